@@ -1,0 +1,25 @@
+import { defineConfig } from "vitest/config";
+
+// Tests import the packages by name, so they run what is published. Node loads it, as it does for users.
+const shared = {
+  testTimeout: 30_000,
+  hookTimeout: 30_000,
+  execArgv: ["--expose-gc"],
+  server: { deps: { external: [/\/dist\//, /\/fixtures\/src\//] } },
+};
+
+export default defineConfig({
+  test: {
+    reporters: "dot",
+    projects: [
+      {
+        test: {
+          ...shared,
+          name: "default",
+          include: ["packages/*/src/**/*.test.ts", "tests/*.test.ts"],
+        },
+      },
+      { test: { ...shared, name: "spec", include: ["tests/spec/*.test.ts"] } },
+    ],
+  },
+});
