@@ -1,0 +1,71 @@
+import { Catalog } from "./catalog.js";
+import { type Handler, runCall, runResult } from "./compose.js";
+import { UNKNOWN_CALL } from "./context.js";
+import { type Definitions, Exchange } from "./exchange.js";
+import type { Caller } from "./middleware.js";
+import type { Outcome, Tool, ToolCall, ToolResult } from "./protocol.js";
+import type { Stage } from "./stage.js";
+
+/** What a transport would tell the stages, for calls that come by none. */
+export interface RunOptions extends Caller {
+  signal?: AbortSignal;
+  /** What `context.tool()` and `context.listTools()` draw on. */
+  tools?: Tool[];
+}
+
+/** Runs calls and results through the stages with no transport. */
+export class Direct {
+  readonly #stages: readonly Stage[];
+  readonly #noTools: Definitions;
+
+  constructor(stages: readonly Stage[]) {
+    this.#stages = stages;
+    this.#noTools = this.#definitions({});
+  }
+
+  run(call: ToolCall, handler: Handler, options?: RunOptions): Promise<Outcome> {
+    const exchange = this.#exchange(options);
+    if (!options?.signal) return runCall(exchange, call, handler);
+    return abortable(exchange, options.signal, (aborted) =>
+      runCall(exchange, call, (inner) => Promise.race([handler(inner), aborted])),
+    );
+  }
+
+  transform(result: ToolResult, options?: RunOptions & { call?: ToolCall }): Promise<Outcome> {
+    const exchange = this.#exchange(options);
+    const run = (): Promise<Outcome> => runResult(exchange, result, () => options?.call ?? UNKNOWN_CALL);
+    return options?.signal ? abortable(exchange, options.signal, run) : run();
+  }
+
+  #exchange(options: RunOptions | undefined): Exchange {
+    return new Exchange(this.#stages, options ?? {}, options ? this.#definitions(options) : this.#noTools);
+  }
+
+  #definitions(options: RunOptions): Definitions {
+    const open = (): Definitions =>
+      new Catalog(this.#stages).definitions(options, async () => ({ tools: options.tools ?? [] }));
+    return { all: (first) => open().all(first), find: (first, name) => open().find(first, name) };
+  }
+}
+
+/** Ties the exchange to a signal for as long as `work` runs, which gets a promise that rejects on abort. */
+async function abortable<T>(
+  exchange: Exchange,
+  signal: AbortSignal,
+  work: (aborted: Promise<never>) => Promise<T>,
+): Promise<T> {
+  signal.throwIfAborted();
+  let onAbort = (): void => {};
+  const aborted = new Promise<never>((_, reject) => {
+    onAbort = () => {
+      exchange.abort(signal.reason);
+      reject(signal.reason);
+    };
+  });
+  signal.addEventListener("abort", onAbort);
+  try {
+    return await work(exchange.track(aborted));
+  } finally {
+    signal.removeEventListener("abort", onAbort);
+  }
+}

@@ -1,0 +1,30 @@
+import type { Exchange } from "./exchange.js";
+import { isRecord } from "./kit/json.js";
+import { addedText } from "./kit/placeholder.js";
+import type { ToolResult } from "./protocol.js";
+
+const VERDICTS = {
+  no: "The tool did not run.",
+  maybe: "The tool may have run; check its effects before calling it again.",
+  yes: "The tool ran and its effects stand, but its result was withheld. Do not repeat the call to retry it.",
+};
+
+/** The result that stands in for what a failed stage would have given. The cause stays out of it. */
+export function failureResult(middleware: string, toolRan: Exchange["toolRan"]): ToolResult {
+  return {
+    content: [addedText(`The middleware "${middleware}" failed. ${VERDICTS[toolRan]}`)],
+    isError: true,
+    _meta: { "toolpipe/failure": { middleware, toolRan } },
+  };
+}
+
+/** The fault in what a hook returned, if any. A malformed answer that it only passed on is not its fault. */
+export function badReturn(hook: string, returned: unknown, received: unknown): TypeError | undefined {
+  if (isRecord(returned) || returned === received) return undefined;
+  return new TypeError(`The ${hook} hook must return an object, but returned ${kindOf(returned)}`);
+}
+
+function kindOf(value: unknown): string {
+  if (value === undefined || value === null) return String(value);
+  return Array.isArray(value) ? "an array" : `a ${typeof value}`;
+}

@@ -1,0 +1,10 @@
+export { type Change, diff } from "./diff.js";
+export type { RunOptions } from "./direct.js";
+export { mapContent } from "./map-content.js";
+export type { Awaitable, Context, Middleware, RequestContext } from "./middleware.js";
+export { isComplete } from "./outcome.js";
+export { type Pipeline, pipeline } from "./pipeline.js";
+export type * from "./protocol.js";
+export { RpcError } from "./rpc-error.js";
+export type { ErrorSource, PipelineOptions } from "./stage.js";
+export { when } from "./when.js";

@@ -1,0 +1,21 @@
+import type { Awaitable } from "../middleware.js";
+
+export function isPromise<T>(value: Awaitable<T>): value is Promise<T> {
+  return typeof (value as Promise<T> | undefined)?.then === "function";
+}
+
+export interface Deferred {
+  promise: Promise<void>;
+  resolve(): void;
+  reject(reason: unknown): void;
+}
+
+/** `Promise.withResolvers`, which Node 20 lacks. */
+export function deferred(): Deferred {
+  const parts = {} as Deferred;
+  parts.promise = new Promise((resolve, reject) => {
+    parts.resolve = resolve;
+    parts.reject = reject;
+  });
+  return parts;
+}

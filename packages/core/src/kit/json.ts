@@ -1,0 +1,84 @@
+// Results are parsed JSON, where `__proto__` is an ordinary key. Objects are therefore built by spreading and
+// with `Object.fromEntries`, never by assigning to a key that came from outside.
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** A field of the object itself, never of its prototype. */
+export function own(object: Record<string, unknown>, key: string): unknown {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+/** The keys that `JSON.stringify` would write. */
+export function keysOf(object: Record<string, unknown>): string[] {
+  return Object.keys(object).filter((key) => object[key] !== undefined);
+}
+
+/** A copy without one key, or the object itself if it has none such. */
+export function omit<T extends object>(object: T, key: string): T {
+  if (!Object.hasOwn(object, key)) return object;
+  const { [key]: _, ...rest } = object as Record<string, unknown>;
+  return rest as T;
+}
+
+/** Maps an array, and gives the array itself if no item changed. */
+export function mapShared<T>(items: T[], map: (item: T, index: number) => T): T[] {
+  const mapped = items.map(map);
+  return mapped.every((item, index) => Object.is(item, items[index])) ? items : mapped;
+}
+
+/** Whether two values are the same as JSON, whatever the order of their keys. */
+export function jsonEqual(left: unknown, right: unknown): boolean {
+  if (left === right) return true;
+  const [a, b] = [serialisable(left), serialisable(right)];
+  if (Array.isArray(a)) {
+    return Array.isArray(b) && a.length === b.length && a.every((item, index) => jsonEqual(item, b[index]));
+  }
+  if (!isRecord(a) || !isRecord(b)) return a === b;
+  const keys = keysOf(a);
+  return keys.length === keysOf(b).length && keys.every((key) => jsonEqual(a[key], own(b, key)));
+}
+
+/** A deep copy of the arrays and objects in a value. Strings, and so payloads, are shared. */
+export function copyJson<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(copyJson) as T;
+  if (!isRecord(value) || hasToJson(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyJson(item)])) as T;
+}
+
+/** Maps every string in a value, given with the object and key that hold it. What didn't change is shared. */
+export function mapStrings(
+  value: unknown,
+  map: (text: string, parent?: Record<string, unknown>, key?: string) => string,
+): unknown {
+  if (typeof value === "string") return map(value);
+  if (Array.isArray(value)) return mapShared(value, (item) => mapStrings(item, map));
+  if (!isRecord(value) || hasToJson(value)) return value;
+  const entries = Object.entries(value);
+  const mapped = mapShared(entries, (entry): [string, unknown] => {
+    const [key, item] = entry;
+    const next = typeof item === "string" ? map(item, value, key) : mapStrings(item, map);
+    return Object.is(next, item) ? entry : [key, next];
+  });
+  return mapped === entries ? value : Object.fromEntries(mapped);
+}
+
+/** Parses JSON text; `undefined` if it is none. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function hasToJson(value: unknown): value is { toJSON(): unknown } {
+  return isRecord(value) && typeof value.toJSON === "function";
+}
+
+/** On a server, results are not serialised yet, and may hold a `Date` or `NaN`. */
+function serialisable(value: unknown): unknown {
+  if (typeof value === "number") return Number.isFinite(value) ? value : null;
+  return hasToJson(value) ? value.toJSON() : value;
+}

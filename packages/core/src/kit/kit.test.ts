@@ -1,0 +1,111 @@
+import { AnnotationsSchema } from "@modelcontextprotocol/sdk/types.js";
+import {
+  buriedPayload,
+  globMatcher,
+  inexactNumbers,
+  isBase64,
+  isValidAnnotation,
+  jsonIn,
+  mimeTypeOf,
+  placeholderText,
+} from "@toolpipe/core/kit";
+import { SEEDED } from "@toolpipe/fixtures/arbitraries";
+import { PDF, PNG, WAV } from "@toolpipe/fixtures/results";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+
+const over = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 9 });
+
+test("globs match as the regular expressions that they stand for", () => {
+  fc.assert(
+    fc.property(over("a", "b", "*", "?"), over("a", "b", "*"), (glob, text) => {
+      const pattern = new RegExp(`^${glob.replaceAll("?", ".").replaceAll("*", ".*")}$`);
+      expect(globMatcher(glob)(text)).toBe(pattern.test(text));
+    }),
+    { ...SEEDED, numRuns: 3000 },
+  );
+});
+
+test("isBase64 accepts what atob accepts", () => {
+  const accepted = (text) => {
+    try {
+      return typeof atob(text) === "string";
+    } catch {
+      return false;
+    }
+  };
+  fc.assert(
+    fc.property(over("A", "A", "A", "=", "\n", "-"), (text) => isBase64(text) === accepted(text)),
+    { ...SEEDED, numRuns: 3000 },
+  );
+});
+
+test.each([
+  ...[
+    "2024-02-29T00:00:00Z",
+    "2025-02-29T00:00:00Z",
+    "2025-13-01T00:00:00Z",
+    "2025-01-12T15:00:58",
+    "2025-01-12T15:00:58.5+01:00",
+    "2025-01-12",
+    5,
+  ].map((value) => ["lastModified", value]),
+  ...[0, 1, 5, -1, "1", null].map((value) => ["priority", value]),
+  ...[[], ["user"], ["model"], "user"].map((value) => ["audience", value]),
+])("annotation %s: %j is judged as the SDK judges it", (key, value) => {
+  expect(isValidAnnotation(key, value)).toBe(AnnotationsSchema.safeParse({ [key]: value }).success);
+});
+
+test.each([
+  [PNG, "image/jpeg", "image/png"],
+  [PNG.replace(/.{8}/g, "$&\r\n"), undefined, "image/png"],
+  [WAV, "audio/x-wav", "audio/x-wav"],
+  [PDF, "application/octet-stream", "application/pdf"],
+  [btoa('<?xml version="1.0"?>\n<!-- made by hand -->\n<svg width="1"/>'), "image/png", "image/svg+xml"],
+  ["AQIDBA==", "image/x-raw", "image/x-raw"],
+  ["not base64!", undefined, undefined],
+])("the type comes from the first bytes: %#", (data, label, mimeType) => {
+  expect(mimeTypeOf(data, label)).toBe(mimeType);
+});
+
+test.each([
+  ['{"id":9007199254740993,"ok":9007199254740991}', ["9007199254740993"]],
+  ['{"a\\"9007199254740993":"9007199254740993"}', []],
+  [
+    "[0.1234567890123456789,0.30000000000000004,1.50000000000000000,1e400,1e21]",
+    ["0.1234567890123456789", "1e400"],
+  ],
+])("inexact numbers in %s", (json, found) => {
+  expect(inexactNumbers(json)).toEqual(found);
+});
+
+test.each([
+  ["```json\n[1]\n```", [1]],
+  ["```\ntrue\n```", true],
+  [' ```{"a":1}``` ', { a: 1 }],
+  ["null", null],
+  ["3 loaves", undefined],
+  ["Here: [1]", undefined],
+])("the JSON in %j", (text, value) => {
+  expect(jsonIn(text)?.value).toEqual(value);
+});
+
+test("long text in the base64 alphabet is not taken for a payload", () => {
+  for (const text of [
+    "ACGT".repeat(5000),
+    "0f3a".repeat(5000),
+    "Rye\nSpelt\n".repeat(1000),
+    btoa("a token".repeat(20)),
+  ]) {
+    expect(buriedPayload(text)).toBeUndefined();
+  }
+  expect(buriedPayload(btoa("any old bytes".repeat(500)))).toMatchObject({ type: "resource" });
+});
+
+test("a placeholder stays short and plain whatever the labels say", () => {
+  const text = placeholderText(
+    { type: "image", mimeType: `a"\n${"b".repeat(9000)}`, size: 8, uri: `data:image/png;base64,${PNG}` },
+    "why",
+  );
+  expect(text).toBe(`[image withheld: a??${"b".repeat(97)}…, 8 bytes, why]`);
+});

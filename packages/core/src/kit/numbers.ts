@@ -1,0 +1,34 @@
+/**
+ * The number literals in valid JSON text that `JSON.parse` can't be trusted to keep: integers past 2^53, and
+ * decimals with more digits or a larger exponent than a double holds.
+ */
+export function inexactNumbers(json: string): string[] {
+  if (!/[\d.]{16}|\d[eE][+-]?\d{3}/.test(json)) return [];
+  const found: string[] = [];
+  const token = /"|-?\d[\d.eE+-]*/g;
+  for (let match = token.exec(json); match; match = token.exec(json)) {
+    if (match[0] === '"') token.lastIndex = endOfString(json, match.index);
+    else if (isInexact(match[0])) found.push(match[0]);
+  }
+  return found;
+}
+
+function isInexact(literal: string): boolean {
+  const value = Number(literal);
+  if (/^-?\d+$/.test(literal)) return !Number.isSafeInteger(value);
+  return significantDigits(literal) !== significantDigits(String(value));
+}
+
+function significantDigits(literal: string): string {
+  const digits = literal.replace(/[eE].*|[-.]/g, "");
+  let end = digits.length;
+  while (digits[end - 1] === "0") end--;
+  return digits.slice(0, end).replace(/^0+/, "");
+}
+
+/** The index after the string that opens at `start`. */
+function endOfString(json: string, start: number): number {
+  let index = start + 1;
+  while (index < json.length && json[index] !== '"') index += json[index] === "\\" ? 2 : 1;
+  return index + 1;
+}

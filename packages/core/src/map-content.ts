@@ -1,0 +1,52 @@
+import { isPromise } from "./kit/async.js";
+import { blocksOf, isBlock } from "./kit/blocks.js";
+import { isRecord } from "./kit/json.js";
+import { check, rules } from "./kit/options.js";
+import type { Awaitable, Context, Middleware } from "./middleware.js";
+import type { ContentBlock, ToolResult } from "./protocol.js";
+
+type Mapped = ContentBlock | ContentBlock[];
+
+/**
+ * Makes a middleware that maps each block to itself, to another, or to a list of them (empty to remove it).
+ * Malformed blocks pass by unseen.
+ *
+ * @example
+ * const trim = mapContent("trim", (block) =>
+ *   block.type === "text" ? { ...block, text: block.text.trim() } : block,
+ * );
+ */
+export function mapContent(
+  name: string,
+  map: (block: ContentBlock, context: Context) => Awaitable<Mapped>,
+): Middleware {
+  check("mapContent", "the first argument", name, rules.name);
+  check("mapContent", "the second argument", map, rules.function);
+  return {
+    name,
+    result(result, context) {
+      const blocks = blocksOf(result);
+      if (!blocks) return result;
+      const mapped = blocks.map((block): Awaitable<Mapped> => {
+        if (!isBlock(block)) return [block];
+        // Thrown as a rejection, so that the promises for earlier blocks are still awaited.
+        try {
+          return map(block, context);
+        } catch (error) {
+          return Promise.reject(error);
+        }
+      });
+      if (!mapped.some(isPromise)) return rebuild(result, blocks, mapped as Mapped[]);
+      return Promise.all(mapped).then((settled) => rebuild(result, blocks, settled));
+    },
+  };
+}
+
+function rebuild(result: ToolResult, blocks: ContentBlock[], mapped: Mapped[]): ToolResult {
+  if (!mapped.every((item) => isRecord(item) || Array.isArray(item))) {
+    throw new TypeError("mapContent: the function must return a block or an array of blocks");
+  }
+  const content = mapped.flat();
+  const same = content.length === blocks.length && content.every((block, at) => Object.is(block, blocks[at]));
+  return same ? result : { ...result, content };
+}

@@ -1,0 +1,65 @@
+import type {
+  AuthInfo,
+  Incomplete,
+  ListToolsParams,
+  ListToolsResult,
+  Outcome,
+  ReadResourceParams,
+  ReadResourceResult,
+  Tool,
+  ToolCall,
+  ToolResult,
+} from "./protocol.js";
+
+export type Awaitable<T> = T | Promise<T>;
+
+/** One stage of a pipeline. A hook never mutates its input, and returns it when it has nothing to do. */
+export interface Middleware {
+  /** Names the stage in changes and errors. */
+  name: string;
+  /** Sees each complete result that leaves this stage, a task's final one included. */
+  result?(result: ToolResult, context: Context): Awaitable<ToolResult>;
+  /** Wraps a call. It may change the call, answer it itself, or call `next` more than once. */
+  callTool?(call: ToolCall, next: (call: ToolCall) => Promise<Outcome>, context: Context): Awaitable<Outcome>;
+  /** Wraps the request for one page of tools. */
+  listTools?(
+    params: ListToolsParams,
+    next: (params: ListToolsParams) => Promise<ListToolsResult>,
+    context: RequestContext,
+  ): Awaitable<ListToolsResult>;
+  /** Wraps `resources/read`, also on a server that has no resources. */
+  readResource?(
+    params: ReadResourceParams,
+    next: (params: ReadResourceParams) => Promise<ReadResourceResult | Incomplete>,
+    context: RequestContext,
+  ): Awaitable<ReadResourceResult | Incomplete>;
+}
+
+/** Where the pipeline sits and who is asking, as far as that is known. */
+export interface Caller {
+  readonly side?: "server" | "client";
+  readonly protocolVersion?: string;
+  readonly clientInfo?: { name: string; version: string };
+  readonly authInfo?: AuthInfo;
+}
+
+/** What every hook is told. */
+export interface RequestContext extends Caller {
+  /** Aborts when the request is cancelled or its connection closes. */
+  readonly signal: AbortSignal;
+  /** Asks for every tool, on all pages, as the stages inside this one list them. */
+  listTools(): Promise<Tool[]>;
+}
+
+/** What `result` and `callTool` are told. */
+export interface Context extends RequestContext {
+  /** The call as this stage received it. */
+  readonly call: ToolCall;
+  /** The handler's latest answer, before any stage. */
+  readonly original?: ToolResult;
+  /**
+   * The definition of the called tool, or of the one named, as the stages inside this one list it. Asks the
+   * inner side if it was never listed, and gives `undefined` if that fails.
+   */
+  tool(name?: string): Promise<Tool | undefined>;
+}

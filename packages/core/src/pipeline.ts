@@ -1,0 +1,94 @@
+import { Direct, type RunOptions } from "./direct.js";
+import { isRecord } from "./kit/json.js";
+import { check, checkOptions, rules } from "./kit/options.js";
+import type { Awaitable, Middleware } from "./middleware.js";
+import type { Incomplete, Outcome, Tool, ToolCall, ToolResult } from "./protocol.js";
+import { type PipelineOptions, Stage } from "./stage.js";
+import { attach, type Connectable } from "./transport/attach.js";
+import { TaskCalls } from "./transport/task-calls.js";
+import { type Transport, wrapTransport } from "./transport/wrap.js";
+import { type ToolCallback, wrapHandler } from "./wrap-handler.js";
+
+/** A result typed as the SDK that it came from would have it, so that it can be handed back to that SDK. */
+type ResultLike<Input> =
+  Input extends ToolResult<Record<string, unknown>> ? ToolResult<Record<string, unknown>> : ToolResult;
+
+export interface Pipeline {
+  /** Adds the pipeline to a server or client of SDK v1 or v2, before `connect()`. Returns its argument. */
+  attach<Target extends Connectable>(serverOrClient: Target): Target;
+  /** Gives a transport with the pipeline in it, for code that hands a transport to a framework. */
+  wrapTransport<T extends Transport>(transport: T): T;
+  /**
+   * Wraps one tool's callback, so that the stages see its result before the server SDK validates it. The SDKs
+   * don't tell a callback which tool it serves: pass `tool` for stages that go by its name or JSON schemas.
+   */
+  wrapHandler<Callback extends (...params: never[]) => unknown>(
+    callback: Callback,
+    tool?: Partial<Tool> & { name: string },
+  ): Callback;
+  /** Runs one call through the stages and `handler`, with no SDK. */
+  run<Answer extends Outcome>(
+    call: ToolCall,
+    handler: (call: ToolCall) => Awaitable<Answer>,
+    options?: RunOptions,
+  ): Promise<ResultLike<Answer> | (Answer extends ToolResult ? never : Incomplete)>;
+  /** Runs a result that you already hold through the `result` hooks. */
+  transform<Result extends ToolResult>(
+    result: Result,
+    options?: RunOptions & { call?: ToolCall },
+  ): Promise<ResultLike<Result>>;
+}
+
+const HOOKS = ["result", "callTool", "listTools", "readResource"] as const;
+const stagesOf = new WeakMap<object, readonly Stage[]>();
+
+/**
+ * Composes middleware. The first is outermost: it sees the call first and the result last.
+ *
+ * @example
+ * const pipe = pipeline([structuredMerger(), mediaGate({ maxBytes: 1_000_000 })], { onChange: console.error });
+ * pipe.attach(server);
+ */
+export function pipeline(
+  stages: readonly (Middleware | Pipeline)[],
+  options: PipelineOptions = {},
+): Pipeline {
+  check("pipeline", "the first argument", stages, { takes: "an array of stages", test: Array.isArray });
+  const listener = checkOptions("pipeline", options, { onChange: rules.function, onError: rules.function });
+  return fromStages(
+    stages
+      .flatMap((stage, index) => toStages(stage, `pipeline: stage ${index}`))
+      .map(({ middleware, listeners }) => new Stage(middleware, [...listeners, listener])),
+  );
+}
+
+export function fromStages(stages: readonly Stage[]): Pipeline {
+  const direct = new Direct(stages);
+  const shared = { stages, sessionlessTasks: new TaskCalls() };
+  const wrap = <T extends Transport>(transport: T): T => wrapTransport(transport, shared);
+  const pipe = {
+    attach: (target) => attach(target, wrap),
+    wrapTransport: wrap,
+    wrapHandler: (callback, tool) =>
+      wrapHandler(direct, callback as unknown as ToolCallback, tool) as unknown,
+    run: (call, handler, options) => direct.run(call, handler, options),
+    transform: (result, options) => direct.transform(result, options),
+  } as Pipeline;
+  stagesOf.set(pipe, stages);
+  return pipe;
+}
+
+/** The stages of a pipeline, or a middleware as one. `place` says where it was given, for the error. */
+export function toStages(stage: Middleware | Pipeline, place: string): readonly Stage[] {
+  const nested = stagesOf.get(stage);
+  if (nested) return nested;
+  if (typeof stage === "function")
+    throw new TypeError(`${place} is a function; call it to get the middleware`);
+  if (!isRecord(stage) || !rules.name.test(stage.name)) {
+    throw new TypeError(`${place} must be a pipeline, or a middleware with a "name"`);
+  }
+  for (const hook of HOOKS) {
+    if (stage[hook] !== undefined) check(place, `"${hook}"`, stage[hook], rules.function);
+  }
+  return [new Stage(stage as unknown as Middleware, [])];
+}

@@ -1,0 +1,145 @@
+// The MCP shapes that middleware works with. They are structural, so that core needs no SDK.
+
+/** The value of a `_meta` field. */
+export type Meta = Record<string, unknown>;
+
+export type Role = "user" | "assistant";
+
+export interface Annotations {
+  /** Who the block is for. A block with no audience is for both. */
+  audience?: Role[];
+  /** From 0 (optional) to 1 (required). */
+  priority?: number;
+  /** An ISO 8601 time with a zone. */
+  lastModified?: string;
+}
+
+interface Block {
+  annotations?: Annotations;
+  _meta?: Meta;
+}
+
+export interface TextContent extends Block {
+  type: "text";
+  text: string;
+}
+
+export interface ImageContent extends Block {
+  type: "image";
+  /** Base64. */
+  data: string;
+  mimeType: string;
+}
+
+export interface AudioContent extends Block {
+  type: "audio";
+  /** Base64. */
+  data: string;
+  mimeType: string;
+}
+
+export interface ResourceLink extends Block {
+  type: "resource_link";
+  uri: string;
+  name: string;
+  title?: string;
+  description?: string;
+  mimeType?: string;
+  size?: number;
+  icons?: { src: string; mimeType?: string; sizes?: string[]; theme?: "light" | "dark" }[];
+}
+
+export type ResourceContents = { uri: string; mimeType?: string; _meta?: Meta } & (
+  | { text: string }
+  | { blob: string }
+);
+
+export interface EmbeddedResource extends Block {
+  type: "resource";
+  resource: ResourceContents;
+}
+
+/** The block types known today. Blocks of other types pass through a pipeline as they are. */
+export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceLink | EmbeddedResource;
+
+/** The params of `tools/call`. */
+export interface ToolCall {
+  name: string;
+  arguments?: Record<string, unknown>;
+  _meta?: Meta;
+  [param: string]: unknown;
+}
+
+/**
+ * A tool's complete answer. Structured content may be any JSON value; SDK v1 takes objects only, so its
+ * `CallToolResult` is a `ToolResult<Record<string, unknown>>`.
+ */
+export interface ToolResult<Structured = unknown> {
+  content: ContentBlock[];
+  structuredContent?: Structured;
+  isError?: boolean;
+  _meta?: Meta;
+  [field: string]: unknown;
+}
+
+/** An answer that is no result yet: `input_required`, a task handle, or a kind still to come. */
+export type Incomplete = ({ resultType: string } | { task: { taskId: string } }) & {
+  _meta?: Meta;
+  [field: string]: unknown;
+};
+
+export type Outcome = ToolResult | Incomplete;
+
+/** A tool's definition, as `tools/list` gives it. */
+export interface Tool {
+  name: string;
+  title?: string;
+  description?: string;
+  inputSchema: { type: "object"; [keyword: string]: unknown };
+  outputSchema?: { [keyword: string]: unknown };
+  annotations?: {
+    title?: string;
+    readOnlyHint?: boolean;
+    destructiveHint?: boolean;
+    idempotentHint?: boolean;
+    openWorldHint?: boolean;
+  };
+  _meta?: Meta;
+  [field: string]: unknown;
+}
+
+export interface ListToolsParams {
+  cursor?: string;
+  _meta?: Meta;
+  [param: string]: unknown;
+}
+
+/** One page of a listing. */
+export interface ListToolsResult {
+  tools: Tool[];
+  nextCursor?: string;
+  _meta?: Meta;
+  [field: string]: unknown;
+}
+
+export interface ReadResourceParams {
+  uri: string;
+  _meta?: Meta;
+  [param: string]: unknown;
+}
+
+export interface ReadResourceResult {
+  contents: ResourceContents[];
+  _meta?: Meta;
+  [field: string]: unknown;
+}
+
+/** What a server's auth layer knows of the caller. */
+export interface AuthInfo {
+  token: string;
+  clientId: string;
+  scopes: string[];
+  expiresAt?: number;
+  resource?: URL;
+  extra?: Record<string, unknown>;
+}

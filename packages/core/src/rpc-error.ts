@@ -1,0 +1,26 @@
+export const INVALID_REQUEST = -32600;
+export const METHOD_NOT_FOUND = -32601;
+export const INVALID_PARAMS = -32602;
+export const INTERNAL_ERROR = -32603;
+/** Before 2026-07-28, which uses `INVALID_PARAMS` for it. */
+export const RESOURCE_NOT_FOUND = -32002;
+
+/**
+ * A JSON-RPC error. `next` rejects with one when the inner side answers with an error, and a stage throws one
+ * to refuse a request. Either way the caller gets its code, message and data.
+ *
+ * @example
+ * throw new RpcError(-32602, "This tool is switched off", { tool: call.name });
+ */
+export class RpcError extends Error {
+  override readonly name = "RpcError";
+  readonly code: number;
+  readonly data: unknown;
+
+  constructor(code: number, message: string, data?: unknown) {
+    super(message);
+    if (!Number.isInteger(code)) throw new TypeError("RpcError: the first argument takes an integer code");
+    this.code = code;
+    this.data = data;
+  }
+}

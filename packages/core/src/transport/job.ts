@@ -1,0 +1,131 @@
+import { deferred } from "../kit/async.js";
+import type { Awaitable } from "../middleware.js";
+import type { RpcError } from "../rpc-error.js";
+import { type Extra, errorIn, type Fields, type Message, type Request, type RequestId } from "./jsonrpc.js";
+import { asCaller, forNewRequest } from "./own-requests.js";
+import type { Upstream, Waiter } from "./upstream.js";
+
+/** Which of a job's requests the inner side already knows to be over: none, the caller's own, or all. */
+export type Known = "none" | "own" | "all";
+
+/** One request of the caller's, with the requests that are sent inward to serve it. */
+export class Job {
+  readonly request: Request;
+  readonly extra: Extra | undefined;
+  readonly upstream: Upstream;
+  /** What the client SDK's `send` gives: it settles when the transport has taken the request, or refused it. */
+  readonly taken = deferred();
+  /** Resolves when the caller has its answer, or no longer waits for one. */
+  readonly done = deferred();
+  wasSent = false;
+  /** The inner side's latest response, which is passed on whole if no stage changes it. */
+  latest: { response: Message; extra: Extra | undefined; error: RpcError | undefined } | undefined;
+  onAbort: ((reason: unknown) => void) | undefined;
+
+  readonly #onEnd: () => void;
+  readonly #inFlight = new Map<RequestId, (reason: unknown) => void>();
+  #usedId = false;
+  #ended = false;
+
+  constructor(request: Request, extra: Extra | undefined, upstream: Upstream, onEnd: () => void) {
+    this.request = request;
+    this.extra = extra;
+    this.upstream = upstream;
+    this.#onEnd = onEnd;
+  }
+
+  /** Whether only the stages stand between the inner side's answer and the caller. */
+  get isAnswered(): boolean {
+    return this.latest !== undefined && this.#inFlight.size === 0;
+  }
+
+  /** Sends the request inward as it came, and hands its response on at once, so that order is kept. */
+  async forward(onResponse: Waiter["onResponse"]): Promise<void> {
+    const sent = this.#open(this.request, onResponse, () => {});
+    try {
+      await this.upstream.send(sent, this.extra);
+    } catch (error) {
+      this.abort(error, "all");
+      throw error;
+    }
+  }
+
+  /** Sends the request inward with these params. The first time it keeps its id; after that it gets ours. */
+  ask(params: Fields | undefined, extra = this.extra): Promise<Fields> {
+    return new Promise((resolve, reject) => {
+      if (this.#ended) throw new DOMException("The request has ended", "AbortError");
+      const options = this.#usedId ? forNewRequest(extra) : extra;
+      const request = params === this.request.params ? this.request : { ...this.request, params };
+      const onResponse = (response: Message, extra: Extra | undefined): Awaitable<void> => {
+        const error = errorIn(response);
+        this.latest = { response, extra, error };
+        if (error) reject(error);
+        else resolve(response.result as Fields);
+        return this.done.promise;
+      };
+      const sent = this.#open(request, onResponse, reject);
+      this.upstream.send(sent, options).then(
+        () => {
+          this.wasSent = true;
+          this.taken.resolve();
+        },
+        (error: unknown) => this.#drop(sent.id, error),
+      );
+    });
+  }
+
+  /** Ends the job to answer the caller. `false` if it has ended already, and no answer is due. */
+  end(): boolean {
+    if (this.#ended) return false;
+    const reason = this.#inFlight.size > 0 && new DOMException("A stage has answered the call", "AbortError");
+    this.#stop(reason || undefined, "none");
+    return true;
+  }
+
+  /** Ends the job with no answer. */
+  abort(reason: unknown, known: Known): void {
+    if (this.#ended) return;
+    this.#stop(reason ?? new DOMException("The request was aborted", "AbortError"), known);
+    this.settle();
+  }
+
+  settle(): void {
+    this.taken.resolve();
+    this.done.resolve();
+  }
+
+  #stop(reason: unknown, known: Known): void {
+    this.#ended = true;
+    this.#onEnd();
+    if (reason !== undefined) this.onAbort?.(reason);
+    for (const requestId of this.#inFlight.keys()) {
+      this.#drop(requestId, reason);
+      if (known === "all" || (known === "own" && requestId === this.request.id)) continue;
+      const params = asCaller(this.request, { requestId, reason: "The call that it served has ended" });
+      // If this can't be sent, the late answer is dropped all the same.
+      this.upstream.send({ jsonrpc: "2.0", method: "notifications/cancelled", params }).catch(() => {});
+    }
+  }
+
+  #open(request: Request, onResponse: Waiter["onResponse"], reject: (reason: unknown) => void): Request {
+    const callerId = this.request.id;
+    const waiter: Waiter = {
+      callerId,
+      onClose: reject,
+      onResponse: (response, extra) => {
+        this.#inFlight.delete(sent.id);
+        return onResponse(sent.id === callerId ? response : { ...response, id: callerId }, extra);
+      },
+    };
+    const sent = this.upstream.open(request, waiter, { freshId: this.#usedId });
+    this.#usedId = true;
+    this.#inFlight.set(sent.id, reject);
+    return sent;
+  }
+
+  #drop(id: RequestId, reason: unknown): void {
+    this.#inFlight.get(id)?.(reason);
+    this.#inFlight.delete(id);
+    this.upstream.abandon(id);
+  }
+}

@@ -1,0 +1,93 @@
+import { type Deliver, type Extra, isRequest, type Message } from "./jsonrpc.js";
+import { Relay } from "./relay.js";
+import { type Connection, Session, type Shared } from "./session.js";
+
+/** A transport of either SDK. */
+export interface Transport {
+  start(): Promise<void>;
+  send(message: never, options?: never): Promise<void>;
+  close(): Promise<void>;
+}
+
+interface Wire extends Connection {
+  send(message: Message, options?: Extra): Promise<void>;
+  close(): Promise<void>;
+  onmessage?: (message: Message, extra?: Extra) => void;
+  onclose?: () => void;
+}
+
+/**
+ * Puts the stages between a transport and its SDK. The result is a `Proxy`, because the SDKs look at a
+ * transport's class and at members that are not part of the interface.
+ */
+export function wrapTransport<T extends Transport>(transport: T, shared: Shared): T {
+  if (typeof transport?.send !== "function") {
+    throw new TypeError("wrapTransport takes an MCP transport; for a server or client, use attach");
+  }
+  if (shared.stages.length === 0) return transport;
+  const wire = transport as unknown as Wire;
+  const toWire: Deliver = (message, options) => wire.send(message, options);
+  const toSdk: Deliver = (message, extra) => face.onmessage?.(message, extra);
+  const onError = (error: unknown): void => wire.onerror?.(error);
+  let relay: Relay | undefined;
+  let closedHere = false;
+
+  /** Routes a message that the `origin` side would be the caller of. The first request shows which we are. */
+  function route(
+    origin: "client" | "server",
+    message: Message,
+    extra: Extra | undefined,
+  ): ReturnType<Deliver> {
+    const [onward, back] = origin === "client" ? [toWire, toSdk] : [toSdk, toWire];
+    if (!relay && isRequest(message) && message.method !== "ping") {
+      relay = new Relay(new Session(shared, origin, wire, back), onward);
+    }
+    if (!relay) return onward(message, extra);
+    return relay.session.side === origin
+      ? relay.fromCaller(message, extra)
+      : relay.fromCallee(message, extra);
+  }
+
+  /** The members that the SDK gets in place of the transport's own. */
+  const face: Wire = {
+    onmessage: wire.onmessage,
+    onclose: wire.onclose,
+    send: async (message, options) => route("client", message, options),
+    close() {
+      closedHere = true;
+      return wire.close();
+    },
+  };
+
+  function onmessage(message: Message, extra?: Extra): void {
+    route("server", message, extra)?.catch(onError);
+  }
+
+  wire.onclose = () => {
+    // Results that a server sent before it went away are still due to the client.
+    const draining = relay?.close({ drain: relay.session.side === "client" && !closedHere });
+    const finish = (): void => {
+      relay = undefined;
+      closedHere = false;
+      face.onclose?.();
+    };
+    if (draining) draining.then(finish).catch(onError);
+    else finish();
+  };
+  if (wire.onmessage) wire.onmessage = onmessage;
+
+  return new Proxy(transport, {
+    get(target, key) {
+      if (Object.hasOwn(face, key)) return Reflect.get(face, key);
+      const value = Reflect.get(target, key);
+      // Methods are bound for transports with private fields, which a proxy doesn't have.
+      const isMethod = typeof value === "function" && key !== "constructor" && key !== "onerror";
+      return isMethod ? value.bind(target) : value;
+    },
+    set(target, key, value) {
+      // Some transports queue messages for as long as nobody listens.
+      if (key === "onmessage") wire.onmessage = value && onmessage;
+      return Reflect.set(Object.hasOwn(face, key) ? face : target, key, value);
+    },
+  });
+}
