@@ -1,0 +1,21 @@
+import type { Middleware } from "@toolpipe/core";
+import { mapBlocks } from "@toolpipe/core/kit";
+import { lift } from "./lift.js";
+import { restoreAnnotations } from "./restore.js";
+
+/**
+ * Puts annotations back on blocks that an inner stage rebuilt without any, and lifts those nested in an
+ * embedded resource to its block, where the SDKs keep them.
+ *
+ * @example
+ * pipeline([annotationPreserver(), someStageThatRebuildsBlocks]).attach(server);
+ */
+export function annotationPreserver(): Middleware {
+  return {
+    name: "annotationPreserver",
+    result(result, { original }) {
+      const lifted = mapBlocks(result, lift);
+      return original && original !== result ? restoreAnnotations(lifted, original) : lifted;
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import type { ContentBlock, Middleware, Role, ToolResult } from "@toolpipe/core";
+import { blocksOf, check, isRecord, mapBlocks, oneOf, payloadOf, placeholderText } from "@toolpipe/core/kit";
+import { lift } from "./lift.js";
+
+const ROLE = oneOf("user", "assistant");
+
+/**
+ * The result with only the blocks that are meant for `role`. A block with no audience is for both.
+ *
+ * @example
+ * render(forAudience(result, "user").content);
+ */
+export function forAudience<Result extends ToolResult>(result: Result, role: Role): Result {
+  check("forAudience", "the role", role, ROLE);
+  const blocks = blocksOf(result);
+  const content = blocks?.filter((block) => isFor(block, role));
+  return content?.length === blocks?.length ? result : { ...result, content };
+}
+
+/**
+ * Withholds the blocks that are meant only for the other role. Each leaves a placeholder that tells its type
+ * and nothing of what it says. Put it inside `structuredMerger`, which then sees what the role will see.
+ *
+ * @example
+ * pipeline([structuredMerger(), audienceFilter("assistant")]).attach(client);
+ */
+export function audienceFilter(role: Role): Middleware {
+  check("audienceFilter", "the role", role, ROLE);
+  const advice = `it is meant for the ${otherThan(role)} only`;
+  return {
+    name: "audienceFilter",
+    result: (result) =>
+      mapBlocks(result, (block) => {
+        if (isFor(block, role)) return block;
+        const payload = payloadOf(block);
+        const text = placeholderText(
+          { type: String(block.type), mimeType: payload?.mimeType, size: payload?.data.length },
+          advice,
+        );
+        return { type: "text", text, annotations: { audience: [role] } };
+      }),
+  };
+}
+
+function isFor(block: ContentBlock, role: Role): boolean {
+  const audience = isRecord(block) ? lift(block).annotations?.audience : undefined;
+  return !Array.isArray(audience) || audience.includes(role) || !audience.includes(otherThan(role));
+}
+
+function otherThan(role: Role): Role {
+  return role === "user" ? "assistant" : "user";
+}

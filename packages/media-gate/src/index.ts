@@ -1,0 +1,2 @@
+export { mediaGate } from "./media-gate.js";
+export type { MediaGateOptions } from "./options.js";

@@ -1,0 +1,48 @@
+import type { Meta } from "@toolpipe/core";
+import { checkOptions, filterMeta, globMatcher, isHopKey, isRecord, rules } from "@toolpipe/core/kit";
+
+type Globs = string | readonly string[];
+
+/** Each option takes globs for `_meta` keys. `progressToken` and the reserved prefixes never cross a hop. */
+export interface MetaForwarderOptions {
+  /** The keys that go from a request to the calls made for it. The trace keys by default: others may be private. */
+  request?: Globs;
+  /** The keys that go from those calls' results to the request's. All by default. */
+  result?: Globs;
+  /** The keys to strip from every call and result that passes, forwarded or not. */
+  deny?: Globs;
+}
+
+const defaults = {
+  request: ["traceparent", "tracestate", "baggage"],
+  result: "*",
+  deny: [],
+} satisfies MetaForwarderOptions;
+
+/** What may cross in each direction, and what may stay at all. */
+export interface Policy {
+  request(meta: unknown): Meta | undefined;
+  result(meta: unknown): Meta | undefined;
+  strip(meta: Meta): Meta;
+}
+
+export function readPolicy(owner: string, options: MetaForwarderOptions): Policy {
+  const { request, result, deny } = {
+    ...defaults,
+    ...checkOptions(owner, options, { request: rules.globs, result: rules.globs, deny: rules.globs }),
+  };
+  const isDenied = globMatcher(deny);
+  const crossing = (globs: Globs): Policy["request"] => {
+    const isAllowed = globMatcher(globs);
+    return (meta) => {
+      const kept =
+        isRecord(meta) && filterMeta(meta, (key) => isAllowed(key) && !isDenied(key) && !isHopKey(key));
+      return kept && Object.keys(kept).length > 0 ? kept : undefined;
+    };
+  };
+  return {
+    request: crossing(request),
+    result: crossing(result),
+    strip: (meta) => filterMeta(meta, (key) => !isDenied(key)),
+  };
+}

@@ -1,0 +1,86 @@
+import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
+import {
+  addedText,
+  inexactNumbers,
+  isPlaceholder,
+  isRecord,
+  isStateless,
+  isText,
+  jsonIn,
+  omit,
+} from "@toolpipe/core/kit";
+import { heldBlocks, holds, repeats } from "./holds.js";
+import { toBlock, withoutPayloads } from "./payloads.js";
+
+type Mode = (
+  result: ToolResult,
+  content: ContentBlock[],
+  settings: { maxBytes: number; context: Context },
+) => ToolResult;
+
+export const merge: Mode = (result, content, { maxBytes }) => {
+  if (result.structuredContent === undefined) return result;
+  const { value } = withoutPayloads(result.structuredContent, content, "see structuredContent");
+  const json = missingJson(result, content, value);
+  if (json === undefined) return result;
+  // A character takes at most three bytes for each unit of its length, so short text needs no count.
+  const size = json.length * 3 <= maxBytes ? 0 : new TextEncoder().encode(json).length;
+  const text =
+    size <= maxBytes
+      ? json
+      : `[The structured content, ${size} bytes of JSON, is too long to repeat here; see structuredContent.]`;
+  if (content.some((block) => isText(block) && block.text === text)) return result;
+  return { ...result, content: [...content, addedText(text)] };
+};
+
+/** A placeholder is no text of the tool's: it only says that something is missing. */
+export const fallback: Mode = (result, content, settings) =>
+  content.some((block) => isText(block) && !isPlaceholder(block)) ? result : merge(result, content, settings);
+
+/** The text becomes the only copy, so no limit applies, and payloads that have no block are given one. */
+export const textOnly: Mode = (result, content) => {
+  if (result.structuredContent === undefined) return result;
+  const { value, buried } = withoutPayloads(result.structuredContent, content, "sent as a block of its own");
+  const json = missingJson(result, content, value);
+  const added = json === undefined ? [] : [addedText(json), ...buried.map(toBlock)];
+  return { ...omit(result, "structuredContent"), content: [...content, ...added] };
+};
+
+export const dedupe: Mode = (result, content) => {
+  const { structuredContent } = result;
+  if (structuredContent === undefined) return result;
+  const copied = heldBlocks(content, structuredContent);
+  const onlyRepeats = (block: ContentBlock): boolean => {
+    // Annotations, `_meta` and unknown fields say something that the structured content doesn't.
+    if (!isText(block) || Object.values(block).filter((field) => field !== undefined).length > 2)
+      return false;
+    const how = copied?.includes(block) ? "verbatim" : repeats(block.text, structuredContent);
+    return how === "verbatim" || (how === "json" && inexactNumbers(block.text).length === 0);
+  };
+  const kept = content.filter((block) => !onlyRepeats(block));
+  return kept.length === content.length ? result : { ...result, content: kept };
+};
+
+export const derive: Mode = (result, content, { context }) => {
+  // An error's JSON is seldom what the tool's schema describes, and SDK v1 would reject it for that.
+  if (result.structuredContent !== undefined || result.isError) return result;
+  const [only, ...others] = content.filter(isText).filter((block) => !isPlaceholder(block));
+  const json = only && others.length === 0 ? jsonIn(only.text) : undefined;
+  if (!json || inexactNumbers(json.source).length > 0) return result;
+  const { side, protocolVersion } = context;
+  const objectsOnly = (side !== undefined || protocolVersion !== undefined) && !isStateless(protocolVersion);
+  return {
+    ...result,
+    structuredContent: objectsOnly && !isRecord(json.value) ? { result: json.value } : json.value,
+  };
+};
+
+/** The JSON of `value`, which is the structured content less its payloads, unless the content holds either. */
+function missingJson(
+  { structuredContent }: ToolResult,
+  content: ContentBlock[],
+  value: unknown,
+): string | undefined {
+  const held = holds(content, structuredContent) || (value !== structuredContent && holds(content, value));
+  return held ? undefined : JSON.stringify(value);
+}

@@ -1,0 +1,69 @@
+import type { Context, Middleware, Tool, ToolResult } from "@toolpipe/core";
+import { blocksOf, checkOptions, isRecord, mapTools, omit, oneOf, rules } from "@toolpipe/core/kit";
+import { dedupe, derive, fallback, merge, textOnly } from "./modes.js";
+
+export interface StructuredMergerOptions {
+  /**
+   * - `"merge"` (default) appends the structured content as JSON text, unless the content already holds it.
+   * - `"fallback"` merges only when the tool gave no text.
+   * - `"dedupe"` removes text blocks that only repeat the structured content.
+   * - `"derive"` fills missing structured content from a lone JSON text block.
+   * - `"text-only"` merges, then removes `structuredContent` and the listed `outputSchema`.
+   */
+  mode?: "merge" | "fallback" | "dedupe" | "derive" | "text-only";
+  /** The longest JSON, in UTF-8 bytes, that `"merge"` and `"fallback"` append; past it they add a note. 1 MiB. */
+  maxBytes?: number;
+}
+
+const defaults = { mode: "merge", maxBytes: 1024 * 1024 } satisfies StructuredMergerOptions;
+
+const MODES = { merge, fallback, dedupe, derive, "text-only": textOnly };
+
+/**
+ * Gets structured content to those who read only `content`, or the other way round.
+ *
+ * @example
+ * pipeline([structuredMerger({ mode: "fallback" })]).attach(server);
+ */
+export function structuredMerger(options: StructuredMergerOptions = {}): Middleware {
+  const { mode, maxBytes } = {
+    ...defaults,
+    ...checkOptions("structuredMerger", options, {
+      mode: oneOf(...Object.keys(MODES)),
+      maxBytes: rules.limit,
+    }),
+  };
+
+  function apply(result: ToolResult, context: Context): ToolResult {
+    const content = blocksOf(result);
+    if (!content) return result;
+    try {
+      return MODES[mode](result, content, { maxBytes, context });
+    } catch (error) {
+      // Too deep, cyclic or with a BigInt: it has no JSON text to compare or append.
+      if (error instanceof RangeError || /BigInt/.test(String(error))) return result;
+      throw error;
+    }
+  }
+
+  const middleware: Middleware = {
+    name: "structuredMerger",
+    result(result, context) {
+      const changed = apply(result, context);
+      // The definition may cost a request, so it is asked for only when there is something to do.
+      return changed === result
+        ? result
+        : context.tool().then((tool) => (hasWidget(tool) ? result : changed));
+    },
+  };
+  if (mode === "text-only") {
+    middleware.listTools = async (params, next) =>
+      mapTools(await next(params), (tool) => (hasWidget(tool) ? tool : omit(tool, "outputSchema")));
+  }
+  return middleware;
+}
+
+/** A widget renders the structured content, which its author chose to keep apart from what the model reads. */
+function hasWidget(tool: Tool | undefined): boolean {
+  return isRecord(tool?._meta) && !!tool._meta.ui;
+}
