@@ -24,11 +24,14 @@ export function restoreAnnotations<Result extends ToolResult>(
   source: Partial<ToolResult>,
 ): Result {
   const sources = blocksOf(source as ToolResult) ?? [];
+  const blocks = blocksOf(rebuilt);
+  const isBare = (block: ContentBlock, index: number): boolean =>
+    block !== sources[index] && isRecord(block) && block.annotations === undefined && !isAddedText(block);
+  if (!blocks?.some(isBare)) return rebuilt;
   const annotations = sources.map((block) =>
     isRecord(block) ? validAnnotations(lift(block).annotations) : undefined,
   );
-  const blocks = blocksOf(rebuilt);
-  if (!blocks || !annotations.some(Boolean)) return rebuilt;
+  if (!annotations.some(Boolean)) return rebuilt;
 
   const candidates = blocks.flatMap((block, index) => (isAddedText(block) ? [] : [{ block, index }]));
   const later = candidates.map(({ block }) => block);

@@ -1,8 +1,8 @@
+import { leave, settleFailure } from "./compose-result.js";
 import { StageContext } from "./context.js";
 import type { Exchange } from "./exchange.js";
-import { badReturn, failureResult } from "./failure.js";
+import { badReturn } from "./failure.js";
 import { Hop } from "./hop.js";
-import { isPromise } from "./kit/async.js";
 import type { Awaitable } from "./middleware.js";
 import { isComplete } from "./outcome.js";
 import type { Outcome, ToolCall, ToolResult } from "./protocol.js";
@@ -13,140 +13,100 @@ export type Handler = (call: ToolCall) => Awaitable<Outcome>;
 /** What a stage that answers by itself is compared with. */
 const NOTHING: ToolResult = { content: [] };
 
-/**
- * Runs a call through the onion of stages. Only a `callTool` hook costs a promise: the `result` hooks between
- * two of them run in a loop.
- */
+/** Runs a call through the onion of stages to the handler, and its outcome back. */
 export function runCall(exchange: Exchange, call: ToolCall, handler: Handler): Promise<Outcome> {
-  const { stages } = exchange;
   const hop = new Hop<ToolCall, Outcome>(call);
-
-  function enter(first: number, call: ToolCall): Promise<Outcome> {
-    if (exchange.ended) return exchange.refuse();
-    for (let index = first; index < stages.length; index++) {
-      if (stages[index]?.middleware.callTool) return exchange.track(callHook(first, index, call));
-    }
-    return exchange.track(callHandler(first, call));
-  }
-
-  function callHook(first: number, index: number, call: ToolCall): Promise<Outcome> {
-    const stage = stages[index] as Stage;
-    let before: Outcome = NOTHING;
-    const next = (inner: ToolCall): Promise<Outcome> => {
-      if (typeof inner !== "object") throw new TypeError("next takes the call to pass on: next(call)");
-      const pending = enter(index + 1, inner);
-      if (!stage.watched) return pending;
-      return exchange.track(
-        pending.then((outcome) => {
-          before = stage.snapshot(outcome);
-          return outcome;
-        }),
-      );
-    };
-    const failed = (error: unknown): Awaitable<Outcome> =>
-      leave(exchange, index - 1, first, call, fail(exchange, stage, call, before, error));
-    const returned = (outcome: Outcome): Awaitable<Outcome> => {
-      const fault = badReturn("callTool", outcome, exchange.toolRan === "yes" ? exchange.original : NOTHING);
-      if (fault) return failed(fault);
-      stage.reportChanges(before, outcome, call.name);
-      return leave(exchange, index, first, call, outcome);
-    };
-    try {
-      const outcome = stage.middleware.callTool?.(call, next, new StageContext(exchange, index, call));
-      return Promise.resolve(outcome as Awaitable<Outcome>).then(returned, failed);
-    } catch (error) {
-      return Promise.reject(error).catch(failed);
-    }
-  }
-
-  async function callHandler(first: number, call: ToolCall): Promise<Outcome> {
-    if (exchange.toolRan === "no") exchange.toolRan = "maybe";
-    let outcome: Outcome;
-    try {
-      outcome = hop.receive(await handler(hop.inward(call)));
-    } catch (error) {
-      throw exchange.fromInside(error);
-    }
-    if (isComplete(outcome)) exchange.toolRan = "yes";
-    exchange.original = isComplete(outcome) ? outcome : undefined;
-    return leave(exchange, stages.length - 1, first, call, outcome);
-  }
-
-  return enter(0, hop.params).then((outcome) => {
-    exchange.ended = true;
-    return hop.outward(outcome);
-  });
+  return enter({ exchange, hop, handler }, 0, hop.params);
 }
 
-/** Runs a result that already exists through the `result` hooks. `callAt` gives each stage's call. */
-export async function runResult(
-  exchange: Exchange,
-  result: ToolResult,
-  callAt: (index: number) => ToolCall,
-): Promise<Outcome> {
-  if (!isComplete(result)) return result;
-  const hop = new Hop<ToolCall, Outcome>(callAt(0));
-  exchange.toolRan = "yes";
-  exchange.original = hop.receive(result) as ToolResult;
-  let outcome: Outcome = exchange.original;
-  for (let index = exchange.stages.length - 1; index >= 0; index--) {
-    outcome = await leave(exchange, index, index, callAt(index), outcome);
-  }
-  return hop.outward(outcome);
+interface Run {
+  exchange: Exchange;
+  hop: Hop<ToolCall, Outcome>;
+  handler: Handler;
 }
 
-/** Takes an outcome outward through the `result` hooks of the stages from `last` to `first`. */
-function leave(
-  exchange: Exchange,
-  last: number,
-  first: number,
-  call: ToolCall,
-  start: Outcome,
-): Awaitable<Outcome> {
-  let outcome = start;
-  for (let index = last; index >= first; index--) {
-    if (!exchange.stages[index]?.middleware.result) continue;
-    if (!isComplete(outcome)) {
-      exchange.deferredCalls ??= [];
-      exchange.deferredCalls[index] = call;
-      continue;
-    }
-    const step = resultHook(exchange, index, call, outcome);
-    if (isPromise(step)) return step.then((result) => leave(exchange, index - 1, first, call, result));
-    outcome = step;
-  }
-  return outcome;
+/**
+ * Runs the stages from `first` inward. A layer of the onion is one `callTool` hook, or the handler, with the
+ * `result` hooks just outside it, and costs one promise.
+ */
+function enter(run: Run, first: number, call: ToolCall): Promise<Outcome> {
+  const { exchange } = run;
+  if (exchange.ended) return exchange.refuse();
+  const { stages } = exchange;
+  let index = first;
+  while (index < stages.length && !stages[index]?.middleware.callTool) index++;
+  return exchange.track(
+    index < stages.length ? callHook(run, first, index, call) : callHandler(run, first, call),
+  );
 }
 
-function resultHook(
-  exchange: Exchange,
-  index: number,
-  call: ToolCall,
-  input: ToolResult,
-): Awaitable<Outcome> {
+function callHook(run: Run, first: number, index: number, call: ToolCall): Promise<Outcome> {
+  const { exchange } = run;
   const stage = exchange.stages[index] as Stage;
-  const before = stage.snapshot(input);
-  const failed = (error: unknown): Outcome => fail(exchange, stage, call, before, error);
-  const returned = (result: ToolResult): Outcome => {
-    const fault = badReturn("result", result, input);
-    if (fault) return failed(fault);
-    stage.reportChanges(before, result, call.name);
-    return result;
+  let before: Outcome = NOTHING;
+  let pending: Promise<Outcome> | undefined;
+
+  const next = (inner: ToolCall): Promise<Outcome> => {
+    if (typeof inner !== "object") throw new TypeError("next takes the call to pass on: next(call)");
+    pending = enter(run, index + 1, inner);
+    if (!stage.watched) return pending;
+    return exchange.track(
+      pending.then((outcome) => {
+        before = stage.snapshot(outcome);
+        return outcome;
+      }),
+    );
   };
-  let result: Awaitable<ToolResult>;
+  const failed = (error: unknown): Awaitable<Outcome> =>
+    exit(run, index - 1, first, call, settleFailure(exchange, stage, call, before, error));
+
+  let outcome: Awaitable<Outcome>;
   try {
-    result = stage.middleware.result?.(input, new StageContext(exchange, index, call)) as typeof result;
+    outcome = stage.middleware.callTool?.(call, next, new StageContext(exchange, index, call)) as Outcome;
   } catch (error) {
-    return failed(error);
+    outcome = Promise.reject(error);
   }
-  return isPromise(result) ? result.then(returned, failed) : returned(result);
+  // The stage has only handed on what `next` gave it, and the layer has nothing else to do.
+  if (pending && outcome === pending && first > 0 && first === index && !stage.middleware.result)
+    return pending;
+
+  return Promise.resolve(outcome).then((returned) => {
+    const fault = badReturn("callTool", returned, exchange.toolRan === "yes" ? exchange.original : NOTHING);
+    if (fault) return failed(fault);
+    stage.reportChanges(before, returned, call.name);
+    return exit(run, index, first, call, returned);
+  }, failed);
 }
 
-/** Fails closed at the stage that threw: the stages outside it get an error result. */
-function fail(exchange: Exchange, stage: Stage, call: ToolCall, before: Outcome, error: unknown): ToolResult {
-  if (exchange.letsThrough(error)) throw error;
-  stage.reportError(error, call.name);
-  const result = failureResult(stage.middleware.name, exchange.toolRan);
-  stage.reportChanges(before, result, call.name);
-  return result;
+function callHandler(run: Run, first: number, call: ToolCall): Promise<Outcome> {
+  const { exchange, hop, handler } = run;
+  if (exchange.toolRan === "no") exchange.toolRan = "maybe";
+  let answer: Awaitable<Outcome>;
+  try {
+    answer = handler(hop.inward(call));
+  } catch (error) {
+    answer = Promise.reject(error);
+  }
+  return Promise.resolve(answer).then(
+    (received) => {
+      const outcome = hop.receive(received);
+      const complete = isComplete(outcome);
+      if (complete) exchange.toolRan = "yes";
+      exchange.original = complete ? outcome : undefined;
+      return exit(run, exchange.stages.length - 1, first, call, outcome);
+    },
+    (error: unknown) => Promise.reject(exchange.fromInside(error)),
+  );
+}
+
+/** Takes an outcome out of its layer, and after the outermost one to the caller. */
+function exit(run: Run, last: number, first: number, call: ToolCall, outcome: Outcome): Awaitable<Outcome> {
+  const left = leave(run.exchange, last, first, call, outcome);
+  if (first > 0) return left;
+  return left instanceof Promise ? left.then((settled) => finish(run, settled)) : finish(run, left);
+}
+
+function finish({ exchange, hop }: Run, outcome: Outcome): Outcome {
+  exchange.ended = true;
+  return hop.outward(outcome);
 }

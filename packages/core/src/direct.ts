@@ -1,5 +1,6 @@
 import { Catalog } from "./catalog.js";
-import { type Handler, runCall, runResult } from "./compose.js";
+import { type Handler, runCall } from "./compose.js";
+import { runResult } from "./compose-result.js";
 import { UNKNOWN_CALL } from "./context.js";
 import { type Definitions, Exchange } from "./exchange.js";
 import type { Caller } from "./middleware.js";
@@ -12,6 +13,8 @@ export interface RunOptions extends Caller {
   /** What `context.tool()` and `context.listTools()` draw on. */
   tools?: Tool[];
 }
+
+const NONE: Definitions = { all: async () => [], find: async () => undefined };
 
 /** Runs calls and results through the stages with no transport. */
 export class Direct {
@@ -42,6 +45,7 @@ export class Direct {
   }
 
   #definitions(options: RunOptions): Definitions {
+    if (!options.tools && !this.#stages.some(({ middleware }) => middleware.listTools)) return NONE;
     const open = (): Definitions =>
       new Catalog(this.#stages).definitions(options, async () => ({ tools: options.tools ?? [] }));
     return { all: (first) => open().all(first), find: (first, name) => open().find(first, name) };
@@ -55,10 +59,11 @@ async function abortable<T>(
   work: (aborted: Promise<never>) => Promise<T>,
 ): Promise<T> {
   signal.throwIfAborted();
+  const abort = exchange.makeAbortable();
   let onAbort = (): void => {};
   const aborted = new Promise<never>((_, reject) => {
     onAbort = () => {
-      exchange.abort(signal.reason);
+      abort(signal.reason);
       reject(signal.reason);
     };
   });

@@ -24,7 +24,7 @@ export class Exchange {
   #aborted: { reason: unknown } | undefined;
   #controller: AbortController | undefined;
   #innerErrors: unknown[] | undefined;
-  readonly #promises: Promise<unknown>[] = [];
+  #promises: Promise<unknown>[] | undefined;
 
   constructor(stages: readonly Stage[], caller: Caller, definitions: Definitions) {
     this.stages = stages;
@@ -39,17 +39,22 @@ export class Exchange {
     return this.#controller.signal;
   }
 
-  abort(reason: unknown): void {
-    if (this.#aborted) return;
-    this.#aborted = { reason };
-    this.ended = true;
-    for (const promise of this.#promises) promise.catch(ignore);
-    this.#controller?.abort(reason);
+  /** Gives the function that aborts the exchange. One that nobody can abort has less to keep track of. */
+  makeAbortable(): (reason: unknown) => void {
+    const promises: Promise<unknown>[] = [];
+    this.#promises = promises;
+    return (reason) => {
+      if (this.#aborted) return;
+      this.#aborted = { reason };
+      this.ended = true;
+      for (const promise of promises) promise.catch(ignore);
+      this.#controller?.abort(reason);
+    };
   }
 
   /** Notes a promise that a stage may have walked away from, so that an abort can't go unhandled there. */
   track<T>(promise: Promise<T>): Promise<T> {
-    this.#promises.push(promise);
+    this.#promises?.push(promise);
     return promise;
   }
 

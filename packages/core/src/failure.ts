@@ -20,7 +20,7 @@ export function failureResult(middleware: string, toolRan: Exchange["toolRan"]):
 
 /** The fault in what a hook returned, if any. A malformed answer that it only passed on is not its fault. */
 export function badReturn(hook: string, returned: unknown, received: unknown): TypeError | undefined {
-  if (isRecord(returned) || returned === received) return undefined;
+  if (returned === received || isRecord(returned)) return undefined;
   return new TypeError(`The ${hook} hook must return an object, but returned ${kindOf(returned)}`);
 }
 

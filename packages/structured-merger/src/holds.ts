@@ -38,15 +38,16 @@ export function repeats(text: string, structured: unknown): "verbatim" | "json" 
 
 /** If the structured content is nothing but a copy of blocks, the blocks of `content` that it copies. */
 export function heldBlocks(content: ContentBlock[], structured: unknown): ContentBlock[] | undefined {
-  const copies = [unwrap(structured) ?? structured].flat();
+  const copies = unwrap(structured) ?? structured;
   const originals: ContentBlock[] = [];
-  for (const copy of copies) {
+  let at = -1;
+  for (const copy of Array.isArray(copies) ? copies : [copies]) {
     if (bodyOf(copy) === undefined) return undefined;
     // Copies come in the blocks' order, so the search goes on from the last match.
-    const from = originals.length > 0 ? content.indexOf(originals.at(-1) as ContentBlock) + 1 : 0;
-    const original = content.find((block, index) => index >= from && isCopyOf(copy, block));
-    if (!original) return undefined;
-    originals.push(original);
+    do at++;
+    while (at < content.length && !isCopyOf(copy, content[at]));
+    if (at === content.length) return undefined;
+    originals.push(content[at] as ContentBlock);
   }
   return originals.length > 0 ? originals : undefined;
 }

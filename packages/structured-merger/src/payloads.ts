@@ -18,13 +18,15 @@ export function withoutPayloads(
   content: ContentBlock[],
   advice: string,
 ): { value: unknown; buried: Payload[] } {
-  const inBlocks = content
-    .flatMap((block) => payloadOf(block) ?? [])
-    .map((payload) => ({ payload, note: describe(payload, "sent as a block of its own") }));
+  const inBlocks = content.map(payloadOf);
   const buried = new Map<string, Payload>();
 
   const value = mapStrings(structured, (text, parent, key) => {
-    const rest = inBlocks.reduce((rest, { payload, note }) => replacePayload(rest, payload.data, note), text);
+    let rest = text;
+    for (const carried of inBlocks) {
+      if (!carried || carried.data.length > rest.length) continue;
+      rest = replacePayload(rest, carried.data, describe(carried, "sent as a block of its own"));
+    }
     const payload = rest === text ? buriedPayload(text, parent, key) : undefined;
     if (payload) buried.set(payload.data, payload);
     return payload ? describe(payload, advice) : replaceDataUrls(rest);

@@ -55,13 +55,15 @@ export function mapStrings(
   if (typeof value === "string") return map(value);
   if (Array.isArray(value)) return mapShared(value, (item) => mapStrings(item, map));
   if (!isRecord(value) || hasToJson(value)) return value;
-  const entries = Object.entries(value);
-  const mapped = mapShared(entries, (entry): [string, unknown] => {
-    const [key, item] = entry;
-    const next = typeof item === "string" ? map(item, value, key) : mapStrings(item, map);
-    return Object.is(next, item) ? entry : [key, next];
-  });
-  return mapped === entries ? value : Object.fromEntries(mapped);
+  let changes: [string, unknown][] | undefined;
+  for (const key of Object.keys(value)) {
+    const item = value[key];
+    const mapped = typeof item === "string" ? map(item, value, key) : mapStrings(item, map);
+    if (Object.is(mapped, item)) continue;
+    changes ??= [];
+    changes.push([key, mapped]);
+  }
+  return changes ? { ...value, ...Object.fromEntries(changes) } : value;
 }
 
 /** Parses JSON text; `undefined` if it is none. */

@@ -1,5 +1,6 @@
-import { runCall, runResult } from "../compose.js";
+import { runCall } from "../compose.js";
 import { runRequest } from "../compose-request.js";
+import { runResult } from "../compose-result.js";
 import { UNKNOWN_CALL } from "../context.js";
 import type { Exchange } from "../exchange.js";
 import { isRecord } from "../kit/json.js";

@@ -31,7 +31,7 @@ export async function serve(job: Job, method: Method, session: Session): Promise
   const caller = session.callerOf(job.request, job.extra);
   const definitions = session.catalog.definitions(caller, (params) => listPage(job.upstream, job, params));
   const exchange = new Exchange(session.stages, caller, definitions);
-  job.onAbort = (reason) => exchange.abort(reason);
+  job.onAbort = exchange.makeAbortable();
 
   let response: Message;
   try {

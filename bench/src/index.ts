@@ -1,0 +1,19 @@
+import { cpus } from "node:os";
+import { inChild } from "./child.js";
+import type { Row } from "./measure.js";
+
+const SUITES = ["compose", "sdk-call", "payload"];
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUITES;
+const unknown = chosen.find((suite) => !SUITES.includes(suite));
+if (unknown) throw new Error(`There is no suite "${unknown}"; the suites are ${SUITES.join(", ")}`);
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
+console.log("| measure | cost | baseline | ratio | target |\n|---|---|---|---|---|");
+for (const suite of chosen) {
+  for (const { name, cost, baseline, ratio, target, unit = "µs" } of inChild<Row[]>(`./${suite}.js`, "run")) {
+    const amount = (value: number): string => `${Number(value.toPrecision(3)).toLocaleString("en")} ${unit}`;
+    const verdict = target === undefined ? "" : `≤ ${target}× ${ratio <= target ? "met" : "MISSED"}`;
+    console.log(`| ${name} | ${amount(cost)} | ${amount(baseline)} | ${ratio.toFixed(2)}× | ${verdict} |`);
+  }
+}
