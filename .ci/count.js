@@ -1,0 +1,15 @@
+// Adds up Vitest's JSON reports. A file that failed before any of its tests did counts as one failure.
+import { readFileSync } from "node:fs";
+
+let [passed, failed, skipped] = [0, 0, 0];
+for (const path of process.argv.slice(2)) {
+  const report = JSON.parse(readFileSync(path, "utf8"));
+  const broken = report.testResults.filter(
+    ({ status, assertionResults }) =>
+      status === "failed" && assertionResults.every((test) => test.status !== "failed"),
+  );
+  passed += report.numPassedTests;
+  failed += report.numFailedTests + broken.length;
+  skipped += report.numPendingTests;
+}
+console.log(`${passed} passed, ${failed} failed${skipped > 0 ? `, ${skipped} skipped` : ""}`);

@@ -1,0 +1,44 @@
+import { makeClient, stdio } from "@toolpipe/fixtures/connect";
+import { node, ROOT, through } from "@toolpipe/fixtures/helpers";
+import { text } from "@toolpipe/fixtures/results";
+import { expect, onTestFinished, test } from "vitest";
+import { redact } from "../examples/dist/redact.js";
+
+test("the demo shows what came in, what went out and who changed what", async () => {
+  const [image, annotated, structured, resource, links] = (await node("examples/dist/demo.js")).stdout
+    .trim()
+    .split("\n\n");
+  expect(image).toMatch(
+    /came in.*image image\/png.*went out.*image withheld.*mediaGate changed \/content\/1/s,
+  );
+  expect(annotated).toMatch(/came in.*"audience":\["user"\].*went out.*user only.*audienceFilter changed/s);
+  expect(structured).toMatch(
+    /came in.*structuredContent.*went out.*structuredMerger removed \/structuredContent/s,
+  );
+  expect(resource).toMatch(/came in.*resource demo:.*went out.*include_media: true.*mediaGate changed/s);
+  expect(links).toMatch(/came in.*resource_link.*went out.*resource_link.*changes +none/s);
+});
+
+test("the server gives its structured content as text too", async () => {
+  const cell = { sdk: "v2", era: 2026 };
+  const client = makeClient(cell);
+  await client.connect(stdio(cell, ["examples/dist/server.js"], { cwd: ROOT }));
+  onTestFinished(() => client.close());
+  const { content } = await client.callTool({ name: "stock" });
+  expect(content.slice(1)).toMatchObject([{ type: "image" }, text('{"rye":3,"spelt":0}')]);
+});
+
+test("the client gets the key redacted and the picture described", async () => {
+  const { content } = JSON.parse((await node("examples/dist/client.js")).stdout);
+  expect(content.slice(0, 2)).toEqual([
+    text("Counted with key [redacted]"),
+    text(expect.stringContaining("image withheld")),
+  ]);
+});
+
+test("the custom middleware takes its replacement as plain text, and checks its pattern", async () => {
+  expect(await through(redact({ pattern: /a/g, replacement: "$&" }), { content: [text("aba")] })).toEqual({
+    content: [text("$&b$&")],
+  });
+  expect(() => redact({ pattern: /a/ })).toThrow("g flag");
+});
