@@ -1,6 +1,6 @@
 import type { Exchange } from "./exchange.js";
 import { isRecord } from "./kit/json.js";
-import { addedText } from "./kit/placeholder.js";
+import { errorResult } from "./kit/placeholder.js";
 import type { ToolResult } from "./protocol.js";
 
 const VERDICTS = {
@@ -12,8 +12,7 @@ const VERDICTS = {
 /** The result that stands in for what a failed stage would have given. The cause stays out of it. */
 export function failureResult(middleware: string, toolRan: Exchange["toolRan"]): ToolResult {
   return {
-    content: [addedText(`The middleware "${middleware}" failed. ${VERDICTS[toolRan]}`)],
-    isError: true,
+    ...errorResult(`The middleware "${middleware}" failed. ${VERDICTS[toolRan]}`),
     _meta: { "toolpipe/failure": { middleware, toolRan } },
   };
 }

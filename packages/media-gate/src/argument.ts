@@ -1,5 +1,5 @@
 import type { Context, Middleware, Tool } from "@toolpipe/core";
-import { addedText, isRecord, mapTools, omit, own } from "@toolpipe/core/kit";
+import { errorResult, isRecord, mapTools, omit, own } from "@toolpipe/core/kit";
 
 /** The hooks that offer the argument in each tool's input schema, and take it out of each call. */
 export function argumentHooks(
@@ -25,10 +25,7 @@ export function argumentHooks(
       if (value === undefined || declares((await context.tool())?.inputSchema, argument)) return next(call);
       // Models in strict mode send `null` for an argument that they leave out.
       if (value !== null && typeof value !== "boolean") {
-        return {
-          content: [addedText(`${argument} must be true or false. The tool did not run.`)],
-          isError: true,
-        };
+        return errorResult(`${argument} must be true or false. The tool did not run.`);
       }
       return next({ ...call, arguments: omit(call.arguments ?? {}, argument) });
     },

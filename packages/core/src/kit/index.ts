@@ -3,10 +3,10 @@
 export { alignBlocks, type Pairing } from "./align.js";
 export { isValidAnnotation, validAnnotations } from "./annotations.js";
 export { decodeHead, isBase64, splitDataUrl } from "./base64.js";
-export { blocksOf, bodyOf, isText, mapBlocks, mapTools } from "./blocks.js";
+export { blocksOf, bodyOf, isBlock, isText, mapBlocks, mapTools } from "./blocks.js";
 export { buriedPayload } from "./buried.js";
 export { globMatcher } from "./glob.js";
-export { isRecord, jsonEqual, keysOf, mapStrings, omit, own, parseJson } from "./json.js";
+export { isRecord, jsonEqual, keysOf, mapStrings, omit, own, parseJson, serialisable } from "./json.js";
 export { jsonIn } from "./json-text.js";
 export { filterMeta, isHopKey } from "./meta.js";
 export { essenceOf, mimeTypeOf } from "./mime.js";
@@ -16,6 +16,7 @@ export { type Payload, payloadOf, replacePayload } from "./payload.js";
 export {
   addedText,
   BASE64_PLACEHOLDER,
+  errorResult,
   isAddedText,
   isPlaceholder,
   placeholder,

@@ -80,7 +80,7 @@ function hasToJson(value: unknown): value is { toJSON(): unknown } {
 }
 
 /** On a server, results are not serialised yet, and may hold a `Date` or `NaN`. */
-function serialisable(value: unknown): unknown {
+export function serialisable(value: unknown): unknown {
   if (typeof value === "number") return Number.isFinite(value) ? value : null;
   return hasToJson(value) ? value.toJSON() : value;
 }

@@ -18,7 +18,7 @@ const over = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLengt
 
 test("globs match as the regular expressions that they stand for", () => {
   fc.assert(
-    fc.property(over("a", "b", "*", "?"), over("a", "b", "*"), (glob, text) => {
+    fc.property(over("a", "b", "*", "?", "[a-b]", "[^a]"), over("a", "b", "*"), (glob, text) => {
       const pattern = new RegExp(`^${glob.replaceAll("?", ".").replaceAll("*", ".*")}$`);
       expect(globMatcher(glob)(text)).toBe(pattern.test(text));
     }),

@@ -1,4 +1,4 @@
-import type { ContentBlock, TextContent } from "../protocol.js";
+import type { ContentBlock, TextContent, ToolResult } from "../protocol.js";
 import { isText } from "./blocks.js";
 import { isRecord } from "./json.js";
 
@@ -48,6 +48,11 @@ export function addedText(text: string): TextContent {
   const block: TextContent = { type: "text", text };
   added.add(block);
   return block;
+}
+
+/** An error that a stage answers a call with. */
+export function errorResult(text: string): ToolResult {
+  return { content: [addedText(text)], isError: true };
 }
 
 export function isAddedText(block: ContentBlock): boolean {
