@@ -42,3 +42,9 @@ test("the custom middleware takes its replacement as plain text, and checks its 
   });
   expect(() => redact({ pattern: /a/ })).toThrow("g flag");
 });
+
+test("the gateway's client finds a hidden tool, and gets its image", async () => {
+  expect((await node("examples/dist/gateway-client.js")).stdout).toBe(
+    "get-tiny-image\ntext\nimage/png, 5380 bytes\ntext\n",
+  );
+});

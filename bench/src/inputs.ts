@@ -7,3 +7,8 @@ export function noiseImage(size: number): ImageContent {
   bytes.write("\x89PNG\r\n\x1a\n", "latin1");
   return { type: "image", data: bytes.toString("base64"), mimeType: "image/png" };
 }
+
+/** `size` characters of one line over and over, as a flat string. */
+export function textOf(line: string, size: number): string {
+  return Buffer.alloc(size, line).toString();
+}

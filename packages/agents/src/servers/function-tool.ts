@@ -1,0 +1,36 @@
+import type { Tool } from "@toolpipe/core";
+import { isRecord, parseJson } from "@toolpipe/core/kit";
+import { toToolOutput } from "@toolpipe/structured-merger";
+import type { CallOptions, MCPServer } from "./server.js";
+
+export interface FunctionTool {
+  name: string;
+  description: string;
+  /** The JSON Schema of the arguments. */
+  parameters: Tool["inputSchema"];
+  /** Takes the arguments as an object or as a model's JSON text, and gives `toToolOutput` of the result. */
+  invoke(args?: Record<string, unknown> | string | null, options?: CallOptions): Promise<unknown>;
+}
+
+/**
+ * One of a server's tools as a function for an agent.
+ *
+ * @example
+ * const tools = (await server.listTools()).map((tool) => mcpToFunctionTool(tool, server));
+ */
+export function mcpToFunctionTool(
+  tool: Tool,
+  server: Pick<MCPServer, "callTool" | "useStructuredContent">,
+): FunctionTool {
+  return {
+    name: tool.name,
+    description: tool.description ?? "",
+    parameters: tool.inputSchema,
+    async invoke(args, options) {
+      const parsed = typeof args === "string" ? parseJson(args.trim() || "{}") : (args ?? {});
+      if (!isRecord(parsed)) throw new TypeError(`The arguments of "${tool.name}" must be a JSON object`);
+      const result = await server.callTool(tool.name, parsed, options);
+      return toToolOutput(result, { useStructuredContent: server.useStructuredContent });
+    },
+  };
+}

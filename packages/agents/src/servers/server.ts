@@ -1,0 +1,116 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { Meta, Pipeline, Tool, ToolResult } from "@toolpipe/core";
+import { checkOptions, isRecord, rules } from "@toolpipe/core/kit";
+
+export interface MCPServerOptions {
+  /** Names the server in errors. Its command or its URL's host by default. */
+  name?: string;
+  /** Whether function tools return the structured content after the content. Off by default. */
+  useStructuredContent?: boolean;
+  /** Runs every call and result through this pipeline. */
+  pipeline?: Pipeline;
+}
+
+/** The SDK's request options (`signal`, `timeout`, `onprogress`), and the request's `_meta`. */
+export interface CallOptions extends RequestOptions {
+  _meta?: Meta;
+}
+
+/** An agent's connection to one MCP server, whose calls give the whole result. */
+export abstract class MCPServer {
+  readonly name: string;
+  readonly useStructuredContent: boolean;
+  readonly #pipeline: Pipeline | undefined;
+  #connection: { client: Client; ready: Promise<void> } | undefined;
+
+  constructor({ name, useStructuredContent, pipeline }: MCPServerOptions, defaultName: string) {
+    checkOptions(
+      new.target.name,
+      { name, useStructuredContent, pipeline },
+      {
+        name: rules.name,
+        useStructuredContent: rules.boolean,
+        pipeline: {
+          takes: "the result of pipeline([…])",
+          test: (value) => isRecord(value) && "attach" in value,
+        },
+      },
+    );
+    this.name = name ?? defaultName;
+    this.useStructuredContent = useStructuredContent ?? false;
+    this.#pipeline = pipeline;
+  }
+
+  protected abstract createTransport(): Transport;
+
+  /** Connects, unless it is connected. After `close`, a failure or the server's exit, it connects anew. */
+  async connect(): Promise<void> {
+    this.#connection ??= this.#open();
+    await this.#connection.ready;
+  }
+
+  async close(): Promise<void> {
+    const connection = this.#connection;
+    this.#connection = undefined;
+    if (connection) await this.disconnect(connection.client);
+  }
+
+  /** The tools on all pages of the listing. */
+  async listTools(options?: RequestOptions): Promise<Tool[]> {
+    const client = await this.#client();
+    const pages: Tool[][] = [];
+    const cursors = new Set<string>();
+    for (let params: { cursor: string } | undefined; ; ) {
+      const { tools, nextCursor: cursor } = await client.listTools(params, options);
+      pages.push(tools);
+      if (cursor === undefined) return pages.flat();
+      if (cursors.has(cursor)) throw new Error(`The MCP server "${this.name}" lists its tools in a circle`);
+      cursors.add(cursor);
+      params = { cursor };
+    }
+  }
+
+  /** Calls a tool, and gives its whole result: content, structured content, `isError` and `_meta`. */
+  async callTool(
+    name: string,
+    args?: Record<string, unknown> | null,
+    { _meta, ...options }: CallOptions = {},
+  ): Promise<ToolResult<Record<string, unknown>>> {
+    const client = await this.#client();
+    const result = await client.callTool(
+      { name, arguments: args ?? {}, ...(_meta && { _meta }) },
+      undefined,
+      options,
+    );
+    return result as ToolResult<Record<string, unknown>>;
+  }
+
+  protected disconnect(client: Client): Promise<void> {
+    return client.close();
+  }
+
+  #open(): { client: Client; ready: Promise<void> } {
+    const client = new Client({ name: "toolpipe", version: "1.0.0" });
+    this.#pipeline?.attach(client);
+    const forget = (): void => {
+      if (this.#connection?.client === client) this.#connection = undefined;
+    };
+    client.onclose = forget;
+    const ready = client.connect(this.createTransport()).catch(async (error: unknown) => {
+      forget();
+      await client.close(); // An SSE transport would otherwise keep trying.
+      throw error;
+    });
+    return { client, ready };
+  }
+
+  async #client(): Promise<Client> {
+    if (!this.#connection)
+      throw new Error(`The MCP server "${this.name}" is not connected; call connect() first`);
+    const { client, ready } = this.#connection;
+    await ready;
+    return client;
+  }
+}

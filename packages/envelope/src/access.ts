@@ -1,0 +1,39 @@
+import { type AuthInfo, type Awaitable, type Context, RpcError, type Tool } from "@toolpipe/core";
+import { Refusal } from "./arguments.js";
+
+export type Authorize = (tool: Tool, context: Context & { authInfo: AuthInfo }) => Awaitable<boolean>;
+
+/** The hidden tools as one caller may see them. */
+export interface Access {
+  all(): Promise<Tool[]>;
+  /** Refuses a tool that is forbidden as one that doesn't exist, so that its name gives nothing away. */
+  find(name: string): Promise<Tool>;
+}
+
+export function accessFor(context: Context, authorize: Authorize | undefined): Access {
+  if (context.authInfo && !authorize) {
+    throw new Refusal(
+      'This gateway serves no authenticated calls: metaTools needs its "authorize" option to know which tools a token may use',
+    );
+  }
+  const allows = async (tool: Tool): Promise<boolean> =>
+    !context.authInfo || (await authorize?.(tool, context as Parameters<Authorize>[1])) === true;
+  const list = (): Promise<Tool[]> =>
+    context.listTools().catch((error: unknown) => {
+      throw error instanceof RpcError ? new Refusal(`Failed to list tools: ${error.message}`) : error;
+    });
+
+  return {
+    async all() {
+      const tools = await list();
+      const allowed = await Promise.all(tools.map(allows));
+      return tools.filter((_, index) => allowed[index]);
+    },
+    async find(name) {
+      // `tool` gives nothing both for an unknown name and when the listing fails; `list` tells which.
+      const tool = (await context.tool(name)) ?? (await list()).find((listed) => listed.name === name);
+      if (!tool || !(await allows(tool))) throw new Refusal(`Tool not found: ${name}`);
+      return tool;
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { isRecord } from "@toolpipe/core/kit";
+import { WRAP_RULES, type WrapOptions } from "./wrap.js";
+
+export type Arguments = Record<string, unknown>;
+
+/** Why a meta-tool won't do what was asked. It becomes an error result, in muster's words where it has any. */
+export class Refusal extends Error {}
+
+export function nameIn({ name }: Arguments): string {
+  if (typeof name !== "string" || name === "") throw new Refusal("name argument is required");
+  return name;
+}
+
+export function argumentsIn({ arguments: args }: Arguments): Arguments {
+  if (args === undefined || args === null) return {};
+  if (!isRecord(args)) throw new Refusal("arguments must be a JSON object");
+  return args;
+}
+
+/** The mode that a call asks for with `include_media`: a boolean, or for programs a mode's name. */
+export function mediaIn(
+  { include_media: value }: Arguments,
+  usual: WrapOptions["media"],
+): WrapOptions["media"] {
+  if (value === undefined || value === null) return usual;
+  if (typeof value === "boolean") return !value ? "summary" : usual === "inline" ? usual : "attach";
+  if (!WRAP_RULES.media.test(value))
+    throw new Refusal(`include_media must be true, false or ${WRAP_RULES.media.takes}`);
+  return value as WrapOptions["media"];
+}
+
+export function countIn(args: Arguments, key: string, least: number, usual: number): number {
+  const value = args[key] ?? usual;
+  if (typeof value !== "number") throw new Refusal(`${key} must be a number`);
+  if (Math.trunc(value) < least) throw new Refusal(`${key} must be at least ${least}`);
+  return Math.trunc(value);
+}
+
+/** An optional argument of one type. Ignoring one of another would give a wrong answer that looks right. */
+export function optionalIn<T extends string | boolean>(args: Arguments, key: string, usual: T): T {
+  const value = args[key] ?? usual;
+  if (typeof value !== typeof usual) throw new Refusal(`${key} must be a ${typeof usual}`);
+  return value as T;
+}

@@ -1,0 +1,106 @@
+import {
+  type Context,
+  type Middleware,
+  type Outcome,
+  RpcError,
+  type ToolCall,
+  type ToolResult,
+} from "@toolpipe/core";
+import { addedText, checkOptions, errorResult, isRecord, rules } from "@toolpipe/core/kit";
+import { type Authorize, accessFor } from "./access.js";
+import { type Arguments, argumentsIn, mediaIn, nameIn, Refusal } from "./arguments.js";
+import { META_TOOLS } from "./definitions.js";
+import { descriptionOf, filterTools } from "./filter-tools.js";
+import { CALL_TOOL } from "./format.js";
+import { WRAP_RULES, type WrapOptions, wrapResult } from "./wrap.js";
+
+export interface MetaToolsOptions extends WrapOptions {
+  /**
+   * Whether a caller's token may see and call a tool; asked only for calls that carry `authInfo`. A server
+   * checks scopes on the name `call_tool` alone, so without this option such calls are refused.
+   */
+  authorize?: Authorize;
+}
+
+/** Errors that tell the client what to do before it calls again: declare a capability, or visit a URL. */
+const ERRORS_FOR_THE_CLIENT = [-32021, -32042];
+
+/**
+ * Lists `list_tools`, `describe_tool`, `filter_tools` and `call_tool` in place of a server's own tools, which
+ * are then found and called through them.
+ *
+ * @example
+ * pipeline([metaTools({ authorize: (tool, { authInfo }) => authInfo.scopes.includes(tool.name) })]).attach(server);
+ */
+export function metaTools(options: MetaToolsOptions = {}): Middleware {
+  const { authorize, media, hideMeta } = checkOptions("metaTools", options, {
+    ...WRAP_RULES,
+    authorize: rules.function,
+  });
+  /** The errors of `call_tool` itself, which go without an envelope. */
+  const ownErrors = new WeakSet<ToolResult>();
+
+  async function serve(
+    call: ToolCall,
+    next: (call: ToolCall) => Promise<Outcome>,
+    context: Context,
+  ): Promise<Outcome> {
+    const args = argumentsOf(call);
+    switch (call.name) {
+      case "list_tools": {
+        const tools = await accessFor(context, authorize).all();
+        return answer({
+          tools: tools.map((tool) => ({ name: tool.name, description: descriptionOf(tool) })),
+        });
+      }
+      case "describe_tool": {
+        const tool = await accessFor(context, authorize).find(nameIn(args));
+        return answer({ description: descriptionOf(tool), inputSchema: tool.inputSchema, name: tool.name });
+      }
+      case "filter_tools":
+        return answer(filterTools(await accessFor(context, authorize).all(), args));
+      case CALL_TOOL: {
+        const hidden = { ...call, name: nameIn(args), arguments: argumentsIn(args) };
+        mediaIn(args, media); // A bad value is refused before the tool has run.
+        await accessFor(context, authorize).find(hidden.name);
+        return next(hidden);
+      }
+      default:
+        // A tool can still be called by its own name, but that is no way round `authorize`.
+        if (authorize && context.authInfo) await accessFor(context, authorize).find(call.name);
+        return next(call);
+    }
+  }
+
+  return {
+    name: "metaTools",
+    listTools: () => ({ tools: [...META_TOOLS] }),
+    callTool: (call, next, context) =>
+      serve(call, next, context).catch((error: unknown) => {
+        const result = toResult(error, call);
+        ownErrors.add(result);
+        return result;
+      }),
+    // Wrapping here, not in `callTool`, reaches a task's result too.
+    result: (result, { call }) =>
+      call.name === CALL_TOOL && !ownErrors.has(result)
+        ? wrapResult(result, { media: mediaIn(argumentsOf(call), media), hideMeta })
+        : result,
+  };
+}
+
+function argumentsOf(call: ToolCall): Arguments {
+  return isRecord(call.arguments) ? call.arguments : {};
+}
+
+function answer(value: object): ToolResult {
+  return { content: [addedText(JSON.stringify(value, null, 2))] };
+}
+
+function toResult(error: unknown, call: ToolCall): ToolResult {
+  if (error instanceof Refusal) return errorResult(error.message);
+  if (call.name !== CALL_TOOL || !(error instanceof RpcError) || ERRORS_FOR_THE_CLIENT.includes(error.code))
+    throw error;
+  const { code, message, data } = error;
+  return { ...errorResult(`Tool execution failed: ${message}`), _meta: { "toolpipe/error": { code, data } } };
+}
