@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { annotationPreserver, audienceFilter } from "@toolpipe/annotation-preserver";
+import { wrapResult } from "@toolpipe/envelope";
 import { ROOT, through } from "@toolpipe/fixtures/helpers";
 import { mediaGate } from "@toolpipe/media-gate";
 import { metaForwarder } from "@toolpipe/meta-forwarder";
@@ -28,6 +29,7 @@ const STAGES = {
   ),
   pass: mediaGate(),
   summary: mediaGate({ mode: "summary" }),
+  envelope: { name: "wrap", result: (result) => wrapResult(result) },
   metaForwarder: metaForwarder(),
   annotationPreserver: annotationPreserver(),
   audienceFilter: audienceFilter("assistant"),
