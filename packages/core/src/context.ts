@@ -44,9 +44,13 @@ export class StageContext implements Context {
     return this.#exchange.signal;
   }
 
+  get reportError(): Context["reportError"] {
+    return (error) => this.#exchange.stages[this.#index]?.reportError(error, this.call.name);
+  }
+
   get tool(): Context["tool"] {
-    return async (name = this.call.name) => {
-      if (!name) return undefined;
+    return (name = this.call.name) => {
+      if (!name) return Promise.resolve(undefined);
       // A definition only informs a stage; failing to get one must not cost the caller a result.
       return this.#exchange.definitions.find(this.#index + 1, name).catch(() => undefined);
     };

@@ -19,6 +19,7 @@ test.each([
     [b, a],
     ["added /content/0", "removed /content/0/_meta"],
   ],
+  ["an edit after an insertion", [a, b], [c, a, image()], ["added /content/0", "changed /content/1"]],
   ["malformed blocks", ["x", null], [null], ["removed /content/0"]],
 ])("content: %s", (_, before, after, changes) => {
   expect(short({ content: before }, { content: after })).toEqual(changes);

@@ -4,7 +4,7 @@ import { isRecord, jsonEqual, keysOf, own } from "./kit/json.js";
 /** One difference between two results. It says where, never what, so it is safe to log. */
 export interface Change {
   kind: "added" | "changed" | "removed";
-  /** A JSON Pointer: into the earlier result for `removed`, into the later one otherwise. */
+  /** A JSON Pointer: into the later result for `added`, into the earlier one otherwise. */
   path: string;
   middleware?: string;
   tool?: string;
@@ -37,7 +37,7 @@ function* compare(before: unknown, after: unknown, from: string, to: string): Ge
       const step = `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
       yield* compare(own(before, key), own(after, key), from + step, to + step);
     }
-  } else yield { kind: "changed", path: to };
+  } else yield { kind: "changed", path: from };
 }
 
 function* compareItems(before: unknown[], after: unknown[], from: string, to: string): Generator<Change> {
@@ -54,7 +54,7 @@ function* compareBlocks(before: unknown[], after: unknown[]): Generator<Change> 
     else if (match === "moved") {
       yield { kind: "removed", path: fromPath };
       yield { kind: "added", path: toPath };
-    } else if (typeOf(before[from]) !== typeOf(after[to])) yield { kind: "changed", path: toPath };
+    } else if (typeOf(before[from]) !== typeOf(after[to])) yield { kind: "changed", path: fromPath };
     else yield* compare(before[from], after[to], fromPath, toPath);
   }
 }

@@ -14,15 +14,16 @@ export interface RunOptions extends Caller {
   tools?: Tool[];
 }
 
-const NONE: Definitions = { all: async () => [], find: async () => undefined };
-
 /** Runs calls and results through the stages with no transport. */
 export class Direct {
   readonly #stages: readonly Stage[];
+  /** The index of the innermost stage that changes the listing. */
+  readonly #lastListing: number;
   readonly #noTools: Definitions;
 
   constructor(stages: readonly Stage[]) {
     this.#stages = stages;
+    this.#lastListing = stages.findLastIndex(({ middleware }) => middleware.listTools);
     this.#noTools = this.#definitions({});
   }
 
@@ -45,10 +46,15 @@ export class Direct {
   }
 
   #definitions(options: RunOptions): Definitions {
-    if (!options.tools && !this.#stages.some(({ middleware }) => middleware.listTools)) return NONE;
-    const open = (): Definitions =>
-      new Catalog(this.#stages).definitions(options, async () => ({ tools: options.tools ?? [] }));
-    return { all: (first) => open().all(first), find: (first, name) => open().find(first, name) };
+    const { tools = [] } = options;
+    const open = (): Definitions => new Catalog(this.#stages).definitions(options, async () => ({ tools }));
+    return {
+      all: (first) => open().all(first),
+      find: (first, name) =>
+        first > this.#lastListing
+          ? Promise.resolve(tools.find((tool) => tool.name === name))
+          : open().find(first, name),
+    };
   }
 }
 

@@ -7,4 +7,5 @@ export { type Pipeline, pipeline } from "./pipeline.js";
 export type * from "./protocol.js";
 export { RpcError } from "./rpc-error.js";
 export type { ErrorSource, PipelineOptions } from "./stage.js";
+export type { Store, StoreEntry } from "./store.js";
 export { when } from "./when.js";

@@ -49,6 +49,8 @@ export interface RequestContext extends Caller {
   readonly signal: AbortSignal;
   /** Asks for every tool, on all pages, as the stages inside this one list them. */
   listTools(): Promise<Tool[]>;
+  /** Gives `onError` a failure that the stage has dealt with, and whose cause the peer should not see. */
+  reportError(error: unknown): void;
 }
 
 /** What `result` and `callTool` are told. */

@@ -1,9 +1,10 @@
+import { isStateless } from "./kit/revision.js";
+
 export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
-export const INVALID_PARAMS = -32602;
+const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
-/** Before 2026-07-28, which uses `INVALID_PARAMS` for it. */
-export const RESOURCE_NOT_FOUND = -32002;
+const RESOURCE_NOT_FOUND = -32002;
 
 /**
  * A JSON-RPC error. `next` rejects with one when the inner side answers with an error, and a stage throws one
@@ -23,4 +24,13 @@ export class RpcError extends Error {
     this.code = code;
     this.data = data;
   }
+}
+
+/** The error for a resource that isn't there, whose code changed with 2026-07-28. */
+export function resourceNotFound(
+  message: string,
+  uri: unknown,
+  protocolVersion: string | undefined,
+): RpcError {
+  return new RpcError(isStateless(protocolVersion) ? INVALID_PARAMS : RESOURCE_NOT_FOUND, message, { uri });
 }

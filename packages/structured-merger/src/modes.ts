@@ -1,16 +1,18 @@
 import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
 import {
   addedText,
+  heldBlocks,
+  holds,
   inexactNumbers,
   isPlaceholder,
   isRecord,
   isStateless,
   isText,
   jsonIn,
+  Lifter,
   omit,
+  repeats,
 } from "@toolpipe/core/kit";
-import { heldBlocks, holds, repeats } from "./holds.js";
-import { toBlock, withoutPayloads } from "./payloads.js";
 
 type Mode = (
   result: ToolResult,
@@ -20,7 +22,7 @@ type Mode = (
 
 export const merge: Mode = (result, content, { maxBytes }) => {
   if (result.structuredContent === undefined) return result;
-  const { value } = withoutPayloads(result.structuredContent, content, "see structuredContent");
+  const value = new Lifter(content, { advice: "see structuredContent" }).fromValue(result.structuredContent);
   const json = missingJson(result, content, value);
   if (json === undefined) return result;
   // A character takes at most three bytes for each unit of its length, so short text needs no count.
@@ -40,9 +42,9 @@ export const fallback: Mode = (result, content, settings) =>
 /** The text becomes the only copy, so no limit applies, and payloads that have no block are given one. */
 export const textOnly: Mode = (result, content) => {
   if (result.structuredContent === undefined) return result;
-  const { value, buried } = withoutPayloads(result.structuredContent, content, "sent as a block of its own");
-  const json = missingJson(result, content, value);
-  const added = json === undefined ? [] : [addedText(json), ...buried.map(toBlock)];
+  const lifter = new Lifter(content);
+  const json = missingJson(result, content, lifter.fromValue(result.structuredContent));
+  const added = json === undefined ? [] : [addedText(json), ...lifter.blocks()];
   return { ...omit(result, "structuredContent"), content: [...content, ...added] };
 };
 

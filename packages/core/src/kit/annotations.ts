@@ -2,7 +2,7 @@ import type { Annotations } from "../protocol.js";
 import { isRecord } from "./json.js";
 
 const TIME =
-  /^(\d{4}-\d\d-\d\d)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
+  /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
 
 /** Whether the SDKs accept this field of `annotations`. One that they don't makes them reject the result. */
 export function isValidAnnotation(key: string, value: unknown): boolean {
@@ -11,9 +11,10 @@ export function isValidAnnotation(key: string, value: unknown): boolean {
     return Array.isArray(value) && value.every((role) => role === "user" || role === "assistant");
   }
   if (key !== "lastModified") return true;
-  const day = typeof value === "string" ? TIME.exec(value)?.[1] : undefined;
-  // `Date` rolls 30 February over into March, and `toJSON` gives null for a 13th month.
-  return day !== undefined && new Date(day).toJSON()?.startsWith(day) === true;
+  if (typeof value !== "string" || !TIME.test(value)) return false;
+  // `Date` rolls 30 February over into March.
+  const day = Number(value.slice(8, 10));
+  return day <= 28 || new Date(value.slice(0, 10)).getUTCDate() === day;
 }
 
 /** The fields of `annotations` that the SDKs accept: the object itself if all are, `undefined` if none is. */

@@ -20,11 +20,67 @@ export function splitDataUrl(text: string): { mimeType: string; data: string } |
   return header ? { mimeType: header[1] ?? "", data: text.slice(header[0].length) } : undefined;
 }
 
-/** Whether the SDKs accept a payload, which is whether `atob` does. Nothing is decoded. */
-export function isBase64(text: string): boolean {
-  const compact = /[^A-Za-z0-9+/=]/.test(text) ? text.replace(/[\t\n\f\r ]+/g, "") : undefined;
-  if (compact !== undefined) return compact.length < text.length && isBase64(compact);
-  const padding = text.indexOf("=");
-  if (padding < 0) return text.length % 4 !== 1;
-  return text.length % 4 === 0 && padding >= text.length - 2 && text.endsWith("=");
+interface NodeBuffer {
+  allocUnsafe(size: number): { write(text: string, encoding: "base64"): number };
+  from(text: string, encoding: "base64"): Uint8Array;
+  from(buffer: ArrayBufferLike, offset: number, length: number): { toString(encoding: "base64"): string };
+}
+
+/** Ten times as fast as `atob` or a regular expression, on the runtimes that have it. */
+const { Buffer } = globalThis as { Buffer?: NodeBuffer };
+
+/**
+ * Base64 that the SDKs accept, from what is nearly that, such as base64url or base64 without its padding: the
+ * text itself if it is sound, and `undefined` if it is nothing of the kind.
+ */
+export function toBase64(text: string): string | undefined {
+  const isUrlSafe = text.includes("-") || text.includes("_");
+  if (!isUrlSafe && isPadded(text)) return text;
+  const compact = text.replace(/[\t\n\f\r ]+/g, "");
+  const padded = compact.padEnd(Math.ceil(compact.length / 4) * 4, "=");
+  if (!isPadded(padded)) return undefined;
+  if (isUrlSafe) return encodeBase64(decode(padded));
+  return padded === compact ? text : padded;
+}
+
+/** A payload's bytes; `undefined` if it is no base64, nor nearly. */
+export function decodeBase64(text: string): Uint8Array | undefined {
+  const base64 = toBase64(splitDataUrl(text)?.data ?? text);
+  return base64 === undefined ? undefined : decode(base64);
+}
+
+const CHUNK = 64 * 1024;
+const scratch = Buffer?.allocUnsafe(CHUNK);
+
+/** Whether a text is whole groups of four from either base64 alphabet, with padding only at its end. */
+function isPadded(text: string): boolean {
+  const body = text.slice(0, -4);
+  if (text.length % 4 !== 0 || !/^(?:[\w+/-]{2}(?:[\w+/-][\w+/=-]|==))?$/.test(text.slice(-4))) return false;
+  if (!scratch || body.length < 256) return !/[^\w+/-]/.test(body);
+  // `Buffer` skips what is no base64, which shows in the count. Of a wide character it reads the low byte.
+  if (/[\u0100-\uffff]/.test(body)) return false;
+  for (let at = 0; at < body.length; at += CHUNK) {
+    const chunk = body.slice(at, at + CHUNK);
+    if (scratch.write(chunk, "base64") !== (chunk.length / 4) * 3) return false;
+  }
+  return true;
+}
+
+function decode(base64: string): Uint8Array {
+  return Buffer?.from(base64, "base64") ?? bytesOf(atob(base64.replaceAll("-", "+").replaceAll("_", "/")));
+}
+
+export function encodeBase64(bytes: Uint8Array): string {
+  if (Buffer) return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
+  let binary = "";
+  for (let at = 0; at < bytes.length; at += 8192)
+    binary += String.fromCharCode(...bytes.subarray(at, at + 8192));
+  return btoa(binary);
+}
+
+/** The bytes of a binary string, as `atob` gives one. */
+export function bytesOf(binary: string): Uint8Array {
+  const bytes = new Uint8Array(binary.length);
+  for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
+  return bytes;
 }

@@ -45,6 +45,16 @@ export function bodyOf(block: unknown): string | undefined {
   return typeof body === "string" ? body : undefined;
 }
 
+/** The text of a text block or of an embedded text resource. */
+export function textOf(block: unknown): string | undefined {
+  if (!isRecord(block)) return undefined;
+  const text =
+    block.type === "resource" && isRecord(block.resource)
+      ? block.resource.text
+      : block.type === "text" && block.text;
+  return typeof text === "string" ? text : undefined;
+}
+
 const KNOWN_TYPES: unknown[] = ["text", "image", "audio", "resource_link", "resource"];
 
 /** Whether code typed for `ContentBlock` can be given this: a block with its body, or one of a later type. */

@@ -2,15 +2,17 @@
 
 export { alignBlocks, type Pairing } from "./align.js";
 export { isValidAnnotation, validAnnotations } from "./annotations.js";
-export { decodeHead, isBase64, splitDataUrl } from "./base64.js";
-export { blocksOf, bodyOf, isBlock, isText, mapBlocks, mapTools } from "./blocks.js";
-export { buriedPayload } from "./buried.js";
+export { bytesOf, decodeBase64, decodeHead, encodeBase64, splitDataUrl, toBase64 } from "./base64.js";
+export { blocksOf, bodyOf, isBlock, isText, mapBlocks, mapTools, textOf } from "./blocks.js";
 export { globMatcher } from "./glob.js";
+export { heldBlocks, holds, repeats } from "./holds.js";
 export { isRecord, jsonEqual, keysOf, mapStrings, omit, own, parseJson, serialisable } from "./json.js";
-export { jsonIn } from "./json-text.js";
+export { jsonIn, mapJsonStrings } from "./json-text.js";
+export { inlineUri, Lifter, type LifterOptions, payloadBlock } from "./lifter.js";
 export { filterMeta, isHopKey } from "./meta.js";
 export { essenceOf, mimeTypeOf } from "./mime.js";
 export { inexactNumbers } from "./numbers.js";
+export { fetchOffloaded, offload, type StoreFailure, serveOffloaded, storeRule } from "./offload.js";
 export { check, checkOptions, oneOf, type Rule, rules } from "./options.js";
 export { type Payload, payloadOf, replacePayload } from "./payload.js";
 export {
@@ -23,4 +25,4 @@ export {
   placeholderText,
   type Withheld,
 } from "./placeholder.js";
-export { isStateless } from "./revision.js";
+export { hasBlockType, isStateless } from "./revision.js";

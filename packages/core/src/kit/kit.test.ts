@@ -1,13 +1,14 @@
 import { AnnotationsSchema } from "@modelcontextprotocol/sdk/types.js";
 import {
-  buriedPayload,
+  decodeBase64,
   globMatcher,
   inexactNumbers,
-  isBase64,
   isValidAnnotation,
   jsonIn,
+  Lifter,
   mimeTypeOf,
   placeholderText,
+  toBase64,
 } from "@toolpipe/core/kit";
 import { SEEDED } from "@toolpipe/fixtures/arbitraries";
 import { PDF, PNG, WAV } from "@toolpipe/fixtures/results";
@@ -26,17 +27,28 @@ test("globs match as the regular expressions that they stand for", () => {
   );
 });
 
-test("isBase64 accepts what atob accepts", () => {
-  const accepted = (text) => {
+test("toBase64 gives only what atob accepts, and decodeBase64 the same bytes", () => {
+  const decoded = (text) => {
     try {
-      return typeof atob(text) === "string";
+      return atob(text);
     } catch {
-      return false;
+      return undefined;
     }
   };
   fc.assert(
-    fc.property(over("A", "A", "A", "=", "\n", "-"), (text) => isBase64(text) === accepted(text)),
-    { ...SEEDED, numRuns: 3000 },
+    fc.property(
+      fc.constantFrom("", "QUJD".repeat(100)),
+      over("Q", "Q", "Q", "w", "=", "\n", "-", "!", "ő"),
+      fc.boolean(),
+      (long, short, first) => {
+        const text = first ? short + long : long + short;
+        const base64 = toBase64(text);
+        const bytes = decodeBase64(text);
+        if (decoded(text) !== undefined) expect(decoded(base64)).toBe(decoded(text));
+        expect(bytes && Buffer.from(bytes).toString("latin1")).toBe(base64 && atob(base64));
+      },
+    ),
+    { ...SEEDED, numRuns: 5000 },
   );
 });
 
@@ -97,9 +109,9 @@ test("long text in the base64 alphabet is not taken for a payload", () => {
     "Rye\nSpelt\n".repeat(1000),
     btoa("a token".repeat(20)),
   ]) {
-    expect(buriedPayload(text)).toBeUndefined();
+    expect(new Lifter([]).fromString(text)).toBe(text);
   }
-  expect(buriedPayload(btoa("any old bytes".repeat(500)))).toMatchObject({ type: "resource" });
+  expect(new Lifter([]).fromString(btoa("any old bytes".repeat(500)))).toMatch(/^\[resource withheld/);
 });
 
 test("a placeholder stays short and plain whatever the labels say", () => {

@@ -1,3 +1,5 @@
+import { endOfString } from "./json-text.js";
+
 /**
  * The number literals in valid JSON text that `JSON.parse` can't be trusted to keep: integers past 2^53, and
  * decimals with more digits or a larger exponent than a double holds.
@@ -24,11 +26,4 @@ function significantDigits(literal: string): string {
   let end = digits.length;
   while (digits[end - 1] === "0") end--;
   return digits.slice(0, end).replace(/^0+/, "");
-}
-
-/** The index after the string that opens at `start`. */
-function endOfString(json: string, start: number): number {
-  let index = start + 1;
-  while (index < json.length && json[index] !== '"') index += json[index] === "\\" ? 2 : 1;
-  return index + 1;
 }

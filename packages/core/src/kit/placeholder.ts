@@ -35,7 +35,9 @@ export function placeholder(block: ContentBlock, text: string): TextContent {
 }
 
 export function isPlaceholder(block: unknown): boolean {
-  return isText(block) && /^\[[^\]\n]{1,41} withheld: /.test(block.text) && block.text.endsWith("]");
+  return (
+    isText(block) && /^\[[^\]\n]{1,41} (?:withheld|resized): /.test(block.text) && block.text.endsWith("]")
+  );
 }
 
 /** Stands for a payload where a schema insists on base64: a word that is base64 too. */

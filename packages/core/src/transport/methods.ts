@@ -7,7 +7,7 @@ import { isRecord } from "../kit/json.js";
 import { isStateless } from "../kit/revision.js";
 import { taskIn } from "../outcome.js";
 import type { ToolCall, ToolResult } from "../protocol.js";
-import { INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError } from "../rpc-error.js";
+import { resourceNotFound } from "../rpc-error.js";
 import type { Job } from "./job.js";
 import { type Fields, isMethodNotFound, type Request } from "./jsonrpc.js";
 import { withParamHeaders } from "./param-headers.js";
@@ -72,8 +72,7 @@ const readResource: Method = (job, exchange) =>
   runRequest(exchange, "readResource", job.request.params as Fields, (inner) =>
     job.ask(inner).catch((error: unknown) => {
       if (!isMethodNotFound(error)) throw error;
-      const code = isStateless(exchange.caller.protocolVersion) ? INVALID_PARAMS : RESOURCE_NOT_FOUND;
-      throw new RpcError(code, "Resource not found", { uri: inner.uri });
+      throw resourceNotFound("Resource not found", inner.uri, exchange.caller.protocolVersion);
     }),
   );
 

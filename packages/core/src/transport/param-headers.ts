@@ -1,3 +1,4 @@
+import { encodeBase64 } from "../kit/base64.js";
 import { isRecord, own } from "../kit/json.js";
 import type { Tool } from "../protocol.js";
 import type { Extra } from "./jsonrpc.js";
@@ -41,6 +42,5 @@ function hasHeaderForm(value: unknown): boolean {
 /** Text that a header can't hold as it is goes as base64, between markers. */
 function encode(text: string): string {
   if (/^[ -~]+$/.test(text) && text === text.trim() && !text.startsWith("=?base64?")) return text;
-  const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte));
-  return `=?base64?${btoa(bytes.join(""))}?=`;
+  return `=?base64?${encodeBase64(new TextEncoder().encode(text))}?=`;
 }

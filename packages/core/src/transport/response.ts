@@ -1,23 +1,27 @@
+import { isRecord } from "../kit/json.js";
 import { isStateless } from "../kit/revision.js";
 import { INTERNAL_ERROR, RpcError } from "../rpc-error.js";
 import type { Fields, Message, Request } from "./jsonrpc.js";
 
 const CACHEABLE = ["tools/list", "resources/list", "resources/templates/list", "resources/read"];
 
-/** The response for a result that a stage made or changed, with the fields that its revision requires. */
+/** The response for a result: the inner side's own if it had that very result, as a revision requires it. */
 export function resultResponse(
   request: Request,
-  result: Fields,
+  answer: Fields,
+  inner: Message | undefined,
   protocolVersion: string | undefined,
 ): Message {
-  if (!isStateless(protocolVersion)) return { jsonrpc: "2.0", id: request.id, result };
-  const { resultType = "complete", ttlMs = 0, cacheScope = "private" } = result;
-  const cacheable = resultType === "complete" && CACHEABLE.includes(request.method);
-  return {
-    jsonrpc: "2.0",
-    id: request.id,
-    result: { ...result, resultType, ...(cacheable && { ttlMs, cacheScope }) },
-  };
+  const result =
+    isStateless(protocolVersion) && isRecord(answer) ? withRequiredFields(request.method, answer) : answer;
+  return inner && inner.result === result ? inner : { jsonrpc: "2.0", id: request.id, result };
+}
+
+function withRequiredFields(method: string, result: Fields): Fields {
+  const cacheable = CACHEABLE.includes(method) && (result.resultType ?? "complete") === "complete";
+  const required = { resultType: "complete", ...(cacheable && { ttlMs: 0, cacheScope: "private" }) };
+  const missing = Object.entries(required).filter(([key]) => result[key] === undefined);
+  return missing.length > 0 ? { ...result, ...Object.fromEntries(missing) } : result;
 }
 
 export function errorResponse({ id }: Request, error: unknown): Message {

@@ -36,11 +36,7 @@ export async function serve(job: Job, method: Method, session: Session): Promise
   let response: Message;
   try {
     const result = await method(job, exchange, session);
-    const latest = job.latest?.response;
-    response =
-      latest && latest.result === result
-        ? latest
-        : resultResponse(job.request, result, caller.protocolVersion);
+    response = resultResponse(job.request, result, job.latest?.response, caller.protocolVersion);
   } catch (error) {
     // The transport would not take the request. The SDK gets that very error, to authorise or reconnect by.
     if (session.side === "client" && !job.wasSent && !(error instanceof RpcError)) {

@@ -1,24 +1,15 @@
-import type { ContentBlock } from "@toolpipe/core";
-import {
-  bodyOf,
-  isPlaceholder,
-  isRecord,
-  isText,
-  jsonEqual,
-  jsonIn,
-  keysOf,
-  own,
-  payloadOf,
-} from "@toolpipe/core/kit";
+import type { ContentBlock } from "../protocol.js";
+import { bodyOf, textOf } from "./blocks.js";
+import { isRecord, jsonEqual, keysOf, own } from "./json.js";
+import { jsonIn } from "./json-text.js";
+import { payloadOf } from "./payload.js";
+import { isPlaceholder } from "./placeholder.js";
 
 /** Whether a reader of `content` alone has all that the structured content says. */
 export function holds(content: ContentBlock[], structured: unknown): boolean {
   if (heldBlocks(content, structured)) return true;
   return content.some((block) => {
-    const text =
-      isText(block) || (isRecord(block) && block.type === "resource" && !payloadOf(block))
-        ? bodyOf(block)
-        : undefined;
+    const text = textOf(block);
     return text !== undefined && repeats(text, structured) !== undefined;
   });
 }
