@@ -5,7 +5,7 @@ const shared = {
   testTimeout: 30_000,
   hookTimeout: 30_000,
   execArgv: ["--expose-gc"],
-  server: { deps: { external: [/\/dist\//, /\/fixtures\/src\//] } },
+  server: { deps: { external: [/\/dist\//, /\/fixtures\/src\/(?!store-contract)/] } },
 };
 
 export default defineConfig({
@@ -17,6 +17,15 @@ export default defineConfig({
           ...shared,
           name: "default",
           include: ["packages/*/src/**/*.test.ts", "tests/*.test.ts"],
+        },
+      },
+      { test: { ...shared, name: "system", include: ["tests/system/*.test.ts"], testTimeout: 120_000 } },
+      {
+        test: {
+          ...shared,
+          name: "s3",
+          include: ["packages/store/src/s3.test.ts"],
+          globalSetup: "tests/system/seaweedfs.js",
         },
       },
       { test: { ...shared, name: "spec", include: ["tests/spec/*.test.ts"] } },

@@ -1,0 +1,37 @@
+const graphemes = new Intl.Segmenter();
+
+/** How far back a cut goes for the end of a line, as a share of the slice. */
+const LINE_SLACK = 0.1;
+
+/**
+ * The end of the longest slice of `text` from `start` that passes `fits`: at the end of a line if one is near,
+ * and never inside a character. It tries short slices first, so its cost doesn't grow with the text.
+ */
+export function endOfSlice(text: string, start: number, fits: (slice: string) => boolean): number {
+  const passes = (end: number): boolean => fits(text.slice(start, codePointStart(text, end)));
+  let [low, high] = [start, Math.min(start + 256, text.length)];
+  while (passes(high)) {
+    if (high === text.length) return high;
+    [low, high] = [high, Math.min(start + (high - start) * 2, text.length)];
+  }
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (passes(middle)) low = middle;
+    else high = middle;
+  }
+
+  const end = codePointStart(text, low);
+  const window = text.slice(start, end + 2);
+  const line = window.lastIndexOf("\n", end - start - 1) + 1;
+  const length =
+    line >= (end - start) * (1 - LINE_SLACK)
+      ? line
+      : (graphemes.segment(window).containing(end - start)?.index ?? 0);
+  // A tokenizer may count a shorter text as more. And a character of many code points may not fit at all.
+  return length > 0 && start + length <= end && passes(start + length) ? start + length : end;
+}
+
+/** Steps back from the middle of a surrogate pair. */
+export function codePointStart(text: string, index: number): number {
+  return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
+}

@@ -1,0 +1,1 @@
+export { type RepairOptions, repair } from "./repair.js";

@@ -1,0 +1,35 @@
+import { isRecord } from "@toolpipe/core/kit";
+import { asNumber, asString, type Draft } from "./draft.js";
+
+export function mendLink(draft: Draft): boolean {
+  draft.rename("url", "uri");
+  draft.rename("mime_type", "mimeType");
+  const uri = asString(draft.fields.uri);
+  if (uri === undefined) return false;
+  draft.setType("resource_link");
+  draft.set("uri", uri);
+  for (const key of ["name", "title", "description", "mimeType"]) draft.optional(key, asString);
+  draft.set("name", draft.fields.name ?? nameOf(uri));
+  draft.optional("size", (value) => (Number.isInteger(asNumber(value)) ? asNumber(value) : undefined));
+  draft.optional("icons", (icons) => (Array.isArray(icons) && icons.every(isIcon) ? icons : undefined));
+  return true;
+}
+
+/** The last part of a URI's path, or all of it. */
+function nameOf(uri: string): string {
+  if (/^data:/i.test(uri)) return "data";
+  const name = uri.split(/[?#]/, 1)[0]?.split("/").findLast(Boolean) ?? uri;
+  try {
+    return decodeURIComponent(name);
+  } catch {
+    return name;
+  }
+}
+
+function isIcon(icon: unknown): boolean {
+  if (!isRecord(icon)) return false;
+  const { src, mimeType = "", sizes = [], theme = "light" } = icon;
+  const isStrings = (values: unknown): boolean =>
+    Array.isArray(values) && values.every((value) => typeof value === "string");
+  return isStrings([src, mimeType]) && isStrings(sizes) && (theme === "light" || theme === "dark");
+}

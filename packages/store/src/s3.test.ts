@@ -1,0 +1,47 @@
+import { randomUUID } from "node:crypto";
+import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
+import { listen, makeClient, script, stdio } from "@toolpipe/fixtures/connect";
+import { png } from "@toolpipe/fixtures/results";
+import { entryOf, storeContract } from "@toolpipe/fixtures/store-contract";
+import { s3Store } from "@toolpipe/store/s3";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+
+const endpoint = process.env.TOOLPIPE_S3_ENDPOINT;
+const settings = (endpoint) => ({
+  endpoint,
+  region: "us-east-1",
+  forcePathStyle: true,
+  credentials: { accessKeyId: "toolpipe", secretAccessKey: "toolpipe" },
+});
+
+if (!endpoint)
+  process.stderr.write(
+    "\nSkipping the S3 suite: TOOLPIPE_S3_ENDPOINT is not set. `npm run test:s3` starts a server for it.\n",
+  );
+
+describe.skipIf(!endpoint)("s3Store", () => {
+  const options = { bucket: `test-${randomUUID()}`, client: settings(endpoint) };
+  beforeAll(() => new S3Client(options.client).send(new CreateBucketCommand({ Bucket: options.bucket })));
+
+  storeContract((more) => s3Store({ ...options, client: new S3Client(options.client), ...more }));
+
+  test("one server process offloads, and another serves the link", async () => {
+    const [first, second] = [makeClient({ sdk: "v1" }), makeClient({ sdk: "v1" })];
+    for (const client of [first, second])
+      await client.connect(stdio({ sdk: "v1" }, [script("offloading-server.js"), JSON.stringify(options)]));
+    onTestFinished(() => second.close());
+    const { uri } = (await first.callTool({ name: "shot", arguments: {} })).content.at(-1);
+    await first.close();
+    expect((await second.readResource({ uri })).contents).toEqual([
+      { uri, mimeType: "image/png", blob: png(4, 4, 300_000) },
+    ]);
+  });
+});
+
+test("an S3 server that never answers is given up", async () => {
+  const { url, close } = await listen(() => {});
+  onTestFinished(close);
+  await expect(
+    s3Store({ bucket: "b", client: settings(url.origin), timeoutMs: 100 }).put(entryOf(1)),
+  ).rejects.toThrow(/abort/i);
+});
