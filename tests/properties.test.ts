@@ -6,6 +6,7 @@ import { readmeStages } from "@toolpipe/fixtures/matrix";
 import { deepFreeze, MALFORMED } from "@toolpipe/fixtures/results";
 import { mediaGate } from "@toolpipe/media-gate";
 import { metaForwarder } from "@toolpipe/meta-forwarder";
+import { memoryStore } from "@toolpipe/store";
 import { structuredMerger } from "@toolpipe/structured-merger";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -22,6 +23,7 @@ const STAGES = {
   "mediaGate with limits": [
     mediaGate({ maxBytes: 500, maxTotalBytes: 200, maxDimension: 20, mimeTypes: ["image/*", "*/pdf"] }),
   ],
+  "mediaGate with a store": [mediaGate({ maxBytes: 100, store: memoryStore(), extract: true })],
   metaForwarder: [metaForwarder({ deny: ["*/secret", "a"] })],
   annotationPreserver: [annotationPreserver()],
   audienceFilter: [audienceFilter("assistant")],

@@ -1,11 +1,17 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { annotationPreserver, audienceFilter } from "@toolpipe/annotation-preserver";
+import { budget } from "@toolpipe/budget";
 import { wrapResult } from "@toolpipe/envelope";
 import { ROOT, through } from "@toolpipe/fixtures/helpers";
+import { OFF_SPEC } from "@toolpipe/fixtures/off-spec";
+import { RICH } from "@toolpipe/fixtures/results";
 import { mediaGate } from "@toolpipe/media-gate";
 import { metaForwarder } from "@toolpipe/meta-forwarder";
+import { repair } from "@toolpipe/repair";
+import { memoryStore } from "@toolpipe/store";
 import { structuredMerger } from "@toolpipe/structured-merger";
+import AjvDraft7 from "ajv";
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { describe, expect, test } from "vitest";
@@ -30,6 +36,9 @@ const STAGES = {
   pass: mediaGate(),
   summary: mediaGate({ mode: "summary" }),
   envelope: { name: "wrap", result: (result) => wrapResult(result) },
+  offload: mediaGate({ mode: "summary", store: memoryStore() }),
+  repair: repair(),
+  budget: budget({ maxBytes: 280, store: memoryStore() }),
   metaForwarder: metaForwarder(),
   annotationPreserver: annotationPreserver(),
   audienceFilter: audienceFilter("assistant"),
@@ -48,3 +57,20 @@ describe.each(Object.entries(STAGES))("%s", (_, stage) => {
     expect(faults(isResult ? kind : "CallToolResult", output)).toEqual([]);
   });
 });
+
+describe.each(["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])(
+  "repair, for %s",
+  (protocolVersion) => {
+    const schema = read("schemas", `${protocolVersion}.json`);
+    const engine = addFormats(new (schema.$defs ? Ajv : AjvDraft7)({ strict: false })).addSchema(
+      schema,
+      "mcp",
+    );
+    const validate = engine.getSchema(`mcp#/${schema.$defs ? "$defs" : "definitions"}/CallToolResult`);
+
+    test.each([...OFF_SPEC, { id: "every block type", sent: RICH }])("makes $id valid", async ({ sent }) => {
+      validate(await through(repair(), sent, { protocolVersion }));
+      expect(validate.errors).toBeNull();
+    });
+  },
+);

@@ -1,4 +1,4 @@
-import { decodeHead, mimeTypeOf } from "@toolpipe/core/kit";
+import { bytesOf, decodeHead, mimeTypeOf } from "@toolpipe/core/kit";
 import { imageDimensionsFromData } from "image-dimensions";
 
 export interface Dimensions {
@@ -16,9 +16,7 @@ export function dimensionsOf(base64: string): Dimensions | undefined {
   if (!SIZED.includes(mimeTypeOf(base64) ?? "")) return undefined;
   for (const size of HEAD_SIZES) {
     const head = decodeHead(base64, size);
-    const bytes = new Uint8Array(head.length);
-    for (let index = 0; index < head.length; index++) bytes[index] = head.charCodeAt(index);
-    const dimensions = measure(bytes);
+    const dimensions = measure(bytesOf(head));
     if (dimensions || head.length < size) return dimensions;
   }
   return undefined;

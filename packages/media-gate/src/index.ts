@@ -1,2 +1,3 @@
 export { mediaGate } from "./media-gate.js";
 export type { MediaGateOptions } from "./options.js";
+export type { Fit, Fitted, Resizer } from "./resizer.js";

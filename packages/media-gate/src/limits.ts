@@ -4,10 +4,13 @@ import type { Settings } from "./options.js";
 
 const UNLABELLED = "application/octet-stream";
 
-/** Why a payload may not follow `total` bytes of others, and what would help; `undefined` if it may. */
-export type Objection = (payload: Payload, total: number) => string | undefined;
+export interface Limits {
+  accepts(mimeType: string): boolean;
+  /** Why a payload may not follow `total` bytes of others, and what would help; `undefined` if it may. */
+  objection(payload: Payload, total: number): string | undefined;
+}
 
-export function limits({ maxBytes, maxTotalBytes, maxDimension, mimeTypes }: Settings): Objection {
+export function limits({ maxBytes, maxTotalBytes, maxDimension, mimeTypes }: Settings): Limits {
   const globs = mimeTypes === undefined ? undefined : [mimeTypes].flat().map((glob) => glob.toLowerCase());
   const matches = globMatcher(globs ?? []);
 
@@ -19,7 +22,7 @@ export function limits({ maxBytes, maxTotalBytes, maxDimension, mimeTypes }: Set
     );
   }
 
-  return (payload, total) => {
+  function objection(payload: Payload, total: number): string | undefined {
     const size = payload.data.length;
     if (globs && !isAccepted(payload)) {
       return globs.length > 0
@@ -36,5 +39,7 @@ export function limits({ maxBytes, maxTotalBytes, maxDimension, mimeTypes }: Set
       return `over the limit of ${maxTotalBytes} bytes for all media in one result; ask for less at a time`;
     }
     return undefined;
-  };
+  }
+
+  return { objection, accepts: (mimeType) => !globs || matches(mimeType) };
 }

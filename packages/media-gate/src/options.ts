@@ -1,4 +1,6 @@
-import { checkOptions, oneOf, rules } from "@toolpipe/core/kit";
+import type { Store } from "@toolpipe/core";
+import { checkOptions, isRecord, oneOf, rules, storeRule } from "@toolpipe/core/kit";
+import type { Resizer } from "./resizer.js";
 
 /** Sizes are as sent: the length of the base64, which is what hosts and providers count. */
 export interface MediaGateOptions {
@@ -14,6 +16,12 @@ export interface MediaGateOptions {
   mimeTypes?: string | readonly string[];
   /** The name of a boolean to add to each tool's input, by which a call chooses pass or summary. */
   argument?: string;
+  /** Keeps each withheld or resized payload, behind a link that `resources/read` serves. */
+  store?: Store;
+  /** Shrinks or converts an image that doesn't fit: `resize` from `@toolpipe/media-gate/sharp`, or `resize({…})`. */
+  resize?: Resizer | (() => Resizer);
+  /** Lifts images that a server buried as base64 in text into image blocks, which then go through the gate. */
+  extract?: boolean;
 }
 
 const defaults = {
@@ -35,6 +43,12 @@ export function readOptions(options: MediaGateOptions): Settings {
       maxDimension: rules.limit,
       mimeTypes: rules.globs,
       argument: rules.name,
+      store: storeRule,
+      resize: {
+        takes: "resize from @toolpipe/media-gate/sharp",
+        test: (value) => typeof value === "function" || (isRecord(value) && typeof value.fit === "function"),
+      },
+      extract: rules.boolean,
     }),
   };
 }

@@ -1,0 +1,140 @@
+import type { ContentBlock, Context, ResourceLink, Store } from "@toolpipe/core";
+import {
+  addedText,
+  decodeBase64,
+  encodeBase64,
+  hasBlockType,
+  mimeTypeOf,
+  offload,
+  type Payload,
+  placeholder,
+  placeholderText,
+} from "@toolpipe/core/kit";
+import type { Limits } from "./limits.js";
+import type { Settings } from "./options.js";
+import type { Fitted, Resizer } from "./resizer.js";
+
+/** A payload that can't pass as it is. */
+export interface Case {
+  block: ContentBlock;
+  payload: Payload;
+  /** Why not, and what would help. */
+  advice: string;
+  /** The size of the payloads that have passed before it. */
+  total: number;
+  /** Whether it may pass once it fits. */
+  mayPass: boolean;
+}
+
+/** The blocks that take a payload's place, and the text that takes its copies' if it is gone. */
+export interface Remedy {
+  blocks: ContentBlock[];
+  text?: string;
+}
+
+export function remedies(
+  settings: Settings,
+  limit: Limits,
+): (found: Case, context: Context) => Promise<Remedy> {
+  const { store, resize, maxBytes, maxTotalBytes, maxDimension } = settings;
+  const resizer = typeof resize === "function" ? resize() : resize;
+
+  async function shrink(
+    bytes: Uint8Array | undefined,
+    total: number,
+    context: Context,
+  ): ReturnType<Resizer["fit"]> {
+    if (!bytes || !resizer) return { failure: "its data is not base64" };
+    const room = Math.floor(Math.min(maxBytes, maxTotalBytes - total) / 4) * 3;
+    try {
+      return await resizer.fit(bytes, {
+        maxBytes: room,
+        maxDimension,
+        accepts: limit.accepts,
+        signal: context.signal,
+      });
+    } catch (error) {
+      context.signal.throwIfAborted();
+      context.reportError(error);
+      return { failure: "the resizer failed" };
+    }
+  }
+
+  return async ({ block, payload, advice, total, mayPass }, context) => {
+    const mimeType = mimeTypeOf(payload.data, payload.mimeType);
+    const resizes = mayPass && resizer && (payload.type === "image" || mimeType?.startsWith("image/"));
+    // Only its label is wrong, and an image that fits is not encoded again.
+    if (resizes && mimeType && limit.objection({ ...payload, mimeType }, total) === undefined) {
+      return { blocks: [withPayload(block, payload.data, mimeType)] };
+    }
+
+    const bytes = resizes || store ? decodeBase64(payload.data) : undefined;
+    const [fitted, kept] = await Promise.all([
+      resizes ? shrink(bytes, total, context) : undefined,
+      store && keep(store, block, bytes ? { data: bytes, mimeType } : asText(payload.data), context),
+    ]);
+    const [whereabouts, links] = kept ? [`; ${kept.whereabouts}`, kept.links] : ["", []];
+    const size = payload.data.length;
+    if (fitted && "data" in fitted) {
+      const data = encodeBase64(fitted.data);
+      const text = `[image resized: ${describe(fitted, size, data.length)}${whereabouts}]`;
+      const note = Object.assign(addedText(text), block.annotations && { annotations: block.annotations });
+      return { blocks: [withPayload(block, data, fitted.mimeType), note, ...links], text };
+    }
+    const unfit = fitted ? `; it could not be resized, as ${fitted.failure}` : "";
+    const text = placeholderText(
+      { type: payload.type, mimeType, size, uri: payload.uri },
+      advice + unfit + whereabouts,
+    );
+    return { blocks: [placeholder(block, text), ...links], text };
+  };
+}
+
+/** Offloads a payload. Says where it is, or why it isn't, and gives a link if the peer knows links. */
+async function keep(
+  store: Store,
+  { type, annotations }: ContentBlock,
+  { data, mimeType = "application/octet-stream" }: { data: Uint8Array; mimeType?: string },
+  context: Context,
+): Promise<{ whereabouts: string; links: ResourceLink[] }> {
+  const kept = await offload(store, { data, mimeType }, context);
+  if ("failure" in kept)
+    return { whereabouts: `the original could not be kept, as ${kept.failure}`, links: [] };
+  const { uri } = kept;
+  const link: ResourceLink = {
+    type: "resource_link",
+    uri,
+    name: `original ${type}`,
+    mimeType,
+    size: data.length,
+    ...(annotations && { annotations }),
+  };
+  return {
+    whereabouts: `the original is the resource ${uri}`,
+    links: hasBlockType(context.protocolVersion, "resource_link") ? [link] : [],
+  };
+}
+
+/** What is no base64 is kept as the text that it is. */
+function asText(text: string): { data: Uint8Array; mimeType: string } {
+  return { data: new TextEncoder().encode(text), mimeType: "text/plain" };
+}
+
+function withPayload(block: ContentBlock, data: string, mimeType: string): ContentBlock {
+  if (block.type === "resource") return { ...block, resource: { ...block.resource, blob: data, mimeType } };
+  return { ...block, type: "image", data, mimeType };
+}
+
+/** Shrunk by this much, a page's body text is a blur. */
+const HARD_TO_READ = 2.5;
+
+/** Both sizes and their ratio, since models click by coordinates. */
+function describe({ width, height, mimeType, original }: Fitted, oldSize: number, newSize: number): string {
+  const scale = Number((Math.max(original.width, original.height) / Math.max(width, height)).toFixed(3));
+  return [
+    `from ${original.width}x${original.height} (${oldSize} bytes) to ${width}x${height} (${mimeType}, ${newSize} bytes)`,
+    ...(scale === 1 ? [] : [`multiply coordinates by ${scale} for the original`]),
+    ...(scale >= HARD_TO_READ ? ["to read small text, ask for a part of it"] : []),
+    ...(original.frames > 1 ? [`only the first of ${original.frames} frames`] : []),
+  ].join("; ");
+}

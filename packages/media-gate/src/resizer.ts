@@ -1,0 +1,23 @@
+/** What an image has to fit. */
+export interface Fit {
+  /** In bytes of the file, not of its base64. */
+  maxBytes: number;
+  maxDimension: number;
+  accepts(mimeType: string): boolean;
+  signal: AbortSignal;
+}
+
+export interface Fitted {
+  data: Uint8Array;
+  mimeType: string;
+  width: number;
+  height: number;
+  /** The image that it was made from, upright. */
+  original: { width: number; height: number; frames: number };
+}
+
+/** Makes images fit. `@toolpipe/media-gate/sharp` has one. */
+export interface Resizer {
+  /** Gives the new image, or in a few plain words why there is none. */
+  fit(image: Uint8Array, fit: Fit): Promise<Fitted | { failure: string }>;
+}
