@@ -45,13 +45,11 @@ const budgets = fc.oneof(
   fc
     .integer({ min: 300, max: 2000 })
     .map((limit) => ({ options: { maxBytes: limit }, limit, size: bytesOf })),
-  fc
-    .integer({ min: 70, max: 500 })
-    .map((limit) => ({
-      options: { maxTokens: limit },
-      limit,
-      size: tokensOf((text) => Buffer.byteLength(text) / 3),
-    })),
+  fc.integer({ min: 70, max: 500 }).map((limit) => ({
+    options: { maxTokens: limit },
+    limit,
+    size: tokensOf((text) => Buffer.byteLength(text) / 3),
+  })),
   fc
     .integer({ min: 100, max: 500 })
     .map((limit) => ({ options: { maxTokens: limit, countTokens: words }, limit, size: tokensOf(words) })),
