@@ -8,8 +8,10 @@ import {
   mapTools,
   offload,
   omit,
+  parseExact,
   type StoreFailure,
   serveOffloaded,
+  stringifyExact,
 } from "@toolpipe/core/kit";
 import { type Cut, cut, WORST } from "./cut.js";
 import { FREE, fits, Meter } from "./meter.js";
@@ -33,7 +35,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
   checkRoomForNote(meter, toolName);
 
   async function shorten(result: ToolResult, context: Context): Promise<ToolResult> {
-    const entry = () => ({ data: new TextEncoder().encode(JSON.stringify(result)), mimeType: RESULT_TYPE });
+    const entry = () => ({ data: new TextEncoder().encode(stringifyExact(result)), mimeType: RESULT_TYPE });
     const kept = store ? await offload(store, entry(), context) : { failure: "there is no store" };
     return cut(result, meter, (facts) => note(facts, kept, toolName));
   }
@@ -50,7 +52,12 @@ export function budget(options: BudgetOptions = {}): Middleware {
     if (!entry) return { unread: "That id has expired, or is not one of this caller's." };
     if ("failure" in entry) return { unread: `The result can't be read now: ${entry.failure}.` };
     if (entry.mimeType !== RESULT_TYPE) return { unread: "That id is a file's; read it as a resource." };
-    return read(joined(partsOf(JSON.parse(new TextDecoder().decode(entry.data)))), query, meter, toolName);
+    return read(
+      joined(partsOf(parseExact(new TextDecoder().decode(entry.data)) as ToolResult)),
+      query,
+      meter,
+      toolName,
+    );
   }
 
   const middleware: Middleware = {

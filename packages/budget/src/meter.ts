@@ -1,5 +1,5 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import { isRecord, omit, payloadOf, textOf } from "@toolpipe/core/kit";
+import { isRecord, omit, payloadOf, stringifyExact, textOf } from "@toolpipe/core/kit";
 import { type Settings, utf8Length } from "./options.js";
 
 /** A size in both measures. One that has no limit is not measured, and is 0. */
@@ -22,7 +22,7 @@ export class Meter {
   roomBeside(result: ToolResult, blocks: ContentBlock[]): Cost {
     const { structuredContent } = result;
     const texts = blocks.map(readText);
-    const whole = this.#cost(result, () => [...texts, JSON.stringify(structuredContent)]);
+    const whole = this.#cost(result, () => [...texts, stringifyExact(structuredContent)]);
     return minus(this.limit, whole);
   }
 
@@ -31,12 +31,12 @@ export class Meter {
   }
 
   structured(value: unknown): Cost {
-    return this.#cost(value, () => [JSON.stringify(value)], ',"structuredContent":'.length);
+    return this.#cost(value, () => [stringifyExact(value)], ',"structuredContent":'.length);
   }
 
   #cost(value: unknown, texts: () => (string | undefined)[], framing = 0): Cost {
     return {
-      bytes: this.limit.bytes === Infinity ? 0 : utf8Length(JSON.stringify(value) ?? "null") + framing,
+      bytes: this.limit.bytes === Infinity ? 0 : utf8Length(stringifyExact(value) ?? "null") + framing,
       tokens: this.limit.tokens === Infinity ? 0 : texts().reduce((sum, text) => sum + this.#count(text), 0),
     };
   }
@@ -52,7 +52,7 @@ export class Meter {
 /** What a model reads of a block: its text, nothing of media, and the JSON of anything else. */
 export function readText(block: ContentBlock): string | undefined {
   if (payloadOf(block)) return undefined;
-  return textOf(block) ?? JSON.stringify(isRecord(block) ? omit(omit(block, "_meta"), "annotations") : block);
+  return textOf(block) ?? stringifyExact(isRecord(block) ? omit(omit(block, "_meta"), "annotations") : block);
 }
 
 export function minus(room: Cost, cost: Cost): Cost {

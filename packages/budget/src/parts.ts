@@ -1,5 +1,5 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import { addedText, holds, Lifter, payloadOf, placeholderText } from "@toolpipe/core/kit";
+import { addedText, holds, Lifter, payloadOf, placeholderText, stringifyExact } from "@toolpipe/core/kit";
 import { readText } from "./meter.js";
 
 /** The MIME type of a whole result in the store: its JSON, in UTF-8. */
@@ -24,7 +24,7 @@ export function partsOf({ content = [], structuredContent }: ToolResult): Part[]
   const blocks = [...content];
   if (structuredContent !== undefined && !holds(content, structuredContent)) {
     blocks.push(
-      addedText(JSON.stringify(new Lifter([], { advice: ELSEWHERE }).fromValue(structuredContent))),
+      addedText(stringifyExact(new Lifter([], { advice: ELSEWHERE }).fromValue(structuredContent))),
     );
   }
   let offset = 0;

@@ -40,7 +40,8 @@ export interface Pipeline {
 }
 
 const HOOKS = ["result", "callTool", "listTools", "readResource"] as const;
-const stagesOf = new WeakMap<object, readonly Stage[]>();
+/** A registered symbol, so that a pipeline made with another copy of core can be nested too. */
+const STAGES = Symbol.for("toolpipe.stages");
 
 /**
  * Composes middleware. The first is outermost: it sees the call first and the result last.
@@ -74,13 +75,12 @@ export function fromStages(stages: readonly Stage[]): Pipeline {
     run: (call, handler, options) => direct.run(call, handler, options),
     transform: (result, options) => direct.transform(result, options),
   } as Pipeline;
-  stagesOf.set(pipe, stages);
-  return pipe;
+  return Object.defineProperty(pipe, STAGES, { value: stages });
 }
 
 /** The stages of a pipeline, or a middleware as one. `place` says where it was given, for the error. */
 export function toStages(stage: Middleware | Pipeline, place: string): readonly Stage[] {
-  const nested = stagesOf.get(stage);
+  const nested = (stage as { [STAGES]?: readonly Stage[] } | undefined)?.[STAGES];
   if (nested) return nested;
   if (typeof stage === "function")
     throw new TypeError(`${place} is a function; call it to get the middleware`);

@@ -6,6 +6,8 @@ const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
 const RESOURCE_NOT_FOUND = -32002;
 
+const BRAND = Symbol.for("toolpipe.RpcError");
+
 /**
  * A JSON-RPC error. `next` rejects with one when the inner side answers with an error, and a stage throws one
  * to refuse a request. Either way the caller gets its code, message and data.
@@ -17,6 +19,16 @@ export class RpcError extends Error {
   override readonly name = "RpcError";
   readonly code: number;
   readonly data: unknown;
+
+  static {
+    Object.defineProperty(RpcError.prototype, BRAND, { value: true });
+  }
+
+  /** A proxy and the middleware in its config may each have their own copy of core. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: it is a subclass when one is asked about
+    return this === RpcError ? BRAND in Object(value) : super[Symbol.hasInstance](value);
+  }
 
   constructor(code: number, message: string, data?: unknown) {
     super(message);

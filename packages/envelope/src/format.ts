@@ -1,4 +1,4 @@
-import { isRecord, keysOf, serialisable } from "@toolpipe/core/kit";
+import { isRecord, keysOf, markDigits, serialisable, unmarkDigits } from "@toolpipe/core/kit";
 import { quote } from "./quote.js";
 
 // The envelope's bytes. They are those of Go's `json.Marshal`, which writes a struct's fields in their declared
@@ -42,7 +42,7 @@ function layoutOfItem(item: unknown): Layout {
 }
 
 export function marshal(envelope: Record<string, unknown>): string {
-  return write(envelope, ENVELOPE);
+  return unmarkDigits(write(markDigits(envelope), ENVELOPE));
 }
 
 function write(raw: unknown, layout: Layout[string]): string {

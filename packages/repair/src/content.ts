@@ -1,4 +1,4 @@
-import { isRecord, Lifter } from "@toolpipe/core/kit";
+import { isRecord, Lifter, markDigits, unmarkDigits } from "@toolpipe/core/kit";
 import { kindOf, mendBlock } from "./block.js";
 
 /** A list of sound blocks from whatever stood as `content`: that very list if it was one. */
@@ -26,8 +26,9 @@ export function mendContent(content: unknown, protocolVersion: string | undefine
 }
 
 export function toJson(value: unknown): string {
-  return (
-    JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item)) ?? String(value)
+  return unmarkDigits(
+    JSON.stringify(markDigits(value), (_, item) => (typeof item === "bigint" ? String(item) : item)) ??
+      String(value),
   );
 }
 

@@ -12,6 +12,7 @@ import {
   Lifter,
   omit,
   repeats,
+  stringifyExact,
 } from "@toolpipe/core/kit";
 
 type Mode = (
@@ -84,5 +85,5 @@ function missingJson(
   value: unknown,
 ): string | undefined {
   const held = holds(content, structuredContent) || (value !== structuredContent && holds(content, value));
-  return held ? undefined : JSON.stringify(value);
+  return held ? undefined : stringifyExact(value);
 }

@@ -22,10 +22,16 @@ export function omit<T extends object>(object: T, key: string): T {
   return rest as T;
 }
 
+/** Where an object or array keeps the digits of its numbers that a double can't hold, by their key. */
+export const DIGITS = Symbol.for("toolpipe.digits");
+export type Digits = { [DIGITS]?: Map<string, string> };
+
 /** Maps an array, and gives the array itself if no item changed. */
 export function mapShared<T>(items: T[], map: (item: T, index: number) => T): T[] {
   const mapped = items.map(map);
-  return mapped.every((item, index) => Object.is(item, items[index])) ? items : mapped;
+  if (mapped.every((item, index) => Object.is(item, items[index]))) return items;
+  const digits = (items as Digits)[DIGITS];
+  return digits ? Object.assign(mapped, { [DIGITS]: digits }) : mapped;
 }
 
 /** Whether two values are the same as JSON, whatever the order of their keys. */

@@ -7,12 +7,25 @@ import { endOfString } from "./json-text.js";
 export function inexactNumbers(json: string): string[] {
   if (!/[\d.]{16}|\d[eE][+-]?\d{3}/.test(json)) return [];
   const found: string[] = [];
+  mapInexactNumbers(json, (literal) => {
+    found.push(literal);
+    return literal;
+  });
+  return found;
+}
+
+export function mapInexactNumbers(json: string, map: (literal: string) => string): string {
+  let mapped = "";
+  let copied = 0;
   const token = /"|-?\d[\d.eE+-]*/g;
   for (let match = token.exec(json); match; match = token.exec(json)) {
     if (match[0] === '"') token.lastIndex = endOfString(json, match.index);
-    else if (isInexact(match[0])) found.push(match[0]);
+    else if (isInexact(match[0])) {
+      mapped += json.slice(copied, match.index) + map(match[0]);
+      copied = token.lastIndex;
+    }
   }
-  return found;
+  return mapped + json.slice(copied);
 }
 
 function isInexact(literal: string): boolean {
