@@ -5,7 +5,7 @@ const shared = {
   testTimeout: 30_000,
   hookTimeout: 30_000,
   execArgv: ["--expose-gc"],
-  server: { deps: { external: [/\/dist\//, /\/fixtures\/src\/(?!store-contract)/] } },
+  server: { deps: { external: [/\/dist\//, /\/fixtures\/src\/(?!store-contract|cli)/] } },
 };
 
 export default defineConfig({
@@ -28,6 +28,7 @@ export default defineConfig({
           globalSetup: "tests/system/seaweedfs.js",
         },
       },
+      { test: { ...shared, name: "programs", include: ["tests/programs/*.test.ts"], testTimeout: 240_000 } },
       { test: { ...shared, name: "spec", include: ["tests/spec/*.test.ts"] } },
     ],
   },

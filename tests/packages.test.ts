@@ -9,18 +9,19 @@ const manifestOf = (folder) =>
 describe.each(readdirSync(join(ROOT, "packages")))("%s", (folder) => {
   const { name, exports, peerDependencies } = manifestOf(folder);
   const entries = Object.keys(exports)
-    .filter((path) => path !== "./package.json")
+    .filter((path) => !path.endsWith(".json"))
     .map((path) => name + path.slice(1));
 
-  test("loads by import and by require, as one module", async () => {
-    const script = `Promise.all(${JSON.stringify(entries)}.map(async (entry) => {
+  if (entries.length > 0)
+    test("loads by import and by require, as one module", async () => {
+      const script = `Promise.all(${JSON.stringify(entries)}.map(async (entry) => {
       const [required, imported] = [require(entry), await import(entry)];
       return Object.keys(imported).length > 0 && Object.keys(imported).every((key) => required[key] === imported[key]);
     })).then((same) => console.log(JSON.stringify(same)))`;
-    expect(JSON.parse((await node("--input-type=commonjs", "-e", script)).stdout)).toEqual(
-      entries.map(() => true),
-    );
-  });
+      expect(JSON.parse((await node("--input-type=commonjs", "-e", script)).stdout)).toEqual(
+        entries.map(() => true),
+      );
+    });
 
   test("imports only what it declares, and has core as a peer", () => {
     const declared = [name, ...Object.keys({ ...manifestOf(folder).dependencies, ...peerDependencies })];
@@ -34,6 +35,6 @@ describe.each(readdirSync(join(ROOT, "packages")))("%s", (folder) => {
       ]);
     expect(imports.map(([, from]) => from).filter((from) => !declared.includes(from))).toEqual([]);
     if (folder === "core") expect(declared).toEqual([name]);
-    else expect(peerDependencies).toHaveProperty(["@toolpipe/core"]);
+    else if (folder !== "cli") expect(peerDependencies).toHaveProperty(["@toolpipe/core"]);
   });
 });

@@ -2,7 +2,17 @@ import { cpus } from "node:os";
 import { inChild } from "./child.js";
 import type { Row } from "./measure.js";
 
-const SUITES = ["compose", "sdk-call", "payload", "envelope", "repair", "resize", "scaling"];
+const SUITES = [
+  "compose",
+  "sdk-call",
+  "payload",
+  "envelope",
+  "repair",
+  "resize",
+  "scaling",
+  "proxy-stdio",
+  "proxy-http",
+];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUITES;
 const unknown = chosen.find((suite) => !SUITES.includes(suite));

@@ -1,0 +1,29 @@
+// A stdio server that does no more than parse and stringify, so that the proxy's share shows.
+import { randomBytes } from "node:crypto";
+import { eachLine } from "./lines.js";
+
+const images = new Map<number, string>();
+
+function content(size: number | undefined): object {
+  if (!size) return { type: "text", text: "Three loaves of rye" };
+  if (!images.has(size)) {
+    const bytes = randomBytes((size / 4) * 3);
+    bytes.write("\x89PNG\r\n\x1a\n", "latin1");
+    images.set(size, bytes.toString("base64"));
+  }
+  return { type: "image", mimeType: "image/png", data: images.get(size) };
+}
+
+eachLine(process.stdin, (line) => {
+  const { id, method, params } = JSON.parse(line);
+  if (id === undefined) return;
+  let result: object | undefined;
+  if (method === "tools/call") result = { content: [content(params.arguments.size)] };
+  else if (method === "tools/list") result = { tools: [{ name: "get", inputSchema: { type: "object" } }] };
+  else if (method === "initialize") {
+    const serverInfo = { name: "bench", version: "1" };
+    result = { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo };
+  }
+  const answer = result ? { result } : { error: { code: -32601, message: "Method not found" } };
+  process.stdout.write(`${JSON.stringify({ jsonrpc: "2.0", id, ...answer })}\n`);
+});

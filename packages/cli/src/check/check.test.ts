@@ -1,0 +1,166 @@
+import { configFile, RAW, TOOLPIPE, toolpipe } from "@toolpipe/fixtures/cli";
+import { httpHandler, listen, officialServer } from "@toolpipe/fixtures/connect";
+import { blob, image, png, text } from "@toolpipe/fixtures/results";
+import { makeServer } from "@toolpipe/fixtures/servers";
+import { quote } from "shell-quote";
+import { expect, onTestFinished, test } from "vitest";
+import { findingsInListing, findingsInResult } from "./findings.js";
+
+const TOOL = { name: "tool", inputSchema: { type: "object" } };
+const outputSchema = { type: "object", required: ["n"] };
+const BURIED = png(1, 1, 300);
+
+test.each([
+  ["a clean result", { content: [text("ok"), image()], structuredContent: { n: 1 } }, []],
+  ["a null", { content: [], isError: null }, [["rejected", "/isError", "repair()"]]],
+  ["a null _meta", { content: [], _meta: null }, [["rejected", "never returns", "repair()"]]],
+  ["no object", "text", [["rejected", "never returns", "repair()"]]],
+  ["a broken block", { content: [null, { type: "video" }] }, [["rejected", "/content/0", "repair()"]]],
+  [
+    "nested annotations",
+    { content: [blob({ annotations: { priority: 1 } })] },
+    [["stripped", "/content/0/resource/annotations", "annotationPreserver()"]],
+  ],
+  [
+    "a copy",
+    { content: [text('{ "n": 1 }')], structuredContent: { n: 1 } },
+    [["duplicated", "twice", "structuredMerger"]],
+  ],
+  [
+    "structured content alone",
+    { content: [], structuredContent: { n: 1 } },
+    [["structured-only", "no text", "structuredMerger()"]],
+  ],
+  [
+    "base64 in JSON",
+    { content: [text(JSON.stringify({ shot: BURIED }))] },
+    [["base64-in-text", "/content/0", "extract"]],
+  ],
+  [
+    "base64 in prose",
+    { content: [text("a"), text(`Here: ${BURIED}.`)] },
+    [["base64-in-text", "/content/1", "extract"]],
+  ],
+  [
+    "a result against its schema",
+    { content: [text("a")] },
+    [["rejected", "schema", "drop"]],
+    { outputSchema },
+  ],
+  [
+    "an error against it",
+    { content: [text("a")], structuredContent: {}, isError: true },
+    [["rejected", "v1 only", "repair()"]],
+    { outputSchema },
+  ],
+])("finds what there is in %s", async (_, result, expected, definition = {}) => {
+  expect(await findingsInResult(result, { ...TOOL, ...definition }, "2025-11-25")).toEqual(
+    expected.map(([kind, message, remedy]) => ({
+      kind,
+      message: expect.stringContaining(message),
+      mendedBy: expect.stringContaining(remedy),
+    })),
+  );
+});
+
+test("goes by the revision, and looks at the listing", async () => {
+  expect(
+    await findingsInResult(
+      { resultType: "complete", content: [text("a")], structuredContent: [1] },
+      TOOL,
+      "2026-07-28",
+    ),
+  ).toEqual([]);
+  expect(await findingsInListing([{ ...TOOL, description: null }], "2025-11-25")).toMatchObject([
+    { kind: "rejected", mendedBy: "repair()" },
+  ]);
+});
+
+test("calls only what it is told to", async () => {
+  const called = [];
+  const tool = (name, definition) =>
+    Object.assign(() => called.push(name) && { content: [text("ok")] }, { definition });
+  const annotations = { readOnlyHint: true };
+  const tools = {
+    remove: tool("remove"),
+    look: tool("look", { annotations }),
+    find: tool("find", { annotations, inputSchema: { type: "object", required: ["query"] } }),
+  };
+  const { url, close } = await listen(
+    httpHandler({ sdk: "v2" }, () => makeServer({ sdk: "v2", api: "Server" }, tools)),
+  );
+  onTestFinished(close);
+  expect(await toolpipe(["check", "--url", url.href])).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("remove, look, find"),
+  });
+  expect(await toolpipe(["check", "--tool", "remove", "--tool", "fnd", "--url", url.href])).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('did you mean "find"'),
+  });
+  expect(called).toEqual([]);
+  expect((await toolpipe(["check", "--read-only", "--url", url.href])).status).toBe(0);
+  expect(called).toEqual(["look"]);
+});
+
+test("reports on a real server as JSON, and exits with 1", async () => {
+  const args = [
+    "--tool",
+    "get-structured-content",
+    "--args",
+    '{"location":"Chicago"}',
+    "--tool",
+    "get-tiny-image",
+    "--json",
+  ];
+  const { status, stdout } = await toolpipe([
+    "check",
+    ...args,
+    "--",
+    process.execPath,
+    officialServer("everything"),
+  ]);
+  expect(status).toBe(1);
+  expect(JSON.parse(stdout).results).toMatchObject([
+    { findings: [{ kind: "duplicated" }] },
+    {
+      findings: [],
+      blocks: [{ type: "text" }, { type: "image", mimeType: "image/png", bytes: 5380 }, { type: "text" }],
+    },
+  ]);
+});
+
+test.each([
+  [["--", "no-such-server"], "was not found"],
+  [["--tool", "echo", "--args", "[]", "--", ...RAW], "--args takes a JSON object"],
+  [["--through", "cat"], "needs {server}"],
+  [["--through", "a {server} | b"], "no shell"],
+  [["--through", "no-such-proxy --port {port} {server}"], "could not be started"],
+])("check %j can't run", async (args, message) => {
+  expect(await toolpipe(["check", ...args])).toEqual({
+    status: 2,
+    stdout: "",
+    stderr: expect.stringContaining(message),
+  });
+});
+
+const PROXY = quote([process.execPath, TOOLPIPE, "proxy"]);
+
+test.each(["", "--port {port}", "--meta-tools"])("everything survives toolpipe proxy %s", async (options) => {
+  const { status, stdout } = await toolpipe(["check", "--through", `${PROXY} ${options} -- {server}`]);
+  expect([status, stdout]).toEqual([0, expect.stringContaining("18 of 18 survived")]);
+});
+
+test("what a proxy loses is in the table", async () => {
+  const lossy = `export default { name: "lossy", result: ({ content }) => ({ content: content.filter(({ type }) => type !== "audio") }) }`;
+  const command = `${PROXY} --use none --max-message-bytes 9000000 --config ${quote([await configFile(lossy, "lossy.mjs")])} -- {server}`;
+  const { status, stdout } = await toolpipe(["check", "--json", "--through", command]);
+  expect(status).toBe(1);
+  const lost = JSON.parse(stdout).rows.filter(({ survived }) => !survived);
+  expect(lost.map(({ verdict, details }) => `${verdict}: ${details}`)).toEqual([
+    ...["/content/0", "/_meta", "/cost", "/isError", "/structuredContent", "/structuredContent"].map(
+      (path) => `lost: removed ${path}`,
+    ),
+    expect.stringContaining("error: The request was served, but"),
+  ]);
+});

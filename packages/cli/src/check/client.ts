@@ -1,0 +1,108 @@
+import type { Tool, ToolResult } from "@toolpipe/core";
+import { isRecord } from "@toolpipe/core/kit";
+import { MAX_MESSAGE_BYTES } from "../limits.js";
+import { UsageError } from "../log.js";
+import type { Target } from "../target.js";
+import { upstreamFor } from "../upstream/open.js";
+import { Requests } from "../upstream/requests.js";
+import type { OpenUpstream, Upstream } from "../upstream/upstream.js";
+import { version } from "../usage.js";
+import { within } from "../wait.js";
+import {
+  errorResponse,
+  type Fields,
+  isRequest,
+  METHOD_NOT_FOUND,
+  type Message,
+  PROTOCOL_VERSION_KEY,
+} from "../wire/message.js";
+
+const REVISION = { withSessions: "2025-11-25", stateless: "2026-07-28" };
+const UNSUPPORTED_REVISION = -32_022;
+
+/** A client that takes each answer as it was sent. An SDK's would strip or reject what is being looked for. */
+export class BareClient {
+  protocolVersion = REVISION.withSessions;
+  readonly #upstream: Upstream;
+  readonly #requests = new Requests((message) => this.#upstream.send(message));
+  readonly #timeoutSeconds: number;
+  #sender: Fields | undefined;
+
+  private constructor(open: OpenUpstream, timeoutSeconds: number) {
+    this.#timeoutSeconds = timeoutSeconds;
+    this.#upstream = open({ onMessage: (message) => this.#receive(message), onCongestion() {}, onDown() {} });
+  }
+
+  static async connect(target: Target, timeoutSeconds: number): Promise<BareClient> {
+    const client = new BareClient(await upstreamFor([target], MAX_MESSAGE_BYTES), timeoutSeconds);
+    await client.#greet().catch(async (error: unknown) => {
+      await client.close();
+      throw error;
+    });
+    return client;
+  }
+
+  /** Gives the response; `undefined` if none comes in time. */
+  ask(method: string, params: Fields = {}, seconds = this.#timeoutSeconds): Promise<Message | undefined> {
+    const _meta = this.#sender && { ...(params._meta as Fields), ...this.#sender };
+    return within(seconds * 1000, this.#requests.ask(method, _meta ? { ...params, _meta } : params));
+  }
+
+  /** Gives the result of a request without which the check can't go on. */
+  async require(method: string, params?: Fields): Promise<ToolResult> {
+    return this.#resultOf(method, await this.ask(method, params));
+  }
+
+  async listTools(): Promise<Tool[]> {
+    const pages: unknown[] = [];
+    const cursors = new Set<unknown>();
+    for (let cursor: unknown; !cursors.has(cursor); ) {
+      cursors.add(cursor);
+      const response = await this.ask("tools/list", { cursor });
+      if (response?.error?.code === METHOD_NOT_FOUND) break;
+      const page = this.#resultOf("tools/list", response);
+      pages.push(page.tools);
+      cursor = page.nextCursor ?? undefined;
+    }
+    return pages.flat().filter((tool): tool is Tool => isRecord(tool) && typeof tool.name === "string");
+  }
+
+  close(): Promise<void> {
+    return this.#upstream.close();
+  }
+
+  async #greet(): Promise<void> {
+    const clientInfo = { name: "toolpipe-check", version: version() };
+    const params = { protocolVersion: REVISION.withSessions, capabilities: {}, clientInfo };
+    // A server may be slow to start, however quickly it is expected to answer after that.
+    const response = await this.ask("initialize", params, Math.max(this.#timeoutSeconds, 5));
+    if (response?.error?.code !== UNSUPPORTED_REVISION) {
+      this.protocolVersion = String(this.#resultOf("initialize", response).protocolVersion);
+      return this.#upstream.send({ jsonrpc: "2.0", method: "notifications/initialized" });
+    }
+    this.protocolVersion = REVISION.stateless;
+    this.#sender = {
+      [PROTOCOL_VERSION_KEY]: REVISION.stateless,
+      "io.modelcontextprotocol/clientInfo": clientInfo,
+      "io.modelcontextprotocol/clientCapabilities": {},
+    };
+    await this.require("server/discover");
+  }
+
+  #resultOf(method: string, response: Message | undefined): ToolResult {
+    if (!response) throw new UsageError(`${method} had no answer in time; --timeout gives it longer`);
+    if (!isRecord(response.result))
+      throw new UsageError(`${method} failed: ${response.error?.message ?? "it has no result"}`);
+    return response.result as ToolResult;
+  }
+
+  #receive(message: Message): void {
+    if (this.#requests.take(message) || !isRequest(message)) return;
+    const { id, method } = message;
+    this.#upstream.send(
+      method === "ping"
+        ? { jsonrpc: "2.0", id, result: {} }
+        : errorResponse(id, METHOD_NOT_FOUND, "Method not found"),
+    );
+  }
+}

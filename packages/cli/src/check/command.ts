@@ -1,0 +1,27 @@
+import { type Flags, wholeNumber } from "../arguments.js";
+import { UsageError } from "../log.js";
+import { targetOf } from "../target.js";
+import { signalled } from "../wait.js";
+import type { Report } from "./report.js";
+import { checkServer } from "./server.js";
+import { checkThrough } from "./through.js";
+
+export async function check(flags: Flags): Promise<number> {
+  const interrupted = signalled().then(() => Promise.reject(new UsageError("Interrupted")));
+  const { isClean, data, text } = await Promise.race([run(flags), interrupted]);
+  console.log(flags.json ? JSON.stringify({ clean: isClean, ...data }, null, 2) : text);
+  return isClean ? 0 : 1;
+}
+
+async function run(flags: Flags): Promise<Report> {
+  const timeoutSeconds = wholeNumber(flags, "timeout", [1, 86_400]);
+  if (flags.through) {
+    if (flags.command.length > 0 || flags.tool || flags.args || flags["read-only"]) {
+      throw new UsageError("--through takes its whole command in one pair of quotes, and no tools");
+    }
+    return checkThrough(flags, timeoutSeconds ?? 10);
+  }
+  const target = targetOf(flags);
+  if (!target) throw new UsageError("Name a server: -- COMMAND ARGS, or --url URL");
+  return checkServer(target, flags, timeoutSeconds ?? 60);
+}

@@ -1,0 +1,155 @@
+import { diff, pipeline, type Tool, type ToolResult } from "@toolpipe/core";
+import {
+  blocksOf,
+  holds,
+  isRecord,
+  isText,
+  jsonIn,
+  Lifter,
+  omit,
+  stringifyExact,
+  textOf,
+} from "@toolpipe/core/kit";
+import { repair } from "@toolpipe/repair";
+import { replay } from "./replay.js";
+
+export interface Finding {
+  kind:
+    | "rejected"
+    | "stripped"
+    | "oversized"
+    | "duplicated"
+    | "structured-only"
+    | "base64-in-text"
+    | "no-result";
+  message: string;
+  /** The middleware that mends it, if one does. */
+  mendedBy?: string;
+}
+
+const SDK_MESSAGE_LIMIT = 10 * 2 ** 20;
+
+export async function findingsInListing(tools: Tool[], protocolVersion: string): Promise<Finding[]> {
+  const verdict = await replay(protocolVersion, tools);
+  if (!("rejected" in verdict)) return [];
+  const mended = await replay(protocolVersion, await repaired(tools, protocolVersion));
+  const message = `SDK clients reject the whole listing: ${verdict.rejected}`;
+  return [{ kind: "rejected", message, ...("received" in mended && { mendedBy: "repair()" }) }];
+}
+
+export async function findingsInResult(
+  result: ToolResult,
+  listed: Tool,
+  protocolVersion: string,
+): Promise<Finding[]> {
+  // What is wrong with the listing has been said once already.
+  const [tool = listed] = await repaired([listed], protocolVersion);
+  const mended = await pipeline([repair()]).transform(result, {
+    call: { name: tool.name },
+    tools: [listed],
+    protocolVersion,
+  });
+  return [
+    ...(await bySdk(result, mended, tool, protocolVersion)),
+    ...bySize(result),
+    ...byStructure(mended),
+    ...byBase64(blocksOf(result) ? result : mended),
+  ];
+}
+
+async function repaired(tools: Tool[], protocolVersion: string): Promise<Tool[]> {
+  let listed = tools;
+  const observer = {
+    name: "check",
+    async result(result: ToolResult, context: { listTools(): Promise<Tool[]> }) {
+      listed = await context.listTools();
+      return result;
+    },
+  };
+  await pipeline([observer, repair()]).transform({ content: [] }, { tools, protocolVersion });
+  return listed;
+}
+
+async function bySdk(
+  result: ToolResult,
+  mended: ToolResult,
+  tool: Tool,
+  protocolVersion: string,
+): Promise<Finding[]> {
+  async function judge(candidate: ToolResult, listed: Tool): ReturnType<typeof replay> {
+    const verdict = await replay(protocolVersion, [listed], { result: candidate });
+    if ("rejected" in verdict || !candidate.isError || candidate.structuredContent === undefined)
+      return verdict;
+    // SDK v1 holds an error's structured content to the schema too.
+    const asSuccess = await replay(protocolVersion, [listed], { result: omit(candidate, "isError") });
+    return "rejected" in asSuccess ? { rejected: `${asSuccess.rejected} (SDK v1 only)` } : verdict;
+  }
+
+  const verdict = await judge(result, tool);
+  if ("rejected" in verdict) {
+    const finding: Finding = {
+      kind: "rejected",
+      message: `SDK clients reject the whole result: ${verdict.rejected}`,
+    };
+    if ("received" in (await judge(mended, tool))) return [{ ...finding, mendedBy: "repair()" }];
+    const withoutSchema = await judge(mended, omit(tool, "outputSchema"));
+    return [
+      "received" in withoutSchema ? { ...finding, mendedBy: 'repair({ outputSchemas: "drop" })' } : finding,
+    ];
+  }
+  return diff(omit(result, "resultType"), verdict.received)
+    .filter(({ kind }) => kind === "removed")
+    .map(({ path }) => ({
+      kind: "stripped",
+      message: `SDK clients strip ${path}`,
+      ...(path.endsWith("/resource/annotations") && { mendedBy: "annotationPreserver()" }),
+    }));
+}
+
+function bySize(result: ToolResult): Finding[] {
+  const size = Buffer.byteLength(stringifyExact(result));
+  if (size <= SDK_MESSAGE_LIMIT) return [];
+  const message = `At ${size} bytes it is over the 10 MiB at which SDK clients close a stdio connection`;
+  return [
+    {
+      kind: "oversized",
+      message,
+      mendedBy: "mediaGate({ maxTotalBytes, store }) for media, budget({ maxTokens, store }) for text",
+    },
+  ];
+}
+
+function byStructure({ content, structuredContent }: ToolResult): Finding[] {
+  if (structuredContent === undefined) return [];
+  if (holds(content, structuredContent)) {
+    const message = "The structured content is duplicated in the blocks; a host that sends both pays twice";
+    return [{ kind: "duplicated", message, mendedBy: 'structuredMerger({ mode: "text-only" }) or "dedupe"' }];
+  }
+  if (content.some(isText)) return [];
+  const message = "There is structured content but no text; a host that reads only the blocks misses it";
+  return [{ kind: "structured-only", message, mendedBy: "structuredMerger()" }];
+}
+
+function byBase64({ content }: ToolResult): Finding[] {
+  return (content ?? []).flatMap((block, index) => {
+    const text = isRecord(block) ? textOf(block) : undefined;
+    if (text === undefined) return [];
+    const lifter = new Lifter([]);
+    const json = jsonIn(text);
+    if (json) lifter.fromValue(json.value);
+    else lifter.fromString(text);
+    // In prose, a run of base64 stands between other words.
+    if (!json) for (const [run] of text.matchAll(/[\w+/=-]{200}[\w+/=-]*/g)) lifter.fromString(run);
+    const buried = lifter.blocks();
+    if (buried.length === 0) return [];
+    const areImages = buried.every(({ type }) => type === "image");
+    const message = `/content/${index} has base64 in its text, which a model pays for and can't read`;
+    return [
+      {
+        kind: "base64-in-text",
+        message,
+        mendedBy: areImages ? "mediaGate({ extract: true })" : "budget({ maxTokens, store })",
+      },
+    ];
+  });
+}

@@ -1,0 +1,64 @@
+import {
+  Client,
+  InMemoryTransport,
+  isJSONRPCResultResponse,
+  type JSONRPCMessage,
+} from "@modelcontextprotocol/client";
+import type { Tool } from "@toolpipe/core";
+import { isRecord, isStateless, parseJson } from "@toolpipe/core/kit";
+import { messageOf } from "../log.js";
+import type { Fields, Message } from "../wire/message.js";
+
+/** What an SDK client makes of an answer: the value that it hands on, or why it has none. */
+export type Verdict = { received: Fields } | { rejected: string };
+
+/** Plays a listing, and a result of its first tool if one is given, to a real SDK client. */
+export async function replay(
+  protocolVersion: string,
+  tools: Tool[],
+  call?: { result: unknown },
+): Promise<Verdict> {
+  const stateless = isStateless(protocolVersion);
+  const required = stateless ? { resultType: "complete", ttlMs: 0, cacheScope: "private" } : {};
+  const about = { name: "toolpipe-check", version: "0" };
+  const capabilities = { tools: {} };
+  const answers: Fields = JSON.parse(
+    JSON.stringify({
+      initialize: { protocolVersion, capabilities, serverInfo: about },
+      "server/discover": { ...required, supportedVersions: [protocolVersion], capabilities },
+      "tools/list": { ...required, tools },
+      "tools/call": call?.result,
+    }),
+  );
+  if (call && !isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result: answers["tools/call"] })) {
+    return {
+      rejected: "its transport drops it, and the call never returns (is the result or its _meta no object?)",
+    };
+  }
+
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  far.onmessage = (message) => {
+    const { id, method = "" } = message as Message;
+    if (id !== undefined) void far.send({ jsonrpc: "2.0", id, result: answers[method] } as JSONRPCMessage);
+  };
+  const client = new Client(about, stateless ? { versionNegotiation: { mode: "auto" } } : {});
+  try {
+    await client.connect(near);
+    const listing = await client.listTools();
+    return { received: call ? await client.callTool({ name: tools[0]?.name ?? "" }) : listing };
+  } catch (error) {
+    return { rejected: reasonIn(messageOf(error)) };
+  } finally {
+    await client.close();
+  }
+}
+
+/** The SDK's message ends in the schema's issues, as JSON. */
+function reasonIn(message: string): string {
+  const issues = parseJson(message.slice(message.indexOf("[")));
+  if (!Array.isArray(issues)) return message;
+  return issues
+    .filter(isRecord)
+    .map(({ path, message }) => `/${[path].flat().join("/")}: ${message}`)
+    .join("; ");
+}

@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { basename } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { parse, quote } from "shell-quote";
+import type { Flags } from "../arguments.js";
+import { UsageError } from "../log.js";
+import { addressOf, type Command, type Target, targetOf } from "../target.js";
+import { start, stop } from "../upstream/process.js";
+
+const SERVER = [process.execPath, fileURLToPath(new URL("fixture-server.js", import.meta.url))];
+const START_MS = 60_000;
+
+/** The proxy under test: where a client finds it, and how to end it if the client won't. */
+export interface Subject {
+  target: Target;
+  stop(): Promise<void>;
+}
+
+/** One on stdio is started by its client. One on HTTP is started here, and waited for. */
+export async function launch(flags: Flags): Promise<Subject> {
+  const { through = "" } = flags;
+  const port = [through, flags.url].some((text) => text?.includes("{port}")) ? String(await freePort()) : "";
+  const command = commandIn(through, port);
+  if (!port && !flags.url) return { target: command, stop: async () => {} };
+
+  const url = (flags.url ?? "http://127.0.0.1:{port}/mcp").replaceAll("{port}", port);
+  const target = targetOf({ ...flags, url }) as Target;
+  let failure: string | undefined;
+  const child = start(command)
+    .on("error", ({ message }) => (failure = `could not be started: ${message}`))
+    .on("exit", (code, signal) => (failure ??= `ended with ${signal ?? `code ${code}`}`));
+  child.stdin.on("error", () => {});
+  child.stdout.resume();
+  for (const end = performance.now() + START_MS; !(await isListening(addressOf(url).url)); await sleep(50)) {
+    if (!failure && performance.now() < end) continue;
+    const cause = failure ?? `did not listen on ${target.name}`;
+    await stop(child);
+    throw new UsageError(`"${command.name}" ${cause}`);
+  }
+  return { target, stop: () => stop(child) };
+}
+
+/** Splits a command line as a shell would, but runs none. A quoted `{server}` stays one argument. */
+function commandIn(line: string, port: string): Command {
+  if (!line.includes("{server}"))
+    throw new UsageError("--through needs {server} where the server's command goes");
+  const marked = line.replace(/(["'])\{server\}\1/g, "$1{server-line}$1");
+  // A backslash in a Windows path is no escape.
+  const words = parse(marked, (name) => `$${name}`, {
+    escape: process.platform === "win32" ? "^" : "\\",
+  }).flatMap((word) => {
+    if (typeof word !== "string" && !("pattern" in word)) {
+      throw new UsageError(
+        "--through runs one command with no shell, so it takes no |, &, ;, # or redirection",
+      );
+    }
+    const text = (typeof word === "string" ? word : word.pattern).replaceAll("{port}", port);
+    return text === "{server}" ? SERVER : text.replace(/\{server(?:-line)?\}/g, () => quote(SERVER));
+  });
+  const [command = "", ...args] = words;
+  return { name: basename(command), command, args };
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+async function isListening({ hostname, port, protocol }: URL): Promise<boolean> {
+  const socket = connect(
+    Number(port || (protocol === "https:" ? 443 : 80)),
+    hostname.replace(/^\[|\]$/g, ""),
+  );
+  return once(socket, "connect")
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => socket.destroy());
+}

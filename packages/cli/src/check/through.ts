@@ -1,0 +1,97 @@
+import { diff, type ToolResult } from "@toolpipe/core";
+import { blocksOf, markDigits, payloadOf } from "@toolpipe/core/kit";
+import { unwrapResult } from "@toolpipe/envelope";
+import type { Flags } from "../arguments.js";
+import { printable, UsageError } from "../log.js";
+import type { Fields } from "../wire/message.js";
+import { CASES, type Case } from "./cases.js";
+import { BareClient } from "./client.js";
+import type { Report } from "./report.js";
+import { launch } from "./subject.js";
+
+interface Row {
+  feature: string;
+  survived: boolean;
+  verdict: "kept" | "offloaded" | "changed" | "lost" | "error" | "no answer";
+  /** What was added, changed or removed, or the error. */
+  details: string[];
+}
+
+/** Sends each case through a proxy, on one connection, and compares what arrives with what was sent. */
+export async function checkThrough(flags: Flags, timeoutSeconds: number): Promise<Report> {
+  const subject = await launch(flags);
+  const rows: Row[] = [];
+  let client: BareClient | undefined;
+  try {
+    client = await BareClient.connect(subject.target, timeoutSeconds);
+    const call = await callerFor(client);
+    for (const each of CASES) rows.push({ feature: each.feature, ...(await tryCase(each, call, client)) });
+  } finally {
+    await client?.close();
+    await subject.stop();
+  }
+  const survivors = rows.filter(({ survived }) => survived).length;
+  const lines = rows.map(
+    ({ feature, verdict, details }) =>
+      `| ${feature} | ${verdict} | ${printable(details.join(", ")).replaceAll("|", "\\|")} |`,
+  );
+  const table = ["| sent | arrived | details |", "|---|---|---|", ...lines];
+  return {
+    isClean: survivors === rows.length,
+    data: { rows },
+    text: [...table, "", `${survivors} of ${rows.length} survived.`].join("\n"),
+  };
+}
+
+type Caller = (tool: string) => ReturnType<BareClient["ask"]>;
+
+/** A gateway may prefix the fixture's tools, or hide them behind `call_tool`. */
+async function callerFor(client: BareClient): Promise<Caller> {
+  const MARKER = "unknown_block_field";
+  const listed = (await client.listTools()).map(({ name }) => name);
+  const isHidden = !listed.some((name) => name.endsWith(MARKER)) && listed.includes("call_tool");
+  const names = isHidden
+    ? (JSON.stringify(await client.require("tools/call", { name: "list_tools", arguments: {} })).match(
+        /[\w./-]+/g,
+      ) ?? [])
+    : listed;
+  const prefix = names.find((name) => name.endsWith(MARKER))?.slice(0, -MARKER.length);
+  if (prefix === undefined) throw new UsageError("The proxy does not list the tools of the server behind it");
+  return async (tool) => {
+    const call = { name: prefix + tool, arguments: {} };
+    if (!isHidden) return client.ask("tools/call", call);
+    const response = await client.ask("tools/call", { name: "call_tool", arguments: call });
+    return response?.result ? { ...response, result: unwrapResult(response.result as ToolResult) } : response;
+  };
+}
+
+async function tryCase(
+  { tool, result, expected = result() }: Case,
+  call: Caller,
+  client: BareClient,
+): Promise<Omit<Row, "feature">> {
+  const response = await call(tool);
+  if (!response) return { survived: false, verdict: "no answer", details: [] };
+  if (response.error) return { survived: false, verdict: "error", details: [String(response.error.message)] };
+  const changes = diff(markDigits(expected), markDigits(response.result));
+  const details = changes.map(({ kind, path }) => `${kind} ${path}`);
+  const hasFailed = response.result?.isError && !expected.isError;
+  if (!hasFailed && changes.every(({ kind }) => kind === "added"))
+    return { survived: true, verdict: "kept", details };
+  if (await isOffloaded(expected, response.result, client)) {
+    return { survived: true, verdict: "offloaded", details: ["its link reads back whole"] };
+  }
+  return {
+    survived: false,
+    verdict: changes.some(({ kind }) => kind === "removed") ? "lost" : "changed",
+    details,
+  };
+}
+
+async function isOffloaded(sent: Fields, arrived: Fields | undefined, client: BareClient): Promise<boolean> {
+  const payload = payloadOf((sent as ToolResult).content[0]);
+  const link = blocksOf(arrived as ToolResult)?.find((block) => block?.type === "resource_link");
+  if (!payload || !link) return false;
+  const { contents } = (await client.ask("resources/read", { uri: link.uri }))?.result ?? {};
+  return Array.isArray(contents) && contents[0]?.blob === payload.data;
+}

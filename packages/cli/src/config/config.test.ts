@@ -1,0 +1,139 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: configs have variables of their own
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { configFile, RAW, toolpipe } from "@toolpipe/fixtures/cli";
+import { ROOT } from "@toolpipe/fixtures/helpers";
+import { expect, test, vi } from "vitest";
+import { z } from "zod";
+import { loadConfig } from "./load.js";
+import { configSchema } from "./schema.js";
+
+const load = async (content, name) => loadConfig(await configFile(content, name));
+vi.stubEnv("KEY", "sesame");
+
+test("the published JSON Schema is the one that is checked", async () => {
+  const schema = z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
+  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot("../../config.schema.json");
+});
+
+const JSONC = `"mcpServers": { // pasted from a host
+  "files": { "type": "stdio", "command": "npx", "args": ["-y", 1.10, "\${KEY}", "$\${KEY}",], "env": { "A": "\${NOT_SET:-b}", "N": 7 }, "autoApprove": [] },
+  "off": { "command": "\${NOT_SET}", "disabled": true },
+},`;
+const YAML = `mcpServers:
+  files:
+    command: npx
+    args: [-y, 1.10, "\${env:KEY}", "$\${KEY}"]
+    env:
+      A: b
+      N: 7
+    cwd:
+`;
+test.each([
+  ["a block with no braces", JSONC, "a.json"],
+  ["a byte order mark and CRLF", `\ufeff{${JSONC.replaceAll("\n", "\r\n")}}`, "a.jsonc"],
+  ["UTF-16", Buffer.from(`\ufeff{${JSONC}}`, "utf16le"), "a.json"],
+  ["YAML", YAML, "a.YML"],
+])("reads %s", async (_, content, name) => {
+  expect((await load(content, name)).targets).toEqual([
+    { name: "files", command: "npx", args: ["-y", "1.10", "sesame", "${KEY}"], env: { A: "b", N: "7" } },
+  ]);
+});
+
+test("reads remote servers as hosts write them, and folders from where the file is", async () => {
+  const servers = {
+    a: { httpUrl: "http://a.test/", headers: { K: "Bearer ${KEY}" } },
+    b: { type: "sse", url: "http://b.test/" },
+    c: { command: "c", cwd: "sub" },
+  };
+  const file = await configFile({ servers, inputs: [], http: { port: "${PORT_NOT_SET:-80}" } });
+  const { targets, config } = await loadConfig(file);
+  expect(targets).toMatchObject([
+    { headers: { K: "Bearer sesame" } },
+    { type: "sse" },
+    { cwd: join(dirname(file), "sub") },
+  ]);
+  expect(config.http.port).toBe(80);
+});
+
+test.each([
+  [
+    '{\n  "mcpservers": {}\n}',
+    "a.json",
+    'a.json:2:3: mcpservers: unknown key "mcpservers"; did you mean "mcpServers"?',
+  ],
+  [
+    "mcpServers:\n  a:\n    comand: x",
+    "a.yaml",
+    'a.yaml:3:5: mcpServers.a.comand: unknown key "comand"; did you mean "command"?',
+  ],
+  [
+    "use:\n  - media-gate:\n      maxByte: 1",
+    "a.yaml",
+    'a.yaml:3:7: use[0].media-gate.maxByte: unknown key "maxByte"; did you mean "maxBytes"?',
+  ],
+  [
+    '{"use": ["mediaGate"]}',
+    "a.json",
+    ':1:10: use[0]: there is no middleware "mediaGate"; did you mean "media-gate"?',
+  ],
+  [
+    '{"use": [{"repair": {"outputSchemas": 1}}]}',
+    "a.json",
+    'use[0].repair.outputSchemas: expected one of "keep"|"drop"',
+  ],
+  ['{"metaTools": "maybe"}', "a.json", "metaTools: expected boolean or object"],
+  [
+    '{"mcpServers": {"a": {"command": "${NOT_SET}"}}}',
+    "a.json",
+    "mcpServers.a.command: the variable NOT_SET is not set",
+  ],
+  ['{"servers": {"a": {"command": "${input:key}"}}}', "a.json", "only a host can fill in ${input:key}"],
+  ['{"mcpServers": {"a": {}}}', "a.json", ':1:17: mcpServers.a: give "command" or "url"'],
+  ['{"mcpServers": {"a": {"command": "a", "excludeTools": ["rm"]}}}', "a.json", "doesn't filter tools"],
+  ['{"mcpServers": {"a b": {"command": "a"}, "a_b": {"command": "a"}}}', "a.json", "rename one"],
+  ['{"verbose": true, "verbose": false}', "a.json", ':1:19: the key "verbose" is there twice'],
+  ['{"store": {"directory": "C:\\data"}}', "a.json", "write each backslash as \\\\"],
+  ["{“verbose”: true}", "a.json", "straight double quotes"],
+  ["a: [1", "a.yaml", "not valid YAML"],
+  ["// nothing", "a.json", "the file is empty"],
+  [Buffer.from('{"store": {"directory": "é"}}', "latin1"), "a.json", "not UTF-8"],
+  ["export {}", "a.mjs", "exports no pipeline"],
+  ["export default () => {}", "a.mjs", "call it to get the middleware"],
+  ["export const pipline = []", "a.mjs", 'unknown key "pipline"'],
+])("refuses %s", async (content, name, message) => {
+  await expect(load(content, name)).rejects.toThrow(message);
+});
+
+test.each([
+  [["proxy"], "Name a server"],
+  [["prxy"], 'no command "prxy"'],
+  [["proxy", "--verbos", "--", "a"], 'did you mean "--verbose"?'],
+  [["proxy", "--use", "budgt", "--", "a"], 'did you mean "budget"?'],
+  [["proxy", "--port", "http", "--", "a"], "--port takes a whole number"],
+  [["proxy", "--config", "--", "a"], "--config needs a value"],
+  [["proxy", "--config", "missing.json", "--", "a"], "missing.json can't be read"],
+  [["proxy", "--url", "ftp://a.test"], "http:// or https://"],
+  [["proxy", "--url", "http://a.test", "--header", "A: b\r\nC: d"], "line break"],
+  [["proxy", "--url", "http://a.test", "--", "a"], "not both"],
+])("toolpipe %j says what is wrong", async (args, message) => {
+  expect(await toolpipe(args)).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
+});
+
+test("--use takes the folder of every middleware", async () => {
+  const folders = readdirSync(join(ROOT, "packages")).filter(
+    (folder) => !["agents", "cli", "core", "store"].includes(folder),
+  );
+  expect(
+    await toolpipe(["proxy", ...folders.flatMap((folder) => ["--use", folder]), "--", ...RAW]),
+  ).toMatchObject({ status: 0, stderr: "" });
+});
+
+test("the configs in the docs are valid", async () => {
+  const blocks = [
+    ...readFileSync(join(ROOT, "docs/proxy.md"), "utf8").matchAll(/^```(jsonc?|yaml)\n(.*?)^```$/gms),
+  ];
+  expect(blocks.length).toBeGreaterThan(2);
+  vi.stubEnv("DOCS_TOKEN", "t");
+  for (const [, type, content] of blocks) expect((await load(content, `a.${type}`)).targets).not.toEqual([]);
+});

@@ -1,0 +1,32 @@
+import { readArguments } from "./arguments.js";
+import { log, messageOf, UsageError } from "./log.js";
+import { USAGE, version } from "./usage.js";
+import { within } from "./wait.js";
+
+// Each command is loaded when it is asked for: a host waits for the proxy to start.
+async function run(argv: string[]): Promise<number> {
+  const [command, ...rest] = argv;
+  if (command === "--version" || command === "-v") return print(version());
+  if (command === "--help" || command === "-h" || command === "help") return print(USAGE);
+  if (command !== "proxy" && command !== "check") {
+    throw new UsageError(`${command ? `There is no command "${command}"` : "Give a command"}.\n\n${USAGE}`);
+  }
+  const flags = await readArguments(command, rest);
+  if (flags.help) return print(USAGE);
+  if (command === "proxy") return (await import("./proxy/command.js")).proxy(flags);
+  return (await import("./check/command.js")).check(flags);
+}
+
+function print(text: string): number {
+  console.log(text);
+  return 0;
+}
+
+const status = await run(process.argv.slice(2)).catch((error: unknown) => {
+  log(error instanceof UsageError || !(error instanceof Error) ? messageOf(error) : String(error.stack));
+  return 2;
+});
+// Middleware may have left timers or sockets open, so the process is ended, once its output has been taken.
+await new Promise((resolve) => process.stdout.write("", resolve));
+await within(500, new Promise((resolve) => process.stderr.write("", resolve)));
+process.exit(status);

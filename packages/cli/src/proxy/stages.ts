@@ -1,0 +1,103 @@
+import { type Change, type Middleware, type Pipeline, pipeline, type Store } from "@toolpipe/core";
+import { forHost } from "@toolpipe/hosts";
+import { repair } from "@toolpipe/repair";
+import { fileStore, memoryStore } from "@toolpipe/store";
+import type { MiddlewareOptions } from "../config/schema.js";
+import { log, messageOf, printable, UsageError } from "../log.js";
+import type { Settings } from "./settings.js";
+
+type Maker = (store: Store) => Middleware;
+
+/** Each middleware by its package's folder. Two would do nothing with no options, and so have defaults here. */
+const LOADERS: { [Name in keyof MiddlewareOptions]: (options: MiddlewareOptions[Name]) => Promise<Maker> } = {
+  async "annotation-preserver"() {
+    const { annotationPreserver } = await import("@toolpipe/annotation-preserver");
+    return () => annotationPreserver();
+  },
+  async budget(options) {
+    const { budget } = await import("@toolpipe/budget");
+    return (store) =>
+      budget({ ...(options.maxBytes === undefined && { maxTokens: 25_000 }), ...options, store });
+  },
+  async envelope() {
+    const { unwrapEnvelope } = await import("@toolpipe/envelope");
+    return () => unwrapEnvelope();
+  },
+  async "media-gate"({ resize, ...limits }) {
+    const { mediaGate } = await import("@toolpipe/media-gate");
+    const sharp = resize ? await loadSharp() : undefined;
+    const options = Object.keys(limits).length > 0 ? limits : { maxBytes: 1_000_000 };
+    return (store) => mediaGate({ ...options, store, resize: sharp?.resize });
+  },
+  async "meta-forwarder"(options) {
+    const { metaForwarder } = await import("@toolpipe/meta-forwarder");
+    return () => metaForwarder(options);
+  },
+  repair: async (options) => () => repair(options),
+  async "structured-merger"(options) {
+    const { structuredMerger } = await import("@toolpipe/structured-merger");
+    return () => structuredMerger(options);
+  },
+};
+
+function loadSharp(): Promise<typeof import("@toolpipe/media-gate/sharp")> {
+  return import("@toolpipe/media-gate/sharp").catch(() => {
+    throw new UsageError('"resize" needs sharp: install it beside toolpipe, with npm install sharp');
+  });
+}
+
+async function load([name, options]: [string, object]): Promise<Maker> {
+  if (Object.hasOwn(LOADERS, name)) return LOADERS[name as keyof MiddlewareOptions](options as never);
+  const { didYouMean } = await import("../nearest.js");
+  throw new UsageError(
+    `--use: there is no middleware "${name}"; ${didYouMean(name, ["none", ...Object.keys(LOADERS)])}`,
+  );
+}
+
+/** Makes the pipeline of one connection. */
+export type MakePipeline = (session?: string) => Pipeline;
+
+/** Outermost first: the default stages, the meta-tools, a module's pipeline, what `use` adds, and `repair`. */
+export async function stagesFor(settings: Settings): Promise<MakePipeline> {
+  const { use, metaTools, verbose } = settings;
+  const hasDefaults = !use.includes("none");
+  const named = use.flatMap((item) => (typeof item === "string" ? [[item, {}]] : Object.entries(item))) as [
+    string,
+    object,
+  ][];
+  const makers = await Promise.all(
+    named.filter(([name]) => name !== "none" && !(name === "hosts" && hasDefaults)).map(load),
+  );
+  const gateway =
+    metaTools && (await import("@toolpipe/envelope")).metaTools(metaTools === true ? {} : metaTools);
+  const { directory, ...bounds } = settings.store ?? {};
+  const shared = directory ? fileStore({ directory, ...bounds }) : memoryStore(bounds);
+
+  const make: MakePipeline = (session) => {
+    // A folder is there to outlive the session.
+    const store = session && !directory ? keptFor(session, shared) : shared;
+    const added = [gateway || [], settings.pipeline ?? [], makers.map((maker) => maker(store))].flat();
+    // The default stages end in `repair`, but those that are added need a valid result too.
+    const stages = hasDefaults
+      ? [forHost(undefined, { store }), ...added, ...(added.length > 0 ? [repair()] : [])]
+      : added;
+    return pipeline(stages, {
+      onChange: verbose ? logChange : undefined,
+      onError: (error, { middleware }) => log(`${middleware} failed: ${messageOf(error)}`),
+    });
+  };
+  try {
+    make();
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+  return make;
+}
+
+function keptFor(owner: string, store: Store): Store {
+  return { put: (entry) => store.put(entry, owner), get: (id) => store.get(id, owner) };
+}
+
+function logChange({ tool = "", middleware, kind, path }: Change): void {
+  log(printable(`${tool}: ${middleware} ${kind} ${path}`));
+}

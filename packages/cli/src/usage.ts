@@ -1,0 +1,34 @@
+import { createRequire } from "node:module";
+
+export const USAGE = `Usage:
+  toolpipe proxy [OPTIONS] -- COMMAND ARGS...   stand in front of a stdio server
+  toolpipe proxy [OPTIONS] --url URL            ... of a Streamable HTTP or SSE server
+  toolpipe proxy [OPTIONS] --config FILE        ... of the file's mcpServers, served as one
+  toolpipe check [OPTIONS] -- COMMAND ARGS...   show what is wrong with a server's results (or --url URL)
+  toolpipe check --through 'COMMAND {server}'   show what a proxy or gateway loses
+
+Options of proxy:
+  --config FILE            JSON with comments, YAML, or a JS module that exports a pipeline
+  --use NAME               add a middleware by its package's folder; "none" takes the default stages out
+  --meta-tools             hide the tools behind list_tools, describe_tool, filter_tools and call_tool
+  --port N                 serve Streamable HTTP at /mcp instead of stdio
+  --listen ADDRESS         127.0.0.1 by default; any other needs a bearer token in TOOLPIPE_TOKEN
+  --max-message-bytes N    fail the call of a larger message (268435456)
+  --verbose                log each change to a result on stderr
+
+Options of check:
+  --tool NAME              call this tool; may be repeated
+  --args JSON              the arguments of the --tool before it
+  --read-only              call every tool that is marked read-only and needs no arguments
+  --through COMMAND        with {port} in it, or with --url, it is reached over HTTP
+  --timeout SECONDS        how long to wait for each answer (60; 10 with --through)
+  --json                   print JSON
+
+Options of both:
+  --header 'NAME: VALUE'   send this with --url; may be repeated
+
+check exits with 0 if all is clean, 1 if it has findings, and 2 if it could not run.`;
+
+export function version(): string {
+  return createRequire(import.meta.url)("../package.json").version;
+}

@@ -1,0 +1,14 @@
+import type { Unreadable } from "./codec.js";
+import { errorResponse, INTERNAL_ERROR, INVALID_REQUEST, type Message } from "./message.js";
+
+/**
+ * Fails the one call that an unreadable message belongs to. A request is answered `back` to its sender, and a
+ * response is replaced on its way `onward`.
+ */
+export function refusalOf({ fault, id, kind }: Unreadable): { back?: Message; onward?: Message } {
+  if (id === undefined) return {};
+  if (kind === "response") {
+    return { onward: errorResponse(id, INTERNAL_ERROR, `The request was served, but its answer ${fault}`) };
+  }
+  return { back: errorResponse(id, INVALID_REQUEST, `The request ${fault}, and was not passed on`) };
+}

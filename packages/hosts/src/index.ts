@@ -1,0 +1,1 @@
+export { type ForHostOptions, forHost } from "./for-host.js";
