@@ -4,6 +4,7 @@ import {
   isBlock,
   isRecord,
   isText,
+  jsonEqual,
   omit,
   parseJson,
   placeholder,
@@ -34,6 +35,9 @@ export function unwrapResult(outer: Partial<ToolResult>): ToolResult {
 
   // The envelope has the result; the outer one adds what later hops put on it.
   const result = { ...outer, ...envelope, content: [...content, ...unclaimed] } as ToolResult;
+  // Whoever read the outer copy may have kept digits that parsing the text rounds.
+  if (outer.structuredContent && jsonEqual(outer.structuredContent, envelope.structuredContent))
+    result.structuredContent = outer.structuredContent;
   if (isRecord(outer._meta))
     result._meta = { ...(isRecord(envelope._meta) && envelope._meta), ...outer._meta };
   return envelope.isError || outer.isError ? { ...result, isError: true } : omit(result, "isError");
