@@ -34,6 +34,8 @@ export class Child implements Upstream {
   }
 
   send(message: Message, source?: Source): void {
+    // A server that has work already loses nothing by the wait, and is woken less often.
+    if (this.#unanswered.size > 0) this.#channel?.gather();
     if (this.#unanswered.sending(message)) this.#channel?.send(message, source);
   }
 

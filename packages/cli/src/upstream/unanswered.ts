@@ -27,6 +27,10 @@ export class Unanswered {
     this.#handlers = handlers;
   }
 
+  get size(): number {
+    return this.#requests.size;
+  }
+
   /** Notes a message for the server. `false` if the server is down, and it is not to be sent. */
   sending(message: Message): boolean {
     const cancelled = cancelledBy(message);

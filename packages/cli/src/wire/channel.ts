@@ -51,6 +51,13 @@ export class Channel {
     if (!hasRoom && this.#output.writableLength > BACKLOG_BYTES) this.#congest(true);
   }
 
+  /** Makes one write of all that is sent in this turn of the event loop. */
+  gather(): void {
+    if (this.#output.writableCorked) return;
+    this.#output.cork();
+    setImmediate(() => this.#output.uncork());
+  }
+
   /** Resolves when the reader has taken all that was sent. */
   flush(): Promise<unknown> {
     return new Promise((resolve) => this.#write("", resolve));
