@@ -34,6 +34,7 @@ test.each([
   ["a byte order mark and CRLF", `\ufeff{${JSONC.replaceAll("\n", "\r\n")}}`, "a.jsonc"],
   ["UTF-16", Buffer.from(`\ufeff{${JSONC}}`, "utf16le"), "a.json"],
   ["YAML", YAML, "a.YML"],
+  ["YAML in a code fence, with CR alone", `\`\`\`yaml\n${YAML}\`\`\`\n`.replaceAll("\n", "\r"), "a.yaml"],
 ])("reads %s", async (_, content, name) => {
   expect((await load(content, name)).targets).toEqual([
     { name: "files", command: "npx", args: ["-y", "1.10", "sesame", "${KEY}"], env: { A: "b", N: "7" } },
@@ -95,6 +96,7 @@ test.each([
   ['{"verbose": true, "verbose": false}', "a.json", ':1:19: the key "verbose" is there twice'],
   ['{"store": {"directory": "C:\\data"}}', "a.json", "write each backslash as \\\\"],
   ["{“verbose”: true}", "a.json", "straight double quotes"],
+  ["verbose:\u00a0true\nuse: []", "a.yaml", "special space"],
   ["a: [1", "a.yaml", "not valid YAML"],
   ["// nothing", "a.json", "the file is empty"],
   [Buffer.from('{"store": {"directory": "é"}}', "latin1"), "a.json", "not UTF-8"],

@@ -17,6 +17,7 @@ export interface Document {
 
 /** The keys under which everything is text, so that `1.10` and `007` stay as they were typed. */
 const TEXTUAL = ["args", "env", "headers"];
+const SPECIAL_SPACE = "there is a special space here; type a plain one";
 
 function locator(file: string, text: string): (offset: number) => string {
   return (offset) => {
@@ -65,15 +66,19 @@ function syntaxError({ error, offset, length }: Jsonc.ParseError, text: string):
   if (/^Invalid(?:EscapeCharacter|Unicode)$/.test(name)) return `${words}; write each backslash as \\\\`;
   const token = text.slice(offset, offset + length);
   if (/^['“”„‘’]/.test(token)) return 'JSON takes straight double quotes (")';
-  return /^\s/.test(token) ? "there is a special space here; type a plain one" : `not valid JSON: ${words}`;
+  return /^\s/.test(token) ? SPECIAL_SPACE : `not valid JSON: ${words}`;
 }
 
-export function readYaml(file: string, text: string): Document {
+export function readYaml(file: string, source: string): Document {
+  const text = source.replace(/\r(?!\n)/g, "\n");
   const at = locator(file, text);
   // A pretty error quotes the line, which may hold a secret.
   const document = parseDocument(text, { prettyErrors: false, merge: true });
   const [error] = document.errors;
-  if (error) throw new UsageError(`${at(error.pos[0])}: not valid YAML: ${error.message}`);
+  if (error) {
+    const space = /[^\S\r\n\t ]/.test(text.slice(...error.pos)) ? `; ${SPECIAL_SPACE}` : "";
+    throw new UsageError(`${at(error.pos[0])}: not valid YAML: ${error.message}${space}`);
+  }
   visit(document, {
     Scalar(_, node, ancestors) {
       const holder = ancestors.findLast((each, index) => index < ancestors.length - 1 && "key" in each);

@@ -42,7 +42,8 @@ export async function loadConfig(file: string): Promise<Loaded> {
 function textOf(file: string, bytes: Buffer): string {
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    // A block that was copied from a README or a chat may come with its fence.
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/^```\w*[ \t]*$/gm, "");
   } catch {
     throw new UsageError(`${file}: the file is not UTF-8; save it as that`);
   }

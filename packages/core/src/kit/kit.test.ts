@@ -7,7 +7,9 @@ import {
   jsonIn,
   Lifter,
   mimeTypeOf,
+  parseExact,
   placeholderText,
+  stringifyExact,
   toBase64,
 } from "@toolpipe/core/kit";
 import { SEEDED } from "@toolpipe/fixtures/arbitraries";
@@ -120,4 +122,12 @@ test("a placeholder stays short and plain whatever the labels say", () => {
     "why",
   );
   expect(text).toBe(`[image withheld: a??${"b".repeat(97)}…, 8 bytes, why]`);
+});
+
+test("large integers keep their digits through a copy, until their value is changed", () => {
+  const value = parseExact('{"a":[9007199254740993,1e400],"b":-9007199254740995,"c":"9007199254740993"}');
+  expect(value.b).toBe(-9007199254740996);
+  expect(stringifyExact({ ...value, b: 1 })).toBe(
+    '{"a":[9007199254740993,1e400],"b":1,"c":"9007199254740993"}',
+  );
 });
