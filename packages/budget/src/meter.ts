@@ -1,6 +1,6 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import { isRecord, omit, payloadOf, stringifyExact, textOf } from "@toolpipe/core/kit";
-import { type Settings, utf8Length } from "./options.js";
+import { isRecord, omit, payloadOf, stringifyExact, textOf, utf8Length } from "@toolpipe/core/kit";
+import type { Settings } from "./options.js";
 
 /** A size in both measures. One that has no limit is not measured, and is 0. */
 export interface Cost {

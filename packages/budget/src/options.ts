@@ -1,5 +1,5 @@
 import type { Store } from "@toolpipe/core";
-import { checkOptions, rules, storeRule } from "@toolpipe/core/kit";
+import { checkOptions, rules, storeRule, utf8Length } from "@toolpipe/core/kit";
 
 export interface BudgetOptions {
   /** The most tokens of text and structured content. Images, audio and blobs don't count. */
@@ -38,9 +38,4 @@ export function readOptions(options: BudgetOptions): Settings {
     throw new TypeError('budget: give the option "maxTokens" or "maxBytes"');
   }
   return { ...defaults, ...given };
-}
-
-export function utf8Length(text: string): number {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: this is the range of ASCII
-  return /[^\x00-\x7f]/.test(text) ? new TextEncoder().encode(text).length : text.length;
 }

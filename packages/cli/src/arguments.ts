@@ -7,6 +7,7 @@ const OPTIONS = {
     ...COMMON,
     config: "value",
     use: "values",
+    host: "value",
     "meta-tools": "switch",
     port: "value",
     listen: "value",

@@ -10,6 +10,7 @@ export const USAGE = `Usage:
 Options of proxy:
   --config FILE            JSON with comments, YAML, or a JS module that exports a pipeline
   --use NAME               add a middleware by its package's folder; "none" takes the default stages out
+  --host NAME              give results the form that this host reads, whoever asks; by default the caller's own
   --meta-tools             hide the tools behind list_tools, describe_tool, filter_tools and call_tool
   --port N                 serve Streamable HTTP at /mcp instead of stdio
   --listen ADDRESS         127.0.0.1 by default; any other needs a bearer token in TOOLPIPE_TOKEN

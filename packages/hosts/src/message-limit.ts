@@ -12,6 +12,7 @@ import {
   stringifyExact,
 } from "@toolpipe/core/kit";
 import { type MediaGateOptions, mediaGate } from "@toolpipe/media-gate";
+import { apply } from "./apply.js";
 import { partsAdvice, serveInParts } from "./parts.js";
 import { isWithin, sizeOf } from "./size.js";
 
@@ -116,7 +117,7 @@ export function messageLimit(store: Store): Middleware {
 }
 
 async function gate(options: MediaGateOptions, result: ToolResult, context: Context): Promise<ToolResult> {
-  return mediaGate(options).result?.(result, context) ?? result;
+  return apply(mediaGate(options), result, context);
 }
 
 function advice(uri: string, size: number): ContentBlock[] {

@@ -1,8 +1,8 @@
-import { isRecord, stringifyExact } from "@toolpipe/core/kit";
+import { isRecord, stringifyExact, utf8Length } from "@toolpipe/core/kit";
 
 /** The bytes of a value's JSON. */
 export function sizeOf(value: unknown): number {
-  return new TextEncoder().encode(stringifyExact(value)).length;
+  return utf8Length(stringifyExact(value));
 }
 
 /** Whether a value's JSON is within a size. Most are plainly so, and are not serialised to find that out. */

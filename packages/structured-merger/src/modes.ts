@@ -13,6 +13,7 @@ import {
   omit,
   repeats,
   stringifyExact,
+  utf8Length,
 } from "@toolpipe/core/kit";
 
 type Mode = (
@@ -26,8 +27,7 @@ export const merge: Mode = (result, content, { maxBytes }) => {
   const value = new Lifter(content, { advice: "see structuredContent" }).fromValue(result.structuredContent);
   const json = missingJson(result, content, value);
   if (json === undefined) return result;
-  // A character takes at most three bytes for each unit of its length, so short text needs no count.
-  const size = json.length * 3 <= maxBytes ? 0 : new TextEncoder().encode(json).length;
+  const size = utf8Length(json);
   const text =
     size <= maxBytes
       ? json

@@ -1,5 +1,5 @@
 import { configFile, RAW, TOOLPIPE, toolpipe } from "@toolpipe/fixtures/cli";
-import { httpHandler, listen, officialServer } from "@toolpipe/fixtures/connect";
+import { httpHandler, listen, officialServer, script } from "@toolpipe/fixtures/connect";
 import { blob, image, png, text } from "@toolpipe/fixtures/results";
 import { makeServer } from "@toolpipe/fixtures/servers";
 import { quote } from "shell-quote";
@@ -163,4 +163,13 @@ test("what a proxy loses is in the table", async () => {
     ),
     expect.stringContaining("error: The request was served, but"),
   ]);
+});
+
+test("says what each host would lose, which is no finding", async () => {
+  const args = ["--tool", "text_and_data", "--", process.execPath, script("host-server.js")];
+  const { status, stdout } = await toolpipe(["check", ...args]);
+  expect(status).toBe(0);
+  expect(stdout).toContain("~ Codex CLI drops text for the structured content");
+  expect(stdout).toContain("~ Gemini CLI drops the structured content");
+  expect(stdout).not.toContain("Kiro");
 });

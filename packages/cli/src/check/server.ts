@@ -1,5 +1,6 @@
 import { isComplete, type Tool, type ToolResult } from "@toolpipe/core";
 import { blocksOf, bodyOf, isRecord, parseExact, stringifyExact } from "@toolpipe/core/kit";
+import { hostProfiles, lossesOn } from "@toolpipe/hosts";
 import type { Flags } from "../arguments.js";
 import { messageOf, printable, UsageError } from "../log.js";
 import { didYouMean } from "../nearest.js";
@@ -21,6 +22,8 @@ interface CheckedResult {
   blocks: { type: string; mimeType?: string; bytes: number }[];
   structuredBytes?: number;
   findings: Finding[];
+  /** What each host that would lose something would lose. `forHost()` mends it. */
+  hosts?: Record<string, string[]>;
 }
 
 /** Lists a server's tools, calls those that were asked for, and says what is wrong with the answers. */
@@ -134,10 +137,16 @@ async function checkCall(client: BareClient, call: Call, tool: Tool): Promise<Ch
     blocks,
     ...(structured !== undefined && { structuredBytes: Buffer.byteLength(stringifyExact(structured)) }),
     findings: await findingsInResult(result, tool, client.protocolVersion),
+    hosts: Object.fromEntries(
+      Object.entries(hostProfiles)
+        .map(([name, profile]) => [name, lossesOn(profile, result, tool)] as const)
+        .filter(([, losses]) => losses.length > 0),
+    ),
   };
 }
 
-function linesOfResult({ tool, isError, blocks, structuredBytes, findings }: CheckedResult): string[] {
+function linesOfResult({ tool, isError, blocks, structuredBytes, findings, hosts }: CheckedResult): string[] {
+  const losers = Object.entries(hosts ?? {});
   return [
     "",
     printable(tool) + (isError ? " (an error result)" : ""),
@@ -147,6 +156,10 @@ function linesOfResult({ tool, isError, blocks, structuredBytes, findings }: Che
     ),
     ...(structuredBytes === undefined ? [] : [`  structured content, ${structuredBytes} bytes`]),
     ...findings.flatMap(linesOfFinding),
+    ...losers.map(
+      ([name, losses]) => `  ~ ${printable(`${hostProfiles[name]?.title} ${losses.join("; ")}`, 500)}`,
+    ),
+    ...(losers.length > 0 ? ["    mended by forHost(), or by toolpipe proxy"] : []),
   ];
 }
 

@@ -112,6 +112,7 @@ test.each([
   [["prxy"], 'no command "prxy"'],
   [["proxy", "--verbos", "--", "a"], 'did you mean "--verbose"?'],
   [["proxy", "--use", "budgt", "--", "a"], 'did you mean "budget"?'],
+  [["proxy", "--host", "gemini", "--", "a"], 'there is no host "gemini"'],
   [["proxy", "--port", "http", "--", "a"], "--port takes a whole number"],
   [["proxy", "--config", "--", "a"], "--config needs a value"],
   [["proxy", "--config", "missing.json", "--", "a"], "missing.json can't be read"],

@@ -89,7 +89,28 @@ export const MIDDLEWARE = {
   }),
 };
 
-const NAMES = ["none", ...Object.keys(MIDDLEWARE)];
+const half = ["content", "structured", "both"] as const;
+const each = <Key extends string, Type>(keys: Key[], type: Type) =>
+  Object.fromEntries(keys.map((key) => [key, type])) as Record<Key, Type>;
+const profile = options({
+  title: word,
+  clients: z.array(word).describe("Globs for the clientInfo.name that it sends"),
+  shows: z.enum(half),
+  errorShows: z.enum([...half, "json"]),
+  imageTypes: z.array(word),
+  fileTypes: z.array(word),
+  ...each(
+    ["image", "audio", "link", "embeddedText", "embeddedImage", "embeddedFile"],
+    z.enum(["reads", "bare", "json", "drops", "fails"]),
+  ),
+  ...each(["maxBytes", "maxTextBytes", "maxTokens", "maxDimension", "blockOverhead"], size),
+  ...each(
+    ["keepsMedia", "parsesFirstText", "rejectsDraft07", "fetchesImageLinks", "readsResources"],
+    z.boolean(),
+  ),
+});
+
+const NAMES = ["none", "hosts", ...Object.keys(MIDDLEWARE)];
 const name = z.enum(NAMES, {
   error: ({ input }) =>
     typeof input === "string" ? `there is no middleware "${input}"; ${didYouMean(input, NAMES)}` : undefined,
@@ -103,6 +124,11 @@ export const configSchema = options({
   use: z
     .array(z.union([name, options(MIDDLEWARE)]))
     .describe('Middleware to add, outermost first. "none" takes the default stages out.'),
+  host: word.describe("The host whose form every result gets. By default, the caller's own."),
+  profiles: z.record(word, profile).describe("More hosts, or traits that differ from those of a known one"),
+  resize: z
+    .boolean()
+    .describe("Shrinks images that a host would refuse. Needs sharp, installed beside toolpipe."),
   metaTools: z
     .union([z.boolean(), options({ media: z.enum(["attach", "inline", "summary"]), hideMeta: z.boolean() })])
     .describe("Hides the tools behind list_tools, describe_tool, filter_tools and call_tool"),

@@ -6,7 +6,8 @@ import { UsageError } from "../log.js";
 import { type Target, targetOf } from "../target.js";
 
 /** The config file with the command line laid over it. */
-export interface Settings extends Pick<Config, "metaTools" | "store" | "verbose"> {
+export interface Settings
+  extends Pick<Config, "host" | "profiles" | "resize" | "metaTools" | "store" | "verbose"> {
   targets: Target[];
   use: NonNullable<Config["use"]>;
   pipeline?: Pipeline;
@@ -43,6 +44,9 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
     targets: target ? [target] : targets,
     use: [...(config.use ?? []), ...(flags.use ?? []).flatMap((names) => names.split(","))],
     pipeline,
+    host: flags.host ?? config.host,
+    profiles: config.profiles,
+    resize: config.resize,
     metaTools: config.metaTools || flags["meta-tools"],
     store: config.store,
     verbose: flags.verbose ?? config.verbose,

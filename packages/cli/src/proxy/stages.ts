@@ -1,5 +1,5 @@
 import { type Change, type Middleware, type Pipeline, pipeline, type Store } from "@toolpipe/core";
-import { forHost } from "@toolpipe/hosts";
+import { forHost, hostProfiles } from "@toolpipe/hosts";
 import { repair } from "@toolpipe/repair";
 import { fileStore, memoryStore } from "@toolpipe/store";
 import type { MiddlewareOptions } from "../config/schema.js";
@@ -59,15 +59,19 @@ export type MakePipeline = (session?: string) => Pipeline;
 
 /** Outermost first: the default stages, the meta-tools, a module's pipeline, what `use` adds, and `repair`. */
 export async function stagesFor(settings: Settings): Promise<MakePipeline> {
-  const { use, metaTools, verbose } = settings;
-  const hasDefaults = !use.includes("none");
+  const { use, host, profiles, metaTools, verbose } = settings;
+  const hasDefaults = !use.includes("none") || use.includes("hosts") || host !== undefined;
+  const hosts = Object.keys({ ...hostProfiles, ...profiles });
+  if (host !== undefined && !hosts.includes(host)) {
+    const { didYouMean } = await import("../nearest.js");
+    throw new UsageError(`--host: there is no host "${host}"; ${didYouMean(host, hosts)}`);
+  }
+  const resize = settings.resize ? (await loadSharp()).resize : undefined;
   const named = use.flatMap((item) => (typeof item === "string" ? [[item, {}]] : Object.entries(item))) as [
     string,
     object,
   ][];
-  const makers = await Promise.all(
-    named.filter(([name]) => name !== "none" && !(name === "hosts" && hasDefaults)).map(load),
-  );
+  const makers = await Promise.all(named.filter(([name]) => name !== "none" && name !== "hosts").map(load));
   const gateway =
     metaTools && (await import("@toolpipe/envelope")).metaTools(metaTools === true ? {} : metaTools);
   const { directory, ...bounds } = settings.store ?? {};
@@ -79,7 +83,7 @@ export async function stagesFor(settings: Settings): Promise<MakePipeline> {
     const added = [gateway || [], settings.pipeline ?? [], makers.map((maker) => maker(store))].flat();
     // The default stages end in `repair`, but those that are added need a valid result too.
     const stages = hasDefaults
-      ? [forHost(undefined, { store }), ...added, ...(added.length > 0 ? [repair()] : [])]
+      ? [forHost(host, { store, resize, profiles }), ...added, ...(added.length > 0 ? [repair()] : [])]
       : added;
     return pipeline(stages, {
       onChange: verbose ? logChange : undefined,

@@ -192,3 +192,18 @@ describe("faults", () => {
     expect(await host.said("text", { length: 1 })).toBe("x");
   });
 });
+
+test("a result takes the form of the host that asks, or of the one that --host names", async () => {
+  const formFor = async (name, options) => {
+    const host = rawHost([...options, "--", ...RAW]);
+    await host.ask("initialize", { ...HELLO, clientInfo: { name, version: "1" } });
+    const line = await answering(
+      host,
+      '{"content":[{"type":"text","text":"a"}],"structuredContent":{"b":1}}',
+    );
+    return Object.keys(JSON.parse(line).result);
+  };
+  expect(await formFor("codex-mcp-client", [])).toEqual(["content"]);
+  expect(await formFor("raw", ["--host", "vscode"])).toEqual(["content"]);
+  expect(await formFor("raw", [])).toEqual(["content", "structuredContent"]);
+});

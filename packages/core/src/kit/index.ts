@@ -27,4 +27,5 @@ export {
   placeholderText,
   type Withheld,
 } from "./placeholder.js";
+export { asPlainText, describeResource, utf8Length } from "./plain-text.js";
 export { hasBlockType, isStateless } from "./revision.js";

@@ -1,0 +1,225 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/client";
+import { pipeline } from "@toolpipe/core";
+import { metaTools, unwrapResult } from "@toolpipe/envelope";
+import { connect, httpHandler, httpTransport, listen } from "@toolpipe/fixtures/connect";
+import { ROOT, through } from "@toolpipe/fixtures/helpers";
+import { HOST_RESULTS, hostTools, LONG, PICTURE } from "@toolpipe/fixtures/host-results";
+import { blob, deepFreeze, image, MALFORMED, png, RICH, text } from "@toolpipe/fixtures/results";
+import { makeServer } from "@toolpipe/fixtures/servers";
+import { forHost, hostProfiles, lossesOn } from "@toolpipe/hosts";
+import { resize } from "@toolpipe/media-gate/sharp";
+import { describe, expect, onTestFinished, test } from "vitest";
+
+const SVG = Buffer.from('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>').toString("base64");
+const copied = (data) => ({ content: [image(data)], structuredContent: { content: [image(data)] } });
+const RESULTS = deepFreeze({
+  ...HOST_RESULTS,
+  rich: RICH,
+  rich_error: { ...RICH, isError: true },
+  svg: { content: [image(SVG, { mimeType: "image/svg+xml" })], structuredContent: { a: 1 } },
+  buried: { content: [], structuredContent: { shot: PICTURE } },
+  copied: copied(PICTURE),
+  large_copy: copied(png(8, 8, 900_000)),
+  huge_image: { content: [image(png(8, 8, 9_000_000))], structuredContent: { a: 1 } },
+  long_data: { content: [text("Rows")], structuredContent: { rows: LONG.split("\n") } },
+  long_embedded: { content: Array(300).fill(blob({ blob: undefined, text: "x".repeat(300) })) },
+});
+const asking = (name) => ({ clientInfo: { name, version: "1" } });
+const types = ({ content }) => content.map(({ type }) => type);
+const CODEX = "codex-mcp-client";
+const GEMINI = "gemini-cli-mcp-client";
+
+describe.each(Object.entries(hostProfiles))("%s", (name, host) => {
+  const client = host.clients[0].replace("*", "");
+
+  test("loses nothing of an adapted result, and gets one that it reads whole as the same object", async () => {
+    for (const [label, result] of Object.entries(RESULTS)) {
+      const adapted = await through(forHost(), result, asking(client));
+      // What was cut is for read_result to give, and a link that the model can't follow is still the user's.
+      const isCut = JSON.stringify(adapted.content.at(-1) ?? "").includes("Go on with read_result");
+      const losses = lossesOn(host, adapted).filter(
+        (loss) => !loss.includes("follow a link") && !(isCut && loss === "drops the structured content"),
+      );
+      expect([label, losses]).toEqual([label, []]);
+      expect(adapted.isError).toBe(result.isError);
+    }
+    for (const result of [{ content: [text("Rye"), image()], _meta: { a: 1 } }, HOST_RESULTS.for_the_user]) {
+      expect(await through(forHost(name), result)).toBe(result);
+    }
+  });
+
+  test("survives malformed results", async () => {
+    for (const result of MALFORMED)
+      expect((await through(forHost(name), result)).content ?? []).toBeInstanceOf(Array);
+  });
+});
+
+test.each([
+  ["codex-cli", ["data_twice", "data_alone", "json_array", "annotated", "error_with_image"]],
+  ["gemini-cli", ["data_twice", "error_and_data", "embedded_image", "embedded_pdf", "link", "annotated"]],
+  ["copilot-cli", ["text_and_data", "data_alone", "long"]],
+  ["vscode", ["image_and_data", "data_twice", "link"]],
+])("%s gets %j untouched", async (name, labels) => {
+  for (const label of labels) {
+    expect(await through(forHost(name), RESULTS[label])).toBe(RESULTS[label]);
+    expect(lossesOn(hostProfiles[name], RESULTS[label])).toEqual([]);
+  }
+});
+
+test.each([
+  ["codex-cli", "image_and_data", "drops an image for the structured content"],
+  ["codex-cli", "embedded_image", "puts an embedded image into text, as base64"],
+  ["codex-cli", "link", "shows _meta to the model"],
+  ["gemini-cli", "data_alone", "drops the structured content"],
+  ["gemini-cli", "json_array", "fails the call, as the first text is JSON but no object"],
+  ["gemini-cli", "long", "cuts the text, at 40000 bytes"],
+  ["claude-code", "error_and_data", "drops the structured content"],
+  ["claude-code", "svg", 'passes on an image of the type "image/svg+xml", which the model refuses'],
+  ["claude-desktop", "large_copy", "refuses a result of over 1048576 bytes"],
+  ["copilot-cli", "data_twice", "shows the structured content twice"],
+  ["kiro", "link", "fails the call on a link"],
+])("%s, given %s, %s", (name, label, loss) => {
+  expect(lossesOn(hostProfiles[name], RESULTS[label])).toEqual([loss]);
+});
+
+test("a converted block keeps its URI, its annotations and its _meta", async () => {
+  const fields = { annotations: { audience: ["user"] }, _meta: { a: 1 } };
+  const content = [
+    blob({ uri: "file:///a.png", mimeType: "image/png", blob: PICTURE }, fields),
+    {
+      type: "resource_link",
+      uri: "file:///b.csv",
+      name: "Prices",
+      size: 9,
+      description: "By kind",
+      ...fields,
+    },
+    { type: "resource_link", uri: `data:image/png;base64,${PICTURE}`, name: "Shot" },
+  ];
+  expect((await through(forHost("codex-cli"), { content })).content).toEqual([
+    image(PICTURE, fields),
+    text("[image: file:///a.png]", fields),
+    text("[link: file:///b.csv (Prices, 9 bytes) By kind]", fields),
+    image(PICTURE),
+    text("[image: Shot]"),
+  ]);
+});
+
+test("a host that hides structured content keeps it, and its text is cut once", async () => {
+  const { content, structuredContent } = await through(forHost("gemini-cli"), RESULTS.long_data);
+  expect(structuredContent).toBe(RESULTS.long_data.structuredContent);
+  expect(content.map(({ text }) => text.slice(0, 5))).toEqual(["Rows", '{"row', "[Cut "]);
+});
+
+test("with resize, an image that a host would refuse arrives converted or shrunk", async () => {
+  expect((await through(forHost("claude-code", { resize }), RESULTS.svg)).content[0].mimeType).toBe(
+    "image/png",
+  );
+  const shrunk = await through(forHost("claude-desktop", { resize }), RESULTS.huge_image);
+  expect(types(shrunk)[0]).toBe("image");
+  const once = await through(forHost("claude-desktop"), copied(png(8, 8, 600_000)));
+  expect([types(once), once.structuredContent]).toEqual([["image"], undefined]);
+});
+
+test("no link to an original reaches a host that would fetch it, or fail on it", async () => {
+  for (const name of ["vscode", "kiro"]) {
+    expect(new Set(types(await through(forHost(name), RESULTS.huge_image)))).toEqual(new Set(["text"]));
+  }
+});
+
+test("an unknown host gets the structured content as text only where there is no other", async () => {
+  for (const caller of [{}, asking("my-agent"), asking(7)]) {
+    expect(await through(forHost(), RESULTS.text_and_data, caller)).toBe(RESULTS.text_and_data);
+    expect(await through(forHost(), RESULTS.long, caller)).toBe(RESULTS.long);
+    expect(types(await through(forHost(), RESULTS.data_alone, caller))).toEqual(["text"]);
+  }
+});
+
+test("rows can be added and overridden", async () => {
+  const profiles = { mine: { link: "drops" }, "codex-cli": { maxTextBytes: Infinity } };
+  expect(types(await through(forHost(undefined, { profiles }), RESULTS.link, asking("Mine")))).toEqual([
+    "text",
+  ]);
+  expect(await through(forHost("codex-cli", { profiles }), RESULTS.long)).toBe(RESULTS.long);
+  expect(types(await through(forHost("codex-cli", { profiles }), RESULTS.link))).toEqual(["text"]);
+  expect(() => forHost("codex")).toThrow('takes one of "codex-cli"');
+  expect(() => forHost(undefined, { profiles: { mine: { show: "both" } } })).toThrow(
+    'profile "mine": unknown option "show"',
+  );
+});
+
+test("a draft-07 $schema leaves the listing", async () => {
+  const outputSchema = { $schema: "http://json-schema.org/draft-07/schema#", type: "object" };
+  const tools = { a: Object.assign(() => {}, { definition: { outputSchema } }) };
+  const onServer = forHost("mine", { profiles: { mine: { rejectsDraft07: true } } });
+  const client = await connect({ sdk: "v2" }, () => makeServer({ sdk: "v2", api: "Server" }, tools), {
+    onServer,
+  });
+  onTestFinished(() => client.close());
+  expect((await client.listTools()).tools[0].outputSchema).toEqual({ type: "object" });
+});
+
+describe.each([
+  ["sessions", "http", {}],
+  ["the stateless era", "createMcpHandler", { versionNegotiation: { mode: "auto" } }],
+])("one HTTP server, on %s,", (_, transport, options) => {
+  async function clientsOf(pipe) {
+    const factory = () => pipe.attach(makeServer({ sdk: "v2", api: "Server", pageSize: 100 }, hostTools));
+    const { url, close } = await listen(httpHandler({ sdk: "v2", transport }, factory));
+    onTestFinished(close);
+    const clients = [CODEX, GEMINI, "other"].map((name) => new Client({ name, version: "1" }, options));
+    await Promise.all(clients.map((client) => client.connect(httpTransport({ sdk: "v2" }, url))));
+    onTestFinished(() => Promise.all(clients.map((client) => client.close())));
+    return (ask) => Promise.all(clients.map(ask));
+  }
+
+  test("serves each host its own listing and results at once", async () => {
+    const all = await clientsOf(forHost());
+    const listings = await all(async (client) => (await client.listTools()).tools);
+    expect(listings.map((tools) => [!!tools[0].outputSchema, tools.at(-1).name])).toEqual([
+      [false, "read_result"],
+      [true, "read_result"],
+      [true, "long"],
+    ]);
+    const rounds = await Promise.all(
+      [1, 2, 3].map(() => all((client) => client.callTool({ name: "text_and_data" }))),
+    );
+    for (const results of rounds) {
+      expect(results.map(({ content, structuredContent }) => [content.length, !!structuredContent])).toEqual([
+        [2, false],
+        [2, true],
+        [1, true],
+      ]);
+    }
+  });
+
+  test("gets an envelope with an image to each", async () => {
+    const all = await clientsOf(pipeline([forHost(), metaTools()]));
+    const results = await all((client) =>
+      client.callTool({ name: "call_tool", arguments: { name: "image_and_data" } }),
+    );
+    expect(results.map(types)).toEqual(Array(3).fill(["text", "image"]));
+    expect(results[0].structuredContent).toBeUndefined();
+    for (const result of results) expect(unwrapResult(result)).toMatchObject(HOST_RESULTS.image_and_data);
+  });
+});
+
+test("the table in the docs is that of the profiles", async () => {
+  const rows = Object.entries(hostProfiles).flatMap(([name, { title, clients, sources, ...traits }]) => {
+    expect(Object.keys(sources)).toEqual(Object.keys(traits));
+    return [...new Set(Object.values(sources))].map((source, index) => {
+      const facts = Object.keys(traits)
+        .filter((trait) => sources[trait] === source)
+        .map((trait) => `\`${trait}\` ${[traits[trait]].flat().join(" ")}`);
+      const from = source.basis === "measured" ? `measured: ${source.from}` : `[reported](${source.from})`;
+      return `| ${index === 0 ? `${title}, \`${name}\`` : ""} | ${facts.join("; ")} | ${from} |\n`;
+    });
+  });
+  const file = join(ROOT, "docs/hosts.md");
+  const table = `| host | traits | source |\n|---|---|---|\n${rows.join("")}`;
+  await expect(
+    readFileSync(file, "utf8").replace(/^\| host \| traits.*\n(?:\|.*\n)*/m, table),
+  ).toMatchFileSnapshot(file);
+});

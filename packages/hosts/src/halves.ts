@@ -1,0 +1,52 @@
+import type { Awaitable, Context, Middleware, ToolResult } from "@toolpipe/core";
+import { blocksOf, omit } from "@toolpipe/core/kit";
+import { structuredMerger } from "@toolpipe/structured-merger";
+import { apply, whenReady } from "./apply.js";
+import type { Traits } from "./profile.js";
+import { hasPayloads, hiddenBlocks, isInBlocks, shownOf } from "./reading.js";
+
+const textOnly = structuredMerger({ mode: "text-only" });
+const fallback = structuredMerger({ mode: "fallback" });
+
+/** Moves the structured content into the blocks, unless the tool has a widget. */
+export function asBlocks(result: ToolResult, context: Context): Awaitable<ToolResult> {
+  return whenReady(apply(textOnly, result, context), (moved) =>
+    moved !== result && isInBlocks(result) && !hasPayloads(result.structuredContent)
+      ? omit(result, "structuredContent")
+      : moved,
+  );
+}
+
+/** Whether a successful result may have to go without its structured content, and so a tool without its schema. */
+function dropsStructured({ shows }: Traits): boolean {
+  return shows === "structured" || shows === "both";
+}
+
+/** Gets the blocks and the structured content to the model, each once, whichever half the host shows. */
+export function halves(host: Traits): Middleware {
+  function result(result: ToolResult, context: Context): Awaitable<ToolResult> {
+    const blocks = blocksOf(result);
+    if (!blocks || result.structuredContent === undefined) return result;
+    const whole = { ...result, content: blocks };
+    const shown = shownOf(host, result);
+    if (!shown) return apply(fallback, result, context);
+    if (shown === "content") {
+      return whenReady(asBlocks(whole, context), ({ content }) =>
+        content.length === blocks.length ? result : { ...result, content },
+      );
+    }
+    const isAmiss = shown === "structured" ? hiddenBlocks(host, whole).length > 0 : isInBlocks(whole);
+    return isAmiss || hasPayloads(result.structuredContent) ? asBlocks(whole, context) : result;
+  }
+  return { name: textOnly.name, result, listTools: dropsStructured(host) ? textOnly.listTools : undefined };
+}
+
+/** The same after a gate, whose placeholders a host may hide too. What was merged and then cut stays cut. */
+export function halvesAgain(host: Traits): Middleware {
+  const merger = halves(host);
+  return {
+    name: merger.name,
+    result: (result, context) =>
+      blocksOf(result) && shownOf(host, result) !== "content" ? apply(merger, result, context) : result,
+  };
+}

@@ -1,0 +1,41 @@
+import { type ContentBlock, type Middleware, mapContent } from "@toolpipe/core";
+import {
+  asPlainText,
+  describeResource,
+  mimeTypeOf,
+  payloadBlock,
+  payloadOf,
+  placeholder,
+  splitDataUrl,
+  validAnnotations,
+} from "@toolpipe/core/kit";
+import type { Traits } from "./profile.js";
+import { fateOf, kindOf } from "./reading.js";
+
+/** Turns the links and embedded resources that a host can't read into the text, images and audio that it can. */
+export function plainBlocks(host: Traits): Middleware {
+  return mapContent("plainBlocks", (block) => {
+    if (block.type !== "resource" && block.type !== "resource_link") return block;
+    // Fetching an original would undo what the gate has done.
+    const isOffloaded =
+      host.fetchesImageLinks && block.type === "resource_link" && block.uri.startsWith("toolpipe:");
+    if (fateOf(host, kindOf(block)) === "reads" && !isOffloaded) return block;
+
+    const nested =
+      block.type === "resource" &&
+      validAnnotations((block.resource as { annotations?: unknown }).annotations);
+    const source: ContentBlock = nested && !block.annotations ? { ...block, annotations: nested } : block;
+    const payload = block.type === "resource" ? payloadOf(block) : splitDataUrl(block.uri);
+    if (payload) {
+      const name = block.type === "resource" ? block.resource.uri : block.name;
+      const media = payloadBlock(payload.data, mimeTypeOf(payload.data, payload.mimeType), name);
+      if (media.type !== "resource" && fateOf(host, kindOf(media)) === "reads") {
+        const label = placeholder(source, describeResource(media.type, { uri: name }));
+        const { type: _type, text: _text, ...fields } = label;
+        return [{ ...media, ...fields }, label];
+      }
+    }
+    const text = asPlainText(block);
+    return text === undefined ? block : placeholder(source, text);
+  });
+}

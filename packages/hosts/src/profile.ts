@@ -1,0 +1,106 @@
+import { check, checkOptions, isRecord, oneOf, type Rule, rules } from "@toolpipe/core/kit";
+
+/**
+ * What a host does with a kind of block: the model `"reads"` it, gets it `"bare"` of its URI, gets its `"json"` as
+ * text (base64 and `_meta` included), or never gets it, because the host `"drops"` it or `"fails"` the call.
+ */
+export type Fate = "reads" | "bare" | "json" | "drops" | "fails";
+
+/** How a host treats a result. A trait that is left out is not known, and nothing is done about it. */
+export interface Traits {
+  /** Which half the model is shown when a result has both. */
+  shows?: "content" | "structured" | "both";
+  /** The same for an error, where it differs. `"json"` is the whole result as JSON text. */
+  errorShows?: "content" | "structured" | "both" | "json";
+  /** Whether images and audio still reach the model when structured content takes the place of the text. */
+  keepsMedia?: boolean;
+
+  image?: Fate;
+  audio?: Fate;
+  link?: Fate;
+  embeddedText?: Fate;
+  embeddedImage?: Fate;
+  /** An embedded blob that is no image. */
+  embeddedFile?: Fate;
+  /** The image types that reach the model, as globs. */
+  imageTypes?: readonly string[];
+  /** The types of embedded files that do. */
+  fileTypes?: readonly string[];
+
+  /** The most bytes of a whole result, as JSON. */
+  maxBytes?: number;
+  /** The most bytes of text that the model is shown. */
+  maxTextBytes?: number;
+  /** The most tokens of text. Three bytes are taken for a token, which is seldom too few. */
+  maxTokens?: number;
+  /** The longest side of an image, in pixels. */
+  maxDimension?: number;
+  /** The bytes that the host adds to each block's text, which count toward its limit. */
+  blockOverhead?: number;
+
+  /** It takes a first text block that is JSON for missing structured content, which then has to be an object. */
+  parsesFirstText?: boolean;
+  /** A draft-07 `$schema` in a tool's `outputSchema` makes the tool uncallable. */
+  rejectsDraft07?: boolean;
+  /** It reads a link to an image, and gives the model that image. */
+  fetchesImageLinks?: boolean;
+  /** Whether the model has a way to read resources. */
+  readsResources?: boolean;
+}
+
+/** Where a trait is known from. */
+export interface Source {
+  basis: "measured" | "reported";
+  /** The version that was measured, or the address of the report. */
+  from: string;
+}
+
+export interface HostProfile extends Traits {
+  title?: string;
+  /** Globs for the `clientInfo.name` that it sends, in any case. By default, the name of its row. */
+  clients?: readonly string[];
+  sources?: { [Trait in keyof Traits]?: Source };
+}
+
+const fate = oneOf("reads", "bare", "json", "drops", "fails");
+const list: Rule = {
+  takes: "an array of globs",
+  test: (value) => Array.isArray(value) && rules.globs.test(value),
+};
+const atLeast = (least: number): Rule => ({
+  takes: `a whole number from ${least} up, or Infinity`,
+  test: (value) => rules.limit.test(value) && (value as number) >= least,
+});
+const object: Rule = { takes: "an object", test: isRecord };
+
+const RULES: Record<keyof HostProfile, Rule> = {
+  title: rules.name,
+  clients: list,
+  sources: object,
+  shows: oneOf("content", "structured", "both"),
+  errorShows: oneOf("content", "structured", "both", "json"),
+  keepsMedia: rules.boolean,
+  image: fate,
+  audio: fate,
+  link: fate,
+  embeddedText: fate,
+  embeddedImage: fate,
+  embeddedFile: fate,
+  imageTypes: list,
+  fileTypes: list,
+  maxBytes: atLeast(1000),
+  maxTextBytes: atLeast(1000),
+  maxTokens: atLeast(400),
+  maxDimension: atLeast(1),
+  blockOverhead: rules.limit,
+  parsesFirstText: rules.boolean,
+  rejectsDraft07: rules.boolean,
+  fetchesImageLinks: rules.boolean,
+  readsResources: rules.boolean,
+};
+
+/** Throws an error that names the row and the trait, unless the profile is a valid one. */
+export function checkProfile(name: string, profile: HostProfile): void {
+  check("forHost", `the profile "${name}"`, profile, object);
+  checkOptions(`forHost: profile "${name}"`, profile, RULES);
+}
