@@ -1,6 +1,9 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import { makeClient, stdio } from "@toolpipe/fixtures/connect";
 import { node, ROOT, through } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
+import { shownIn, standInModel } from "@toolpipe/fixtures/stand-in-model";
 import { expect, onTestFinished, test } from "vitest";
 import { redact } from "../examples/dist/redact.js";
 
@@ -48,3 +51,24 @@ test("the gateway's client finds a hidden tool, and gets its image", async () =>
     "get-tiny-image\ntext\nimage/png, 5380 bytes\ntext\n",
   );
 });
+
+test.each(["openai-agents", "ai-sdk", "langchain"])(
+  "the %s example shows its model the picture",
+  async (name) => {
+    const { origin, baseURL, conversations, close } = await standInModel();
+    onTestFinished(close);
+    const env = {
+      OPENAI_BASE_URL: baseURL,
+      OPENAI_API_KEY: "none",
+      ANTHROPIC_API_KEY: "none",
+      ANTHROPIC_BASE_URL: name === "ai-sdk" ? baseURL : origin,
+    };
+    const { stdout } = await promisify(execFile)(
+      process.execPath,
+      [`examples/dist/${name}.js`, "Call stock"],
+      { cwd: ROOT, env },
+    );
+    expect(stdout).toBe("Data: { rye: 3, spelt: 0 }\nDone\n");
+    expect(shownIn(conversations[1]).media).toHaveLength(1);
+  },
+);

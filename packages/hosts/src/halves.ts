@@ -1,5 +1,5 @@
 import type { Awaitable, Context, Middleware, ToolResult } from "@toolpipe/core";
-import { blocksOf, omit } from "@toolpipe/core/kit";
+import { blocksOf } from "@toolpipe/core/kit";
 import { structuredMerger } from "@toolpipe/structured-merger";
 import { apply, whenReady } from "./apply.js";
 import type { Traits } from "./profile.js";
@@ -10,11 +10,7 @@ const fallback = structuredMerger({ mode: "fallback" });
 
 /** Moves the structured content into the blocks, unless the tool has a widget. */
 export function asBlocks(result: ToolResult, context: Context): Awaitable<ToolResult> {
-  return whenReady(apply(textOnly, result, context), (moved) =>
-    moved !== result && isInBlocks(result) && !hasPayloads(result.structuredContent)
-      ? omit(result, "structuredContent")
-      : moved,
-  );
+  return apply(textOnly, result, context);
 }
 
 /** Whether a successful result may have to go without its structured content, and so a tool without its schema. */

@@ -4,10 +4,7 @@ import {
   blocksOf,
   heldBlocks,
   holds,
-  isRecord,
   isText,
-  jsonEqual,
-  jsonIn,
   Lifter,
   mimeTypeOf,
   parseJson,
@@ -48,15 +45,12 @@ export function hiddenBlocks(host: Traits, { content, structuredContent }: ToolR
   );
 }
 
-/** Whether the blocks say all that the structured content does, be it inside a gateway's envelope. */
+/** Whether the blocks say all that the structured content does, its payloads included. */
 export function isInBlocks({ content, structuredContent }: ToolResult): boolean {
   if (holds(content, structuredContent)) return true;
   const lifter = new Lifter(content);
   const lifted = lifter.fromValue(structuredContent);
-  if (lifted !== structuredContent && lifter.blocks().length === 0 && holds(content, lifted)) return true;
-  const [first] = content;
-  const envelope = isText(first) && first.text.startsWith('{"isError":') && jsonIn(first.text)?.value;
-  return isRecord(envelope) && jsonEqual(envelope.structuredContent, structuredContent);
+  return lifted !== structuredContent && lifter.blocks().length === 0 && holds(content, lifted);
 }
 
 export function hasPayloads(structuredContent: unknown): boolean {

@@ -1,6 +1,6 @@
 import { essenceOf, globMatcher, mimeTypeOf, type Payload } from "@toolpipe/core/kit";
 import { dimensionsOf } from "./dimensions.js";
-import type { Settings } from "./options.js";
+import { type MediaGateOptions, readOptions, type Settings } from "./options.js";
 
 const UNLABELLED = "application/octet-stream";
 
@@ -42,4 +42,16 @@ export function limits({ maxBytes, maxTotalBytes, maxDimension, mimeTypes }: Set
   }
 
   return { objection, accepts: (mimeType) => !globs || matches(mimeType) };
+}
+
+export type MediaLimits = Pick<MediaGateOptions, "maxBytes" | "maxTotalBytes" | "maxDimension" | "mimeTypes">;
+
+/**
+ * The gate's verdict alone, for code that has no pipeline: why a payload may not follow `total` bytes of others,
+ * or `undefined` if it may.
+ */
+export function mediaObjection(
+  options: MediaLimits,
+): (payload: Payload, total: number) => string | undefined {
+  return limits(readOptions(options)).objection;
 }

@@ -3,6 +3,7 @@ import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.j
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { Meta, Pipeline, Tool, ToolResult } from "@toolpipe/core";
 import { checkOptions, isRecord, rules } from "@toolpipe/core/kit";
+import { allTools } from "../pages.js";
 
 export interface MCPServerOptions {
   /** Names the server in errors. Its command or its URL's host by default. */
@@ -60,16 +61,7 @@ export abstract class MCPServer {
   /** The tools on all pages of the listing. */
   async listTools(options?: RequestOptions): Promise<Tool[]> {
     const client = await this.#client();
-    const pages: Tool[][] = [];
-    const cursors = new Set<string>();
-    for (let params: { cursor: string } | undefined; ; ) {
-      const { tools, nextCursor: cursor } = await client.listTools(params, options);
-      pages.push(tools);
-      if (cursor === undefined) return pages.flat();
-      if (cursors.has(cursor)) throw new Error(`The MCP server "${this.name}" lists its tools in a circle`);
-      cursors.add(cursor);
-      params = { cursor };
-    }
+    return allTools(`The MCP server "${this.name}"`, (params) => client.listTools(params, options));
   }
 
   /** Calls a tool, and gives its whole result: content, structured content, `isError` and `_meta`. */

@@ -10,8 +10,14 @@ export function holds(content: ContentBlock[], structured: unknown): boolean {
   if (heldBlocks(content, structured)) return true;
   return content.some((block) => {
     const text = textOf(block);
-    return text !== undefined && repeats(text, structured) !== undefined;
+    return text !== undefined && (repeats(text, structured) !== undefined || isEnvelopeOf(text, structured));
   });
+}
+
+/** A gateway's `call_tool` envelope has the structured content that its outer result repeats. */
+function isEnvelopeOf(text: string, structured: unknown): boolean {
+  const envelope = text.startsWith('{"isError":') && jsonIn(text)?.value;
+  return isRecord(envelope) && jsonEqual(envelope.structuredContent, structured);
 }
 
 /** How a text repeats a value, if it does: as that very string, or as its JSON. Either may have a wrapper. */

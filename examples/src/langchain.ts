@@ -1,0 +1,16 @@
+import { ChatAnthropic } from "@langchain/anthropic";
+import { mcpTools } from "@toolpipe/agents/langchain";
+import { createAgent, ToolMessage } from "langchain";
+import { bakery, question } from "./bakery.js";
+
+const agent = createAgent({
+  model: new ChatAnthropic({ model: "claude-sonnet-4-5" }),
+  tools: await mcpTools(bakery),
+});
+const { messages } = await agent.invoke({ messages: [question] });
+
+for (const message of messages) {
+  if (ToolMessage.isInstance(message)) console.log("Data:", message.artifact.structuredContent);
+}
+console.log(messages.at(-1)?.text);
+await bakery.close();

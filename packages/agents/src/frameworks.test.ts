@@ -1,0 +1,129 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { mcpTools } from "@toolpipe/agents/ai-sdk";
+import { mcpTools as forAgents } from "@toolpipe/agents/openai-agents";
+import { adapterTable } from "@toolpipe/fixtures/adapter-table";
+import { connect } from "@toolpipe/fixtures/connect";
+import { expectedOf, FEATURES, featureServer, measure } from "@toolpipe/fixtures/features";
+import { FRAMEWORKS } from "@toolpipe/fixtures/frameworks";
+import { gate, node, ROOT } from "@toolpipe/fixtures/helpers";
+import { text } from "@toolpipe/fixtures/results";
+import { makeServer } from "@toolpipe/fixtures/servers";
+import { standInModel } from "@toolpipe/fixtures/stand-in-model";
+import { expect, onTestFinished, test, vi } from "vitest";
+
+async function setUp(sdk, factory) {
+  const [model, client] = [await standInModel(), await connect({ sdk }, factory)];
+  onTestFinished(() => Promise.all([model.close(), client.close()]));
+  return { model, client };
+}
+const serving = (tools) => () => makeServer({ sdk: "v1", api: "Server" }, tools);
+const NAMES = Object.keys(FRAMEWORKS);
+
+test.each(NAMES)(
+  "%s: the model gets each feature, then and on replay, and the application the result",
+  async (name) => {
+    expect(await measure(name, { sdk: NAMES.indexOf(name) % 2 ? "v1" : "v2" })).toEqual(
+      expectedOf(name, expect),
+    );
+  },
+);
+
+test.each(NAMES.filter((name) => name.endsWith("Chat")))(
+  "%s: the answers to parallel calls come before their media",
+  async (name) => {
+    const { model, client } = await setUp("v2", featureServer);
+    await FRAMEWORKS[name]({ model, client, prompt: "Call image pdf" });
+    expect(model.conversations[1].map(({ role }) => role)).toEqual([
+      "user",
+      "assistant",
+      "tool",
+      "tool",
+      "user",
+      "user",
+    ]);
+  },
+);
+
+test.each(["v1", "v2"].flatMap((sdk) => [NAMES[0], NAMES[3], NAMES[5]].map((name) => [name, sdk])))(
+  "%s: aborting a run cancels the call of a %s client",
+  async (name, sdk) => {
+    const [controller, cancelled] = [new AbortController(), gate()];
+    const hang = (_, { signal }) =>
+      new Promise(() => {
+        signal.addEventListener("abort", () => cancelled.open("cancelled"));
+        controller.abort();
+      });
+    const parts = await setUp(sdk, serving({ hang }));
+    await expect(
+      FRAMEWORKS[name]({ ...parts, prompt: "Call hang", signal: controller.signal }),
+    ).rejects.toThrow();
+    expect(await cancelled).toBe("cancelled");
+  },
+);
+
+test("the tools of all pages get names that model APIs take, and are called by their own", async () => {
+  const names = ["a.b", "a_b", "a-b", "x".repeat(70), "x".repeat(71)];
+  const { client } = await setUp(
+    "v1",
+    serving(Object.fromEntries(names.map((name) => [name, () => ({ content: [text(name)] })]))),
+  );
+  const tools = await mcpTools(client, { prefix: "s_" });
+  expect(Object.keys(tools)).toEqual([
+    "s_a_b_2",
+    "s_a_b",
+    "s_a-b",
+    `s_${"x".repeat(62)}`,
+    `s_${"x".repeat(60)}_2`,
+  ]);
+  expect(await tools.s_a_b_2.execute({}, {})).toEqual({ type: "text", value: "a.b" });
+  expect((await forAgents(client)).slice(0, 3).map(({ name }) => name)).toEqual(["a_b_2", "a_b", "a_b_3"]);
+});
+
+test("an AI SDK output holds nothing private, and a failing onResult doesn't fail the call", async () => {
+  const { client } = await setUp("v2", featureServer);
+  const logged = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => logged.mockRestore());
+  const tools = await mcpTools(client, { onResult: () => Promise.reject(new Error("full")) });
+  for (const name of ["for_user", "meta"]) {
+    expect(JSON.stringify(FEATURES[name])).toContain("secret");
+    expect(JSON.stringify(await tools[name].execute({}, {}))).not.toContain("secret");
+  }
+  expect(logged).toHaveBeenCalledTimes(2);
+});
+
+test("bad arguments are named", async () => {
+  await expect(mcpTools({})).rejects.toThrow("a connected MCP client");
+  const { client } = await setUp("v2", featureServer);
+  await expect(mcpTools(client, { limits: { maxBytes: "1" } })).rejects.toThrow('"maxBytes" takes');
+});
+
+test.concurrent.each([
+  ["openai-agents", ["@openai/agents"]],
+  ["ai-sdk", ["ai"]],
+  ["langchain", ["@langchain/core"]],
+  ["anthropic", []],
+  ["openai", []],
+  ["gemini", []],
+  ["servers", ["@modelcontextprotocol/sdk"]],
+])("/%s loads no other target", async (subpath, expected) => {
+  const hooks = `export function resolve(specifier, context, next) {
+    if (context.parentURL?.includes("/packages/")) process._rawDebug(specifier);
+    return next(specifier, context);
+  }`;
+  const script = `(await import("node:module")).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hooks)}`)});
+    await import("@toolpipe/agents/${subpath}");`;
+  const { stderr } = await node("--input-type=module", "-e", script);
+  const loaded = new Set(stderr.match(/^(?:@(?!toolpipe)[\w-]+\/)?\w[\w-]*(?=\/|$)/gm));
+  expect([...loaded].sort()).toEqual(
+    [...expected, ...(subpath === "servers" ? [] : ["image-dimensions"])].sort(),
+  );
+});
+
+test("the table in the docs is what is measured", async () => {
+  const file = join(ROOT, "docs/agents.md");
+  const table = await adapterTable();
+  await expect(
+    readFileSync(file, "utf8").replace(/^\| stock .*?^Versions: .*?\n/ms, () => table),
+  ).toMatchFileSnapshot(file);
+});

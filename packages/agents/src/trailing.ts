@@ -1,0 +1,17 @@
+/**
+ * Puts the messages that `split` takes out of tool results after each run of those results, since the answers to
+ * parallel calls may have nothing between them. `split` gives `undefined` for what is no tool result.
+ */
+export function withTrailing<Message>(
+  messages: readonly Message[],
+  split: (message: Message) => [kept: Message, ...trailing: Message[]] | undefined,
+): Message[] {
+  const waiting: Message[] = [];
+  const placed = messages.flatMap((message) => {
+    const pieces = split(message);
+    if (!pieces) return [...waiting.splice(0), message];
+    waiting.push(...pieces.slice(1));
+    return [pieces[0]];
+  });
+  return [...placed, ...waiting];
+}

@@ -1,0 +1,166 @@
+import { audienceFilter } from "@toolpipe/annotation-preserver";
+import type { ContentBlock, ToolResult } from "@toolpipe/core";
+import {
+  addedText,
+  asPlainText,
+  blocksOf,
+  describeResource,
+  essenceOf,
+  heldBlocks,
+  holds,
+  isBlock,
+  isRecord,
+  Lifter,
+  mimeTypeOf,
+  omit,
+  type Payload,
+  payloadOf,
+  placeholderText,
+  replacePayload,
+  splitDataUrl,
+  stringifyExact,
+  toBase64,
+} from "@toolpipe/core/kit";
+import { type MediaLimits, mediaObjection } from "@toolpipe/media-gate";
+
+export type Media = { type: "image" | "audio" | "file"; data: string; mimeType: string; filename: string };
+export type Part = { type: "text"; text: string } | Media;
+
+/** What a model API, or a framework on its way to one, can take from a tool. */
+export interface Target {
+  limits: MediaLimits;
+  /** The largest file, where `limits.maxBytes` is that of an image. */
+  maxFileBytes?: number;
+  /** Set where no flag is sure to tell the model of an error. */
+  marksErrors?: boolean;
+  /** Set where an error can hold only text. */
+  hasTextErrors?: boolean;
+  /** Set where something further on may drop media without a word. */
+  announcesMedia?: boolean;
+}
+
+const ERROR_MARKER = "[The tool reported an error.]";
+/** Its hook needs no context, and no promise. */
+const forModel = audienceFilter("assistant").result as (result: ToolResult) => ToolResult;
+
+/**
+ * What the model is to see of a result: text and the media that the target takes, in their order, and never
+ * nothing. Blocks for the user alone and `_meta` are no part of it; the application keeps the result for those.
+ */
+export function viewOf(result: Partial<ToolResult>, target: Target, limits: MediaLimits = {}): Part[] {
+  if (!isRecord(result)) throw new TypeError(`Expected a tool result, but got ${String(result)}`);
+  const blocks = blocksForModel(result as ToolResult);
+  const payloads = blocks.flatMap((block) => payloadIn(block) ?? []);
+  const admit = gate(target, limits, result.isError === true);
+  const parts = blocks.flatMap((block): (string | Media)[] => {
+    const payload = payloadIn(block);
+    return payload ? admit(payload) : [withoutCopies(textIn(block), payloads)];
+  });
+  return joinTexts(result.isError && target.marksErrors ? [ERROR_MARKER, ...parts] : parts);
+}
+
+/** All the text of a view. */
+export function textOfView(parts: Part[]): string {
+  return parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
+}
+
+export const isMedia = (part: Part): part is Media => part.type !== "text";
+
+export const dataUrlOf = ({ mimeType, data }: Media): string => `data:${mimeType};base64,${data}`;
+
+/** The model's blocks, with the structured content among them once. */
+function blocksForModel(result: ToolResult): ContentBlock[] {
+  const all = blocksOf(result) ?? ([result.content ?? []].flat() as ContentBlock[]);
+  const { content } = forModel({ content: all });
+  const { structuredContent } = result;
+  // A copy of the blocks is no way round their audience.
+  if (structuredContent === undefined || heldBlocks(all, structuredContent)) return content;
+  const lifter = new Lifter(all);
+  const value = lifter.fromValue(structuredContent);
+  const isHeld = holds(content, structuredContent) || holds(content, value);
+  return [...content, ...(isHeld ? [] : [addedText(stringifyExact(value))]), ...lifter.blocks()];
+}
+
+function payloadIn(block: ContentBlock): Payload | undefined {
+  const inLink = block?.type === "resource_link" && splitDataUrl(String(block.uri));
+  return inLink ? { type: "resource", ...inLink } : payloadOf(block);
+}
+
+/** A block of a type that is not known here is shown as its JSON, less its payloads. */
+function textIn(block: unknown): string {
+  if (typeof block === "string") return block;
+  const text = isBlock(block) && (block.type === "text" ? block.text : asPlainText(block));
+  if (typeof text === "string") return text;
+  const fields = isRecord(block) ? omit(omit(block, "_meta"), "annotations") : block;
+  return (
+    stringifyExact(new Lifter([], { advice: "its block is of an unknown kind" }).fromValue(fields)) ?? ""
+  );
+}
+
+function withoutCopies(text: string, payloads: Payload[]): string {
+  return payloads.reduce((rest, { type, data }) => {
+    // A short payload may equal a text by chance.
+    return data.length < 32
+      ? rest
+      : replacePayload(rest, data, placeholderText({ type }, "sent as a block of its own"));
+  }, text);
+}
+
+/** Gives, for each payload in turn, the part that carries it or the placeholder that stands for it. */
+function gate(
+  target: Target,
+  overrides: MediaLimits,
+  isError: boolean,
+): (payload: Payload) => (string | Media)[] {
+  const limits = { ...target.limits, ...overrides };
+  const objections = {
+    media: mediaObjection(limits),
+    file: mediaObjection({
+      ...limits,
+      maxBytes: overrides.maxBytes ?? target.maxFileBytes ?? limits.maxBytes,
+    }),
+  };
+  let total = 0;
+  return (payload) => {
+    const { uri, data: sent } = payload;
+    const data = toBase64(splitDataUrl(sent)?.data ?? sent)?.replace(/\s+/g, "");
+    // A provider goes by the label and then meets the bytes, so the bytes decide.
+    const mimeType = essenceOf(mimeTypeOf(data ?? "") ?? payload.mimeType ?? "application/octet-stream");
+    const type = mimeType.startsWith("image/") ? "image" : mimeType.startsWith("audio/") ? "audio" : "file";
+    const objection = !data
+      ? "its data is empty, or not base64"
+      : isError && target.hasTextErrors
+        ? "an error can hold only text here"
+        : objections[type === "file" ? "file" : "media"]({ type: payload.type, data, mimeType }, total);
+    if (objection || !data)
+      return [placeholderText({ type, mimeType, size: sent.length, uri }, objection ?? "")];
+    total += data.length;
+    const hasName = uri !== undefined && !uri.startsWith("toolpipe://inline/");
+    return [
+      ...(hasName ? [describeResource(type, { uri })] : []),
+      ...(target.announcesMedia
+        ? [`[${mimeType} attached; if you don't see it, it can't reach you this way]`]
+        : []),
+      { type, data, mimeType, filename: filenameOf(hasName ? uri : "", mimeType) },
+    ];
+  };
+}
+
+/** OpenAI tells a file's type by its name. */
+function filenameOf(uri: string, mimeType: string): string {
+  const name = /^data:/i.test(uri) ? "" : (uri.split(/[?#]/, 1)[0]?.split("/").at(-1) ?? "");
+  const safe = name.replace(/[^\w.-]+/g, "_").slice(-100) || "file";
+  return mimeType === "application/pdf" && !/\.pdf$/i.test(safe) ? `${safe}.pdf` : safe;
+}
+
+/** Providers refuse a blank text and half a surrogate pair, and some run texts together with nothing between. */
+function joinTexts(items: (string | Media)[]): Part[] {
+  const parts: Part[] = [];
+  for (const item of items) {
+    const last = parts.at(-1);
+    if (typeof item !== "string") parts.push(item);
+    else if (last?.type === "text") last.text += item && `\n${item.toWellFormed()}`;
+    else if (item.trim()) parts.push({ type: "text", text: item.toWellFormed() });
+  }
+  return parts.length > 0 ? parts : [{ type: "text", text: "[The tool returned no content.]" }];
+}
