@@ -29,6 +29,16 @@ export default defineConfig({
         },
       },
       { test: { ...shared, name: "programs", include: ["tests/programs/*.test.ts"], testTimeout: 240_000 } },
+      { test: { ...shared, name: "api", include: ["tests/api/*.test.ts"], testTimeout: 120_000 } },
+      {
+        test: {
+          ...shared,
+          name: "release",
+          include: ["tests/release/*.test.ts"],
+          testTimeout: 400_000,
+          hookTimeout: 400_000,
+        },
+      },
       { test: { ...shared, name: "spec", include: ["tests/spec/*.test.ts"] } },
     ],
   },

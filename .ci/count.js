@@ -3,7 +3,12 @@ import { readFileSync } from "node:fs";
 
 let [passed, failed, skipped] = [0, 0, 0];
 for (const path of process.argv.slice(2)) {
-  const report = JSON.parse(readFileSync(path, "utf8"));
+  // A suite that died wrote no report.
+  const report = JSON.parse(readFileSync(path, "utf8") || "null");
+  if (!report) {
+    failed++;
+    continue;
+  }
   const broken = report.testResults.filter(
     ({ status, assertionResults }) =>
       status === "failed" && assertionResults.every((test) => test.status !== "failed"),

@@ -1,16 +1,21 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { node, ROOT } from "@toolpipe/fixtures/helpers";
+import { snippetsIn } from "@toolpipe/fixtures/snippets";
 import { afterAll, beforeAll, expect, test } from "vitest";
 
-// Each `ts` block in the docs is a whole program. A comment that starts with `// →` is a line that it prints.
-
 const inside = (folder, name) => readdirSync(join(ROOT, folder)).map((entry) => join(folder, entry, name));
-const PAGES = ["README.md", "examples/README.md", ...inside("docs", ""), ...inside("packages", "README.md")];
+const PAGES = [
+  "README.md",
+  "CONTRIBUTING.md",
+  "examples/README.md",
+  ...inside("docs", ""),
+  ...inside("packages", "README.md"),
+];
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
 const SNIPPETS = PAGES.flatMap((page) =>
-  [...read(page).matchAll(/^```ts\n(.*?)^```$/gms)].map(([, code], index) => ({
-    code,
+  snippetsIn(read(page)).map((snippet, index) => ({
+    ...snippet,
     name: `${page.replace(/\W/g, "-")}-${index + 1}`,
   })),
 );
@@ -29,9 +34,9 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(FOLDER, { recursive: true }));
 
-test.concurrent.each(SNIPPETS)("$name compiles, runs and prints what it says", async ({ name, code }) => {
+test.concurrent.each(SNIPPETS)("$name compiles, runs and prints what it says", async ({ name, output }) => {
   const { stdout, stderr } = await node(join(FOLDER, "dist", `${name}.js`));
-  expect(stdout).toBe([...code.matchAll(/\/\/ → (.*\n)/g)].map(([, line]) => line).join(""));
+  expect(stdout).toBe(output);
   expect(stderr).not.toContain("toolpipe: error");
 });
 

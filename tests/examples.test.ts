@@ -1,7 +1,5 @@
-import { execFile } from "node:child_process";
-import { promisify } from "node:util";
 import { makeClient, stdio } from "@toolpipe/fixtures/connect";
-import { node, ROOT, through } from "@toolpipe/fixtures/helpers";
+import { node, ROOT, run, through } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
 import { shownIn, standInModel } from "@toolpipe/fixtures/stand-in-model";
 import { expect, onTestFinished, test } from "vitest";
@@ -63,11 +61,10 @@ test.each(["openai-agents", "ai-sdk", "langchain"])(
       ANTHROPIC_API_KEY: "none",
       ANTHROPIC_BASE_URL: name === "ai-sdk" ? baseURL : origin,
     };
-    const { stdout } = await promisify(execFile)(
-      process.execPath,
-      [`examples/dist/${name}.js`, "Call stock"],
-      { cwd: ROOT, env },
-    );
+    const { stdout } = await run(process.execPath, [`examples/dist/${name}.js`, "Call stock"], {
+      cwd: ROOT,
+      env,
+    });
     expect(stdout).toBe("Data: { rye: 3, spelt: 0 }\nDone\n");
     expect(shownIn(conversations[1]).media).toHaveLength(1);
   },

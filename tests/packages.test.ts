@@ -1,16 +1,25 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { node, ROOT } from "@toolpipe/fixtures/helpers";
+import { node } from "@toolpipe/fixtures/helpers";
+import { PACKAGES } from "@toolpipe/fixtures/packages";
 import { describe, expect, test } from "vitest";
 
-const manifestOf = (folder) =>
-  JSON.parse(readFileSync(join(ROOT, "packages", folder, "package.json"), "utf8"));
+describe.each(PACKAGES)("$name", ({ name, folder, directory, entries, manifest }) => {
+  const { peerDependencies } = manifest;
 
-describe.each(readdirSync(join(ROOT, "packages")))("%s", (folder) => {
-  const { name, exports, peerDependencies } = manifestOf(folder);
-  const entries = Object.keys(exports)
-    .filter((path) => !path.endsWith(".json"))
-    .map((path) => name + path.slice(1));
+  test("is laid out as core is", () => {
+    const common = ({ manifest: { license, type, engines, scripts } }) => ({
+      license,
+      type,
+      engines,
+      scripts,
+    });
+    expect(common({ manifest })).toEqual(common(PACKAGES.find((each) => each.folder === "core")));
+    expect(readdirSync(directory)).toEqual(
+      expect.arrayContaining(["LICENSE", "README.md", "api", "src", "tsconfig.json"]),
+    );
+    expect(name).toBe(folder === "cli" ? "toolpipe" : `@toolpipe/${folder}`);
+  });
 
   if (entries.length > 0)
     test("loads by import and by require, as one module", async () => {
@@ -24,8 +33,8 @@ describe.each(readdirSync(join(ROOT, "packages")))("%s", (folder) => {
     });
 
   test("imports only what it declares, and has core as a peer", () => {
-    const declared = [name, ...Object.keys({ ...manifestOf(folder).dependencies, ...peerDependencies })];
-    const dist = join(ROOT, "packages", folder, "dist");
+    const declared = [name, ...Object.keys({ ...manifest.dependencies, ...peerDependencies })];
+    const dist = join(directory, "dist");
     const imports = readdirSync(dist, { recursive: true })
       .filter((file) => file.endsWith(".js"))
       .flatMap((file) => [

@@ -1,11 +1,16 @@
 import { annotationPreserver, audienceFilter } from "@toolpipe/annotation-preserver";
+import { budget } from "@toolpipe/budget";
 import { pipeline } from "@toolpipe/core";
+import { checkMiddleware } from "@toolpipe/core/testing";
+import { metaTools, unwrapEnvelope } from "@toolpipe/envelope";
 import * as arbitrary from "@toolpipe/fixtures/arbitraries";
 import { strict, through } from "@toolpipe/fixtures/helpers";
 import { readmeStages } from "@toolpipe/fixtures/matrix";
-import { deepFreeze, MALFORMED } from "@toolpipe/fixtures/results";
+import { deepFreeze, MALFORMED, text } from "@toolpipe/fixtures/results";
+import { forHost, hostProfiles } from "@toolpipe/hosts";
 import { mediaGate } from "@toolpipe/media-gate";
 import { metaForwarder } from "@toolpipe/meta-forwarder";
+import { repair } from "@toolpipe/repair";
 import { memoryStore } from "@toolpipe/store";
 import { structuredMerger } from "@toolpipe/structured-merger";
 import fc from "fast-check";
@@ -88,5 +93,23 @@ describe.each(Object.entries(STAGES))("%s", (_, stages) => {
 
   test("passes on malformed results", async () => {
     for (const result of MALFORMED) expect(await through(stages, result)).toBe(result);
+  });
+});
+
+describe("the checks of @toolpipe/core/testing", () => {
+  test.each([
+    ...Object.entries(STAGES).map(([name, stages]) => [name, pipeline(stages)]),
+    ["repair", repair()],
+    [
+      "budget",
+      budget({ maxTokens: 200, store: memoryStore() }),
+      { results: [{ content: [text("x ".repeat(999))] }] },
+    ],
+    ["unwrapEnvelope", unwrapEnvelope(), { call: { name: "call_tool" } }],
+    ["metaTools", metaTools()],
+    ["forHost", forHost()],
+    ...Object.keys(hostProfiles).map((host) => [`forHost ${host}`, forHost(host)]),
+  ])("pass %s", async (_, stage, options) => {
+    await expect(checkMiddleware(stage, options)).resolves.toBeUndefined();
   });
 });

@@ -1,3 +1,4 @@
+import { forModel } from "@toolpipe/agents";
 import { anthropicLimits, toAnthropic } from "@toolpipe/agents/anthropic";
 import { geminiLimits, toGemini } from "@toolpipe/agents/gemini";
 import { openaiLimits, toChatCompletions, toResponses } from "@toolpipe/agents/openai";
@@ -73,6 +74,13 @@ test("toGemini", () => {
   expect(toGemini({ content: [], structuredContent: { $ref: "#" }, isError: true }, { name: "a" })).toEqual({
     functionResponse: { name: "a", response: { error: '{"$ref":"#"}' } },
   });
+});
+
+test("forModel", () => {
+  expect(forModel({ content: [image(), audio()] }, { mimeTypes: "audio/*" })).toEqual([
+    text(expect.stringContaining("image withheld")),
+    { type: "audio", data: WAV, mimeType: "audio/wav", filename: "file" },
+  ]);
 });
 
 describe("the shared step", () => {

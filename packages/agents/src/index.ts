@@ -1,0 +1,2 @@
+export { forModel } from "./for-model.js";
+export type { Part as ModelPart } from "./view.js";

@@ -1,0 +1,42 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { run, scratch } from "@toolpipe/fixtures/helpers";
+import { program } from "@toolpipe/fixtures/programs";
+import { image, png, text } from "@toolpipe/fixtures/results";
+import { expect, onTestFinished, test } from "vitest";
+import { exercise } from "./worker.js";
+
+const RESULT = {
+  content: [text("Shelf"), image(png(8, 8), { annotations: { priority: 1 } })],
+  structuredContent: { a: 1 },
+};
+
+const CONFIG = `using Workerd = import "/workerd/workerd.capnp";
+const config :Workerd.Config = (services = [(name = "main", worker = (
+  modules = [(name = "worker", esModule = embed "bundle.js")],
+  bindings = [(name = "RESULT", json = embed "result.json")],
+  compatibilityDate = "2024-01-01",
+))]);`;
+
+test("core and the four middleware do in workerd, which has none of Node's modules, what they do in Node", async () => {
+  const cwd = await scratch(onTestFinished);
+  const worker = fileURLToPath(new URL("worker.js", import.meta.url));
+  await run(
+    program("esbuild"),
+    [worker, "--bundle", "--format=esm", "--platform=browser", "--outfile=bundle.js"],
+    { cwd },
+  );
+  await writeFile(join(cwd, "result.json"), JSON.stringify(RESULT));
+  await writeFile(join(cwd, "config.capnp"), CONFIG);
+  const { stdout } = await run(program("workerd"), ["test", "config.capnp"], {
+    cwd,
+    env: { PATH: process.env.PATH, HOME: cwd },
+  });
+
+  const { globals, answers } = JSON.parse(stdout);
+  expect(globals).toEqual([]);
+  expect(answers).toEqual(await exercise(RESULT));
+  expect(answers[0].content.map(({ type }) => type)).toEqual(["text", "text", "resource_link", "text"]);
+  expect(answers[1].contents[0].blob).toBe(png(8, 8));
+});

@@ -1,0 +1,46 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { run, scratch } from "@toolpipe/fixtures/helpers";
+import { text } from "@toolpipe/fixtures/results";
+import { expect, onTestFinished, test } from "vitest";
+import { callThrough, copyRepository, ENV, emptyProject } from "./outside.js";
+
+const npm = (cwd, ...args) => run("npm", args, { cwd, env: ENV });
+
+test("installing from git gives a working command", async () => {
+  const home = await scratch(onTestFinished);
+  const [copy, cwd] = [await copyRepository(join(home, "copy")), await emptyProject(join(home, "project"))];
+  await npm(cwd, "install", `git+${pathToFileURL(copy)}`);
+  const command = join(cwd, "node_modules/.bin/toolpipe");
+  expect(await callThrough([command], { cwd })).toEqual([text("mended")]);
+  // This loads what only HTTP and the checker need.
+  const { stdout } = await run(
+    command,
+    ["check", "--through", `"${command}" proxy --port {port} -- {server}`],
+    { cwd, env: ENV },
+  );
+  expect(stdout).toContain("18 of 18 survived");
+});
+
+test("so does npm pack, for the whole machine, and it gives libraries that install together", async () => {
+  const home = await scratch(onTestFinished);
+  const cwd = await emptyProject(join(home, "project"));
+  const pack = async (...args) => {
+    const { stdout } = await npm(
+      undefined,
+      "pack",
+      "--ignore-scripts",
+      "--json",
+      "--pack-destination",
+      home,
+      ...args,
+    );
+    return JSON.parse(stdout).map(({ filename }) => join(home, filename));
+  };
+  await npm(home, "install", "--global", "--prefix", home, ...(await pack()));
+  expect(await callThrough([join(home, "bin/toolpipe")], { cwd })).toEqual([text("mended")]);
+
+  await npm(cwd, "install", ...(await pack("-w", "@toolpipe/core", "-w", "@toolpipe/media-gate")));
+  expect(await readdir(join(cwd, "node_modules/@toolpipe"))).toEqual(["core", "media-gate"]);
+});
