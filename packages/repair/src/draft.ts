@@ -3,7 +3,7 @@ import { isRecord, omit } from "@toolpipe/core/kit";
 export type Fields = Record<string, unknown>;
 
 /** The `_meta` key under which values that could not stay in their place are kept, by their field's path. */
-export const KEPT = "toolpipe/invalid";
+const KEPT = "toolpipe/invalid";
 
 /** An object that is being mended. It is copied on the first change, so a sound one stays the same object. */
 export class Draft {

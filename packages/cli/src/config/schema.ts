@@ -67,7 +67,7 @@ const server = options({
 });
 
 /** The middleware by package folder, with the options of each that a file can hold. */
-export const MIDDLEWARE = {
+const MIDDLEWARE = {
   "annotation-preserver": options({}),
   budget: options({ maxTokens: size, maxBytes: size, toolName: word }),
   envelope: options({}),

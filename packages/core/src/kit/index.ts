@@ -1,6 +1,6 @@
 // `@toolpipe/core/kit`: what more than one middleware needs, so that it exists once.
 
-export { alignBlocks, type Pairing } from "./align.js";
+export { alignBlocks } from "./align.js";
 export { isValidAnnotation, validAnnotations } from "./annotations.js";
 export { bytesOf, decodeBase64, decodeHead, encodeBase64, splitDataUrl, toBase64 } from "./base64.js";
 export { blocksOf, bodyOf, isBlock, isText, mapBlocks, mapTools, textOf } from "./blocks.js";
@@ -9,7 +9,7 @@ export { globMatcher } from "./glob.js";
 export { heldBlocks, holds, repeats } from "./holds.js";
 export { isRecord, jsonEqual, keysOf, mapStrings, omit, own, parseJson, serialisable } from "./json.js";
 export { jsonIn, mapJsonStrings } from "./json-text.js";
-export { inlineUri, Lifter, type LifterOptions, payloadBlock } from "./lifter.js";
+export { inlineUri, Lifter, payloadBlock } from "./lifter.js";
 export { filterMeta, isHopKey } from "./meta.js";
 export { essenceOf, mimeTypeOf } from "./mime.js";
 export { inexactNumbers } from "./numbers.js";
@@ -25,7 +25,6 @@ export {
   isPlaceholder,
   placeholder,
   placeholderText,
-  type Withheld,
 } from "./placeholder.js";
 export { asPlainText, describeResource, utf8Length } from "./plain-text.js";
 export { hasBlockType, isStateless } from "./revision.js";
