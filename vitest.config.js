@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 // Tests import the packages by name, so they run what is published. Node loads it, as it does for users.
@@ -11,6 +12,8 @@ const shared = {
 export default defineConfig({
   test: {
     reporters: "dot",
+    // Vitest leaves a core idle, which on a machine with two would be half of it.
+    maxWorkers: Math.min(availableParallelism(), 8),
     projects: [
       {
         test: {
