@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { pipeline } from "@toolpipe/core";
-import { metaTools, unwrapResult } from "@toolpipe/envelope";
+import { metaTools, unwrapResult, wrapResult } from "@toolpipe/envelope";
 import { connect, httpHandler, httpTransport, listen } from "@toolpipe/fixtures/connect";
 import { ROOT, through } from "@toolpipe/fixtures/helpers";
 import { HOST_RESULTS, hostTools, LONG, PICTURE } from "@toolpipe/fixtures/host-results";
@@ -21,6 +21,8 @@ const RESULTS = deepFreeze({
   svg: { content: [image(SVG, { mimeType: "image/svg+xml" })], structuredContent: { a: 1 } },
   buried: { content: [], structuredContent: { shot: PICTURE } },
   copied: copied(PICTURE),
+  unlabelled: { content: [blob({ mimeType: undefined })] },
+  long_error: { content: [text('"\n'.repeat(15_000))], isError: true },
   large_copy: copied(png(8, 8, 900_000)),
   huge_image: { content: [image(png(8, 8, 9_000_000))], structuredContent: { a: 1 } },
   long_data: { content: [text("Rows")], structuredContent: { rows: LONG.split("\n") } },
@@ -75,6 +77,7 @@ test.each([
   ["gemini-cli", "data_alone", "drops the structured content"],
   ["gemini-cli", "json_array", "fails the call, as the first text is JSON but no object"],
   ["gemini-cli", "long", "cuts the text, at 40000 bytes"],
+  ["gemini-cli", "long_error", "cuts the text, at 40000 bytes"],
   ["claude-code", "error_and_data", "drops the structured content"],
   ["claude-code", "svg", 'passes on an image of the type "image/svg+xml", which the model refuses'],
   ["claude-desktop", "large_copy", "refuses a result of over 1048576 bytes"],
@@ -112,6 +115,24 @@ test("a host that hides structured content keeps it, and its text is cut once", 
   expect(structuredContent).toBe(RESULTS.long_data.structuredContent);
   expect(content.map(({ text }) => text.slice(0, 5))).toEqual(["Rows", '{"row', "[Cut "]);
 });
+
+test.each(["codex-cli", "gemini-cli"])(
+  "%s gets a payload of the structured content as a block, not in its text copy",
+  async (name) => {
+    const structuredContent = { page: 1, shot: PICTURE };
+    const { content } = await through(forHost(name), {
+      content: [text(JSON.stringify(structuredContent))],
+      structuredContent,
+    });
+    expect(content).toEqual([
+      text(expect.stringMatching(/^{"page":1,"shot":"\[image withheld[^"]*"}$/)),
+      image(PICTURE),
+    ]);
+    const envelope = await through(forHost(name), wrapResult(copied(PICTURE)));
+    expect(types(envelope)).toEqual(["text", "image"]);
+    expect(envelope.content[0].text).not.toContain(PICTURE);
+  },
+);
 
 test("with resize, an image that a host would refuse arrives converted or shrunk", async () => {
   expect((await through(forHost("claude-code", { resize }), RESULTS.svg)).content[0].mimeType).toBe(

@@ -1,5 +1,5 @@
 import type { Awaitable, Context, Middleware, ToolResult } from "@toolpipe/core";
-import { blocksOf } from "@toolpipe/core/kit";
+import { blocksOf, isText, Lifter, mapBlocks, payloadOf } from "@toolpipe/core/kit";
 import { structuredMerger } from "@toolpipe/structured-merger";
 import { apply, whenReady } from "./apply.js";
 import type { Traits } from "./profile.js";
@@ -10,7 +10,23 @@ const fallback = structuredMerger({ mode: "fallback" });
 
 /** Moves the structured content into the blocks, unless the tool has a widget. */
 export function asBlocks(result: ToolResult, context: Context): Awaitable<ToolResult> {
-  return apply(textOnly, result, context);
+  const lifted = withPayloadsLifted(result);
+  return whenReady(apply(textOnly, lifted, context), (moved) => (moved === lifted ? result : moved));
+}
+
+/** A text that repeats the structured content repeats its payloads too. Each gets a block instead. */
+function withPayloadsLifted(result: ToolResult): ToolResult {
+  if (!hasPayloads(result.structuredContent)) return result;
+  const lifter = new Lifter(result.content);
+  lifter.fromValue(result.structuredContent);
+  const carriers = [...result.content, ...lifter.blocks()];
+  const payloads = new Set(carriers.map((block) => payloadOf(block)?.data));
+  const copies = new Lifter(carriers, { wanted: ({ data }) => payloads.has(data) });
+  const lifted = mapBlocks(result, (block) => {
+    const text = isText(block) && copies.fromString(block.text);
+    return isText(block) && text && text !== block.text ? { ...block, text } : block;
+  });
+  return lifted === result ? result : { ...lifted, content: [...lifted.content, ...lifter.blocks()] };
 }
 
 /** Whether a successful result may have to go without its structured content, and so a tool without its schema. */
@@ -28,7 +44,9 @@ export function halves(host: Traits): Middleware {
     if (!shown) return apply(fallback, result, context);
     if (shown === "content") {
       return whenReady(asBlocks(whole, context), ({ content }) =>
-        content.length === blocks.length ? result : { ...result, content },
+        content.length === blocks.length && content.every((block, index) => block === blocks[index])
+          ? result
+          : { ...result, content },
       );
     }
     const isAmiss = shown === "structured" ? hiddenBlocks(host, whole).length > 0 : isInBlocks(whole);

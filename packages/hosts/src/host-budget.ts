@@ -5,7 +5,7 @@ import { apply } from "./apply.js";
 import { asBlocks } from "./halves.js";
 import type { Traits } from "./profile.js";
 import { shownBytes, shownOf, textLimitOf } from "./reading.js";
-import { isWithin } from "./size.js";
+import { isWithin, sizeOf } from "./size.js";
 
 /** For what the host writes round a result, and for the protocol's own fields. */
 const MARGIN = 200;
@@ -16,13 +16,19 @@ export function hostBudget(host: Traits, store: Store): Middleware | undefined {
   if (maxText === Infinity && maxBytes === Infinity) return undefined;
   const countTokens = (text: string): number => utf8Length(text) + (host.blockOverhead ?? 0);
   const inner = budget({ maxTokens: maxText, countTokens, maxBytes, store });
+  /** Where an error is shown as JSON, its escapes count. */
+  const escaped = budget({ maxTokens: maxText, countTokens: sizeOf, maxBytes, store });
   /** Structured content that is never shown costs nothing, so it stays, and the schemas with it. */
   const sparesStructured = host.shows === "content" && maxBytes === Infinity;
 
   async function cut(result: ToolResult, context: Context): Promise<ToolResult> {
     const { structuredContent } = result;
     if (!sparesStructured || structuredContent === undefined || shownOf(host, result) !== "content") {
-      return apply(inner, await asBlocks(result, context), context);
+      return apply(
+        shownOf(host, result) === "json" ? escaped : inner,
+        await asBlocks(result, context),
+        context,
+      );
     }
     return { ...(await apply(inner, omit(result, "structuredContent"), context)), structuredContent };
   }

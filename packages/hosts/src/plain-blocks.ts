@@ -19,7 +19,8 @@ export function plainBlocks(host: Traits): Middleware {
     // Fetching an original would undo what the gate has done.
     const isOffloaded =
       host.fetchesImageLinks && block.type === "resource_link" && block.uri.startsWith("toolpipe:");
-    if (fateOf(host, kindOf(block)) === "reads" && !isOffloaded) return block;
+    if (fateOf(host, kindOf(block)) === "reads" && !isOffloaded)
+      return host.fileTypes ? labelled(block) : block;
 
     const nested =
       block.type === "resource" &&
@@ -38,4 +39,12 @@ export function plainBlocks(host: Traits): Middleware {
     const text = asPlainText(block);
     return text === undefined ? block : placeholder(source, text);
   });
+}
+
+/** A blob needs no type to be valid, but a host that takes only some has to be told. */
+function labelled(block: ContentBlock): ContentBlock {
+  const payload = payloadOf(block);
+  const mimeType = payload && mimeTypeOf(payload.data, payload.mimeType);
+  if (block.type !== "resource" || mimeType === payload?.mimeType) return block;
+  return { ...block, resource: { ...block.resource, mimeType } };
 }

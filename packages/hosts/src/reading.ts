@@ -15,6 +15,7 @@ import {
   utf8Length,
 } from "@toolpipe/core/kit";
 import type { Fate, Traits } from "./profile.js";
+import { sizeOf } from "./size.js";
 
 export type Kind = "text" | "image" | "audio" | "link" | "embeddedText" | "embeddedImage" | "embeddedFile";
 
@@ -72,7 +73,7 @@ export function shownBytes(host: Traits, result: ToolResult): number {
   if (hasData && shown === "structured") return bytes;
   for (const block of blocksOf(result) ?? []) {
     const text = textOf(block) ?? (payloadOf(block) ? "" : stringifyExact(block));
-    bytes += utf8Length(text ?? "") + (host.blockOverhead ?? 0);
+    bytes += shown === "json" ? sizeOf(text ?? "") : utf8Length(text ?? "") + (host.blockOverhead ?? 0);
   }
   return bytes;
 }

@@ -73,7 +73,8 @@ export async function stagesFor(settings: Settings): Promise<MakePipeline> {
   ][];
   const makers = await Promise.all(named.filter(([name]) => name !== "none" && name !== "hosts").map(load));
   const gateway =
-    metaTools && (await import("@toolpipe/envelope")).metaTools(metaTools === true ? {} : metaTools);
+    metaTools &&
+    (await import("@toolpipe/envelope")).metaTools({ hideMeta: true, ...(metaTools !== true && metaTools) });
   const { directory, ...bounds } = settings.store ?? {};
   const shared = directory ? fileStore({ directory, ...bounds }) : memoryStore(bounds);
 
