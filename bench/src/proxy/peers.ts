@@ -42,14 +42,13 @@ export function withPeers<T>(module: string, name: string): T {
   });
   const home = mkdtempSync(join(tmpdir(), "toolpipe-"));
   try {
-    const isolated = ["--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
     const output = execFileSync(
-      "unshare",
-      [...isolated, process.execPath, pathOf("../child-main.js"), module, name, "[]"],
+      pathOf("../../../.ci/loopback-only"),
+      [process.execPath, pathOf("../child-main.js"), module, name, "[]"],
       {
         encoding: "utf8",
         stdio: ["ignore", "pipe", "inherit"],
-        env: { PATH: `${process.env.PATH}:/usr/sbin:/sbin`, HOME: home },
+        env: { PATH: process.env.PATH, HOME: home },
       },
     );
     return JSON.parse(output) as T;

@@ -39,10 +39,10 @@ describe.each(Object.entries(hostProfiles))("%s", (name, host) => {
   test("loses nothing of an adapted result, and gets one that it reads whole as the same object", async () => {
     for (const [label, result] of Object.entries(RESULTS)) {
       const adapted = await through(forHost(), result, asking(client));
-      // What was cut is for read_result to give, and a link that the model can't follow is still the user's.
+      // What was cut is for read_result to give.
       const isCut = JSON.stringify(adapted.content.at(-1) ?? "").includes("Go on with read_result");
       const losses = lossesOn(host, adapted).filter(
-        (loss) => !loss.includes("follow a link") && !(isCut && loss === "drops the structured content"),
+        (loss) => !(isCut && loss === "drops the structured content"),
       );
       expect([label, losses]).toEqual([label, []]);
       expect(adapted.isError).toBe(result.isError);

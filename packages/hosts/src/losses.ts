@@ -93,7 +93,6 @@ function ofBlock(host: Traits, block: ContentBlock): string | false {
     const alone = { content: [block] };
     return withoutMeta(alone) !== alone && "shows _meta to the model";
   }
-  if (kind === "link") return host.readsResources === false && "gives the model no way to follow a link";
   const accepted = kind === "embeddedFile" ? host.fileTypes : kind !== "audio" && host.imageTypes;
   if (!payload || !accepted) return false;
   const types = [payload.mimeType, mimeTypeOf(payload.data, payload.mimeType)].map((type) =>
