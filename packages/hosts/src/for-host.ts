@@ -52,15 +52,15 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
 
   /** Outermost first. A gate's placeholders and links need converting too, so two steps come after each gate. */
   function stagesFor(host?: HostProfile): Stages {
-    const [merger, plain] = [halvesAgain(host ?? {}), host && plainBlocks(host)];
+    const [merger, plain] = host ? [halvesAgain(host), plainBlocks(host)] : [];
     return [
       outermost,
       host && hostQuirks(host),
-      merger,
+      merger ?? halves({}),
       plain,
       limit,
       host && hostBudget(host, store),
-      host && merger,
+      merger,
       plain,
       host && hostGate(host, store, resize),
       host && halves(host),

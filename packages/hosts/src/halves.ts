@@ -60,7 +60,11 @@ export function halvesAgain(host: Traits): Middleware {
   const merger = halves(host);
   return {
     name: merger.name,
-    result: (result, context) =>
-      blocksOf(result) && shownOf(host, result) !== "content" ? apply(merger, result, context) : result,
+    result(result, context) {
+      // The handler's own result has been through `halves` as it is, and would only be parsed once more.
+      const isSettled =
+        result === context.original || !blocksOf(result) || shownOf(host, result) === "content";
+      return isSettled ? result : apply(merger, result, context);
+    },
   };
 }
