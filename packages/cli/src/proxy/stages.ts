@@ -1,21 +1,24 @@
+import { annotationPreserver } from "@toolpipe/annotation-preserver";
+import { budget } from "@toolpipe/budget";
 import { type Change, type Middleware, type Pipeline, pipeline, type Store } from "@toolpipe/core";
 import { forHost, hostProfiles } from "@toolpipe/hosts";
+import { mediaGate } from "@toolpipe/media-gate";
 import { repair } from "@toolpipe/repair";
 import { fileStore, memoryStore } from "@toolpipe/store";
+import { structuredMerger } from "@toolpipe/structured-merger";
 import type { MiddlewareOptions } from "../config/schema.js";
 import { log, messageOf, printable, UsageError } from "../log.js";
 import type { Settings } from "./settings.js";
 
 type Maker = (store: Store) => Middleware;
 
-/** Each middleware by its package's folder. Two would do nothing with no options, and so have defaults here. */
+/**
+ * Each middleware by its package's folder. What `forHost` doesn't bring is loaded when it is named. Two would do
+ * nothing with no options, and so have defaults here.
+ */
 const LOADERS: { [Name in keyof MiddlewareOptions]: (options: MiddlewareOptions[Name]) => Promise<Maker> } = {
-  async "annotation-preserver"() {
-    const { annotationPreserver } = await import("@toolpipe/annotation-preserver");
-    return () => annotationPreserver();
-  },
+  "annotation-preserver": async () => () => annotationPreserver(),
   async budget(options) {
-    const { budget } = await import("@toolpipe/budget");
     return (store) =>
       budget({ ...(options.maxBytes === undefined && { maxTokens: 25_000 }), ...options, store });
   },
@@ -24,7 +27,6 @@ const LOADERS: { [Name in keyof MiddlewareOptions]: (options: MiddlewareOptions[
     return () => unwrapEnvelope();
   },
   async "media-gate"({ resize, ...limits }) {
-    const { mediaGate } = await import("@toolpipe/media-gate");
     const sharp = resize ? await loadSharp() : undefined;
     const options = Object.keys(limits).length > 0 ? limits : { maxBytes: 1_000_000 };
     return (store) => mediaGate({ ...options, store, resize: sharp?.resize });
@@ -34,10 +36,7 @@ const LOADERS: { [Name in keyof MiddlewareOptions]: (options: MiddlewareOptions[
     return () => metaForwarder(options);
   },
   repair: async (options) => () => repair(options),
-  async "structured-merger"(options) {
-    const { structuredMerger } = await import("@toolpipe/structured-merger");
-    return () => structuredMerger(options);
-  },
+  "structured-merger": async (options) => () => structuredMerger(options),
 };
 
 function loadSharp(): Promise<typeof import("@toolpipe/media-gate/sharp")> {
