@@ -2,6 +2,7 @@ import { pipeline } from "@toolpipe/core";
 import { metaTools } from "@toolpipe/envelope";
 import { TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { httpHandler, listen, script } from "@toolpipe/fixtures/connect";
+import { count } from "@toolpipe/fixtures/helpers";
 import { HOST_RESULTS, hostTools, LONG, PICTURE } from "@toolpipe/fixtures/host-results";
 import { drive, REAL_HOSTS } from "@toolpipe/fixtures/real-hosts";
 import { PDF, WAV } from "@toolpipe/fixtures/results";
@@ -11,7 +12,6 @@ import { describe, expect, onTestFinished, test } from "vitest";
 
 const SERVER = [script("host-server.js")];
 const PROXIED = [TOOLPIPE, "proxy", "--", process.execPath, ...SERVER];
-const count = (text, part) => text.split(part).length - 1;
 
 /** What is wrong with what the model was shown of a result. */
 function faultsIn({ text, media }, result) {

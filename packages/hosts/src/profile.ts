@@ -1,4 +1,4 @@
-import { check, checkOptions, isRecord, oneOf, type Rule, rules } from "@toolpipe/core/kit";
+import { atLeast, check, checkOptions, isRecord, oneOf, type Rule, rules } from "@toolpipe/core/kit";
 
 /**
  * What a host does with a kind of block: the model `"reads"` it, gets it `"bare"` of its URI, gets its `"json"` as
@@ -67,10 +67,6 @@ const list: Rule = {
   takes: "an array of globs",
   test: (value) => Array.isArray(value) && rules.globs.test(value),
 };
-const atLeast = (least: number): Rule => ({
-  takes: `a whole number from ${least} up, or Infinity`,
-  test: (value) => rules.limit.test(value) && (value as number) >= least,
-});
 const object: Rule = { takes: "an object", test: isRecord };
 
 const RULES: Record<keyof HostProfile, Rule> = {

@@ -69,7 +69,7 @@ export function shownBytes(host: Traits, result: ToolResult): number {
   const { structuredContent } = result;
   const shown = shownOf(host, result);
   const hasData = structuredContent !== undefined && shown !== "content";
-  let bytes = hasData ? utf8Length(stringifyExact(structuredContent)) : 0;
+  let bytes = hasData ? sizeOf(structuredContent) : 0;
   if (hasData && shown === "structured") return bytes;
   for (const block of blocksOf(result) ?? []) {
     const text = textOf(block) ?? (payloadOf(block) ? "" : stringifyExact(block));

@@ -1,14 +1,11 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { Store } from "@toolpipe/core";
-import { type Rule, rules } from "@toolpipe/core/kit";
+import { atLeast } from "@toolpipe/core/kit";
 import { decode, encode } from "./format.js";
 
 export const HOUR = 60 * 60 * 1000;
 
-export const positive: Rule = {
-  takes: "a whole number from 1 up, or Infinity",
-  test: (value) => rules.limit.test(value) && value !== 0,
-};
+export const positive = atLeast(1);
 
 /** Somewhere to keep bytes. A key is 64 hexadecimal digits. */
 export interface Backend {

@@ -14,7 +14,7 @@ export { filterMeta, isHopKey } from "./meta.js";
 export { essenceOf, mimeTypeOf } from "./mime.js";
 export { inexactNumbers } from "./numbers.js";
 export { fetchOffloaded, offload, type StoreFailure, serveOffloaded, storeRule } from "./offload.js";
-export { check, checkOptions, oneOf, type Rule, rules } from "./options.js";
+export { atLeast, check, checkOptions, oneOf, type Rule, rules } from "./options.js";
 export { paramHeaders } from "./param-headers.js";
 export { type Payload, payloadOf, replacePayload } from "./payload.js";
 export {

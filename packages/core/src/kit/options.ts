@@ -12,15 +12,19 @@ export const rules = {
   boolean: { takes: "true or false", test: (value) => typeof value === "boolean" },
   name: { takes: "a string that is not empty", test: isName },
   function: { takes: "a function", test: (value) => typeof value === "function" },
-  limit: {
-    takes: "a whole number from 0 up, or Infinity",
-    test: (value) => value === Infinity || (Number.isInteger(value) && (value as number) >= 0),
-  },
+  limit: atLeast(0),
   globs: {
     takes: "a glob or an array of globs",
     test: (value) => (Array.isArray(value) ? value.every(isName) : isName(value)),
   },
 } satisfies Record<string, Rule>;
+
+export function atLeast(least: number): Rule {
+  return {
+    takes: `a whole number from ${least} up, or Infinity`,
+    test: (value) => value === Infinity || (Number.isInteger(value) && (value as number) >= least),
+  };
+}
 
 export function oneOf(...values: string[]): Rule {
   return {
