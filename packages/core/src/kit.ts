@@ -2,7 +2,7 @@
 
 export { alignBlocks } from "./engine/align.js";
 export { andThen } from "./engine/async.js";
-export { widgetUse } from "./engine/context.js";
+export { announceReader, readerOf, widgetUse } from "./engine/context.js";
 export { ATTACHMENT_KEY, CALL_TOOL } from "./envelope/format.js";
 export {
   announceEnvelope,
@@ -13,12 +13,13 @@ export {
 } from "./envelope/packing.js";
 export { takeFromEnvelope } from "./envelope/unwrap.js";
 export { putInEnvelope } from "./envelope/wrap.js";
+export { literalAt } from "./json/digits.js";
 export { fingerprint } from "./json/fingerprint.js";
 export { inexactNumbers } from "./json/numbers.js";
-export { parseExact } from "./json/parse.js";
+export { parseExact, rememberLiterals } from "./json/parse.js";
 export { isWithinSize, jsonSize, utf8Length } from "./json/size.js";
 export { markDigits, stringifyExact, unmarkDigits } from "./json/stringify.js";
-export { jsonIn, mapJsonStrings } from "./json/text.js";
+export { endOfString, jsonIn, mapJsonStrings } from "./json/text.js";
 export {
   isRecord,
   jsonEqual,
@@ -35,14 +36,26 @@ export {
   CUT_KEY,
   type CutMark,
   cutOf,
-  isReader,
-  READER_KEY,
-  readerCall,
-  renameReader,
   withCut,
 } from "./offload/cut.js";
 export { offloadWithLink } from "./offload/link.js";
-export { fetchOffloaded, isOffloaded, offload, type StoreFailure, storeRule } from "./offload/offload.js";
+export {
+  fetchOffloaded,
+  isOffloaded,
+  offload,
+  type StoreFailure,
+  storeRule,
+  wasOffloaded,
+} from "./offload/offload.js";
+export { type PageServer, pageServerOf, type Reader, servePages } from "./offload/pages.js";
+export {
+  isReader,
+  namedReader,
+  READER_KEY,
+  readerCall,
+  renameReader,
+  withNamedReader,
+} from "./offload/reader.js";
 export { serveOffloaded } from "./offload/serve.js";
 export { parseStoreUri, partsAdvice, storeUri } from "./offload/uri.js";
 export { globMatcher } from "./options/glob.js";
@@ -101,4 +114,5 @@ export {
   structuredAsText,
 } from "./structured/as-text.js";
 export { heldBlocks, holds, redundantTexts, repeats } from "./structured/holds.js";
+export { type Replacement, replaceCopies } from "./structured/replace-copies.js";
 export { standInPicker, withoutPromisedData } from "./structured/schema.js";

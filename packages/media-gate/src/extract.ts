@@ -59,7 +59,9 @@ function lift(text: string, lifter: Lifter): string {
   const json = jsonIn(text);
   if (!json) return lifter.fromString(text).replace(IN_PROSE, (run) => lifter.fromString(run));
   const start = text.indexOf(json.source);
-  const lifted = mapJsonStrings(json.source, (inner) => lift(inner, lifter));
+  const lifted = mapJsonStrings(json.source, (inner) =>
+    hasBase64Run(inner, SHORTEST_IMAGE) ? lift(inner, lifter) : inner,
+  );
   return lifted === json.source
     ? text
     : text.slice(0, start) + lifted + text.slice(start + json.source.length);

@@ -1,7 +1,15 @@
 import type { Awaitable, ContentBlock, Context, Middleware, ToolResult } from "@toolpipe/core";
-import { blocksOf, payloadOf, serveOffloaded, throughEnvelopes, unlessTooDeep } from "@toolpipe/core/kit";
+import {
+  blocksOf,
+  payloadOf,
+  type Replacement,
+  replaceCopies,
+  serveOffloaded,
+  throughEnvelopes,
+  unlessTooDeep,
+  withNamedReader,
+} from "@toolpipe/core/kit";
 import { argumentHooks, choiceOf } from "./argument.js";
-import { type Replacement, replaceCopies } from "./copies.js";
 import { extractImages } from "./extract.js";
 import { type Limits, limits } from "./limits.js";
 import { type MediaGateOptions, readOptions } from "./options.js";
@@ -36,7 +44,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
   ): Promise<ToolResult> {
     const content: ContentBlock[] = [];
     const replacements: Replacement[] = [];
-    let total = 0;
+    let [total, marked] = [0, result];
     for (const block of result.content) {
       const payload = payloadOf(block);
       const objection = payload && (limit.objection(payload, total) ?? summary);
@@ -45,15 +53,16 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
         total += payload?.data.length ?? 0;
         continue;
       }
-      const { blocks, text } = await remedy(
+      const { blocks, text, tiles } = await remedy(
         { block, payload, objection, limit, total, mayPass: !summary },
         context,
       );
       content.push(...blocks);
       total += payloadOf(blocks[0])?.data.length ?? 0;
       if (text !== undefined) replacements.push({ data: payload.data, text });
+      if (tiles) marked = withNamedReader(marked, tiles.tool, [tiles.id]);
     }
-    return replaceCopies({ ...result, content }, replacements, context);
+    return replaceCopies({ ...marked, content }, replacements, context);
   }
 
   function result(received: ToolResult, context: Context): Awaitable<ToolResult> {

@@ -12,6 +12,7 @@ import {
 import type { Limits } from "./limits.js";
 import type { Settings } from "./options.js";
 import type { Fitted, Resizer } from "./resizer.js";
+import { type TilesOffer, tiles } from "./tiles.js";
 
 /** A payload that can't pass as it is. */
 export interface Refused {
@@ -30,11 +31,14 @@ export interface Refused {
 export interface Remedy {
   blocks: ContentBlock[];
   text?: string;
+  /** The call that the note names for the original's tiles. */
+  tiles?: TilesOffer;
 }
 
 export function remedies(settings: Settings): (refused: Refused, context: Context) => Promise<Remedy> {
   const { store, resize, maxDimension } = settings;
   const resizer = typeof resize === "function" ? resize() : resize;
+  const offerTiles = store && resizer?.crops ? tiles(store, resizer, settings) : undefined;
 
   async function shrink(
     bytes: Uint8Array | undefined,
@@ -81,9 +85,18 @@ export function remedies(settings: Settings): (refused: Refused, context: Contex
     const size = payload.data.length;
     if (fitted && "data" in fitted) {
       const data = encodeBase64(fitted.data);
-      const text = `[image resized: ${describe(fitted, size, data.length)}${whereabouts}]`;
-      const note = Object.assign(addedText(text), block.annotations && { annotations: block.annotations });
-      return { blocks: [withPayload(block, data, fitted.mimeType), note, ...links], text };
+      const offer = kept?.id === undefined ? undefined : await offerTiles?.(kept.id, fitted, context);
+      const told = (advice?: string): string =>
+        `[image resized: ${describe(fitted, size, data.length, advice)}${whereabouts}]`;
+      const note = Object.assign(
+        addedText(told(offer?.advice)),
+        block.annotations && { annotations: block.annotations },
+      );
+      return {
+        blocks: [withPayload(block, data, fitted.mimeType), note, ...links],
+        text: told(),
+        tiles: offer,
+      };
     }
     const unfit = fitted ? `; it could not be resized, as ${fitted.failure}` : "";
     const text = placeholderText(
@@ -112,12 +125,17 @@ function withPayload(block: ContentBlock, data: string, mimeType: string): Conte
 const HARD_TO_READ = 2.5;
 
 /** Both sizes and their ratio, since models click by coordinates. */
-function describe({ width, height, mimeType, original }: Fitted, oldSize: number, newSize: number): string {
+function describe(
+  { width, height, mimeType, original }: Fitted,
+  oldSize: number,
+  newSize: number,
+  advice?: string,
+): string {
   const scale = Number((Math.max(original.width, original.height) / Math.max(width, height)).toFixed(3));
   return [
     `from ${original.width}x${original.height} (${oldSize} bytes) to ${width}x${height} (${mimeType}, ${newSize} bytes)`,
     ...(scale === 1 ? [] : [`multiply coordinates by ${scale} for the original`]),
-    ...(scale >= HARD_TO_READ ? ["to read small text, ask for a part of it"] : []),
+    ...(advice ? [advice] : scale >= HARD_TO_READ ? ["to read small text, ask for a part of it"] : []),
     ...(original.frames > 1 ? [`only the first of ${original.frames} frames`] : []),
   ].join("; ");
 }

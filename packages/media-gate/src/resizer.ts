@@ -5,6 +5,15 @@ export interface Fit {
   maxDimension: number;
   accepts(mimeType: string): boolean;
   signal: AbortSignal;
+  /** The part of the upright image to take, for a resizer that `crops`. All of it by default. */
+  region?: Region;
+}
+
+export interface Region {
+  left: number;
+  top: number;
+  width: number;
+  height: number;
 }
 
 export interface Fitted {
@@ -18,6 +27,8 @@ export interface Fitted {
 
 /** Makes images fit. `@toolpipe/media-gate/sharp` has one. */
 export interface Resizer {
+  /** Whether it heeds `region`, so that a model can be offered tiles of the original. */
+  crops?: boolean;
   /** Gives the new image, or in a few plain words why there is none. */
   fit(image: Uint8Array, fit: Fit): Promise<Fitted | { failure: string }>;
 }

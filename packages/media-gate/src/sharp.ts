@@ -57,7 +57,11 @@ export function resize(options: ResizeOptions = {}): Resizer {
       };
 
     try {
-      const fitted = await shrink(source, { ...header, ...original, size: bytes.length }, limits);
+      const { region } = limits;
+      const { width, height } = region ?? original;
+      const size = (bytes.length * width * height) / area;
+      const part = region ? (): Sharp => source().extract(region) : source;
+      const fitted = await shrink(part, { ...header, width, height, size }, limits);
       return "failure" in fitted ? fitted : { ...fitted, original };
     } catch {
       limits.signal.throwIfAborted();
@@ -65,7 +69,7 @@ export function resize(options: ResizeOptions = {}): Resizer {
     }
   }
 
-  return { fit };
+  return { fit, crops: true };
 }
 
 /** Tries each encoding at the largest size allowed, then at smaller ones, and gives the first that fits. */

@@ -14,6 +14,7 @@ function loadSharp(): Promise<Resizer | undefined> {
 
 /** Loads sharp when the first image needs it. Without sharp, that image's placeholder says so. */
 export const resizeIfPossible: Resizer = {
+  crops: true,
   fit: async (image, fit) =>
     (await loadSharp())?.fit(image, fit) ?? { failure: "sharp is not installed beside toolpipe" },
 };

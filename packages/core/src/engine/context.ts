@@ -1,4 +1,6 @@
 import type { Context } from "../middleware.js";
+import type { Reader } from "../offload/pages.js";
+import type { Store } from "../offload/store.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
 import type { ToolCall } from "../protocol/types.js";
 import { type WidgetUse, widgetUseIn } from "../protocol/widgets.js";
@@ -67,6 +69,11 @@ export class StageContext implements Context {
     return context.listTools().then(byName, () => undefined);
   }
 
+  /** What all stages of a request share; `undefined` for a context that no pipeline has made. */
+  static stateOf(context: Context): RequestState | undefined {
+    return #state in context ? context.#state : undefined;
+  }
+
   #fromListing<T>(name: string, pick: (tools: ToolsByName) => T): Promise<T | undefined> {
     if (!name) return Promise.resolve(undefined);
     // A definition only informs a stage; failing to get one must not cost the caller a result.
@@ -89,4 +96,15 @@ export class StageContext implements Context {
 export async function widgetUse(context: Context): Promise<WidgetUse> {
   const tools = await StageContext.listingOf(context);
   return tools && widgetUseIn(tools, context.call.name);
+}
+
+/** Tells the other stages of this call that their notes may name a tool which reads on in a store. */
+export function announceReader(context: Context, reader: Reader): void {
+  const state = StageContext.stateOf(context);
+  if (state) state.readers = state.readers ? [...state.readers, reader] : [reader];
+}
+
+/** The tool with which this call's caller can read on in a store, if a stage has announced one. */
+export function readerOf(context: Context, store: Store): Reader | undefined {
+  return StageContext.stateOf(context)?.readers?.find((reader) => reader.store === store);
 }

@@ -1,4 +1,5 @@
 import type { Caller } from "../middleware.js";
+import type { Reader } from "../offload/pages.js";
 import type { ToolsByName } from "../protocol/listing.js";
 import { RpcError } from "../protocol/rpc-error.js";
 import type { Tool, ToolCall, ToolResult } from "../protocol/types.js";
@@ -27,6 +28,8 @@ export class RequestState {
   ended = false;
   /** Set once a stage has asked who the caller is, after which its answer may be for that caller alone. */
   dependsOnCaller = false;
+  /** The tools with which this request's caller can read on in a store, as the stages have announced them. */
+  readers: Reader[] | undefined;
 
   #aborted: { reason: unknown } | undefined;
   #controller: AbortController | undefined;

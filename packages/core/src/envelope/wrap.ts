@@ -1,6 +1,7 @@
 import { fingerprint } from "../json/fingerprint.js";
 import { isRecord, mapStrings } from "../json/values.js";
 import { CUT_KEY, cutOf } from "../offload/cut.js";
+import { READER_KEY } from "../offload/reader.js";
 import { copyReplacer } from "../payload/copies.js";
 import { IN_A_BLOCK } from "../payload/lifter.js";
 import { payloadOf } from "../payload/payload.js";
@@ -100,7 +101,7 @@ function toAttachment({ type, data, mimeType, ...rest }: Media): Media {
 
 function metaInText(meta: unknown, hide: boolean): unknown {
   if (!isRecord(meta)) return meta ?? undefined;
-  const own = filterMeta(meta, (key) => !isHopKey(key) && key !== CUT_KEY);
+  const own = filterMeta(meta, (key) => !isHopKey(key) && key !== CUT_KEY && key !== READER_KEY);
   return hide || Object.keys(own).length === 0 ? undefined : own;
 }
 

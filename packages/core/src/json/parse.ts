@@ -1,6 +1,6 @@
 import { rememberLiteral } from "./digits.js";
 import { isInexact, mayBeInexact } from "./numbers.js";
-import { endOfString } from "./text.js";
+import { endOfString, stringAt } from "./text.js";
 
 /** `JSON.parse`, but `stringifyExact` will write each number as it was. Zod's records refuse what this gives. */
 export function parseExact(json: string): unknown {
@@ -26,7 +26,7 @@ export function rememberLiterals(json: string, root: unknown, { hidden }: { hidd
   if (!mayBeInexact(json)) return;
   const open: Container[] = [];
   const keyIn = ({ isArray, member }: Container): string | number =>
-    isArray ? member : JSON.parse(json.slice(member, endOfString(json, member)));
+    isArray ? member : stringAt(json, member);
 
   function innermostValue(): unknown {
     for (
@@ -58,7 +58,7 @@ export function rememberLiterals(json: string, root: unknown, { hidden }: { hidd
       NUMBER.test(json);
       next = NUMBER.lastIndex;
       const literal = json.slice(at, next);
-      const holder = mayBeInexact(literal) && isInexact(literal) && innermostValue();
+      const holder = literal.length > 4 && mayBeInexact(literal) && isInexact(literal) && innermostValue();
       if (holder && typeof holder === "object") rememberLiteral(holder, keyIn(container), literal, hidden);
     }
     at = next;

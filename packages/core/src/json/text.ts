@@ -31,7 +31,7 @@ export function mapJsonStrings(json: string, map: (text: string) => string): str
   let copied = 0;
   for (let start = json.indexOf('"'); start >= 0; ) {
     const end = endOfString(json, start);
-    const text: string = JSON.parse(json.slice(start, end));
+    const text = stringAt(json, start, end);
     const replacement = map(text);
     if (replacement !== text) {
       mapped += json.slice(copied, start) + JSON.stringify(replacement);
@@ -42,9 +42,20 @@ export function mapJsonStrings(json: string, map: (text: string) => string): str
   return mapped + json.slice(copied);
 }
 
+/** The value of the string between these indexes. */
+export function stringAt(json: string, start: number, end = endOfString(json, start)): string {
+  const raw = json.slice(start + 1, end - 1);
+  return raw.includes("\\") ? JSON.parse(json.slice(start, end)) : raw;
+}
+
+const BACKSLASH = 0x5c;
+
 /** The index after the string that opens at `start`. */
 export function endOfString(json: string, start: number): number {
-  let index = start + 1;
-  while (index < json.length && json[index] !== '"') index += json[index] === "\\" ? 2 : 1;
-  return index + 1;
+  for (let quote = json.indexOf('"', start + 1); quote >= 0; quote = json.indexOf('"', quote + 1)) {
+    let before = quote - 1;
+    while (json.charCodeAt(before) === BACKSLASH) before--;
+    if ((quote - before) % 2 === 1) return quote + 1;
+  }
+  return json.length + 1;
 }

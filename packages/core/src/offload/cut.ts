@@ -1,16 +1,11 @@
-// `budget` cuts results. Other stages only have to know a cut one, keep its note last, and keep that note true.
-import { ATTACHMENT_KEY, MAX_ENVELOPES } from "../envelope/format.js";
+// `budget` cuts results. Other stages only have to know a cut one, and keep its note last.
 import { isRecord } from "../json/values.js";
-import { addedText } from "../payload/placeholder.js";
 import { blocksOf, isText } from "../protocol/blocks.js";
 import { withMetaKey } from "../protocol/meta.js";
-import type { ContentBlock, Tool, ToolResult } from "../protocol/types.js";
+import type { ContentBlock, ToolResult } from "../protocol/types.js";
 
 /** The key in the `_meta` of a result that is cut, or that is a part of one. */
 export const CUT_KEY = "toolpipe/cut";
-
-/** The key in the `_meta` of the tool that reads on in cut results. */
-export const READER_KEY = "toolpipe/reader";
 
 /** What `_meta["toolpipe/cut"]` says, as far as it concerns stages other than `budget`. */
 export interface CutMark {
@@ -54,36 +49,4 @@ export function appendBlocks(result: ToolResult, blocks: ContentBlock[]): ToolRe
     content:
       at === undefined ? content.concat(blocks) : content.slice(0, at).concat(blocks, content.slice(at)),
   };
-}
-
-/** How a note names the call that reads on. */
-export function readerCall(tool: string, id: string, offset: number): string {
-  return `${tool} ${JSON.stringify({ id, offset })}`;
-}
-
-/** For a hop that renames tools: makes the note of a cut result name its tool as the caller knows it. */
-export function renameReader(result: ToolResult, rename: (tool: string) => string): ToolResult {
-  const found = cutOf(result);
-  if (typeof found?.cut.tool !== "string") return result;
-  const { cut, noteIndex } = found;
-  const [before, after] = [found.cut.tool, rename(found.cut.tool)];
-  const note = result.content[noteIndex];
-  if (after === before || !isText(note)) return result;
-  const text = note.text.split(` ${before} {"id":`).join(` ${after} {"id":`);
-  const content = result.content.with(noteIndex, Object.assign(addedText(text), { ...note, text }));
-  const [first] = content;
-  if (note._meta?.[ATTACHMENT_KEY] !== undefined && isText(first))
-    content[0] = { ...first, text: replaceEscaped(first.text, note.text, text) };
-  return withCut({ ...result, content }, { ...cut, tool: after });
-}
-
-/** An envelope has a copy of the note, which is escaped once for each envelope that it is in. */
-function replaceEscaped(json: string, before: string, after: string, depth = 1): string {
-  const [from, to] = [before, after].map((text) => JSON.stringify(text).slice(1, -1)) as [string, string];
-  if (json.includes(from)) return json.split(from).join(to);
-  return depth < MAX_ENVELOPES ? replaceEscaped(json, from, to, depth + 1) : json;
-}
-
-export function isReader(tool: Tool): boolean {
-  return tool?._meta?.[READER_KEY] === true;
 }

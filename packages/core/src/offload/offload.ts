@@ -23,6 +23,7 @@ export async function offload(
 ): Promise<{ id: string; uri: string } | StoreFailure> {
   try {
     const id = await store.put({ ...entry, batch: batchOf(context) }, await ownerOf(context));
+    rememberId(store, id);
     return { id, uri: storeUri(id) };
   } catch (error) {
     return failed(error, context);
@@ -54,6 +55,21 @@ export async function isOffloaded(
   } catch (error) {
     return failed(error, context);
   }
+}
+
+/** A store forgets an entry whole, so only this tells an id that has expired from one of another server's. */
+const givenIds = new WeakMap<Store, Set<string>>();
+const MAX_REMEMBERED = 10_000;
+
+function rememberId(store: Store, id: string): void {
+  const ids = givenIds.get(store) ?? new Set();
+  givenIds.set(store, ids.add(id));
+  if (ids.size > MAX_REMEMBERED) ids.delete(ids.values().next().value as string);
+}
+
+/** Whether an id is among the last 10,000 that this process has had from a store. */
+export function wasOffloaded(store: Store, id: string): boolean {
+  return givenIds.get(store)?.has(id) ?? false;
 }
 
 /** A request's stages all have the same signal. */

@@ -1,20 +1,12 @@
-import type { Awaitable, ContentBlock, Context, ToolResult } from "@toolpipe/core";
-import {
-  BASE64_PLACEHOLDER,
-  bodyOf,
-  copyReplacer,
-  mapBlocks,
-  mapStrings,
-  moveStructuredToText,
-  omit,
-  payloadOf,
-  placeholder,
-  standInPicker,
-  textOf,
-  unlessTooDeep,
-  withoutPromisedData,
-  withText,
-} from "@toolpipe/core/kit";
+import { mapStrings, omit, unlessTooDeep } from "../json/values.js";
+import type { Awaitable, Context } from "../middleware.js";
+import { copyReplacer } from "../payload/copies.js";
+import { payloadOf } from "../payload/payload.js";
+import { BASE64_PLACEHOLDER, placeholder } from "../payload/placeholder.js";
+import { bodyOf, mapBlocks, textOf, withText } from "../protocol/blocks.js";
+import type { ContentBlock, ToolResult } from "../protocol/types.js";
+import { moveStructuredToText } from "./as-text.js";
+import { standInPicker, withoutPromisedData } from "./schema.js";
 
 /** A payload, and the text that stands for it. */
 export interface Replacement {

@@ -1,0 +1,61 @@
+import { WorkerPool } from "@toolpipe/core/worker";
+import { expect, test } from "vitest";
+
+const serve = new URL("../../dist/worker/index.js", import.meta.url);
+const SOURCE = `
+  import { serveJobs } from "${serve}";
+  import { threadId } from "node:worker_threads";
+  const kept = [];
+  const jobs = {
+    id: () => threadId,
+    env: () => Object.keys(process.env),
+    spin() { for (;;); },
+    buffers() { for (;;) kept.push(Buffer.alloc(2 ** 26, 1)); },
+    fail() { throw new TypeError("no flour"); },
+    exit: () => process.exit(1),
+  };
+  serveJobs((name) => jobs[name]());`;
+const open = (module = `data:text/javascript,${encodeURIComponent(SOURCE)}`, base = serve.href) => {
+  const pool = new WorkerPool(module, base);
+  return (job, timeoutMs = 20_000, signal = new AbortController().signal) =>
+    pool.run(job, { timeoutMs, signal });
+};
+
+test("a worker has no environment, and is used again", async () => {
+  const run = open();
+  expect(await run("env")).toEqual({ value: [] });
+  expect(await run("id")).toEqual(await run("id"));
+});
+
+test.each([
+  ["spin", 100, "time", "the time limit of 0.1 s"],
+  ["buffers", 20_000, "memory", "more memory"],
+  ["fail", 20_000, "fault", "no flour"],
+  ["exit", 20_000, "fault", "exited"],
+])("a job that goes wrong (%s) costs only its worker", async (job, timeoutMs, cause, words) => {
+  const run = open();
+  const before = await run("id");
+  expect(await run(job, timeoutMs)).toEqual({ cause, failure: expect.stringContaining(words) });
+  expect((await run("id")).value).toBeGreaterThan(before.value);
+});
+
+test("four jobs run at once; another waits its turn, for a time, and each can be aborted", async () => {
+  const run = open();
+  const controller = new AbortController();
+  const spinning = Promise.allSettled([1, 2, 3, 4, 5].map(() => run("spin", 20_000, controller.signal)));
+  const patient = run("id");
+  expect(await run("id", 10)).toMatchObject({ cause: "busy" });
+  controller.abort("enough");
+  expect(await spinning).toEqual(Array(5).fill({ status: "rejected", reason: "enough" }));
+  expect(await patient).toEqual({ value: expect.any(Number) });
+});
+
+test("a module that is missing, as from a bundle, is a failure without its path", async () => {
+  expect(await open("missing.js", "")("id")).toMatchObject({
+    failure: expect.stringContaining("not in this bundle"),
+  });
+  expect(await open("missing.js")("id")).toEqual({
+    cause: "fault",
+    failure: expect.stringMatching(/^[^/]*MODULE_NOT_FOUND\)$/),
+  });
+});

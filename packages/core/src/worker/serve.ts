@@ -1,0 +1,20 @@
+import { threads } from "./threads.js";
+
+/** What a worker posts for each job. */
+export type Reply<Value> = { value: Value } | { thrown: string; isOutOfMemory: boolean };
+
+/** In a worker's module: answers each job of its pool. A throw ends the worker, so its state never has to be trusted after one. */
+export function serveJobs<Job, Value>(run: (job: Job) => Value | Promise<Value>): void {
+  // Libraries print warnings that quote their input, and a server's stdout may be its connection.
+  for (const method of ["debug", "error", "info", "log", "warn"] as const) console[method] = () => {};
+  const port = threads?.parentPort;
+  port?.on("message", async (job) => {
+    try {
+      port.postMessage({ value: await run(job as Job) } satisfies Reply<Value>);
+    } catch (error) {
+      // A RangeError is a string, a buffer or a stack that has outgrown its limit. WebAssembly aborts when its memory ends.
+      const isOutOfMemory = error instanceof RangeError || error instanceof WebAssembly.RuntimeError;
+      port.postMessage({ thrown: String(error), isOutOfMemory } satisfies Reply<Value>);
+    }
+  });
+}

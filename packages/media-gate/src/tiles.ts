@@ -1,0 +1,140 @@
+// The tiles of an image that was shrunk. The store gets a plan of them, and each is made when `read_result` asks for it.
+import type { Context, Store } from "@toolpipe/core";
+import {
+  addedText,
+  encodeBase64,
+  errorResult,
+  fetchOffloaded,
+  offload,
+  type PageServer,
+  readerCall,
+  readerOf,
+  servePages,
+  withNamedReader,
+} from "@toolpipe/core/kit";
+import { limits } from "./limits.js";
+import type { Settings } from "./options.js";
+import type { Fitted, Region, Resizer } from "./resizer.js";
+
+const PLAN_TYPE = "application/vnd.toolpipe.tiles+json";
+
+/** All that it takes to make a tile, so that any gate on the store can, in any process. */
+interface Plan {
+  version: 1;
+  /** The id of the original in the store. */
+  image: string;
+  width: number;
+  height: number;
+  /** The longest side of a tile. */
+  side: number;
+  /** The most bytes of a tile's file. */
+  maxBytes: number;
+  mimeTypes: string[];
+}
+
+export interface TilesOffer {
+  tool: string;
+  id: string;
+  /** For the note on the image. */
+  advice: string;
+}
+
+/** Model APIs shrink an image that has a longer side, or many more pixels than its square. */
+const MAX_SIDE = 1280;
+/** Neighbours share up to this many pixels, so that a line of text is whole in one of them. */
+const OVERLAP = 40;
+const MAX_TILE_BYTES = 3 * 2 ** 20;
+/** For the rest of the answer that a tile is in. */
+const NOTE_BYTES = 2000;
+const ENCODINGS = ["image/png", "image/jpeg", "image/webp"];
+
+/** Serves a store's tiles, and gives the function that offers those of an image; it offers none if no tool could give them. */
+export function tiles(
+  store: Store,
+  resizer: Resizer,
+  settings: Settings,
+): (image: string, fitted: Fitted, context: Context) => Promise<TilesOffer | undefined> {
+  servePages(store, PLAN_TYPE, tileServer(store, resizer));
+  return async (image, { width, original }, context) => {
+    const reader = readerOf(context, store);
+    if (!reader || width === original.width) return undefined;
+    const { accepts, roomAfter } = limits(settings);
+    const room = Math.min(roomAfter(0), Math.min(reader.maxBytes, settings.maxResultBytes) - NOTE_BYTES);
+    if (room <= 0) return undefined;
+    const plan: Plan = {
+      version: 1,
+      image,
+      width: original.width,
+      height: original.height,
+      side: Math.min(settings.maxDimension, MAX_SIDE),
+      maxBytes: Math.min(Math.floor(room / 4) * 3, MAX_TILE_BYTES),
+      mimeTypes: ENCODINGS.filter(accepts),
+    };
+    const kept = await offload(
+      store,
+      { data: new TextEncoder().encode(JSON.stringify(plan)), mimeType: PLAN_TYPE },
+      context,
+    );
+    if ("failure" in kept) return undefined;
+    const { columns, rows } = gridOf(plan);
+    const order =
+      columns > 1 && rows > 1 ? `in rows of ${columns}` : rows > 1 ? "from the top" : "from the left";
+    const call = readerCall(reader.tool, kept.id, { page: 1 });
+    const advice = `to read small text, ${call} gives the first of ${columns * rows} tiles at full resolution, ${order}`;
+    return { tool: reader.tool, id: kept.id, advice };
+  };
+}
+
+function tileServer(store: Store, resizer: Resizer): PageServer {
+  return async ({ entry, id, page, tool }, context) => {
+    const plan = JSON.parse(new TextDecoder().decode(entry.data)) as Plan;
+    if (plan.version !== 1) return errorResult("These tiles were planned by a later version of toolpipe.");
+    const { columns, rows } = gridOf(plan);
+    const count = columns * rows;
+    if (page > count) return errorResult(`page is past the end: the image has ${count} tiles.`);
+    const original = await fetchOffloaded(store, plan.image, context);
+    if (!original) return errorResult("The original of that image has expired.");
+    if ("failure" in original) return errorResult(`The image can't be read now: ${original.failure}.`);
+
+    const region = regionOf(plan, page - 1);
+    const tile = await resizer.fit(original.data, {
+      region,
+      maxBytes: plan.maxBytes,
+      maxDimension: plan.side,
+      accepts: (mimeType) => plan.mimeTypes.includes(mimeType),
+      signal: context.signal,
+    });
+    if ("failure" in tile) return errorResult(`The tile could not be made, as ${tile.failure}.`);
+    const { left, top, width, height } = region;
+    const scale =
+      tile.width === width ? "at full resolution" : `shrunk to ${tile.width}x${tile.height} to fit`;
+    const place = `x ${left} to ${left + width} and y ${top} to ${top + height} of the original's ${plan.width}x${plan.height}`;
+    const next =
+      page < count ? `For the next, call ${readerCall(tool, id, { page: page + 1 })}` : "This is the last.";
+    const note = addedText(`[Tile ${page} of ${count}: ${place}, ${scale}. ${next}]`);
+    const image = { type: "image" as const, data: encodeBase64(tile.data), mimeType: tile.mimeType };
+    return withNamedReader({ content: [image, note] }, tool, [id]);
+  };
+}
+
+function gridOf({ width, height, side }: Plan): { columns: number; rows: number } {
+  const overlap = overlapOf(side);
+  const along = (length: number): number => Math.max(Math.ceil((length - overlap) / (side - overlap)), 1);
+  return { columns: along(width), rows: along(height) };
+}
+
+function overlapOf(side: number): number {
+  return Math.min(OVERLAP, Math.floor(side / 8));
+}
+
+/** Tiles are all of one size, and together cover the image. */
+function regionOf(plan: Plan, index: number): Region {
+  const { columns, rows } = gridOf(plan);
+  const span = (length: number, count: number, place: number): [start: number, size: number] => {
+    const size = Math.ceil((length + (count - 1) * overlapOf(plan.side)) / count);
+    return [count === 1 ? 0 : Math.round((place * (length - size)) / (count - 1)), size];
+  };
+  const [left, width] = span(plan.width, columns, index % columns);
+  const [top, height] = span(plan.height, rows, Math.floor(index / columns));
+  return { left, top, width, height };
+}
