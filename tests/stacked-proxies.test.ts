@@ -39,9 +39,10 @@ describe("through the command, a log of 2.2 MB", () => {
     const shown = first.texts.join().length;
     const next = reader.nextIn(first);
     expect(LOG.startsWith(first.texts.join())).toBe(true);
-    expect(first.note).toBe(
+    expect(first.note.split("\n")[0]).toBe(
       `[Cut ${LOG.length - shown} of ${LOG.length} characters. Go on with ${prefix}read_result {"id":"${next.args.id}","offset":${shown}}]`,
     );
+    expect(first.note).toContain("95992: 95991 FATAL the oven is on fire");
     expect(await reader.search(next, "fatal")).toEqual([LOG.indexOf("FATAL")]);
     const second = await reader.call(next.name, next.args);
     expect(LOG.startsWith(second.texts.join(), shown)).toBe(true);
@@ -86,7 +87,7 @@ describe("a stage between two budgets", () => {
         call.name === "logs" ? { ...result, content: [...result.content, footer] } : result,
     };
     const { reader, first, pages } = await readThrough(adds);
-    expect(bodyOf([first, ...pages])).toBe(LOG);
+    expect(first.texts[0] + bodyOf(pages)).toBe(LOG);
     const [, name, args] = /added on the way.* with (\S+) (\{.*?\})/.exec(first.note);
     expect(bodyOf(await reader.pages({ name, args: JSON.parse(args) }))).toBe(footer.text);
   });

@@ -188,7 +188,7 @@ describe("read_result", () => {
   });
 
   test.each([
-    [{ id: "gone" }, "has expired"],
+    [{ id: "unknown" }, "not one of this server's"],
     [{ id: 3 }, "id must be"],
     [{ offset: -1 }, "offset must be"],
     [{ offset: 1e6 }, `past the end: the result has ${LOG.length} characters`],

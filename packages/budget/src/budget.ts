@@ -12,14 +12,15 @@ import { isComplete, RpcError } from "@toolpipe/core";
 import {
   addedText,
   andThen,
+  announceReader,
   asAttachments,
   blocksOf,
   CALL_TOOL,
-  cutOf,
   envelopesAhead,
   errorResult,
   isWithinSize,
   mapTools,
+  namedReader,
   omit,
   putInEnvelope,
   rendersWidgets,
@@ -36,7 +37,7 @@ import { withListedReader, withReaderTool } from "./read/reader-tool.js";
 // Most results fit, so the code that cuts and reads on is loaded when it is first needed, and start-up is spared it.
 
 /**
- * Cuts a long result, lowest priority first, and adds a `read_result` tool that pages and searches the rest. It
+ * Cuts a long result, lowest priority first, maps it, and adds a `read_result` tool that queries and pages it. It
  * may have to take out structured content, so it takes every `outputSchema` out of the listing.
  *
  * @example
@@ -104,10 +105,13 @@ export function budget(options: BudgetOptions = {}): Middleware {
       : (result) => putInEnvelope(result, { media: "attach", hideMeta: true });
     const args = isDirect ? call.arguments : call.arguments?.arguments;
     const { readResult } = await import("./read/read-result.js");
-    const answer = await readResult(args, { store, toolName }, meterFor(call, pack), context);
+    const answer = await readResult(args, store, { settings, meter: meterFor(call, pack), context });
     if ("content" in answer) return pack?.(answer) ?? answer;
     // A server or a budget further in may have a tool of this name too.
-    if (isDirect && !(await context.tool())) return errorResult(answer.refusal);
+    if (answer.isOwn || (isDirect && !(await context.tool()))) {
+      const refusal = errorResult(answer.refusal);
+      return pack?.(refusal) ?? refusal;
+    }
     // `when` may keep this call from the `result` hook.
     const outcome = await next(call);
     return isComplete(outcome) ? fit(outcome, context) : outcome;
@@ -125,7 +129,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
   const middleware: Middleware = {
     name: "budget",
     result: (result, context) =>
-      cutOf(result)
+      namedReader(result) !== undefined
         ? andThen(withListedReader(result, context), (renamed) => fit(renamed, context))
         : fit(result, context),
     async listTools(params, next, context) {
@@ -137,7 +141,14 @@ export function budget(options: BudgetOptions = {}): Middleware {
     },
   };
   if (readerStore || maxMessageBytes < Infinity) {
+    const reader = readerStore &&
+      settings.images && {
+        tool: toolName,
+        store: readerStore,
+        maxBytes: Math.min(maxBytes, maxMessageBytes),
+      };
     middleware.callTool = (call, next, context) => {
+      if (reader) announceReader(context, reader);
       const isRead = (call.name === CALL_TOOL ? call.arguments?.name : call.name) === toolName;
       return withinLimit(
         readerStore && isRead ? read(readerStore, call, next, context) : next(call),

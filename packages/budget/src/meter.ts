@@ -51,7 +51,7 @@ export class Meter {
 
   /** What is left of the limit beside a result; less than nothing if the result is over it. */
   roomBeside(result: ToolResult): Cost {
-    return minus(this.limit, this.#cost(result));
+    return minus(this.limit, this.cost(result));
   }
 
   /** Gives the cost of adding one block, or structured content, to a result. An error may be shown otherwise. */
@@ -60,11 +60,11 @@ export class Meter {
     structured(value: unknown): Cost;
   } {
     const empty: ToolResult = { content: [], isError };
-    const emptyCost = this.#cost(empty);
+    const emptyCost = this.cost(empty);
     const comma = { bytes: this.limit.bytes === Infinity ? 0 : -1, tokens: 0 };
     return {
-      block: (block) => minus(minus(this.#cost({ ...empty, content: [block] }), emptyCost), comma),
-      structured: (structuredContent) => minus(this.#cost({ ...empty, structuredContent }), emptyCost),
+      block: (block) => minus(minus(this.cost({ ...empty, content: [block] }), emptyCost), comma),
+      structured: (structuredContent) => minus(this.cost({ ...empty, structuredContent }), emptyCost),
     };
   }
 
@@ -74,7 +74,7 @@ export class Meter {
     return !this.#texts(this.#asSent(sample)).some((text) => text.includes("sample"));
   }
 
-  #cost(result: ToolResult): Cost {
+  cost(result: ToolResult): Cost {
     const sent = this.#asSent(result);
     return { bytes: this.limit.bytes === Infinity ? 0 : jsonSize(sent), tokens: this.#tokens(sent) };
   }

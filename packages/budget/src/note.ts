@@ -6,6 +6,7 @@ import {
   partsAdvice,
   readerCall,
   storeUri,
+  textOf,
   withCut,
 } from "@toolpipe/core/kit";
 import type { Meter } from "./meter.js";
@@ -39,14 +40,18 @@ export interface Facts extends Omit<CutMark, "note"> {
   advice?: string;
   /** Absent where it is not known which of the tool's characters are shown. */
   spans?: Span[];
+  /** How many matches there are in all. */
+  matches?: number;
+  /** The lines of the map, which end the note. The mark has only their number. */
+  map?: string[];
 }
 
 export function noteFor(facts: Facts): string {
   const opening =
     facts.kind === "page" ? pageNote(facts) : facts.kind === "matches" ? matchesNote(facts) : cutNote(facts);
-  const { id, size = 0, advice } = facts;
+  const { id, size = 0, advice, map = [] } = facts;
   const inParts = id !== undefined && namesWhole(facts) && partsAdvice(storeUri(id), size);
-  return [`[${opening}]`, inParts, advice].filter(Boolean).join("\n");
+  return [`[${opening}]`, inParts, advice, ...map].filter(Boolean).join("\n");
 }
 
 /** Whether the note gives the URI of the whole result: some of it is in no page, or there is no tool to read on with. */
@@ -62,18 +67,19 @@ function cutNote(facts: Facts): string {
       : `No text was cut, only ${more === "structured" ? "the structured content" : "other data"}`;
   if (failure) return `${size}${more && hidden > 0 ? " and other data" : ""}; not kept, as ${failure}.`;
   if (id === undefined) return `${size}.`;
-  const goOn = tool && hidden > 0 ? ` Go on with ${readerCall(tool, id, offset)}` : "";
+  const goOn = tool && hidden > 0 ? ` Go on with ${readerCall(tool, id, { offset })}` : "";
   return `${size}.${goOn}${namesWhole(facts) ? ` Whole result: ${storeUri(id)}` : ""}`;
 }
 
 function pageNote({ start, offset, total, tool = "", id = "" }: Facts): string {
-  const next = offset < total ? `Go on with ${readerCall(tool, id, offset)}` : "This is the end.";
+  const next = offset < total ? `Go on with ${readerCall(tool, id, { offset })}` : "This is the end.";
   if (start === offset && offset < total) return `That page was too long to show. ${next}`;
   return `Characters ${start} to ${offset} of ${total}. ${next}`;
 }
 
-function matchesNote({ offset, total }: Facts): string {
-  return `Matches, by offset. ${offset < total ? `For more, search again with offset ${offset}.` : "No more."}`;
+function matchesNote({ offset, total, matches }: Facts): string {
+  const next = offset < total ? `For more, search again with offset ${offset}.` : "No more.";
+  return `Matches, by offset. ${matches === undefined ? "" : `${matches} in all. `}${next}`;
 }
 
 /** How much of a note's start the mark repeats. No tool's name is in it, so a prefix leaves it true. */
@@ -86,7 +92,9 @@ const BYTES_FOR_FULL_MARK = 480;
 export function withNote(result: ToolResult, facts: Facts, meter?: Meter): ToolResult {
   const note = noteFor(facts);
   const hasRoom = !meter || meter.limit.bytes >= BYTES_FOR_FULL_MARK;
-  const mark = hasRoom ? { note: note.slice(0, OPENING_LENGTH), ...facts } : { structured: facts.structured };
+  const mark = hasRoom
+    ? { note: note.slice(0, OPENING_LENGTH), ...facts, map: facts.map?.length || undefined }
+    : { structured: facts.structured };
   const set = Object.fromEntries(Object.entries(mark).filter(([, value]) => value !== undefined));
   return withCut({ ...result, content: [...result.content, addedText(note)] }, set);
 }
@@ -104,7 +112,7 @@ export interface CutBefore {
 export function cutBefore(result: ToolResult): CutBefore | undefined {
   const found = cutOf(result);
   if (!found) return undefined;
-  const { note: _, ...facts } = found.cut as CutMark & Facts;
+  const { note: _, map = 0, ...facts } = found.cut as CutMark & Omit<Facts, "map"> & { map?: number };
   const {
     kind,
     total,
@@ -112,6 +120,7 @@ export function cutBefore(result: ToolResult): CutBefore | undefined {
     hidden = 0,
     start = 0,
     size = 0,
+    matches = 0,
     spans = [],
     tool,
     id,
@@ -123,13 +132,16 @@ export function cutBefore(result: ToolResult): CutBefore | undefined {
     Array.isArray(spans) &&
     spans.length <= MAX_SPANS + 1 &&
     spans.every((span) => Array.isArray(span) && span.length === 3) &&
-    [total, offset, hidden, start, size, ...spans.flat()].every(
+    [total, offset, hidden, start, size, matches, map, ...spans.flat()].every(
       (figure) => Number.isSafeInteger(figure) && figure >= 0,
     ) &&
     [tool, id, failure, advice].every(
       (text) => text === undefined || (typeof text === "string" && text.length <= MAX_ADVICE),
     );
-  return isSound
-    ? { rest: { ...result, content: result.content.toSpliced(found.noteIndex, 1) }, facts }
-    : undefined;
+  if (!isSound) return undefined;
+  const lines = textOf(result.content[found.noteIndex])?.split("\n").slice(1) ?? [];
+  return {
+    rest: { ...result, content: result.content.toSpliced(found.noteIndex, 1) },
+    facts: { ...facts, map: map > 0 ? lines.slice(-map) : undefined },
+  };
 }

@@ -26,6 +26,10 @@ export interface BudgetOptions {
   shownTexts?(result: ToolResult): string[];
   /** `false` for a reader that can't take a `resource_link`. */
   links?: boolean;
+  /** `false` for a reader that can't take an image, so that no note offers it tiles. */
+  images?: boolean;
+  /** How long a `jq` or `grep` query may run. 10,000. */
+  queryTimeoutMs?: number;
   /** The name of the tool that reads on. `"read_result"`. */
   toolName?: string;
 }
@@ -36,6 +40,8 @@ const defaults = {
   maxMessageBytes: Infinity,
   countTokens: (text) => Math.ceil(utf8Length(text) / 3),
   links: true,
+  images: true,
+  queryTimeoutMs: 10_000,
   toolName: "read_result",
 } satisfies BudgetOptions;
 
@@ -51,6 +57,8 @@ const optionRules = {
   countTokens: rules.function,
   shownTexts: rules.function,
   links: rules.boolean,
+  images: rules.boolean,
+  queryTimeoutMs: atLeast(1),
   toolName: {
     takes: "a tool name: letters, digits, _, - and .",
     test: (value: unknown) => typeof value === "string" && TOOL_NAME.test(value),

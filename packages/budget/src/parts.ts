@@ -9,6 +9,7 @@ import {
   structuredAsText,
   textOf,
 } from "@toolpipe/core/kit";
+import type { ResultText } from "./data/data.js";
 
 /** The MIME type of a whole result in the store: its JSON, in UTF-8. */
 export const RESULT_TYPE = "application/vnd.toolpipe.result+json";
@@ -52,6 +53,14 @@ export function partsOf(result: ToolResult): Part[] {
 
 export function joinParts(parts: Part[]): string {
   return parts.map(({ text }) => text).join("\n");
+}
+
+export function resultText(parts: Part[]): ResultText {
+  // A link is written as JSON, but is data only in a result that is mostly links.
+  const texts = parts.filter(({ block }) => textOf(block) !== undefined);
+  const holders = lengthOf(texts) * 2 >= lengthOf(parts) ? texts : parts;
+  const blocks = holders.map(({ offset = 0, text }) => ({ start: offset, end: offset + text.length }));
+  return { text: joinParts(parts), blocks };
 }
 
 /** The length of `joinParts`, without its copy. */

@@ -39,3 +39,15 @@ function graphemeStart(text: string, index: number): number {
 export function codePointStart(text: string, index: number): number {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
 }
+
+/** The start of a text that is longer than `length`, and `mark` after it. */
+export function clip(text: string, length: number, mark = "…"): string {
+  return text.length > length ? text.slice(0, codePointStart(text, length)) + mark : text;
+}
+
+/** About `length` characters of a text: its start if that has `index` in it, and else what is round `index`. */
+export function clipAround(text: string, index: number, length: number): string {
+  if (text.length <= length || index < length * 0.7) return clip(text, length);
+  const start = codePointStart(text, Math.min(index - Math.floor(length / 3), text.length - length));
+  return `…${clip(text.slice(start), length)}`;
+}

@@ -73,14 +73,15 @@ describe("a limit", () => {
     const reader = await noteReader(await clientOf(host, result), HOSTS[host]);
     const next = reader.nextIn(await reader.use("tool"));
     const whole = texts(result).join("\n");
-    expect(next.args.offset).toBeGreaterThan(1500);
     const pages = await reader.pages(next);
+    // Data has a short start, so there it is the first page that fills the limit.
+    expect(Math.max(next.args.offset, pages[0].texts.join("").length)).toBeGreaterThan(1500);
     expect(pages.flatMap((page) => page.texts).join("") === whole.slice(next.args.offset)).toBe(true);
     expect(reader.answers.map(({ result }) => excessOn(HOSTS[host], result)).filter(Boolean)).toEqual([]);
   });
 
   test("is filled also where the blocks cost more together than each alone", async () => {
-    const content = Array(5000).fill(text("A row"));
+    const content = Array(5000).fill(text("A row of rye is on the shelf, and it is still warm."));
     const call = { name: "call_tool" };
     const { _meta } = await through(forHost("opencode"), wrapResult({ content }), { call });
     expect(_meta["toolpipe/cut"].offset).toBeGreaterThan(7000);

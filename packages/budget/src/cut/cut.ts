@@ -4,6 +4,7 @@ import { type Cost, fitsIn, type Meter, minus } from "../meter.js";
 import { type Facts, withNote } from "../note.js";
 import type { Part } from "../parts.js";
 import { figuresOf } from "./figures.js";
+import { fitMap } from "./fit-map.js";
 import { byPriority, select } from "./select.js";
 import type { Source } from "./source.js";
 
@@ -11,7 +12,13 @@ import type { Source } from "./source.js";
 export function cut(source: Source, meter: Meter): { result: ToolResult; unshown: Part[] } {
   const { parts, facts } = source;
   const costs = meter.partCosts(source.result.isError);
-  const { frame, room: firstRoom, more } = frameOf(source, meter, costs.structured);
+  const { frame, room: roomWithMap, more } = frameOf(source, meter, costs.structured);
+  const costWithMap = (map?: string[]): Cost => meter.cost(withNote(frame, { ...facts, map }, meter));
+  const { map, cost: costOfMap } = fitMap(source, roomWithMap, (lines) =>
+    minus(costWithMap(lines), costWithMap()),
+  );
+  // A start that has no room for its map beside it fills the budget.
+  const endOfStart = map || !source.outline?.map ? source.outline?.endOfStart : undefined;
   const keepsStructured = frame.structuredContent !== undefined;
   const hadStructured = source.result.structuredContent !== undefined;
   const structured = !hadStructured
@@ -22,8 +29,8 @@ export function cut(source: Source, meter: Meter): { result: ToolResult; unshown
   const candidates = parts.filter(({ isStructured }) => !(isStructured && keepsStructured));
   const ordered = byPriority(candidates);
 
-  for (let room = firstRoom, attempt = 0; ; attempt++) {
-    const shown = select(ordered, room, costs.block);
+  for (let room = minus(roomWithMap, costOfMap), attempt = 0; ; attempt++) {
+    const shown = select(ordered, room, costs.block, endOfStart);
     const isEmpty = shown.size === 0;
     const content = candidates.flatMap((part) => {
       const length = shown.get(part);
@@ -39,6 +46,7 @@ export function cut(source: Source, meter: Meter): { result: ToolResult; unshown
         ...facts,
         ...figuresOf(source, shown, unshown, meter),
         structured,
+        map,
         more: unshown.some(({ block }) => textOf(block) === undefined) ? "other" : more,
       },
       meter,

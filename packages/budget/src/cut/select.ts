@@ -2,7 +2,7 @@ import type { ContentBlock } from "@toolpipe/core";
 import { addedText, payloadOf, textOf, withText } from "@toolpipe/core/kit";
 import { type Cost, fitsIn, minus, NO_COST } from "../meter.js";
 import type { Part } from "../parts.js";
-import { endOfSlice } from "../slice.js";
+import { clip, codePointStart, endOfSlice } from "../slice.js";
 
 const USUAL_PRIORITY = 0.5;
 
@@ -23,11 +23,15 @@ function priorityOf({ block, text, offset }: Part): number {
   return typeof priority === "number" ? priority : USUAL_PRIORITY;
 }
 
-/** Chooses what is shown in this much room, and gives the length of each chosen part's text that is. */
+/**
+ * Chooses what is shown in this much room, and gives the length of each chosen part's text that is. With `endOfStart`, the
+ * text is shown only up to there, but for blocks of a higher priority than the longest one's.
+ */
 export function select(
   ordered: Part[],
   given: Cost,
   costOf: (block: ContentBlock) => Cost,
+  endOfStart?: (limit: number) => number,
 ): Map<Part, number> {
   const shown = new Map<Part, number>();
   let room = given;
@@ -50,17 +54,31 @@ export function select(
     room = minus(room, { ...NO_COST, tokens: forPlaceholders });
   }
 
+  const startEnd = endOfStart?.(Infinity) ?? Infinity;
+  const bulk = ordered.reduce(
+    (most, part) => (part.text.length > most.text.length ? part : most),
+    ordered[0] as Part,
+  );
   for (const part of ordered) {
-    const { block, text } = part;
+    const { block, text, offset = 0 } = part;
     if (shown.has(part) || (payloadOf(block)?.data.length ?? 0) > Math.max(room.bytes, 0)) continue;
+    const maxLength = payloadOf(block) || priorityOf(part) > priorityOf(bulk) ? Infinity : startEnd - offset;
+    if (maxLength <= 0 && startEnd < Infinity) continue;
     // A long text is not measured whole just to find that it is too long.
-    const cost = textOf(block) === undefined || text.length <= SHORT_ADDITION ? costOf(block) : undefined;
+    const isShort = text.length <= Math.min(SHORT_ADDITION, maxLength);
+    const cost = textOf(block) === undefined || isShort ? costOf(block) : undefined;
     if (cost && fitsIn(cost, room)) show(part, cost);
     else if (textOf(block) !== undefined) {
-      const length = endOfSlice(text, 0, (slice) => fitsIn(costOf(withText(block, slice)), room));
-      if (!cost && length === text.length) show(part, costOf(block));
-      // Once a text is cut, nothing of lower priority is shown.
-      else return length > 0 ? shown.set(part, length) : shown;
+      const wanted = clip(text, maxLength, "");
+      const length = endOfSlice(wanted, 0, (slice) => fitsIn(costOf(withText(block, slice)), room));
+      if (length < wanted.length || cost) {
+        const earlier = maxLength < Infinity ? (endOfStart?.(offset + length) ?? 0) - offset : 0;
+        const end = earlier > 0 ? codePointStart(text, earlier) : length;
+        // Once a text has no room, nothing of lower priority is shown.
+        return end > 0 ? shown.set(part, end) : shown;
+      }
+      shown.set(part, length);
+      room = minus(room, costOf(withText(block, wanted)));
     }
   }
   return shown;

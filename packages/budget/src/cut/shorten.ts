@@ -1,21 +1,25 @@
 import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
 import {
+  CUT_KEY,
   cutOf,
   isText,
   moveStructuredToText,
   offloadWithLink,
   omit,
+  payloadOf,
   readerCall,
   storeUri,
   textOf,
   withCut,
 } from "@toolpipe/core/kit";
+import type { Outline } from "../map/drawing.js";
 import type { Cost, Meter } from "../meter.js";
 import { type CutBefore, cutBefore, type Facts } from "../note.js";
 import type { Settings } from "../options.js";
-import { asEntry, type Part } from "../parts.js";
+import { asEntry, type Part, resultText } from "../parts.js";
 import { shortenPage } from "../read/page.js";
 import { shortenMatches } from "../read/search.js";
+import { withCompactJson } from "./compact-json.js";
 import { cut } from "./cut.js";
 import { cutSource, type Source, wholeSource } from "./source.js";
 
@@ -24,6 +28,10 @@ export interface Cutting {
   settings: Settings;
   meter: Meter;
   context: Context;
+  /** For an answer of `read_result` that is not to be mapped as a tool's result is. */
+  outline?: Outline;
+  /** A line for the note. */
+  advice?: string;
 }
 
 /** Brings a result within its budget. One that is cut already is shown less of, and is not stored as if it were whole. */
@@ -35,8 +43,32 @@ export async function shorten(received: ToolResult, cutting: Cutting): Promise<T
   const shortened = before && (await shortenAgain(before, cutting));
   if (shortened) return shortened;
   const structured = result.structuredContent === received.structuredContent ? undefined : "gone";
-  const { facts } = await storeWhole(result, cutting);
-  return cut(wholeSource(result, { ...facts, structured }), meter).result;
+  const compacted = withCompactJson(result, meter);
+  if (compacted && meter.fits(compacted)) return compacted;
+  // Its text may fit without its structured content.
+  const isTextWhole = compacted && !hidesText(cut(wholeSource(compacted, LONGEST_FACTS), meter));
+  const whole = isTextWhole ? compacted : result;
+  const { facts } = await storeWhole(whole, cutting);
+  return cutWhole(wholeSource(whole, { ...facts, structured, advice: cutting.advice }), cutting);
+}
+
+const LONGEST_FACTS: Partial<Facts> = { id: "0".repeat(40), tool: "read_result" };
+
+function hidesText({ unshown }: { unshown: Part[] }): boolean {
+  return unshown.some(({ block }) => !payloadOf(block));
+}
+
+/** Cuts a result that has just been stored. If text has to go and can be asked for, it gets a map. */
+async function cutWhole(source: Source, { meter, outline }: Cutting): Promise<ToolResult> {
+  const plain = cut(source, meter);
+  const { tool, id } = source.facts;
+  if (tool === undefined || id === undefined || !hidesText(plain)) return plain.result;
+  const chosen =
+    outline ??
+    (await import("../map/outline.js")).outlineOf(resultText(source.parts), (args) =>
+      readerCall(tool, id, args),
+    );
+  return chosen.map || chosen.endOfStart ? cut({ ...source, outline: chosen }, meter).result : plain.result;
 }
 
 /**
@@ -55,6 +87,8 @@ export async function shortenBlocks(received: ToolResult, cutting: Cutting): Pro
   const blocks = omit(received, "structuredContent");
   if (meter.fits(blocks)) return received;
   const shortened = { ...(await shorten(blocks, { ...cutting, meter })), structuredContent };
+  // Its JSON may only have lost its white space.
+  if (shortened._meta?.[CUT_KEY] === undefined) return shortened;
   return withCut(shortened, { ...cutOf(shortened)?.cut, structured: "whole" });
 }
 
@@ -82,7 +116,8 @@ async function shortenAgain(before: CutBefore, cutting: Cutting): Promise<ToolRe
   if (!unshown.some(({ block }) => blocks.has(block))) return result;
 
   const { tool, id, failure } = (await storeWhole({ content: [...blocks] }, cutting)).facts;
-  const call = tool && id !== undefined ? `read it with ${readerCall(tool, id, 0)}, or as ` : "it is in ";
+  const call =
+    tool && id !== undefined ? `read it with ${readerCall(tool, id, { offset: 0 })}, or as ` : "it is in ";
   const whereabouts = id === undefined ? `not kept, as ${failure}` : call + storeUri(id);
   const line = `[${before.facts.id === undefined ? "The rest" : "What was added on the way"} is cut too; ${whereabouts}]`;
   const advice = before.facts.advice ? `${before.facts.advice}\n${line}` : line;

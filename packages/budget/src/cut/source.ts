@@ -1,5 +1,6 @@
 import type { ToolResult } from "@toolpipe/core";
 import { omit } from "@toolpipe/core/kit";
+import type { Outline } from "../map/drawing.js";
 import type { CutBefore, Facts } from "../note.js";
 import { lengthOf, type Part, partsOf } from "../parts.js";
 import { locate } from "./spans.js";
@@ -13,6 +14,7 @@ export interface Source {
   facts: Facts;
   /** Where the text begins that a stage has changed since an earlier cut. */
   lostAt?: number;
+  outline?: Outline;
 }
 
 /** `facts` say where the whole is kept. */
@@ -25,5 +27,7 @@ export function wholeSource(result: ToolResult, facts: Partial<Facts>): Source {
 
 export function cutSource({ rest, facts }: CutBefore): Source {
   const given = partsOf(facts.repeated ? omit(rest, "structuredContent") : rest);
-  return { result: rest, facts, ...locate(given, facts.spans) };
+  const { map } = facts;
+  const outline = map && { map: () => map };
+  return { result: rest, facts: { ...facts, map: undefined }, outline, ...locate(given, facts.spans) };
 }

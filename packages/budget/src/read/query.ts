@@ -1,3 +1,9 @@
+/** The first and the last line of a range, from 1. A negative `from` counts from the end. */
+export interface LineRange {
+  from: number;
+  to: number;
+}
+
 export interface Query {
   /** As the note gave it. */
   id: string;
@@ -7,27 +13,78 @@ export interface Query {
   pageLength: number;
   offset: number;
   search?: string;
+  jq?: string;
+  grep?: string;
+  context: number;
+  lines?: LineRange;
+  page?: number;
 }
 
 const PAGE_LENGTH = /~~([1-9]\d{0,9})$/;
+const MAX_QUERY_LENGTH = 10_000;
+const MAX_CONTEXT = 1000;
 
 /** An id that asks for shorter pages. A model passes an id on as it is, so this needs no argument of its own. */
 export function withPageLength(id: string, pageLength: number): string {
   return `${id.replace(PAGE_LENGTH, "")}~~${pageLength}`;
 }
 
-/** The arguments of a call, or what is wrong with them. Models in strict mode send `null` for what they leave out. */
-export function readQuery({ id, offset, search: needle }: Record<string, unknown>): Query | string {
-  const start = typeof offset === "string" && /^\d+$/.test(offset) ? Number(offset) : (offset ?? 0);
+/** The arguments of a call, or what is wrong with them. Models in strict mode send `null` or "" for what they leave out. */
+export function readQuery(args: Record<string, unknown>): Query | string {
+  const { id } = args;
   if (typeof id !== "string") return "id must be the string from the note at the end of a cut result.";
-  if (typeof start !== "number" || !Number.isInteger(start) || start < 0)
-    return "offset must be a whole number from 0 up.";
-  if (typeof (needle ?? "") !== "string") return "search must be a string.";
+  const given = (name: string): unknown =>
+    args[name] === null || args[name] === "" ? undefined : args[name];
+
+  const numbers = ["offset", "context", "page"].map((name) => [name, wholeNumber(given(name) ?? 0)] as const);
+  const [noNumber] = numbers.find(([, value]) => value === undefined) ?? [];
+  if (noNumber) return `${noNumber} must be a whole number from ${noNumber === "page" ? 1 : 0} up.`;
+  const [offset = 0, context = 0, page = 0] = numbers.map(([, value]) => value);
+  if (context > MAX_CONTEXT) return `context may be at most ${MAX_CONTEXT}.`;
+
+  const names = ["jq", "grep", "search"].filter((name) => given(name) !== undefined);
+  const noString = names.find((name) => typeof given(name) !== "string");
+  if (noString) return `${noString} must be a string.`;
+  const [jq, grep, search] = ["jq", "grep", "search"].map(given) as (string | undefined)[];
+  if ((jq ?? grep ?? "").length > MAX_QUERY_LENGTH)
+    return `${names[0]} may be at most ${MAX_QUERY_LENGTH} characters long.`;
+
+  const lines = given("lines") === undefined ? undefined : lineRange(given("lines"));
+  if (lines === null)
+    return 'lines must be a range from 1 up, as "120-180", one line, as "120", or "-50" for the last fifty.';
+  const asked = [...names, ...(lines ? ["lines"] : []), ...(page > 0 ? ["page"] : [])];
+  if (asked.length > 1 && !["jq page", "grep page", "grep lines"].includes(asked.join(" ")))
+    return `${asked.join(" and ")} can't be given together. Give one; page may go with jq or grep, and lines with grep.`;
+  if (offset > 0 && asked.length > 0 && search === undefined)
+    return `offset can't go with ${asked[0]}. To read on in an answer that was cut, give offset alone, with the id in that answer's note.`;
+  if (asked.length === 0 && offset === 0 && given("page") !== undefined && given("offset") === undefined)
+    return "page must be a whole number from 1 up.";
+
+  const pageLength = Number(PAGE_LENGTH.exec(id)?.[1] ?? Infinity);
   return {
     id,
     storeId: id.replace(PAGE_LENGTH, ""),
-    pageLength: Number(PAGE_LENGTH.exec(id)?.[1] ?? Infinity),
-    offset: start,
-    search: (needle as string | null) || undefined,
+    pageLength,
+    offset,
+    search,
+    jq,
+    grep,
+    context,
+    lines,
+    page: page || undefined,
   };
+}
+
+function wholeNumber(value: unknown): number | undefined {
+  const number = typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value;
+  return typeof number === "number" && Number.isInteger(number) && number >= 0 ? number : undefined;
+}
+
+function lineRange(value: unknown): LineRange | null {
+  const text = typeof value === "string" || typeof value === "number" ? String(value).replace(/\s/g, "") : "";
+  const [, last] = /^-([1-9]\d*)$/.exec(text) ?? [];
+  if (last) return { from: -Number(last), to: Infinity };
+  const [, from, dash, to] = /^([1-9]\d*)(?:([-–:,])(\d*))?$/.exec(text) ?? [];
+  const range = { from: Number(from), to: dash ? Number(to || Infinity) : Number(from) };
+  return range.from <= range.to ? range : null;
 }

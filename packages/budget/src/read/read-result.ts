@@ -1,32 +1,55 @@
-import type { Context, Store, ToolResult } from "@toolpipe/core";
-import { errorResult, isRecord } from "@toolpipe/core/kit";
-import type { Meter } from "../meter.js";
+import type { Store, ToolResult } from "@toolpipe/core";
+import { addedText, errorResult, isRecord, pageServerOf } from "@toolpipe/core/kit";
+import { type Cutting, shorten } from "../cut/shorten.js";
 import { codePointStart } from "../slice.js";
+import { answerQuery } from "./answer.js";
 import { page } from "./page.js";
 import { readQuery } from "./query.js";
 import { search } from "./search.js";
-import { storedText } from "./stored-text.js";
+import { type Refusal, StoredText, storedText } from "./stored-text.js";
 
-/** Answers `read_result` within the budget, or says why it is not this store that can. */
+/** Answers `read_result` within the budget, or says why this store can't. */
 export async function readResult(
   args: unknown,
-  { store, toolName }: { store: Store; toolName: string },
-  meter: Meter,
-  context: Context,
-): Promise<ToolResult | { refusal: string }> {
+  store: Store,
+  cutting: Cutting,
+): Promise<ToolResult | Refusal> {
+  const { settings, meter, context } = cutting;
   const query = readQuery(isRecord(args) ? args : {});
   if (typeof query === "string") return { refusal: query };
   const stored = await storedText(store, query.storeId, context);
   if ("refusal" in stored) return stored;
+  if (!(stored instanceof StoredText)) {
+    const serve = pageServerOf(store, stored.mimeType);
+    if (!serve)
+      return {
+        refusal:
+          "That id is a file's; read it as a resource. To read on in a text, use the id in the note that ends its result.",
+        isOwn: true,
+      };
+    return serve({ entry: stored, id: query.id, page: query.page ?? 1, tool: settings.toolName }, context);
+  }
+
+  if ((query.jq ?? query.grep ?? query.lines ?? query.page) !== undefined) {
+    const { text, note, isError, outline } = await answerQuery(stored, query, cutting);
+    const body = { content: [addedText(text)], ...(isError && { isError }) };
+    const whole = note === undefined ? body : { ...body, content: [...body.content, addedText(note)] };
+    return meter.fits(whole)
+      ? whole
+      : meter.fits(body) && isError
+        ? body
+        : shorten(body, { ...cutting, outline, advice: note });
+  }
+
   const { text } = stored;
   if (query.offset > text.length)
     return errorResult(`offset is past the end: the result has ${text.length} characters.`);
   const start = codePointStart(text, query.offset);
-  if (query.search !== undefined) return search(text, start, query.search, meter);
+  if (query.search !== undefined) return search(stored, start, query.search, meter);
   // Two code units hold any character, so that a page always moves on.
   const facts = {
     total: text.length,
-    tool: toolName,
+    tool: settings.toolName,
     id: query.id,
     start,
     maxLength: Math.max(query.pageLength, 2),

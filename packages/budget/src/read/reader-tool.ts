@@ -1,18 +1,45 @@
 import type { Context, ListToolsResult, RequestContext, Tool, ToolResult } from "@toolpipe/core";
-import { cutOf, isReader, READER_KEY, renameReader } from "@toolpipe/core/kit";
+import { isReader, namedReader, READER_KEY, renameReader } from "@toolpipe/core/kit";
 
 function readerTool(name: string): Tool {
   return {
     name,
-    description: "Reads on in a tool result that was cut, a page at a time, or searches it.",
+    description:
+      "Answers questions on a tool result that was cut, from the whole of it. The note at the result's end has its id and a map. " +
+      "Give one of jq, grep, search, lines or page, and ask for only what you need; with none of them it reads on from offset.",
     inputSchema: {
       type: "object",
       properties: {
-        id: { type: "string", description: "The id in the note at the end of the result." },
-        offset: { type: "integer", description: "Where to start, in characters. Default: 0." },
+        id: { type: "string", description: "The id in the note." },
+        jq: {
+          type: "string",
+          description:
+            "A jq program, to look up, count, filter or group. Its input . is the result's JSON, or the array of its JSON lines, " +
+            'CSV rows or lines of text, as the map says. Example: [.items[] | select(.state == "open")] | length',
+        },
+        grep: {
+          type: "string",
+          description:
+            "A JavaScript regular expression; start it with (?i) for any case. Gives the lines that match, numbered, and their total.",
+        },
+        context: { type: "integer", description: "With grep: how many lines to show round each match." },
         search: {
           type: "string",
-          description: "Text to find, in any case. Gives the offset and surroundings of each match.",
+          description:
+            "Plain text to find, in any case. Gives each match in its line or record, with its offset and JSON path.",
+        },
+        lines: {
+          type: "string",
+          description: 'A range of lines, as "120-180", or "-50" for the last fifty.',
+        },
+        page: {
+          type: "integer",
+          description:
+            "A document's page or sheet, or a tile of an image, from 1. It may go with jq or grep.",
+        },
+        offset: {
+          type: "integer",
+          description: "Where to read on or search from, in characters. Default: 0.",
         },
       },
       required: ["id"],
@@ -39,9 +66,9 @@ const MAX_PREFIXES = 4;
 
 /** A gateway that knows nothing of notes may have put a prefix before the tool that a note names, as before the called one. */
 export async function withListedReader(result: ToolResult, context: Context): Promise<ToolResult> {
-  const tool = cutOf(result)?.cut.tool;
+  const tool = namedReader(result);
   const called = context.call.name;
-  if (typeof tool !== "string" || tool === called || (await context.tool(tool))) return result;
+  if (tool === undefined || tool === called || (await context.tool(tool))) return result;
   for (const { index, 0: separator } of [...called.matchAll(/[_.:/-]+/g)].slice(0, MAX_PREFIXES)) {
     const listed = await context.tool(called.slice(0, index) + separator + tool);
     if (listed && isReader(listed)) return renameReader(result, () => listed.name);

@@ -1,14 +1,38 @@
-import type { Context, Store, ToolResult } from "@toolpipe/core";
-import { fetchOffloaded, isOffloaded, parseExact } from "@toolpipe/core/kit";
+import type { Context, Store, StoreEntry, ToolResult } from "@toolpipe/core";
+import { fetchOffloaded, isOffloaded, parseExact, wasOffloaded } from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
-import { joinParts, partsOf, RESULT_TYPE } from "../parts.js";
+import { findData, type ResultText } from "../data/data.js";
+import type { Stretch } from "../data/stretch.js";
+import { partsOf, RESULT_TYPE, resultText } from "../parts.js";
 
 /** For all stores together. A text that is longer is kept too, alone. */
 const MAX_CHARACTERS = 2 ** 26;
 const IDLE_MS = 5 * 60_000;
 
+type Found = ReturnType<typeof findData>;
+
+/** The text of a result that is being read. */
+export class StoredText implements ResultText {
+  readonly text: string;
+  readonly blocks: Stretch[];
+  #found: Found | undefined;
+
+  constructor({ text, blocks }: ResultText) {
+    this.text = text;
+    this.blocks = blocks;
+  }
+
+  /** Its data, or that of one page. The parsed value is not kept, as it takes several times the memory of its text. */
+  data(page?: Stretch): Found {
+    if (page) return findData(this, page);
+    this.#found ??= findData(this);
+    if (this.#found.data) this.#found.data.value = undefined;
+    return this.#found;
+  }
+}
+
 /** The texts that are being read, so that a result is parsed once and not for each of its pages. */
-const texts = new LRUCache<string, { text: string }>({
+const texts = new LRUCache<string, StoredText>({
   maxSize: MAX_CHARACTERS,
   sizeCalculation: ({ text }) => Math.min(text.length + 1, MAX_CHARACTERS),
   ttl: IDLE_MS,
@@ -20,22 +44,39 @@ const texts = new LRUCache<string, { text: string }>({
 const storeNumbers = new WeakMap<Store, number>();
 let storeCount = 0;
 
-/** The text of a result in a store, or why this caller can't have it. */
+/** Why a caller can't have what it asks for. Unless the id `isOwn`, a server further in may know it. */
+export interface Refusal {
+  refusal: string;
+  isOwn?: boolean;
+}
+
+const NOT_THIS_SERVERS =
+  "That id is not one of this server's. If its note came from another server's tool, use that server's tool to read it. " +
+  "If this server has been restarted since, call the tool again.";
+
+/** The text of a result in a store, the entry if it is some other file, or why this caller can't have it. */
 export async function storedText(
   store: Store,
   id: string,
   context: Context,
-): Promise<{ text: string } | { refusal: string }> {
+): Promise<StoredText | StoreEntry | Refusal> {
   if (!storeNumbers.has(store)) storeNumbers.set(store, storeCount++);
   const key = `${storeNumbers.get(store)} ${id}`;
   const known = texts.get(key);
   // The store is asked each time: it knows whose the result is, and whether it has expired.
   const found = known ? await isOffloaded(store, id, context) : await fetchOffloaded(store, id, context);
-  if (!found) return { refusal: "That id has expired, or is not one of this caller's." };
-  if (found === true) return known as { text: string };
-  if ("failure" in found) return { refusal: `The result can't be read now: ${found.failure}.` };
-  if (found.mimeType !== RESULT_TYPE) return { refusal: "That id is a file's; read it as a resource." };
-  const read = { text: joinParts(partsOf(parseExact(new TextDecoder().decode(found.data)) as ToolResult)) };
+  const isOwn = !!known || wasOffloaded(store, id);
+  if (!found)
+    return {
+      refusal: isOwn ? "That id has expired, or is not one of this caller's." : NOT_THIS_SERVERS,
+      isOwn,
+    };
+  if (found === true) return known as StoredText;
+  if ("failure" in found) return { refusal: `The result can't be read now: ${found.failure}.`, isOwn };
+  if (found.mimeType !== RESULT_TYPE) return found;
+  const read = new StoredText(
+    resultText(partsOf(parseExact(new TextDecoder().decode(found.data)) as ToolResult)),
+  );
   texts.set(key, read);
   return read;
 }

@@ -1,0 +1,34 @@
+// Lines end at a line feed, and are numbered from 1. A line feed at the very end starts no line.
+
+export function linesOf(text: string): string[] {
+  const lines = text.split(/\r?\n/);
+  if (lines.at(-1) === "") lines.pop();
+  return lines;
+}
+
+export function lineCount(text: string): number {
+  return text === "" ? 0 : lineCounter(text)(text.length - 1);
+}
+
+/** Gives the number of the line at an offset. Offsets that rise cost one reading of the text in all. */
+export function lineCounter(text: string): (offset: number) => number {
+  let [number, start, end] = [1, 0, -1];
+  const endOfLine = (): number => text.indexOf("\n", start) + 1 || Infinity;
+  return (offset) => {
+    if (offset < start) [number, start, end] = [1, 0, -1];
+    if (end < 0) end = endOfLine();
+    for (; end <= offset; number++) {
+      start = end;
+      end = endOfLine();
+    }
+    return number;
+  };
+}
+
+/** Where the line with this number starts; the text's length if there is none. */
+export function startOfLine(text: string, number: number): number {
+  let start = 0;
+  for (let line = 1; line < number && start < text.length; line++)
+    start = text.indexOf("\n", start) + 1 || text.length;
+  return start;
+}

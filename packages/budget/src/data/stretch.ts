@@ -1,0 +1,40 @@
+/** A stretch of a result's text, from `start` up to but not including `end`. */
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
+export function sizeOf({ start, end }: Stretch): number {
+  return end - start;
+}
+
+export function largestOf<Each extends Stretch>(stretches: Each[]): Each | undefined {
+  return stretches.reduce<Each | undefined>(
+    (most, each) => (most && sizeOf(most) >= sizeOf(each) ? most : each),
+    undefined,
+  );
+}
+
+/** The index of the last of these stretches, which are in order, that starts at or before an offset; -1 if none does. */
+export function indexAt(stretches: Stretch[], offset: number): number {
+  let [low, high] = [0, stretches.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((stretches[middle] as Stretch).start <= offset) low = middle + 1;
+    else high = middle;
+  }
+  return low - 1;
+}
+
+/** A text's pages, which form feeds part. One at the very end starts no page. */
+export function pagesOf(text: string): Stretch[] {
+  const pages: Stretch[] = [];
+  let start = 0;
+  for (let end = text.indexOf("\f"); end >= 0; end = text.indexOf("\f", start)) {
+    pages.push({ start, end });
+    start = end + 1;
+  }
+  return pages.length > 0 && text.slice(start).trim() === ""
+    ? pages
+    : [...pages, { start, end: text.length }];
+}

@@ -1,0 +1,49 @@
+import { isNamingKey, keyInBraces, memberPath, piped } from "../data/path.js";
+import type { PathMap } from "./paths.js";
+import { jsonOf } from "./scalars.js";
+import type { Shape } from "./shape.js";
+
+const MAX_LENGTH = 240;
+
+/** A jq query on the paths of this very JSON, whose answer is short. */
+export function exampleQuery(map: PathMap): string {
+  const query = map.mainList ? listQuery(map, map.mainList) : undefined;
+  return query && query.length <= MAX_LENGTH ? query : map.root.types.array > 0 ? "length" : "keys[:20]";
+}
+
+function listQuery(map: PathMap, list: Shape): string {
+  const items = list.items as Shape;
+  const isKeyed = list.list?.keys !== undefined;
+  const fields = items.children.filter(
+    ({ key = "", types }) => /^.{1,40}$/.test(key) && types.object + types.array === 0,
+  );
+  if (fields.length === 0) return isKeyed ? piped(list.path, "keys[:10]") : piped(list.path, ".[:3]");
+
+  const choices = fields.flatMap((field) => {
+    const [value, ...others] = map.description(field).values ?? [];
+    return value !== undefined && others.length > 0 && jsonOf(value).length <= 40 ? [{ field, value }] : [];
+  });
+  const filter =
+    choices.find(({ value }) => typeof value === "string" && /^\p{L}/u.test(value)) ?? choices[0];
+  const others = fields.filter((field) => field !== filter?.field);
+  const shown = [
+    ...new Set([...others.filter(({ key = "" }) => isNamingKey(key)), ...others, ...fields]),
+  ].slice(0, 2);
+  const test =
+    filter && `${memberPath(isKeyed ? ".value" : ".", filter.field.key)} == ${jsonOf(filter.value)}`;
+  const isMixed = items.types.object < items.count || (isKeyed && list.children.length > 1);
+  const steps = isKeyed
+    ? [
+        piped(list.path, "to_entries[]"),
+        isMixed && 'select(.value | type == "object")',
+        test && `select(${test})`,
+        ".key",
+      ]
+    : [
+        items.path,
+        isMixed && "objects",
+        test && `select(${test})`,
+        `{${shown.map(({ key = "" }) => keyInBraces(key)).join(", ")}}`,
+      ];
+  return `[${steps.filter(Boolean).join(" | ")}][:10]`;
+}

@@ -1,0 +1,129 @@
+// Folds the lines of a log into kinds: lines that differ only in their numbers, ids and names.
+
+/** Lines that are alike. `first` and `last` are indexes. */
+export interface Kind {
+  first: number;
+  last: number;
+  count: number;
+  /** 3 for a fatal error, 2 for an error, 1 for a warning or a word of failure, and else 0. */
+  severity: number;
+  /** Its words, with a mark for each that varies. */
+  words: string[];
+  /** How many of its words hardly any other line has. */
+  rareWords: number;
+  /** The plain word in it that the fewest lines have. */
+  keyword?: string;
+}
+
+/** A line's kind is told from its start. */
+const FORM_LENGTH = 300;
+const VARIES = "#";
+const PLAIN_WORD = /^\w[\w-]{3,30}$/;
+const BETWEEN_WORDS = /[\s,;:="'`()[\]{}<>|/\\]+/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's colour codes
+const COLOUR = /\x1b\[[\d;]*m/g;
+
+const LEVEL =
+  /\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|CRITICAL|FATAL)\b|(?<=\blevel"?[=:] ?"?)[a-z]+/;
+const SEVERITIES = [
+  /\b(?:FATAL|PANIC|CRITICAL|CRIT|EMERG(?:ENCY)?|OOMKilled|SIG(?:SEGV|ABRT)|[Ff]atal|panic(?:ked)?|[Ss]egmentation fault|[Oo]ut of memory)\b|^F\d{4} /,
+  /\b(?:ERROR|ERR|SEVERE|FAIL(?:ED|URE)?|Traceback)\b|(?:Error|Exception)(?![\w/]|\.\w)|\berror(?:[:\]]|\[| [A-Z]+\d)|[=:] ?"?error\b|^E\d{4} |(?:\b[Ss]tatus(?:_?[Cc]ode)?"?[=: ]+|HTTP\/[\d.]+"? )5\d\d\b/,
+  /(?<![\w/-])(?:WARN(?:ING)?|[Ww]arn(?:ing)?|error|[Ff]ail(?:ed|ure)|[Dd]enied|[Rr]efused|[Tt]imed out|exception)(?![\w/-]|\.\w)|^W\d{4} /,
+];
+const ANY_SEVERITY = new RegExp(SEVERITIES.map(({ source }) => source).join("|"));
+
+export function withoutColour(line: string): string {
+  return line.includes("\x1b") ? line.replace(COLOUR, "") : line;
+}
+
+/** How bad a line is, and where it says so. */
+export function severityOf(line: string): { severity: number; at: number } {
+  if (!ANY_SEVERITY.test(line)) return { severity: 0, at: 0 };
+  const index = SEVERITIES.findIndex((pattern) => pattern.test(line));
+  return { severity: SEVERITIES.length - index, at: line.search(SEVERITIES[index] as RegExp) };
+}
+
+const REPORT =
+  /\b(?:FATAL|PANIC|ERROR|ERR!|FAIL(?:ED)?|Traceback|panic|error|fatal)(?:[:\]]| [A-Z(]|\[)|^\w*(?:Error|Exception):|^\W*(?:FATAL|ERROR|FAIL)|\bFATAL\b/;
+
+/** Whether a line reports an error, and doesn't only speak of one as source code or prose may. */
+export function isReport(line: string): boolean {
+  return REPORT.test(line) && !/[,;{]$/.test(line);
+}
+
+/** The level that a line names near its start, as it is written. */
+export function levelOf(line: string): string | undefined {
+  return LEVEL.exec(line.slice(0, 100))?.[0];
+}
+
+/** A line's words, with a mark for each that has a digit. */
+export function wordsOf(line: string): string[] {
+  return line
+    .slice(0, FORM_LENGTH)
+    .split(BETWEEN_WORDS)
+    .filter(Boolean)
+    .map((word) => (/\d/.test(word) ? VARIES : word));
+}
+
+/** The most lines of a text that something may be in and be rare. */
+export function rareCount(lines: number): number {
+  return Math.min(Math.max(Math.floor(lines / 300), 1), 20);
+}
+
+/** The kinds of these lines, in the order in which they first come. */
+export function kindsOf(lines: string[]): Kind[] {
+  const forms = new Map<string, Kind>();
+  for (const [index, coloured] of lines.entries()) {
+    const line = withoutColour(coloured);
+    const words = wordsOf(line);
+    if (words.length > 0)
+      fold(forms, {
+        first: index,
+        last: index,
+        count: 1,
+        severity: severityOf(line).severity,
+        words,
+        rareWords: 0,
+      });
+  }
+
+  const counts = new Map<string, number>();
+  for (const { words, count } of forms.values()) for (const word of words) add(counts, word, count);
+  const most = rareCount(lines.length);
+  const isRare = (word: string): boolean => word !== VARIES && (counts.get(word) ?? 0) <= most;
+  // An id with no digit is known by the word before it, which mostly has a number or a rare word after it.
+  const varyingAfter = new Map<string, number>();
+  for (const { words, count } of forms.values()) {
+    for (const [index, word] of words.entries())
+      if (word === VARIES || isRare(word)) add(varyingAfter, words[index - 1] ?? "", count);
+  }
+  const isLabel = (word = ""): boolean =>
+    word !== VARIES &&
+    (varyingAfter.get(word) ?? 0) > Math.max((counts.get(word) ?? lines.length) * 0.8, most);
+
+  const kinds = new Map<string, Kind>();
+  for (const form of forms.values()) {
+    const words = form.words.map((word, index) =>
+      isRare(word) && isLabel(form.words[index - 1]) ? VARIES : word,
+    );
+    const [keyword] = words
+      .filter((word) => PLAIN_WORD.test(word))
+      .sort((a, b) => (counts.get(a) ?? 0) - (counts.get(b) ?? 0));
+    fold(kinds, { ...form, words, rareWords: words.filter(isRare).length, keyword });
+  }
+  return [...kinds.values()];
+}
+
+function fold(kinds: Map<string, Kind>, kind: Kind): void {
+  const key = kind.severity + kind.words.join(" ");
+  const known = kinds.get(key);
+  if (!known) kinds.set(key, kind);
+  else {
+    known.count += kind.count;
+    known.last = Math.max(known.last, kind.last);
+  }
+}
+
+function add(counts: Map<string, number>, word: string, count: number): void {
+  counts.set(word, (counts.get(word) ?? 0) + count);
+}

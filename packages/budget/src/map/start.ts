@@ -1,0 +1,70 @@
+// Where the short start of a mapped result ends.
+import type { Data } from "../data/data.js";
+import { type Container, JsonCursor } from "../data/json-cursor.js";
+import { indexAt, type Stretch } from "../data/stretch.js";
+
+/** A start has about this many characters of the data, or up to twice as many to show its first record whole. */
+export const START_LENGTH = 800;
+/** How much is shown of the words before the data. */
+const MAX_LEAD = 1200;
+
+export function endOfDataStart(text: string, data: Data, limit: number): number {
+  if (data.start > Math.min(MAX_LEAD, limit)) return endOfLines(text, MAX_LEAD, limit);
+  const short = Math.min(data.start + START_LENGTH, limit);
+  const long = Math.min(short + START_LENGTH, limit);
+  return (
+    endOfRecord(text, data, short) ?? endOfRecord(text, data, long) ?? endOfField(text, data, short) ?? short
+  );
+}
+
+/** The last end of a line in a text's first `length` characters, or in twice as many; that length if the first line is longer. */
+export function endOfLines(text: string, length: number, limit: number): number {
+  const end = Math.min(length, limit);
+  return endOfLine(text, 0, end) ?? endOfLine(text, 0, Math.min(end + length, limit)) ?? end;
+}
+
+/** The last end of a line after `from` and up to `limit`. */
+function endOfLine(text: string, from: number, limit: number): number | undefined {
+  const length = text.slice(from, limit).lastIndexOf("\n") + 1;
+  return length > 0 ? from + length : undefined;
+}
+
+/** The last end of a record up to `limit`: of a row, a JSON line, or an item of the outermost list that goes on there. */
+function endOfRecord(text: string, { start, values }: Data, limit: number): number | undefined {
+  if (values.length === 0) return endOfRow(text, start, limit);
+  const index = Math.max(indexAt(values, limit), 0);
+  const value = values[index] as Stretch;
+  const before = value.end <= limit ? value : values[index - 1];
+  if (before) return withLineEnd(text, before.end, limit);
+  const list = openAt(text, value.start, limit).find(({ isArray, ended, endedContainers }) =>
+    isArray ? ended > 0 : ended > 1 && endedContainers >= ended,
+  );
+  return list && withLineEnd(text, list.lastEnd, limit);
+}
+
+/** For JSON whose first record is too long: the end of a line, or else of a field. */
+function endOfField(text: string, { start }: Data, limit: number): number | undefined {
+  return (
+    endOfLine(text, start, limit) ?? openAt(text, start, limit).findLast(({ ended }) => ended > 0)?.lastEnd
+  );
+}
+
+function openAt(text: string, start: number, limit: number): Container[] {
+  const cursor = new JsonCursor(text, start);
+  cursor.advanceTo(limit);
+  return cursor.open;
+}
+
+function withLineEnd(text: string, end: number, limit: number): number {
+  return end + (/^,?\r?\n/.exec(text.slice(end, limit))?.[0].length ?? 0);
+}
+
+/** A line break between quotes is inside a cell. */
+function endOfRow(text: string, start: number, limit: number): number | undefined {
+  let [end, isQuoted]: [number | undefined, boolean] = [undefined, false];
+  for (const { index, 0: found } of text.slice(start, limit).matchAll(/"|\r?\n|\r/g)) {
+    if (found === '"') isQuoted = !isQuoted;
+    else if (!isQuoted) end = start + index + found.length;
+  }
+  return end;
+}

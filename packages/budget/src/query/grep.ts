@@ -1,0 +1,64 @@
+import { linesOf } from "../data/lines.js";
+import { clip, clipAround } from "../slice.js";
+import { type GrepJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
+
+/** One line may be all of a result. */
+const MAX_LINE_LENGTH = 1000;
+
+/** Writes what `grep -n -C` would: a colon after the number of a match, a dash after that of a line round it. */
+export function grep({ pattern, input, firstLine, context, hasPages }: GrepJob): Output {
+  const expression = compile(pattern);
+  if (typeof expression === "string") return { text: "", error: expression };
+  const lines = linesOf(input);
+  const places = lines.map((line) => line.replace(/^\f/, "").search(expression));
+  const output: string[] = [];
+  let [total, length, clipped, written, page, toldPage] = [0, 0, 0, -1, 1, 0];
+
+  function write(index: number): void {
+    const [line, place] = [lines[index] as string, places[index] as number];
+    if (line.length > MAX_LINE_LENGTH) clipped++;
+    output.push(
+      `${index + firstLine}${place < 0 ? "-" : ":"} ${clipAround(line, Math.max(place, 0), MAX_LINE_LENGTH)}`,
+    );
+    length += (output.at(-1) as string).length + 1;
+    written = index;
+  }
+
+  for (const [index, place] of places.entries()) {
+    if (hasPages) page += (lines[index] as string).split("\f").length - 1;
+    if (place < 0) continue;
+    total++;
+    const from = Math.max(index - context, written + 1);
+    if (hasPages && page !== toldPage) output.push(`-- page ${page}`);
+    else if (context > 0 && written >= 0 && from > written + 1) output.push("--");
+    toldPage = page;
+    for (let each = from; each <= Math.min(index + context, lines.length - 1); each++) write(each);
+    if (length > MAX_OUTPUT_LENGTH) return TOO_MUCH_OUTPUT;
+  }
+
+  const hints = [
+    `${total} of ${lines.length} lines match.`,
+    total === 0 && !expression.ignoreCase && "Case counts, unless the expression starts with (?i).",
+    clipped > 0 &&
+      `Lines of over ${MAX_LINE_LENGTH} characters are shortened: lines gives one whole, and search each match in it.`,
+  ];
+  return { text: output.join("\n"), hint: hints.filter(Boolean).join(" ") };
+}
+
+/** The expression, or what is wrong with it. */
+function compile(pattern: string): RegExp | string {
+  // JavaScript would read it as a set of the letters in its name.
+  const [posixClass] = /\[:(?:alnum|alpha|blank|digit|lower|punct|space|upper|xdigit):\]/.exec(pattern) ?? [];
+  if (posixClass)
+    return `grep takes a JavaScript regular expression, which has no ${posixClass}; use \\d, \\w, \\s or a range.`;
+  const source = pattern.replace(/^\(\?i\)/, "");
+  const flags = source === pattern ? "" : "i";
+  // The `u` flag refuses escapes that need none, such as \- and \", but only with it is \p{L} a letter.
+  try {
+    return new RegExp(source, /\\[pPu]\{|\p{Extended_Pictographic}/u.test(source) ? `${flags}u` : flags);
+  } catch (error) {
+    const { message } = error as Error;
+    const cause = message.slice(message.lastIndexOf(": ") + 2);
+    return `Invalid regular expression: /${clip(source, 100)}/: ${cause}. To find plain text, use search.`;
+  }
+}

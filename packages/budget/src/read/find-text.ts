@@ -1,0 +1,34 @@
+/** Each UTF-16 code unit's in lower case, or 0 if that has not been needed yet. */
+const folded = new Uint16Array(0x10000);
+
+function fold(unit: number): number {
+  if (folded[unit] === 0) {
+    const lower = String.fromCharCode(unit).toUpperCase().toLowerCase();
+    folded[unit] = lower.length === 1 ? lower.charCodeAt(0) : unit;
+  }
+  return folded[unit] as number;
+}
+
+/**
+ * The offsets at which a text has a needle, in any case and without overlap. This is the search of Knuth, Morris and
+ * Pratt, since on repetitive text a regular expression and `indexOf` both take the text's length times the needle's.
+ */
+export function* offsetsOf(needle: string, text: string, start: number): Generator<number> {
+  if (needle.length > text.length - start) return;
+  const units = Uint16Array.from({ length: needle.length }, (_, index) => fold(needle.charCodeAt(index)));
+  /** For each start of the needle, the length of the longest shorter one that it ends with. */
+  const borders = new Uint32Array(units.length);
+  const extend = (length: number, unit: number): number => {
+    let matched = length;
+    while (matched > 0 && units[matched] !== unit) matched = borders[matched - 1] as number;
+    return units[matched] === unit ? matched + 1 : 0;
+  };
+  for (let index = 1; index < units.length; index++)
+    borders[index] = extend(borders[index - 1] as number, units[index] as number);
+  for (let index = start, matched = 0; index < text.length; index++) {
+    matched = extend(matched, fold(text.charCodeAt(index)));
+    if (matched < units.length) continue;
+    yield index + 1 - matched;
+    matched = 0;
+  }
+}

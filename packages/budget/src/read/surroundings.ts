@@ -1,0 +1,121 @@
+// Shows a match in what it belongs to, and in nothing else: its record in JSON, or its line.
+import { endOfString, isRecord, literalAt, parseExact, parseJson } from "@toolpipe/core/kit";
+import type { Data } from "../data/data.js";
+import { type Container, compact, endOfContainer, JsonCursor } from "../data/json-cursor.js";
+import { lineCounter } from "../data/lines.js";
+import { isNamingKey, memberPath } from "../data/path.js";
+import { indexAt, type Stretch, sizeOf } from "../data/stretch.js";
+import { clip, clipAround } from "../slice.js";
+
+/** A line or a record up to this length is shown whole. */
+const WHOLE_LENGTH = 320;
+/** A longer object is a list of records, or holds one. */
+const MAX_RECORD_LENGTH = 32_000;
+const SUMMARY_LENGTH = 200;
+const MAX_PATH_LENGTH = 200;
+const PARENTS = 3;
+const PARENT_LENGTH = 80;
+/** How far back the lines are looked for that a line is indented under. */
+const LOOK_BACK = 20_000;
+
+/** Gives the function that shows the match at an offset. It is called with offsets that rise. */
+export function surroundings(text: string, data: Data | undefined): (offset: number) => string {
+  const lineAt = lineCounter(text);
+  const values = data?.values ?? [];
+  let current: { index: number; cursor: JsonCursor } | undefined;
+  return (offset) => {
+    const index = indexAt(values, offset);
+    const value = values[index];
+    if (!value || offset >= value.end) return oneLine(`line ${lineAt(offset)}: ${inLine(text, offset)}`);
+    if (current?.index !== index) current = { index, cursor: new JsonCursor(text, value.start) };
+    const { cursor } = current;
+    const passed = cursor.advanceTo(offset + 1);
+    const members = [...(values.length > 1 ? [index] : []), ...cursor.members()];
+    const path = clip(members.reduce<string>(memberPath, "."), MAX_PATH_LENGTH);
+    const isInString =
+      passed > offset && text[cursor.tokenStart] === '"' && passed === endOfString(text, cursor.tokenStart);
+    const token = isInString ? { start: cursor.tokenStart, end: passed } : scalarAt(text, offset);
+    const record = recordIn(text, values.length > 1 ? cursor.open : cursor.open.slice(1), value);
+    return oneLine(`${path} ${inRecord(text, offset, token, record, cursor.open.at(-1))}`);
+  };
+}
+
+function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, " ").trimEnd();
+}
+
+function scalarAt(text: string, offset: number): Stretch {
+  const before = /[\w.+-]*$/.exec(text.slice(Math.max(offset - 100, 0), offset))?.[0] ?? "";
+  const after = /^.[\w.+-]*/s.exec(text.slice(offset, offset + 100))?.[0] ?? "";
+  return { start: offset - before.length, end: offset + after.length };
+}
+
+/** The outermost of the open containers that is one among many: an issue, and not the label in it that has matched. */
+function recordIn(text: string, open: Container[], value: Stretch): Stretch | undefined {
+  for (const { start, isArray } of open.slice(0, 16)) {
+    const end = endOfContainer(text, start, Math.min(start + MAX_RECORD_LENGTH, value.end));
+    const isAmongMany = end !== undefined && (start === value.start || (end - start) * 2 < sizeOf(value));
+    if (isAmongMany && (!isArray || start === open.at(-1)?.start)) return { start, end };
+  }
+  return undefined;
+}
+
+function inRecord(
+  text: string,
+  offset: number,
+  token: Stretch,
+  record: Stretch | undefined,
+  holder: Container | undefined,
+): string {
+  const json = record && compact(text.slice(record.start, record.end));
+  if (json && json.length <= WHOLE_LENGTH) return `in ${json}`;
+  // A key is of little use without the start of its value.
+  const isKey = holder?.keyStart === token.start;
+  const end = isKey
+    ? token.end + (/^[^\n,{[}]*/.exec(text.slice(token.end, token.end + 80))?.[0].length ?? 0)
+    : token.end;
+  const found = clipAround(
+    text.slice(token.start, end),
+    offset - token.start,
+    json ? WHOLE_LENGTH / 2 : WHOLE_LENGTH,
+  );
+  return `${isKey ? "at" : "="} ${found}${json ? ` in ${summaryOf(json)}` : ""}`;
+}
+
+/** The short fields of a long record, first those that say which it is. */
+function summaryOf(json: string): string {
+  const record = parseJson(json) && parseExact(json);
+  if (!isRecord(record)) return clip(json, SUMMARY_LENGTH);
+  const keys = Object.keys(record).sort((a, b) => Number(isNamingKey(b)) - Number(isNamingKey(a)));
+  let summary = "";
+  for (const key of keys) {
+    const value = record[key];
+    if (typeof value === "object" || (typeof value === "string" && value.length > 40 && !isNamingKey(key)))
+      continue;
+    const shown =
+      literalAt(record, key) ?? JSON.stringify(typeof value === "string" ? clip(value, 80) : value);
+    const field = `${JSON.stringify(key)}:${shown},`;
+    if (summary.length + field.length > SUMMARY_LENGTH) break;
+    summary += field;
+  }
+  return `{${summary}…}`;
+}
+
+/** A line, and those that it is indented under, as a button is under its row. */
+function inLine(text: string, offset: number): string {
+  const above = text.slice(Math.max(offset - LOOK_BACK, 0), offset).split("\n");
+  const before = above.pop() as string;
+  const [after = ""] = text.slice(offset, offset + WHOLE_LENGTH * 2).split("\n", 1);
+  const line = before + after;
+  const parents: string[] = [];
+  let indent = line.search(/\S/);
+  for (const each of above.reverse()) {
+    if (indent <= 0 || parents.length === PARENTS) break;
+    const own = each.search(/\S/);
+    if (own < 0 || own >= indent) continue;
+    indent = own;
+    parents.push(clip(each.trim(), PARENT_LENGTH));
+  }
+  const shown = clipAround(line.trimStart(), before.trimStart().length, WHOLE_LENGTH);
+  return shown + parents.map((parent) => ` (under ${parent})`).join("");
+}
