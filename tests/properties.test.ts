@@ -2,6 +2,7 @@ import { annotationPreserver, audienceFilter } from "@toolpipe/annotation-preser
 import { budget } from "@toolpipe/budget";
 import { pipeline } from "@toolpipe/core";
 import { checkMiddleware } from "@toolpipe/core/testing";
+import { documentText } from "@toolpipe/documents";
 import { metaTools, unwrapEnvelope } from "@toolpipe/envelope";
 import * as arbitrary from "@toolpipe/fixtures/arbitraries";
 import { strict, through } from "@toolpipe/fixtures/helpers";
@@ -100,6 +101,7 @@ describe("the checks of @toolpipe/core/testing", () => {
   test.each([
     ...Object.entries(STAGES).map(([name, stages]) => [name, pipeline(stages)]),
     ["repair", repair()],
+    ["documentText", documentText({ store: memoryStore() })],
     [
       "budget",
       budget({ maxTokens: 200, store: memoryStore() }),

@@ -14,7 +14,7 @@ import { repair } from "@toolpipe/repair";
 import { memoryStore } from "@toolpipe/store";
 import { dropsSchemas, halves } from "./halves.js";
 import { hostBudget } from "./host-budget.js";
-import { hostMediaGate } from "./host-media-gate.js";
+import { hostDocuments, hostMediaGate } from "./host-media.js";
 import { mediaOptions } from "./limits.js";
 import { plainBlocks } from "./plain-blocks.js";
 import { checkProfile, type HostProfile, profilesRule } from "./profile.js";
@@ -60,6 +60,7 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
     hostBudget(host ?? {}, store),
     host && plainBlocks(host),
     host ? hostMediaGate(host, { store, resize }) : mediaGate({ ...mediaOptions({}), store }),
+    host && hostDocuments(host, store),
     halves(host),
     repair({ misfitsAsErrors: !!host?.checksOutputSchema && !dropsSchemas(host) }),
   ];

@@ -27,6 +27,7 @@ export function budgetOptions(host: Traits, isError = false, toolLimit?: number)
   return {
     maxMessageBytes: MAX_MESSAGE_BYTES,
     links: fateOf(host, "link", isError) === "reads",
+    images: fateOf(host, "image") === "reads",
     ...((host.maxBytes ?? Infinity) < Infinity && { maxBytes: resultLimitOf(host) }),
     ...(maxTokens && {
       maxTokens,

@@ -2,6 +2,7 @@ import * as annotationPreserver from "@toolpipe/annotation-preserver";
 import * as budget from "@toolpipe/budget";
 import type { Middleware, Store } from "@toolpipe/core";
 import type { MiddlewareDescription } from "@toolpipe/core/kit";
+import * as documents from "@toolpipe/documents";
 import * as envelope from "@toolpipe/envelope";
 import * as mediaGate from "@toolpipe/media-gate";
 import * as metaForwarder from "@toolpipe/meta-forwarder";
@@ -28,6 +29,7 @@ export const USABLE: Usable[] = [
     defaultsFor: ({ maxBytes, maxMessageBytes }) =>
       (maxBytes ?? maxMessageBytes) === undefined && { maxTokens: 25_000 },
   },
+  { ...documents.description, make: documents.documentText },
   { ...envelope.description, make: envelope.unwrapEnvelope },
   {
     ...mediaGate.description,

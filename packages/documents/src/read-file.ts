@@ -1,0 +1,80 @@
+import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
+import { decodeBase64, decodeHead, essenceOf, mimeTypeOf } from "@toolpipe/core/kit";
+import { WorkerPool } from "@toolpipe/core/worker";
+import type { FileInResult, Settings } from "./options.js";
+import type { Job, Reading } from "./reading.js";
+
+const readers = new WorkerPool<Job, Reading>("./readers/worker.js", import.meta.url);
+
+const OFFICE_TYPE =
+  /^application\/vnd\.(?:openxmlformats-officedocument\.(?:wordprocessingml|spreadsheetml)|ms-(?:word|excel)\.\w+\.macroenabled)/;
+const OFFICE_NAME = /\.(?:docx|xlsx|docm|xlsm)$/i;
+const ZIP = "PK\x03\x04";
+/** The share of the time limit after which a long PDF gives the pages that it has. */
+const STOP_SHARE = 0.8;
+
+/** Reads a file by what its first bytes say that it is. `deadline` is that of the whole result. */
+export async function readFile(
+  file: FileInResult,
+  settings: Settings,
+  deadline: number,
+  signal: AbortSignal,
+): Promise<Reading> {
+  const { maxBytes, timeoutMs } = settings;
+  const head = decodeHead(file.data, 1024);
+  const type = essenceOf(mimeTypeOf(file.data, file.mimeType) ?? "");
+  const claimsOffice = OFFICE_TYPE.test(type) || OFFICE_NAME.test(file.uri ?? "");
+  if (/^(?:image|audio|video|font)\//.test(type)) return undefined;
+  const isText = !head.startsWith("%PDF-") && !head.startsWith(ZIP) && beginsAsText(head, file.mimeType);
+  const claimsPdf = type.endsWith("pdf");
+  const format = claimsPdf ? "pdf" : claimsOffice || head.startsWith(ZIP) ? "office" : undefined;
+  if (!format && !isText) return undefined;
+  if (file.data.length * 0.75 > maxBytes + 2) {
+    return format === "office" && !claimsOffice
+      ? undefined
+      : { failure: `it is over the limit of ${maxBytes} bytes` };
+  }
+  const bytes = decodeBase64(file.data);
+  if (!bytes) return format && { failure: "its data is not base64" };
+  if (!format) return decode(bytes, file.mimeType);
+  if (bytes.length === 0) return { failure: "it is empty" };
+
+  const left = deadline - Date.now();
+  const tooLate = { failure: `the result's files ran past the time limit of ${timeoutMs / 1000} s` };
+  if (left <= 0) return tooLate;
+  // A small Buffer is a view of a pool that other data is in, all of which would be copied to the worker.
+  const job: Job = {
+    format,
+    bytes: new Uint8Array(bytes),
+    claimsOffice,
+    maxBytes,
+    stopAt: Date.now() + left * STOP_SHARE,
+  };
+  const outcome = await readers.run(job, { timeoutMs: left, signal });
+  return "value" in outcome
+    ? outcome.value
+    : outcome.cause === "time"
+      ? tooLate
+      : { failure: outcome.failure };
+}
+
+/** Text has hardly any control characters, unless it is UTF-16, which says so. */
+function beginsAsText(head: string, mimeType = ""): boolean {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these match bytes, not text
+  const controls = head.replace(/[^\x00-\x06\x0e-\x19\x1c-\x1f]/g, "").length;
+  if (/^(?:\xff\xfe|\xfe\xff)/.test(head) || /charset="?utf-16/i.test(mimeType)) return true;
+  const isLabelled = /^text\/|json|xml|yaml|csv|toml|sql|script/i.test(mimeType);
+  return isLabelled ? controls <= head.length / 50 : controls === 0 && /^[ -~\s]{4}|^\xef\xbb\xbf/.test(head);
+}
+
+function decode(bytes: Uint8Array, mimeType = ""): Reading {
+  const encoding = normalizeEncoding(/;\s*charset="?([^";\s]+)/i.exec(mimeType)?.[1] ?? "") ?? "utf-8";
+  const text = legacyHookDecode(bytes, encoding);
+  const unread = text.length - text.replaceAll("\ufffd", "").length;
+  if (unread > text.length / 4)
+    return { failure: `it is not text in ${encoding}; its type has to name its charset` };
+  return {
+    text,
+    remarks: unread > 0 ? [`${unread} characters are not ${encoding}, and stand as \ufffd`] : [],
+  };
+}

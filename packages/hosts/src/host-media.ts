@@ -1,0 +1,60 @@
+import type { Awaitable, ContentBlock, Context, Middleware, Store, ToolResult } from "@toolpipe/core";
+import { andThen, blocksOf, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
+import type { FileInResult } from "@toolpipe/documents";
+import { type MediaGateOptions, mediaGate, mediaObjection } from "@toolpipe/media-gate";
+import { mediaOptions, resultLimitOf } from "./limits.js";
+import type { Traits } from "./profile.js";
+import { fateOf, kindOf } from "./reading.js";
+import { forTheModel, type ResultHook } from "./widgets.js";
+
+/** A page with hundreds of icons in it would otherwise have more images than a model's API takes in one request. */
+const MAX_EXTRACTED = 20;
+
+/** `mediaGate` with a host's limits, which for an error may be others. */
+export function hostMediaGate(host: Traits, { store, resize }: MediaGateOptions): Middleware {
+  const [usual, forErrors] = [false, true].map((isError) =>
+    mediaGate({
+      ...mediaOptions(host, isError),
+      store,
+      resize: fateOf(host, "image", isError) === "reads" ? resize : undefined,
+      extract: true,
+      maxExtracted: MAX_EXTRACTED,
+    }),
+  ) as [Middleware, Middleware];
+  const gate = (result: ToolResult, context: Context): Awaitable<ToolResult> =>
+    (result?.isError ? forErrors : usual).result?.(result, context) ?? result;
+
+  return { ...usual, result: onBlocks(host, gate) };
+}
+
+/** `documentText` for the files that the gate would withhold from this host. It is loaded at the first of them. */
+export function hostDocuments(host: Traits, store: Store): Middleware {
+  const [usual, forErrors] = [false, true].map((isError) => {
+    const objection = mediaObjection({ ...mediaOptions(host, isError), maxBytes: resultLimitOf(host) });
+    const reads = (file: FileInResult): boolean => objection({ type: "resource", ...file }, 0) !== undefined;
+    const options = { store, reads, links: fateOf(host, "link", isError) === "reads" };
+    const read: ResultHook = async (result, context) =>
+      (await import("@toolpipe/documents")).documentText(options).result?.(result, context) ?? result;
+    return (result: ToolResult, context: Context): Awaitable<ToolResult> =>
+      blocksOf(result)?.some((block) => isFileAnd(block, reads)) ? read(result, context) : result;
+  }) as [ResultHook, ResultHook];
+  const hook = throughEnvelopes((result, context) => (result?.isError ? forErrors : usual)(result, context));
+  return { name: "documentText", result: onBlocks(host, hook) };
+}
+
+function isFileAnd(block: ContentBlock, test: (file: FileInResult) => boolean): boolean {
+  const payload = payloadOf(block);
+  return payload !== undefined && kindOf(block) === "embeddedFile" && test(payload);
+}
+
+/** A widget's data keeps its copies of the payloads, so a hook that replaces them is given the blocks alone. */
+function onBlocks(host: Traits, hook: ResultHook): ResultHook {
+  return forTheModel(host, (result, context, use) => {
+    if (!use || result?.structuredContent === undefined) return hook(result, context);
+    const { structuredContent } = result;
+    const blocks = omit(result, "structuredContent");
+    return andThen(hook(blocks, context), (changed) =>
+      changed === blocks ? result : { ...changed, structuredContent },
+    );
+  });
+}
