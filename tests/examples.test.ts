@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { makeClient, stdio } from "@toolpipe/fixtures/connect";
 import { node, ROOT, run, through } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
@@ -6,7 +8,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { redact } from "../examples/dist/redact.js";
 
 test("the demo shows what came in, what went out and who changed what", async () => {
-  const [image, annotated, structured, resource, links] = (await node("examples/dist/demo.js")).stdout
+  const [image, annotated, structured, resource, links, large] = (await node("examples/dist/demo.js")).stdout
     .trim()
     .split("\n\n");
   expect(image).toMatch(
@@ -18,6 +20,12 @@ test("the demo shows what came in, what went out and who changed what", async ()
   );
   expect(resource).toMatch(/came in.*resource demo:.*went out.*include_media: true.*mediaGate changed/s);
   expect(links).toMatch(/came in.*resource_link.*went out.*resource_link.*changes +none/s);
+  expect(large).toMatch(/\[Cut .*"late" \(4\).* gives \[7,5007,10007,15007\]$/s);
+});
+
+test("the README has the demo's large result", () => {
+  const read = (file) => readFileSync(join(ROOT, file), "utf8");
+  expect(read("README.md").replace(/^\/\/ → .*\n/gm, "")).toContain(read("examples/src/large-result.ts"));
 });
 
 test("the server gives its structured content as text too", async () => {

@@ -12,8 +12,10 @@ const SUITES = [
   "scaling",
   "shapes",
   "paging",
+  "queries",
   "proxy-stdio",
   "proxy-http",
+  "questions",
 ];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUITES;
@@ -21,11 +23,15 @@ const unknown = chosen.find((suite) => !SUITES.includes(suite));
 if (unknown) throw new Error(`There is no suite "${unknown}"; the suites are ${SUITES.join(", ")}`);
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
-console.log("| measure | cost | baseline | ratio | target |\n|---|---|---|---|---|");
-for (const suite of chosen) {
+if (chosen.some((name) => name !== "questions"))
+  console.log("| measure | cost | baseline | ratio | target |\n|---|---|---|---|---|");
+for (const suite of chosen.filter((name) => name !== "questions")) {
   for (const { name, cost, baseline, ratio, target, unit = "µs" } of inChild<Row[]>(`./${suite}.js`, "run")) {
     const amount = (value: number): string => `${Number(value.toPrecision(3)).toLocaleString("en")} ${unit}`;
     const verdict = target === undefined ? "" : `≤ ${target}× ${ratio <= target ? "met" : "MISSED"}`;
     console.log(`| ${name} | ${amount(cost)} | ${amount(baseline)} | ${ratio.toFixed(2)}× | ${verdict} |`);
   }
 }
+// These are no times, and have a table of their own.
+if (chosen.includes("questions"))
+  console.log(`\n${inChild<string[]>("./questions/costs.js", "table").join("\n")}`);

@@ -1,5 +1,6 @@
 import { pipeline } from "@toolpipe/core";
 import { metaTools } from "@toolpipe/envelope";
+import { ISSUES } from "@toolpipe/fixtures/asking";
 import { TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { httpHandler, listen, script } from "@toolpipe/fixtures/connect";
 import { hostTools, PICTURE } from "@toolpipe/fixtures/host-results";
@@ -130,6 +131,40 @@ describe.concurrent("Claude Code, with a list of the tools that it allows,", () 
     const outcomes = await outcomesOn("claude-code", (group) => ({ ...proxied(group), allowed }), rows);
     expect(outcomes.log_110000.faults).toEqual(faults);
   });
+});
+
+test.concurrent.for(["codex-cli", "claude-code"])(
+  "%s gives its model the map and a query's answer inline",
+  async (host, { expect }) => {
+    function* asking() {
+      const first = yield { name: "issues" };
+      const { id } = JSON.parse(/Go on with read_result (\{.*?\})/.exec(first.text)[1]);
+      const jq = '[.items[] | select(.state == "open" and any(.labels[]; .name == "p0")) | .number]';
+      return [first.text, (yield { name: "read_result", arguments: { id, jq } }).text];
+    }
+    const [map, answer] = await drive(host, proxied("asked"), asking());
+    for (const line of ['.next_cursor = "page-2"', ".items: array of 3000", '"open" (2000), "closed" (1000)'])
+      expect(map).toContain(line);
+    const numbers = ISSUES.filter(({ state, labels }) => state === "open" && labels.length > 0).map(
+      ({ number }) => number,
+    );
+    expect(answer).toContain(JSON.stringify(numbers));
+    expect(map.length + answer.length).toBeLessThan(8000);
+  },
+);
+
+test.concurrent("Codex CLI gives its model a PDF's text, and a later page when it asks", async ({
+  expect,
+}) => {
+  function* asking() {
+    const first = yield { name: "report" };
+    const call = JSON.parse(/For one, call read_result (\{.*?\})/.exec(first.text)[1]);
+    return [first.text, (yield { name: "read_result", arguments: { ...call, page: 77 } }).text];
+  }
+  expect(await drive("codex-cli", proxied("asked"), asking())).toEqual([
+    expect.stringContaining("Chapter 1. "),
+    expect.stringContaining("Chapter 77. "),
+  ]);
 });
 
 test.concurrent.for(["codex-cli", "gemini-cli", "claude-code", "opencode", "qwen-code"])(

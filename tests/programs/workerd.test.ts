@@ -19,9 +19,10 @@ const config :Workerd.Config = (services = [(name = "main", worker = (
   compatibilityDate = "2024-01-01",
 ))]);`;
 
-test("core and the four middleware do in workerd, which has none of Node's modules, what they do in Node", async () => {
+/** What a Worker in this folder prints. */
+async function inWorkerd(name) {
   const cwd = await scratch(onTestFinished);
-  const worker = fileURLToPath(new URL("worker.js", import.meta.url));
+  const worker = fileURLToPath(new URL(name, import.meta.url));
   await run(
     program("esbuild"),
     [worker, "--bundle", "--format=esm", "--platform=browser", "--outfile=bundle.js"],
@@ -33,10 +34,21 @@ test("core and the four middleware do in workerd, which has none of Node's modul
     cwd,
     env: { PATH: process.env.PATH, HOME: cwd },
   });
+  return JSON.parse(stdout);
+}
 
-  const { globals, answers } = JSON.parse(stdout);
+test("core and the four middleware do in workerd, which has none of Node's modules, what they do in Node", async () => {
+  const { globals, answers } = await inWorkerd("worker.js");
   expect(globals).toEqual([]);
   expect(answers).toEqual(await exercise(RESULT));
   expect(answers[0].content.map(({ type }) => type)).toEqual(["text", "text", "resource_link", "text"]);
   expect(answers[1].contents[0].blob).toBe(png(8, 8));
+});
+
+test("budget maps and searches there too, and says that a query has no thread to run in", async () => {
+  expect(await inWorkerd("budget-worker.js")).toEqual([
+    expect.stringContaining(".[].price: number; 0 to 1999"),
+    expect.stringContaining("line 1502: loaf-1500,1500"),
+    "The query could not run, as this runtime has no worker threads.",
+  ]);
 });

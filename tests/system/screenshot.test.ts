@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { budget } from "@toolpipe/budget";
 import { pipeline } from "@toolpipe/core";
 import { connect, listen } from "@toolpipe/fixtures/connect";
 import { scratch } from "@toolpipe/fixtures/helpers";
@@ -18,7 +19,7 @@ const section = (_, n) =>
   `<section style="height:690px"><h1>Loaf ${n + 1}</h1><img src="/photo" width=480 style="float:right"><p>${"Rye needs a sour, a long rest and a hot oven. ".repeat(40)}</p><button style="font-size:28px">Order</button></section>`;
 const PAGE = `<body style="font:18px sans-serif;margin:0 40px">${Array.from({ length: 12 }, section).join("")}`;
 
-test("a real full-page screenshot comes out under 1 MB and 2000 px, and the original reads back", async () => {
+test("a real full-page screenshot comes out under 1 MB and 2000 px, and the original reads back, whole and as a tile", async () => {
   const home = await scratch(onTestFinished);
   const picture = await (await photo(480, 320)).jpeg().toBuffer();
   const { url, close } = await listen((request, response) =>
@@ -49,12 +50,14 @@ test("a real full-page screenshot comes out under 1 MB and 2000 px, and the orig
   const shot = await readFile(file);
 
   const cell = { sdk: "v1", transport: "http" };
+  const store = fileStore({ directory: join(home, "store") });
   const onServer = pipeline([
+    budget({ maxTokens: 10_000, store }),
     mediaGate({
       maxBytes: 1_000_000,
       maxDimension: 2000,
       resize,
-      store: fileStore({ directory: join(home, "store") }),
+      store,
     }),
   ]);
   const client = await connect(
@@ -73,4 +76,27 @@ test("a real full-page screenshot comes out under 1 MB and 2000 px, and the orig
   expect(createHash("sha256").update(blob, "base64").digest()).toEqual(
     createHash("sha256").update(shot).digest(),
   );
+
+  const { id } = JSON.parse(/read_result (\{.*?\})/.exec(note.text)[1]);
+  const [tile, place] = (await client.callTool({ name: "read_result", arguments: { id, page: 4 } })).content;
+  const [top, bottom] = /x 0 to 1280 and y (\d+) to (\d+) .* at full resolution/
+    .exec(place.text)
+    .slice(1)
+    .map(Number);
+  const part = open(image(shot.toString("base64"))).extract({
+    left: 0,
+    top,
+    width: 1280,
+    height: bottom - top,
+  });
+  // With its photographs the tile is too large as a PNG, so its pixels are only close to the original's.
+  const [pixels, original] = await Promise.all(
+    [open(tile), part].map((each) => each.removeAlpha().raw().toBuffer()),
+  );
+  expect(pixels.length).toBe(original.length);
+  expect(
+    pixels.reduce((sum, value, index) => sum + Math.abs(value - original[index]), 0) / pixels.length,
+  ).toBeLessThan(4);
+  if (process.env.SAVE_SCREENSHOT)
+    await writeFile(`${process.env.SAVE_SCREENSHOT}.tile.png`, tile.data, "base64");
 });
