@@ -1,4 +1,5 @@
 // `npm start`: calls the official "everything" server through a pipeline, and shows what each middleware did.
+// Then it shows how a large result is cut and queried.
 import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
@@ -72,3 +73,6 @@ for (const call of CALLS) {
   show("changes", lines.length > 0 ? lines : ["none"]);
 }
 await client.close();
+
+console.log("\nA large result, its map and one query");
+await import("./large-result.js");
