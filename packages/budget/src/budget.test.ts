@@ -54,7 +54,7 @@ const budgets = fc.oneof(
     .integer({ min: 100, max: 500 })
     .map((limit) => ({ options: { maxTokens: limit, countTokens: words }, limit, size: tokensOf(words) })),
 );
-const FEW = { ...arbitrary.SEEDED, numRuns: arbitrary.SEEDED.numRuns / 3 };
+const FEW = { ...arbitrary.SEEDED, numRuns: Math.ceil(arbitrary.SEEDED.numRuns / 3) };
 
 test("the pages, joined, are the original text, and none exceeds the budget", () =>
   fc.assert(

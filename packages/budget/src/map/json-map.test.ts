@@ -85,12 +85,12 @@ test("for any JSON the map is within its budget, and its example and its paths a
           (line) => /^\.(?:[\w.]|\[(?:"(?:[^"\\]|\\.)*")?\])*(?=: | = )/.exec(line) ?? [],
         );
         const found = await read({
-          jq: `[${paths.map((path) => `([${path.replace(/\]|\.\w+/g, "$&?")}] | length > 0)`).join(", ")}] | all`,
+          jq: `[${paths.map((path) => `([${path.replace(/\[(?:"(?:[^"\\]|\\.)*")?\]|\.\w+/g, "$&?")}] | length > 0)`).join(", ")}] | all`,
         });
         expect(found.content[0].text).toBe("true");
       },
     ),
-    { ...SEEDED, numRuns: SEEDED.numRuns / 5 },
+    { ...SEEDED, numRuns: Math.ceil(SEEDED.numRuns / 5) },
   ));
 
 test.each([
