@@ -37,10 +37,11 @@ const MIN_TABLE_SHARE = 0.02;
 const MAX_PAGES = 1000;
 const MAX_REMARKS = 12;
 
-/** The data in a text or in a part of it. If there is none, `remarks` may say why. */
+/** The data in a text or in a part of it. If there is none, `remarks` may say why. With `needsJson`, a text that has no JSON is not tried as a table. */
 export function findData(
   { text, blocks }: ResultText,
   within: Stretch = { start: 0, end: text.length },
+  needsJson = false,
 ): { data?: Data; remarks: string[] } {
   if (sizeOf(within) > MAX_DATA_LENGTH)
     return {
@@ -56,6 +57,7 @@ export function findData(
     remarks,
   );
   if (json && json.size > sizeOf(within) * MIN_JSON_SHARE) return { data: json, remarks: [] };
+  if (!json && needsJson) return { remarks };
 
   const others = sections.filter(
     (section, index) =>

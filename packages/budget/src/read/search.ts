@@ -32,7 +32,7 @@ export function search(stored: StoredText, start: number, given: string, meter: 
       ],
     };
   }
-  const show = surroundings(text, stored.data().data);
+  const show = surroundings(text, stored.jsonValues());
   const matches = offsets.map((offset) => ({
     line: `${offset}: ${show(offset)}`,
     next: offset + needle.length,

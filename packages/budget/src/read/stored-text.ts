@@ -16,6 +16,7 @@ export class StoredText implements ResultText {
   readonly text: string;
   readonly blocks: Stretch[];
   #found: Found | undefined;
+  #values: Stretch[] | undefined;
 
   constructor({ text, blocks }: ResultText) {
     this.text = text;
@@ -25,8 +26,21 @@ export class StoredText implements ResultText {
   /** Its data, or that of one page. The parsed value is not kept, as it takes several times the memory of its text. */
   data(page?: Stretch): Found {
     if (page) return findData(this, page);
-    this.#found ??= findData(this);
-    if (this.#found.data) this.#found.data.value = undefined;
+    return this.#found ?? this.#keep(findData(this));
+  }
+
+  /** Where its JSON stands. A search needs only that, and so is spared the parsing of a table. */
+  jsonValues(): Stretch[] {
+    if (!this.#values) {
+      const found = this.#found ?? findData(this, undefined, true);
+      if (found.data) this.#keep(found);
+      this.#values = found.data?.values ?? [];
+    }
+    return this.#values;
+  }
+
+  #keep({ data, remarks }: Found): Found {
+    this.#found = { data: data && { ...data, value: undefined }, remarks };
     return this.#found;
   }
 }

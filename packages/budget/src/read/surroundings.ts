@@ -1,6 +1,5 @@
 // Shows a match in what it belongs to, and in nothing else: its record in JSON, or its line.
 import { endOfString, isRecord, literalAt, parseExact, parseJson } from "@toolpipe/core/kit";
-import type { Data } from "../data/data.js";
 import { type Container, compact, endOfContainer, JsonCursor } from "../data/json-cursor.js";
 import { lineCounter } from "../data/lines.js";
 import { isNamingKey, memberPath } from "../data/path.js";
@@ -18,10 +17,9 @@ const PARENT_LENGTH = 80;
 /** How far back the lines are looked for that a line is indented under. */
 const LOOK_BACK = 20_000;
 
-/** Gives the function that shows the match at an offset. It is called with offsets that rise. */
-export function surroundings(text: string, data: Data | undefined): (offset: number) => string {
+/** Gives the function that shows the match at an offset; `values` are where the text has JSON. It is called with offsets that rise. */
+export function surroundings(text: string, values: Stretch[]): (offset: number) => string {
   const lineAt = lineCounter(text);
-  const values = data?.values ?? [];
   let current: { index: number; cursor: JsonCursor } | undefined;
   return (offset) => {
     const index = indexAt(values, offset);
