@@ -35,6 +35,9 @@ export interface MediaGateOptions {
   maxExtracted?: number;
 }
 
+/** The MIME type in a store of the plan of an image's tiles. */
+export const TILE_PLAN_TYPE = "application/vnd.toolpipe.tiles+json";
+
 const defaults = {
   mode: "pass",
   maxBytes: Infinity,

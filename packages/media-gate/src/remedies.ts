@@ -8,11 +8,12 @@ import {
   type Payload,
   placeholder,
   placeholderText,
+  servePages,
 } from "@toolpipe/core/kit";
 import type { Limits } from "./limits.js";
-import type { Settings } from "./options.js";
+import { type Settings, TILE_PLAN_TYPE } from "./options.js";
 import type { Fitted, Resizer } from "./resizer.js";
-import { type TilesOffer, tiles } from "./tiles.js";
+import type { TilesOffer } from "./tiles.js";
 
 /** A payload that can't pass as it is. */
 export interface Refused {
@@ -38,7 +39,13 @@ export interface Remedy {
 export function remedies(settings: Settings): (refused: Refused, context: Context) => Promise<Remedy> {
   const { store, resize, maxDimension } = settings;
   const resizer = typeof resize === "function" ? resize() : resize;
-  const offerTiles = store && resizer?.crops ? tiles(store, resizer, settings) : undefined;
+  // Few images are shrunk, so start-up is spared the code for their tiles.
+  const tiling = store && resizer?.crops ? { ...settings, store } : undefined;
+  if (tiling && resizer) {
+    servePages(tiling.store, TILE_PLAN_TYPE, async (request, context) =>
+      (await import("./tiles.js")).tileServer(tiling.store, resizer)(request, context),
+    );
+  }
 
   async function shrink(
     bytes: Uint8Array | undefined,
@@ -85,7 +92,10 @@ export function remedies(settings: Settings): (refused: Refused, context: Contex
     const size = payload.data.length;
     if (fitted && "data" in fitted) {
       const data = encodeBase64(fitted.data);
-      const offer = kept?.id === undefined ? undefined : await offerTiles?.(kept.id, fitted, context);
+      const offer =
+        tiling && kept?.id !== undefined
+          ? await (await import("./tiles.js")).offerTiles(kept.id, fitted, tiling, context)
+          : undefined;
       const told = (advice?: string): string =>
         `[image resized: ${describe(fitted, size, data.length, advice)}${whereabouts}]`;
       const note = Object.assign(

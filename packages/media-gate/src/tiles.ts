@@ -9,14 +9,11 @@ import {
   type PageServer,
   readerCall,
   readerOf,
-  servePages,
   withNamedReader,
 } from "@toolpipe/core/kit";
 import { limits } from "./limits.js";
-import type { Settings } from "./options.js";
+import { type Settings, TILE_PLAN_TYPE } from "./options.js";
 import type { Fitted, Region, Resizer } from "./resizer.js";
-
-const PLAN_TYPE = "application/vnd.toolpipe.tiles+json";
 
 /** All that it takes to make a tile, so that any gate on the store can, in any process. */
 interface Plan {
@@ -48,44 +45,43 @@ const MAX_TILE_BYTES = 3 * 2 ** 20;
 const NOTE_BYTES = 2000;
 const ENCODINGS = ["image/png", "image/jpeg", "image/webp"];
 
-/** Serves a store's tiles, and gives the function that offers those of an image; it offers none if no tool could give them. */
-export function tiles(
-  store: Store,
-  resizer: Resizer,
-  settings: Settings,
-): (image: string, fitted: Fitted, context: Context) => Promise<TilesOffer | undefined> {
-  servePages(store, PLAN_TYPE, tileServer(store, resizer));
-  return async (image, { width, original }, context) => {
-    const reader = readerOf(context, store);
-    if (!reader || width === original.width) return undefined;
-    const { accepts, roomAfter } = limits(settings);
-    const room = Math.min(roomAfter(0), Math.min(reader.maxBytes, settings.maxResultBytes) - NOTE_BYTES);
-    if (room <= 0) return undefined;
-    const plan: Plan = {
-      version: 1,
-      image,
-      width: original.width,
-      height: original.height,
-      side: Math.min(settings.maxDimension, MAX_SIDE),
-      maxBytes: Math.min(Math.floor(room / 4) * 3, MAX_TILE_BYTES),
-      mimeTypes: ENCODINGS.filter(accepts),
-    };
-    const kept = await offload(
-      store,
-      { data: new TextEncoder().encode(JSON.stringify(plan)), mimeType: PLAN_TYPE },
-      context,
-    );
-    if ("failure" in kept) return undefined;
-    const { columns, rows } = gridOf(plan);
-    const order =
-      columns > 1 && rows > 1 ? `in rows of ${columns}` : rows > 1 ? "from the top" : "from the left";
-    const call = readerCall(reader.tool, kept.id, { page: 1 });
-    const advice = `to read small text, ${call} gives the first of ${columns * rows} tiles at full resolution, ${order}`;
-    return { tool: reader.tool, id: kept.id, advice };
+/** Plans the tiles of the stored `image`; `undefined` if it has lost no pixels, or if no tool could give them. */
+export async function offerTiles(
+  image: string,
+  { width, original }: Fitted,
+  settings: Settings & { store: Store },
+  context: Context,
+): Promise<TilesOffer | undefined> {
+  const { store } = settings;
+  const reader = readerOf(context, store);
+  if (!reader || width === original.width) return undefined;
+  const { accepts, roomAfter } = limits(settings);
+  const room = Math.min(roomAfter(0), Math.min(reader.maxBytes, settings.maxResultBytes) - NOTE_BYTES);
+  if (room <= 0) return undefined;
+  const plan: Plan = {
+    version: 1,
+    image,
+    width: original.width,
+    height: original.height,
+    side: Math.min(settings.maxDimension, MAX_SIDE),
+    maxBytes: Math.min(Math.floor(room / 4) * 3, MAX_TILE_BYTES),
+    mimeTypes: ENCODINGS.filter(accepts),
   };
+  const kept = await offload(
+    store,
+    { data: new TextEncoder().encode(JSON.stringify(plan)), mimeType: TILE_PLAN_TYPE },
+    context,
+  );
+  if ("failure" in kept) return undefined;
+  const { columns, rows } = gridOf(plan);
+  const order =
+    columns > 1 && rows > 1 ? `in rows of ${columns}` : rows > 1 ? "from the top" : "from the left";
+  const call = readerCall(reader.tool, kept.id, { page: 1 });
+  const advice = `to read small text, ${call} gives the first of ${columns * rows} tiles at full resolution, ${order}`;
+  return { tool: reader.tool, id: kept.id, advice };
 }
 
-function tileServer(store: Store, resizer: Resizer): PageServer {
+export function tileServer(store: Store, resizer: Resizer): PageServer {
   return async ({ entry, id, page, tool }, context) => {
     const plan = JSON.parse(new TextDecoder().decode(entry.data)) as Plan;
     if (plan.version !== 1) return errorResult("These tiles were planned by a later version of toolpipe.");
