@@ -19,7 +19,9 @@ export interface Kind {
 const FORM_LENGTH = 300;
 const VARIES = "#";
 const PLAIN_WORD = /^\w[\w-]{3,30}$/;
-const BETWEEN_WORDS = /[\s,;:="'`()[\]{}<>|/\\]+/;
+const SEPARATORS = String.raw`\s,;:="'\`()[\]{}<>|/\\`;
+const BETWEEN_WORDS = new RegExp(`[${SEPARATORS}]+`);
+const WORD_WITH_DIGIT = new RegExp(`(?<![^${SEPARATORS}])[^${SEPARATORS}\\d]*\\d[^${SEPARATORS}]*`, "g");
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's colour codes
 const COLOUR = /\x1b\[[\d;]*m/g;
 
@@ -30,6 +32,8 @@ const SEVERITIES = [
   /\b(?:ERROR|ERR|SEVERE|FAIL(?:ED|URE)?|Traceback)\b|(?:Error|Exception)(?![\w/]|\.\w)|\berror(?:[:\]]|\[| [A-Z]+\d)|[=:] ?"?error\b|^E\d{4} |(?:\b[Ss]tatus(?:_?[Cc]ode)?"?[=: ]+|HTTP\/[\d.]+"? )5\d\d\b/,
   /(?<![\w/-])(?:WARN(?:ING)?|[Ww]arn(?:ing)?|error|[Ff]ail(?:ed|ure)|[Dd]enied|[Rr]efused|[Tt]imed out|exception)(?![\w/-]|\.\w)|^W\d{4} /,
 ];
+/** Where a line's severity may lie in a word that has digits. */
+const SEVERITY_IN_DIGITS = /^[EFW]\d|[=: ]5\d\d\b(?<=(?:[Ss]tatus|HTTP).{1,16})|error [A-Z]/;
 const ANY_SEVERITY = new RegExp(SEVERITIES.map(({ source }) => source).join("|"));
 
 export function withoutColour(line: string): string {
@@ -58,11 +62,7 @@ export function levelOf(line: string): string | undefined {
 
 /** A line's words, with a mark for each that has a digit. */
 export function wordsOf(line: string): string[] {
-  return line
-    .slice(0, FORM_LENGTH)
-    .split(BETWEEN_WORDS)
-    .filter(Boolean)
-    .map((word) => (/\d/.test(word) ? VARIES : word));
+  return line.slice(0, FORM_LENGTH).replace(WORD_WITH_DIGIT, VARIES).split(BETWEEN_WORDS).filter(Boolean);
 }
 
 /** The most lines of a text that something may be in and be rare. */
@@ -72,28 +72,15 @@ export function rareCount(lines: number): number {
 
 /** The kinds of these lines, in the order in which they first come. */
 export function kindsOf(lines: string[]): Kind[] {
-  const forms = new Map<string, Kind>();
-  for (const [index, coloured] of lines.entries()) {
-    const line = withoutColour(coloured);
-    const words = wordsOf(line);
-    if (words.length > 0)
-      fold(forms, {
-        first: index,
-        last: index,
-        count: 1,
-        severity: severityOf(line).severity,
-        words,
-        rareWords: 0,
-      });
-  }
+  const forms = formsOf(lines);
 
   const counts = new Map<string, number>();
-  for (const { words, count } of forms.values()) for (const word of words) add(counts, word, count);
+  for (const { words, count } of forms) for (const word of words) add(counts, word, count);
   const most = rareCount(lines.length);
   const isRare = (word: string): boolean => word !== VARIES && (counts.get(word) ?? 0) <= most;
   // An id with no digit is known by the word before it, which mostly has a number or a rare word after it.
   const varyingAfter = new Map<string, number>();
-  for (const { words, count } of forms.values()) {
+  for (const { words, count } of forms) {
     for (const [index, word] of words.entries())
       if (word === VARIES || isRare(word)) add(varyingAfter, words[index - 1] ?? "", count);
   }
@@ -102,7 +89,7 @@ export function kindsOf(lines: string[]): Kind[] {
     (varyingAfter.get(word) ?? 0) > Math.max((counts.get(word) ?? lines.length) * 0.8, most);
 
   const kinds = new Map<string, Kind>();
-  for (const form of forms.values()) {
+  for (const form of forms) {
     const words = form.words.map((word, index) =>
       isRare(word) && isLabel(form.words[index - 1]) ? VARIES : word,
     );
@@ -112,6 +99,33 @@ export function kindsOf(lines: string[]): Kind[] {
     fold(kinds, { ...form, words, rareWords: words.filter(isRare).length, keyword });
   }
   return [...kinds.values()];
+}
+
+/** Folds the lines that differ only in their words with digits. Only the first of each is taken apart. */
+function formsOf(lines: string[]): Kind[] {
+  const forms = new Map<string, Kind>();
+  for (let index = 0; index < lines.length; index++) {
+    const line = withoutColour(lines[index] as string);
+    const start = line.slice(0, FORM_LENGTH).replace(WORD_WITH_DIGIT, VARIES);
+    const key =
+      line.length > FORM_LENGTH || SEVERITY_IN_DIGITS.test(line)
+        ? `${severityOf(line).severity}\n${start}`
+        : start;
+    const known = forms.get(key);
+    if (known) {
+      known.count++;
+      known.last = index;
+    } else
+      forms.set(key, {
+        first: index,
+        last: index,
+        count: 1,
+        severity: severityOf(line).severity,
+        words: wordsOf(line),
+        rareWords: 0,
+      });
+  }
+  return [...forms.values()].filter(({ words }) => words.length > 0);
 }
 
 function fold(kinds: Map<string, Kind>, kind: Kind): void {

@@ -109,3 +109,15 @@ test("a file's name is no error", async () => {
   );
   expect([note.includes("Last lines"), note.includes("Errors and")]).toEqual([true, false]);
 });
+
+test.each([
+  (status) => `10.0.0.1 - - "GET /rye HTTP/1.1" ${status} 0`,
+  (status) => `10:00:00 served status_code=${status}`,
+  (status) => `${status > 200 ? "E" : "I"}0301 10:00:00.1 7 oven.go:12] heat`,
+])(
+  "an error that differs from the other lines only in a number is not folded into them (%#)",
+  async (line) => {
+    const { map } = await cutDown(times(2000, (n) => line(n === 999 ? 503 : 200)).join("\n"));
+    expect(map[3]).toBe(`1000: ${line(503)}`);
+  },
+);
