@@ -100,6 +100,10 @@ test.each([
   expect((await read(file("prices", bytes, mimeType))).text).toBe("loaf,price\nGröße,2\n");
 });
 
+test("text with no label is known by its lack of control characters, in any script", async () => {
+  expect((await read(file("note", "東京のパン屋"))).text).toBe("東京のパン屋");
+});
+
 test("bytes of another charset than the label's are counted", async () => {
   expect(
     (await read(file("a.txt", Buffer.from("The Größe of a loaf", "latin1"), "text/plain"))).note,

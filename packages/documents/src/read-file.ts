@@ -64,7 +64,7 @@ function beginsAsText(head: string, mimeType = ""): boolean {
   const controls = head.replace(/[^\x00-\x06\x0e-\x19\x1c-\x1f]/g, "").length;
   if (/^(?:\xff\xfe|\xfe\xff)/.test(head) || /charset="?utf-16/i.test(mimeType)) return true;
   const isLabelled = /^text\/|json|xml|yaml|csv|toml|sql|script/i.test(mimeType);
-  return isLabelled ? controls <= head.length / 50 : controls === 0 && /^[ -~\s]{4}|^\xef\xbb\xbf/.test(head);
+  return isLabelled ? controls <= head.length / 50 : controls === 0 && head !== "";
 }
 
 function decode(bytes: Uint8Array, mimeType = ""): Reading {
