@@ -51,3 +51,8 @@ export function clipAround(text: string, index: number, length: number): string 
   const start = codePointStart(text, Math.min(index - Math.floor(length / 3), text.length - length));
   return `…${clip(text.slice(start), length)}`;
 }
+
+/** A text with one space for each run of white space and control characters, and none at its ends. */
+export function oneLine(text: string): string {
+  return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
+}

@@ -19,7 +19,7 @@ export { inexactNumbers } from "./json/numbers.js";
 export { parseExact, rememberLiterals } from "./json/parse.js";
 export { isWithinSize, jsonSize, utf8Length } from "./json/size.js";
 export { markDigits, stringifyExact, unmarkDigits } from "./json/stringify.js";
-export { endOfString, jsonIn, mapJsonStrings } from "./json/text.js";
+export { endOfString, jsonIn, mapJsonStrings, stringAt } from "./json/text.js";
 export {
   isRecord,
   jsonEqual,

@@ -1,5 +1,5 @@
 import type { ToolResult } from "@toolpipe/core";
-import { addedText, mapBlocks, parseJson, textOf, withText } from "@toolpipe/core/kit";
+import { addedText, mapBlocks, textOf, withText } from "@toolpipe/core/kit";
 import { findJson, openings } from "../data/find-json.js";
 import { compact } from "../data/json-cursor.js";
 import type { Meter } from "../meter.js";
@@ -32,9 +32,8 @@ function compactIn(text: string, isTooLong: (start: string) => boolean): string 
   if (openings(text, whole).next().done) return text;
   if (compact(text, isTooLong) === undefined) return undefined;
   let [output, copied] = ["", 0];
-  for (const { start, end } of findJson({ text, lineAt: () => 0 }, whole).values) {
-    const json = text.slice(start, end);
-    if (parseJson(json) !== undefined)
+  for (const { start, end, json } of findJson({ text, lineAt: () => 0 }, whole).values) {
+    if (json === text.slice(start, end))
       [output, copied] = [output + text.slice(copied, start) + compact(json), end];
   }
   return output + text.slice(copied);

@@ -23,7 +23,7 @@ import {
 import { cutBefore, withNote } from "../note.js";
 import type { Settings } from "../options.js";
 import { lengthOf, partsOf } from "../parts.js";
-import { codePointStart } from "../slice.js";
+import { clip } from "../slice.js";
 import { cut } from "./cut.js";
 import { type Cutting, storeWhole } from "./shorten.js";
 import { cutSource, wholeSource } from "./source.js";
@@ -196,6 +196,6 @@ function standInsFor(text: string, placeholder: string): string[] {
 
 /** The start of a text; nothing if that has base64 in it. */
 function startOf(text: string): string {
-  const start = text.slice(0, codePointStart(text, START_LENGTH));
+  const start = clip(text, START_LENGTH, "");
   return hasPayloads(start) ? "" : start;
 }

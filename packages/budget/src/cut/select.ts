@@ -63,7 +63,7 @@ export function select(
     const { block, text, offset = 0 } = part;
     if (shown.has(part) || (payloadOf(block)?.data.length ?? 0) > Math.max(room.bytes, 0)) continue;
     const maxLength = payloadOf(block) || priorityOf(part) > priorityOf(bulk) ? Infinity : startEnd - offset;
-    if (maxLength <= 0 && startEnd < Infinity) continue;
+    if (maxLength <= 0) continue;
     // A long text is not measured whole just to find that it is too long.
     const isShort = text.length <= Math.min(SHORT_ADDITION, maxLength);
     const cost = textOf(block) === undefined || isShort ? costOf(block) : undefined;

@@ -1,4 +1,5 @@
 // Tells a table from other text, and finds its separator and its header.
+import { countsOf } from "./counts.js";
 import { isFilled, rowsOf } from "./rows.js";
 import type { Stretch } from "./stretch.js";
 
@@ -84,8 +85,7 @@ function formWith(separator: string, sample: string, lines: RegExpExecArray[]): 
 }
 
 function usualWidth(rows: string[][]): number {
-  const counts = new Map<number, number>();
-  for (const { length } of rows) counts.set(length, (counts.get(length) ?? 0) + 1);
+  const counts = countsOf(rows.map(({ length }) => length));
   return [...counts].sort(([a, countOfA], [b, countOfB]) => countOfB - countOfA || b - a)[0]?.[0] ?? 0;
 }
 

@@ -1,5 +1,5 @@
 // Places in JSON text, which parsing would lose.
-import { endOfString } from "@toolpipe/core/kit";
+import { endOfString, stringAt } from "@toolpipe/core/kit";
 
 /** An object or array that is open at a cursor. */
 export interface Container {
@@ -62,9 +62,9 @@ export class JsonCursor {
 
   /** The index or key of the present member of each open container. */
   members(): (string | number)[] {
-    return this.open.flatMap(({ isArray, ended, keyStart }) => {
+    return this.open.flatMap<string | number>(({ isArray, ended, keyStart }) => {
       if (isArray) return [ended];
-      return keyStart < 0 ? [] : [JSON.parse(this.#text.slice(keyStart, endOfString(this.#text, keyStart)))];
+      return keyStart < 0 ? [] : [stringAt(this.#text, keyStart)];
     });
   }
 }

@@ -2,7 +2,7 @@
 import { type Data, findData, type ResultText } from "../data/data.js";
 import { lineCounter } from "../data/lines.js";
 import { type Stretch, sizeOf } from "../data/stretch.js";
-import { clip } from "../slice.js";
+import { clip, oneLine } from "../slice.js";
 
 const MAX_WORDS_AFTER = 500;
 const MAX_PAGES_TOLD = 12;
@@ -10,9 +10,7 @@ const MAX_PAGES_TOLD = 12;
 /** A cursor or a warning may follow the data, in words. */
 export function wordsAfter(text: string, { end }: Data): string[] {
   const after = text.slice(end);
-  const words = clip(after.replace(/^\s*(?:`{3,}|~{3,})?\s*/, ""), MAX_WORDS_AFTER)
-    .replace(/[\s\p{Cc}]+/gu, " ")
-    .trim();
+  const words = oneLine(clip(after.replace(/^\s*(?:`{3,}|~{3,})?\s*/, ""), MAX_WORDS_AFTER));
   if (words === "") return [];
   return [`After the data, from line ${lineCounter(text)(end + after.search(/\S/))}: ${words}`];
 }

@@ -1,5 +1,6 @@
 // Whether the keys of objects are ids, so that the objects are lists and not records.
 import { isRecord } from "@toolpipe/core/kit";
+import { countsOf } from "../data/counts.js";
 import { sampleFrom } from "./sample.js";
 import { Digits } from "./scalars.js";
 
@@ -36,9 +37,7 @@ export function kindOf(value: unknown): string {
 }
 
 export function usualKind(values: unknown[]): string | undefined {
-  const counts = new Map<string, number>();
-  for (const value of values) counts.set(kindOf(value), (counts.get(kindOf(value)) ?? 0) + 1);
-  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0];
+  return [...countsOf(values.map(kindOf))].sort(([, a], [, b]) => b - a)[0]?.[0];
 }
 
 function areAlike(objects: Record<string, unknown>[]): boolean {

@@ -1,4 +1,5 @@
 // Folds the lines of a log into kinds: lines that differ only in their numbers, ids and names.
+import { addCount } from "../data/counts.js";
 
 /** Lines that are alike. `first` and `last` are indexes. */
 export interface Kind {
@@ -75,14 +76,14 @@ export function kindsOf(lines: string[]): Kind[] {
   const forms = formsOf(lines);
 
   const counts = new Map<string, number>();
-  for (const { words, count } of forms) for (const word of words) add(counts, word, count);
+  for (const { words, count } of forms) for (const word of words) addCount(counts, word, count);
   const most = rareCount(lines.length);
   const isRare = (word: string): boolean => word !== VARIES && (counts.get(word) ?? 0) <= most;
   // An id with no digit is known by the word before it, which mostly has a number or a rare word after it.
   const varyingAfter = new Map<string, number>();
   for (const { words, count } of forms) {
     for (const [index, word] of words.entries())
-      if (word === VARIES || isRare(word)) add(varyingAfter, words[index - 1] ?? "", count);
+      if (word === VARIES || isRare(word)) addCount(varyingAfter, words[index - 1] ?? "", count);
   }
   const isLabel = (word = ""): boolean =>
     word !== VARIES &&
@@ -136,8 +137,4 @@ function fold(kinds: Map<string, Kind>, kind: Kind): void {
     known.count += kind.count;
     known.last = Math.max(known.last, kind.last);
   }
-}
-
-function add(counts: Map<string, number>, word: string, count: number): void {
-  counts.set(word, (counts.get(word) ?? 0) + count);
 }

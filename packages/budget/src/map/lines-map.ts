@@ -1,4 +1,5 @@
 // The map of a log, or of other lines.
+import { addCount } from "../data/counts.js";
 import { clipAround } from "../slice.js";
 import { isReport, type Kind, kindsOf, levelOf, rareCount, severityOf, withoutColour } from "./line-kinds.js";
 
@@ -17,6 +18,8 @@ interface Section {
   share: number;
   /** What it calls the lines that it leaves out; without one, it is a selection. */
   others?: string;
+  /** Whether its lines are chosen from the text's end, and so have to be turned round. */
+  isBackwards?: boolean;
 }
 
 export class LinesMap {
@@ -47,7 +50,7 @@ export class LinesMap {
     const common = usual.filter(({ count }) => count > most).sort((a, b) => b.count - a.count);
     this.#sections = [
       { title: "Errors and warnings, the worst first", kinds: errors, share: 0.45, others: "such" },
-      { title: "Last lines", kinds: last, share: 0.3 },
+      { title: "Last lines", kinds: last, share: 0.3, isBackwards: true },
       {
         title: "Rare lines",
         kinds: rare.sort((a, b) => b.rareWords - a.rareWords),
@@ -79,10 +82,10 @@ export class LinesMap {
         }
       }
     }
-    return [...shown].flatMap(([{ title, kinds, others }, lines]) => {
+    return [...shown].flatMap(([{ title, kinds, others, isBackwards }, lines]) => {
       if (lines.size === 0) return [];
       const hidden = kinds.slice(lines.size).reduce((sum, { count }) => sum + count, 0);
-      const inOrder = title === "Last lines" ? [...lines.values()].reverse() : [...lines.values()];
+      const inOrder = isBackwards ? [...lines.values()].reverse() : [...lines.values()];
       return [
         `${title}:`,
         ...inOrder,
@@ -119,7 +122,7 @@ function levelsIn(kinds: Kind[], lines: string[]): string {
   const counts = new Map<string, number>();
   for (const { first, count } of kinds) {
     const level = levelOf(withoutColour(lines[first] as string));
-    if (level) counts.set(level, (counts.get(level) ?? 0) + count);
+    if (level) addCount(counts, level, count);
   }
   const leveled = [...counts.values()].reduce((sum, count) => sum + count, 0);
   if (leveled * 4 < lines.length || counts.size > MAX_LEVELS) return "";

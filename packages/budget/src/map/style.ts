@@ -1,3 +1,4 @@
+import { countsOf } from "../data/counts.js";
 import { isReport, levelOf, withoutColour, wordsOf } from "./line-kinds.js";
 import { sampleFrom } from "./sample.js";
 
@@ -22,9 +23,8 @@ export function styleOf(lines: string[]): Style {
   // A log may be written in sentences.
   if (share(isSentences) >= 0.4) return filled.some(isReport) ? "text" : "prose";
 
-  const counts = new Map<string, number>();
   const forms = sample.map((line) => wordsOf(line).slice(0, 3).join(" "));
-  for (const form of forms) counts.set(form, (counts.get(form) ?? 0) + 1);
+  const counts = countsOf(forms);
   return share((_, index) => (counts.get(forms[index] as string) ?? 0) > 2) >= 0.6 ? "records" : "text";
 }
 

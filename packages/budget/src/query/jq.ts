@@ -23,7 +23,8 @@ export function jq({ program, input, isJson }: JqJob): Output {
     return { text: "", error: clip(message, MAX_MESSAGE_LENGTH) };
   }
   if (stdout.length > MAX_OUTPUT_LENGTH) return TOO_MUCH_OUTPUT;
-  const unknown = NOTHING.test(stdout.slice(0, SHORT_OUTPUT)) ? unknownField(program, json) : undefined;
+  const unknown =
+    isJson && NOTHING.test(stdout.slice(0, SHORT_OUTPUT)) ? unknownField(program, json) : undefined;
   return { text: stdout, hint: unknown && `There is no field "${unknown}" in this result.` };
 }
 

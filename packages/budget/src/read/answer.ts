@@ -99,7 +99,7 @@ async function jq(
       "Ask for less. If the result itself is too large for jq, grep and search still work.",
     );
   const { text, error, hint } = outcome.value;
-  if (error === undefined && (hint === undefined || !data) && text !== "") return { text };
+  if (error === undefined && hint === undefined) return { text: text || "[The query gave no output.]" };
 
   const subject = data
     ? [`. is ${data.subject}:`, ...data.remarks]
@@ -116,8 +116,7 @@ async function jq(
   };
   if (error !== undefined) return withShape(error, (told) => ({ text: told, isError: true }));
   if (text !== "") return withShape(`[${hint}]`, (note) => ({ text, note }));
-  const opening = `[The query gave no output.${hint && data ? ` ${hint}` : ""}]`;
-  return hint && data ? withShape(opening, (told) => ({ text: told })) : { text: opening };
+  return withShape(`[The query gave no output. ${hint}]`, (told) => ({ text: told }));
 }
 
 async function grep(text: string, part: Part | undefined, query: Query, cutting: Cutting): Promise<Answer> {

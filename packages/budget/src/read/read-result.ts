@@ -34,11 +34,7 @@ export async function readResult(
     const { text, note, isError, outline } = await answerQuery(stored, query, cutting);
     const body = { content: [addedText(text)], ...(isError && { isError }) };
     const whole = note === undefined ? body : { ...body, content: [...body.content, addedText(note)] };
-    return meter.fits(whole)
-      ? whole
-      : meter.fits(body) && isError
-        ? body
-        : shorten(body, { ...cutting, outline, advice: note });
+    return meter.fits(whole) ? whole : shorten(body, { ...cutting, outline, advice: note });
   }
 
   const { text } = stored;

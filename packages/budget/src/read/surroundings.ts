@@ -1,10 +1,10 @@
 // Shows a match in what it belongs to, and in nothing else: its record in JSON, or its line.
-import { endOfString, isRecord, literalAt, parseExact, parseJson } from "@toolpipe/core/kit";
+import { endOfString, isRecord, literalAt, parseJson, rememberLiterals } from "@toolpipe/core/kit";
 import { type Container, compact, endOfContainer, JsonCursor } from "../data/json-cursor.js";
 import { lineCounter } from "../data/lines.js";
 import { isNamingKey, memberPath } from "../data/path.js";
 import { indexAt, type Stretch, sizeOf } from "../data/stretch.js";
-import { clip, clipAround } from "../slice.js";
+import { clip, clipAround, oneLine } from "../slice.js";
 
 /** A line or a record up to this length is shown whole. */
 const WHOLE_LENGTH = 320;
@@ -36,10 +36,6 @@ export function surroundings(text: string, values: Stretch[]): (offset: number) 
     const record = recordIn(text, values.length > 1 ? cursor.open : cursor.open.slice(1), value);
     return oneLine(`${path} ${inRecord(text, offset, token, record, cursor.open.at(-1))}`);
   };
-}
-
-function oneLine(text: string): string {
-  return text.replace(/[\s\p{Cc}]+/gu, " ").trimEnd();
 }
 
 function scalarAt(text: string, offset: number): Stretch {
@@ -82,8 +78,9 @@ function inRecord(
 
 /** The short fields of a long record, first those that say which it is. */
 function summaryOf(json: string): string {
-  const record = parseJson(json) && parseExact(json);
+  const record = parseJson(json);
   if (!isRecord(record)) return clip(json, SUMMARY_LENGTH);
+  rememberLiterals(json, record, { hidden: false });
   const keys = Object.keys(record).sort((a, b) => Number(isNamingKey(b)) - Number(isNamingKey(a)));
   let summary = "";
   for (const key of keys) {

@@ -58,6 +58,7 @@ export function rememberLiterals(json: string, root: unknown, { hidden }: { hidd
       NUMBER.test(json);
       next = NUMBER.lastIndex;
       const literal = json.slice(at, next);
+      // None is inexact that is shorter than 1e999, and most numbers are.
       const holder = literal.length > 4 && mayBeInexact(literal) && isInexact(literal) && innermostValue();
       if (holder && typeof holder === "object") rememberLiteral(holder, keyIn(container), literal, hidden);
     }

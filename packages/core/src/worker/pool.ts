@@ -69,7 +69,10 @@ export class WorkerPool<Job, Value> {
 
   /** Whether the job got one of the places. */
   async #turn({ timeoutMs, signal }: JobLimits): Promise<boolean> {
-    if (this.#running < MAX_RUNNING) return ++this.#running > 0;
+    if (this.#running < MAX_RUNNING) {
+      this.#running++;
+      return true;
+    }
     return new Promise((resolve) => {
       const settle = (hasPlace: boolean): void => {
         this.#waiting.delete(start);
