@@ -43,6 +43,8 @@ export interface Caller {
   /** What the client has declared that it can do. */
   readonly clientCapabilities?: Record<string, unknown>;
   readonly authInfo?: AuthInfo;
+  /** The id of the HTTP session, where there is one. */
+  readonly sessionId?: string;
 }
 
 /** What every hook is told. */

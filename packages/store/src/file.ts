@@ -2,13 +2,14 @@ import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Store } from "@toolpipe/core";
 import { check, checkOptions, rules } from "@toolpipe/core/kit";
+import type { Origin } from "./ledger.js";
 import { createStore, HOUR, positive } from "./store.js";
 import { ENTRY, ignoreMissing, PARTIAL, Sweeper } from "./sweep.js";
 
 export interface FileStoreOptions {
   /** The folder, which is made if it is missing. Several processes may share it. */
   directory: string;
-  /** The most to keep; the oldest entries make room. 1 GiB. */
+  /** The most to keep; idle entries make room, and then those of the caller who has the most. 1 GiB. */
   maxBytes?: number;
   /** How long an entry can be read. 24 hours. */
   ttlMs?: number;
@@ -33,9 +34,9 @@ export function fileStore(options: FileStoreOptions): Store {
   let writing: Promise<unknown> = Promise.resolve();
 
   /** An entry gets its name only when it is whole and on the disk. */
-  async function write(key: string, bytes: Uint8Array): Promise<void> {
+  async function write(key: string, bytes: Uint8Array, origin: Origin): Promise<void> {
     await mkdir(directory, { recursive: true, mode: 0o700 });
-    await sweeper.makeRoom(bytes.length);
+    await sweeper.makeRoom(bytes.length, origin);
     const partial = join(directory, key + PARTIAL);
     try {
       const file = await open(partial, "wx", 0o600);
@@ -46,7 +47,7 @@ export function fileStore(options: FileStoreOptions): Store {
         await file.close();
       }
       await rename(partial, join(directory, key + ENTRY));
-      sweeper.add(join(directory, key + ENTRY), bytes.length);
+      sweeper.add(join(directory, key + ENTRY), bytes.length, origin);
     } catch (error) {
       await rm(partial, { force: true });
       throw error;
@@ -56,12 +57,16 @@ export function fileStore(options: FileStoreOptions): Store {
   return createStore(
     {
       // One at a time, so that each write's room is counted before the next asks for its own.
-      write(key, bytes) {
-        const written = writing.then(() => write(key, bytes));
+      write(key, bytes, origin) {
+        const written = writing.then(() => write(key, bytes, origin));
         writing = written.catch(() => {});
         return written;
       },
-      read: (key, length) => readStart(join(directory, key + ENTRY), length).catch(ignoreMissing),
+      read(key, length) {
+        const path = join(directory, key + ENTRY);
+        sweeper.noteUse(path);
+        return readStart(path, length).catch(ignoreMissing);
+      },
       remove: (key) => rm(join(directory, key + ENTRY), { force: true }),
     },
     settings,

@@ -45,3 +45,22 @@ test("an S3 server that never answers is given up", async () => {
     s3Store({ bucket: "b", client: settings(url.origin), timeoutMs: 100 }).put(entryOf(1)),
   ).rejects.toThrow(/abort/i);
 });
+
+test.each([
+  ["is missing, where objects may be read", true],
+  ["is an error, where they may not", false],
+])("an entry that S3 denies %s", async (_, mayRead) => {
+  // As AWS answers those who have no s3:ListBucket.
+  const objects = new Map();
+  const { url, close } = await listen(async (request, response) => {
+    const [key] = request.url.split("?");
+    const body = Buffer.concat(await request.toArray());
+    if (request.method === "PUT") objects.set(key, body);
+    if (request.method === "PUT" || (mayRead && objects.has(key))) return response.end(objects.get(key));
+    response.writeHead(403).end("<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>");
+  });
+  onTestFinished(close);
+  const store = s3Store({ bucket: "b", client: settings(url.origin) });
+  if (mayRead) expect([await store.get("gone"), await store.has("gone")]).toEqual([undefined, false]);
+  else await expect(store.get("gone")).rejects.toThrow("Access Denied");
+});

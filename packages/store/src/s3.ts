@@ -28,6 +28,10 @@ const defaults = {
   timeoutMs: 20_000,
 } satisfies Partial<S3StoreOptions>;
 
+/** An object of one byte, which is written and read to tell a missing entry from a missing permission. */
+const READ_CHECK_KEY = "read-check";
+const READ_CHECK_MS = 60_000;
+
 /**
  * Keeps payloads in an S3 bucket, so that any replica can serve a link that another made.
  *
@@ -53,26 +57,37 @@ export function s3Store(options: S3StoreOptions): Store {
   const at = (key: string): { Bucket: string; Key: string } => ({ Bucket: bucket, Key: prefix + key });
   const inTime = (): { abortSignal: AbortSignal } => ({ abortSignal: AbortSignal.timeout(timeoutMs) });
 
+  const write = (key: string, bytes: Uint8Array): Promise<unknown> =>
+    s3.send(new PutObjectCommand({ ...at(key), Body: bytes }), inTime());
+
+  async function read(key: string, length?: number): Promise<Uint8Array | undefined> {
+    const Range = length === undefined ? undefined : `bytes=0-${length - 1}`;
+    const { Body } = await s3.send(new GetObjectCommand({ ...at(key), Range }), inTime());
+    return Body?.transformToByteArray();
+  }
+
+  let checkedAt = -Infinity;
+  let readCheck = Promise.resolve(false);
+  /** Whether these credentials may read an object that is there. S3 denies a missing one to those who may not list. */
+  function mayRead(): Promise<boolean> {
+    if (Date.now() - checkedAt >= READ_CHECK_MS) {
+      checkedAt = Date.now();
+      readCheck = write(READ_CHECK_KEY, Uint8Array.of(0))
+        .then(() => read(READ_CHECK_KEY))
+        .then(Boolean, () => false);
+    }
+    return readCheck;
+  }
+
   return createStore(
     {
-      async write(key, bytes) {
-        await s3.send(new PutObjectCommand({ ...at(key), Body: bytes }), inTime());
-      },
-      async read(key, length) {
-        try {
-          const { Body } = await s3.send(
-            new GetObjectCommand({
-              ...at(key),
-              Range: length === undefined ? undefined : `bytes=0-${length - 1}`,
-            }),
-            inTime(),
-          );
-          return await Body?.transformToByteArray();
-        } catch (error) {
-          if (isRecord(error) && error.name === "NoSuchKey") return undefined;
+      write: async (key, bytes) => void (await write(key, bytes)),
+      read: (key, length) =>
+        read(key, length).catch(async (error: unknown) => {
+          const name = isRecord(error) && error.name;
+          if (name === "NoSuchKey" || (name === "AccessDenied" && (await mayRead()))) return undefined;
           throw error;
-        }
-      },
+        }),
       async remove(key) {
         await s3.send(new DeleteObjectCommand(at(key)), inTime());
       },

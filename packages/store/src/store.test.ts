@@ -28,6 +28,23 @@ describe.each([
     await expect(store.put(entryOf(2500))).rejects.toThrow("over the store's maxBytes of 2500");
     expect(await Promise.all(ids.map(async (id) => !!(await store.get(id))))).toEqual([false, true, true]);
   });
+
+  test("one account's many entries don't push out another's few, until those are idle", async () => {
+    vi.useFakeTimers({ toFake: ["Date"] });
+    onTestFinished(() => vi.useRealTimers());
+    const store = await make({ maxBytes: 10_000 });
+    const put = (account, size) => store.put({ ...entryOf(size), account });
+    const small = await put("ann", 1000);
+    for (let count = 0; count < 20; count++) {
+      await put("bob", 3000);
+      vi.advanceTimersByTime(10_000);
+    }
+    expect(await store.has(small)).toBe(true);
+
+    vi.advanceTimersByTime(6 * 60_000);
+    const fresh = [await put("bob", 4500), await put("bob", 4500)];
+    expect(await Promise.all([small, ...fresh].map((id) => store.has(id)))).toEqual([false, true, true]);
+  });
 });
 
 describe("a fileStore's folder", () => {

@@ -2,6 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import type { Store } from "@toolpipe/core";
 import { atLeast } from "@toolpipe/core/kit";
 import { decode, decodeHeader, encode, type StoredEntry } from "./format.js";
+import type { Origin } from "./ledger.js";
 
 export const HOUR = 60 * 60 * 1000;
 
@@ -12,7 +13,7 @@ export const positive = atLeast(1);
 
 /** Somewhere to keep bytes. A key is 64 hexadecimal digits. */
 export interface Backend {
-  write(key: string, bytes: Uint8Array): Promise<void>;
+  write(key: string, bytes: Uint8Array, origin: Origin): Promise<void>;
   /** With a `length`, that many bytes from the start, or all if there are fewer. */
   read(key: string, length?: number): Promise<Uint8Array | undefined>;
   remove(key: string): Promise<void>;
@@ -39,7 +40,7 @@ export function createStore(
   }
 
   const store: Store = {
-    async put({ data, mimeType, batch = {} }, owner) {
+    async put({ data, mimeType, batch = {}, account }, owner) {
       const bytes = encode({
         data,
         mimeType,
@@ -57,7 +58,7 @@ export function createStore(
       }
       batches.set(batch, batchBytes);
       const id = randomBytes(16).toString("base64url");
-      await backend.write(keyOf(id), bytes);
+      await backend.write(keyOf(id), bytes, { account: account ?? owner, batch });
       return id;
     },
 

@@ -51,6 +51,10 @@ export class StageContext implements Context {
     return this.#state.caller.authInfo;
   }
 
+  get sessionId(): Context["sessionId"] {
+    return this.#state.caller.sessionId;
+  }
+
   get signal(): Context["signal"] {
     return this.#state.signal;
   }

@@ -22,7 +22,9 @@ export async function offload(
   context: RequestContext,
 ): Promise<{ id: string; uri: string } | StoreFailure> {
   try {
-    const id = await store.put({ ...entry, batch: batchOf(context) }, await ownerOf(context));
+    const owner = await ownerOf(context);
+    const account = owner ?? context.sessionId;
+    const id = await store.put({ ...entry, batch: batchOf(context), account }, owner);
     rememberId(store, id);
     return { id, uri: storeUri(id) };
   } catch (error) {

@@ -7,6 +7,8 @@ export interface StoreEntry {
    * that would push out another of its batch, whose link has yet to be sent.
    */
   batch?: object;
+  /** In `put`, an opaque name for the caller or session that the entry is for. A bounded store shares its room by it. */
+  account?: string;
 }
 
 /**

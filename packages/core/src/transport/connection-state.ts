@@ -68,6 +68,7 @@ export class ConnectionState {
       clientInfo: own.clientInfo ?? this.#handshake.clientInfo,
       clientCapabilities: own.clientCapabilities ?? this.#handshake.clientCapabilities,
       authInfo: extra?.authInfo,
+      sessionId: this.#transport.sessionId,
     };
   }
 

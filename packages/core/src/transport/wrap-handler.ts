@@ -9,6 +9,7 @@ interface SdkContext {
   signal?: AbortSignal;
   _meta?: Meta;
   authInfo?: AuthInfo;
+  sessionId?: string;
   requestInfo?: HttpRequest;
   mcpReq?: { signal?: AbortSignal; _meta?: Meta; envelope?: Meta };
   http?: { authInfo?: AuthInfo; req?: HttpRequest };
@@ -38,6 +39,7 @@ export function wrapHandler(direct: Direct, callback: ToolCallback, tool: Partia
       ...describeCaller(context?.mcpReq?.envelope, context?.http?.req ?? context?.requestInfo),
       side: "server",
       authInfo: context?.http?.authInfo ?? context?.authInfo,
+      sessionId: context?.sessionId,
       signal,
       tools: [definition],
     });
