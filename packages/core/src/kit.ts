@@ -2,7 +2,7 @@
 
 export { alignBlocks } from "./engine/align.js";
 export { andThen } from "./engine/async.js";
-export { announceReader, readerOf, widgetUse } from "./engine/context.js";
+export { announceReader, listedTools, readerOf, widgetUse } from "./engine/context.js";
 export { ATTACHMENT_KEY, CALL_TOOL } from "./envelope/format.js";
 export {
   announceEnvelope,
@@ -103,7 +103,7 @@ export {
 } from "./protocol/blocks.js";
 export { allPages, toolsOn } from "./protocol/listing.js";
 export { filterMeta, isHopKey } from "./protocol/meta.js";
-export { paramHeaders } from "./protocol/param-headers.js";
+export { mirroredArguments, paramHeaders, toHeaderValue } from "./protocol/param-headers.js";
 export { asPlainText, describeResource } from "./protocol/plain-text.js";
 export { hasBlockType, isStateless } from "./protocol/revision.js";
 export { hasWidget, isForAppAlone, rendersWidgets, type WidgetUse } from "./protocol/widgets.js";
@@ -116,3 +116,4 @@ export {
 export { heldBlocks, holds, redundantTexts, repeats } from "./structured/holds.js";
 export { type Replacement, replaceCopies } from "./structured/replace-copies.js";
 export { standInPicker, withoutPromisedData } from "./structured/schema.js";
+export { asCaller } from "./transport/own-requests.js";

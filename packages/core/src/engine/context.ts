@@ -2,7 +2,7 @@ import type { Context } from "../middleware.js";
 import type { Reader } from "../offload/pages.js";
 import type { Store } from "../offload/store.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
-import type { ToolCall } from "../protocol/types.js";
+import type { Tool, ToolCall } from "../protocol/types.js";
 import { type WidgetUse, widgetUseIn } from "../protocol/widgets.js";
 import type { RequestState } from "./request-state.js";
 
@@ -94,6 +94,11 @@ export class StageContext implements Context {
         throw state.fromInside(cause);
       });
   }
+}
+
+/** The tools by name, as the stages inside this one list them. It asks only if the called tool was never looked up. */
+export function listedTools(context: Context): Promise<ReadonlyMap<string, Tool> | undefined> {
+  return StageContext.listingOf(context);
 }
 
 /** Who would read the called tool's result on a host that renders widgets. */

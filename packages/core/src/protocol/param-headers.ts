@@ -9,18 +9,25 @@ const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 
 /** The `Mcp-Param-*` headers that these arguments of this tool call for. */
 export function paramHeaders(tool: Tool, args: unknown): Record<string, string> {
-  return Object.fromEntries(headersFor(tool.inputSchema, args));
+  return Object.fromEntries(
+    mirroredArguments(tool, args)
+      .filter(([, value]) => hasHeaderForm(value))
+      .map(([name, value]) => [name, toHeaderValue(String(value))]),
+  );
 }
 
-function* headersFor(schema: unknown, value: unknown): Generator<[string, string]> {
+/** Each `Mcp-Param-*` header that a tool declares, with the value of its argument, be that missing or of any type. */
+export function mirroredArguments(tool: Tool, args: unknown): [header: string, value: unknown][] {
+  return [...mirroredIn(tool.inputSchema, args)];
+}
+
+function* mirroredIn(schema: unknown, value: unknown): Generator<[string, unknown]> {
   if (!isRecord(schema)) return;
   const name = schema["x-mcp-header"];
-  if (typeof name === "string" && HTTP_TOKEN.test(name) && hasHeaderForm(value)) {
-    yield [`Mcp-Param-${name}`, encode(String(value))];
-  }
-  if (!isRecord(schema.properties) || !isRecord(value)) return;
+  if (typeof name === "string" && HTTP_TOKEN.test(name)) yield [`Mcp-Param-${name}`, value];
+  if (!isRecord(schema.properties)) return;
   for (const [key, property] of Object.entries(schema.properties))
-    yield* headersFor(property, own(value, key));
+    yield* mirroredIn(property, isRecord(value) ? own(value, key) : undefined);
 }
 
 function hasHeaderForm(value: unknown): boolean {
@@ -29,7 +36,7 @@ function hasHeaderForm(value: unknown): boolean {
 }
 
 /** Text that a header can't hold as it is goes as base64, between markers. */
-function encode(text: string): string {
+export function toHeaderValue(text: string): string {
   if (/^[ -~]+$/.test(text) && text === text.trim() && !text.startsWith("=?base64?")) return text;
   return `=?base64?${encodeBase64(new TextEncoder().encode(text))}?=`;
 }
