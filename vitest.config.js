@@ -6,7 +6,9 @@ const shared = {
   testTimeout: 30_000,
   hookTimeout: 30_000,
   execArgv: ["--expose-gc"],
-  server: { deps: { external: [/\/dist\//, /\/fixtures\/src\/(?!store-contract|cli)/] } },
+  server: {
+    deps: { external: [/\/dist\//, /\/fixtures\/src\/(?!store-contract|cli|bare-http|library|faults)/] },
+  },
 };
 
 export default defineConfig({
@@ -24,6 +26,15 @@ export default defineConfig({
           // Node reads these certificates as it starts, which would slow each of some hundred child processes.
           env: { NODE_EXTRA_CA_CERTS: "" },
           include: ["packages/*/src/**/*.test.ts", "tests/*.test.ts"],
+        },
+      },
+      {
+        test: {
+          ...shared,
+          name: "faults",
+          env: { NODE_EXTRA_CA_CERTS: "" },
+          include: ["tests/faults/*.test.ts"],
+          testTimeout: 60_000,
         },
       },
       { test: { ...shared, name: "system", include: ["tests/system/*.test.ts"], testTimeout: 120_000 } },

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { unwrapResult } from "@toolpipe/envelope";
 import { makeClient, stdio } from "@toolpipe/fixtures/connect";
 import { node, ROOT, run, through } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
@@ -56,6 +57,24 @@ test("the gateway's client finds a hidden tool, and gets its image", async () =>
   expect((await node("examples/dist/gateway-client.js")).stdout).toBe(
     "get-tiny-image\ntext\nimage/png, 5380 bytes\ntext\n",
   );
+});
+
+test("the gateway keeps progress, resources and links", async () => {
+  const client = makeClient({ sdk: "v2" });
+  await client.connect(stdio({ sdk: "v2" }, ["examples/dist/gateway.js"], { cwd: ROOT }));
+  onTestFinished(() => client.close());
+  const hidden = (name, args, options) =>
+    client.callTool({ name: "call_tool", arguments: { name, arguments: args } }, options);
+  const steps = [];
+  await hidden(
+    "trigger-long-running-operation",
+    { duration: 0.3, steps: 3 },
+    { onprogress: ({ progress }) => steps.push(progress) },
+  );
+  expect(steps.slice(0, 2)).toEqual([1, 2]);
+  const { uri } = unwrapResult(await hidden("get-resource-links", { count: 1 })).content.at(-1);
+  expect((await client.readResource({ uri })).contents).toMatchObject([{ uri }]);
+  expect((await client.listResources()).resources).not.toEqual([]);
 });
 
 test.each(["openai-agents", "ai-sdk", "langchain"])(

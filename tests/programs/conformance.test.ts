@@ -3,12 +3,22 @@ import { promisify } from "node:util";
 import { httpProxy } from "@toolpipe/fixtures/cli";
 import { script } from "@toolpipe/fixtures/connect";
 import { scratch } from "@toolpipe/fixtures/helpers";
+import { proxyOf, serving } from "@toolpipe/fixtures/library";
 import { node24, program } from "@toolpipe/fixtures/programs";
+import { forHost } from "@toolpipe/hosts";
 import { expect, onTestFinished, test } from "vitest";
 
-test("every active server scenario of the conformance suite passes through the proxy", async () => {
+const SERVER = script("conformance-server.js");
+const mounted = (shared) => (node) =>
+  serving(proxyOf({ a: { command: node, args: [SERVER], shared } }, { pipeline: forHost() }).handle);
+
+test.each([
+  ["the command", (node) => httpProxy(["--", node, SERVER], { node })],
+  ["the library", mounted(false)],
+  ["the library, with a shared server", mounted(true)],
+])("every active server scenario of the conformance suite passes through %s", async (_, start) => {
   const node = node24();
-  const { url } = await httpProxy(["--", node, script("conformance-server.js")], { node });
+  const { url } = await start(node);
   const home = await scratch(onTestFinished);
   const { stdout } = await promisify(execFile)(node, [program("conformance"), "server", "--url", url.href], {
     cwd: home,

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { UsageError } from "./log.js";
+import { UsageError } from "./usage-error.js";
 
 const COMMON = { url: "value", header: "values", help: "switch" } as const;
 const OPTIONS = {

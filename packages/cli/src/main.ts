@@ -1,7 +1,10 @@
+import { logToStderr, messageOf, within } from "@toolpipe/proxy/kit";
 import { readArguments } from "./arguments.js";
-import { log, messageOf, UsageError } from "./log.js";
 import { USAGE, version } from "./usage.js";
-import { within } from "./wait.js";
+import { UsageError } from "./usage-error.js";
+
+// A host that has gone takes stderr with it, and the proxy still has children to end.
+process.stderr.on("error", () => {});
 
 // Each command is loaded when it is asked for: a host waits for the proxy to start.
 async function run(argv: string[]): Promise<number> {
@@ -24,7 +27,9 @@ function print(text: string): number {
 }
 
 const status = await run(process.argv.slice(2)).catch((error: unknown) => {
-  log(error instanceof UsageError || !(error instanceof Error) ? messageOf(error) : String(error.stack));
+  logToStderr(
+    error instanceof UsageError || !(error instanceof Error) ? messageOf(error) : String(error.stack),
+  );
   return 2;
 });
 // Middleware may have left timers or sockets open, so the process is ended, once its output has been taken.

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { CreateBucketCommand, S3Client } from "@aws-sdk/client-s3";
+import { configFile, RAW, rawHost } from "@toolpipe/fixtures/cli";
 import { listen, makeClient, script, stdio } from "@toolpipe/fixtures/connect";
 import { png } from "@toolpipe/fixtures/results";
 import { entryOf, storeContract } from "@toolpipe/fixtures/store-contract";
@@ -35,6 +36,20 @@ describe.skipIf(!endpoint)("s3Store", () => {
     expect((await second.readResource({ uri })).contents).toEqual([
       { uri, mimeType: "image/png", blob: png(4, 4, 300_000) },
     ]);
+  });
+
+  test("with store.s3 in their config, one proxy serves the link of another", async () => {
+    const args = [
+      "--config",
+      await configFile({ use: ["media-gate"], store: { s3: { ...options, client: settings(endpoint) } } }),
+      "--",
+      ...RAW,
+    ];
+    const [first, second] = [rawHost(args), rawHost(args)];
+    const { uri } = (await first.call("image", { bytes: 1_000_000 })).result.content[1];
+    expect(
+      (await second.ask("resources/read", { uri })).result.contents[0].blob === png(1, 1, 1_000_000),
+    ).toBe(true);
   });
 });
 

@@ -10,14 +10,11 @@ import {
   PROTOCOL_VERSION_KEY,
 } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
-import { MAX_MESSAGE_BYTES } from "../limits.js";
-import { UsageError } from "../log.js";
-import type { Target } from "../target.js";
-import { upstreamFor } from "../upstream/open.js";
-import { Requests } from "../upstream/requests.js";
-import type { OpenUpstream, Upstream } from "../upstream/upstream.js";
+import { createProxy, type ProxyTransport } from "@toolpipe/proxy";
+import { Requests, type Target, within } from "@toolpipe/proxy/kit";
+import { serversOf } from "../target.js";
 import { version } from "../usage.js";
-import { within } from "../wait.js";
+import { UsageError } from "../usage-error.js";
 
 const REVISION = { withSessions: "2025-11-25", stateless: "2026-07-28" };
 const UNSUPPORTED_REVISION = -32_022;
@@ -25,18 +22,21 @@ const UNSUPPORTED_REVISION = -32_022;
 /** A client that takes each answer as it was sent. An SDK's would strip or reject what is being looked for. */
 export class BareClient {
   protocolVersion = REVISION.withSessions;
-  readonly #upstream: Upstream;
-  readonly #requests = new Requests((message) => this.#upstream.send(message));
+  readonly #transport: ProxyTransport;
+  readonly #requests = new Requests((message) => this.#send(message));
   readonly #timeoutSeconds: number;
   #sender: Fields | undefined;
 
-  private constructor(open: OpenUpstream, timeoutSeconds: number) {
+  private constructor(target: Target, timeoutSeconds: number) {
     this.#timeoutSeconds = timeoutSeconds;
-    this.#upstream = open({ onMessage: (message) => this.#receive(message), onCongestion() {}, onDown() {} });
+    // That a server dies is a finding, which a restart would blur.
+    this.#transport = createProxy({ servers: serversOf([target]), maxRestarts: 0 }).transport();
+    this.#transport.onmessage = (message) => this.#receive(message as Message);
   }
 
   static async connect(target: Target, timeoutSeconds: number): Promise<BareClient> {
-    const client = new BareClient(await upstreamFor([target], MAX_MESSAGE_BYTES), timeoutSeconds);
+    const client = new BareClient(target, timeoutSeconds);
+    await client.#transport.start();
     await client.#greet().catch(async (error: unknown) => {
       await client.close();
       throw error;
@@ -64,7 +64,7 @@ export class BareClient {
   }
 
   close(): Promise<void> {
-    return this.#upstream.close();
+    return this.#transport.close();
   }
 
   async #greet(): Promise<void> {
@@ -74,7 +74,7 @@ export class BareClient {
     const response = await this.ask("initialize", params, Math.max(this.#timeoutSeconds, 5));
     if (response?.error?.code !== UNSUPPORTED_REVISION) {
       this.protocolVersion = String(this.#resultOf("initialize", response).protocolVersion);
-      return this.#upstream.send({ jsonrpc: "2.0", method: "notifications/initialized" });
+      return this.#send({ jsonrpc: "2.0", method: "notifications/initialized" });
     }
     this.protocolVersion = REVISION.stateless;
     this.#sender = {
@@ -92,10 +92,14 @@ export class BareClient {
     return response.result as ToolResult;
   }
 
+  #send(message: Message): void {
+    void this.#transport.send(message);
+  }
+
   #receive(message: Message): void {
     if (this.#requests.take(message) || !isRequest(message)) return;
     const { id, method } = message;
-    this.#upstream.send(
+    this.#send(
       method === "ping"
         ? { jsonrpc: "2.0", id, result: {} }
         : errorResponse(id, METHOD_NOT_FOUND, "Method not found"),

@@ -1,7 +1,7 @@
 import { type Flags, wholeNumber } from "../arguments.js";
-import { UsageError } from "../log.js";
+import { signalled } from "../signals.js";
 import { targetOf } from "../target.js";
-import { signalled } from "../wait.js";
+import { UsageError } from "../usage-error.js";
 import type { Report } from "./report.js";
 import { checkServer } from "./server.js";
 import { checkThrough } from "./through.js";

@@ -1,14 +1,15 @@
 // The stdio server that `check --through` puts behind a proxy. It is no SDK's, so that it can send anything.
 
+import { createInterface } from "node:readline";
 import {
   errorResponse,
   type Fields,
   isRequest,
   METHOD_NOT_FOUND,
+  type Message,
   type Request,
 } from "@toolpipe/core/jsonrpc";
-import { MAX_MESSAGE_BYTES } from "../limits.js";
-import { Channel } from "../wire/channel.js";
+import { isRecord, parseJson, stringifyExact, unmarkDigits } from "@toolpipe/core/kit";
 import { CASES } from "./cases.js";
 
 function answer({ method, params }: Request): Fields | undefined {
@@ -29,16 +30,15 @@ function answer({ method, params }: Request): Fields | undefined {
   return method === "ping" ? {} : undefined;
 }
 
-const channel: Channel = new Channel(process.stdin, process.stdout, MAX_MESSAGE_BYTES, {
-  onMessage({ message }) {
-    if (!isRequest(message)) return;
-    const { id } = message;
-    const result = answer(message);
-    channel.send(
-      result ? { jsonrpc: "2.0", id, result } : errorResponse(id, METHOD_NOT_FOUND, "Method not found"),
-    );
-  },
-  onUnreadable() {},
-  onCongestion() {},
-  onEnd() {},
-});
+// A proxy that has gone takes stdout with it.
+process.stdout.on("error", () => {});
+for await (const line of createInterface({ input: process.stdin })) {
+  const message = parseJson(line) as Message;
+  if (!isRecord(message) || !isRequest(message)) continue;
+  const { id } = message;
+  const result = answer(message);
+  const response = result
+    ? { jsonrpc: "2.0", id, result }
+    : errorResponse(id, METHOD_NOT_FOUND, "Method not found");
+  process.stdout.write(`${unmarkDigits(stringifyExact(response))}\n`);
+}

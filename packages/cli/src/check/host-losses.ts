@@ -1,7 +1,7 @@
 import type { Tool, ToolResult } from "@toolpipe/core";
 import { hasWidget, isForAppAlone } from "@toolpipe/core/kit";
 import { forHost, hostProfiles, lossesOn } from "@toolpipe/hosts";
-import { printable } from "../log.js";
+import { printable } from "@toolpipe/proxy/kit";
 
 type ByHost = Record<string, string[]>;
 

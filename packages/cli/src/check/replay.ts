@@ -7,7 +7,7 @@ import {
 import type { Tool } from "@toolpipe/core";
 import type { Fields, Message } from "@toolpipe/core/jsonrpc";
 import { isRecord, isStateless, parseJson } from "@toolpipe/core/kit";
-import { messageOf } from "../log.js";
+import { messageOf } from "@toolpipe/proxy/kit";
 
 /** What an SDK client makes of an answer: the value that it hands on, or why it has none. */
 export type Verdict = { received: Fields } | { rejected: string };

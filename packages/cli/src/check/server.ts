@@ -1,10 +1,10 @@
 import { isComplete, type Tool, type ToolResult } from "@toolpipe/core";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { blocksOf, bodyOf, isRecord, parseExact, stringifyExact } from "@toolpipe/core/kit";
+import { messageOf, printable, type Target } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
-import { messageOf, printable, UsageError } from "../log.js";
 import { didYouMean } from "../nearest.js";
-import type { Target } from "../target.js";
+import { UsageError } from "../usage-error.js";
 import { BareClient } from "./client.js";
 import { type Finding, findingsInListing, findingsInResult } from "./findings.js";
 import { type HostLosses, linesOfLosses, lossesByHost } from "./host-losses.js";

@@ -3,11 +3,11 @@ import { type AddressInfo, connect, createServer } from "node:net";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { type Address, type Command, startProcess, stopProcess, type Target } from "@toolpipe/proxy/kit";
 import { parse, quote } from "shell-quote";
 import type { Flags } from "../arguments.js";
-import { UsageError } from "../log.js";
-import { addressOf, type Command, type Target, targetOf } from "../target.js";
-import { start, stop } from "../upstream/process.js";
+import { targetOf } from "../target.js";
+import { UsageError } from "../usage-error.js";
 
 const SERVER = [process.execPath, fileURLToPath(new URL("fixture-server.js", import.meta.url))];
 const START_MS = 60_000;
@@ -26,20 +26,20 @@ export async function launch(flags: Flags): Promise<Subject> {
   if (!port && !flags.url) return { target: command, stop: async () => {} };
 
   const url = (flags.url ?? "http://127.0.0.1:{port}/mcp").replaceAll("{port}", port);
-  const target = targetOf({ ...flags, url }) as Target;
+  const target = targetOf({ ...flags, url }) as Address;
   let failure: string | undefined;
-  const child = start(command)
+  const child = startProcess(command)
     .on("error", ({ message }) => (failure = `could not be started: ${message}`))
     .on("exit", (code, signal) => (failure ??= `ended with ${signal ?? `code ${code}`}`));
   child.stdin.on("error", () => {});
   child.stdout.resume();
-  for (const end = performance.now() + START_MS; !(await isListening(addressOf(url).url)); await sleep(50)) {
+  for (const end = performance.now() + START_MS; !(await isListening(target.url)); await sleep(50)) {
     if (!failure && performance.now() < end) continue;
     const cause = failure ?? `did not listen on ${target.name}`;
-    await stop(child);
+    await stopProcess(child);
     throw new UsageError(`"${command.name}" ${cause}`);
   }
-  return { target, stop: () => stop(child) };
+  return { target, stop: () => stopProcess(child) };
 }
 
 /** Splits a command line as a shell would, but runs none. A quoted `{server}` stays one argument. */
@@ -60,7 +60,7 @@ function commandIn(line: string, port: string): Command {
     return text === "{server}" ? SERVER : text.replace(/\{server(?:-line)?\}/g, () => quote(SERVER));
   });
   const [command = "", ...args] = words;
-  return { name: basename(command), command, args };
+  return { name: basename(command), command, args, stderr: "inherit" };
 }
 
 async function freePort(): Promise<number> {

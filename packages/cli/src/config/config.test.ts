@@ -42,6 +42,34 @@ test.each([
   ]);
 });
 
+test.each([
+  [
+    "a.json",
+    '{"servers":{"a":{"command":"a","env":{"maxVersion":"1.10","N":1.10,"E":1e3,"disabled":true,"inputs":"${KEY}"}}}}',
+  ],
+  [
+    "a.yaml",
+    "servers: {a: {command: a, env: {maxVersion: '1.10', N: 1.10, E: 1e3, disabled: true, inputs: '${KEY}'}}}",
+  ],
+])("in %s, what is under env stays as it was typed, whatever its name", async (name, content) => {
+  const { targets } = await load(content, name);
+  expect(targets[0].env).toEqual({
+    maxVersion: "1.10",
+    N: "1.10",
+    E: "1e3",
+    disabled: "true",
+    inputs: "sesame",
+  });
+  await expect(load(content.replace("KEY", "NOT_SET"), name)).rejects.toThrow("NOT_SET is not set");
+});
+
+test.each([
+  [{ s3: {} }, "store.s3.bucket"],
+  [{ s3: { bucket: "b" }, directory: "d" }, 'neither "directory" nor "maxBytes"'],
+])("the store %j is refused", async (store, expected) => {
+  await expect(load({ store }, "a.json")).rejects.toThrow(expected);
+});
+
 test("reads remote servers as hosts write them, and folders from where the file is", async () => {
   const servers = {
     a: { httpUrl: "http://a.test/", headers: { K: "Bearer ${KEY}" } },
@@ -126,7 +154,7 @@ test.each([
 
 test("--use takes the folder of every middleware", async () => {
   const folders = readdirSync(join(ROOT, "packages")).filter(
-    (folder) => !["agents", "cli", "core", "store"].includes(folder),
+    (folder) => !["agents", "cli", "core", "proxy", "store"].includes(folder),
   );
   expect(
     await toolpipe(["proxy", ...folders.flatMap((folder) => ["--use", folder]), "--", ...RAW]),

@@ -1,14 +1,14 @@
 import { type MetaToolsOptions, metaToolsDescription } from "@toolpipe/envelope";
 import { type HostProfile, description as hosts } from "@toolpipe/hosts";
+import { HOSTS_OWN_KEYS, MESSAGE_BYTES_RANGE, TRANSPORT_NAMES } from "@toolpipe/proxy/kit";
 import { z } from "zod";
-import { MESSAGE_BYTES_RANGE } from "../limits.js";
 import { didYouMean } from "../nearest.js";
 import { USABLE } from "../proxy/middleware.js";
 import { fromJsonSchema, fromRules, options, quoted } from "./types.js";
 
 /** Keys that hosts keep beside those that toolpipe reads. They may stay in a pasted block. */
-const forTheHost = (keys: string): object =>
-  Object.fromEntries(keys.split(" ").map((key) => [key, z.unknown().describe("For the host; ignored")]));
+const forTheHost = (keys: readonly string[]): object =>
+  Object.fromEntries(keys.map((key) => [key, z.unknown().describe("For the host; ignored")]));
 
 /** Ignoring a filter would offer tools that were meant to be hidden. */
 const noFilter = z.array(z.string()).refine((names) => names.every((name) => name === "*"), {
@@ -19,20 +19,15 @@ const word = z.string().min(1);
 const flag = quoted(z.boolean());
 const positive = quoted(z.int().min(1));
 const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
-const transport = z.enum([
-  "stdio",
-  "local",
-  "http",
-  "streamable-http",
-  "streamableHttp",
-  "streamable_http",
-  "sse",
-]);
+const transport = z.enum(TRANSPORT_NAMES);
 
 const server = options({
   command: word.describe("The program to start. No shell is involved."),
   args: z.array(text),
-  env: z.record(z.string(), text).describe("Added to the proxy's own environment"),
+  env: z.record(z.string(), text).describe("Added to what it inherits"),
+  inheritEnv: flag.describe(
+    "false hands on only PATH, HOME and the like, instead of the proxy's whole environment",
+  ),
   cwd: word.describe("Relative to this file"),
   url: word.describe("A Streamable HTTP or SSE server"),
   httpUrl: word,
@@ -41,15 +36,14 @@ const server = options({
   type: transport,
   transport,
   transportType: transport,
+  shared: flag.describe("One process or remote session behind all sessions, instead of one for each"),
   disabled: flag,
   enabled: flag,
   tools: noFilter,
   includeTools: noFilter,
   excludeTools: noFilter,
   disabledTools: noFilter,
-  ...forTheHost(
-    "name description timeout trust autoApprove alwaysAllow source gallery version dev watchPaths",
-  ),
+  ...forTheHost(HOSTS_OWN_KEYS),
 });
 
 /** A file can't hold a resizer, so it only asks for the proxy's. */
@@ -69,6 +63,20 @@ const name = z.enum(NAMES, {
   error: ({ input }) =>
     typeof input === "string" ? `there is no middleware "${input}"; ${didYouMean(input, NAMES)}` : undefined,
 });
+const s3 = options({
+  bucket: word,
+  prefix: z.string(),
+  timeoutMs: positive,
+  client: options({
+    region: word,
+    endpoint: word,
+    forcePathStyle: flag,
+    credentials: options({ accessKeyId: word, secretAccessKey: word, sessionToken: word }).required({
+      accessKeyId: true,
+      secretAccessKey: true,
+    }),
+  }).describe("What is left out is found as the AWS SDK finds it, from AWS_REGION, a profile or a role"),
+}).required({ bucket: true });
 const servers = z.record(word, server);
 
 export const configSchema = options({
@@ -92,19 +100,26 @@ export const configSchema = options({
     directory: word.describe("Relative to this file"),
     maxBytes: positive,
     ttlMs: positive,
-  }).describe("Where offloaded payloads live: in memory, unless a directory is given"),
+    s3: s3.describe("A bucket that replicas share. Needs @aws-sdk/client-s3."),
+  })
+    .refine(({ s3, directory, maxBytes }) => !s3 || (directory ?? maxBytes) === undefined, {
+      error: '"s3" goes with neither "directory" nor "maxBytes"',
+    })
+    .describe("Where offloaded payloads live: in memory, unless a directory or a bucket is given"),
   http: options({
     port: quoted(z.int().min(0).max(65_535)),
     listen: word,
     token: word.describe("The bearer token that clients must send"),
     allowedHosts: z.array(word).describe("Names by which clients reach the proxy, beside this machine's own"),
-    allowedOrigins: z.array(word).describe("Host names of the web pages that may call it"),
+    allowedOrigins: z.array(word).describe("Origins or host names of the web pages that may call it"),
     maxSessions: positive,
     idleSeconds: quoted(z.number().positive().max(2_000_000)),
   }).describe("Serves Streamable HTTP instead of stdio, once there is a port"),
   maxMessageBytes: quoted(z.int().min(MESSAGE_BYTES_RANGE[0]).max(MESSAGE_BYTES_RANGE[1])),
+  inheritEnv: flag.describe("The default for the servers' inheritEnv"),
+  maxRestarts: quoted(z.int().min(0)).describe("How often in a row a server that dies is started again"),
   verbose: flag,
-  ...forTheHost("inputs globalShortcut preferences"),
+  ...forTheHost(["inputs", "globalShortcut", "preferences"]),
 }).meta({ title: "toolpipe proxy" });
 
 export type Config = z.output<typeof configSchema>;

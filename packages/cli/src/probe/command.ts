@@ -2,18 +2,19 @@ import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { pipeline, type ToolResult } from "@toolpipe/core";
 import { errorResult, rendersWidgets } from "@toolpipe/core/kit";
+import { deferred, logToStderr } from "@toolpipe/proxy/kit";
 import { z } from "zod";
 import type { Flags } from "../arguments.js";
-import { log, UsageError } from "../log.js";
+import { signalled } from "../signals.js";
 import { version } from "../usage.js";
-import { deferred, signalled } from "../wait.js";
+import { UsageError } from "../usage-error.js";
 import { type Client, Interview } from "./interview.js";
 
 /** Serves the probe on stdio, until the host leaves. */
 export async function probe({ command }: Flags): Promise<number> {
   if (command.length > 0) throw new UsageError("probe takes no arguments: it is a server itself");
   if (process.stdin.isTTY)
-    log('This is an MCP server. Add it to your host, and tell the model: "Run the toolpipe probe."');
+    logToStderr('This is an MCP server. Add it to your host, and tell the model: "Run the toolpipe probe."');
   const left = deferred();
   process.stdin.on("close", () => left.resolve());
   serveStdio(probeServer);

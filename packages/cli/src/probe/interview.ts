@@ -1,7 +1,7 @@
 import type { ToolResult } from "@toolpipe/core";
 import { addedText, errorResult } from "@toolpipe/core/kit";
 import { type HostProfile, hostOf } from "@toolpipe/hosts";
-import { log, printable } from "../log.js";
+import { logToStderr, printable } from "@toolpipe/proxy/kit";
 import { measureForms } from "./forms.js";
 import { measureLimits } from "./limits.js";
 import type { Rounds, Sample } from "./marks.js";
@@ -66,7 +66,7 @@ export class Interview {
       this.#latest = next.value
         ? outcome(next.value, client)
         : "Nothing can be told, as not even the mark of step 1 was reported. Call start to begin again.";
-      log(this.#latest);
+      logToStderr(this.#latest);
     } else {
       const steps = next.value.map((sample) => this.#samples.push(sample));
       this.#latest = `Call sample with ${steps.length > 1 ? "each step of" : "step"} ${steps.join(", ")}. Then call report with the marks that you saw there.`;

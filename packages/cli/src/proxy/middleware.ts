@@ -8,8 +8,8 @@ import * as mediaGate from "@toolpipe/media-gate";
 import * as metaForwarder from "@toolpipe/meta-forwarder";
 import * as repair from "@toolpipe/repair";
 import * as structuredMerger from "@toolpipe/structured-merger";
-import { UsageError } from "../log.js";
 import { didYouMean } from "../nearest.js";
+import { UsageError } from "../usage-error.js";
 import { loadResize } from "./resize.js";
 
 type Options = Record<string, unknown>;

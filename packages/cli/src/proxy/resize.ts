@@ -1,5 +1,5 @@
 import type { Resizer } from "@toolpipe/media-gate";
-import { UsageError } from "../log.js";
+import { UsageError } from "../usage-error.js";
 
 let loading: Promise<Resizer | undefined> | undefined;
 

@@ -1,10 +1,11 @@
-import { type Change, type Pipeline, pipeline, type Store } from "@toolpipe/core";
+import { type Change, type Pipeline, pipeline } from "@toolpipe/core";
 import { description, forHost, hostProfiles } from "@toolpipe/hosts";
+import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import { repair } from "@toolpipe/repair";
-import { fileStore, memoryStore } from "@toolpipe/store";
-import { log, messageOf, printable, UsageError } from "../log.js";
+import { UsageError } from "../usage-error.js";
 import { loadResize, resizeIfPossible } from "./resize.js";
 import type { Settings } from "./settings.js";
+import { storesFor } from "./store.js";
 
 /** Makes the pipeline of one connection. */
 export type MakePipeline = (session?: string) => Pipeline;
@@ -34,12 +35,10 @@ export async function stagesFor(settings: Settings): Promise<MakePipeline> {
   const gateway =
     metaTools &&
     (await import("@toolpipe/envelope")).metaTools({ hideMeta: true, ...(metaTools !== true && metaTools) });
-  const { directory, ...bounds } = settings.store ?? {};
-  const shared = directory ? fileStore({ directory, ...bounds }) : memoryStore(bounds);
+  const storeFor = await storesFor(settings);
 
   const make: MakePipeline = (session) => {
-    // A folder is there to outlive the session.
-    const store = session && !directory ? keptFor(session, shared) : shared;
+    const store = storeFor(session);
     const added = [gateway || [], settings.pipeline ?? [], makers.map((maker) => maker(store))].flat();
     // The default stages end in `repair`, but those that are added need a valid result too.
     const stages = hasDefaults
@@ -47,7 +46,7 @@ export async function stagesFor(settings: Settings): Promise<MakePipeline> {
       : added;
     return pipeline(stages, {
       onChange: verbose ? logChange : undefined,
-      onError: (error, { middleware }) => log(`${middleware} failed: ${messageOf(error)}`),
+      onError: (error, { middleware }) => logToStderr(`${middleware} failed: ${messageOf(error)}`),
     });
   };
   try {
@@ -62,15 +61,6 @@ export function hasDefaultStages({ use, host }: Settings): boolean {
   return !use.includes("none") || use.includes(description.name) || host !== undefined;
 }
 
-function keptFor(owner: string, store: Store): Store {
-  const has = store.has?.bind(store);
-  return {
-    put: (entry) => store.put(entry, owner),
-    get: (id) => store.get(id, owner),
-    has: has && ((id) => has(id, owner)),
-  };
-}
-
 function logChange({ tool = "", middleware, kind, path }: Change): void {
-  log(printable(`${tool}: ${middleware} ${kind} ${path}`));
+  logToStderr(printable(`${tool}: ${middleware} ${kind} ${path}`));
 }

@@ -1,0 +1,48 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { type AddressInfo, isIP, isIPv6 } from "node:net";
+import { hostname } from "node:os";
+import { createProxy, type ProxyOptions } from "@toolpipe/proxy";
+import { logToStderr } from "@toolpipe/proxy/kit";
+import { UsageError } from "../usage-error.js";
+import type { HttpSettings } from "./settings.js";
+
+const PATH = /^\/(?:(?:mcp|healthz|readyz)\/?)?(?:\?|$)/;
+const NO_SUCH_PATH = JSON.stringify({
+  jsonrpc: "2.0",
+  id: null,
+  error: { code: -32_000, message: "The endpoint is /mcp" },
+});
+
+/** Serves Streamable HTTP until it is told to stop. Gives the exit status. */
+export async function serveHttp(
+  options: ProxyOptions,
+  { port, listen, ...http }: HttpSettings,
+  stop: Promise<void>,
+): Promise<number> {
+  const isLoopback =
+    listen === "localhost" || listen === "::1" || (isIP(listen) === 4 && listen.startsWith("127."));
+  if (!isLoopback && !http.token)
+    throw new UsageError(
+      `Listening on ${listen} needs a bearer token: set TOOLPIPE_TOKEN, or "http.token" in the config`,
+    );
+  const allowedHosts = [listen, ...(isLoopback ? [] : [hostname()]), ...(http.allowedHosts ?? [])];
+  const proxy = createProxy({ ...options, http: { ...http, allowedHosts } });
+
+  const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
+    if (PATH.test(request.url ?? "")) void proxy.handle(request, response);
+    else response.writeHead(404, { "content-type": "application/json" }).end(NO_SUCH_PATH);
+  });
+  const host = isIPv6(listen) ? `[${listen}]` : listen;
+  await once(server.listen({ port, host: listen, backlog: 2048 }), "listening").catch((cause: unknown) => {
+    throw new UsageError(`Can't listen on ${host}:${port}`, { cause });
+  });
+  logToStderr(`listening on http://${host}:${(server.address() as AddressInfo).port}/mcp`);
+
+  await stop;
+  server.close();
+  await proxy.close();
+  await new Promise(setImmediate);
+  server.closeAllConnections();
+  return 0;
+}

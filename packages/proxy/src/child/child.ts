@@ -1,0 +1,123 @@
+import { existsSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { isRequest, isResponse, type Message } from "@toolpipe/core/jsonrpc";
+import { type Log, messageOf, printable } from "../log.js";
+import type { Command } from "../targets.js";
+import type { Link, LinkHandlers } from "../upstream/link.js";
+import { deferred, within } from "../wait.js";
+import { Channel } from "../wire/channel.js";
+import { STRAY, type WireOptions } from "../wire/codec.js";
+import type { Source } from "../wire/source.js";
+import { type ServerProcess, startProcess, stopProcess } from "./process.js";
+
+/** How long a server's exit and the end of its output may lie apart. A grandchild may hold the output open. */
+const SETTLE_MS = 250;
+const MAX_STRAY_LENGTH = 2000;
+/** A longer line on stderr is logged in parts. */
+const MAX_STDERR_LINE = 65_536;
+
+/** A server in a child process, spoken to over stdio. */
+export class Child implements Link {
+  #process: ServerProcess | undefined;
+  #channel: Channel | undefined;
+  #closing: Promise<void> | undefined;
+  #gone: Promise<unknown> = Promise.resolve();
+  #hasWork = false;
+
+  constructor(target: Command, wire: WireOptions, handlers: LinkHandlers) {
+    const failed = (error: unknown): void =>
+      handlers.onEnd({ cause: `could not be started: ${whyNot(target, error)}`, reached: false });
+    try {
+      this.#process = startProcess(target).on("error", failed);
+      if (this.#process.pid !== undefined) this.#listen(this.#process, target.name, wire, handlers);
+    } catch (error) {
+      queueMicrotask(() => failed(error));
+    }
+  }
+
+  send(message: Message, source?: Source): void {
+    // A server that has work already loses nothing by the wait, and is woken less often.
+    if (this.#hasWork) this.#channel?.gather();
+    this.#hasWork ||= isRequest(message);
+    this.#channel?.send(message, source);
+  }
+
+  pause(paused: boolean): void {
+    this.#channel?.pause(paused);
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= (async () => {
+      if (!this.#process) return;
+      await stopProcess(this.#process);
+      await within(SETTLE_MS, this.#gone);
+      for (const stream of this.#process.stdio ?? []) stream?.destroy();
+    })();
+    return this.#closing;
+  }
+
+  #listen(child: ServerProcess, name: string, wire: WireOptions, handlers: LinkHandlers): void {
+    const [exited, silent] = [deferred<string>(), deferred()];
+    const logged = child.stderr ? logLines(child.stderr, (line) => wire.log(`[${name}] ${line}`)) : undefined;
+    let isDying = false;
+    this.#channel = new Channel(child.stdout, child.stdin, wire, {
+      onMessage: (source) => {
+        if (isResponse(source.message)) this.#hasWork = false;
+        handlers.onMessage(source);
+      },
+      onUnreadable(unreadable, line) {
+        if (unreadable !== STRAY) return handlers.onUnreadable(unreadable);
+        const text = line?.toString("utf8", 0, MAX_STRAY_LENGTH * 4).trimEnd() ?? "";
+        wire.log(`"${name}" wrote to stdout: ${printable(text, MAX_STRAY_LENGTH)}`);
+      },
+      onCongestion: (congested) => handlers.onCongestion(congested || isDying || !child.stdin.writable),
+      onEnd: silent.resolve,
+    });
+    const deaf = deferred();
+    child.stdin.on("error", () => deaf.resolve());
+    child.on("exit", (code, signal) => {
+      this.pause(false);
+      exited.resolve(signal ? `was killed by ${signal}` : `exited with code ${code}`);
+    });
+    this.#gone = Promise.race([exited.promise, silent.promise, deaf.promise]).then(async () => {
+      // What comes from now on is for the next process.
+      isDying = true;
+      handlers.onCongestion(true);
+      const [cause] = await Promise.all([
+        within(SETTLE_MS, exited.promise),
+        within(SETTLE_MS, Promise.all([silent.promise, logged])),
+      ]);
+      const closed = child.stdout.readable ? "closed its input" : "closed its output";
+      if (!this.#closing) handlers.onEnd({ cause: cause ?? closed, reached: true });
+    });
+  }
+}
+
+/** Resolves when the stream has ended. */
+function logLines(stream: Readable, log: Log): Promise<void> {
+  const { promise, resolve } = deferred();
+  let rest = "";
+  stream.setEncoding("utf8").on("data", (text: string) => {
+    const lines = (rest + text).split(/[\r\n]+/);
+    rest = (lines.at(-1)?.length ?? 0) > MAX_STDERR_LINE ? "" : (lines.pop() ?? "");
+    for (const line of lines) if (line) log(line);
+  });
+  stream
+    .on("error", () => {})
+    .on("close", () => {
+      if (rest) log(rest);
+      resolve();
+    });
+  return promise;
+}
+
+function whyNot({ command, cwd }: Command, error: unknown): string {
+  const { code } = error as NodeJS.ErrnoException;
+  if (cwd !== undefined && !existsSync(cwd)) return `its working directory ${cwd} does not exist`;
+  if (code === "EACCES") return `the command "${command}" is not executable (EACCES)`;
+  if (code !== "ENOENT") return code ?? messageOf(error);
+  const [word = "", ...rest] = command.split(" ");
+  return rest.length > 0
+    ? `the command "${word} …" was not found (ENOENT); if it has arguments in it, give them one by one`
+    : `the command "${command}" was not found (ENOENT)`;
+}

@@ -1,0 +1,46 @@
+import { type ChildProcessByStdio, spawn } from "node:child_process";
+import { createRequire } from "node:module";
+import type { Readable, Writable } from "node:stream";
+import type { Command } from "../targets.js";
+import { endTree, IS_WINDOWS } from "./process-tree.js";
+import { unwatch, watch } from "./watchdog.js";
+
+export type ServerProcess = ChildProcessByStdio<Writable, Readable, Readable | null>;
+
+/** What a server inherits with `inheritEnv: false`. SDK clients hand on the same, less the language and temporary folder. */
+const BASIC_VARIABLES = (
+  IS_WINDOWS
+    ? "APPDATA HOMEDRIVE HOMEPATH LOCALAPPDATA PATH PROCESSOR_ARCHITECTURE PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE"
+    : "HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER"
+).split(" ");
+
+/** Starts a command with no shell, in a process group of its own. */
+export function startProcess({ command, args, env, cwd, inheritEnv = true, stderr }: Command): ServerProcess {
+  // Only Windows needs help to find and run `npx.cmd`.
+  const run: typeof spawn = IS_WINDOWS ? createRequire(import.meta.url)("cross-spawn") : spawn;
+  const { TOOLPIPE_TOKEN: _, ...all } = process.env;
+  const inherited = inheritEnv
+    ? all
+    : Object.fromEntries(BASIC_VARIABLES.map((name) => [name, process.env[name]]));
+  const child = run(command, args, {
+    cwd,
+    env: { ...inherited, ...env },
+    stdio: ["pipe", "pipe", stderr === "inherit" ? "inherit" : "pipe"],
+    detached: !IS_WINDOWS,
+    windowsHide: true,
+  });
+  if (child.pid !== undefined) watch(child.pid);
+  return child as ServerProcess;
+}
+
+/** Ends a process and all that it started. */
+export async function stopProcess(child: ServerProcess): Promise<void> {
+  const { pid } = child;
+  if (pid === undefined) return;
+  await endTree({
+    pid,
+    isRunning: () => child.exitCode === null && child.signalCode === null,
+    closeInput: () => child.stdin.end(),
+  });
+  unwatch(pid);
+}

@@ -1,0 +1,34 @@
+import type { IncomingMessage } from "node:http";
+import { decode, tooLarge, type Unreadable } from "../wire/codec.js";
+import type { Source } from "../wire/source.js";
+
+export type Body = Source[] | (Unreadable & { isTooLarge?: true });
+
+/** Reads a body to its end, so that the client can hear a refusal, but keeps no more than the limit. */
+export function readBody(request: IncomingMessage, maxBytes: number): Promise<Body> {
+  const toBody = (chunks: Buffer[], size: number): Body =>
+    size > maxBytes
+      ? { ...tooLarge(maxBytes), isTooLarge: true }
+      : decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks), { isLine: false });
+  if (request.readableEnded) {
+    const bytes = parsedBodyOf(request);
+    return Promise.resolve(toBody([bytes], bytes.length));
+  }
+  return new Promise((resolve, reject) => {
+    if (request.destroyed)
+      reject(request.errored ?? new Error("The client left before its request was read"));
+    const chunks: Buffer[] = [];
+    let size = 0;
+    request.on("error", reject).on("data", (chunk: Buffer) => {
+      size += chunk.length;
+      if (size <= maxBytes) chunks.push(chunk);
+      else chunks.length = 0;
+    });
+    request.on("end", () => resolve(toBody(chunks.splice(0), size)));
+  });
+}
+
+/** What a body parser of Express has left. */
+function parsedBodyOf({ body = "" }: IncomingMessage & { body?: unknown }): Buffer {
+  return Buffer.isBuffer(body) ? body : Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
+}

@@ -1,0 +1,167 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { isJsonContentType } from "@modelcontextprotocol/server";
+import type { AuthInfo } from "@toolpipe/core";
+import { INVALID_REQUEST, PARSE_ERROR } from "@toolpipe/core/jsonrpc";
+import type { Parts } from "../connection.js";
+import type { Settings } from "../options.js";
+import type { Server } from "../upstream/upstream.js";
+import { refusalOf } from "../wire/refusal.js";
+import type { Source } from "../wire/source.js";
+import { readBody } from "./body.js";
+import { isStatelessPost } from "./era.js";
+import type { Exchange } from "./exchange.js";
+import { Guard } from "./guard.js";
+import { ReadinessCheck } from "./readiness.js";
+import { Rejection } from "./rejection.js";
+import { checkPost, Session } from "./session.js";
+import { Stateless } from "./stateless.js";
+import type { Tenancy } from "./tenancy.js";
+
+const HEALTH_PATH = /^[^?]*\/(healthz|readyz)\/?(?:\?|$)/;
+const METHODS = ["POST", "GET", "DELETE"];
+const SESSION_NOT_FOUND = -32_001;
+
+/** Serves Streamable HTTP, in both eras. */
+export class HttpHandler {
+  readonly #parts: Parts;
+  readonly #settings: Settings;
+  readonly #isClosed: () => boolean;
+  readonly #guard: Guard;
+  readonly #readiness: ReadinessCheck;
+  readonly #sessions = new Map<unknown, Session>();
+  readonly #tenancies = new Set<Tenancy>();
+  #stateless: Stateless | undefined;
+
+  constructor(parts: Parts, servers: Server[], settings: Settings, isClosed: () => boolean) {
+    this.#parts = parts;
+    this.#settings = settings;
+    this.#isClosed = isClosed;
+    this.#guard = new Guard(settings.http);
+    this.#readiness = new ReadinessCheck(servers);
+  }
+
+  async handle(
+    request: IncomingMessage,
+    response: ServerResponse,
+    authInfo: AuthInfo | undefined,
+  ): Promise<void> {
+    const refusal = this.#guard.refusalOf(request, { isAuthenticated: !!authInfo });
+    this.#guard.allowCors(request, response);
+    try {
+      if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");
+      const health =
+        request.method === "GET" || request.method === "HEAD"
+          ? HEALTH_PATH.exec(request.url ?? "")?.[1]
+          : undefined;
+      if (health) await this.#reportHealth(health, response, { namesServers: !refusal });
+      else if (refusal) throw refusal;
+      else if (request.method === "OPTIONS") response.writeHead(204, { allow: METHODS.join(", ") }).end();
+      else await this.#serve(request, response, authInfo);
+    } catch (error) {
+      if (!(error instanceof Rejection)) throw error;
+      error.writeTo(response);
+    }
+  }
+
+  close(): Promise<unknown> {
+    return Promise.all([this.#readiness.close(), ...[...this.#tenancies].map((tenancy) => tenancy.end())]);
+  }
+
+  /** A load balancer has no token, so it gets the status all the same, but not the servers' names. */
+  async #reportHealth(
+    path: string,
+    response: ServerResponse,
+    { namesServers }: { namesServers: boolean },
+  ): Promise<void> {
+    const { ready, servers } =
+      path === "readyz" ? await this.#readiness.run() : { ready: true, servers: undefined };
+    response.writeHead(ready ? 200 : 503, {
+      "content-type": "application/json",
+      "cache-control": "no-store",
+    });
+    response.end(JSON.stringify({ status: ready ? "ok" : "unavailable", ...(namesServers && { servers }) }));
+  }
+
+  async #serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    authInfo: AuthInfo | undefined,
+  ): Promise<void> {
+    const { method = "", headers } = request;
+    const sessionId = headers["mcp-session-id"];
+    const session = this.#sessions.get(sessionId);
+    const checkSession = (): void => {
+      if (sessionId && !session?.admits(authInfo))
+        throw new Rejection(404, "Session not found", { code: SESSION_NOT_FOUND });
+    };
+    checkSession();
+    const allowed = session ? METHODS : ["POST"];
+    if (!allowed.includes(method)) {
+      const text = `${session ? "With" : "Without"} a session, only ${allowed.join(", ")} is allowed`;
+      throw new Rejection(405, text, { headers: { allow: allowed.join(", ") } });
+    }
+    session?.tenancy.hold(response);
+    const sources = method === "POST" ? await this.#read(request, session) : [];
+    checkSession();
+    const exchange = { request, response, sources, authInfo };
+    if (session) return session.serve(exchange);
+    if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");
+    if (!isStatelessPost(request, sources)) return this.#openSession(exchange);
+    if (!this.#stateless || this.#stateless.tenancy.isEnding) {
+      this.#stateless = new Stateless(this.#parts, this.#settings.http.idleSeconds);
+      this.#track(this.#stateless.tenancy);
+    }
+    return this.#stateless.serve(exchange, sources[0] as Source);
+  }
+
+  async #read(request: IncomingMessage, session: Session | undefined): Promise<Source[]> {
+    const body = await readBody(request, this.#settings.maxMessageBytes);
+    if (Array.isArray(body)) {
+      if (isJsonContentType(request.headers["content-type"] ?? null)) return body;
+      throw new Rejection(415, "Content-Type must be application/json");
+    }
+    const { back, onward } = refusalOf(body);
+    if (onward) session?.tenancy.connection.receive(onward);
+    const { code = PARSE_ERROR, message = `The message ${body.fault}` } = back?.error ?? {};
+    throw new Rejection(body.isTooLarge ? 413 : 400, message, { code, id: back?.id });
+  }
+
+  #openSession(exchange: Exchange): void {
+    const { message } = exchange.sources[0] as Source;
+    if (message.method !== "initialize" || message.id === undefined)
+      throw new Rejection(400, "Mcp-Session-Id is required after initialize");
+    checkPost(exchange);
+    if (exchange.sources.length > 1)
+      throw new Rejection(400, "initialize can't be part of a batch", { code: INVALID_REQUEST });
+    this.#makeRoom();
+    const session = new Session(exchange, this.#parts, this.#settings.http.idleSeconds);
+    this.#sessions.set(session.id, session);
+    this.#track(session.tenancy, () => this.#sessions.delete(session.id));
+  }
+
+  /** SDK clients send no DELETE when they close, so most idle sessions are of clients that have gone. */
+  #makeRoom(): void {
+    const { maxSessions } = this.#settings.http;
+    const live = [...this.#sessions.values()]
+      .map(({ tenancy }) => tenancy)
+      .filter(({ isEnding }) => !isEnding);
+    if (live.length < maxSessions) return;
+    const longestIdle = live.reduce((a, b) =>
+      (b.idleSince ?? Infinity) < (a.idleSince ?? Infinity) ? b : a,
+    );
+    if (longestIdle.idleSince === undefined)
+      throw new Rejection(
+        503,
+        `Too many sessions: the limit is ${maxSessions} ("http.maxSessions"), and none is idle`,
+      );
+    void longestIdle.end();
+  }
+
+  #track(tenancy: Tenancy, forget?: () => void): void {
+    this.#tenancies.add(tenancy);
+    void tenancy.ended.then(() => {
+      this.#tenancies.delete(tenancy);
+      forget?.();
+    });
+  }
+}

@@ -1,0 +1,30 @@
+import type { ServerResponse } from "node:http";
+import type { Id } from "@toolpipe/core/jsonrpc";
+import { unmarkDigits } from "@toolpipe/core/kit";
+
+interface Details {
+  code?: number;
+  id?: Id | null;
+  data?: unknown;
+  headers?: Record<string, string>;
+}
+
+/** A request that the proxy refuses by itself. */
+export class Rejection extends Error {
+  readonly #status: number;
+  readonly #details: Details;
+
+  constructor(status: number, message: string, details: Details = {}) {
+    super(message);
+    this.#status = status;
+    this.#details = details;
+  }
+
+  writeTo(response: ServerResponse): void {
+    const { code = -32_000, id = null, data, headers } = this.#details;
+    response.writeHead(this.#status, { "content-type": "application/json", ...headers });
+    response.end(
+      unmarkDigits(JSON.stringify({ jsonrpc: "2.0", id, error: { code, message: this.message, data } })),
+    );
+  }
+}

@@ -1,0 +1,95 @@
+import { type Fields, METHOD_NOT_FOUND } from "@toolpipe/core/jsonrpc";
+import { allPages, isRecord, jsonEqual } from "@toolpipe/core/kit";
+import { type Log, messageOf, printable } from "../log.js";
+import { within } from "../wait.js";
+import { PATIENCE_MS } from "./handshake.js";
+import type { Member } from "./member.js";
+
+/** The methods that list something, with the field that holds the list. */
+export const LISTS = new Map([
+  ["tools/list", "tools"],
+  ["prompts/list", "prompts"],
+  ["resources/list", "resources"],
+  ["resources/templates/list", "resourceTemplates"],
+  ["tasks/list", "tasks"],
+]);
+
+/** How long a server that has listed before is waited for. */
+const RELISTING_MS = 1000;
+/** When an answer is no longer hoped for. */
+const GIVE_UP_MS = 60_000;
+
+/** One list of one server. While the server is slow or out of reach, what it listed last stands in. */
+export class Listing {
+  readonly #member: Member;
+  readonly #method: string;
+  readonly #onLateChange: () => void;
+  readonly #log: Log;
+  #items: Fields[] | undefined;
+  #isOverdue = false;
+
+  constructor(member: Member, method: string, onLateChange: () => void, log: Log) {
+    this.#member = member;
+    this.#method = method;
+    this.#onLateChange = onLateChange;
+    this.#log = log;
+  }
+
+  /** The items on all pages. */
+  async get(params: Fields | undefined): Promise<Fields[]> {
+    if (this.#isOverdue) return this.#items ?? [];
+    const fetching = this.#fetch(params);
+    const patience = this.#member.isSilent ? 0 : this.#items ? RELISTING_MS : PATIENCE_MS;
+    const inTime = await within(
+      patience,
+      fetching.then((items) => ({ items })),
+    );
+    if (inTime) this.#items = inTime.items ?? this.#items;
+    else if (!this.#isOverdue) void this.#awaitLate(fetching);
+    return this.#items ?? [];
+  }
+
+  async #awaitLate(fetching: Promise<Fields[] | undefined>): Promise<void> {
+    this.#isOverdue = true;
+    this.#member.isSilent = true;
+    this.#report("it did not answer in time");
+    const items = await fetching;
+    this.#isOverdue = false;
+    if (!items || jsonEqual(items, this.#items ?? [])) return;
+    this.#items = items;
+    this.#onLateChange();
+  }
+
+  /** `undefined` if the server gives no whole list. */
+  async #fetch(params: Fields | undefined): Promise<Fields[] | undefined> {
+    const field = LISTS.get(this.#method) as string;
+    const end = performance.now() + GIVE_UP_MS;
+    const stop = new AbortController();
+    const items: Fields[][] = [];
+    try {
+      await allPages(async ({ cursor }) => {
+        const answer = await within(
+          end - performance.now(),
+          this.#member.ask(this.#method, { ...params, cursor }, stop.signal),
+        );
+        if (answer?.error?.code === METHOD_NOT_FOUND) return undefined;
+        if (!answer?.result) throw new Error(answer ? printable(answer.error?.message) : "it did not answer");
+        items.push([answer.result[field]].flat().filter(isRecord));
+        return answer.result;
+      });
+      return items.flat();
+    } catch (error) {
+      stop.abort();
+      this.#report(messageOf(error));
+      // The pages that did come are better than nothing, but not better than a whole earlier list.
+      return this.#items || items.length === 0 ? undefined : items.flat();
+    }
+  }
+
+  #report(cause: string): void {
+    const outcome = this.#items
+      ? `has its last answer to ${this.#method} used again`
+      : `is missing from ${this.#method}`;
+    this.#log(`"${this.#member.name}" ${outcome}: ${cause}`);
+  }
+}

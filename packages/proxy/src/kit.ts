@@ -1,0 +1,15 @@
+// `@toolpipe/proxy/kit`: what the `toolpipe` command shares with the proxy, so that it exists once.
+export { type ServerProcess, startProcess, stopProcess } from "./child/process.js";
+export { MESSAGE_BYTES_RANGE } from "./limits.js";
+export { logToStderr, messageOf, printable } from "./log.js";
+export {
+  type Address,
+  type Command,
+  HOSTS_OWN_KEYS,
+  ServerError,
+  type Target,
+  TRANSPORT_NAMES,
+  targetsOf,
+} from "./targets.js";
+export { Requests } from "./upstream/requests.js";
+export { deferred, within } from "./wait.js";

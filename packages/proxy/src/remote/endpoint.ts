@@ -1,0 +1,123 @@
+import { Agent, buildConnector, fetch, type Response } from "undici";
+import { messageOf } from "../log.js";
+import type { Address } from "../targets.js";
+import type { Failure } from "../upstream/failure.js";
+import { type Deferred, deferred } from "../wait.js";
+import { decode, tooLarge, type Unreadable } from "../wire/codec.js";
+import type { Source } from "../wire/source.js";
+import { type EventHandlers, eventReader, type Position } from "./events.js";
+
+export type { Response };
+
+export const EVENT_STREAM = "text/event-stream";
+const MAX_REDIRECTS = 5;
+
+/** The errors of connections that were never made, over which no request can have gone. */
+const connectErrors = new WeakSet<object>();
+const connect = buildConnector({});
+const dispatcher = new Agent({
+  // A tool may take longer, and a stream stay silent longer, than the five minutes that `fetch` allows.
+  headersTimeout: 0,
+  bodyTimeout: 0,
+  connect: (options, callback) =>
+    connect(options, (...outcome) => {
+      if (outcome[0]) connectErrors.add(outcome[0]);
+      callback(...outcome);
+    }),
+});
+
+export interface HttpRequest {
+  method: "GET" | "POST" | "DELETE";
+  signal: AbortSignal;
+  /** By default the server's own. */
+  url?: URL;
+  headers?: Record<string, string | undefined>;
+  body?: Buffer | string;
+}
+
+/**
+ * Makes the HTTP requests to one server, and reads their responses. The SDK's client transports would drop a message
+ * that fails their schema, round its numbers, read without limit or pause, and not say which request went unanswered.
+ */
+export class Endpoint {
+  readonly url: URL;
+  /** As the handshake has settled it. */
+  protocolVersion: string | undefined;
+  readonly #headers: Record<string, string>;
+  readonly #maxBytes: number;
+  #paused: Deferred<void> | undefined;
+
+  constructor({ url, headers }: Address, maxBytes: number) {
+    this.url = url;
+    this.#headers = headers;
+    this.#maxBytes = maxBytes;
+  }
+
+  /** Follows only those redirects that keep the method and stay with the server, as the headers may hold secrets. */
+  async fetch({ method, signal, url = this.url, headers: own, body }: HttpRequest): Promise<Response> {
+    const headers = new Headers(this.#headers);
+    for (const [name, value] of Object.entries({ "mcp-protocol-version": this.protocolVersion, ...own }))
+      if (value !== undefined) headers.set(name, value);
+    for (let [at, followed] = [url, 0]; ; followed++) {
+      const init = { method, headers: [...headers], body, signal, dispatcher, redirect: "manual" as const };
+      const response = await fetch(at, init);
+      const target = redirectOf(response);
+      const keepsMethod = method === "GET" || response.status === 307 || response.status === 308;
+      if (!target || !keepsMethod || !isSameServer(at, target) || followed === MAX_REDIRECTS) return response;
+      await discard(response);
+      at = target;
+    }
+  }
+
+  pause(paused: boolean): void {
+    if (!paused) this.#paused?.resolve();
+    this.#paused = paused ? (this.#paused ?? deferred()) : undefined;
+  }
+
+  async readEvents(response: Response, position: Position, handlers: EventHandlers): Promise<void> {
+    const add = eventReader(this.#maxBytes, position, handlers);
+    for await (const chunk of response.body ?? []) {
+      add(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
+      await this.#paused?.promise;
+    }
+  }
+
+  /** The messages in a body of JSON; none if it is empty. */
+  async readJson(response: Response): Promise<Source[] | Unreadable> {
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    for await (const chunk of response.body ?? []) {
+      size += chunk.length;
+      if (size > this.#maxBytes) return tooLarge(this.#maxBytes);
+      chunks.push(chunk);
+      await this.#paused?.promise;
+    }
+    return size === 0 ? [] : decode(Buffer.concat(chunks), { isLine: false });
+  }
+}
+
+export function hasEvents({ headers }: Response): boolean {
+  return !!headers.get("content-type")?.toLowerCase().startsWith(EVENT_STREAM);
+}
+
+export async function discard({ body }: Response): Promise<void> {
+  await body?.cancel().catch(() => {});
+}
+
+export function redirectOf({ status, headers, url }: Response): URL | undefined {
+  const location = status >= 300 && status < 400 ? headers.get("location") : null;
+  return location && URL.canParse(location, url) ? new URL(location, url) : undefined;
+}
+
+function isSameServer(from: URL, to: URL): boolean {
+  const isUpgrade = to.protocol === "https:" && from.hostname === to.hostname && !from.port && !to.port;
+  return (from.origin === to.origin || isUpgrade) && !to.username && !to.password;
+}
+
+/** For what `fetch` or the reading of a body has thrown. */
+export function networkFailure(error: unknown): Failure {
+  const { cause = error } = error as Error;
+  return connectErrors.has(cause as object)
+    ? { cause: `could not be reached: ${messageOf(cause)}`, reached: false }
+    : { cause: `broke off the connection: ${messageOf(cause)}`, reached: true };
+}

@@ -1,0 +1,66 @@
+import { deferred, within } from "../wait.js";
+import { discard, type Endpoint, EVENT_STREAM, hasEvents, networkFailure } from "./endpoint.js";
+import { type Refusal, refusalIn } from "./refusal.js";
+import { JSON_BODY, type Post, type RemoteTransport, type StreamHandlers } from "./transport.js";
+
+const OPEN_SECONDS = 10;
+
+/** The HTTP+SSE transport of 2024. A session is one stream, which brings all answers. */
+export class SseTransport implements RemoteTransport {
+  readonly hasSession = true;
+  readonly #endpoint: Endpoint;
+  readonly #stop = new AbortController();
+  #address: URL | undefined;
+
+  constructor(endpoint: Endpoint) {
+    this.#endpoint = endpoint;
+  }
+
+  /** Gives what went wrong, if the stream can't be had. `onEnd` hears of the end of one that could. */
+  async open({ onMessages, onEnd }: StreamHandlers & { onEnd(): void }): Promise<Refusal | undefined> {
+    const { url } = this.#endpoint;
+    const named = deferred<string>();
+    const read = async (): Promise<Refusal> => {
+      const response = await this.#endpoint.fetch({
+        method: "GET",
+        signal: this.#stop.signal,
+        headers: { accept: EVENT_STREAM },
+      });
+      if (!response.ok) return refusalIn(response);
+      if (hasEvents(response))
+        await this.#endpoint.readEvents(response, {}, { onMessages, onEndpoint: named.resolve });
+      return { cause: "gave no event stream that names an endpoint", reached: false };
+    };
+    const ended = read().catch(networkFailure);
+    const outcome = await within(OPEN_SECONDS * 1000, Promise.race([named.promise, ended]));
+    const address =
+      typeof outcome === "string" && URL.canParse(outcome, url.href) ? new URL(outcome, url) : undefined;
+    if (address?.origin === url.origin) {
+      this.#address = address;
+      void ended.then(() => this.#stop.signal.aborted || onEnd());
+      return undefined;
+    }
+    this.#stop.abort();
+    if (typeof outcome === "object") return { ...outcome, reached: false };
+    const cause =
+      outcome === undefined
+        ? `named no endpoint within ${OPEN_SECONDS} seconds`
+        : "named an endpoint on another server";
+    return { cause, reached: false };
+  }
+
+  async post({ body, signal }: Post): Promise<Refusal | undefined> {
+    const response = await this.#endpoint.fetch({
+      method: "POST",
+      url: this.#address,
+      headers: JSON_BODY,
+      body,
+      signal,
+    });
+    return response.ok ? void (await discard(response)) : refusalIn(response);
+  }
+
+  async close(): Promise<void> {
+    this.#stop.abort();
+  }
+}

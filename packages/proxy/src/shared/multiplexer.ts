@@ -1,0 +1,227 @@
+import {
+  cancelledBy,
+  errorResponse,
+  type Id,
+  INTERNAL_ERROR,
+  isRequest,
+  isResponse,
+  type Message,
+  type Request,
+  SUBSCRIPTION_KEY,
+} from "@toolpipe/core/jsonrpc";
+import { RecentMap } from "../recent-map.js";
+import { mayHaveReached } from "../upstream/failure.js";
+import type { OnMessage } from "../upstream/upstream.js";
+import { ById } from "../wire/by-id.js";
+import { cancellation, metaIn, subscriptionOf, withMeta, withParams } from "../wire/messages.js";
+import type { Source } from "../wire/source.js";
+import { taskIdIn } from "../wire/task-ids.js";
+
+/** One of several who use one server. */
+export interface Client {
+  onMessage: OnMessage;
+}
+
+interface Call<C> {
+  /** The client's own. */
+  id: Id;
+  /** The id and progress token that the server knows. */
+  number: number;
+  client: C;
+  progressToken: unknown;
+  /** Whether the server may log or ask something on its behalf. */
+  mayCauseMessages: boolean;
+}
+
+/** A call that the server may still be at work on: it was cancelled, was cut off, or has become a task. */
+interface Lingering<C> {
+  call: Call<C>;
+  since: number;
+}
+
+/** The methods that a server answers without doing anything for the caller. */
+const QUIET = /^(?:ping|initialize|server\/discover|subscriptions\/listen|logging\/setLevel|.*\/list)$/;
+/** How long a server has to be silent before work that nobody waits for is taken to be over. */
+const DOUBT_MS = 60_000;
+
+/**
+ * Lets several clients use one connection to a server, which knows their requests and progress tokens by numbers
+ * that are the proxy's. A message reaches a client only where there is no doubt that it is that client's.
+ */
+export class Multiplexer<C extends Client> {
+  readonly #toServer: (message: Message, source: Source | undefined, client?: C) => void;
+  readonly #calls = new Map<unknown, Call<C>>();
+  readonly #byClient = new Map<C, ById<Call<C>>>();
+  readonly #lingering = new RecentMap<unknown, Lingering<C>>();
+  /** The calls that have become tasks, whose progress goes on. */
+  readonly #tasks = new RecentMap<unknown, Call<C>>();
+  /** The server's own requests. */
+  readonly #asked = new ById<{ id: Id; client: C; progressToken: unknown }>();
+  #lastNumber = 0;
+  #hasWorked = false;
+  #loggedAt = -Infinity;
+  /** Whether the server has lately logged while no call was open, as one does that works on after it has answered. */
+  #logsInBackground = false;
+
+  constructor(toServer: (message: Message, source: Source | undefined, client?: C) => void) {
+    this.#toServer = toServer;
+  }
+
+  /** Whether no request is open. */
+  get isIdle(): boolean {
+    return this.#calls.size === 0;
+  }
+
+  join(client: C): void {
+    this.#byClient.set(client, new ById());
+  }
+
+  /** Cancels a client's requests, and fails those that it was asked. */
+  leave(client: C): void {
+    const calls = this.#byClient.get(client)?.list() ?? [];
+    this.#byClient.delete(client);
+    for (const call of calls) this.#cancel(call, cancellation(call.number));
+    if (this.#asked.size === 0) return;
+    for (const { id } of this.#asked.list().filter((asked) => asked.client === client)) {
+      this.#asked.take(id);
+      this.#toServer(errorResponse(id, INTERNAL_ERROR, "The client has gone"), undefined);
+    }
+  }
+
+  fromClient(client: C, message: Message, source?: Source): void {
+    const cancelled = cancelledBy(message);
+    if (isRequest(message)) this.#forward(client, message, source);
+    else if (cancelled !== undefined) {
+      const call = this.#byClient.get(client)?.take(cancelled);
+      if (call) this.#cancel(call, withParams(message, { requestId: call.number }));
+    } else if (isResponse(message)) {
+      if (this.#asked.find(message.id)?.client !== client) return;
+      this.#asked.take(message.id);
+      this.#toServer(message, source, client);
+    } else if (
+      message.method !== "notifications/progress" ||
+      this.#wasAskedWith(client, message.params?.progressToken)
+    )
+      this.#toServer(message, source, client);
+  }
+
+  /** Delivers a message that names a request, or drops it if that has ended. `false` for one that names none. */
+  fromServer(message: Message, source: Source | undefined): boolean {
+    const [cancelled, subscription] = [cancelledBy(message), subscriptionOf(message)];
+    const asked = this.#asked.take(cancelled);
+    if (asked) asked.client.onMessage(message, source);
+    else if (isResponse(message) || cancelled !== undefined)
+      this.#finish(Number(message.id ?? cancelled), message, source);
+    else if (message.method === "notifications/progress") {
+      const token = message.params?.progressToken;
+      const number = typeof token === "string" ? Number(token) : token;
+      const call = this.#calls.get(number) ?? this.#tasks.get(number);
+      if (call?.progressToken !== undefined)
+        this.#deliver(call, withParams(message, { progressToken: call.progressToken }), source);
+    } else if (subscription !== undefined) {
+      const call = this.#calls.get(Number(subscription));
+      if (call) this.#deliver(call, withMeta(message, { [SUBSCRIPTION_KEY]: call.id }), source);
+    } else return false;
+    return true;
+  }
+
+  /**
+   * Whose a log message or a request of the server's is: that client's on whose stream it came, or else the only
+   * one's that the server can be at work for. The client may have left since. `id` is given only where the request is certain too.
+   */
+  causeOf(message: Message, relatedId: Id | undefined): { client: C; id?: Id } | undefined {
+    if (typeof relatedId === "number") return this.#calls.get(relatedId);
+    const now = performance.now();
+    const isLog = !isRequest(message);
+    // Logs that keep coming may be those of a tool that ignores its cancellation.
+    for (const [number, { since }] of this.#lingering)
+      if (now - Math.max(since, this.#loggedAt) > DOUBT_MS) this.#lingering.delete(number);
+    const suspects = [
+      ...[...this.#lingering.values()]
+        .filter(({ since }) => isLog || now - since <= DOUBT_MS)
+        .map(({ call }) => call),
+      ...[...this.#calls.values()].filter(({ mayCauseMessages }) => mayCauseMessages),
+    ];
+    if (isLog) {
+      this.#logsInBackground =
+        (this.#logsInBackground && now - this.#loggedAt <= DOUBT_MS) ||
+        (suspects.length === 0 && this.#hasWorked);
+      this.#loggedAt = now;
+    }
+    const [first] = suspects;
+    if (!first || suspects.some(({ client }) => client !== first.client) || (isLog && this.#logsInBackground))
+      return undefined;
+    return suspects.length === 1 ? first : { client: first.client };
+  }
+
+  /** Gives a client a message of the server's that named no request. `false` if the client has left. */
+  deliverTo(client: C, message: Message, source: Source | undefined, relatedId?: Id): boolean {
+    if (!this.#byClient.has(client)) return false;
+    if (isRequest(message))
+      this.#asked.add({ id: message.id, client, progressToken: metaIn(message)?.progressToken });
+    client.onMessage(message, source, relatedId);
+    return true;
+  }
+
+  /** For a server that has started anew, and so is at work on nothing that came before. */
+  forgetLingering(): void {
+    this.#lingering.clear();
+  }
+
+  #forward(client: C, request: Request, source: Source | undefined): void {
+    const number = ++this.#lastNumber;
+    const progressToken = metaIn(request)?.progressToken;
+    const call = {
+      id: request.id,
+      number,
+      client,
+      progressToken,
+      mayCauseMessages: !QUIET.test(request.method),
+    };
+    this.#hasWorked ||= call.mayCauseMessages;
+    this.#calls.set(number, call);
+    this.#byClient.get(client)?.add(call);
+    const renumbered = progressToken === undefined ? request : withMeta(request, { progressToken: number });
+    this.#toServer({ ...renumbered, id: number }, source, client);
+  }
+
+  #cancel(call: Call<C>, message: Message): void {
+    this.#calls.delete(call.number);
+    this.#linger(call);
+    this.#toServer(message, undefined, call.client);
+  }
+
+  #linger(call: Call<C>): void {
+    if (call.mayCauseMessages) this.#lingering.set(call.number, { call, since: performance.now() });
+  }
+
+  /** By a response, or by the cancellation with which a server on stdio ends a subscription. */
+  #finish(number: number, message: Message, source: Source | undefined): void {
+    const call = this.#calls.get(number);
+    this.#calls.delete(number);
+    this.#lingering.delete(number);
+    if (!call) return;
+    this.#byClient.get(call.client)?.take(call.id);
+    const isTask =
+      (message.result?.task || message.result?.resultType === "task") && taskIdIn(message) !== undefined;
+    if (isTask) this.#tasks.set(number, call);
+    if (isTask || mayHaveReached(message)) this.#linger(call);
+    const own =
+      subscriptionOf(message) === undefined ? message : withMeta(message, { [SUBSCRIPTION_KEY]: call.id });
+    this.#deliver(
+      call,
+      isResponse(message) ? { ...own, id: call.id } : withParams(own, { requestId: call.id }),
+      source,
+    );
+  }
+
+  #deliver({ client, id }: Call<C>, message: Message, source: Source | undefined): void {
+    if (this.#byClient.has(client)) client.onMessage(message, source, isResponse(message) ? undefined : id);
+  }
+
+  #wasAskedWith(client: C, progressToken: unknown): boolean {
+    return this.#asked
+      .list()
+      .some((asked) => asked.client === client && asked.progressToken === progressToken);
+  }
+}

@@ -1,0 +1,23 @@
+import { Child } from "../child/child.js";
+import type { Target } from "../targets.js";
+import type { WireOptions } from "../wire/codec.js";
+import type { OpenLink } from "./link.js";
+import { Supervisor } from "./supervisor.js";
+import type { OpenUpstream, Server } from "./upstream.js";
+
+/** Loads what a server needs, and no more. Nothing is started yet. */
+export async function serverFor(target: Target, wire: WireOptions, maxRestarts: number): Promise<Server> {
+  const openLink = await linksTo(target, wire);
+  const open: OpenUpstream = (handlers) =>
+    new Supervisor({ server, openLink, maxRestarts, log: wire.log }, handlers);
+  const server: Server = { name: target.name, isRemote: "url" in target, state: "starting", open };
+  if (!target.shared) return server;
+  const { share } = await import("../shared/share.js");
+  return Object.assign(server, share(target.name, open, wire.log));
+}
+
+async function linksTo(target: Target, wire: WireOptions): Promise<OpenLink> {
+  if ("command" in target) return (handlers) => new Child(target, wire, handlers);
+  const { Remote } = await import("../remote/remote.js");
+  return (handlers) => new Remote(target, wire, handlers);
+}

@@ -1,0 +1,262 @@
+import {
+  cancelledBy,
+  errorResponse,
+  type Id,
+  isRequest,
+  isResponse,
+  METHOD_NOT_FOUND,
+  type Message,
+  type Request,
+} from "@toolpipe/core/jsonrpc";
+import { messageOf } from "../log.js";
+import { Backoff } from "../wait.js";
+import { ById } from "../wire/by-id.js";
+import type { Unreadable } from "../wire/codec.js";
+import {
+  ACKNOWLEDGED,
+  DISCOVER,
+  isUnaddressedError,
+  LIST_KINDS,
+  listsChangedFor,
+  subscriptionOf,
+} from "../wire/messages.js";
+import { refusalOf } from "../wire/refusal.js";
+import type { Source } from "../wire/source.js";
+import { Backlog, type Outgoing } from "./backlog.js";
+import { type Failure, failureResponse, isOutage, unaddressed } from "./failure.js";
+import { Questions } from "./questions.js";
+import { Replay } from "./replay.js";
+import { Requests } from "./requests.js";
+import { type Run, Runs, type RunsOptions } from "./runs.js";
+import { UnaddressedErrors } from "./unaddressed.js";
+import type { Upstream, UpstreamHandlers } from "./upstream.js";
+
+/** A request that the server has yet to answer. */
+interface Call extends Outgoing {
+  id: Id;
+  message: Request;
+  /** Where it was sent; `undefined` while it waits. */
+  run: Run | undefined;
+  mayBeResent: boolean;
+  /** Set once the server has acknowledged it as a subscription, which is then kept up through outages. */
+  resubscribing?: Backoff;
+}
+
+/** One server for one host, across its runs. It sees each request to its end, and sends none again that may have run. */
+export class Supervisor implements Upstream {
+  readonly #server: RunsOptions["server"];
+  readonly #host: UpstreamHandlers;
+  readonly #runs: Runs;
+  readonly #calls = new ById<Call>();
+  readonly #backlog = new Backlog();
+  readonly #replay = new Replay();
+  readonly #questions = new Questions();
+  readonly #requests = new Requests((message) => this.#sendOwn(message));
+  readonly #unaddressed = new UnaddressedErrors<Call>((call, error) =>
+    this.#fail(call, unaddressed(error, true)),
+  );
+  #closing: Promise<void> | undefined;
+
+  constructor(options: RunsOptions, host: UpstreamHandlers) {
+    this.#server = options.server;
+    this.#host = host;
+    this.#runs = new Runs(options, {
+      listen: (run) => ({
+        onMessage: (source, relatedId) => this.#receive(run(), source, relatedId),
+        onUnreadable: (unreadable) => this.#refuse(run(), unreadable),
+        onFailure: (id, failure) => this.#onFailure(run(), id, failure),
+        onGap: () => this.#toHost(this.#replay.changeNotices()),
+      }),
+      replay: () =>
+        this.#replay.play(
+          this.#requests,
+          (message) => this.#sendOwn(message),
+          (predicate) => this.#runs.log(predicate),
+        ),
+      onReady: ({ isNew }) => {
+        for (const outgoing of this.#backlog.drain(() => this.#runs.takesMessages)) this.#write(outgoing);
+        if (!isNew) return;
+        this.#toHost(this.#replay.changeNotices());
+        host.onRestart?.();
+      },
+      onRetired: ({ link }) => this.#toHost(this.#questions.withdraw(link)),
+      onEnd: (run, failure, { failsWaiting }) => {
+        const waiting = failsWaiting ? [...this.#backlog.drain()] : [];
+        for (const call of this.#callsOn(run)) this.#fail(call, failure);
+        for (const outgoing of waiting) this.#fail(outgoing, { cause: failure.cause, reached: false });
+      },
+      wasOnlyProbed: (run) => {
+        const calls = this.#callsOn(run);
+        return calls.length > 0 && calls.every(({ message }) => message.method === DISCOVER);
+      },
+      onProbeRefused: (run) => {
+        for (const call of this.#callsOn(run))
+          this.#answer(call, errorResponse(call.id, METHOD_NOT_FOUND, "Method not found"));
+      },
+      onGiveUp: (cause) => {
+        this.#failAll(cause);
+        host.onDown(this.#statement(cause));
+      },
+    });
+  }
+
+  send(message: Message, source?: Source): void {
+    const cancelled = this.#calls.find(cancelledBy(message));
+    if (isRequest(message))
+      this.#submit(this.#calls.add({ id: message.id, message, source, run: undefined, mayBeResent: true }));
+    else if (isResponse(message)) this.#questions.answer(message, source);
+    else if (cancelled) {
+      this.#forget(cancelled, { isAnswered: false });
+      this.#unaddressed.followsNotification = true;
+      cancelled.run?.link.send(message, source);
+    } else this.#submit({ message, source });
+  }
+
+  pause(paused: boolean): void {
+    this.#runs.pause(paused);
+  }
+
+  close(): Promise<void> {
+    const cause = `was ${this.#server.isRemote ? "disconnected" : "stopped"} before it answered`;
+    this.#closing ??= this.#runs.close(cause).then(() => this.#failAll(cause));
+    return this.#closing;
+  }
+
+  #submit(outgoing: Outgoing): void {
+    const { down, takesMessages } = this.#runs;
+    if (!down && takesMessages && this.#backlog.isEmpty) {
+      this.#write(outgoing);
+      return;
+    }
+    const cause = down ?? this.#backlog.add(outgoing);
+    if (cause) this.#fail(outgoing, { cause, reached: false });
+    else this.#runs.hurry();
+  }
+
+  #sendOwn(message: Message): void {
+    const run = this.#runs.current;
+    if (run)
+      this.#write(
+        isRequest(message)
+          ? this.#calls.add({ id: message.id, message, run, mayBeResent: false })
+          : { message },
+      );
+  }
+
+  #write(outgoing: Outgoing): void {
+    const run = this.#runs.current;
+    if (isCall(outgoing)) outgoing.run = run;
+    else this.#unaddressed.followsNotification = true;
+    this.#replay.noteSent(outgoing.message);
+    try {
+      run?.link.send(outgoing.message, outgoing.source);
+    } catch (error) {
+      this.#fail(outgoing, { cause: `could not be sent the request: ${messageOf(error)}`, reached: false });
+    }
+  }
+
+  #receive(run: Run, source: Source, relatedId?: Id): void {
+    const { message } = source;
+    this.#server.state = "ready";
+    if (isResponse(message)) this.#onResponse(run, message, source);
+    else if (isUnaddressedError(message)) {
+      this.#runs.log("sent an error that has no id");
+      this.#unaddressed.add(
+        message,
+        this.#callsOn(run).filter(({ resubscribing }) => !resubscribing),
+      );
+    } else if (message.method === ACKNOWLEDGED) this.#onAcknowledged(source, relatedId);
+    else {
+      // That is how a server on stdio ends a subscription.
+      const ended = this.#calls.find(cancelledBy(message));
+      if (ended?.resubscribing) this.#forget(ended, { isAnswered: true });
+      this.#host.onMessage(this.#questions.toHost(message, run), source, relatedId);
+    }
+  }
+
+  #onResponse(run: Run, response: Message & { id: Id }, source: Source): void {
+    const call = this.#calls.find(response.id);
+    if (call && call.run !== run) return;
+    if (call) this.#forget(call, { isAnswered: true });
+    if (call && response.result) {
+      this.#runs.noteResult(call.message.method);
+      this.#replay.noteAccepted(call.message, response.result);
+    }
+    if (!this.#requests.take(response)) this.#host.onMessage(response, source);
+  }
+
+  /** The host has had its acknowledgement if this is a second one, but may have missed a change before it. */
+  #onAcknowledged(source: Source, relatedId: Id | undefined): void {
+    const { message } = source;
+    const call = this.#calls.find(subscriptionOf(message));
+    if (call?.resubscribing)
+      this.#toHost(listsChangedFor(call.id, message.params?.notifications, LIST_KINDS));
+    else {
+      if (call) call.resubscribing = new Backoff();
+      this.#host.onMessage(message, source, relatedId);
+    }
+  }
+
+  /** Fails the call that an unreadable message of the server's belongs to. */
+  #refuse(run: Run, unreadable: Unreadable): void {
+    this.#runs.log(`sent a message that ${unreadable.fault}`);
+    const { back, onward } = refusalOf(unreadable);
+    if (onward) this.#receive(run, { message: onward });
+    if (back) run.link.send(back);
+  }
+
+  #onFailure(run: Run, id: Id, failure: Failure): void {
+    const call = this.#calls.find(id);
+    if (call?.run !== run) return;
+    if (failure.isSessionGone && call.mayBeResent)
+      this.#submit(Object.assign(call, { run: undefined, mayBeResent: false }));
+    else if (run.isReplaying && call.message.method === "initialize")
+      this.#runs.failReplay(run, failure.cause);
+    else {
+      const isUnreachable = !failure.reached && !failure.isSessionGone && failure.status === undefined;
+      if (isUnreachable || failure.status === 401) this.#server.state = "down";
+      if (!call.resubscribing?.failures) this.#runs.log(failure.cause);
+      this.#fail(call, failure);
+    }
+  }
+
+  #failAll(cause: string): void {
+    for (const call of this.#calls.list()) this.#fail(call, { cause, reached: !!call.run });
+  }
+
+  #fail(call: Outgoing, failure: Failure): void {
+    if (!isCall(call) || !this.#calls.holds(call)) return;
+    if (call.resubscribing && !this.#runs.down && isOutage(failure)) {
+      call.run = undefined;
+      setTimeout(() => this.#calls.holds(call) && this.#submit(call), call.resubscribing.next()).unref();
+    } else this.#answer(call, failureResponse(this.#statement(failure.cause), call.message, failure));
+  }
+
+  /** Answers in the server's stead. */
+  #answer(call: Call, response: Message): void {
+    this.#forget(call, { isAnswered: false });
+    if (!this.#requests.take(response)) this.#host.onMessage(response);
+  }
+
+  #forget(call: Call, outcome: { isAnswered: boolean }): void {
+    this.#calls.take(call.id);
+    if (!call.run) this.#backlog.remove(call);
+    this.#unaddressed.noteEnd(call, outcome);
+  }
+
+  #callsOn(run: Run): Call[] {
+    return this.#calls.list().filter((call) => call.run === run);
+  }
+
+  #toHost(notifications: Message[]): void {
+    for (const notification of notifications) this.#host.onMessage(notification);
+  }
+
+  #statement(cause: string): string {
+    return `The server "${this.#server.name}" ${cause}`;
+  }
+}
+
+function isCall(outgoing: Outgoing): outgoing is Call {
+  return "mayBeResent" in outgoing;
+}

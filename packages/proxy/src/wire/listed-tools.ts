@@ -1,0 +1,26 @@
+import type { Tool } from "@toolpipe/core";
+import type { Fields, Request } from "@toolpipe/core/jsonrpc";
+import { allPages, asCaller, isRecord, toolsOn } from "@toolpipe/core/kit";
+
+/** The tools as they were last listed, for the arguments that `Mcp-Param-*` headers repeat. */
+export class ListedTools {
+  readonly #tools = new Map<unknown, Tool>();
+
+  get(name: unknown): Tool | undefined {
+    return this.#tools.get(name);
+  }
+
+  note(page: unknown): void {
+    if (isRecord(page)) for (const tool of toolsOn([page])) this.#tools.set(tool.name, tool);
+  }
+
+  forget(): void {
+    this.#tools.clear();
+  }
+
+  /** Lists them anew, in the name of a request's sender. `ask` gives the result of one `tools/list`. */
+  async renew(served: Request, ask: (params: Fields) => Promise<Fields | undefined>): Promise<void> {
+    const pages = await allPages((params) => ask(asCaller(served, params))).catch(() => []);
+    for (const page of pages) this.note(page);
+  }
+}

@@ -1,0 +1,70 @@
+// Reading and changing the parts of MCP's messages that the proxy routes by.
+import {
+  type Fields,
+  type Id,
+  type Message,
+  PROTOCOL_VERSION_KEY,
+  SUBSCRIPTION_KEY,
+} from "@toolpipe/core/jsonrpc";
+
+export const LISTEN = "subscriptions/listen";
+export const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
+export const DISCOVER = "server/discover";
+export const INITIALIZED: Message = { jsonrpc: "2.0", method: "notifications/initialized" };
+
+export const HEADER_MISMATCH = -32_020;
+
+/** The latest revision that has sessions. */
+export const SESSION_REVISION = "2025-11-25";
+
+/** The capabilities whose lists can change. */
+export const LIST_KINDS = ["tools", "prompts", "resources"] as const;
+export type ListKind = (typeof LIST_KINDS)[number];
+
+/** The `_meta` of a message's params or result. */
+export function metaIn({ params, result }: Message): Fields | undefined {
+  return (params ?? result)?._meta as Fields | undefined;
+}
+
+export function isOfStatelessEra(request: Message): boolean {
+  return typeof metaIn(request)?.[PROTOCOL_VERSION_KEY] === "string";
+}
+
+/** The id of the `subscriptions/listen` request that a message belongs to. */
+export function subscriptionOf(message: Message): Id | undefined {
+  const id = metaIn(message)?.[SUBSCRIPTION_KEY];
+  return typeof id === "string" || typeof id === "number" ? id : undefined;
+}
+
+/** An error whose id is `null` or missing: the server could not tell which request it was for. */
+export function isUnaddressedError({ id, method, error }: Message): boolean {
+  return method === undefined && (id ?? undefined) === undefined && !!error;
+}
+
+export function withParams(message: Message, fields: Fields): Message {
+  return { ...message, params: { ...message.params, ...fields } };
+}
+
+export function withMeta(message: Message, fields: Fields): Message {
+  const key = message.result ? "result" : "params";
+  return { ...message, [key]: { ...message[key], _meta: { ...metaIn(message), ...fields } } };
+}
+
+export function cancellation(requestId: Id, reason?: string): Message {
+  return {
+    jsonrpc: "2.0",
+    method: "notifications/cancelled",
+    params: { requestId, ...(reason && { reason }) },
+  };
+}
+
+export function listChanged(kind: ListKind): Message {
+  return { jsonrpc: "2.0", method: `notifications/${kind}/list_changed` };
+}
+
+/** The same on the stateless era, for those kinds that a subscription's filter asks for. */
+export function listsChangedFor(id: Id, filter: unknown, kinds: readonly ListKind[]): Message[] {
+  return kinds
+    .filter((kind) => (filter as Fields | undefined)?.[`${kind}ListChanged`] === true)
+    .map((kind) => withMeta(listChanged(kind), { [SUBSCRIPTION_KEY]: id }));
+}

@@ -1,0 +1,12 @@
+import type { Message } from "@toolpipe/core/jsonrpc";
+
+/** A message as it was read. It travels beside that message, and beside what the stages make of it. */
+export interface Source {
+  message: Message;
+  /** Its line, with the line break, if it came as one. */
+  line?: Buffer;
+  /** Its text, if that may have numbers that a double can't hold. */
+  inexactJson?: string;
+  /** The `Mcp-Param-*` headers that it came with. */
+  paramHeaders?: Record<string, string>;
+}
