@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Jsonc from "jsonc-parser";
 import { isMap, isNode, isScalar, parseDocument, visit } from "yaml";
-import { UsageError } from "../log.js";
+import { UsageError } from "../usage-error.js";
 
 // Its ES module build can't be loaded by Node.
 const jsonc: typeof Jsonc = createRequire(import.meta.url)("jsonc-parser");
@@ -47,7 +47,7 @@ export function readJson(file: string, source: string): Document {
     )) {
       if (entries.has(key.value))
         throw new UsageError(`${at(key.offset)}: the key "${key.value}" is there twice`);
-      entries.set(key.value, toValue(value, TEXTUAL.includes(key.value)));
+      entries.set(key.value, toValue(value, isTextual || TEXTUAL.includes(key.value)));
     }
     return Object.fromEntries(entries);
   }

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { isRecord } from "@toolpipe/core/kit";
 import type { z } from "zod";
-import { UsageError } from "../log.js";
+import { UsageError } from "../usage-error.js";
 import type { Document, Path } from "./document.js";
 import { type Config, configSchema } from "./schema.js";
 
@@ -53,11 +53,14 @@ function expand(value: unknown, path: Path, unset: Fault[]): unknown {
   if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index], unset));
   if (isRecord(value)) {
     // A server that is switched off may need variables that aren't set.
-    const faults = value.disabled === true || value.enabled === false ? [] : unset;
+    const isOff = path.length === 2 && (value.disabled === true || value.enabled === false);
+    const faults = isOff ? [] : unset;
     const entries = Object.entries(value).flatMap(([key, item]) => {
       // YAML gives `null` for a key with nothing after it.
       if (item === null && path[0] !== "use") return [];
-      return [[key, key === "inputs" ? item : expand(item ?? {}, [...path, key], faults)]];
+      return [
+        [key, path.length === 0 && key === "inputs" ? item : expand(item ?? {}, [...path, key], faults)],
+      ];
     });
     return Object.fromEntries(entries);
   }
