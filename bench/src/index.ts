@@ -15,6 +15,7 @@ const SUITES = [
   "queries",
   "proxy-stdio",
   "proxy-http",
+  "proxy-sessions",
   "questions",
 ];
 

@@ -22,7 +22,7 @@ export async function measure(): Promise<Row[]> {
       `HTTP, time a call under load, against \`${name}\``,
       () => load(proxy, BATCH),
       () => load(peer, BATCH),
-      0.5,
+      0.4,
     );
     const size = 5 * 2 ** 20;
     rows.push(

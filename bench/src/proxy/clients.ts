@@ -21,7 +21,7 @@ type Send = (message: { id?: number; method: string; params?: object }) => Promi
 export interface Client {
   child: ChildProcess;
   /** Asks for a line of text, or for an image of this size. */
-  call(size?: number): Promise<void>;
+  call(size?: number, tool?: string): Promise<void>;
   close(): Promise<unknown>;
 }
 
@@ -36,11 +36,11 @@ async function greet(child: ChildProcess, send: Send, host: string): Promise<Cli
   await send({ method: "notifications/initialized" });
   return {
     child,
-    async call(size) {
+    async call(size, tool = "get") {
       const answer = await send({
         id: ++id,
         method: "tools/call",
-        params: { name: "get", arguments: { size } },
+        params: { name: tool, arguments: { size } },
       });
       const [block] = answer?.result?.content ?? [];
       if (!block || block.data?.length !== size) throw new Error("The result did not arrive whole");
@@ -74,9 +74,14 @@ export function overStdio(args: string[], host = "bench"): Promise<Client> {
   return greet(child, send, host);
 }
 
-export async function overHttp(args: string[], port: number, env: NodeJS.ProcessEnv): Promise<Client> {
+export function overHttp(args: string[], port: number, env: NodeJS.ProcessEnv): Promise<Client> {
   const child = start(args, env);
   child.stdout?.resume();
+  return newSession(child, port);
+}
+
+/** Opens a session with a proxy, as soon as that listens. */
+export async function newSession(child: ChildProcess, port: number): Promise<Client> {
   const agent = new Agent({ keepAlive: true, timeout: 4000 });
   const headers: Record<string, string> = {
     "content-type": "application/json",
