@@ -163,9 +163,12 @@ test("--use takes the folder of every middleware", async () => {
 
 test("the configs in the docs are valid", async () => {
   const blocks = [
-    ...readFileSync(join(ROOT, "docs/proxy.md"), "utf8").matchAll(/^```(jsonc?|yaml)\n(.*?)^```$/gms),
+    ...["proxy", "teams"]
+      .map((page) => readFileSync(join(ROOT, `docs/${page}.md`), "utf8"))
+      .join("")
+      .matchAll(/^```(jsonc?|yaml)\n(.*?)^```$/gms),
   ];
   expect(blocks.length).toBeGreaterThan(2);
-  vi.stubEnv("DOCS_TOKEN", "t");
+  for (const name of ["DOCS_TOKEN", "SEARCH_KEY"]) vi.stubEnv(name, "t");
   for (const [, type, content] of blocks) expect((await load(content, `a.${type}`)).targets).not.toEqual([]);
 });
