@@ -1,6 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { call, lastMessage, message, open, post, said, start } from "@toolpipe/fixtures/bare-http";
-import { configFile, eventually, HELLO, httpProxy, isRunning, RAW, toolpipe } from "@toolpipe/fixtures/cli";
+import {
+  configFile,
+  eventually,
+  HELLO,
+  httpProxy,
+  isRunning,
+  RAW,
+  serverEntry,
+  toolpipe,
+} from "@toolpipe/fixtures/cli";
 import { callTool, httpTransport, makeClient, script } from "@toolpipe/fixtures/connect";
 import { expect, onTestFinished, test } from "vitest";
 
@@ -89,17 +98,23 @@ test("digits and off-spec answers pass, and a bad request fails alone", async ()
   expect((await post(url, call("raw", { line }), session)).text).toContain(line);
 });
 
-test("a slow client stops its server, and then gets everything", async () => {
-  const proxy = await httpProxy(["--", ...RAW]);
-  const response = await open(proxy.url, call("flood", { count: 1000 }), await start(proxy.url));
-  for (let before; before !== proxy.stderr; await sleep(300)) before = proxy.stderr;
-  expect(proxy.stderr).not.toContain("flooded 500\n");
-  expect(
-    Buffer.concat(await response.toArray())
-      .toString()
-      .match(/^data: /gm),
-  ).toHaveLength(1001);
-});
+test.each([false, true])(
+  "a slow client stops a server that it has alone, and then gets everything (shared: %s)",
+  async (shared) => {
+    const proxy = await httpProxy([
+      "--config",
+      await configFile({ servers: { a: { ...serverEntry(RAW), shared } } }),
+    ]);
+    const response = await open(proxy.url, call("flood", { count: 1000 }), await start(proxy.url));
+    for (let before; before !== proxy.stderr; await sleep(300)) before = proxy.stderr;
+    expect(proxy.stderr).not.toContain("flooded 500\n");
+    expect(
+      Buffer.concat(await response.toArray())
+        .toString()
+        .match(/^data: /gm),
+    ).toHaveLength(1001);
+  },
+);
 
 test("stateless clients that use the same ids get their own progress and results", async () => {
   const { url } = await httpProxy(["--", process.execPath, script("matrix-server.js"), "v2", "Server"]);

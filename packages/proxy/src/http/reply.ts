@@ -41,7 +41,7 @@ export class Reply {
   constructor(response: ServerResponse, options: ReplyOptions) {
     this.#response = response;
     this.#options = options;
-    this.#timer = setTimeout(() => this.#keepAlive(), options.headersAfterMs);
+    this.#timer = setTimeout(() => this.#keepAlive(), options.headersAfterMs).unref();
   }
 
   get isOpen(): boolean {

@@ -82,7 +82,10 @@ export class Stateless {
           return reply.send(received, itsSource, { isLast: cancelledBy(received) !== undefined });
         this.#hasServed ||= !!received.result;
         if (message.method === "tools/list") this.#tools.note(received.result);
-        finish(reply, received, itsSource);
+        // Some servers say "method not found" of an unknown tool.
+        const isOfTool = message.method === "tools/call" && received.error?.code === METHOD_NOT_FOUND;
+        if (isOfTool) reply.finish(200, received, itsSource);
+        else finish(reply, received, itsSource);
       },
     };
     this.#multiplexer.join(caller);
@@ -137,7 +140,7 @@ export class Stateless {
       const tool = this.#tools.get(name);
       return tool && disagreeingHeader(tool, args, given);
     };
-    if (this.#tools.get(name) && !faulty()) return;
+    if (this.#tools.isCurrent(name) && !faulty()) return;
     const ask = async (params: Message["params"]) =>
       (await this.#ask({ jsonrpc: "2.0", id: 0, method: "tools/list", params }, undefined, authInfo)).result;
     this.#listing ??= {
@@ -164,7 +167,7 @@ export class Stateless {
       );
       return;
     }
-    if (message.method === listChanged("tools").method) this.#tools.forget();
+    if (message.method === listChanged("tools").method) this.#tools.outdate();
     if (this.#multiplexer.fromServer(message, source) || message.method?.endsWith("/list_changed")) return;
     const cause = this.#multiplexer.causeOf(message, relatedId);
     if (cause) this.#multiplexer.deliverTo(cause.client, message, source);

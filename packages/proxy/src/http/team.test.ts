@@ -129,6 +129,11 @@ describe("stateless clients", () => {
     expect([status, JSON.parse(text)]).toMatchObject([404, { id: 1, error: { code: -32601 } }]);
   });
 
+  test("a tool's error with the same code doesn't", async () => {
+    const line = '{"jsonrpc":"2.0","id":$ID,"error":{"code":-32601,"message":"Unknown tool"}}';
+    expect((await post(await urlOf({ a: rawServer() }), ...statelessCall("raw", { line }))).status).toBe(200);
+  });
+
   test("an Mcp-Param header has to agree with the body, also before a server on stdio", async () => {
     const properties = {
       region: { type: "string", "x-mcp-header": "Region" },

@@ -21,7 +21,7 @@ export class Tenancy {
       setTimeout(() => this.end(), LAST_WORDS_MS);
     };
     this.connection = new Connection({ onMessage, onDown }, parts, sessionId);
-    this.#idle = setTimeout(() => this.#openResponses === 0 && this.end(), idleSeconds * 1000);
+    this.#idle = setTimeout(() => this.#openResponses === 0 && this.end(), idleSeconds * 1000).unref();
     this.ended = this.#end.promise.then(() => this.connection.close());
   }
 

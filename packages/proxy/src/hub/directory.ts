@@ -65,7 +65,7 @@ export class Directory {
     const params = asCaller(served, {});
     const [resources, templates] = await Promise.all(
       RESOURCE_LISTS.map(async (method) => {
-        if (!linker && !this.#owners.has(method)) await this.#gather(method, params);
+        if (!linker && !this.#owners.has(method)) await this.#gather(method, params, { isUrgent: true });
         return this.#owners.get(method);
       }),
     );
@@ -82,18 +82,22 @@ export class Directory {
     // Some hosts list only once, so the first listing gives late servers a little longer.
     this.#waited ??= within(PATIENCE_MS, Promise.all(this.#members.map(({ joining }) => joining)));
     await this.#waited;
-    const items = await this.#gather(request.method, request.params);
+    const items = await this.#gather(request.method, request.params, { isUrgent: false });
     return {
       result: { [LISTS.get(request.method) as string]: items, ...(isOfStatelessEra(request) && UNCACHED) },
     };
   }
 
-  async #gather(method: string, params: Fields | undefined): Promise<Fields[]> {
+  async #gather(
+    method: string,
+    params: Fields | undefined,
+    options: { isUrgent: boolean },
+  ): Promise<Fields[]> {
     const members = this.#members.filter((member) => member.offers(method.split("/")[0]));
     const lists = await Promise.all(
       members.map(async (member) => ({
         member,
-        items: (await this.#listings.get(method)?.get(member)?.get(params)) ?? [],
+        items: (await this.#listings.get(method)?.get(member)?.get(params, options)) ?? [],
       })),
     );
     if (RESOURCE_LISTS.includes(method)) this.#noteOwners(method, lists);

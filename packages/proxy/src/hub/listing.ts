@@ -35,11 +35,11 @@ export class Listing {
     this.#log = log;
   }
 
-  /** The items on all pages. */
-  async get(params: Fields | undefined): Promise<Fields[]> {
+  /** The items on all pages. With `isUrgent`, another request is waiting, which can do without them. */
+  async get(params: Fields | undefined, { isUrgent }: { isUrgent: boolean }): Promise<Fields[]> {
     if (this.#isOverdue) return this.#items ?? [];
     const fetching = this.#fetch(params);
-    const patience = this.#member.isSilent ? 0 : this.#items ? RELISTING_MS : PATIENCE_MS;
+    const patience = this.#member.isSilent ? 0 : this.#items || isUrgent ? RELISTING_MS : PATIENCE_MS;
     const inTime = await within(
       patience,
       fetching.then((items) => ({ items })),

@@ -1,4 +1,4 @@
-import type { Fields, Id, Message } from "@toolpipe/core/jsonrpc";
+import { cancelledBy, type Fields, type Id, type Message } from "@toolpipe/core/jsonrpc";
 import { type Log, printable } from "../log.js";
 import { prefixOf } from "../targets.js";
 import { isFailure } from "../upstream/failure.js";
@@ -71,7 +71,8 @@ export class Member {
     if (message.method === INITIALIZED.method) this.#isInitialized = true;
     if (message.method === "logging/setLevel") this.#level = message.params;
     // A server that is left out has had no handshake. A request goes to it all the same, to learn the cause.
-    if (!this.isDown || message.id !== undefined) this.#upstream.send(message, source);
+    if (!this.isDown || message.id !== undefined || cancelledBy(message) !== undefined)
+      this.#upstream.send(message, source);
   }
 
   ask(method: string, params?: Fields, signal?: AbortSignal): Promise<Message> {

@@ -46,7 +46,7 @@ export function share(name: string, open: OpenUpstream, log: Log): Pick<Server, 
           }
           if (!isClosed) place?.send(message, source);
         },
-        pause() {},
+        pause: (paused) => place?.pause(paused),
         close() {
           isClosed = true;
           return leave();

@@ -26,6 +26,7 @@ interface Guest extends UpstreamHandlers {
   capabilities?: Fields;
   /** The index of the lowest level that it wants to hear of. */
   level: number;
+  isSlow: boolean;
   subscriptions: Set<unknown>;
   /** The id of its `tasks/list` requests that are open. */
   taskListings: Set<Id>;
@@ -74,19 +75,28 @@ export class SharedServer {
     return this.#guests.size > 0;
   }
 
-  join(handlers: UpstreamHandlers): { send: Upstream["send"]; leave(): void } {
+  join(handlers: UpstreamHandlers): Pick<Upstream, "send" | "pause"> & { leave(): void } {
     const guest: Guest = {
       ...handlers,
       onMessage: (message, source, relatedId) =>
         handlers.onMessage(this.#withOwnTasks(guest, message), source, relatedId),
       level: 0,
+      isSlow: false,
       subscriptions: new Set(),
       taskListings: new Set(),
     };
     this.#guests.add(guest);
     this.#guestsEver++;
     this.#multiplexer.join(guest);
-    return { send: (message, source) => this.#send(guest, message, source), leave: () => this.#leave(guest) };
+    this.#pauseIfAlone();
+    return {
+      send: (message, source) => this.#send(guest, message, source),
+      pause: (paused) => {
+        guest.isSlow = paused;
+        this.#pauseIfAlone();
+      },
+      leave: () => this.#leave(guest),
+    };
   }
 
   close(): Promise<void> {
@@ -97,9 +107,16 @@ export class SharedServer {
   #leave(guest: Guest): void {
     if (!this.#guests.delete(guest)) return;
     this.#multiplexer.leave(guest);
+    this.#pauseIfAlone();
     for (const uri of guest.subscriptions)
       if (!this.#isSubscribed(uri)) void this.#requests.ask("resources/unsubscribe", { uri });
     for (const [taskId, owner] of this.#taskOwners) if (owner === guest) this.#taskOwners.delete(taskId);
+  }
+
+  /** The server waits for a slow guest only while that costs no other. */
+  #pauseIfAlone(): void {
+    const [first] = this.#guests;
+    this.#upstream.pause(this.#guests.size === 1 && !!first?.isSlow);
   }
 
   #isSubscribed(uri: unknown): boolean {

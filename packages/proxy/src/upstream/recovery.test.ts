@@ -1,6 +1,7 @@
-import { writeFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { configFile, eventually, HELLO, isRunning, RAW, rawHost } from "@toolpipe/fixtures/cli";
+import { configFile, eventually, HELLO, isRunning, RAW, rawHost, serverEntry } from "@toolpipe/fixtures/cli";
+import { makeClient, script } from "@toolpipe/fixtures/connect";
 import { scratch } from "@toolpipe/fixtures/helpers";
 import { bareHost, greeted, proxyOf, rawServer } from "@toolpipe/fixtures/library";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -71,6 +72,20 @@ describe("a server that dies", () => {
     await host.send({ id: stale, result: { for: "the dead" } });
     await host.send({ id: fresh, result: { for: "the living" } });
     expect(await second).toMatchObject({ id: 0, result: { for: "the living" } });
+  });
+
+  test("on the stateless era, gets its subscriptions again, and the host hears that its tools may have changed", async () => {
+    const client = makeClient({ sdk: "v2", era: 2026 });
+    let changes = 0;
+    client.setNotificationHandler("notifications/tools/list_changed", () => changes++);
+    const journal = join(await scratch(onTestFinished), "journal");
+    const proxy = proxyOf({
+      a: serverEntry([process.execPath, script("journal-server.js"), journal, "stdio"]),
+    });
+    await client.connect(proxy.transport());
+    const { honoredFilter } = await client.listen({ toolsListChanged: true });
+    process.kill(Number((await readFile(journal, "utf8")).slice("pid ".length)), "SIGKILL");
+    await eventually(() => expect([honoredFilter, changes]).toEqual([{ toolsListChanged: true }, 1]));
   });
 
   test("leaves none of its own children behind", async () => {

@@ -147,8 +147,9 @@ export class Runs {
     this.#handlers.onEnd(run, failure, outlook);
     if (!this.down || this.#isOver) return;
     this.#isOver = true;
-    this.#options.server.state = "down";
-    this.log(this.down);
+    const { server } = this.#options;
+    if (!server.isRemote || server.state !== "down") this.log(this.down);
+    server.state = "down";
     this.#handlers.onGiveUp(this.down);
   }
 

@@ -214,8 +214,11 @@ export class Supervisor implements Upstream {
       this.#runs.failReplay(run, failure.cause);
     else {
       const isUnreachable = !failure.reached && !failure.isSessionGone && failure.status === undefined;
-      if (isUnreachable || failure.status === 401) this.#server.state = "down";
-      if (!call.resubscribing?.failures) this.#runs.log(failure.cause);
+      const wasDown = this.#server.state === "down";
+      if (isUnreachable || failure.status === 401 || call.message.method === "initialize")
+        this.#server.state = "down";
+      // An outage is logged once, however many requests and sessions meet it.
+      if (!wasDown && !call.resubscribing?.failures) this.#runs.log(failure.cause);
       this.#fail(call, failure);
     }
   }

@@ -5,17 +5,27 @@ import { allPages, asCaller, isRecord, toolsOn } from "@toolpipe/core/kit";
 /** The tools as they were last listed, for the arguments that `Mcp-Param-*` headers repeat. */
 export class ListedTools {
   readonly #tools = new Map<unknown, Tool>();
+  /** The names that were listed since the last change. */
+  readonly #current = new Set<unknown>();
 
   get(name: unknown): Tool | undefined {
     return this.#tools.get(name);
   }
 
-  note(page: unknown): void {
-    if (isRecord(page)) for (const tool of toolsOn([page])) this.#tools.set(tool.name, tool);
+  isCurrent(name: unknown): boolean {
+    return this.#current.has(name);
   }
 
-  forget(): void {
-    this.#tools.clear();
+  note(page: unknown): void {
+    for (const tool of isRecord(page) ? toolsOn([page]) : []) {
+      this.#tools.set(tool.name, tool);
+      this.#current.add(tool.name);
+    }
+  }
+
+  /** They still stand in while a new listing is slow to come. */
+  outdate(): void {
+    this.#current.clear();
   }
 
   /** Lists them anew, in the name of a request's sender. `ask` gives the result of one `tools/list`. */
