@@ -14,6 +14,7 @@ import {
   proxied,
   RAW,
   rawHost,
+  serverEntry,
   TOOLPIPE,
 } from "@toolpipe/fixtures/cli";
 import { scratch } from "@toolpipe/fixtures/helpers";
@@ -123,4 +124,32 @@ test.each(["SIGQUIT", "SIGKILL"])("no process is left after %s to the proxy's gr
   const pids = JSON.parse(JSON.parse(line).result.content[0].text);
   process.kill(-proxy.pid, signal);
   await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
+});
+
+test.each([
+  ["closes stdin", ({ stdin }) => stdin.end()],
+  ["sends SIGTERM", (child) => child.kill("SIGTERM")],
+])("no process is left when the host %s", async (_, leave) => {
+  const host = rawHost(["--", ...RAW]);
+  const pids = await host.said("stubborn");
+  expect(pids.map(isRunning)).toEqual([true, true, true]);
+  leave(host.child);
+  expect(await host.exited).toBe(0);
+  await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
+});
+
+test("a server that dies or never answers leaves the others running", async () => {
+  const host = rawHost(
+    await serving({ a: serverEntry(RAW), b: serverEntry(RAW), mute: serverEntry([...RAW, "mute"]) }),
+  );
+  expect((await host.ask("initialize", HELLO)).result.serverInfo.name).toBe("toolpipe");
+  host.child.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
+  expect((await host.call("a__die")).error.message).toContain('"a" was killed');
+  await eventually(() => expect(host.lines.join()).toContain("notifications/tools/list_changed"));
+  const { tools } = (await host.ask("tools/list")).result;
+  expect(new Set(tools.map(({ name }) => name.split("__")[0]))).toEqual(new Set(["a", "b"]));
+  const { pid } = await host.said("b__about");
+  host.child.stdin.end();
+  await host.exited;
+  expect(isRunning(pid)).toBe(false);
 });

@@ -51,7 +51,7 @@ export class Connection {
   readonly #host: UpstreamHandlers;
   readonly #wire: Wire;
   readonly #upstream: Upstream;
-  readonly #onClient: Parts["onClient"];
+  readonly #onClient: NonNullable<Parts["onClient"]>;
   /** The host's requests that have yet to be answered. */
   readonly #waiting = new ById<{ id: Id; method: string }>();
   #hasRequest = false;
@@ -64,9 +64,15 @@ export class Connection {
     sessionId?: string,
   ) {
     this.#host = host;
-    this.#onClient = onClient;
     const trusted = trustStages ? (source: Source | undefined) => source : ifIntact;
     const report = (error: unknown): void => log(messageOf(error));
+    this.#onClient = (clientInfo) => {
+      try {
+        onClient?.(clientInfo);
+      } catch (error) {
+        report(error);
+      }
+    };
     const nothing = async (): Promise<void> => {};
     this.#wire = {
       sessionId,
@@ -131,7 +137,7 @@ export class Connection {
     this.#waiting.add({ id, method });
     this.#hasRequest ||= method !== "ping";
     const client = method === "initialize" ? params?.clientInfo : metaIn(request)?.[CLIENT_INFO_KEY];
-    if (isRecord(client) && typeof client.name === "string") this.#onClient?.(client as { name: string });
+    if (isRecord(client) && typeof client.name === "string") this.#onClient(client as { name: string });
     return undefined;
   }
 

@@ -1,12 +1,21 @@
 import { pipeline } from "@toolpipe/core";
+import { SEEDED } from "@toolpipe/fixtures/arbitraries";
 import { call, message, post, start } from "@toolpipe/fixtures/bare-http";
 import { eventually, HELLO, isRunning } from "@toolpipe/fixtures/cli";
 import { httpTransport, makeClient } from "@toolpipe/fixtures/connect";
 import { bareHost, DISCOVERY, greeted, proxyOf, rawServer, serving } from "@toolpipe/fixtures/library";
 import { text } from "@toolpipe/fixtures/results";
+import { forHost } from "@toolpipe/hosts";
 import { createProxy } from "@toolpipe/proxy";
 import express from "express";
+import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+
+const METHODS = [
+  ...["tools/call", "tools/list", "prompts/get", "completion/complete", "logging/setLevel", "acme/other"],
+  ...["read", "subscribe", "unsubscribe"].map((verb) => `resources/${verb}`),
+  ...["get", "list", "result", "cancel"].map((verb) => `tasks/${verb}`),
+];
 
 const whoAsks = pipeline([
   {
@@ -97,6 +106,39 @@ test("a call that a stage is holding gets an error when the proxy closes", async
   await proxy.close();
   expect((await answer).error.message).toContain("The proxy closed the connection");
 });
+
+test.each([undefined, forHost()])(
+  "a request ends whatever its params hold, also where a listener throws",
+  async (stages) => {
+    const answers = Object.fromEntries(METHODS.map((method) => [method, {}]));
+    const servers = { a: rawServer(answers), b: rawServer(answers, { shared: true }) };
+    const fail = () => JSON.parse("");
+    const proxy = proxyOf(servers, { pipeline: stages, onClient: fail });
+    const host = await greeted(proxy);
+    const odd = fc.oneof(
+      fc.constantFrom({ toString: 1 }, "a__x", "b__x", "x://1", null),
+      fc.jsonValue({ maxDepth: 1 }),
+    );
+    const fields = (keys, value) =>
+      fc.record(Object.fromEntries(keys.split(" ").map((key) => [key, value])), { requiredKeys: [] });
+    const inner = fc.oneof(
+      odd,
+      fields("type name uri taskIds progressToken io.modelcontextprotocol/related-task", odd),
+    );
+    const params = fc.oneof(
+      odd,
+      fields("name uri ref taskId level cursor arguments capabilities protocolVersion _meta", inner),
+    );
+    await fc.assert(
+      fc.asyncProperty(fc.constantFrom(...METHODS), params, async (method, given) => {
+        const { result, error } = await host.ask(method, given);
+        expect(result ?? error).toBeDefined();
+      }),
+      { ...SEEDED, numRuns: SEEDED.numRuns * 3 },
+    );
+    expect(proxy.logged.filter((line) => !line.includes("JSON"))).toEqual([]);
+  },
+);
 
 test("a server's stderr is logged under its name, a line at a time", async () => {
   const proxy = proxyOf({ oven: rawServer(), till: rawServer() });

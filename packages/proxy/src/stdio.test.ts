@@ -1,15 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import {
-  configFile,
-  eventually,
-  HELLO,
-  isRunning,
-  proxied,
-  RAW,
-  rawHost,
-  toolpipe,
-} from "@toolpipe/fixtures/cli";
+import { configFile, eventually, HELLO, proxied, RAW, rawHost, toolpipe } from "@toolpipe/fixtures/cli";
 import { ROOT } from "@toolpipe/fixtures/helpers";
 import { png } from "@toolpipe/fixtures/results";
 import { describe, expect, test } from "vitest";
@@ -163,18 +154,6 @@ describe("faults", () => {
     expect(status).toBe(2);
     expect(stderr).toContain(option[1]);
     expect(stderr).not.toContain("started");
-  });
-
-  test.each([
-    ["closes stdin", ({ stdin }) => stdin.end()],
-    ["sends SIGTERM", (child) => child.kill("SIGTERM")],
-  ])("no process is left when the host %s", async (_, leave) => {
-    const host = rawHost(["--", ...RAW]);
-    const pids = await host.said("stubborn");
-    expect(pids.map(isRunning)).toEqual([true, true, true]);
-    leave(host.child);
-    expect(await host.exited).toBe(0);
-    await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
   });
 
   test("what was asked before stdin closed is answered", async () => {

@@ -64,7 +64,7 @@ test.each([
 });
 
 test.each([
-  [{ s3: {} }, "store.s3.bucket"],
+  [{ s3: {} }, "store.s3.bucket: this is required"],
   [{ s3: { bucket: "b" }, directory: "d" }, 'neither "directory" nor "maxBytes"'],
 ])("the store %j is refused", async (store, expected) => {
   await expect(load({ store }, "a.json")).rejects.toThrow(expected);

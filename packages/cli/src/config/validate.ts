@@ -38,6 +38,8 @@ function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
       message: messages[index] ?? issue.message,
     }));
   }
+  if (issue.code === "invalid_type" && issue.expected === "nonoptional")
+    return [{ path, message: "this is required" }];
   if (issue.code !== "invalid_union") return [{ path, message: issue.message.replace(/^Invalid \w+: /, "") }];
   // The form that was meant is the one that has more to say than that the value is of another kind.
   const isOtherKind = (each: z.core.$ZodIssue): boolean =>

@@ -1,14 +1,5 @@
 import { unwrapResult } from "@toolpipe/envelope";
-import {
-  configFile,
-  eventually,
-  HELLO,
-  isRunning,
-  proxied,
-  RAW,
-  rawHost,
-  serverEntry,
-} from "@toolpipe/fixtures/cli";
+import { configFile, HELLO, proxied, RAW, rawHost, serverEntry } from "@toolpipe/fixtures/cli";
 import { makeClient, officialServer, script } from "@toolpipe/fixtures/connect";
 import { RICH } from "@toolpipe/fixtures/results";
 import { expect, test } from "vitest";
@@ -55,22 +46,6 @@ test("tools, prompts, resources and the servers' own requests find their way", a
   );
   await expect(client.callTool({ name: "gone__tool" })).rejects.toThrow('"no-such-server" was not found');
   await expect(client.callTool({ name: "nobody__tool" })).rejects.toThrow("No server has");
-});
-
-test("a server that dies or never answers leaves the others running", async () => {
-  const host = rawHost(
-    await serving({ a: serverEntry(RAW), b: serverEntry(RAW), mute: serverEntry([...RAW, "mute"]) }),
-  );
-  expect((await host.ask("initialize", HELLO)).result.serverInfo.name).toBe("toolpipe");
-  host.child.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
-  expect((await host.call("a__die")).error.message).toContain('"a" was killed');
-  await eventually(() => expect(host.lines.join()).toContain("notifications/tools/list_changed"));
-  const { tools } = (await host.ask("tools/list")).result;
-  expect(new Set(tools.map(({ name }) => name.split("__")[0]))).toEqual(new Set(["a", "b"]));
-  const { pid } = await host.said("b__about");
-  host.child.stdin.end();
-  await host.exited;
-  expect(isRunning(pid)).toBe(false);
 });
 
 test("the stateless era is spoken if all servers speak it", async () => {
