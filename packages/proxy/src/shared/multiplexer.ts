@@ -13,7 +13,7 @@ import { RecentMap } from "../recent-map.js";
 import { mayHaveReached } from "../upstream/failure.js";
 import type { OnMessage } from "../upstream/upstream.js";
 import { ById } from "../wire/by-id.js";
-import { cancellation, metaIn, subscriptionOf, withMeta, withParams } from "../wire/messages.js";
+import { cancellation, LISTEN, metaIn, subscriptionOf, withMeta, withParams } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import { taskIdIn } from "../wire/task-ids.js";
 
@@ -22,13 +22,20 @@ export interface Client {
   onMessage: OnMessage;
 }
 
+/** A client's place. Its calls may outlast it, and must not keep it in memory with all that it holds. */
+interface Seat<C> {
+  client: C | undefined;
+  calls: ById<Call<C>>;
+}
+
 interface Call<C> {
   /** The client's own. */
   id: Id;
   /** The id and progress token that the server knows. */
   number: number;
-  client: C;
+  seat: Seat<C>;
   progressToken: unknown;
+  isSubscription: boolean;
   /** Whether the server may log or ask something on its behalf. */
   mayCauseMessages: boolean;
 }
@@ -51,7 +58,7 @@ const DOUBT_MS = 60_000;
 export class Multiplexer<C extends Client> {
   readonly #toServer: (message: Message, source: Source | undefined, client?: C) => void;
   readonly #calls = new Map<unknown, Call<C>>();
-  readonly #byClient = new Map<C, ById<Call<C>>>();
+  readonly #seats = new Map<C, Seat<C>>();
   readonly #lingering = new RecentMap<unknown, Lingering<C>>();
   /** The calls that have become tasks, whose progress goes on. */
   readonly #tasks = new RecentMap<unknown, Call<C>>();
@@ -73,14 +80,16 @@ export class Multiplexer<C extends Client> {
   }
 
   join(client: C): void {
-    this.#byClient.set(client, new ById());
+    this.#seats.set(client, { client, calls: new ById() });
   }
 
   /** Cancels a client's requests, and fails those that it was asked. */
   leave(client: C): void {
-    const calls = this.#byClient.get(client)?.list() ?? [];
-    this.#byClient.delete(client);
-    for (const call of calls) this.#cancel(call, cancellation(call.number));
+    const seat = this.#seats.get(client);
+    if (!seat) return;
+    this.#seats.delete(client);
+    seat.client = undefined;
+    for (const call of seat.calls.list()) this.#cancel(call, cancellation(call.number));
     if (this.#asked.size === 0) return;
     for (const { id } of this.#asked.list().filter((asked) => asked.client === client)) {
       this.#asked.take(id);
@@ -92,7 +101,7 @@ export class Multiplexer<C extends Client> {
     const cancelled = cancelledBy(message);
     if (isRequest(message)) this.#forward(client, message, source);
     else if (cancelled !== undefined) {
-      const call = this.#byClient.get(client)?.take(cancelled);
+      const call = this.#seats.get(client)?.calls.find(cancelled);
       if (call) this.#cancel(call, withParams(message, { requestId: call.number }));
     } else if (isResponse(message)) {
       if (this.#asked.find(message.id)?.client !== client) return;
@@ -110,9 +119,12 @@ export class Multiplexer<C extends Client> {
     const [cancelled, subscription] = [cancelledBy(message), subscriptionOf(message)];
     const asked = this.#asked.take(cancelled);
     if (asked) asked.client.onMessage(message, source);
-    else if (isResponse(message) || cancelled !== undefined)
-      this.#finish(Number(message.id ?? cancelled), message, source);
-    else if (message.method === "notifications/progress") {
+    else if (isResponse(message)) this.#finish(Number(message.id), message, source);
+    else if (cancelled !== undefined) {
+      // Otherwise it is about a request of the server's own, whose id may equal the number of any call.
+      if (this.#calls.get(Number(cancelled))?.isSubscription)
+        this.#finish(Number(cancelled), message, source);
+    } else if (message.method === "notifications/progress") {
       const token = message.params?.progressToken;
       const number = typeof token === "string" ? Number(token) : token;
       const call = this.#calls.get(number) ?? this.#tasks.get(number);
@@ -127,40 +139,21 @@ export class Multiplexer<C extends Client> {
 
   /**
    * Whose a log message or a request of the server's is: that client's on whose stream it came, or else the only
-   * one's that the server can be at work for. The client may have left since. `id` is given only where the request is certain too.
+   * one's that the server can be at work for. `id` is given only where the request is certain too.
    */
   causeOf(message: Message, relatedId: Id | undefined): { client: C; id?: Id } | undefined {
-    if (typeof relatedId === "number") return this.#calls.get(relatedId);
-    const now = performance.now();
-    const isLog = !isRequest(message);
-    // Logs that keep coming may be those of a tool that ignores its cancellation.
-    for (const [number, { since }] of this.#lingering)
-      if (now - Math.max(since, this.#loggedAt) > DOUBT_MS) this.#lingering.delete(number);
-    const suspects = [
-      ...[...this.#lingering.values()]
-        .filter(({ since }) => isLog || now - since <= DOUBT_MS)
-        .map(({ call }) => call),
-      ...[...this.#calls.values()].filter(({ mayCauseMessages }) => mayCauseMessages),
-    ];
-    if (isLog) {
-      this.#logsInBackground =
-        (this.#logsInBackground && now - this.#loggedAt <= DOUBT_MS) ||
-        (suspects.length === 0 && this.#hasWorked);
-      this.#loggedAt = now;
-    }
-    const [first] = suspects;
-    if (!first || suspects.some(({ client }) => client !== first.client) || (isLog && this.#logsInBackground))
-      return undefined;
-    return suspects.length === 1 ? first : { client: first.client };
+    const related = typeof relatedId === "number" ? [this.#calls.get(relatedId)] : undefined;
+    const [first, other] = related ?? this.#suspects({ isLog: !isRequest(message) });
+    const client = first?.seat.client;
+    if (!client || (other && other.seat !== first.seat)) return undefined;
+    return { client, id: other ? undefined : first.id };
   }
 
-  /** Gives a client a message of the server's that named no request. `false` if the client has left. */
-  deliverTo(client: C, message: Message, source: Source | undefined, relatedId?: Id): boolean {
-    if (!this.#byClient.has(client)) return false;
+  /** Gives a client a message of the server's that named no request. */
+  deliverTo(client: C, message: Message, source: Source | undefined, relatedId?: Id): void {
     if (isRequest(message))
       this.#asked.add({ id: message.id, client, progressToken: metaIn(message)?.progressToken });
     client.onMessage(message, source, relatedId);
-    return true;
   }
 
   /** For a server that has started anew, and so is at work on nothing that came before. */
@@ -168,27 +161,55 @@ export class Multiplexer<C extends Client> {
     this.#lingering.clear();
   }
 
+  /** Up to two of the calls that the server can be at work on: those of different clients, if there are such. */
+  #suspects({ isLog }: { isLog: boolean }): Call<C>[] {
+    const now = performance.now();
+    const found: Call<C>[] = [];
+    for (const call of this.#atWork(now, isLog)) {
+      found[Math.min(found.length, 1)] = call;
+      if (call.seat !== found[0]?.seat) break;
+    }
+    if (!isLog) return found;
+    this.#logsInBackground =
+      (this.#logsInBackground && now - this.#loggedAt <= DOUBT_MS) || (found.length === 0 && this.#hasWorked);
+    this.#loggedAt = now;
+    return this.#logsInBackground ? [] : found;
+  }
+
+  *#atWork(now: number, isLog: boolean): Generator<Call<C>> {
+    for (const [number, { call, since }] of this.#lingering) {
+      // Logs that keep coming may be those of a tool that ignores its cancellation.
+      if (now - Math.max(since, this.#loggedAt) > DOUBT_MS) this.#lingering.delete(number);
+      else if (isLog || now - since <= DOUBT_MS) yield call;
+    }
+    for (const call of this.#calls.values()) if (call.mayCauseMessages) yield call;
+  }
+
   #forward(client: C, request: Request, source: Source | undefined): void {
+    const seat = this.#seats.get(client);
+    if (!seat) return;
     const number = ++this.#lastNumber;
     const progressToken = metaIn(request)?.progressToken;
     const call = {
       id: request.id,
       number,
-      client,
+      seat,
       progressToken,
+      isSubscription: request.method === LISTEN,
       mayCauseMessages: !QUIET.test(request.method),
     };
     this.#hasWorked ||= call.mayCauseMessages;
     this.#calls.set(number, call);
-    this.#byClient.get(client)?.add(call);
+    seat.calls.add(call);
     const renumbered = progressToken === undefined ? request : withMeta(request, { progressToken: number });
     this.#toServer({ ...renumbered, id: number }, source, client);
   }
 
   #cancel(call: Call<C>, message: Message): void {
     this.#calls.delete(call.number);
+    call.seat.calls.take(call.id);
     this.#linger(call);
-    this.#toServer(message, undefined, call.client);
+    this.#toServer(message, undefined, call.seat.client);
   }
 
   #linger(call: Call<C>): void {
@@ -201,7 +222,7 @@ export class Multiplexer<C extends Client> {
     this.#calls.delete(number);
     this.#lingering.delete(number);
     if (!call) return;
-    this.#byClient.get(call.client)?.take(call.id);
+    call.seat.calls.take(call.id);
     const isTask =
       (message.result?.task || message.result?.resultType === "task") && taskIdIn(message) !== undefined;
     if (isTask) this.#tasks.set(number, call);
@@ -215,8 +236,8 @@ export class Multiplexer<C extends Client> {
     );
   }
 
-  #deliver({ client, id }: Call<C>, message: Message, source: Source | undefined): void {
-    if (this.#byClient.has(client)) client.onMessage(message, source, isResponse(message) ? undefined : id);
+  #deliver({ seat, id }: Call<C>, message: Message, source: Source | undefined): void {
+    seat.client?.onMessage(message, source, isResponse(message) ? undefined : id);
   }
 
   #wasAskedWith(client: C, progressToken: unknown): boolean {

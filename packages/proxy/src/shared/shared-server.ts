@@ -218,18 +218,9 @@ export class SharedServer {
     const [onlyOne] = this.#guestsEver === 1 ? this.#guests : [];
     const guest = cause?.client ?? this.#taskOwners.get(taskId) ?? onlyOne;
     if (isRequest(message)) {
-      const [capability = ""] = message.method.split("/");
-      const isAble =
-        capability !== "roots" && (!(capability in CAPABILITIES) || !!guest?.capabilities?.[capability]);
-      if (guest && isAble && this.#multiplexer.deliverTo(guest, message, source, cause?.id)) return;
-      const [code, text] =
-        (guest && !isAble) || capability === "roots"
-          ? [METHOD_NOT_FOUND, `The client does not take ${message.method}`]
-          : [
-              INTERNAL_ERROR,
-              "The server is shared, and toolpipe can't tell which client this request is for",
-            ];
-      this.#upstream.send(errorResponse(message.id, code, text));
+      const refusal = refusalOf(message, guest);
+      if (refusal) this.#upstream.send(refusal);
+      else if (guest) this.#multiplexer.deliverTo(guest, message, source, cause?.id);
     } else if (guest) {
       const level =
         message.method === "notifications/message" ? LEVELS.indexOf(message.params?.level as string) : -1;
@@ -241,4 +232,18 @@ export class SharedServer {
       `The server "${this.#name}" is shared, so those of its log messages and requests whose client is not certain reach none.`,
     );
   }
+}
+
+/** The error for a request of the server's that can't go to this guest, or to any. */
+function refusalOf({ id, method }: Request, guest: Guest | undefined): Message | undefined {
+  const [capability = ""] = method.split("/");
+  const isLacking = guest && Object.hasOwn(CAPABILITIES, capability) && !guest.capabilities?.[capability];
+  if (isLacking || capability === "roots")
+    return errorResponse(id, METHOD_NOT_FOUND, `The client does not take ${method}`);
+  if (guest) return undefined;
+  return errorResponse(
+    id,
+    INTERNAL_ERROR,
+    "The server is shared, and toolpipe can't tell which client this request is for",
+  );
 }

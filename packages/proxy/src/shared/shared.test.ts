@@ -3,6 +3,7 @@ import { eventually, isRunning } from "@toolpipe/fixtures/cli";
 import { httpHandler } from "@toolpipe/fixtures/connect";
 import { bareHost, greeted, logMessage, proxyOf, rawServer, serving } from "@toolpipe/fixtures/library";
 import { expect, test } from "vitest";
+import { Multiplexer } from "./multiplexer.js";
 
 const SAMPLES = { capabilities: { sampling: {} } };
 const SETTINGS = { "logging/setLevel": {}, "resources/subscribe": {}, "resources/unsubscribe": {} };
@@ -66,6 +67,26 @@ test("the same ids and tokens keep answers, progress and cancellations apart", a
   expect(await answer).toHaveProperty("result");
   expect((await bob.said("about")).cancelled).toEqual([4]);
   expect(hosts.map(({ heard }) => heard)).toMatchObject([[progress("t", 30)], []]);
+});
+
+test("a server's cancellation of its own request ends no call that has the same number", async () => {
+  const [ann] = await team();
+  const messages = [{ method: "notifications/cancelled", params: { requestId: 1 } }];
+  expect(await ann.said("notify", { messages })).toBe("sent");
+  expect(ann.heard).toEqual([]);
+});
+
+test("a call that was cancelled doesn't keep its client in memory", async () => {
+  const multiplexer = new Multiplexer(() => {});
+  const gone = ((client) => {
+    multiplexer.join(client);
+    multiplexer.fromClient(client, { id: 1, method: "tools/call" });
+    multiplexer.leave(client);
+    return new WeakRef(client);
+  })({ onMessage() {} });
+  await new Promise(setImmediate);
+  globalThis.gc();
+  expect([gone.deref(), multiplexer.isIdle]).toEqual([undefined, true]);
 });
 
 test("a server's request reaches the one client that can have caused it, and no other may answer it", async () => {
