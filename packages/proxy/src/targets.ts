@@ -92,7 +92,7 @@ export class ServerError extends TypeError {
   }
 }
 
-export const SEPARATOR = "__";
+const SEPARATOR = "__";
 
 /** What the names of a server's tools start with, in the characters that every host takes. */
 export function prefixOf(server: string): string {

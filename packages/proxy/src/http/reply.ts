@@ -13,7 +13,7 @@ export interface ReplyOptions {
   log: Log;
 }
 
-export const EVENT_HEADERS = {
+const EVENT_HEADERS = {
   "content-type": "text/event-stream",
   "cache-control": "no-cache, no-transform",
   "x-accel-buffering": "no",
