@@ -139,9 +139,8 @@ test.each([
 });
 
 test("a server that dies or never answers leaves the others running", async () => {
-  const host = rawHost(
-    await serving({ a: serverEntry(RAW), b: serverEntry(RAW), mute: serverEntry([...RAW, "mute"]) }),
-  );
+  const mcpServers = { a: serverEntry(RAW), b: serverEntry(RAW), mute: serverEntry([...RAW, "mute"]) };
+  const host = rawHost(["--config", await configFile({ mcpServers })]);
   expect((await host.ask("initialize", HELLO)).result.serverInfo.name).toBe("toolpipe");
   host.child.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
   expect((await host.call("a__die")).error.message).toContain('"a" was killed');

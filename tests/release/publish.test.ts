@@ -73,7 +73,8 @@ describe.each(PACKAGES)("$name", ({ name, folder }) => {
   test("installs alone, with nothing heavy, and runs its README's example by import and by require", async () => {
     const cwd = await emptyProject(join(home, folder));
     await npm(cwd, "install", name);
-    expect(heavyIn(cwd)).toEqual([]);
+    // The proxy has the server SDK tell an HTTP request's era and check its Host and Origin.
+    expect(heavyIn(cwd)).toEqual(folder === "proxy" ? ["@modelcontextprotocol"] : []);
 
     const [{ code, output }] = snippetsIn(
       await readFile(join(cwd, "node_modules", name, "README.md"), "utf8"),
