@@ -3,7 +3,7 @@ import { readArguments } from "./arguments.js";
 import { USAGE, version } from "./usage.js";
 import { UsageError } from "./usage-error.js";
 
-// A host that has gone takes stderr with it, and the proxy still has children to end.
+// What middleware prints, and the last flush, go to stderr without the logger, which guards only its own writes.
 process.stderr.on("error", () => {});
 
 // Each command is loaded when it is asked for: a host waits for the proxy to start.

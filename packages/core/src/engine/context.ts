@@ -103,7 +103,7 @@ export function listedTools(context: Context): Promise<ReadonlyMap<string, Tool>
 
 /** Who would read the called tool's result on a host that renders widgets. */
 export async function widgetUse(context: Context): Promise<WidgetUse> {
-  const tools = await StageContext.listingOf(context);
+  const tools = await listedTools(context);
   return tools && widgetUseIn(tools, context.call.name);
 }
 

@@ -144,10 +144,10 @@ export class Session {
   }
 
   #release(): void {
-    while (this.#held.length > 0) {
-      const { message, source, relatedId } = this.#held[0] ?? {};
-      const reply = message && this.#streamFor(message, relatedId);
-      if (!message || (!reply && this.#held.length <= MAX_HELD)) return;
+    for (let next = this.#held[0]; next; next = this.#held[0]) {
+      const { message, source, relatedId } = next;
+      const reply = this.#streamFor(message, relatedId);
+      if (!reply && this.#held.length <= MAX_HELD) return;
       this.#held.shift();
       if (reply) reply.send(message, source, { isLast: false });
       else if (isRequest(message))

@@ -14,7 +14,7 @@ import type { Log } from "../log.js";
 import { type Client, Multiplexer } from "../shared/multiplexer.js";
 import { within } from "../wait.js";
 import { ListedTools } from "../wire/listed-tools.js";
-import { DISCOVER, HEADER_MISMATCH, listChanged } from "../wire/messages.js";
+import { DISCOVER, HEADER_MISMATCH, listChanged, methodNotFound } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import type { Exchange } from "./exchange.js";
 import { disagreeingHeader, paramHeadersOf } from "./param-headers.js";
@@ -116,7 +116,7 @@ export class Stateless {
     authInfo: AuthInfo | undefined,
     reply: Reply,
   ): Promise<void> {
-    const notFound = errorResponse(request.id, METHOD_NOT_FOUND, "Method not found");
+    const notFound = methodNotFound(request.id);
     if (this.#ignoresDiscover) return finish(reply, notFound);
     const asking = this.#ask(request, source, authInfo);
     const response = await (this.#hasServed ? asking : within(DISCOVER_MS, asking));

@@ -1,15 +1,15 @@
-import { type Fields, INTERNAL_ERROR, METHOD_NOT_FOUND, type Message } from "@toolpipe/core/jsonrpc";
+import { type Fields, INTERNAL_ERROR, type Message } from "@toolpipe/core/jsonrpc";
 import { isRecord } from "@toolpipe/core/kit";
 import { type Log, printable } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
 import { isFailure } from "../upstream/failure.js";
 import { within } from "../wait.js";
-import { DISCOVER, LIST_KINDS } from "../wire/messages.js";
+import { DISCOVER, LIST_KINDS, methodNotFound } from "../wire/messages.js";
 import type { Member } from "./member.js";
 
 export type Answer = Pick<Message, "result" | "error">;
 
-export const NOT_FOUND: Answer = { error: { code: METHOD_NOT_FOUND, message: "Method not found" } };
+export const NOT_FOUND: Answer = { error: methodNotFound(null).error };
 
 /** How long one slow server may hold up the others. Hosts give a server as little as ten seconds to start. */
 export const PATIENCE_MS = 5000;

@@ -52,13 +52,13 @@ export class Subscriptions {
   }
 
   /** Takes the message with which a server ends a subscription, if it is one. The host's ends with its last server. */
-  onEnded(member: Member, id: Id | undefined, message: Message): boolean {
+  onEnded(member: Member, id: Id | undefined, message: Message): void {
     const subscription = this.#open.find(id);
-    if (!subscription?.members.has(member)) return false;
+    if (!subscription?.members.has(member)) return;
     if (member.isDown || (message.error && !isFailure(message))) {
       subscription.members.delete(member);
       if (subscription.members.size === 0 && this.#open.take(id)) this.#toHost(message);
-      return true;
+      return;
     }
     const backoff = subscription.members.get(member) ?? new Backoff();
     subscription.members.set(member, backoff);
@@ -66,7 +66,6 @@ export class Subscriptions {
       if (this.#open.holds(subscription))
         member.send(this.#tasks.subscriptionFor(member, subscription.request));
     }, backoff.next()).unref();
-    return true;
   }
 
   announce(kinds: readonly ListKind[]): void {

@@ -1,6 +1,5 @@
 import {
   cancelledBy,
-  errorResponse,
   type Fields,
   type Id,
   INVALID_REQUEST,
@@ -20,7 +19,13 @@ import { type Deferred, deferred, within } from "../wait.js";
 import { ById } from "../wire/by-id.js";
 import { encode, type Unreadable, type WireOptions } from "../wire/codec.js";
 import { ListedTools } from "../wire/listed-tools.js";
-import { DISCOVER, HEADER_MISMATCH, isOfStatelessEra, isUnaddressedError } from "../wire/messages.js";
+import {
+  DISCOVER,
+  HEADER_MISMATCH,
+  isOfStatelessEra,
+  isUnaddressedError,
+  methodNotFound,
+} from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import { Endpoint, networkFailure } from "./endpoint.js";
 import { statelessHeaders } from "./headers.js";
@@ -257,7 +262,7 @@ export class Remote implements Link {
     // An error that the server addressed to this request is its answer, whatever the status.
     if (isAboutRequest && body?.id === call.id) this.#receive([{ message: body }], call);
     else if (isAboutRequest && call.request.method === DISCOVER && NOT_STREAMABLE.includes(status))
-      this.#receive([{ message: errorResponse(call.id, METHOD_NOT_FOUND, "Method not found") }], call);
+      this.#receive([{ message: methodNotFound(call.id) }], call);
     else {
       this.#end(call);
       if (call.onOutcome) call.onOutcome({ status: refusal.status });

@@ -1,10 +1,8 @@
 import {
   cancelledBy,
-  errorResponse,
   type Id,
   isRequest,
   isResponse,
-  METHOD_NOT_FOUND,
   type Message,
   type Request,
 } from "@toolpipe/core/jsonrpc";
@@ -18,6 +16,7 @@ import {
   isUnaddressedError,
   LIST_KINDS,
   listsChangedFor,
+  methodNotFound,
   subscriptionOf,
 } from "../wire/messages.js";
 import { refusalOf } from "../wire/refusal.js";
@@ -90,8 +89,7 @@ export class Supervisor implements Upstream {
         return calls.length > 0 && calls.every(({ message }) => message.method === DISCOVER);
       },
       onProbeRefused: (run) => {
-        for (const call of this.#callsOn(run))
-          this.#answer(call, errorResponse(call.id, METHOD_NOT_FOUND, "Method not found"));
+        for (const call of this.#callsOn(run)) this.#answer(call, methodNotFound(call.id));
       },
       onGiveUp: (cause) => {
         this.#failAll(cause);

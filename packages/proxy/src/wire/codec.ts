@@ -10,6 +10,7 @@ import {
 } from "@toolpipe/core/kit";
 import { MAX_DEPTH } from "../limits.js";
 import type { Log } from "../log.js";
+import { isId } from "./messages.js";
 import { Outline } from "./outline.js";
 import type { Source } from "./source.js";
 
@@ -72,8 +73,6 @@ function isMessage(value: unknown): value is Message {
     ? isAnswer || "method" in value || "id" in value
     : "id" in value && "result" in value;
 }
-
-const isId = (value: unknown): value is Id => typeof value === "string" || typeof value === "number";
 
 /** The members that a message is routed by are used as keys and as text, which not every JSON value can be. */
 function hasWrongTypes(message: Message): boolean {

@@ -1,7 +1,9 @@
 // Reading and changing the parts of MCP's messages that the proxy routes by.
 import {
+  errorResponse,
   type Fields,
   type Id,
+  METHOD_NOT_FOUND,
   type Message,
   PROTOCOL_VERSION_KEY,
   SUBSCRIPTION_KEY,
@@ -21,6 +23,10 @@ export const SESSION_REVISION = "2025-11-25";
 export const LIST_KINDS = ["tools", "prompts", "resources"] as const;
 export type ListKind = (typeof LIST_KINDS)[number];
 
+export function isId(value: unknown): value is Id {
+  return typeof value === "string" || typeof value === "number";
+}
+
 /** The `_meta` of a message's params or result. */
 export function metaIn({ params, result }: Message): Fields | undefined {
   return (params ?? result)?._meta as Fields | undefined;
@@ -33,7 +39,7 @@ export function isOfStatelessEra(request: Message): boolean {
 /** The id of the `subscriptions/listen` request that a message belongs to. */
 export function subscriptionOf(message: Message): Id | undefined {
   const id = metaIn(message)?.[SUBSCRIPTION_KEY];
-  return typeof id === "string" || typeof id === "number" ? id : undefined;
+  return isId(id) ? id : undefined;
 }
 
 /** An error whose id is `null` or missing: the server could not tell which request it was for. */
@@ -48,6 +54,10 @@ export function withParams(message: Message, fields: Fields): Message {
 export function withMeta(message: Message, fields: Fields): Message {
   const key = message.result ? "result" : "params";
   return { ...message, [key]: { ...message[key], _meta: { ...metaIn(message), ...fields } } };
+}
+
+export function methodNotFound(id: Id | null): Message {
+  return errorResponse(id, METHOD_NOT_FOUND, "Method not found");
 }
 
 export function cancellation(requestId: Id, reason?: string): Message {
