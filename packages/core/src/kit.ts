@@ -2,7 +2,15 @@
 
 export { alignBlocks } from "./engine/align.js";
 export { andThen } from "./engine/async.js";
-export { announceReader, listedTools, readerOf, widgetUse } from "./engine/context.js";
+export {
+  announceReader,
+  keepsDigits,
+  knownTools,
+  listedTools,
+  listingScope,
+  readerOf,
+  widgetUse,
+} from "./engine/context.js";
 export { ATTACHMENT_KEY, CALL_TOOL } from "./envelope/format.js";
 export {
   announceEnvelope,
@@ -13,7 +21,7 @@ export {
 } from "./envelope/packing.js";
 export { takeFromEnvelope } from "./envelope/unwrap.js";
 export { putInEnvelope } from "./envelope/wrap.js";
-export { literalAt } from "./json/digits.js";
+export { literalAt, rememberLiteral } from "./json/digits.js";
 export { fingerprint } from "./json/fingerprint.js";
 export { inexactNumbers } from "./json/numbers.js";
 export { parseExact, rememberLiterals } from "./json/parse.js";
@@ -22,8 +30,10 @@ export { markDigits, stringifyExact, unmarkDigits } from "./json/stringify.js";
 export { endOfString, jsonIn, mapJsonStrings, stringAt } from "./json/text.js";
 export {
   isRecord,
+  isTooDeep,
   jsonEqual,
   keysOf,
+  mapShared,
   mapStrings,
   omit,
   own,
@@ -101,9 +111,9 @@ export {
   textOf,
   withText,
 } from "./protocol/blocks.js";
-export { allPages, toolsOn } from "./protocol/listing.js";
+export { ALIAS_KEY, allPages, toolsOn } from "./protocol/listing.js";
 export { filterMeta, isHopKey } from "./protocol/meta.js";
-export { mirroredArguments, paramHeaders, toHeaderValue } from "./protocol/param-headers.js";
+export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./protocol/param-headers.js";
 export { asPlainText, describeResource } from "./protocol/plain-text.js";
 export { hasBlockType, isStateless } from "./protocol/revision.js";
 export { hasWidget, isForAppAlone, rendersWidgets, type WidgetUse } from "./protocol/widgets.js";
@@ -115,5 +125,5 @@ export {
 } from "./structured/as-text.js";
 export { heldBlocks, holds, redundantTexts, repeats } from "./structured/holds.js";
 export { type Replacement, replaceCopies } from "./structured/replace-copies.js";
-export { standInPicker, withoutPromisedData } from "./structured/schema.js";
+export { patternOf, standInPicker, withoutPromisedData } from "./structured/schema.js";
 export { asCaller } from "./transport/own-requests.js";

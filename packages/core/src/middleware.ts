@@ -33,6 +33,8 @@ export interface Middleware {
     next: (params: ReadResourceParams) => Promise<ReadResourceResult | Incomplete>,
     context: RequestContext,
   ): Awaitable<ReadResourceResult | Incomplete>;
+  /** `false` for a `readResource` hook that only changes the server's answers, so that no resources are declared for it. */
+  servesResources?: boolean;
 }
 
 /** Where the pipeline sits and who is asking, as far as that is known. */

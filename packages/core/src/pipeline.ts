@@ -55,7 +55,12 @@ export function pipeline(
   options: PipelineOptions = {},
 ): Pipeline {
   check("pipeline", "the first argument", stages, { takes: "an array of stages", test: Array.isArray });
-  const listener = checkOptions("pipeline", options, { onChange: rules.function, onError: rules.function });
+  const listener = checkOptions("pipeline", options, {
+    onChange: rules.function,
+    onError: rules.function,
+    onCallChange: rules.function,
+    onListingChange: rules.function,
+  });
   return fromStages(
     stages
       .flatMap((stage, index) => toStages(stage, `pipeline: stage ${index}`))

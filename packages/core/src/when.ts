@@ -56,7 +56,11 @@ function scope(applies: Predicate, stage: Middleware): Middleware {
     return names;
   }
 
-  const scoped: Middleware = { name: stage.name, readResource: stage.readResource?.bind(stage) };
+  const scoped: Middleware = {
+    name: stage.name,
+    readResource: stage.readResource?.bind(stage),
+    servesResources: stage.servesResources,
+  };
   if (result) {
     scoped.result = (input, context) =>
       applies(context.call.name, context) ? result(input, context) : input;

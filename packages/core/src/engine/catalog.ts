@@ -30,6 +30,10 @@ interface Listing {
   isOutdated: boolean;
   /** Those of the latest listing before this one that had any. */
   arrivedBefore?: Map<unknown, Fields>;
+  /** Whether the inner side has said that its tools have changed since those. */
+  followsChange?: boolean;
+  /** What the stages make of the pages that there are, until another comes. */
+  offline?: Listing;
 }
 
 const MAX_ASKED_FOR = 1000;
@@ -38,6 +42,7 @@ const MAX_ASKED_FOR = 1000;
 export class Catalog {
   readonly #stages: readonly Stage[];
   readonly #listings = new ByAudience<Listing>();
+  readonly #scopes = new ByAudience<object[]>();
   /** When each page was asked for that has yet to come. */
   readonly #askedAt = new Set<{ time: number }>();
 
@@ -53,7 +58,7 @@ export class Catalog {
   note(caller: Caller, cursor: unknown, page: Fields): void {
     const listing = (cursor !== undefined && this.#current(caller)) || this.#start(caller);
     listing.pages.set(cursor, Promise.resolve(page));
-    listing.arrived.set(cursor, page);
+    addPage(listing, cursor, page);
   }
 
   /** `graceMs` is how long a listing may take before an answer that is ready goes on without it. */
@@ -75,6 +80,20 @@ export class Catalog {
         if (!isAnswerReady || graceMs === Infinity) return lookUp(first, name);
         return this.#withinGrace(lookUp(first, name), graceMs, () => this.#offline(first, caller));
       },
+      known: (first, name) => {
+        const listing = this.#listings.get(caller);
+        const tools = listing?.isOutdated ? undefined : listing?.views.get(first)?.byName;
+        if (tools) return Promise.resolve(tools);
+        // This inner side is in the same process, and answers before any timer unless it has to wait itself.
+        if (graceMs === Infinity) return this.#withinGrace(lookUp(first, name), 0, async () => new Map());
+        const isStale = listing?.isOutdated || (listing?.followsChange && listing.arrived.size === 0);
+        return isStale ? Promise.resolve(new Map()) : this.#offline(first, caller);
+      },
+      scopes: () => {
+        const scopes = this.#scopes.get(caller) ?? [];
+        this.#scopes.set(caller, scopes);
+        return scopes;
+      },
     };
   }
 
@@ -90,9 +109,10 @@ export class Catalog {
 
   /** Goes by the pages that there are, of this listing or else of the one before, which the caller may still have. */
   #offline(first: number, caller: Caller): Promise<ToolsByName> {
-    const { arrived, arrivedBefore } = this.#listings.get(caller) ?? {};
-    const pages = arrived?.size ? arrived : arrivedBefore;
-    return this.#byName(newListing(), first, caller, async ({ cursor }) => pages?.get(cursor) ?? {});
+    const latest = this.#listings.get(caller) ?? newListing();
+    const pages = latest.arrived.size ? latest.arrived : latest.arrivedBefore;
+    latest.offline ??= newListing();
+    return this.#byName(latest.offline, first, caller, async ({ cursor }) => pages?.get(cursor) ?? {});
   }
 
   async #byName(listing: Listing, first: number, caller: Caller, fetchPage: FetchPage): Promise<ToolsByName> {
@@ -105,10 +125,13 @@ export class Catalog {
   #view(listing: Listing, first: number, caller: Caller, fetchPage: FetchPage): View {
     const known = listing.views.get(first);
     if (known) return known;
+    const scopes: object[] = [];
     // A stage that asks for the tools while it lists them gets this very listing.
     const definitions: Definitions = {
       all: async (inner) => [...(await this.#view(listing, inner, caller, fetchPage).tools)],
       listingFor: (inner) => this.#byName(listing, inner, caller, fetchPage),
+      known: (inner) => this.#byName(listing, inner, caller, fetchPage),
+      scopes: () => scopes,
     };
     // Other requests may wait for this listing, so no cancellation ends it.
     const state = new RequestState(this.#stages, caller, definitions);
@@ -134,7 +157,7 @@ export class Catalog {
     listing.pages.set(params.cursor, page);
     page
       .then(
-        (answer) => listing.arrived.set(params.cursor, answer),
+        (answer) => addPage(listing, params.cursor, answer),
         () => listing.pages.delete(params.cursor),
       )
       .then(() => this.#askedAt.delete(asked));
@@ -154,10 +177,16 @@ export class Catalog {
       ...newListing(),
       askedFor: new Set(missingName === undefined ? [] : [...askedBefore, missingName]),
       arrivedBefore: latest?.arrived.size ? latest.arrived : latest?.arrivedBefore,
+      followsChange: latest?.isOutdated || (latest?.followsChange && latest.arrived.size === 0),
     };
     this.#listings.set(caller, listing);
     return listing;
   }
+}
+
+function addPage(listing: Listing, cursor: unknown, page: Fields): void {
+  listing.arrived.set(cursor, page);
+  listing.offline = undefined;
 }
 
 function newListing(): Listing {

@@ -1,5 +1,7 @@
-import { diff } from "@toolpipe/core";
+import { diff, pipeline } from "@toolpipe/core";
+import { makeClient } from "@toolpipe/fixtures/connect";
 import { image, text } from "@toolpipe/fixtures/results";
+import { scriptedServer } from "@toolpipe/fixtures/scripted";
 import { expect, test } from "vitest";
 
 const [a, b, c] = [text("a"), text("b"), text("c")];
@@ -42,4 +44,53 @@ test.each([
 test("a value too deep to walk is one change", () => {
   const deep = (leaf) => JSON.parse(`${"[".repeat(50_000)}${leaf}${"]".repeat(50_000)}`);
   expect(short({ x: deep(1) }, { x: deep(2) })).toEqual(["changed "]);
+});
+
+test("changes to calls and listings go to their own listeners, and onChange hears only of results", async () => {
+  const tool = (name) => ({ name, inputSchema: { type: "object" } });
+  const editor = {
+    name: "editor",
+    callTool: (call, next) => next({ ...call, arguments: { row: 4 } }),
+    async listTools(params, next) {
+      const [first, , third] = (await next(params)).tools;
+      return {
+        tools: [
+          { ...first, title: "A" },
+          { ...third, inputSchema: { type: "object", required: [] } },
+        ],
+      };
+    },
+  };
+  const renamer = {
+    name: "renamer",
+    listTools: async (params, next) => ({
+      tools: (await next(params)).tools.with(0, { ...tool("z"), title: "A" }),
+    }),
+    // This listing is the pipeline's own.
+    result: (result, context) => context.listTools().then(() => result),
+  };
+  const heard = { onChange: [], onCallChange: [], onListingChange: [] };
+  const listeners = Object.entries(heard).map(([name, changes]) => [
+    name,
+    ({ middleware, kind, path, tool }) => changes.push(`${middleware} ${kind} ${path} ${tool}`),
+  ]);
+  const client = pipeline([renamer, editor], Object.fromEntries(listeners)).attach(makeClient({ sdk: "v2" }));
+  const answers = {
+    "tools/list": () => ({ tools: ["a", "b", "c"].map(tool) }),
+    "tools/call": () => ({ content: [] }),
+  };
+  await client.connect(scriptedServer(answers).transport);
+  await client.listTools();
+  await client.callTool({ name: "a", arguments: { row: "4", note: null } });
+  await client.close();
+  expect(heard).toEqual({
+    onChange: [],
+    onCallChange: ["editor changed /arguments/row a", "editor removed /arguments/note a"],
+    onListingChange: [
+      "editor added /tools/0/title a",
+      "editor removed /tools/1 b",
+      "editor added /tools/1/inputSchema/required c",
+      "renamer changed /tools/0/name a",
+    ],
+  });
 });

@@ -1,10 +1,10 @@
-import { isRecord, jsonEqual, keysOf, own } from "../json/values.js";
+import { copyJson, isRecord, jsonEqual, keysOf, omit, own } from "../json/values.js";
 import { alignBlocks } from "./align.js";
 
-/** One difference between two results. It says where, never what, so it is safe to log. */
+/** One difference between two results, calls or listings. It says where, never what, so it is safe to log. */
 export interface Change {
   kind: "added" | "changed" | "removed";
-  /** A JSON Pointer: into the later result for `added`, into the earlier one otherwise. */
+  /** A JSON Pointer: into the later one for `added`, into the earlier one otherwise. */
   path: string;
   middleware?: string;
   tool?: string;
@@ -22,6 +22,51 @@ export function diff(before: unknown, after: unknown): Change[] {
     return [...compare(before, after, "", "")];
   } catch {
     return [{ kind: "changed", path: "" }]; // Cyclic or too deep to say more.
+  }
+}
+
+/** Lists what differs between two pages of tools. A change in a tool names it as the earlier page does. */
+export function diffListing(before: unknown, after: unknown): Change[] {
+  if (!hasTools(before) || !hasTools(after)) return diff(before, after);
+  const inTools = pairTools(before.tools, after.tools).flatMap(([from, to]) => {
+    const [earlier, later] = [before.tools[from], after.tools[to]];
+    const tool = nameOf(earlier) ?? nameOf(later);
+    return diff(earlier, later).map(({ kind, path }) => ({
+      kind,
+      path: `/tools/${kind === "added" ? to : from}${path}`,
+      ...(tool !== undefined && { tool }),
+    }));
+  });
+  return [...inTools, ...diff(omit(before, "tools"), omit(after, "tools"))];
+}
+
+/** The indexes of each tool on both pages, with -1 where it is missing. One with a new name in the same place is renamed. */
+function pairTools(before: unknown[], after: unknown[]): [number, number][] {
+  const oldNames = new Set(before.map(nameOf));
+  const byName = new Map(after.map((tool, index) => [nameOf(tool), index] as const).reverse());
+  const unpaired = new Set(after.keys());
+  const pairs = before.map((tool, from): [number, number] => {
+    const isRenamed = before.length === after.length && !oldNames.has(nameOf(after[from]));
+    const to = byName.get(nameOf(tool)) ?? (isRenamed ? from : -1);
+    return [from, unpaired.delete(to) ? to : -1];
+  });
+  return [...pairs, ...[...unpaired].map((to): [number, number] => [-1, to])];
+}
+
+function hasTools(page: unknown): page is { tools: unknown[] } {
+  return isRecord(page) && Array.isArray(page.tools);
+}
+
+function nameOf(tool: unknown): string | undefined {
+  return isRecord(tool) && typeof tool.name === "string" ? tool.name : undefined;
+}
+
+/** What to compare a stage's output with: a copy of its input, so that a change made in place shows too. */
+export function snapshotOf<T>(value: T): T {
+  try {
+    return copyJson(value);
+  } catch {
+    return value; // Cyclic or too deep to copy.
   }
 }
 

@@ -2,6 +2,7 @@ import type { Awaitable, RequestContext } from "../middleware.js";
 import type { Fields } from "../protocol/jsonrpc.js";
 import { INTERNAL_ERROR } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
+import { diffListing, snapshotOf } from "./changes.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
 import { badReturn } from "./failure.js";
 import { Hop } from "./hop.js";
@@ -42,14 +43,23 @@ export async function runRequest(
     if (!hook) return runStage(index + 1, params);
     try {
       const context = new StageContext(state, index, UNKNOWN_CALL);
-      const answer = await hook.call(
-        stage.middleware,
-        params,
-        (inner) => dispatch(index + 1, inner),
-        context,
-      );
+      // Listings that the pipeline makes for itself start further in.
+      const isWatched = stage.watchesListings && hookName === "listTools" && first === 0;
+      let before: Fields = { tools: [] };
+      const next = (inner: Fields): Promise<Fields> => {
+        const answer = dispatch(index + 1, inner);
+        if (!isWatched) return answer;
+        return state.track(
+          answer.then((page) => {
+            before = snapshotOf(page);
+            return page;
+          }),
+        );
+      };
+      const answer = await hook.call(stage.middleware, params, next, context);
       const fault = badReturn(hookName, answer, params);
       if (fault) throw fault;
+      if (isWatched) stage.report("onListingChange", diffListing(before, answer));
       return answer;
     } catch (error) {
       if (state.letsThrough(error)) throw error;

@@ -75,7 +75,7 @@ function runResultHook(
   } catch (error) {
     returned = Promise.reject(error);
   }
-  if (returned === input && !stage.watched) return input;
+  if (returned === input && !stage.watchesResults) return input;
   return checkReturned(returned, state, stage, call, { input, before });
 }
 

@@ -2,6 +2,7 @@ import type { Awaitable } from "../middleware.js";
 import { isComplete } from "../protocol/outcome.js";
 import type { Outcome, ToolCall, ToolResult } from "../protocol/types.js";
 import { andThen } from "./async.js";
+import { diff, snapshotOf } from "./changes.js";
 import { runResultHooks } from "./compose-result.js";
 import { StageContext } from "./context.js";
 import { badReturn, failClosed } from "./failure.js";
@@ -45,12 +46,14 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
   const { state } = run;
   const stage = state.stages[index] as Stage;
   let before: Outcome = EMPTY_RESULT;
+  const received = stage.watchesCalls ? snapshotOf(call) : undefined;
   let fromNext: Promise<Outcome> | undefined;
 
   const next = (inner: ToolCall): Promise<Outcome> => {
     if (typeof inner !== "object") throw new TypeError("next takes the call to pass on: next(call)");
+    if (received) stage.report("onCallChange", diff(received, inner), received.name);
     fromNext = dispatch(run, index + 1, inner);
-    if (!stage.watched) return fromNext;
+    if (!stage.watchesResults) return fromNext;
     return state.track(
       fromNext.then((outcome) => {
         before = stage.snapshot(outcome);

@@ -1,4 +1,4 @@
-import type { Context } from "../middleware.js";
+import type { Context, RequestContext } from "../middleware.js";
 import type { Reader } from "../offload/pages.js";
 import type { Store } from "../offload/store.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
@@ -73,6 +73,18 @@ export class StageContext implements Context {
     return context.listTools().then(byName, () => undefined);
   }
 
+  static knownToolsOf(context: Context): Promise<ToolsByName | undefined> {
+    if (!(#state in context)) return StageContext.listingOf(context);
+    return context.#state.definitions.known(context.#index + 1, context.call.name).catch(() => undefined);
+  }
+
+  static scopeOf(context: RequestContext): object {
+    if (!(#state in context)) return context;
+    const scopes = context.#state.definitions.scopes();
+    scopes[context.#index] ??= {};
+    return scopes[context.#index] as object;
+  }
+
   /** What all stages of a request share; `undefined` for a context that no pipeline has made. */
   static stateOf(context: Context): RequestState | undefined {
     return #state in context ? context.#state : undefined;
@@ -99,6 +111,21 @@ export class StageContext implements Context {
 /** The tools by name, as the stages inside this one list them. It asks only if the called tool was never looked up. */
 export function listedTools(context: Context): Promise<ReadonlyMap<string, Tool> | undefined> {
   return StageContext.listingOf(context);
+}
+
+/** Those of them that the inner side has listed since its last change. It is not waited for. */
+export function knownTools(context: Context): Promise<ReadonlyMap<string, Tool> | undefined> {
+  return StageContext.knownToolsOf(context);
+}
+
+/** An object that stands for this stage and this caller on this connection, as the key for what was listed before. */
+export function listingScope(context: RequestContext): object {
+  return StageContext.scopeOf(context);
+}
+
+/** Whether a number in a call reaches the server with the digits that `rememberLiteral` has noted. An SDK rounds it. */
+export function keepsDigits(context: Context): boolean {
+  return StageContext.stateOf(context)?.keepsDigits ?? false;
 }
 
 /** Who would read the called tool's result on a host that renders widgets. */

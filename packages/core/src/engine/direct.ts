@@ -15,6 +15,11 @@ export interface RunOptions extends Caller {
   tools?: Tool[];
 }
 
+interface DirectOptions extends RunOptions {
+  /** Set where an SDK has checked the arguments, and may have transformed them, so that no schema holds for them. */
+  areParsed?: boolean;
+}
+
 /** Runs calls and results through the stages with no transport. */
 export class Direct {
   readonly #stages: readonly Stage[];
@@ -28,7 +33,7 @@ export class Direct {
     this.#noTools = this.#definitions({});
   }
 
-  run(call: ToolCall, handler: Handler, options?: RunOptions): Promise<Outcome> {
+  run(call: ToolCall, handler: Handler, options?: DirectOptions): Promise<Outcome> {
     const state = this.#state(options);
     if (!options?.signal) return runCall(state, call, handler);
     return abortable(state, options.signal, (aborted) =>
@@ -50,18 +55,17 @@ export class Direct {
     );
   }
 
-  #definitions(options: RunOptions): Definitions {
+  #definitions(options: DirectOptions): Definitions {
     const { tools = [] } = options;
     const open = (): Definitions => new Catalog(this.#stages).definitions(options, async () => ({ tools }));
     let given: Promise<ToolsByName> | undefined;
-    return {
-      all: (first) => open().all(first),
-      listingFor: (first, name) => {
-        if (first <= this.#lastListing) return open().listingFor(first, name);
-        given ??= Promise.resolve(byName(tools));
-        return given;
-      },
+    const listingFor: Definitions["listingFor"] = (first, name) => {
+      if (first <= this.#lastListing) return open().listingFor(first, name);
+      given ??= Promise.resolve(byName(tools));
+      return given;
     };
+    const known = options.areParsed ? async () => new Map() : listingFor;
+    return { all: (first) => open().all(first), listingFor, known, scopes: () => [] };
   }
 }
 

@@ -13,6 +13,10 @@ export interface Definitions {
    * waiting for nothing else, and a slow listing is not waited for.
    */
   listingFor(first: number, name: string, isAnswerReady?: boolean): Promise<ToolsByName>;
+  /** The tools as far as they are known without waiting for the inner side. */
+  known(first: number, name: string): Promise<ToolsByName>;
+  /** The same array for all requests of one caller on one connection, with room for an object for each stage. */
+  scopes(): object[];
 }
 
 /** The state of one request on its way through the stages and back. */
@@ -30,6 +34,8 @@ export class RequestState {
   dependsOnCaller = false;
   /** The tools with which this request's caller can read on in a store, as the stages have announced them. */
   readers: Reader[] | undefined;
+  /** Whether the inner side is sent the digits of a number that a double can't hold. */
+  keepsDigits = false;
 
   #aborted: { reason: unknown } | undefined;
   #controller: AbortController | undefined;

@@ -1,8 +1,7 @@
-import { copyJson } from "../json/values.js";
 import type { Middleware } from "../middleware.js";
 import type { Outcome } from "../protocol/types.js";
 import { isPromise } from "./async.js";
-import { type Change, diff } from "./changes.js";
+import { type Change, diff, snapshotOf } from "./changes.js";
 
 /** Where an error came from. */
 export interface ErrorSource {
@@ -13,6 +12,10 @@ export interface ErrorSource {
 export interface PipelineOptions {
   /** Told of each change that a stage makes to a result. With no listener, nothing is compared. */
   onChange?(change: Change): void;
+  /** The same for a call on its way in. Its paths point into the call's params. */
+  onCallChange?(change: Change): void;
+  /** The same for a page of tools that the caller has asked for. Its paths point into that page. */
+  onListingChange?(change: Change): void;
   /** Given what a stage threw, which the peer never sees. Writes to stderr by default. */
   onError?(error: unknown, source: ErrorSource): void;
 }
@@ -21,32 +24,34 @@ export interface PipelineOptions {
 export class Stage {
   readonly middleware: Middleware;
   readonly listeners: readonly PipelineOptions[];
-  /** Whether anyone wants to hear of this stage's changes. */
-  readonly watched: boolean;
+  /** Whether anyone wants to hear of this stage's changes to results, to calls and to listings. */
+  readonly watchesResults: boolean;
+  readonly watchesCalls: boolean;
+  readonly watchesListings: boolean;
 
   constructor(middleware: Middleware, listeners: readonly PipelineOptions[]) {
     this.middleware = middleware;
     this.listeners = listeners;
-    this.watched = listeners.some(({ onChange }) => onChange);
+    this.watchesResults = listeners.some(({ onChange }) => onChange);
+    this.watchesCalls = listeners.some(({ onCallChange }) => onCallChange);
+    this.watchesListings = listeners.some(({ onListingChange }) => onListingChange);
   }
 
-  /** What to compare the stage's output with: a copy, so that a change made in place shows too. */
+  /** What to compare the stage's result with. */
   snapshot(outcome: Outcome): Outcome {
-    if (!this.watched) return outcome;
-    try {
-      return copyJson(outcome);
-    } catch {
-      return outcome; // Cyclic or too deep to copy.
-    }
+    return this.watchesResults ? snapshotOf(outcome) : outcome;
   }
 
   reportChanges(before: Outcome, after: Outcome, tool: string): void {
-    if (!this.watched) return;
+    if (this.watchesResults) this.report("onChange", diff(before, after), tool);
+  }
+
+  report(listener: "onChange" | "onCallChange" | "onListingChange", changes: Change[], tool?: string): void {
     const source = this.#source(tool);
-    for (const change of diff(before, after)) {
-      for (const { onChange } of this.listeners) {
+    for (const change of changes) {
+      for (const { [listener]: hear } of this.listeners) {
         shield(
-          () => onChange?.({ ...change, ...source }),
+          () => hear?.({ ...change, ...source }),
           (error) => this.reportError(error, tool),
         );
       }

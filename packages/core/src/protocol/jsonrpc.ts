@@ -49,6 +49,17 @@ export function keyOf(id: Id): string {
   return String(Number.isSafeInteger(number) ? number : id);
 }
 
+/** The upper half of what a 32-bit integer holds: far from the ids of hosts, which count from 0. */
+const OWN_IDS = 2 ** 30;
+/** A random start keeps apart the ids of several processes in a chain of proxies. */
+let lastOwnId = Math.floor(Math.random() * OWN_IDS);
+
+/** An id for a request of toolpipe's own. It is an integer, since some servers can echo nothing else. */
+export function ownId(): number {
+  lastOwnId = (lastOwnId + 1) % OWN_IDS;
+  return OWN_IDS + lastOwnId;
+}
+
 export function errorResponse(id: Id | null, code: number, message: string, data?: unknown): Message {
   return { jsonrpc: "2.0", id, error: { code, message, ...(data !== undefined && { data }) } };
 }

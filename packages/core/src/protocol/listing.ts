@@ -1,4 +1,4 @@
-import { isRecord } from "../json/values.js";
+import { isRecord, jsonEqual } from "../json/values.js";
 import type { Tool } from "./types.js";
 
 type Page = Record<string, unknown>;
@@ -7,8 +7,8 @@ type Page = Record<string, unknown>;
 const MAX_PAGES = 10_000;
 
 /**
- * All pages of a listing. It ends where a page has no cursor or one that was followed before, and where
- * `fetchPage` gives `undefined`.
+ * All pages of a listing. It ends where a page has no cursor or one that was followed before, where the same items
+ * have come three times in a row, and where `fetchPage` gives `undefined`.
  */
 export async function allPages(
   fetchPage: (params: { cursor?: string }) => Promise<Page | undefined>,
@@ -20,11 +20,17 @@ export async function allPages(
     if (!page) return pages;
     pages.push(page);
     const cursor = page.nextCursor;
-    if (cursor === undefined || cursor === null || followed.has(cursor)) return pages;
+    if (cursor === undefined || cursor === null || followed.has(cursor) || repeatsItself(pages)) return pages;
     followed.add(cursor);
     params = { cursor };
   }
   throw new Error(`The listing did not end after ${MAX_PAGES} pages`);
+}
+
+/** A server that ignores cursors may still make a new one each time. */
+function repeatsItself(pages: Page[]): boolean {
+  const [first, ...others] = pages.slice(-3).map((page) => Object.values(page).find(Array.isArray));
+  return !!first?.length && others.length === 2 && others.every((items) => jsonEqual(items, first));
 }
 
 /** The tools on these pages, less what is too malformed to have a name. */
@@ -33,6 +39,9 @@ export function toolsOn(pages: Page[]): Tool[] {
     .flatMap(({ tools }) => tools)
     .filter((tool): tool is Tool => isRecord(tool) && typeof tool.name === "string");
 }
+
+/** The key in a tool's `_meta` for the name that it had, where it is listed under an alias. */
+export const ALIAS_KEY = "toolpipe/alias-of";
 
 export type ToolsByName = ReadonlyMap<string, Tool>;
 

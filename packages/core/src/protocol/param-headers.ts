@@ -5,7 +5,10 @@ import type { Tool } from "./types.js";
 // From 2026-07-28, an argument marked `x-mcp-header` is repeated in an HTTP header, and a server refuses a
 // request in which the two disagree.
 
-const HTTP_TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+/** Whether a name can be part of a header's. */
+export function isHeaderToken(name: unknown): name is string {
+  return typeof name === "string" && /^[\w!#$%&'*+.^`|~-]+$/.test(name);
+}
 
 /** The `Mcp-Param-*` headers that these arguments of this tool call for. */
 export function paramHeaders(tool: Tool, args: unknown): Record<string, string> {
@@ -24,7 +27,7 @@ export function mirroredArguments(tool: Tool, args: unknown): [header: string, v
 function* mirroredIn(schema: unknown, value: unknown): Generator<[string, unknown]> {
   if (!isRecord(schema)) return;
   const name = schema["x-mcp-header"];
-  if (typeof name === "string" && HTTP_TOKEN.test(name)) yield [`Mcp-Param-${name}`, value];
+  if (isHeaderToken(name)) yield [`Mcp-Param-${name}`, value];
   if (!isRecord(schema.properties)) return;
   for (const [key, property] of Object.entries(schema.properties))
     yield* mirroredIn(property, isRecord(value) ? own(value, key) : undefined);

@@ -46,7 +46,8 @@ function* stringRulesIn(schema: unknown): Generator<StringRule> {
   if (!isRecord(schema)) return;
   const { pattern, minLength, maxLength, format, contentEncoding } = schema;
   const values = [schema.const, schema.enum].flat();
-  if (typeof pattern === "string") yield* patternRule(pattern);
+  const expression = typeof pattern === "string" && patternOf(pattern);
+  if (expression) yield (text) => expression.test(text);
   if (typeof minLength === "number") yield (text) => text.length >= minLength;
   if (typeof maxLength === "number") yield (text) => text.length <= maxLength;
   if (values.some((value) => typeof value === "string")) yield (text) => values.includes(text);
@@ -56,13 +57,12 @@ function* stringRulesIn(schema: unknown): Generator<StringRule> {
   }
 }
 
-/** No rule for a pattern that can't be compiled, as no client can check it either. */
-function patternRule(pattern: string): StringRule[] {
+/** A schema's `pattern` as the SDKs compile it; `undefined` if they can't. */
+export function patternOf(pattern: string): RegExp | undefined {
   try {
-    const expression = new RegExp(pattern, "u");
-    return [(text) => expression.test(text)];
+    return new RegExp(pattern, "u");
   } catch {
-    return [];
+    return undefined;
   }
 }
 

@@ -1,7 +1,7 @@
 import { Catalog, type FetchPage } from "../engine/catalog.js";
 import type { Definitions } from "../engine/request-state.js";
 import type { Stage } from "../engine/stage.js";
-import type { Caller, Middleware } from "../middleware.js";
+import type { Caller } from "../middleware.js";
 import type { Fields, Message } from "../protocol/jsonrpc.js";
 import { callerFrom, describeCaller } from "./caller.js";
 import type { Deliver, Extra } from "./delivery.js";
@@ -14,6 +14,8 @@ const LISTING_GRACE_MS = 250;
 export interface TransportInfo {
   readonly sessionId?: string;
   readonly protocolVersion?: string;
+  /** Set by a transport that writes messages with `stringifyExact`. */
+  readonly keepsDigits?: boolean;
   onerror?(error: unknown): void;
 }
 
@@ -51,8 +53,19 @@ export class ConnectionState {
   /** Reports a failure that belongs to no request, the way that the transport reports its own. */
   readonly onError = (error: unknown): void => this.#transport.onerror?.(error);
 
-  has(hook: Exclude<keyof Middleware, "name">): boolean {
+  has(hook: "result" | "readResource"): boolean {
     return this.stages.some(({ middleware }) => middleware[hook]);
+  }
+
+  /** Whether a stage has resources of its own, which the server then has to declare. */
+  get servesResources(): boolean {
+    return this.stages.some(
+      ({ middleware }) => middleware.readResource && middleware.servesResources !== false,
+    );
+  }
+
+  get keepsDigits(): boolean {
+    return this.#transport.keepsDigits === true;
   }
 
   noteHandshake(params: Fields | undefined, { protocolVersion }: Fields): void {

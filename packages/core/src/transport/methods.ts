@@ -29,7 +29,7 @@ export function methodFor({ method, params }: Request, connection: ConnectionSta
       return typeof params?.uri === "string" && connection.has("readResource") ? readResource : undefined;
     case "resources/list":
     case "resources/templates/list":
-      return connection.has("readResource") ? listResources : undefined;
+      return connection.servesResources ? listResources : undefined;
     case "tasks/result":
       return connection.has("result") ? taskResult : undefined;
     case "tasks/get":
@@ -68,13 +68,13 @@ const listTools: Method = (job, state, connection) => {
   });
 };
 
-// A `readResource` hook serves resources even where the server has none. The server then has to look like one
+// A `readResource` hook may serve resources even where the server has none. The server then has to look like one
 // that has resources, and merely lists none.
 
-const readResource: Method = (job, state) =>
+const readResource: Method = (job, state, connection) =>
   runRequest(state, "readResource", job.request.params as Fields, (inner) =>
     job.ask(inner).catch((error: unknown) => {
-      if (!isMethodNotFound(error)) throw error;
+      if (!isMethodNotFound(error) || !connection.servesResources) throw error;
       const code = resourceNotFoundCode(state.caller.protocolVersion);
       throw new RpcError(code, "Resource not found", { uri: inner.uri });
     }),

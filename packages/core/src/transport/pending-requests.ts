@@ -1,5 +1,5 @@
 import type { Awaitable } from "../middleware.js";
-import { type Id, keyOf, type Message, type Request } from "../protocol/jsonrpc.js";
+import { type Id, keyOf, type Message, ownId, type Request } from "../protocol/jsonrpc.js";
 import type { Deliver, Extra } from "./delivery.js";
 
 /** Who waits for the answer to a request that was sent inward. */
@@ -32,9 +32,9 @@ export class PendingRequests {
   /** Registers a request, and gives it as it is to be sent: under a fresh id if its own is taken. */
   open(request: Request, waiter: Waiter, { freshId }: { freshId: boolean }): Request {
     if (this.#closed) throw this.#closed;
-    const key = keyOf(request.id);
-    const keepsId = !freshId && !this.#waiting.has(key) && !this.#abandoned.has(key);
-    const sent = keepsId ? request : { ...request, id: makeId() };
+    let sent = freshId ? { ...request, id: ownId() } : request;
+    while (this.#waiting.has(keyOf(sent.id)) || this.#abandoned.has(keyOf(sent.id)))
+      sent = { ...request, id: ownId() };
     this.#waiting.set(keyOf(sent.id), waiter);
     return sent;
   }
@@ -67,11 +67,4 @@ export class PendingRequests {
     this.#abandoned.clear();
     for (const waiter of waiters) waiter.onClose(reason);
   }
-}
-
-let lastId = 0;
-
-function makeId(): string {
-  // The random part keeps apart the ids of several processes in a chain of proxies.
-  return `toolpipe-${++lastId}-${Math.random().toString(36).slice(2, 8)}`;
 }

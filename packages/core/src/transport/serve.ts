@@ -15,7 +15,7 @@ export function forward(job: Job, connection: ConnectionState): Promise<void> {
     job.end();
     if (method === "initialize" && response.result) connection.noteHandshake(params, response.result);
     const advertises =
-      (method === "initialize" || method === "server/discover") && connection.has("readResource");
+      (method === "initialize" || method === "server/discover") && connection.servesResources;
     return connection.toCaller(advertises ? withResources(response) : response, extra);
   });
 }
@@ -33,6 +33,7 @@ export async function serve(job: Job, method: Method, connection: ConnectionStat
     listPage(job.pending, job, params),
   );
   const state = new RequestState(connection.stages, caller, definitions);
+  state.keepsDigits = connection.keepsDigits;
   job.onAbort = state.makeAbortable();
 
   let response: Message;

@@ -42,6 +42,7 @@ export function wrapHandler(direct: Direct, callback: ToolCallback, tool: Partia
       sessionId: context?.sessionId,
       signal,
       tools: [definition],
+      areParsed: true,
     });
   };
 }
