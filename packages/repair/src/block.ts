@@ -85,24 +85,34 @@ function mendResource(draft: Draft, place: Place): boolean {
   }
   if (!isRecord(resource)) return false;
   const contents = new Draft(resource);
-  contents.rename("mime_type", "mimeType");
-  if (contents.fields.blob === null) contents.set("blob", undefined);
-  if (contents.fields.text === null) contents.set("text", undefined);
-  const { text, blob } = contents.fields;
-
-  if (text === undefined && blob === undefined) {
+  const outcome = mendContents(contents, inlineUri(place.index), place.asText);
+  if (outcome === "unreadable") return false;
+  if (outcome === "empty") {
     // With nothing in it, it is a link.
     draft.fields = { ...contents.fields, ...omit(draft.fields, "resource") };
     return mendLink(draft);
   }
-  contents.optional("uri", asString);
-  contents.optional("mimeType", asString);
-  contents.set("uri", contents.fields.uri ?? inlineUri(place.index));
-  if (text !== undefined) contents.set("text", place.asText(text));
-  else if (!mendBlob(contents)) return false;
   draft.setType("resource");
   draft.set("resource", contents.finish());
   return true;
+}
+
+/** Mends the text or blob of a resource. One that has no URI gets `uri`. */
+export function mendContents(
+  contents: Draft,
+  uri: string,
+  asText: Place["asText"],
+): "mended" | "empty" | "unreadable" {
+  contents.rename("mime_type", "mimeType");
+  if (contents.fields.blob === null) contents.set("blob", undefined);
+  if (contents.fields.text === null) contents.set("text", undefined);
+  const { text, blob } = contents.fields;
+  if (text === undefined && blob === undefined) return "empty";
+  contents.optional("uri", asString);
+  contents.optional("mimeType", asString);
+  contents.set("uri", contents.fields.uri ?? uri);
+  if (text !== undefined) contents.set("text", asText(text));
+  return text !== undefined || mendBlob(contents) ? "mended" : "unreadable";
 }
 
 /** Turns a block of a type that the peer's revision lacks into one that it has. */

@@ -75,6 +75,13 @@ export function asString(value: unknown): string | undefined {
   return ["number", "boolean", "bigint"].includes(typeof value) ? String(value) : undefined;
 }
 
+export function asBoolean(value: unknown): boolean | undefined {
+  const word = ["string", "number", "boolean"].includes(typeof value)
+    ? String(value).trim().toLowerCase()
+    : "";
+  return word === "true" || word === "1" ? true : word === "false" || word === "0" ? false : undefined;
+}
+
 export function asNumber(value: unknown): number | undefined {
   const number = typeof value === "string" && /^\s*-?\d+(?:\.\d+)?\s*$/.test(value) ? Number(value) : value;
   return typeof number === "number" && Number.isFinite(number) ? number : undefined;

@@ -1,4 +1,4 @@
-import { isRecord } from "@toolpipe/core/kit";
+import { isRecord, mapShared, omit } from "@toolpipe/core/kit";
 import { asNumber, asString, type Draft } from "./draft.js";
 
 export function mendLink(draft: Draft): boolean {
@@ -11,7 +11,7 @@ export function mendLink(draft: Draft): boolean {
   for (const key of ["name", "title", "description", "mimeType"]) draft.optional(key, asString);
   draft.set("name", draft.fields.name ?? nameOf(uri));
   draft.optional("size", (value) => (Number.isInteger(asNumber(value)) ? asNumber(value) : undefined));
-  draft.optional("icons", (icons) => (Array.isArray(icons) && icons.every(isIcon) ? icons : undefined));
+  draft.optional("icons", asIcons);
   return true;
 }
 
@@ -24,6 +24,16 @@ function nameOf(uri: string): string {
   } catch {
     return name;
   }
+}
+
+export function asIcons(icons: unknown): unknown[] | undefined {
+  if (!Array.isArray(icons)) return undefined;
+  const mended = mapShared<unknown>(icons, (icon) =>
+    isRecord(icon)
+      ? Object.keys(icon).reduce((rest, key) => (icon[key] === null ? omit(rest, key) : rest), icon)
+      : icon,
+  );
+  return mended.every(isIcon) ? mended : undefined;
 }
 
 function isIcon(icon: unknown): boolean {

@@ -1,13 +1,8 @@
 import type { Middleware } from "@toolpipe/core";
-import {
-  checkOptions,
-  isStateless,
-  type MiddlewareDescription,
-  mapTools,
-  oneOf,
-  rules,
-} from "@toolpipe/core/kit";
-import { mendTool } from "./listing.js";
+import { checkOptions, isStateless, type MiddlewareDescription, oneOf, rules } from "@toolpipe/core/kit";
+import { mayNeedMending, mendCall } from "./arguments.js";
+import { listMended } from "./listing/list.js";
+import { mendRead } from "./read.js";
 import { mendResult } from "./result.js";
 import { mendStructured } from "./structured.js";
 
@@ -16,19 +11,21 @@ export interface RepairOptions {
   outputSchemas?: "keep" | "drop";
   /**
    * Marks a success that can't be made to fit its schema as an error, with a note that the tool ran. A client that
-   * checks schemas lets that through, where it would throw the success away.
+   * checks schemas lets that through, where it would throw the success away. Unless this is `false`, that is done
+   * anyway for data with `"NaN"` or `"Infinity"` in it, which no server can make fit.
    */
   misfitsAsErrors?: boolean;
 }
 
-const defaults = { outputSchemas: "keep", misfitsAsErrors: false } satisfies RepairOptions;
+const defaults = { outputSchemas: "keep" } satisfies RepairOptions;
 
 const optionRules = { outputSchemas: oneOf("keep", "drop"), misfitsAsErrors: rules.boolean };
 
 export const description: MiddlewareDescription = { name: "repair", options: optionRules };
 
 /**
- * Turns what servers really send into what the receiving peer accepts. A valid result comes back as the same
+ * Turns what servers really send into what the receiving peer accepts: results, listings and resources. It also
+ * converts arguments that fail their schema, where it is plain what was meant. What is valid comes back as the same
  * object, and what can't stay in its place is kept as text, as a resource or in `_meta`. Put it innermost.
  *
  * @example
@@ -50,9 +47,14 @@ export function repair(options: RepairOptions = {}): Middleware {
       if (drop || !context.call.name) return mendStructured(result, undefined, objectsOnly);
       return context.tool().then((tool) => mendStructured(result, tool, objectsOnly, misfitsAsErrors));
     },
-    listTools: async (params, next, { protocolVersion }) =>
-      mapTools(await next(params), (tool) =>
-        mendTool(tool, { drop, objectsOnly: !isStateless(protocolVersion) }),
-      ),
+    callTool: (call, next, context) =>
+      mayNeedMending(call) ? mendCall(call, context).then(next) : next(call),
+    listTools: (params, next, context) =>
+      listMended(params, next, context, {
+        isStateless: isStateless(context.protocolVersion),
+        dropsOutputSchemas: drop,
+      }),
+    readResource: async (params, next) => mendRead(await next(params), params.uri),
+    servesResources: false,
   };
 }

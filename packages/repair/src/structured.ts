@@ -11,36 +11,62 @@ import {
   withoutPromisedData,
 } from "@toolpipe/core/kit";
 import { toJson } from "./content.js";
-import { needsWrapper } from "./listing.js";
-import { type Validator, validatorFor } from "./validator.js";
+import type { Fields } from "./draft.js";
+import { mendOutput, needsWrapper } from "./listing/output.js";
+import { draftOf } from "./listing/tool.js";
+import { checkerFor, type Validator } from "./schema/validator.js";
+
+/** A tool's `outputSchema` as it is listed, before any wrapper. */
+interface Promised {
+  schema: Fields;
+  fits: Validator;
+}
+
+/** JSON has no such numbers, so they come as strings, which no schema for a number takes. */
+const NOT_FINITE = /"(?:NaN|-?Infinity)"/;
 
 /** Makes the structured content fit the tool's schema where that takes no edit, and the peer's revision. */
 export function mendStructured(
   result: ToolResult,
   tool: Tool | undefined,
   objectsOnly: boolean,
-  misfitsAsErrors = false,
+  misfitsAsErrors?: boolean,
 ): Awaitable<ToolResult> {
-  const schema = tool?.outputSchema;
-  if (!isRecord(schema)) return objectsOnly ? asObject(result) : result;
-  return validatorFor(schema).then((fits = () => true) => {
+  if (!tool || !(tool.outputSchema ?? tool.output_schema)) return objectsOnly ? asObject(result) : result;
+  return promisedBy(tool, objectsOnly).then((promised) => {
+    if (!promised) return objectsOnly ? asObject(result) : result;
+    const { schema, fits } = promised;
     const value = result.structuredContent;
     const wraps = objectsOnly && needsWrapper(schema);
     // It is as the peer will expect it: mended before, or wrapped by the server's SDK.
     if (wraps && isWrapper(value) && fits(value.result) && (!fits(value) || keysOf(schema).length === 0))
       return result;
-    const fitted = value !== undefined && fits(value) ? result : refit(result, fits);
-    if (
-      misfitsAsErrors &&
-      !fitted.isError &&
-      (fitted.structuredContent === undefined || !fits(fitted.structuredContent))
-    )
+    const fitsAsItIs = value !== undefined && fits(value);
+    const fitted = fitsAsItIs ? result : refit(result, fits);
+    const data = fitted.structuredContent;
+    const fitsNow = fitsAsItIs || (data !== undefined && fits(data));
+    if (!fitsNow && !fitted.isError && (misfitsAsErrors ?? NOT_FINITE.test(toJson(data))))
       return withoutPromisedData(intoText(fitted), "it doesn't fit the tool's outputSchema");
-    if (wraps && fitted.structuredContent !== undefined && fits(fitted.structuredContent)) {
-      return { ...fitted, structuredContent: { result: fitted.structuredContent } };
-    }
+    if (wraps && fitsNow) return { ...fitted, structuredContent: { result: data } };
     return objectsOnly ? asObject(fitted) : fitted;
   });
+}
+
+/** By the schema as the server gave it, for each kind of peer. */
+const promises = [false, true].map(() => new WeakMap<object, Promise<Promised | undefined>>());
+
+function promisedBy(tool: Tool, objectsOnly: boolean): Promise<Promised | undefined> {
+  const known = promises[Number(objectsOnly)];
+  const key = isRecord(tool.outputSchema) ? tool.outputSchema : tool;
+  const promised = known?.get(key) ?? readPromised(tool, objectsOnly);
+  known?.set(key, promised);
+  return promised;
+}
+
+async function readPromised(tool: Tool, objectsOnly: boolean): Promise<Promised | undefined> {
+  const given = draftOf(tool)?.fields.outputSchema;
+  const schema = given === undefined ? given : await mendOutput(given, objectsOnly, () => {});
+  return schema && { schema, fits: (await checkerFor(schema)).validatorOf() ?? (() => true) };
 }
 
 /** Before 2026-07-28 it has to be an object, and `null` is a way to say that there is none. */

@@ -1,0 +1,139 @@
+import { diff } from "@toolpipe/core";
+import {
+  inexactNumbers,
+  isRecord,
+  jsonIn,
+  literalAt,
+  own,
+  parseExact,
+  patternOf,
+  rememberLiteral,
+} from "@toolpipe/core/kit";
+import type { Fields } from "./draft.js";
+import type { Checker } from "./schema/validator.js";
+import { listAt, propertiesOf, requiredOf } from "./schema/walk.js";
+
+const LIKE_JSON = /^\s*(?:[[{"`]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
+/** Keeps a cyclic value from being searched for ever. */
+const MAX_DEPTH = 500;
+
+/** Whether a value has a `null` in it, or a string that may be JSON. */
+export function hasCandidate(value: unknown, depth = 0): boolean {
+  if (typeof value === "string") return LIKE_JSON.test(value);
+  if (typeof value !== "object") return false;
+  return (
+    value === null ||
+    depth === MAX_DEPTH ||
+    Object.values(value).some((item) => hasCandidate(item, depth + 1))
+  );
+}
+
+/** Converts the values in one call's arguments that fail their part of the schema. */
+export class Converter {
+  readonly #checker: Checker;
+  readonly #keepsDigits: boolean;
+  /** The arms of a recursive union all lead to the same values. */
+  readonly #done = new Map<Fields, Map<unknown, unknown>>();
+
+  constructor(checker: Checker, keepsDigits: boolean) {
+    this.#checker = checker;
+    this.#keepsDigits = keepsDigits;
+  }
+
+  /** The value itself if it fits, or if nothing can be done. */
+  convert(value: unknown, schema: unknown): unknown {
+    if (!isRecord(schema) || value === null || !hasCandidate(value)) return value;
+    const done = this.#done.get(schema) ?? new Map<unknown, unknown>();
+    this.#done.set(schema, done);
+    // It is noted first, for a reference that leads back to itself.
+    if (!done.has(value)) done.set(value, value).set(value, this.#convertAnew(value, schema));
+    return done.get(value);
+  }
+
+  #convertAnew(value: unknown, schema: Fields): unknown {
+    const fits = this.#fits(value, schema);
+    if (typeof value === "string") return fits === false ? this.#fromText(value, schema) : value;
+    if (fits) return value;
+    let converted: unknown = Array.isArray(value)
+      ? this.#items(value, schema)
+      : this.#members(value as Fields, schema);
+    for (const part of [this.#checker.references.targetOf(schema), ...listAt(schema, "allOf")])
+      converted = this.convert(converted, part);
+    for (const keyword of ["anyOf", "oneOf"]) converted = this.#byArms(converted, listAt(schema, keyword));
+    const holds = schema.if === undefined ? undefined : this.#fits(converted, schema.if);
+    return holds === undefined ? converted : this.convert(converted, holds ? schema.then : schema.else);
+  }
+
+  #fromText(text: string, schema: Fields): unknown {
+    const json = jsonIn(text);
+    const isInexact = json !== undefined && inexactNumbers(json.source).length > 0;
+    if (!json || (isInexact && !this.#keepsDigits)) return text;
+    const parsed = this.convert(isInexact ? parseExact(json.source) : json.value, schema);
+    // Quotation marks may be part of a text, unless they are round an object or array that was encoded twice.
+    if (typeof json.value === "string" && (typeof parsed !== "object" || parsed === null)) return text;
+    return this.#fits(parsed, schema) ? parsed : text;
+  }
+
+  #items(items: unknown[], schema: Fields): unknown[] {
+    const isOldTuple = Array.isArray(schema.items);
+    const first = listAt(schema, isOldTuple ? "items" : "prefixItems");
+    const rest = isOldTuple ? schema.additionalItems : schema.items;
+    const converted = items.map((item, index) => this.convert(item, first[index] ?? rest));
+    return converted.every((item, index) => Object.is(item, items[index]))
+      ? items
+      : withDigits(converted, items);
+  }
+
+  #members(object: Fields, schema: Fields): Fields {
+    const required = requiredOf(schema);
+    const patterns = Object.entries(isRecord(schema.patternProperties) ? schema.patternProperties : {});
+    let hasChanged = false;
+    const members = Object.entries(object).flatMap(([name, value]) => {
+      const rule =
+        own(propertiesOf(schema), name) ??
+        patterns.find(([pattern]) => patternOf(pattern)?.test(name) ?? true)?.[1] ??
+        schema.additionalProperties;
+      const isLeftOut = value === null && !required.includes(name) && this.#fits(null, rule) === false;
+      const converted = this.convert(value, rule);
+      hasChanged ||= isLeftOut || !Object.is(converted, value);
+      return isLeftOut ? [] : [[name, converted]];
+    });
+    return hasChanged ? withDigits(Object.fromEntries(members), object) : object;
+  }
+
+  /** Where arms call for different conversions, one counts only if each of the others makes it too. */
+  #byArms(value: unknown, arms: unknown[]): unknown {
+    if (arms.some((arm) => this.#fits(value, arm) !== false)) return value;
+    const readings = arms
+      .map((arm) => ({ arm, converted: this.convert(value, arm) }))
+      .filter(({ arm, converted }) => converted !== value && this.#fits(converted, arm))
+      .map(({ converted }) => converted);
+    if (readings.length < 2) return readings[0] ?? value;
+    const changes = readings.map((each) => new Set(diff(value, each).map(({ kind, path }) => kind + path)));
+    const least = changes.reduce((fewest, each) => (each.size < fewest.size ? each : fewest));
+    const isShared = changes.every((each) => [...least].every((change) => each.has(change)));
+    return isShared ? readings[changes.indexOf(least)] : value;
+  }
+
+  /** `undefined` if it can't be told. */
+  #fits(value: unknown, schema: unknown): boolean | undefined {
+    if (!isRecord(schema)) return schema !== false;
+    try {
+      return this.#checker.validatorOf(schema)?.(value);
+    } catch {
+      return undefined; // A reference that leads back to itself, or a pattern that runs out of stack.
+    }
+  }
+}
+
+/** Gives a converted object or array the digits that a double can't hold, be they the original's or from its strings. */
+function withDigits<Holder extends object>(converted: Holder, original: Holder): Holder {
+  for (const [key, value] of Object.entries(converted)) {
+    if (typeof value !== "number") continue;
+    const before: unknown = Reflect.get(original, key);
+    const literal =
+      typeof before === "string" ? inexactNumbers(jsonIn(before)?.source ?? "")[0] : literalAt(original, key);
+    if (literal) rememberLiteral(converted, key, literal, false);
+  }
+  return converted;
+}

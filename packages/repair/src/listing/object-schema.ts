@@ -1,0 +1,25 @@
+import { isRecord, jsonIn, keysOf } from "@toolpipe/core/kit";
+import { Draft, type Fields } from "../draft.js";
+import { asObject } from "../schema/combine.js";
+import { asSchema } from "../schema/keywords.js";
+import { mapMembers } from "../schema/walk.js";
+
+/** A tool's schema as an object, from the forms in which servers send one; `undefined` if it is none. */
+export function readSchema(given: unknown): Fields | undefined {
+  const schema = asSchema((typeof given === "string" ? jsonIn(given)?.value : undefined) ?? given);
+  return schema === undefined || schema === false ? undefined : asObject(schema);
+}
+
+/** Whether a schema is no more than its properties, with nothing around them. */
+export function isBareProperties(schema: Fields): boolean {
+  const members = keysOf(schema).map((key) => schema[key]);
+  return members.length > 0 && members.every((member) => isRecord(member) && typeof member.type === "string");
+}
+
+/** The root of a tool's schema as the SDKs want it: of the type `object`, and with an object for each property. */
+export function asObjectSchema(schema: Fields): Fields {
+  const draft = new Draft(schema);
+  draft.set("type", "object");
+  if (isRecord(schema.properties)) draft.set("properties", mapMembers(schema.properties, asObject));
+  return draft.fields;
+}
