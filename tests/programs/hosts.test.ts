@@ -6,6 +6,7 @@ import { httpHandler, listen, script } from "@toolpipe/fixtures/connect";
 import { hostTools, PICTURE } from "@toolpipe/fixtures/host-results";
 import { drive, REAL_HOSTS, Stalled } from "@toolpipe/fixtures/real-hosts/drive";
 import { judge } from "@toolpipe/fixtures/real-hosts/judge";
+import { LISTINGS, listingJudge } from "@toolpipe/fixtures/real-hosts/listings";
 import { prober } from "@toolpipe/fixtures/real-hosts/prober";
 import { GROUPS } from "@toolpipe/fixtures/real-hosts/rows";
 import { makeServer } from "@toolpipe/fixtures/servers";
@@ -87,6 +88,21 @@ function report(before, after) {
   return `row | alone | behind the proxy\n${lines.filter((line) => !line.endsWith("| whole | whole\n")).join("")}`;
 }
 
+/** The listing's judge goes by the strictest provider. These hosts have one provider, which takes this. */
+const TAKEN = {
+  "claude-code": { no_items: ["no items"], no_properties: ["no properties"] },
+  "gemini-cli": { dotted: ["name refused"] },
+};
+
+async function listingsOn(host, serverFor) {
+  const outcomes = {};
+  for (const [group, rows] of Object.entries(LISTINGS)) {
+    const faults = await drive(host, serverFor(group), listingJudge(rows));
+    for (const row of Object.keys(rows)) outcomes[row] = { faults: faults[row] };
+  }
+  return outcomes;
+}
+
 /** The traits that the probe can tell and that need no tolerance. */
 const TOLD = [
   ...["shows", "errorShows", "keepsMedia", "showsJson", "image", "link", "embeddedText", "embeddedImage"],
@@ -104,6 +120,12 @@ describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
     // The host never had to cut a result itself.
     expect.soft(Object.keys(after).filter((row) => after[row].way === "from a file")).toEqual([]);
     await expect(report(before, after)).toMatchFileSnapshot(`measured/${host}.txt`);
+  });
+
+  test("behind the proxy offers each awkward tool with its arguments, and calls it", async ({ expect }) => {
+    const [before, after] = [await listingsOn(host, alone), await listingsOn(host, proxied)];
+    expect.soft(faultsIn(after)).toEqual(TAKEN[host] ?? {});
+    await expect(report(before, after)).toMatchFileSnapshot(`measured/${host}.listings.txt`);
   });
 
   test("is told by the probe what its profile says", async ({ expect }) => {

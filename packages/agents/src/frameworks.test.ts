@@ -80,6 +80,46 @@ test("the tools of all pages get names that model APIs take, and are called by t
   expect((await forAgents(client)).slice(0, 3).map(({ name }) => name)).toEqual(["a_b_2", "a_b", "a_b_3"]);
 });
 
+test("a name doesn't depend on the order of the listing, which may go round in a circle", async () => {
+  async function calledAs(names) {
+    const tools = names.map((name) => ({ name, description: name, inputSchema: { type: "object" } }));
+    const client = {
+      listTools: async (params) => ({ tools, nextCursor: `${params?.cursor}+` }),
+      callTool() {},
+    };
+    return Object.entries(await mcpTools(client)).map(([name, { description }]) => `${name} ${description}`);
+  }
+  expect(await calledAs(["a.b", "a/b"])).toEqual(["a_b_2 a.b", "a_b a/b"]);
+  expect(await calledAs(["a/b", "a.b"])).toEqual(["a_b a/b", "a_b_2 a.b"]);
+});
+
+test.each(NAMES)("%s: the provider is sent no schema that it would refuse", async (name) => {
+  const inputSchema = {
+    type: "object",
+    anyOf: [{ $ref: "#/$defs/ByRow" }, { properties: { tags: { type: "array" } } }],
+    $defs: { ByRow: { properties: { "where[row]": { type: "string" } } } },
+  };
+  const pick = Object.assign(() => ({ content: [text("picked")] }), { definition: { inputSchema } });
+  const parts = await setUp("v1", serving({ pick }));
+  await FRAMEWORKS[name]({ ...parts, prompt: "Call pick" });
+  const [offered] = parts.model.offered[0];
+  const schema = offered.input_schema ?? offered.parameters ?? offered.function.parameters;
+  expect(Object.keys(schema.properties)).toEqual([expect.stringMatching(/^where_row_\w{8}$/), "tags"]);
+  expect(schema).not.toHaveProperty("anyOf");
+  expect(JSON.stringify(schema)).toContain('{"type":"array","items":{}}');
+  expect(JSON.stringify(parts.model.conversations.at(-1))).toContain("picked");
+});
+
+test("an argument reaches the server under its own name", async () => {
+  const inputSchema = { type: "object", properties: { "where[row]": { type: "string" } } };
+  const echo = Object.assign((args) => ({ content: [text(JSON.stringify(args))] }), {
+    definition: { inputSchema },
+  });
+  const tools = await mcpTools((await setUp("v2", serving({ echo }))).client);
+  const [key] = Object.keys(tools.echo.inputSchema.jsonSchema.properties);
+  expect((await tools.echo.execute({ [key]: "north" }, {})).value).toBe('{"where[row]":"north"}');
+});
+
 test("an AI SDK output holds nothing private, and a failing onResult doesn't fail the call", async () => {
   const { client } = await setUp("v2", featureServer);
   const logged = vi.spyOn(console, "error").mockImplementation(() => {});

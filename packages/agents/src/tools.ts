@@ -1,6 +1,7 @@
 import type { Awaitable, Tool, ToolResult } from "@toolpipe/core";
 import { check, checkOptions, isRecord, rules } from "@toolpipe/core/kit";
 import { type MediaLimits, mediaObjection } from "@toolpipe/media-gate";
+import { plainTool } from "@toolpipe/repair";
 import { allTools } from "./pages.js";
 import { type Part, type Target, viewOf } from "./view.js";
 
@@ -42,7 +43,10 @@ type Call = (...params: unknown[]) => Promise<ToolResult>;
 /** OpenAI's limit, and the smallest. */
 const MAX_NAME_LENGTH = 64;
 
-/** Lists a client's tools, under names that model APIs take. `illegal` matches what a name can't have. */
+/** A framework doesn't say which provider it will hand the tools to. */
+const NEEDS = { flatRoot: true, inlineRefs: true, items: true, argumentNames: true };
+
+/** Lists a client's tools, with schemas and names that model APIs take. `illegal` matches what a name can't have. */
 export async function bindTools(
   client: McpClient,
   options: McpToolsOptions,
@@ -71,13 +75,14 @@ export async function bindTools(
     illegal,
   );
 
-  return tools.map(({ name, title, description, inputSchema }, index) => ({
+  const plain = tools.map((tool) => plainTool(tool, NEEDS));
+  return plain.map(({ tool: { name, title, description, inputSchema }, restore }, index) => ({
     name: names[index] as string,
     description: description ?? title ?? "",
     // Some providers refuse an object schema with no `properties`.
     schema: { properties: {}, ...inputSchema, type: "object" },
     async call(input, id, signal) {
-      const args = isRecord(input) ? input : {};
+      const args = isRecord(input) ? restore(input) : {};
       const result = await callOf(client, name, args, { signal, timeout });
       try {
         await onResult?.(result, { id, name, arguments: args });
@@ -94,7 +99,7 @@ const isServerClass = (client: McpClient): boolean => "useStructuredContent" in 
 
 function listOf(client: McpClient): Promise<Tool[]> {
   const list = client.listTools.bind(client) as (params?: object) => Promise<never>;
-  return isServerClass(client) ? list() : allTools("The MCP server", list);
+  return isServerClass(client) ? list() : allTools(list);
 }
 
 function callOf(client: McpClient, name: string, args: object, request: Request): Promise<ToolResult> {
@@ -105,17 +110,22 @@ function callOf(client: McpClient, name: string, args: object, request: Request)
   return call({ name, arguments: args }, ...(isV2 ? [request] : [undefined, request]));
 }
 
-/** A name that is legal stays as it is. One that had to change gets a number if it would be another's. */
+/**
+ * A name that is legal stays as it is. One that had to change gets a number if it would be another's. The numbers don't
+ * depend on the order of the listing, which replicas of a server may not share.
+ */
 function uniqueNames(names: string[], illegal: RegExp): string[] {
   const legal = (name: string): string => name.replace(illegal, "_").slice(0, MAX_NAME_LENGTH);
   const taken = new Set(names.filter((name) => legal(name) === name));
-  return names.map((name) => {
+  const given = new Map<string, string>();
+  const toChange = names.filter((name) => !taken.has(name));
+  for (const name of toChange.sort((a, b) => a.length - b.length || (a < b ? 1 : -1))) {
     let candidate = legal(name);
-    if (candidate === name) return name;
     for (let number = 2; taken.has(candidate); number++) {
       candidate = `${legal(name).slice(0, MAX_NAME_LENGTH - 1 - String(number).length)}_${number}`;
     }
     taken.add(candidate);
-    return candidate;
-  });
+    given.set(name, candidate);
+  }
+  return names.map((name) => given.get(name) ?? name);
 }

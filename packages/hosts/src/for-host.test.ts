@@ -254,7 +254,12 @@ test.each([
 });
 
 test("the table in the docs is that of the profiles", async () => {
-  const spelt = (value) => (/\S/.test(value) ? [value].flat().join(" ") : `\`${JSON.stringify(value)}\``);
+  const spelt = (value) => {
+    if (value.constructor !== Object)
+      return /\S/.test(value) ? [value].flat().join(" ") : `\`${JSON.stringify(value)}\``;
+    const needs = Object.entries(value).filter(([, need]) => need);
+    return needs.map(([name, need]) => (need === true ? name : `${name}=${need}`)).join(" ");
+  };
   const rows = Object.entries(hostProfiles).flatMap(([name, { title, clients, sources, ...traits }]) => {
     expect(Object.keys(sources)).toEqual(Object.keys(traits));
     return [...new Set(Object.values(sources))].map((source, index) => {

@@ -10,7 +10,7 @@ import {
 } from "@toolpipe/core/kit";
 import type { MediaGateOptions } from "@toolpipe/media-gate";
 import { description as mediaDescription, mediaGate } from "@toolpipe/media-gate";
-import { repair } from "@toolpipe/repair";
+import { plainListing, repair } from "@toolpipe/repair";
 import { memoryStore } from "@toolpipe/store";
 import { dropsSchemas, halves } from "./halves.js";
 import { hostBudget } from "./host-budget.js";
@@ -42,7 +42,7 @@ export const description: MiddlewareDescription = { name: "hosts", options: opti
 type Stages = (Middleware | undefined)[];
 
 /**
- * Gives each host a result in the form that it can read. With no name it goes by the caller's `clientInfo`, and
+ * Gives each host listings and results in the form that it can read. With no name it goes by the caller's `clientInfo`, and
  * a client that it doesn't know, which may be a program, gets only what does no harm to any. `"generic"` is the form
  * that any host can give a model.
  *
@@ -56,13 +56,14 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
 
   /** A result passes these from the last to the first, each once. */
   const stagesFor = (host?: HostProfile): Stages => [
+    host?.listing && plainListing(host.listing),
     host && hostQuirks(host),
     hostBudget(host ?? {}, store),
     host && plainBlocks(host),
     host ? hostMediaGate(host, { store, resize }) : mediaGate({ ...mediaOptions({}), store }),
     host && hostDocuments(host, store),
     halves(host),
-    repair({ misfitsAsErrors: !!host?.checksOutputSchema && !dropsSchemas(host) }),
+    repair({ misfitsAsErrors: host && !!host.checksOutputSchema && !dropsSchemas(host) }),
   ];
   const around = (stages: Stages): Pipeline =>
     pipeline([annotationPreserver(), ...stages.filter((stage) => stage !== undefined)]);
@@ -86,7 +87,7 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
   };
   // A user's profile may have limits that `budget` refuses, which is to be said now.
   for (const key of Object.keys(profiles)) made.set(key, stagesFor(rows.get(key)));
-  const withAllHooks = stagesFor({ textOnly: true, rejectsDraft07: true }) as Middleware[];
+  const withAllHooks = stagesFor({ textOnly: true, rejectsDraft07: true, listing: {} }) as Middleware[];
   return around(withAllHooks.map((stage, index) => byCaller(stage, (context) => choose(context)[index])));
 }
 
@@ -107,5 +108,6 @@ function byCaller(
     }),
     // All variants serve the one store.
     readResource: model.readResource,
+    servesResources: model.servesResources,
   };
 }

@@ -1,4 +1,5 @@
 import { atLeast, check, checkOptions, isRecord, oneOf, type Rule, rules } from "@toolpipe/core/kit";
+import { type ListingNeeds, needsRules } from "@toolpipe/repair";
 
 /**
  * What a host does with a kind of block: the model `"reads"` it, gets it `"bare"` of its URI, gets its `"json"` as
@@ -9,7 +10,7 @@ export type Fate = "reads" | "bare" | "json" | "drops" | "fails";
 /** The kinds of block beside text. An embedded file is a blob that is no image. */
 export const KINDS = ["image", "audio", "link", "embeddedText", "embeddedImage", "embeddedFile"] as const;
 
-/** How a host treats a result. A trait that is left out is not known, and nothing is done about it. */
+/** How a host treats a result and a listing. A trait that is left out is not known, and nothing is done about it. */
 export interface Traits {
   /** Which half the model is shown when a result has both. */
   shows?: "content" | "structured" | "both";
@@ -79,6 +80,8 @@ export interface Traits {
   fetchesImageLinks?: boolean;
   /** Whether the model has a way to read resources. */
   readsResources?: boolean;
+  /** What it needs of a listing, for itself or for the provider that it hands the tools on to. */
+  listing?: ListingNeeds;
 }
 
 /** Where a trait is known from. */
@@ -156,11 +159,15 @@ const RULES: Record<keyof HostProfile, Rule> = {
   rejectsDraft07: rules.boolean,
   fetchesImageLinks: rules.boolean,
   readsResources: rules.boolean,
+  listing: { ...object, schema: objectSchema(needsRules) },
 };
 
-const traitSchemas = Object.entries(RULES).flatMap(([trait, { schema }]) =>
-  schema ? [[trait, schema]] : [],
-);
+function objectSchema(members: Record<string, Rule>): Record<string, unknown> {
+  const properties = Object.entries(members).flatMap(([name, { schema }]) =>
+    schema ? [[name, schema]] : [],
+  );
+  return { type: "object", properties: Object.fromEntries(properties) };
+}
 
 /** For the option `profiles`, whose rows `checkProfile` goes through. */
 export const profilesRule: Rule = {
@@ -168,7 +175,7 @@ export const profilesRule: Rule = {
   test: isRecord,
   schema: {
     type: "object",
-    additionalProperties: { type: "object", properties: Object.fromEntries(traitSchemas) },
+    additionalProperties: objectSchema(RULES),
   },
 };
 
@@ -176,4 +183,5 @@ export const profilesRule: Rule = {
 export function checkProfile(name: string, profile: HostProfile): void {
   check("forHost", `the profile "${name}"`, profile, object);
   checkOptions(`forHost: profile "${name}"`, profile, RULES);
+  checkOptions(`forHost: "listing" of the profile "${name}"`, profile.listing ?? {}, needsRules);
 }

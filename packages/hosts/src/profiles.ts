@@ -18,6 +18,15 @@ function host(title: string, clients: string[], ...findings: Finding[]): HostPro
 /** What the APIs of Anthropic and OpenAI take. */
 const COMMON_IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
+/**
+ * The longest name that is left of a provider's 64 characters, after what a host puts round a server's name and 16 for
+ * that name, which the server is not told.
+ */
+const nameAfter = (prefix: string): number => 64 - prefix.length - 16;
+
+/** For a host that hands schemas on as they are, to a provider of the user's choice. */
+const ANY_PROVIDER = { flatRoot: true, items: true, properties: true, argumentNames: true };
+
 /** Kilo is a fork of OpenCode, and treats results as that does. */
 const OPENCODE: Traits = {
   shows: "content",
@@ -37,6 +46,7 @@ const OPENCODE: Traits = {
   passesEmpty: true,
   checksOutputSchema: true,
   rendersWidgets: false,
+  listing: { ...ANY_PROVIDER, properties: false, toolNames: "distinct", maxToolName: nameAfter("_") },
 };
 
 /** The form that any host can give a model. It is no host's own, so no client is recognised as this. */
@@ -54,6 +64,7 @@ export const GENERIC: Readonly<HostProfile> = {
   maxDimension: 8000,
   parsesFirstText: true,
   passesEmpty: true,
+  listing: { ...ANY_PROVIDER, inlineRefs: true, toolNames: "plain", maxToolName: nameAfter("mcp____") },
 };
 
 /** The hosts that `forHost` knows. A name may have more after it, as `mcp-remote` adds its own. */
@@ -75,6 +86,8 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       blockOverhead: 2,
       passesEmpty: true,
       rendersWidgets: false,
+      // It takes an array with no `items` for one of strings. Its prefix is not part of the name.
+      listing: { ...ANY_PROVIDER, properties: false, maxToolName: 64 },
     }),
   ),
   "gemini-cli": host(
@@ -95,6 +108,13 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       passesEmpty: true,
       checksOutputSchema: true,
       rendersWidgets: false,
+      // Its provider takes a dot in a name. It cuts the middle out of a long one, which may then be another's.
+      listing: {
+        ...ANY_PROVIDER,
+        properties: false,
+        toolNames: "distinct",
+        maxToolName: nameAfter("mcp__") - 1,
+      },
     }),
     reported("https://ai.google.dev/gemini-api/docs/function-calling", {
       imageTypes: ["image/png", "image/jpeg", "image/webp"],
@@ -123,6 +143,8 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       labelOverhead: 300,
       checksOutputSchema: true,
       rendersWidgets: false,
+      // It flattens a root itself, and its provider needs neither `items` nor `properties`.
+      listing: { argumentNames: true, toolNames: "distinct", maxToolName: nameAfter("mcp____") },
     }),
     reported("https://code.claude.com/docs/en/mcp", { maxTokens: 25_000 }),
   ),
@@ -147,6 +169,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       dropsErrorFlag: true,
       passesEmpty: true,
       rendersWidgets: false,
+      listing: { argumentNames: true },
     }),
   ),
   "qwen-code": host(
@@ -167,6 +190,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       labelOverhead: 180,
       blockSeparator: "\n",
       rendersWidgets: true,
+      listing: ANY_PROVIDER,
     }),
     reported("https://platform.openai.com/docs/guides/images-vision", { imageTypes: COMMON_IMAGE_TYPES }),
   ),
@@ -179,6 +203,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       showsJson: "result",
       maxTextChars: 8000,
       rendersWidgets: false,
+      listing: ANY_PROVIDER,
     }),
   ),
   "continue-cli": host(
@@ -191,6 +216,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       passesEmpty: true,
       checksOutputSchema: true,
       rendersWidgets: false,
+      listing: { ...ANY_PROVIDER, properties: false, inlineRefs: true, toolNames: "plain", maxToolName: 64 },
     }),
   ),
   "claude-desktop": host(
@@ -201,6 +227,10 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
     reported(issue("anthropics/claude-ai-mcp", 287), { embeddedText: "reads" }),
     reported(issue("modelcontextprotocol/csharp-sdk", 1261), { embeddedFile: "drops" }),
     reported(issue("DavidFuchs/mcp-uptime-kuma", 83), { rejectsDraft07: true }),
+    // The first two are the rules of Anthropic's API.
+    reported(issue("evoila/meho", 2745), {
+      listing: { flatRoot: true, argumentNames: true, toolNames: "plain", maxToolName: 64 },
+    }),
     reported("https://platform.claude.com/docs/en/build-with-claude/vision", {
       maxDimension: 8000,
       imageTypes: COMMON_IMAGE_TYPES,
@@ -219,6 +249,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
         fetchesImageLinks: true,
       },
     ),
+    reported(issue("microsoft/vscode", 246_119), { listing: ANY_PROVIDER }),
   ),
   cursor: host(
     "Cursor",

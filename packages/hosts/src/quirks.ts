@@ -57,5 +57,10 @@ export function namesDraft07({ outputSchema }: Tool): boolean {
 }
 
 function withoutDraft07(tool: Tool): Tool {
-  return namesDraft07(tool) ? { ...tool, outputSchema: omit(tool.outputSchema ?? {}, "$schema") } : tool;
+  if (!namesDraft07(tool)) return tool;
+  // With no dialect named, a tuple of draft-07 could not be compiled.
+  const hasTuple = JSON.stringify(tool.outputSchema).includes('"items":[');
+  return hasTuple
+    ? omit(tool, "outputSchema")
+    : { ...tool, outputSchema: omit(tool.outputSchema ?? {}, "$schema") };
 }

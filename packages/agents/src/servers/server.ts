@@ -61,7 +61,7 @@ export abstract class MCPServer {
   /** The tools on all pages of the listing. */
   async listTools(options?: RequestOptions): Promise<Tool[]> {
     const client = await this.#client();
-    return allTools(`The MCP server "${this.name}"`, (params) => client.listTools(params, options));
+    return allTools((params) => client.listTools(params, options));
   }
 
   /** Calls a tool, and gives its whole result: content, structured content, `isError` and `_meta`. */
