@@ -38,6 +38,7 @@ interface Extra {
 
 interface Wire {
   sessionId?: string;
+  keepsDigits: true;
   start(): Promise<void>;
   send(message: Message, extra?: Extra): Promise<void>;
   close(): Promise<void>;
@@ -76,6 +77,7 @@ export class Connection {
     const nothing = async (): Promise<void> => {};
     this.#wire = {
       sessionId,
+      keepsDigits: true,
       start: nothing,
       close: nothing,
       send: async (message, extra) => this.#toHost(message, trusted(extra?.source), extra?.relatedRequestId),

@@ -13,3 +13,4 @@ export {
 } from "./targets.js";
 export { Requests } from "./upstream/requests.js";
 export { deferred, within } from "./wait.js";
+export { WIRE_FAULTS } from "./wire/faults.js";

@@ -1,8 +1,9 @@
 import type { Pipeline } from "@toolpipe/core";
 import { atLeast, check, checkOptions, isRecord, type Rule, rules } from "@toolpipe/core/kit";
 import { MAX_MESSAGE_BYTES, MESSAGE_BYTES_RANGE } from "./limits.js";
-import { type Log, logToStderr } from "./log.js";
+import { type Log, logToStderr, messageOf } from "./log.js";
 import { type ServerOptions, type Target, targetsOf } from "./targets.js";
+import type { WireFault } from "./wire/faults.js";
 
 /** One pipeline for all connections, or a function that makes that of each. Only HTTP sessions have an id. */
 export type Stages = Pipeline | ((sessionId?: string) => Pipeline);
@@ -38,13 +39,15 @@ export interface ProxyOptions {
   trustStages?: boolean;
   /** Told of the client that each handshake or stateless request names. */
   onClient?(clientInfo: { name: string }): void;
+  /** Told each time that something a server has sent had to be mended or left out. */
+  onWireFault?(event: { server: string; fault: WireFault }): void;
 }
 
 export type HttpSettings = HttpOptions & Required<Pick<HttpOptions, "maxSessions" | "idleSeconds">>;
 
 /** The options, checked and with their defaults. */
 export interface Settings
-  extends Pick<ProxyOptions, "pipeline" | "onClient">,
+  extends Pick<ProxyOptions, "pipeline" | "onClient" | "onWireFault">,
     Required<Pick<ProxyOptions, "log" | "maxRestarts" | "maxMessageBytes" | "trustStages">> {
   targets: Target[];
   http: HttpSettings;
@@ -79,6 +82,7 @@ const RULES: Record<keyof ProxyOptions, Rule> = {
   },
   trustStages: rules.boolean,
   onClient: rules.function,
+  onWireFault: rules.function,
 };
 
 const HTTP_RULES: Record<keyof HttpOptions, Rule> = {
@@ -98,6 +102,7 @@ export function settingsOf(options: ProxyOptions): Settings {
     http = {},
     inheritEnv,
     log = logToStderr,
+    onWireFault,
     ...rest
   } = checkOptions("createProxy", options, RULES);
   check("createProxy", 'option "servers"', servers, object);
@@ -113,6 +118,13 @@ export function settingsOf(options: ProxyOptions): Settings {
     ...rest,
     targets,
     http: { maxSessions: 64, idleSeconds: 1800, ...checkOptions("createProxy: http", http, HTTP_RULES) },
+    onWireFault(event) {
+      try {
+        onWireFault?.(event);
+      } catch (error) {
+        logToStderr(`onWireFault failed: ${messageOf(error)}`);
+      }
+    },
     log(line) {
       try {
         log(line);

@@ -183,7 +183,7 @@ describe("faults", () => {
     const answers = await Promise.all([
       host.call("text", { length: 3_000_000 }),
       host.call("deep", { depth: 999 }),
-      host.call("raw", { line: '{"jsonrpc":"2.0","id":$ID,"result":{"a":NaN}}' }),
+      host.call("raw", { line: '{"jsonrpc":"2.0","id":$ID,"result":{"a":oops}}' }),
       host.call("echo", { text: "x".repeat(300_000) }),
       host.call("echo", { nested }),
       host.call("deep", { depth: 998 }),

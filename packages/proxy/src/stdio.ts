@@ -3,9 +3,11 @@ import { errorResponse, isRequest, PARSE_ERROR } from "@toolpipe/core/jsonrpc";
 import { Connection, type Parts } from "./connection.js";
 import { deferred, within } from "./wait.js";
 import { Channel } from "./wire/channel.js";
-import type { WireOptions } from "./wire/codec.js";
+import { decode, tooLarge, type Unreadable, type WireOptions } from "./wire/codec.js";
+import { Lines } from "./wire/lines.js";
 import { DISCOVER } from "./wire/messages.js";
 import { refusalOf } from "./wire/refusal.js";
+import type { Source } from "./wire/source.js";
 
 /** How long answers are still waited for once the host has closed stdin. */
 const DRAIN_MS = 2000;
@@ -32,19 +34,29 @@ export async function serveStdio(parts: Parts, wire: WireOptions, stop: Promise<
     parts,
   );
 
-  const channel: Channel = new Channel(process.stdin, process.stdout, wire, {
-    onMessage(source) {
-      const { message } = source;
-      // After a failed probe a host goes on to `initialize`, whose error is the one that it shows.
-      if (isRequest(message) && message.method !== DISCOVER) asked.resolve();
-      connection.receive(message, source);
+  function receive(source: Source): void {
+    const { message } = source;
+    // After a failed probe a host goes on to `initialize`, whose error is the one that it shows.
+    if (isRequest(message) && message.method !== DISCOVER) asked.resolve();
+    connection.receive(message, source);
+  }
+
+  function refuse(unreadable: Unreadable): void {
+    wire.log(`The host sent a message that ${unreadable.fault}`);
+    const { back, onward } = refusalOf(unreadable);
+    if (onward) connection.receive(onward);
+    else channel.send(back ?? errorResponse(null, PARSE_ERROR, `The message ${unreadable.fault}`));
+  }
+
+  const lines = new Lines(wire.maxMessageBytes, {
+    onLine(line) {
+      const decoded = decode(line, { isLine: true });
+      if (Array.isArray(decoded)) for (const source of decoded) receive(source);
+      else if (line.length > 64 || line.toString().trim()) refuse(decoded);
     },
-    onUnreadable(unreadable) {
-      wire.log(`The host sent a message that ${unreadable.fault}`);
-      const { back, onward } = refusalOf(unreadable);
-      if (onward) connection.receive(onward);
-      else channel.send(back ?? errorResponse(null, PARSE_ERROR, `The message ${unreadable.fault}`));
-    },
+    onOversize: (outline) => refuse(tooLarge(wire.maxMessageBytes, outline)),
+  });
+  const channel: Channel = new Channel(process.stdin, process.stdout, lines, wire, {
     onCongestion: (congested) => connection.pause(congested),
     onEnd() {
       hasEnded = true;

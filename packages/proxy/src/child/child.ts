@@ -1,18 +1,18 @@
 import { existsSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { isRequest, isResponse, type Message } from "@toolpipe/core/jsonrpc";
-import { type Log, messageOf, printable } from "../log.js";
+import { type Log, messageOf } from "../log.js";
 import type { Command } from "../targets.js";
 import type { Link, LinkHandlers } from "../upstream/link.js";
 import { deferred, within } from "../wait.js";
 import { Channel } from "../wire/channel.js";
-import { STRAY, type WireOptions } from "../wire/codec.js";
+import type { WireOptions } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";
+import { OutputReader } from "./output.js";
 import { type ServerProcess, startProcess, stopProcess } from "./process.js";
 
 /** How long a server's exit and the end of its output may lie apart. A grandchild may hold the output open. */
 const SETTLE_MS = 250;
-const MAX_STRAY_LENGTH = 2000;
 /** A longer line on stderr is logged in parts. */
 const MAX_STDERR_LINE = 65_536;
 
@@ -20,6 +20,7 @@ const MAX_STDERR_LINE = 65_536;
 export class Child implements Link {
   #process: ServerProcess | undefined;
   #channel: Channel | undefined;
+  #output: OutputReader | undefined;
   #closing: Promise<void> | undefined;
   #gone: Promise<unknown> = Promise.resolve();
   #hasWork = false;
@@ -39,11 +40,13 @@ export class Child implements Link {
     // A server that has work already loses nothing by the wait, and is woken less often.
     if (this.#hasWork) this.#channel?.gather();
     this.#hasWork ||= isRequest(message);
+    this.#output?.noteSent(message);
     this.#channel?.send(message, source);
   }
 
   pause(paused: boolean): void {
     this.#channel?.pause(paused);
+    this.#output?.pause(paused);
   }
 
   close(): Promise<void> {
@@ -60,16 +63,18 @@ export class Child implements Link {
     const [exited, silent] = [deferred<string>(), deferred()];
     const logged = child.stderr ? logLines(child.stderr, (line) => wire.log(`[${name}] ${line}`)) : undefined;
     let isDying = false;
-    this.#channel = new Channel(child.stdout, child.stdin, wire, {
+    this.#output = new OutputReader(wire.maxMessageBytes, {
       onMessage: (source) => {
         if (isResponse(source.message)) this.#hasWork = false;
         handlers.onMessage(source);
       },
-      onUnreadable(unreadable, line) {
-        if (unreadable !== STRAY) return handlers.onUnreadable(unreadable);
-        const text = line?.toString("utf8", 0, MAX_STRAY_LENGTH * 4).trimEnd() ?? "";
-        wire.log(`"${name}" wrote to stdout: ${printable(text, MAX_STRAY_LENGTH)}`);
+      onUnreadable: handlers.onUnreadable,
+      onNoise(line) {
+        wire.log(`"${name}" wrote to stdout: ${line}`);
+        wire.onWireFault?.({ server: name, fault: "noise" });
       },
+    });
+    this.#channel = new Channel(child.stdout, child.stdin, this.#output, wire, {
       onCongestion: (congested) => handlers.onCongestion(congested || isDying || !child.stdin.writable),
       onEnd: silent.resolve,
     });

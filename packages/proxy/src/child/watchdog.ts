@@ -32,7 +32,8 @@ function tell(): void {
 
 function startWatchdog(): Socket | undefined {
   if (IS_WINDOWS) return undefined;
-  const reaper = fileURLToPath(new URL("reaper.js", import.meta.url));
+  // The path holds from `dist/joined` too, where this module is published.
+  const reaper = fileURLToPath(new URL("../child/reaper.js", import.meta.url));
   const shell = spawn("/bin/sh", ["-c", SCRIPT, process.execPath, reaper], {
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,

@@ -131,6 +131,15 @@ describe("a widget's call by a tool's own name", () => {
       expect((await host.call(name)).error.message).toContain("No server has");
   });
 
+  test("reaches a tool that is listed under an alias", async () => {
+    const servers = {
+      plain: listing(tool("echo")),
+      a_server_with_a_name_that_takes_all_the_room: listing(CHART, tool("echo")),
+    };
+    const host = await greeted(proxyOf(servers, { pipeline: forHost("generic") }));
+    expect((await host.said("echo", {})).params.name).toBe("echo");
+  });
+
   test("is refused where it could mean two, or a stage hides the tool", async () => {
     const hides = {
       name: "hides",

@@ -92,7 +92,7 @@ export class Endpoint {
       chunks.push(chunk);
       await this.#paused?.promise;
     }
-    return size === 0 ? [] : decode(Buffer.concat(chunks), { isLine: false });
+    return size === 0 ? [] : decode(Buffer.concat(chunks), { isLine: false, mends: true });
   }
 }
 

@@ -39,7 +39,9 @@ export function eventReader(
     if (id !== undefined) position.lastEventId = id || undefined;
     if (type === "endpoint") handlers.onEndpoint?.(bytes.toString().trim());
     else if (!isBlank && (type === "" || type === "message"))
-      handlers.onMessages(size > maxBytes + 3 ? tooLarge(maxBytes) : decode(bytes, { isLine: false }));
+      handlers.onMessages(
+        size > maxBytes + 3 ? tooLarge(maxBytes) : decode(bytes, { isLine: false, mends: true }),
+      );
     [data, size, type, id] = [[], 0, "", undefined];
   }
 

@@ -7,6 +7,7 @@ import {
   isResponse,
   METHOD_NOT_FOUND,
   type Message,
+  ownId,
   PARSE_ERROR,
   type Request,
 } from "@toolpipe/core/jsonrpc";
@@ -14,7 +15,6 @@ import { jsonEqual } from "@toolpipe/core/kit";
 import type { Address } from "../targets.js";
 import { unaddressed } from "../upstream/failure.js";
 import type { Link, LinkHandlers } from "../upstream/link.js";
-import { ownId } from "../upstream/requests.js";
 import { type Deferred, deferred, within } from "../wait.js";
 import { ById } from "../wire/by-id.js";
 import { encode, type Unreadable, type WireOptions } from "../wire/codec.js";

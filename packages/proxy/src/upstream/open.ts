@@ -9,7 +9,7 @@ import type { OpenUpstream, Server } from "./upstream.js";
 export async function serverFor(target: Target, wire: WireOptions, maxRestarts: number): Promise<Server> {
   const openLink = await linksTo(target, wire);
   const open: OpenUpstream = (handlers) =>
-    new Supervisor({ server, openLink, maxRestarts, log: wire.log }, handlers);
+    new Supervisor({ server, openLink, maxRestarts, log: wire.log, onWireFault: wire.onWireFault }, handlers);
   const server: Server = { name: target.name, isRemote: "url" in target, state: "starting", open };
   if (!target.shared) return server;
   const { share } = await import("../shared/share.js");

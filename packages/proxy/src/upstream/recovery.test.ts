@@ -175,7 +175,7 @@ describe("on stdio", () => {
       const answer = await host.call(`${prefix}raw`, {
         line: line({ id: "$ID", result }).replace('"$ID"', "$$ID"),
       });
-      expect(answer.result).toEqual(result);
+      expect(answer.result).toEqual(result ?? {});
     }
   });
 

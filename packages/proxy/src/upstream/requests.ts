@@ -1,22 +1,13 @@
-import { type Fields, type Id, isResponse, type Message } from "@toolpipe/core/jsonrpc";
+import { type Fields, type Id, isResponse, type Message, ownId } from "@toolpipe/core/jsonrpc";
+import { RecentMap } from "../recent-map.js";
 import { deferred } from "../wait.js";
 import { cancellation } from "../wire/messages.js";
-
-/** The random part keeps apart the ids of several proxies in a chain. */
-const OWN_PREFIX = `toolpipe-own-${Math.random().toString(36).slice(2, 8)}-`;
-let lastId = 0;
-
-/** An id that no host uses, and no other part of the proxy. */
-export function ownId(): string {
-  return OWN_PREFIX + ++lastId;
-}
 
 /** Requests of toolpipe's own to an upstream. */
 export class Requests {
   readonly #send: (message: Message) => void;
   readonly #waiting = new Map<Id, (response: Message) => void>();
-  readonly #prefix = `${ownId()}-`;
-  #lastId = 0;
+  readonly #cancelled = new RecentMap<Id, true>();
 
   constructor(send: (message: Message) => void) {
     this.#send = send;
@@ -24,10 +15,11 @@ export class Requests {
 
   /** Gives the response, be it a result or an error. It never comes if the request is aborted. */
   ask(method: string, params?: Fields, signal?: AbortSignal): Promise<Message> {
-    const id = this.#prefix + ++this.#lastId;
+    const id = ownId();
     const { promise, resolve } = deferred<Message>();
     const cancel = (): void => {
       if (!this.#waiting.delete(id)) return;
+      this.#cancelled.set(id, true);
       this.#send(cancellation(id));
     };
     if (signal?.aborted) return promise;
@@ -39,10 +31,8 @@ export class Requests {
 
   /** Takes a message if it answers one of these requests. */
   take(message: Message): boolean {
-    if (!isResponse(message) || typeof message.id !== "string" || !message.id.startsWith(this.#prefix))
-      return false;
+    if (!isResponse(message)) return false;
     this.#waiting.get(message.id)?.(message);
-    this.#waiting.delete(message.id);
-    return true;
+    return this.#waiting.delete(message.id) || this.#cancelled.delete(message.id);
   }
 }

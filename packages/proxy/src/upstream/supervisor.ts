@@ -3,13 +3,15 @@ import {
   type Id,
   isRequest,
   isResponse,
+  keyOf,
   type Message,
   type Request,
 } from "@toolpipe/core/jsonrpc";
 import { messageOf } from "../log.js";
+import { RecentMap } from "../recent-map.js";
 import { Backoff } from "../wait.js";
 import { ById } from "../wire/by-id.js";
-import type { Unreadable } from "../wire/codec.js";
+import type { Unreadable, WireOptions } from "../wire/codec.js";
 import {
   ACKNOWLEDGED,
   DISCOVER,
@@ -23,6 +25,7 @@ import { refusalOf } from "../wire/refusal.js";
 import type { Source } from "../wire/source.js";
 import { Backlog, type Outgoing } from "./backlog.js";
 import { type Failure, failureResponse, isOutage, unaddressed } from "./failure.js";
+import { FaultReport } from "./fault-report.js";
 import { Questions } from "./questions.js";
 import { Replay } from "./replay.js";
 import { Requests } from "./requests.js";
@@ -51,14 +54,19 @@ export class Supervisor implements Upstream {
   readonly #replay = new Replay();
   readonly #questions = new Questions();
   readonly #requests = new Requests((message) => this.#sendOwn(message));
-  readonly #unaddressed = new UnaddressedErrors<Call>((call, error) =>
-    this.#fail(call, unaddressed(error, true)),
-  );
+  readonly #unaddressed = new UnaddressedErrors<Call>((call, failure) => this.#fail(call, failure));
+  /** The ids of cancelled requests, by their keys. A late answer to one says that the server has stopped working on it. */
+  readonly #cancelled = new RecentMap<string, Id>();
+  readonly #faults: FaultReport;
   #closing: Promise<void> | undefined;
 
-  constructor(options: RunsOptions, host: UpstreamHandlers) {
+  constructor(options: RunsOptions & Pick<WireOptions, "onWireFault">, host: UpstreamHandlers) {
     this.#server = options.server;
     this.#host = host;
+    this.#faults = new FaultReport(
+      (predicate) => this.#runs.log(predicate),
+      (fault) => options.onWireFault?.({ server: options.server.name, fault }),
+    );
     this.#runs = new Runs(options, {
       listen: (run) => ({
         onMessage: (source, relatedId) => this.#receive(run(), source, relatedId),
@@ -105,6 +113,7 @@ export class Supervisor implements Upstream {
     else if (isResponse(message)) this.#questions.answer(message, source);
     else if (cancelled) {
       this.#forget(cancelled, { isAnswered: false });
+      this.#cancelled.set(keyOf(cancelled.id), cancelled.id);
       this.#unaddressed.followsNotification = true;
       cancelled.run?.link.send(message, source);
     } else this.#submit({ message, source });
@@ -156,13 +165,16 @@ export class Supervisor implements Upstream {
   #receive(run: Run, source: Source, relatedId?: Id): void {
     const { message } = source;
     this.#server.state = "ready";
+    for (const fault of source.faults ?? []) this.#faults.add(fault);
     if (isResponse(message)) this.#onResponse(run, message, source);
     else if (isUnaddressedError(message)) {
       this.#runs.log("sent an error that has no id");
-      this.#unaddressed.add(
-        message,
-        this.#callsOn(run).filter(({ resubscribing }) => !resubscribing),
-      );
+      this.#attribute(run, unaddressed(message, true));
+    } else if (message.method === undefined) {
+      this.#faults.addStrayReply(message);
+      // Some servers reply to a notification.
+      if (message.result?.content || !this.#unaddressed.followsNotification)
+        this.#attribute(run, { cause: "sent a result that has no id", reached: true });
     } else if (message.method === ACKNOWLEDGED) this.#onAcknowledged(source, relatedId);
     else {
       // That is how a server on stdio ends a subscription.
@@ -172,15 +184,28 @@ export class Supervisor implements Upstream {
     }
   }
 
-  #onResponse(run: Run, response: Message & { id: Id }, source: Source): void {
-    const call = this.#calls.find(response.id);
+  #onResponse(run: Run, received: Message & { id: Id }, source: Source): void {
+    const call = this.#calls.find(received.id);
     if (call && call.run !== run) return;
+    const id = call?.id ?? this.#cancelled.get(keyOf(received.id));
+    if (id === undefined) return void this.#faults.addStrayReply(received);
+    if (id !== received.id) this.#faults.add("id");
+    const response = id === received.id ? received : { ...received, id };
     if (call) this.#forget(call, { isAnswered: true });
+    else this.#cancelled.delete(keyOf(id));
     if (call && response.result) {
       this.#runs.noteResult(call.message.method);
       this.#replay.noteAccepted(call.message, response.result);
     }
     if (!this.#requests.take(response)) this.#host.onMessage(response, source);
+  }
+
+  /** Fails the request that an answer with no id was meant for. */
+  #attribute(run: Run, failure: Failure): void {
+    this.#unaddressed.add(
+      failure,
+      this.#callsOn(run).filter(({ resubscribing }) => !resubscribing),
+    );
   }
 
   /** The host has had its acknowledgement if this is a second one, but may have missed a change before it. */
@@ -199,7 +224,9 @@ export class Supervisor implements Upstream {
   #refuse(run: Run, unreadable: Unreadable): void {
     this.#runs.log(`sent a message that ${unreadable.fault}`);
     const { back, onward } = refusalOf(unreadable);
-    if (onward) this.#receive(run, { message: onward });
+    if (onward && this.#calls.find(unreadable.id)) this.#receive(run, { message: onward });
+    if (unreadable.kind === "response" && !onward)
+      this.#attribute(run, { cause: `sent an answer that ${unreadable.fault}`, reached: true });
     if (back) run.link.send(back);
   }
 

@@ -1,26 +1,27 @@
-import { METHOD_NOT_FOUND, type Message } from "@toolpipe/core/jsonrpc";
+import { METHOD_NOT_FOUND } from "@toolpipe/core/jsonrpc";
+import type { Failure } from "./failure.js";
 
 /** How long a request may still be answered when the error could as well be a reply to a notification. */
 const BENEFIT_OF_DOUBT_MS = 500;
 
 /**
- * Finds the requests that errors with no id were meant for, where all answers share one stream. They are
+ * Finds the requests that errors and unreadable answers with no id were meant for, where all answers share one stream. They are
  * those that are left when the other requests of that time have been answered.
  */
 export class UnaddressedErrors<Call> {
-  readonly #onFound: (call: Call, error: Message) => void;
+  readonly #onFound: (call: Call, error: Failure) => void;
   readonly #suspects = new Set<Call>();
-  #errors: Message[] = [];
+  #errors: Failure[] = [];
   #isInDoubt = false;
   /** Whether a notification has been sent since the last answer. Some servers reply to those with such an error. */
   followsNotification = false;
 
-  constructor(onFound: (call: Call, error: Message) => void) {
+  constructor(onFound: (call: Call, error: Failure) => void) {
     this.#onFound = onFound;
   }
 
-  add(error: Message, pending: Call[]): void {
-    if (this.followsNotification && error.error?.code === METHOD_NOT_FOUND) return;
+  add(error: Failure, pending: Call[]): void {
+    if (this.followsNotification && error.code === METHOD_NOT_FOUND) return;
     this.#errors.push(error);
     for (const call of pending) this.#suspects.add(call);
     if (this.followsNotification && !this.#isInDoubt) {
@@ -47,6 +48,6 @@ export class UnaddressedErrors<Call> {
     const [calls, errors] = [[...this.#suspects], this.#errors];
     this.#suspects.clear();
     this.#errors = [];
-    for (const [index, call] of calls.entries()) this.#onFound(call, errors[index] as Message);
+    for (const [index, call] of calls.entries()) this.#onFound(call, errors[index] as Failure);
   }
 }

@@ -1,15 +1,18 @@
 import type { Readable, Writable } from "node:stream";
 import type { Message } from "@toolpipe/core/jsonrpc";
-import { decode, encode, tooLarge, type Unreadable, type WireOptions } from "./codec.js";
-import { Lines } from "./lines.js";
+import { encode, type WireOptions } from "./codec.js";
 import type { Source } from "./source.js";
 
 /** How much may wait for a slow reader before its messages' source is told to stop. */
 const BACKLOG_BYTES = 2 ** 20;
 
+/** Makes messages of the bytes that come in. */
+export interface Reader {
+  add(chunk: Buffer): void;
+  end(): void;
+}
+
 export interface ChannelHandlers {
-  onMessage(source: Source): void;
-  onUnreadable(unreadable: Unreadable, line?: Buffer): void;
   onCongestion(congested: boolean): void;
   /** Nothing more will be read. */
   onEnd(): void;
@@ -27,7 +30,8 @@ export class Channel {
   constructor(
     input: Readable,
     output: Writable,
-    { maxMessageBytes, log }: WireOptions,
+    reader: Reader,
+    { log }: WireOptions,
     handlers: ChannelHandlers,
   ) {
     this.#log = log;
@@ -37,17 +41,9 @@ export class Channel {
     this.#write = Object.getPrototypeOf(output).write.bind(output);
     this.#handlers = handlers;
 
-    const lines = new Lines(maxMessageBytes, {
-      onLine(line) {
-        const decoded = decode(line, { isLine: true });
-        if (Array.isArray(decoded)) for (const source of decoded) handlers.onMessage(source);
-        else if (line.length > 64 || line.toString().trim()) handlers.onUnreadable(decoded, line);
-      },
-      onOversize: (outline) => handlers.onUnreadable(tooLarge(maxMessageBytes, outline)),
-    });
-    input.on("data", (chunk: Buffer) => lines.add(chunk));
+    input.on("data", (chunk: Buffer) => reader.add(chunk));
     input.on("error", handlers.onEnd).on("end", () => {
-      lines.end();
+      reader.end();
       handlers.onEnd();
     });
     for (const event of ["drain", "error", "close"]) output.on(event, () => this.#congest(false));

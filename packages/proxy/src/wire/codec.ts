@@ -1,8 +1,9 @@
-import { isAscii } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import { cancelledBy, type Id, type Message } from "@toolpipe/core/jsonrpc";
 import {
   inexactNumbers,
   isRecord,
+  mapShared,
   markDigits,
   parseExact,
   stringifyExact,
@@ -10,6 +11,9 @@ import {
 } from "@toolpipe/core/kit";
 import { MAX_DEPTH } from "../limits.js";
 import type { Log } from "../log.js";
+import type { WireFault } from "./faults.js";
+import { toStrictJson } from "./loose-json.js";
+import { isLikelyLog, mendMembers } from "./members.js";
 import { isId } from "./messages.js";
 import { Outline } from "./outline.js";
 import type { Source } from "./source.js";
@@ -18,6 +22,7 @@ import type { Source } from "./source.js";
 export interface WireOptions {
   maxMessageBytes: number;
   log: Log;
+  onWireFault?(event: { server: string; fault: WireFault }): void;
 }
 
 /** Bytes that can't be relayed. With an id, they were a message all the same, whose call has to fail. */
@@ -25,6 +30,8 @@ export interface Unreadable {
   fault: string;
   id?: Id;
   kind?: Outline["kind"];
+  /** Set if they are no JSON. */
+  isMalformed?: boolean;
 }
 
 /** Bytes that were never meant as a message, like a line of a log. */
@@ -34,35 +41,61 @@ export function tooLarge(maxBytes: number, { id, kind }: Partial<Outline> = {}):
   return { fault: `is over toolpipe's limit of ${maxBytes} bytes a message (--max-message-bytes)`, id, kind };
 }
 
-/** The messages in some bytes: one, or those of a batch. */
-export function decode(bytes: Buffer, { isLine }: { isLine: boolean }): Source[] | Unreadable {
+const CARRIAGE_RETURN = 0x0d;
+
+/** The messages in some bytes: one, or those of a batch. With `mends`, which is for a server's, what can be mended is. */
+export function decode(
+  bytes: Buffer,
+  { isLine, mends = false }: { isLine: boolean; mends?: boolean },
+): Source[] | Unreadable {
   const { deepest, hasLongNumber } = new Outline({ readsMembers: false }).add(bytes);
   if (deepest > MAX_DEPTH) return unreadable(bytes, `is nested more than ${MAX_DEPTH} deep`);
-  const text = bytes.toString(isAscii(bytes) ? "latin1" : "utf8");
-  const json = text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
-  let value: unknown;
-  try {
-    value = hasLongNumber ? parseExact(json) : JSON.parse(json);
-  } catch {
-    return unreadable(bytes, "is not valid JSON");
+  const isPlain = isAscii(bytes);
+  const text = bytes.toString(isPlain ? "latin1" : "utf8");
+  let json = text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+  let faults: WireFault[] | undefined = mends && !isPlain && !isUtf8(bytes) ? ["encoding"] : undefined;
+  let value = parse(json, hasLongNumber);
+  if (value === undefined && mends) {
+    json = toStrictJson(json);
+    value = json === text ? undefined : parse(json, hasLongNumber);
+    faults = [...(faults ?? []), "json"];
   }
-  const messages: unknown[] = Array.isArray(value) ? value : [value];
-  if (messages.length === 0 || !messages.every(isMessage)) return STRAY;
+  if (value === undefined) return unreadable(bytes, "is not valid JSON", { isMalformed: true });
+  const received: unknown[] = Array.isArray(value) ? value : [value];
+  if (received.length === 0 || !received.every(isMessage) || (mends && received.some(isLikelyLog)))
+    return STRAY;
+  const messages = mends ? mapShared(received, mendMembers) : received;
+  if (messages !== received) faults = [...(faults ?? []), "members"];
   const misshapen = messages.find(hasWrongTypes);
   if (misshapen) return refused(misshapen);
-  const line = isLine && json === text && !Array.isArray(value) ? bytes : undefined;
+  const isAsSent = isLine && json === text && !faults && !Array.isArray(value);
+  const line = isAsSent ? withoutCarriageReturn(bytes) : undefined;
   return messages.map((message) => ({
     message: hasLongNumber ? withExactIds(message) : message,
     line,
     inexactJson: hasLongNumber ? json : undefined,
+    faults,
   }));
 }
 
-function unreadable(bytes: Buffer, fault: string): Unreadable {
+function parse(json: string, hasLongNumber: boolean): unknown {
+  try {
+    return hasLongNumber ? parseExact(json) : JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+function withoutCarriageReturn(line: Buffer): Buffer {
+  if (line[line.length - 2] !== CARRIAGE_RETURN) return line;
+  return Buffer.concat([line.subarray(0, -2), line.subarray(-1)]);
+}
+
+function unreadable(bytes: Buffer, fault: string, more?: Pick<Unreadable, "isMalformed">): Unreadable {
   const { id, kind } = new Outline({ readsMembers: true }).add(bytes);
   // A line of a log may quote a message.
   const isWhole = /^\s*\{/.test(bytes.toString("utf8", 0, 64));
-  return isWhole && kind ? { fault, id, kind } : STRAY;
+  return isWhole && kind ? { fault, id, kind, ...more } : STRAY;
 }
 
 /** Servers log JSON too, so it takes more than being an object. */
@@ -82,7 +115,7 @@ function hasWrongTypes(message: Message): boolean {
 
 function refused({ id, method }: Message): Unreadable {
   const fault = "has an id or a method of the wrong type";
-  return isId(id) ? { fault, id, kind: method === undefined ? "response" : "request" } : { fault };
+  return { fault, ...(isId(id) && { id }), kind: method === undefined ? "response" : "request" };
 }
 
 /** Two large ids may round to one double, so they go by their digits. */

@@ -31,6 +31,17 @@ export class Lines {
     }
   }
 
+  /** Whether it keeps the start of a line. */
+  get hasUnended(): boolean {
+    return this.#pieces.length > 0;
+  }
+
+  /** Gives up that start. What follows it counts as a line of its own. */
+  takeUnended(): Buffer[] {
+    if (this.hasUnended) this.#size = 0;
+    return this.#pieces.splice(0);
+  }
+
   /** Ends a last line that has no line break. */
   end(): void {
     if (this.#size > 0) this.#take(Buffer.of(NEWLINE), true);

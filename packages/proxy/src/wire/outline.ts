@@ -30,6 +30,11 @@ export class Outline {
     this.#readsMembers = readsMembers;
   }
 
+  /** Whether the message has yet to be closed. */
+  get isOpen(): boolean {
+    return this.#depth > 0;
+  }
+
   add(bytes: Buffer): this {
     let start = 0;
     for (let at = 0; at < bytes.length; at++) {

@@ -1,4 +1,5 @@
 import type { Message } from "@toolpipe/core/jsonrpc";
+import type { WireFault } from "./faults.js";
 
 /** A message as it was read. It travels beside that message, and beside what the stages make of it. */
 export interface Source {
@@ -9,4 +10,6 @@ export interface Source {
   inexactJson?: string;
   /** The `Mcp-Param-*` headers that it came with. */
   paramHeaders?: Record<string, string>;
+  /** What had to be mended for it to be read. */
+  faults?: WireFault[];
 }

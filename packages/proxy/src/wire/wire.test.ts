@@ -67,7 +67,10 @@ test.each([
   ['{"level":30,"id":4,"msg":"a log line"}', { fault: "is not JSON-RPC" }],
   ['sent {"id":4,"result":{}}', { fault: "is not JSON-RPC" }],
   ["[]", { fault: "is not JSON-RPC" }],
-  ['{"jsonrpc":"2.0","id":4,"result":{"a":NaN}}', { fault: "is not valid JSON", id: 4, kind: "response" }],
+  [
+    '{"jsonrpc":"2.0","id":4,"result":{"a":NaN}}',
+    { fault: "is not valid JSON", id: 4, kind: "response", isMalformed: true },
+  ],
 ])("%s is no message", (line, expected) => {
   expect(decode(Buffer.from(line), { isLine: true })).toEqual(expected);
 });

@@ -1,0 +1,29 @@
+import type { Message } from "@toolpipe/core/jsonrpc";
+import { type Log, printable } from "../log.js";
+import { WIRE_FAULTS, type WireFault } from "../wire/faults.js";
+
+/** Tells the operator of one server's faults on the wire. One that costs nothing is logged only the first time. */
+export class FaultReport {
+  readonly #log: Log;
+  readonly #onFault: (fault: WireFault) => void;
+  readonly #logged = new Set<WireFault>();
+
+  constructor(log: Log, onFault: (fault: WireFault) => void) {
+    this.#log = log;
+    this.#onFault = onFault;
+  }
+
+  add(fault: WireFault): void {
+    if (fault === "encoding") this.#log(WIRE_FAULTS[fault]);
+    else if (!this.#logged.has(fault)) this.#log(`${WIRE_FAULTS[fault]}; such messages are mended`);
+    this.#logged.add(fault);
+    this.#onFault(fault);
+  }
+
+  /** A result is a payload, and is not logged. */
+  addStrayReply({ id = null, error }: Message): void {
+    const said = error ? `the error ${error.code}: ${printable(error.message)}` : "a result";
+    this.#log(`${WIRE_FAULTS["stray-reply"]} (id ${printable(id, 40)}), with ${said}`);
+    this.#onFault("stray-reply");
+  }
+}

@@ -1,0 +1,12 @@
+/** What a server can do wrong on the wire without it costing a call, as the rest of a sentence about that server. */
+export const WIRE_FAULTS = {
+  noise: "wrote to stdout what is no message",
+  framing: "sent a message that is not on a line of its own",
+  json: "sent JSON with NaN, Infinity or a raw control character in it",
+  encoding: "sent bytes that are not UTF-8, and each became U+FFFD",
+  members: "sent a message with members that JSON-RPC doesn't allow",
+  id: "answered with an id of another type than the request's",
+  "stray-reply": "replied to no request",
+};
+
+export type WireFault = keyof typeof WIRE_FAULTS;

@@ -1,0 +1,27 @@
+import { endOfString } from "@toolpipe/core/kit";
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what JSON wants escaped
+const CONTROL = /[\x00-\x1f]/g;
+
+/**
+ * JSON for what Python and hand-written serialisers send. Numbers that are not finite become strings, and control
+ * characters in strings are escaped. A JSON5 parser would take both, but no raw line break, and it rounds numbers.
+ */
+export function toStrictJson(text: string): string {
+  const token = /"|(?<![\w.])([+-]?)(?:(nan)|inf(?:inity)?)\b/gi;
+  const pieces: string[] = [];
+  let copied = 0;
+  for (let match = token.exec(text); match; match = token.exec(text)) {
+    const [found, sign, nan] = match;
+    if (found === '"') token.lastIndex = endOfString(text, match.index);
+    const loose = text.slice(match.index, token.lastIndex);
+    const strict =
+      found === '"'
+        ? loose.replace(CONTROL, (character) => JSON.stringify(character).slice(1, -1))
+        : JSON.stringify(nan ? "NaN" : sign === "-" ? "-Infinity" : "Infinity");
+    if (strict === loose) continue;
+    pieces.push(text.slice(copied, match.index), strict);
+    copied = token.lastIndex;
+  }
+  return pieces.join("") + text.slice(copied);
+}
