@@ -1,10 +1,12 @@
+import { CASES, SCENE_SERVER, SOUND_TOOL } from "@toolpipe/fixtures/cases";
 import { configFile, RAW, TOOLPIPE, toolpipe } from "@toolpipe/fixtures/cli";
 import { httpHandler, listen, officialServer, script } from "@toolpipe/fixtures/connect";
 import { blob, image, png, text } from "@toolpipe/fixtures/results";
 import { makeServer } from "@toolpipe/fixtures/servers";
 import { quote } from "shell-quote";
 import { expect, onTestFinished, test } from "vitest";
-import { findingsInListing, findingsInResult } from "./findings.js";
+import { findingsInResult } from "./findings.js";
+import { checkListing } from "./listing.js";
 
 const TOOL = { name: "tool", inputSchema: { type: "object" } };
 const outputSchema = { type: "object", required: ["n"] };
@@ -63,7 +65,7 @@ test.each([
   );
 });
 
-test("goes by the revision, and looks at the listing", async () => {
+test("goes by the revision", async () => {
   expect(
     await findingsInResult(
       { resultType: "complete", content: [text("a")], structuredContent: [1] },
@@ -71,9 +73,47 @@ test("goes by the revision, and looks at the listing", async () => {
       "2026-07-28",
     ),
   ).toEqual([]);
-  expect(await findingsInListing([{ ...TOOL, description: null }], "2025-11-25")).toMatchObject([
-    { kind: "rejected", mendedBy: "repair()" },
+});
+
+const KINDS = {
+  "list-bool-output": "output-schema",
+  "list-output-dangling": "output-schema",
+  "pages-loop": "endless",
+};
+
+test.each(CASES.listings)("reports $id from the listing alone", async ({ id, for: whom, tool, page }) => {
+  const tools = [SOUND_TOOL, ...(tool ? [tool] : [])];
+  const { findings, remarks } = await checkListing([{ tools, ...page }], "2025-11-25");
+  const isCommon = ["schema-ref-defs", "schema-no-properties"].includes(id);
+  const kind = KINDS[id] ?? (whom === "every client" ? "invalid" : "awkward");
+  expect(isCommon ? remarks : findings).toContainEqual(
+    expect.objectContaining({ kind, mendedBy: expect.any(String), ...(tool && { tools: [tool.name] }) }),
+  );
+  expect(JSON.stringify([findings, remarks])).not.toContain("sound");
+});
+
+test("reports a listing that SDKs refuse, and a noisy stdout, with no tool called", async () => {
+  const inputSchema = { type: "object", properties: { row: { type: "number" } } };
+  const scene = {
+    greeting: "Starting...",
+    page: { tools: [{ name: "pick", inputSchema, description: null }] },
+  };
+  const { status, stdout } = await toolpipe([
+    "check",
+    "--json",
+    "--",
+    ...SCENE_SERVER,
+    await configFile(scene),
   ]);
+  const { findings, remarks, results } = JSON.parse(stdout);
+  expect([status, results]).toEqual([1, []]);
+  expect(findings).toMatchObject([
+    { kind: "rejected", mendedBy: "repair()" },
+    { kind: "invalid", message: "/description is not valid, in pick" },
+    { kind: "wire", message: "The server wrote to stdout what is no message" },
+    { kind: "wire", message: "The server sent a message that is not on a line of its own" },
+  ]);
+  expect(remarks).toMatchObject([{ kind: "arguments", tools: ["pick"] }]);
 });
 
 test("calls only what it is told to", async () => {

@@ -10,7 +10,7 @@ import {
   PROTOCOL_VERSION_KEY,
 } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
-import { createProxy, type ProxyTransport } from "@toolpipe/proxy";
+import { createProxy, type ProxyTransport, type WireFault } from "@toolpipe/proxy";
 import { Requests, type Target, within } from "@toolpipe/proxy/kit";
 import { serversOf } from "../target.js";
 import { version } from "../usage.js";
@@ -22,6 +22,8 @@ const UNSUPPORTED_REVISION = -32_022;
 /** A client that takes each answer as it was sent. An SDK's would strip or reject what is being looked for. */
 export class BareClient {
   protocolVersion = REVISION.withSessions;
+  /** What the proxy between it and the server has had to mend. */
+  readonly wireFaults = new Set<WireFault>();
   readonly #transport: ProxyTransport;
   readonly #requests = new Requests((message) => this.#send(message));
   readonly #timeoutSeconds: number;
@@ -30,7 +32,11 @@ export class BareClient {
   private constructor(target: Target, timeoutSeconds: number) {
     this.#timeoutSeconds = timeoutSeconds;
     // That a server dies is a finding, which a restart would blur.
-    this.#transport = createProxy({ servers: serversOf([target]), maxRestarts: 0 }).transport();
+    this.#transport = createProxy({
+      servers: serversOf([target]),
+      maxRestarts: 0,
+      onWireFault: ({ fault }) => this.wireFaults.add(fault),
+    }).transport();
     this.#transport.onmessage = (message) => this.#receive(message as Message);
   }
 
@@ -55,12 +61,15 @@ export class BareClient {
     return this.#resultOf(method, await this.ask(method, params));
   }
 
-  async listTools(): Promise<Tool[]> {
-    const pages = await allPages(async (params) => {
+  listPages(): Promise<Fields[]> {
+    return allPages(async (params) => {
       const response = await this.ask("tools/list", params);
       return response?.error?.code === METHOD_NOT_FOUND ? undefined : this.#resultOf("tools/list", response);
     });
-    return toolsOn(pages);
+  }
+
+  async listTools(): Promise<Tool[]> {
+    return toolsOn(await this.listPages());
   }
 
   close(): Promise<void> {

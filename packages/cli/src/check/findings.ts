@@ -21,21 +21,21 @@ export interface Finding {
     | "duplicated"
     | "structured-only"
     | "base64-in-text"
-    | "no-result";
+    | "no-result"
+    | "invalid"
+    | "output-schema"
+    | "endless"
+    | "awkward"
+    | "arguments"
+    | "wire";
   message: string;
+  /** For a finding in the listing, the tools that have it. */
+  tools?: string[];
   /** The middleware that mends it, if one does. */
   mendedBy?: string;
 }
 
 const SDK_MESSAGE_LIMIT = 10 * 2 ** 20;
-
-export async function findingsInListing(tools: Tool[], protocolVersion: string): Promise<Finding[]> {
-  const verdict = await replay(protocolVersion, tools);
-  if (!("rejected" in verdict)) return [];
-  const mended = await replay(protocolVersion, await repaired(tools, protocolVersion));
-  const message = `SDK clients reject the whole listing: ${verdict.rejected}`;
-  return [{ kind: "rejected", message, ...("received" in mended && { mendedBy: "repair()" }) }];
-}
 
 export async function findingsInResult(
   result: ToolResult,
@@ -77,11 +77,19 @@ async function bySdk(
   protocolVersion: string,
 ): Promise<Finding[]> {
   async function judge(candidate: ToolResult, listed: Tool): ReturnType<typeof replay> {
-    const verdict = await replay(protocolVersion, [listed], { result: candidate });
+    const verdict = await replay(
+      protocolVersion,
+      { tools: [listed] },
+      { call: { name: listed.name, result: candidate } },
+    );
     if ("rejected" in verdict || !candidate.isError || candidate.structuredContent === undefined)
       return verdict;
     // SDK v1 holds an error's structured content to the schema too.
-    const asSuccess = await replay(protocolVersion, [listed], { result: omit(candidate, "isError") });
+    const asSuccess = await replay(
+      protocolVersion,
+      { tools: [listed] },
+      { call: { name: listed.name, result: omit(candidate, "isError") } },
+    );
     return "rejected" in asSuccess ? { rejected: `${asSuccess.rejected} (SDK v1 only)` } : verdict;
   }
 

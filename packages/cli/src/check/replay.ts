@@ -4,7 +4,7 @@ import {
   isJSONRPCResultResponse,
   type JSONRPCMessage,
 } from "@modelcontextprotocol/client";
-import type { Tool } from "@toolpipe/core";
+import type { Pipeline } from "@toolpipe/core";
 import type { Fields, Message } from "@toolpipe/core/jsonrpc";
 import { isRecord, isStateless, parseJson } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
@@ -12,11 +12,11 @@ import { messageOf } from "@toolpipe/proxy/kit";
 /** What an SDK client makes of an answer: the value that it hands on, or why it has none. */
 export type Verdict = { received: Fields } | { rejected: string };
 
-/** Plays a listing, and a result of its first tool if one is given, to a real SDK client. */
+/** Plays a page of tools to a real SDK client, which may have a pipeline, and then a tool's result if one is given. */
 export async function replay(
   protocolVersion: string,
-  tools: Tool[],
-  call?: { result: unknown },
+  page: Fields,
+  { call, pipe }: { call?: { name: string; result: unknown }; pipe?: Pipeline } = {},
 ): Promise<Verdict> {
   const stateless = isStateless(protocolVersion);
   const required = stateless ? { resultType: "complete", ttlMs: 0, cacheScope: "private" } : {};
@@ -26,11 +26,12 @@ export async function replay(
     JSON.stringify({
       initialize: { protocolVersion, capabilities, serverInfo: about },
       "server/discover": { ...required, supportedVersions: [protocolVersion], capabilities },
-      "tools/list": { ...required, tools },
+      "tools/list": { ...required, ...page },
       "tools/call": call?.result,
     }),
   );
-  if (call && !isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result: answers["tools/call"] })) {
+  const result = answers[call ? "tools/call" : "tools/list"];
+  if (!pipe && !isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result })) {
     return {
       rejected: "its transport drops it, and the call never returns (is the result or its _meta no object?)",
     };
@@ -43,9 +44,9 @@ export async function replay(
   };
   const client = new Client(about, stateless ? { versionNegotiation: { mode: "auto" } } : {});
   try {
-    await client.connect(near);
+    await client.connect(pipe?.wrapTransport(near) ?? near);
     const listing = await client.listTools();
-    return { received: call ? await client.callTool({ name: tools[0]?.name ?? "" }) : listing };
+    return { received: call ? await client.callTool({ name: call.name }) : listing };
   } catch (error) {
     return { rejected: reasonIn(messageOf(error)) };
   } finally {

@@ -1,13 +1,14 @@
 import { isComplete, type Tool, type ToolResult } from "@toolpipe/core";
 import type { Fields } from "@toolpipe/core/jsonrpc";
-import { blocksOf, bodyOf, isRecord, parseExact, stringifyExact } from "@toolpipe/core/kit";
-import { messageOf, printable, type Target } from "@toolpipe/proxy/kit";
+import { blocksOf, bodyOf, isRecord, parseExact, stringifyExact, toolsOn } from "@toolpipe/core/kit";
+import { messageOf, printable, type Target, WIRE_FAULTS } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { didYouMean } from "../nearest.js";
 import { UsageError } from "../usage-error.js";
 import { BareClient } from "./client.js";
-import { type Finding, findingsInListing, findingsInResult } from "./findings.js";
+import { type Finding, findingsInResult } from "./findings.js";
 import { type HostLosses, linesOfLosses, lossesByHost } from "./host-losses.js";
+import { checkListing } from "./listing.js";
 import type { Report } from "./report.js";
 
 interface Call {
@@ -30,7 +31,8 @@ export async function checkServer(target: Target, flags: Flags, timeoutSeconds: 
   const client = await BareClient.connect(target, timeoutSeconds);
   try {
     const { protocolVersion } = client;
-    const tools = await client.listTools();
+    const pages = await client.listPages();
+    const tools = [...new Map(toolsOn(pages).map((tool) => [tool.name, tool])).values()];
     const safe = tools.filter(
       (tool) => flags["read-only"] && isSafe(tool) && !named.some(({ name }) => name === tool.name),
     );
@@ -38,15 +40,22 @@ export async function checkServer(target: Target, flags: Flags, timeoutSeconds: 
       call,
       tool: find(tools, call.name),
     }));
-    const findings = await findingsInListing(tools, protocolVersion);
+    const { findings, remarks } = await checkListing(pages, protocolVersion);
     const results: CheckedResult[] = [];
     for (const { call, tool } of calls) results.push(await checkCall(client, call, tool, tools));
+    for (const fault of client.wireFaults)
+      findings.push({
+        kind: "wire",
+        message: `The server ${WIRE_FAULTS[fault]}`,
+        mendedBy: "toolpipe proxy",
+      });
 
     const count = findings.length + results.reduce((sum, result) => sum + result.findings.length, 0);
     const names = tools.map(({ name }) => name);
     const lines = [
       `${tools.length} tools, on revision ${printable(protocolVersion)}: ${names.map((name) => printable(name)).join(", ")}`,
-      ...findings.flatMap(linesOfFinding),
+      ...findings.flatMap((finding) => linesOfFinding(finding)),
+      ...remarks.flatMap((remark) => linesOfFinding(remark, "~")),
       ...results.flatMap(linesOfResult),
       "",
       ...(results.length === 0 ? ["No tool was called. Name one with --tool, or give --read-only."] : []),
@@ -54,7 +63,7 @@ export async function checkServer(target: Target, flags: Flags, timeoutSeconds: 
     ];
     return {
       isClean: count === 0,
-      data: { protocolVersion, tools: names, findings, results },
+      data: { protocolVersion, tools: names, findings, remarks, results },
       text: lines.join("\n"),
     };
   } finally {
@@ -155,14 +164,14 @@ function linesOfResult({
         `  ${printable([type, mimeType, `${bytes} bytes`].filter(Boolean).join(", "))}`,
     ),
     ...(structuredBytes === undefined ? [] : [`  structured content, ${structuredBytes} bytes`]),
-    ...findings.flatMap(linesOfFinding),
+    ...findings.flatMap((finding) => linesOfFinding(finding)),
     ...linesOfLosses(losses),
   ];
 }
 
-function linesOfFinding({ message, mendedBy }: Finding): string[] {
+function linesOfFinding({ message, mendedBy }: Finding, mark = "!"): string[] {
   return [
-    `  ! ${printable(message, 500)}`,
+    `  ${mark} ${printable(message, 500)}`,
     `    ${mendedBy ? `mended by ${mendedBy}` : "no middleware mends this"}`,
   ];
 }

@@ -42,10 +42,18 @@ export async function stagesFor(settings: Settings): Promise<MakePipeline> {
     const added = [gateway || [], settings.pipeline ?? [], makers.map((maker) => maker(store))].flat();
     // The default stages end in `repair`, but those that are added need a valid result too.
     const stages = hasDefaults
-      ? [forHost(host, { store, resize, profiles }), ...added, ...(added.length > 0 ? [repair()] : [])]
+      ? [
+          forHost(host, { store, resize, profiles }),
+          ...added,
+          ...(added.length > 0 ? [repair({ misfitsAsErrors: false })] : []),
+        ]
       : added;
     return pipeline(stages, {
-      onChange: verbose ? logChange : undefined,
+      ...(verbose && {
+        onChange: logChange(""),
+        onCallChange: logChange(" in the call"),
+        onListingChange: logChange(" in the listing"),
+      }),
       onError: (error, { middleware }) => logToStderr(`${middleware} failed: ${messageOf(error)}`),
     });
   };
@@ -61,6 +69,7 @@ export function hasDefaultStages({ use, host }: Settings): boolean {
   return !use.includes("none") || use.includes(description.name) || host !== undefined;
 }
 
-function logChange({ tool = "", middleware, kind, path }: Change): void {
-  logToStderr(printable(`${tool}: ${middleware} ${kind} ${path}`));
+function logChange(where: string): (change: Change) => void {
+  return ({ tool, middleware, kind, path }) =>
+    logToStderr(printable(`${tool === undefined ? "" : `${tool}: `}${middleware} ${kind} ${path}${where}`));
 }

@@ -1,0 +1,133 @@
+import { type Change, pipeline, type RequestContext, type Tool } from "@toolpipe/core";
+import type { Fields } from "@toolpipe/core/jsonrpc";
+import { isRecord, omit, toolsOn } from "@toolpipe/core/kit";
+import { hostProfiles } from "@toolpipe/hosts";
+import { type ListingNeeds, plainListing, repair } from "@toolpipe/repair";
+import type { Finding } from "./findings.js";
+import { replay } from "./replay.js";
+
+export interface CheckedListing {
+  findings: Finding[];
+  /** What is valid and common, and troubles only some hosts. */
+  remarks: Finding[];
+}
+
+const BY_REPAIR = "repair()";
+const BY_HOSTS = "forHost(), or toolpipe proxy";
+const MAX_NAMED = 5;
+/** What providers take. A shorter name may be too long behind a host's prefix. */
+const MAX_NAME = 64;
+
+/** What it is about a tool that a need is not met by. */
+const UNMET: Record<keyof ListingNeeds, (value: unknown) => string> = {
+  flatRoot: () => "A combinator or a condition at the root of inputSchema",
+  inlineRefs: () => "A $ref in inputSchema",
+  items: () => "An array without one schema as its items",
+  properties: () => "An inputSchema without properties",
+  argumentNames: () => "An argument's name that is not 1 to 64 letters, digits, _, . and -",
+  toolNames: (value) =>
+    value === "plain"
+      ? "A name with more than letters, digits, _ and -"
+      : "A name that is another's once all but letters, digits and - have become _",
+  maxToolName: (value) => `A name of over ${value} characters`,
+};
+
+/** Says what is wrong with a listing, from its pages as the server sent them. */
+export async function checkListing(pages: Fields[], protocolVersion: string): Promise<CheckedListing> {
+  const lastCursor = pages.at(-1)?.nextCursor ?? undefined;
+  const [refusals, changes, tools] = [[] as Finding[], [] as Change[], [] as Tool[]];
+  const pipe = pipeline([repair()], { onListingChange: (change) => changes.push(change) });
+  for (const sent of pages) {
+    const page = typeof sent.nextCursor === "string" ? omit(sent, "nextCursor") : sent;
+    const verdict = await replay(protocolVersion, page);
+    const mended = await replay(protocolVersion, page, { pipe });
+    if ("received" in mended) tools.push(...toolsOn([mended.received]));
+    if (!("rejected" in verdict) || refusals.length > 0) continue;
+    const message = `SDK clients reject the whole listing: ${verdict.rejected}`;
+    refusals.push({ kind: "rejected", message, ...("received" in mended && { mendedBy: BY_REPAIR }) });
+  }
+  const circle: Finding = {
+    kind: "endless",
+    message: "The listing goes round in a circle, so a client that follows its cursors never ends",
+    mendedBy: BY_REPAIR,
+  };
+  const distinct = [...new Map(tools.map((tool) => [tool.name, tool])).values()];
+  const unmet = await unmetNeeds(distinct);
+  return {
+    findings: [
+      ...refusals,
+      ...byChanges(changes),
+      ...(lastCursor === undefined ? [] : [circle]),
+      ...unmet.findings,
+    ],
+    remarks: [...unmet.remarks, ...byArguments(distinct)],
+  };
+}
+
+/** One finding for each place in a tool that `repair` has changed, in however many tools. */
+function byChanges(changes: Change[]): Finding[] {
+  const places = new Map<string, Set<string>>();
+  for (const { tool, path, kind } of changes) {
+    const inTool = tool === undefined ? path : path.replace(/^\/tools\/\d+/, "");
+    // That is where `repair` keeps what it has taken out.
+    if (kind === "added" && inTool.startsWith("/_meta")) continue;
+    const place = inTool.startsWith("/outputSchema") ? "/outputSchema" : inTool;
+    places.set(place, (places.get(place) ?? new Set()).add(tool ?? ""));
+  }
+  return [...places].map(([place, names]): Finding => {
+    const tools = [...names].filter(Boolean);
+    const where = tools.length > 0 ? `, in ${named(tools)}` : ", in the page";
+    if (place === "/outputSchema") {
+      const message = `An SDK client refuses the outputSchema, can't compile it or reads it otherwise${where}`;
+      return { kind: "output-schema", message, tools, mendedBy: BY_REPAIR };
+    }
+    const message = place === "" ? `A name is listed twice${where}` : `${place} is not valid${where}`;
+    return { kind: "invalid", message, tools, mendedBy: BY_REPAIR };
+  });
+}
+
+async function unmetNeeds(tools: Tool[]): Promise<CheckedListing> {
+  const hostsByNeed = new Map<string, string[]>();
+  for (const { title = "", listing = {} } of Object.values(hostProfiles)) {
+    for (const need of Object.entries(listing).filter(([, value]) => value)) {
+      const key = JSON.stringify(need);
+      hostsByNeed.set(key, [...(hostsByNeed.get(key) ?? []), title]);
+    }
+  }
+  const checked: CheckedListing = { findings: [], remarks: [] };
+  for (const [key, hosts] of hostsByNeed) {
+    const [need, value] = JSON.parse(key) as [keyof ListingNeeds, unknown];
+    const page = await plainListing({ [need]: value }).listTools?.(
+      {},
+      async () => ({ tools }),
+      {} as RequestContext,
+    );
+    const isForPrefix = need === "maxToolName" && Number(value) < MAX_NAME;
+    const names = tools
+      .filter((tool, index) => page?.tools[index] !== tool && !(isForPrefix && tool.name.length > MAX_NAME))
+      .map(({ name }) => name);
+    if (names.length === 0) continue;
+    const isCommon = need === "inlineRefs" || need === "properties" || isForPrefix;
+    checked[isCommon ? "remarks" : "findings"].push({
+      kind: "awkward",
+      message: `${UNMET[need](value)}, in ${named(names)}, can cost tools on ${hosts.join(", ")}`,
+      tools: names,
+      mendedBy: BY_HOSTS,
+    });
+  }
+  return checked;
+}
+
+function byArguments(tools: Tool[]): Finding[] {
+  const takesMore = ({ inputSchema: { properties } }: Tool): boolean =>
+    isRecord(properties) &&
+    Object.values(properties).some((each) => isRecord(each) && each.type !== "string");
+  const names = tools.filter(takesMore).map(({ name }) => name);
+  const message = `Some hosts send every argument as a string, which a strict server refuses for ${named(names)}`;
+  return names.length > 0 ? [{ kind: "arguments", message, tools: names, mendedBy: BY_REPAIR }] : [];
+}
+
+function named(names: string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+  return names.slice(0, MAX_NAMED).join(", ") + more;
+}
