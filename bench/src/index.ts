@@ -10,6 +10,7 @@ const SUITES = [
   "repair",
   "resize",
   "scaling",
+  "whole-call",
   "shapes",
   "paging",
   "queries",

@@ -27,7 +27,7 @@ export async function run(): Promise<Row[]> {
     rows.push(
       await compare(
         name,
-        () => pipe.run({ name: "tool" }, () => result),
+        () => pipe.run({ name: "tool", arguments: {} }, () => result),
         () => CallToolResultSchema.parse(result),
         1,
       ),
@@ -49,7 +49,7 @@ export async function run(): Promise<Row[]> {
   rows.push(
     await compare(
       "the same on 100 rows with an `outputSchema`",
-      () => pipe.run({ name: "tool" }, () => table, { tools }),
+      () => pipe.run({ name: "tool", arguments: {} }, () => table, { tools }),
       bySdk,
       1,
     ),
