@@ -60,7 +60,7 @@ test("a late server's prompts and instructions are not lost", async () => {
 test("a server that has stopped answering keeps its place in the listings, and holds up nothing else", async () => {
   const reads = (from) => ({
     initialize: { capabilities: { tools: {}, resources: {} } },
-    "resources/read": { from },
+    "resources/read": { contents: [], from },
   });
   const mcpServers = { stuck: rawServer(reads("stuck")), well: rawServer(reads("well")) };
   const host = rawHost(["--config", await configFile({ mcpServers })]);
