@@ -10,10 +10,15 @@ import { prefixed } from "./names.js";
  */
 export function widgetCalls(servers: string[]): Middleware {
   const prefixes = servers.map(prefixOf);
+  const hasPrefix = (name: unknown): boolean =>
+    typeof name === "string" && prefixes.some((prefix) => name.startsWith(prefix));
+  /** A stage may list a tool under an alias. One that its server has made stands behind the prefix. */
+  const ownNameOf = ({ name, _meta }: Tool): string =>
+    hasPrefix(_meta?.[ALIAS_KEY]) ? String(_meta?.[ALIAS_KEY]) : name;
   return {
     name: "widgetCalls",
     callTool(call, next, context) {
-      if (prefixes.some((prefix) => call.name.startsWith(prefix))) return next(call);
+      if (hasPrefix(call.name)) return next(call);
       return listedTools(context).then((tools) => {
         if (!tools || tools.has(call.name)) return next(call);
         const byOwnName = new Map([...tools.values()].map((tool) => [ownNameOf(tool), tool]));
@@ -32,12 +37,6 @@ export function widgetCalls(servers: string[]): Middleware {
       });
     },
   };
-}
-
-/** A stage may list a tool under an alias. One from before the prefix is the server's own. */
-function ownNameOf({ name, _meta }: Tool): string {
-  const before = _meta?.[ALIAS_KEY];
-  return typeof before === "string" && before.includes("__") ? before : name;
 }
 
 function isForWidgets(tool: Tool | undefined): tool is Tool {
