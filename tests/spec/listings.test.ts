@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { SCENE_SERVER } from "@toolpipe/fixtures/cases";
 import { configFile, proxied } from "@toolpipe/fixtures/cli";
@@ -8,14 +8,16 @@ import { describe, expect, test } from "vitest";
 
 // The tools of real servers, as LiveMCPBench recorded them. They are not part of this repository.
 const FILE = resolve(ROOT, process.env.RECORDED_RESULTS ?? "../shared/real", "tool-listings.json");
+const SERVERS = existsSync(FILE) ? JSON.parse(readFileSync(FILE, "utf8")) : undefined;
+if (!SERVERS) console.warn(`Skipping the tools of real servers: there is no ${FILE}.`);
 // Several servers have a tool of one name.
-const TOOLS = Object.values(JSON.parse(readFileSync(FILE, "utf8"))).flatMap((tools, server) =>
+const TOOLS = Object.values(SERVERS ?? {}).flatMap((tools, server) =>
   tools.map((tool) => ({ ...tool, name: `${tool.name}_${server}` })),
 );
 const ajv = new Ajv({ strict: false });
 const isValid = (schema) => ajv.validateSchema(schema);
 
-describe.each(["v1", "v2"])("a %s client", (sdk) => {
+describe.runIf(SERVERS).each(["v1", "v2"])("a %s client", (sdk) => {
   async function listed(flags) {
     const scene = await configFile({ page: { tools: TOOLS } });
     const client = await proxied({ sdk }, [...flags, "--", ...SCENE_SERVER, scene]);

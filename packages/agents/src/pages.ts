@@ -6,6 +6,5 @@ type ListPage = (params?: { cursor: string }) => Promise<{ tools: Tool[]; nextCu
 /** The tools on all pages of a listing, each once, also where the pages go round in a circle. */
 export async function allTools(listPage: ListPage): Promise<Tool[]> {
   const pages = await allPages(({ cursor }) => listPage(cursor === undefined ? undefined : { cursor }));
-  const seen = new Set<string>();
-  return toolsOn(pages).filter(({ name }) => !seen.has(name) && seen.add(name));
+  return toolsOn(pages);
 }

@@ -35,13 +35,15 @@ const UNMET: Record<keyof ListingNeeds, (value: unknown) => string> = {
 /** Says what is wrong with a listing, from its pages as the server sent them. */
 export async function checkListing(pages: Fields[], protocolVersion: string): Promise<CheckedListing> {
   const lastCursor = pages.at(-1)?.nextCursor ?? undefined;
-  const [refusals, changes, tools] = [[] as Finding[], [] as Change[], [] as Tool[]];
+  const refusals: Finding[] = [];
+  const changes: Change[] = [];
+  const mendedPages: Fields[] = [];
   const pipe = pipeline([repair()], { onListingChange: (change) => changes.push(change) });
   for (const sent of pages) {
     const page = typeof sent.nextCursor === "string" ? omit(sent, "nextCursor") : sent;
     const verdict = await replay(protocolVersion, page);
     const mended = await replay(protocolVersion, page, { pipe });
-    if ("received" in mended) tools.push(...toolsOn([mended.received]));
+    if ("received" in mended) mendedPages.push(mended.received);
     if (!("rejected" in verdict) || refusals.length > 0) continue;
     const message = `SDK clients reject the whole listing: ${verdict.rejected}`;
     refusals.push({ kind: "rejected", message, ...("received" in mended && { mendedBy: BY_REPAIR }) });
@@ -51,8 +53,8 @@ export async function checkListing(pages: Fields[], protocolVersion: string): Pr
     message: "The listing goes round in a circle, so a client that follows its cursors never ends",
     mendedBy: BY_REPAIR,
   };
-  const distinct = [...new Map(tools.map((tool) => [tool.name, tool])).values()];
-  const unmet = await unmetNeeds(distinct);
+  const tools = toolsOn(mendedPages);
+  const unmet = await unmetNeeds(tools);
   return {
     findings: [
       ...refusals,
@@ -60,7 +62,7 @@ export async function checkListing(pages: Fields[], protocolVersion: string): Pr
       ...(lastCursor === undefined ? [] : [circle]),
       ...unmet.findings,
     ],
-    remarks: [...unmet.remarks, ...byArguments(distinct)],
+    remarks: [...unmet.remarks, ...byArguments(tools)],
   };
 }
 

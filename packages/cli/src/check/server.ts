@@ -32,7 +32,7 @@ export async function checkServer(target: Target, flags: Flags, timeoutSeconds: 
   try {
     const { protocolVersion } = client;
     const pages = await client.listPages();
-    const tools = [...new Map(toolsOn(pages).map((tool) => [tool.name, tool])).values()];
+    const tools = toolsOn(pages);
     const safe = tools.filter(
       (tool) => flags["read-only"] && isSafe(tool) && !named.some(({ name }) => name === tool.name),
     );

@@ -33,11 +33,13 @@ function repeatsItself(pages: Page[]): boolean {
   return !!first?.length && others.length === 2 && others.every((items) => jsonEqual(items, first));
 }
 
-/** The tools on these pages, less what is too malformed to have a name. */
+/** The tools on these pages, less what is too malformed to have a name. Of two with one name, the first counts. */
 export function toolsOn(pages: Page[]): Tool[] {
-  return pages
+  const named = pages
     .flatMap(({ tools }) => tools)
     .filter((tool): tool is Tool => isRecord(tool) && typeof tool.name === "string");
+  const seen = new Set<string>();
+  return named.filter(({ name }) => !seen.has(name) && seen.add(name));
 }
 
 /** The key in a tool's `_meta` for the name that it had, where it is listed under an alias. */

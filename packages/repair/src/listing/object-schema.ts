@@ -1,13 +1,13 @@
 import { isRecord, jsonIn, keysOf } from "@toolpipe/core/kit";
 import { Draft, type Fields } from "../draft.js";
-import { asObject } from "../schema/combine.js";
+import { keywordsOf } from "../schema/combine.js";
 import { asSchema } from "../schema/keywords.js";
 import { mapMembers } from "../schema/walk.js";
 
 /** A tool's schema as an object, from the forms in which servers send one; `undefined` if it is none. */
 export function readSchema(given: unknown): Fields | undefined {
   const schema = asSchema((typeof given === "string" ? jsonIn(given)?.value : undefined) ?? given);
-  return schema === undefined || schema === false ? undefined : asObject(schema);
+  return schema === undefined || schema === false ? undefined : keywordsOf(schema);
 }
 
 /** Whether a schema is no more than its properties, with nothing around them. */
@@ -20,6 +20,6 @@ export function isBareProperties(schema: Fields): boolean {
 export function asObjectSchema(schema: Fields): Fields {
   const draft = new Draft(schema);
   draft.set("type", "object");
-  if (isRecord(schema.properties)) draft.set("properties", mapMembers(schema.properties, asObject));
+  if (isRecord(schema.properties)) draft.set("properties", mapMembers(schema.properties, keywordsOf));
   return draft.fields;
 }

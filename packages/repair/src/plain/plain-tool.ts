@@ -1,7 +1,7 @@
 import type { Tool } from "@toolpipe/core";
 import { isRecord, isTooDeep, literalAt, omit, rememberLiteral } from "@toolpipe/core/kit";
 import { asNumber, type Fields } from "../draft.js";
-import { asObject, either } from "../schema/combine.js";
+import { either, keywordsOf } from "../schema/combine.js";
 import { formOf } from "../schema/form.js";
 import { inlineReferences } from "../schema/inline.js";
 import { withNeutralTuples } from "../schema/tuples.js";
@@ -71,8 +71,8 @@ function withAliases(schema: Fields, aliases: Map<string, string>): Fields {
   const properties = Object.entries(all).map(([name, property]) => {
     const alias = aliases.get(name);
     if (alias === undefined) return [name, property];
-    const description = describedWithName(asObject(property).description, name, alias);
-    return [alias, description === undefined ? property : { ...asObject(property), description }];
+    const description = describedWithName(keywordsOf(property).description, name, alias);
+    return [alias, description === undefined ? property : { ...keywordsOf(property), description }];
   });
   const byPatterns = schema.patternProperties
     ? ["patternProperties", "additionalProperties", "unevaluatedProperties"]

@@ -9,12 +9,12 @@ const ANNOTATIONS = new Set([
 ]);
 
 /** A schema as an object, where it may be `true` or `false`. */
-export function asObject(schema: unknown): Fields {
+export function keywordsOf(schema: unknown): Fields {
   return isRecord(schema) ? schema : schema === false ? { not: {} } : {};
 }
 
 export function takesAnything(schema: unknown): boolean {
-  return keysOf(asObject(schema)).every((key) => ANNOTATIONS.has(key));
+  return keysOf(keywordsOf(schema)).every((key) => ANNOTATIONS.has(key));
 }
 
 /** What fits both. The annotations of the first count. */
@@ -27,12 +27,12 @@ export function both(first: Fields, second: Fields): Fields {
 /** What fits at least one of several, of which there is at least one. */
 export function either(schemas: unknown[]): Fields {
   const arms = schemas
-    .map(asObject)
-    .flatMap((schema) => (isBareUnion(schema) ? listAt(schema, "anyOf").map(asObject) : [schema]));
+    .map(keywordsOf)
+    .flatMap((schema) => (isBareUnion(schema) ? listAt(schema, "anyOf").map(keywordsOf) : [schema]));
   const distinct = [...new Map(arms.map((arm) => [stringifyExact(rulesOf(arm)), arm])).values()];
   const [first = {}] = distinct;
   if (distinct.length === 1) return first;
-  const description = [...schemas.map(asObject), ...arms].find((arm) => arm.description)?.description;
+  const description = [...schemas.map(keywordsOf), ...arms].find((arm) => arm.description)?.description;
   const choices = distinct.map((arm) => ("const" in arm ? [arm.const] : arm.enum));
   // The tag of a discriminated union.
   const isTag = choices.every(

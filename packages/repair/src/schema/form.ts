@@ -1,6 +1,6 @@
 import { isRecord } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
-import { asObject, both, either, takesAnything } from "./combine.js";
+import { both, either, keywordsOf, takesAnything } from "./combine.js";
 import { hasType, listAt, propertiesOf, requiredOf } from "./walk.js";
 
 /** What a schema says of an object's members, with its combinators worked in. Each object that fits the schema fits this. */
@@ -18,9 +18,9 @@ export interface Form {
 export function formOf(schema: Fields, namesDecide = false): Form {
   const { patternProperties, additionalProperties } = schema;
   const own: Form = {
-    properties: new Map(Object.entries(propertiesOf(schema)).map(([name, each]) => [name, asObject(each)])),
+    properties: new Map(Object.entries(propertiesOf(schema)).map(([name, each]) => [name, keywordsOf(each)])),
     required: new Set(requiredOf(schema)),
-    others: patternProperties ? {} : additionalProperties !== false && asObject(additionalProperties),
+    others: patternProperties ? {} : additionalProperties !== false && keywordsOf(additionalProperties),
   };
   const formsOf = (arms: Fields[]): Form[] => arms.map((arm) => formOf(arm, namesDecide));
   const branches = schema.if === undefined ? [] : [schema.then, schema.else];
@@ -35,7 +35,7 @@ export function formOf(schema: Fields, namesDecide = false): Form {
 export function objectArms(arms: unknown[]): Fields[] {
   return arms
     .filter((arm) => arm !== false && (!isRecord(arm) || arm.type === undefined || hasType(arm, "object")))
-    .map(asObject);
+    .map(keywordsOf);
 }
 
 function allOf(forms: Form[]): Form {

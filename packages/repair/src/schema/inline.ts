@@ -1,6 +1,6 @@
 import { jsonSize, omit } from "@toolpipe/core/kit";
 import { asString, type Fields } from "../draft.js";
-import { asObject, both, keepWider } from "./combine.js";
+import { both, keepWider, keywordsOf } from "./combine.js";
 import { isLocal, References } from "./references.js";
 import { mapSubschemas, someSchema } from "./walk.js";
 
@@ -53,7 +53,7 @@ function inline(root: Fields, references: References, reach: Reach, room: number
     const own = mapSubschemas(unwanted.reduce(omit, part), (inner) => expand(inner, level + 1));
     const found = references.targetOf(part);
     if (found === undefined && !isLocal(part.$ref)) return own;
-    const [target, beside] = [asObject(found), omit(own, "$ref")];
+    const [target, beside] = [keywordsOf(found), omit(own, "$ref")];
     const depth = open.filter((each) => each === target).length;
     if (left < 0 || level > MAX_LEVEL || depth >= reach.recursion || open.length > reach.nesting) {
       const stub = stubFor(beside, target, depth > 0);
