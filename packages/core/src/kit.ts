@@ -33,6 +33,7 @@ export {
   isTooDeep,
   jsonEqual,
   keysOf,
+  mapMembers,
   mapShared,
   mapStrings,
   omit,

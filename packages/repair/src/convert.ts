@@ -10,6 +10,7 @@ import {
   rememberLiteral,
 } from "@toolpipe/core/kit";
 import type { Fields } from "./draft.js";
+import { itemsOf } from "./schema/tuples.js";
 import type { Checker } from "./schema/validator.js";
 import { listAt, propertiesOf, requiredOf } from "./schema/walk.js";
 
@@ -75,9 +76,7 @@ export class Converter {
   }
 
   #items(items: unknown[], schema: Fields): unknown[] {
-    const isOldTuple = Array.isArray(schema.items);
-    const first = listAt(schema, isOldTuple ? "items" : "prefixItems");
-    const rest = isOldTuple ? schema.additionalItems : schema.items;
+    const { first, rest } = itemsOf(schema);
     const converted = items.map((item, index) => this.convert(item, first[index] ?? rest));
     return converted.every((item, index) => Object.is(item, items[index]))
       ? items

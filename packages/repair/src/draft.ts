@@ -68,6 +68,13 @@ function asRecord(value: unknown): Fields | undefined {
   return isRecord(value) ? value : undefined;
 }
 
+/** The object itself if no member is `null`. */
+export function withoutNulls(fields: Fields): Fields {
+  return Object.keys(fields)
+    .filter((key) => fields[key] === null)
+    .reduce(omit, fields);
+}
+
 /** A string without half surrogate pairs, which model APIs refuse, from a string or another scalar. */
 export function asString(value: unknown): string | undefined {
   if (typeof value === "string") return value.toWellFormed();

@@ -1,5 +1,5 @@
-import { isRecord, mapShared, omit } from "@toolpipe/core/kit";
-import { asNumber, asString, type Draft } from "./draft.js";
+import { isRecord, mapShared } from "@toolpipe/core/kit";
+import { asNumber, asString, type Draft, withoutNulls } from "./draft.js";
 
 export function mendLink(draft: Draft): boolean {
   draft.rename("url", "uri");
@@ -28,11 +28,7 @@ function nameOf(uri: string): string {
 
 export function asIcons(icons: unknown): unknown[] | undefined {
   if (!Array.isArray(icons)) return undefined;
-  const mended = mapShared<unknown>(icons, (icon) =>
-    isRecord(icon)
-      ? Object.keys(icon).reduce((rest, key) => (icon[key] === null ? omit(rest, key) : rest), icon)
-      : icon,
-  );
+  const mended = mapShared<unknown>(icons, (icon) => (isRecord(icon) ? withoutNulls(icon) : icon));
   return mended.every(isIcon) ? mended : undefined;
 }
 

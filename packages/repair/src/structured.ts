@@ -53,13 +53,14 @@ export function mendStructured(
 }
 
 /** By the schema as the server gave it, for each kind of peer. */
-const promises = [false, true].map(() => new WeakMap<object, Promise<Promised | undefined>>());
+const promisedToObjectsOnly = new WeakMap<object, Promise<Promised | undefined>>();
+const promisedToOthers = new WeakMap<object, Promise<Promised | undefined>>();
 
 function promisedBy(tool: Tool, objectsOnly: boolean): Promise<Promised | undefined> {
-  const known = promises[Number(objectsOnly)];
+  const known = objectsOnly ? promisedToObjectsOnly : promisedToOthers;
   const key = isRecord(tool.outputSchema) ? tool.outputSchema : tool;
-  const promised = known?.get(key) ?? readPromised(tool, objectsOnly);
-  known?.set(key, promised);
+  const promised = known.get(key) ?? readPromised(tool, objectsOnly);
+  known.set(key, promised);
   return promised;
 }
 

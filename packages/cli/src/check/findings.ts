@@ -77,19 +77,13 @@ async function bySdk(
   protocolVersion: string,
 ): Promise<Finding[]> {
   async function judge(candidate: ToolResult, listed: Tool): ReturnType<typeof replay> {
-    const verdict = await replay(
-      protocolVersion,
-      { tools: [listed] },
-      { call: { name: listed.name, result: candidate } },
-    );
+    const play = (result: ToolResult): ReturnType<typeof replay> =>
+      replay(protocolVersion, { tools: [listed] }, { call: { name: listed.name, result } });
+    const verdict = await play(candidate);
     if ("rejected" in verdict || !candidate.isError || candidate.structuredContent === undefined)
       return verdict;
     // SDK v1 holds an error's structured content to the schema too.
-    const asSuccess = await replay(
-      protocolVersion,
-      { tools: [listed] },
-      { call: { name: listed.name, result: omit(candidate, "isError") } },
-    );
+    const asSuccess = await play(omit(candidate, "isError"));
     return "rejected" in asSuccess ? { rejected: `${asSuccess.rejected} (SDK v1 only)` } : verdict;
   }
 

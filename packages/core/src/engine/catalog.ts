@@ -86,8 +86,7 @@ export class Catalog {
         if (tools) return Promise.resolve(tools);
         // This inner side is in the same process, and answers before any timer unless it has to wait itself.
         if (graceMs === Infinity) return this.#withinGrace(lookUp(first, name), 0, async () => new Map());
-        const isStale = listing?.isOutdated || (listing?.followsChange && listing.arrived.size === 0);
-        return isStale ? Promise.resolve(new Map()) : this.#offline(first, caller);
+        return isStale(listing) ? Promise.resolve(new Map()) : this.#offline(first, caller);
       },
       scopes: () => {
         const scopes = this.#scopes.get(caller) ?? [];
@@ -177,11 +176,16 @@ export class Catalog {
       ...newListing(),
       askedFor: new Set(missingName === undefined ? [] : [...askedBefore, missingName]),
       arrivedBefore: latest?.arrived.size ? latest.arrived : latest?.arrivedBefore,
-      followsChange: latest?.isOutdated || (latest?.followsChange && latest.arrived.size === 0),
+      followsChange: isStale(latest),
     };
     this.#listings.set(caller, listing);
     return listing;
   }
+}
+
+/** Whether the latest pages that have come are from before a change of the tools. */
+function isStale(listing: Listing | undefined): boolean {
+  return !!listing && (listing.isOutdated || (!!listing.followsChange && listing.arrived.size === 0));
 }
 
 function addPage(listing: Listing, cursor: unknown, page: Fields): void {

@@ -1,5 +1,5 @@
 import { literalAt } from "./digits.js";
-import { hasToJson, isRecord, mapShared } from "./values.js";
+import { hasToJson, isRecord, mapMembers, mapShared } from "./values.js";
 
 /** Gives the digits of a large number that has left the place where it was read. */
 type Recall = (value: number) => string | undefined;
@@ -67,14 +67,7 @@ export function markDigits(value: unknown, recall?: (value: number) => string | 
     }
     if (Array.isArray(item)) return mapShared(item, (each, index) => mark(each, item, index));
     if (!isRecord(item) || hasToJson(item)) return item;
-    let changes: [string, unknown][] | undefined;
-    for (const name of Object.keys(item)) {
-      const marked = mark(item[name], item, name);
-      if (Object.is(marked, item[name])) continue;
-      changes ??= [];
-      changes.push([name, marked]);
-    }
-    return changes ? { ...item, ...Object.fromEntries(changes) } : item;
+    return mapMembers(item, (member, name) => mark(member, item, name));
   }
   return mark(value, {}, "");
 }

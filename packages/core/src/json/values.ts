@@ -31,6 +31,22 @@ export function mapShared<T>(items: T[], map: (item: T, index: number) => T): T[
   return carryLiterals(items, mapped);
 }
 
+/** Maps an object's members, and gives the object itself if none changed. */
+export function mapMembers(
+  object: Record<string, unknown>,
+  map: (value: unknown, key: string) => unknown,
+): Record<string, unknown> {
+  let changes: [string, unknown][] | undefined;
+  for (const key of Object.keys(object)) {
+    const value = object[key];
+    const mapped = map(value, key);
+    if (Object.is(mapped, value)) continue;
+    changes ??= [];
+    changes.push([key, mapped]);
+  }
+  return changes ? carryLiterals(object, { ...object, ...Object.fromEntries(changes) }) : object;
+}
+
 /** Whether two values are the same as JSON, whatever the order of their keys. */
 export function jsonEqual(left: unknown, right: unknown): boolean {
   if (left === right) return true;
@@ -58,15 +74,9 @@ export function mapStrings(
   if (typeof value === "string") return map(value);
   if (Array.isArray(value)) return mapShared(value, (item) => mapStrings(item, map));
   if (!isRecord(value) || hasToJson(value)) return value;
-  let changes: [string, unknown][] | undefined;
-  for (const key of Object.keys(value)) {
-    const item = value[key];
-    const mapped = typeof item === "string" ? map(item, value, key) : mapStrings(item, map);
-    if (Object.is(mapped, item)) continue;
-    changes ??= [];
-    changes.push([key, mapped]);
-  }
-  return changes ? carryLiterals(value, { ...value, ...Object.fromEntries(changes) }) : value;
+  return mapMembers(value, (item, key) =>
+    typeof item === "string" ? map(item, value, key) : mapStrings(item, map),
+  );
 }
 
 /** Parses JSON text; `undefined` if it is none. */

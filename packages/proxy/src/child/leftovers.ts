@@ -62,9 +62,10 @@ export class Leftovers {
     this.#isMidLine = rest.bytes.at(-1) !== 0x0a;
     this.#isWaiting = true;
     const head = rest.bytes.toString("latin1", 0, MAX_SEARCHED_BYTES);
+    const found = head.search(MESSAGE_START);
     // The rest of an earlier message would be indented, or start in the middle of something.
-    if (head.search(MESSAGE_START) === 0) this.end();
-    const start = this.#fragment ? 0 : head.search(MESSAGE_START);
+    if (found === 0) this.end();
+    const start = this.#fragment ? 0 : found;
     if (start !== 0) this.#log(start < 0 ? rest.bytes : rest.bytes.subarray(0, start));
     if (start < 0) return;
     const hasSingleQuotes = /^\{\s*'/.test(head.slice(start, start + 80));

@@ -151,9 +151,9 @@ export class OutputReader implements Reader {
   }
 }
 
-/** Spares a line of a log the exception of a failed parse. */
+/** Whether a line starts as a message or a batch does. That spares a log, `[info] …` too, a failed parse. */
 function mayBeJson(line: Buffer): boolean {
-  return line[0] === OPEN_OBJECT || /^\s*[[{]/.test(line.toString("utf8", 0, 64));
+  return line[0] === OPEN_OBJECT || /^\s*(?:\{|\[\s*(?:\{|$))/.test(line.toString("utf8", 0, 64));
 }
 
 /** What isn't JSON as a whole may have a message in it, or be the start of one. */

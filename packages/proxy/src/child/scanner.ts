@@ -155,9 +155,9 @@ export class Scanner<Found> {
     this.#open.pop();
     this.#previous = VALUE;
     const end = this.#at + 1;
-    if (this.#open.length > 0) this.#inner = start === ARRAY ? undefined : [start, end];
-    else if (!this.#isLeftOfBroken(start, end)) this.#offer(start, end);
-    if (this.#open.length === 0) this.#inner = undefined;
+    const isOutermost = this.#open.length === 0;
+    this.#inner = isOutermost || start === ARRAY ? undefined : [start, end];
+    if (isOutermost && !this.#isLeftOfBroken(start, end)) this.#offer(start, end);
   }
 
   /** Whether an object stands among the members of one that has broken off. It may be a payload that looks like a message. */

@@ -1,5 +1,5 @@
 import { type Fields, INTERNAL_ERROR, type Message } from "@toolpipe/core/jsonrpc";
-import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
+import { isRecord, stringifyExact } from "@toolpipe/core/kit";
 import { isId } from "./messages.js";
 
 const OF_A_REQUEST = ["jsonrpc", "id", "method", "params"];
@@ -34,19 +34,26 @@ function asRequest(message: Message): Message {
     value === null ||
     !OF_A_REQUEST.includes(key) ||
     (key === "params" && Array.isArray(value) && !value.length);
-  const absent = Object.entries(message).flatMap(([key, value]) => (isAbsent(key, value) ? key : []));
-  return { ...absent.reduce(omit, message), jsonrpc: "2.0" };
+  return without(message, isAbsent);
 }
 
 function asResponse(message: Message): Message {
   const { id, result, error } = message;
   // An id may come back in the wrapper that the server's own type has for it.
   const [wrapped, other] = typeof id === "object" && id !== null ? Object.values(id) : [];
-  const others = Object.keys(message).filter((key) => key !== "jsonrpc" && key !== "id");
-  const head: Message = { ...others.reduce(omit, message), jsonrpc: "2.0" };
+  const head = without(message, (key) => key !== "jsonrpc" && key !== "id");
   if (isId(wrapped) && other === undefined) head.id = wrapped;
   const isResult = !error || (!!result && isBlank(error));
   return isResult ? { ...head, result: result ?? {} } : { ...head, error: asError(error, result) };
+}
+
+/** A copy with the right version, less some members. It keeps the digits of a large id, and is made only once. */
+function without(message: Message, isUnwanted: (key: string, value: unknown) => boolean): Message {
+  const copy = { ...message };
+  for (const [key, value] of Object.entries(message))
+    if (isUnwanted(key, value)) Reflect.deleteProperty(copy, key);
+  copy.jsonrpc = "2.0";
+  return copy;
 }
 
 function isBlank(value: unknown): boolean {

@@ -4,22 +4,13 @@ import { formOf } from "../schema/form.js";
 import { inlineReferences } from "../schema/inline.js";
 import { type Keep, mendKeywords } from "../schema/keywords.js";
 import { isLocal, References } from "../schema/references.js";
-import {
-  COMBINATORS,
-  hasType,
-  mapSubschemas,
-  propertiesOf,
-  SINGLES,
-  someSchema,
-  stepsTo,
-} from "../schema/walk.js";
+import { COMBINATORS, hasType, mapSubschemas, propertiesOf, someSchema, stepsTo } from "../schema/walk.js";
 import { asObjectSchema, isBareProperties, readSchema } from "./object-schema.js";
 
 /** A valid `inputSchema` for whatever a tool has in its place: that very object if it is one. */
 export function mendInput(given: unknown, keep: Keep): Fields {
   let schema = readSchema(given ?? {});
-  if (schema && isBareProperties(schema) && !Object.keys(schema).some((key) => SINGLES.includes(key)))
-    schema = { type: "object", properties: schema };
+  if (schema && isBareProperties(schema)) schema = { type: "object", properties: schema };
   schema &&= withoutDeadReferences(mendKeywords(schema, keep), keep);
   if (schema?.type === undefined) schema &&= withArmsProperties(schema);
   if (schema && (schema.type === undefined || hasType(schema, "object"))) return asObjectSchema(schema);

@@ -1,8 +1,8 @@
-import { isRecord, jsonIn, keysOf } from "@toolpipe/core/kit";
+import { isRecord, jsonIn, keysOf, mapMembers } from "@toolpipe/core/kit";
 import { Draft, type Fields } from "../draft.js";
 import { keywordsOf } from "../schema/combine.js";
 import { asSchema } from "../schema/keywords.js";
-import { mapMembers } from "../schema/walk.js";
+import { SINGLES } from "../schema/walk.js";
 
 /** A tool's schema as an object, from the forms in which servers send one; `undefined` if it is none. */
 export function readSchema(given: unknown): Fields | undefined {
@@ -12,8 +12,9 @@ export function readSchema(given: unknown): Fields | undefined {
 
 /** Whether a schema is no more than its properties, with nothing around them. */
 export function isBareProperties(schema: Fields): boolean {
-  const members = keysOf(schema).map((key) => schema[key]);
-  return members.length > 0 && members.every((member) => isRecord(member) && typeof member.type === "string");
+  const isProperty = (member: unknown): boolean => isRecord(member) && typeof member.type === "string";
+  const names = keysOf(schema);
+  return names.length > 0 && names.every((name) => !SINGLES.includes(name) && isProperty(schema[name]));
 }
 
 /** The root of a tool's schema as the SDKs want it: of the type `object`, and with an object for each property. */

@@ -1,6 +1,6 @@
 import type { Tool } from "@toolpipe/core";
 import { isRecord, isTooDeep, omit } from "@toolpipe/core/kit";
-import { asBoolean, asString, Draft, type Fields } from "../draft.js";
+import { asBoolean, asString, Draft, type Fields, withoutNulls } from "../draft.js";
 import { asIcons } from "../link.js";
 import type { Keep } from "../schema/keywords.js";
 import { mendInput } from "./input.js";
@@ -51,8 +51,9 @@ export async function mendTool(
 /** A definition with its fields under MCP's names, from the shapes of the model APIs and of Python's models too. */
 export function draftOf(given: unknown): Draft | undefined {
   if (!isRecord(given)) return undefined;
-  const draft = new Draft(given.name === undefined && isRecord(given.function) ? given.function : given);
-  for (const [key, value] of Object.entries(draft.fields)) if (value === null) draft.set(key, undefined);
+  const draft = new Draft(
+    withoutNulls(given.name === undefined && isRecord(given.function) ? given.function : given),
+  );
   draft.rename("input_schema", "inputSchema");
   draft.rename("parameters", "inputSchema");
   draft.rename("output_schema", "outputSchema");

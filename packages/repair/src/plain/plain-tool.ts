@@ -33,15 +33,16 @@ export function plainTool(tool: Tool, needs: ListingNeeds): PlainTool {
   const given: unknown = tool.inputSchema;
   if (!isRecord(given) || isTooDeep(given)) return { tool, restore: (args) => args };
   const isNested = hasRulesAtRoot(given);
-  const names = needs.argumentNames ? namesIn(isNested ? inlineReferences(given) : given) : [];
+  let copy: Fields | undefined;
+  const inlined = (): Fields =>
+    (copy ??= someSchema(given, ({ $ref }) => $ref !== undefined) ? inlineReferences(given) : given);
+  const names = needs.argumentNames ? namesIn(isNested ? inlined() : given) : [];
   const aliases = new Map(
     names.filter((name) => !ARGUMENT_NAME.test(name)).map((name) => [name, aliasOf(name, MAX_ARGUMENT_NAME)]),
   );
   // Arms and references would go on using the old names.
   const flattens = isNested && (needs.flatRoot || aliases.size > 0);
-  const inlines = needs.inlineRefs || flattens || aliases.size > 0;
-  let schema =
-    inlines && someSchema(given, ({ $ref }) => $ref !== undefined) ? inlineReferences(given) : given;
+  let schema = needs.inlineRefs || flattens || aliases.size > 0 ? inlined() : given;
 
   const rules = flattens ? rulesInWords(schema, (name) => aliases.get(name) ?? name) : [];
   if (flattens) schema = flatten(schema);

@@ -58,8 +58,7 @@ function anyOf(forms: Form[], namesDecide: boolean): Form {
     if (!named.get(name)?.push(schema)) named.set(name, [schema]);
   }
   const open = forms.filter(({ others }) => others);
-  const othersOf = (some: Form[]): Fields[] => some.map(({ others }) => others as Fields);
-  const unnamed = open.length > 0 && either(othersOf(open));
+  const unnamed = open.length > 0 && either(open.map(({ others }) => others));
   const isSilentOn = (name: string): boolean =>
     !namesDecide && open.some(({ properties }) => !properties.has(name));
   return {

@@ -1,6 +1,6 @@
-import { isRecord, mapShared, omit, own } from "@toolpipe/core/kit";
+import { isRecord, mapMembers, mapShared, omit, own } from "@toolpipe/core/kit";
 import { asBoolean, asNumber, asString, Draft, type Fields } from "../draft.js";
-import { LISTS, MAPS, mapMembers, mapSubschemas, propertiesOf, SINGLES, stepsTo } from "./walk.js";
+import { LISTS, MAPS, mapSubschemas, propertiesOf, SINGLES, stepsTo } from "./walk.js";
 
 /** Takes a value that could not stay, with its JSON Pointer in the schema. */
 export type Keep = (pointer: string, value: unknown) => void;

@@ -2,13 +2,20 @@ import { omit } from "@toolpipe/core/kit";
 import { asNumber, type Fields } from "../draft.js";
 import { either, keepWider, takesAnything } from "./combine.js";
 import { inlineReferences } from "./inline.js";
-import { mapSchemas, someSchema } from "./walk.js";
+import { listAt, mapSchemas, someSchema } from "./walk.js";
 
 // Up to draft-07 a tuple is a list in `items`, and `additionalItems` is for the rest. From 2020-12 it is `prefixItems`,
 // and `items` is for the rest. A reader of the one dialect refuses the other's tuples, or every value of them.
 
+/** The schemas for an array's first items, which only a tuple has, and the one for the rest. */
+export function itemsOf(schema: Fields): { first: unknown[]; rest: unknown } {
+  return Array.isArray(schema.items)
+    ? { first: schema.items, rest: schema.additionalItems }
+    : { first: listAt(schema, "prefixItems"), rest: schema.items };
+}
+
 /** Whether one of the two dialects would fail on this tuple, or hold its first items to the rule for the rest. */
-export function isMisreadTuple({ items, prefixItems }: Fields): boolean {
+function isMisreadTuple({ items, prefixItems }: Fields): boolean {
   return Array.isArray(items) || (Array.isArray(prefixItems) && !takesAnything(items));
 }
 
@@ -23,9 +30,7 @@ export function withNeutralTuples(schema: Fields): Fields {
 }
 
 function neutral(tuple: Fields): Fields {
-  const isOld = Array.isArray(tuple.items);
-  const first = (isOld ? tuple.items : tuple.prefixItems) as unknown[];
-  const rest = isOld ? tuple.additionalItems : tuple.items;
+  const { first, rest } = itemsOf(tuple);
   const maxItems = Math.min(asNumber(tuple.maxItems) ?? Infinity, rest === false ? first.length : Infinity);
   const items =
     maxItems <= first.length ? either(first) : takesAnything(rest) ? {} : either([...first, rest]);

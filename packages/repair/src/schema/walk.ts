@@ -1,5 +1,5 @@
 // Where a JSON Schema has other schemas in it, in any dialect from draft-04 on.
-import { isRecord, mapShared } from "@toolpipe/core/kit";
+import { isRecord, mapMembers, mapShared } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 
 export const COMBINATORS = ["allOf", "anyOf", "oneOf"];
@@ -41,18 +41,6 @@ export function someSchema(schema: Fields, test: (schema: Fields) => boolean): b
     return subschema;
   });
   return found;
-}
-
-/** Gives the object itself if no member changed. */
-export function mapMembers(object: Fields, map: (value: unknown, key: string) => unknown): Fields {
-  let changes: [string, unknown][] | undefined;
-  for (const key of Object.keys(object)) {
-    const mapped = map(object[key], key);
-    if (Object.is(mapped, object[key])) continue;
-    changes ??= [];
-    changes.push([key, mapped]);
-  }
-  return changes ? { ...object, ...Object.fromEntries(changes) } : object;
 }
 
 /** The steps to a subschema, as they go on a JSON Pointer. */
