@@ -7,7 +7,9 @@ const shared = {
   hookTimeout: 30_000,
   execArgv: ["--expose-gc"],
   server: {
-    deps: { external: [/\/dist\//, /\/fixtures\/src\/(?!store-contract|cli|bare-http|library|faults)/] },
+    deps: {
+      external: [/\/dist\//, /\/fixtures\/src\/(?!store-contract|cells|cli|bare-http|library|faults)/],
+    },
   },
 };
 

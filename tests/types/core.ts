@@ -77,3 +77,20 @@ a<v2.McpServer>().registerTool(
   { inputSchema },
   pipe.wrapHandler(async ({ n }) => ({ content: [{ type: "text", text: n.toFixed() }] })),
 );
+
+pipeline([
+  a<boolean>() && pipe,
+  undefined,
+  {
+    name: "inline",
+    callTool: (call, next, { signal }) => next(call, { signal }),
+    notify(notification, { requestId, headers }) {
+      console.error(notification.params, requestId, headers?.host);
+    },
+  },
+  { name: "older", callTool: (call, next: (call: core.ToolCall) => Promise<core.Outcome>) => next(call) },
+]);
+declare class Session {
+  connect(transport: Transport): Promise<void>;
+}
+pipe.attach(Session) satisfies typeof Session;

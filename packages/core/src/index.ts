@@ -2,7 +2,7 @@ export { type Change, diff } from "./engine/changes.js";
 export type { RunOptions } from "./engine/direct.js";
 export type { ErrorSource, PipelineOptions } from "./engine/stage.js";
 export { mapContent } from "./map-content.js";
-export type { Awaitable, Context, Middleware, RequestContext } from "./middleware.js";
+export type { Awaitable, Context, Middleware, Next, NextOptions, RequestContext } from "./middleware.js";
 export type { Store, StoreEntry } from "./offload/store.js";
 export { type Pipeline, pipeline } from "./pipeline.js";
 export { isComplete } from "./protocol/outcome.js";

@@ -7,6 +7,7 @@ import {
   isValidAnnotation,
   isWithinSize,
   jsonIn,
+  jsonSize,
   Lifter,
   mimeTypeOf,
   parseExact,
@@ -14,7 +15,7 @@ import {
   stringifyExact,
   toBase64,
 } from "@toolpipe/core/kit";
-import { SEEDED } from "@toolpipe/fixtures/arbitraries";
+import { json, SEEDED } from "@toolpipe/fixtures/arbitraries";
 import { PDF, PNG, WAV } from "@toolpipe/fixtures/results";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -194,4 +195,29 @@ test("a size is judged as that of the JSON, to the byte", () => {
     ),
     SEEDED,
   );
+});
+
+test("jsonSize counts the bytes that JSON.stringify writes", () => {
+  const odd = fc.constantFrom(
+    undefined,
+    Number.NaN,
+    -0,
+    () => {},
+    new Date(0),
+    new Map(),
+    Object("boxed"),
+    Array(2),
+  );
+  const long = fc
+    .tuple(fc.string({ unit: "binary", maxLength: 2 }), fc.nat(2000))
+    .map(([odd, length]) => "a".repeat(length) + odd);
+  const member = fc.oneof(json, odd, long);
+  fc.assert(
+    fc.property(fc.oneof(member, fc.array(member), fc.dictionary(long, member)), (value) => {
+      expect(jsonSize(value)).toBe(Buffer.byteLength(JSON.stringify(value) ?? "null"));
+    }),
+    SEEDED,
+  );
+  const exact = '{"a":[12345678901234567891,1.0000000000000000001],"b":1e400}';
+  expect(jsonSize(parseExact(exact))).toBe(exact.length);
 });

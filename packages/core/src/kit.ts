@@ -2,16 +2,22 @@
 
 export { alignBlocks } from "./engine/align.js";
 export { andThen } from "./engine/async.js";
+export { concealWith } from "./engine/conceal.js";
 export {
   announceReader,
+  concealed,
   keepsDigits,
   knownTools,
   listedTools,
   listingScope,
   readerOf,
+  replaceOriginal,
+  watchChanges,
   widgetUse,
 } from "./engine/context.js";
-export { ATTACHMENT_KEY, CALL_TOOL } from "./envelope/format.js";
+export { callFailure, FAILURE_KEY } from "./engine/failure.js";
+export { identityOf, ownerOf } from "./engine/owner.js";
+export { ATTACHMENT_KEY, CALL_TOOL, MAX_ENVELOPES } from "./envelope/format.js";
 export {
   announceEnvelope,
   asAttachments,
@@ -25,6 +31,7 @@ export { literalAt, rememberLiteral } from "./json/digits.js";
 export { fingerprint } from "./json/fingerprint.js";
 export { inexactNumbers } from "./json/numbers.js";
 export { parseExact, rememberLiterals } from "./json/parse.js";
+export { keyOfStep, pointerStep } from "./json/pointer.js";
 export { isWithinSize, jsonSize, utf8Length } from "./json/size.js";
 export { markDigits, stringifyExact, unmarkDigits } from "./json/stringify.js";
 export { endOfString, jsonIn, mapJsonStrings, stringAt } from "./json/text.js";
@@ -90,7 +97,7 @@ export {
 } from "./payload/base64.js";
 export { copyReplacer, replacePayload } from "./payload/copies.js";
 export { inlineUri, Lifter, payloadBlock } from "./payload/lifter.js";
-export { essenceOf, mimeTypeOf } from "./payload/mime.js";
+export { beginsAsText, charsetOf, essenceOf, mimeTypeOf } from "./payload/mime.js";
 export { type Payload, payloadOf } from "./payload/payload.js";
 export {
   addedText,
@@ -101,6 +108,7 @@ export {
   placeholder,
   placeholderText,
 } from "./payload/placeholder.js";
+export { middlewareOf } from "./pipeline.js";
 export { isValidAnnotation, validAnnotations } from "./protocol/annotations.js";
 export {
   blocksOf,
@@ -112,7 +120,7 @@ export {
   textOf,
   withText,
 } from "./protocol/blocks.js";
-export { ALIAS_KEY, allPages, toolsOn } from "./protocol/listing.js";
+export { ALIAS_KEY, allPages, mayBeAlias, toolsOn } from "./protocol/listing.js";
 export { filterMeta, isHopKey } from "./protocol/meta.js";
 export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./protocol/param-headers.js";
 export { asPlainText, describeResource } from "./protocol/plain-text.js";

@@ -3,6 +3,7 @@ import type {
   Incomplete,
   ListToolsParams,
   ListToolsResult,
+  Notification,
   Outcome,
   ReadResourceParams,
   ReadResourceResult,
@@ -13,6 +14,14 @@ import type {
 
 export type Awaitable<T> = T | Promise<T>;
 
+export interface NextOptions {
+  /** Aborts this attempt alone: `next` rejects with its reason, and the stages inside and the tool are told to stop. */
+  signal?: AbortSignal;
+}
+
+/** Passes a call on to the stages inside, and to the tool. */
+export type Next = (call: ToolCall, options?: NextOptions) => Promise<Outcome>;
+
 /** One stage of a pipeline. A hook never mutates its input, and returns it when it has nothing to do. */
 export interface Middleware {
   /** Names the stage in changes and errors. */
@@ -20,6 +29,8 @@ export interface Middleware {
   /** Sees each complete result that leaves this stage, a task's final one included. */
   result?(result: ToolResult, context: Context): Awaitable<ToolResult>;
   /** Wraps a call. It may change the call, answer it itself, or call `next` more than once. */
+  callTool?(call: ToolCall, next: Next, context: Context): Awaitable<Outcome>;
+  /** For code that calls the hook itself, with a `next` that takes no options. */
   callTool?(call: ToolCall, next: (call: ToolCall) => Promise<Outcome>, context: Context): Awaitable<Outcome>;
   /** Wraps the request for one page of tools. */
   listTools?(
@@ -35,6 +46,17 @@ export interface Middleware {
   ): Awaitable<ReadResourceResult | Incomplete>;
   /** `false` for a `readResource` hook that only changes the server's answers, so that no resources are declared for it. */
   servesResources?: boolean;
+  /**
+   * Sees progress and log messages on their way to the caller. It returns the one to send, or `null` to send none. If
+   * it returns nothing, the message goes on as it is.
+   */
+  // biome-ignore lint/suspicious/noConfusingVoidType: a hook that only listens has no return statement
+  notify?(notification: Notification, context: Context): Awaitable<Notification | null | void>;
+  /**
+   * For a stage that takes secrets out: does that to any JSON value. It is given what no hook sees, such as the paths
+   * of changes, the status of a task, and what other stages log.
+   */
+  conceal?(value: unknown): unknown;
 }
 
 /** Where the pipeline sits and who is asking, as far as that is known. */
@@ -47,11 +69,15 @@ export interface Caller {
   readonly authInfo?: AuthInfo;
   /** The id of the HTTP session, where there is one. */
   readonly sessionId?: string;
+  /** The JSON-RPC id of the caller's request. */
+  readonly requestId?: string | number;
+  /** The headers of the HTTP request that a server has received, by their names in lower case. */
+  readonly headers?: Readonly<Record<string, string>>;
 }
 
 /** What every hook is told. */
 export interface RequestContext extends Caller {
-  /** Aborts when the request is cancelled or its connection closes. */
+  /** Aborts when the request is cancelled, its connection closes, or a stage further out aborts the attempt. */
   readonly signal: AbortSignal;
   /** Asks for every tool, on all pages, as the stages inside this one list them. */
   listTools(): Promise<Tool[]>;
@@ -59,11 +85,11 @@ export interface RequestContext extends Caller {
   reportError(error: unknown): void;
 }
 
-/** What `result` and `callTool` are told. */
+/** What `result`, `callTool` and `notify` are told. */
 export interface Context extends RequestContext {
   /** The call as this stage received it. */
   readonly call: ToolCall;
-  /** The handler's latest answer, before any stage. */
+  /** The handler's latest answer, before any stage but one that takes secrets out. */
   readonly original?: ToolResult;
   /**
    * The definition of the called tool, or of the one named, as the stages inside this one list it. Asks the

@@ -279,7 +279,7 @@ describe("the signal", () => {
 test.each([
   [() => pipeline(passing), "the first argument takes an array of stages"],
   [() => pipeline([passing, append]), "stage 1 is a function; call it"],
-  [() => pipeline([undefined]), 'stage 0 must be a pipeline, or a middleware with a "name"'],
+  [() => pipeline([null]), 'stage 0 must be a pipeline, or a middleware with a "name"'],
   [() => pipeline([{ name: "a", result: 1 }]), '"result" takes a function, but got 1'],
   [() => pipeline([], { onchange() {} }), 'unknown option "onchange"; the options are onChange, onError'],
   [() => new RpcError("No"), "integer code"],

@@ -14,6 +14,8 @@ type ResultLike<Input> =
   Input extends ToolResult<Record<string, unknown>> ? ToolResult<Record<string, unknown>> : ToolResult;
 
 export interface Pipeline {
+  /** Adds the pipeline to every instance of a class, for a framework that makes its own: `pipe.attach(FastMCPSession)`. */
+  attach<Class extends { prototype: Connectable }>(sessionClass: Class): Class;
   /** Adds the pipeline to a server or client of SDK v1 or v2, before `connect()`. Returns its argument. */
   attach<Target extends Connectable>(serverOrClient: Target): Target;
   /** Gives a transport with the pipeline in it, for code that hands a transport to a framework. */
@@ -39,7 +41,7 @@ export interface Pipeline {
   ): Promise<ResultLike<Result>>;
 }
 
-const HOOKS = ["result", "callTool", "listTools", "readResource"] as const;
+const HOOKS = ["result", "callTool", "listTools", "readResource", "notify"] as const;
 /** A registered symbol, so that a pipeline made with another copy of core can be nested too. */
 const STAGES = Symbol.for("toolpipe.stages");
 
@@ -50,8 +52,14 @@ const STAGES = Symbol.for("toolpipe.stages");
  * const pipe = pipeline([structuredMerger(), mediaGate({ maxBytes: 1_000_000 })], { onChange: console.error });
  * pipe.attach(server);
  */
+export function pipeline(stages: readonly (Middleware | Pipeline)[], options?: PipelineOptions): Pipeline;
+/** `false` and `undefined` are skipped, so that a stage can be given as `isProduction && redact()`. */
 export function pipeline(
-  stages: readonly (Middleware | Pipeline)[],
+  stages: readonly (Middleware | Pipeline | false | undefined)[],
+  options?: PipelineOptions,
+): Pipeline;
+export function pipeline(
+  stages: readonly (Middleware | Pipeline | false | undefined)[],
   options: PipelineOptions = {},
 ): Pipeline {
   check("pipeline", "the first argument", stages, { takes: "an array of stages", test: Array.isArray });
@@ -63,7 +71,9 @@ export function pipeline(
   });
   return fromStages(
     stages
-      .flatMap((stage, index) => toStages(stage, `pipeline: stage ${index}`))
+      .flatMap((stage, index) =>
+        stage === false || stage === undefined ? [] : toStages(stage, `pipeline: stage ${index}`),
+      )
       .map(({ middleware, listeners }) => new Stage(middleware, [...listeners, listener])),
   );
 }
@@ -73,11 +83,11 @@ export function fromStages(stages: readonly Stage[]): Pipeline {
   const shared = { stages, sessionlessTasks: new TaskCalls() };
   const wrap = <T extends Transport>(transport: T): T => wrapTransport(transport, shared);
   const pipe = {
-    attach: (target) => attach(target, wrap),
+    attach: (target: Connectable) => attach(target, wrap),
     wrapTransport: wrap,
     wrapHandler: (callback, tool) =>
       wrapHandler(direct, callback as unknown as ToolCallback, tool) as unknown,
-    run: (call, handler, options) => direct.run(call, handler, options),
+    run: (call, handler, options) => direct.run(call, (inner) => handler(inner), options),
     transform: (result, options) => direct.transform(result, options),
   } as Pipeline;
   return Object.defineProperty(pipe, STAGES, { value: stages });
@@ -92,8 +102,33 @@ export function toStages(stage: Middleware | Pipeline, place: string): readonly 
   if (!isRecord(stage) || !rules.name.test(stage.name)) {
     throw new TypeError(`${place} must be a pipeline, or a middleware with a "name"`);
   }
-  for (const hook of HOOKS) {
+  for (const hook of [...HOOKS, "conceal"]) {
     if (stage[hook] !== undefined) check(place, `"${hook}"`, stage[hook], rules.function);
   }
+  warnOfIdleHooks(stage);
   return [new Stage(stage as unknown as Middleware, [])];
+}
+
+/** The middleware of a pipeline, outermost first. */
+export function middlewareOf(pipe: Pipeline): Middleware[] {
+  return toStages(pipe, "middlewareOf: the argument").map(({ middleware }) => middleware);
+}
+
+/** A stage may be in many pipelines, as in one for each session. */
+const examined = new WeakSet<object>();
+
+/** A hook under a wrong name never runs, and nothing else would show that. */
+function warnOfIdleHooks(stage: Record<string, unknown>): void {
+  if (examined.has(stage)) return;
+  examined.add(stage);
+  const absent = HOOKS.filter((hook) => !stage[hook]);
+  const misnamed = Object.keys(stage).find(
+    (key) =>
+      typeof stage[key] === "function" &&
+      absent.some((hook) => hook.toLowerCase() === key.toLowerCase().replace(/^on|_/g, "")),
+  );
+  if (misnamed === undefined && absent.length < HOOKS.length) return;
+  const fault =
+    misnamed === undefined ? "has no hook, so it does nothing" : `has "${misnamed}", which is never called`;
+  console.warn("toolpipe: the middleware %s", `"${stage.name}" ${fault}; the hooks are ${HOOKS.join(", ")}`);
 }

@@ -39,6 +39,8 @@ function scope(applies: Predicate, stage: Middleware): Middleware {
   const result = stage.result?.bind(stage);
   const callTool = stage.callTool?.bind(stage);
   const listTools = stage.listTools?.bind(stage);
+  const notify = stage.notify?.bind(stage);
+  if (!result && !callTool && !listTools && !notify) return stage;
 
   /** The names of the tools that the stage adds, as of the latest listing. */
   const added = new ByAudience<Promise<Set<string>>>();
@@ -60,7 +62,15 @@ function scope(applies: Predicate, stage: Middleware): Middleware {
     name: stage.name,
     readResource: stage.readResource?.bind(stage),
     servesResources: stage.servesResources,
+    conceal: stage.conceal?.bind(stage),
   };
+  if (notify) {
+    // A message that doesn't say which call it is for may be for one of the stage's tools.
+    scoped.notify = (notification, context) =>
+      !context.call.name || applies(context.call.name, context)
+        ? notify(notification, context)
+        : notification;
+  }
   if (result) {
     scoped.result = (input, context) =>
       applies(context.call.name, context) ? result(input, context) : input;

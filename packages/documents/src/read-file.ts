@@ -1,5 +1,5 @@
 import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
-import { decodeBase64, decodeHead, essenceOf, mimeTypeOf } from "@toolpipe/core/kit";
+import { beginsAsText, charsetOf, decodeBase64, decodeHead, essenceOf, mimeTypeOf } from "@toolpipe/core/kit";
 import { WorkerPool } from "@toolpipe/core/worker";
 import type { FileInResult, Settings } from "./options.js";
 import type { Job, Reading } from "./reading.js";
@@ -58,17 +58,8 @@ export async function readFile(
       : { failure: outcome.failure };
 }
 
-/** Text has hardly any control characters, unless it is UTF-16, which says so. */
-function beginsAsText(head: string, mimeType = ""): boolean {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: these match bytes, not text
-  const controls = head.replace(/[^\x00-\x06\x0e-\x19\x1c-\x1f]/g, "").length;
-  if (/^(?:\xff\xfe|\xfe\xff)/.test(head) || /charset="?utf-16/i.test(mimeType)) return true;
-  const isLabelled = /^text\/|json|xml|yaml|csv|toml|sql|script/i.test(mimeType);
-  return isLabelled ? controls <= head.length / 50 : controls === 0 && head !== "";
-}
-
 function decode(bytes: Uint8Array, mimeType = ""): Reading {
-  const encoding = normalizeEncoding(/;\s*charset="?([^";\s]+)/i.exec(mimeType)?.[1] ?? "") ?? "utf-8";
+  const encoding = normalizeEncoding(charsetOf(mimeType)) ?? "utf-8";
   const text = legacyHookDecode(bytes, encoding);
   const unread = text.length - text.replaceAll("\ufffd", "").length;
   if (unread > text.length / 4)

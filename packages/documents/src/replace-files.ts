@@ -1,6 +1,7 @@
 import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
 import {
   addedText,
+  concealed,
   decodeBase64,
   describeResource,
   mimeTypeOf,
@@ -61,8 +62,10 @@ export async function replaceFiles(
         block,
         added(describeResource("resource", { uri, mimeType, description: outcomeOf(reading) })),
       );
-    if ("text" in reading && reading.text !== "")
-      content.push(added(typeof reading.text === "string" ? reading.text : write(reading.text)));
+    if (!("text" in reading) || reading.text === "") continue;
+    // A stage further in that takes secrets out could not see into the file.
+    const text = typeof reading.text === "string" ? reading.text : write(reading.text);
+    content.push(added(concealed(context, text)));
   }
   const isSame =
     content.length === result.content.length &&

@@ -7,7 +7,7 @@ import {
   type ToolCall,
   type ToolResult,
 } from "@toolpipe/core";
-import { isRecord } from "@toolpipe/core/kit";
+import { concealed, isRecord } from "@toolpipe/core/kit";
 import { createAsyncContext } from "#async-context";
 import { type MetaForwarderOptions, readPolicy } from "./policy.js";
 
@@ -71,7 +71,10 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
       if (!isRecord(outcome)) return outcome;
       if (!isComplete(outcome)) return withMeta(outcome);
 
-      const result = withMeta(restore(outcome, context), policy.result(link?.results));
+      const result = withMeta(
+        restore(outcome, context),
+        policy.result(link?.results && concealed(context, link.results)),
+      );
       const crossing = outer?.open ? policy.result(result._meta) : undefined;
       if (outer && crossing) outer.results = { ...outer.results, ...crossing };
       return result;

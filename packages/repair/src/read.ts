@@ -9,7 +9,7 @@ const READ_FIELDS = ["contents", "content", "_meta", "meta", "ttlMs", "cacheScop
 
 /** The answer to `resources/read` as the peer accepts it: that very object if it is one. */
 export function mendRead(received: unknown, uri: string): ReadResourceResult | Incomplete {
-  if (!isComplete(received as Outcome)) return received as Incomplete;
+  if (isRecord(received) && !isComplete(received as Outcome)) return received as Incomplete;
   const draft = new Draft(asRead(received));
   draft.rename("content", "contents");
   const { contents } = draft.fields;

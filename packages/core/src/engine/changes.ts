@@ -1,3 +1,4 @@
+import { pointerStep } from "../json/pointer.js";
 import { copyJson, isRecord, jsonEqual, keysOf, omit, own } from "../json/values.js";
 import { alignBlocks } from "./align.js";
 
@@ -8,6 +9,9 @@ export interface Change {
   path: string;
   middleware?: string;
   tool?: string;
+  /** With `sessionId`, this tells which of several calls the change belongs to. */
+  requestId?: string | number;
+  sessionId?: string;
 }
 
 /**
@@ -79,7 +83,7 @@ function* compare(before: unknown, after: unknown, from: string, to: string): Ge
     yield* to === "/content" ? compareBlocks(before, after) : compareItems(before, after, from, to);
   } else if (isPlain(before) && isPlain(after)) {
     for (const key of new Set([...keysOf(before), ...keysOf(after)])) {
-      const step = `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`;
+      const step = `/${pointerStep(key)}`;
       yield* compare(own(before, key), own(after, key), from + step, to + step);
     }
   } else yield { kind: "changed", path: from };

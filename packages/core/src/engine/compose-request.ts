@@ -59,7 +59,7 @@ export async function runRequest(
       const answer = await hook.call(stage.middleware, params, next, context);
       const fault = badReturn(hookName, answer, params);
       if (fault) throw fault;
-      if (isWatched) stage.report("onListingChange", diffListing(before, answer));
+      if (isWatched) state.report(stage, "onListingChange", diffListing(before, answer));
       return answer;
     } catch (error) {
       if (state.letsThrough(error)) throw error;

@@ -1,11 +1,11 @@
 import type { Awaitable } from "../middleware.js";
-import { isComplete } from "../protocol/outcome.js";
+import { isPending } from "../protocol/outcome.js";
 import type { Outcome, ToolCall, ToolResult } from "../protocol/types.js";
 import { isPromise } from "./async.js";
 import { StageContext } from "./context.js";
 import { badReturn, failClosed } from "./failure.js";
 import { Hop } from "./hop.js";
-import type { RequestState } from "./request-state.js";
+import type { RequestState, Run } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
 /** Runs a result that already exists through the `result` hooks. `callAt` gives each stage's call. */
@@ -14,13 +14,13 @@ export async function runResult(
   result: ToolResult,
   callAt: (index: number) => ToolCall,
 ): Promise<Outcome> {
-  if (!isComplete(result)) return result;
+  if (isPending(result)) return result;
   const hop = new Hop<ToolCall, Outcome>(callAt(0));
   let outcome = hop.receive(result);
   state.toolRan = "yes";
   state.original = outcome as ToolResult;
   for (let index = state.stages.length - 1; index >= 0; index--) {
-    outcome = await runResultHooks(state, index, index, callAt(index), outcome);
+    outcome = await runResultHooks({ state }, index, index, callAt(index), outcome);
   }
   return hop.outward(outcome);
 }
@@ -30,68 +30,66 @@ export async function runResult(
  * loop, and only one that is async costs a promise.
  */
 export function runResultHooks(
-  state: RequestState,
+  run: Run,
   last: number,
   first: number,
   call: ToolCall,
   start: Outcome,
 ): Awaitable<Outcome> {
+  const { state } = run;
   let outcome = start;
   for (let index = last; index >= first; index--) {
     if (!state.stages[index]?.middleware.result) continue;
-    if (!isComplete(outcome)) {
+    if (isPending(outcome)) {
       state.deferredCalls ??= [];
       state.deferredCalls[index] = call;
       continue;
     }
-    const result = runResultHook(state, index, call, outcome);
-    if (isPromise(result)) return runRemainingHooks(result, state, index - 1, first, call);
+    const result = runResultHook(run, index, call, outcome);
+    if (isPromise(result)) return runRemainingHooks(result, run, index - 1, first, call);
     outcome = result;
   }
+  state.latest = outcome;
   return outcome;
 }
 
 function runRemainingHooks(
   result: Promise<ToolResult>,
-  state: RequestState,
+  run: Run,
   last: number,
   first: number,
   call: ToolCall,
 ): Promise<Outcome> {
-  return result.then((settled) => runResultHooks(state, last, first, call, settled));
+  return result.then((settled) => runResultHooks(run, last, first, call, settled));
 }
 
-function runResultHook(
-  state: RequestState,
-  index: number,
-  call: ToolCall,
-  input: ToolResult,
-): Awaitable<ToolResult> {
+function runResultHook(run: Run, index: number, call: ToolCall, input: ToolResult): Awaitable<ToolResult> {
+  const { state, attempt } = run;
   const stage = state.stages[index] as Stage;
   const before = stage.snapshot(input);
   let returned: Awaitable<ToolResult>;
   try {
-    returned = stage.middleware.result?.(input, new StageContext(state, index, call)) as ToolResult;
+    returned = stage.middleware.result?.(input, new StageContext(state, index, call, attempt)) as ToolResult;
   } catch (error) {
     returned = Promise.reject(error);
   }
   if (returned === input && !stage.watchesResults) return input;
-  return checkReturned(returned, state, stage, call, { input, before });
+  return checkReturned(returned, run, stage, call, { input, before });
 }
 
 /** Reports what a hook has changed, or fails closed if it threw or returned no result. */
 function checkReturned(
   returned: Awaitable<ToolResult>,
-  state: RequestState,
+  run: Run,
   stage: Stage,
   call: ToolCall,
   { input, before }: { input: ToolResult; before: Outcome },
 ): Awaitable<ToolResult> {
-  const onFailure = (error: unknown): ToolResult => failClosed(state, stage, call, before, error);
+  const onFailure = (error: unknown): ToolResult => failClosed(run, stage, call, before, error);
   const onResult = (result: ToolResult): ToolResult => {
     const fault = badReturn("result", result, input);
     if (fault) return onFailure(fault);
-    stage.reportChanges(before, result, call.name);
+    run.state.reportChanges(stage, before, result, call.name);
     return result;
   };
   return isPromise(returned) ? Promise.resolve(returned).then(onResult, onFailure) : onResult(returned);

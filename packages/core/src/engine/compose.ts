@@ -1,22 +1,20 @@
-import type { Awaitable } from "../middleware.js";
-import { isComplete } from "../protocol/outcome.js";
-import type { Outcome, ToolCall, ToolResult } from "../protocol/types.js";
+import type { Awaitable, NextOptions } from "../middleware.js";
+import { isPending } from "../protocol/outcome.js";
+import type { Outcome, ToolCall } from "../protocol/types.js";
+import { type Abortable, ignore, runAttempt } from "./abortable.js";
 import { andThen } from "./async.js";
 import { diff, snapshotOf } from "./changes.js";
 import { runResultHooks } from "./compose-result.js";
 import { StageContext } from "./context.js";
 import { badReturn, failClosed } from "./failure.js";
 import { Hop } from "./hop.js";
-import type { RequestState } from "./request-state.js";
+import { NO_RESULT, type RequestState, type Run } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
-export type Handler = (call: ToolCall) => Awaitable<Outcome>;
+/** Gets the call to the tool. Given an attempt, it has to stop and reject when that is aborted. */
+export type Handler = (call: ToolCall, attempt: Abortable | undefined) => Awaitable<Outcome>;
 
-/** What a stage that answers by itself is compared with. */
-const EMPTY_RESULT: ToolResult = { content: [] };
-
-interface CallRun {
-  state: RequestState;
+interface CallRun extends Run {
   hop: Hop<ToolCall, Outcome>;
   handler: Handler;
 }
@@ -24,7 +22,7 @@ interface CallRun {
 /** Runs a call through the onion of stages to the handler, and its outcome back. */
 export function runCall(state: RequestState, call: ToolCall, handler: Handler): Promise<Outcome> {
   const hop = new Hop<ToolCall, Outcome>(call);
-  return dispatch({ state, hop, handler }, 0, hop.params);
+  return dispatch({ state, attempt: undefined, hop, handler }, 0, hop.params);
 }
 
 /**
@@ -32,74 +30,100 @@ export function runCall(state: RequestState, call: ToolCall, handler: Handler): 
  * `result` hooks just outside it, and costs one promise.
  */
 function dispatch(run: CallRun, first: number, call: ToolCall): Promise<Outcome> {
-  const { state } = run;
+  const { state, attempt } = run;
   if (state.ended) return state.refuse();
+  if (attempt?.aborted) return attempt.track(Promise.reject(attempt.aborted.reason));
   const { stages } = state;
   let index = first;
   while (index < stages.length && !stages[index]?.middleware.callTool) index++;
-  return state.track(
+  for (let at = first; state.calls && at <= index; at++) state.calls[at] = call;
+  return (attempt ?? state).track(
     index < stages.length ? runCallHook(run, first, index, call) : runHandler(run, first, call),
   );
 }
 
+/** Runs the stages from `first` inward as an attempt of their own, which a signal aborts. */
+function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: AbortSignal): Promise<Outcome> {
+  if (typeof signal?.throwIfAborted !== "function")
+    throw new TypeError("next takes an AbortSignal: next(call, { signal })");
+  const { state, hop, handler } = run;
+  return runAttempt(run.attempt ?? state, signal, (attempt) =>
+    dispatch({ state, attempt, hop, handler }, first, call),
+  );
+}
+
 function runCallHook(run: CallRun, first: number, index: number, call: ToolCall): Promise<Outcome> {
-  const { state } = run;
+  const { state, attempt } = run;
   const stage = state.stages[index] as Stage;
-  let before: Outcome = EMPTY_RESULT;
+  let snapshot: Outcome | undefined;
   const received = stage.watchesCalls ? snapshotOf(call) : undefined;
   let fromNext: Promise<Outcome> | undefined;
+  let hasAttempts = false;
 
-  const next = (inner: ToolCall): Promise<Outcome> => {
+  const next = (inner: ToolCall, options?: NextOptions): Promise<Outcome> => {
     if (typeof inner !== "object") throw new TypeError("next takes the call to pass on: next(call)");
-    if (received) stage.report("onCallChange", diff(received, inner), received.name);
-    fromNext = dispatch(run, index + 1, inner);
-    if (!stage.watchesResults) return fromNext;
-    return state.track(
+    if (received) state.report(stage, "onCallChange", diff(received, inner), received.name);
+    const signal = options?.signal;
+    hasAttempts ||= signal !== undefined;
+    fromNext =
+      signal === undefined ? dispatch(run, index + 1, inner) : dispatchAttempt(run, index + 1, inner, signal);
+    if (stage.watchesResults) {
+      // This runs before the stage gets the outcome, since it is the first to wait for it.
       fromNext.then((outcome) => {
-        before = stage.snapshot(outcome);
-        return outcome;
-      }),
-    );
+        snapshot = stage.snapshot(outcome);
+      }, ignore);
+    }
+    return fromNext;
   };
   const onFailure = (error: unknown): Awaitable<Outcome> =>
-    closeLayer(run, index - 1, first, call, failClosed(state, stage, call, before, error));
+    closeLayer(run, index - 1, first, call, failClosed(run, stage, call, snapshot ?? state.latest, error));
 
   let outcome: Awaitable<Outcome>;
   try {
-    outcome = stage.middleware.callTool?.(call, next, new StageContext(state, index, call)) as Outcome;
+    outcome = stage.middleware.callTool?.(
+      call,
+      next,
+      new StageContext(state, index, call, attempt),
+    ) as Outcome;
   } catch (error) {
     outcome = Promise.reject(error);
   }
   // The stage has only handed on what `next` gave it, and the layer has nothing else to do.
-  if (fromNext && outcome === fromNext && first > 0 && first === index && !stage.middleware.result)
+  if (
+    fromNext &&
+    outcome === fromNext &&
+    first > 0 &&
+    first === index &&
+    !stage.middleware.result &&
+    !hasAttempts
+  )
     return fromNext;
 
   return Promise.resolve(outcome).then((returned) => {
-    const fault = badReturn("callTool", returned, state.toolRan === "yes" ? state.original : EMPTY_RESULT);
+    const fault = badReturn("callTool", returned, state.toolRan === "yes" ? state.original : NO_RESULT);
     if (fault) return onFailure(fault);
-    stage.reportChanges(before, returned, call.name);
+    state.reportChanges(stage, snapshot ?? state.latest, returned, call.name);
     return closeLayer(run, index, first, call, returned);
   }, onFailure);
 }
 
 function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcome> {
-  const { state, hop, handler } = run;
+  const { state, attempt, hop, handler } = run;
   if (state.toolRan === "no") state.toolRan = "maybe";
   let answer: Awaitable<Outcome>;
   try {
-    answer = handler(hop.inward(call));
+    answer = handler(hop.inward(call), attempt);
   } catch (error) {
     answer = Promise.reject(error);
   }
   return Promise.resolve(answer).then(
     (received) => {
       const outcome = hop.receive(received);
-      const complete = isComplete(outcome);
-      if (complete) state.toolRan = "yes";
-      state.original = complete ? outcome : undefined;
+      state.original = isPending(outcome) ? undefined : outcome;
+      if (!isPending(outcome)) state.toolRan = "yes";
       return closeLayer(run, state.stages.length - 1, first, call, outcome);
     },
-    (error: unknown) => Promise.reject(state.fromInside(error)),
+    (error: unknown) => Promise.reject(attempt?.aborted ? error : state.fromInside(error)),
   );
 }
 
@@ -111,10 +135,10 @@ function closeLayer(
   call: ToolCall,
   outcome: Outcome,
 ): Awaitable<Outcome> {
-  const changed = runResultHooks(run.state, last, first, call, outcome);
+  const changed = runResultHooks(run, last, first, call, outcome);
   if (first > 0) return changed;
   return andThen(changed, (final) => {
-    run.state.ended = true;
+    run.state.isAnswered = true;
     return run.hop.outward(final);
   });
 }

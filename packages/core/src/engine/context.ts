@@ -2,8 +2,11 @@ import type { Context, RequestContext } from "../middleware.js";
 import type { Reader } from "../offload/pages.js";
 import type { Store } from "../offload/store.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
-import type { Tool, ToolCall } from "../protocol/types.js";
+import type { Tool, ToolCall, ToolResult } from "../protocol/types.js";
 import { type WidgetUse, widgetUseIn } from "../protocol/widgets.js";
+import type { Abortable } from "./abortable.js";
+import type { Change } from "./changes.js";
+import { concealIn } from "./conceal.js";
 import type { RequestState } from "./request-state.js";
 
 /** Stands in where there is no call, or where it is no longer known. */
@@ -17,11 +20,13 @@ export class StageContext implements Context {
   readonly call: ToolCall;
   readonly #state: RequestState;
   readonly #index: number;
+  readonly #attempt: Abortable | undefined;
 
-  constructor(state: RequestState, index: number, call: ToolCall) {
+  constructor(state: RequestState, index: number, call: ToolCall, attempt?: Abortable) {
     this.call = call;
     this.#state = state;
     this.#index = index;
+    this.#attempt = attempt;
   }
 
   get original(): Context["original"] {
@@ -55,8 +60,17 @@ export class StageContext implements Context {
     return this.#state.caller.sessionId;
   }
 
+  get requestId(): Context["requestId"] {
+    return this.#state.caller.requestId;
+  }
+
+  get headers(): Context["headers"] {
+    this.#state.dependsOnCaller = true;
+    return this.#state.caller.headers;
+  }
+
   get signal(): Context["signal"] {
-    return this.#state.signal;
+    return (this.#attempt ?? this.#state).signal;
   }
 
   get reportError(): Context["reportError"] {
@@ -86,7 +100,7 @@ export class StageContext implements Context {
   }
 
   /** What all stages of a request share; `undefined` for a context that no pipeline has made. */
-  static stateOf(context: Context): RequestState | undefined {
+  static stateOf(context: RequestContext): RequestState | undefined {
     return #state in context ? context.#state : undefined;
   }
 
@@ -143,4 +157,23 @@ export function announceReader(context: Context, reader: Reader): void {
 /** The tool with which this call's caller can read on in a store, if a stage has announced one. */
 export function readerOf(context: Context, store: Store): Reader | undefined {
   return StageContext.stateOf(context)?.readers?.find((reader) => reader.store === store);
+}
+
+/** Starts to note what the stages do to this call's result. The function that it gives tells what they have done so far. */
+export function watchChanges(context: Context): () => Change[] {
+  const state = StageContext.stateOf(context);
+  const changes = state?.changes ?? [];
+  if (state) state.changes = changes;
+  return () => [...changes];
+}
+
+/** A value without what the pipeline's stages take for secrets, for a stage that logs it or brings it in from elsewhere. */
+export function concealed<T>(context: RequestContext, value: T): T {
+  return concealIn(StageContext.stateOf(context)?.stages ?? [], value);
+}
+
+/** Sets `context.original` for the stages further out, so that none puts back what this one has taken out. */
+export function replaceOriginal(context: Context, original: ToolResult): void {
+  const state = StageContext.stateOf(context);
+  if (state) state.original = original;
 }

@@ -33,12 +33,19 @@ export class Direct {
     this.#noTools = this.#definitions({});
   }
 
+  get hasStages(): boolean {
+    return this.#stages.length > 0;
+  }
+
   run(call: ToolCall, handler: Handler, options?: DirectOptions): Promise<Outcome> {
     const state = this.#state(options);
-    if (!options?.signal) return runCall(state, call, handler);
-    return abortable(state, options.signal, (aborted) =>
-      runCall(state, call, (inner) => Promise.race([handler(inner), aborted])),
-    );
+    const signal = options?.signal;
+    const untilAborted: Handler = (inner, attempt) => {
+      const answer = handler(inner, attempt);
+      return attempt || signal ? (attempt ?? state).race(answer) : answer;
+    };
+    if (!signal) return runCall(state, call, untilAborted);
+    return abortable(state, signal, () => runCall(state, call, untilAborted));
   }
 
   transform(result: ToolResult, options?: RunOptions & { call?: ToolCall }): Promise<Outcome> {
@@ -69,24 +76,14 @@ export class Direct {
   }
 }
 
-/** Ties the request to a signal for as long as `work` runs, which gets a promise that rejects on abort. */
-async function abortable<T>(
-  state: RequestState,
-  signal: AbortSignal,
-  work: (aborted: Promise<never>) => Promise<T>,
-): Promise<T> {
+/** Ties the request to a signal for as long as `work` runs. */
+async function abortable<T>(state: RequestState, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
   signal.throwIfAborted();
   const abort = state.makeAbortable();
-  let onAbort = (): void => {};
-  const aborted = new Promise<never>((_, reject) => {
-    onAbort = () => {
-      abort(signal.reason);
-      reject(signal.reason);
-    };
-  });
+  const onAbort = (): void => abort(signal.reason);
   signal.addEventListener("abort", onAbort);
   try {
-    return await work(state.track(aborted));
+    return await work();
   } finally {
     signal.removeEventListener("abort", onAbort);
   }

@@ -1,7 +1,9 @@
 import { isRecord } from "../json/values.js";
+import type { Context } from "../middleware.js";
 import { errorResult } from "../payload/placeholder.js";
 import type { Outcome, ToolCall, ToolResult } from "../protocol/types.js";
-import type { RequestState } from "./request-state.js";
+import { StageContext } from "./context.js";
+import type { RequestState, Run } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
 const VERDICTS = {
@@ -10,25 +12,41 @@ const VERDICTS = {
   yes: "The tool ran and its effects stand, but its result was withheld. Do not repeat the call to retry it.",
 };
 
+/** The key in the `_meta` of a result that a stage has given in place of the tool's. */
+export const FAILURE_KEY = "toolpipe/failure";
+
 /** Fails closed at the stage that threw: the stages outside it get an error result, without the cause. */
 export function failClosed(
-  state: RequestState,
+  { state, attempt }: Run,
   stage: Stage,
   call: ToolCall,
   before: Outcome,
   error: unknown,
 ): ToolResult {
-  if (state.letsThrough(error)) throw error;
+  if (state.letsThrough(error) || attempt?.aborted) throw error;
   stage.reportError(error, call.name);
-  const result = failureResult(stage.middleware.name, state.toolRan);
-  stage.reportChanges(before, result, call.name);
+  const middleware = stage.middleware.name;
+  const result = failureResult(`The middleware "${middleware}" failed.`, { middleware }, state.toolRan);
+  state.reportChanges(stage, before, result, call.name);
   return result;
 }
 
-function failureResult(middleware: string, toolRan: RequestState["toolRan"]): ToolResult {
+/**
+ * The error with which a stage ends a call. It goes on to say whether the tool ran, and has that with the `facts`
+ * in its `_meta`.
+ */
+export function callFailure(
+  context: Context,
+  statement: string,
+  facts: { middleware: string; [fact: string]: unknown },
+): ToolResult {
+  return failureResult(statement, facts, StageContext.stateOf(context)?.toolRan ?? "maybe");
+}
+
+function failureResult(statement: string, facts: object, toolRan: RequestState["toolRan"]): ToolResult {
   return {
-    ...errorResult(`The middleware "${middleware}" failed. ${VERDICTS[toolRan]}`),
-    _meta: { "toolpipe/failure": { middleware, toolRan } },
+    ...errorResult(`${statement} ${VERDICTS[toolRan]}`),
+    _meta: { [FAILURE_KEY]: { ...facts, toolRan } },
   };
 }
 

@@ -2,8 +2,11 @@ import type { Caller } from "../middleware.js";
 import type { Reader } from "../offload/pages.js";
 import type { ToolsByName } from "../protocol/listing.js";
 import { RpcError } from "../protocol/rpc-error.js";
-import type { Tool, ToolCall, ToolResult } from "../protocol/types.js";
-import type { Stage } from "./stage.js";
+import type { Outcome, Tool, ToolCall, ToolResult } from "../protocol/types.js";
+import { Abortable, ignore } from "./abortable.js";
+import { type Change, diff } from "./changes.js";
+import { concealPaths } from "./conceal.js";
+import type { ChangeListener, Stage } from "./stage.js";
 
 /** Tool definitions as the stages from index `first` inward list them. */
 export interface Definitions {
@@ -19,17 +22,33 @@ export interface Definitions {
   scopes(): object[];
 }
 
+/** What a stage that answers by itself is compared with. */
+export const NO_RESULT: ToolResult = { content: [] };
+
+/** A request as the stages of one attempt run it. */
+export interface Run {
+  state: RequestState;
+  /** Set inside a stage that has given `next` a signal. */
+  attempt?: Abortable;
+}
+
 /** The state of one request on its way through the stages and back. */
-export class RequestState {
+export class RequestState extends Abortable {
   readonly stages: readonly Stage[];
   readonly caller: Caller;
   readonly definitions: Definitions;
   original: ToolResult | undefined;
+  /** The outcome that has last left a layer, which is what `next` has given the stage outside it. */
+  latest: Outcome = NO_RESULT;
   toolRan: "no" | "maybe" | "yes" = "no";
   /** The call as each `result` stage received it, kept when the result is yet to come. */
   deferredCalls: ToolCall[] | undefined;
-  /** Set once the request is over for the caller; `next` rejects from then on. */
-  ended = false;
+  /** The call as each stage received it, kept where a `notify` hook may ask for it. */
+  calls: ToolCall[] | undefined;
+  /** The changes that stages have made to the result, kept once a stage has asked for them. */
+  changes: Change[] | undefined;
+  /** Set once the caller has its answer. */
+  isAnswered = false;
   /** Set once a stage has asked who the caller is, after which its answer may be for that caller alone. */
   dependsOnCaller = false;
   /** The tools with which this request's caller can read on in a store, as the stages have announced them. */
@@ -37,46 +56,23 @@ export class RequestState {
   /** Whether the inner side is sent the digits of a number that a double can't hold. */
   keepsDigits = false;
 
-  #aborted: { reason: unknown } | undefined;
-  #controller: AbortController | undefined;
   #innerErrors: unknown[] | undefined;
-  #promises: Promise<unknown>[] | undefined;
 
   constructor(stages: readonly Stage[], caller: Caller, definitions: Definitions) {
+    super();
     this.stages = stages;
     this.caller = caller;
     this.definitions = definitions;
   }
 
-  /** Made on first use: a controller costs more than a whole pipeline of stages. */
-  get signal(): AbortSignal {
-    this.#controller ??= new AbortController();
-    if (this.#aborted) this.#controller.abort(this.#aborted.reason);
-    return this.#controller.signal;
-  }
-
-  /** Gives the function that aborts the request. One that nobody can abort has less to keep track of. */
-  makeAbortable(): (reason: unknown) => void {
-    const promises: Promise<unknown>[] = [];
-    this.#promises = promises;
-    return (reason) => {
-      if (this.#aborted) return;
-      this.#aborted = { reason };
-      this.ended = true;
-      for (const promise of promises) promise.catch(ignore);
-      this.#controller?.abort(reason);
-    };
-  }
-
-  /** Notes a promise that a stage may have walked away from, so that an abort can't go unhandled there. */
-  track<T>(promise: Promise<T>): Promise<T> {
-    this.#promises?.push(promise);
-    return promise;
+  /** Whether the request is over for the caller; `next` rejects from then on. */
+  get ended(): boolean {
+    return this.isAnswered || this.aborted !== undefined;
   }
 
   /** What `next` gives once the request has ended. */
   refuse(): Promise<never> {
-    const reason = this.#aborted ? this.#aborted.reason : new Error("The request has already been answered");
+    const reason = this.aborted ? this.aborted.reason : new Error("The request has already been answered");
     const refusal = Promise.reject(this.fromInside(reason));
     refusal.catch(ignore);
     return refusal;
@@ -91,8 +87,26 @@ export class RequestState {
 
   /** Whether an error that a stage threw goes to the caller as it is. */
   letsThrough(error: unknown): boolean {
-    return error instanceof RpcError || this.#aborted !== undefined || !!this.#innerErrors?.includes(error);
+    return error instanceof RpcError || this.aborted !== undefined || !!this.#innerErrors?.includes(error);
+  }
+
+  /** Tells those who want to know what a stage has made of a result. */
+  reportChanges(stage: Stage, before: Outcome, after: Outcome, tool: string): void {
+    if (stage.watchesResults || (this.changes && before !== after))
+      this.report(stage, "onChange", diff(before, after), tool);
+  }
+
+  report(stage: Stage, listener: ChangeListener, changes: Change[], tool?: string): void {
+    const { requestId, sessionId } = this.caller;
+    for (const found of concealPaths(this.stages, changes)) {
+      const change = { ...found, middleware: stage.middleware.name };
+      if (listener === "onChange") this.changes?.push(change);
+      stage.tell(listener, {
+        ...change,
+        ...(tool && { tool }),
+        ...(requestId !== undefined && { requestId }),
+        ...(sessionId !== undefined && { sessionId }),
+      });
+    }
   }
 }
-
-function ignore(): void {}

@@ -1,7 +1,7 @@
 import type { Middleware } from "../middleware.js";
 import type { Outcome } from "../protocol/types.js";
 import { isPromise } from "./async.js";
-import { type Change, diff, snapshotOf } from "./changes.js";
+import { type Change, snapshotOf } from "./changes.js";
 
 /** Where an error came from. */
 export interface ErrorSource {
@@ -19,6 +19,8 @@ export interface PipelineOptions {
   /** Given what a stage threw, which the peer never sees. Writes to stderr by default. */
   onError?(error: unknown, source: ErrorSource): void;
 }
+
+export type ChangeListener = "onChange" | "onCallChange" | "onListingChange";
 
 /** A middleware with the listeners of the pipelines that contain it. */
 export class Stage {
@@ -42,33 +44,22 @@ export class Stage {
     return this.watchesResults ? snapshotOf(outcome) : outcome;
   }
 
-  reportChanges(before: Outcome, after: Outcome, tool: string): void {
-    if (this.watchesResults) this.report("onChange", diff(before, after), tool);
-  }
-
-  report(listener: "onChange" | "onCallChange" | "onListingChange", changes: Change[], tool?: string): void {
-    const source = this.#source(tool);
-    for (const change of changes) {
-      for (const { [listener]: hear } of this.listeners) {
-        shield(
-          () => hear?.({ ...change, ...source }),
-          (error) => this.reportError(error, tool),
-        );
-      }
+  tell(listener: ChangeListener, change: Change): void {
+    for (const { [listener]: hear } of this.listeners) {
+      if (!hear) continue;
+      shield(
+        () => hear({ ...change }),
+        (error) => this.reportError(error, change.tool),
+      );
     }
   }
 
   reportError(error: unknown, tool?: string): void {
-    const source = this.#source(tool);
+    const source: ErrorSource = { middleware: this.middleware.name, ...(tool && { tool }) };
     const log = (cause: unknown): void => console.error("toolpipe: error in %s:", source.middleware, cause);
     const listening = this.listeners.filter(({ onError }) => onError);
     if (listening.length === 0) log(error);
     for (const { onError } of listening) shield(() => onError?.(error, source), log);
-  }
-
-  #source(tool: string | undefined): ErrorSource {
-    const middleware = this.middleware.name;
-    return tool ? { middleware, tool } : { middleware };
   }
 }
 

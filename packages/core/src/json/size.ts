@@ -1,15 +1,53 @@
+import { literalAt } from "./digits.js";
 import { stringifyExact } from "./stringify.js";
 import { hasToJson, isRecord } from "./values.js";
+
+const encoder = new TextEncoder();
+/** A short text is encoded into this, since a new array costs more than its encoding. */
+const scratch = new Uint8Array(3 * 1024);
 
 /** The bytes of a text in UTF-8. */
 export function utf8Length(text: string): number {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: this is the range of ASCII
-  return /[^\x00-\x7f]/.test(text) ? new TextEncoder().encode(text).length : text.length;
+  if (!/[^\x00-\x7f]/.test(text)) return text.length;
+  return text.length * 3 <= scratch.length
+    ? encoder.encodeInto(text, scratch).written
+    : encoder.encode(text).length;
 }
 
-/** The bytes of a value's JSON. */
+/** Whether each character takes one byte in JSON. On a long text, one range and two searches are the quicker way. */
+function isPlain(text: string): boolean {
+  if (text.length < 256) return !/[^ !#-[\]-~]/.test(text);
+  return !text.includes('"') && !text.includes("\\") && !/[^ -~]/.test(text);
+}
+
+/** The bytes of a value's JSON, as `stringifyExact` would write it. It counts them, which costs less than writing. */
 export function jsonSize(value: unknown): number {
-  return utf8Length(stringifyExact(value) ?? "null");
+  return sizeOf(value) ?? "null".length;
+}
+
+/** `undefined` for what JSON leaves out. */
+function sizeOf(value: unknown): number | undefined {
+  if (typeof value === "string" && isPlain(value)) return value.length + 2;
+  if (Number.isFinite(value)) return String(value).length;
+  let size = 1; // The opening bracket. Each member is followed by a comma or the closing one.
+  if (Array.isArray(value)) {
+    for (let index = 0; index < value.length; index++)
+      size += (memberSize(value, index, value[index]) ?? "null".length) + 1;
+  } else if (isRecord(value) && Object.getPrototypeOf(value) === Object.prototype && !hasToJson(value)) {
+    for (const key of Object.keys(value)) {
+      const member = memberSize(value, key, value[key]);
+      if (member !== undefined) size += jsonSize(key) + member + 2;
+    }
+  } else {
+    const json: string | undefined = stringifyExact(value);
+    return json === undefined ? json : utf8Length(json);
+  }
+  return Math.max(size, 2);
+}
+
+function memberSize(holder: object, key: string | number, member: unknown): number | undefined {
+  return (typeof member === "number" && literalAt(holder, key)?.length) || sizeOf(member);
 }
 
 /** Whether a value's JSON is within a size. Most are plainly within it or over it, and are not serialised. */
@@ -24,7 +62,6 @@ export function isWithinSize(value: unknown, maxBytes: number): boolean {
 const BYTES_PER_CHARACTER = { text: 6, base64: 1.04 };
 /** A string up to this length is looked at. A longer one is not, so that its length costs nothing. */
 const SHORT = 4096;
-const NOT_ONE_BYTE = /[^ !#-[\]-~]/;
 /** Allowed for a number that is no safe integer, which may be written with more digits than a double has. */
 const BYTES_PER_NUMBER = 40;
 
@@ -58,5 +95,5 @@ function addBounds(
 
 function mostBytesPerCharacter(text: string, isBase64: boolean): number {
   if (text.length > SHORT) return BYTES_PER_CHARACTER[isBase64 ? "base64" : "text"];
-  return NOT_ONE_BYTE.test(text) ? BYTES_PER_CHARACTER.text : 1;
+  return isPlain(text) ? 1 : BYTES_PER_CHARACTER.text;
 }

@@ -1,7 +1,8 @@
+import { StageContext } from "../engine/context.js";
+import { ownerOf } from "../engine/owner.js";
 import { isRecord } from "../json/values.js";
 import type { RequestContext } from "../middleware.js";
 import type { Rule } from "../options/rules.js";
-import { encodeBase64 } from "../payload/base64.js";
 import type { Store, StoreEntry } from "./store.js";
 import { storeUri } from "./uri.js";
 
@@ -74,12 +75,13 @@ export function wasOffloaded(store: Store, id: string): boolean {
   return givenIds.get(store)?.has(id) ?? false;
 }
 
-/** A request's stages all have the same signal. */
-const batches = new WeakMap<AbortSignal, object>();
+/** An empty object for each request, so that a store which keeps it doesn't keep the request. */
+const batches = new WeakMap<object, object>();
 
-function batchOf({ signal }: RequestContext): object {
-  const batch = batches.get(signal) ?? {};
-  batches.set(signal, batch);
+function batchOf(context: RequestContext): object {
+  const request = StageContext.stateOf(context) ?? context.signal;
+  const batch = batches.get(request) ?? {};
+  batches.set(request, batch);
   return batch;
 }
 
@@ -94,19 +96,4 @@ const FAILURES = new Map<unknown, string>([
 function failed(error: unknown, context: RequestContext): StoreFailure {
   context.reportError(error);
   return { failure: FAILURES.get(isRecord(error) && error.code) ?? "the store is unavailable" };
-}
-
-/**
- * Many users share one OAuth client, so a caller is a client and a subject (`authInfo.extra.sub`) or, where the
- * subject is unknown, a client and a token. It is hashed, so that no store sees a token.
- */
-async function ownerOf({ authInfo }: RequestContext): Promise<string | undefined> {
-  if (!authInfo) return undefined;
-  const subject = authInfo.extra?.sub;
-  const who =
-    subject === undefined || subject === null || subject === ""
-      ? ["token", authInfo.token]
-      : ["sub", subject];
-  const bytes = new TextEncoder().encode(JSON.stringify([authInfo.clientId, ...who]));
-  return encodeBase64(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));
 }

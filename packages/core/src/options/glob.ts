@@ -3,11 +3,43 @@ type Step = null | string | ((character: string) => boolean);
 
 /**
  * Makes a test for "matches any of these globs". `*` stands for any text, `/` included; `?` for one character;
- * `[a-c]` and `[^a-c]` for one of a set; `\` takes the next character as it is. Throws on a malformed glob.
+ * `[a-c]` and `[^a-c]` for one of a set; `{a,b}` for either; `\` takes the next character as it is. Throws on a
+ * malformed glob.
  */
 export function globMatcher(globs: string | readonly string[]): (text: string) => boolean {
-  const patterns = [globs].flat().map(parse);
+  const patterns = [globs].flat().flatMap(alternativesOf).map(parse);
   return (text) => patterns.some((steps) => matches(steps, text));
+}
+
+const MAX_ALTERNATIVES = 1000;
+/** An escaped character or a set, in which braces and commas mean nothing; or one of those. */
+const BRACE_TOKEN = /\\.|\[(?:\\.|[^\]\\])+\]|[{,}]/gs;
+
+/** The globs that a glob with braces stands for. It is among them itself, for a name that has such braces. */
+function alternativesOf(glob: string): string[] {
+  const found = new Set([glob]);
+  for (const each of found) {
+    for (const alternative of expandFirst(each)) found.add(alternative);
+    if (found.size > MAX_ALTERNATIVES)
+      throw new SyntaxError(`The glob ${JSON.stringify(glob)} has too many alternatives`);
+  }
+  return [...found];
+}
+
+/** Expands the first pair of braces to close that has a comma in it. */
+function expandFirst(glob: string): string[] {
+  const open: number[][] = []; // For each open brace, its index and those of its commas.
+  for (const { 0: token, index } of glob.matchAll(BRACE_TOKEN)) {
+    if (token === "{") open.push([index]);
+    else if (token === ",") open.at(-1)?.push(index);
+    else if (token === "}") {
+      const starts = open.pop() ?? [];
+      if (starts.length < 2) continue;
+      const [before, after] = [glob.slice(0, starts[0]), glob.slice(index + 1)];
+      return starts.map((start, at) => before + glob.slice(start + 1, starts[at + 1] ?? index) + after);
+    }
+  }
+  return [];
 }
 
 function parse(glob: string): Step[] {

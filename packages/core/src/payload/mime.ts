@@ -38,12 +38,33 @@ export function essenceOf(mimeType: string): string {
  * they are of no format known here.
  */
 export function mimeTypeOf(base64: string, label?: string): string | undefined {
-  let head = decodeHead(base64, 12);
-  // Only markup needs a longer look: an SVG's root may follow a prolog and comments.
-  if (/^[\s<\xef]/.test(head)) head = decodeHead(base64, 1024);
-  const format = FORMATS.find(([, signature]) => signature.test(head));
+  const format = formatOf(base64);
   if (!format) return label;
   const [mimeType, , alsoRight] = format;
   const essence = essenceOf(label ?? "");
   return essence === mimeType || alsoRight?.test(essence) ? label : mimeType;
+}
+
+function formatOf(base64: string): Format | undefined {
+  // Most payloads are of the first two formats, whose base64 always starts alike.
+  if (base64.startsWith("iVBORw0KGgo")) return FORMATS[0];
+  if (base64.startsWith("/9j/")) return FORMATS[1];
+  let head = decodeHead(base64, 12);
+  // Only markup needs a longer look: an SVG's root may follow a prolog and comments.
+  if (/^[\s<\xef]/.test(head)) head = decodeHead(base64, 1024);
+  return FORMATS.find(([, signature]) => signature.test(head));
+}
+
+/** Whether a payload's first bytes are text. That has hardly any control characters, unless it is UTF-16, which says so. */
+export function beginsAsText(head: string, mimeType = ""): boolean {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these match bytes, not text
+  const controls = head.replace(/[^\x00-\x06\x0e-\x19\x1c-\x1f]/g, "").length;
+  if (/^(?:\xff\xfe|\xfe\xff)/.test(head) || /charset="?utf-16/i.test(mimeType)) return true;
+  const isLabelled = /^text\/|json|xml|yaml|csv|toml|sql|script/i.test(mimeType);
+  return isLabelled ? controls <= head.length / 50 : controls === 0 && head !== "";
+}
+
+/** The charset that a MIME type names; empty if it names none. */
+export function charsetOf(mimeType: string): string {
+  return /;\s*charset="?([^";\s]+)/i.exec(mimeType)?.[1] ?? "";
 }

@@ -25,6 +25,8 @@ export const PROTOCOL_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 export const CLIENT_INFO_KEY = "io.modelcontextprotocol/clientInfo";
 export const CLIENT_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
+/** In the `data` of a proxy's error, so that a program need not read the message to know whether the tool may have run. */
+export const REACHED_KEY = "toolpipe/reached";
 
 export function isRequest(message: Message): message is Request {
   return typeof message.method === "string" && message.id !== undefined && message.id !== null;

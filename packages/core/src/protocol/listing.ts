@@ -45,6 +45,11 @@ export function toolsOn(pages: Page[]): Tool[] {
 /** The key in a tool's `_meta` for the name that it had, where it is listed under an alias. */
 export const ALIAS_KEY = "toolpipe/alias-of";
 
+/** An alias ends in a hash, so that no listing has to be asked for to know that another name is none. */
+export function mayBeAlias(name: string): boolean {
+  return /_[0-9a-f]{8}$/.test(name);
+}
+
 export type ToolsByName = ReadonlyMap<string, Tool>;
 
 /** Of two tools with one name, the first counts. */

@@ -1,12 +1,16 @@
 import { isRecord } from "../json/values.js";
-import type { Outcome, ToolResult } from "./types.js";
+import type { Incomplete, Outcome, ToolResult } from "./types.js";
 
-/** Tells a result from `input_required`, a task handle or a kind of answer still to come. */
+/** Tells a result from `input_required`, a task handle, a kind of answer still to come, and what is no object at all. */
 export function isComplete(outcome: Outcome): outcome is ToolResult {
-  // A malformed answer counts as complete, so that `result` hooks get to mend it.
-  if (!isRecord(outcome)) return true;
-  if (typeof outcome.resultType === "string") return outcome.resultType === "complete";
-  return outcome.content !== undefined || taskIn(outcome) === undefined;
+  return isRecord(outcome) && !isPending(outcome);
+}
+
+/** Whether the result is yet to come. That of a malformed answer is not, so `result` hooks get to mend it. */
+export function isPending(outcome: Outcome): outcome is Incomplete {
+  if (!isRecord(outcome)) return false;
+  if (typeof outcome.resultType === "string") return outcome.resultType !== "complete";
+  return outcome.content === undefined && taskIn(outcome) !== undefined;
 }
 
 /** The task that an answer hands out: under `task` on 2025-11-25, the answer itself from 2026-07-28. */

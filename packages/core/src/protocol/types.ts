@@ -134,6 +134,12 @@ export interface ReadResourceResult {
   [field: string]: unknown;
 }
 
+/** Progress, or a log message. */
+export interface Notification {
+  method: "notifications/progress" | "notifications/message";
+  params: { _meta?: Meta; [param: string]: unknown };
+}
+
 /** What a server's auth layer knows of the caller. */
 export interface AuthInfo {
   token: string;

@@ -1,4 +1,4 @@
-import { mapContent, pipeline } from "@toolpipe/core";
+import { isComplete, mapContent, pipeline, RpcError } from "@toolpipe/core";
 import { checkMiddleware } from "@toolpipe/core/testing";
 import { text } from "@toolpipe/fixtures/results";
 import { expect, test } from "vitest";
@@ -55,6 +55,41 @@ test.each([
       },
     },
   ],
+  ...["image", "audio", "resource_link", "resource", "text"].map((type) => [
+    `it drops a block of the type ${type} with no note`,
+    mapContent("mine", (block) => (block.type === type ? [] : block)),
+  ]),
+  ["it drops the structured content with no note", onResult(({ structuredContent: _, ...rest }) => rest)],
+  [
+    "it leaves a result that doesn't fit the listed outputSchema",
+    onResult(({ structuredContent, ...rest }) => ({
+      ...rest,
+      content: [...rest.content, text(Object.keys(structuredContent ?? {}).join())],
+    })),
+  ],
+  [
+    "it puts base64 in text",
+    mapContent("mine", (block) => (block.type === "image" ? text(JSON.stringify(block)) : block)),
+  ],
+  [
+    "it puts base64 in text",
+    onResult((result) => ({
+      ...result,
+      content: [...result.content, text(`${JSON.stringify(result.structuredContent)}`)],
+    })),
+  ],
+  [
+    "it loses the nextCursor of a listing",
+    { name: "mine", listTools: async (params, next) => ({ tools: (await next(params)).tools }) },
+  ],
+  [
+    "it mutates /notification/params/message",
+    { name: "mine", notify: ({ params }) => void delete params.message },
+  ],
+  [
+    'it throws on {"method":"notifications/message"',
+    { name: "mine", notify: ({ params }) => void params.data?.loaves.x.y },
+  ],
 ])("finds that %s", async (fault, stage) => {
   await expect(checkMiddleware(stage)).rejects.toThrow(fault);
 });
@@ -65,4 +100,25 @@ test("a fault that needs a result of the author's is found with it", async () =>
   await expect(checkMiddleware(stage, { results: [{ content: [text("sk-1")] }] })).rejects.toThrow(
     "mine breaks the rules",
   );
+});
+
+test.each([
+  ["refuses with an error", () => Promise.reject(new RpcError(-32602, "No"))],
+  ["refuses with a result", () => ({ content: [text("No")], isError: true })],
+  [
+    "reads an outcome once isComplete has said yes",
+    async (call, next) => {
+      const outcome = await next(call);
+      return isComplete(outcome) && outcome.isError === true ? next(call) : outcome;
+    },
+  ],
+])("a middleware that %s passes", async (_, callTool) => {
+  await expect(checkMiddleware({ name: "mine", callTool })).resolves.toBeUndefined();
+});
+
+test("given the function that makes it, it finds that a middleware takes any option", async () => {
+  const careless = () => onText((block) => block);
+  const careful = (options = {}) => (Object.keys(options).length > 0 ? JSON.parse("{") : careless());
+  await expect(checkMiddleware(careful(), { make: careful })).resolves.toBeUndefined();
+  await expect(checkMiddleware(careless(), { make: careless })).rejects.toThrow("unknown option");
 });

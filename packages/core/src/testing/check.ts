@@ -1,119 +1,125 @@
-import { diff } from "../engine/changes.js";
-import { copyJson, isRecord } from "../json/values.js";
+import { runCall } from "../engine/compose.js";
+import { runNotification } from "../engine/compose-notification.js";
+import { runRequest } from "../engine/compose-request.js";
+import { isRecord } from "../json/values.js";
 import type { Middleware } from "../middleware.js";
-import { checkOptions } from "../options/rules.js";
-import { isAddedText, isPlaceholder } from "../payload/placeholder.js";
-import { type Pipeline, pipeline } from "../pipeline.js";
-import { blocksOf, isBlock, isText } from "../protocol/blocks.js";
-import type { ContentBlock, Tool, ToolCall, ToolResult } from "../protocol/types.js";
-import { MALFORMED, TOOL, VALID } from "./samples.js";
+import { checkOptions, rules } from "../options/rules.js";
+import { type Pipeline, toStages } from "../pipeline.js";
+import { blocksOf } from "../protocol/blocks.js";
+import { allPages, toolsOn } from "../protocol/listing.js";
+import { isComplete } from "../protocol/outcome.js";
+import type { Tool, ToolCall, ToolResult } from "../protocol/types.js";
+import { base64InText, lostWithNoNote, missesItsSchema, unknownsLost, withUnknowns } from "./results.js";
+import { MALFORMED, NOTIFICATIONS, TOOL, TYPED_RESULT, TYPED_TOOL, VALID } from "./samples.js";
+import { Trial } from "./trial.js";
 
 export interface CheckOptions {
   /** Valid results that make the middleware act, to be tried beside the built-in ones. */
   results?: readonly ToolResult[];
   /** The call that the results answer, for a middleware that goes by the tool's name or arguments. */
   call?: ToolCall;
+  /** The function that makes the middleware from its options, to see whether it checks them. */
+  make?(options: never): unknown;
 }
 
-const FIELD = "unknownField";
-
 /**
- * Runs results through a middleware, and rejects with all that it did wrong: mutating its input, dropping fields
- * or block types that it doesn't know, or throwing, also on a malformed result.
+ * Runs results, a listing and notifications through a middleware, and rejects with each rule that it breaks: it
+ * mutates, drops what it doesn't know or throws on it, withholds with no note, leaves a result that its listing
+ * forbids, puts base64 in text, or takes an unknown option. It may refuse calls.
  *
  * @example
- * test("redact keeps the rules", () => checkMiddleware(redact({ pattern: /sk-\w+/g }), { results: [withKey] }));
+ * test("shorten keeps the rules", () => checkMiddleware(shorten({ max: 20 }), { results: [long], make: shorten }));
  */
 export async function checkMiddleware(
   stage: Middleware | Pipeline,
   options: CheckOptions = {},
 ): Promise<void> {
-  const { results = [], call = { name: TOOL.name, arguments: { a: 1 } } } = checkOptions(
-    "checkMiddleware",
-    options,
-    {
-      results: {
-        takes: "an array of results",
-        test: (value) => Array.isArray(value) && value.every(blocksOf),
-      },
-      call: {
-        takes: "a call with a name",
-        test: (value) => isRecord(value) && typeof value.name === "string",
-      },
+  const {
+    results = [],
+    call = { name: TOOL.name, arguments: { a: 1 } },
+    make,
+  } = checkOptions("checkMiddleware", options, {
+    results: {
+      takes: "an array of results",
+      test: (value) => Array.isArray(value) && value.every(blocksOf),
     },
-  );
-  const faults = new Set<string>();
+    call: {
+      takes: "a call with a name",
+      test: (value) => isRecord(value) && typeof value.name === "string",
+    },
+    make: rules.function,
+  });
+  const trial = new Trial(toStages(stage, "checkMiddleware: the first argument"));
 
-  /** Gives `undefined` if the stage threw. */
-  async function run(sample: unknown, stages = [stage]): Promise<{ output: unknown } | undefined> {
-    const given = { result: sample, call, tools: [{ ...TOOL, name: call.name }] };
-    const sent = copyJson(given);
-    let hasThrown = false;
-    const onError = (error: unknown): void => {
-      hasThrown = true;
-      faults.add(`it throws on ${brief(sample)}: ${error}`);
-    };
-    const output = await pipeline(stages, { onError })
-      .run(sent.call, () => sent.result as ToolResult, { tools: sent.tools })
-      .catch(onError);
-    for (const { path } of diff(given, sent)) faults.add(`it mutates ${path}`);
-    return hasThrown ? undefined : { output };
-  }
-
-  for (const sample of MALFORMED) await run(sample);
+  for (const sample of MALFORMED) await answer(trial, call, sample);
   for (const sample of [...VALID, ...results]) {
-    await run(sample);
+    const output = await answer(trial, call, sample);
+    if (output) trial.note(...lostWithNoNote(sample, output), ...base64InText(sample, output));
     const marked = withUnknowns(sample);
-    const ran = await run(marked);
-    for (const fault of ran ? unknownsLost(marked, ran.output as ToolResult) : []) faults.add(fault);
+    const markedOutput = await answer(trial, call, marked);
+    if (markedOutput) trial.note(...unknownsLost(marked, markedOutput));
   }
 
-  let listed: Tool[] = [];
-  const lister: Middleware = {
-    name: "checkMiddleware",
-    async result(result, context) {
-      listed = await context.listTools();
-      return result;
-    },
-  };
-  await run({ content: [] }, [lister, stage]);
-  const tool = listed.find(({ name }) => name === call.name);
-  if (tool && !tool.unknownToolField) faults.add("it drops an unknown field of a listed tool");
+  const listed = await list(trial, { ...TYPED_TOOL, name: call.name });
+  const typed = await answer(trial, call, TYPED_RESULT, TYPED_TOOL);
+  trial.note(
+    listed && !listed.unknownToolField && "it drops an unknown field of a listed tool",
+    typed &&
+      missesItsSchema(typed, listed?.outputSchema) &&
+      "it leaves a result that doesn't fit the listed outputSchema",
+  );
 
-  if (faults.size === 0) return;
+  for (const notification of NOTIFICATIONS)
+    await trial.run(notification, { notification, tools: [] }, (state, inputs) =>
+      runNotification(state, inputs.notification),
+    );
+  trial.note(make && takesAnyOption(make) && "it is made with an unknown option, and says nothing");
+
+  if (trial.faults.size === 0) return;
   throw new Error(
-    [`${"name" in stage ? stage.name : "The pipeline"} breaks the rules:`, ...faults].join("\n- "),
+    [`${"name" in stage ? stage.name : "The pipeline"} breaks the rules:`, ...trial.faults].join("\n- "),
   );
 }
 
-function withUnknowns(result: ToolResult): ToolResult {
-  const blocks = [...(blocksOf(result) ?? []), { type: "hologram" }];
-  const content = blocks.map(
-    (block, index) => ({ ...block, [FIELD]: `unknown-${index}-marker` }) as unknown as ContentBlock,
+/** What the stages make of a tool's result; `undefined` if they have thrown, or answered the call without the tool. */
+async function answer(
+  trial: Trial,
+  call: ToolCall,
+  result: unknown,
+  tool = TOOL,
+): Promise<ToolResult | undefined> {
+  const ran = await trial.run(
+    result,
+    { result, call, tools: [{ ...tool, name: call.name }] },
+    async (state, inputs) => {
+      const outcome = await runCall(state, inputs.call, () => inputs.result as ToolResult);
+      return state.toolRan === "yes" && isComplete(outcome) ? outcome : undefined;
+    },
   );
-  return { ...result, content, [FIELD]: "unknown-result-marker" };
+  return ran?.output;
 }
 
-/** A field may move, as into an envelope. It may go with a block that is withheld, but not from one that is rebuilt. */
-function unknownsLost(sent: ToolResult, output: ToolResult): string[] {
-  const json = JSON.stringify(output);
-  const isLost = (holder: object): boolean => !json.includes((holder as Record<string, string>)[FIELD] ?? "");
-  const rebuilt = (blocksOf(output) ?? []).filter(
-    (block) => isBlock(block) && !(FIELD in block) && !isAddedText(block) && !isPlaceholder(block),
+/** Lists a tool on the first of two pages, and gives it as it comes out. */
+async function list(trial: Trial, tool: Tool): Promise<Tool | undefined> {
+  const asked = new Set<unknown>();
+  const given = { tools: [tool], later: [{ ...TOOL, name: "on_the_second_page" }] };
+  const ran = await trial.run(given.tools, given, (state, { tools, later }) =>
+    allPages((params) =>
+      runRequest(state, "listTools", params, async ({ cursor }) => {
+        asked.add(cursor);
+        return cursor === undefined ? { tools, nextCursor: "2" } : { tools: later };
+      }),
+    ),
   );
-  const hasNote = blocksOf(output)?.some((block) => isText(block) && !(FIELD in block));
-  return [
-    ...(isLost(sent) ? ["it drops an unknown field of the result"] : []),
-    ...sent.content.filter(isLost).flatMap(({ type }: { type: string }) => {
-      if (type === "hologram") return hasNote ? [] : "it drops a block of an unknown type";
-      return rebuilt.some((block) => block.type === type)
-        ? `it drops an unknown field of a block of the type ${type}`
-        : [];
-    }),
-  ];
+  trial.note(ran && asked.size === 1 && "it loses the nextCursor of a listing");
+  return toolsOn(ran?.output ?? []).find(({ name }) => name === tool.name);
 }
 
-function brief(value: unknown): string {
-  const json = JSON.stringify(value);
-  return json.length > 120 ? `${json.slice(0, 120)}…` : json;
+function takesAnyOption(make: NonNullable<CheckOptions["make"]>): boolean {
+  try {
+    make({ unknownOption: true } as never);
+    return true;
+  } catch {
+    return false;
+  }
 }

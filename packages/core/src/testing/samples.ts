@@ -1,4 +1,4 @@
-import type { Tool, ToolResult } from "../protocol/types.js";
+import type { Notification, Tool, ToolResult } from "../protocol/types.js";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
 
@@ -7,6 +7,25 @@ export const TOOL: Tool = {
   inputSchema: { type: "object", properties: { a: { type: "number" } } },
   unknownToolField: true,
 };
+
+/** Long enough for no one to take it for a word. */
+const PICTURE = `iVBORw0KGgoA${"AAANSUhEUgAA".repeat(40)}`;
+
+/** A tool whose structured content clients insist on, and a result of it. */
+export const TYPED_TOOL: Tool = {
+  ...TOOL,
+  outputSchema: { type: "object", properties: { loaves: { type: "number" } }, required: ["loaves"] },
+};
+export const TYPED_RESULT: ToolResult = {
+  content: [{ type: "text", text: "Three loaves" }],
+  structuredContent: { loaves: 3 },
+};
+
+export const NOTIFICATIONS: readonly Notification[] = [
+  { method: "notifications/progress", params: { progressToken: 1, progress: 1, message: "Kneading" } },
+  { method: "notifications/message", params: { level: "info", data: { loaves: 3 } } },
+  { method: "notifications/message", params: { data: null } },
+];
 
 /** Valid results, with every block type among them. */
 export const VALID: readonly ToolResult[] = [
@@ -28,6 +47,11 @@ export const VALID: readonly ToolResult[] = [
     ],
     structuredContent: { loaves: 3 },
     _meta: { "example.com/b": 2 },
+  },
+  { content: [{ type: "image", data: PICTURE, mimeType: "image/png" }] },
+  {
+    content: [{ type: "image", data: PICTURE, mimeType: "image/png" }],
+    structuredContent: { picture: PICTURE },
   },
 ];
 

@@ -1,3 +1,4 @@
+import { guardFastMcp, refuseMastra, warnUnlessConnected } from "./frameworks.js";
 import type { Transport } from "./wrap.js";
 
 /** A server or client of either SDK. */
@@ -15,22 +16,39 @@ type Wrap = (transport: Transport) => Transport;
 
 const attached = new WeakMap<Peer, Set<Wrap>>();
 
-/** Makes `target.connect` wrap each transport that it is given. A second time with one `wrap` changes nothing. */
-export function attach<Target extends Connectable>(target: Target, wrap: Wrap): Target {
-  const outer = target as Peer | undefined;
-  if (typeof outer?.connect !== "function") {
-    throw new TypeError("attach takes an MCP server or client; for a transport, use wrapTransport");
-  }
+/**
+ * Makes `connect` wrap each transport that it is given, on a server or client or on all instances of a class. A
+ * second time with one `wrap` changes nothing.
+ */
+export function attach<Target extends object>(target: Target, wrap: Wrap): Target {
+  const isClass = typeof target === "function";
+  const peer = isClass ? connectable(Reflect.get(target, "prototype")) : peerOf(target);
+  const wraps = attached.get(peer) ?? new Set();
+  if (wraps.has(wrap)) return target;
+  attached.set(peer, wraps.add(wrap));
+
+  const onConnect = isClass ? undefined : warnUnlessConnected(peer, wrap);
+  const { connect } = peer;
+  peer.connect = function (transport, ...rest) {
+    onConnect?.();
+    return connect.call(isClass ? this : peer, wrap(transport), ...rest);
+  };
+  return target;
+}
+
+function peerOf(target: object): Peer {
+  refuseMastra(target);
+  const outer = connectable(target);
+  guardFastMcp(outer);
   // An `McpServer` connects through its low-level `server`, and so may its user.
   const peer = typeof outer.server?.connect === "function" ? outer.server : outer;
   if (peer.transport !== undefined) {
     throw new Error("attach must be called before connect(): this server or client is already connected");
   }
-  const wraps = attached.get(peer) ?? new Set();
-  if (wraps.has(wrap)) return target;
-  attached.set(peer, wraps.add(wrap));
+  return peer;
+}
 
-  const connect = peer.connect.bind(peer);
-  peer.connect = (transport, ...rest) => connect(wrap(transport), ...rest);
-  return target;
+function connectable(target: Partial<Peer> | undefined): Peer {
+  if (typeof target?.connect === "function") return target as Peer;
+  throw new TypeError("attach takes an MCP server or client; for a transport, use wrapTransport");
 }

@@ -7,11 +7,13 @@ export interface HttpRequest {
   headers?: Headers | Record<string, unknown>;
 }
 
-/** What a request says of its sender: in `_meta` on the stateless era, and in a header over HTTP. */
+/** What a request says of its sender: in `_meta` on the stateless era, and in its headers over HTTP. */
 export function describeCaller(meta: unknown, http: HttpRequest | undefined): Caller {
   const fields = isRecord(meta) ? meta : {};
-  const version = fields[PROTOCOL_VERSION_KEY] ?? header(http, "mcp-protocol-version");
-  return callerFrom(version, fields[CLIENT_INFO_KEY], fields[CLIENT_CAPABILITIES_KEY]);
+  const headers = headersOf(http);
+  const version = fields[PROTOCOL_VERSION_KEY] ?? headers?.["mcp-protocol-version"];
+  const caller = callerFrom(version, fields[CLIENT_INFO_KEY], fields[CLIENT_CAPABILITIES_KEY]);
+  return headers ? { ...caller, headers } : caller;
 }
 
 /** Takes of what a peer has sent only that which has the right form. */
@@ -23,9 +25,14 @@ export function callerFrom(version: unknown, info: unknown, capabilities: unknow
   };
 }
 
-function header(http: HttpRequest | undefined, name: string): unknown {
+function headersOf(http: HttpRequest | undefined): Caller["headers"] {
   const headers = http?.headers;
-  return typeof headers?.get === "function"
-    ? (headers as Headers).get(name)
-    : isRecord(headers) && headers[name];
+  if (!isRecord(headers)) return undefined;
+  const entries =
+    typeof headers.get === "function" ? [...(headers as unknown as Headers)] : Object.entries(headers);
+  return Object.fromEntries(
+    entries
+      .filter(([, value]) => value !== undefined)
+      .map(([name, value]) => [name.toLowerCase(), Array.isArray(value) ? value.join(", ") : String(value)]),
+  );
 }

@@ -31,6 +31,7 @@ export class ConnectionState {
   readonly stages: readonly Stage[];
   readonly catalog: Catalog;
   readonly toCaller: Deliver;
+  readonly hasNotifyHook: boolean;
   readonly #transport: TransportInfo;
   readonly #tasks = new TaskCalls();
   readonly #sessionlessTasks: TaskCalls;
@@ -46,6 +47,7 @@ export class ConnectionState {
     this.stages = stages;
     this.catalog = new Catalog(stages);
     this.toCaller = toCaller;
+    this.hasNotifyHook = stages.some(({ middleware }) => middleware.notify);
     this.#transport = transport;
     this.#sessionlessTasks = sessionlessTasks;
   }
@@ -73,7 +75,7 @@ export class ConnectionState {
   }
 
   callerOf(request: Message, extra: Extra | undefined): Caller {
-    const own = describeCaller(request.params?._meta, extra?.request ?? extra?.requestInfo);
+    const own = describeCaller(request.params?._meta, extra?.request ?? extra?.requestInfo ?? extra?.relayed);
     return {
       side: this.side,
       protocolVersion:
@@ -82,6 +84,8 @@ export class ConnectionState {
       clientCapabilities: own.clientCapabilities ?? this.#handshake.clientCapabilities,
       authInfo: extra?.authInfo,
       sessionId: this.#transport.sessionId,
+      requestId: extra?.relayed?.id ?? request.id ?? undefined,
+      headers: own.headers,
     };
   }
 

@@ -11,6 +11,8 @@ export interface Extra {
   authInfo?: AuthInfo;
   request?: HttpRequest;
   requestInfo?: HttpRequest;
+  /** From a proxy, which may have given the request another id, and is no SDK's HTTP server. */
+  relayed?: HttpRequest & { id?: Id | null };
 }
 
 /** Hands a message to one side: to the transport, or to the SDK. */

@@ -1,4 +1,6 @@
+import type { Abortable } from "../engine/abortable.js";
 import { deferred } from "../engine/async.js";
+import type { RequestState } from "../engine/request-state.js";
 import type { Awaitable } from "../middleware.js";
 import type { Fields, Id, Message, Request } from "../protocol/jsonrpc.js";
 import type { RpcError } from "../protocol/rpc-error.js";
@@ -22,6 +24,8 @@ export class Job {
   wasSent = false;
   /** The inner side's latest response, which is passed on whole if no stage changes it. */
   latest: { response: Message; extra: Extra | undefined; error: RpcError | undefined } | undefined;
+  /** Set if the stages take part in the request. */
+  state: RequestState | undefined;
   onAbort: ((reason: unknown) => void) | undefined;
 
   readonly #onEnd: () => void;
@@ -52,11 +56,18 @@ export class Job {
     }
   }
 
-  /** Sends the request inward with these params. The first time it keeps its id; after that it gets ours. */
-  ask(params: Fields | undefined, extra = this.extra): Promise<Fields> {
+  /**
+   * Sends the request inward with these params. The first time it keeps its id; after that it gets ours. It is
+   * cancelled if its attempt is aborted.
+   */
+  ask(params: Fields | undefined, extra = this.extra, attempt?: Abortable): Promise<Fields> {
     return new Promise((resolve, reject) => {
       if (this.#ended) throw new DOMException("The request has ended", "AbortError");
-      const options = this.#usedId ? forNewRequest(extra) : extra;
+      if (attempt?.aborted) throw attempt.aborted.reason;
+      const own = this.#usedId ? forNewRequest(extra) : extra;
+      // On the stateless era an HTTP client cancels by closing the request's stream.
+      const closesStream = !!attempt && !!own?.requestSignal;
+      const options = closesStream ? { ...own, requestSignal: attempt.signal } : own;
       const request = params === this.request.params ? this.request : { ...this.request, params };
       const onResponse = (response: Message, extra: Extra | undefined): Awaitable<void> => {
         const error = errorIn(response);
@@ -66,11 +77,14 @@ export class Job {
         return this.done.promise;
       };
       const sent = this.#open(request, onResponse, reject);
-      this.pending.send(sent, options).then(
-        () => {
-          this.wasSent = true;
-          this.taken.resolve();
-        },
+      attempt?.onAbort((reason) => {
+        // If the whole job has ended, it has seen to its requests itself.
+        if (!this.#ended && this.#inFlight.has(sent.id)) this.#cancel(sent.id, reason, closesStream);
+      });
+      const sending = this.pending.send(sent, options);
+      if (!sending) this.#noteSent();
+      sending?.then(
+        () => this.#noteSent(),
         (error: unknown) => this.#drop(sent.id, error),
       );
     });
@@ -92,21 +106,30 @@ export class Job {
   }
 
   settle(): void {
-    this.taken.resolve();
+    // Resolving a promise a second time is slow in Node, which looks for someone to report it to.
+    if (!this.wasSent) this.taken.resolve();
     this.done.resolve();
+  }
+
+  #noteSent(): void {
+    if (!this.wasSent) this.taken.resolve();
+    this.wasSent = true;
   }
 
   #stop(reason: unknown, known: Known): void {
     this.#ended = true;
     this.#onEnd();
     if (reason !== undefined) this.onAbort?.(reason);
-    for (const requestId of this.#inFlight.keys()) {
-      this.#drop(requestId, reason);
-      if (known === "all" || (known === "own" && requestId === this.request.id)) continue;
-      const params = asCaller(this.request, { requestId, reason: "The call that it served has ended" });
-      // If this can't be sent, the late answer is dropped all the same.
-      this.pending.send({ jsonrpc: "2.0", method: "notifications/cancelled", params }).catch(() => {});
-    }
+    for (const id of this.#inFlight.keys())
+      this.#cancel(id, reason, known === "all" || (known === "own" && id === this.request.id));
+  }
+
+  #cancel(requestId: Id, reason: unknown, isKnown: boolean): void {
+    this.#drop(requestId, reason);
+    if (isKnown) return;
+    const params = asCaller(this.request, { requestId, reason: "Its answer is no longer waited for" });
+    // If this can't be sent, the late answer is dropped all the same.
+    this.pending.send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(() => {});
   }
 
   #open(request: Request, onResponse: Waiter["onResponse"], reject: (reason: unknown) => void): Request {

@@ -1,3 +1,4 @@
+import type { Abortable } from "../engine/abortable.js";
 import { runCall } from "../engine/compose.js";
 import { runRequest } from "../engine/compose-request.js";
 import { runResult } from "../engine/compose-result.js";
@@ -43,15 +44,22 @@ const callTool: Method = async (job, state, connection) => {
   const call = job.request.params as ToolCall;
   const mirrorsArguments = connection.side === "client" && isStateless(state.caller.protocolVersion);
 
-  async function askWithHeaders(inner: ToolCall): Promise<Fields> {
+  async function askWithHeaders(inner: ToolCall, attempt: Abortable | undefined): Promise<Fields> {
     const tools = await state.definitions.listingFor(state.stages.length, inner.name).catch(() => undefined);
     const tool = tools?.get(inner.name);
-    return job.ask(inner, tool ? withParamHeaders(job.extra ?? {}, tool, inner.arguments) : job.extra);
+    return job.ask(
+      inner,
+      tool ? withParamHeaders(job.extra ?? {}, tool, inner.arguments) : job.extra,
+      attempt,
+    );
   }
 
-  const outcome = await runCall(state, call, (inner) => {
+  if (connection.hasNotifyHook) state.calls = [];
+  const outcome = await runCall(state, call, (inner, attempt) => {
     const changed = inner.name !== call.name || inner.arguments !== call.arguments;
-    return (changed && mirrorsArguments ? askWithHeaders(inner) : job.ask(inner)) as Promise<ToolResult>;
+    return (
+      changed && mirrorsArguments ? askWithHeaders(inner, attempt) : job.ask(inner, job.extra, attempt)
+    ) as Promise<ToolResult>;
   });
   const task = state.deferredCalls && taskIn(outcome);
   if (task && state.deferredCalls)

@@ -65,6 +65,6 @@ export function listPage(
       () => giveUp(new RpcError(INTERNAL_ERROR, "tools/list timed out")),
       LISTING_TIMEOUT_MS,
     );
-    pending.send(sent, extra).catch(giveUp);
+    pending.send(sent, extra)?.catch(giveUp);
   }).finally(() => clearTimeout(timer));
 }

@@ -1,3 +1,4 @@
+import { isPromise } from "../engine/async.js";
 import type { Awaitable } from "../middleware.js";
 import { type Id, keyOf, type Message, ownId, type Request } from "../protocol/jsonrpc.js";
 import type { Deliver, Extra } from "./delivery.js";
@@ -25,8 +26,14 @@ export class PendingRequests {
     this.#deliver = deliver;
   }
 
-  async send(message: Message, extra?: Extra): Promise<void> {
-    await this.#deliver(message, extra);
+  /** Gives a promise only if the message has not been taken at once. */
+  send(message: Message, extra?: Extra): Promise<void> | undefined {
+    try {
+      const sending = this.#deliver(message, extra);
+      return isPromise(sending) ? sending : undefined;
+    } catch (error) {
+      return Promise.reject(error);
+    }
   }
 
   /** Registers a request, and gives it as it is to be sent: under a fresh id if its own is taken. */

@@ -1,20 +1,12 @@
 import type { Awaitable } from "../middleware.js";
-import {
-  INVALID_REQUEST,
-  isRequest,
-  isResponse,
-  type Message,
-  metaOf,
-  type Request,
-  SUBSCRIPTION_KEY,
-} from "../protocol/jsonrpc.js";
+import { INVALID_REQUEST, isRequest, isResponse, type Message, type Request } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
 import type { ConnectionState } from "./connection-state.js";
 import type { Deliver, Extra } from "./delivery.js";
 import { Job } from "./job.js";
 import { methodFor } from "./methods.js";
+import { Notifications } from "./notifications.js";
 import { PendingRequests } from "./pending-requests.js";
-import { PushedTasks } from "./pushed-tasks.js";
 import { failureResponse } from "./response.js";
 import { forward, serve } from "./serve.js";
 
@@ -26,7 +18,7 @@ export class Relay {
   readonly connection: ConnectionState;
   readonly #toCallee: Deliver;
   readonly #pending: PendingRequests;
-  readonly #pushedTasks: PushedTasks;
+  readonly #notifications: Notifications;
   /** The caller's unanswered requests, by id. */
   readonly #jobs = new Map<unknown, Job>();
 
@@ -34,7 +26,7 @@ export class Relay {
     this.connection = connection;
     this.#toCallee = toCallee;
     this.#pending = new PendingRequests(toCallee);
-    this.#pushedTasks = new PushedTasks(connection, this.#pending);
+    this.#notifications = new Notifications(connection, this.#pending, this.#jobs);
   }
 
   fromCaller(message: Message, extra: Extra | undefined): Awaitable<void> {
@@ -56,14 +48,10 @@ export class Relay {
     if (isResponse(message)) {
       const waiter = this.#pending.settle(message.id);
       if (waiter === null) return;
-      if (waiter) return this.#pushedTasks.after(message.id, () => waiter.onResponse(message, extra));
+      if (waiter) return this.#notifications.after(waiter.callerId, () => waiter.onResponse(message, extra));
     }
     if (message.method === "notifications/tools/list_changed") this.connection.catalog.forget();
-    if (message.method === "notifications/tasks" && this.connection.has("result")) {
-      const subscription = this.#jobs.get(metaOf(message)?.[SUBSCRIPTION_KEY] ?? extra?.relatedRequestId);
-      return this.#pushedTasks.relay(message, subscription, (staged) => this.#toCaller(staged, extra));
-    }
-    return this.#toCaller(message, extra);
+    return this.#notifications.relay(message, extra, (staged) => this.#toCaller(staged, extra));
   }
 
   #toCaller(message: Message, extra: Extra | undefined): Awaitable<void> {
@@ -79,7 +67,7 @@ export class Relay {
   /** Ends every request. With `drain`, those that have their answer may finish; it then gives a promise. */
   close({ drain }: { drain: boolean }): Promise<unknown> | undefined {
     const reason = new DOMException("The connection closed", "AbortError");
-    const finishing: Promise<unknown>[] = drain ? this.#pushedTasks.unfinished() : [];
+    const finishing: Promise<unknown>[] = drain ? this.#notifications.unfinished() : [];
     for (const job of this.#jobs.values()) {
       if (drain && job.isAnswered) finishing.push(job.done.promise);
       else job.abort(reason, "all");
@@ -101,9 +89,11 @@ export class Relay {
     const onAbort = (): void => job.abort(signal?.reason, "all");
     const job = new Job(request, extra, this.#pending, () => {
       this.#jobs.delete(request.id);
+      this.#notifications.forget(job);
       signal?.removeEventListener("abort", onAbort);
     });
     this.#jobs.set(request.id, job);
+    this.#notifications.expect(job);
     signal?.addEventListener("abort", onAbort);
 
     const method = methodFor(request, this.connection);

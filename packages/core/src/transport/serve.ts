@@ -1,12 +1,15 @@
 import { RequestState } from "../engine/request-state.js";
 import { isRecord } from "../json/values.js";
 import { INTERNAL_ERROR, type Message } from "../protocol/jsonrpc.js";
+import { isPending } from "../protocol/outcome.js";
 import { RpcError } from "../protocol/rpc-error.js";
+import type { Outcome } from "../protocol/types.js";
 import type { ConnectionState } from "./connection-state.js";
 import type { Job } from "./job.js";
 import type { Method } from "./methods.js";
 import { listPage } from "./own-requests.js";
 import { failureResponse, resultResponse } from "./response.js";
+import { concealInTasks } from "./task-secrets.js";
 
 /** Passes on a request that the stages have no part in, and its response. */
 export function forward(job: Job, connection: ConnectionState): Promise<void> {
@@ -16,8 +19,16 @@ export function forward(job: Job, connection: ConnectionState): Promise<void> {
     if (method === "initialize" && response.result) connection.noteHandshake(params, response.result);
     const advertises =
       (method === "initialize" || method === "server/discover") && connection.servesResources;
-    return connection.toCaller(advertises ? withResources(response) : response, extra);
+    return connection.toCaller(
+      advertises ? withResources(response) : concealed(response, job, connection),
+      extra,
+    );
   });
+}
+
+function concealed(response: Message, { request }: Job, { stages }: ConnectionState): Message {
+  const hasTask = request.method.startsWith("tasks/") || isPending(response.result as Outcome);
+  return hasTask ? concealInTasks(stages, response) : response;
 }
 
 function withResources(response: Message): Message {
@@ -34,6 +45,7 @@ export async function serve(job: Job, method: Method, connection: ConnectionStat
   );
   const state = new RequestState(connection.stages, caller, definitions);
   state.keepsDigits = connection.keepsDigits;
+  job.state = state;
   job.onAbort = state.makeAbortable();
 
   let response: Message;
@@ -55,7 +67,7 @@ export async function serve(job: Job, method: Method, connection: ConnectionStat
 
 async function respond(job: Job, response: Message, connection: ConnectionState): Promise<void> {
   try {
-    await connection.toCaller(response, job.latest?.extra);
+    await connection.toCaller(concealed(response, job, connection), job.latest?.extra);
   } catch (error) {
     if (connection.side === "client" || response === job.latest?.response) throw error;
     // A stage may have made something that can't be serialised, and silence would look as if nothing had run.

@@ -1,6 +1,9 @@
+import { andThen } from "../engine/async.js";
+import type { Handler } from "../engine/compose.js";
 import type { Direct } from "../engine/direct.js";
 import type { Awaitable } from "../middleware.js";
 import { check, rules } from "../options/rules.js";
+import { bodyOf } from "../protocol/blocks.js";
 import type { AuthInfo, Meta, Outcome, Tool, ToolCall } from "../protocol/types.js";
 import { describeCaller, type HttpRequest } from "./caller.js";
 
@@ -10,8 +13,9 @@ interface SdkContext {
   _meta?: Meta;
   authInfo?: AuthInfo;
   sessionId?: string;
+  requestId?: string | number;
   requestInfo?: HttpRequest;
-  mcpReq?: { signal?: AbortSignal; _meta?: Meta; envelope?: Meta };
+  mcpReq?: { id?: string | number; signal?: AbortSignal; _meta?: Meta; envelope?: Meta };
   http?: { authInfo?: AuthInfo; req?: HttpRequest };
 }
 
@@ -31,15 +35,18 @@ export function wrapHandler(direct: Direct, callback: ToolCallback, tool: Partia
     if (hasArguments) call.arguments = params[0] as ToolCall["arguments"];
     if (_meta) call._meta = _meta;
 
-    const handler = (inner: ToolCall): Awaitable<Outcome> => {
-      const innerContext = inner._meta === _meta ? context : withMeta(context, inner._meta);
-      return hasArguments ? callback(inner.arguments, innerContext) : callback(innerContext);
+    const handler: Handler = (inner, attempt) => {
+      let innerContext = inner._meta === _meta ? context : withRequest(context, { _meta: inner._meta });
+      if (attempt) innerContext = withRequest(innerContext, { signal: attempt.signal });
+      const answer = hasArguments ? callback(inner.arguments, innerContext) : callback(innerContext);
+      return direct.hasStages ? andThen(answer, asResult) : answer;
     };
     return direct.run(call, handler, {
       ...describeCaller(context?.mcpReq?.envelope, context?.http?.req ?? context?.requestInfo),
       side: "server",
       authInfo: context?.http?.authInfo ?? context?.authInfo,
       sessionId: context?.sessionId,
+      requestId: context?.mcpReq?.id ?? context?.requestId,
       signal,
       tools: [definition],
       areParsed: true,
@@ -52,6 +59,18 @@ function isSdkContext(value: unknown): boolean {
   return (context?.mcpReq ?? context)?.signal instanceof AbortSignal;
 }
 
-function withMeta(context: SdkContext | undefined, _meta: Meta | undefined): SdkContext {
-  return context?.mcpReq ? { ...context, mcpReq: { ...context.mcpReq, _meta } } : { ...context, _meta };
+function withRequest(
+  context: SdkContext | undefined,
+  fields: Pick<SdkContext, "_meta" | "signal">,
+): SdkContext {
+  return context?.mcpReq
+    ? { ...context, mcpReq: { ...context.mcpReq, ...fields } }
+    : { ...context, ...fields };
+}
+
+/** Frameworks let a tool return a string or one block. The stages would take either for malformed, and skip it. */
+function asResult(answer: Outcome | string): Outcome {
+  if (typeof answer === "string") return { content: [{ type: "text", text: answer }] };
+  const isOneBlock = bodyOf(answer) !== undefined && answer.content === undefined;
+  return isOneBlock ? ({ content: [answer] } as unknown as Outcome) : answer;
 }

@@ -1,3 +1,4 @@
+import { isPromise } from "../engine/async.js";
 import { isRequest, type Message } from "../protocol/jsonrpc.js";
 import { ConnectionState, type Shared, type TransportInfo } from "./connection-state.js";
 import type { Deliver, Extra } from "./delivery.js";
@@ -61,7 +62,9 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared)
   };
 
   function onmessage(message: Message, extra?: Extra): void {
-    route("server", message, extra)?.catch(onError);
+    // A listener may return anything.
+    const routed = route("server", message, extra);
+    if (isPromise(routed)) routed.then(undefined, onError);
   }
 
   wire.onclose = () => {

@@ -4,7 +4,6 @@ import { fingerprint } from "@toolpipe/core/kit";
 import { asString } from "../draft.js";
 
 const HASH_LENGTH = 8;
-const ENDING = /_[0-9a-f]{8}$/;
 
 /** As much of a name as fits, in letters, digits, `_` and `-`, and a hash of all of it. */
 export function aliasOf(name: string, maxLength: number): string {
@@ -18,10 +17,6 @@ export function aliasOf(name: string, maxLength: number): string {
   // Behind a server's prefix, it is the end that tells one tool from another.
   const half = Math.floor((room - 1) / 2);
   return `${plain.length > room ? `${plain.slice(0, half)}-${plain.slice(-half)}` : plain}_${hash}`;
-}
-
-export function mayBeAlias(name: string): boolean {
-  return ENDING.test(name);
 }
 
 /** A description, which also gives the server's own name if letters of that are missing from the alias. */

@@ -7,10 +7,11 @@ import {
   knownTools,
   listedTools,
   mapTools,
+  mayBeAlias,
   renameReader,
   toolsOn,
 } from "@toolpipe/core/kit";
-import { aliasOf, describedWithName, mayBeAlias } from "./alias.js";
+import { aliasOf, describedWithName } from "./alias.js";
 import { type ListingNeeds, needsRules } from "./needs.js";
 import { plainTool } from "./plain-tool.js";
 

@@ -1,4 +1,4 @@
-import { isRecord } from "@toolpipe/core/kit";
+import { isRecord, keyOfStep } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { COMBINATORS, mapSubschemas, stepsTo } from "./walk.js";
 
@@ -57,7 +57,7 @@ export class References {
   #follow(base: Fields, fragment: string): Fields | boolean | undefined {
     let found: unknown = base;
     for (const step of decoded(fragment).split("/").slice(1)) {
-      const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
+      const key = keyOfStep(step);
       found = Object.getOwnPropertyDescriptor(found ?? {}, key)?.value;
     }
     if (typeof found === "boolean") return found;

@@ -1,5 +1,5 @@
 // Where a JSON Schema has other schemas in it, in any dialect from draft-04 on.
-import { isRecord, mapMembers, mapShared } from "@toolpipe/core/kit";
+import { isRecord, mapMembers, mapShared, pointerStep } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 
 export const COMBINATORS = ["allOf", "anyOf", "oneOf"];
@@ -46,7 +46,7 @@ export function someSchema(schema: Fields, test: (schema: Fields) => boolean): b
 /** The steps to a subschema, as they go on a JSON Pointer. */
 export function stepsTo(keyword: string, key?: string | number): string {
   if (key === undefined) return `/${keyword}`;
-  return `/${keyword}/${String(key).replaceAll("~", "~0").replaceAll("/", "~1")}`;
+  return `/${keyword}/${pointerStep(String(key))}`;
 }
 
 export function propertiesOf({ properties }: Fields): Fields {

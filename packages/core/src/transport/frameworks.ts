@@ -1,0 +1,64 @@
+// Some frameworks make a server of their own for each session. A pipeline on the object that their user holds would
+// see no call, and a stage that takes secrets out would be off with no sign of it.
+
+const BY_PROXY = "put the pipeline in front of it, with toolpipe proxy --config or createProxy";
+
+function hasMethods(target: object, names: string[]): boolean {
+  return names.every((name) => typeof Reflect.get(Object(target), name) === "function");
+}
+
+/** Mastra's `MCPServer` has no public way to its sessions or their transports. */
+export function refuseMastra(target: object): void {
+  if (hasMethods(target, ["startStdio", "startHTTP", "executeTool"]))
+    throw new TypeError(`attach can't reach the sessions of Mastra's MCPServer; ${BY_PROXY}`);
+}
+
+/** A `FastMCP` server's own `connect` takes a pipeline, but its `start` doesn't go by that. */
+export function guardFastMcp(target: object): void {
+  if (!hasMethods(target, ["start", "addTool", "addResourceTemplate", "embedded"])) return;
+  const advice =
+    'attach it to their class instead: import { FastMCPSession } from "fastmcp", and pipe.attach(FastMCPSession)';
+  if (Reflect.get(target, "serverState") === "running")
+    throw new Error(`This FastMCP server has sessions with no pipeline already; before start(), ${advice}`);
+  Object.assign(target, {
+    start: () =>
+      Promise.reject(
+        new Error(`The sessions that FastMCP's start() makes would have no pipeline; ${advice}`),
+      ),
+  });
+}
+
+/** A server is connected right after it is made, as a rule. */
+const PATIENCE_MS = 5000;
+/** For each pipeline that is attached to a server, whether any such server has been connected. */
+const watches = new WeakMap<object, { isConnected: boolean }>();
+
+/**
+ * Warns once if no server that a pipeline is attached to gets connected, which is all that shows of a framework that
+ * serves with others. Gives the function to call when one is.
+ */
+export function warnUnlessConnected(peer: object, pipeline: object): (() => void) | undefined {
+  if (hasMethods(peer, ["callTool"])) return undefined; // A client may wait until it is needed.
+  const watch = watches.get(pipeline) ?? startWatch();
+  watches.set(pipeline, watch);
+  return () => {
+    watch.isConnected = true;
+  };
+}
+
+function startWatch(): { isConnected: boolean } {
+  const watch = { isConnected: false };
+  const warn = (): void => {
+    if (watch.isConnected) return;
+    console.warn(
+      "toolpipe: a pipeline is attached to a server that has not been connected. If its framework serves with other " +
+        `servers, as Mastra does over HTTP, no stage runs: ${BY_PROXY}`,
+    );
+  };
+  try {
+    (setTimeout(warn, PATIENCE_MS) as { unref?(): void }).unref?.();
+  } catch {
+    // Cloudflare Workers allow no timer while a module loads.
+  }
+  return watch;
+}

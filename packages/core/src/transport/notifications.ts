@@ -1,0 +1,116 @@
+import { andThen, isPromise } from "../engine/async.js";
+import { runNotification } from "../engine/compose-notification.js";
+import { RequestState } from "../engine/request-state.js";
+import { isRecord } from "../json/values.js";
+import type { Awaitable } from "../middleware.js";
+import { type Id, type Message, metaOf, SUBSCRIPTION_KEY } from "../protocol/jsonrpc.js";
+import type { Notification } from "../protocol/types.js";
+import type { ConnectionState } from "./connection-state.js";
+import type { Extra } from "./delivery.js";
+import type { Job } from "./job.js";
+import type { PendingRequests } from "./pending-requests.js";
+import { withStagedResult } from "./pushed-tasks.js";
+import { concealInTasks } from "./task-secrets.js";
+
+type Send = (staged: Message) => Awaitable<void>;
+
+/** Takes progress, log messages and pushed tasks through the stages. Those of one request keep their order. */
+export class Notifications {
+  readonly #connection: ConnectionState;
+  readonly #pending: PendingRequests;
+  readonly #jobs: ReadonlyMap<unknown, Job>;
+  readonly #byProgressToken = new Map<unknown, Job>();
+  /** For each request that has notifications on their way, the end of the last. */
+  readonly #queues = new Map<Id | undefined, Promise<void>>();
+
+  constructor(connection: ConnectionState, pending: PendingRequests, jobs: ReadonlyMap<unknown, Job>) {
+    this.#connection = connection;
+    this.#pending = pending;
+    this.#jobs = jobs;
+  }
+
+  expect(job: Job): void {
+    const token = this.#connection.hasNotifyHook ? metaOf(job.request)?.progressToken : undefined;
+    if (token !== undefined) this.#byProgressToken.set(token, job);
+  }
+
+  forget(job: Job): void {
+    if (this.#connection.hasNotifyHook) this.#byProgressToken.delete(metaOf(job.request)?.progressToken);
+  }
+
+  /** Sends a message of the inner side's on, by way of the stages if it is one for them. */
+  relay(message: Message, extra: Extra | undefined, send: Send): Awaitable<void> {
+    const connection = this.#connection;
+    const { method, params } = message;
+    if (method === "notifications/tasks" || method === "notifications/tasks/status") {
+      const job = this.#jobOf(message, extra);
+      const concealed = concealInTasks(connection.stages, message);
+      const hasResult = isRecord(params?.result) && connection.has("result");
+      return this.#inOrder(
+        job,
+        () => (hasResult ? withStagedResult(concealed, job, connection) : concealed),
+        send,
+      );
+    }
+    const isForHooks = method === "notifications/progress" || method === "notifications/message";
+    if (!isForHooks || !connection.hasNotifyHook || !isRecord(params)) return send(message);
+    const job = this.#byProgressToken.get(params.progressToken) ?? this.#jobOf(message, extra);
+    return this.#inOrder(job, () => this.#throughHooks({ method, params }, message, job), send);
+  }
+
+  /** Holds back the response to a request until its notifications have gone. */
+  after(id: Id, respond: () => Awaitable<void>): Awaitable<void> {
+    const queue = this.#queues.get(id);
+    return queue ? queue.then(respond) : respond();
+  }
+
+  unfinished(): Promise<void>[] {
+    return [...this.#queues.values()];
+  }
+
+  #jobOf(message: Message, extra: Extra | undefined): Job | undefined {
+    const related = extra?.relatedRequestId;
+    const id =
+      metaOf(message)?.[SUBSCRIPTION_KEY] ??
+      (related === undefined ? related : this.#pending.callerIdOf(related));
+    return this.#jobs.get(id);
+  }
+
+  #throughHooks(
+    notification: Notification,
+    message: Message,
+    job: Job | undefined,
+  ): Awaitable<Message | null> {
+    return andThen(
+      runNotification(job?.state ?? this.#stateFor(job?.request ?? message, job?.extra), notification),
+      (staged) =>
+        staged === notification
+          ? message
+          : staged && { ...message, method: staged.method, params: staged.params },
+    );
+  }
+
+  /** For a message that belongs to no request of the stages'. */
+  #stateFor(message: Message, extra: Extra | undefined): RequestState {
+    const connection = this.#connection;
+    const caller = connection.callerOf(message, extra);
+    const definitions = connection.definitionsFor(caller, extra, () =>
+      Promise.reject(new Error("No request is open")),
+    );
+    return new RequestState(connection.stages, caller, definitions);
+  }
+
+  #inOrder(job: Job | undefined, stage: () => Awaitable<Message | null>, send: Send): Awaitable<void> {
+    const id = job?.request.id;
+    const staged = this.#queues.get(id)?.then(stage) ?? stage();
+    const sent = andThen(staged, (message) => (message ? send(message) : undefined));
+    if (!isPromise(staged)) return sent;
+    const queue = Promise.resolve(sent)
+      .catch(() => {})
+      .then(() => {
+        if (this.#queues.get(id) === queue) this.#queues.delete(id);
+      });
+    this.#queues.set(id, queue);
+    return sent;
+  }
+}
