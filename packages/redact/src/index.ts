@@ -1,0 +1,2 @@
+export type { RedactOptions } from "./options.js";
+export { description, redact } from "./redact.js";

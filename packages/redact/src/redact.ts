@@ -1,0 +1,80 @@
+import { type Context, type Middleware, RpcError, type ToolResult } from "@toolpipe/core";
+import { INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
+import {
+  addedText,
+  isRecord,
+  jsonEqual,
+  type MiddlewareDescription,
+  replaceOriginal,
+  stringifyExact,
+} from "@toolpipe/core/kit";
+import { NOTIFICATION_PARAMS, READ_RESULT, RESULT } from "./messages.js";
+import { optionRules, type RedactOptions, readRules } from "./options.js";
+import { type Members, redacting } from "./redactor.js";
+
+export const description: MiddlewareDescription = { name: "redact", options: optionRules };
+
+/**
+ * Puts `[redacted]` in place of secrets in results, errors, resources, progress and log messages. Put it inside every
+ * stage that stores.
+ *
+ * @example
+ * pipeline([forHost(), redact({ keys: ["password"], patterns: [/bake_[a-z0-9]{32}/] })]).attach(server);
+ */
+export function redact(options: RedactOptions = {}): Middleware {
+  const rules = readRules(options);
+  const clean = <T>(message: T, members: Members = {}): T =>
+    redacting(rules, message, (value, redactor) => redactor.fields(value, members) as T);
+
+  /** An error with no secret is thrown as it is, so that an SDK still knows its class. */
+  function rethrow(error: unknown): never {
+    const { code, message, data } = isRecord(error)
+      ? error
+      : { code: undefined, message: error, data: undefined };
+    const parts = [message, data];
+    const redacted = clean(parts);
+    if (redacted === parts) throw error;
+    const isRpcCode = error instanceof RpcError || (Number.isInteger(code) && (code as number) < 0);
+    throw new RpcError(isRpcCode ? (code as number) : INTERNAL_ERROR, String(redacted[0]), redacted[1]);
+  }
+
+  return {
+    name: "redact",
+    result(result, context) {
+      const redacted = clean(result, RESULT);
+      const { original } = context;
+      if (original) replaceOriginal(context, original === result ? redacted : clean(original, RESULT));
+      if (redacted === result) return result;
+      // A hook may pass on what is no result, but not make such a thing.
+      if (!isRecord(redacted))
+        return { content: [addedText(typeof redacted === "string" ? redacted : stringifyExact(redacted))] };
+      return redacted.structuredContent === result.structuredContent
+        ? redacted
+        : withinSchema(redacted, result, context);
+    },
+    callTool: (call, next) => next(call).catch(rethrow),
+    // What is not a read's answer yet has a `requestState`, which has to come back as it is.
+    readResource: (params, next) =>
+      next(params).then(
+        (answer) => (answer?.resultType === "input_required" ? answer : clean(answer, READ_RESULT)),
+        rethrow,
+      ),
+    servesResources: false,
+    notify(notification) {
+      const params = clean(notification.params, NOTIFICATION_PARAMS);
+      return params === notification.params ? notification : { ...notification, params };
+    },
+    conceal: (value) => clean(value),
+  };
+}
+
+async function withinSchema(redacted: ToolResult, result: ToolResult, context: Context): Promise<ToolResult> {
+  const schema = (await context.tool())?.outputSchema;
+  if (!isRecord(schema)) return redacted;
+  const { fitSchema } = await import("./fit-schema.js");
+  const fitted = fitSchema(redacted, result.structuredContent, schema);
+  // A stand-in of another hop's may have the form of a secret, and has its note already.
+  return jsonEqual(fitted.structuredContent, result.structuredContent)
+    ? { ...redacted, structuredContent: result.structuredContent }
+    : fitted;
+}
