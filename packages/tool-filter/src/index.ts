@@ -1,0 +1,2 @@
+export type { ToolFilterOptions } from "./policy.js";
+export { description, toolFilter } from "./tool-filter.js";

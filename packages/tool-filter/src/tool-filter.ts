@@ -1,0 +1,74 @@
+import {
+  type Awaitable,
+  type Context,
+  type Middleware,
+  type Outcome,
+  RpcError,
+  type Tool,
+  type ToolCall,
+} from "@toolpipe/core";
+import { INVALID_PARAMS } from "@toolpipe/core/jsonrpc";
+import {
+  errorResult,
+  isRecord,
+  type MiddlewareDescription,
+  mapTools,
+  mayBeAlias,
+  renameReader,
+} from "@toolpipe/core/kit";
+import { answerOfGateway, callThroughGateway } from "./gateway.js";
+import { optionRules, Policy, type ToolFilterOptions } from "./policy.js";
+
+export const description: MiddlewareDescription = { name: "tool-filter", options: optionRules };
+
+/**
+ * Hides, renames and describes tools. A hidden tool is not listed, and a call to it is refused as one to a tool that
+ * doesn't exist.
+ *
+ * @example
+ * pipeline([toolFilter({ deny: ["write_*", "move_file"], rename: { read_text_file: "read" } })]).attach(server);
+ */
+export function toolFilter(options: ToolFilterOptions = {}): Middleware {
+  const policy = new Policy(options);
+
+  /** `context.tool` gives nothing both for an unknown name and when the listing fails; `listTools` tells which. */
+  async function definitionOf(name: string, context: Context): Promise<Tool | undefined> {
+    const tool = await context.tool(name);
+    const isNeeded = policy.readOnly || mayBeAlias(name);
+    return tool || !isNeeded ? tool : (await context.listTools()).find((listed) => listed.name === name);
+  }
+
+  return {
+    name: "toolFilter",
+    async listTools(params, next) {
+      const page = await next(params);
+      if (!isRecord(page) || !Array.isArray(page.tools)) return page;
+      const tools = page.tools.filter((tool) => !isRecord(tool) || policy.offers(String(tool.name), tool));
+      return mapTools(tools.length === page.tools.length ? page : { ...page, tools }, (tool) =>
+        typeof tool.name === "string" ? policy.present(tool) : tool,
+      );
+    },
+    callTool(call, next, context) {
+      const name = policy.ownName(call.name);
+      if (name === undefined || policy.isDenied(name)) throw notFound(call);
+      const passOn = (): Awaitable<Outcome> => {
+        const inner = callThroughGateway(name === call.name ? call : { ...call, name }, policy);
+        return typeof inner === "string" ? errorResult(notFound({ name: inner }).message) : next(inner);
+      };
+      // The name decides as a rule, and then no listing is waited for.
+      if (!mayBeAlias(name) && policy.offers(name, undefined)) return passOn();
+      return definitionOf(name, context).then((tool) =>
+        policy.offers(name, tool) ? passOn() : Promise.reject(notFound(call)),
+      );
+    },
+    result(result, { call }) {
+      const name = policy.ownName(call.name) ?? "";
+      const filtered = answerOfGateway(result, name === call.name ? call : { ...call, name }, policy);
+      return renameReader(filtered, (reader) => policy.listedName(reader));
+    },
+  };
+}
+
+function notFound({ name }: ToolCall): RpcError {
+  return new RpcError(INVALID_PARAMS, `Tool not found: ${name}`);
+}
