@@ -1,23 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { freePorts } from "@toolpipe/fixtures/ports";
 
 // Starts SeaweedFS on loopback for the S3 suite. `weed` comes from PATH, or from the variable WEED.
 
 const credentials = { accessKeyId: "toolpipe", secretAccessKey: "toolpipe" };
-
-async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
-}
 
 export default async function start() {
   const home = await mkdtemp(join(tmpdir(), "toolpipe-s3-"));

@@ -1,0 +1,3 @@
+export { type Limiter, type RateLimitOptions, rateLimit, rateLimitDescription } from "./rate-limit.js";
+export { type RetryOptions, retry, retryDescription } from "./retry.js";
+export { type TimeoutOptions, timeout, timeoutDescription } from "./timeout.js";

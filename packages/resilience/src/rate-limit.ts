@@ -1,0 +1,93 @@
+import type { Context, Middleware, ToolResult } from "@toolpipe/core";
+import {
+  atLeast,
+  callFailure,
+  check,
+  checkOptions,
+  identityOf,
+  isRecord,
+  type MiddlewareDescription,
+  ownerOf,
+  type Rule,
+  rules,
+} from "@toolpipe/core/kit";
+import RateLimiterMemory from "rate-limiter-flexible/lib/RateLimiterMemory.js";
+import { inWords, milliseconds } from "./time.js";
+
+/** A limiter of `rate-limiter-flexible`. Past the limit, `consume` rejects with an object that has `msBeforeNext`. */
+export interface Limiter {
+  consume(key: string): Promise<unknown>;
+}
+
+export interface RateLimitOptions {
+  /** How many calls one caller may make in `perMs`. */
+  calls?: number;
+  perMs?: number;
+  /** Counts in place of this process's memory, by its own `points` and `duration`. */
+  limiter?: Limiter;
+  /** Names the caller, or gives `undefined` for the usual: the authenticated user, else the session. */
+  callerOf?(context: Context): string | undefined;
+}
+
+const optionRules = {
+  calls: atLeast(1),
+  perMs: milliseconds(1),
+  limiter: {
+    takes: "a limiter of rate-limiter-flexible",
+    test: (value) => isRecord(value) && typeof value.consume === "function",
+  },
+  callerOf: rules.function,
+} satisfies Record<keyof RateLimitOptions, Rule>;
+
+export const rateLimitDescription: MiddlewareDescription = { name: "rate-limit", options: optionRules };
+
+/**
+ * Limits how many calls each caller makes. One too many gets an error that says when to try again.
+ *
+ * @example
+ * pipeline([rateLimit({ calls: 60, perMs: 60_000 })]).attach(server);
+ */
+export function rateLimit(options: RateLimitOptions): Middleware {
+  const { calls, perMs, limiter: shared, callerOf } = checkOptions("rateLimit", options, optionRules);
+  const limiter = shared ?? inMemory(calls, perMs);
+
+  return {
+    name: "rateLimit",
+    async callTool(call, next, context) {
+      // A token is part of an identity, and must not leave this process.
+      const caller =
+        callerOf?.(context) ?? (shared ? await ownerOf(context) : identityOf(context)) ?? context.sessionId;
+      try {
+        await limiter.consume(caller ?? "anonymous");
+      } catch (refusal) {
+        return refuse(refusal, context);
+      }
+      return await next(call);
+    },
+  };
+}
+
+function inMemory(calls: number | undefined, perMs: number | undefined): Limiter {
+  check("rateLimit", 'option "calls"', calls, optionRules.calls);
+  check("rateLimit", 'option "perMs"', perMs, optionRules.perMs);
+  return new RateLimiterMemory({
+    points: Math.min(Number(calls), Number.MAX_SAFE_INTEGER),
+    duration: Number(perMs) / 1000,
+  });
+}
+
+function refuse(refusal: unknown, context: Context): ToolResult {
+  const middleware = "rateLimit";
+  if (!isRecord(refusal) || typeof refusal.msBeforeNext !== "number") {
+    context.reportError(refusal);
+    return callFailure(context, "The rate limit could not be checked. Try again later.", { middleware });
+  }
+  // A limiter gives -1 for a caller that it has blocked for good.
+  const retryAfterMs = refusal.msBeforeNext < 0 ? undefined : Math.max(Math.ceil(refusal.msBeforeNext), 1);
+  const advice = retryAfterMs === undefined ? "" : ` Try again in ${inWords(retryAfterMs)}.`;
+  return callFailure(context, `You have reached the rate limit for tool calls.${advice}`, {
+    middleware,
+    cause: "rate-limit",
+    retryAfterMs,
+  });
+}

@@ -1,0 +1,85 @@
+import type { Context, Middleware, Outcome, ToolCall } from "@toolpipe/core";
+import { atLeast, checkOptions, type MiddlewareDescription } from "@toolpipe/core/kit";
+import { type Setback, setbackIn, setbackOf } from "./setbacks.js";
+import { milliseconds, wait } from "./time.js";
+
+export interface RetryOptions {
+  /** How often a call is made at most, the first time included. 3. */
+  attempts?: number;
+  /** The first pause. Each is twice the one before, up to ten seconds, and up to a quarter longer by chance. 200. */
+  delayMs?: number;
+}
+
+const defaults = { attempts: 3, delayMs: 200 } satisfies RetryOptions;
+const optionRules = { attempts: atLeast(1), delayMs: milliseconds(0) };
+
+export const retryDescription: MiddlewareDescription = { name: "retry", options: optionRules };
+
+const MAX_DELAY_MS = 10_000;
+/** A server that didn't answer a call may not answer a listing either. */
+const LISTING_WAIT_MS = 2000;
+
+/** One attempt that has ended. */
+interface Attempt {
+  outcome: Promise<Outcome>;
+  setback: Setback | undefined;
+}
+
+/**
+ * Makes a call again after a timeout or a transport's failure, if it can't have run or its tool says that it is
+ * read-only or idempotent.
+ *
+ * @example
+ * pipeline([retry({ attempts: 3 }), timeout({ ms: 10_000 })]).attach(client);
+ */
+export function retry(options: RetryOptions = {}): Middleware {
+  const { attempts, delayMs } = { ...defaults, ...checkOptions("retry", options, optionRules) };
+
+  async function repeat(first: Attempt, again: () => Promise<Attempt>, context: Context): Promise<Outcome> {
+    let told = first;
+    let isSafe = false;
+    for (let made = 1, latest = first; latest.setback && made < attempts; made++) {
+      isSafe ||= latest.setback.mayHaveRun && (await isSafeToRepeat(context));
+      if (latest.setback.mayHaveRun && !isSafe) break;
+      const pause = Math.min(delayMs * 2 ** Math.min(made - 1, 30), Math.max(delayMs, MAX_DELAY_MS));
+      await wait(pause * (1 + Math.random() / 4), context.signal);
+      latest = await again();
+      // "The tool did not run" would be false after an attempt in which it may have.
+      if (latest.setback?.mayHaveRun !== false || !told.setback?.mayHaveRun) told = latest;
+    }
+    return told.outcome;
+  }
+
+  return {
+    name: "retry",
+    callTool(call, next, context) {
+      const outcome = next(call);
+      const goOn = (setback: Setback | undefined): Promise<Outcome> =>
+        repeat({ outcome, setback }, () => attempt(call, next, context), context);
+      return outcome.then(
+        (answer) => (setbackIn(answer) ? goOn(setbackIn(answer)) : answer),
+        (error: unknown) => goOn(setbackOf(error, context)),
+      );
+    },
+  };
+}
+
+function attempt(
+  call: ToolCall,
+  next: (call: ToolCall) => Promise<Outcome>,
+  context: Context,
+): Promise<Attempt> {
+  const outcome = next(call);
+  return outcome.then(
+    (answer) => ({ outcome, setback: setbackIn(answer) }),
+    (error: unknown) => ({
+      outcome,
+      setback: setbackOf(error, context),
+    }),
+  );
+}
+
+async function isSafeToRepeat(context: Context): Promise<boolean> {
+  const hints = (await wait(LISTING_WAIT_MS, context.signal, context.tool()))?.annotations;
+  return hints?.readOnlyHint === true || hints?.idempotentHint === true;
+}

@@ -1,0 +1,59 @@
+// The failures that another attempt may not meet: a timeout, or a transport's. A tool's own error is none of them.
+import { type Context, type Outcome, RpcError } from "@toolpipe/core";
+import { REACHED_KEY } from "@toolpipe/core/jsonrpc";
+import { FAILURE_KEY, isRecord } from "@toolpipe/core/kit";
+
+export interface Setback {
+  mayHaveRun: boolean;
+}
+
+/** The SDKs' codes for a connection that has closed and for a request that has timed out. */
+const RPC_CODES: unknown[] = [-32000, -32001];
+/** The system's codes for a connection that was never made, and for one that broke. */
+const NEVER_CONNECTED = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+const BROKEN =
+  /^(?:ECONNRESET|ECONNABORTED|EPIPE|ETIMEDOUT|E(?:HOST|NET)UNREACH|UND_ERR_(?:SOCKET|\w+_TIMEOUT))$/;
+/** The statuses with which an HTTP server turns a request away for now. */
+const NOT_NOW: unknown[] = [408, 429];
+const MAX_CAUSES = 5;
+
+export function setbackIn(outcome: Outcome): Setback | undefined {
+  const failure = outcome?.isError ? outcome._meta?.[FAILURE_KEY] : undefined;
+  return isRecord(failure) && failure.cause === "timeout"
+    ? { mayHaveRun: failure.toolRan !== "no" }
+    : undefined;
+}
+
+export function setbackOf(error: unknown, { side, signal }: Context): Setback | undefined {
+  if (signal.aborted) return undefined;
+  if (error instanceof RpcError) {
+    const reached = isRecord(error.data) ? error.data[REACHED_KEY] : undefined;
+    return typeof reached === "boolean" || RPC_CODES.includes(error.code)
+      ? { mayHaveRun: reached !== false }
+      : undefined;
+  }
+  const causes = causesOf(error);
+  const hasCode = (codes: RegExp): boolean => causes.some(({ code }) => codes.test(String(code)));
+  // Elsewhere than on a client, a connection that failed is one that the tool itself has tried to make.
+  if (side !== "client") {
+    const isTimeout = causes.some(({ name, code }) => name === "TimeoutError" || RPC_CODES.includes(code));
+    return isTimeout || hasCode(BROKEN) || hasCode(NEVER_CONNECTED) ? { mayHaveRun: true } : undefined;
+  }
+  const status = causes.map(statusOf).find(Boolean);
+  if (NOT_NOW.includes(status) || hasCode(NEVER_CONNECTED)) return { mayHaveRun: false };
+  // The SDK needs a refusal as it is, to log in or to open a new session.
+  const isRefusal = status ? status < 500 : causes[0]?.constructor.name === "UnauthorizedError";
+  return isRefusal ? undefined : { mayHaveRun: true };
+}
+
+function causesOf(error: unknown): Record<string, unknown>[] {
+  const causes: Record<string, unknown>[] = [];
+  for (let cause = error; isRecord(cause) && causes.length < MAX_CAUSES; cause = cause.cause)
+    causes.push(cause);
+  return causes;
+}
+
+/** SDK v1 has an HTTP status as an error's `code`. */
+function statusOf({ status, code }: Record<string, unknown>): number | undefined {
+  return [status, code].find((each): each is number => typeof each === "number" && each >= 300 && each < 600);
+}

@@ -1,0 +1,33 @@
+import type { Rule } from "@toolpipe/core/kit";
+
+/** A timer takes no longer delay. */
+const MAX_MS = 2 ** 31 - 1;
+
+export function milliseconds(least: number): Rule {
+  return {
+    takes: `a whole number of milliseconds from ${least} to ${MAX_MS}`,
+    test: (value) => Number.isInteger(value) && (value as number) >= least && (value as number) <= MAX_MS,
+    schema: { type: "integer", minimum: least, maximum: MAX_MS },
+  };
+}
+
+/** A time as a model reads it. It is rounded up, so that one who waits that long has waited enough. */
+export function inWords(ms: number): string {
+  return ms < 1000 ? `${Math.ceil(ms)} ms` : `${Math.ceil(ms / 100) / 10} s`;
+}
+
+/** Resolves after a time, or as soon as `early` does. It rejects if the signal aborts first. */
+export function wait<T>(ms: number, signal: AbortSignal, early?: Promise<T>): Promise<T | undefined> {
+  let clear = (): void => {};
+  return new Promise<T | undefined>((resolve, reject) => {
+    signal.throwIfAborted();
+    const timer = setTimeout(() => resolve(undefined), ms);
+    const onAbort = (): void => reject(signal.reason);
+    signal.addEventListener("abort", onAbort);
+    clear = () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", onAbort);
+    };
+    early?.then(resolve, reject);
+  }).finally(() => clear());
+}
