@@ -11,9 +11,13 @@ import { deepFreeze, MALFORMED, text } from "@toolpipe/fixtures/results";
 import { forHost, hostProfiles } from "@toolpipe/hosts";
 import { mediaGate } from "@toolpipe/media-gate";
 import { metaForwarder } from "@toolpipe/meta-forwarder";
+import { redact } from "@toolpipe/redact";
 import { repair } from "@toolpipe/repair";
+import { rateLimit, retry, timeout } from "@toolpipe/resilience";
 import { memoryStore } from "@toolpipe/store";
 import { structuredMerger } from "@toolpipe/structured-merger";
+import { callLog, telemetry } from "@toolpipe/telemetry";
+import { toolFilter } from "@toolpipe/tool-filter";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 
@@ -109,6 +113,18 @@ describe("the checks of @toolpipe/core/testing", () => {
     ],
     ["unwrapEnvelope", unwrapEnvelope(), { call: { name: "call_tool" } }],
     ["metaTools", metaTools()],
+    ["redact", redact({ keys: ["loaves"], patterns: [/prices/, /Rye/] }), { make: redact }],
+    ["toolFilter", toolFilter({ deny: "other", describe: { sample: "New" } }), { make: toolFilter }],
+    ["toolFilter, refusing", toolFilter({ readOnly: true })],
+    ["timeout", timeout({ ms: 60_000 }), { make: timeout }],
+    ["retry", retry(), { make: retry }],
+    ["rateLimit", rateLimit({ calls: 25, perMs: 60_000 }), { make: rateLimit }],
+    ["telemetry", telemetry({ arguments: true, results: true }), { make: telemetry }],
+    [
+      "callLog",
+      callLog(() => {}, { arguments: true, results: true }),
+      { make: (options) => callLog(() => {}, options) },
+    ],
     ["forHost", forHost()],
     ...Object.keys(hostProfiles).map((host) => [`forHost ${host}`, forHost(host)]),
   ])("pass %s", async (_, stage, options) => {

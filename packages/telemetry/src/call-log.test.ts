@@ -1,0 +1,93 @@
+import { mapContent, pipeline, RpcError } from "@toolpipe/core";
+import { CELLS, connectIn } from "@toolpipe/fixtures/cells";
+import { gate, settle } from "@toolpipe/fixtures/helpers";
+import { text } from "@toolpipe/fixtures/results";
+import { timeout } from "@toolpipe/resilience";
+import { callLog } from "@toolpipe/telemetry";
+import { expect, test, vi } from "vitest";
+
+const trim = mapContent("trim", (block) =>
+  block.text === block.text.trim() ? block : text(block.text.trim()),
+);
+
+async function recordOf(handler, { stages = [], options, ...rest } = {}) {
+  const records = [];
+  await pipeline([callLog((record) => records.push(record), options), ...stages])
+    .run({ name: "a", arguments: { word: "private" } }, handler, rest)
+    .catch(() => {});
+  expect(records).toHaveLength(1);
+  return records[0];
+}
+
+test.each(CELLS)("$title, calls that overlap each get their own record", async (cell) => {
+  const [records, second] = [[], gate()];
+  const client = await connectIn(cell, pipeline([callLog((record) => records.push(record)), trim]), {
+    slow: () => second.then(() => ({ content: [text(" é ")] })),
+    quick: () => ({ content: [text("b")], isError: true }),
+  });
+  const start = Date.now();
+  await Promise.all([
+    client.callTool({ name: "slow", arguments: { a: 1 } }),
+    client.callTool({ name: "quick" }).then(second.open),
+  ]);
+  const [quick, slow] = JSON.parse(JSON.stringify(records));
+  const size = (value) => Buffer.byteLength(JSON.stringify({ content: [text(value)] }));
+  expect(slow).toEqual({
+    time: expect.toSatisfy((time) => Date.parse(time) >= start && Date.parse(time) <= Date.now()),
+    requestId: expect.toSatisfy((id) => id === quick.requestId - 1),
+    caller: { client: "test-client", sessionId: client.transport.sessionId },
+    tool: "slow",
+    durationMs: expect.toSatisfy((ms) => ms > 0),
+    outcome: "ok",
+    sizes: { arguments: 7, original: size(" é "), result: size("é") },
+    changes: [{ kind: "changed", path: "/content/0/text", middleware: "trim" }],
+  });
+  expect(quick).toMatchObject({ tool: "quick", outcome: "error", errorType: "tool_error", changes: [] });
+});
+
+test.each([
+  [{ outcome: "failed", errorType: "-32602" }, () => Promise.reject(new RpcError(-32602, "private"))],
+  [{ outcome: "failed", errorType: "RangeError" }, () => Promise.reject(new RangeError("private"))],
+  [{ outcome: "pending" }, () => ({ resultType: "input_required", requestState: "private" })],
+  [{ outcome: "error", errorType: "timeout" }, () => gate(), { stages: [timeout({ ms: 1 })] }],
+  [
+    { outcome: "cancelled" },
+    () => gate(),
+    {
+      get signal() {
+        return AbortSignal.timeout(20);
+      },
+    },
+  ],
+  [{ outcome: "ok", sizes: { arguments: 18 } }, () => ({ content: [text("private")], big: 1n })],
+])("%j is told, with no argument, payload or token", async (expected, handler, options) => {
+  const authInfo = { token: "private", clientId: "app", scopes: [], extra: { sub: 7 } };
+  const record = await recordOf(handler, { ...options, authInfo });
+  expect(record).toMatchObject({ ...expected, caller: { clientId: "app", subject: "7" } });
+  expect(JSON.stringify(record)).not.toContain("private");
+});
+
+test("arguments, results and errors are there if they are asked for", async () => {
+  const options = { arguments: true, results: true };
+  expect(await recordOf(() => ({ content: [] }), { options })).toMatchObject({
+    arguments: { word: "private" },
+    result: { content: [] },
+  });
+  expect(await recordOf(() => Promise.reject(new Error("why")), { options })).toMatchObject({ error: "why" });
+});
+
+test("a record has the first hundred changes, and the count of the rest", async () => {
+  const content = Array.from({ length: 130 }, (_, index) => text(` ${index}`));
+  const { changes, moreChanges } = await recordOf(() => ({ content }), { stages: [trim] });
+  expect([changes.length, moreChanges]).toEqual([100, 30]);
+});
+
+test.each([() => JSON.parse("{"), () => Promise.reject(new Error("full"))])(
+  "a log that fails costs no result",
+  async (log) => {
+    const [result, onError] = [{ content: [] }, vi.fn()];
+    expect(await pipeline([callLog(log)], { onError }).run({ name: "a" }, () => result)).toBe(result);
+    await settle();
+    expect(onError.mock.calls).toEqual([[expect.any(Error), { middleware: "callLog", tool: "a" }]]);
+  },
+);

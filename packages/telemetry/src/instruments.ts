@@ -1,0 +1,69 @@
+import {
+  createNoopMeter,
+  type Histogram,
+  type MeterProvider,
+  metrics,
+  ProxyTracer,
+  type Tracer,
+  trace,
+} from "@opentelemetry/api";
+
+const SCOPE = "@toolpipe/telemetry";
+
+/** The conventions' own. */
+const SECONDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300];
+/** From 256 bytes to 64 MiB. */
+const BYTES = Array.from({ length: 10 }, (_, step) => 256 * 4 ** step);
+
+export interface Histograms {
+  clientDuration: Histogram;
+  serverDuration: Histogram;
+  originalSize: Histogram;
+  resultSize: Histogram;
+}
+
+/** An SDK may be registered after the middleware is made, so both of these are asked for with each request. */
+const histograms = new WeakMap<MeterProvider, Histograms | undefined>();
+
+/** `undefined` while no SDK for traces is registered. */
+export function currentTracer(): Tracer | undefined {
+  const tracer = trace.getTracer(SCOPE);
+  return tracer instanceof ProxyTracer ? undefined : tracer;
+}
+
+/** `undefined` while no SDK for metrics is registered. */
+export function currentHistograms(): Histograms | undefined {
+  const provider = metrics.getMeterProvider();
+  if (!histograms.has(provider)) histograms.set(provider, makeHistograms(provider));
+  return histograms.get(provider);
+}
+
+/** Whether an OpenTelemetry SDK is registered in this process. Without one, `telemetry` records nothing. */
+export function hasTelemetrySdk(): boolean {
+  return !!(currentTracer() ?? currentHistograms());
+}
+
+function makeHistograms(provider: MeterProvider): Histograms | undefined {
+  const meter = provider.getMeter(SCOPE);
+  if (meter === createNoopMeter()) return undefined;
+  const histogram = (name: string, unit: "s" | "By", description: string): Histogram =>
+    meter.createHistogram(name, {
+      unit,
+      description,
+      advice: { explicitBucketBoundaries: unit === "s" ? SECONDS : BYTES },
+    });
+  return {
+    clientDuration: histogram(
+      "mcp.client.operation.duration",
+      "s",
+      "How long a client waits for the answer to a request",
+    ),
+    serverDuration: histogram(
+      "mcp.server.operation.duration",
+      "s",
+      "How long a server takes to answer a request",
+    ),
+    originalSize: histogram("toolpipe.original.size", "By", "The size of a result as the tool gave it"),
+    resultSize: histogram("toolpipe.result.size", "By", "The size of a result as the stages have left it"),
+  };
+}
