@@ -1,12 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { text as streamText } from "node:stream/consumers";
+import { checkMiddleware } from "@toolpipe/core/testing";
 import { unwrapResult } from "@toolpipe/envelope";
 import { makeClient, stdio } from "@toolpipe/fixtures/connect";
-import { node, ROOT, run, through } from "@toolpipe/fixtures/helpers";
+import { node, ROOT, run } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
 import { shownIn, standInModel } from "@toolpipe/fixtures/stand-in-model";
 import { expect, onTestFinished, test } from "vitest";
-import { redact } from "../examples/dist/redact.js";
+import { stripColours } from "../examples/dist/strip-colours.js";
 
 test("the demo shows what came in, what went out and who changed what", async () => {
   const [image, annotated, structured, resource, links, large] = (await node("examples/dist/demo.js")).stdout
@@ -38,7 +40,7 @@ test("the server gives its structured content as text too", async () => {
   expect(content.slice(1)).toMatchObject([{ type: "image" }, text('{"rye":3,"spelt":0}')]);
 });
 
-test("the client gets the key redacted and the picture described", async () => {
+test("the client gets the text cleaned, the key redacted and the picture described", async () => {
   const { content } = JSON.parse((await node("examples/dist/client.js")).stdout);
   expect(content.slice(0, 2)).toEqual([
     text("Counted with key [redacted]"),
@@ -46,11 +48,41 @@ test("the client gets the key redacted and the picture described", async () => {
   ]);
 });
 
-test("the custom middleware takes its replacement as plain text, and checks its pattern", async () => {
-  expect(await through(redact({ pattern: /a/g, replacement: "$&" }), { content: [text("aba")] })).toEqual({
-    content: [text("$&b$&")],
+test("the custom middleware keeps the rules", async () => {
+  const results = [{ content: [text("\x1b[31mred")] }];
+  await expect(checkMiddleware(stripColours(), { results, make: stripColours })).resolves.toBeUndefined();
+});
+
+test("the production server hides, redacts, times out and logs", async () => {
+  const cell = { sdk: "v1" };
+  const client = makeClient(cell);
+  const transport = stdio(cell, ["examples/dist/production.js"], {
+    cwd: ROOT,
+    env: { TIMEOUT_MS: "500" },
+    stderr: "pipe",
   });
-  expect(() => redact({ pattern: /a/ })).toThrow("g flag");
+  const logged = streamText(transport.stderr);
+  await client.connect(transport);
+  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(["settings", "bake"]);
+  expect(await client.callTool({ name: "settings" })).toMatchObject({
+    content: expect.arrayContaining([text("The till logs in as baker, with [redacted].")]),
+    structuredContent: {
+      user: "baker",
+      password: "[redacted]",
+      database: "postgres://till:[redacted]@db/orders",
+    },
+  });
+  expect((await client.callTool({ name: "bake", arguments: { seconds: 60 } })).content[0].text).toContain(
+    "may have run",
+  );
+  await expect(client.callTool({ name: "delete_orders" })).rejects.toThrow("Tool not found");
+  await client.close();
+  expect(
+    (await logged)
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line).outcome),
+  ).toEqual(["ok", "error", "failed"]);
 });
 
 test("the gateway's client finds a hidden tool, and gets its image", async () => {

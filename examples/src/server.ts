@@ -15,7 +15,7 @@ serveStdio(() => {
   const server = new McpServer({ name: "bakery", version: "1.0.0" });
   server.registerTool("stock", { description: "What is on the shelves" }, () => ({
     content: [
-      { type: "text", text: "Counted with key sk-12345" },
+      { type: "text", text: "\x1b[32mCounted\x1b[0m with key sk-12345" },
       { type: "image", data: CHART, mimeType: "image/png" },
     ],
     structuredContent: { rye: 3, spelt: 0 },

@@ -1,18 +1,19 @@
 // A middleware of your own: one function, with options that are checked when it is made.
+import { stripVTControlCharacters } from "node:util";
 import { type Middleware, mapContent } from "@toolpipe/core";
+import { checkOptions, rules, textOf, withText } from "@toolpipe/core/kit";
 
-export interface RedactOptions {
-  /** What to replace. It needs the `g` flag. */
-  pattern: RegExp;
-  replacement?: string;
+export interface StripColoursOptions {
+  /** Whether to clean embedded text resources too. `true`. */
+  resources?: boolean;
 }
 
-/** Replaces secrets in text blocks. Put it outside `structuredMerger`, so that it sees the merged text too. */
-export function redact({ pattern, replacement = "[redacted]" }: RedactOptions): Middleware {
-  if (!pattern?.global) throw new TypeError('redact: option "pattern" takes a RegExp with the g flag');
-  return mapContent("redact", (block) => {
-    if (block.type !== "text") return block;
-    const text = block.text.replaceAll(pattern, () => replacement);
-    return text === block.text ? block : { ...block, text };
+/** Takes a terminal's colour codes out of text. They cost a model tokens, and tell it nothing. */
+export function stripColours(options: StripColoursOptions = {}): Middleware {
+  const { resources = true } = checkOptions("stripColours", options, { resources: rules.boolean });
+  return mapContent("stripColours", (block) => {
+    const text = block.type === "text" || resources ? textOf(block) : undefined;
+    const plain = text && stripVTControlCharacters(text);
+    return plain === undefined || plain === text ? block : withText(block, plain);
   });
 }

@@ -1,4 +1,4 @@
-import { readdir } from "node:fs/promises";
+import { readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { run, scratch } from "@toolpipe/fixtures/helpers";
@@ -40,6 +40,15 @@ test("so does npm pack, for the whole machine, and it gives libraries that insta
   };
   await npm(home, "install", "--global", "--prefix", home, ...(await pack()));
   expect(await callThrough([join(home, "bin/toolpipe")], { cwd })).toEqual([text("mended")]);
+  // A config module gets the command's packages, as its own folder has none.
+  const module = `import { pipeline } from "@toolpipe/core";
+import { redact } from "@toolpipe/redact";
+export default pipeline([redact({ patterns: /end/ })]);`;
+  await writeFile(join(cwd, "toolpipe.mjs"), module);
+  const flags = ["--config", "toolpipe.mjs", "--use", "resilience,rate-limit,telemetry"];
+  expect(await callThrough([join(home, "bin/toolpipe")], { cwd, env: ENV }, flags)).toEqual([
+    text("m[redacted]ed"),
+  ]);
 
   await npm(cwd, "install", ...(await pack("-w", "@toolpipe/core", "-w", "@toolpipe/media-gate")));
   expect(await readdir(join(cwd, "node_modules/@toolpipe"))).toEqual(["core", "media-gate"]);

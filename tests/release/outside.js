@@ -37,9 +37,11 @@ export async function emptyProject(folder) {
 }
 
 /** Calls a tool through `COMMAND proxy` with a result that an SDK client would reject, and gives its content. */
-export async function callThrough([command, ...args], options) {
+export async function callThrough([command, ...args], options, flags = []) {
   const client = makeClient({ sdk: "v1" });
-  await client.connect(stdio({ sdk: "v1" }, [...args, "proxy", "--", ...RAW], { command, ...options }));
+  await client.connect(
+    stdio({ sdk: "v1" }, [...args, "proxy", ...flags, "--", ...RAW], { command, ...options }),
+  );
   const line = '{"jsonrpc":"2.0","id":$ID,"result":{"content":"mended","isError":null}}';
   return (await client.callTool({ name: "raw", arguments: { line } }).finally(() => client.close())).content;
 }

@@ -11,6 +11,7 @@ export const USAGE = `Usage:
 Options of proxy:
   --config FILE            JSON with comments, YAML, or a JS module that exports a pipeline
   --use NAME               add a middleware by its package's folder; "none" takes the default stages out
+                           timeout, retry, rate-limit and call-log go by their own names
   --host NAME              give results the form that this host reads, whoever asks; by default the caller's own
                            "generic" is the form that any host can give a model
   --meta-tools             hide the tools behind list_tools, describe_tool, filter_tools and call_tool

@@ -34,6 +34,8 @@ interface Extra {
   source?: Source;
   relatedRequestId?: Id;
   authInfo?: AuthInfo;
+  /** What the stages are told of a host's HTTP request: its headers, and the id that the host gave it. */
+  relayed?: { headers: Record<string, unknown>; id?: Id | null };
 }
 
 interface Wire {
@@ -108,7 +110,10 @@ export class Connection {
   receive(message: Message, source?: Source, authInfo?: AuthInfo): void {
     const refusal = isRequest(message) ? this.#admit(message) : void this.#waiting.take(cancelledBy(message));
     if (refusal) this.#host.onMessage(refusal);
-    else this.#wire.onmessage?.(message, { source, authInfo });
+    else {
+      const relayed = source?.headers && { headers: source.headers, id: source.message.id };
+      this.#wire.onmessage?.(message, { source, authInfo, relayed });
+    }
   }
 
   pause(paused: boolean): void {

@@ -169,7 +169,7 @@ test.each([
   [{}, 'option "servers" takes an object'],
   [{ servers: {} }, "has no server"],
   [{ servers: { a: { comand: "x" } } }, 'server "a": unknown option "comand"'],
-  [{ servers: { a: { command: "x", excludeTools: ["y"] } } }, 'unknown option "excludeTools"'],
+  [{ servers: { a: { command: "x", excludeTools: "y" } } }, 'option "excludeTools" takes an array'],
   [{ servers: { a: { command: "x", args: "--key sesame" } } }, '"args" takes an array of strings'],
   [{ servers: { a: { url: "ftp://sesame" } } }, "starts with http://"],
   [

@@ -127,14 +127,17 @@ async function loadServers(settings: Settings): Promise<Servers> {
 }
 
 async function loadParts(
-  { pipeline: given, trustStages, onClient, log }: Settings,
+  { pipeline: given, targets, trustStages, onClient, log }: Settings,
   { all, open }: Servers,
 ): Promise<Parts> {
   const stages = (await given) ?? compose([]);
   const outermost =
     all.length > 1 ? [(await import("./hub/widget-calls.js")).widgetCalls(all.map(({ name }) => name))] : [];
+  const filter =
+    targets.some(({ includeTools, excludeTools }) => includeTools ?? excludeTools) &&
+    (await import("./filters.js")).filterFor(targets);
   const pipeline = (sessionId?: string): Pipeline =>
-    compose([...outermost, typeof stages === "function" ? stages(sessionId) : stages]);
+    compose([...outermost, typeof stages === "function" ? stages(sessionId) : stages, filter]);
   return { open, pipeline, trustStages, onClient, log };
 }
 

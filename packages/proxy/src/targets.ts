@@ -1,4 +1,4 @@
-import { checkOptions, isRecord, omit, oneOf, type Rule, rules } from "@toolpipe/core/kit";
+import { checkOptions, globMatcher, isRecord, omit, oneOf, type Rule, rules } from "@toolpipe/core/kit";
 
 /** A server as hosts write it under `mcpServers`. */
 export interface ServerOptions {
@@ -20,17 +20,25 @@ export interface ServerOptions {
   /** One process or remote session behind all sessions, instead of one for each. */
   shared?: boolean;
   disabled?: boolean;
+  /** The only tools to offer, by the server's own names or globs for them. An empty list filters nothing. */
+  includeTools?: readonly string[];
+  /** Tools to hide. */
+  excludeTools?: readonly string[];
 }
 
+type Filter = Pick<ServerOptions, "includeTools" | "excludeTools">;
+
 /** A server to start. Its `name` is all that logs and errors say of it: arguments may hold secrets. */
-export interface Command extends Pick<ServerOptions, "env" | "cwd" | "inheritEnv" | "stderr" | "shared"> {
+export interface Command
+  extends Pick<ServerOptions, "env" | "cwd" | "inheritEnv" | "stderr" | "shared">,
+    Filter {
   name: string;
   command: string;
   args: readonly string[];
 }
 
 /** A server to reach. With no `type`, Streamable HTTP is tried and then SSE. */
-export interface Address extends Pick<ServerOptions, "shared"> {
+export interface Address extends Pick<ServerOptions, "shared">, Filter {
   name: string;
   url: URL;
   headers: Record<string, string>;
@@ -46,6 +54,8 @@ interface Aliases {
   transport?: string;
   transportType?: string;
   enabled?: boolean;
+  tools?: readonly string[];
+  disabledTools?: readonly string[];
 }
 
 /** Keys that hosts keep beside those that toolpipe reads. They may stay in a pasted block. */
@@ -58,6 +68,10 @@ export const TRANSPORT_NAMES: readonly string[] =
 const isText = (value: unknown): boolean => typeof value === "string";
 const urlRule: Rule = { takes: "a URL", test: (value) => isText(value) || value instanceof URL };
 const transportRule = oneOf(...TRANSPORT_NAMES);
+const toolNames: Rule = {
+  takes: "an array of tools' names",
+  test: (value) => Array.isArray(value) && rules.globs.test(value),
+};
 /** These may hold secrets, which an error must not show, so they are checked apart. */
 const secret: Rule = { takes: "anything", test: () => true };
 
@@ -78,6 +92,10 @@ const RULES: Record<keyof (ServerOptions & Aliases), Rule> = {
   shared: rules.boolean,
   disabled: rules.boolean,
   enabled: rules.boolean,
+  includeTools: toolNames,
+  tools: toolNames,
+  excludeTools: toolNames,
+  disabledTools: toolNames,
 };
 
 /** A fault in one server's entry. */
@@ -113,7 +131,7 @@ export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
   return entries.map(([name, server]) => {
     const [rival] =
       entries.find(([other]) => other !== name && prefixOf(name).startsWith(prefixOf(other))) ?? [];
-    if (rival === undefined) return targetOf(name, server);
+    if (rival === undefined) return { ...targetOf(name, server), ...filterOf(name, server) };
     throw new ServerError(
       name,
       `its tools' names (NAME${SEPARATOR}tool) can't be told from those of "${rival}"; rename one`,
@@ -146,6 +164,19 @@ function targetOf(name: string, server: ServerOptions & Aliases): Target {
     type: type ? (type === "sse" ? "sse" : "http") : undefined,
     shared,
   };
+}
+
+function filterOf(name: string, server: ServerOptions & Aliases): Filter {
+  const { includeTools = [], tools = [], excludeTools = [], disabledTools = [] } = server;
+  const [allow, second] = [includeTools, tools].filter((names) => names.length > 0 && !names.includes("*"));
+  if (second) throw new ServerError(name, 'give "includeTools" or "tools", not both');
+  const deny = [...excludeTools, ...disabledTools];
+  try {
+    globMatcher([...(allow ?? []), ...deny]);
+  } catch (error) {
+    throw new ServerError(name, (error as Error).message);
+  }
+  return { ...(allow && { includeTools: allow }), ...(deny.length > 0 && { excludeTools: deny }) };
 }
 
 function faultInAddress(text: string, headers: Record<string, string>): string | undefined {

@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { register } from "node:module";
 import { dirname, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Pipeline, pipeline } from "@toolpipe/core";
@@ -51,6 +52,7 @@ function textOf(file: string, bytes: Buffer): string {
 
 /** A module exports a pipeline, or a config that has one under `pipeline`. */
 async function readModule(file: string): Promise<{ document: Document; stages?: Pipeline }> {
+  register("#own-packages", import.meta.url);
   try {
     const exports = await import(pathToFileURL(resolve(file)).href);
     const exported: unknown = "default" in exports ? exports.default : { ...exports };

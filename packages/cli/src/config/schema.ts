@@ -10,11 +10,6 @@ import { fromJsonSchema, fromRules, options, quoted } from "./types.js";
 const forTheHost = (keys: readonly string[]): object =>
   Object.fromEntries(keys.map((key) => [key, z.unknown().describe("For the host; ignored")]));
 
-/** Ignoring a filter would offer tools that were meant to be hidden. */
-const noFilter = z.array(z.string()).refine((names) => names.every((name) => name === "*"), {
-  error: "toolpipe doesn't filter tools; take this out, and filter them in the host",
-});
-
 const word = z.string().min(1);
 const flag = quoted(z.boolean());
 const positive = quoted(z.int().min(1));
@@ -39,10 +34,12 @@ const server = options({
   shared: flag.describe("One process or remote session behind all sessions, instead of one for each"),
   disabled: flag,
   enabled: flag,
-  tools: noFilter,
-  includeTools: noFilter,
-  excludeTools: noFilter,
-  disabledTools: noFilter,
+  includeTools: z
+    .array(word)
+    .describe("The only tools to offer, by the server's own names or globs for them"),
+  tools: z.array(word).describe("Another name for includeTools"),
+  excludeTools: z.array(word).describe("Tools to hide"),
+  disabledTools: z.array(word).describe("Another name for excludeTools"),
   ...forTheHost(HOSTS_OWN_KEYS),
 });
 

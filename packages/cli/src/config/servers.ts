@@ -21,8 +21,6 @@ export function targetsIn(config: Config, document: Document, base: string): Tar
   }
 }
 
-/** The schema has let through only those filters that filter nothing. */
-function optionsOf(config: ServerConfig, base: string): ServerOptions {
-  const { tools: _a, includeTools: _b, excludeTools: _c, disabledTools: _d, cwd, ...server } = config;
+function optionsOf({ cwd, ...server }: ServerConfig, base: string): ServerOptions {
   return { ...server, cwd: cwd && resolve(base, cwd) };
 }

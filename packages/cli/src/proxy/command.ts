@@ -1,8 +1,12 @@
-import { createProxy, type ProxyOptions, type Stages } from "@toolpipe/proxy";
+import { createProxy, type ProxyOptions } from "@toolpipe/proxy";
+import { logToStderr } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { signalled } from "../signals.js";
 import { serversOf } from "../target.js";
 import { type Settings, settingsOf } from "./settings.js";
+import type { ProxyStages } from "./stages.js";
+
+type Loaded = ProxyStages & Pick<ProxyOptions, "onClient">;
 
 export async function proxy(flags: Flags): Promise<number> {
   // stdout is the protocol's. What a config or its middleware prints goes to stderr.
@@ -10,10 +14,10 @@ export async function proxy(flags: Flags): Promise<number> {
   const settings = await settingsOf(flags);
   const { targets, inheritEnv, maxRestarts, maxMessageBytes, http } = settings;
   const stop = signalled();
-  let watchClient: ProxyOptions["onClient"];
-  const pipeline = loadStages(settings).then(({ stages, onClient }) => {
-    watchClient = onClient;
-    return stages;
+  let loaded: Loaded | undefined;
+  const pipeline = loadStages(settings).then((stages) => {
+    loaded = stages;
+    return stages.make;
   });
   // The server starts while the stages load, unless they may yet refuse an option.
   if (http || flags.config || flags.use || flags.host !== undefined) await pipeline;
@@ -21,7 +25,8 @@ export async function proxy(flags: Flags): Promise<number> {
     servers: serversOf(targets),
     pipeline,
     trustStages: settings.pipeline === undefined,
-    onClient: (clientInfo) => watchClient?.(clientInfo),
+    onClient: (clientInfo) => loaded?.onClient?.(clientInfo),
+    log: (line) => (loaded?.log ?? logToStderr)(line),
     inheritEnv,
     maxRestarts,
     maxMessageBytes,
@@ -32,14 +37,14 @@ export async function proxy(flags: Flags): Promise<number> {
   return relay.serveStdio();
 }
 
-async function loadStages(settings: Settings): Promise<{ stages: Stages } & Pick<ProxyOptions, "onClient">> {
+async function loadStages(settings: Settings): Promise<Loaded> {
   const [{ hasDefaultStages, stagesFor }, { tellOfUnknownClients }] = await Promise.all([
     import("./stages.js"),
     import("./unknown-clients.js"),
   ]);
   const goesByClient = hasDefaultStages(settings) && settings.host === undefined;
   return {
-    stages: await stagesFor(settings),
+    ...(await stagesFor(settings)),
     onClient: goesByClient ? tellOfUnknownClients(settings.profiles) : undefined,
   };
 }

@@ -1,17 +1,28 @@
-import { type Change, type Pipeline, pipeline } from "@toolpipe/core";
+import { type Change, type Middleware, type Pipeline, pipeline } from "@toolpipe/core";
+import { concealWith, middlewareOf } from "@toolpipe/core/kit";
 import { description, forHost, hostProfiles } from "@toolpipe/hosts";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import { repair } from "@toolpipe/repair";
 import { UsageError } from "../usage-error.js";
+import type { Chosen } from "./middleware.js";
 import { loadResize, resizeIfPossible } from "./resize.js";
 import type { Settings } from "./settings.js";
 import { storesFor } from "./store.js";
 
 /** Makes the pipeline of one connection. */
-export type MakePipeline = (session?: string) => Pipeline;
+type MakePipeline = (session?: string) => Pipeline;
 
-/** Outermost first: the default stages, the meta-tools, a module's pipeline, what `use` adds, and `repair`. */
-export async function stagesFor(settings: Settings): Promise<MakePipeline> {
+export interface ProxyStages {
+  make: MakePipeline;
+  /** Writes a line to stderr, without what the stages take for secrets. */
+  log(line: string): void;
+}
+
+/**
+ * Outermost first: what observes, the default stages, the meta-tools, a module's pipeline, what `use` adds, what
+ * takes secrets out, and `repair`.
+ */
+export async function stagesFor(settings: Settings): Promise<ProxyStages> {
   const { use, host, profiles, metaTools, verbose } = settings;
   const hasDefaults = hasDefaultStages(settings);
   const hosts = Object.keys({ ...hostProfiles, generic: {}, ...profiles });
@@ -28,41 +39,52 @@ export async function stagesFor(settings: Settings): Promise<MakePipeline> {
     string,
     object,
   ][];
-  const chosen = named.filter(([name]) => name !== "none" && name !== description.name);
+  const wanted = named.filter(([name]) => name !== "none" && name !== description.name);
   // Start-up loads no middleware that the default stages don't need.
-  const makers =
-    chosen.length > 0 ? await Promise.all(chosen.map((await import("./middleware.js")).makerFor)) : [];
+  const chosen =
+    wanted.length > 0 ? await Promise.all(wanted.map((await import("./middleware.js")).choose)) : [];
   const gateway =
     metaTools &&
     (await import("@toolpipe/envelope")).metaTools({ hideMeta: true, ...(metaTools !== true && metaTools) });
   const storeFor = await storesFor(settings);
 
+  let all: Middleware[] = [];
+  const log = (line: string): void => logToStderr(concealWith(all, line));
   const make: MakePipeline = (session) => {
     const store = storeFor(session);
-    const added = [gateway || [], settings.pipeline ?? [], makers.map((maker) => maker(store))].flat();
-    // The default stages end in `repair`, but those that are added need a valid result too.
-    const stages = hasDefaults
-      ? [
-          forHost(host, { store, resize, profiles }),
-          ...added,
-          ...(added.length > 0 ? [repair({ misfitsAsErrors: false })] : []),
-        ]
-      : added;
+    const at = (place: Chosen["place"]): (Middleware | Pipeline)[] =>
+      chosen.filter((each) => each.place === place).map((each) => each.make(store));
+    const between = [gateway || [], settings.pipeline ?? [], at(undefined)].flat();
+    const added = [...between, ...concealingAgain(between), ...at("innermost")];
+    const stages = [
+      ...at("outermost"),
+      hasDefaults && forHost(host, { store, resize, profiles }),
+      ...added,
+      // The default stages end in `repair`, but those that are added need a valid result too.
+      hasDefaults && added.length > 0 && repair({ misfitsAsErrors: false }),
+    ];
     return pipeline(stages, {
       ...(verbose && {
         onChange: logChange(""),
         onCallChange: logChange(" in the call"),
         onListingChange: logChange(" in the listing"),
       }),
-      onError: (error, { middleware }) => logToStderr(`${middleware} failed: ${messageOf(error)}`),
+      onError: (error, { middleware }) => log(`${middleware} failed: ${messageOf(error)}`),
     });
   };
   try {
-    make();
+    all = middlewareOf(make());
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
-  return make;
+  return { make, log };
+}
+
+/** A module's `redact` runs once more inside the stages that follow it, since one of them may store. */
+function concealingAgain(stages: (Middleware | Pipeline)[]): Middleware[] {
+  return middlewareOf(pipeline(stages))
+    .slice(0, -1)
+    .filter(({ conceal }) => conceal);
 }
 
 export function hasDefaultStages({ use, host }: Settings): boolean {

@@ -117,7 +117,8 @@ export class HttpHandler {
   async #read(request: IncomingMessage, session: Session | undefined): Promise<Source[]> {
     const body = await readBody(request, this.#settings.maxMessageBytes);
     if (Array.isArray(body)) {
-      if (isJsonContentType(request.headers["content-type"] ?? null)) return body;
+      if (isJsonContentType(request.headers["content-type"] ?? null))
+        return body.map((source) => ({ ...source, headers: request.headers }));
       throw new Rejection(415, "Content-Type must be application/json");
     }
     const { back, onward } = refusalOf(body);

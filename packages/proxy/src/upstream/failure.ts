@@ -1,4 +1,4 @@
-import { errorResponse, type Id, INTERNAL_ERROR, type Message } from "@toolpipe/core/jsonrpc";
+import { errorResponse, type Id, INTERNAL_ERROR, type Message, REACHED_KEY } from "@toolpipe/core/jsonrpc";
 import { isRecord } from "@toolpipe/core/kit";
 import { printable } from "../log.js";
 
@@ -17,9 +17,6 @@ export interface Failure {
   /** It was refused since its session is over, and may be sent once more in a new one. */
   isSessionGone?: boolean;
 }
-
-/** In an error's `data`, so that a program need not read the message to know whether the tool may have run. */
-const REACHED_KEY = "toolpipe/reached";
 
 /** `statement` is the cause as a sentence, with its subject and no full stop. */
 export function failureResponse(

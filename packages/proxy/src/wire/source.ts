@@ -10,6 +10,8 @@ export interface Source {
   inexactJson?: string;
   /** The `Mcp-Param-*` headers that it came with. */
   paramHeaders?: Record<string, string>;
+  /** All headers of the HTTP request in which a host has sent it. */
+  headers?: Record<string, unknown>;
   /** What had to be mended for it to be read. */
   faults?: WireFault[];
 }

@@ -1,0 +1,16 @@
+import type { Middleware } from "@toolpipe/core";
+import { toolFilter } from "@toolpipe/tool-filter";
+import { prefixed } from "./hub/names.js";
+import { prefixOf, type Target } from "./targets.js";
+
+/** The servers' filters as one stage. It is the innermost, so that no other sees a hidden tool. */
+export function filterFor(targets: Target[]): Middleware {
+  const listed = ({ name }: Target, globs: readonly string[]): string[] =>
+    targets.length > 1
+      ? globs.flatMap((glob) => [prefixOf(name) + glob, prefixed(prefixOf(name), glob)])
+      : [...globs];
+  return toolFilter({
+    allow: targets.flatMap((target) => listed(target, target.includeTools ?? ["*"])),
+    deny: targets.flatMap((target) => listed(target, target.excludeTools ?? [])),
+  });
+}
