@@ -5,6 +5,7 @@ import type { Row } from "./measure.js";
 const SUITES = [
   "compose",
   "sdk-call",
+  "production",
   "payload",
   "envelope",
   "repair",

@@ -12,7 +12,7 @@ import { inChild } from "./child.js";
 import { noiseImage } from "./inputs.js";
 import { compare, cost, median, type Row, type Task } from "./measure.js";
 
-type Sdk = "v1" | "v2";
+export type Sdk = "v1" | "v2";
 
 const INFO = { name: "bench", version: "1" };
 const CALL = { name: "tool", _meta: { traceparent: "00-a-b-01" } };
@@ -28,7 +28,7 @@ const three = (): Middleware[] => [
   mediaGate({ maxBytes: 1_000_000 }),
 ];
 
-async function caller(sdk: Sdk, stages: Middleware[]): Promise<Task> {
+export async function caller(sdk: Sdk, stages: Middleware[]): Promise<Task> {
   const [server, client, [near, far]] =
     sdk === "v1"
       ? [new McpServerV1(INFO), new ClientV1(INFO), InMemoryV1.createLinkedPair()]
@@ -51,17 +51,21 @@ export async function alone(sdk: Sdk, all: boolean): Promise<number> {
 }
 
 /** Async context slows its whole process, so the baseline has to run in another. */
-function withForwarder(sdk: Sdk): Row {
-  const pairs = [1, 2, 3].map(() =>
-    [true, false].map((all) => inChild<number>(import.meta.url, "alone", sdk, all)),
-  );
+export function inOwnProcesses(
+  name: string,
+  module: string,
+  measure: string,
+  sdk: Sdk,
+  target?: number,
+): Row {
+  const pairs = [1, 2, 3].map(() => [true, false].map((isOn) => inChild<number>(module, measure, sdk, isOn)));
   const [cost = 0, baseline = 0] = [0, 1].map((side) => median(pairs.map((pair) => pair[side] ?? 0)));
-  return { name: `the same with \`metaForwarder\` too`, cost, baseline, ratio: cost / baseline, target: 2 };
+  return { name, cost, baseline, ratio: cost / baseline, target };
 }
 
 export function run(): Row[] {
   return (["v1", "v2"] as const).flatMap((sdk) => [
     inChild<Row>(import.meta.url, "withoutForwarder", sdk),
-    withForwarder(sdk),
+    inOwnProcesses("the same with `metaForwarder` too", import.meta.url, "alone", sdk, 2),
   ]);
 }
