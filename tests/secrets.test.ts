@@ -1,16 +1,16 @@
 // A secret is planted anywhere in a result, and then looked for everywhere that a stack lets anything out.
 
-import { readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { budget } from "@toolpipe/budget";
 import { pipeline } from "@toolpipe/core";
 import { documentText } from "@toolpipe/documents";
 import { metaTools } from "@toolpipe/envelope";
 import * as arbitrary from "@toolpipe/fixtures/arbitraries";
-import { configFile, eventually, HELLO, rawHost } from "@toolpipe/fixtures/cli";
+import { configFile, eventually, HELLO, RAW, rawHost } from "@toolpipe/fixtures/cli";
 import { connect } from "@toolpipe/fixtures/connect";
 import { file, pdf } from "@toolpipe/fixtures/documents";
-import { scratch, through } from "@toolpipe/fixtures/helpers";
+import { ROOT, scratch, through } from "@toolpipe/fixtures/helpers";
 import { rawServer } from "@toolpipe/fixtures/library";
 import { startOtel } from "@toolpipe/fixtures/otel";
 import { planted, sightings } from "@toolpipe/fixtures/planted";
@@ -196,4 +196,24 @@ test("the text that is read from a PDF is redacted, though the file can't be", a
   const result = { content: [file("keys.pdf", await pdf([`Key ${SECRETS.aws}`]), "application/pdf")] };
   const { content } = await through([forHost("generic"), redact()], result);
   expect(content.at(-1).text).toMatch(/Key \[redacted]/);
+});
+
+test("a config module with a copy of the packages of its own redacts its log, and logs the changes", async () => {
+  const folder = await scratch(onTestFinished);
+  for (const name of ["core", "telemetry"]) {
+    for (const part of ["package.json", "dist"])
+      cpSync(join(ROOT, "packages", name, part), join(folder, "node_modules/@toolpipe", name, part), {
+        recursive: true,
+      });
+  }
+  symlinkSync(join(ROOT, "node_modules/@opentelemetry"), join(folder, "node_modules/@opentelemetry"));
+  const module = `import { callLog } from "@toolpipe/telemetry";
+export default callLog((record) => console.error(JSON.stringify(record)), { arguments: true });`;
+  writeFileSync(join(folder, "a.mjs"), module);
+  const host = rawHost(["--config", join(folder, "a.mjs"), "--use", "redact", "--", ...RAW]);
+  await host.ask("initialize", HELLO);
+  await host.call("echo", { key: SECRETS.github });
+  await eventually(() =>
+    expect(host.stderr).toMatch(/"middleware":"redact".*"arguments":\{"key":"\[redacted]"/),
+  );
 });

@@ -91,9 +91,10 @@ export class Connection {
     this.#upstream = open({
       // A pipeline takes whoever makes the first request for the client.
       onMessage: (message, source, relatedRequestId) =>
-        (this.#hasRequest ? throughStages : this.#wire.send)(message, { source, relatedRequestId }).catch(
-          report,
-        ),
+        (this.#hasRequest || !isRequest(message) ? throughStages : this.#wire.send)(message, {
+          source,
+          relatedRequestId,
+        }).catch(report),
       onDown: (statement) => {
         this.#whyClosed = statement;
         host.onDown(statement);

@@ -31,7 +31,7 @@ export class Copies {
         const value = this.#byHead.get(text.slice(at, at + length)) ?? "";
         if (value.length > longest.length) longest = value;
       }
-      if (longest === "") continue;
+      if (longest === "" || isPartOfName(text, at, longest)) continue;
       const end = endOfCopy(text, at, longest);
       spans.push([at, end]);
       at = end - 1;
@@ -48,4 +48,13 @@ function endOfCopy(text: string, start: number, value: string): number {
   REST_OF_WORD.lastIndex = start + same;
   REST_OF_WORD.test(text);
   return REST_OF_WORD.lastIndex;
+}
+
+/** A password that is a plain word, such as "secret", is not given away by `client_secret`. */
+function isPartOfName(text: string, start: number, value: string): boolean {
+  return (
+    value.length < HEAD &&
+    /^[a-z]+$/i.test(value) &&
+    /\w/.test(text.charAt(start - 1) + text.charAt(start + value.length))
+  );
 }

@@ -97,7 +97,15 @@ describe("keys", () => {
     expect((await through(redact(options), result)).content).toEqual([text("| baker | [redacted] |")]);
   });
 
-  test("so do long values that start alike", async () => {
+  test("but not out of the names around it, if it is a plain word", async () => {
+    expect(await inData({ password: "password", api_key: "spelts", no_spelts: "spelts" }, options)).toEqual({
+      password: "[redacted]",
+      api_key: "[redacted]",
+      no_spelts: "[redacted]",
+    });
+  });
+
+  test("copies of long values that start alike go whole", async () => {
     const values = ["1.a", "2.b.c"].map((end) => `${"rye-".repeat(10)}${end}`);
     const result = { content: [text(values.join(" and "))], structuredContent: { credentials: values } };
     expect((await through(redact(options), result)).content).toEqual([text("[redacted] and [redacted]")]);

@@ -130,7 +130,8 @@ export class Redactor {
   #takeOut(value: string): string {
     if (value === "") return value;
     this.found ??= new Copies();
-    this.found.add(value);
+    // To take out the key "password" for a password that is that word would tell what it is.
+    if (!this.#rules.isSecretKey(value)) this.found.add(value);
     return MARKER;
   }
 }

@@ -12,6 +12,9 @@ import type { RequestState } from "./request-state.js";
 /** Stands in where there is no call, or where it is no longer known. */
 export const UNKNOWN_CALL: ToolCall = Object.freeze({ name: "" });
 
+/** A registered symbol, since a proxy and the middleware in its config may each have their own copy of core. */
+const STATE = Symbol.for("toolpipe.state");
+
 /**
  * The request as one stage sees it. Its members are getters, so that they cost nothing until they are read
  * and the functions still work when they are destructured.
@@ -101,7 +104,11 @@ export class StageContext implements Context {
 
   /** What all stages of a request share; `undefined` for a context that no pipeline has made. */
   static stateOf(context: RequestContext): RequestState | undefined {
-    return #state in context ? context.#state : undefined;
+    return (context as Partial<StageContext>)[STATE];
+  }
+
+  get [STATE](): RequestState {
+    return this.#state;
   }
 
   #fromListing<T>(name: string, pick: (tools: ToolsByName) => T): Promise<T | undefined> {

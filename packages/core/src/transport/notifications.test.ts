@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Server } from "@modelcontextprotocol/server";
 import { pipeline, when } from "@toolpipe/core";
 import { CELLS, connectIn } from "@toolpipe/fixtures/cells";
 import { callTool } from "@toolpipe/fixtures/connect";
 import { gate, settle } from "@toolpipe/fixtures/helpers";
-import { scriptedServer } from "@toolpipe/fixtures/scripted";
+import { scriptedClient, scriptedServer } from "@toolpipe/fixtures/scripted";
 import { expect, test, vi } from "vitest";
 
 const withMessage = (notification, message) => ({
@@ -120,4 +121,39 @@ test("conceal is given the status messages and errors of tasks, wherever they st
     7,
     4,
   ]);
+});
+
+test("a hook that asks for its tool gets it, though the call's answer is waiting for the hook", async () => {
+  const stage = {
+    name: "hook",
+    notify: async (each, context) => withMessage(each, (await context.tool()).title),
+  };
+  const { server, heard, ask } = await wired([stage], {
+    "tools/list": () => ({ tools: [{ name: "a", title: "Found" }] }),
+    "tools/call": ({ _meta }) =>
+      server.send({ method: "notifications/progress", params: _meta }).then(() => ({})),
+  });
+  await ask(1, "tools/call", { name: "a", _meta: { progressToken: 1 } });
+  await settle();
+  expect(heard.map(({ id, params }) => id ?? params.message)).toEqual(["Found", 1]);
+});
+
+test("a server's log passes the hooks before any request has come, and a client's log doesn't turn the pipeline round", async () => {
+  const stage = {
+    name: "hook",
+    notify: () => log("changed"),
+    callTool: () => ({ content: [], staged: true }),
+  };
+  const connected = async () => {
+    const server = new Server({ name: "s", version: "1" }, { capabilities: { logging: {} } });
+    return { server, client: await scriptedClient(pipeline([stage]).attach(server)) };
+  };
+  const [early, turned] = [await connected(), await connected()];
+  await early.server.notification(log("early"));
+  await turned.client.send(log("first"));
+  for (const { client } of [early, turned])
+    await client.send({ id: 1, method: "tools/call", params: { name: "a" } });
+  await settle();
+  const told = ({ client }) => client.received.map(({ params, result }) => params?.data ?? result.staged);
+  expect([told(early), told(turned)]).toEqual([["changed", true], [true]]);
 });

@@ -56,7 +56,11 @@ export function listPage(
       method: "tools/list",
       params: asCaller(served.request, params),
     };
-    const sent = pending.open(request, { callerId: id, onResponse, onClose: reject }, { freshId: true });
+    const sent = pending.open(
+      request,
+      { callerId: id, isUrgent: true, onResponse, onClose: reject },
+      { freshId: true },
+    );
     const giveUp = (reason: unknown): void => {
       pending.abandon(sent.id);
       fail(reason);

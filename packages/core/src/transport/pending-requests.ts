@@ -7,6 +7,8 @@ import type { Deliver, Extra } from "./delivery.js";
 export interface Waiter {
   /** The id of the caller's request that this one serves. */
   callerId: Id;
+  /** Set for a listing of the pipeline's own. A stage may be waiting for it, so it has to wait for no stage. */
+  isUrgent?: boolean;
   onResponse(response: Message, extra: Extra | undefined): Awaitable<void>;
   onClose(reason: Error): void;
 }

@@ -48,6 +48,7 @@ export class Relay {
     if (isResponse(message)) {
       const waiter = this.#pending.settle(message.id);
       if (waiter === null) return;
+      if (waiter?.isUrgent) return waiter.onResponse(message, extra);
       if (waiter) return this.#notifications.after(waiter.callerId, () => waiter.onResponse(message, extra));
     }
     if (message.method === "notifications/tools/list_changed") this.connection.catalog.forget();

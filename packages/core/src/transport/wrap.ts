@@ -34,17 +34,21 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared)
   let relay: Relay | undefined;
   let closedHere = false;
 
+  function open(side: "client" | "server"): Relay {
+    const [toCallee, toCaller] = side === "client" ? [toWire, toSdk] : [toSdk, toWire];
+    return new Relay(new ConnectionState(shared, side, wire, toCaller), toCallee);
+  }
+
   /** Routes a message that the `origin` side would be the caller of. The first request shows which we are. */
   function route(
     origin: "client" | "server",
     message: Message,
     extra: Extra | undefined,
   ): ReturnType<Deliver> {
-    const [onward, back] = origin === "client" ? [toWire, toSdk] : [toSdk, toWire];
-    if (!relay && isRequest(message) && message.method !== "ping") {
-      relay = new Relay(new ConnectionState(shared, origin, wire, back), onward);
-    }
-    if (!relay) return onward(message, extra);
+    if (!relay && isRequest(message) && message.method !== "ping") relay = open(origin);
+    // A server may log before any request has come. The peer's word on that is not taken, or it could choose our side.
+    else if (origin === "client" && message.method === "notifications/message") relay ??= open("server");
+    if (!relay) return (origin === "client" ? toWire : toSdk)(message, extra);
     return relay.connection.side === origin
       ? relay.fromCaller(message, extra)
       : relay.fromCallee(message, extra);
