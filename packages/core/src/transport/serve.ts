@@ -61,18 +61,23 @@ export async function serve(job: Job, method: Method, connection: ConnectionStat
     response =
       job.latest && error === job.latest.error ? job.latest.response : failureResponse(job.request, error);
   }
-  if (job.end()) await respond(job, response, connection).catch(connection.onError);
+  try {
+    if (job.end()) await connection.toCaller(concealed(response, job, connection), job.latest?.extra);
+  } catch (error) {
+    await respondUnsent(job, response, error, connection).catch(connection.onError);
+  }
   job.settle();
 }
 
-async function respond(job: Job, response: Message, connection: ConnectionState): Promise<void> {
-  try {
-    await connection.toCaller(concealed(response, job, connection), job.latest?.extra);
-  } catch (error) {
-    if (connection.side === "client" || response === job.latest?.response) throw error;
-    // A stage may have made something that can't be serialised, and silence would look as if nothing had run.
-    connection.onError(error);
-    const unsent = new RpcError(INTERNAL_ERROR, "The request was served, but its result could not be sent");
-    await connection.toCaller(failureResponse(job.request, unsent));
-  }
+/** A stage may have made something that can't be serialised, and silence would look as if nothing had run. */
+async function respondUnsent(
+  job: Job,
+  response: Message,
+  error: unknown,
+  connection: ConnectionState,
+): Promise<void> {
+  connection.onError(error);
+  if (connection.side === "client" || response === job.latest?.response) return;
+  const unsent = new RpcError(INTERNAL_ERROR, "The request was served, but its result could not be sent");
+  await connection.toCaller(failureResponse(job.request, unsent));
 }

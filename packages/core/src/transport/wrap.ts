@@ -58,7 +58,14 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared)
   const face: Wire = {
     onmessage: wire.onmessage,
     onclose: wire.onclose,
-    send: async (message, options) => route("client", message, options),
+    // An async function that returns a promise would cost two more.
+    send(message, options) {
+      try {
+        return Promise.resolve(route("client", message, options));
+      } catch (error) {
+        return Promise.reject(error);
+      }
+    },
     close() {
       closedHere = true;
       return wire.close();
