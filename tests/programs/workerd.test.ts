@@ -52,3 +52,10 @@ test("budget maps and searches there too, and says that a query has no thread to
     "The query could not run, as this runtime has no worker threads.",
   ]);
 });
+
+test("the middleware for production runs there too, over several requests", async () => {
+  expect(await inWorkerd("production-worker.js")).toEqual({
+    said: { content: [], structuredContent: { pin: "[redacted]" } },
+    outcomes: ["ok", "timeout"],
+  });
+});

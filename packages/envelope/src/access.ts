@@ -58,8 +58,19 @@ export async function readersFor(context: RequestContext, authorize: Authorize |
 function asCallOf(tool: Tool, context: RequestContext): Parameters<Authorize>[1] {
   const { side, protocolVersion, clientInfo, clientCapabilities, authInfo, signal, listTools, reportError } =
     context;
+  const { sessionId, requestId, headers } = context;
   const find = async (name = tool.name): Promise<Tool | undefined> =>
     (await listTools()).find((each) => each.name === name);
   const caller = { side, protocolVersion, clientInfo, clientCapabilities, authInfo: authInfo as AuthInfo };
-  return { ...caller, signal, listTools, reportError, call: { name: tool.name }, tool: find };
+  return {
+    ...caller,
+    sessionId,
+    requestId,
+    headers,
+    signal,
+    listTools,
+    reportError,
+    call: { name: tool.name },
+    tool: find,
+  };
 }

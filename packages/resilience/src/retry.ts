@@ -72,10 +72,7 @@ function attempt(
   const outcome = next(call);
   return outcome.then(
     (answer) => ({ outcome, setback: setbackIn(answer) }),
-    (error: unknown) => ({
-      outcome,
-      setback: setbackOf(error, context),
-    }),
+    (error: unknown) => ({ outcome, setback: setbackOf(error, context) }),
   );
 }
 

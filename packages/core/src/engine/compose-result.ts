@@ -39,12 +39,7 @@ export function runResultHooks(
   const { state } = run;
   let outcome = start;
   for (let index = last; index >= first; index--) {
-    if (!state.stages[index]?.middleware.result) continue;
-    if (isPending(outcome)) {
-      state.deferredCalls ??= [];
-      state.deferredCalls[index] = call;
-      continue;
-    }
+    if (!state.stages[index]?.middleware.result || isPending(outcome)) continue;
     const result = runResultHook(run, index, call, outcome);
     if (isPromise(result)) return runRemainingHooks(result, run, index - 1, first, call);
     outcome = result;

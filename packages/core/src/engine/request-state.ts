@@ -41,9 +41,7 @@ export class RequestState extends Abortable {
   /** The outcome that has last left a layer, which is what `next` has given the stage outside it. */
   latest: Outcome = NO_RESULT;
   toolRan: "no" | "maybe" | "yes" = "no";
-  /** The call as each `result` stage received it, kept when the result is yet to come. */
-  deferredCalls: ToolCall[] | undefined;
-  /** The call as each stage received it, kept where a `notify` hook may ask for it. */
+  /** The call as each stage received it, kept on a connection for its notifications and its task's result. */
   calls: ToolCall[] | undefined;
   /** The changes that stages have made to the result, kept once a stage has asked for them. */
   changes: Change[] | undefined;

@@ -6,7 +6,7 @@ import { UNKNOWN_CALL } from "../engine/context.js";
 import type { RequestState } from "../engine/request-state.js";
 import { isRecord } from "../json/values.js";
 import type { Fields, Request } from "../protocol/jsonrpc.js";
-import { taskIn } from "../protocol/outcome.js";
+import { isPending, taskIn } from "../protocol/outcome.js";
 import { isStateless } from "../protocol/revision.js";
 import { RpcError, resourceNotFoundCode } from "../protocol/rpc-error.js";
 import type { ToolCall, ToolResult } from "../protocol/types.js";
@@ -54,16 +54,16 @@ const callTool: Method = async (job, state, connection) => {
     );
   }
 
-  if (connection.hasNotifyHook) state.calls = [];
+  const calls: ToolCall[] = [];
+  state.calls = calls;
   const outcome = await runCall(state, call, (inner, attempt) => {
     const changed = inner.name !== call.name || inner.arguments !== call.arguments;
     return (
       changed && mirrorsArguments ? askWithHeaders(inner, attempt) : job.ask(inner, job.extra, attempt)
     ) as Promise<ToolResult>;
   });
-  const task = state.deferredCalls && taskIn(outcome);
-  if (task && state.deferredCalls)
-    connection.tasksFor(job.extra).remember(task, { calls: state.deferredCalls, caller: state.caller });
+  const task = isPending(outcome) && connection.has("result") && taskIn(outcome);
+  if (task) connection.tasksFor(job.extra).remember(task, { calls, caller: state.caller });
   return outcome;
 };
 
