@@ -114,6 +114,7 @@ export {
   blocksOf,
   bodyOf,
   isBlock,
+  isKnownBlockType,
   isText,
   mapBlocks,
   mapTools,

@@ -67,7 +67,7 @@ function standInsFor(marked: unknown, was: unknown, schemaText: string, serial: 
   const masked = (letter: (each: string) => string): string =>
     was.slice(0, known) + was.slice(known).replace(/\p{N}/gu, "0").replace(/\p{L}/gu, letter);
   return [
-    was.includes("://") ? asUri(String(marked)) : MARKER,
+    ...(was.includes("://") ? [asUri(String(marked))] : []),
     MARKER,
     `[redacted ${serial}]`,
     MARKER.padEnd(was.length, "*"),

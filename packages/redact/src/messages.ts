@@ -1,12 +1,10 @@
 // The members of MCP's messages. Those that a client checks are kept from patterns, which could match in a type or a
 // date and have the whole message rejected. Every other member, known or not, is looked at.
-import { isHopKey, isRecord, isValidAnnotation, mapShared } from "@toolpipe/core/kit";
+import { isHopKey, isKnownBlockType, isRecord, isValidAnnotation, mapShared } from "@toolpipe/core/kit";
 import { asUri } from "./marker.js";
 import type { Members } from "./redactor.js";
 
 type Member = Members[string];
-
-const BLOCK_TYPES: unknown[] = ["text", "image", "audio", "resource_link", "resource"];
 
 const anyValue: Member = (value, redactor) => redactor.value(value);
 
@@ -56,7 +54,7 @@ const CONTENTS: Members = {
 
 const BLOCK: Members = {
   ...CONTENTS,
-  type: keptIf((value) => BLOCK_TYPES.includes(value)),
+  type: keptIf(isKnownBlockType),
   data: payload,
   resource: fields(CONTENTS),
   name: anyValue,

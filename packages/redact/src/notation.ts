@@ -62,7 +62,7 @@ class Notation {
     const text = this.#text;
     const close = endOfQuoted(text, start + 1, '"');
     const raw = text.slice(start + 1, close);
-    const decoded = raw.includes("\\") ? (parseJson(`"${raw}"`) as string | undefined) : undefined;
+    const decoded = unescaped(raw);
     const value = decoded ?? raw;
     const mapped = this.#visitor.string(value);
     if (mapped !== value)
@@ -117,7 +117,7 @@ class Notation {
   #takeOut(start: number, end: number, marker = MARKER): void {
     const raw = this.#text.slice(start, end);
     if (raw === "" || raw === MARKER) return;
-    this.#visitor.found((raw.includes("\\") && (parseJson(`"${raw}"`) as string)) || raw);
+    this.#visitor.found(unescaped(raw) ?? raw);
     this.#replace(start, end, marker);
   }
 
@@ -125,6 +125,11 @@ class Notation {
     this.#mapped += this.#text.slice(this.#copied, start) + text;
     this.#copied = end;
   }
+}
+
+/** What the inside of a JSON string stands for; `undefined` if it has no escape, or one that is not JSON's. */
+function unescaped(raw: string): string | undefined {
+  return raw.includes("\\") ? (parseJson(`"${raw}"`) as string | undefined) : undefined;
 }
 
 function matchAt(sticky: RegExp, text: string, at: number): string | undefined {

@@ -57,7 +57,10 @@ export function retry(options: RetryOptions = {}): Middleware {
       const goOn = (setback: Setback | undefined): Promise<Outcome> =>
         repeat({ outcome, setback }, () => attempt(call, next, context), context);
       return outcome.then(
-        (answer) => (setbackIn(answer) ? goOn(setbackIn(answer)) : answer),
+        (answer) => {
+          const setback = setbackIn(answer);
+          return setback ? goOn(setback) : answer;
+        },
         (error: unknown) => goOn(setbackOf(error, context)),
       );
     },

@@ -119,8 +119,9 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
       const changesSoFar = watchChanges(context);
       function onEnd(ending: Ending, span: Span | undefined, labels: Attributes): void {
         const sizes = sizesOf(ending, context);
-        if (sizes.original !== undefined) currentHistograms()?.originalSize.record(sizes.original, labels);
-        if (sizes.result !== undefined) currentHistograms()?.resultSize.record(sizes.result, labels);
+        const histograms = currentHistograms();
+        if (sizes.original !== undefined) histograms?.originalSize.record(sizes.original, labels);
+        if (sizes.result !== undefined) histograms?.resultSize.record(sizes.result, labels);
         if (!span?.isRecording()) return;
         span.setAttributes(
           defined({

@@ -88,7 +88,7 @@ export class Policy {
   }
 
   /** Whether another tool has been given this one's name. */
-  isDisplaced(own: string): boolean {
+  #isDisplaced(own: string): boolean {
     return this.ownName(this.listedName(own)) !== own;
   }
 
@@ -100,7 +100,7 @@ export class Policy {
   offers(own: string, tool: Tool | undefined): boolean {
     const alias = tool?._meta?.[ALIAS_KEY];
     const names = typeof alias === "string" ? [own, (/^.*?__/.exec(own)?.[0] ?? "") + alias, alias] : [own];
-    if (names.some(this.#isDenied) || this.isDisplaced(own)) return false;
+    if (names.some(this.#isDenied) || this.#isDisplaced(own)) return false;
     if (this.readOnly && tool?.annotations?.readOnlyHint !== true) return false;
     // The note of a cut result names the tool that reads on, which gives only what the caller was to have anyway.
     return names.some(this.#isAllowed) || this.#isAllowed(this.listedName(own)) || (!!tool && isReader(tool));

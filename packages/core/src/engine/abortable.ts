@@ -1,4 +1,5 @@
 import type { Awaitable } from "../middleware.js";
+import { ignore } from "./async.js";
 
 /** Work that can be aborted: a request, or one attempt at the rest of a call. */
 export class Abortable {
@@ -79,5 +80,3 @@ export function runAttempt<T>(
     }),
   );
 }
-
-export function ignore(): void {}

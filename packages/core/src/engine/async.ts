@@ -24,3 +24,6 @@ export function deferred(): Deferred {
 export function andThen<T, Next>(value: Awaitable<T>, next: (value: T) => Awaitable<Next>): Awaitable<Next> {
   return isPromise(value) ? value.then(next) : next(value);
 }
+
+/** Handles a rejection that nobody is to hear of. */
+export function ignore(): void {}

@@ -1,8 +1,8 @@
 import type { Awaitable, NextOptions } from "../middleware.js";
 import { isPending } from "../protocol/outcome.js";
 import type { Outcome, ToolCall } from "../protocol/types.js";
-import { type Abortable, ignore, runAttempt } from "./abortable.js";
-import { andThen } from "./async.js";
+import { type Abortable, runAttempt } from "./abortable.js";
+import { andThen, ignore } from "./async.js";
 import { diff, snapshotOf } from "./changes.js";
 import { runResultHooks } from "./compose-result.js";
 import { StageContext } from "./context.js";

@@ -64,8 +64,12 @@ export function withText(block: ContentBlock, text: string): ContentBlock {
 
 const KNOWN_TYPES: unknown[] = ["text", "image", "audio", "resource_link", "resource"];
 
+export function isKnownBlockType(type: unknown): boolean {
+  return KNOWN_TYPES.includes(type);
+}
+
 /** Whether code typed for `ContentBlock` can be given this: a block with its body, or one of a later type. */
 export function isBlock(block: unknown): block is ContentBlock {
   if (!isRecord(block) || typeof block.type !== "string") return false;
-  return bodyOf(block) !== undefined || !KNOWN_TYPES.includes(block.type);
+  return bodyOf(block) !== undefined || !isKnownBlockType(block.type);
 }

@@ -1,5 +1,5 @@
 import { Catalog, type FetchPage } from "../engine/catalog.js";
-import type { Definitions } from "../engine/request-state.js";
+import { RequestState } from "../engine/request-state.js";
 import type { Stage } from "../engine/stage.js";
 import type { Caller } from "../middleware.js";
 import type { Fields, Message } from "../protocol/jsonrpc.js";
@@ -9,6 +9,8 @@ import { TaskCalls } from "./task-calls.js";
 
 /** How long an answer that is ready waits for a listing that the pipeline itself has asked for. */
 const LISTING_GRACE_MS = 250;
+
+const noRequestOpen: FetchPage = () => Promise.reject(new Error("No request is open"));
 
 /** The members of a transport that say something of its connection. */
 export interface TransportInfo {
@@ -95,15 +97,13 @@ export class ConnectionState {
   }
 
   /**
-   * The tools for one request's stages. A connection that serves only that request waits for them in full: it
-   * never saw the caller's listing, and its server has no other work that a listing could be stuck behind.
+   * The state for one request's stages. A connection that serves only that request waits for the tools in full: it
+   * never saw the caller's listing, and its server has no other work that a listing could be stuck behind. With no
+   * `fetchPage`, only the tools that have been listed are known.
    */
-  definitionsFor(caller: Caller, extra: Extra | undefined, fetchPage: FetchPage): Definitions {
-    return this.catalog.definitions(
-      caller,
-      fetchPage,
-      this.#isForOneRequest(extra) ? Infinity : LISTING_GRACE_MS,
-    );
+  stateFor(caller: Caller, extra: Extra | undefined, fetchPage: FetchPage = noRequestOpen): RequestState {
+    const graceMs = this.#isForOneRequest(extra) ? Infinity : LISTING_GRACE_MS;
+    return new RequestState(this.stages, caller, this.catalog.definitions(caller, fetchPage, graceMs));
   }
 
   /** That is how a stateless HTTP server works. */

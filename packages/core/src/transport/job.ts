@@ -1,5 +1,5 @@
 import type { Abortable } from "../engine/abortable.js";
-import { deferred } from "../engine/async.js";
+import { deferred, ignore } from "../engine/async.js";
 import type { RequestState } from "../engine/request-state.js";
 import type { Awaitable } from "../middleware.js";
 import type { Fields, Id, Message, Request } from "../protocol/jsonrpc.js";
@@ -129,7 +129,7 @@ export class Job {
     if (isKnown) return;
     const params = asCaller(this.request, { requestId, reason: "Its answer is no longer waited for" });
     // If this can't be sent, the late answer is dropped all the same.
-    this.pending.send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(() => {});
+    this.pending.send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(ignore);
   }
 
   #open(request: Request, onResponse: Waiter["onResponse"], reject: (reason: unknown) => void): Request {

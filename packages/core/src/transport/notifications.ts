@@ -1,6 +1,5 @@
-import { andThen, isPromise } from "../engine/async.js";
+import { andThen, ignore, isPromise } from "../engine/async.js";
 import { runNotification } from "../engine/compose-notification.js";
-import { RequestState } from "../engine/request-state.js";
 import { isRecord } from "../json/values.js";
 import type { Awaitable } from "../middleware.js";
 import { type Id, type Message, metaOf, SUBSCRIPTION_KEY } from "../protocol/jsonrpc.js";
@@ -69,11 +68,9 @@ export class Notifications {
   }
 
   #jobOf(message: Message, extra: Extra | undefined): Job | undefined {
-    const related = extra?.relatedRequestId;
-    const id =
-      metaOf(message)?.[SUBSCRIPTION_KEY] ??
-      (related === undefined ? related : this.#pending.callerIdOf(related));
-    return this.#jobs.get(id);
+    return this.#jobs.get(
+      metaOf(message)?.[SUBSCRIPTION_KEY] ?? this.#pending.callerIdOf(extra?.relatedRequestId),
+    );
   }
 
   #throughHooks(
@@ -81,23 +78,14 @@ export class Notifications {
     message: Message,
     job: Job | undefined,
   ): Awaitable<Message | null> {
-    return andThen(
-      runNotification(job?.state ?? this.#stateFor(job?.request ?? message, job?.extra), notification),
-      (staged) =>
-        staged === notification
-          ? message
-          : staged && { ...message, method: staged.method, params: staged.params },
-    );
-  }
-
-  /** For a message that belongs to no request of the stages'. */
-  #stateFor(message: Message, extra: Extra | undefined): RequestState {
     const connection = this.#connection;
-    const caller = connection.callerOf(message, extra);
-    const definitions = connection.definitionsFor(caller, extra, () =>
-      Promise.reject(new Error("No request is open")),
+    const { request = message, extra } = job ?? {};
+    const state = job?.state ?? connection.stateFor(connection.callerOf(request, extra), extra);
+    return andThen(runNotification(state, notification), (staged) =>
+      staged === notification
+        ? message
+        : staged && { ...message, method: staged.method, params: staged.params },
     );
-    return new RequestState(connection.stages, caller, definitions);
   }
 
   #inOrder(job: Job | undefined, stage: () => Awaitable<Message | null>, send: Send): Awaitable<void> {
@@ -106,7 +94,7 @@ export class Notifications {
     const sent = andThen(staged, (message) => (message ? send(message) : undefined));
     if (!isPromise(staged)) return sent;
     const queue = Promise.resolve(sent)
-      .catch(() => {})
+      .catch(ignore)
       .then(() => {
         if (this.#queues.get(id) === queue) this.#queues.delete(id);
       });

@@ -65,8 +65,8 @@ export class PendingRequests {
     return waiter ?? (this.#abandoned.delete(key) ? null : undefined);
   }
 
-  callerIdOf(id: Id): Id {
-    return this.#waiting.get(keyOf(id))?.callerId ?? id;
+  callerIdOf(id: Id | undefined): Id | undefined {
+    return id === undefined ? id : (this.#waiting.get(keyOf(id))?.callerId ?? id);
   }
 
   close(reason: Error): void {

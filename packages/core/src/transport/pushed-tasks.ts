@@ -1,6 +1,5 @@
 import { runResult } from "../engine/compose-result.js";
 import { UNKNOWN_CALL } from "../engine/context.js";
-import { RequestState } from "../engine/request-state.js";
 import type { Message } from "../protocol/jsonrpc.js";
 import type { ToolResult } from "../protocol/types.js";
 import type { ConnectionState } from "./connection-state.js";
@@ -19,12 +18,11 @@ export async function withStagedResult(
   const origin = connection.tasksFor(extra).recall(task.taskId);
   const caller = (!subscription && origin?.caller) || connection.callerOf(request, extra);
   // A request of the stateless era has to name its sender, which only the subscription does.
-  const definitions = connection.definitionsFor(caller, extra, async (params) =>
-    subscription
-      ? listPage(subscription.pending, subscription, params)
-      : Promise.reject(new Error("No request is open")),
+  const state = connection.stateFor(
+    caller,
+    extra,
+    subscription && ((params) => listPage(subscription.pending, subscription, params)),
   );
-  const state = new RequestState(connection.stages, caller, definitions);
   try {
     const staged = await runResult(
       state,

@@ -58,7 +58,7 @@ export class Relay {
   #toCaller(message: Message, extra: Extra | undefined): Awaitable<void> {
     // Progress for a request of ours goes out on the stream of the caller's.
     const related = extra?.relatedRequestId;
-    const relatedRequestId = related === undefined ? related : this.#pending.callerIdOf(related);
+    const relatedRequestId = this.#pending.callerIdOf(related);
     return this.connection.toCaller(
       message,
       relatedRequestId === related ? extra : { ...extra, relatedRequestId },

@@ -1,4 +1,3 @@
-import { RequestState } from "../engine/request-state.js";
 import { isRecord } from "../json/values.js";
 import { INTERNAL_ERROR, type Message } from "../protocol/jsonrpc.js";
 import { isPending } from "../protocol/outcome.js";
@@ -40,10 +39,7 @@ function withResources(response: Message): Message {
 /** Serves a request by way of the stages. */
 export async function serve(job: Job, method: Method, connection: ConnectionState): Promise<void> {
   const caller = connection.callerOf(job.request, job.extra);
-  const definitions = connection.definitionsFor(caller, job.extra, (params) =>
-    listPage(job.pending, job, params),
-  );
-  const state = new RequestState(connection.stages, caller, definitions);
+  const state = connection.stateFor(caller, job.extra, (params) => listPage(job.pending, job, params));
   state.keepsDigits = connection.keepsDigits;
   job.state = state;
   job.onAbort = state.makeAbortable();
