@@ -1,5 +1,5 @@
 import type { Middleware } from "@toolpipe/core";
-import { type MiddlewareDescription, mapBlocks } from "@toolpipe/core/kit";
+import { explain, type MiddlewareDescription, mapBlocks } from "@toolpipe/core/kit";
 import { lift } from "./lift.js";
 import { restoreAnnotations } from "./restore.js";
 
@@ -15,9 +15,12 @@ export const description: MiddlewareDescription = { name: "annotation-preserver"
 export function annotationPreserver(): Middleware {
   return {
     name: "annotationPreserver",
-    result(result, { original }) {
+    result(result, context) {
+      const { original } = context;
       const lifted = mapBlocks(result, lift);
-      return original && original !== result ? restoreAnnotations(lifted, original) : lifted;
+      const kept = original && original !== result ? restoreAnnotations(lifted, original) : lifted;
+      if (kept !== result) explain(context, "a block's annotations would be lost");
+      return kept;
     },
   };
 }

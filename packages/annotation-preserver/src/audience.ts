@@ -1,5 +1,14 @@
 import type { ContentBlock, Middleware, Role, ToolResult } from "@toolpipe/core";
-import { blocksOf, check, isRecord, mapBlocks, oneOf, payloadOf, placeholderText } from "@toolpipe/core/kit";
+import {
+  blocksOf,
+  check,
+  explain,
+  isRecord,
+  mapBlocks,
+  oneOf,
+  payloadOf,
+  placeholderText,
+} from "@toolpipe/core/kit";
 import { lift } from "./lift.js";
 
 const ROLE = oneOf("user", "assistant");
@@ -29,9 +38,10 @@ export function audienceFilter(role: Role): Middleware {
   const advice = `it is meant for the ${otherThan(role)} only`;
   return {
     name: "audienceFilter",
-    result: (result) =>
+    result: (result, context) =>
       mapBlocks(result, (block) => {
         if (isFor(block, role)) return block;
+        explain(context, advice);
         const payload = payloadOf(block);
         const text = placeholderText(
           { type: String(block.type), mimeType: payload?.mimeType, size: payload?.data.length },

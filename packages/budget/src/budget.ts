@@ -18,6 +18,7 @@ import {
   CALL_TOOL,
   envelopesAhead,
   errorResult,
+  explain,
   isWithinSize,
   mapTools,
   namedReader,
@@ -85,10 +86,15 @@ export function budget(options: BudgetOptions = {}): Middleware {
     let result = unpacked?.result ?? received;
     const cutting = { settings, meter, context };
     // A widget is a program, which can't read on.
-    if (use !== "app" && !meter.fits(result)) result = await (use ? shortenBlocks : shorten)(result, cutting);
+    if (use !== "app" && !meter.fits(result)) {
+      explain(context, "the result is too long for its reader");
+      result = await (use ? shortenBlocks : shorten)(result, cutting);
+    }
     // One that is as it came, with no envelope to change, is known to be too large.
-    if ((result === received && meter.isDirect && !use) || !meter.fitsOneMessage(result))
+    if ((result === received && meter.isDirect && !use) || !meter.fitsOneMessage(result)) {
+      explain(context, `the result is over the ${maxMessageBytes} bytes of one message`);
       result = await fitOneMessage(result, cutting);
+    }
     return pack(result);
   }
 
@@ -106,12 +112,13 @@ export function budget(options: BudgetOptions = {}): Middleware {
     const args = isDirect ? call.arguments : call.arguments?.arguments;
     const { readResult } = await import("./read/read-result.js");
     const answer = await readResult(args, store, { settings, meter: meterFor(call, pack), context });
-    if ("content" in answer) return pack?.(answer) ?? answer;
+    const asAnswer = (result: ToolResult): ToolResult => {
+      explain(context, `${toolName} is answered here, from the store`);
+      return pack?.(result) ?? result;
+    };
+    if ("content" in answer) return asAnswer(answer);
     // A server or a budget further in may have a tool of this name too.
-    if (answer.isOwn || (isDirect && !(await context.tool()))) {
-      const refusal = errorResult(answer.refusal);
-      return pack?.(refusal) ?? refusal;
-    }
+    if (answer.isOwn || (isDirect && !(await context.tool()))) return asAnswer(errorResult(answer.refusal));
     // `when` may keep this call from the `result` hook.
     const outcome = await next(call);
     return isComplete(outcome) ? fit(outcome, context) : outcome;

@@ -2,10 +2,12 @@
 
 export { alignBlocks } from "./engine/align.js";
 export { andThen } from "./engine/async.js";
+export type { ExplainedChange } from "./engine/changes.js";
 export { concealWith } from "./engine/conceal.js";
 export {
   announceReader,
   concealed,
+  explain,
   keepsDigits,
   knownTools,
   listedTools,
@@ -114,6 +116,7 @@ export {
   blocksOf,
   bodyOf,
   isBlock,
+  isEmptyResult,
   isKnownBlockType,
   isText,
   mapBlocks,

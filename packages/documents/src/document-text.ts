@@ -1,5 +1,5 @@
 import type { ContentBlock, Middleware } from "@toolpipe/core";
-import { blocksOf, payloadOf, serveOffloaded, throughEnvelopes } from "@toolpipe/core/kit";
+import { blocksOf, explain, payloadOf, serveOffloaded, throughEnvelopes } from "@toolpipe/core/kit";
 import { type DocumentTextOptions, readOptions } from "./options.js";
 
 /**
@@ -19,6 +19,7 @@ export function documentText(options: DocumentTextOptions = {}): Middleware {
     result: throughEnvelopes((result, context) => {
       const files = new Set(blocksOf(result)?.filter(isWanted));
       if (files.size === 0) return result;
+      explain(context, "the model is to get a document's text, in place of the file");
       return import("./replace-files.js").then(({ replaceFiles }) =>
         replaceFiles(result, files, settings, context),
       );

@@ -12,6 +12,7 @@ import {
   CALL_TOOL,
   checkOptions,
   errorResult,
+  explain,
   isRecord,
   type MiddlewareDescription,
   rules,
@@ -91,17 +92,22 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
       const readers = await readersFor(context, authorize).catch(() => []);
       return { tools: [...META_TOOLS, ...readers] };
     },
-    callTool: (call, next, context) =>
-      serve(call, next, context).catch((error: unknown) => {
+    callTool(call, next, context) {
+      if (call.name !== CALL_TOOL) explain(context, "a meta-tool is answered here");
+      return serve(call, next, context).catch((error: unknown) => {
         const result = toResult(error, call);
+        explain(context, "the call failed, which a model is told in a result");
         ownErrors.add(result);
         return result;
-      }),
+      });
+    },
     // Wrapping here, not in `callTool`, reaches a task's result too.
-    result: (result, { call }) =>
-      call.name === CALL_TOOL && !ownErrors.has(result)
-        ? wrapResult(result, { media: mediaIn(argumentsOf(call), media), hideMeta })
-        : result,
+    result(result, context) {
+      const { call } = context;
+      if (call.name !== CALL_TOOL || ownErrors.has(result)) return result;
+      explain(context, `${CALL_TOOL} answers in an envelope`);
+      return wrapResult(result, { media: mediaIn(argumentsOf(call), media), hideMeta });
+    },
   };
 }
 

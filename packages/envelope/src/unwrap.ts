@@ -1,5 +1,5 @@
 import type { Middleware, ToolResult } from "@toolpipe/core";
-import { CALL_TOOL, type MiddlewareDescription, takeFromEnvelope } from "@toolpipe/core/kit";
+import { CALL_TOOL, explain, type MiddlewareDescription, takeFromEnvelope } from "@toolpipe/core/kit";
 
 /** That of `unwrapEnvelope`. */
 export const description: MiddlewareDescription = { name: "envelope", options: {} };
@@ -23,6 +23,10 @@ export function unwrapResult(outer: Partial<ToolResult>): ToolResult {
 export function unwrapEnvelope(): Middleware {
   return {
     name: "unwrapEnvelope",
-    result: (result, { call }) => (call.name === CALL_TOOL ? unwrapResult(result) : result),
+    result(result, context) {
+      if (context.call.name !== CALL_TOOL) return result;
+      explain(context, "the result came in a gateway's envelope");
+      return unwrapResult(result);
+    },
   };
 }

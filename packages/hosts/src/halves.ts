@@ -3,6 +3,7 @@ import {
   andThen,
   blocksOf,
   envelopesAhead,
+  explain,
   hasPayloads,
   hasWidget,
   isRecord,
@@ -23,6 +24,13 @@ import type { Traits } from "./profile.js";
 import { fateOf, hiddenBlocks, isEmptyMedia, isInBlocks, kindOf, shownOf } from "./reading.js";
 import { textLimitsOf } from "./text-limits.js";
 import { forTheModel, mayRenderWidgets, type ResultHook } from "./widgets.js";
+
+const SHOWS = {
+  content: "the host shows its model only the blocks",
+  structured: "the host shows its model structured content in place of the text",
+  both: "the host shows its model both the blocks and the structured content",
+  json: "the host shows its model the whole result as JSON",
+};
 
 const textOnly = structuredMerger({ mode: "text-only", widgets: false });
 const moveToText = textOnly.result as ResultHook;
@@ -91,6 +99,7 @@ export function halves(host: Traits | undefined): Middleware {
     if (!content || received.structuredContent === undefined) return received;
     const result = received.content ? received : { ...received, content };
     const shown = shownOf(host, result);
+    if (shown) explain(context, SHOWS[shown]);
     // A widget's author has chosen what the model is to read.
     if (use === "widget") return received;
     // A widget that calls another tool gets that tool's data, which a wrapper of `repair`'s making is not.

@@ -1,13 +1,25 @@
 import { budget } from "@toolpipe/budget";
 import type { Middleware, Store, Tool } from "@toolpipe/core";
+import { explain } from "@toolpipe/core/kit";
 import { budgetOptions } from "./limits.js";
 import type { Traits } from "./profile.js";
-import { toolLimitOf } from "./text-limits.js";
+import { textLimitsOf, toolLimitOf } from "./text-limits.js";
 
 /** `budget` with a host's limits, which may be others for an error, and for a tool that sets its own. */
 export function hostBudget(host: Traits, store: Store): Middleware {
-  const make = (isError: boolean, toolLimit?: number): Middleware =>
-    budget({ ...budgetOptions(host, isError, toolLimit), store });
+  function make(isError: boolean, toolLimit?: number): Middleware {
+    const stage = budget({ ...budgetOptions(host, isError, toolLimit), store });
+    const limits = textLimitsOf(host, isError, toolLimit).map(({ label }) => label);
+    if (limits.length === 0) return stage;
+    return {
+      ...stage,
+      result(result, context) {
+        const fitted = stage.result?.(result, context) ?? result;
+        if (fitted !== result) explain(context, `the host cuts text at ${limits.join(" or ")}`);
+        return fitted;
+      },
+    };
+  }
   const usual = make(false);
   if (!host.maxErrorChars && !host.maxToolChars && !host.errorBlocks) return usual;
   const forErrors = make(true);

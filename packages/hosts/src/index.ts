@@ -3,3 +3,4 @@ export { lossesOn } from "./losses.js";
 export type { HostProfile } from "./profile.js";
 export { hostProfiles } from "./profiles.js";
 export { hostOf } from "./recognise.js";
+export { shownOn } from "./shown.js";

@@ -1,29 +1,27 @@
 import type { ContentBlock, Tool, ToolResult } from "@toolpipe/core";
 import {
   blocksOf,
-  essenceOf,
-  globMatcher,
   hasPayloads,
   isBlock,
   isRecord,
   isText,
   isWithinSize,
-  mimeTypeOf,
   parseJson,
   payloadOf,
   stringifyExact,
   textOf,
 } from "@toolpipe/core/kit";
-import type { HostProfile, Traits } from "./profile.js";
+import type { Traits } from "./profile.js";
 import { namesDraft07, saysError } from "./quirks.js";
 import {
   fateOf,
   hiddenBlocks,
   isBlank,
   isInBlocks,
-  type Kind,
   kindOf,
+  NOUNS,
   parsedFirstText,
+  refusedType,
   runTogether,
   shownOf,
   shownTexts,
@@ -31,16 +29,6 @@ import {
   withoutMeta,
 } from "./reading.js";
 import { textLimitsOf, toolLimitOf } from "./text-limits.js";
-
-const NOUNS: Record<Kind, string> = {
-  text: "text",
-  image: "an image",
-  audio: "audio",
-  link: "a link",
-  embeddedText: "embedded text",
-  embeddedImage: "an embedded image",
-  embeddedFile: "an embedded file",
-};
 
 /**
  * Says what a host would lose of a result that reached it as it is, as far as its profile tells.
@@ -50,28 +38,17 @@ const NOUNS: Record<Kind, string> = {
  * // ["drops the structured content"]
  */
 export function lossesOn(host: Traits, received: ToolResult, tool?: Tool): string[] {
-  const result = { ...received, content: (blocksOf(received) ?? []).filter(isBlock) };
-  const { maxBytes = Infinity } = host;
-  const parsed = parsedFirstText(host, result);
+  const result = withValidBlocks(received);
   const isJson = shownOf(host, result) === "json";
   const { content, isError = false, structuredContent } = result;
+  const tooLarge = sizeRefusal(host, result);
   const texts = shownTexts(host, result);
   const passed = textLimitsOf(host, isError, toolLimitOf(host, tool)).find(
     ({ most, count }) => texts.reduce((sum, text) => sum + count(text), 0) > most,
   );
   const said = content.filter((block) => textOf(block));
   const losses = [
-    tool &&
-      host.rejectsDraft07 &&
-      namesDraft07(tool) &&
-      "can't call the tool, for the draft-07 $schema of its outputSchema",
-    tool?.outputSchema &&
-      host.checksOutputSchema &&
-      !isError &&
-      structuredContent === undefined &&
-      !(host.parsesFirstText && isRecord(parseJson(textOf(content[0]) ?? ""))) &&
-      "fails the call, for lack of the structured content that the outputSchema promises",
-    parsed !== undefined && !isRecord(parsed) && "fails the call, as the first text is JSON but no object",
+    ...refusals(host, result, tool),
     ...(structuredContent === undefined ? [] : ofHalves(host, result)),
     ...content.map((block) =>
       isJson
@@ -90,11 +67,43 @@ export function lossesOn(host: Traits, received: ToolResult, tool?: Tool): strin
     host.blockSeparator === "" &&
       said.some((block, index) => runTogether(said[index - 1], block)) &&
       "joins the texts with nothing between",
-    isWithinSize(result, maxBytes)
-      ? passed && `cuts the text, at ${passed.label}`
-      : `refuses a result of over ${maxBytes} bytes`,
+    tooLarge || (passed && `cuts the text, at ${passed.label}`),
   ];
   return [...new Set(losses.filter((loss) => typeof loss === "string"))];
+}
+
+/** Whether the model gets an error of the host's own, and nothing of the result. */
+export function failsOn(host: Traits, result: ToolResult, tool: Tool | undefined): boolean {
+  return (
+    [...refusals(host, result, tool), sizeRefusal(host, result)].some(Boolean) ||
+    result.content.some((block) => fateOf(host, kindOf(block), result.isError) === "fails")
+  );
+}
+
+export function withValidBlocks(result: ToolResult): ToolResult {
+  return { ...result, content: (blocksOf(result) ?? []).filter(isBlock) };
+}
+
+function refusals(host: Traits, result: ToolResult, tool: Tool | undefined): (string | false | undefined)[] {
+  const { content, isError, structuredContent } = result;
+  const parsed = parsedFirstText(host, result);
+  return [
+    tool &&
+      host.rejectsDraft07 &&
+      namesDraft07(tool) &&
+      "can't call the tool, for the draft-07 $schema of its outputSchema",
+    tool?.outputSchema &&
+      host.checksOutputSchema &&
+      !isError &&
+      structuredContent === undefined &&
+      !(host.parsesFirstText && isRecord(parseJson(textOf(content[0]) ?? ""))) &&
+      "fails the call, for lack of the structured content that the outputSchema promises",
+    parsed !== undefined && !isRecord(parsed) && "fails the call, as the first text is JSON but no object",
+  ];
+}
+
+function sizeRefusal({ maxBytes = Infinity }: Traits, result: ToolResult): string | false {
+  return !isWithinSize(result, maxBytes) && `refuses a result of over ${maxBytes} bytes`;
 }
 
 function hasMeta(block: ContentBlock): boolean {
@@ -130,16 +139,9 @@ function ofBlock(host: Traits, block: ContentBlock, isError: boolean): string | 
   if (fate === "drops") return `drops ${NOUNS[kind]}`;
   if (fate === "json" && payload) return `puts ${NOUNS[kind]} into text, as base64`;
   if (fate === "json") return hasMeta(block) && "shows _meta to the model";
-  const accepted = kind === "embeddedFile" ? host.fileTypes : kind !== "audio" && host.imageTypes;
-  if (!payload || !accepted) return false;
-  const types = [payload.mimeType, mimeTypeOf(payload.data, payload.mimeType)].map((type) =>
-    essenceOf(type ?? ""),
-  );
-  const refused = types.find((type) => !globMatcher(accepted)(type));
-  if (refused === undefined) return false;
-  // A model's refusals can't be measured with a stand-in, so types that were measured are the host's own choice.
-  const source = (host as HostProfile).sources?.[kind === "embeddedFile" ? "fileTypes" : "imageTypes"];
-  return source?.basis === "measured"
-    ? `can't give the model ${NOUNS[kind]} of the type "${refused}"`
-    : `passes on ${NOUNS[kind]} of the type "${refused}", which the model refuses`;
+  const refused = refusedType(host, block);
+  if (!refused) return false;
+  return refused.byHost
+    ? `can't give the model ${NOUNS[kind]} of the type "${refused.type}"`
+    : `passes on ${NOUNS[kind]} of the type "${refused.type}", which the model refuses`;
 }

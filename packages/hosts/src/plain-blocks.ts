@@ -4,6 +4,7 @@ import {
   asAttachments,
   asPlainText,
   describeResource,
+  explain,
   mimeTypeOf,
   parseStoreUri,
   payloadBlock,
@@ -15,13 +16,18 @@ import {
   validAnnotations,
 } from "@toolpipe/core/kit";
 import type { Traits } from "./profile.js";
-import { fateOf, isEmptyMedia, kindOf } from "./reading.js";
+import { fateOf, isEmptyMedia, kindOf, NOUNS } from "./reading.js";
 import { forTheModel } from "./widgets.js";
 
 /** Turns the links and embedded resources that a host can't read into the text, images and audio that it can. */
 export function plainBlocks(host: Traits): Middleware {
   const [usual, forErrors] = [false, true].map((isError) =>
-    mapContent("plainBlocks", (block) => plainBlock(host, block, isError)),
+    mapContent("plainBlocks", (block, context) => {
+      const plain = plainBlock(host, block, isError);
+      if (plain !== block)
+        explain(context, `the host can't give its model ${NOUNS[kindOf(block)]} as it was sent`);
+      return plain;
+    }),
   ) as [Middleware, Middleware];
   // In an envelope's text, a payload that the host takes as a block would reach the model as base64.
   const result = throughEnvelopes((received, context, isEnveloped) =>

@@ -1,11 +1,13 @@
-// How a host reads a result, going by its profile. The stages and `lossesOn` both ask here.
+// How a host reads a result, going by its profile. The stages, `lossesOn` and `shownOn` all ask here.
 import type { ContentBlock, Meta, ToolResult } from "@toolpipe/core";
 import {
   ATTACHMENT_KEY,
   blocksOf,
   CALL_TOOL,
   CUT_KEY,
+  essenceOf,
   filterMeta,
+  globMatcher,
   hasPayloads,
   holds,
   isRecord,
@@ -21,9 +23,19 @@ import {
   textOf,
   unpack,
 } from "@toolpipe/core/kit";
-import type { Fate, KINDS, Traits } from "./profile.js";
+import type { Fate, HostProfile, KINDS, Traits } from "./profile.js";
 
 export type Kind = "text" | (typeof KINDS)[number];
+
+export const NOUNS: Record<Kind, string> = {
+  text: "text",
+  image: "an image",
+  audio: "audio",
+  link: "a link",
+  embeddedText: "embedded text",
+  embeddedImage: "an embedded image",
+  embeddedFile: "an embedded file",
+};
 
 export function kindOf(block: ContentBlock): Kind {
   if (block.type === "image" || block.type === "audio") return block.type;
@@ -46,6 +58,23 @@ export function fateOf(host: Traits, kind: Kind, isError = false): Fate {
   const isPayload = kind !== "link" && kind !== "embeddedText";
   if (isError && host.errorShows === "json" && !host.errorBlocks && isPayload) return "json";
   return host[kind] ?? (host.showsJson ? "json" : "reads");
+}
+
+/** The type of a payload that the host or its model doesn't take, and which of the two refuses it. */
+export function refusedType(
+  host: Traits,
+  block: ContentBlock,
+): { type: string; byHost: boolean } | undefined {
+  const [kind, payload] = [kindOf(block), payloadOf(block)];
+  const trait = kind === "embeddedFile" ? "fileTypes" : "imageTypes";
+  const accepted = kind !== "audio" && host[trait];
+  if (!payload || !accepted) return undefined;
+  const type = [payload.mimeType, mimeTypeOf(payload.data, payload.mimeType)]
+    .map((each) => essenceOf(each ?? ""))
+    .find((each) => !globMatcher(accepted)(each));
+  // A model's refusals can't be measured with a stand-in, so types that were measured are the host's own choice.
+  const byHost = (host as HostProfile).sources?.[trait]?.basis === "measured";
+  return type === undefined ? undefined : { type, byHost };
 }
 
 export function shownOf(host: Traits, result: ToolResult): Traits["errorShows"] {

@@ -1,6 +1,7 @@
 import type { Awaitable, ContentBlock, Context, Middleware, ToolResult } from "@toolpipe/core";
 import {
   blocksOf,
+  explain,
   payloadOf,
   type Replacement,
   replaceCopies,
@@ -53,6 +54,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
         total += payload?.data.length ?? 0;
         continue;
       }
+      explain(context, `${payload.type} withheld or shrunk: ${objection.split(";")[0]}`);
       const { blocks, text, tiles } = await remedy(
         { block, payload, objection, limit, total, mayPass: !summary },
         context,
@@ -67,6 +69,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
 
   function result(received: ToolResult, context: Context): Awaitable<ToolResult> {
     const result = extract ? extractImages(received, settings.maxExtracted) : received;
+    if (result !== received) explain(context, "a model can't see an image that is base64 in a text");
     const blocks = blocksOf(result);
     if (!blocks?.some(payloadOf)) return result;
     const limit = limitsFor(result);

@@ -7,7 +7,7 @@ import {
   type ToolCall,
   type ToolResult,
 } from "@toolpipe/core";
-import { concealed, isRecord } from "@toolpipe/core/kit";
+import { concealed, explain, isRecord } from "@toolpipe/core/kit";
 import { createAsyncContext } from "#async-context";
 import { type MetaForwarderOptions, readPolicy } from "./policy.js";
 
@@ -21,6 +21,8 @@ interface Link {
 
 /** Shared by all instances, since a server and its clients seldom have the same one. */
 const serving = createAsyncContext<Link | undefined>();
+
+const REASON = "_meta is carried across the hop, less the keys that are denied";
 
 /**
  * Carries `_meta` across hops. Attach it to a server and to the clients that its handlers use: the request's
@@ -45,12 +47,12 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
   }
 
   /** A result with no `_meta` at all was rebuilt by a stage that didn't think of it. */
-  function restore(result: ToolResult, { original }: Context): ToolResult {
+  function restore(result: ToolResult, context: Context): ToolResult {
     if (!isRecord(result)) return result;
-    return withMeta(
-      result,
-      result._meta === undefined && isRecord(original?._meta) ? original._meta : undefined,
-    );
+    const lost = result._meta === undefined ? context.original?._meta : undefined;
+    const restored = withMeta(result, isRecord(lost) ? lost : undefined);
+    if (restored !== result) explain(context, REASON);
+    return restored;
   }
 
   return {
@@ -75,6 +77,7 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
         restore(outcome, context),
         policy.result(link?.results && concealed(context, link.results)),
       );
+      if (result !== outcome) explain(context, REASON);
       const crossing = outer?.open ? policy.result(result._meta) : undefined;
       if (outer && crossing) outer.results = { ...outer.results, ...crossing };
       return result;

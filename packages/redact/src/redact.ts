@@ -2,6 +2,7 @@ import { type Context, type Middleware, RpcError, type ToolResult } from "@toolp
 import { INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
 import {
   addedText,
+  explain,
   isRecord,
   jsonEqual,
   type MiddlewareDescription,
@@ -45,6 +46,7 @@ export function redact(options: RedactOptions = {}): Middleware {
       const { original } = context;
       if (original) replaceOriginal(context, original === result ? redacted : clean(original, RESULT));
       if (redacted === result) return result;
+      explain(context, "the result holds a secret");
       // A hook may pass on what is no result, but not make such a thing.
       if (!isRecord(redacted))
         return { content: [addedText(typeof redacted === "string" ? redacted : stringifyExact(redacted))] };

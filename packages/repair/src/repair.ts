@@ -1,5 +1,13 @@
-import type { Middleware } from "@toolpipe/core";
-import { checkOptions, isStateless, type MiddlewareDescription, oneOf, rules } from "@toolpipe/core/kit";
+import type { Awaitable, Middleware, Tool, ToolResult } from "@toolpipe/core";
+import {
+  andThen,
+  checkOptions,
+  explain,
+  isStateless,
+  type MiddlewareDescription,
+  oneOf,
+  rules,
+} from "@toolpipe/core/kit";
 import { mayNeedMending, mendCall } from "./arguments.js";
 import { listMended } from "./listing/list.js";
 import { mendRead } from "./read.js";
@@ -43,9 +51,14 @@ export function repair(options: RepairOptions = {}): Middleware {
     result(received, context) {
       const { protocolVersion } = context;
       const result = mendResult(received, protocolVersion);
-      const objectsOnly = !isStateless(protocolVersion);
-      if (drop || !context.call.name) return mendStructured(result, undefined, objectsOnly);
-      return context.tool().then((tool) => mendStructured(result, tool, objectsOnly, misfitsAsErrors));
+      if (result !== received) explain(context, "the result is not valid as the server sent it");
+      const fit = (tool?: Tool): Awaitable<ToolResult> =>
+        andThen(mendStructured(result, tool, !isStateless(protocolVersion), misfitsAsErrors), (fitted) => {
+          if (fitted !== result)
+            explain(context, "a client would refuse its structured content, or the lack of it");
+          return fitted;
+        });
+      return drop || !context.call.name ? fit() : context.tool().then(fit);
     },
     callTool: (call, next, context) =>
       mayNeedMending(call) ? mendCall(call, context).then(next) : next(call),

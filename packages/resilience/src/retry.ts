@@ -1,5 +1,5 @@
 import type { Context, Middleware, Outcome, ToolCall } from "@toolpipe/core";
-import { atLeast, checkOptions, type MiddlewareDescription } from "@toolpipe/core/kit";
+import { atLeast, checkOptions, explain, type MiddlewareDescription } from "@toolpipe/core/kit";
 import { type Setback, setbackIn, setbackOf } from "./setbacks.js";
 import { milliseconds, wait } from "./time.js";
 
@@ -43,6 +43,7 @@ export function retry(options: RetryOptions = {}): Middleware {
       if (latest.setback.mayHaveRun && !isSafe) break;
       const pause = Math.min(delayMs * 2 ** Math.min(made - 1, 30), Math.max(delayMs, MAX_DELAY_MS));
       await wait(pause * (1 + Math.random() / 4), context.signal);
+      explain(context, "the call was made again");
       latest = await again();
       // "The tool did not run" would be false after an attempt in which it may have.
       if (latest.setback?.mayHaveRun !== false || !told.setback?.mayHaveRun) told = latest;

@@ -2,6 +2,7 @@ import type { Context, Middleware, ToolResult } from "@toolpipe/core";
 import {
   blocksOf,
   checkOptions,
+  explain,
   hasWidget,
   type MiddlewareDescription,
   mapTools,
@@ -32,6 +33,14 @@ export interface StructuredMergerOptions {
 const defaults = { mode: "merge", maxBytes: 1024 * 1024, widgets: true } satisfies StructuredMergerOptions;
 
 const MODES = { merge, fallback, dedupe, derive, "text-only": textOnly };
+
+const REASONS: Record<keyof typeof MODES, string> = {
+  merge: "a reader of the blocks alone would miss the structured content",
+  fallback: "there is structured content but no text",
+  dedupe: "a text only repeats the structured content",
+  derive: "there is JSON text but no structured content",
+  "text-only": "the reader is to get the structured content as text",
+};
 
 const optionRules = { mode: oneOf(...Object.keys(MODES)), maxBytes: rules.limit, widgets: rules.boolean };
 
@@ -65,6 +74,7 @@ export function structuredMerger(options: StructuredMergerOptions = {}): Middlew
     name: "structuredMerger",
     result(result, context) {
       const changed = apply(result, context);
+      if (changed !== result) explain(context, REASONS[mode]);
       // The definition may cost a request, so it is asked for only when there is something to do.
       return changed === result || !widgets
         ? changed

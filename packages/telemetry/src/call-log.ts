@@ -1,13 +1,16 @@
-import type { Change, Context, Middleware, Outcome } from "@toolpipe/core";
+import type { Context, Middleware, Outcome, ToolCall, ToolResult } from "@toolpipe/core";
 import {
   check,
   checkOptions,
   concealed,
+  type ExplainedChange,
+  isEmptyResult,
   type MiddlewareDescription,
   rules,
   watchChanges,
 } from "@toolpipe/core/kit";
 import {
+  type Ending,
   messageOf,
   observe,
   type PayloadOptions,
@@ -26,55 +29,90 @@ export interface CallRecord extends Verdict {
   caller: { client?: string; clientId?: string; subject?: string; sessionId?: string };
   tool: string;
   durationMs: number;
+  /** Set if the tool's own result has no text, no other block and no structured content. */
+  isEmpty?: true;
   sizes: Sizes;
   /** What the stages inside have done to the result: the first hundred changes. */
-  changes: Change[];
+  changes: ExplainedChange[];
   /** How many more there were. */
   moreChanges?: number;
   arguments?: unknown;
+  /** The result as the tool gave it, where a stage has changed that. */
+  original?: ToolResult;
   result?: Outcome;
   error?: string;
 }
 
-export const callLogDescription: MiddlewareDescription = { name: "call-log", options: payloadRules };
+export interface CallLogOptions extends PayloadOptions {
+  /** Records the tool's own result too, where a stage has changed it. */
+  originals?: boolean;
+}
+
+const optionRules = { ...payloadRules, originals: rules.boolean };
+
+export const callLogDescription: MiddlewareDescription = { name: "call-log", options: optionRules };
+
+interface Start {
+  time: number;
+  clock: number;
+  requestId: CallRecord["requestId"];
+}
 
 const MAX_CHANGES = 100;
 
 /**
- * Gives `log` one record for each call, when it has ended. Put it outermost.
+ * Gives `log` one record for each call, when it has ended, and a second one for a task's result. Put it outermost.
  *
  * @example
  * pipeline([callLog((record) => console.error(JSON.stringify(record))), forHost()]).attach(server);
  */
-export function callLog(log: (record: CallRecord) => unknown, options: PayloadOptions = {}): Middleware {
+export function callLog(log: (record: CallRecord) => unknown, options: CallLogOptions = {}): Middleware {
   check("callLog", "the first argument", log, rules.function);
-  const wanted = checkOptions("callLog", options, payloadRules);
+  const wanted = checkOptions("callLog", options, optionRules);
+  /** For each call that was answered with no result, and so may be a task's: when it came. */
+  let pending: WeakMap<ToolCall, Start> | undefined;
+
+  function logEnding(start: Start, ending: Ending, changes: ExplainedChange[], context: Context): unknown {
+    const { call, original } = context;
+    const { outcome, errorType } = verdictOn(ending, context);
+    if (outcome === "pending") pending = (pending ?? new WeakMap()).set(call, start);
+    const record: CallRecord = {
+      time: isoTime(start.time),
+      requestId: start.requestId,
+      caller: callerOf(context),
+      tool: call.name,
+      durationMs: Math.round((performance.now() - start.clock) * 1000) / 1000,
+      outcome,
+      errorType,
+      sizes: sizesOf(ending, context),
+      changes: changes.slice(0, MAX_CHANGES),
+    };
+    if (changes.length > MAX_CHANGES) record.moreChanges = changes.length - MAX_CHANGES;
+    if (original && isEmptyResult(original)) record.isEmpty = true;
+    if (wanted.arguments) record.arguments = concealed(context, call.arguments);
+    if (wanted.originals && original !== ending.answer) record.original = concealed(context, original);
+    if (wanted.results && "error" in ending) record.error = concealed(context, messageOf(ending.error));
+    else if (wanted.results) record.result = concealed(context, ending.answer);
+    return log(record);
+  }
 
   return {
     name: "callLog",
     callTool(call, next, context) {
-      const [time, start] = [Date.now(), performance.now()];
+      pending?.delete(call);
+      const start = { time: Date.now(), clock: performance.now(), requestId: context.requestId };
       const changesSoFar = watchChanges(context);
-      return observe(next(call), context, (ending) => {
-        const changes = changesSoFar();
-        const { outcome, errorType } = verdictOn(ending, context);
-        const record: CallRecord = {
-          time: isoTime(time),
-          requestId: context.requestId,
-          caller: callerOf(context),
-          tool: call.name,
-          durationMs: Math.round((performance.now() - start) * 1000) / 1000,
-          outcome,
-          errorType,
-          sizes: sizesOf(ending, context),
-          changes: changes.slice(0, MAX_CHANGES),
-        };
-        if (changes.length > MAX_CHANGES) record.moreChanges = changes.length - MAX_CHANGES;
-        if (wanted.arguments) record.arguments = concealed(context, call.arguments);
-        if (wanted.results && "error" in ending) record.error = concealed(context, messageOf(ending.error));
-        else if (wanted.results) record.result = concealed(context, ending.answer);
-        return log(record);
-      });
+      return observe(next(call), context, (ending) => logEnding(start, ending, changesSoFar(), context));
+    },
+    // A task's result comes later, and passes only this hook.
+    result(result, context) {
+      const start = pending?.get(context.call);
+      if (!start) return result;
+      pending?.delete(context.call);
+      const changes = watchChanges(context)();
+      return observe(Promise.resolve(result), context, (ending) =>
+        logEnding(start, ending, changes, context),
+      );
     },
   };
 }

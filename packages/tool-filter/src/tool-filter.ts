@@ -10,6 +10,7 @@ import {
 import { INVALID_PARAMS } from "@toolpipe/core/jsonrpc";
 import {
   errorResult,
+  explain,
   isRecord,
   type MiddlewareDescription,
   mapTools,
@@ -53,7 +54,9 @@ export function toolFilter(options: ToolFilterOptions = {}): Middleware {
       if (name === undefined || policy.isDenied(name)) throw notFound(call);
       const passOn = (): Awaitable<Outcome> => {
         const inner = callThroughGateway(name === call.name ? call : { ...call, name }, policy);
-        return typeof inner === "string" ? errorResult(notFound({ name: inner }).message) : next(inner);
+        if (typeof inner !== "string") return next(inner);
+        explain(context, "the tool is hidden here");
+        return errorResult(notFound({ name: inner }).message);
       };
       // The name decides as a rule, and then no listing is waited for.
       if (!mayBeAlias(name) && policy.offers(name, undefined)) return passOn();
@@ -61,10 +64,13 @@ export function toolFilter(options: ToolFilterOptions = {}): Middleware {
         policy.offers(name, tool) ? passOn() : Promise.reject(notFound(call)),
       );
     },
-    result(result, { call }) {
+    result(result, context) {
+      const { call } = context;
       const name = policy.ownName(call.name) ?? "";
       const filtered = answerOfGateway(result, name === call.name ? call : { ...call, name }, policy);
-      return renameReader(filtered, (reader) => policy.listedName(reader));
+      const renamed = renameReader(filtered, (reader) => policy.listedName(reader));
+      if (renamed !== result) explain(context, "the result names a tool that is hidden or renamed here");
+      return renamed;
     },
   };
 }

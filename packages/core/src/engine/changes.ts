@@ -14,6 +14,11 @@ export interface Change {
   sessionId?: string;
 }
 
+/** A change to a result, with what its stage has given as the reason. */
+export interface ExplainedChange extends Change {
+  reason?: string;
+}
+
 /**
  * Lists what differs between two results. Blocks are matched by their content, so an inserted block is one
  * change, and a moved one is removed in one place and added in another.

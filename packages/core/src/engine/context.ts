@@ -5,15 +5,17 @@ import { byName, type ToolsByName } from "../protocol/listing.js";
 import type { Tool, ToolCall, ToolResult } from "../protocol/types.js";
 import { type WidgetUse, widgetUseIn } from "../protocol/widgets.js";
 import type { Abortable } from "./abortable.js";
-import type { Change } from "./changes.js";
+import type { ExplainedChange } from "./changes.js";
 import { concealIn } from "./conceal.js";
 import type { RequestState } from "./request-state.js";
+import type { Stage } from "./stage.js";
 
 /** Stands in where there is no call, or where it is no longer known. */
 export const UNKNOWN_CALL: ToolCall = Object.freeze({ name: "" });
 
 /** A registered symbol, since a proxy and the middleware in its config may each have their own copy of core. */
 const STATE = Symbol.for("toolpipe.state");
+const STAGE = Symbol.for("toolpipe.stage");
 
 /**
  * The request as one stage sees it. Its members are getters, so that they cost nothing until they are read
@@ -111,6 +113,10 @@ export class StageContext implements Context {
     return this.#state;
   }
 
+  get [STAGE](): Stage | undefined {
+    return this.#state.stages[this.#index];
+  }
+
   #fromListing<T>(name: string, pick: (tools: ToolsByName) => T): Promise<T | undefined> {
     if (!name) return Promise.resolve(undefined);
     // A definition only informs a stage; failing to get one must not cost the caller a result.
@@ -167,11 +173,17 @@ export function readerOf(context: Context, store: Store): Reader | undefined {
 }
 
 /** Starts to note what the stages do to this call's result. The function that it gives tells what they have done so far. */
-export function watchChanges(context: Context): () => Change[] {
+export function watchChanges(context: Context): () => ExplainedChange[] {
   const state = StageContext.stateOf(context);
   const changes = state?.changes ?? [];
   if (state) state.changes = changes;
   return () => [...changes];
+}
+
+/** Says why this stage is changing the result, for logs. A reason is about the result, and holds nothing of it. */
+export function explain(context: Context, reason: string): void {
+  // A hook that needs no context may be called with none.
+  if (context) StageContext.stateOf(context)?.explain((context as Partial<StageContext>)[STAGE], reason);
 }
 
 /** A value without what the pipeline's stages take for secrets, for a stage that logs it or brings it in from elsewhere. */

@@ -2,7 +2,7 @@ import { isRecord } from "../json/values.js";
 import type { Context } from "../middleware.js";
 import { errorResult } from "../payload/placeholder.js";
 import type { Outcome, ToolCall, ToolResult } from "../protocol/types.js";
-import { StageContext } from "./context.js";
+import { explain, StageContext } from "./context.js";
 import type { RequestState, Run } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
@@ -27,6 +27,7 @@ export function failClosed(
   stage.reportError(error, call.name);
   const middleware = stage.middleware.name;
   const result = failureResult(`The middleware "${middleware}" failed.`, { middleware }, state.toolRan);
+  state.explain(stage, "the stage failed");
   state.reportChanges(stage, before, result, call.name);
   return result;
 }
@@ -40,6 +41,7 @@ export function callFailure(
   statement: string,
   facts: { middleware: string; [fact: string]: unknown },
 ): ToolResult {
+  explain(context, statement);
   return failureResult(statement, facts, StageContext.stateOf(context)?.toolRan ?? "maybe");
 }
 

@@ -5,8 +5,8 @@ import { RpcError } from "../protocol/rpc-error.js";
 import type { Outcome, Tool, ToolCall, ToolResult } from "../protocol/types.js";
 import { Abortable } from "./abortable.js";
 import { ignore } from "./async.js";
-import { type Change, diff } from "./changes.js";
-import { concealPaths } from "./conceal.js";
+import { type Change, diff, type ExplainedChange } from "./changes.js";
+import { concealIn, concealPaths } from "./conceal.js";
 import type { ChangeListener, Stage } from "./stage.js";
 
 /** Tool definitions as the stages from index `first` inward list them. */
@@ -25,6 +25,9 @@ export interface Definitions {
 
 /** What a stage that answers by itself is compared with. */
 export const NO_RESULT: ToolResult = { content: [] };
+
+/** A stage may have another reason for each of a thousand blocks. */
+const MAX_REASONS = 3;
 
 /** A request as the stages of one attempt run it. */
 export interface Run {
@@ -45,7 +48,7 @@ export class RequestState extends Abortable {
   /** The call as each stage received it, kept on a connection for its notifications and its task's result. */
   calls: ToolCall[] | undefined;
   /** The changes that stages have made to the result, kept once a stage has asked for them. */
-  changes: Change[] | undefined;
+  changes: ExplainedChange[] | undefined;
   /** Set once the caller has its answer. */
   isAnswered = false;
   /** Set once a stage has asked who the caller is, after which its answer may be for that caller alone. */
@@ -56,6 +59,8 @@ export class RequestState extends Abortable {
   keepsDigits = false;
 
   #innerErrors: unknown[] | undefined;
+  /** What each stage has said of the changes that it is making. */
+  #reasons: Map<Stage, Set<string>> | undefined;
 
   constructor(stages: readonly Stage[], caller: Caller, definitions: Definitions) {
     super();
@@ -89,6 +94,12 @@ export class RequestState extends Abortable {
     return error instanceof RpcError || this.aborted !== undefined || !!this.#innerErrors?.includes(error);
   }
 
+  explain(stage: Stage | undefined, reason: string): void {
+    if (!this.changes || !stage) return;
+    this.#reasons ??= new Map();
+    this.#reasons.set(stage, (this.#reasons.get(stage) ?? new Set<string>()).add(reason));
+  }
+
   /** Tells those who want to know what a stage has made of a result. */
   reportChanges(stage: Stage, before: Outcome, after: Outcome, tool: string): void {
     if (stage.watchesResults || (this.changes && before !== after))
@@ -97,9 +108,11 @@ export class RequestState extends Abortable {
 
   report(stage: Stage, listener: ChangeListener, changes: Change[], tool?: string): void {
     const { requestId, sessionId } = this.caller;
+    const reasons = this.#reasons?.get(stage);
+    const why = reasons && { reason: concealIn(this.stages, [...reasons].slice(0, MAX_REASONS).join("; ")) };
     for (const found of concealPaths(this.stages, changes)) {
       const change = { ...found, middleware: stage.middleware.name };
-      if (listener === "onChange") this.changes?.push(change);
+      if (listener === "onChange") this.changes?.push(why ? { ...change, ...why } : change);
       stage.tell(listener, {
         ...change,
         ...(tool && { tool }),

@@ -11,6 +11,13 @@ export function blocksOf(result: ToolResult): ContentBlock[] | undefined {
   return Array.isArray(result.content) ? result.content : undefined;
 }
 
+/** Whether a result has no structured content, and no block but blank text. */
+export function isEmptyResult(result: ToolResult): boolean {
+  if (!isRecord(result) || (result.structuredContent ?? undefined) !== undefined) return false;
+  const blocks = result.content ?? [];
+  return Array.isArray(blocks) && blocks.every((block) => isText(block) && !/\S/.test(block.text));
+}
+
 /** Replaces blocks one for one. Gives the result itself if none changed, or if it is malformed. */
 export function mapBlocks<Result extends ToolResult>(
   result: Result,

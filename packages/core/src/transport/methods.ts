@@ -1,8 +1,6 @@
 import type { Abortable } from "../engine/abortable.js";
 import { runCall } from "../engine/compose.js";
 import { runRequest } from "../engine/compose-request.js";
-import { runResult } from "../engine/compose-result.js";
-import { UNKNOWN_CALL } from "../engine/context.js";
 import type { RequestState } from "../engine/request-state.js";
 import { isRecord } from "../json/values.js";
 import type { Fields, Request } from "../protocol/jsonrpc.js";
@@ -14,6 +12,7 @@ import type { ConnectionState } from "./connection-state.js";
 import type { Job } from "./job.js";
 import { withParamHeaders } from "./param-headers.js";
 import { isMethodNotFound } from "./response.js";
+import { runTaskResult } from "./task-calls.js";
 
 /** Serves one request by way of the stages, and gives its result. */
 export type Method = (job: Job, state: RequestState, connection: ConnectionState) => Promise<Fields>;
@@ -63,7 +62,10 @@ const callTool: Method = async (job, state, connection) => {
     ) as Promise<ToolResult>;
   });
   const task = isPending(outcome) && connection.has("result") && taskIn(outcome);
-  if (task) connection.tasksFor(job.extra).remember(task, { calls, caller: state.caller });
+  if (task)
+    connection
+      .tasksFor(job.extra)
+      .remember(task, { calls, caller: state.caller, isWatched: !!state.changes });
   return outcome;
 };
 
@@ -113,6 +115,6 @@ function finishTask(
   state: RequestState,
   connection: ConnectionState,
 ): Promise<Fields> {
-  const calls = connection.tasksFor(job.extra).recall(job.request.params?.taskId)?.calls;
-  return runResult(state, result as ToolResult, (index) => calls?.[index] ?? UNKNOWN_CALL);
+  const origin = connection.tasksFor(job.extra).recall(job.request.params?.taskId);
+  return runTaskResult(state, result as ToolResult, origin);
 }

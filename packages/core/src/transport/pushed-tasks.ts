@@ -1,11 +1,10 @@
-import { runResult } from "../engine/compose-result.js";
-import { UNKNOWN_CALL } from "../engine/context.js";
 import type { Message } from "../protocol/jsonrpc.js";
 import type { ToolResult } from "../protocol/types.js";
 import type { ConnectionState } from "./connection-state.js";
 import type { Job } from "./job.js";
 import { listPage } from "./own-requests.js";
 import { failureResponse } from "./response.js";
+import { runTaskResult } from "./task-calls.js";
 
 /** From 2026-07-28 a finished task may be pushed in `notifications/tasks`. This takes its result through the stages. */
 export async function withStagedResult(
@@ -24,11 +23,7 @@ export async function withStagedResult(
     subscription && ((params) => listPage(subscription.pending, subscription, params)),
   );
   try {
-    const staged = await runResult(
-      state,
-      result as ToolResult,
-      (index) => origin?.calls[index] ?? UNKNOWN_CALL,
-    );
+    const staged = await runTaskResult(state, result as ToolResult, origin);
     return staged === result ? notification : { ...notification, params: { ...task, result: staged } };
   } catch (refusal) {
     return {

@@ -1,10 +1,25 @@
+import { runResult } from "../engine/compose-result.js";
+import { UNKNOWN_CALL } from "../engine/context.js";
+import type { RequestState } from "../engine/request-state.js";
 import type { Caller } from "../middleware.js";
-import type { ToolCall } from "../protocol/types.js";
+import type { Outcome, ToolCall, ToolResult } from "../protocol/types.js";
 
 /** The call that started a task, as each stage received it, and who made it. */
 export interface TaskOrigin {
   calls: ToolCall[];
   caller: Caller;
+  /** Whether a stage has asked for the changes to the call's result, which is yet to come. */
+  isWatched: boolean;
+}
+
+/** Takes a task's result through the stages, as the answer to the call that started the task if that is still known. */
+export function runTaskResult(
+  state: RequestState,
+  result: ToolResult,
+  origin?: TaskOrigin,
+): Promise<Outcome> {
+  if (origin?.isWatched) state.changes = [];
+  return runResult(state, result, (index) => origin?.calls[index] ?? UNKNOWN_CALL);
 }
 
 const MAX_TASKS = 1000;

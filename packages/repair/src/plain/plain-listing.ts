@@ -2,6 +2,7 @@ import type { Context, ListToolsResult, Middleware, Tool, ToolCall } from "@tool
 import {
   ALIAS_KEY,
   checkOptions,
+  explain,
   isForAppAlone,
   isRecord,
   knownTools,
@@ -83,7 +84,11 @@ export function plainListing(options: ListingNeeds): Middleware {
     callTool: (call, next, context) =>
       mayBeAlias(call.name) || hasAliases(call.arguments) ? restore(call, context).then(next) : next(call),
     // A note may name another hop's tool for reading on.
-    result: (result) => renameReader(result, (name) => listedName(name, () => false)),
+    result(result, context) {
+      const renamed = renameReader(result, (name) => listedName(name, () => false));
+      if (renamed !== result) explain(context, "a note names a tool that is listed under an alias here");
+      return renamed;
+    },
   };
 }
 
