@@ -8,9 +8,9 @@ import { drive, REAL_HOSTS, Stalled } from "@toolpipe/fixtures/real-hosts/drive"
 import { judge } from "@toolpipe/fixtures/real-hosts/judge";
 import { LISTINGS, listingJudge } from "@toolpipe/fixtures/real-hosts/listings";
 import { prober } from "@toolpipe/fixtures/real-hosts/prober";
-import { GROUPS } from "@toolpipe/fixtures/real-hosts/rows";
+import { GROUPS, resultOf } from "@toolpipe/fixtures/real-hosts/rows";
 import { makeServer } from "@toolpipe/fixtures/servers";
-import { forHost, hostProfiles } from "@toolpipe/hosts";
+import { forHost, hostProfiles, shownOn } from "@toolpipe/hosts";
 import { describe, test } from "vitest";
 
 const node = (...args) => ({ command: process.execPath, args });
@@ -110,6 +110,15 @@ const TOLD = [
 ];
 const OWN_PROVIDER = { "copilot-cli": { image: "drops", embeddedImage: "drops", errorBlocks: undefined } };
 
+/** What a profile doesn't tell: media that passes with some models only, an image of no bytes, and a BMP that the host converts. */
+const UNTOLD = {
+  "codex-cli": ["audio"],
+  "gemini-cli": ["empty_image"],
+  "qwen-code": ["embedded_pdf", "audio"],
+  opencode: ["bmp"],
+  kilo: ["bmp"],
+};
+
 describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
   test("behind the proxy gets all that it can express, and nothing less than alone", async ({ expect }) => {
     const [before, after] = [await outcomesOn(host, alone), await outcomesOn(host, proxied)];
@@ -126,6 +135,28 @@ describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
     const [before, after] = [await listingsOn(host, alone), await listingsOn(host, proxied)];
     expect.soft(faultsIn(after)).toEqual(TAKEN[host] ?? {});
     await expect(report(before, after)).toMatchFileSnapshot(`measured/${host}.listings.txt`);
+  });
+
+  test("gives its model the words and the media that shownOn says", async ({ expect }) => {
+    const profile = { ...hostProfiles[host], ...OWN_PROVIDER[host] };
+    const marks = (text) =>
+      [...new Set(text.match(/[a-z]+-marker|4815162342|meta-secret|iVBORw0KGgo/g))].sort();
+    async function* comparing() {
+      const wrong = {};
+      for (const [name, row] of Object.entries(GROUPS.short)) {
+        // Data that doesn't fit its schema is a fault of the result, which no profile has a trait for.
+        if (name.endsWith("other_data")) continue;
+        const real = yield { name };
+        const blocks = shownOn(profile, await resultOf(row), { name, ...row.definition });
+        const isMedia = ({ data, resource }) => data !== undefined || resource?.blob !== undefined;
+        const told = [marks(blocks.map(({ text }) => text).join("\n")), blocks.some(isMedia)];
+        const found = [marks(real.text), real.media.length > 0 || /saved to \//.test(real.text)];
+        if (String(told) !== String(found)) wrong[name] = `told ${told}, found ${found}`;
+      }
+      return wrong;
+    }
+    const wrong = await drive(host, alone("short"), comparing());
+    expect(Object.keys(wrong), JSON.stringify(wrong)).toEqual(UNTOLD[host] ?? []);
   });
 
   test("is told by the probe what its profile says", async ({ expect }) => {

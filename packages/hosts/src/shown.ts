@@ -1,14 +1,14 @@
 import type { ContentBlock, Tool, ToolResult } from "@toolpipe/core";
-import { isText, stringifyExact, textOf, withText } from "@toolpipe/core/kit";
+import { asPlainText, isText, stringifyExact, textOf } from "@toolpipe/core/kit";
 import { failsOn, withValidBlocks } from "./losses.js";
 import type { Traits } from "./profile.js";
-import { fateOf, kindOf, refusedType, shownOf } from "./reading.js";
+import { fateOf, isEmptyMedia, isInBlocks, kindOf, refusedType, shownOf } from "./reading.js";
 import { type TextLimit, textLimitsOf, toolLimitOf } from "./text-limits.js";
 
 /**
  * The blocks that a host would give its model of a result, as far as its profile tells: what it turns into text is
- * text, and what it drops is gone. The words that it writes round them are not known, nor which part of a long text
- * it keeps, so that is shown up to its limit. `lossesOn` says what is missing.
+ * text, and what it drops is gone. The words that it writes round them are not known, nor their order, nor which
+ * part of a long text it keeps, so that is shown up to its limit. `lossesOn` says what is missing.
  *
  * @example
  * shownOn(hostProfiles["codex-cli"], { content: [{ type: "text", text: "Rye" }], structuredContent: { loaves: 3 } });
@@ -34,7 +34,10 @@ function uncut(host: Traits, result: ToolResult): ContentBlock[] {
     const beside = content.filter((block) => host.keepsMedia && !isText(block));
     return [...beside.flatMap((block) => shownBlock(host, block, isError)), data];
   }
-  const isCopied = host.skipsExactCopy && content.some((block) => textOf(block) === textOf(data));
+  // Where it isn't known which half is shown, the model is not said to get the same twice.
+  const isCopied = shown
+    ? host.skipsExactCopy && content.some((block) => textOf(block) === textOf(data))
+    : isInBlocks(result);
   return isCopied ? blocks : [...blocks, data];
 }
 
@@ -43,7 +46,9 @@ function shownBlock(host: Traits, block: ContentBlock, isError: boolean | undefi
   const fate = fateOf(host, kindOf(block), isError);
   if (fate === "json") return [asJson(block)];
   if (fate === "bare") return [asText(textOf(block) ?? "")];
-  return fate === "reads" && !refusedType(host, block)?.byHost ? [block] : [];
+  if (fate !== "reads" || isEmptyMedia(block) || refusedType(host, block)?.byHost) return [];
+  const line = asPlainText(block);
+  return [line === undefined ? block : asText(line)];
 }
 
 /** The blocks, with their texts ending where the limit is used up. */
@@ -63,7 +68,7 @@ function upToLimit(blocks: ContentBlock[], { most, count }: TextLimit): ContentB
       else tooLong = middle;
     }
     // A cut between the halves of a surrogate pair would leave half a character.
-    return withText(block, text.slice(0, fits).replace(/\p{Cs}$/u, ""));
+    return asText(text.slice(0, fits).replace(/\p{Cs}$/u, ""));
   });
 }
 

@@ -1,10 +1,15 @@
+import { InMemoryTaskStore } from "@modelcontextprotocol/sdk/experimental/tasks/stores/in-memory.js";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { CallToolResultSchema, CreateTaskResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { mapContent, pipeline, RpcError } from "@toolpipe/core";
+import { explain } from "@toolpipe/core/kit";
 import { CELLS, connectIn } from "@toolpipe/fixtures/cells";
+import { connect } from "@toolpipe/fixtures/connect";
 import { gate, settle } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
 import { timeout } from "@toolpipe/resilience";
 import { callLog } from "@toolpipe/telemetry";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 
 const trim = mapContent("trim", (block) =>
   block.text === block.text.trim() ? block : text(block.text.trim()),
@@ -91,3 +96,53 @@ test.each([() => JSON.parse("{"), () => Promise.reject(new Error("full"))])(
     expect(onError.mock.calls).toEqual([[expect.any(Error), { middleware: "callLog", tool: "a" }]]);
   },
 );
+
+test("a change has the reason that its own stage gave, and the original is there if it was changed", async () => {
+  const idle = { name: "idle", result: (result, context) => explain(context, "never used") ?? result };
+  const shout = mapContent(
+    "shout",
+    (block, context) => explain(context, "it was quiet") ?? text(`${block.text}!`),
+  );
+  const original = { content: [text(" ")] };
+  const options = { originals: true };
+  const record = await recordOf(() => original, { stages: [shout, trim, idle], options });
+  expect(record).toMatchObject({ original, isEmpty: true });
+  expect(record.changes.map(({ middleware, reason }) => [middleware, reason])).toEqual([
+    ["trim", undefined],
+    ["shout", "it was quiet"],
+  ]);
+  const unchanged = await recordOf(() => ({ content: [text("a")] }), { stages: [trim], options });
+  expect([unchanged.original, unchanged.isEmpty]).toEqual([undefined, undefined]);
+});
+
+test("a task's result gets a record of its own, once, with its changes", async () => {
+  const taskStore = new InMemoryTaskStore();
+  onTestFinished(() => taskStore.cleanup());
+  const capabilities = { tasks: { requests: { tools: { call: {} } } } };
+  const server = new McpServer({ name: "s", version: "1" }, { capabilities, taskStore });
+  server.experimental.tasks.registerToolTask(
+    "bake",
+    { execution: { taskSupport: "required" } },
+    {
+      async createTask(extra) {
+        const task = await extra.taskStore.createTask({ ttl: 60_000 });
+        await extra.taskStore.storeTaskResult(task.taskId, "completed", { content: [text(" baked ")] });
+        return { task };
+      },
+    },
+  );
+  const records = [];
+  const client = await connect({ sdk: "v1" }, () => server, {
+    onServer: pipeline([callLog((record) => records.push(record)), trim]),
+  });
+  onTestFinished(() => client.close());
+  const { task } = await client.request(
+    { method: "tools/call", params: { name: "bake", task: {} } },
+    CreateTaskResultSchema,
+  );
+  for (const _ of [1, 2]) await client.experimental.tasks.getTaskResult(task.taskId, CallToolResultSchema);
+  expect(records).toMatchObject([
+    { tool: "bake", outcome: "pending", changes: [] },
+    { tool: "bake", outcome: "ok", requestId: records[0].requestId, changes: [{ middleware: "trim" }] },
+  ]);
+});
