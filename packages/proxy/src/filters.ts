@@ -4,9 +4,9 @@ import { prefixed } from "./hub/names.js";
 import { prefixOf, type Target } from "./targets.js";
 
 /** The servers' filters as one stage. It is the innermost, so that no other sees a hidden tool. */
-export function filterFor(targets: Target[]): Middleware {
+export function filterFor(targets: Target[], hasPrefixes: boolean): Middleware {
   const listed = ({ name }: Target, globs: readonly string[]): string[] =>
-    targets.length > 1
+    hasPrefixes
       ? globs.flatMap((glob) => [prefixOf(name) + glob, prefixed(prefixOf(name), glob)])
       : [...globs];
   return toolFilter({

@@ -6,6 +6,7 @@ export {
   type Address,
   type Command,
   HOSTS_OWN_KEYS,
+  prefixOf,
   ServerError,
   type Target,
   TRANSPORT_NAMES,

@@ -24,6 +24,8 @@ export interface HttpOptions {
 export interface ProxyOptions {
   /** As under `mcpServers` in a host's config. The tools of several are named `SERVER__NAME`. */
   servers: Record<string, ServerOptions>;
+  /** Names the tools of a single server so too, for a set of servers that may be more another time. */
+  prefixNames?: boolean;
   /** No stages by default. While a promise is pending, `serveStdio` already starts the servers. */
   pipeline?: Stages | Promise<Stages>;
   /** Takes the proxy's lines and the servers' stderr. They go to stderr by default. */
@@ -48,7 +50,7 @@ export type HttpSettings = HttpOptions & Required<Pick<HttpOptions, "maxSessions
 /** The options, checked and with their defaults. */
 export interface Settings
   extends Pick<ProxyOptions, "pipeline" | "onClient" | "onWireFault">,
-    Required<Pick<ProxyOptions, "log" | "maxRestarts" | "maxMessageBytes" | "trustStages">> {
+    Required<Pick<ProxyOptions, "log" | "prefixNames" | "maxRestarts" | "maxMessageBytes" | "trustStages">> {
   targets: Target[];
   http: HttpSettings;
 }
@@ -65,6 +67,7 @@ const names: Rule = {
 
 const RULES: Record<keyof ProxyOptions, Rule> = {
   servers: object,
+  prefixNames: rules.boolean,
   pipeline: {
     takes: "a pipeline, such as pipeline([…]) or forHost(), or a function that makes one",
     test: (value) =>
@@ -117,6 +120,7 @@ export function settingsOf(options: ProxyOptions): Settings {
     trustStages: !rest.pipeline,
     ...rest,
     targets,
+    prefixNames: targets.length > 1 || !!rest.prefixNames,
     http: { maxSessions: 64, idleSeconds: 1800, ...checkOptions("createProxy: http", http, HTTP_RULES) },
     onWireFault(event) {
       try {

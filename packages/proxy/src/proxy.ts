@@ -120,22 +120,23 @@ async function loadServers(settings: Settings): Promise<Servers> {
   const all = await Promise.all(
     settings.targets.map((target) => serverFor(target, settings, settings.maxRestarts)),
   );
-  const [only] = all.length === 1 ? all : [];
+  const [only] = settings.prefixNames ? [] : all;
   if (only) return { all, open: only.open };
   const { Hub } = await import("./hub/hub.js");
   return { all, open: (handlers) => new Hub(all, settings.log, handlers) };
 }
 
 async function loadParts(
-  { pipeline: given, targets, trustStages, onClient, log }: Settings,
+  { pipeline: given, targets, prefixNames, trustStages, onClient, log }: Settings,
   { all, open }: Servers,
 ): Promise<Parts> {
   const stages = (await given) ?? compose([]);
-  const outermost =
-    all.length > 1 ? [(await import("./hub/widget-calls.js")).widgetCalls(all.map(({ name }) => name))] : [];
+  const outermost = prefixNames
+    ? [(await import("./hub/widget-calls.js")).widgetCalls(all.map(({ name }) => name))]
+    : [];
   const filter =
     targets.some(({ includeTools, excludeTools }) => includeTools ?? excludeTools) &&
-    (await import("./filters.js")).filterFor(targets);
+    (await import("./filters.js")).filterFor(targets, prefixNames);
   const pipeline = (sessionId?: string): Pipeline =>
     compose([...outermost, typeof stages === "function" ? stages(sessionId) : stages, filter]);
   return { open, pipeline, trustStages, onClient, log };
