@@ -8,7 +8,10 @@ const shared = {
   execArgv: ["--expose-gc"],
   server: {
     deps: {
-      external: [/\/dist\//, /\/fixtures\/src\/(?!store-contract|cells|cli|bare-http|library|faults)/],
+      external: [
+        /\/dist\//,
+        /\/fixtures\/src\/(?!store-contract|cells|cli|host-files|bare-http|library|faults)/,
+      ],
     },
   },
 };

@@ -9,7 +9,7 @@ const PAGES = [
   "README.md",
   "CONTRIBUTING.md",
   "examples/README.md",
-  ...inside("docs", ""),
+  ...inside("docs", "").filter((file) => file.endsWith(".md")),
   ...inside("packages", "README.md"),
 ];
 const read = (page) => readFileSync(join(ROOT, page), "utf8");

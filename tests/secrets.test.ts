@@ -7,7 +7,7 @@ import { pipeline } from "@toolpipe/core";
 import { documentText } from "@toolpipe/documents";
 import { metaTools } from "@toolpipe/envelope";
 import * as arbitrary from "@toolpipe/fixtures/arbitraries";
-import { configFile, eventually, HELLO, RAW, rawHost } from "@toolpipe/fixtures/cli";
+import { configFile, eventually, HELLO, RAW, rawHost, toolpipe } from "@toolpipe/fixtures/cli";
 import { connect } from "@toolpipe/fixtures/connect";
 import { file, pdf } from "@toolpipe/fixtures/documents";
 import { ROOT, scratch, through } from "@toolpipe/fixtures/helpers";
@@ -147,6 +147,7 @@ test.each([
   ],
 ])("in the proxy, with redact %s, it is in none of them either", async (_, write) => {
   const directory = await scratch(onTestFinished);
+  const record = join(directory, "recording");
   const use = [
     { budget: { maxTokens: 1000 } },
     { "media-gate": { maxBytes: 10 } },
@@ -154,7 +155,14 @@ test.each([
   ];
   const host = rawHost([
     "--config",
-    await write({ mcpServers: { raw: rawServer() }, use, store: { directory }, verbose: true }),
+    await write({
+      mcpServers: { raw: rawServer() },
+      use,
+      store: { directory },
+      verbose: true,
+      log: join(directory, "log"),
+      record,
+    }),
   ]);
   await host.ask("initialize", HELLO);
   const samples = fc.sample(cases, { ...arbitrary.SEEDED, numRuns: 40 });
@@ -168,6 +176,7 @@ test.each([
   await host.call("raw", { line: `{"jsonrpc":"2.0","id":$ID,"error":{"code":1,"message":"${KEY}"}}` });
   await host.call("complain", { text: `the key is ${KEY}\n` });
   await eventually(() => expect(host.stderr).toContain("[raw] the key is [redacted]"));
+  expect((await toolpipe(["view", record])).stdout).toMatch(/^\d\d+ calls/);
   const files = readdirSync(directory).map((file) => readFileSync(join(directory, file), "utf8"));
   expect(files.length).toBeGreaterThan(10);
   expect(host.lines.join()).toMatch(/"KEY":"\[redacted]".*"message":"\[redacted]"/);

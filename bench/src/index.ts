@@ -18,6 +18,7 @@ const SUITES = [
   "proxy-stdio",
   "proxy-http",
   "proxy-sessions",
+  "recording",
   "questions",
 ];
 

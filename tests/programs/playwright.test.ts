@@ -1,9 +1,7 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { playwrightServer } from "@toolpipe/fixtures/browser";
 import { eventually, isRunning, TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { listen, makeClient, stdio } from "@toolpipe/fixtures/connect";
 import { scratch } from "@toolpipe/fixtures/helpers";
-import { onPath, program } from "@toolpipe/fixtures/programs";
 import { pidtree } from "pidtree";
 import sharp from "sharp";
 import { expect, onTestFinished, test } from "vitest";
@@ -16,24 +14,8 @@ test.each(["v1", "v2"])(
     );
     onTestFinished(page.close);
     const home = await scratch(onTestFinished);
-    const quiet = [
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-      "--disable-quic",
-      "--no-first-run",
-    ];
-    const launchOptions = {
-      executablePath: onPath("chromium"),
-      args: quiet,
-      chromiumSandbox: process.getuid() !== 0,
-    };
-    await writeFile(
-      join(home, "config.json"),
-      JSON.stringify({ browser: { browserName: "chromium", launchOptions } }),
-    );
-    const server = [program("playwright-mcp"), "--headless", "--isolated", "--config", "config.json"];
-    const transport = stdio({ sdk }, [TOOLPIPE, "proxy", "--", process.execPath, ...server], {
+    const server = await playwrightServer(home);
+    const transport = stdio({ sdk }, [TOOLPIPE, "proxy", "--", ...server], {
       cwd: home,
       env: { HOME: home },
     });

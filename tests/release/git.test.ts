@@ -1,4 +1,4 @@
-import { readdir, writeFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { run, scratch } from "@toolpipe/fixtures/helpers";
@@ -21,6 +21,16 @@ test("installing from git gives a working command", async () => {
     { cwd, env: ENV },
   );
   expect(stdout).toContain("18 of 18 survived");
+
+  // Where toolpipe is the project's dependency, its shared config starts that copy.
+  await writeFile(join(cwd, ".mcp.json"), '{"mcpServers": {"a": {"command": "a"}}}');
+  await run(command, ["install", "--yes"], { cwd, env: { HOME: home, PATH: ENV.PATH } });
+  const { a } = JSON.parse(await readFile(join(cwd, ".mcp.json"), "utf8")).mcpServers;
+  expect([a.command, ...a.args]).toEqual(["npx", "--no-install", "toolpipe", "proxy", "--", "a"]);
+  expect(
+    await callThrough([a.command, ...a.args.slice(0, 2)], { cwd, env: ENV }, ["--record", "calls"]),
+  ).toEqual([text("mended")]);
+  expect((await run(command, ["view", "calls"], { cwd, env: ENV })).stdout).toContain("1 call. Open");
 });
 
 test("so does npm pack, for the whole machine, and it gives libraries that install together", async () => {

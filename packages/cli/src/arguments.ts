@@ -1,18 +1,28 @@
 import { parseArgs } from "node:util";
 import { UsageError } from "./usage-error.js";
 
-const COMMON = { url: "value", header: "values", help: "switch" } as const;
+const COMMON = {
+  url: "value",
+  header: "values",
+  "header-env": "values",
+  "bearer-env": "value",
+  config: "value",
+  host: "value",
+  help: "switch",
+} as const;
+const EDITING = { server: "values", "dry-run": "switch", yes: "switch", help: "switch" } as const;
 const OPTIONS = {
   proxy: {
     ...COMMON,
-    config: "value",
     use: "values",
-    host: "value",
     "meta-tools": "switch",
     port: "value",
     listen: "value",
     "max-message-bytes": "value",
     verbose: "switch",
+    log: "value",
+    record: "value",
+    "max-file-bytes": "value",
   },
   check: {
     ...COMMON,
@@ -22,34 +32,52 @@ const OPTIONS = {
     through: "value",
     timeout: "value",
     json: "switch",
+    show: "switch",
   },
   probe: { help: "switch" },
+  install: EDITING,
+  uninstall: EDITING,
+  view: { out: "value", help: "switch" },
 } as const;
+/** The options that go by their first letter too. */
+const SHORT_NAMES = new Set(["help", "yes", "out"]);
 
-type Kinds = typeof OPTIONS.proxy & typeof OPTIONS.check;
+export type CommandName = keyof typeof OPTIONS;
+export const isCommand = (word: string): word is CommandName => Object.hasOwn(OPTIONS, word);
+
+type Kinds = typeof OPTIONS.proxy & typeof OPTIONS.check & typeof EDITING & typeof OPTIONS.view;
 type Values = { value: string; values: string[]; switch: true };
 
 export type Flags = { -readonly [Name in keyof Kinds]?: Values[Kinds[Name]] } & {
-  /** The server's command and its arguments. */
+  /** The words that are no options: a server's command and its arguments, hosts, or a file. */
   command: string[];
   /** The options in the order that they were given. */
   order: { name: string; value?: string }[];
 };
 
-export async function readArguments(command: keyof typeof OPTIONS, args: string[]): Promise<Flags> {
+export async function readArguments(command: CommandName, args: string[]): Promise<Flags> {
   const kinds = new Map<string, keyof Values>(Object.entries(OPTIONS[command]));
   const options = Object.fromEntries(
-    [...kinds].map(([name, kind]) => [name, { type: kind === "switch" ? "boolean" : "string" } as const]),
+    [...kinds].map(([name, kind]) => [
+      name,
+      {
+        type: kind === "switch" ? "boolean" : "string",
+        ...(SHORT_NAMES.has(name) && { short: name.charAt(0) }),
+      } as const,
+    ]),
   );
   const flags: Flags & Record<string, unknown> = { command: [], order: [] };
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    if (token.kind !== "option" && command !== "proxy" && command !== "check") {
+      if (token.kind === "positional") flags.command.push(token.value);
+      continue;
+    }
     // npx and PowerShell may swallow the `--`, so the first word that is no option starts the command too.
     if (token.kind !== "option") {
       flags.command = args.slice(token.index + (token.kind === "positional" ? 0 : 1));
       break;
     }
-    const { value, rawName, inlineValue } = token;
-    const name = token.name === "h" ? "help" : token.name;
+    const { name, value, rawName, inlineValue } = token;
     const kind = kinds.get(name);
     if (!kind) {
       const { didYouMean } = await import("./nearest.js");
@@ -70,7 +98,7 @@ export async function readArguments(command: keyof typeof OPTIONS, args: string[
 /** The value of an option that takes a whole number. */
 export function wholeNumber(
   flags: Flags,
-  name: "port" | "max-message-bytes" | "timeout",
+  name: "port" | "max-message-bytes" | "max-file-bytes" | "timeout",
   [least, most]: readonly [number, number],
 ): number | undefined {
   const text = flags[name];

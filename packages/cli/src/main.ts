@@ -1,5 +1,5 @@
 import { logToStderr, messageOf, within } from "@toolpipe/proxy/kit";
-import { readArguments } from "./arguments.js";
+import { isCommand, readArguments } from "./arguments.js";
 import { USAGE, version } from "./usage.js";
 import { UsageError } from "./usage-error.js";
 
@@ -8,17 +8,19 @@ process.stderr.on("error", () => {});
 
 // Each command is loaded when it is asked for: a host waits for the proxy to start.
 async function run(argv: string[]): Promise<number> {
-  const [command, ...rest] = argv;
+  const [command = "", ...rest] = argv;
   if (command === "--version" || command === "-v") return print(version());
   if (command === "--help" || command === "-h" || command === "help") return print(USAGE);
-  if (command !== "proxy" && command !== "check" && command !== "probe") {
+  if (!isCommand(command)) {
     throw new UsageError(`${command ? `There is no command "${command}"` : "Give a command"}.\n\n${USAGE}`);
   }
   const flags = await readArguments(command, rest);
   if (flags.help) return print(USAGE);
   if (command === "proxy") return (await import("./proxy/command.js")).proxy(flags);
   if (command === "probe") return (await import("./probe/command.js")).probe(flags);
-  return (await import("./check/command.js")).check(flags);
+  if (command === "check") return (await import("./check/command.js")).check(flags);
+  if (command === "view") return (await import("./view/command.js")).view(flags);
+  return (await import("./install/command.js")).editHostFiles(command, flags);
 }
 
 function print(text: string): number {

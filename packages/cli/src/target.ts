@@ -5,9 +5,17 @@ import type { Flags } from "./arguments.js";
 import { UsageError } from "./usage-error.js";
 
 /** The server that the command line names, if it names one. */
-export function targetOf({ command: [command, ...args], url, header = [] }: Flags): Target | undefined {
+export function targetOf(flags: Flags): Target | undefined {
+  const {
+    command: [command, ...args],
+    url,
+    header = [],
+    "header-env": named = [],
+    "bearer-env": token,
+  } = flags;
   if (command !== undefined && url) throw new UsageError("Give a command or --url, not both");
-  if (header.length > 0 && !url) throw new UsageError("--header needs --url");
+  const forUrl = flags.order.find(({ name }) => /^(?:header|bearer)/.test(name));
+  if (forUrl && !url) throw new UsageError(`--${forUrl.name} needs --url`);
   if (command === "") throw new UsageError("The server's command is empty");
   if (command !== undefined) return { name: basename(command), command, args, stderr: "inherit" };
   if (!url) return undefined;
@@ -16,12 +24,21 @@ export function targetOf({ command: [command, ...args], url, header = [] }: Flag
     if (colon < 0) throw new UsageError("--header takes 'NAME: VALUE', but got one with no colon");
     return [line.slice(0, colon).trim(), line.slice(colon + 1).trim()];
   });
+  for (const name of named) headers.push([name, variable("header-env", name)]);
+  if (token) headers.push(["Authorization", `Bearer ${variable("bearer-env", token)}`]);
   const name = URL.canParse(url) ? new URL(url).host : "";
   try {
     return targetsOf({ [name]: { url, headers: Object.fromEntries(headers) } })[0];
   } catch (error) {
     throw error instanceof ServerError ? new UsageError(error.fault) : error;
   }
+}
+
+function variable(option: string, name: string): string {
+  const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
+  // What was given may be the secret itself, in place of a name.
+  if (value === undefined) throw new UsageError(`--${option} names a variable that is not set`);
+  return value;
 }
 
 /** The servers as `createProxy` takes them. */

@@ -7,9 +7,13 @@ export const USAGE = `Usage:
   toolpipe check [OPTIONS] -- COMMAND ARGS...   show what is wrong with a server's results (or --url URL)
   toolpipe check --through 'COMMAND {server}'   show what a proxy or gateway loses
   toolpipe probe                                be a stdio server that finds out what a host gives its model
+  toolpipe install [HOST...] [OPTIONS]          put the proxy before the stdio servers in your hosts' configs
+  toolpipe uninstall [HOST...] [OPTIONS]        take it out again
+  toolpipe view FILE [--out PAGE]               make an HTML page of a recording: FILE.html by default
 
 Options of proxy:
   --config FILE            JSON with comments, YAML, or a JS module that exports a pipeline
+                           TOML too, and the config of any host that install knows
   --use NAME               add a middleware by its package's folder; "none" takes the default stages out
                            timeout, retry, rate-limit and call-log go by their own names
   --host NAME              give results the form that this host reads, whoever asks; by default the caller's own
@@ -19,6 +23,10 @@ Options of proxy:
   --listen ADDRESS         127.0.0.1 by default; any other needs a bearer token in TOOLPIPE_TOKEN
   --max-message-bytes N    fail the call of a larger message (268435456)
   --verbose                log each change to a result on stderr
+                           and each call: its host and profile, duration, outcome and sizes
+  --log FILE               add a line of JSON for each call, with no arguments or results
+  --record FILE            add each call with its arguments and results, for toolpipe view
+  --max-file-bytes N       the size at which a log or a recording moves to FILE.1 (67108864)
 
 Options of check:
   --tool NAME              call this tool; may be repeated
@@ -27,9 +35,19 @@ Options of check:
   --through COMMAND        with {port} in it, or with --url, it is reached over HTTP
   --timeout SECONDS        how long to wait for each answer (60; 10 with --through)
   --json                   print JSON
+  --show                   print what the model would get, with and without the proxy
+  --host NAME              check for this host alone, and tell a proxy that it is this host
+  --config FILE            take the servers, and the stages for --show, from a config
 
 Options of both:
   --header 'NAME: VALUE'   send this with --url; may be repeated
+  --header-env NAME        the same, with the value of the variable of that name
+  --bearer-env NAME        send this variable's value as the bearer token
+
+Options of install and uninstall:
+  --server NAME            only this server, also if it is remote; may be repeated
+  --dry-run                only show what would change
+  --yes                    don't ask
 
 check exits with 0 if all is clean, 1 if it has findings, and 2 if it could not run.`;
 

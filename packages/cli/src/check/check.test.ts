@@ -1,7 +1,8 @@
 import { CASES, SCENE_SERVER, SOUND_TOOL } from "@toolpipe/fixtures/cases";
-import { configFile, RAW, TOOLPIPE, toolpipe } from "@toolpipe/fixtures/cli";
+import { configFile, httpProxy, RAW, serverEntry, TOOLPIPE, toolpipe } from "@toolpipe/fixtures/cli";
 import { httpHandler, listen, officialServer, script } from "@toolpipe/fixtures/connect";
 import { blob, image, png, text } from "@toolpipe/fixtures/results";
+import { SECRETS } from "@toolpipe/fixtures/secrets";
 import { makeServer } from "@toolpipe/fixtures/servers";
 import { quote } from "shell-quote";
 import { expect, onTestFinished, test } from "vitest";
@@ -14,6 +15,8 @@ const BURIED = png(1, 1, 300);
 
 test.each([
   ["a clean result", { content: [text("ok"), image()], structuredContent: { n: 1 } }, []],
+  ["no blocks", { content: [] }, [["empty", "is empty", "forHost()"]]],
+  ["blank text", { content: [text(" \n")], isError: true }, [["empty", "is empty", "forHost()"]]],
   ["a null", { content: [], isError: null }, [["rejected", "/isError", "repair()"]]],
   ["a null _meta", { content: [], _meta: null }, [["rejected", "never returns", "repair()"]]],
   ["no object", "text", [["rejected", "never returns", "repair()"]]],
@@ -173,6 +176,8 @@ test("reports on a real server as JSON, and exits with 1", async () => {
 test.each([
   [["--", "no-such-server"], "was not found"],
   [["--tool", "echo", "--args", "[]", "--", ...RAW], "--args takes a JSON object"],
+  [["--host", "codex", "--", ...RAW], 'there is no host "codex"'],
+  [["--through", "a {server}", "--show"], "takes no --config, --host or --show"],
   [["--through", "cat"], "needs {server}"],
   [["--through", "a {server} | b"], "no shell"],
   [["--through", "no-such-proxy --port {port} {server}"], "could not be started"],
@@ -221,4 +226,68 @@ test("says where keeping a widget's data hides text from the model", async () =>
   expect(stdout.split("\n").filter((line) => line.includes("widgets are rendered"))).toEqual([
     expect.stringMatching(/: VS Code drops text for the structured content$/),
   ]);
+});
+
+const SHOP = [process.execPath, script("real-hosts/server.js"), "short"];
+const afterListing = ({ stdout }) => stdout.split("\n").slice(2, -1);
+
+test("for one host, a loss is a finding, and --show prints what the model gets with and without the proxy", async () => {
+  const tools = ["text_and_data", "data_twice", "error_text"].flatMap((tool) => ["--tool", tool]);
+  const checked = await toolpipe(["check", "--show", "--host", "codex-cli", ...tools, "--", ...SHOP]);
+  const [words, data] = [
+    ["    text, 11 B", "    │ text-marker"],
+    ["    text, 23 B", '    │ {"stock":"data-marker"}'],
+  ];
+  expect(checked.status).toBe(1);
+  expect(afterListing(checked).filter((line) => !line.endsWith(" bytes"))).toEqual([
+    "text_and_data",
+    "  ! Codex CLI drops text for the structured content",
+    "    mended by toolpipe proxy, or in code by forHost()",
+    ...["  The model gets, on Codex CLI:", ...data, "  With toolpipe proxy:", ...words, ...data, ""],
+    ...["data_twice", "  The model gets, on Codex CLI, with or without toolpipe proxy:", ...data, ""],
+    "error_text (an error result): text-marker",
+    ...["  The model gets, on Codex CLI, with or without toolpipe proxy:", ...words, ""],
+    "1 finding.",
+  ]);
+});
+
+test("through the proxy, it doesn't advise the proxy, and with --host gets that host's form", async () => {
+  const tools = ["--tool", "text_and_data", "--tool", "no_blocks"];
+  const { url } = await httpProxy(["--", ...SHOP]);
+  const plain = await toolpipe(["check", ...tools, "--url", url.href]);
+  expect(plain.stdout).toMatch(/behind toolpipe's proxy.*The result is empty.*check --host NAME/s);
+  expect(plain.stdout).not.toMatch(/toolpipe proxy|Codex/);
+  const proxy = [process.execPath, TOOLPIPE, "proxy"];
+  const asHost = await toolpipe([
+    "check",
+    "--show",
+    "--host",
+    "gemini-cli",
+    ...tools,
+    "--",
+    ...proxy,
+    "--",
+    ...SHOP,
+  ]);
+  expect(asHost).toMatchObject({ status: 0, stderr: "" });
+  expect(asHost.stdout).toMatch(/│ text-marker.*│ \{"stock".*│ \[The tool ran, and gave an empty result/s);
+  const idle = await toolpipe(["check", ...tools, "--", ...proxy, "--use", "none", "--", ...SHOP]);
+  expect([idle.stdout, idle.stderr]).toEqual([expect.stringContaining("which --use none has taken out"), ""]);
+});
+
+test("--config gives the servers, the host and the stages, and a server that is down is a finding", async () => {
+  const proxied = serverEntry([process.execPath, TOOLPIPE, "proxy", "--", ...SHOP]);
+  const mcpServers = { raw: serverEntry(RAW), proxied, down: { command: "no-such-server" } };
+  const profiles = { mine: { title: "Mine", shows: "content" } };
+  const file = await configFile({ mcpServers, host: "mine", profiles, use: ["redact"] });
+  const result = { content: [text(`\x1b[2J${SECRETS.github}`)], structuredContent: { n: 1 }, isError: true };
+  const args = JSON.stringify({ line: `{"jsonrpc":"2.0","id":$ID,"result":${JSON.stringify(result)}}` });
+  const calls = ["--tool", "raw__raw", "--args", args, "--tool", "proxied__no_blocks"];
+  const { status, stdout } = await toolpipe(["check", "--show", "--config", file, ...calls]);
+  expect(status).toBe(1);
+  expect(stdout).toContain('! The server "down" lists no tool');
+  expect(stdout).toContain("raw__raw (an error result): \\u001b[2J[redacted]");
+  expect(stdout).toMatch(/! Mine drops the structured content.*With toolpipe proxy:.*│ \{"n":1\}/s);
+  expect(stdout).toMatch(/is empty.*\n +the proxy has left this/);
+  expect(stdout).not.toContain(SECRETS.github);
 });

@@ -11,13 +11,17 @@ import {
 } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
 import { createProxy, type ProxyTransport, type WireFault } from "@toolpipe/proxy";
-import { Requests, type Target, within } from "@toolpipe/proxy/kit";
+import { Requests, within } from "@toolpipe/proxy/kit";
+import type { Settings } from "../proxy/settings.js";
 import { serversOf } from "../target.js";
 import { version } from "../usage.js";
 import { UsageError } from "../usage-error.js";
+import { CHECKER_NAME, PROXY_KEY } from "./proxy-mark.js";
 
 const REVISION = { withSessions: "2025-11-25", stateless: "2026-07-28" };
 const UNSUPPORTED_REVISION = -32_022;
+
+type Servers = Pick<Settings, "targets"> & Partial<Pick<Settings, "prefixNames" | "inheritEnv">>;
 
 /** A client that takes each answer as it was sent. An SDK's would strip or reject what is being looked for. */
 export class BareClient {
@@ -29,21 +33,23 @@ export class BareClient {
   readonly #timeoutSeconds: number;
   #sender: Fields | undefined;
 
-  private constructor(target: Target, timeoutSeconds: number) {
+  private constructor({ targets, prefixNames, inheritEnv }: Servers, timeoutSeconds: number) {
     this.#timeoutSeconds = timeoutSeconds;
     // That a server dies is a finding, which a restart would blur.
     this.#transport = createProxy({
-      servers: serversOf([target]),
+      servers: serversOf(targets),
+      prefixNames,
+      inheritEnv,
       maxRestarts: 0,
       onWireFault: ({ fault }) => this.wireFaults.add(fault),
     }).transport();
     this.#transport.onmessage = (message) => this.#receive(message as Message);
   }
 
-  static async connect(target: Target, timeoutSeconds: number): Promise<BareClient> {
-    const client = new BareClient(target, timeoutSeconds);
+  static async connect(servers: Servers, timeoutSeconds: number, name = CHECKER_NAME): Promise<BareClient> {
+    const client = new BareClient(servers, timeoutSeconds);
     await client.#transport.start();
-    await client.#greet().catch(async (error: unknown) => {
+    await client.#greet(name).catch(async (error: unknown) => {
       await client.close();
       throw error;
     });
@@ -63,7 +69,7 @@ export class BareClient {
 
   listPages(): Promise<Fields[]> {
     return allPages(async (params) => {
-      const response = await this.ask("tools/list", params);
+      const response = await this.ask("tools/list", { ...params, _meta: { [PROXY_KEY]: true } });
       return response?.error?.code === METHOD_NOT_FOUND ? undefined : this.#resultOf("tools/list", response);
     });
   }
@@ -76,8 +82,8 @@ export class BareClient {
     return this.#transport.close();
   }
 
-  async #greet(): Promise<void> {
-    const clientInfo = { name: "toolpipe-check", version: version() };
+  async #greet(name: string): Promise<void> {
+    const clientInfo = { name, version: version() };
     const params = { protocolVersion: REVISION.withSessions, capabilities: {}, clientInfo };
     // A server may be slow to start, however quickly it is expected to answer after that.
     const response = await this.ask("initialize", params, Math.max(this.#timeoutSeconds, 5));

@@ -1,6 +1,5 @@
 import { type Flags, wholeNumber } from "../arguments.js";
 import { signalled } from "../signals.js";
-import { targetOf } from "../target.js";
 import { UsageError } from "../usage-error.js";
 import type { Report } from "./report.js";
 import { checkServer } from "./server.js";
@@ -19,9 +18,9 @@ async function run(flags: Flags): Promise<Report> {
     if (flags.command.length > 0 || flags.tool || flags.args || flags["read-only"]) {
       throw new UsageError("--through takes its whole command in one pair of quotes, and no tools");
     }
+    if (flags.config || flags.host || flags.show)
+      throw new UsageError("--through sends results of its own, so it takes no --config, --host or --show");
     return checkThrough(flags, timeoutSeconds ?? 10);
   }
-  const target = targetOf(flags);
-  if (!target) throw new UsageError("Name a server: -- COMMAND ARGS, or --url URL");
-  return checkServer(target, flags, timeoutSeconds ?? 60);
+  return checkServer(flags, timeoutSeconds ?? 60);
 }

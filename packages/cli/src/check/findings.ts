@@ -2,6 +2,7 @@ import { diff, pipeline, type Tool, type ToolResult } from "@toolpipe/core";
 import {
   blocksOf,
   holds,
+  isEmptyResult,
   isRecord,
   isText,
   jsonIn,
@@ -21,9 +22,12 @@ export interface Finding {
     | "duplicated"
     | "structured-only"
     | "base64-in-text"
+    | "empty"
+    | "lost"
     | "no-result"
     | "invalid"
     | "output-schema"
+    | "no-tools"
     | "endless"
     | "awkward"
     | "arguments"
@@ -34,6 +38,12 @@ export interface Finding {
   /** The middleware that mends it, if one does. */
   mendedBy?: string;
 }
+
+const EMPTY: Finding = {
+  kind: "empty",
+  message: "The result is empty: it has no text, no other block and no structured content",
+  mendedBy: "forHost()",
+};
 
 const SDK_MESSAGE_LIMIT = 10 * 2 ** 20;
 
@@ -49,9 +59,11 @@ export async function findingsInResult(
     tools: [listed],
     protocolVersion,
   });
+  const refusals = await bySdk(result, mended, tool, protocolVersion);
   return [
-    ...(await bySdk(result, mended, tool, protocolVersion)),
+    ...refusals,
     ...bySize(result),
+    ...(refusals.length === 0 && isEmptyResult(mended) ? [EMPTY] : []),
     ...byStructure(mended),
     ...byBase64(blocksOf(result) ? result : mended),
   ];

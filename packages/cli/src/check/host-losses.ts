@@ -1,7 +1,9 @@
 import type { Tool, ToolResult } from "@toolpipe/core";
 import { hasWidget, isForAppAlone } from "@toolpipe/core/kit";
-import { forHost, hostProfiles, lossesOn } from "@toolpipe/hosts";
+import { forHost, lossesOn } from "@toolpipe/hosts";
 import { printable } from "@toolpipe/proxy/kit";
+import type { Audience } from "./audience.js";
+import { remedyFor, type Situation } from "./remedies.js";
 
 type ByHost = Record<string, string[]>;
 
@@ -12,10 +14,15 @@ export interface HostLosses {
   keptForWidgets?: ByHost;
 }
 
-export async function lossesByHost(result: ToolResult, tool: Tool, tools: Tool[]): Promise<HostLosses> {
+export async function lossesByHost(
+  result: ToolResult,
+  tool: Tool,
+  tools: Tool[],
+  { profiles }: Audience,
+): Promise<HostLosses> {
   const [hosts, keptForWidgets]: [ByHost, ByHost] = [{}, {}];
   const hasWidgets = tools.some(hasWidget);
-  for (const [name, profile] of Object.entries(hostProfiles)) {
+  for (const [name, profile] of Object.entries(profiles)) {
     const mayRender = hasWidgets && profile.rendersWidgets !== false;
     // No model is to see such a tool there.
     if (mayRender && isForAppAlone(tool)) continue;
@@ -23,22 +30,31 @@ export async function lossesByHost(result: ToolResult, tool: Tool, tools: Tool[]
     if (losses.length === 0) continue;
     hosts[name] = losses;
     if (!mayRender) continue;
-    const adapted = await forHost(name).transform(result, { call: { name: tool.name }, tools });
+    const adapted = await forHost(name, { profiles }).transform(result, { call: { name: tool.name }, tools });
     const kept = lossesOn(profile, adapted as ToolResult).filter((loss) => losses.includes(loss));
     if (kept.length > 0) keptForWidgets[name] = kept;
   }
   return { hosts, ...(Object.keys(keptForWidgets).length > 0 && { keptForWidgets }) };
 }
 
-export function linesOfLosses({ hosts = {}, keptForWidgets = {} }: HostLosses): string[] {
+export function linesOfLosses(
+  { hosts, keptForWidgets = {} }: HostLosses,
+  { profile, profiles }: Audience,
+  situation: Situation,
+): string[] {
+  if (!hosts)
+    return situation.mark === "by caller"
+      ? ["  ~ The proxy gives each host its own form; --host NAME shows one"]
+      : [];
   const sentences = (byHost: ByHost): string[] =>
     Object.entries(byHost).map(([name, losses]) =>
-      printable(`${hostProfiles[name]?.title} ${losses.join("; ")}`, 500),
+      printable(`${profiles[name]?.title} ${losses.join("; ")}`, 500),
     );
-  const lost = sentences(hosts);
+  // The losses of the one host that was asked for are findings.
+  const lost = profile ? [] : sentences(hosts);
   return [
     ...lost.map((sentence) => `  ~ ${sentence}`),
-    ...(lost.length > 0 ? ["    mended by forHost(), or by toolpipe proxy"] : []),
+    ...(lost.length > 0 ? [`    ${remedyFor({ kind: "lost", mendedBy: "forHost()" }, situation)}`] : []),
     ...sentences(keptForWidgets).map(
       (sentence) =>
         `    but not where widgets are rendered, as this server's need the structured content: ${sentence}`,

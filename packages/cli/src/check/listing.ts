@@ -1,9 +1,10 @@
 import { type Change, pipeline, type RequestContext, type Tool } from "@toolpipe/core";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, omit, toolsOn } from "@toolpipe/core/kit";
-import { hostProfiles } from "@toolpipe/hosts";
+import { type HostProfile, hostProfiles } from "@toolpipe/hosts";
 import { type ListingNeeds, plainListing, repair } from "@toolpipe/repair";
 import type { Finding } from "./findings.js";
+import { markOn } from "./proxy-mark.js";
 import { replay } from "./replay.js";
 
 export interface CheckedListing {
@@ -13,7 +14,7 @@ export interface CheckedListing {
 }
 
 const BY_REPAIR = "repair()";
-const BY_HOSTS = "forHost(), or toolpipe proxy";
+const BY_HOSTS = "forHost()";
 const MAX_NAMED = 5;
 /** What providers take. A shorter name may be too long behind a host's prefix. */
 const MAX_NAME = 64;
@@ -33,7 +34,11 @@ const UNMET: Record<keyof ListingNeeds, (value: unknown) => string> = {
 };
 
 /** Says what is wrong with a listing, from its pages as the server sent them. */
-export async function checkListing(pages: Fields[], protocolVersion: string): Promise<CheckedListing> {
+export async function checkListing(
+  pages: Fields[],
+  protocolVersion: string,
+  profiles: Record<string, HostProfile> = hostProfiles,
+): Promise<CheckedListing> {
   const lastCursor = pages.at(-1)?.nextCursor ?? undefined;
   const refusals: Finding[] = [];
   const changes: Change[] = [];
@@ -54,7 +59,7 @@ export async function checkListing(pages: Fields[], protocolVersion: string): Pr
     mendedBy: BY_REPAIR,
   };
   const tools = toolsOn(mendedPages);
-  const unmet = await unmetNeeds(tools);
+  const unmet = await unmetNeeds(tools, profiles);
   return {
     findings: [
       ...refusals,
@@ -88,9 +93,9 @@ function byChanges(changes: Change[]): Finding[] {
   });
 }
 
-async function unmetNeeds(tools: Tool[]): Promise<CheckedListing> {
+async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>): Promise<CheckedListing> {
   const hostsByNeed = new Map<string, string[]>();
-  for (const { title = "", listing = {} } of Object.values(hostProfiles)) {
+  for (const { title = "", listing = {} } of Object.values(profiles)) {
     for (const need of Object.entries(listing).filter(([, value]) => value)) {
       const key = JSON.stringify(need);
       hostsByNeed.set(key, [...(hostsByNeed.get(key) ?? []), title]);
@@ -124,7 +129,10 @@ function byArguments(tools: Tool[]): Finding[] {
   const takesMore = ({ inputSchema: { properties } }: Tool): boolean =>
     isRecord(properties) &&
     Object.values(properties).some((each) => isRecord(each) && each.type !== "string");
-  const names = tools.filter(takesMore).map(({ name }) => name);
+  // The proxy's default stages mend arguments.
+  const names = tools
+    .filter((tool) => takesMore(tool) && (markOn(tool) ?? "none") === "none")
+    .map(({ name }) => name);
   const message = `Some hosts send every argument as a string, which a strict server refuses for ${named(names)}`;
   return names.length > 0 ? [{ kind: "arguments", message, tools: names, mendedBy: BY_REPAIR }] : [];
 }

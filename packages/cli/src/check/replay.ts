@@ -8,6 +8,7 @@ import type { Pipeline } from "@toolpipe/core";
 import type { Fields, Message } from "@toolpipe/core/jsonrpc";
 import { isRecord, isStateless, parseJson } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
+import { CHECKER_NAME } from "./proxy-mark.js";
 
 /** What an SDK client makes of an answer: the value that it hands on, or why it has none. */
 export type Verdict = { received: Fields } | { rejected: string };
@@ -20,7 +21,7 @@ export async function replay(
 ): Promise<Verdict> {
   const stateless = isStateless(protocolVersion);
   const required = stateless ? { resultType: "complete", ttlMs: 0, cacheScope: "private" } : {};
-  const about = { name: "toolpipe-check", version: "0" };
+  const about = { name: CHECKER_NAME, version: "0" };
   const capabilities = { tools: {} };
   const answers: Fields = JSON.parse(
     JSON.stringify({

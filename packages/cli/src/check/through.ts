@@ -24,7 +24,7 @@ export async function checkThrough(flags: Flags, timeoutSeconds: number): Promis
   const rows: Row[] = [];
   let client: BareClient | undefined;
   try {
-    client = await BareClient.connect(subject.target, timeoutSeconds);
+    client = await BareClient.connect({ targets: [subject.target] }, timeoutSeconds);
     const call = await callerFor(client);
     for (const each of CASES) rows.push({ feature: each.feature, ...(await tryCase(each, call, client)) });
   } finally {

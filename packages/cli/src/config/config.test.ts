@@ -127,6 +127,7 @@ test.each([
   ['{"store": {"directory": "C:\\data"}}', "a.json", "write each backslash as \\\\"],
   ["{“verbose”: true}", "a.json", "straight double quotes"],
   ["verbose:\u00a0true\nuse: []", "a.yaml", "special space"],
+  ["host:\u00a0cursor # mine\nuse: []", "a.yaml", "a.yaml:1:6: not valid YAML: there is a special space"],
   ["a: [1", "a.yaml", "not valid YAML"],
   ["// nothing", "a.json", "the file is empty"],
   [Buffer.from('{"store": {"directory": "é"}}', "latin1"), "a.json", "not UTF-8"],
@@ -148,6 +149,8 @@ test.each([
   [["proxy", "--config", "missing.json", "--", "a"], "missing.json can't be read"],
   [["proxy", "--url", "ftp://a.test"], "http:// or https://"],
   [["proxy", "--url", "http://a.test", "--header", "A: b\r\nC: d"], "line break"],
+  [["proxy", "--url", "http://a.test", "--bearer-env", "NOT_SET"], "names a variable that is not set"],
+  [["proxy", "--header-env", "KEY", "--", "a"], "--header-env needs --url"],
   [["proxy", "--url", "http://a.test", "--", "a"], "not both"],
 ])("toolpipe %j says what is wrong", async (args, message) => {
   expect(await toolpipe(args)).toEqual({ status: 2, stdout: "", stderr: expect.stringContaining(message) });

@@ -4,50 +4,51 @@ import { dirname, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Pipeline, pipeline } from "@toolpipe/core";
 import { isRecord, omit } from "@toolpipe/core/kit";
-import { messageOf, type Target } from "@toolpipe/proxy/kit";
+import { logToStderr, messageOf } from "@toolpipe/proxy/kit";
+import { isUsersOwn, projectOf } from "../host-files/find.js";
+import { pathFrom } from "../paths.js";
 import { UsageError } from "../usage-error.js";
-import { type Document, readJson, readYaml } from "./document.js";
+import type { Document } from "./document.js";
+import { fromHost } from "./from-host.js";
+import { decode, readerFor } from "./read.js";
 import type { Config } from "./schema.js";
-import { targetsIn } from "./servers.js";
+import { type Servers, serversIn } from "./servers.js";
 import { validate } from "./validate.js";
 
-export interface Loaded {
+export interface Loaded extends Servers {
   config: Config;
-  targets: Target[];
   /** What a JS module exports. */
   pipeline?: Pipeline;
 }
 
-export async function loadConfig(file: string): Promise<Loaded> {
-  const extension = extname(file).toLowerCase();
-  const base = dirname(resolve(file));
+/** Reads a config of toolpipe's or of a host's. `warn` is told what is left out. */
+export async function loadConfig(file: string, warn: (line: string) => void = logToStderr): Promise<Loaded> {
   const bytes = await readFile(file).catch((cause: unknown) => {
     throw new UsageError(`The config ${file} can't be read`, { cause });
   });
-  const { document, stages } = /^\.[cm]?[jt]s$/.test(extension)
+  const { document, stages } = /^\.[cm]?[jt]s$/i.test(extname(file))
     ? await readModule(file)
-    : { document: (/^\.ya?ml$/.test(extension) ? readYaml : readJson)(file, textOf(file, bytes)) };
+    : { document: fromHost((await readerFor(file))(decode(file, bytes)), file, warn) };
   if (document.value === undefined || document.value === null)
     throw new UsageError(`${file}: the file is empty`);
 
-  const config = validate(document);
-  const directory = config.store?.directory && resolve(base, config.store.directory);
+  const folder = dirname(resolve(file));
+  // A user's own file of a host is for whichever project the host is started in.
+  const workspace = isUsersOwn(file) ? process.cwd() : (projectOf(file) ?? folder);
+  const { config, unset } = validate(document, workspace);
+  const [directory, log, record] = [config.store?.directory, config.log, config.record].map(
+    (path) => path && pathFrom(folder, path),
+  );
   return {
-    config: directory ? { ...config, store: { ...config.store, directory } } : config,
-    targets: targetsIn(config, document, base),
+    config: {
+      ...config,
+      ...(directory && { store: { ...config.store, directory } }),
+      ...(log && { log }),
+      ...(record && { record }),
+    },
+    ...serversIn(config, { file, document, base: workspace, unset, warn }),
     pipeline: stages,
   };
-}
-
-/** Windows PowerShell writes UTF-16. */
-function textOf(file: string, bytes: Buffer): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  try {
-    // A block that was copied from a README or a chat may come with its fence.
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/^```\w*[ \t]*$/gm, "");
-  } catch {
-    throw new UsageError(`${file}: the file is not UTF-8; save it as that`);
-  }
 }
 
 /** A module exports a pipeline, or a config that has one under `pipeline`. */

@@ -4,6 +4,7 @@ import { HOSTS_OWN_KEYS, MESSAGE_BYTES_RANGE, TRANSPORT_NAMES } from "@toolpipe/
 import { z } from "zod";
 import { didYouMean } from "../nearest.js";
 import { USABLE } from "../proxy/middleware.js";
+import { FILE_BYTES } from "../record/format.js";
 import { fromJsonSchema, fromRules, options, quoted } from "./types.js";
 
 /** Keys that hosts keep beside those that toolpipe reads. They may stay in a pasted block. */
@@ -20,6 +21,7 @@ const server = options({
   command: word.describe("The program to start. No shell is involved."),
   args: z.array(text),
   env: z.record(z.string(), text).describe("Added to what it inherits"),
+  envFile: word.describe("A file of NAME=value lines, which env overrides"),
   inheritEnv: flag.describe(
     "false hands on only PATH, HOME and the like, instead of the proxy's whole environment",
   ),
@@ -55,10 +57,12 @@ const middleware = options(
   ),
 );
 
-const NAMES = ["none", hosts.name, ...USABLE.map((each) => each.name)];
-const name = z.enum(NAMES, {
+export const MIDDLEWARE_NAMES = ["none", hosts.name, ...USABLE.map((each) => each.name)];
+const name = z.enum(MIDDLEWARE_NAMES, {
   error: ({ input }) =>
-    typeof input === "string" ? `there is no middleware "${input}"; ${didYouMean(input, NAMES)}` : undefined,
+    typeof input === "string"
+      ? `there is no middleware "${input}"; ${didYouMean(input, MIDDLEWARE_NAMES)}`
+      : undefined,
 });
 const s3 = options({
   bucket: word,
@@ -115,9 +119,19 @@ export const configSchema = options({
   maxMessageBytes: quoted(z.int().min(MESSAGE_BYTES_RANGE[0]).max(MESSAGE_BYTES_RANGE[1])),
   inheritEnv: flag.describe("The default for the servers' inheritEnv"),
   maxRestarts: quoted(z.int().min(0)).describe("How often in a row a server that dies is started again"),
-  verbose: flag,
+  verbose: flag.describe("Tells of each call on stderr"),
+  log: word.describe("A file that gets a line of JSON for each call. Relative to this file"),
+  record: word.describe(
+    "A file that gets each call with its results, for toolpipe view. Relative to this file",
+  ),
+  maxFileBytes: quoted(z.int().min(FILE_BYTES.least).max(FILE_BYTES.most)).describe(
+    "The size at which a log or a recording moves to FILE.1",
+  ),
   ...forTheHost(["inputs", "globalShortcut", "preferences"]),
 }).meta({ title: "toolpipe proxy" });
+
+export const CONFIG_KEYS = Object.keys(configSchema.shape);
+export const SERVER_KEYS = Object.keys(server.shape);
 
 export type Config = z.output<typeof configSchema>;
 export type ServerConfig = z.output<typeof server>;

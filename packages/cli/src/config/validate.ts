@@ -1,32 +1,30 @@
-import { homedir } from "node:os";
-import { isRecord } from "@toolpipe/core/kit";
 import type { z } from "zod";
 import { UsageError } from "../usage-error.js";
 import type { Document, Path } from "./document.js";
 import { type Config, configSchema } from "./schema.js";
+import { expand, type Fault } from "./variables.js";
 
-export interface Fault {
-  path: Path;
-  message: string;
-}
-
-/** An error that lists each fault with its place. */
-export function errorAt({ placeOf }: Document, ...faults: Fault[]): UsageError {
-  const lines = faults.map(({ path, message }) => {
-    const steps = path.map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`)).join("");
-    return [placeOf(path), steps.slice(1), message].filter(Boolean).join(": ");
+/** A line for each fault, with its place. */
+export function describeFaults({ placeOf, pathInFile }: Document, faults: Fault[]): string[] {
+  return faults.map(({ path, message }) => {
+    const steps = (pathInFile?.(path) ?? path).map((step) =>
+      typeof step === "number" ? `[${step}]` : `.${String(step)}`,
+    );
+    return [placeOf(path), steps.join("").slice(1), message].filter(Boolean).join(": ");
   });
-  return new UsageError(lines.join("\n"));
 }
 
-/** Expands the variables in a document, and checks it. */
-export function validate(document: Document): Config {
-  const unset: Fault[] = [];
-  const value = expand(document.value, [], unset);
+export function errorAt(document: Document, ...faults: Fault[]): UsageError {
+  return new UsageError(describeFaults(document, faults).join("\n"));
+}
+
+/** Expands the variables in a document, and checks it. A variable that only a server lacks is no error yet. */
+export function validate(document: Document, workspace: string): { config: Config; unset: Fault[] } {
+  const { value, unset } = expand(document.value, workspace);
   const { data, error } = configSchema.safeParse(value, { reportInput: true });
-  const faults = [...unset, ...(error?.issues ?? []).flatMap((issue) => faultsOf(issue, []))];
-  if (!data || faults.length > 0) throw errorAt(document, ...faults);
-  return data;
+  const areServers = unset.every(({ path: [key] }) => key === "mcpServers" || key === "servers");
+  if (data && areServers) return { config: data, unset };
+  throw errorAt(document, ...unset, ...(error?.issues ?? []).flatMap((issue) => faultsOf(issue, [])));
 }
 
 function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
@@ -49,35 +47,4 @@ function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
   if (meant) return meant.flatMap((each) => faultsOf(each, path));
   const kinds = issue.errors.map(([first]) => (first?.code === "invalid_type" ? first.expected : "a name"));
   return [{ path, message: `expected ${kinds.join(" or ")}` }];
-}
-
-function expand(value: unknown, path: Path, unset: Fault[]): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index], unset));
-  if (isRecord(value)) {
-    // A server that is switched off may need variables that aren't set.
-    const isOff = path.length === 2 && (value.disabled === true || value.enabled === false);
-    const faults = isOff ? [] : unset;
-    const entries = Object.entries(value).flatMap(([key, item]) => {
-      // YAML gives `null` for a key with nothing after it.
-      if (item === null && path[0] !== "use") return [];
-      return [
-        [key, path.length === 0 && key === "inputs" ? item : expand(item ?? {}, [...path, key], faults)],
-      ];
-    });
-    return Object.fromEntries(entries);
-  }
-  if (typeof value !== "string") return value;
-  return value.replace(/\$(\$?)\{([^}]*)\}/g, (whole, escaped: string, body: string) => {
-    if (escaped) return whole.slice(1);
-    const [, name = "", fallback] = /^(?:env:)?(\w+)(?::-(.*))?$/s.exec(body) ?? [];
-    const found =
-      name === "userHome" ? homedir() : Object.hasOwn(process.env, name) ? process.env[name] : undefined;
-    const result = fallback === undefined ? found : found || fallback;
-    if (result !== undefined) return result;
-    const cause = name
-      ? `the variable ${name} is not set`
-      : `only a host can fill in ${whole}; use a variable`;
-    unset.push({ path, message: `${cause} (write $${whole} for that very text)` });
-    return whole;
-  });
 }

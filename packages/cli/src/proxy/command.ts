@@ -12,7 +12,7 @@ export async function proxy(flags: Flags): Promise<number> {
   // stdout is the protocol's. What a config or its middleware prints goes to stderr.
   process.stdout.write = process.stderr.write.bind(process.stderr);
   const settings = await settingsOf(flags);
-  const { targets, inheritEnv, maxRestarts, maxMessageBytes, http } = settings;
+  const { targets, prefixNames, inheritEnv, maxRestarts, maxMessageBytes, http } = settings;
   const stop = signalled();
   let loaded: Loaded | undefined;
   const pipeline = loadStages(settings).then((stages) => {
@@ -20,9 +20,11 @@ export async function proxy(flags: Flags): Promise<number> {
     return stages.make;
   });
   // The server starts while the stages load, unless they may yet refuse an option.
-  if (http || flags.config || flags.use || flags.host !== undefined) await pipeline;
+  if (http || flags.config || flags.use || flags.log || flags.record || flags.host !== undefined)
+    await pipeline;
   const options: ProxyOptions = {
     servers: serversOf(targets),
+    prefixNames,
     pipeline,
     trustStages: settings.pipeline === undefined,
     onClient: (clientInfo) => loaded?.onClient?.(clientInfo),
@@ -38,13 +40,9 @@ export async function proxy(flags: Flags): Promise<number> {
 }
 
 async function loadStages(settings: Settings): Promise<Loaded> {
-  const [{ hasDefaultStages, stagesFor }, { tellOfUnknownClients }] = await Promise.all([
+  const [{ stagesFor }, { tellOfClients }] = await Promise.all([
     import("./stages.js"),
-    import("./unknown-clients.js"),
+    import("./clients.js"),
   ]);
-  const goesByClient = hasDefaultStages(settings) && settings.host === undefined;
-  return {
-    ...(await stagesFor(settings)),
-    onClient: goesByClient ? tellOfUnknownClients(settings.profiles) : undefined,
-  };
+  return { ...(await stagesFor(settings)), onClient: tellOfClients(settings) };
 }

@@ -1,12 +1,14 @@
 import { type Change, type Middleware, type Pipeline, pipeline } from "@toolpipe/core";
 import { concealWith, middlewareOf } from "@toolpipe/core/kit";
-import { description, forHost, hostProfiles } from "@toolpipe/hosts";
+import { description, forHost } from "@toolpipe/hosts";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import { repair } from "@toolpipe/repair";
+import { markForChecker } from "../check/proxy-mark.js";
 import { UsageError } from "../usage-error.js";
+import { checkHostName } from "./clients.js";
 import type { Chosen } from "./middleware.js";
 import { loadResize, resizeIfPossible } from "./resize.js";
-import type { Settings } from "./settings.js";
+import { hasDefaultStages, type Settings } from "./settings.js";
 import { storesFor } from "./store.js";
 
 /** Makes the pipeline of one connection. */
@@ -25,11 +27,7 @@ export interface ProxyStages {
 export async function stagesFor(settings: Settings): Promise<ProxyStages> {
   const { use, host, profiles, metaTools, verbose } = settings;
   const hasDefaults = hasDefaultStages(settings);
-  const hosts = Object.keys({ ...hostProfiles, generic: {}, ...profiles });
-  if (host !== undefined && !hosts.includes(host)) {
-    const { didYouMean } = await import("../nearest.js");
-    throw new UsageError(`--host: there is no host "${host}"; ${didYouMean(host, hosts)}`);
-  }
+  await checkHostName(host, profiles);
   const resize = settings.resize
     ? await loadResize()
     : settings.resize === false
@@ -50,6 +48,9 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
 
   let all: Middleware[] = [];
   const log = (line: string): void => logToStderr(concealWith(all, line));
+  const isObserved = verbose || settings.log || settings.record;
+  const observers = isObserved ? (await import("./observers.js")).observersFor(settings, log) : [];
+  const mark = markForChecker(hasDefaults ? (host === undefined ? "by caller" : "fixed") : "none");
   const make: MakePipeline = (session) => {
     const store = storeFor(session);
     const at = (place: Chosen["place"]): (Middleware | Pipeline)[] =>
@@ -57,20 +58,23 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
     const between = [gateway || [], settings.pipeline ?? [], at(undefined)].flat();
     const added = [...between, ...concealingAgain(between), ...at("innermost")];
     const stages = [
+      ...observers,
       ...at("outermost"),
       hasDefaults && forHost(host, { store, resize, profiles }),
       ...added,
       // The default stages end in `repair`, but those that are added need a valid result too.
       hasDefaults && added.length > 0 && repair({ misfitsAsErrors: false }),
     ];
-    return pipeline(stages, {
+    const heard = pipeline(stages, {
+      // A module's stage may change a result in place, which is seen only where someone listens.
+      ...(isObserved && settings.pipeline && { onChange() {} }),
       ...(verbose && {
-        onChange: logChange(""),
         onCallChange: logChange(" in the call"),
         onListingChange: logChange(" in the listing"),
       }),
       onError: (error, { middleware }) => log(`${middleware} failed: ${messageOf(error)}`),
     });
+    return pipeline([mark, heard]);
   };
   try {
     all = middlewareOf(make());
@@ -85,10 +89,6 @@ function concealingAgain(stages: (Middleware | Pipeline)[]): Middleware[] {
   return middlewareOf(pipeline(stages))
     .slice(0, -1)
     .filter(({ conceal }) => conceal);
-}
-
-export function hasDefaultStages({ use, host }: Settings): boolean {
-  return !use.includes("none") || use.includes(description.name) || host !== undefined;
 }
 
 function logChange(where: string): (change: Change) => void {

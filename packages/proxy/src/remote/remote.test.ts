@@ -37,17 +37,22 @@ test("headers are sent and never logged, and a refusal names its status", async 
     seen = request.headers;
     response.writeHead(401).end(`bad token: ${seen.authorization}`);
   });
-  const host = rawHost([
-    "--verbose",
-    "--url",
-    `${url}?key=sesame`,
-    "--header",
-    "Authorization: Bearer sesame",
-    "--header",
-    "X-A:b:c",
-  ]);
+  const host = rawHost(
+    [
+      "--verbose",
+      "--url",
+      `${url}?key=sesame`,
+      "--bearer-env",
+      "X-Key",
+      "--header",
+      "X-A:b:c",
+      "--header-env",
+      "X-Key",
+    ],
+    { env: { "X-Key": "sesame" } },
+  );
   const { error } = await host.ask("initialize", HELLO);
-  expect(seen).toMatchObject({ authorization: "Bearer sesame", "x-a": "b:c" });
+  expect(seen).toMatchObject({ authorization: "Bearer sesame", "x-a": "b:c", "x-key": "sesame" });
   expect(error.message).toContain("HTTP 401");
   host.child.stdin.end();
   await host.exited;

@@ -1,0 +1,76 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { compare, median, type Row } from "./measure.js";
+import { overStdio, PROXY, pathOf, SERVER } from "./proxy/clients.js";
+
+const HOST = "codex-mcp-client";
+const proxyWith = (...flags: string[]) => overStdio([...PROXY, ...flags, "--", ...SERVER], HOST);
+
+async function overhead(name: string, flags: string[], size?: number): Promise<Row> {
+  const [watched, plain] = [await proxyWith(...flags), await proxyWith()];
+  const row = await compare(
+    `${name}, against none`,
+    () => watched.call(size),
+    () => plain.call(size),
+  );
+  await Promise.all([watched.close(), plain.close()]);
+  return row;
+}
+
+/** One call in ten has an image of 40 kB. */
+async function record(file: string, calls: number): Promise<string> {
+  const client = await proxyWith("--record", file);
+  for (let index = 0; index < calls; index++) await client.call(index % 10 === 0 ? 40_000 : undefined);
+  await client.close();
+  return file;
+}
+
+/** Times a program on a recording and on one of a tenth of its calls. */
+function tenfold(name: string, files: string[], run: (file: string) => void): Row {
+  const [cost = 0, baseline = 0] = files.map((file) =>
+    median(
+      Array.from({ length: 5 }, () => {
+        const start = performance.now();
+        run(file);
+        return performance.now() - start;
+      }),
+    ),
+  );
+  return {
+    name: `${name}, 10,000 calls against 1,000`,
+    cost,
+    baseline,
+    ratio: cost / baseline,
+    target: 10,
+    unit: "ms",
+  };
+}
+
+export async function run(): Promise<Row[]> {
+  const home = mkdtempSync(join(tmpdir(), "toolpipe-"));
+  const options = { stdio: "ignore", env: { HOME: home, PATH: process.env.PATH } } as const;
+  const chromium = ["chromium", "--headless", "--no-sandbox", `--screenshot=${join(home, "page.png")}`];
+  try {
+    const files = [await record(join(home, "many"), 10_000), await record(join(home, "few"), 1000)];
+    return [
+      await overhead("`--log`, a small call", ["--log", join(home, "log")]),
+      await overhead("`--record`, a small call", ["--record", join(home, "small")]),
+      await overhead("`--record`, a 5 MiB image", ["--record", join(home, "large")], 5 * 2 ** 20),
+      tenfold("`view`", files, (file) =>
+        execFileSync(process.execPath, [PROXY[0] as string, "view", file], options),
+      ),
+      tenfold("starting Chromium and drawing the page", files, (file) =>
+        execFileSync(
+          pathOf("../../../.ci/loopback-only"),
+          [...chromium, pathToFileURL(`${file}.html`).href],
+          options,
+        ),
+      ),
+    ];
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,96 @@
+// `check --show`: what a model would get of a result.
+import type { Tool, ToolCall, ToolResult } from "@toolpipe/core";
+import { CALL_TOOL, concealWith, isRecord, middlewareOf, omit } from "@toolpipe/core/kit";
+import { shownOn } from "@toolpipe/hosts";
+import { messageOf, printable } from "@toolpipe/proxy/kit";
+import type { Settings } from "../proxy/settings.js";
+import { stagesFor } from "../proxy/stages.js";
+import type { Part } from "../view/page/data.js";
+import { partOfBlock, partsOfResult } from "../view/parts.js";
+import type { Audience } from "./audience.js";
+import { markOn } from "./proxy-mark.js";
+
+/** Each piece is a text that the model reads, or a line on an image or a file. */
+export interface Shown {
+  title: string;
+  pieces: { label: string; text?: string }[];
+}
+
+export interface Presenter {
+  show(
+    call: ToolCall,
+    result: ToolResult,
+    tool: Tool,
+    facts: { tools: Tool[]; protocolVersion: string; isRejected: boolean },
+  ): Promise<Shown[]>;
+  /** A value without what the config's `redact` takes for secrets. */
+  conceal<T>(value: T): T;
+}
+
+/** The tool runs once: its result is then put through the stages that the proxy would have. */
+export async function presenter(
+  settings: Settings,
+  { host, profile, clientName }: Audience,
+): Promise<Presenter> {
+  const isGeneric = !profile && (host === "generic" || !settings.use.includes("none"));
+  const { make } = await stagesFor({
+    ...settings,
+    host: isGeneric ? "generic" : settings.host,
+    // A check leaves nothing in the proxy's store, log or recording.
+    store: undefined,
+    verbose: false,
+    log: undefined,
+    record: undefined,
+  });
+  const pipe = make();
+  const conceal = <T>(value: T): T => concealWith(middlewareOf(pipe), value);
+  const partsOf = (result: ToolResult, tool: Tool): Part[] =>
+    profile && isRecord(result) ? shownOn(profile, result, tool).map(partOfBlock) : partsOfResult(result);
+  const piecesOf = (parts: Part[]): Shown["pieces"] =>
+    parts.map(({ kind, label, body }) =>
+      kind === "text" || kind === "json" ? { label, text: body } : { label },
+    );
+
+  return {
+    conceal,
+    async show(call, result, tool, { isRejected, ...listing }) {
+      const who = profile ? `The model gets, on ${profile.title}` : "The host gets";
+      const title = isRejected ? `${who}, if it doesn't reject the result as the SDKs do` : who;
+      const asItIs = { title, pieces: piecesOf(partsOf(conceal(result), tool)) };
+      const mark = markOn(tool);
+      if (mark && mark !== "none") return [asItIs];
+      const made = settings.metaTools ? { name: CALL_TOOL, arguments: { ...call } } : call;
+      const clientInfo = clientName === undefined ? undefined : { name: clientName, version: "0" };
+      // The proxy lists a schema only where its results fit it.
+      const pieces = await pipe
+        .run(made, () => result, { ...listing, clientInfo })
+        .then(
+          (adapted) => piecesOf(partsOf(adapted as ToolResult, omit(tool, "outputSchema"))),
+          (error: unknown) => [{ label: "an error", text: messageOf(error) }],
+        );
+      const isSame = !isRejected && JSON.stringify(pieces) === JSON.stringify(asItIs.pieces);
+      const proxy = `toolpipe proxy${isGeneric ? " --host generic" : ""}`;
+      return isSame
+        ? [{ title: `${title}, with or without ${proxy}`, pieces }]
+        : [asItIs, { title: `With ${proxy}`, pieces }];
+    },
+  };
+}
+
+export function linesOfShown({ title, pieces }: Shown): string[] {
+  const linesOf = (text: string): string[] =>
+    text.split(/\r?\n/).map(
+      (line) =>
+        `    │ ${line
+          .split("\t")
+          .map((part) => printable(part, Infinity))
+          .join("\t")}`,
+    );
+  return [
+    `  ${printable(title)}:${pieces.length === 0 ? " nothing" : ""}`,
+    ...pieces.flatMap(({ label, text }) => [
+      `    ${printable(label)}`,
+      ...(text === undefined ? [] : linesOf(text)),
+    ]),
+  ];
+}

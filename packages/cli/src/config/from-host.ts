@@ -1,0 +1,132 @@
+// A host's config file, rearranged into toolpipe's own form.
+import { basename, resolve } from "node:path";
+import { isRecord, mapStrings } from "@toolpipe/core/kit";
+import { hasHostsName, projectFolders } from "../host-files/find.js";
+import { type Entry, entriesIn } from "../host-files/servers.js";
+import { isSlipFor } from "../nearest.js";
+import type { Document, Path } from "./document.js";
+import { CONFIG_KEYS, MIDDLEWARE_NAMES, SERVER_KEYS } from "./schema.js";
+
+type Fields = Record<string, unknown>;
+
+/** The names that Codex CLI, OpenCode and Kilo have for a server's keys. */
+const OWN_NAMES: Record<string, string> = {
+  environment: "env",
+  http_headers: "headers",
+  enabled_tools: "includeTools",
+  disabled_tools: "excludeTools",
+};
+
+/** A middleware's name outside `use` is a mistake to be told of, but Gemini CLI has `telemetry` too. */
+const OWN_KEYS = [...CONFIG_KEYS, ...MIDDLEWARE_NAMES.filter((name) => name !== "telemetry")];
+
+/**
+ * Leaves out the settings that are a host's own, and gives its servers the keys and variables that toolpipe reads. A
+ * file of toolpipe's own comes back as it is, so that an unknown key in it is still an error.
+ */
+export function fromHost(document: Document, file: string, warn: (line: string) => void): Document {
+  const { value } = document;
+  if (!isRecord(value)) return document;
+  const folders = projectFolders();
+  const all = entriesIn(value);
+  const entries = all.filter(({ project }) => project === undefined || folders.includes(resolve(project)));
+  // A file of another layout was never toolpipe's, and its keys mean other things: Codex CLI has `profiles` too.
+  const isForeign =
+    basename(file) === ".claude.json" ||
+    all.some(({ layout, path }) => layout !== "mcpServers" || !isCommon(path));
+  const isKnown = isForeign || hasHostsName(file);
+  const unrelated = Object.keys(value).filter((key) => isForeign || isUnrelated(key, OWN_KEYS));
+  if (!isKnown && (entries.length === 0 || unrelated.length === 0)) return document;
+  if (!isKnown) warn(`${file}: these keys are taken for a host's own, and ignored: ${unrelated.join(", ")}`);
+
+  const byName = new Map(entries.map((entry) => [entry.name, entry]));
+  const servers = Object.fromEntries(
+    [...byName].map(([name, entry]) => [name, serverOf(entry, value, file)]),
+  );
+  const own = Object.fromEntries(Object.entries(value).filter(([key]) => !unrelated.includes(key)));
+  const serversKey = isRecord(own.servers) ? "servers" : "mcpServers";
+  function pathInFile(path: Path): Path {
+    const [key, name, field, ...rest] = path;
+    const entry = key === serversKey && byName.get(String(name));
+    if (!entry) return path;
+    const written = Object.keys(entry.fields).find((each) => OWN_NAMES[each] === field) ?? field;
+    return field === undefined ? entry.path : [...entry.path, written as PropertyKey, ...rest];
+  }
+  // What stands among the servers and is none stays, to be refused with its place.
+  const given = own[serversKey] ?? {};
+  return {
+    value: { ...own, [serversKey]: isRecord(given) ? { ...given, ...servers } : given },
+    placeOf: (path) => document.placeOf(pathInFile(path)),
+    pathInFile,
+  };
+}
+
+const isCommon = ([key]: Path): boolean => key === "mcpServers" || key === "servers";
+
+/** Whether a key is neither one of toolpipe's nor a slip of the pen for one. */
+function isUnrelated(key: string, known: readonly string[]): boolean {
+  return !known.some((each) => isSlipFor(key, each));
+}
+
+function serverOf(entry: Entry, document: Fields, file: string): Fields {
+  const { layout, path } = entry;
+  const outer = path.at(-1) === "transport" && path.length > 2 ? valueAt(document, path.slice(0, -1)) : {};
+  const members = Object.entries({ ...outer, ...entry.fields }).flatMap(
+    ([key, value]): [string, unknown][] => {
+      const name = Object.hasOwn(OWN_NAMES, key) ? (OWN_NAMES[key] as string) : key;
+      // Codex CLI has settings for each tool under `tools`.
+      const isHostsOwn = (name === "tools" || name === "transport") && isRecord(value);
+      if (isHostsOwn || isUnrelated(name, SERVER_KEYS) || (name === "type" && value === "remote")) return [];
+      const inOwnForm = mapStrings(value, (text) => withOwnVariables(text, name, layout, file));
+      if (name !== "command" || !Array.isArray(inOwnForm)) return [[name, inOwnForm]];
+      return [
+        [name, inOwnForm[0]],
+        ["args", inOwnForm.slice(1)],
+      ];
+    },
+  );
+  const server = Object.fromEntries(members);
+  const headers = moreHeaders(entry.fields);
+  return Object.keys(headers).length > 0
+    ? { ...server, headers: { ...headers, ...(server.headers as Fields) } }
+    : server;
+}
+
+function valueAt(value: Fields, path: Path): Fields {
+  return path.reduce((inner, step) => inner[step as string] as Fields, value);
+}
+
+/** The headers that Codex CLI takes from variables, and those that Continue has among its options for requests. */
+function moreHeaders({
+  bearer_token_env_var: token,
+  env_http_headers: variables,
+  requestOptions,
+}: Fields): Fields {
+  const fromVariables = Object.entries(isRecord(variables) ? variables : {})
+    // Codex CLI leaves such a header out if its variable is not set.
+    .filter(([, variable]) => process.env[String(variable)])
+    .map(([name, variable]) => [name, `\${${variable}}`]);
+  const given = isRecord(requestOptions) && isRecord(requestOptions.headers) ? requestOptions.headers : {};
+  return {
+    ...(mapStrings(given, fromContinue) as Fields),
+    ...Object.fromEntries(fromVariables),
+    ...(typeof token === "string" && { Authorization: `Bearer \${${token}}` }),
+  };
+}
+
+/** A host's text, with the variables that this host would fill in written as `${NAME}`, and all else as text. */
+function withOwnVariables(text: string, key: string, layout: Entry["layout"], file: string): string {
+  const asText = (): string => text.replace(/\$\{[^}]*\}/g, "$$$&");
+  if (layout === "codex") return asText();
+  if (layout === "opencode") return asText().replace(/(?<!\$)\{(?:env|file):[^}]*\}/g, "$$$&");
+  if (layout === "continue") return fromContinue(text);
+  if (basename(file) !== "settings.json") return text;
+  // Gemini CLI and Qwen Code leave an unset `$NAME` in a command line as it is, where it may be a shell's.
+  return text.replace(/\$([A-Za-z_]\w*)/g, (whole, name: string) =>
+    key === "env" || key === "headers" || process.env[name] !== undefined ? `\${${name}}` : whole,
+  );
+}
+
+function fromContinue(text: string): string {
+  return text.replace(/\$\{\{\s*secrets\.(\w+)\s*\}\}/g, (_, name: string) => `\${${name}}`);
+}

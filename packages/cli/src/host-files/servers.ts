@@ -1,0 +1,66 @@
+// How hosts lay out their servers in a config file.
+import { isRecord } from "@toolpipe/core/kit";
+import type { Path } from "../config/document.js";
+
+/** A family of config files. `mcpServers` is the common one, which toolpipe's own files are of too. */
+export type Layout = "mcpServers" | "codex" | "opencode" | "continue";
+
+/** A server in a config file. */
+export interface Entry {
+  name: string;
+  layout: Layout;
+  /** The path of `fields` in the file. */
+  path: Path;
+  fields: Record<string, unknown>;
+  /** Claude Code keeps servers for single projects in the user's file. This is the folder of such a project. */
+  project?: string;
+}
+
+export const URL_KEYS = ["httpUrl", "url", "serverUrl"];
+export const TYPE_KEYS = ["type", "transport", "transportType"];
+export const envKeyOf = (layout: Layout): string => (layout === "opencode" ? "environment" : "env");
+export const headersKeyOf = (layout: Layout): string => (layout === "codex" ? "http_headers" : "headers");
+
+/** The servers of a file, whichever host's it is. */
+export function entriesIn(file: unknown): Entry[] {
+  if (!isRecord(file)) return [];
+  const { mcpServers, servers, mcp_servers, mcp, projects } = file;
+  return [
+    ...under(["mcpServers"], mcpServers, Array.isArray(mcpServers) ? "continue" : "mcpServers"),
+    ...under(["servers"], servers, "mcpServers"),
+    ...under(["mcp_servers"], mcp_servers, "codex"),
+    // Gemini CLI has settings under this key, and VS Code once had `servers`.
+    ...under(["mcp"], mcp, "opencode").filter(({ fields }) => fields.type ?? fields.command ?? fields.url),
+    ...under(["mcp", "servers"], isRecord(mcp) && !isServer(mcp.servers) && mcp.servers, "mcpServers"),
+    ...Object.entries(isRecord(projects) ? projects : {}).flatMap(([project, settings]) =>
+      under(["projects", project, "mcpServers"], isRecord(settings) && settings.mcpServers, "mcpServers").map(
+        (entry) => ({ ...entry, project }),
+      ),
+    ),
+  ];
+}
+
+function isServer(value: unknown): boolean {
+  return isRecord(value) && typeof value.type === "string";
+}
+
+function under(base: Path, servers: unknown, layout: Layout): Entry[] {
+  const members = Array.isArray(servers)
+    ? [...servers.entries()]
+    : Object.entries(isRecord(servers) ? servers : {});
+  return members.flatMap(([key, fields]) => {
+    if (!isRecord(fields)) return [];
+    const name = String(typeof key === "number" ? (fields.name ?? key) : key);
+    // Cline CLI keeps the command or the address a level down.
+    const { transport } = fields;
+    return isRecord(transport)
+      ? { name, layout, path: [...base, key, "transport"], fields: transport }
+      : { name, layout, path: [...base, key], fields };
+  });
+}
+
+/** A stdio server's command and arguments; `undefined` if it has no command. */
+export function commandLineOf({ fields: { command, args } }: Entry): unknown[] | undefined {
+  if (Array.isArray(command)) return command;
+  return command === undefined ? undefined : [command, ...(Array.isArray(args) ? args : [])];
+}

@@ -1,0 +1,163 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: configs have variables of their own
+import { chmod, link, lstat, mkdir, stat, symlink } from "node:fs/promises";
+import { TOOLPIPE } from "@toolpipe/fixtures/cli";
+import { CODEX, CONTINUE, GEMINI, homeWith, OPENCODE, SECRET, VSCODE } from "@toolpipe/fixtures/host-files";
+import { expect, test } from "vitest";
+
+const FILES = {
+  ".codex/config.toml": CODEX,
+  ".gemini/settings.json": GEMINI,
+  ".config/opencode/opencode.jsonc": OPENCODE,
+  ".continue/config.yaml": CONTINUE,
+  "project/.vscode/mcp.json": VSCODE,
+};
+const [NODE, SCRIPT] = [process.execPath, TOOLPIPE].map((path) => JSON.stringify(path));
+const config = (mcpServers, more) => `${JSON.stringify({ ...more, mcpServers }, null, 2)}\n`;
+const ONE = config({ a: { command: "a", args: [] } });
+const behind = (...words) => ({ command: process.execPath, args: [TOOLPIPE, "proxy", "--", ...words] });
+const readAll = (home) => Promise.all(Object.keys(FILES).map(home.read));
+
+test("edits each format in place, twice as once, and uninstall gives the same bytes back", async () => {
+  const home = await homeWith(FILES);
+  const first = await home.run(["install", "--yes"]);
+  expect(first).toMatchObject({ status: 0, stderr: "" });
+  expect(await readAll(home)).toEqual([
+    CODEX.replace("'npx'", NODE)
+      .replace('  "-y"', `  ${SCRIPT},\n  "proxy",\n  "--",\n  'npx',\n  "-y"`)
+      .replace('"bare-server"', `${NODE}\nargs = [${SCRIPT}, "proxy", "--", "bare-server"]`),
+    GEMINI.replace('"npx"', NODE).replace('"-y"', `${SCRIPT}, "proxy", "--", "npx", "-y"`),
+    OPENCODE.replace('"npx"', `${NODE}, ${SCRIPT}, "proxy", "--", "npx"`),
+    CONTINUE.replace("npx", NODE)
+      .replace("- -y", [SCRIPT, '"proxy"', '"--"', "npx", "-y"].map((word) => `- ${word}`).join("\n      "))
+      .replace(/\/opt.*/, `${NODE}\n    args: [${SCRIPT}, "proxy", "--", "$&"]`),
+    VSCODE.replace('"npx"', '"toolpipe"').replace(
+      '"-y"',
+      ['"proxy"', '"--"', '"npx"', '"-y"'].join(",\n\t\t\t\t"),
+    ),
+  ]);
+  const backups = [...first.stdout.matchAll(/its backup is ~\/(.*)/g)].map(([, path]) => path);
+  expect((await Promise.all(backups.map(home.read))).sort()).toEqual(Object.values(FILES).sort());
+  for (const path of backups) expect((await stat(home.at(path))).mode & 0o777).toBe(0o600);
+
+  const installed = await home.all();
+  expect((await home.run(["install", "--yes"])).stdout).toContain("Nothing to change.");
+  expect(await home.all()).toEqual(installed);
+
+  const remote = await home.run(["install", "--server", "docs", "-y"]);
+  expect(await home.read(".gemini/settings.json")).toContain(
+    `{ "command": ${NODE}, "args": [${SCRIPT}, "proxy", "--url", "https://docs.example/mcp", "--header-env", "X-Team"], "env": { "X-Team": "${SECRET}" } }`,
+  );
+  const last = await home.run(["uninstall", "--yes"]);
+  expect(await readAll(home)).toEqual(Object.values(FILES));
+  expect(JSON.stringify([first, remote, last])).not.toContain(SECRET);
+});
+
+test.each([
+  [["install", "--dry-run", "--yes"], 0, "This would change 7 servers in 5 files"],
+  [["install"], 1, "no terminal to ask in. Give --yes"],
+  [["install", "kiro", "-y"], 0, "No config of kiro was found"],
+  [["install", "claude"], 2, "give claude-code or claude-desktop"],
+  [["install", "cursr"], 2, 'did you mean "cursor"?'],
+  [["install", "--server", "dogs", "-y"], 2, 'No config has a server "dogs"'],
+  [["uninstall", "-y"], 0, "Nothing to change."],
+])("%j changes nothing", async (args, status, said) => {
+  const home = await homeWith(FILES);
+  const before = await home.all();
+  const ran = await home.run(args);
+  expect([ran.status, ran.stdout + ran.stderr]).toEqual([status, expect.stringContaining(said)]);
+  expect(await home.all()).toEqual(before);
+});
+
+test("changes only the hosts that are named, and leaves a file that it can't parse, with the place", async () => {
+  const broken = `{"mcpServers": {"a": {"command": "a"\n  "env": {"K": "${SECRET}"}}}}`;
+  const yaml = `mcpServers:\n  - env: { K: *${SECRET} }\n`;
+  const home = await homeWith({ ...FILES, ".cursor/mcp.json": broken, ".continue/config.yaml": yaml });
+  const { status, stdout, stderr } = await home.run(["install", "-y", "codex", "cursor", "continue"]);
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringContaining(".cursor/mcp.json:2:3: not valid JSON: comma expected"),
+  ]);
+  expect(stderr).toContain("config.yaml is left as it is");
+  expect(stdout + stderr).not.toContain(SECRET);
+  expect(await home.read(".cursor/mcp.json")).toBe(broken);
+  expect(await home.read(".gemini/settings.json")).toBe(GEMINI);
+  expect(await home.read(".codex/config.toml")).toContain(SCRIPT);
+});
+
+test("keeps a file's mode, and the symbolic and hard links to it", async () => {
+  const home = await homeWith({ "dotfiles/cursor.json": ONE, ".kiro/settings/mcp.json": ONE });
+  await mkdir(home.at(".cursor"));
+  await symlink("../dotfiles/cursor.json", home.at(".cursor/mcp.json"));
+  await chmod(home.at("dotfiles/cursor.json"), 0o640);
+  await link(home.at(".kiro/settings/mcp.json"), home.at("dotfiles/kiro.json"));
+  expect((await home.run(["install", "-y"])).status).toBe(0);
+  expect((await lstat(home.at(".cursor/mcp.json"))).isSymbolicLink()).toBe(true);
+  expect((await stat(home.at("dotfiles/cursor.json"))).mode & 0o777).toBe(0o640);
+  for (const name of ["cursor", "kiro"])
+    expect(JSON.parse(await home.read(`dotfiles/${name}.json`)).mcpServers.a).toEqual(behind("a"));
+});
+
+test("uninstall keeps later edits, and a proxy that was there before", async () => {
+  const byHand = { command: "toolpipe", args: ["proxy", "--", "b"] };
+  const home = await homeWith({
+    ".cursor/mcp.json": config({ a: { command: "a" }, e: { command: "e", args: [] }, byHand }),
+  });
+  await home.run(["install", "-y"]);
+  const { a, e } = JSON.parse(await home.read(".cursor/mcp.json")).mcpServers;
+  const edited = {
+    ...a,
+    args: [...a.args.toSpliced(2, 0, "--record", "calls.jsonl"), "--fast"],
+    env: { K: "1" },
+  };
+  await home.write(
+    ".cursor/mcp.json",
+    config({ later: { command: "c" }, a: edited, e, byHand }, { theme: "dark" }),
+  );
+  expect((await home.run(["uninstall", "-y"])).stdout).toContain("toolpipe proxy --record … -- a …  →  a …");
+  expect(JSON.parse(await home.read(".cursor/mcp.json"))).toEqual({
+    theme: "dark",
+    mcpServers: {
+      later: { command: "c" },
+      a: { command: "a", args: ["--fast"], env: { K: "1" } },
+      e: { command: "e", args: [] },
+      byHand,
+    },
+  });
+  await home.run(["uninstall", "-y", "--server", "byHand"]);
+  expect(JSON.parse(await home.read(".cursor/mcp.json")).mcpServers.byHand).toEqual({ command: "b" });
+});
+
+test("finds the project from a folder inside it, and tells the user's files from its own", async () => {
+  const home = await homeWith({
+    "project/.git/HEAD": "",
+    "project/src/a": "",
+    "project/.mcp.json": ONE,
+    ".mcp.json": ONE,
+  });
+  const projects = Object.fromEntries(["project", "other"].map((name) => [home.at(name), JSON.parse(ONE)]));
+  await home.write(
+    ".claude.json",
+    config({ cline: { transport: { type: "stdio", command: "c" } } }, { projects }),
+  );
+  const { stdout } = await home.run(["install", "-y"], { cwd: "project/src" });
+  expect(stdout).toContain("Claude Code and Copilot CLI: ~/project/.mcp.json");
+  expect(stdout).toContain("toolpipe is not on your PATH");
+  expect(await home.read(".mcp.json")).toBe(ONE);
+  expect(JSON.parse(await home.read("project/.mcp.json")).mcpServers.a).toEqual({
+    command: "toolpipe",
+    args: ["proxy", "--", "a"],
+  });
+  const own = JSON.parse(await home.read(".claude.json"));
+  expect(own.mcpServers.cline.transport).toEqual({ type: "stdio", ...behind("c") });
+  expect(Object.values(own.projects)).toEqual([{ mcpServers: { a: behind("a") } }, JSON.parse(ONE)]);
+});
+
+test("in the home folder, the user's file is no project's, and a path that is gone is renewed", async () => {
+  const moved = { command: "/gone/node", args: ["/gone/bin/toolpipe.js", "proxy", "--verbose", "--", "b"] };
+  const home = await homeWith({ ".gemini/settings.json": config({ a: { command: "a" }, moved }) });
+  await home.run(["install", "-y"], { cwd: "" });
+  expect(JSON.parse(await home.read(".gemini/settings.json")).mcpServers).toEqual({
+    a: behind("a"),
+    moved: { command: process.execPath, args: [TOOLPIPE, "proxy", "--verbose", "--", "b"] },
+  });
+});

@@ -1,0 +1,151 @@
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Path, TextDocument } from "../config/document.js";
+import { decode, encodeLike, readerFor } from "../config/read.js";
+import { projectFolders } from "../host-files/find.js";
+import { ownCommandIn } from "../host-files/own-command.js";
+import { commandLineOf, type Entry, entriesIn } from "../host-files/servers.js";
+import { applyEdits, EntryEditor, LeftAlone, NOT_EDITABLE } from "./editor.js";
+import type { Undo } from "./history.js";
+import { unwrap } from "./unwrap.js";
+import { type Step, wrap } from "./wrap.js";
+
+export interface Request {
+  action: "install" | "uninstall";
+  /** The only servers to change, if any are named. */
+  servers: string[];
+  launcher: string[];
+}
+
+/** What is to become of one file. */
+export interface Plan {
+  before: Buffer;
+  /** Absent if nothing changes. */
+  after?: Buffer;
+  rows: { server: string; told: string; isChanged: boolean }[];
+  /** The notes for `uninstall`, as they are to be afterwards. */
+  undos: Map<string, Undo>;
+}
+
+interface Change extends Step {
+  entry: Entry;
+  editor: EntryEditor;
+}
+
+/** `before` is what the file holds, and `noted` what `install` has noted of its servers. */
+export async function planFor(
+  file: string,
+  before: Buffer,
+  noted: Map<string, Undo>,
+  { action, servers, launcher }: Request,
+): Promise<Plan> {
+  const read = await readerFor(file);
+  const document = read(decode(file, before));
+  const undos = new Map(noted);
+  const folders = projectFolders();
+  const entries = entriesIn(document.value);
+  const isNamed = servers.length > 0;
+  // Other projects' servers in the user's file are not put behind the proxy, but none is left behind it.
+  const wanted = entries.filter(
+    ({ name, project }) =>
+      (!isNamed || servers.includes(name)) &&
+      (action === "uninstall" || project === undefined || folders.includes(resolve(project))),
+  );
+
+  const outcomes = wanted.flatMap((entry): (Change | { entry: Entry; told: string })[] => {
+    const editor = new EntryEditor(document, entry);
+    try {
+      const step =
+        action === "install"
+          ? wrap(entry, editor, { launcher, isNamed })
+          : unwrap(entry, editor, undos.get(keyOf(entry)), isNamed);
+      return step ? [{ ...step, entry, editor }] : [];
+    } catch (error) {
+      if (error instanceof LeftAlone) return [{ entry, told: error.message }];
+      throw error;
+    }
+  });
+  const changes = new Set(
+    soundAmong(
+      outcomes.filter((each) => "editor" in each),
+      document,
+      read,
+    ),
+  );
+
+  for (const entry of action === "install" ? entries : []) {
+    if (ownCommandIn(commandLineOf(entry) ?? []) && !undos.has(keyOf(entry)))
+      undos.set(keyOf(entry), { wasThere: true });
+  }
+  for (const { entry, undo } of changes) {
+    if (action === "uninstall") undos.delete(keyOf(entry));
+    else if (undo) undos.set(keyOf(entry), undo);
+  }
+  const rows = outcomes.map((outcome) => {
+    const isChanged = "editor" in outcome && changes.has(outcome);
+    return {
+      server: outcome.entry.name,
+      told: "editor" in outcome && !isChanged ? NOT_EDITABLE : outcome.told,
+      isChanged,
+    };
+  });
+  return {
+    before,
+    after: changes.size > 0 ? encodeLike(before, edited(document, [...changes])) : undefined,
+    rows,
+    undos,
+  };
+}
+
+/** A server in a list is known by its name, since others may come before it. */
+function keyOf({ path, name }: Entry): string {
+  return JSON.stringify(path.map((step) => (typeof step === "number" ? name : step)));
+}
+
+function edited({ text }: TextDocument, changes: Change[]): string {
+  return applyEdits(
+    text,
+    changes.flatMap(({ editor }) => editor.edits),
+  );
+}
+
+/** The changes after which the file says just what it should. An anchor in YAML, for one, makes an edit reach further. */
+function soundAmong(
+  changes: Change[],
+  document: TextDocument,
+  read: (text: string) => TextDocument,
+): Change[] {
+  if (changes.length === 0 || isSound(changes, document, read)) return changes;
+  const half = changes.length >> 1;
+  return half === 0
+    ? []
+    : [changes.slice(0, half), changes.slice(half)].flatMap((part) => soundAmong(part, document, read));
+}
+
+function isSound(changes: Change[], document: TextDocument, read: (text: string) => TextDocument): boolean {
+  const expected = withValues(
+    document.value,
+    changes.map(({ entry, editor }) => [entry.path, editor.fields]),
+  );
+  try {
+    return isDeepStrictEqual(read(edited(document, changes)).value, expected);
+  } catch {
+    return false;
+  }
+}
+
+/** A copy of a value with others at some paths. What stands in two places is changed in one. */
+function withValues(value: unknown, replacements: [Path, unknown][]): unknown {
+  const [first] = replacements;
+  if (!first || first[0].length === 0) return first ? first[1] : value;
+  const byStep = new Map<string, [Path, unknown][]>();
+  for (const [[step, ...rest], other] of replacements) {
+    if (!byStep.has(String(step))) byStep.set(String(step), []);
+    byStep.get(String(step))?.push([rest, other]);
+  }
+  const entries = Object.entries(value as object).map(([key, each]) => [
+    key,
+    withValues(each, byStep.get(key) ?? []),
+  ]);
+  return Array.isArray(value) ? entries.map(([, each]) => each) : Object.fromEntries(entries);
+}

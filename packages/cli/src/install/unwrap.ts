@@ -1,0 +1,79 @@
+// Takes the proxy from before one server.
+import { isRecord } from "@toolpipe/core/kit";
+import { type OwnCommand, ownCommandIn } from "../host-files/own-command.js";
+import { commandLineOf, type Entry, envKeyOf, headersKeyOf, TYPE_KEYS } from "../host-files/servers.js";
+import { type EntryEditor, LeftAlone, type Word } from "./editor.js";
+import type { Undo } from "./history.js";
+import { isLauncher } from "./launcher.js";
+import { addressOf, type Step } from "./wrap.js";
+
+/** Gives `undefined` for a server that is not behind the proxy. `undo` is what `install` has noted of it. */
+export function unwrap(
+  entry: Entry,
+  editor: EntryEditor,
+  undo: Undo | undefined,
+  isNamed: boolean,
+): Step | undefined {
+  const own = ownCommandIn(commandLineOf(entry) ?? []);
+  if (own?.name !== "proxy") return undefined;
+  if (undo?.urlKey && own.options.includes("--url")) return unwrapRemote(entry, editor, own, undo);
+  if (own.server.length === 0 || !isLauncher(own.launcher))
+    throw new LeftAlone("its proxy was set up by hand, and has to be taken out by hand");
+  // With nothing noted, a plain one is taken for the work of `install` on a teammate's machine.
+  if (!isNamed && (undo ? undo.wasThere : own.options.length > 0))
+    throw new LeftAlone("its proxy was not put there by install; --server NAME takes it out all the same");
+
+  const count = own.launcher.length + own.options.length + 2;
+  const shown = `${own.server[0]}${own.server.length > 1 ? " …" : ""}`;
+  const told = `toolpipe proxy${namesOf(own.options)} -- ${shown}  →  ${shown}`;
+  if (Array.isArray(entry.fields.command)) {
+    editor.shift("command", count);
+    return { told };
+  }
+  editor.set("command", asWritten(editor.read("args", count - 1), undo));
+  const dropsArgs = own.server.length === 1 && !undo?.hadArgs && editor.isNextTo("command", "args");
+  if (dropsArgs) editor.removeAfter("command", "args");
+  else editor.shift("args", count);
+  return { told };
+}
+
+function unwrapRemote({ fields, layout }: Entry, editor: EntryEditor, own: OwnCommand, undo: Undo): Step {
+  const valuesOf = (option: string): string[] =>
+    own.options.filter((_, index) => own.options[index - 1] === option);
+  const [envKey, isList] = [envKeyOf(layout), Array.isArray(fields.command)];
+  const env = fields[envKey];
+  const areHeaders = Object.keys(isRecord(env) ? env : {}).every((name) =>
+    valuesOf("--header-env").includes(name),
+  );
+  if (!areHeaders || own.options.includes("--header"))
+    throw new LeftAlone(
+      "it has been given variables or headers since, so its proxy has to be taken out by hand",
+    );
+
+  const at = own.launcher.length + own.options.indexOf("--url") + 2;
+  const url = asWritten(isList ? editor.read("command", at) : editor.read("args", at - 1), undo);
+  editor.set("command", url);
+  if (!isList) editor.removeAfter("command", "args");
+  editor.rename("command", String(undo.urlKey));
+  if (env) editor.rename(envKey, headersKeyOf(layout));
+  if (valuesOf("--bearer-env").length > 0) {
+    editor.set("env_vars", editor.read("env_vars", 0));
+    editor.rename("env_vars", "bearer_token_env_var");
+  }
+  const typeKey = TYPE_KEYS.find((key) => typeof fields[key] === "string");
+  if (typeKey && undo.type) editor.setWord(typeKey, undo.type);
+  const shown = addressOf(String(url.value));
+  return { told: `toolpipe proxy${namesOf(own.options)}  →  ${shown}` };
+}
+
+/** A word without the quotes that it needed in a list, unless it has been changed since. */
+function asWritten(item: Word, undo: Undo | undefined): Word {
+  return undo?.written === item.value ? { ...item, written: String(item.value) } : item;
+}
+
+/** The options that go with the proxy, without their values, which may be secrets. */
+function namesOf(options: string[]): string {
+  return options
+    .flatMap((option) => /^--[a-z-]+(?==|$)/.exec(option)?.map((name) => ` ${name} …`) ?? [])
+    .join("");
+}

@@ -1,0 +1,39 @@
+import type { Middleware } from "@toolpipe/core";
+import { omit } from "@toolpipe/core/kit";
+import { printable } from "@toolpipe/proxy/kit";
+import { callLog } from "@toolpipe/telemetry";
+import { FILE_BYTES, type LoggedCall } from "../record/format.js";
+import { lineFile } from "../record/line-file.js";
+import { recorder } from "../record/recorder.js";
+import { linesOfCall } from "../record/words.js";
+import { UsageError } from "../usage-error.js";
+import { profileFinder } from "./clients.js";
+import type { Settings } from "./settings.js";
+
+const PAYLOADS = ["arguments", "original", "result", "error"];
+
+/** The stages behind `--verbose`, `--log` and `--record`. They go outermost. */
+export function observersFor(settings: Settings, say: (line: string) => void): Middleware[] {
+  const {
+    verbose,
+    log,
+    record,
+    maxFileBytes: maxBytes = FILE_BYTES.usual,
+    targets,
+    prefixNames,
+    profiles,
+  } = settings;
+  if (log && log === record) throw new UsageError("--log and --record each need a file of their own");
+  const toLog = log && lineFile(log, { what: "log", start: '{"time":', maxBytes, warn: say });
+  const recording = record ? recorder(record, { maxBytes, warn: say }) : undefined;
+  const profileOf = profileFinder(settings);
+  const server = prefixNames ? undefined : targets[0]?.name;
+
+  const stage = callLog((told) => {
+    const call: LoggedCall = { ...told, server, ...profileOf(told.caller.client) };
+    if (verbose) for (const line of linesOfCall(call)) say(printable(line, 1000));
+    if (toLog) toLog(JSON.stringify(PAYLOADS.reduce(omit, call)));
+    recording?.record(call, profiles?.[call.host ?? call.profile ?? ""]);
+  }, recording && { arguments: true, originals: true, results: true });
+  return recording ? [stage, recording.stage] : [stage];
+}

@@ -1,0 +1,85 @@
+import {
+  closeSync,
+  fchmodSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
+import { messageOf } from "@toolpipe/proxy/kit";
+import { bytesAt, PRIVATE, startsAs } from "../files.js";
+import { UsageError } from "../usage-error.js";
+import { olderFileOf } from "./format.js";
+
+export interface LineFileOptions {
+  /** What the file is, for messages. */
+  what: "log" | "recording";
+  /** How its lines start. A file that starts otherwise is someone else's. */
+  start: string;
+  maxBytes: number;
+  warn(line: string): void;
+}
+
+const LINE_FEED = 0x0a;
+
+/**
+ * Gives a function that adds a line to a file which only the user can read. Several processes may share the file, so
+ * it is opened for each line. A line that can't be written costs a warning, and never a call.
+ */
+export function lineFile(
+  file: string,
+  { what, start, maxBytes, warn }: LineFileOptions,
+): (line: string) => void {
+  function opened<T>(use: (descriptor: number, stats: Stats) => T): T {
+    const descriptor = openSync(file, "a+", PRIVATE);
+    try {
+      return use(descriptor, fstatSync(descriptor));
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+
+  /** Gives `false` if the file was full, and has been moved aside. */
+  function append(line: string): boolean {
+    const full = opened((descriptor, stats) => {
+      if (stats.size > 0 && stats.size + Buffer.byteLength(line) + 2 > maxBytes) return stats;
+      // A proxy that was killed may have left half a line.
+      const isCutOff = stats.size > 0 && bytesAt(descriptor, stats.size - 1, 1)[0] !== LINE_FEED;
+      return void writeFileSync(descriptor, `${isCutOff ? "\n" : ""}${line}\n`);
+    });
+    // Another proxy may have moved it already.
+    if (full && statSync(file, { throwIfNoEntry: false })?.ino === full.ino) {
+      const real = realpathSync(file);
+      renameSync(real, olderFileOf(real));
+      warn(`the ${what} is full, and has moved to ${olderFileOf(real)}, in place of any older one`);
+    }
+    return !full;
+  }
+
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    opened((descriptor, stats) => {
+      if (!stats.isFile()) throw new Error("it is not a regular file");
+      if (!startsAs(file, start)) throw new Error(`it has something other than a ${what} in it`);
+      fchmodSync(descriptor, PRIVATE);
+    });
+  } catch (cause) {
+    throw new UsageError(`The ${what} can't go to ${file}`, { cause });
+  }
+
+  let isFailing = false;
+  return (line) => {
+    try {
+      if (!append(line) && !append(line)) throw new Error("others fill it too fast");
+      isFailing = false;
+    } catch (error) {
+      if (!isFailing) warn(`calls are missing from the ${what} ${file}: ${messageOf(error)}`);
+      isFailing = true;
+    }
+  };
+}

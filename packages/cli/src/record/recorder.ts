@@ -1,0 +1,58 @@
+import type { Middleware, Tool } from "@toolpipe/core";
+import { filterMeta, isRecord, stringifyExact, toolsOn } from "@toolpipe/core/kit";
+import type { HostProfile } from "@toolpipe/hosts";
+import { LINE_START, type LoggedCall, RECORDING_VERSION, type RecordedCall } from "./format.js";
+import { type LineFileOptions, lineFile } from "./line-file.js";
+import { withinSize } from "./shorten.js";
+
+export interface Recorder {
+  /** Notes the tools as the host is given them. */
+  stage: Middleware;
+  record(call: LoggedCall, traits: HostProfile | undefined): void;
+}
+
+const LARGE_FIELDS = ["arguments", "original", "result", "error", "changes"] as const;
+const MAX_TOOLS = 10_000;
+
+export function recorder(file: string, options: Pick<LineFileOptions, "maxBytes" | "warn">): Recorder {
+  const write = lineFile(file, { ...options, what: "recording", start: LINE_START });
+  const definitions = new Map<string, RecordedCall["definition"]>();
+  return {
+    stage: {
+      name: "recorder",
+      async listTools(params, next) {
+        const page = await next(params);
+        if (definitions.size > MAX_TOOLS) definitions.clear();
+        for (const tool of toolsOn([page])) definitions.set(tool.name, whatHostsActOn(tool));
+        return page;
+      },
+    },
+    record(call, traits) {
+      const line: RecordedCall = {
+        recording: RECORDING_VERSION,
+        ...call,
+        traits,
+        definition: definitions.get(call.tool),
+      };
+      for (const field of LARGE_FIELDS) {
+        // A result has at most three large fields, so one call leaves room in the file for others.
+        const kept =
+          call[field] === undefined ? undefined : withinSize(call[field], Math.floor(options.maxBytes / 4));
+        if (kept !== call[field])
+          Object.assign(line, { [field]: kept, shortened: [...(line.shortened ?? []), field] });
+      }
+      write(stringifyExact(line));
+    },
+  };
+}
+
+/** Whether a tool promises structured content and in which dialect, and its own limits. Neither can be a secret. */
+function whatHostsActOn({ outputSchema, _meta }: Tool): RecordedCall["definition"] {
+  const limits = isRecord(_meta)
+    ? filterMeta(_meta, (key) => key.startsWith("anthropic/") && typeof _meta[key] === "number")
+    : {};
+  const hasLimits = Object.keys(limits).length > 0;
+  if (!outputSchema && !hasLimits) return undefined;
+  const $schema = /^https?:\/\/json-schema\.org\/[\w/#-]+$/.exec(String(outputSchema?.$schema))?.[0];
+  return { outputSchema: outputSchema && { $schema }, _meta: hasLimits ? limits : undefined };
+}

@@ -1,0 +1,68 @@
+import { existsSync, statSync } from "node:fs";
+import { basename } from "node:path";
+import { pathToFileURL } from "node:url";
+import { logToStderr } from "@toolpipe/proxy/kit";
+import type { Flags } from "../arguments.js";
+import { PRIVATE, startsAs, writeWhole } from "../files.js";
+import { pathFrom } from "../paths.js";
+import { LINE_START } from "../record/format.js";
+import { filesOf, linesIn } from "../record/read.js";
+import { UsageError } from "../usage-error.js";
+import { detailsOf, summaryOf } from "./details.js";
+import { dataBlock, PAGE_START, pageFrame } from "./html.js";
+import type { Overview } from "./page/data.js";
+
+/** Makes the page of a recording, which like that is for the user alone to read. */
+export async function view({ command: [given, ...more], out }: Flags): Promise<number> {
+  if (given === undefined || more.length > 0)
+    throw new UsageError("view takes one recording: toolpipe view FILE");
+  const file = pathFrom(process.cwd(), given);
+  const page = pathFrom(process.cwd(), out ?? `${file}.html`);
+  const files = filesOf(file);
+  if (existsSync(page) && !(statSync(page).isFile() && startsAs(page, PAGE_START)))
+    throw new UsageError(
+      `${page} is not a page of toolpipe's, and is not overwritten; name another with --out`,
+    );
+
+  const overview: Overview = { name: basename(file), notes: [], calls: [] };
+  const [blocks, damaged]: [string[], string[]] = [[], []];
+  for (const each of files) {
+    for (const { place, call } of linesIn(each)) {
+      try {
+        if (!call) throw new TypeError("no call");
+        const [summary, details] = [summaryOf(call), detailsOf(call)];
+        blocks.push(dataBlock(`call-${overview.calls.length}`, details));
+        overview.calls.push(summary);
+      } catch {
+        damaged.push(place);
+      }
+    }
+  }
+  if (damaged.length > 0 && overview.calls.length === 0 && !startsAs(file, LINE_START))
+    throw new UsageError(`${file} is not a recording; toolpipe proxy --record FILE makes one`);
+  if (damaged.length > 0) overview.notes.push(noteOnDamage(damaged));
+  if (files.length > 1)
+    overview.notes.push(
+      `This starts with ${basename(files[0] ?? "")}. Any calls before those have made room for newer ones.`,
+    );
+
+  const { start, end } = pageFrame();
+  await writeWhole(page, [start, ...blocks, dataBlock("overview", overview), end], PRIVATE).catch(
+    (cause: unknown) => {
+      throw new UsageError(`${page} can't be written`, { cause });
+    },
+  );
+  for (const note of overview.notes) logToStderr(note);
+  const { length } = overview.calls;
+  console.log(`${length} call${length === 1 ? "" : "s"}. Open ${pathToFileURL(page).href}`);
+  return 0;
+}
+
+function noteOnDamage(places: string[]): string {
+  const named = places.slice(0, 5).map((place) => basename(place));
+  const count =
+    places.length === 1
+      ? "1 line is cut off or damaged, and is"
+      : `${places.length} lines are cut off or damaged, and are`;
+  return `${count} left out: ${named.join(", ")}${places.length > named.length ? " and more" : ""}`;
+}

@@ -1,0 +1,32 @@
+// The page as text: its fixed start and end, and the blocks of data between them.
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+
+const asset = (name: string): string => readFileSync(new URL(`../../page/${name}`, import.meta.url), "utf8");
+/** A browser reads every line end as a line feed before it checks a hash. */
+const withLineFeeds = (text: string): string => text.replaceAll("\r\n", "\n");
+const hashOf = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+
+export const PAGE_START = "<!doctype html><!-- Made by toolpipe view -->";
+
+/** The policy lets the page run its own script and no other, and fetch nothing. */
+export function pageFrame(): { start: string; end: string } {
+  const style = withLineFeeds(asset("style.css"));
+  const script = withLineFeeds(readFileSync(createRequire(import.meta.url).resolve("#page"), "utf8"));
+  const policy = `default-src 'none'; img-src data:; media-src data:; style-src ${hashOf(style)}; script-src ${hashOf(script)}; base-uri 'none'; form-action 'none'`;
+  const start = `${PAGE_START}
+<html lang="en">
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>toolpipe</title>
+<style>${style}</style>
+${asset("body.html")}`;
+  return { start, end: `<script type="module">${script}</script>\n</html>\n` };
+}
+
+/** With no `<` in it, nothing in the data can end its element. */
+export function dataBlock(id: string, data: unknown): string {
+  return `<script type="application/json" id="${id}">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>\n`;
+}

@@ -1,0 +1,80 @@
+// `toolpipe install`, then a real host's call, then `toolpipe uninstall`.
+import { mkdir, readFile, symlink } from "node:fs/promises";
+import { join } from "node:path";
+import { TOOLPIPE, toolpipe } from "@toolpipe/fixtures/cli";
+import { httpHandler, listen, script } from "@toolpipe/fixtures/connect";
+import { drive, REAL_HOSTS } from "@toolpipe/fixtures/real-hosts/drive";
+import { makeServer } from "@toolpipe/fixtures/servers";
+import { test } from "vitest";
+
+const SERVER = { command: process.execPath, args: [script("real-hosts/server.js"), "short"] };
+
+/** Gives what the model is sent for a call, and whether it is offered the proxy's own tool. */
+function* calling(name) {
+  const offered = (yield { listsTools: true }).map((tool) => tool.name);
+  return { text: (yield { name }).text, hasReader: offered.some((each) => each.endsWith("read_result")) };
+}
+
+/** Runs the host between `install` and `uninstall`, and holds each file to what it was. */
+function installed(expect, flags = []) {
+  return async (home, files, run) => {
+    const read = () => Promise.all(files.map((file) => readFile(join(home, file), "utf8")));
+    const options = { cwd: join(home, "project"), env: { HOME: home, PATH: join(home, "bin") } };
+    await mkdir(join(home, "bin"));
+    await symlink(TOOLPIPE, join(home, "bin/toolpipe"));
+    const before = await read();
+    expect(await toolpipe(["install", "--yes", ...flags], options)).toMatchObject({ status: 0, stderr: "" });
+    const wrapped = await read();
+    expect(wrapped).not.toEqual(before);
+    await run();
+    const used = await read();
+    expect(await toolpipe(["uninstall", "--yes"], options)).toMatchObject({ status: 0, stderr: "" });
+    for (const [index, after] of (await read()).entries()) {
+      if (used[index] === wrapped[index]) expect(after).toBe(before[index]);
+      else {
+        // The host has written settings of its own into the file, which stay.
+        const { mcpServers, mcp } = JSON.parse(before[index]);
+        expect(JSON.parse(after)).toEqual({ ...JSON.parse(used[index]), mcpServers, mcp });
+      }
+    }
+  };
+}
+
+const inFile = (host, file = ".claude.json") => (host === "claude-code" ? { file } : {});
+
+test.concurrent.for([
+  ...REAL_HOSTS.map((host) => [host, inFile(host)]),
+  ["claude-code", { file: "project/.mcp.json" }],
+])("%s makes a call through the proxy %j", async ([host, place], { expect }) => {
+  const { text, hasReader } = await drive(
+    host,
+    { ...SERVER, ...place },
+    calling("text_and_data"),
+    installed(expect),
+  );
+  for (const marker of ["text-marker", "data-marker"]) expect(text).toContain(marker);
+  // Continue CLI has no limit that calls for it, and alone it drops the data.
+  expect(hasReader).toBe(host !== "continue-cli");
+});
+
+test.concurrent.for(["claude-code", "codex-cli", "gemini-cli", "opencode"])(
+  "%s reaches a remote server that was named through the proxy, with its header",
+  async (host, { expect, onTestFinished }) => {
+    const keys = new Set();
+    const stock = () => ({ content: [{ type: "text", text: "Counted" }], structuredContent: { rye: 3 } });
+    const handle = httpHandler({ sdk: "v2" }, () => makeServer({ sdk: "v2" }, { stock }));
+    const { url, close } = await listen(
+      (request, response) => keys.add(request.headers["x-api-key"]) && handle(request, response),
+    );
+    onTestFinished(close);
+    const server = { url: url.href, headers: { "X-Api-Key": "sesame" }, ...inFile(host) };
+    const { text, hasReader } = await drive(
+      host,
+      server,
+      calling("stock"),
+      installed(expect, ["--server", "shop"]),
+    );
+    expect(text).toMatch(/Counted.*"rye":3/s);
+    expect([hasReader, ...keys]).toEqual([true, "sesame"]);
+  },
+);
