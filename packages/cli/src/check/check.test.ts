@@ -280,7 +280,11 @@ test("--config gives the servers, the host and the stages, and a server that is 
   const mcpServers = { raw: serverEntry(RAW), proxied, down: { command: "no-such-server" } };
   const profiles = { mine: { title: "Mine", shows: "content" } };
   const file = await configFile({ mcpServers, host: "mine", profiles, use: ["redact"] });
-  const result = { content: [text(`\x1b[2J${SECRETS.github}`)], structuredContent: { n: 1 }, isError: true };
+  const result = {
+    content: [text(`\x1b[2J${SECRETS.github}`), blob({ mimeType: "text/plain", blob: btoa(SECRETS.github) })],
+    structuredContent: { n: 1 },
+    isError: true,
+  };
   const args = JSON.stringify({ line: `{"jsonrpc":"2.0","id":$ID,"result":${JSON.stringify(result)}}` });
   const calls = ["--tool", "raw__raw", "--args", args, "--tool", "proxied__no_blocks"];
   const { status, stdout } = await toolpipe(["check", "--show", "--config", file, ...calls]);

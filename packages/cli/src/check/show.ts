@@ -56,7 +56,8 @@ export async function presenter(
     async show(call, result, tool, { isRejected, ...listing }) {
       const who = profile ? `The model gets, on ${profile.title}` : "The host gets";
       const title = isRejected ? `${who}, if it doesn't reject the result as the SDKs do` : who;
-      const asItIs = { title, pieces: piecesOf(partsOf(conceal(result), tool)) };
+      // The text of a file is seen only once it is decoded.
+      const asItIs = { title, pieces: conceal(piecesOf(partsOf(conceal(result), tool))) };
       const mark = markOn(tool);
       if (mark && mark !== "none") return [asItIs];
       const made = settings.metaTools ? { name: CALL_TOOL, arguments: { ...call } } : call;

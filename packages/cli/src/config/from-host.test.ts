@@ -124,6 +124,14 @@ test("toolpipe's own keys can be TOML too", async () => {
   ]);
 });
 
+test("beside Codex CLI's servers, toolpipe's stages still count", async () => {
+  const { config } = await load("a.toml", `use = ["redact"]\n${CODEX}`);
+  expect(Object.entries(config).map(([key, value]) => (key === "use" ? value : key))).toEqual([
+    "mcpServers",
+    ["redact"],
+  ]);
+});
+
 test("the proxy serves the rest under their usual names, and never starts itself", async () => {
   const home = await homeWith();
   const file = home.at("mcp.json");

@@ -20,6 +20,9 @@ const OWN_NAMES: Record<string, string> = {
 /** A middleware's name outside `use` is a mistake to be told of, but Gemini CLI has `telemetry` too. */
 const OWN_KEYS = [...CONFIG_KEYS, ...MIDDLEWARE_NAMES.filter((name) => name !== "telemetry")];
 
+/** In a file of another layout, these keys are the host's: Codex CLI has `profiles`, and Claude Code `verbose`. */
+const HOSTS_TOO = ["$schema", "mcpServers", "servers", "profiles", "verbose"];
+
 /**
  * Leaves out the settings that are a host's own, and gives its servers the keys and variables that toolpipe reads. A
  * file of toolpipe's own comes back as it is, so that an unknown key in it is still an error.
@@ -30,12 +33,13 @@ export function fromHost(document: Document, file: string, warn: (line: string) 
   const folders = projectFolders();
   const all = entriesIn(value);
   const entries = all.filter(({ project }) => project === undefined || folders.includes(resolve(project)));
-  // A file of another layout was never toolpipe's, and its keys mean other things: Codex CLI has `profiles` too.
   const isForeign =
     basename(file) === ".claude.json" ||
     all.some(({ layout, path }) => layout !== "mcpServers" || !isCommon(path));
   const isKnown = isForeign || hasHostsName(file);
-  const unrelated = Object.keys(value).filter((key) => isForeign || isUnrelated(key, OWN_KEYS));
+  const unrelated = Object.keys(value).filter((key) =>
+    isForeign ? !CONFIG_KEYS.includes(key) || HOSTS_TOO.includes(key) : isUnrelated(key, OWN_KEYS),
+  );
   if (!isKnown && (entries.length === 0 || unrelated.length === 0)) return document;
   if (!isKnown) warn(`${file}: these keys are taken for a host's own, and ignored: ${unrelated.join(", ")}`);
 
