@@ -10,6 +10,7 @@ import {
   globMatcher,
   hasPayloads,
   holds,
+  isEmptyResult,
   isRecord,
   isText,
   mapBlocks,
@@ -96,7 +97,7 @@ export function showsMeta(host: Traits, result: ToolResult): boolean {
 /** Whether a model would be shown nothing of a result. */
 export function isBlank(host: Traits, result: ToolResult): boolean {
   const showsData = result.structuredContent !== undefined && shownOf(host, result) !== "content";
-  return !showsData && result.content.every((block) => isText(block) && !/\S/.test(block.text));
+  return !showsData && isEmptyResult({ content: result.content });
 }
 
 /** Whether a host that puts nothing between two texts would make one line of the end of one and the start of the other. */

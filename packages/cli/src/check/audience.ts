@@ -1,4 +1,5 @@
 import { type HostProfile, hostProfiles } from "@toolpipe/hosts";
+import { profileNamed, type TitledProfile } from "../profiles.js";
 import { checkHostName } from "../proxy/clients.js";
 
 /** The hosts that a check is for. */
@@ -6,9 +7,9 @@ export interface Audience {
   /** The one that was asked for. */
   host?: string;
   /** Its profile, unless it is `generic`, which is a form and no host. */
-  profile?: HostProfile & { title: string };
+  profile?: TitledProfile;
   /** That host alone, or else all. */
-  profiles: Record<string, HostProfile & { title: string }>;
+  profiles: Record<string, TitledProfile>;
   /** The `clientInfo.name` by which a proxy or a server recognises the host. */
   clientName?: string;
 }
@@ -18,10 +19,11 @@ export async function audienceOf(
   own: Record<string, HostProfile> = {},
 ): Promise<Audience> {
   await checkHostName(host, own);
-  const names = Object.keys({ ...hostProfiles, ...own }).filter((name) => name !== "generic");
-  const all = Object.fromEntries(
-    names.map((name) => [name, { title: name, ...hostProfiles[name], ...own[name] }]),
-  );
+  const all: Audience["profiles"] = {};
+  for (const name of Object.keys({ ...hostProfiles, ...own })) {
+    const named = profileNamed(name, own[name]);
+    if (named) all[name] = named;
+  }
   const profile = host === undefined ? undefined : all[host];
   if (!host || !profile) return { host, profiles: all };
   const [glob = host] = profile.clients ?? [];

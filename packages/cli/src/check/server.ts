@@ -1,6 +1,7 @@
 import { toolsOn } from "@toolpipe/core/kit";
 import { prefixOf, printable, WIRE_FAULTS } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
+import { counted } from "../counted.js";
 import { settingsOf } from "../proxy/settings.js";
 import { audienceOf } from "./audience.js";
 import { callsIn, withTools } from "./calls.js";
@@ -57,7 +58,7 @@ export async function checkServer(flags: Flags, timeoutSeconds: number): Promise
       ...results.flatMap((result) => linesOfResult(result, audience, situationOf(result.tool))),
       "",
       ...(results.length === 0 ? ["No tool was called. Name one with --tool, or give --read-only."] : []),
-      count === 0 ? "No findings." : `${count} finding${count === 1 ? "" : "s"}.`,
+      count === 0 ? "No findings." : `${counted(count, "finding")}.`,
     ];
     return {
       isClean: count === 0,

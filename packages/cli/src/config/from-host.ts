@@ -1,8 +1,8 @@
 // A host's config file, rearranged into toolpipe's own form.
-import { basename, resolve } from "node:path";
+import { basename } from "node:path";
 import { isRecord, mapStrings } from "@toolpipe/core/kit";
 import { hasHostsName, projectFolders } from "../host-files/find.js";
-import { type Entry, entriesIn } from "../host-files/servers.js";
+import { type Entry, entriesIn, isForProject } from "../host-files/servers.js";
 import { isSlipFor } from "../nearest.js";
 import type { Document, Path } from "./document.js";
 import { CONFIG_KEYS, MIDDLEWARE_NAMES, SERVER_KEYS } from "./schema.js";
@@ -32,7 +32,7 @@ export function fromHost(document: Document, file: string, warn: (line: string) 
   if (!isRecord(value)) return document;
   const folders = projectFolders();
   const all = entriesIn(value);
-  const entries = all.filter(({ project }) => project === undefined || folders.includes(resolve(project)));
+  const entries = all.filter((entry) => isForProject(entry, folders));
   const isForeign =
     basename(file) === ".claude.json" ||
     all.some(({ layout, path }) => layout !== "mcpServers" || !isCommon(path));

@@ -1,6 +1,8 @@
 // How hosts lay out their servers in a config file.
+import { resolve } from "node:path";
 import { isRecord } from "@toolpipe/core/kit";
 import type { Path } from "../config/document.js";
+import { type OwnCommand, ownCommandIn } from "./own-command.js";
 
 /** A family of config files. `mcpServers` is the common one, which toolpipe's own files are of too. */
 export type Layout = "mcpServers" | "codex" | "opencode" | "continue";
@@ -17,7 +19,8 @@ export interface Entry {
 }
 
 export const URL_KEYS = ["httpUrl", "url", "serverUrl"];
-export const TYPE_KEYS = ["type", "transport", "transportType"];
+export const typeKeyOf = (fields: Entry["fields"]): string | undefined =>
+  ["type", "transport", "transportType"].find((key) => typeof fields[key] === "string");
 export const envKeyOf = (layout: Layout): string => (layout === "opencode" ? "environment" : "env");
 export const headersKeyOf = (layout: Layout): string => (layout === "codex" ? "http_headers" : "headers");
 
@@ -63,4 +66,14 @@ function under(base: Path, servers: unknown, layout: Layout): Entry[] {
 export function commandLineOf({ fields: { command, args } }: Entry): unknown[] | undefined {
   if (Array.isArray(command)) return command;
   return command === undefined ? undefined : [command, ...(Array.isArray(args) ? args : [])];
+}
+
+/** The toolpipe command that a server is started by, if it is. */
+export function ownCommandOf(entry: Entry): OwnCommand | undefined {
+  return ownCommandIn(commandLineOf(entry) ?? []);
+}
+
+/** Whether a server is for every project, or for the one in these folders. */
+export function isForProject({ project }: Entry, folders: string[]): boolean {
+  return project === undefined || folders.includes(resolve(project));
 }

@@ -3,6 +3,7 @@ import { createInterface } from "node:readline/promises";
 import { hostProfiles } from "@toolpipe/hosts";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
+import { counted } from "../counted.js";
 import { writeWhole } from "../files.js";
 import { findHostFiles, type HostFile } from "../host-files/find.js";
 import { LOCATIONS } from "../host-files/locations.js";
@@ -20,7 +21,6 @@ interface Job {
 }
 
 const say = (line: string): void => console.log(printable(line, 2000));
-const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** `install` and `uninstall`. Gives 1 if a file could not be read or written, or if nobody could be asked. */
 export async function editHostFiles(action: Request["action"], flags: Flags): Promise<number> {
@@ -130,7 +130,8 @@ async function confirms(question: string): Promise<boolean> {
 async function carryOut({ found, request, plan: shown }: Job): Promise<string> {
   const { file } = found;
   // A running host may have written its file while the user was reading.
-  const { before, after, rows, undos } = await planNow(found, request);
+  const isAsShown = readFileSync(file).equals(shown.before);
+  const { before, after, rows, undos } = isAsShown ? shown : await planNow(found, request);
   if (!after || JSON.stringify(rows) !== JSON.stringify(shown.rows))
     throw new Error(`its servers have changed meanwhile; run ${request.action} again`);
   accessSync(file, constants.W_OK);

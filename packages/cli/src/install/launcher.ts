@@ -37,10 +37,10 @@ export function sharedLauncher(): string[] {
 export function warningOf(launcher: string[]): string | undefined {
   if (launcher.at(-1)?.includes(`${sep}_npx${sep}`))
     return "This copy of toolpipe is in npx's cache, which may be cleared. Install it for good, and run install again then.";
+  if (launcher.length > 1) return undefined;
   const isFound = foldersOnPath().some((folder) =>
     ["toolpipe", "toolpipe.cmd"].some((name) => existsSync(join(folder, name))),
   );
-  if (launcher.length > 1) return undefined;
   return isFound
     ? "Everyone who uses the project's configs needs toolpipe on their PATH."
     : "toolpipe is not on your PATH. The project's servers won't start until it is, for you or for anyone else.";

@@ -1,10 +1,8 @@
-import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Path, TextDocument } from "../config/document.js";
 import { decode, encodeLike, readerFor } from "../config/read.js";
 import { projectFolders } from "../host-files/find.js";
-import { ownCommandIn } from "../host-files/own-command.js";
-import { commandLineOf, type Entry, entriesIn } from "../host-files/servers.js";
+import { type Entry, entriesIn, isForProject, ownCommandOf } from "../host-files/servers.js";
 import { applyEdits, EntryEditor, LeftAlone, NOT_EDITABLE } from "./editor.js";
 import type { Undo } from "./history.js";
 import { unwrap } from "./unwrap.js";
@@ -47,9 +45,8 @@ export async function planFor(
   const isNamed = servers.length > 0;
   // Other projects' servers in the user's file are not put behind the proxy, but none is left behind it.
   const wanted = entries.filter(
-    ({ name, project }) =>
-      (!isNamed || servers.includes(name)) &&
-      (action === "uninstall" || project === undefined || folders.includes(resolve(project))),
+    (entry) =>
+      (!isNamed || servers.includes(entry.name)) && (action === "uninstall" || isForProject(entry, folders)),
   );
 
   const outcomes = wanted.flatMap((entry): (Change | { entry: Entry; told: string })[] => {
@@ -74,8 +71,7 @@ export async function planFor(
   );
 
   for (const entry of action === "install" ? entries : []) {
-    if (ownCommandIn(commandLineOf(entry) ?? []) && !undos.has(keyOf(entry)))
-      undos.set(keyOf(entry), { wasThere: true });
+    if (ownCommandOf(entry) && !undos.has(keyOf(entry))) undos.set(keyOf(entry), { wasThere: true });
   }
   for (const { entry, undo } of changes) {
     if (action === "uninstall") undos.delete(keyOf(entry));

@@ -1,7 +1,7 @@
 // Takes the proxy from before one server.
 import { isRecord } from "@toolpipe/core/kit";
-import { type OwnCommand, ownCommandIn } from "../host-files/own-command.js";
-import { commandLineOf, type Entry, envKeyOf, headersKeyOf, TYPE_KEYS } from "../host-files/servers.js";
+import type { OwnCommand } from "../host-files/own-command.js";
+import { type Entry, envKeyOf, headersKeyOf, ownCommandOf, typeKeyOf } from "../host-files/servers.js";
 import { type EntryEditor, LeftAlone, type Word } from "./editor.js";
 import type { Undo } from "./history.js";
 import { isLauncher } from "./launcher.js";
@@ -14,7 +14,7 @@ export function unwrap(
   undo: Undo | undefined,
   isNamed: boolean,
 ): Step | undefined {
-  const own = ownCommandIn(commandLineOf(entry) ?? []);
+  const own = ownCommandOf(entry);
   if (own?.name !== "proxy") return undefined;
   if (undo?.urlKey && own.options.includes("--url")) return unwrapRemote(entry, editor, own, undo);
   if (own.server.length === 0 || !isLauncher(own.launcher))
@@ -60,7 +60,7 @@ function unwrapRemote({ fields, layout }: Entry, editor: EntryEditor, own: OwnCo
     editor.set("env_vars", editor.read("env_vars", 0));
     editor.rename("env_vars", "bearer_token_env_var");
   }
-  const typeKey = TYPE_KEYS.find((key) => typeof fields[key] === "string");
+  const typeKey = typeKeyOf(fields);
   if (typeKey && undo.type) editor.setWord(typeKey, undo.type);
   const shown = addressOf(String(url.value));
   return { told: `toolpipe proxy${namesOf(own.options)}  →  ${shown}` };

@@ -2,13 +2,13 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { isRecord } from "@toolpipe/core/kit";
-import { ownCommandIn } from "../host-files/own-command.js";
 import {
   commandLineOf,
   type Entry,
   envKeyOf,
   headersKeyOf,
-  TYPE_KEYS,
+  ownCommandOf,
+  typeKeyOf,
   URL_KEYS,
 } from "../host-files/servers.js";
 import { type EntryEditor, LeftAlone, list, type Word, word } from "./editor.js";
@@ -45,7 +45,7 @@ export function wrap(entry: Entry, editor: EntryEditor, { launcher, isNamed }: W
     );
   if (urlKey) return wrapRemote(entry, editor, urlKey, launcher);
   if (!line) return undefined;
-  if (ownCommandIn(line)) return renewPaths(entry, editor, launcher);
+  if (ownCommandOf(entry)) return renewPaths(entry, editor, launcher);
   return wrapStdio(entry, editor, launcher);
 }
 
@@ -130,7 +130,7 @@ function wrapRemote(
     editor.set("bearer_token_env_var", list([editor.read("bearer_token_env_var")]));
     editor.rename("bearer_token_env_var", "env_vars");
   }
-  const typeKey = TYPE_KEYS.find((key) => typeof fields[key] === "string");
+  const typeKey = typeKeyOf(fields);
   if (typeKey) editor.setWord(typeKey, layout === "opencode" ? "local" : "stdio");
   const shown = addressOf(url);
   return {
@@ -146,7 +146,7 @@ export function addressOf(url: string): string {
 
 /** Node and toolpipe move when they are upgraded, and `install` is then run again. */
 function renewPaths(entry: Entry, editor: EntryEditor, launcher: string[]): Step {
-  const { name, launcher: old = [] } = ownCommandIn(commandLineOf(entry) ?? []) ?? {};
+  const { name, launcher: old = [] } = ownCommandOf(entry) ?? {};
   const arePaths = [old, launcher].every(
     (words) => words.length === 2 && words.every((each) => isAbsolute(each)),
   );

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { logToStderr } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
+import { counted } from "../counted.js";
 import { PRIVATE, startsAs, writeWhole } from "../files.js";
 import { pathFrom } from "../paths.js";
 import { LINE_START } from "../record/format.js";
@@ -53,8 +54,7 @@ export async function view({ command: [given, ...more], out }: Flags): Promise<n
     },
   );
   for (const note of overview.notes) logToStderr(note);
-  const { length } = overview.calls;
-  console.log(`${length} call${length === 1 ? "" : "s"}. Open ${pathToFileURL(page).href}`);
+  console.log(`${counted(overview.calls.length, "call")}. Open ${pathToFileURL(page).href}`);
   return 0;
 }
 

@@ -1,7 +1,9 @@
 // A recorded call, as the page shows it.
+
 import { isComplete, type Tool, type ToolResult } from "@toolpipe/core";
 import { isRecord } from "@toolpipe/core/kit";
-import { type HostProfile, hostProfiles, lossesOn, shownOn } from "@toolpipe/hosts";
+import { lossesOn, shownOn } from "@toolpipe/hosts";
+import { profileNamed, type TitledProfile } from "../profiles.js";
 import type { RecordedCall } from "../record/format.js";
 import { callerInWords, durationInWords, outcomeInWords, sizeInWords } from "../record/words.js";
 import type { CallDetails, CallSummary, Part, Side } from "./page/data.js";
@@ -16,10 +18,8 @@ const FIELDS: Record<string, string> = {
 };
 
 /** The host that read the result: the one that was recognised, or else the one that `--host` named. */
-function readerOf({ host, profile, traits }: RecordedCall): (HostProfile & { title: string }) | undefined {
-  const name = host ?? profile ?? "";
-  const known = Object.hasOwn(hostProfiles, name) ? hostProfiles[name] : undefined;
-  return name !== "generic" && (known || traits) ? { title: name, ...known, ...traits } : undefined;
+function readerOf({ host, profile, traits }: RecordedCall): TitledProfile | undefined {
+  return profileNamed(host ?? profile ?? "", traits);
 }
 
 export function summaryOf(call: RecordedCall): CallSummary {
