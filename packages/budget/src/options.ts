@@ -2,10 +2,10 @@ import type { Store, ToolResult } from "@toolpipe/core";
 import {
   atLeast,
   checkOptions,
+  estimateTokens,
   type MiddlewareDescription,
   rules,
   storeRule,
-  utf8Length,
 } from "@toolpipe/core/kit";
 
 export interface BudgetOptions {
@@ -38,7 +38,7 @@ const defaults = {
   maxTokens: Infinity,
   maxBytes: Infinity,
   maxMessageBytes: Infinity,
-  countTokens: (text) => Math.ceil(utf8Length(text) / 3),
+  countTokens: estimateTokens,
   links: true,
   images: true,
   queryTimeoutMs: 10_000,

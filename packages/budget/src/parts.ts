@@ -1,4 +1,4 @@
-import type { ContentBlock, StoreEntry, ToolResult } from "@toolpipe/core";
+import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import {
   addedText,
   isRecord,
@@ -10,13 +10,6 @@ import {
   textOf,
 } from "@toolpipe/core/kit";
 import type { ResultText } from "./data/data.js";
-
-/** The MIME type of a whole result in the store: its JSON, in UTF-8. */
-export const RESULT_TYPE = "application/vnd.toolpipe.result+json";
-
-export function asEntry(result: ToolResult): StoreEntry {
-  return { data: new TextEncoder().encode(stringifyExact(result)), mimeType: RESULT_TYPE };
-}
 
 /** One block's share of a result's text. */
 export interface Part {

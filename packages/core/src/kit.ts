@@ -1,7 +1,7 @@
 // `@toolpipe/core/kit`: what more than one middleware needs, so that it exists once. See docs/kit.md.
 
 export { alignBlocks } from "./engine/align.js";
-export { andThen } from "./engine/async.js";
+export { andThen, MAX_DELAY_MS } from "./engine/async.js";
 export type { ExplainedChange } from "./engine/changes.js";
 export { concealWith } from "./engine/conceal.js";
 export {
@@ -34,7 +34,7 @@ export { fingerprint } from "./json/fingerprint.js";
 export { inexactNumbers } from "./json/numbers.js";
 export { parseExact, rememberLiterals } from "./json/parse.js";
 export { keyOfStep, pointerStep } from "./json/pointer.js";
-export { isWithinSize, jsonSize, utf8Length } from "./json/size.js";
+export { estimateTokens, isWithinSize, jsonSize, utf8Length } from "./json/size.js";
 export { markDigits, stringifyExact, unmarkDigits } from "./json/stringify.js";
 export { endOfString, jsonIn, mapJsonStrings, stringAt } from "./json/text.js";
 export {
@@ -76,6 +76,7 @@ export {
   renameReader,
   withNamedReader,
 } from "./offload/reader.js";
+export { RESULT_TYPE, resultEntry } from "./offload/result-entry.js";
 export { serveOffloaded } from "./offload/serve.js";
 export { parseStoreUri, partsAdvice, storeUri } from "./offload/uri.js";
 export { globMatcher } from "./options/glob.js";
@@ -124,7 +125,7 @@ export {
   textOf,
   withText,
 } from "./protocol/blocks.js";
-export { ALIAS_KEY, allPages, mayBeAlias, toolsOn } from "./protocol/listing.js";
+export { ALIAS_KEY, allPages, mayBeAlias, requiresTask, toolsOn } from "./protocol/listing.js";
 export { filterMeta, isHopKey } from "./protocol/meta.js";
 export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./protocol/param-headers.js";
 export { asPlainText, describeResource } from "./protocol/plain-text.js";

@@ -1,13 +1,11 @@
-import type { Rule } from "@toolpipe/core/kit";
-
-/** A timer takes no longer delay. */
-const MAX_MS = 2 ** 31 - 1;
+import { MAX_DELAY_MS, type Rule } from "@toolpipe/core/kit";
 
 export function milliseconds(least: number): Rule {
   return {
-    takes: `a whole number of milliseconds from ${least} to ${MAX_MS}`,
-    test: (value) => Number.isInteger(value) && (value as number) >= least && (value as number) <= MAX_MS,
-    schema: { type: "integer", minimum: least, maximum: MAX_MS },
+    takes: `a whole number of milliseconds from ${least} to ${MAX_DELAY_MS}`,
+    test: (value) =>
+      Number.isInteger(value) && (value as number) >= least && (value as number) <= MAX_DELAY_MS,
+    schema: { type: "integer", minimum: least, maximum: MAX_DELAY_MS },
   };
 }
 

@@ -2,6 +2,7 @@ import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Store } from "@toolpipe/core";
 import { check, checkOptions, rules } from "@toolpipe/core/kit";
+import { hashedKey } from "./hashed-key.js";
 import type { Origin } from "./ledger.js";
 import { createStore, HOUR, positive } from "./store.js";
 import { ENTRY, ignoreMissing, PARTIAL, Sweeper } from "./sweep.js";
@@ -56,6 +57,7 @@ export function fileStore(options: FileStoreOptions): Store {
 
   return createStore(
     {
+      keyOf: hashedKey,
       // One at a time, so that each write's room is counted before the next asks for its own.
       write(key, bytes, origin) {
         const written = writing.then(() => write(key, bytes, origin));

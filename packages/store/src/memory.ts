@@ -1,5 +1,5 @@
 import type { Store } from "@toolpipe/core";
-import { checkOptions } from "@toolpipe/core/kit";
+import { checkOptions, MAX_DELAY_MS } from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
 import { Ledger } from "./ledger.js";
 import { createStore, HOUR, positive } from "./store.js";
@@ -12,9 +12,6 @@ export interface MemoryStoreOptions {
 }
 
 const defaults = { maxBytes: 256 * 2 ** 20, ttlMs: HOUR } satisfies MemoryStoreOptions;
-
-/** The longest delay that a timer takes. */
-const MAX_TIMER_MS = 2 ** 31 - 2;
 
 /**
  * Keeps payloads in this process, until it ends.
@@ -33,10 +30,11 @@ export function memoryStore(options: MemoryStoreOptions = {}): Store {
     maxSize: Number.MAX_SAFE_INTEGER,
     sizeCalculation: (bytes) => bytes.length,
     dispose: (_, key) => ledger.remove(key),
-    ...(settings.ttlMs <= MAX_TIMER_MS && { ttl: settings.ttlMs, ttlAutopurge: true }),
+    ...(settings.ttlMs < MAX_DELAY_MS && { ttl: settings.ttlMs, ttlAutopurge: true }),
   });
   return createStore(
     {
+      keyOf: (id) => id,
       async write(key, bytes, origin) {
         for (const old of ledger.makeRoom(bytes.length, origin, settings.maxBytes)) entries.delete(old);
         entries.set(key, bytes);

@@ -6,7 +6,8 @@ import {
   type S3ClientConfig,
 } from "@aws-sdk/client-s3";
 import type { Store } from "@toolpipe/core";
-import { check, checkOptions, isRecord, rules } from "@toolpipe/core/kit";
+import { check, checkOptions, isRecord, MAX_DELAY_MS, rules } from "@toolpipe/core/kit";
+import { hashedKey } from "./hashed-key.js";
 import { createStore, HOUR, positive } from "./store.js";
 
 export interface S3StoreOptions {
@@ -55,7 +56,9 @@ export function s3Store(options: S3StoreOptions): Store {
   };
   const s3 = "send" in client ? (client as S3Client) : new S3Client(client);
   const at = (key: string): { Bucket: string; Key: string } => ({ Bucket: bucket, Key: prefix + key });
-  const inTime = (): { abortSignal: AbortSignal } => ({ abortSignal: AbortSignal.timeout(timeoutMs) });
+  const inTime = (): { abortSignal: AbortSignal } => ({
+    abortSignal: AbortSignal.timeout(Math.min(timeoutMs, MAX_DELAY_MS)),
+  });
 
   const write = (key: string, bytes: Uint8Array): Promise<unknown> =>
     s3.send(new PutObjectCommand({ ...at(key), Body: bytes }), inTime());
@@ -81,6 +84,7 @@ export function s3Store(options: S3StoreOptions): Store {
 
   return createStore(
     {
+      keyOf: hashedKey,
       write: async (key, bytes) => void (await write(key, bytes)),
       read: (key, length) =>
         read(key, length).catch(async (error: unknown) => {

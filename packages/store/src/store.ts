@@ -1,4 +1,3 @@
-import { createHash, randomBytes } from "node:crypto";
 import type { Store } from "@toolpipe/core";
 import { atLeast } from "@toolpipe/core/kit";
 import { decode, decodeHeader, encode, type StoredEntry } from "./format.js";
@@ -11,8 +10,10 @@ const USUAL_HEADER_BYTES = 1024;
 
 export const positive = atLeast(1);
 
-/** Somewhere to keep bytes. A key is 64 hexadecimal digits. */
+/** Somewhere to keep bytes. */
 export interface Backend {
+  /** The key for an id, which may be any text that a caller sent. */
+  keyOf(id: string): string;
   write(key: string, bytes: Uint8Array, origin: Origin): Promise<void>;
   /** With a `length`, that many bytes from the start, or all if there are fewer. */
   read(key: string, length?: number): Promise<Uint8Array | undefined>;
@@ -24,6 +25,7 @@ export function createStore(
   backend: Backend,
   { ttlMs, maxBytes }: { ttlMs: number; maxBytes: number },
 ): Store {
+  const { keyOf } = backend;
   /** The bytes that each batch has put. */
   const batches = new WeakMap<object, number>();
 
@@ -57,7 +59,7 @@ export function createStore(
         throw Object.assign(new Error(message), { code: "EBATCH" });
       }
       batches.set(batch, batchBytes);
-      const id = randomBytes(16).toString("base64url");
+      const id = Buffer.from(crypto.getRandomValues(new Uint8Array(16))).toString("base64url");
       await backend.write(keyOf(id), bytes, { account: account ?? owner, batch });
       return id;
     },
@@ -79,9 +81,4 @@ export function createStore(
     },
   };
   return store;
-}
-
-/** A hash: no text of a caller's becomes a path, and a listing of the folder or bucket gives no id away. */
-function keyOf(id: string): string {
-  return createHash("sha256").update(id).digest("hex");
 }

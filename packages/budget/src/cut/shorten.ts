@@ -8,6 +8,7 @@ import {
   omit,
   payloadOf,
   readerCall,
+  resultEntry,
   storeUri,
   textOf,
   withCut,
@@ -16,7 +17,7 @@ import type { Outline } from "../map/drawing.js";
 import type { Cost, Meter } from "../meter.js";
 import { type CutBefore, cutBefore, type Facts } from "../note.js";
 import type { Settings } from "../options.js";
-import { asEntry, type Part, resultText } from "../parts.js";
+import { type Part, resultText } from "../parts.js";
 import { shortenPage } from "../read/page.js";
 import { shortenMatches } from "../read/search.js";
 import { withCompactJson } from "./compact-json.js";
@@ -99,7 +100,7 @@ export async function storeWhole(
 ): Promise<{ facts: Partial<Facts>; links: ToolResult["content"] }> {
   const { store, toolName, links, maxTokens, maxBytes } = settings;
   if (!store) return { facts: { failure: "there is no store" }, links: [] };
-  const entry = asEntry(result);
+  const entry = resultEntry(result);
   const { id, failure, blocks } = await offloadWithLink(store, entry, { name: "original", links }, context);
   const tool = id !== undefined && Math.min(maxTokens, maxBytes) < Infinity ? toolName : undefined;
   const size = blocks.some(isText) ? entry.data.length : undefined;

@@ -1,9 +1,9 @@
 import type { Context, Store, StoreEntry, ToolResult } from "@toolpipe/core";
-import { fetchOffloaded, isOffloaded, parseExact, wasOffloaded } from "@toolpipe/core/kit";
+import { fetchOffloaded, isOffloaded, parseExact, RESULT_TYPE, wasOffloaded } from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
 import { findData, type ResultText } from "../data/data.js";
 import type { Stretch } from "../data/stretch.js";
-import { partsOf, RESULT_TYPE, resultText } from "../parts.js";
+import { partsOf, resultText } from "../parts.js";
 
 /** For all stores together. A text that is longer is kept too, alone. */
 const MAX_CHARACTERS = 2 ** 26;

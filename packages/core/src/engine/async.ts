@@ -27,3 +27,6 @@ export function andThen<T, Next>(value: Awaitable<T>, next: (value: T) => Awaita
 
 /** Handles a rejection that nobody is to hear of. */
 export function ignore(): void {}
+
+/** The longest delay that a timer takes, some 24 days. With a longer one it fires at once. */
+export const MAX_DELAY_MS = 2 ** 31 - 1;

@@ -5,9 +5,10 @@ import { isRecord, omit } from "../json/values.js";
 import type { Awaitable, Context } from "../middleware.js";
 import { payloadOf } from "../payload/payload.js";
 import { mapBlocks } from "../protocol/blocks.js";
-import { withMetaKey } from "../protocol/meta.js";
+import { withMetaKey, withoutMetaKey } from "../protocol/meta.js";
 import type { ToolCall, ToolResult } from "../protocol/types.js";
 import { ATTACHMENT_KEY, CALL_TOOL, MAX_ENVELOPES } from "./format.js";
+import { hasMusterTool, MUSTER_TOOL_KEY } from "./muster.js";
 import { envelopeIn, resultIn } from "./unwrap.js";
 import { type EnvelopeForm, putInEnvelope } from "./wrap.js";
 
@@ -32,10 +33,15 @@ export function unpack(outer: ToolResult, call: Partial<ToolCall>, depth = 1): U
   const attached = new Set(outer.content.map((block) => payloadOf(block)?.data));
   const repack = (changed: ToolResult): ToolResult => {
     if (changed === result) return outer;
-    const packed = putInEnvelope(
-      asAttachments(changed, (data) => attached.has(data)),
-      form,
-    );
+    const inner = asAttachments(changed, (data) => attached.has(data));
+    // muster's clients find the tool that ran where muster put it.
+    const packed = hasMusterTool(envelope, outer)
+      ? withMetaKey(
+          putInEnvelope({ ...withoutMetaKey(inner, MUSTER_TOOL_KEY), tool: envelope.tool }, form),
+          MUSTER_TOOL_KEY,
+          envelope.tool,
+        )
+      : putInEnvelope(inner, form);
     return outer.structuredContent === undefined ? omit(packed, "structuredContent") : packed;
   };
   const nested = isRecord(call.arguments) ? unpack(result, call.arguments, depth + 1) : undefined;

@@ -6,6 +6,7 @@ import { placeholder, placeholderText } from "../payload/placeholder.js";
 import { blocksOf, isBlock, isText } from "../protocol/blocks.js";
 import type { ContentBlock, ToolResult } from "../protocol/types.js";
 import { ATTACHMENT_KEY } from "./format.js";
+import { hasMusterTool, pairBySize } from "./muster.js";
 
 type Item = Record<string, unknown>;
 
@@ -32,16 +33,19 @@ export function resultIn(envelope: Envelope, outer: ToolResult): ToolResult {
   const others = outer.content.slice(1);
   const unclaimed = new Set(others);
   const attachments = new Map(others.toReversed().map((block) => [block?._meta?.[ATTACHMENT_KEY], block]));
-  const claim = (id: unknown): ContentBlock | undefined => {
-    const block = typeof id === "string" ? attachments.get(id) : undefined;
+  const sizeOnly = envelope.content.filter(isSizeOnly);
+  const paired = sizeOnly.length > 0 ? pairBySize(sizeOnly, others) : undefined;
+  const claim = (item: Item): ContentBlock | undefined => {
+    const block = typeof item.attachment === "string" ? attachments.get(item.attachment) : paired?.get(item);
     return block && unclaimed.delete(block) ? block : undefined;
   };
-  const content = envelope.content.map((item) => toBlock(item, claim));
+  const isFromMuster5 = hasMusterTool(envelope, outer);
+  const content = envelope.content.map((item) => toBlock(item, claim, isFromMuster5));
 
   // The envelope has the result; the outer one adds what later hops put on it.
   const result = carryLiterals(envelope, {
     ...outer,
-    ...envelope,
+    ...(isFromMuster5 ? omit(envelope, "tool") : envelope),
     content: [...content, ...unclaimed],
   }) as ToolResult;
   if (isAsGood(outer.structuredContent, envelope.structuredContent))
@@ -70,13 +74,21 @@ function isSized(item: unknown): boolean {
   );
 }
 
-function toBlock(item: Item, claim: (id: unknown) => ContentBlock | undefined): ContentBlock {
+function isSizeOnly(item: Item): boolean {
+  return isSized(item) && item.attachment === undefined && typeof item.data !== "string";
+}
+
+function toBlock(
+  item: Item,
+  claim: (item: Item) => ContentBlock | undefined,
+  isFromMuster5: boolean,
+): ContentBlock {
   if (item.type === "resource_link") {
     const empty = ["description", "mimeType"].filter((key) => item[key] === "");
     return empty.reduce(omit, item) as unknown as ContentBlock;
   }
   if (!isSized(item)) {
-    const attached = item.type === "text" && claim(item.attachment);
+    const attached = item.type === "text" && claim(item);
     if (!attached) return item as unknown as ContentBlock;
     return { ...omit(attached, "_meta"), ...(isRecord(item._meta) && { _meta: item._meta }) };
   }
@@ -84,7 +96,7 @@ function toBlock(item: Item, claim: (id: unknown) => ContentBlock | undefined): 
   const { dataSize, attachment, shadowed, ...fields } = item;
   const block = { ...fields, ...(isRecord(shadowed) && shadowed) } as unknown as ContentBlock;
   if (typeof item.data === "string") return block;
-  const attached = claim(attachment);
+  const attached = claim(item);
   // A hop may have converted the payload, or left a placeholder that says more than ours could.
   if (isText(attached)) return placeholder(block, attached.text);
   if (attached?.type === "image" || attached?.type === "audio") {
@@ -96,9 +108,12 @@ function toBlock(item: Item, claim: (id: unknown) => ContentBlock | undefined): 
     mimeType: typeof item.mimeType === "string" ? item.mimeType : undefined,
     size: dataSize as number,
   };
+  const withoutId = isFromMuster5
+    ? "a hop dropped or changed it, or one just like it"
+    : "the gateway sent its size alone";
   const advice =
     attachment === undefined
-      ? "the gateway sent its size alone"
+      ? withoutId
       : 'a hop dropped it; to get it as text, call again with include_media: "inline"';
   return placeholder(block, placeholderText(what, advice));
 }

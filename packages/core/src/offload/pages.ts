@@ -19,11 +19,14 @@ export type PageServer = (
 
 const servers = new WeakMap<Store, Map<string, PageServer>>();
 
-/** Takes on the pages of a store's entries of one MIME type. The latest server of a type is asked, so entries say all that it needs. */
+/**
+ * Takes on the pages of a store's entries of one MIME type, or with `"*"` of any other. The latest server of a type
+ * is asked, so entries say all that it needs.
+ */
 export function servePages(store: Store, mimeType: string, server: PageServer): void {
   servers.set(store, (servers.get(store) ?? new Map<string, PageServer>()).set(mimeType, server));
 }
 
 export function pageServerOf(store: Store, mimeType: string): PageServer | undefined {
-  return servers.get(store)?.get(mimeType);
+  return servers.get(store)?.get(mimeType) ?? servers.get(store)?.get("*");
 }

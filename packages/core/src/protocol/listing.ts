@@ -50,6 +50,11 @@ export function mayBeAlias(name: string): boolean {
   return /_[0-9a-f]{8}$/.test(name);
 }
 
+/** Whether a tool answers only calls that are made as tasks. */
+export function requiresTask({ execution }: Tool): boolean {
+  return isRecord(execution) && execution.taskSupport === "required";
+}
+
 export type ToolsByName = ReadonlyMap<string, Tool>;
 
 /** Of two tools with one name, the first counts. */

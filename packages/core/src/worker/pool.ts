@@ -1,3 +1,4 @@
+import { MAX_DELAY_MS } from "../engine/async.js";
 import { isRecord } from "../json/values.js";
 import type { Reply } from "./serve.js";
 import { residentBytes, type Thread, threads } from "./threads.js";
@@ -10,8 +11,6 @@ const MAX_GROWTH_BYTES = 2 ** 30;
 const WATCH_MS = 25;
 /** A job may wait this many times its own time limit for its turn. */
 const PATIENCE = 3;
-/** The longest delay that a timer takes. */
-const MAX_DELAY_MS = 2 ** 31 - 1;
 
 export interface JobLimits {
   timeoutMs: number;
