@@ -6,7 +6,7 @@ import {
   RpcError,
   type Tool,
 } from "@toolpipe/core";
-import { isReader } from "@toolpipe/core/kit";
+import { isForAppAlone, isReader, isRecord, requiresTask } from "@toolpipe/core/kit";
 import { Refusal } from "./arguments.js";
 
 export type Authorize = (tool: Tool, context: Context & { authInfo: AuthInfo }) => Awaitable<boolean>;
@@ -41,6 +41,22 @@ export function accessFor(context: Context, authorize: Authorize | undefined): A
       // `tool` gives nothing both for an unknown name and when the listing fails; `list` tells which.
       const tool = (await context.tool(name)) ?? (await list()).find((listed) => listed.name === name);
       if (!tool || !(await allows(tool))) throw new Refusal(`Tool not found: ${name}`);
+      return tool;
+    },
+  };
+}
+
+/** The same, less the tools that a model can't use: a widget's own, and those that need a task where the call is none. */
+export function modelAccessFor(context: Context, authorize: Authorize | undefined): Access {
+  const access = accessFor(context, authorize);
+  const lacksTask = (tool: Tool): boolean => requiresTask(tool) && !isRecord(context.call.task);
+  return {
+    all: async () => (await access.all()).filter((tool) => !isForAppAlone(tool) && !lacksTask(tool)),
+    async find(name) {
+      const tool = await access.find(name);
+      if (isForAppAlone(tool)) throw new Refusal(`Tool not found: ${name}`);
+      if (lacksTask(tool))
+        throw new Refusal(`Tool not found: ${name} runs only as a task, and this call was not made as one`);
       return tool;
     },
   };

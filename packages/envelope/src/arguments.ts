@@ -41,3 +41,14 @@ export function optionalIn<T extends string | boolean>(args: Arguments, key: str
   if (typeof value !== typeof usual) throw new Refusal(`${key} must be a ${typeof usual}`);
   return value as T;
 }
+
+/** A filter that is ignored would let everything pass. One that is empty asks for nothing, and so does no harm. */
+export function refuseOthers(args: Arguments, known: string[]): void {
+  const isEmpty = (value: unknown): boolean =>
+    value === undefined ||
+    value === "" ||
+    (typeof value === "object" && Object.keys(value ?? {}).length === 0);
+  const other = Object.keys(args).find((key) => !known.includes(key) && !isEmpty(args[key]));
+  if (other !== undefined)
+    throw new Refusal(`${other.slice(0, 60)} is not supported here; the arguments are ${known.join(", ")}`);
+}

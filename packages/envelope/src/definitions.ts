@@ -6,6 +6,19 @@ export const DEFAULT_LIMIT = 5;
 const name = { type: "string", description: "The tool's name." };
 const annotations = { readOnlyHint: true };
 
+export const FILTER_ARGUMENTS = {
+  pattern: { type: "string", description: "A glob for the name, such as git_*." },
+  description_filter: { type: "string", description: "Text that the description must contain." },
+  query: { type: "string", description: "Words for what the tool should do. The best matches come first." },
+  case_sensitive: { type: "boolean", description: "Whether the two filters heed case. Default: false." },
+  include_schema: {
+    type: "boolean",
+    description: "Whether to give full descriptions and schemas. Default: false.",
+  },
+  limit: { type: "number", description: `The most tools to give. Default: ${DEFAULT_LIMIT}.` },
+  offset: { type: "number", description: "How many matches to skip. Default: 0." },
+};
+
 /** What a gateway lists in place of its tools. */
 export const META_TOOLS: readonly Tool[] = [
   {
@@ -16,7 +29,7 @@ export const META_TOOLS: readonly Tool[] = [
   },
   {
     name: "describe_tool",
-    description: `Gives one tool's description and the schema of the arguments that it takes through ${CALL_TOOL}.`,
+    description: `Gives one tool's description, the schema of the arguments that it takes through ${CALL_TOOL}, that of its output, and annotations that say whether it may destroy something.`,
     inputSchema: { type: "object", properties: { name }, required: ["name"] },
     annotations,
   },
@@ -25,24 +38,7 @@ export const META_TOOLS: readonly Tool[] = [
     description: "Finds tools by name, by description or by what they are for, and gives one page of them.",
     inputSchema: {
       type: "object",
-      properties: {
-        pattern: { type: "string", description: "A glob for the name, such as git_*." },
-        description_filter: { type: "string", description: "Text that the description must contain." },
-        query: {
-          type: "string",
-          description: "Words for what the tool should do. The best matches come first.",
-        },
-        case_sensitive: {
-          type: "boolean",
-          description: "Whether the two filters heed case. Default: false.",
-        },
-        include_schema: {
-          type: "boolean",
-          description: "Whether to give full descriptions and schemas. Default: false.",
-        },
-        limit: { type: "number", description: `The most tools to give. Default: ${DEFAULT_LIMIT}.` },
-        offset: { type: "number", description: "How many matches to skip. Default: 0." },
-      },
+      properties: FILTER_ARGUMENTS,
     },
     annotations,
   },

@@ -1,13 +1,14 @@
 import type { Tool } from "@toolpipe/core";
 import { globMatcher } from "@toolpipe/core/kit";
 import MiniSearch from "minisearch";
-import { type Arguments, countIn, optionalIn, Refusal } from "./arguments.js";
-import { DEFAULT_LIMIT } from "./definitions.js";
+import { type Arguments, countIn, optionalIn, Refusal, refuseOthers } from "./arguments.js";
+import { DEFAULT_LIMIT, FILTER_ARGUMENTS } from "./definitions.js";
 
 const SUMMARY_LENGTH = 120;
 
 /** The answer of `filter_tools`. */
 export function filterTools(tools: Tool[], args: Arguments): object {
+  refuseOthers(args, Object.keys(FILTER_ARGUMENTS));
   const pattern = optionalIn<string>(args, "pattern", "");
   const description = optionalIn<string>(args, "description_filter", "");
   const query = optionalIn<string>(args, "query", "");

@@ -35,6 +35,43 @@ test("list_tools and describe_tool", async () => {
   expect(await ask("describe_tool", { name: "git_log" })).toEqual(TOOLS[0]);
 });
 
+test("describe_tool tells what a tool may destroy, and what it gives", async () => {
+  const wipe = {
+    name: "wipe",
+    description: "",
+    inputSchema,
+    annotations: { destructiveHint: true },
+    outputSchema: inputSchema,
+  };
+  const call = { name: "describe_tool", arguments: { name: "wipe" } };
+  const { content } = await pipeline([metaTools()]).run(call, vi.fn(), { tools: [wipe] });
+  expect(JSON.parse(content[0].text)).toEqual(wipe);
+});
+
+describe("tools that a model can't use", () => {
+  const tools = [
+    { name: "refresh", inputSchema, _meta: { ui: { visibility: ["app"] } } },
+    { name: "bake", inputSchema, execution: { taskSupport: "required" } },
+    { name: "knead", inputSchema, execution: { taskSupport: "optional" } },
+  ];
+  const answerTo = async (call) =>
+    (await pipeline([metaTools()]).run(call, () => ({ content: [text("ran")] }), { tools })).content[0].text;
+
+  test.each(["list_tools", "filter_tools"])("are not in %s", async (name) => {
+    expect(JSON.parse(await answerTo({ name })).tools.map((tool) => tool.name)).toEqual(["knead"]);
+  });
+
+  test.each(["describe_tool", "call_tool"])("are refused by %s", async (name) => {
+    expect(await answerTo({ name, arguments: { name: "refresh" } })).toBe("Tool not found: refresh");
+    expect(await answerTo({ name, arguments: { name: "bake" } })).toContain("bake runs only as a task");
+  });
+
+  test("still serve a widget, and a call that is made as a task", async () => {
+    expect(await answerTo({ name: "refresh" })).toBe("ran");
+    expect(await answerTo({ name: "call_tool", arguments: { name: "bake" }, task: {} })).toContain("ran");
+  });
+});
+
 describe("filter_tools", () => {
   test("gives five summaries by default", async () => {
     expect(await ask("filter_tools")).toEqual({
@@ -75,6 +112,7 @@ describe("filter_tools", () => {
     [{ query: "issue" }, ["createIssue"]],
     [{ query: "commit", pattern: "*log" }, []],
     [{ offset: 9 }, []],
+    [{ pattern: "a", labels: {} }, ["a"]],
   ])("%j finds %j", async (args, names) => {
     expect(await found(args)).toEqual(names);
   });
@@ -96,6 +134,11 @@ test.each([
     "call_tool",
     { name: "a", include_media: "yes" },
     'include_media must be true, false or one of "attach", "inline", "summary"',
+  ],
+  [
+    "filter_tools",
+    { labels: { team: "ovens" } },
+    "labels is not supported here; the arguments are pattern, description_filter, query, case_sensitive, include_schema, limit, offset",
   ],
   ["filter_tools", { limit: 0 }, "limit must be at least 1"],
   ["filter_tools", { offset: "1" }, "offset must be a number"],

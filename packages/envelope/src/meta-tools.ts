@@ -17,7 +17,7 @@ import {
   type MiddlewareDescription,
   rules,
 } from "@toolpipe/core/kit";
-import { type Authorize, accessFor, readersFor } from "./access.js";
+import { type Authorize, accessFor, modelAccessFor, readersFor } from "./access.js";
 import { type Arguments, argumentsIn, mediaIn, nameIn, Refusal } from "./arguments.js";
 import { META_TOOLS } from "./definitions.js";
 import { descriptionOf, filterTools } from "./filter-tools.js";
@@ -61,21 +61,22 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
     const args = argumentsOf(call);
     switch (call.name) {
       case "list_tools": {
-        const tools = await accessFor(context, authorize).all();
+        const tools = await modelAccessFor(context, authorize).all();
         return answer({
           tools: tools.map((tool) => ({ name: tool.name, description: descriptionOf(tool) })),
         });
       }
       case "describe_tool": {
-        const tool = await accessFor(context, authorize).find(nameIn(args));
-        return answer({ description: descriptionOf(tool), inputSchema: tool.inputSchema, name: tool.name });
+        const tool = await modelAccessFor(context, authorize).find(nameIn(args));
+        const { annotations, inputSchema, name, outputSchema } = tool;
+        return answer({ annotations, description: descriptionOf(tool), inputSchema, name, outputSchema });
       }
       case "filter_tools":
-        return answer(filterTools(await accessFor(context, authorize).all(), args));
+        return answer(filterTools(await modelAccessFor(context, authorize).all(), args));
       case CALL_TOOL: {
         const hidden = { ...call, name: nameIn(args), arguments: argumentsIn(args) };
         const form = { media: mediaIn(args, media), hideMeta }; // A bad value is refused before the tool has run.
-        await accessFor(context, authorize).find(hidden.name);
+        await modelAccessFor(context, authorize).find(hidden.name);
         return next(announceEnvelope(hidden, form));
       }
       default:
