@@ -112,7 +112,7 @@ test("the gateway keeps progress, resources and links", async () => {
 test.each(["openai-agents", "ai-sdk", "langchain"])(
   "the %s example shows its model the picture",
   async (name) => {
-    const { origin, baseURL, conversations, close } = await standInModel();
+    const { origin, baseURL, conversations, offered, close } = await standInModel();
     onTestFinished(close);
     const env = {
       OPENAI_BASE_URL: baseURL,
@@ -126,5 +126,6 @@ test.each(["openai-agents", "ai-sdk", "langchain"])(
     });
     expect(stdout).toBe("Data: { rye: 3, spelt: 0 }\nDone\n");
     expect(shownIn(conversations[1]).media).toHaveLength(1);
+    expect(offered[0].at(-1).name).toBe("read_result");
   },
 );

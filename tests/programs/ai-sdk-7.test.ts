@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { expectedOf } from "@toolpipe/fixtures/features";
 import { run } from "@toolpipe/fixtures/helpers";
+import { expectBounded } from "@toolpipe/fixtures/long-run";
 import { node24 } from "@toolpipe/fixtures/programs";
 import { expect, test } from "vitest";
 
@@ -8,5 +9,8 @@ test.each(["AI SDK, Anthropic", "AI SDK, Responses", "AI SDK, Chat"])("%s, at ve
   const script = fileURLToPath(new URL("ai-sdk-7.js", import.meta.url));
   const { stdout, stderr } = await run(node24(), [script, name]);
   expect(stderr).toBe("");
-  expect(JSON.parse(stdout)).toEqual({ isSeven: true, outcomes: expectedOf(name, expect) });
+  const { runs, ...measured } = JSON.parse(stdout);
+  expect(measured).toEqual({ isSeven: true, outcomes: expectedOf(name, expect) });
+  expect(runs).toHaveLength(2);
+  for (const each of runs) expectBounded(expect, each, { steps: 100, imageBytes: 2000 });
 });

@@ -1,9 +1,18 @@
 import type { Client as ClientV2 } from "@modelcontextprotocol/client";
 import type { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
-import { mediaInUserMessages as asStep, mcpTools } from "@toolpipe/agents/ai-sdk";
+import { Agent, type Model, run } from "@openai/agents";
+import {
+  mediaInUserMessages as asStep,
+  compactHistory as compactSteps,
+  mcpTools,
+} from "@toolpipe/agents/ai-sdk";
 import { toAnthropic } from "@toolpipe/agents/anthropic";
-import { mediaInUserMessages as asMiddleware } from "@toolpipe/agents/langchain";
+import {
+  mediaInUserMessages as asMiddleware,
+  compactHistory as compactMiddleware,
+} from "@toolpipe/agents/langchain";
 import { toChatCompletions } from "@toolpipe/agents/openai";
+import { compactHistory as compactInput } from "@toolpipe/agents/openai-agents";
 import { generateText } from "ai";
 import { createAgent } from "langchain";
 import type OpenAI from "openai";
@@ -11,11 +20,23 @@ import type OpenAI from "openai";
 export async function fits(
   v1: ClientV1,
   v2: ClientV2,
+  model: Model,
   messages: OpenAI.ChatCompletionMessageParam[],
 ): Promise<void> {
   const tools = { ...(await mcpTools(v1)), ...(await mcpTools(v2)) };
   await generateText({ model: "any", prompt: "", tools, prepareStep: asStep });
-  createAgent({ model: "any", tools: [], middleware: [asMiddleware] });
+  const history = { keepImages: 6 };
+  const compact = compactSteps(history);
+  const joined = await mcpTools([v1, { client: v2, prefix: "b_" }], { budget: { maxTokens: 1000 } });
+  await generateText({
+    model: "any",
+    prompt: "",
+    tools: joined,
+    prepareStep: async (step) => asStep(await compact(step)),
+  });
+  createAgent({ model: "any", tools: [], middleware: [compactMiddleware(history), asMiddleware] });
+  const agent = new Agent({ name: "a", model: compactInput(history)(model) });
+  await run(agent, "", { callModelInputFilter: compactInput(history) });
   toAnthropic(await v1.callTool({ name: "a" }), { id: "1" });
   messages.push(...toChatCompletions(await v2.callTool({ name: "a" }), { id: "1" }));
 }

@@ -1,15 +1,15 @@
-import type { FilePart, ModelMessage, ToolResultPart, ToolSet } from "ai";
+import type { ToolSet } from "ai";
 import * as ai from "ai";
-import { mediaHeading } from "./call.js";
+import { madeOf } from "./bound-tool.js";
+import type { McpClient } from "./client.js";
 import { anthropicLimits } from "./limits.js";
-import { bindTools, type McpClient, type McpToolsOptions } from "./tools.js";
-import { withTrailing } from "./trailing.js";
+import type { Item, Output } from "./messages/ai-sdk.js";
+import type { CompactHistoryOptions, McpClients, McpToolsOptions } from "./options.js";
+import { bindTools } from "./tools.js";
 import { isMedia, type Part, type Target, textOfView } from "./view.js";
 
-export type { McpToolsOptions };
-
-type Output = ToolResultPart["output"];
-type Item = Extract<Output, { type: "content" }>["value"][number];
+export { compactHistory, mediaInUserMessages } from "./messages/ai-sdk.js";
+export type { CompactHistoryOptions, McpToolsOptions };
 
 /** The provider isn't known here, so the limits are the strictest of the usual ones. Not all pass an error's flag on. */
 const TARGET: Target = { limits: anthropicLimits, marksErrors: true, hasTextErrors: true };
@@ -21,19 +21,28 @@ const TARGET: Target = { limits: anthropicLimits, marksErrors: true, hasTextErro
  * @example
  * await generateText({ model, prompt, tools: await mcpTools(client), stopWhen: stepCountIs(5) });
  */
-export async function mcpTools(client: McpClient, options: McpToolsOptions = {}): Promise<ToolSet> {
-  const tools = (await bindTools(client, options, TARGET)).map(({ name, description, schema, call }) => [
-    name,
-    ai.dynamicTool({
-      description,
-      inputSchema: ai.jsonSchema(schema),
-      async execute(input, { toolCallId, abortSignal }): Promise<Output> {
-        const { result, parts } = await call(input, toolCallId, abortSignal);
-        if (parts.some(isMedia)) return { type: "content", value: parts.map(toItem) };
-        return { type: result.isError ? "error-text" : "text", value: textOfView(parts) };
-      },
-      toModelOutput: ({ output }) => inThisVersion(output as Output),
-    }),
+export function mcpTools(client: McpClient, options?: McpToolsOptions): Promise<ToolSet>;
+/** The tools of several clients, with one `read_result` for all. */
+export function mcpTools(clients: McpClients, options?: McpToolsOptions): Promise<ToolSet>;
+export async function mcpTools(
+  client: McpClient | McpClients,
+  options: McpToolsOptions = {},
+): Promise<ToolSet> {
+  const tools = (await bindTools(client, options, TARGET)).map((bound) => [
+    bound.name,
+    madeOf(
+      bound,
+      ai.dynamicTool({
+        description: bound.description,
+        inputSchema: ai.jsonSchema(bound.schema),
+        async execute(input, { toolCallId, abortSignal }): Promise<Output> {
+          const { result, parts } = await bound.call(input, toolCallId, abortSignal);
+          if (parts.some(isMedia)) return { type: "content", value: parts.map(toItem) };
+          return { type: result.isError ? "error-text" : "text", value: textOfView(parts) };
+        },
+        toModelOutput: ({ output }) => inThisVersion(output as Output),
+      }),
+    ),
   ]);
   return Object.fromEntries(tools);
 }
@@ -53,39 +62,4 @@ function inThisVersion(output: Output): Output {
     "data" in item ? { ...item, type: "file", data: { type: "data", data: item.data } } : item,
   );
   return { ...output, value } as Output;
-}
-
-/**
- * For providers that would stringify a tool's media, as those of Chat Completions do: moves it into user messages.
- *
- * @example
- * await generateText({ model, prompt, tools, prepareStep: mediaInUserMessages });
- */
-export function mediaInUserMessages({ messages }: { messages: ModelMessage[] }): {
-  messages: ModelMessage[];
-} {
-  return {
-    messages: withTrailing<ModelMessage>(messages, (message) => {
-      if (message.role !== "tool") return undefined;
-      const trailing: ModelMessage[] = [];
-      const content = message.content.map((part) => {
-        if (part.type !== "tool-result" || part.output.type !== "content") return part;
-        const items = part.output.value;
-        const files = items.flatMap(toFile);
-        const texts = items.flatMap((item) => (item.type === "text" ? item.text : []));
-        if (files.length === 0 || files.length + texts.length < items.length) return part;
-        trailing.push({
-          role: "user",
-          content: [{ type: "text", text: mediaHeading(part.toolCallId) }, ...files],
-        });
-        const value = [...texts, "[The media follows in a user message.]"].join("\n");
-        return { ...part, output: { type: "text", value } } satisfies ToolResultPart;
-      });
-      return [{ ...message, content }, ...trailing];
-    }),
-  };
-}
-
-function toFile(item: Item): FilePart[] {
-  return "data" in item ? [{ ...item, type: "file" }] : [];
 }

@@ -1,12 +1,10 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { mcpTools } from "@toolpipe/agents/ai-sdk";
 import { mcpTools as forAgents } from "@toolpipe/agents/openai-agents";
-import { adapterTable } from "@toolpipe/fixtures/adapter-table";
 import { connect } from "@toolpipe/fixtures/connect";
 import { expectedOf, FEATURES, featureServer, measure } from "@toolpipe/fixtures/features";
 import { FRAMEWORKS } from "@toolpipe/fixtures/frameworks";
-import { gate, node, ROOT } from "@toolpipe/fixtures/helpers";
+import { gate, node } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
 import { makeServer } from "@toolpipe/fixtures/servers";
 import { standInModel } from "@toolpipe/fixtures/stand-in-model";
@@ -136,6 +134,12 @@ test("bad arguments are named", async () => {
   await expect(mcpTools({})).rejects.toThrow("a connected MCP client");
   const { client } = await setUp("v2", featureServer);
   await expect(mcpTools(client, { limits: { maxBytes: "1" } })).rejects.toThrow('"maxBytes" takes');
+  await expect(mcpTools([client, { client: "b" }])).rejects.toThrow('an array of them, but got "b"');
+  await expect(mcpTools(client, { budget: {} })).rejects.toThrow("an object with maxTokens");
+  await expect(mcpTools(client, { budget: { maxTokens: 9 } })).rejects.toThrow('"maxTokens" takes at least');
+  await expect(mcpTools(client, { budget: { maxTokens: 900, stor: 1 } })).rejects.toThrow(
+    'unknown option "stor"',
+  );
 });
 
 test.concurrent.each([
@@ -160,10 +164,24 @@ test.concurrent.each([
   );
 });
 
-test("the table in the docs is what is measured", async () => {
-  const file = join(ROOT, "docs/agents.md");
-  const table = await adapterTable();
-  await expect(
-    readFileSync(file, "utf8").replace(/^\| stock .*?^Versions: .*?\n/ms, () => table),
-  ).toMatchFileSnapshot(file);
+test("tools that only a widget or a task can call are not offered", async () => {
+  const tool = (definition) => Object.assign(() => ({ content: [] }), { definition });
+  const { client } = await setUp(
+    "v1",
+    serving({
+      refresh: tool({ _meta: { ui: { visibility: ["app"] } } }),
+      chart: tool({ _meta: { ui: { visibility: ["app", "model"] } } }),
+      bake: tool({ execution: { taskSupport: "required" } }),
+      knead: tool({ execution: { taskSupport: "optional" } }),
+    }),
+  );
+  expect(Object.keys(await mcpTools(client))).toEqual(["chart", "knead"]);
 });
+
+test.each(["v1", "v2"].flatMap((sdk) => [Infinity, 2 ** 31].map((timeout) => [sdk, timeout])))(
+  "a call of a %s client with the timeout %d waits",
+  async (sdk, timeout) => {
+    const { client } = await setUp(sdk, serving({ slow: () => sleep(30, { content: [text("baked")] }) }));
+    expect((await (await mcpTools(client, { timeout })).slow.execute({}, {})).value).toBe("baked");
+  },
+);

@@ -39,7 +39,15 @@ export interface Target {
   announcesMedia?: boolean;
 }
 
-const ERROR_MARKER = "[The tool reported an error.]";
+/** A text of a view before it is joined to its neighbours. A label is toolpipe's word on the result, and no part of it. */
+export type Passage = { type: "text"; text: string; priority?: number; isLabel?: true };
+export type Piece = Passage | Media;
+
+export const ERROR_MARKER = "[The tool reported an error.]";
+
+export const announcementOf = (mimeType: string): string =>
+  `[${mimeType} attached; if you don't see it, it can't reach you this way]`;
+
 /** Its hook needs no context, and no promise. */
 const forModel = audienceFilter("assistant").result as (result: ToolResult) => ToolResult;
 
@@ -48,6 +56,11 @@ const forModel = audienceFilter("assistant").result as (result: ToolResult) => T
  * nothing. Blocks for the user alone and `_meta` are no part of it; the application keeps the result for those.
  */
 export function viewOf(result: Partial<ToolResult>, target: Target, limits: MediaLimits = {}): Part[] {
+  return joinTexts(piecesOf(result, target, limits));
+}
+
+/** The same, with each block's text still apart. */
+export function piecesOf(result: Partial<ToolResult>, target: Target, limits: MediaLimits = {}): Piece[] {
   if (!isRecord(result)) throw new TypeError(`Expected a tool result, but got ${String(result)}`);
   const blocks = blocksForModel(result as ToolResult);
   const payloads = blocks.flatMap((block) => payloadIn(block) ?? []);
@@ -57,12 +70,18 @@ export function viewOf(result: Partial<ToolResult>, target: Target, limits: Medi
     ({ type }) => placeholderText({ type }, "sent as a block of its own"),
   );
   const admit = gate(target, limits, result.isError === true);
-  const parts = blocks.flatMap((block): (string | Media)[] => {
+  const pieces = blocks.flatMap((block): Piece[] => {
     const payload = payloadIn(block);
-    return payload ? admit(payload) : [withoutCopies(textIn(block))];
+    if (payload) return admit(payload);
+    return [{ type: "text", text: withoutCopies(textIn(block)), priority: block?.annotations?.priority }];
   });
-  return joinTexts(result.isError && target.marksErrors ? [ERROR_MARKER, ...parts] : parts);
+  return result.isError && target.marksErrors ? [label(ERROR_MARKER), ...pieces] : pieces;
 }
+
+const label = (text: string): Passage => ({ type: "text", text, isLabel: true });
+
+/** What a payload is, or why it is withheld, is the last that a cut is to take. */
+const caption = (text: string): Passage => ({ type: "text", text, priority: 1 });
 
 /** All the text of a view. */
 export function textOfView(parts: Part[]): string {
@@ -103,11 +122,7 @@ function textIn(block: unknown): string {
 }
 
 /** Gives, for each payload in turn, the part that carries it or the placeholder that stands for it. */
-function gate(
-  target: Target,
-  overrides: MediaLimits,
-  isError: boolean,
-): (payload: Payload) => (string | Media)[] {
+function gate(target: Target, overrides: MediaLimits, isError: boolean): (payload: Payload) => Piece[] {
   const limits = { ...target.limits, ...overrides };
   const objections = {
     media: mediaObjection(limits),
@@ -129,14 +144,12 @@ function gate(
         ? "an error can hold only text here"
         : objections[type === "file" ? "file" : "media"]({ type: payload.type, data, mimeType }, total);
     if (objection || !data)
-      return [placeholderText({ type, mimeType, size: sent.length, uri }, objection ?? "")];
+      return [caption(placeholderText({ type, mimeType, size: sent.length, uri }, objection ?? ""))];
     total += data.length;
     const hasName = uri !== undefined && !uri.startsWith("toolpipe://inline/");
     return [
-      ...(hasName ? [describeResource(type, { uri })] : []),
-      ...(target.announcesMedia
-        ? [`[${mimeType} attached; if you don't see it, it can't reach you this way]`]
-        : []),
+      ...(hasName ? [caption(describeResource(type, { uri }))] : []),
+      ...(target.announcesMedia ? [label(announcementOf(mimeType))] : []),
       { type, data, mimeType, filename: filenameOf(hasName ? uri : "", mimeType) },
     ];
   };
@@ -150,13 +163,13 @@ function filenameOf(uri: string, mimeType: string): string {
 }
 
 /** Providers refuse a blank text and half a surrogate pair, and some run texts together with nothing between. */
-function joinTexts(items: (string | Media)[]): Part[] {
+export function joinTexts(pieces: Piece[]): Part[] {
   const parts: Part[] = [];
-  for (const item of items) {
+  for (const piece of pieces) {
     const last = parts.at(-1);
-    if (typeof item !== "string") parts.push(item);
-    else if (last?.type === "text") last.text += item && `\n${item.toWellFormed()}`;
-    else if (item.trim()) parts.push({ type: "text", text: item.toWellFormed() });
+    if (piece.type !== "text") parts.push(piece);
+    else if (last?.type === "text") last.text += piece.text && `\n${piece.text.toWellFormed()}`;
+    else if (piece.text.trim()) parts.push({ type: "text", text: piece.text.toWellFormed() });
   }
   return parts.length > 0 ? parts : [{ type: "text", text: "[The tool returned no content.]" }];
 }

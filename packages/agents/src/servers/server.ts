@@ -3,7 +3,7 @@ import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.j
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { Meta, Pipeline, Tool, ToolResult } from "@toolpipe/core";
 import { checkOptions, isRecord, rules } from "@toolpipe/core/kit";
-import { allTools } from "../pages.js";
+import { allTools, withinTimer } from "../client.js";
 
 export interface MCPServerOptions {
   /** Names the server in errors. Its command or its URL's host by default. */
@@ -61,7 +61,7 @@ export abstract class MCPServer {
   /** The tools on all pages of the listing. */
   async listTools(options?: RequestOptions): Promise<Tool[]> {
     const client = await this.#client();
-    return allTools((params) => client.listTools(params, options));
+    return allTools((params) => client.listTools(params, withinTimer(options)));
   }
 
   /** Calls a tool, and gives its whole result: content, structured content, `isError` and `_meta`. */
@@ -74,7 +74,7 @@ export abstract class MCPServer {
     const result = await client.callTool(
       { name, arguments: args ?? {}, ...(_meta && { _meta }) },
       undefined,
-      options,
+      withinTimer(options),
     );
     return result as ToolResult<Record<string, unknown>>;
   }

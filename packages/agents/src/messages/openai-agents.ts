@@ -1,0 +1,115 @@
+// What toolpipe does to the input of a request of the OpenAI Agents SDK.
+// biome-ignore lint/style/useImportType: the API report repeats the form of this import, and may lose no line
+import {
+  type AgentInputItem,
+  type CallModelInputFilter,
+  type CallModelInputFilterArgs,
+  type FunctionCallResultItem,
+  type Model,
+  type ModelRequest,
+} from "@openai/agents";
+import type { Awaitable } from "@toolpipe/core";
+import { isRecord } from "@toolpipe/core/kit";
+import { mediaHeading } from "../call.js";
+import { compactor } from "../history/compactor.js";
+import { type Format, type HeldItem, mediaIn } from "../history/format.js";
+import type { CompactHistoryOptions } from "../options.js";
+import { withTrailing } from "./trailing.js";
+
+/**
+ * Wraps a model of Chat Completions, whose tool messages hold only text, to get the media of tool results to it in
+ * user messages. A `callModelInputFilter` could add them too, but a session would then store them, again on each run.
+ *
+ * @example
+ * new Agent({ name: "Baker", tools, model: mediaInUserMessages(new OpenAIChatCompletionsModel(openai, "gpt-5")) });
+ */
+export function mediaInUserMessages(model: Model): Model {
+  return withInput(model, (input) => withTrailing(input, splitMedia));
+}
+
+function withInput(
+  model: Model,
+  change: (input: AgentInputItem[], request: ModelRequest) => Awaitable<AgentInputItem[]>,
+): Model {
+  const changed = async (request: ModelRequest): Promise<ModelRequest> =>
+    typeof request.input === "string" ? request : { ...request, input: await change(request.input, request) };
+  return {
+    supportsPromptModelSelection: model.supportsPromptModelSelection,
+    getResponse: async (request) => model.getResponse(await changed(request)),
+    async *getStreamedResponse(request) {
+      yield* model.getStreamedResponse(await changed(request));
+    },
+    getRetryAdvice: model.getRetryAdvice?.bind(model),
+  };
+}
+
+function splitMedia(item: AgentInputItem): [AgentInputItem, ...AgentInputItem[]] | undefined {
+  if (item.type !== "function_call_result") return undefined;
+  const { output, callId } = item;
+  const media = Array.isArray(output) ? output.filter(({ type }) => type !== "input_text") : [];
+  if (!Array.isArray(output) || media.length === 0) return [item];
+  return [
+    { ...item, output: output.filter(({ type }) => type === "input_text") },
+    { role: "user", content: [{ type: "input_text", text: mediaHeading(callId) }, ...media] },
+  ];
+}
+
+/**
+ * A `callModelInputFilter` that keeps each request within its limits: older images and long results become notes, by
+ * which `read_result` brings them back. A session stores a run's own input as a filter leaves it. Where that input has
+ * tool results, call this with the agent's model instead, and use the model that it gives.
+ *
+ * @example
+ * await run(agent, question, { callModelInputFilter: compactHistory({ keepImages: 6, maxTokens: 60_000 }) });
+ */
+export function compactHistory(
+  options: CompactHistoryOptions,
+): CallModelInputFilter & ((model: Model) => Model) {
+  const compact = compactor(FORMAT, options);
+  const filter = async ({
+    modelData,
+    agent,
+  }: CallModelInputFilterArgs): Promise<CallModelInputFilterArgs["modelData"]> => ({
+    ...modelData,
+    input: await compact(modelData.input, agent?.tools),
+  });
+  const hook = (given: CallModelInputFilterArgs | Model): unknown =>
+    "modelData" in given ? filter(given) : withInput(given, (input, { tools }) => compact(input, tools));
+  // No item is changed, so the SDK need not copy every image for each turn.
+  return Object.assign(hook, { preserveInputIdentity: true }) as never;
+}
+
+const FORMAT: Format<AgentInputItem> = {
+  authorOf(item) {
+    if (item.type === "function_call_result") return "tool";
+    const isModels = "role" in item ? item.role === "assistant" : !/_(?:result|output)$/.test(item.type);
+    return isModels ? "model" : "user";
+  },
+  wordsOf: (item) => item,
+  resultsIn(item) {
+    const { output, name } = item as FunctionCallResultItem;
+    return [
+      { holder: typeof output === "string" ? item : output, tool: name, items: [output].flat().map(itemOf) },
+    ];
+  },
+  withResults(item, [shown = []]) {
+    const output = shown.every((each) => typeof each === "string")
+      ? { type: "text", text: shown.join("\n") }
+      : // On Chat Completions, the texts are run together.
+        shown.map((each, index) =>
+          typeof each === "string" ? { type: "input_text", text: (index > 0 ? "\n" : "") + each } : each,
+        );
+    return { ...item, output } as AgentInputItem;
+  },
+  moveMedia: (input) => withTrailing(input, splitMedia),
+};
+
+function itemOf(part: string | Record<string, unknown>, index: number): HeldItem {
+  if (typeof part === "string") return { text: part };
+  if (typeof part.text === "string") return { text: index > 0 ? part.text.replace(/^\n/, "") : part.text };
+  const content = part.image ?? part.file;
+  return mediaIn(
+    part,
+    isRecord(content) ? { data: content.data, mimeType: content.mediaType } : { data: content },
+  );
+}
