@@ -10,7 +10,7 @@ const shared = {
     deps: {
       external: [
         /\/dist\//,
-        /\/fixtures\/src\/(?!store-contract|cells|cli|host-files|bare-http|library|faults)/,
+        /\/fixtures\/src\/(?!store-contract|cells|cli|host-files|bare-http|library|logins|faults)/,
       ],
     },
   },
@@ -19,6 +19,8 @@ const shared = {
 export default defineConfig({
   test: {
     reporters: "dot",
+    // The authorisation server warns that it is set up for trying out.
+    onConsoleLog: (line) => !line.startsWith("oidc-provider"),
     // Vitest leaves a core idle, which on a machine with two would be half of it.
     maxWorkers: Math.min(availableParallelism(), 8),
     projects: [

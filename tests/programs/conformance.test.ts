@@ -12,6 +12,14 @@ const SERVER = script("conformance-server.js");
 const mounted = (shared) => (node) =>
   serving(proxyOf({ a: { command: node, args: [SERVER], shared } }, { pipeline: forHost() }).handle);
 
+async function conformance(...args) {
+  const home = await scratch(onTestFinished);
+  const options = { cwd: home, env: { HOME: home } };
+  return promisify(execFile)(node24(), [program("conformance"), ...args], options).catch(
+    (failure) => failure,
+  );
+}
+
 test.each([
   ["the command", (node) => httpProxy(["--", node, SERVER], { node })],
   ["the library", mounted(false)],
@@ -19,12 +27,26 @@ test.each([
 ])("every active server scenario of the conformance suite passes through %s", async (_, start) => {
   const node = node24();
   const { url } = await start(node);
-  const home = await scratch(onTestFinished);
-  const { stdout } = await promisify(execFile)(node, [program("conformance"), "server", "--url", url.href], {
-    cwd: home,
-    env: { HOME: home },
-  }).catch((failure) => failure);
+  const { stdout } = await conformance("server", "--url", url.href);
   const scenarios = stdout.match(/^[✓✗] .*/gm);
   expect(scenarios.filter((line) => !/^✓ .*: [1-9]\d* passed, 0 failed/.test(line))).toEqual([]);
   expect(scenarios.length).toBeGreaterThanOrEqual(30);
+});
+
+test("every client scenario for authorisation passes through the proxy", async () => {
+  const scenarios = (await conformance("list", "--client")).stdout.match(/auth\/\S+/g);
+  expect(scenarios.length).toBeGreaterThanOrEqual(22);
+  const command = `"${node24()}" "${script("conformance-client.js")}"`;
+  for (const scenario of scenarios) {
+    const {
+      code = 0,
+      stdout,
+      stderr,
+    } = await conformance("client", "--command", command, "--scenario", scenario);
+    const report = stdout + stderr;
+    expect.soft(report, scenario).toMatch(/^Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/m);
+    // In these two, the right thing is to give up.
+    const givesUp = /scope-retry-limit|resource-mismatch/.test(scenario);
+    expect.soft([code, report.includes("Client exited")], scenario).toEqual([0, givesUp]);
+  }
 });

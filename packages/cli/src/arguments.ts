@@ -37,6 +37,17 @@ const OPTIONS = {
   probe: { help: "switch" },
   install: EDITING,
   uninstall: EDITING,
+  login: {
+    config: "value",
+    scope: "values",
+    "client-id": "value",
+    "client-secret-env": "value",
+    "redirect-uri": "value",
+    "no-browser": "switch",
+    timeout: "value",
+    help: "switch",
+  },
+  logout: { help: "switch" },
   view: { out: "value", help: "switch" },
 } as const;
 /** The options that go by their first letter too. */
@@ -45,11 +56,15 @@ const SHORT_NAMES = new Set(["help", "yes", "out"]);
 export type CommandName = keyof typeof OPTIONS;
 export const isCommand = (word: string): word is CommandName => Object.hasOwn(OPTIONS, word);
 
-type Kinds = typeof OPTIONS.proxy & typeof OPTIONS.check & typeof EDITING & typeof OPTIONS.view;
+type Kinds = typeof OPTIONS.proxy &
+  typeof OPTIONS.check &
+  typeof EDITING &
+  typeof OPTIONS.view &
+  typeof OPTIONS.login;
 type Values = { value: string; values: string[]; switch: true };
 
 export type Flags = { -readonly [Name in keyof Kinds]?: Values[Kinds[Name]] } & {
-  /** The words that are no options: a server's command and its arguments, hosts, or a file. */
+  /** The words that are no options: a server's command and its arguments, hosts, a file or a URL. */
   command: string[];
   /** The options in the order that they were given. */
   order: { name: string; value?: string }[];

@@ -20,6 +20,8 @@ async function run(argv: string[]): Promise<number> {
   if (command === "probe") return (await import("./probe/command.js")).probe(flags);
   if (command === "check") return (await import("./check/command.js")).check(flags);
   if (command === "view") return (await import("./view/command.js")).view(flags);
+  if (command === "login" || command === "logout")
+    return (await import("./login/command.js"))[command](flags);
   return (await import("./install/command.js")).editHostFiles(command, flags);
 }
 

@@ -2,6 +2,8 @@ import { basename } from "node:path";
 import type { ProxyOptions, ServerOptions } from "@toolpipe/proxy";
 import { ServerError, type Target, targetsOf } from "@toolpipe/proxy/kit";
 import type { Flags } from "./arguments.js";
+import type { Attendance } from "./login/renewal.js";
+import type { LoginTarget } from "./login/settings.js";
 import { UsageError } from "./usage-error.js";
 
 /** The server that the command line names, if it names one. */
@@ -34,14 +36,25 @@ export function targetOf(flags: Flags): Target | undefined {
   }
 }
 
-function variable(option: string, name: string): string {
+export function variable(option: string, name: string): string {
   const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
   // What was given may be the secret itself, in place of a name.
   if (value === undefined) throw new UsageError(`--${option} names a variable that is not set`);
   return value;
 }
 
-/** The servers as `createProxy` takes them. */
-export function serversOf(targets: Target[]): ProxyOptions["servers"] {
-  return Object.fromEntries(targets.map(({ name, ...server }): [string, ServerOptions] => [name, server]));
+/** The servers as `createProxy` takes them, the remote ones with their logins. */
+export async function serversOf(targets: Target[], attendance: Attendance): Promise<ProxyOptions["servers"]> {
+  const entries = targets.map(async (target): Promise<[string, ServerOptions]> => {
+    const { name, oauth: _, configFile: __, ...server } = target as LoginTarget;
+    if (!("url" in target)) return [name, server];
+    return [
+      name,
+      {
+        ...server,
+        authProvider: await (await import("./login/provider.js")).providerFor(target, attendance),
+      },
+    ];
+  });
+  return Object.fromEntries(await Promise.all(entries));
 }

@@ -9,6 +9,8 @@ export const USAGE = `Usage:
   toolpipe probe                                be a stdio server that finds out what a host gives its model
   toolpipe install [HOST...] [OPTIONS]          put the proxy before the stdio servers in your hosts' configs
   toolpipe uninstall [HOST...] [OPTIONS]        take it out again
+  toolpipe login URL [OPTIONS]                  log in to a remote server that uses OAuth
+  toolpipe logout URL                           forget its tokens, and revoke them
   toolpipe view FILE [--out PAGE]               make an HTML page of a recording: FILE.html by default
 
 Options of proxy:
@@ -48,6 +50,15 @@ Options of install and uninstall:
   --server NAME            only this server, also if it is remote; may be repeated
   --dry-run                only show what would change
   --yes                    don't ask
+
+Options of login:
+  --scope SCOPE            ask for this, and not for what the server names; may be repeated
+  --client-id ID           a client that is registered already; by default toolpipe registers one
+  --client-secret-env NAME the variable that has that client's secret
+  --redirect-uri URI       the loopback address that the client is registered with
+  --config FILE            take those from the server's "oauth" in a config
+  --no-browser             only print the address to open
+  --timeout SECONDS        how long to wait for the browser (300)
 
 check exits with 0 if all is clean, 1 if it has findings, and 2 if it could not run.`;
 

@@ -1,3 +1,4 @@
+export type { Challenge, OAuthProvider, TokenSource } from "./auth/provider.js";
 export type { Log } from "./log.js";
 export type { HttpOptions, ProxyOptions, Stages } from "./options.js";
 export { createProxy, type McpProxy } from "./proxy.js";

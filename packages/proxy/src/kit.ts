@@ -1,4 +1,13 @@
 // `@toolpipe/proxy/kit`: what the `toolpipe` command shares with the proxy, so that it exists once.
+export {
+  clauseFor,
+  IssuerError,
+  isLoopback,
+  isSafeAddress,
+  issuerFetch,
+  oauthCodeOf,
+} from "./auth/issuer.js";
+export { LOGIN_SECONDS, LoginError } from "./auth/provider.js";
 export { type ServerProcess, startProcess, stopProcess } from "./child/process.js";
 export { MESSAGE_BYTES_RANGE } from "./limits.js";
 export { logToStderr, messageOf, printable } from "./log.js";
@@ -6,6 +15,7 @@ export {
   type Address,
   type Command,
   HOSTS_OWN_KEYS,
+  hasAuthorization,
   prefixOf,
   ServerError,
   type Target,

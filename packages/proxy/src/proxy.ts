@@ -79,7 +79,9 @@ export function createProxy(options: ProxyOptions): McpProxy {
         http?.then((handler) => handler.close()),
         ...[...transports].map((each) => each.close()),
       ];
-      await Promise.allSettled([...fronts, ...(await servers()).all.map((server) => server.close?.())]);
+      const { all } = await servers();
+      await Promise.allSettled([...fronts, ...all.map((server) => server.close?.())]);
+      await Promise.all(all.map((server) => server.settle()));
     })();
     return closing;
   }

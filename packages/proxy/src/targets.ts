@@ -1,4 +1,5 @@
 import { checkOptions, globMatcher, isRecord, omit, oneOf, type Rule, rules } from "@toolpipe/core/kit";
+import { isOAuthProvider, type OAuthProvider, type TokenSource } from "./auth/provider.js";
 
 /** A server as hosts write it under `mcpServers`. */
 export interface ServerOptions {
@@ -15,6 +16,8 @@ export interface ServerOptions {
   /** A Streamable HTTP or SSE server. */
   url?: string | URL;
   headers?: Record<string, string>;
+  /** An `OAuthClientProvider` of either SDK, or an `AuthProvider` of v2. An `Authorization` header takes its place. */
+  authProvider?: OAuthProvider | TokenSource;
   /** `"sse"`, or a name for Streamable HTTP such as `"http"`. By default both are tried. */
   type?: string;
   /** One process or remote session behind all sessions, instead of one for each. */
@@ -38,7 +41,7 @@ export interface Command
 }
 
 /** A server to reach. With no `type`, Streamable HTTP is tried and then SSE. */
-export interface Address extends Pick<ServerOptions, "shared">, Filter {
+export interface Address extends Pick<ServerOptions, "shared" | "authProvider">, Filter {
   name: string;
   url: URL;
   headers: Record<string, string>;
@@ -86,6 +89,10 @@ const RULES: Record<keyof (ServerOptions & Aliases), Rule> = {
   httpUrl: urlRule,
   serverUrl: urlRule,
   headers: secret,
+  authProvider: {
+    takes: "an OAuthClientProvider or an AuthProvider of the SDK",
+    test: (value) => isOAuthProvider(value) || (isRecord(value) && typeof value.token === "function"),
+  },
   type: transportRule,
   transport: transportRule,
   transportType: transportRule,
@@ -139,8 +146,12 @@ export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
   });
 }
 
+export function hasAuthorization({ headers }: Address): boolean {
+  return Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+}
+
 function targetOf(name: string, server: ServerOptions & Aliases): Target {
-  const { command, args = [], env, cwd, inheritEnv, stderr, shared, headers = {} } = server;
+  const { command, args = [], env, cwd, inheritEnv, stderr, shared, headers = {}, authProvider } = server;
   const url = server.url ?? server.httpUrl ?? server.serverUrl;
   if (command && url) throw new ServerError(name, 'give "command" or "url", not both');
   if (!Array.isArray(args) || !args.every(isText))
@@ -152,6 +163,7 @@ function targetOf(name: string, server: ServerOptions & Aliases): Target {
     )
       throw new ServerError(name, `"${key}" takes an object of strings`);
   }
+  if (command && authProvider) throw new ServerError(name, '"authProvider" needs a "url"');
   if (command) return { name, command, args, env, cwd, inheritEnv, stderr, shared };
   if (!url) throw new ServerError(name, 'give "command" or "url"');
   const fault = faultInAddress(String(url), headers);
@@ -161,6 +173,7 @@ function targetOf(name: string, server: ServerOptions & Aliases): Target {
     name,
     url: new URL(url),
     headers,
+    ...(authProvider && { authProvider }),
     type: type ? (type === "sse" ? "sse" : "http") : undefined,
     shared,
   };

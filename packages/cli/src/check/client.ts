@@ -10,8 +10,8 @@ import {
   PROTOCOL_VERSION_KEY,
 } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
-import { createProxy, type ProxyTransport, type WireFault } from "@toolpipe/proxy";
-import { Requests, within } from "@toolpipe/proxy/kit";
+import { createProxy, type ProxyOptions, type ProxyTransport, type WireFault } from "@toolpipe/proxy";
+import { logToStderr, Requests, within } from "@toolpipe/proxy/kit";
 import type { Settings } from "../proxy/settings.js";
 import { serversOf } from "../target.js";
 import { version } from "../usage.js";
@@ -33,21 +33,24 @@ export class BareClient {
   readonly #timeoutSeconds: number;
   #sender: Fields | undefined;
 
-  private constructor({ targets, prefixNames, inheritEnv }: Servers, timeoutSeconds: number) {
+  private constructor(options: ProxyOptions, timeoutSeconds: number) {
     this.#timeoutSeconds = timeoutSeconds;
     // That a server dies is a finding, which a restart would blur.
     this.#transport = createProxy({
-      servers: serversOf(targets),
-      prefixNames,
-      inheritEnv,
+      ...options,
       maxRestarts: 0,
       onWireFault: ({ fault }) => this.wireFaults.add(fault),
     }).transport();
     this.#transport.onmessage = (message) => this.#receive(message as Message);
   }
 
-  static async connect(servers: Servers, timeoutSeconds: number, name = CHECKER_NAME): Promise<BareClient> {
-    const client = new BareClient(servers, timeoutSeconds);
+  static async connect(
+    { targets, prefixNames, inheritEnv }: Servers,
+    timeoutSeconds: number,
+    name = CHECKER_NAME,
+  ): Promise<BareClient> {
+    const servers = await serversOf(targets, { opensBrowser: false, log: logToStderr });
+    const client = new BareClient({ servers, prefixNames, inheritEnv }, timeoutSeconds);
     await client.#transport.start();
     await client.#greet(name).catch(async (error: unknown) => {
       await client.close();

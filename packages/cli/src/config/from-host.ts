@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { isRecord, mapStrings } from "@toolpipe/core/kit";
 import { hasHostsName, projectFolders } from "../host-files/find.js";
 import { type Entry, entriesIn, isForProject } from "../host-files/servers.js";
+import { isRedirectUri } from "../login/redirect-uri.js";
 import { isSlipFor } from "../nearest.js";
 import type { Document, Path } from "./document.js";
 import { CONFIG_KEYS, MIDDLEWARE_NAMES, SERVER_KEYS } from "./schema.js";
@@ -80,7 +81,14 @@ function serverOf(entry: Entry, document: Fields, file: string): Fields {
       const name = Object.hasOwn(OWN_NAMES, key) ? (OWN_NAMES[key] as string) : key;
       // Codex CLI has settings for each tool under `tools`.
       const isHostsOwn = (name === "tools" || name === "transport") && isRecord(value);
-      if (isHostsOwn || isUnrelated(name, SERVER_KEYS) || (name === "type" && value === "remote")) return [];
+      if (name === "oauth") return oauthIn(entry, (text) => withOwnVariables(text, "headers", layout, file));
+      if (
+        name === "auth" ||
+        isHostsOwn ||
+        isUnrelated(name, SERVER_KEYS) ||
+        (name === "type" && value === "remote")
+      )
+        return [];
       const inOwnForm = mapStrings(value, (text) => withOwnVariables(text, name, layout, file));
       if (name !== "command" || !Array.isArray(inOwnForm)) return [[name, inOwnForm]];
       return [
@@ -94,6 +102,23 @@ function serverOf(entry: Entry, document: Fields, file: string): Fields {
   return Object.keys(headers).length > 0
     ? { ...server, headers: { ...headers, ...(server.headers as Fields) } }
     : server;
+}
+
+/** The OAuth settings that mean the same to toolpipe as to Claude Code, Gemini CLI and OpenCode. */
+function oauthIn({ fields }: Entry, inOwnForm: (text: string) => string): [string, unknown][] {
+  const { oauth, command } = fields;
+  if (command !== undefined || (oauth !== false && !isRecord(oauth))) return [];
+  if (oauth === false) return [["oauth", false]];
+  const { clientId, clientSecret, scope, scopes = scope, callbackPort } = oauth;
+  const { redirectUri = callbackPort && `http://localhost:${callbackPort}/callback` } = oauth;
+  const settings = {
+    ...(!!clientId && { clientId, clientSecret }),
+    scopes,
+    redirectUri: isRedirectUri(String(redirectUri)) && redirectUri,
+  };
+  return [
+    ["oauth", mapStrings(Object.fromEntries(Object.entries(settings).filter(([, each]) => each)), inOwnForm)],
+  ];
 }
 
 function valueAt(value: Fields, path: Path): Fields {

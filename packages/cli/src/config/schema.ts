@@ -2,6 +2,7 @@ import { type MetaToolsOptions, metaToolsDescription } from "@toolpipe/envelope"
 import { type HostProfile, description as hosts } from "@toolpipe/hosts";
 import { HOSTS_OWN_KEYS, MESSAGE_BYTES_RANGE, TRANSPORT_NAMES } from "@toolpipe/proxy/kit";
 import { z } from "zod";
+import { isRedirectUri, REDIRECT_URI_RULE } from "../login/redirect-uri.js";
 import { didYouMean } from "../nearest.js";
 import { USABLE } from "../proxy/middleware.js";
 import { FILE_BYTES } from "../record/format.js";
@@ -17,6 +18,37 @@ const positive = quoted(z.int().min(1));
 const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const transport = z.enum(TRANSPORT_NAMES);
 
+const oauth = options({
+  clientId: text.describe("A client that is registered already. By default toolpipe registers one."),
+  clientSecret: text,
+  scopes: z.union([word, z.array(word)]).describe("By default, those that the server asks for"),
+  redirectUri: word
+    .refine(isRedirectUri, { error: `it ${REDIRECT_URI_RULE}` })
+    .describe("The one that the client is registered with"),
+  clientMetadataUrl: word.startsWith("https://").describe("The address of a client ID metadata document"),
+  issuer: word.describe("The only authorisation server that is shown the client's secret"),
+  grant: z
+    .enum(["authorization_code", "client_credentials"])
+    .describe("client_credentials needs no person, and no login"),
+  privateKey: word.describe("In PKCS #8, in place of clientSecret, for client_credentials"),
+  algorithm: word.describe("That of privateKey. RS256 by default"),
+});
+
+const checkedOAuth = oauth
+  .refine(({ clientId, clientSecret, issuer }) => clientId || !(clientSecret ?? issuer), {
+    error: '"clientSecret" and "issuer" need a "clientId"',
+  })
+  .refine(({ grant, privateKey }) => !privateKey || grant === "client_credentials", {
+    error: '"privateKey" is for the grant "client_credentials"',
+  })
+  .refine(
+    ({ grant, clientId, clientSecret, privateKey }) =>
+      grant !== "client_credentials" || (clientId && (clientSecret || privateKey)),
+    {
+      error: '"client_credentials" needs a "clientId", and a "clientSecret" or a "privateKey"',
+    },
+  );
+
 const server = options({
   command: word.describe("The program to start. No shell is involved."),
   args: z.array(text),
@@ -30,6 +62,7 @@ const server = options({
   httpUrl: word,
   serverUrl: word,
   headers: z.record(z.string(), text),
+  oauth: z.union([quoted(z.literal(false)), checkedOAuth]).describe("How to log in, or false for never"),
   type: transport,
   transport,
   transportType: transport,

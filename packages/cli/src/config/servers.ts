@@ -48,7 +48,12 @@ export function serversIn(config: Config, { file, document, base, unset, warn }:
   for (const line of describeFaults(document, faults)) warn(`${line}. That server is left out.`);
   try {
     return {
-      targets: targetsOf(Object.fromEntries(servers)),
+      targets: targetsOf(Object.fromEntries(servers)).map((target) => {
+        const oauth = config[key]?.[target.name]?.oauth;
+        if (oauth === undefined) return target;
+        if ("url" in target) return { ...target, oauth, configFile: resolve(file) };
+        throw new ServerError(target.name, '"oauth" needs a "url"');
+      }),
       prefixNames: servers.length + faults.length > 1,
     };
   } catch (error) {
@@ -58,7 +63,7 @@ export function serversIn(config: Config, { file, document, base, unset, warn }:
   }
 }
 
-function optionsOf({ cwd, envFile, ...server }: ServerConfig, base: string): ServerOptions {
+function optionsOf({ cwd, envFile, oauth: _, ...server }: ServerConfig, base: string): ServerOptions {
   const fromFile = envFile && dotenv.parse(decode(envFile, readFileSync(resolve(base, envFile))));
   return {
     ...server,

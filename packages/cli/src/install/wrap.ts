@@ -27,7 +27,7 @@ export interface Step {
   undo?: Undo;
 }
 
-/** With one of these, the host gets its credentials in a way that the proxy has not. */
+/** With one of these, the host gets its credentials by settings that the proxy's command line has no place for. */
 const LOGIN_KEYS =
   "oauth auth authProviderType oauth_resource scopes headersHelper env_http_headers requestOptions".split(
     " ",

@@ -23,7 +23,7 @@ export async function proxy(flags: Flags): Promise<number> {
   if (http || flags.config || flags.use || flags.log || flags.record || flags.host !== undefined)
     await pipeline;
   const options: ProxyOptions = {
-    servers: serversOf(targets),
+    servers: await serversOf(targets, { opensBrowser: !http, log: logToStderr }),
     prefixNames,
     pipeline,
     trustStages: settings.pipeline === undefined,

@@ -1,7 +1,7 @@
 import { Agent, buildConnector, fetch, type Response } from "undici";
 import { messageOf } from "../log.js";
 import type { Address } from "../targets.js";
-import type { Failure } from "../upstream/failure.js";
+import { type Failure, RequestFailure } from "../upstream/failure.js";
 import { type Deferred, deferred } from "../wait.js";
 import { decode, tooLarge, type Unreadable } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";
@@ -116,6 +116,7 @@ function isSameServer(from: URL, to: URL): boolean {
 
 /** For what `fetch` or the reading of a body has thrown. */
 export function networkFailure(error: unknown): Failure {
+  if (error instanceof RequestFailure) return error.failure;
   const { cause = error } = error as Error;
   return connectErrors.has(cause as object)
     ? { cause: `could not be reached: ${messageOf(cause)}`, reached: false }

@@ -34,14 +34,19 @@ function adviceFor(response: Response): string {
   // Its query may repeat a key from that of the server's own address.
   if (target)
     return `, a redirect to ${printable(`${target.protocol}//${target.host}${target.pathname}`)}; if you trust that address, give it as the URL`;
-  const [, quoted, bare] =
-    /\bscope=(?:"([^"]+)"|([^\s,"]+))/.exec(headers.get("www-authenticate") ?? "") ?? [];
-  const scope = quoted ?? bare;
-  if (status === 403 && scope) return `; the token lacks the scope "${printable(scope)}"`;
+  const scope = lackingScope(response);
+  if (scope) return `; the token lacks the scope "${printable(scope)}"`;
   const retryAfter = headers.get("retry-after");
   if (retryAfter)
     return `; try again ${/^\d+$/.test(retryAfter) ? `in ${retryAfter} seconds` : "later"} (Retry-After: ${printable(retryAfter)})`;
   return status === 401 || status === 403 ? "; check the Authorization header" : "";
+}
+
+/** The scope that a 403 asks for. */
+export function lackingScope({ status, headers }: Response): string | undefined {
+  const [, quoted, bare] =
+    /\bscope=(?:"([^"]+)"|([^\s,"]+))/.exec(headers.get("www-authenticate") ?? "") ?? [];
+  return status === 403 ? (quoted ?? bare) : undefined;
 }
 
 /** The status has said what matters, so a body that stalls or has no end is not waited for. */

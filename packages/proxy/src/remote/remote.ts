@@ -12,6 +12,7 @@ import {
   type Request,
 } from "@toolpipe/core/jsonrpc";
 import { jsonEqual } from "@toolpipe/core/kit";
+import type { Credentials } from "../auth/credentials.js";
 import type { Address } from "../targets.js";
 import { unaddressed } from "../upstream/failure.js";
 import type { Link, LinkHandlers } from "../upstream/link.js";
@@ -27,6 +28,7 @@ import {
   methodNotFound,
 } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
+import { AuthorizedEndpoint } from "./authorized.js";
 import { Endpoint, networkFailure } from "./endpoint.js";
 import { statelessHeaders } from "./headers.js";
 import type { Refusal } from "./refusal.js";
@@ -75,13 +77,17 @@ export class Remote implements Link {
   #turn: Promise<unknown> = Promise.resolve();
   /** Why the session is over. */
   #over: string | undefined;
+  /** Why a server that is known to speak SSE gave no stream. */
+  #lacksLogin: Refusal | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(target: Address, wire: WireOptions, handlers: LinkHandlers) {
+  constructor(target: Address, wire: WireOptions, handlers: LinkHandlers, credentials?: Credentials) {
     this.#target = target;
     this.#wire = wire;
     this.#handlers = handlers;
-    this.#endpoint = new Endpoint(target, wire.maxMessageBytes);
+    this.#endpoint = credentials
+      ? new AuthorizedEndpoint(target, wire.maxMessageBytes, credentials)
+      : new Endpoint(target, wire.maxMessageBytes);
     this.#transport = new StreamableTransport(this.#endpoint, {
       onMessages: (decoded) => this.#receive(decoded),
       onGap: handlers.onGap,
@@ -89,8 +95,12 @@ export class Remote implements Link {
     });
     if (target.type === "sse") {
       this.#turn = this.#openSse().then((refusal) => {
-        this.#over ??= refusal?.cause;
-        if (refusal) handlers.onEnd(refusal);
+        // The handshake is to learn of a login that is under way, which ends no server for good.
+        if (refusal?.awaitsLogin) this.#lacksLogin = refusal;
+        else if (refusal) {
+          this.#over ??= refusal.cause;
+          handlers.onEnd(refusal);
+        }
       });
     }
   }
@@ -173,6 +183,7 @@ export class Remote implements Link {
     call?: Call,
   ): Promise<Refusal | undefined> {
     if (this.#over) return { cause: this.#over, reached: false, isSessionGone: true };
+    if (this.#lacksLogin) return this.#lacksLogin;
     if (call) call.stage = "posted";
     this.#posts.add(stop);
     try {
@@ -206,7 +217,11 @@ export class Remote implements Link {
     const post = async (): Promise<Refusal | undefined> =>
       this.#calls.holds(call) ? this.#post(call.request, call.source, call.stop, call) : undefined;
     let refusal = await post();
-    if (refusal && (await this.#canMend(call, refusal))) refusal = await post();
+    if (refusal && this.#triesSse(call, refusal)) {
+      const overSse = await this.#openSse();
+      // A 401 shows that the stream is there, and so says more than the refusal of the POST.
+      refusal = overSse ? (overSse.status === 401 ? overSse : refusal) : await post();
+    } else if (refusal && (await this.#canMend(call, refusal))) refusal = await post();
     if (!refusal) call.stage = "accepted";
     else if (this.#calls.holds(call)) {
       const isSessionGone = !call.onOutcome && (await this.#endsSession(refusal));
@@ -215,16 +230,14 @@ export class Remote implements Link {
     this.#giveUpIfDrained();
   }
 
-  /** Whether a request that was refused unread is worth sending once more: over SSE, or with the headers that it lacked. */
+  #triesSse({ request }: Call, { status = 0 }: Refusal): boolean {
+    const isUndecided = !this.#target.type && this.#transport instanceof StreamableTransport;
+    return request.method === "initialize" && isUndecided && NOT_STREAMABLE.includes(status);
+  }
+
+  /** Whether a request that was refused unread is worth sending once more, with the headers that it lacked. */
   async #canMend(call: Call, { status = 0, body }: Refusal): Promise<boolean> {
     const { method } = call.request;
-    if (method === "initialize") {
-      const triesSse =
-        NOT_STREAMABLE.includes(status) &&
-        !this.#target.type &&
-        this.#transport instanceof StreamableTransport;
-      return triesSse && !(await this.#openSse());
-    }
     if (method !== "tools/call" || status !== 400 || body?.error?.code !== HEADER_MISMATCH) return false;
     const sent = statelessHeaders(call, this.#tools);
     await this.#tools.renew(

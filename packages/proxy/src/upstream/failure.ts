@@ -16,6 +16,18 @@ export interface Failure {
   status?: number;
   /** It was refused since its session is over, and may be sent once more in a new one. */
   isSessionGone?: boolean;
+  /** It was refused for want of a login, which a person may yet complete. */
+  awaitsLogin?: boolean;
+}
+
+/** For code that can only throw. */
+export class RequestFailure extends Error {
+  readonly failure: Failure;
+
+  constructor(failure: Failure) {
+    super(failure.cause);
+    this.failure = failure;
+  }
 }
 
 /** `statement` is the cause as a sentence, with its subject and no full stop. */

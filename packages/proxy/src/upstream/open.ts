@@ -1,5 +1,6 @@
+import type { Credentials } from "../auth/credentials.js";
 import { Child } from "../child/child.js";
-import type { Target } from "../targets.js";
+import { hasAuthorization, type Target } from "../targets.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { OpenLink } from "./link.js";
 import { Supervisor } from "./supervisor.js";
@@ -7,17 +8,30 @@ import type { OpenUpstream, Server } from "./upstream.js";
 
 /** Loads what a server needs, and no more. Nothing is started yet. */
 export async function serverFor(target: Target, wire: WireOptions, maxRestarts: number): Promise<Server> {
-  const openLink = await linksTo(target, wire);
+  const credentials = await credentialsFor(target);
+  const openLink = await linksTo(target, wire, credentials);
   const open: OpenUpstream = (handlers) =>
     new Supervisor({ server, openLink, maxRestarts, log: wire.log, onWireFault: wire.onWireFault }, handlers);
-  const server: Server = { name: target.name, isRemote: "url" in target, state: "starting", open };
+  const server: Server = {
+    name: target.name,
+    isRemote: "url" in target,
+    state: "starting",
+    open,
+    settle: async () => credentials?.settle(),
+  };
   if (!target.shared) return server;
   const { share } = await import("../shared/share.js");
   return Object.assign(server, share(target.name, open, wire.log));
 }
 
-async function linksTo(target: Target, wire: WireOptions): Promise<OpenLink> {
+/** A header that is given takes the place of any login. */
+async function credentialsFor(target: Target): Promise<Credentials | undefined> {
+  if ("command" in target || !target.authProvider || hasAuthorization(target)) return undefined;
+  return (await import("../auth/credentials.js")).Credentials.of(target.authProvider);
+}
+
+async function linksTo(target: Target, wire: WireOptions, credentials?: Credentials): Promise<OpenLink> {
   if ("command" in target) return (handlers) => new Child(target, wire, handlers);
   const { Remote } = await import("../remote/remote.js");
-  return (handlers) => new Remote(target, wire, handlers);
+  return (handlers) => new Remote(target, wire, handlers, credentials);
 }

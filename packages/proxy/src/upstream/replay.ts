@@ -1,5 +1,6 @@
 import type { Fields, Message } from "@toolpipe/core/jsonrpc";
 import { type Log, printable } from "../log.js";
+import { OWN_INFO } from "../own-info.js";
 import { within } from "../wait.js";
 import { INITIALIZED, LIST_KINDS, listChanged } from "../wire/messages.js";
 import type { Requests } from "./requests.js";
@@ -11,6 +12,8 @@ const SETTINGS_MS = 5000;
 export class Replay {
   #handshake: { params: Fields | undefined; capabilities: unknown } | undefined;
   #isInitialized = false;
+  /** Whether the host's handshake was answered in the server's stead, and the host has yet to hear that the server has come. */
+  #isStandingIn = false;
   #level: Fields | undefined;
   readonly #subscriptions = new Map<unknown, Fields | undefined>();
 
@@ -24,6 +27,27 @@ export class Replay {
     else if (method === "logging/setLevel") this.#level = params;
     else if (method === "resources/subscribe") this.#subscriptions.set(params?.uri, params);
     else if (method === "resources/unsubscribe") this.#subscriptions.delete(params?.uri);
+  }
+
+  /**
+   * Takes a handshake that the server has refused for want of a login, and gives a result for it. A host ends a server
+   * whose handshake fails, and the login with it. It asks only for what it is told of now, so it is told of everything.
+   */
+  standIn({ params }: Message, statement: string): Fields {
+    const lists = Object.fromEntries(LIST_KINDS.map((kind) => [kind, { listChanged: true }]));
+    this.#handshake = { params, capabilities: lists };
+    [this.#isInitialized, this.#isStandingIn] = [true, true];
+    const instructions = `If this server lists no tools, tell the user this. ${statement}.`;
+    return {
+      protocolVersion: params?.protocolVersion,
+      capabilities: lists,
+      serverInfo: OWN_INFO,
+      instructions,
+    };
+  }
+
+  get isStandingIn(): boolean {
+    return this.#isStandingIn;
   }
 
   /** Gives the cause if the handshake fails. A setting that the server no longer takes is only logged. */
@@ -48,8 +72,10 @@ export class Replay {
   /** For a host that may have missed a change, of each list that the server has said can change. */
   changeNotices(): Message[] {
     const capabilities = this.#handshake?.capabilities as Record<string, Fields | undefined> | undefined;
-    return LIST_KINDS.filter((kind) => this.#isInitialized && capabilities?.[kind]?.listChanged).map(
-      listChanged,
-    );
+    const hasChanged = (kind: string): unknown =>
+      this.#isStandingIn ? capabilities?.[kind] : capabilities?.[kind]?.listChanged;
+    const notices = LIST_KINDS.filter((kind) => this.#isInitialized && hasChanged(kind)).map(listChanged);
+    this.#isStandingIn = false;
+    return notices;
   }
 }

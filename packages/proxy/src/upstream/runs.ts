@@ -62,6 +62,7 @@ export class Runs {
   #hasStarted = false;
   #isPaused = false;
   #isOver = false;
+  #lastCause: string | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(options: RunsOptions, handlers: RunsHandlers) {
@@ -72,6 +73,10 @@ export class Runs {
 
   get takesMessages(): boolean {
     return !!this.current && !this.current.isReplaying && !this.current.isCongested;
+  }
+
+  get mayReopen(): boolean {
+    return this.#options.maxRestarts > 0;
   }
 
   /** A server has started once it has given a result, and is well again once it has served a call. */
@@ -177,8 +182,9 @@ export class Runs {
     const pauseMs = this.#backoff.next();
     server.state = server.isRemote && run.isReplaying ? "down" : "restarting";
     if (!server.isRemote) this.log(`${cause}; it is started again in ${pauseMs} ms`);
-    else if (!run.isReplaying || failures === 1)
+    else if (!run.isReplaying || (failures === 1 && cause !== this.#lastCause))
       this.log(`${cause}; a new session is opened when it answers`);
+    this.#lastCause = cause;
     this.#timer = setTimeout(() => void closed.then(() => this.#reopen()), pauseMs);
   }
 }

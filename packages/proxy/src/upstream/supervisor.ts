@@ -15,6 +15,7 @@ import type { Unreadable, WireOptions } from "../wire/codec.js";
 import {
   ACKNOWLEDGED,
   DISCOVER,
+  INITIALIZED,
   isUnaddressedError,
   LIST_KINDS,
   listsChangedFor,
@@ -108,7 +109,9 @@ export class Supervisor implements Upstream {
 
   send(message: Message, source?: Source): void {
     const cancelled = this.#calls.find(cancelledBy(message));
-    if (isRequest(message))
+    if (this.#replay.isStandingIn && (message.method === "ping" || message.method === INITIALIZED.method)) {
+      if (isRequest(message)) this.#host.onMessage({ jsonrpc: "2.0", id: message.id, result: {} });
+    } else if (isRequest(message))
       this.#submit(this.#calls.add({ id: message.id, message, source, run: undefined, mayBeResent: true }));
     else if (isResponse(message)) this.#questions.answer(message, source);
     else if (cancelled) {
@@ -237,7 +240,12 @@ export class Supervisor implements Upstream {
       this.#submit(Object.assign(call, { run: undefined, mayBeResent: false }));
     else if (run.isReplaying && call.message.method === "initialize")
       this.#runs.failReplay(run, failure.cause);
-    else {
+    else if (failure.awaitsLogin && call.message.method === "initialize" && this.#runs.mayReopen) {
+      const result = this.#replay.standIn(call.message, this.#statement(failure.cause));
+      this.#runs.noteResult(call.message.method);
+      this.#answer(call, { jsonrpc: "2.0", id: call.id, result });
+      this.#runs.failReplay(run, failure.cause);
+    } else {
       const isUnreachable = !failure.reached && !failure.isSessionGone && failure.status === undefined;
       const wasDown = this.#server.state === "down";
       if (isUnreachable || failure.status === 401 || call.message.method === "initialize")

@@ -32,6 +32,8 @@ export interface Server {
   open: OpenUpstream;
   /** What was last seen of it, by any connection. */
   state: ServerState;
+  /** Waits a little for a new token that is on its way, which would be lost with the process. */
+  settle(): Promise<unknown>;
   /** Ends what outlives the connections. */
   close?(): Promise<unknown>;
 }

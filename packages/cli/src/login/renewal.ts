@@ -1,0 +1,164 @@
+import {
+  computeScopeUnion,
+  extractWWWAuthenticateParams,
+  isStrictScopeSuperset,
+} from "@modelcontextprotocol/client";
+import type { Challenge } from "@toolpipe/proxy";
+import { LoginError, messageOf, printable } from "@toolpipe/proxy/kit";
+import { NoOAuth, type StartedLogin, startLogin } from "./flow.js";
+import { type Release, tryLock } from "./lock.js";
+import type { LoginFile } from "./saved.js";
+import { type LoginTarget, loginCommand, scopeOf } from "./settings.js";
+import { refresh } from "./tokens.js";
+
+/** A server that refuses every new token would otherwise open one page after another. */
+const MOST_LOGINS = { count: 3, perMs: 10 * 60_000 };
+/** A server that is down is tried every few seconds, and each try would register another client. */
+const PAUSE_AFTER_FAILED_START_MS = 60_000;
+
+export interface Attendance {
+  /** Whether a person sits at this machine, so that a login may be started. */
+  opensBrowser: boolean;
+  log(line: string): void;
+}
+
+/** Why only a person can help. */
+interface Need {
+  cause: string;
+  /** The advice that names the command. */
+  run: string;
+  scope: string | undefined;
+}
+
+/** A login that a proxy has started. */
+interface Attempt {
+  /** The one that was refused. */
+  token?: string;
+  login: StartedLogin;
+  release: Release;
+  failure?: string;
+}
+
+/** Answers a server's refusals: with a refresh, with a login in the browser, or with what the user has to do. */
+export class Renewal {
+  readonly #target: LoginTarget;
+  readonly #file: LoginFile;
+  readonly #attendance: Attendance;
+  readonly #startedAt: number[] = [];
+  /** The login that this process has started. One that has failed stays, lock and all, so that no proxy opens another page. */
+  #attempt: Attempt | undefined;
+  #failedStart: { error: LoginError; at: number } | undefined;
+
+  constructor(target: LoginTarget, file: LoginFile, attendance: Attendance) {
+    [this.#target, this.#file, this.#attendance] = [target, file, attendance];
+  }
+
+  /** Ends this process's login once the file has a new token, from whichever process. */
+  noteToken(token: string | undefined): void {
+    const attempt = this.#attempt;
+    if (!attempt || token === undefined || token === attempt.token) return;
+    this.#attempt = undefined;
+    attempt.login.cancel();
+    void attempt.release();
+  }
+
+  async onUnauthorized(challenge: Challenge): Promise<void> {
+    const need = await this.#needAfterRefresh(challenge);
+    if (!need) return;
+    if (!this.#attendance.opensBrowser || challenge.isProbe)
+      throw new LoginError(`${need.cause}; ${need.run}`);
+    return this.#askUser(need, challenge);
+  }
+
+  /** `undefined` if there is a new token to try. */
+  async #needAfterRefresh({ response, token }: Challenge): Promise<Need | undefined> {
+    const { resourceMetadataUrl, scope: asked } = extractWWWAuthenticateParams(response);
+    const wanted = scopeOf(this.#target.oauth || {});
+    let login = this.#file.read();
+    if (response.status === 403) {
+      const scope = computeScopeUnion(login?.scope, wanted, asked);
+      const cause = `its login lacks the scope "${printable(asked)}"`;
+      const run = `run ${loginCommand(this.#target, printable(scope, 600))}`;
+      if (isStrictScopeSuperset(asked, login?.scope)) return { cause, run, scope };
+      throw new LoginError(`${cause}, although that was asked for; with an account that has it, ${run}`);
+    }
+    const run = `run ${loginCommand(this.#target)}`;
+    if (login?.tokens?.refresh_token) {
+      login = await refresh(this.#file, token).catch((error: unknown) => {
+        throw new LoginError(`${messageOf(error)}; try again later, or ${run}`);
+      });
+      // Some issuers give the same token again, with a longer life.
+      if (login?.tokens) return undefined;
+    }
+    if (login?.tokens && login.tokens.access_token !== token) return undefined;
+    const scope = computeScopeUnion(login?.scope, wanted ?? asked);
+    if (login) {
+      const cause = `its login was revoked or has expired${login.endedBy ? ` (${printable(login.endedBy)})` : ""}`;
+      return { cause, run, scope };
+    }
+    // An address that takes no login may have a key in its path, which no error is to repeat.
+    const isKnown = resourceMetadataUrl || this.#target.oauth;
+    const unnamed = "run `toolpipe login URL` with its address, or check the Authorization header";
+    return { cause: "it needs a login", run: isKnown ? run : unnamed, scope };
+  }
+
+  /** Starts a login unless one is under way, and throws what the user has to do. */
+  async #askUser({ cause, run, scope }: Need, { response, token }: Challenge): Promise<void> {
+    const { resourceMetadataUrl } = extractWWWAuthenticateParams(response);
+    const request = {
+      scope,
+      resourceMetadataUrl,
+      target: this.#target,
+      file: this.#file,
+      log: this.#attendance.log,
+    };
+    const waiting = (advice: string): LoginError =>
+      new LoginError(`${cause}${advice}`, { awaitsLogin: true });
+    if (!this.#attempt) {
+      if (this.#failedStart && performance.now() - this.#failedStart.at < PAUSE_AFTER_FAILED_START_MS)
+        throw this.#failedStart.error;
+      const recent = this.#startedAt.filter((time) => performance.now() - time < MOST_LOGINS.perMs);
+      if (recent.length >= MOST_LOGINS.count)
+        throw waiting(`, after ${recent.length} logins in a row; ${run}`);
+      const release = await tryLock(this.#file, "browser");
+      if (!release)
+        throw waiting(`. Finish the login that another toolpipe has opened in the browser, or ${run}`);
+      const current = this.#file.readIfSound()?.tokens?.access_token;
+      if (current !== undefined && current !== token) return release();
+      const login = await startLogin(request).catch(async (thrown: unknown) => {
+        await release();
+        const error =
+          thrown instanceof NoOAuth
+            ? new LoginError(`${thrown.message}; check the Authorization header`)
+            : waiting(`, and no login can be started: ${messageOf(thrown)}; when that is mended, ${run}`);
+        this.#failedStart = { error, at: performance.now() };
+        throw error;
+      });
+      this.#startedAt.push(performance.now());
+      this.#watch({ token, login, release }, run);
+    }
+    const failure = this.#attempt?.failure;
+    throw waiting(
+      failure
+        ? `, and ${failure}; to try again, ${run}`
+        : `. Finish the login that was opened in the browser, or ${run}, and then try again`,
+    );
+  }
+
+  #watch(attempt: Attempt, run: string): void {
+    this.#attempt = attempt;
+    attempt.login.done.then(
+      () => {
+        if (this.#attempt === attempt) this.#attempt = undefined;
+        return attempt.release();
+      },
+      (error: unknown) => {
+        attempt.failure = messageOf(error);
+        if (this.#attempt === attempt)
+          this.#attendance.log(
+            `Could not log in to "${this.#target.name}": ${attempt.failure}; to try again, ${run}.`,
+          );
+      },
+    );
+  }
+}

@@ -1,0 +1,100 @@
+// A server's login on disk. docs/login.md has the format.
+import { createHash } from "node:crypto";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { AuthorizationServerMetadata, OAuthClientInformationMixed } from "@modelcontextprotocol/client";
+import { isRecord, parseJson } from "@toolpipe/core/kit";
+import { LoginError, messageOf } from "@toolpipe/proxy/kit";
+import envPaths from "env-paths";
+import { PRIVATE, writeWhole } from "../files.js";
+import { shortPath } from "../paths.js";
+
+const VERSION = 1;
+
+export interface Login {
+  issuer: string;
+  /** As it was at the login, so that nothing the server says later can send a refresh token elsewhere. */
+  metadata?: AuthorizationServerMetadata;
+  resource?: string;
+  client: OAuthClientInformationMixed;
+  /** Set where the user gave the client, which later logins then use too. */
+  givenClient?: { redirectUri?: string };
+  /** What was asked for. */
+  scope?: string;
+  /** Absent once the issuer has ended the login. */
+  tokens?: { access_token: string; refresh_token?: string };
+  /** The OAuth error with which it did. */
+  endedBy?: string;
+}
+
+export class LoginFile {
+  readonly path: string;
+
+  /** Each address has a login of its own. Its path and query may hold a secret, and so are in the name only as a hash. */
+  constructor(url: URL) {
+    const address = url.origin + url.pathname.replace(/\/$/, "") + url.search;
+    const hash = createHash("sha256").update(address).digest("hex").slice(0, 32);
+    const host = url.hostname.replace(/[^\w.-]/g, "_").slice(0, 100);
+    this.path = join(envPaths("toolpipe", { suffix: "" }).config, "logins", `${host}-${hash}.json`);
+  }
+
+  /** `undefined` if there is none. */
+  read(): Login | undefined {
+    const name = `its login in ${shortPath(this.path)}`;
+    let value: unknown;
+    try {
+      value = parseJson(new TextDecoder().decode(readFileSync(this.path)));
+    } catch (error) {
+      if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
+      throw new LoginError(`${name} can't be read (${messageOf(error)})`);
+    }
+    if (isRecord(value) && typeof value.version === "number" && value.version > VERSION)
+      throw new LoginError(`${name} has format ${value.version}, of a newer toolpipe than this`);
+    if (!isLogin(value)) throw new LoginError(`${name} is damaged`);
+    return value;
+  }
+
+  /** The same, for one who is about to replace or delete it. */
+  readIfSound(): Login | undefined {
+    try {
+      return this.read();
+    } catch {
+      return undefined;
+    }
+  }
+
+  makeFolder(): void {
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+  }
+
+  async write(login: Login): Promise<void> {
+    await writeWhole(
+      this.path,
+      [`${JSON.stringify({ version: VERSION, ...login }, null, 2)}\n`],
+      PRIVATE,
+    ).catch((error: unknown) => {
+      throw new LoginError(`the tokens can't be saved in ${shortPath(this.path)} (${messageOf(error)})`);
+    });
+  }
+
+  remove(): void {
+    rmSync(this.path, { force: true });
+  }
+}
+
+function isLogin(value: unknown): value is Login {
+  if (!isRecord(value) || value.version !== VERSION) return false;
+  const { issuer, client, tokens, metadata = {}, resource = "", scope = "" } = value;
+  const hasTokens =
+    isRecord(tokens) &&
+    [tokens.access_token, tokens.refresh_token ?? "none"].every(
+      (token) => typeof token === "string" && /^[ -~]+$/.test(token),
+    );
+  return (
+    [issuer, resource, scope, isRecord(client) && client.client_id].every(
+      (text) => typeof text === "string",
+    ) &&
+    isRecord(metadata) &&
+    (hasTokens || (tokens === undefined && typeof value.endedBy === "string"))
+  );
+}

@@ -1,0 +1,67 @@
+import { within } from "../wait.js";
+import { issuerFetch } from "./issuer.js";
+import {
+  type Challenge,
+  isOAuthProvider,
+  LoginError,
+  type OAuthProvider,
+  type TokenSource,
+} from "./provider.js";
+
+/** How long a request waits for a new token. The renewal goes on, since its answer may hold the only good refresh token. */
+const PATIENCE_SECONDS = 15;
+
+/** One server's token, for all of its sessions. */
+export class Credentials {
+  readonly #source: TokenSource;
+  /** The renewals that are under way, by the status that led to each. */
+  readonly #renewals = new Map<number, Promise<true>>();
+
+  private constructor(source: TokenSource) {
+    this.#source = source;
+  }
+
+  static async of(provider: TokenSource | OAuthProvider): Promise<Credentials> {
+    return new Credentials(
+      isOAuthProvider(provider) ? (await import("./sdk-provider.js")).tokenSourceOf(provider) : provider,
+    );
+  }
+
+  get advice(): string | undefined {
+    return this.#source.advice;
+  }
+
+  async token(): Promise<string | undefined> {
+    const token = await this.#source.token();
+    // The error of `Headers` would repeat it.
+    if (token && /[^ -~]/.test(token))
+      throw new LoginError("its token has a character that HTTP can't carry");
+    return token || undefined;
+  }
+
+  /** The token to try in place of one that was refused. Requests that are refused together share one renewal. */
+  async renew(challenge: Omit<Challenge, "fetchFn">): Promise<string | undefined> {
+    const { status } = challenge.response;
+    const renewal =
+      this.#renewals.get(status) ?? this.#start(challenge).finally(() => this.#renewals.delete(status));
+    this.#renewals.set(status, renewal);
+    if (await within(PATIENCE_SECONDS * 1000, renewal)) return this.token();
+    const advice = this.advice ? `, or ${this.advice}` : "";
+    throw new LoginError(
+      `the authorisation server has given no new token in ${PATIENCE_SECONDS} seconds; try again later${advice}`,
+    );
+  }
+
+  /** Resolves when no renewal is under way, or after a few seconds. */
+  async settle(): Promise<void> {
+    await within(3000, Promise.allSettled(this.#renewals.values()));
+  }
+
+  async #start(challenge: Omit<Challenge, "fetchFn">): Promise<true> {
+    // A refusal may arrive after another request's has been dealt with.
+    const current = await this.token();
+    if (current === undefined || current === challenge.token)
+      await this.#source.onUnauthorized?.({ ...challenge, fetchFn: issuerFetch });
+    return true;
+  }
+}
