@@ -16,6 +16,21 @@ const shared = {
   },
 };
 
+/** These go through every combination, or start a process for each case, and would take `npm test` past three minutes. */
+const SLOW = [
+  "tests/{matrix,questions,secrets,stacks}.test.ts",
+  "packages/agents/src/history/history.test.ts",
+  "packages/cli/src/{check/check,proxy/use}.test.ts",
+  "packages/proxy/src/{stdio,http/http}.test.ts",
+];
+const inOneProcess = {
+  ...shared,
+  // A new process for each file would load the SDKs fifty times.
+  isolate: false,
+  // Node reads these certificates as it starts, which would slow each of some hundred child processes.
+  env: { NODE_EXTRA_CA_CERTS: "" },
+};
+
 export default defineConfig({
   test: {
     reporters: "dot",
@@ -26,15 +41,13 @@ export default defineConfig({
     projects: [
       {
         test: {
-          ...shared,
+          ...inOneProcess,
           name: "default",
-          // A new process for each file would load the SDKs fifty times.
-          isolate: false,
-          // Node reads these certificates as it starts, which would slow each of some hundred child processes.
-          env: { NODE_EXTRA_CA_CERTS: "" },
           include: ["packages/*/src/**/*.test.ts", "tests/*.test.ts"],
+          exclude: SLOW,
         },
       },
+      { test: { ...inOneProcess, name: "slow", include: SLOW } },
       {
         test: {
           ...shared,

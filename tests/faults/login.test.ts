@@ -74,7 +74,9 @@ describe("a proxy on stdio that has no login", () => {
       log,
     ]);
     expect(host.greeting.result.instructions).toMatch(/start with notes__:\n.*it needs a login/);
-    expect((await toolsOf(host)).filter((name) => !name.startsWith("raw__"))).toEqual([]);
+    expect((await toolsOf(host)).filter((name) => !name.startsWith("raw__"))).toEqual([
+      "notes__toolpipe_login",
+    ]);
     expect(await host.said("raw__about")).toHaveProperty("pid");
     await user.answer();
     await toldOfTools(host);
@@ -89,6 +91,21 @@ describe("a proxy on stdio that has no login", () => {
     const everything = [environment, host.stderr, await readFile(recording), await readFile(log)].join();
     expect([issuer.secrets.length, everything]).toEqual([4, expect.stringContaining("hello done")]);
     for (const secret of issuer.secrets) expect(everything).not.toContain(secret);
+  });
+
+  test.each([
+    ["its handshake", false],
+    ["only its tools", true],
+  ])("lists one tool that says so for a host, where a server guards %s", async (_, greetsAnyone) => {
+    const [{ url }, user] = await both({ greetsAnyone });
+    const host = await user.proxy(["--url", url, "--host", "generic"]);
+    expect(await toolsOf(host)).toEqual(["toolpipe_login", "read_result"]);
+    expect((await host.ask("prompts/list")).result).toEqual({ prompts: [] });
+    expect(await said(host, "toolpipe_login")).toContain("Finish the login");
+    await user.answer();
+    await toldOfTools(host);
+    await eventually(async () => expect(await said(host, "toolpipe_login")).toContain("The login is done"));
+    expect(await toolsOf(host)).toEqual(["hello", "save", "read_result"]);
   });
 
   test("opens one page among four, and all work after it", async () => {

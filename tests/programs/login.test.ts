@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { launchChromium } from "@toolpipe/fixtures/browser";
-import { eventually } from "@toolpipe/fixtures/cli";
+import { eventually, TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { newUser, protectedServer, textOf } from "@toolpipe/fixtures/logins";
+import { drive, REAL_HOSTS } from "@toolpipe/fixtures/real-hosts/drive";
 import { expect, onTestFinished, test } from "vitest";
 
 test("Chromium logs in, and with the token expired eight proxies that start at once share one refresh", async () => {
@@ -29,3 +31,40 @@ test("Chromium logs in, and with the token expired eight proxies that start at o
   expect(issuer.secrets.slice(2)).not.toContain(refresh);
   expect(user.opened()).toHaveLength(1);
 });
+
+/** These ask for a server's tools once, and pay no heed to its word that they have changed. */
+const LIST_ONCE = ["codex-cli", "qwen-code", "cline-cli", "continue-cli"];
+
+test.each(REAL_HOSTS)(
+  "%s keeps a proxy that waits for a login, and its model can go on after that",
+  async (host) => {
+    const [{ url }, user] = [await protectedServer(), await newUser()];
+    async function* model() {
+      const before = (yield { listsTools: true }).find(({ name }) => name.endsWith("toolpipe_login"));
+      const early = yield { name: "toolpipe_login", arguments: {} };
+      const page = await user.answer();
+      let late;
+      for (let turn = 0; turn < 6 && !late?.text.includes("hello done"); turn++) {
+        await sleep(500);
+        // Some hosts stop a model that repeats a call.
+        late =
+          (yield { name: "hello", arguments: {} }) ?? (yield { name: "toolpipe_login", arguments: { turn } });
+      }
+      return [before?.description, early?.text, page, late?.text];
+    }
+    const env = Object.entries(user.env).map((pair) => pair.join("="));
+    const server = {
+      command: "/usr/bin/env",
+      args: [...env, process.execPath, TOOLPIPE, "proxy", "--url", url],
+    };
+    expect(await drive(host, server, model())).toEqual(
+      [
+        `toolpipe login ${url}`,
+        "Finish the login",
+        "toolpipe is logged in",
+        LIST_ONCE.includes(host) ? "The login is done" : "hello done",
+      ].map((part) => expect.stringContaining(part)),
+    );
+    expect(user.opened()).toHaveLength(1);
+  },
+);

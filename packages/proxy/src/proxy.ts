@@ -81,7 +81,8 @@ export function createProxy(options: ProxyOptions): McpProxy {
       ];
       const { all } = await servers();
       await Promise.allSettled([...fronts, ...all.map((server) => server.close?.())]);
-      await Promise.all(all.map((server) => server.settle()));
+      // A new token that is on its way would be lost with the process.
+      await Promise.all(all.map((server) => server.credentials?.settle()));
     })();
     return closing;
   }

@@ -70,6 +70,37 @@ test.each([
   await expect(load({ store }, "a.json")).rejects.toThrow(expected);
 });
 
+test("a client's id and secret stay as they were typed, and other OAuth settings are checked", async () => {
+  const loadOAuth = (oauth) => load(`servers: {a: {url: "https://a.example", oauth: ${oauth}}}`, "a.yaml");
+  expect((await loadOAuth("{clientId: 1234567890.1234567890, clientSecret: 007}")).targets[0].oauth).toEqual({
+    clientId: "1234567890.1234567890",
+    clientSecret: "007",
+  });
+  for (const [oauth, cause] of [
+    ["true", "expected false or object"],
+    ["{client_id: a}", 'did you mean "clientId"?'],
+    ["{grant: client_credentials, clientId: a}", 'a "clientSecret" or a "privateKey"'],
+    ["{redirectUri: 'https://a.example/back'}", "an http address on loopback"],
+  ])
+    await expect(loadOAuth(oauth)).rejects.toThrow(cause);
+});
+
+test("of a host's OAuth settings, those are kept that mean the same here", async () => {
+  const oauth = {
+    enabled: true,
+    clientId: "${KEY}",
+    scope: "read",
+    callbackPort: 8765,
+    tokenUrl: "https://b.example",
+  };
+  const { targets } = await load({ mcpServers: { a: { url: "https://a.example", oauth } } }, ".mcp.json");
+  expect(targets[0].oauth).toEqual({
+    clientId: "sesame",
+    scopes: "read",
+    redirectUri: "http://localhost:8765/callback",
+  });
+});
+
 test("reads remote servers as hosts write them, and folders from where the file is", async () => {
   const servers = {
     a: { httpUrl: "http://a.test/", headers: { K: "Bearer ${KEY}" } },
@@ -167,12 +198,12 @@ test("--use takes the folder of every middleware", async () => {
 
 test("the configs in the docs are valid", async () => {
   const blocks = [
-    ...["proxy", "teams"]
+    ...["proxy", "teams", "login"]
       .map((page) => readFileSync(join(ROOT, `docs/${page}.md`), "utf8"))
       .join("")
       .matchAll(/^```(jsonc?|yaml)\n(.*?)^```$/gms),
   ];
   expect(blocks.length).toBeGreaterThan(2);
-  for (const name of ["DOCS_TOKEN", "SEARCH_KEY"]) vi.stubEnv(name, "t");
+  for (const name of ["DOCS_TOKEN", "SEARCH_KEY", "JOBS_SECRET"]) vi.stubEnv(name, "t");
   for (const [, type, content] of blocks) expect((await load(content, `a.${type}`)).targets).not.toEqual([]);
 });

@@ -37,5 +37,5 @@ export type Parser = (
 ) => { value: unknown; root?: Node };
 
 /** The keys under which everything is text, so that `1.10` and `007` stay as they were typed. */
-export const TEXTUAL: readonly PropertyKey[] = ["args", "env", "headers"];
+export const TEXTUAL: readonly PropertyKey[] = ["args", "env", "headers", "clientId", "clientSecret"];
 export const SPECIAL_SPACE = "there is a special space here; type a plain one";

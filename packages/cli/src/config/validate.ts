@@ -45,6 +45,11 @@ function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
     (each.code === "invalid_type" || (each.code === "invalid_value" && typeof each.input !== "string"));
   const meant = issue.errors.find((issues) => !issues.some(isOtherKind));
   if (meant) return meant.flatMap((each) => faultsOf(each, path));
-  const kinds = issue.errors.map(([first]) => (first?.code === "invalid_type" ? first.expected : "a name"));
+  const kinds = issue.errors.map(([first]) => kindOf(first));
   return [{ path, message: `expected ${kinds.join(" or ")}` }];
+}
+
+function kindOf(issue: z.core.$ZodIssue | undefined): string {
+  if (issue?.code === "invalid_type") return issue.expected;
+  return issue?.code === "invalid_value" && issue.values[0] === false ? "false" : "a name";
 }

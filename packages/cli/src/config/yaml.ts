@@ -1,4 +1,4 @@
-import { isMap, isNode, isScalar, isSeq, parseDocument, visit } from "yaml";
+import { isMap, isNode, isPair, isScalar, isSeq, parseDocument, visit } from "yaml";
 import { type Node, type Parser, SPECIAL_SPACE, TEXTUAL } from "./document.js";
 
 export const parseYaml: Parser = (text, fail) => {
@@ -12,11 +12,13 @@ export const parseYaml: Parser = (text, fail) => {
     fail(error.pos[0], `not valid YAML: ${withoutSource(error.message)}`);
   }
   visit(document, {
-    Scalar(_, node, ancestors) {
-      const holder = ancestors.findLast((each, index) => index < ancestors.length - 1 && "key" in each);
-      const key = holder && "key" in holder && isScalar(holder.key) ? String(holder.key.value) : "";
-      if (TEXTUAL.includes(key) && typeof node.value !== "symbol" && node.source !== undefined)
-        node.value = node.source;
+    Scalar(place, node, ancestors) {
+      const holder = ancestors.findLast((each, index) => index < ancestors.length - 1 && isPair(each));
+      const own = place === "value" && node.value !== null && ancestors.at(-1);
+      const isTextual = [holder, own].some(
+        (each) => isPair(each) && isScalar(each.key) && TEXTUAL.includes(String(each.key.value)),
+      );
+      if (isTextual && typeof node.value !== "symbol" && node.source !== undefined) node.value = node.source;
     },
   });
   try {

@@ -150,7 +150,10 @@ function clientFor(
     ...(by && { issuer: by }),
   });
   if (clientId)
-    return { client: stamped({ client_id: clientId, client_secret: clientSecret }, issuer), redirectUri };
+    return {
+      client: stamped({ client_id: clientId, client_secret: clientSecret || undefined }, issuer),
+      redirectUri,
+    };
   if (!last?.givenClient) return { redirectUri };
   return {
     client: stamped(last.client, last.issuer),

@@ -21,6 +21,7 @@ function savedLogin(target: LoginTarget, attendance: Attendance): TokenSource {
   let renewal: Renewal | undefined;
   return {
     advice,
+    listsLogin: attendance.listsLogin,
     async token() {
       try {
         const token = file.read()?.tokens?.access_token;

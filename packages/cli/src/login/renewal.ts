@@ -3,7 +3,7 @@ import {
   extractWWWAuthenticateParams,
   isStrictScopeSuperset,
 } from "@modelcontextprotocol/client";
-import type { Challenge } from "@toolpipe/proxy";
+import type { Challenge, TokenSource } from "@toolpipe/proxy";
 import { LoginError, messageOf, printable } from "@toolpipe/proxy/kit";
 import { NoOAuth, type StartedLogin, startLogin } from "./flow.js";
 import { type Release, tryLock } from "./lock.js";
@@ -19,6 +19,7 @@ const PAUSE_AFTER_FAILED_START_MS = 60_000;
 export interface Attendance {
   /** Whether a person sits at this machine, so that a login may be started. */
   opensBrowser: boolean;
+  listsLogin?: TokenSource["listsLogin"];
   log(line: string): void;
 }
 

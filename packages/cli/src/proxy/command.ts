@@ -6,7 +6,7 @@ import { serversOf } from "../target.js";
 import { type Settings, settingsOf } from "./settings.js";
 import type { ProxyStages } from "./stages.js";
 
-type Loaded = ProxyStages & Pick<ProxyOptions, "onClient">;
+type Loaded = ProxyStages & Pick<ProxyOptions, "onClient"> & { isHost(client: string | undefined): boolean };
 
 export async function proxy(flags: Flags): Promise<number> {
   // stdout is the protocol's. What a config or its middleware prints goes to stderr.
@@ -22,12 +22,18 @@ export async function proxy(flags: Flags): Promise<number> {
   // The server starts while the stages load, unless they may yet refuse an option.
   if (http || flags.config || flags.use || flags.log || flags.record || flags.host !== undefined)
     await pipeline;
+  let client: string | undefined;
+  // A program can act on an error. A host can't, and a listing of several servers has no place for one.
+  const listsLogin = (): boolean => prefixNames || !!loaded?.isHost(client);
   const options: ProxyOptions = {
-    servers: await serversOf(targets, { opensBrowser: !http, log: logToStderr }),
+    servers: await serversOf(targets, { opensBrowser: !http, listsLogin, log: logToStderr }),
     prefixNames,
     pipeline,
     trustStages: settings.pipeline === undefined,
-    onClient: (clientInfo) => loaded?.onClient?.(clientInfo),
+    onClient(clientInfo) {
+      client = clientInfo.name;
+      loaded?.onClient?.(clientInfo);
+    },
     log: (line) => (loaded?.log ?? logToStderr)(line),
     inheritEnv,
     maxRestarts,
@@ -40,9 +46,14 @@ export async function proxy(flags: Flags): Promise<number> {
 }
 
 async function loadStages(settings: Settings): Promise<Loaded> {
-  const [{ stagesFor }, { tellOfClients }] = await Promise.all([
+  const [{ stagesFor }, { profileFinder, tellOfClients }] = await Promise.all([
     import("./stages.js"),
     import("./clients.js"),
   ]);
-  return { ...(await stagesFor(settings)), onClient: tellOfClients(settings) };
+  const profileOf = profileFinder(settings);
+  return {
+    ...(await stagesFor(settings)),
+    onClient: tellOfClients(settings),
+    isHost: (client) => !!(settings.host ?? profileOf(client).host),
+  };
 }

@@ -10,12 +10,14 @@ import {
 
 /** How long a request waits for a new token. The renewal goes on, since its answer may hold the only good refresh token. */
 const PATIENCE_SECONDS = 15;
+const WATCH_MS = 500;
 
 /** One server's token, for all of its sessions. */
 export class Credentials {
   readonly #source: TokenSource;
   /** The renewals that are under way, by the status that led to each. */
   readonly #renewals = new Map<number, Promise<true>>();
+  #refused: string | undefined;
 
   private constructor(source: TokenSource) {
     this.#source = source;
@@ -31,6 +33,10 @@ export class Credentials {
     return this.#source.advice;
   }
 
+  get listsLogin(): boolean {
+    return !!this.#source.listsLogin?.();
+  }
+
   async token(): Promise<string | undefined> {
     const token = await this.#source.token();
     // The error of `Headers` would repeat it.
@@ -42,6 +48,7 @@ export class Credentials {
   /** The token to try in place of one that was refused. Requests that are refused together share one renewal. */
   async renew(challenge: Omit<Challenge, "fetchFn">): Promise<string | undefined> {
     const { status } = challenge.response;
+    this.#refused = challenge.token;
     const renewal =
       this.#renewals.get(status) ?? this.#start(challenge).finally(() => this.#renewals.delete(status));
     this.#renewals.set(status, renewal);
@@ -50,6 +57,22 @@ export class Credentials {
     throw new LoginError(
       `the authorisation server has given no new token in ${PATIENCE_SECONDS} seconds; try again later${advice}`,
     );
+  }
+
+  /** Calls back once, when there is another token than the last that was refused. Gives a function that ends the watch. */
+  onNextToken(listener: () => void): () => void {
+    let isOver = false;
+    const stop = (): void => {
+      isOver = true;
+      clearInterval(timer);
+    };
+    const timer = setInterval(async () => {
+      const token = await this.token().catch(() => undefined);
+      if (isOver || token === undefined || token === this.#refused) return;
+      stop();
+      listener();
+    }, WATCH_MS).unref();
+    return stop;
   }
 
   /** Resolves when no renewal is under way, or after a few seconds. */

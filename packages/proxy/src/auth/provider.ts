@@ -25,6 +25,8 @@ export interface TokenSource {
   onUnauthorized?(challenge: Challenge): Promise<void>;
   /** What the user can do when the server refuses a new token too. */
   advice?: string;
+  /** Whether a first listing that waits for a login has one tool that says so, in place of an error. */
+  listsLogin?(): boolean;
 }
 
 /** An `OAuthClientProvider` of SDK v1 or v2. */

@@ -4,7 +4,7 @@ import { type Log, printable } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
 import { isFailure } from "../upstream/failure.js";
 import { within } from "../wait.js";
-import { DISCOVER, LIST_KINDS, methodNotFound } from "../wire/messages.js";
+import { DISCOVER, LIST_KINDS, methodNotFound, UNCACHED } from "../wire/messages.js";
 import type { Member } from "./member.js";
 
 export type Answer = Pick<Message, "result" | "error">;
@@ -13,9 +13,6 @@ export const NOT_FOUND: Answer = { error: methodNotFound(null).error };
 
 /** How long one slow server may hold up the others. Hosts give a server as little as ten seconds to start. */
 export const PATIENCE_MS = 5000;
-
-/** What a listing of the stateless era has to say of itself. */
-export const UNCACHED = { resultType: "complete", ttlMs: 0, cacheScope: "private" };
 
 /** Answers when all have, or when time is up and at least one has. */
 export async function initialize(members: Member[], params: Fields | undefined, log: Log): Promise<Answer> {

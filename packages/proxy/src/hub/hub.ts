@@ -20,6 +20,7 @@ import {
   isOfStatelessEra,
   LIST_KINDS,
   LISTEN,
+  LISTS,
   type ListKind,
   listChanged,
   subscriptionOf,
@@ -29,7 +30,6 @@ import type { Source } from "../wire/source.js";
 import { askInTurn, lookUp } from "./ask-around.js";
 import { Directory } from "./directory.js";
 import { type Answer, discover, initialize } from "./handshake.js";
-import { LISTS } from "./listing.js";
 import { Member } from "./member.js";
 import { Subscriptions } from "./subscriptions.js";
 import { Tasks } from "./tasks.js";

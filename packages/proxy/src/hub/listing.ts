@@ -2,17 +2,9 @@ import { type Fields, METHOD_NOT_FOUND } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord, jsonEqual } from "@toolpipe/core/kit";
 import { type Log, messageOf, printable } from "../log.js";
 import { within } from "../wait.js";
+import { LISTS } from "../wire/messages.js";
 import { PATIENCE_MS } from "./handshake.js";
 import type { Member } from "./member.js";
-
-/** The methods that list something, with the field that holds the list. */
-export const LISTS = new Map([
-  ["tools/list", "tools"],
-  ["prompts/list", "prompts"],
-  ["resources/list", "resources"],
-  ["resources/templates/list", "resourceTemplates"],
-  ["tasks/list", "tasks"],
-]);
 
 /** How long a server that has listed before is waited for. */
 const RELISTING_MS = 1000;

@@ -17,7 +17,7 @@ export async function serverFor(target: Target, wire: WireOptions, maxRestarts: 
     isRemote: "url" in target,
     state: "starting",
     open,
-    settle: async () => credentials?.settle(),
+    credentials,
   };
   if (!target.shared) return server;
   const { share } = await import("../shared/share.js");

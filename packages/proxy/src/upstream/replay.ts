@@ -37,7 +37,7 @@ export class Replay {
     const lists = Object.fromEntries(LIST_KINDS.map((kind) => [kind, { listChanged: true }]));
     this.#handshake = { params, capabilities: lists };
     [this.#isInitialized, this.#isStandingIn] = [true, true];
-    const instructions = `If this server lists no tools, tell the user this. ${statement}.`;
+    const instructions = `If this server lists no tools of its own, tell the user this. ${statement}.`;
     return {
       protocolVersion: params?.protocolVersion,
       capabilities: lists,
@@ -69,11 +69,11 @@ export class Replay {
     return undefined;
   }
 
-  /** For a host that may have missed a change, of each list that the server has said can change. */
-  changeNotices(): Message[] {
+  /** For a host that may have missed a change, of each list that the server has said can change, or `always`. */
+  changeNotices({ always = this.#isStandingIn } = {}): Message[] {
     const capabilities = this.#handshake?.capabilities as Record<string, Fields | undefined> | undefined;
     const hasChanged = (kind: string): unknown =>
-      this.#isStandingIn ? capabilities?.[kind] : capabilities?.[kind]?.listChanged;
+      always ? capabilities?.[kind] : capabilities?.[kind]?.listChanged;
     const notices = LIST_KINDS.filter((kind) => this.#isInitialized && hasChanged(kind)).map(listChanged);
     this.#isStandingIn = false;
     return notices;

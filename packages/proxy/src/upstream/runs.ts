@@ -6,7 +6,7 @@ import type { Server } from "./upstream.js";
 
 export interface RunsOptions {
   /** Its `state` is kept up to date. */
-  server: Pick<Server, "name" | "isRemote" | "state">;
+  server: Pick<Server, "name" | "isRemote" | "state" | "credentials">;
   openLink: OpenLink;
   /** How often in a row a process is started again. A remote server is tried for ever, unless this is 0. */
   maxRestarts: number;
@@ -90,8 +90,9 @@ export class Runs {
     if (this.#options.server.isRemote) this.#reopen();
   }
 
-  failReplay(run: Run, cause: string): void {
-    if (run === this.current) this.#onEnd(run, { cause, reached: false }, { failsWaiting: true });
+  failReplay(run: Run, { cause, awaitsLogin }: Pick<Failure, "cause" | "awaitsLogin">): void {
+    if (run === this.current)
+      this.#onEnd(run, { cause, awaitsLogin, reached: false }, { failsWaiting: true });
   }
 
   pause(paused: boolean): void {
@@ -132,7 +133,7 @@ export class Runs {
     if (this.down || this.current) return;
     const run = this.#open();
     void this.#handlers.replay().then((cause) => {
-      if (cause) this.failReplay(run, cause);
+      if (cause) this.failReplay(run, { cause });
       if (run !== this.current || this.down) return;
       run.isReplaying = false;
       if (this.#isPaused) run.link.pause(true);

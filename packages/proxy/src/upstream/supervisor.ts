@@ -1,5 +1,6 @@
 import {
   cancelledBy,
+  type Fields,
   type Id,
   isRequest,
   isResponse,
@@ -27,6 +28,7 @@ import type { Source } from "../wire/source.js";
 import { Backlog, type Outgoing } from "./backlog.js";
 import { type Failure, failureResponse, isOutage, unaddressed } from "./failure.js";
 import { FaultReport } from "./fault-report.js";
+import { LoginWait } from "./login-wait.js";
 import { Questions } from "./questions.js";
 import { Replay } from "./replay.js";
 import { Requests } from "./requests.js";
@@ -59,6 +61,7 @@ export class Supervisor implements Upstream {
   /** The ids of cancelled requests, by their keys. A late answer to one says that the server has stopped working on it. */
   readonly #cancelled = new RecentMap<string, Id>();
   readonly #faults: FaultReport;
+  readonly #loginWait: LoginWait | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(options: RunsOptions & Pick<WireOptions, "onWireFault">, host: UpstreamHandlers) {
@@ -68,6 +71,8 @@ export class Supervisor implements Upstream {
       (predicate) => this.#runs.log(predicate),
       (fault) => options.onWireFault?.({ server: options.server.name, fault }),
     );
+    const { credentials } = options.server;
+    this.#loginWait = credentials && new LoginWait(credentials, () => this.#onLogin());
     this.#runs = new Runs(options, {
       listen: (run) => ({
         onMessage: (source, relatedId) => this.#receive(run(), source, relatedId),
@@ -91,7 +96,8 @@ export class Supervisor implements Upstream {
       onEnd: (run, failure, { failsWaiting }) => {
         const waiting = failsWaiting ? [...this.#backlog.drain()] : [];
         for (const call of this.#callsOn(run)) this.#fail(call, failure);
-        for (const outgoing of waiting) this.#fail(outgoing, { cause: failure.cause, reached: false });
+        for (const outgoing of waiting)
+          this.#fail(outgoing, { cause: failure.cause, awaitsLogin: failure.awaitsLogin, reached: false });
       },
       wasOnlyProbed: (run) => {
         const calls = this.#callsOn(run);
@@ -109,9 +115,10 @@ export class Supervisor implements Upstream {
 
   send(message: Message, source?: Source): void {
     const cancelled = this.#calls.find(cancelledBy(message));
-    if (this.#replay.isStandingIn && (message.method === "ping" || message.method === INITIALIZED.method)) {
-      if (isRequest(message)) this.#host.onMessage({ jsonrpc: "2.0", id: message.id, result: {} });
-    } else if (isRequest(message))
+    const result = isRequest(message) && this.#ownResultOf(message);
+    if (result) this.#host.onMessage({ jsonrpc: "2.0", id: message.id, result });
+    else if (this.#replay.isStandingIn && message.method === INITIALIZED.method) return;
+    else if (isRequest(message))
       this.#submit(this.#calls.add({ id: message.id, message, source, run: undefined, mayBeResent: true }));
     else if (isResponse(message)) this.#questions.answer(message, source);
     else if (cancelled) {
@@ -128,8 +135,20 @@ export class Supervisor implements Upstream {
 
   close(): Promise<void> {
     const cause = `was ${this.#server.isRemote ? "disconnected" : "stopped"} before it answered`;
+    this.#loginWait?.close();
     this.#closing ??= this.#runs.close(cause).then(() => this.#failAll(cause));
     return this.#closing;
+  }
+
+  #ownResultOf(request: Request): Fields | undefined {
+    return this.#replay.isStandingIn && request.method === "ping" ? {} : this.#loginWait?.resultOf(request);
+  }
+
+  /** A new run tells the host by itself that the lists have changed. */
+  #onLogin(): void {
+    if (this.#runs.current && !this.#runs.current.isReplaying)
+      this.#toHost(this.#replay.changeNotices({ always: true }));
+    else this.#runs.hurry();
   }
 
   #submit(outgoing: Outgoing): void {
@@ -198,6 +217,7 @@ export class Supervisor implements Upstream {
     else this.#cancelled.delete(keyOf(id));
     if (call && response.result) {
       this.#runs.noteResult(call.message.method);
+      this.#loginWait?.noteResult(call.message.method);
       this.#replay.noteAccepted(call.message, response.result);
     }
     if (!this.#requests.take(response)) this.#host.onMessage(response, source);
@@ -238,13 +258,12 @@ export class Supervisor implements Upstream {
     if (call?.run !== run) return;
     if (failure.isSessionGone && call.mayBeResent)
       this.#submit(Object.assign(call, { run: undefined, mayBeResent: false }));
-    else if (run.isReplaying && call.message.method === "initialize")
-      this.#runs.failReplay(run, failure.cause);
+    else if (run.isReplaying && call.message.method === "initialize") this.#runs.failReplay(run, failure);
     else if (failure.awaitsLogin && call.message.method === "initialize" && this.#runs.mayReopen) {
       const result = this.#replay.standIn(call.message, this.#statement(failure.cause));
       this.#runs.noteResult(call.message.method);
       this.#answer(call, { jsonrpc: "2.0", id: call.id, result });
-      this.#runs.failReplay(run, failure.cause);
+      this.#runs.failReplay(run, failure);
     } else {
       const isUnreachable = !failure.reached && !failure.isSessionGone && failure.status === undefined;
       const wasDown = this.#server.state === "down";
@@ -265,7 +284,14 @@ export class Supervisor implements Upstream {
     if (call.resubscribing && !this.#runs.down && isOutage(failure)) {
       call.run = undefined;
       setTimeout(() => this.#calls.holds(call) && this.#submit(call), call.resubscribing.next()).unref();
-    } else this.#answer(call, failureResponse(this.#statement(failure.cause), call.message, failure));
+      return;
+    }
+    const statement = this.#statement(failure.cause);
+    const result = failure.awaitsLogin && this.#loginWait?.onRefused(call.message, statement);
+    this.#answer(
+      call,
+      result ? { jsonrpc: "2.0", id: call.id, result } : failureResponse(statement, call.message, failure),
+    );
   }
 
   /** Answers in the server's stead. */

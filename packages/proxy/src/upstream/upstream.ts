@@ -1,4 +1,5 @@
 import type { Id, Message } from "@toolpipe/core/jsonrpc";
+import type { Credentials } from "../auth/credentials.js";
 import type { Source } from "../wire/source.js";
 
 /** `relatedId` is that of the request on whose HTTP stream the message came. */
@@ -32,8 +33,8 @@ export interface Server {
   open: OpenUpstream;
   /** What was last seen of it, by any connection. */
   state: ServerState;
-  /** Waits a little for a new token that is on its way, which would be lost with the process. */
-  settle(): Promise<unknown>;
+  /** Set if its requests carry a token. */
+  credentials?: Credentials;
   /** Ends what outlives the connections. */
   close?(): Promise<unknown>;
 }

@@ -23,6 +23,18 @@ export const SESSION_REVISION = "2025-11-25";
 export const LIST_KINDS = ["tools", "prompts", "resources"] as const;
 export type ListKind = (typeof LIST_KINDS)[number];
 
+/** The methods that list something, with the field that holds the list. */
+export const LISTS = new Map([
+  ["tools/list", "tools"],
+  ["prompts/list", "prompts"],
+  ["resources/list", "resources"],
+  ["resources/templates/list", "resourceTemplates"],
+  ["tasks/list", "tasks"],
+]);
+
+/** What a listing of the stateless era has to say of itself. */
+export const UNCACHED = { resultType: "complete", ttlMs: 0, cacheScope: "private" };
+
 export function isId(value: unknown): value is Id {
   return typeof value === "string" || typeof value === "number";
 }
