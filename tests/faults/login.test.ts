@@ -185,10 +185,11 @@ test("a proxy that serves HTTP opens no browser, and takes a login from the comm
   expect((await (await connected()).callTool({ name: "hello" })).content[0].text).toBe("hello done");
 });
 
-test("a missing scope leads to a further login, which keeps the others, as does one after a revocation", async () => {
+test("a missing scope leads to a further login, which outlasts a refresh, and later ones keep all scopes", async () => {
   const [{ url, issuer, calls }, user] = await loggedIn();
   const host = await user.proxy(["--url", url]);
   expect(await said(host, "save")).toMatch(/lacks the scope "write".*--scope 'read offline_access write'/);
+  await issuer.expire();
   expect(await said(host)).toBe("hello done");
   await user.answer();
   expect([await said(host, "save"), await said(host)]).toEqual(["save done", "hello done"]);
@@ -229,12 +230,19 @@ describe("a refresh", () => {
     expect([issuer.grants, issuer.refused]).toEqual([["authorization_code", "refresh_token"], []]);
   });
 
-  test("that is slow is not taken over", async () => {
+  test("is not taken over from a process that stands still for eight seconds", async () => {
     const [{ url, issuer }, user] = await loggedIn();
-    const hosts = await Promise.all([1, 2].map(() => user.proxy(["--url", url])));
+    const stalled = await user.proxy(["--url", url]);
     await issuer.expire();
-    issuer.before = (_, next) => next().then(() => sleep(8000));
-    expect(await Promise.all(hosts.map((host) => said(host)))).toEqual(["hello done", "hello done"]);
+    const rotated = gate();
+    issuer.before = (_, next) => next().then(() => rotated.open(stalled.child.kill("SIGSTOP")));
+    const first = said(stalled);
+    await rotated;
+    issuer.before = undefined;
+    const second = user.proxy(["--url", url]).then(said);
+    await sleep(8000);
+    stalled.child.kill("SIGCONT");
+    expect([await first, await second]).toEqual(["hello done", "hello done"]);
     expect([issuer.grants, issuer.refused]).toEqual([["authorization_code", "refresh_token"], []]);
   });
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { run, scratch } from "@toolpipe/fixtures/helpers";
+import { newUser, protectedServer } from "@toolpipe/fixtures/logins";
 import { PACKAGES } from "@toolpipe/fixtures/packages";
 import { program } from "@toolpipe/fixtures/programs";
 import { text } from "@toolpipe/fixtures/results";
@@ -99,6 +100,18 @@ test("npx toolpipe proxy serves a real call", async () => {
   ]);
   await npm(cwd, "install", "toolpipe");
   expect(heavyIn(cwd)).toEqual(["@modelcontextprotocol", "sharp"]);
+});
+
+test("the installed command has all that a login needs", async () => {
+  const cwd = await emptyProject(join(home, "cli-login"));
+  await npm(cwd, "install", "--omit=optional", "toolpipe");
+  const [{ url }, user] = [await protectedServer(), await newUser()];
+  const command = join(cwd, "node_modules/.bin/toolpipe");
+  const login = run(process.execPath, [command, "login", url], { cwd, env: user.env });
+  expect([await user.answer(), (await login).stdout]).toEqual([
+    expect.stringContaining("logged in"),
+    expect.stringContaining("Logged in"),
+  ]);
 });
 
 test("the command installs and serves without sharp", async () => {

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { ProxyOptions, ServerOptions } from "@toolpipe/proxy";
 import { ServerError, type Target, targetsOf } from "@toolpipe/proxy/kit";
 import type { Flags } from "./arguments.js";
-import type { Attendance } from "./login/renewal.js";
+import type { Attendance } from "./login/prompt.js";
 import type { LoginTarget } from "./login/settings.js";
 import { UsageError } from "./usage-error.js";
 

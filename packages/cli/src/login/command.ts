@@ -7,9 +7,9 @@ import { UsageError } from "../usage-error.js";
 import { NoOAuth, startLogin } from "./flow.js";
 import { exclusively } from "./lock.js";
 import { isRedirectUri, REDIRECT_URI_RULE } from "./redirect-uri.js";
+import { revoke } from "./revoke.js";
 import { LoginFile } from "./saved.js";
 import { type LoginTarget, loginCommand, scopeOf } from "./settings.js";
-import { revoke } from "./tokens.js";
 
 const PROBE_SECONDS = 20;
 

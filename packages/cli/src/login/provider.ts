@@ -1,6 +1,6 @@
 import type { OAuthProvider, TokenSource } from "@toolpipe/proxy";
 import { hasAuthorization, LoginError, messageOf } from "@toolpipe/proxy/kit";
-import type { Attendance, Renewal } from "./renewal.js";
+import type { Attendance, LoginPrompt } from "./prompt.js";
 import { LoginFile } from "./saved.js";
 import { type LoginTarget, loginCommand, type OAuthSettings, scopeOf } from "./settings.js";
 
@@ -18,24 +18,30 @@ export async function providerFor(
 function savedLogin(target: LoginTarget, attendance: Attendance): TokenSource {
   const file = new LoginFile(target.url);
   const advice = `run ${loginCommand(target)}`;
-  let renewal: Renewal | undefined;
+  let prompt: LoginPrompt | undefined;
   return {
     advice,
     listsLogin: attendance.listsLogin,
     async token() {
       try {
-        const token = file.read()?.tokens?.access_token;
-        renewal?.noteToken(token);
-        return token;
+        const saved = file.read();
+        prompt?.noteSaved(saved);
+        return saved?.tokens?.access_token;
       } catch (error) {
         throw new LoginError(`${messageOf(error)}; to replace it, ${advice}`);
       }
     },
     async onUnauthorized(challenge) {
-      // Most starts need no new token, and are spared the SDK's client.
-      const { Renewal } = await import("./renewal.js");
-      renewal ??= new Renewal(target, file, attendance);
-      return renewal.onUnauthorized(challenge);
+      if (challenge.response.status === 401 && file.read()?.tokens?.refresh_token) {
+        const { refresh } = await import("./refresh.js");
+        const hasToken = await refresh(file, challenge.token).catch((error: unknown) => {
+          throw new LoginError(`${messageOf(error)}; try again later, or ${advice}`);
+        });
+        if (hasToken) return;
+      }
+      const { LoginPrompt } = await import("./prompt.js");
+      prompt ??= new LoginPrompt(target, file, attendance);
+      return prompt.onUnauthorized(challenge);
     },
   };
 }

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, isIP, isIPv6 } from "node:net";
+import { type AddressInfo, isIPv6 } from "node:net";
 import { hostname } from "node:os";
 import { createProxy, type ProxyOptions } from "@toolpipe/proxy";
-import { logToStderr } from "@toolpipe/proxy/kit";
+import { isLoopback, logToStderr } from "@toolpipe/proxy/kit";
 import { UsageError } from "../usage-error.js";
 import type { HttpSettings } from "./settings.js";
 
@@ -20,13 +20,11 @@ export async function serveHttp(
   { port, listen, ...http }: HttpSettings,
   stop: Promise<void>,
 ): Promise<number> {
-  const isLoopback =
-    listen === "localhost" || listen === "::1" || (isIP(listen) === 4 && listen.startsWith("127."));
-  if (!isLoopback && !http.token)
+  if (!isLoopback(listen) && !http.token)
     throw new UsageError(
       `Listening on ${listen} needs a bearer token: set TOOLPIPE_TOKEN, or "http.token" in the config`,
     );
-  const allowedHosts = [listen, ...(isLoopback ? [] : [hostname()]), ...(http.allowedHosts ?? [])];
+  const allowedHosts = [listen, ...(isLoopback(listen) ? [] : [hostname()]), ...(http.allowedHosts ?? [])];
   const proxy = createProxy({ ...options, http: { ...http, allowedHosts } });
 
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {

@@ -1,15 +1,17 @@
 // Requests to an authorisation server, and what can be said of their failures.
+import { isIPv4 } from "node:net";
 import { messageOf, printable } from "../log.js";
 
 const ANSWER_SECONDS = 60;
 
-export function isLoopback({ hostname }: URL): boolean {
-  return hostname === "localhost" || hostname === "[::1]" || /^127(?:\.\d+){3}$/.test(hostname);
+/** An IPv6 address may be in brackets, as in a URL. */
+export function isLoopback(host: string): boolean {
+  return ["localhost", "::1", "[::1]"].includes(host) || (isIPv4(host) && host.startsWith("127."));
 }
 
 /** Whether a secret may go to an address. */
 export function isSafeAddress(url: URL): boolean {
-  return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url));
+  return url.protocol === "https:" || (url.protocol === "http:" && isLoopback(url.hostname));
 }
 
 /** The SDK takes any other error in discovery for a document that is missing, and goes on to guess. */

@@ -1,43 +1,6 @@
-// What is done with a saved login at its issuer.
-import {
-  buildDiscoveryUrls,
-  refreshAuthorization,
-  selectClientAuthMethod,
-} from "@modelcontextprotocol/client";
-import { clauseFor, issuerFetch, LoginError, oauthCodeOf } from "@toolpipe/proxy/kit";
-import { exclusively } from "./lock.js";
-import type { Login, LoginFile } from "./saved.js";
-
-/** The errors after which a refresh token will never work. Others may pass, and cost no login. */
-const FINAL = ["invalid_grant", "invalid_client", "unauthorized_client"];
-
-/** Replaces an access token that was refused, unless another process has. Gives the login as it is then. */
-export function refresh(file: LoginFile, refused: string | undefined): Promise<Login | undefined> {
-  return exclusively(file, async () => {
-    const login = file.read();
-    if (!login?.tokens?.refresh_token || login.tokens.access_token !== refused) return login;
-    const { issuer, metadata, resource, client: clientInformation, tokens } = login;
-    const refreshToken = tokens.refresh_token as string;
-    const changed = await refreshAuthorization(issuer, {
-      metadata,
-      clientInformation,
-      resource,
-      refreshToken,
-      fetchFn: issuerFetch,
-    }).then(
-      ({ access_token, refresh_token }) => ({
-        tokens: { access_token, refresh_token: refresh_token || refreshToken },
-      }),
-      (error: unknown) => {
-        const endedBy = oauthCodeOf(error) ?? "";
-        if (FINAL.includes(endedBy)) return { tokens: undefined, endedBy };
-        throw new LoginError(`its token can't be renewed now, as ${clauseFor(error)}`);
-      },
-    );
-    await file.write({ ...login, ...changed });
-    return { ...login, ...changed };
-  });
-}
+import { buildDiscoveryUrls, selectClientAuthMethod } from "@modelcontextprotocol/client";
+import { issuerFetch, LoginError } from "@toolpipe/proxy/kit";
+import type { Login } from "./saved.js";
 
 /** Revokes a login's tokens, as RFC 7009 has it; `false` if its issuer doesn't offer that. */
 export async function revoke({ issuer, metadata, client, tokens }: Login): Promise<boolean> {

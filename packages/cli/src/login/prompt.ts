@@ -7,9 +7,8 @@ import type { Challenge, TokenSource } from "@toolpipe/proxy";
 import { LoginError, messageOf, printable } from "@toolpipe/proxy/kit";
 import { NoOAuth, type StartedLogin, startLogin } from "./flow.js";
 import { type Release, tryLock } from "./lock.js";
-import type { LoginFile } from "./saved.js";
+import type { Login, LoginFile } from "./saved.js";
 import { type LoginTarget, loginCommand, scopeOf } from "./settings.js";
-import { refresh } from "./tokens.js";
 
 /** A server that refuses every new token would otherwise open one page after another. */
 const MOST_LOGINS = { count: 3, perMs: 10 * 60_000 };
@@ -33,15 +32,15 @@ interface Need {
 
 /** A login that a proxy has started. */
 interface Attempt {
-  /** The one that was refused. */
-  token?: string;
+  /** Whether a saved login makes it needless. */
+  isMetBy(saved: Login | undefined): boolean;
   login: StartedLogin;
   release: Release;
   failure?: string;
 }
 
-/** Answers a server's refusals: with a refresh, with a login in the browser, or with what the user has to do. */
-export class Renewal {
+/** Answers the refusals that no refresh mends: with a login in the browser, or with what the user has to do. */
+export class LoginPrompt {
   readonly #target: LoginTarget;
   readonly #file: LoginFile;
   readonly #attendance: Attendance;
@@ -54,17 +53,17 @@ export class Renewal {
     [this.#target, this.#file, this.#attendance] = [target, file, attendance];
   }
 
-  /** Ends this process's login once the file has a new token, from whichever process. */
-  noteToken(token: string | undefined): void {
+  /** Ends this process's login once the file has what it was for, from whichever process. */
+  noteSaved(saved: Login | undefined): void {
     const attempt = this.#attempt;
-    if (!attempt || token === undefined || token === attempt.token) return;
+    if (!attempt?.isMetBy(saved)) return;
     this.#attempt = undefined;
     attempt.login.cancel();
     void attempt.release();
   }
 
   async onUnauthorized(challenge: Challenge): Promise<void> {
-    const need = await this.#needAfterRefresh(challenge);
+    const need = this.#needOf(challenge);
     if (!need) return;
     if (!this.#attendance.opensBrowser || challenge.isProbe)
       throw new LoginError(`${need.cause}; ${need.run}`);
@@ -72,10 +71,10 @@ export class Renewal {
   }
 
   /** `undefined` if there is a new token to try. */
-  async #needAfterRefresh({ response, token }: Challenge): Promise<Need | undefined> {
+  #needOf({ response, token }: Challenge): Need | undefined {
     const { resourceMetadataUrl, scope: asked } = extractWWWAuthenticateParams(response);
     const wanted = scopeOf(this.#target.oauth || {});
-    let login = this.#file.read();
+    const login = this.#file.read();
     if (response.status === 403) {
       const scope = computeScopeUnion(login?.scope, wanted, asked);
       const cause = `its login lacks the scope "${printable(asked)}"`;
@@ -84,13 +83,6 @@ export class Renewal {
       throw new LoginError(`${cause}, although that was asked for; with an account that has it, ${run}`);
     }
     const run = `run ${loginCommand(this.#target)}`;
-    if (login?.tokens?.refresh_token) {
-      login = await refresh(this.#file, token).catch((error: unknown) => {
-        throw new LoginError(`${messageOf(error)}; try again later, or ${run}`);
-      });
-      // Some issuers give the same token again, with a longer life.
-      if (login?.tokens) return undefined;
-    }
     if (login?.tokens && login.tokens.access_token !== token) return undefined;
     const scope = computeScopeUnion(login?.scope, wanted ?? asked);
     if (login) {
@@ -113,6 +105,11 @@ export class Renewal {
       file: this.#file,
       log: this.#attendance.log,
     };
+    // A refresh changes the token too, but brings no further scope.
+    const isMetBy = (saved: Login | undefined): boolean =>
+      !!saved?.tokens &&
+      saved.tokens.access_token !== token &&
+      !(response.status === 403 && isStrictScopeSuperset(scope, saved.scope));
     const waiting = (advice: string): LoginError =>
       new LoginError(`${cause}${advice}`, { awaitsLogin: true });
     if (!this.#attempt) {
@@ -124,8 +121,7 @@ export class Renewal {
       const release = await tryLock(this.#file, "browser");
       if (!release)
         throw waiting(`. Finish the login that another toolpipe has opened in the browser, or ${run}`);
-      const current = this.#file.readIfSound()?.tokens?.access_token;
-      if (current !== undefined && current !== token) return release();
+      if (isMetBy(this.#file.readIfSound())) return release();
       const login = await startLogin(request).catch(async (thrown: unknown) => {
         await release();
         const error =
@@ -136,7 +132,7 @@ export class Renewal {
         throw error;
       });
       this.#startedAt.push(performance.now());
-      this.#watch({ token, login, release }, run);
+      this.#watch({ isMetBy, login, release }, run);
     }
     const failure = this.#attempt?.failure;
     throw waiting(
