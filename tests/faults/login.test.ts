@@ -8,17 +8,16 @@ import { configFile, eventually, httpProxy, RAW, serverEntry, TOOLPIPE } from "@
 import { httpTransport, makeClient, stdio } from "@toolpipe/fixtures/connect";
 import { gate, ROOT } from "@toolpipe/fixtures/helpers";
 import { serving } from "@toolpipe/fixtures/library";
-import { newUser, protectedServer, textOf } from "@toolpipe/fixtures/logins";
+import { newUser, serverAndUser, textOf } from "@toolpipe/fixtures/logins";
 import { describe, expect, onTestFinished, test } from "vitest";
 
-const both = (options) => Promise.all([protectedServer(options), newUser()]);
 const said = async (host, tool = "hello") => textOf(await host.call(tool));
 const toolsOf = async (host) => (await host.ask("tools/list")).result.tools.map(({ name }) => name);
 const toldOfTools = (host) =>
   eventually(() => expect(host.lines.join()).toContain("notifications/tools/list_changed"));
 
 async function loggedIn(options) {
-  const [server, user] = await both(options);
+  const [server, user] = await serverAndUser(options);
   await user.logIn(server.url);
   return [server, user];
 }
@@ -31,7 +30,7 @@ describe("a proxy on stdio that has no login", () => {
     ["SSE, by its type", { sdk: "v1", transport: "sse" }, { type: "sse" }],
     ["a shared server", {}, { shared: true }],
   ])("says what to do, and works once that is done: %s", async (_, options, entry) => {
-    const [server, user] = await both(options);
+    const [server, user] = await serverAndUser(options);
     const config = await configFile({ mcpServers: { notes: { url: server.url, ...entry } } });
     const host = await user.proxy(["--config", config]);
     const advice = `it needs a login. Finish the login that was opened in the browser, or run \`toolpipe login ${server.url}\``;
@@ -50,7 +49,7 @@ describe("a proxy on stdio that has no login", () => {
   test.each([{ sdk: "v1" }, { sdk: "v2" }, { sdk: "v2", era: 2026 }])(
     "keeps a client of %o",
     async (cell) => {
-      const [{ url }, user] = await both({ transport: "createMcpHandler" });
+      const [{ url }, user] = await serverAndUser({ transport: "createMcpHandler" });
       const client = makeClient(cell);
       onTestFinished(() => client.close());
       await client.connect(stdio(cell, [TOOLPIPE, "proxy", "--url", url], { env: user.env }));
@@ -62,7 +61,7 @@ describe("a proxy on stdio that has no login", () => {
   );
 
   test("serves its other servers meanwhile, and gives none of them a token", async () => {
-    const [{ url, issuer }, user] = await both();
+    const [{ url, issuer }, user] = await serverAndUser();
     const [recording, log] = [join(user.home, "calls.jsonl"), join(user.home, "log.jsonl")];
     const mcpServers = { notes: { url }, raw: serverEntry(RAW) };
     const host = await user.proxy([
@@ -97,7 +96,7 @@ describe("a proxy on stdio that has no login", () => {
     ["its handshake", false],
     ["only its tools", true],
   ])("lists one tool that says so for a host, where a server guards %s", async (_, greetsAnyone) => {
-    const [{ url }, user] = await both({ greetsAnyone });
+    const [{ url }, user] = await serverAndUser({ greetsAnyone });
     const host = await user.proxy(["--url", url, "--host", "generic"]);
     expect(await toolsOf(host)).toEqual(["toolpipe_login", "read_result"]);
     expect((await host.ask("prompts/list")).result).toEqual({ prompts: [] });
@@ -109,7 +108,7 @@ describe("a proxy on stdio that has no login", () => {
   });
 
   test("opens one page among four, and all work after it", async () => {
-    const [{ url }, user] = await both();
+    const [{ url }, user] = await serverAndUser();
     const hosts = await Promise.all(Array.from({ length: 4 }, () => user.proxy(["--url", url])));
     await user.answer();
     expect(await Promise.all(hosts.map((host) => said(host)))).toEqual(Array(4).fill("hello done"));
@@ -117,7 +116,7 @@ describe("a proxy on stdio that has no login", () => {
   });
 
   test("opens no second page after a denial, and takes a login from the command", async () => {
-    const [{ url }, user] = await both();
+    const [{ url }, user] = await serverAndUser();
     const host = await user.proxy(["--url", url]);
     await user.answer(null);
     await eventually(async () =>
@@ -128,7 +127,7 @@ describe("a proxy on stdio that has no login", () => {
   });
 
   test("stays when the issuer is down, and takes a later login", async () => {
-    const [{ url, issuer }, user] = await both();
+    const [{ url, issuer }, user] = await serverAndUser();
     issuer.isDown = true;
     const host = await user.proxy(["--url", url]);
     expect(await said(host)).toMatch(/could not be reached .*run `toolpipe login /);
@@ -138,7 +137,7 @@ describe("a proxy on stdio that has no login", () => {
   });
 
   test("exits with its host while the login waits", async () => {
-    const [{ url }, user] = await both();
+    const [{ url }, user] = await serverAndUser();
     const host = await user.proxy(["--url", url]);
     const callback = new URL(await user.nextPage()).searchParams.get("redirect_uri");
     host.child.stdin.end();
@@ -150,7 +149,7 @@ describe("a proxy on stdio that has no login", () => {
     ["an Authorization header", { headers: { authorization: "Bearer wrong" } }],
     ["oauth: false", { oauth: false }],
   ])("starts none with %s", async (_, entry) => {
-    const [{ url }, user] = await both();
+    const [{ url }, user] = await serverAndUser();
     const host = await user.proxy([
       "--config",
       await configFile({ mcpServers: { notes: { url, ...entry } } }),
@@ -171,7 +170,7 @@ describe("a proxy on stdio that has no login", () => {
 });
 
 test("a proxy that serves HTTP opens no browser, and takes a login from the command", async () => {
-  const [{ url }, user] = await both();
+  const [{ url }, user] = await serverAndUser();
   const proxy = await httpProxy(["--url", url], { env: user.env });
   const connected = async () => {
     const client = makeClient({ sdk: "v2" });
@@ -313,7 +312,7 @@ describe("the login command", () => {
   test.each(["file:///etc/hosts", "javascript:alert(1)", "http://login.invalid/auth"])(
     "doesn't open %s",
     async (address) => {
-      const [{ url, issuer }, user] = await both();
+      const [{ url, issuer }, user] = await serverAndUser();
       issuer.before = async (context, next) => {
         await next();
         if (context.body?.authorization_endpoint) context.body.authorization_endpoint = address;
@@ -342,7 +341,7 @@ describe("the login command", () => {
   });
 
   test("gives the browser an address with a shell's characters as one word", async () => {
-    const [{ url, issuer }, user] = await both();
+    const [{ url, issuer }, user] = await serverAndUser();
     issuer.before = async (context, next) => {
       await next();
       if (context.body?.authorization_endpoint) context.body.authorization_endpoint += "/$(id);'&b";
@@ -352,7 +351,7 @@ describe("the login command", () => {
   });
 
   test("stops after its time limit, and prints the address where there is no browser", async () => {
-    const [{ url, issuer }, user] = await both();
+    const [{ url, issuer }, user] = await serverAndUser();
     const { status, stderr } = await user.run(["login", url, "--timeout", "1"], {
       BROWSER: "no-such-browser",
     });
@@ -426,7 +425,7 @@ describe("client credentials", () => {
     },
   ];
   async function proxyWith(oauth, secret) {
-    const [server, user] = await both({ clients });
+    const [server, user] = await serverAndUser({ clients });
     const notes = { url: server.url, oauth: { grant: "client_credentials", ...oauth } };
     return [
       server,

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchChromium } from "@toolpipe/fixtures/browser";
 import { eventually, TOOLPIPE } from "@toolpipe/fixtures/cli";
-import { newUser, protectedServer, textOf } from "@toolpipe/fixtures/logins";
+import { serverAndUser, textOf } from "@toolpipe/fixtures/logins";
 import { drive, REAL_HOSTS } from "@toolpipe/fixtures/real-hosts/drive";
 import { expect, onTestFinished, test } from "vitest";
 
 test("Chromium logs in, and with the token expired eight proxies that start at once share one refresh", async () => {
-  const [{ url, issuer }, user] = [await protectedServer(), await newUser()];
+  const [{ url, issuer }, user] = await serverAndUser();
   const browser = await launchChromium(user.home);
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
@@ -38,7 +38,7 @@ const LIST_ONCE = ["codex-cli", "qwen-code", "cline-cli", "continue-cli"];
 test.each(REAL_HOSTS)(
   "%s keeps a proxy that waits for a login, and its model can go on after that",
   async (host) => {
-    const [{ url }, user] = [await protectedServer(), await newUser()];
+    const [{ url }, user] = await serverAndUser();
     async function* model() {
       const before = (yield { listsTools: true }).find(({ name }) => name.endsWith("toolpipe_login"));
       const early = yield { name: "toolpipe_login", arguments: {} };

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { run, scratch } from "@toolpipe/fixtures/helpers";
-import { newUser, protectedServer } from "@toolpipe/fixtures/logins";
+import { serverAndUser } from "@toolpipe/fixtures/logins";
 import { PACKAGES } from "@toolpipe/fixtures/packages";
 import { program } from "@toolpipe/fixtures/programs";
 import { text } from "@toolpipe/fixtures/results";
@@ -105,7 +105,7 @@ test("npx toolpipe proxy serves a real call", async () => {
 test("the installed command has all that a login needs", async () => {
   const cwd = await emptyProject(join(home, "cli-login"));
   await npm(cwd, "install", "--omit=optional", "toolpipe");
-  const [{ url }, user] = [await protectedServer(), await newUser()];
+  const [{ url }, user] = await serverAndUser();
   const command = join(cwd, "node_modules/.bin/toolpipe");
   const login = run(process.execPath, [command, "login", url], { cwd, env: user.env });
   expect([await user.answer(), (await login).stdout]).toEqual([

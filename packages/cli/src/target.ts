@@ -48,13 +48,8 @@ export async function serversOf(targets: Target[], attendance: Attendance): Prom
   const entries = targets.map(async (target): Promise<[string, ServerOptions]> => {
     const { name, oauth: _, configFile: __, ...server } = target as LoginTarget;
     if (!("url" in target)) return [name, server];
-    return [
-      name,
-      {
-        ...server,
-        authProvider: await (await import("./login/provider.js")).providerFor(target, attendance),
-      },
-    ];
+    const { providerFor } = await import("./login/provider.js");
+    return [name, { ...server, authProvider: await providerFor(target, attendance) }];
   });
   return Object.fromEntries(await Promise.all(entries));
 }

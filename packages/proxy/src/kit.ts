@@ -15,7 +15,6 @@ export {
   type Address,
   type Command,
   HOSTS_OWN_KEYS,
-  hasAuthorization,
   prefixOf,
   ServerError,
   type Target,

@@ -146,10 +146,6 @@ export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
   });
 }
 
-export function hasAuthorization({ headers }: Address): boolean {
-  return Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
-}
-
 function targetOf(name: string, server: ServerOptions & Aliases): Target {
   const { command, args = [], env, cwd, inheritEnv, stderr, shared, headers = {}, authProvider } = server;
   const url = server.url ?? server.httpUrl ?? server.serverUrl;

@@ -82,6 +82,7 @@ function serverOf(entry: Entry, document: Fields, file: string): Fields {
       // Codex CLI has settings for each tool under `tools`.
       const isHostsOwn = (name === "tools" || name === "transport") && isRecord(value);
       if (name === "oauth") return oauthIn(entry, (text) => withOwnVariables(text, "headers", layout, file));
+      // A host's `auth` is no slip of the pen for `oauth`.
       if (
         name === "auth" ||
         isHostsOwn ||

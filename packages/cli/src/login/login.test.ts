@@ -1,14 +1,12 @@
 import { readdir, readFile, stat, writeFile } from "node:fs/promises";
 import { configFile } from "@toolpipe/fixtures/cli";
 import { answerPages } from "@toolpipe/fixtures/issuer";
-import { newUser, protectedServer, textOf } from "@toolpipe/fixtures/logins";
+import { serverAndUser, textOf } from "@toolpipe/fixtures/logins";
 import { freePorts } from "@toolpipe/fixtures/ports";
 import { expect, test } from "vitest";
 
-const both = (options) => Promise.all([protectedServer(options), newUser()]);
-
 test("logs in with PKCE and the resource, keeps the tokens private, and revokes them at the end", async () => {
-  const [{ url, issuer }, user] = await both();
+  const [{ url, issuer }, user] = await serverAndUser();
   const { stdout, stderr } = await user.logIn(url);
   const [address] = user.opened();
   expect(stdout).toBe(`Logged in to ${new URL(url).host}.\n`);
@@ -45,7 +43,7 @@ test.each([
     "a wrong state",
   ],
 ])("a login that %s names the cause and the command, and asks for no token", async (_, answer, cause) => {
-  const [{ url, issuer }, user] = await both();
+  const [{ url, issuer }, user] = await serverAndUser();
   const running = user.run(["login", url]);
   const page = await fetch(await answer(await user.nextPage()));
   expect([page.status, await page.text()]).toEqual([400, expect.stringContaining(cause)]);
@@ -56,7 +54,7 @@ test.each([
 });
 
 test("an issuer that is down, a revoked token and a damaged file each name the cause and the command that mends it", async () => {
-  const [{ url, issuer }, user] = await both();
+  const [{ url, issuer }, user] = await serverAndUser();
   const command = `run \`toolpipe login ${url}\``;
   await user.logIn(url);
   const host = await user.proxy(["--url", url]);
@@ -97,7 +95,7 @@ test("a client that is given is used from a config, and again for the next login
     redirect_uris: [redirectUri],
     grant_types: ["authorization_code", "refresh_token"],
   };
-  const [{ url, issuer }, user] = await both({ clients: [client], registers: false });
+  const [{ url, issuer }, user] = await serverAndUser({ clients: [client], registers: false });
   expect((await user.run(["login", url])).stderr).toContain(
     "registers no clients by itself, so it needs --client-id",
   );

@@ -22,6 +22,9 @@ export interface Attendance {
   log(line: string): void;
 }
 
+/** What a refusal's `WWW-Authenticate` says. */
+type Asked = ReturnType<typeof extractWWWAuthenticateParams>;
+
 /** Why only a person can help. */
 interface Need {
   cause: string;
@@ -63,16 +66,16 @@ export class LoginPrompt {
   }
 
   async onUnauthorized(challenge: Challenge): Promise<void> {
-    const need = this.#needOf(challenge);
+    const asked = extractWWWAuthenticateParams(challenge.response);
+    const need = this.#needOf(challenge, asked);
     if (!need) return;
     if (!this.#attendance.opensBrowser || challenge.isProbe)
       throw new LoginError(`${need.cause}; ${need.run}`);
-    return this.#askUser(need, challenge);
+    return this.#askUser(need, challenge, asked);
   }
 
   /** `undefined` if there is a new token to try. */
-  #needOf({ response, token }: Challenge): Need | undefined {
-    const { resourceMetadataUrl, scope: asked } = extractWWWAuthenticateParams(response);
+  #needOf({ response, token }: Challenge, { resourceMetadataUrl, scope: asked }: Asked): Need | undefined {
     const wanted = scopeOf(this.#target.oauth || {});
     const login = this.#file.read();
     if (response.status === 403) {
@@ -96,8 +99,11 @@ export class LoginPrompt {
   }
 
   /** Starts a login unless one is under way, and throws what the user has to do. */
-  async #askUser({ cause, run, scope }: Need, { response, token }: Challenge): Promise<void> {
-    const { resourceMetadataUrl } = extractWWWAuthenticateParams(response);
+  async #askUser(
+    { cause, run, scope }: Need,
+    { response, token }: Challenge,
+    { resourceMetadataUrl }: Asked,
+  ): Promise<void> {
     const request = {
       scope,
       resourceMetadataUrl,

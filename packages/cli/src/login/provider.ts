@@ -1,5 +1,5 @@
 import type { OAuthProvider, TokenSource } from "@toolpipe/proxy";
-import { hasAuthorization, LoginError, messageOf } from "@toolpipe/proxy/kit";
+import { LoginError, messageOf } from "@toolpipe/proxy/kit";
 import type { Attendance, LoginPrompt } from "./prompt.js";
 import { LoginFile } from "./saved.js";
 import { type LoginTarget, loginCommand, type OAuthSettings, scopeOf } from "./settings.js";
@@ -10,7 +10,7 @@ export async function providerFor(
   attendance: Attendance,
 ): Promise<TokenSource | OAuthProvider | undefined> {
   const { oauth } = target;
-  if (oauth === false || hasAuthorization(target)) return undefined;
+  if (oauth === false) return undefined;
   return oauth?.grant === "client_credentials" ? clientCredentials(oauth) : savedLogin(target, attendance);
 }
 

@@ -40,17 +40,18 @@ export class LoginFile {
 
   /** `undefined` if there is none. */
   read(): Login | undefined {
-    const name = `its login in ${shortPath(this.path)}`;
+    const fault = (predicate: string): LoginError =>
+      new LoginError(`its login in ${shortPath(this.path)} ${predicate}`);
     let value: unknown;
     try {
       value = parseJson(new TextDecoder().decode(readFileSync(this.path)));
     } catch (error) {
       if (["ENOENT", "ENOTDIR"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
-      throw new LoginError(`${name} can't be read (${messageOf(error)})`);
+      throw fault(`can't be read (${messageOf(error)})`);
     }
     if (isRecord(value) && typeof value.version === "number" && value.version > VERSION)
-      throw new LoginError(`${name} has format ${value.version}, of a newer toolpipe than this`);
-    if (!isLogin(value)) throw new LoginError(`${name} is damaged`);
+      throw fault(`has format ${value.version}, of a newer toolpipe than this`);
+    if (!isLogin(value)) throw fault("is damaged");
     return value;
   }
 

@@ -13,6 +13,7 @@ export interface LoginTarget extends Address {
 export const scopeOf = ({ scopes = [] }: OAuthSettings): string | undefined =>
   [scopes].flat().join(" ") || undefined;
 
+/** `shell-quote` would put a backslash before each colon of an address. */
 const quoted = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 

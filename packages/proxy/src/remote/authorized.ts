@@ -18,7 +18,7 @@ export class AuthorizedEndpoint extends Endpoint {
 
   override async fetch(request: HttpRequest): Promise<Response> {
     let token = await this.#credentials.token().catch((error: unknown) => {
-      throw failure("could not be called", { status: 401 }, error);
+      throw failure("could not be called", 401, error);
     });
     for (const renewedFor = new Set<number>(); ; ) {
       const response = await super.fetch({
@@ -51,14 +51,14 @@ export class AuthorizedEndpoint extends Endpoint {
         isProbe: request.headers?.["mcp-method"] === DISCOVER,
       };
       token = await this.#credentials.renew(challenge).catch((error: unknown) => {
-        throw failure(answered, { status }, error);
+        throw failure(answered, status, error);
       });
       if (token === undefined) throw new RequestFailure(refusal);
     }
   }
 }
 
-function failure(opening: string, { status }: { status: number }, error: unknown): RequestFailure {
+function failure(opening: string, status: number, error: unknown): RequestFailure {
   const awaitsLogin = error instanceof LoginError && error.awaitsLogin;
   return new RequestFailure({
     cause: `${opening}: ${messageOf(error)}`,

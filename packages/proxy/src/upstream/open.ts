@@ -1,6 +1,6 @@
 import type { Credentials } from "../auth/credentials.js";
 import { Child } from "../child/child.js";
-import { hasAuthorization, type Target } from "../targets.js";
+import type { Target } from "../targets.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { OpenLink } from "./link.js";
 import { Supervisor } from "./supervisor.js";
@@ -26,7 +26,8 @@ export async function serverFor(target: Target, wire: WireOptions, maxRestarts: 
 
 /** A header that is given takes the place of any login. */
 async function credentialsFor(target: Target): Promise<Credentials | undefined> {
-  if ("command" in target || !target.authProvider || hasAuthorization(target)) return undefined;
+  if ("command" in target || !target.authProvider) return undefined;
+  if (Object.keys(target.headers).some((name) => name.toLowerCase() === "authorization")) return undefined;
   return (await import("../auth/credentials.js")).Credentials.of(target.authProvider);
 }
 
