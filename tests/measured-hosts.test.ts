@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "@toolpipe/fixtures/helpers";
+import { readMeasured, versionOf } from "@toolpipe/fixtures/real-hosts/measured";
 import { GROUPS } from "@toolpipe/fixtures/real-hosts/rows";
 import { SETUPS } from "@toolpipe/fixtures/real-hosts/setups";
 import { hostProfiles, lossesOn } from "@toolpipe/hosts";
@@ -11,18 +12,12 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const ROWS = Object.assign({}, ...Object.values(GROUPS));
 const HOSTS = Object.keys(SETUPS).toSorted();
 
-/** The outcomes of a host's rows, alone and behind the proxy, less those that simply arrived. */
-function measured(host) {
-  const [, ...lines] = read(`tests/programs/measured/${host}.txt`).trim().split("\n");
-  return lines.map((line) => line.split(" | ")).map(([row, alone, proxied]) => ({ row, alone, proxied }));
-}
-
 test.each(["README.md", "docs/hosts.md"])("the figures in %s are the measured ones", async (page) => {
   const total = Object.keys(ROWS).length;
   const rows = HOSTS.map((host) => {
     const { title, sources } = hostProfiles[host];
     const whole = (side) =>
-      total - measured(host).filter((outcome) => !outcome[side].startsWith("whole")).length;
+      total - readMeasured(host).filter((outcome) => !outcome[side].startsWith("whole")).length;
     return `| ${title} | ${sources.shows.from.replace(`${title} `, "")} | ${whole("alone")} | ${whole("proxied")} |\n`;
   });
   const renewed = read(page)
@@ -32,15 +27,16 @@ test.each(["README.md", "docs/hosts.md"])("the figures in %s are the measured on
 });
 
 test("the profiles name the versions that are run", () => {
-  const versions = Object.values(JSON.parse(read(".ci/programs/package.json")).dependencies);
-  for (const host of HOSTS)
-    expect(versions).toContain(hostProfiles[host].sources.shows.from.split(" ").at(-1));
+  for (const host of HOSTS) {
+    expect(hostProfiles[host].sources.shows.from.split(" ").at(-1)).toBe(versionOf(host));
+    expect(read(`tests/programs/measured/${host}.txt`)).toContain(`version ${versionOf(host)},`);
+  }
 });
 
 test.each(HOSTS)(
   "the checker finds a loss wherever %s alone loses or cuts something, and only there",
   (host) => {
-    const outcomes = new Map(measured(host).map(({ row, alone }) => [row, alone]));
+    const outcomes = new Map(readMeasured(host).map(({ row, alone }) => [row, alone]));
     const wrong = Object.entries(ROWS).flatMap(([name, { result, definition }]) => {
       if (typeof result === "function") return [];
       const losses = lossesOn(hostProfiles[host], result, { name, ...definition });

@@ -40,6 +40,6 @@ jobs:
           node-version: 24
           cache: npm
       - run: npm ci
-      - run: npm install --ignore-scripts --no-package-lock
+      - run: npm install --omit=dev --ignore-scripts --no-package-lock
         working-directory: .ci/programs
       - run: NODE24="$(command -v node)" PROGRAMS="$PWD/.ci/programs" npm run test:release

@@ -4,9 +4,10 @@ import { ISSUES } from "@toolpipe/fixtures/asking";
 import { TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { httpHandler, listen, script } from "@toolpipe/fixtures/connect";
 import { hostTools, PICTURE } from "@toolpipe/fixtures/host-results";
-import { drive, REAL_HOSTS, Stalled } from "@toolpipe/fixtures/real-hosts/drive";
+import { amongTried, drive, REAL_HOSTS, Stalled } from "@toolpipe/fixtures/real-hosts/drive";
 import { judge } from "@toolpipe/fixtures/real-hosts/judge";
 import { LISTINGS, listingJudge } from "@toolpipe/fixtures/real-hosts/listings";
+import { compared, faultsIn, measuredFile } from "@toolpipe/fixtures/real-hosts/measured";
 import { prober } from "@toolpipe/fixtures/real-hosts/prober";
 import { GROUPS, resultOf } from "@toolpipe/fixtures/real-hosts/rows";
 import { makeServer } from "@toolpipe/fixtures/servers";
@@ -18,11 +19,14 @@ const alone = (group) => node(script("real-hosts/server.js"), group);
 const proxied = (group, ...flags) =>
   node(TOOLPIPE, "proxy", ...flags, "--", process.execPath, ...alone(group).args);
 
+/** This host has one provider, which takes an image of any size. */
+const MAX_SIDE = { "gemini-cli": Infinity };
+
 async function outcomesOn(host, serverFor, groups = GROUPS) {
   const outcomes = {};
   for (const [group, rows] of Object.entries(groups)) {
     // The row that a host stalls on is left with "no answer".
-    await drive(host, serverFor(group), judge(rows, outcomes)).catch((error) => {
+    await drive(host, serverFor(group), judge(rows, outcomes, MAX_SIDE[host])).catch((error) => {
       if (!(error instanceof Stalled) || group !== "heavy") throw error;
     });
   }
@@ -37,16 +41,9 @@ const each = (rows, ...faults) => Object.fromEntries(rows.map((row) => [row, fau
 const withheld = (...rows) => each(rows, "media missing");
 const OPENCODE = withheld("audio", "bmp", "error_with_image");
 
-/** What still doesn't arrive behind the proxy: but for Codex CLI's errors, the host has no way to show it. sharp reads no BMP, so that is not converted. */
+/** What still doesn't arrive behind the proxy: the host has no way to show it. sharp reads no BMP, so that is not converted. */
 const CANNOT = {
-  "codex-cli": {
-    ...withheld("audio", "bmp", "embedded_pdf"),
-    // A line of text could say this. Its profile leaves an error as the tool wrote it, unless `dropsErrorFlag` is set.
-    ...each(
-      ["error_and_data", "error_with_image", "error_text", "error_data_alone", "long_error"],
-      "no sign of the error",
-    ),
-  },
+  "codex-cli": withheld("audio", "bmp", "embedded_pdf"),
   "gemini-cli": withheld("audio", "bmp", "error_with_image"),
   "claude-code": {},
   opencode: OPENCODE,
@@ -66,27 +63,6 @@ const CANNOT = {
 
 /** Given its true type, this image goes the way of all others there, where alone the host remarks on the label. */
 const WORSE = { "copilot-cli": ["mislabelled_image"] };
-
-const faultsIn = (outcomes) =>
-  Object.fromEntries(
-    Object.entries(outcomes).flatMap(([row, { faults }]) => (faults.length > 0 ? [[row, faults]] : [])),
-  );
-
-function isWorse(before, after) {
-  if (before.faults.includes("no answer")) return false;
-  return (
-    after.faults.some((fault) => !before.faults.includes(fault)) ||
-    (before.way === "at once" && after.way !== "at once")
-  );
-}
-
-/** A line for each row that did not simply arrive. */
-function report(before, after) {
-  const said = ({ faults, way }) =>
-    faults.join(", ") || (way && way !== "at once" ? `whole, ${way}` : "whole");
-  const lines = Object.keys(before).map((row) => `${row} | ${said(before[row])} | ${said(after[row])}\n`);
-  return `row | alone | behind the proxy\n${lines.filter((line) => !line.endsWith("| whole | whole\n")).join("")}`;
-}
 
 /** The listing's judge goes by the strictest provider. These hosts have one provider, which takes this. */
 const TAKEN = {
@@ -121,20 +97,24 @@ const UNTOLD = {
 
 describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
   test("behind the proxy gets all that it can express, and nothing less than alone", async ({ expect }) => {
-    const [before, after] = [await outcomesOn(host, alone), await outcomesOn(host, proxied)];
+    const { after, worse, report } = await compared(host, host, {
+      alone: () => outcomesOn(host, alone),
+      proxied: () => outcomesOn(host, proxied),
+    });
     expect.soft(faultsIn(after)).toEqual(CANNOT[host]);
-    expect
-      .soft(Object.keys(after).filter((row) => isWorse(before[row], after[row])))
-      .toEqual(WORSE[host] ?? []);
+    expect.soft(worse).toEqual(WORSE[host] ?? []);
     // The host never had to cut a result itself.
     expect.soft(Object.keys(after).filter((row) => after[row].way === "from a file")).toEqual([]);
-    await expect(report(before, after)).toMatchFileSnapshot(`measured/${host}.txt`);
+    await expect(report).toMatchFileSnapshot(measuredFile(host));
   });
 
   test("behind the proxy offers each awkward tool with its arguments, and calls it", async ({ expect }) => {
-    const [before, after] = [await listingsOn(host, alone), await listingsOn(host, proxied)];
+    const { after, report } = await compared(host, `${host}.listings`, {
+      alone: () => listingsOn(host, alone),
+      proxied: () => listingsOn(host, proxied),
+    });
     expect.soft(faultsIn(after)).toEqual(TAKEN[host] ?? {});
-    await expect(report(before, after)).toMatchFileSnapshot(`measured/${host}.listings.txt`);
+    await expect(report).toMatchFileSnapshot(measuredFile(`${host}.listings`));
   });
 
   test("gives its model the words and the media that shownOn says", async ({ expect }) => {
@@ -165,7 +145,7 @@ describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
     const [probed, row] = [profiles[host], { ...hostProfiles[host], ...OWN_PROVIDER[host] }];
     for (const trait of TOLD) expect.soft([trait, probed[trait]]).toEqual([trait, row[trait]]);
     expect.soft(probed.blockSeparator === "").toBe(row.blockSeparator === "");
-    const limits = { ...row, maxTextBytes: row.maxTextBytes ?? row.maxTextChars };
+    const limits = { ...row, maxTextBytes: row.maxTextChars ?? row.maxTextBytes };
     for (const trait of ["maxTextBytes", "maxLines", "maxErrorChars"]) {
       // It searches to within an eighth, and then takes a tenth off.
       const share = probed[trait] === limits[trait] ? 1 : probed[trait] / limits[trait];
@@ -220,7 +200,7 @@ test.concurrent("Codex CLI gives its model a PDF's text, and a later page when i
   ]);
 });
 
-test.concurrent.for(["codex-cli", "gemini-cli", "claude-code", "opencode", "qwen-code"])(
+test.concurrent.for(amongTried("codex-cli", "gemini-cli", "claude-code", "opencode", "qwen-code"))(
   "%s loses no text and no data in the generic form",
   async (host, { expect }) => {
     const outcomes = await outcomesOn(host, (group) => proxied(group, "--host", "generic"), {
@@ -245,7 +225,9 @@ test("one gateway gets an envelope with an image to two hosts at once", async ({
     return [text.match(/data-marker|iVBOR/g), media.map(({ data }) => data)];
   }
   const shown = await Promise.all(
-    ["codex-cli", "gemini-cli"].map((host) => drive(host, { url }, throughGateway())),
+    ["codex-cli", amongTried("gemini-cli")[0] ?? "claude-code"].map((host) =>
+      drive(host, { url }, throughGateway()),
+    ),
   );
   expect(shown).toEqual(Array(2).fill([["data-marker"], [PICTURE]]));
 });

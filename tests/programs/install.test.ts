@@ -3,7 +3,7 @@ import { mkdir, readFile, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { TOOLPIPE, toolpipe } from "@toolpipe/fixtures/cli";
 import { httpHandler, listen, script } from "@toolpipe/fixtures/connect";
-import { drive, REAL_HOSTS } from "@toolpipe/fixtures/real-hosts/drive";
+import { amongTried, drive, REAL_HOSTS } from "@toolpipe/fixtures/real-hosts/drive";
 import { makeServer } from "@toolpipe/fixtures/servers";
 import { test } from "vitest";
 
@@ -57,7 +57,19 @@ test.concurrent.for([
   expect(hasReader).toBe(host !== "continue-cli");
 });
 
-test.concurrent.for(["claude-code", "codex-cli", "gemini-cli", "opencode"])(
+test.concurrent("Claude Code makes a call through the proxy to a server that is slow to start", async ({
+  expect,
+}) => {
+  const slow = {
+    command: "/bin/sh",
+    args: ["-c", 'sleep 3; exec "$@"', "sh", SERVER.command, ...SERVER.args],
+  };
+  const server = { ...slow, ...inFile("claude-code") };
+  const { text } = await drive("claude-code", server, calling("text_and_data"), installed(expect));
+  expect(text).toMatch(/text-marker.*data-marker/s);
+});
+
+test.concurrent.for(amongTried("claude-code", "codex-cli", "gemini-cli", "opencode"))(
   "%s reaches a remote server that was named through the proxy, with its header",
   async (host, { expect, onTestFinished }) => {
     const keys = new Set();

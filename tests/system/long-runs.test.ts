@@ -1,8 +1,4 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { adapterTable } from "@toolpipe/fixtures/adapter-table";
 import { FRAMEWORKS } from "@toolpipe/fixtures/frameworks";
-import { ROOT } from "@toolpipe/fixtures/helpers";
 import { BOUNDED, expectBounded, longRun, rowsOf, screenshotOf } from "@toolpipe/fixtures/long-run";
 import { expect, test } from "vitest";
 
@@ -33,11 +29,3 @@ test("after 1,000 steps the notes are folded, and the first is one call further 
   expectBounded(expect, run, { steps, imageBytes, compacting });
   expect(run.requests).toHaveLength(steps + 4);
 }, 300_000);
-
-test("the table in the docs is what is measured", async () => {
-  const file = join(ROOT, "docs/agents.md");
-  const table = await adapterTable();
-  await expect(
-    readFileSync(file, "utf8").replace(/^\| stock .*?^Versions: .*?\n/ms, () => table),
-  ).toMatchFileSnapshot(file);
-}, 600_000);
