@@ -20,6 +20,7 @@ import {
   stringifyExact,
   structuredAsText,
   toBase64,
+  withoutPointer,
 } from "@toolpipe/core/kit";
 import { type MediaLimits, mediaObjection } from "@toolpipe/media-gate";
 
@@ -62,7 +63,7 @@ export function viewOf(result: Partial<ToolResult>, target: Target, limits: Medi
 /** The same, with each block's text still apart. */
 export function piecesOf(result: Partial<ToolResult>, target: Target, limits: MediaLimits = {}): Piece[] {
   if (!isRecord(result)) throw new TypeError(`Expected a tool result, but got ${String(result)}`);
-  const blocks = blocksForModel(result as ToolResult);
+  const blocks = blocksForModel(withoutPointer(result as ToolResult));
   const payloads = blocks.flatMap((block) => payloadIn(block) ?? []);
   const withoutCopies = copyReplacer(
     // A short payload may equal a text by chance.

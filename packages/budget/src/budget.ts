@@ -52,9 +52,10 @@ export function budget(options: BudgetOptions = {}): Middleware {
   const readerStore = (options.maxTokens ?? options.maxBytes) === undefined ? undefined : store;
   const hasOnlyMessageLimit = maxMessageBytes < Infinity && Math.min(maxTokens, maxBytes) === Infinity;
   /** Structured content that the reader is never shown costs nothing, so it stays, and the schemas with it. */
-  const keepsSchemas =
+  const keepsData =
     hasOnlyMessageLimit ||
     (maxBytes === Infinity && settings.shownTexts?.({ content: [], structuredContent: {} }).length === 0);
+  const keepsSchemas = settings.outputSchemas ? settings.outputSchemas === "keep" : keepsData;
 
   /** Measures a result as this call's reader gets it: packed by `repack`, and then in the envelopes that lie ahead. */
   function meterFor(call: ToolCall, repack?: AsSent): Meter {

@@ -4,6 +4,7 @@ import {
   checkOptions,
   estimateTokens,
   type MiddlewareDescription,
+  oneOf,
   rules,
   storeRule,
 } from "@toolpipe/core/kit";
@@ -28,6 +29,8 @@ export interface BudgetOptions {
   links?: boolean;
   /** `false` for a reader that can't take an image, so that no note offers it tiles. */
   images?: boolean;
+  /** `"keep"` leaves each `outputSchema` in the listing, for a reader that checks no result against it. */
+  outputSchemas?: "keep" | "drop";
   /** How long a `jq` or `grep` query may run. 10,000. */
   queryTimeoutMs?: number;
   /** The name of the tool that reads on. `"read_result"`. */
@@ -58,6 +61,7 @@ const optionRules = {
   shownTexts: rules.function,
   links: rules.boolean,
   images: rules.boolean,
+  outputSchemas: oneOf("keep", "drop"),
   queryTimeoutMs: atLeast(1),
   toolName: {
     takes: "a tool name: letters, digits, _, - and .",

@@ -1,12 +1,12 @@
 /** Made on first use: it takes over 10 ms, which a program would otherwise pay at each start. */
 let graphemes: Intl.Segmenter | undefined;
 
-/** How far back a cut goes for the end of a line, as a share of the slice. */
-const LINE_SLACK = 0.1;
+/** How far back a cut goes for the end of a line or of a word, as a share of the slice. */
+const SLACK = 0.1;
 
 /**
- * The end of the longest slice of `text` from `start` that passes `fits`: at the end of a line if one is near,
- * and never inside a character. It tries short slices first, so its cost doesn't grow with the text.
+ * The end of the longest slice of `text` from `start` that passes `fits`: at the end of a line if one is near, or
+ * else after a space, and never inside a character. It tries short slices first, so its cost doesn't grow with the text.
  */
 export function endOfSlice(text: string, start: number, fits: (slice: string) => boolean): number {
   const passes = (end: number): boolean => fits(text.slice(start, codePointStart(text, end)));
@@ -23,10 +23,28 @@ export function endOfSlice(text: string, start: number, fits: (slice: string) =>
 
   const end = codePointStart(text, low);
   const window = text.slice(start, end + 2);
-  const line = window.lastIndexOf("\n", end - start - 1) + 1;
-  const length = line >= (end - start) * (1 - LINE_SLACK) ? line : graphemeStart(window, end - start);
-  // A tokenizer may count a shorter text as more. And a character of many code points may not fit at all.
-  return length > 0 && start + length <= end && passes(start + length) ? start + length : end;
+  for (const length of breaksIn(window, end - start)) {
+    // A shorter text may cost more: a tokenizer may count it so, and the note on it may have more digits.
+    if (length > 0 && passes(start + length)) return start + length;
+  }
+  // A character of many code points may not fit at all.
+  return end;
+}
+
+/** How many ends of lines are tried, and then how many spaces. */
+const MAX_TRIES = 8;
+
+/** The places at which a text may be cut so that it has at most this length, the best first. */
+function* breaksIn(text: string, most: number): Generator<number> {
+  for (const separator of ["\n", " "]) {
+    let after = text.lastIndexOf(separator, most - 1) + 1;
+    for (let tries = 0; tries < MAX_TRIES && after > 1 && after >= most * (1 - SLACK); tries++) {
+      // A combining mark may follow a space.
+      yield separator === " " ? graphemeStart(text, after) : after;
+      after = text.lastIndexOf(separator, after - 2) + 1;
+    }
+  }
+  yield graphemeStart(text, most);
 }
 
 /** Steps back from the middle of what a reader takes for one character. */

@@ -29,6 +29,7 @@ export {
 } from "./envelope/packing.js";
 export { takeFromEnvelope } from "./envelope/unwrap.js";
 export { putInEnvelope } from "./envelope/wrap.js";
+export { hasLongNumbers } from "./json/compare-digits.js";
 export { literalAt, rememberLiteral } from "./json/digits.js";
 export { fingerprint } from "./json/fingerprint.js";
 export { inexactNumbers } from "./json/numbers.js";
@@ -99,7 +100,7 @@ export {
   toBase64,
 } from "./payload/base64.js";
 export { copyReplacer, replacePayload } from "./payload/copies.js";
-export { inlineUri, Lifter, payloadBlock } from "./payload/lifter.js";
+export { inlineUri, Lifter, MIN_INLINE_LENGTH, payloadBlock } from "./payload/lifter.js";
 export { beginsAsText, charsetOf, essenceOf, mimeTypeOf } from "./payload/mime.js";
 export { type Payload, payloadOf } from "./payload/payload.js";
 export {
@@ -136,6 +137,8 @@ export {
   liftRepeatedPayloads,
   moveStructuredToText,
   structuredAsText,
+  textBesideStructured,
+  withoutPointer,
 } from "./structured/as-text.js";
 export { heldBlocks, holds, redundantTexts, repeats } from "./structured/holds.js";
 export { type Replacement, replaceCopies } from "./structured/replace-copies.js";

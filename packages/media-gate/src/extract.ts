@@ -5,11 +5,13 @@ import {
   isText,
   jsonIn,
   Lifter,
+  MIN_INLINE_LENGTH,
   mapBlocks,
   mapJsonStrings,
   type Payload,
   payloadOf,
 } from "@toolpipe/core/kit";
+import type { Settings } from "./options.js";
 import { isWholeImage } from "./whole-image.js";
 
 /** No image's base64 is shorter. Most texts have no such run, and are not parsed. */
@@ -19,7 +21,8 @@ const SHORTEST_IMAGE = 40;
 const IN_PROSE = /(?<![A-Za-z0-9+/]|base64,)(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)[A-Za-z0-9+/]+=*/g;
 
 /** Gives each image in a text block a block of its own, after that text and with its annotations. */
-export function extractImages(result: ToolResult, most: number): ToolResult {
+export function extractImages(result: ToolResult, { extract, maxExtracted }: Settings): ToolResult {
+  const minInline = extract === "large" ? MIN_INLINE_LENGTH : 0;
   const blocks = blocksOf(result);
   const mayHaveImage = (block: ContentBlock): block is TextContent =>
     isText(block) && hasBase64Run(block.text, SHORTEST_IMAGE);
@@ -29,14 +32,14 @@ export function extractImages(result: ToolResult, most: number): ToolResult {
   function wanted(payload: Payload): boolean {
     if (payload.type !== "image") return false;
     if (inBlocks.has(payload.data) || lifted.has(payload.data)) return true;
-    return lifted.size < most && isWholeImage(payload) && !!lifted.add(payload.data);
+    return lifted.size < maxExtracted && isWholeImage(payload) && !!lifted.add(payload.data);
   }
-  const lifter = new Lifter(blocks, { wanted });
+  const lifter = new Lifter(blocks, { wanted, minInline });
   let changed = false;
 
   const content = blocks.flatMap((block): ContentBlock[] => {
     if (!mayHaveImage(block)) return [block];
-    const text = lift(block.text, lifter);
+    const text = lift(block.text, lifter, minInline);
     if (text === block.text) return [block];
     const { annotations } = block;
     changed = true;
@@ -47,7 +50,7 @@ export function extractImages(result: ToolResult, most: number): ToolResult {
   });
   if (!changed) return result;
   // An image that now has a block is known wherever else it stands, also in the middle of prose.
-  const copies = new Lifter(content, { wanted });
+  const copies = new Lifter(content, { wanted, minInline });
   return mapBlocks({ ...result, content }, (block) => {
     const text = isText(block) && copies.fromString(block.text);
     return isText(block) && text && text !== block.text ? { ...block, text } : block;
@@ -55,12 +58,16 @@ export function extractImages(result: ToolResult, most: number): ToolResult {
 }
 
 /** A string in JSON may be JSON again, as in a gateway's envelope. */
-function lift(text: string, lifter: Lifter): string {
+function lift(text: string, lifter: Lifter, minInline: number): string {
+  if (text.length < minInline && text.startsWith("data:")) return text;
   const json = jsonIn(text);
-  if (!json) return lifter.fromString(text).replace(IN_PROSE, (run) => lifter.fromString(run));
+  if (!json)
+    return lifter
+      .fromString(text)
+      .replace(IN_PROSE, (run) => (run.length < minInline ? run : lifter.fromString(run)));
   const start = text.indexOf(json.source);
   const lifted = mapJsonStrings(json.source, (inner) =>
-    hasBase64Run(inner, SHORTEST_IMAGE) ? lift(inner, lifter) : inner,
+    hasBase64Run(inner, SHORTEST_IMAGE) ? lift(inner, lifter, minInline) : inner,
   );
   return lifted === json.source
     ? text

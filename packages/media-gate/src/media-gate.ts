@@ -68,7 +68,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
   }
 
   function result(received: ToolResult, context: Context): Awaitable<ToolResult> {
-    const result = extract ? extractImages(received, settings.maxExtracted) : received;
+    const result = extract ? extractImages(received, settings) : received;
     if (result !== received) explain(context, "a model can't see an image that is base64 in a text");
     const blocks = blocksOf(result);
     if (!blocks?.some(payloadOf)) return result;

@@ -29,8 +29,11 @@ export interface MediaGateOptions {
   store?: Store;
   /** Shrinks or converts an image that doesn't fit: `resize` from `@toolpipe/media-gate/sharp`, or `resize({…})`. */
   resize?: Resizer | (() => Resizer);
-  /** Lifts images that a server buried as base64 in text into image blocks, which then go through the gate. */
-  extract?: boolean;
+  /**
+   * Lifts images that a server buried as base64 in text into image blocks, which then go through the gate. `"large"`
+   * leaves one of under 4,096 characters if it is a `data:` URL or in the middle of a text, as an icon in source code is.
+   */
+  extract?: boolean | "large";
   /** The most images that `extract` lifts out of one result. The others stay in the text. All by default. */
   maxExtracted?: number;
 }
@@ -63,7 +66,11 @@ const optionRules = {
     test: (value: unknown) =>
       typeof value === "function" || (isRecord(value) && typeof value.fit === "function"),
   },
-  extract: rules.boolean,
+  extract: {
+    takes: 'true, false or "large"',
+    test: (value: unknown) => typeof value === "boolean" || value === "large",
+    schema: { anyOf: [{ type: "boolean" }, { const: "large" }] },
+  },
   maxExtracted: rules.limit,
 };
 

@@ -11,8 +11,7 @@ import {
   moveStructuredToText,
   redundantTexts,
   repeats,
-  structuredAsText,
-  utf8Length,
+  textBesideStructured,
 } from "@toolpipe/core/kit";
 
 type Mode = (
@@ -22,14 +21,8 @@ type Mode = (
 ) => ToolResult;
 
 export const merge: Mode = (result, content, { maxBytes }) => {
-  const { json } = structuredAsText(result, { advice: "see structuredContent" });
-  if (json === undefined) return result;
-  const size = utf8Length(json);
-  const text =
-    size <= maxBytes
-      ? json
-      : `[The structured content, ${size} bytes of JSON, is too long to repeat here; see structuredContent.]`;
-  if (content.some((block) => isText(block) && block.text === text)) return result;
+  const text = textBesideStructured(result, maxBytes);
+  if (text === undefined || content.some((block) => isText(block) && block.text === text)) return result;
   return appendBlocks(result, [addedText(text)]);
 };
 

@@ -1,7 +1,7 @@
 import { pipeline } from "@toolpipe/core";
 import { connect } from "@toolpipe/fixtures/connect";
 import { through } from "@toolpipe/fixtures/helpers";
-import { image, PDF, PNG, text } from "@toolpipe/fixtures/results";
+import { image, PNG, png, text } from "@toolpipe/fixtures/results";
 import { makeServer } from "@toolpipe/fixtures/servers";
 import { structuredMerger } from "@toolpipe/structured-merger";
 import { describe, expect, test } from "vitest";
@@ -52,12 +52,13 @@ describe("merge", () => {
     ]);
   });
 
-  test("puts no payload into text", async () => {
+  test("puts no payload into text, but for a small one in the middle of a string", async () => {
     const opaque = btoa("some bytes of no known format ".repeat(200));
     const structuredContent = {
       shot: PNG,
       file: { uri: "a:b", blob: "AQIDBA==" },
-      html: `<img src="data:application/pdf;base64,${PDF}">`,
+      html: `<img src="data:application/pdf;base64,${opaque}">`,
+      css: `url(data:image/png;base64,${png(2, 2)})`,
       opaque,
       id: "AQIDBA",
     };
@@ -65,7 +66,8 @@ describe("merge", () => {
     expect(JSON.parse(result.content[1].text)).toEqual({
       shot: `[image withheld: image/png, ${PNG.length} bytes, sent as a block of its own]`,
       file: { uri: "a:b", blob: "[resource withheld: 8 bytes, see structuredContent]" },
-      html: `<img src="[resource withheld: application/pdf, ${PDF.length} bytes, see structuredContent]">`,
+      html: `<img src="[resource withheld: application/pdf, ${opaque.length} bytes, see structuredContent]">`,
+      css: structuredContent.css,
       opaque: `[resource withheld: ${opaque.length} bytes, see structuredContent]`,
       id: "AQIDBA",
     });

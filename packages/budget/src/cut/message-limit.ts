@@ -18,6 +18,7 @@ import {
   standInPicker,
   stringifyExact,
   withCut,
+  withoutPointer,
   withoutPromisedData,
 } from "@toolpipe/core/kit";
 import { cutBefore, withNote } from "../note.js";
@@ -43,7 +44,7 @@ export async function fitOneMessage(result: ToolResult, cutting: Cutting): Promi
   const strings = longestStrings(result, schema, cutting);
   const shortened = strings && (await shortenStrings(result, strings, schema, cutting));
   if (shortened && meter.fitsOneMessage(shortened)) return shortened;
-  const rest = await offloadWhole(result, cutting);
+  const rest = await offloadWhole(withoutPointer(result), cutting);
   return schema && rest.structuredContent === undefined ? withoutPromisedData(rest) : rest;
 }
 

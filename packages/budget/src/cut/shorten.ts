@@ -1,6 +1,5 @@
 import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
 import {
-  CUT_KEY,
   cutOf,
   isText,
   moveStructuredToText,
@@ -12,6 +11,7 @@ import {
   storeUri,
   textOf,
   withCut,
+  withoutPointer,
 } from "@toolpipe/core/kit";
 import type { Outline } from "../map/drawing.js";
 import type { Cost, Meter } from "../meter.js";
@@ -20,7 +20,6 @@ import type { Settings } from "../options.js";
 import { type Part, resultText } from "../parts.js";
 import { shortenPage } from "../read/page.js";
 import { shortenMatches } from "../read/search.js";
-import { withCompactJson } from "./compact-json.js";
 import { cut } from "./cut.js";
 import { cutSource, type Source, wholeSource } from "./source.js";
 
@@ -38,22 +37,17 @@ export interface Cutting {
 /** Brings a result within its budget. One that is cut already is shown less of, and is not stored as if it were whole. */
 export async function shorten(received: ToolResult, cutting: Cutting): Promise<ToolResult> {
   const { meter } = cutting;
-  const result = meter.hidesBlocks(received.isError) ? moveStructuredToText(received) : received;
+  // A note that points to the structured content would be false once the cut has taken that away.
+  const movesData = meter.hidesBlocks(received.isError) || withoutPointer(received) !== received;
+  const result = movesData ? moveStructuredToText(received) : received;
   if (result !== received && meter.fits(result)) return result;
   const before = cutBefore(result);
   const shortened = before && (await shortenAgain(before, cutting));
   if (shortened) return shortened;
   const structured = result.structuredContent === received.structuredContent ? undefined : "gone";
-  const compacted = withCompactJson(result, meter);
-  if (compacted && meter.fits(compacted)) return compacted;
-  // Its text may fit without its structured content.
-  const isTextWhole = compacted && !hidesText(cut(wholeSource(compacted, LONGEST_FACTS), meter));
-  const whole = isTextWhole ? compacted : result;
-  const { facts } = await storeWhole(whole, cutting);
-  return cutWhole(wholeSource(whole, { ...facts, structured, advice: cutting.advice }), cutting);
+  const { facts } = await storeWhole(result, cutting);
+  return cutWhole(wholeSource(result, { ...facts, structured, advice: cutting.advice }), cutting);
 }
-
-const LONGEST_FACTS: Partial<Facts> = { id: "0".repeat(40), tool: "read_result" };
 
 function hidesText({ unshown }: { unshown: Part[] }): boolean {
   return unshown.some(({ block }) => !payloadOf(block));
@@ -88,8 +82,6 @@ export async function shortenBlocks(received: ToolResult, cutting: Cutting): Pro
   const blocks = omit(received, "structuredContent");
   if (meter.fits(blocks)) return received;
   const shortened = { ...(await shorten(blocks, { ...cutting, meter })), structuredContent };
-  // Its JSON may only have lost its white space.
-  if (shortened._meta?.[CUT_KEY] === undefined) return shortened;
   return withCut(shortened, { ...cutOf(shortened)?.cut, structured: "whole" });
 }
 

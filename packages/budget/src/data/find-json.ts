@@ -35,7 +35,7 @@ export function findJson(reading: Reading, stretch: Stretch): FoundJson {
 }
 
 /** Where an object or array may begin near the start of a stretch. */
-export function* openings(text: string, { start, end }: Stretch): Generator<number> {
+function* openings(text: string, { start, end }: Stretch): Generator<number> {
   const lead = text.slice(start, Math.min(start + MAX_LEAD, end));
   for (const { index } of lead.matchAll(OPENING)) yield start + index;
 }

@@ -76,31 +76,22 @@ export function endOfContainer(text: string, start: number, limit: number): numb
   return cursor.open.length === 0 ? end : undefined;
 }
 
-/**
- * Rewrites what a pattern finds outside the strings of JSON text, which is global and finds `"` too. With `isTooLong`,
- * which is asked each time the output has doubled, it may give up with `undefined`.
- */
+/** Rewrites what a pattern finds outside the strings of JSON text. The pattern is global, and finds `"` too. */
 export function replaceOutsideStrings(
   json: string,
   pattern: RegExp,
   replace: (found: string) => string,
-  isTooLong?: (start: string) => boolean,
-): string | undefined {
-  let [output, copied, nextCheck] = ["", 0, 1024];
+): string {
+  let [output, copied] = ["", 0];
   pattern.lastIndex = 0;
   for (let match = pattern.exec(json); match; match = pattern.exec(json)) {
     if (match[0] === '"') pattern.lastIndex = endOfString(json, match.index);
     else [output, copied] = [output + json.slice(copied, match.index) + replace(match[0]), pattern.lastIndex];
-    if (!isTooLong || output.length + pattern.lastIndex - copied < nextCheck) continue;
-    const start = output + json.slice(copied, pattern.lastIndex);
-    if (isTooLong(start)) return undefined;
-    nextCheck = start.length * 2;
   }
-  const whole = output + json.slice(copied);
-  return whole.length >= nextCheck && isTooLong?.(whole) ? undefined : whole;
+  return output + json.slice(copied);
 }
 
 /** JSON text without the white space between its tokens. Nothing else changes, so numbers keep their digits. */
-export function compact(json: string, isTooLong?: (start: string) => boolean): string | undefined {
-  return replaceOutsideStrings(json, /"|[ \t\r\n]+/g, () => "", isTooLong);
+export function compact(json: string): string {
+  return replaceOutsideStrings(json, /"|[ \t\r\n]+/g, () => "");
 }

@@ -1,4 +1,5 @@
 import { budget } from "@toolpipe/budget";
+import { parseExact } from "@toolpipe/core/kit";
 import { SEEDED } from "@toolpipe/fixtures/arbitraries";
 import { cutDown, ISSUES, times } from "@toolpipe/fixtures/asking";
 import { through } from "@toolpipe/fixtures/helpers";
@@ -221,44 +222,31 @@ test("JSON in a string, and a log in one, are mapped inside", async () => {
   expect(await ask(example)).toBe('["ERROR no flour"]');
 });
 
-describe("JSON that fits without its white space", () => {
+describe("JSON that would fit without its white space", () => {
   const compact = `{"id":12345678901234567890,"price":1.10,"note":"a  b \\" c","rows":[${times(150, (n) => `{"n":${n}}`)}]}`;
   const indented = compact.replace(/"note":".*?c"|[{[,]/g, (token) =>
     token.length > 1 ? token : `${token}\n        `,
   );
 
-  test("arrives whole, with its digits, also with no store", async () => {
-    expect(await through(budget({ maxTokens: 600 }), { content: [text(`Rows:\n${indented}`)] })).toEqual({
-      content: [text(`Rows:\n${compact}`)],
-    });
-  });
-
-  test("arrives whole where its structured copy has to go", async () => {
-    const { shown, note } = await cutDown(
-      { content: [text(indented)], structuredContent: JSON.parse(compact) },
-      { maxTokens: 700 },
-    );
-    expect([shown, note]).toEqual([
-      compact,
-      expect.stringMatching(/^\[No text was cut, only the structured content\. \S+ \S+ \S+\]$/),
-    ]);
-  });
-
-  test("is not marked as cut beside a widget's data", async () => {
-    const tools = [{ name: "tool", _meta: { ui: { resourceUri: "ui://rows" } } }];
-    const clientCapabilities = { extensions: { "io.modelcontextprotocol/ui": {} } };
-    const result = { content: [text(indented)], structuredContent: { rows: "r".repeat(3000) } };
-    expect(await through(budget({ maxTokens: 600 }), result, { tools, clientCapabilities })).toEqual({
-      ...result,
-      content: [text(compact)],
-    });
-  });
-
-  test("is paged as the tool wrote it if it doesn't", async () => {
-    const { shown, note } = await cutDown(indented, { maxTokens: 400 });
+  test.each([
+    ["alone", { content: [text(indented)] }],
+    ["beside its structured copy", { content: [text(indented)], structuredContent: parseExact(compact) }],
+  ])("is shown and stored as the tool wrote it, %s", async (_, result) => {
+    const { shown, note, read } = await cutDown(result, { maxTokens: 700 });
     expect([indented.startsWith(shown), note.includes(` of ${indented.length} characters`)]).toEqual([
       true,
       true,
+    ]);
+    let whole = "";
+    while (whole.length < indented.length) whole += (await read({ offset: whole.length })).content[0].text;
+    expect(whole).toBe(indented);
+  });
+
+  test("is cut with a note where there is no store", async () => {
+    const { content } = await through(budget({ maxTokens: 600 }), { content: [text(indented)] });
+    expect([indented.startsWith(content[0].text), content[1].text]).toEqual([
+      true,
+      expect.stringMatching(/^\[Cut /),
     ]);
   });
 });

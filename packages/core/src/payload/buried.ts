@@ -30,7 +30,9 @@ export function buriedPayload(
   const head = data.slice(0, SAMPLE);
   if (!BASE64.test(head) || (data.length > SAMPLE && !BASE64.test(data.slice(-SAMPLE)))) return undefined;
   const mimeType = mimeTypeOf(data, url?.mimeType || (isBody ? declared : undefined));
-  if (!url && !isBody && !mimeType && !isOpaque(data, head)) return undefined;
+  // An MP3 is known by two bytes, with which one random id or cursor in 13,000 begins.
+  const isKnown = mimeType !== undefined && (mimeType !== "audio/mpeg" || data.length >= MIN_UNLABELLED);
+  if (!url && !isBody && !isKnown && !isOpaque(data, head)) return undefined;
   const type = mimeType?.startsWith("image/")
     ? "image"
     : mimeType?.startsWith("audio/")

@@ -11,11 +11,16 @@ export const IN_A_BLOCK = "sent as a block of its own";
 /** Markdown and HTML hold images in the middle of their text. */
 const DATA_URL = /data:[\w.+/=;-]{0,200};base64,[A-Za-z0-9+/]+=*/g;
 
+/** A smaller payload in the middle of a text costs a model little, and is most often an icon in source code. */
+export const MIN_INLINE_LENGTH = 4096;
+
 export interface LifterOptions {
   /** Where a reader finds a payload that no block carries. By default, in one of `blocks()`. */
   advice?: string;
   /** Which payloads to take out. All by default. */
   wanted?(payload: Payload): boolean;
+  /** The shortest `data:` URL that is taken out of the middle of a string. `MIN_INLINE_LENGTH` by default. */
+  minInline?: number;
 }
 
 /** Takes payloads out of what is to become text, leaving placeholders, and keeps those that no block carries. */
@@ -48,8 +53,9 @@ export class Lifter {
   fromString(text: string, parent?: Record<string, unknown>, key?: string): string {
     const whole = this.#lift(buriedPayload(text, parent, key));
     if (whole) return whole;
+    const { minInline = MIN_INLINE_LENGTH } = this.#options;
     const rest = text.includes(";base64,")
-      ? text.replace(DATA_URL, (url) => this.#lift(buriedPayload(url)) ?? url)
+      ? text.replace(DATA_URL, (url) => (url.length >= minInline && this.#lift(buriedPayload(url))) || url)
       : text;
     return this.#replaceCarried(rest);
   }

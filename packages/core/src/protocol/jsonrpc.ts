@@ -27,6 +27,16 @@ export const CLIENT_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabiliti
 export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
 /** In the `data` of a proxy's error, so that a program need not read the message to know whether the tool may have run. */
 export const REACHED_KEY = "toolpipe/reached";
+/**
+ * In the `data` of a proxy's error that refuses a call because its server has lost its state, with the sentence that
+ * says so. The caller has to learn of that, so `retry` doesn't repeat the call.
+ */
+export const RESTARTED_KEY = "toolpipe/restarted";
+/**
+ * In the `_meta` of a text block that a proxy has added to the end of a result. It is `"warning"` if the result may be
+ * wrong, and `"remark"` if it is of use only to a model. `forHost` goes by that for a reader that is a program.
+ */
+export const NOTICE_KEY = "toolpipe/notice";
 
 export function isRequest(message: Message): message is Request {
   return typeof message.method === "string" && message.id !== undefined && message.id !== null;

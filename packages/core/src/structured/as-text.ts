@@ -1,11 +1,12 @@
 import { literalAt } from "../json/digits.js";
+import { utf8Length } from "../json/size.js";
 import { stringifyExact } from "../json/stringify.js";
 import { omit } from "../json/values.js";
 import { appendBlocks, cutOf, withCut } from "../offload/cut.js";
 import { Lifter } from "../payload/lifter.js";
 import { payloadOf } from "../payload/payload.js";
 import { addedText } from "../payload/placeholder.js";
-import { blocksOf, mapBlocks, textOf, withText } from "../protocol/blocks.js";
+import { blocksOf, isText, mapBlocks, textOf, withText } from "../protocol/blocks.js";
 import type { ContentBlock, ToolResult } from "../protocol/types.js";
 import { holds } from "./holds.js";
 
@@ -35,12 +36,45 @@ export function structuredAsText(
   return { json, payloads: lifter.blocks() };
 }
 
+const POINTER = "see structuredContent";
+const TOO_LONG = new RegExp(
+  `^\\[The structured content, \\d+ bytes of JSON, is too long to repeat here; ${POINTER}\\.\\]$`,
+);
+
+/**
+ * The text that repeats a result's structured content for a reader who has both; `undefined` if the blocks hold it. It
+ * points to the structured content for payloads, and for all of it if that has more than `maxBytes`.
+ */
+export function textBesideStructured(result: ToolResult, maxBytes = Infinity): string | undefined {
+  const { json } = structuredAsText(result, { advice: POINTER });
+  const size = utf8Length(json ?? "");
+  if (size <= maxBytes) return json;
+  return `[The structured content, ${size} bytes of JSON, is too long to repeat here; ${POINTER}.]`;
+}
+
+/**
+ * The result without a block of `textBesideStructured` that points to the structured content, for a stage that is
+ * about to take that away. The block may be from another process, so it is known by its text.
+ */
+export function withoutPointer(result: ToolResult): ToolResult {
+  if (result.structuredContent === undefined) return result;
+  const content = blocksOf(result) ?? [];
+  const index = content.findLastIndex((block) => isText(block) && block.text.includes(POINTER));
+  const text = textOf(content[index]);
+  if (text === undefined) return result;
+  const rest = { ...result, content: content.toSpliced(index, 1) };
+  const isPointer =
+    TOO_LONG.test(text) || (hasPayloads(result.structuredContent) && text === textBesideStructured(rest));
+  return isPointer ? rest : result;
+}
+
 /** The result with its structured content in the blocks, and no longer beside them. */
 export function moveStructuredToText(
-  result: ToolResult,
+  received: ToolResult,
   options?: Pick<AsTextOptions, "stringify">,
 ): ToolResult {
-  if (result.structuredContent === undefined) return result;
+  if (received.structuredContent === undefined) return received;
+  const result = withoutPointer(received);
   const { json, payloads } = structuredAsText(result, options);
   const rest = omit(result, "structuredContent");
   const moved = appendBlocks(rest, json === undefined ? [] : [addedText(json), ...payloads]);

@@ -9,7 +9,7 @@ import type { ContentBlock } from "../protocol/types.js";
 /** Whether a reader of `content` alone has all that the structured content says, to the last digit. */
 export function holds(content: ContentBlock[], structured: unknown): boolean {
   const { copies, compare } = inspect(structured);
-  if (originalsOf(copies, content)) return true;
+  if (originalsOf(copies, content) || itemBlocks(copies, content, "valueHasMore")) return true;
   return content.some((block) => {
     const text = textOf(block);
     return text !== undefined && (compare(text)?.valueHasMore === false || isEnvelopeOf(text, structured));
@@ -31,12 +31,39 @@ export function repeats(text: string, structured: unknown): "verbatim" | "json" 
 /** The text blocks that say nothing that the structured content doesn't, so that its reader misses none of them. */
 export function redundantTexts(content: ContentBlock[], structured: unknown): Set<ContentBlock> {
   const { copies, compare } = inspect(structured);
-  const copied = new Set(originalsOf(copies, content));
+  const copied = new Set(originalsOf(copies, content) ?? itemBlocks(copies, content, "textHasMore"));
   return new Set(
     content.filter(
       (block) => isText(block) && (copied.has(block) || compare(block.text)?.textHasMore === false),
     ),
   );
+}
+
+/**
+ * The Python SDK sends a list as a text block for each item, and again as structured content. This gives those
+ * blocks if every item has one, in order, unless the side that `loses` names has digits that the other lacks.
+ */
+function itemBlocks(
+  list: unknown,
+  content: ContentBlock[],
+  loses: "textHasMore" | "valueHasMore",
+): ContentBlock[] | undefined {
+  if (!Array.isArray(list) || list.length === 0 || list.length > content.length) return undefined;
+  const blocks: ContentBlock[] = [];
+  let spare = content.length - list.length;
+  for (const block of content) {
+    const item: unknown = list[blocks.length];
+    if (isText(block) && (block.text === item || isJsonOf(block.text, item))) blocks.push(block);
+    else if (spare-- === 0) return undefined;
+    if (blocks.length === list.length) break;
+  }
+  const json = blocks.flatMap((block, index) => (textOf(block) === list[index] ? [] : textOf(block)));
+  return compareDigits(json.join(), list)[loses] ? undefined : blocks;
+}
+
+function isJsonOf(text: string, value: unknown): boolean {
+  const json = jsonIn(text);
+  return json !== undefined && jsonEqual(json.value, value);
 }
 
 /** A text that equals a value, but for the digits of large numbers that only one of them may have. */

@@ -1,9 +1,10 @@
 import { mapStrings, omit, unlessTooDeep } from "../json/values.js";
 import type { Awaitable, Context } from "../middleware.js";
 import { copyReplacer } from "../payload/copies.js";
+import { IN_A_BLOCK } from "../payload/lifter.js";
 import { payloadOf } from "../payload/payload.js";
 import { BASE64_PLACEHOLDER, placeholder } from "../payload/placeholder.js";
-import { bodyOf, mapBlocks, textOf, withText } from "../protocol/blocks.js";
+import { blocksOf, bodyOf, mapBlocks, textOf, withText } from "../protocol/blocks.js";
 import type { ContentBlock, ToolResult } from "../protocol/types.js";
 import { moveStructuredToText } from "./as-text.js";
 import { standInPicker, withoutPromisedData } from "./schema.js";
@@ -21,7 +22,8 @@ export function replaceCopies(
   context: Context,
 ): Awaitable<ToolResult> {
   const replace = copyReplacer(replacements, ({ text }) => text);
-  const inBlocks = mapBlocks(result, (block) => replaceInBlock(block, replace));
+  const repoint = pointerReplacer(result, replacements);
+  const inBlocks = mapBlocks(result, (block) => replaceInBlock(block, (text) => replace(repoint(text))));
   const described = mapSafely(result.structuredContent, replace);
   if (described === result.structuredContent) return inBlocks;
 
@@ -42,6 +44,24 @@ export function replaceCopies(
       : withoutPromisedData(moveStructuredToText(changed));
   });
 }
+
+/**
+ * An earlier stage may have left "sent as a block of its own" in a text for one of these payloads. That becomes the
+ * payload's own note, unless a block that is still there has the same description.
+ */
+function pointerReplacer(result: ToolResult, replacements: Replacement[]): (text: string) => string {
+  const notes = new Map(replacements.map(({ data, text }) => [data.length, text]));
+  for (const block of blocksOf(result) ?? []) notes.delete(payloadOf(block)?.data.length ?? -1);
+  return (text) =>
+    notes.size > 0 && text.includes(IN_A_BLOCK)
+      ? text.replace(POINTER_TO_BLOCK, (pointer, size: string) => notes.get(Number(size)) ?? pointer)
+      : text;
+}
+
+const POINTER_TO_BLOCK = new RegExp(
+  `\\[\\w{1,40} withheld: (?:[^[\\]]{1,101}, )?(\\d+) bytes, ${IN_A_BLOCK}\\]`,
+  "g",
+);
 
 function replaceInBlock(block: ContentBlock, replace: (text: string) => string): ContentBlock {
   const text = textOf(block);
