@@ -14,13 +14,13 @@ const object = (properties, more) => ({ type: "object", properties, ...more });
 const [string, number, integer] = ["string", "number", "integer"].map((type) => ({ type }));
 const pipe = pipeline([repair()], { onError: (error) => expect.soft(error).toBeUndefined() });
 
-async function received(schema, args) {
+async function received(schema, args, stages = pipe) {
   let got;
   const handler = (call) => {
     got = call.arguments;
     return { content: [] };
   };
-  await pipe.run({ name: "t", arguments: args }, handler, { tools: [{ name: "t", inputSchema: schema }] });
+  await stages.run({ name: "t", arguments: args }, handler, { tools: [{ name: "t", inputSchema: schema }] });
   return got;
 }
 
@@ -29,7 +29,13 @@ const tagged = (kind, v) => object({ kind: { const: kind }, v, n: number });
 test.each([
   ["in a list", { type: "array", items: integer }, ["1", 2], [1, 2]],
   ["in a tuple", { prefixItems: [string, number] }, ["1", "2"], ["1", 2]],
-  ["in JSON in a string", object({ a: number, b: string }), '{"a":"1","b":null}', { a: 1 }],
+  ["in JSON in a string", object({ a: number, b: string }), '{"a":"1","b":null}', { a: 1, b: null }],
+  [
+    "in an arm, beside a null",
+    { anyOf: [object({ a: number, b: string }), string] },
+    { a: "1", b: null },
+    { a: 1, b: null },
+  ],
   ["encoded twice", { type: "object" }, JSON.stringify('{"a":1}'), { a: 1 }],
   ["behind a reference", { anyOf: [{ $ref: "#/$defs/A" }, { type: "null" }] }, { a: "1" }, { a: 1 }],
   [
@@ -143,11 +149,26 @@ test.each([[{ sdk: "v2" }], [{ sdk: "v2", era: 2026, transport: "createMcpHandle
     await client.listTools();
     const { structuredContent } = await client.callTool({
       name: "t",
-      arguments: { row: "4", tags: '["a"]', note: null },
+      arguments: { row: "4", tags: '["a"]' },
     });
     expect(structuredContent).toEqual({ row: 4, tags: ["a"] });
   },
 );
+
+test("null reaches the server at any depth, unless it is to be dropped", async () => {
+  const schema = object(
+    { a: string, b: string, c: { type: ["string", "null"] }, rows: { items: object({ d: number }) } },
+    { required: ["b"] },
+  );
+  const args = { a: null, b: null, c: null, rows: [{ d: null }] };
+  expect(await received(schema, args)).toBe(args);
+  expect(await received(schema, args, pipeline([repair({ nulls: "drop" })]))).toEqual({
+    b: null,
+    c: null,
+    rows: [{}],
+  });
+  expect(() => repair({ nulls: true })).toThrow('option "nulls" takes one of "keep", "drop"');
+});
 
 test("what a server's SDK has parsed is left alone", async () => {
   const tool = { name: "t", inputSchema: object({ a: number, b: string }) };

@@ -13,7 +13,7 @@ export function mayNeedMending({ arguments: args }: ToolCall): boolean {
 }
 
 /** Converts each value that fails the listed schema, if the converted one fits. */
-export async function mendCall(call: ToolCall, context: Context): Promise<ToolCall> {
+export async function mendCall(call: ToolCall, context: Context, dropsNulls: boolean): Promise<ToolCall> {
   const given: unknown = call.arguments;
   const isMissing =
     given === undefined || given === null || given === "" || (Array.isArray(given) && !given.length);
@@ -25,7 +25,8 @@ export async function mendCall(call: ToolCall, context: Context): Promise<ToolCa
   }
   if (!schema || isTooDeep(given) || (isRecord(given) && wantsTheStrings(schema, given))) return call;
   const checker = await checkerFor(schema);
-  const mended = new Converter(checker, keepsDigits(context)).convert(given, checker.schema);
+  const converter = new Converter(checker, { keepsDigits: keepsDigits(context), dropsNulls });
+  const mended = converter.convert(given, checker.schema);
   return mended === given ? call : { ...call, arguments: mended as Fields };
 }
 

@@ -29,16 +29,23 @@ export function hasCandidate(value: unknown, depth = 0): boolean {
   );
 }
 
+interface ConverterOptions {
+  /** Whether the server is sent the digits of a number that a double can't hold. */
+  keepsDigits: boolean;
+  dropsNulls: boolean;
+}
+
 /** Converts the values in one call's arguments that fail their part of the schema. */
 export class Converter {
   readonly #checker: Checker;
-  readonly #keepsDigits: boolean;
+  readonly #options: ConverterOptions;
+  #nullDropper: Converter | undefined;
   /** The arms of a recursive union all lead to the same values. */
   readonly #done = new Map<Fields, Map<unknown, unknown>>();
 
-  constructor(checker: Checker, keepsDigits: boolean) {
+  constructor(checker: Checker, options: ConverterOptions) {
     this.#checker = checker;
-    this.#keepsDigits = keepsDigits;
+    this.#options = options;
   }
 
   /** The value itself if it fits, or if nothing can be done. */
@@ -68,11 +75,11 @@ export class Converter {
   #fromText(text: string, schema: Fields): unknown {
     const json = jsonIn(text);
     const isInexact = json !== undefined && inexactNumbers(json.source).length > 0;
-    if (!json || (isInexact && !this.#keepsDigits)) return text;
+    if (!json || (isInexact && !this.#options.keepsDigits)) return text;
     const parsed = this.convert(isInexact ? parseExact(json.source) : json.value, schema);
     // Quotation marks may be part of a text, unless they are round an object or array that was encoded twice.
     if (typeof json.value === "string" && (typeof parsed !== "object" || parsed === null)) return text;
-    return this.#fits(parsed, schema) ? parsed : text;
+    return this.#fitsButForNulls(parsed, schema) ? parsed : text;
   }
 
   #items(items: unknown[], schema: Fields): unknown[] {
@@ -92,7 +99,11 @@ export class Converter {
         own(propertiesOf(schema), name) ??
         patterns.find(([pattern]) => patternOf(pattern)?.test(name) ?? true)?.[1] ??
         schema.additionalProperties;
-      const isLeftOut = value === null && !required.includes(name) && this.#fits(null, rule) === false;
+      const isLeftOut =
+        this.#options.dropsNulls &&
+        value === null &&
+        !required.includes(name) &&
+        this.#fits(null, rule) === false;
       const converted = this.convert(value, rule);
       hasChanged ||= isLeftOut || !Object.is(converted, value);
       return isLeftOut ? [] : [[name, converted]];
@@ -105,13 +116,21 @@ export class Converter {
     if (arms.some((arm) => this.#fits(value, arm) !== false)) return value;
     const readings = arms
       .map((arm) => ({ arm, converted: this.convert(value, arm) }))
-      .filter(({ arm, converted }) => converted !== value && this.#fits(converted, arm))
+      .filter(({ arm, converted }) => converted !== value && this.#fitsButForNulls(converted, arm))
       .map(({ converted }) => converted);
     if (readings.length < 2) return readings[0] ?? value;
     const changes = readings.map((each) => new Set(diff(value, each).map(({ kind, path }) => kind + path)));
     const least = changes.reduce((fewest, each) => (each.size < fewest.size ? each : fewest));
     const isShared = changes.every((each) => [...least].every((change) => each.has(change)));
     return isShared ? readings[changes.indexOf(least)] : value;
+  }
+
+  /** A `null` that is left for the server to judge doesn't cost the values beside it their conversion. */
+  #fitsButForNulls(value: unknown, schema: unknown): boolean | undefined {
+    const fits = this.#fits(value, schema);
+    if (fits !== false || this.#options.dropsNulls || typeof value !== "object") return fits;
+    this.#nullDropper ??= new Converter(this.#checker, { ...this.#options, dropsNulls: true });
+    return this.#fits(this.#nullDropper.convert(value, schema), schema);
   }
 
   /** `undefined` if it can't be told. */

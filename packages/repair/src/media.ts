@@ -34,7 +34,7 @@ export function mendMedia(draft: Draft, place: Place): boolean {
     if (typeof given !== "string") return false;
     const quoted = given.length <= MAX_QUOTED || / \S+ /.test(given.slice(0, MAX_QUOTED));
     if (!quoted) draft.keep("data", given);
-    const said = quoted ? given : `${given.length} characters, kept in _meta`;
+    const said = quoted ? given : `${given.length} characters, left out`;
     draft.fields = {
       ...omit(omit(draft.fields, "data"), "mimeType"),
       text: place.asText(`[Not base64 in ${label ?? "media"}: ${said}]`),

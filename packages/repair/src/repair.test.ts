@@ -169,7 +169,7 @@ test.each([
   [
     image(`${PNG.repeat(3)}…`),
     text(
-      "[Not base64 in image/png: 277 characters, kept in _meta]",
+      "[Not base64 in image/png: 277 characters, left out]",
       kept({ type: "image", data: `${PNG.repeat(3)}…` }),
     ),
   ],

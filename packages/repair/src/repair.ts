@@ -23,11 +23,26 @@ export interface RepairOptions {
    * anyway for data with `"NaN"` or `"Infinity"` in it, which no server can make fit.
    */
   misfitsAsErrors?: boolean;
+  /**
+   * An error's structured content that doesn't fit the tool's schema moves into its text, since SDK v1 refuses it.
+   * `"keep"` leaves it where it is, for a client that doesn't check.
+   */
+  errorData?: "fit" | "keep";
+  /**
+   * `"drop"` leaves out an optional argument that is `null` where its schema allows none. By default it reaches the
+   * server, since it may mean "clear this field".
+   */
+  nulls?: "keep" | "drop";
 }
 
-const defaults = { outputSchemas: "keep" } satisfies RepairOptions;
+const defaults = { outputSchemas: "keep", errorData: "fit", nulls: "keep" } satisfies RepairOptions;
 
-const optionRules = { outputSchemas: oneOf("keep", "drop"), misfitsAsErrors: rules.boolean };
+const optionRules = {
+  outputSchemas: oneOf("keep", "drop"),
+  misfitsAsErrors: rules.boolean,
+  errorData: oneOf("fit", "keep"),
+  nulls: oneOf("keep", "drop"),
+};
 
 export const description: MiddlewareDescription = { name: "repair", options: optionRules };
 
@@ -40,11 +55,12 @@ export const description: MiddlewareDescription = { name: "repair", options: opt
  * pipeline([structuredMerger(), repair()]).attach(client);
  */
 export function repair(options: RepairOptions = {}): Middleware {
-  const { outputSchemas, misfitsAsErrors } = {
+  const { outputSchemas, misfitsAsErrors, errorData, nulls } = {
     ...defaults,
     ...checkOptions("repair", options, optionRules),
   };
   const drop = outputSchemas === "drop";
+  const dropsNulls = nulls === "drop";
 
   return {
     name: "repair",
@@ -58,10 +74,11 @@ export function repair(options: RepairOptions = {}): Middleware {
             explain(context, "a client would refuse its structured content, or the lack of it");
           return fitted;
         });
-      return drop || !context.call.name ? fit() : context.tool().then(fit);
+      const isExempt = drop || (errorData === "keep" && result.isError);
+      return isExempt || !context.call.name ? fit() : context.tool().then(fit);
     },
     callTool: (call, next, context) =>
-      mayNeedMending(call) ? mendCall(call, context).then(next) : next(call),
+      mayNeedMending(call) ? mendCall(call, context, dropsNulls).then(next) : next(call),
     listTools: (params, next, context) =>
       listMended(params, next, context, {
         isStateless: isStateless(context.protocolVersion),

@@ -62,8 +62,9 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
       ...at("outermost"),
       hasDefaults && forHost(host, { store, resize, profiles }),
       ...added,
-      // The default stages end in `repair`, but those that are added need a valid result too.
-      hasDefaults && added.length > 0 && repair({ misfitsAsErrors: false }),
+      // The default stages end in `repair`, but those that are added need a valid result too. What depends on the
+      // reader is left to the default stages.
+      hasDefaults && added.length > 0 && repair({ misfitsAsErrors: false, errorData: "keep" }),
     ];
     const heard = pipeline(stages, {
       // A module's stage may change a result in place, which is seen only where someone listens.
