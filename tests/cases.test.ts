@@ -95,7 +95,7 @@ const RECEIVED = {
   "args-array-string": { tags: ["ripe", "north"] },
   "args-number-string": { row: 4 },
   "args-boolean-string": { ripe: true },
-  "args-null-optional": { q: "pear" },
+  "args-null-optional": { q: "pear", row: null },
   "args-omitted": {},
   "args-null": {},
 };
@@ -186,4 +186,10 @@ test("a host gets LF alone, its own id and no other member, and the server all d
     `{"jsonrpc":"2.0","id":99,"method":"tools/call","params":{"name":"t","arguments":{"id":${id},"all":${all},"kept":0.10000000000000000001}}}`;
   const answer = await host.exchange(99, request('"9007199254740993"', '"[9007199254740995]"'));
   expect(JSON.parse(answer).result.content[0].text).toBe(request("9007199254740993", "[9007199254740995]"));
+});
+
+test("a model is told of bytes that were not UTF-8", async () => {
+  const host = rawHost(["--host", "generic", "--", ...SCENE_SERVER]);
+  await host.call("scene", { json: JSON.stringify(byId(CASES.wire, "latin-1")) });
+  expect((await host.call("t", {})).result.content[1].text).toContain("bytes that are not UTF-8");
 });

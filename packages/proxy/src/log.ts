@@ -4,19 +4,24 @@ export type Log = (line: string) => void;
 /** How much may wait for a stderr that nobody reads. */
 const MAX_UNREAD_BYTES = 4 * 2 ** 20;
 
-let skippedLines = 0;
+let skippedBytes = 0;
 const ignore = (): void => {};
 
 export function logToStderr(line: string): void {
+  writeToStderr(`toolpipe: ${line}\n`);
+}
+
+/** Never waits, and leaves output out once too much of it is unread. */
+export function writeToStderr(output: string | Uint8Array): void {
   const { stderr } = process;
   // A host that has gone takes stderr with it, and the proxy still has children to end.
   if (!stderr.listeners("error").includes(ignore)) stderr.on("error", ignore);
-  if (stderr.writableLength > MAX_UNREAD_BYTES) skippedLines++;
+  if (stderr.writableLength > MAX_UNREAD_BYTES) skippedBytes += Buffer.byteLength(output);
   else {
-    if (skippedLines > 0)
-      stderr.write(`toolpipe: ${skippedLines} lines were left out while stderr was not read\n`);
-    skippedLines = 0;
-    stderr.write(`toolpipe: ${line}\n`);
+    if (skippedBytes > 0)
+      stderr.write(`toolpipe: ${skippedBytes} bytes were left out while stderr was not read\n`);
+    skippedBytes = 0;
+    stderr.write(output);
   }
 }
 

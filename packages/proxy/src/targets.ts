@@ -11,7 +11,7 @@ export interface ServerOptions {
   cwd?: string;
   /** `false` hands on only the few variables that any program needs, such as `PATH` and `HOME`. */
   inheritEnv?: boolean;
-  /** `"inherit"` lets it write to this process's stderr. By default its lines go to `log`, under its name. */
+  /** `"inherit"` passes its stderr on to this process's, byte for byte. By default its lines go to `log`, under its name. */
   stderr?: "log" | "inherit";
   /** A Streamable HTTP or SSE server. */
   url?: string | URL;

@@ -1,4 +1,5 @@
-import type { Context, Middleware, Outcome, ToolCall } from "@toolpipe/core";
+import { type Context, type Middleware, type Outcome, RpcError, type ToolCall } from "@toolpipe/core";
+import { INTERNAL_ERROR, REACHED_KEY, RESTARTED_KEY } from "@toolpipe/core/jsonrpc";
 import { atLeast, checkOptions, explain, type MiddlewareDescription } from "@toolpipe/core/kit";
 import { type Setback, setbackIn, setbackOf } from "./setbacks.js";
 import { milliseconds, wait } from "./time.js";
@@ -39,6 +40,8 @@ export function retry(options: RetryOptions = {}): Middleware {
     let told = first;
     let isSafe = false;
     for (let made = 1, latest = first; latest.setback && made < attempts; made++) {
+      // Another attempt would run on the new process, and its caller would never learn that the old one's state is gone.
+      if (latest.setback.restart) break;
       isSafe ||= latest.setback.mayHaveRun && (await isSafeToRepeat(context));
       if (latest.setback.mayHaveRun && !isSafe) break;
       const pause = Math.min(delayMs * 2 ** Math.min(made - 1, 30), Math.max(delayMs, MAX_DELAY_MS));
@@ -46,6 +49,8 @@ export function retry(options: RetryOptions = {}): Middleware {
       explain(context, "the call was made again");
       latest = await again();
       // "The tool did not run" would be false after an attempt in which it may have.
+      if (latest.setback?.restart && told.setback?.mayHaveRun)
+        throw restartAfterAttempt(latest.setback.restart);
       if (latest.setback?.mayHaveRun !== false || !told.setback?.mayHaveRun) told = latest;
     }
     return told.outcome;
@@ -66,6 +71,11 @@ export function retry(options: RetryOptions = {}): Middleware {
       );
     },
   };
+}
+
+function restartAfterAttempt(restart: string): RpcError {
+  const message = `${restart}. The tool may have run before that; check its effects before calling it again.`;
+  return new RpcError(INTERNAL_ERROR, message, { [REACHED_KEY]: true, [RESTARTED_KEY]: restart });
 }
 
 function attempt(

@@ -1,10 +1,12 @@
 // The failures that another attempt may not meet: a timeout, or a transport's. A tool's own error is none of them.
 import { type Context, type Outcome, RpcError } from "@toolpipe/core";
-import { REACHED_KEY } from "@toolpipe/core/jsonrpc";
+import { REACHED_KEY, RESTARTED_KEY } from "@toolpipe/core/jsonrpc";
 import { FAILURE_KEY, isRecord } from "@toolpipe/core/kit";
 
 export interface Setback {
   mayHaveRun: boolean;
+  /** Set for a proxy's refusal of a call whose server has lost its state, with the sentence that says so. */
+  restart?: string;
 }
 
 /** The SDKs' codes for a connection that has closed and for a request that has timed out. */
@@ -27,7 +29,8 @@ export function setbackIn(outcome: Outcome): Setback | undefined {
 export function setbackOf(error: unknown, { side, signal }: Context): Setback | undefined {
   if (signal.aborted) return undefined;
   if (error instanceof RpcError) {
-    const reached = isRecord(error.data) ? error.data[REACHED_KEY] : undefined;
+    const { [REACHED_KEY]: reached, [RESTARTED_KEY]: restart } = isRecord(error.data) ? error.data : {};
+    if (typeof restart === "string") return { mayHaveRun: reached !== false, restart };
     return typeof reached === "boolean" || RPC_CODES.includes(error.code)
       ? { mayHaveRun: reached !== false }
       : undefined;

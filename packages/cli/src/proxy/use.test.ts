@@ -74,13 +74,16 @@ test("a timeout cancels the call at the server, and only a safe tool is called a
   for (const { result } of await Promise.all([host.call("hang"), host.call("notify", { beforeMs: 60_000 })]))
     expect(result.content[0].text).toMatch(/timed out after 1 s.* may have run/);
   expect((await host.said("about")).cancelled).toHaveLength(3);
+  // The process that had served calls is not replaced unnoticed. Its successor has served none, and is.
+  expect((await host.call("die")).error.message).toMatch(/in its memory is gone.*may have run/);
   expect((await host.call("die")).error.message).toContain("may have run");
-  await eventually(() => expect(host.stderr.match(/it is started again/g)).toHaveLength(2));
+  await eventually(() => expect(host.stderr.match(/it is started again/g)).toHaveLength(3));
   await eventually(() =>
     expect(recordsIn(host).map(({ tool, outcome, errorType }) => [tool, outcome, errorType])).toEqual([
       ["notify", "error", "timeout"],
       ["hang", "error", "timeout"],
       ["about", "ok", undefined],
+      ["die", "failed", "-32603"],
       ["die", "failed", "-32603"],
     ]),
   );

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
-import type { Readable } from "node:stream";
 import { isRequest, isResponse, type Message } from "@toolpipe/core/jsonrpc";
-import { type Log, messageOf } from "../log.js";
+import { messageOf } from "../log.js";
 import type { Command } from "../targets.js";
 import type { Link, LinkHandlers } from "../upstream/link.js";
 import { deferred, within } from "../wait.js";
@@ -10,11 +9,10 @@ import type { WireOptions } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";
 import { OutputReader } from "./output.js";
 import { type ServerProcess, startProcess, stopProcess } from "./process.js";
+import { copyToStderr, logLines } from "./stderr.js";
 
 /** How long a server's exit and the end of its output may lie apart. A grandchild may hold the output open. */
 const SETTLE_MS = 250;
-/** A longer line on stderr is logged in parts. */
-const MAX_STDERR_LINE = 65_536;
 
 /** A server in a child process, spoken to over stdio. */
 export class Child implements Link {
@@ -30,7 +28,7 @@ export class Child implements Link {
       handlers.onEnd({ cause: `could not be started: ${whyNot(target, error)}`, reached: false });
     try {
       this.#process = startProcess(target).on("error", failed);
-      if (this.#process.pid !== undefined) this.#listen(this.#process, target.name, wire, handlers);
+      if (this.#process.pid !== undefined) this.#listen(this.#process, target, wire, handlers);
     } catch (error) {
       queueMicrotask(() => failed(error));
     }
@@ -59,9 +57,13 @@ export class Child implements Link {
     return this.#closing;
   }
 
-  #listen(child: ServerProcess, name: string, wire: WireOptions, handlers: LinkHandlers): void {
+  #listen(child: ServerProcess, { name, stderr }: Command, wire: WireOptions, handlers: LinkHandlers): void {
     const [exited, silent] = [deferred<string>(), deferred()];
-    const logged = child.stderr ? logLines(child.stderr, (line) => wire.log(`[${name}] ${line}`)) : undefined;
+    const logged =
+      child.stderr &&
+      (stderr === "inherit"
+        ? copyToStderr(child.stderr)
+        : logLines(child.stderr, (line) => wire.log(`[${name}] ${line}`)));
     let isDying = false;
     this.#output = new OutputReader(wire.maxMessageBytes, {
       onMessage: (source) => {
@@ -96,24 +98,6 @@ export class Child implements Link {
       if (!this.#closing) handlers.onEnd({ cause: cause ?? closed, reached: true });
     });
   }
-}
-
-/** Resolves when the stream has ended. */
-function logLines(stream: Readable, log: Log): Promise<void> {
-  const { promise, resolve } = deferred();
-  let rest = "";
-  stream.setEncoding("utf8").on("data", (text: string) => {
-    const lines = (rest + text).split(/[\r\n]+/);
-    rest = (lines.at(-1)?.length ?? 0) > MAX_STDERR_LINE ? "" : (lines.pop() ?? "");
-    for (const line of lines) if (line) log(line);
-  });
-  stream
-    .on("error", () => {})
-    .on("close", () => {
-      if (rest) log(rest);
-      resolve();
-    });
-  return promise;
 }
 
 function whyNot({ command, cwd }: Command, error: unknown): string {

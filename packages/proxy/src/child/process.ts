@@ -22,10 +22,11 @@ export function startProcess({ command, args, env, cwd, inheritEnv = true, stder
   const inherited = inheritEnv
     ? all
     : Object.fromEntries(BASIC_VARIABLES.map((name) => [name, process.env[name]]));
+  // A terminal is always read. A host may never read its pipe, and a server that wrote to that itself would block.
   const child = run(command, args, {
     cwd,
     env: { ...inherited, ...env },
-    stdio: ["pipe", "pipe", stderr === "inherit" ? "inherit" : "pipe"],
+    stdio: ["pipe", "pipe", stderr === "inherit" && process.stderr.isTTY ? "inherit" : "pipe"],
     detached: !IS_WINDOWS,
     windowsHide: true,
   });

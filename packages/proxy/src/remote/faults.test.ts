@@ -5,6 +5,7 @@ import { httpHandler, makeClient } from "@toolpipe/fixtures/connect";
 import { bareHost, greeted, proxyOf, serving } from "@toolpipe/fixtures/library";
 import { text } from "@toolpipe/fixtures/results";
 import { makeServer } from "@toolpipe/fixtures/servers";
+import { forHost } from "@toolpipe/hosts";
 import { describe, expect, test } from "vitest";
 
 const STATELESS = {
@@ -297,4 +298,18 @@ test("on the stateless era, a subscription outlasts the end of its stream", asyn
   await client.listen({ toolsListChanged: true });
   streams[0].destroy();
   await eventually(() => expect([streams.length, changes]).toEqual([2, 1]));
+});
+
+test.each([
+  ["claude-code", 1],
+  ["a program", 0],
+])("%s is told %i times that its call ran in a new session", async (name, times) => {
+  const server = await scripted({ lost: (response) => response.writeHead(404).end(), onStream: noStream });
+  const proxy = proxyOf({ a: { url: server.url.href } }, { pipeline: forHost() });
+  const host = await greeted(proxy, { clientInfo: { name, version: "1" } });
+  const words = async () => (await host.call("work", {})).result.content.map((block) => block.text);
+  expect(await words()).toEqual(["done"]);
+  server.sessions.clear();
+  const told = Array(times).fill(expect.stringContaining("ended, and a new one was opened"));
+  expect([await words(), await words()]).toEqual([["done", ...told], ["done"]]);
 });

@@ -68,6 +68,9 @@ export class SharedServer {
         this.#multiplexer.forgetLingering();
         for (const guest of [...this.#guests]) guest.onRestart?.();
       },
+      onStateLost: () => {
+        for (const guest of this.#guests) guest.onStateLost?.();
+      },
     });
   }
 

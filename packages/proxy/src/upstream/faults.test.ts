@@ -23,6 +23,7 @@ test.each([
     expect((await host.said(name, {})).params.name).toBe("sound");
     expect(proxy.logged).toEqual([]);
     await host.call(name.replace("sound", "exit"), {});
+    expect((await host.call(name, {})).error.message).toMatch(/is started again.*The tool did not run/);
     expect((await host.said(name, {})).params.name).toBe("sound");
     expect(proxy.logged.join()).not.toContain("code 9");
   },

@@ -3,6 +3,7 @@ import { Child } from "../child/child.js";
 import type { Target } from "../targets.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { OpenLink } from "./link.js";
+import { LostStateGuard } from "./lost-state.js";
 import { Supervisor } from "./supervisor.js";
 import type { OpenUpstream, Server } from "./upstream.js";
 
@@ -10,18 +11,20 @@ import type { OpenUpstream, Server } from "./upstream.js";
 export async function serverFor(target: Target, wire: WireOptions, maxRestarts: number): Promise<Server> {
   const credentials = await credentialsFor(target);
   const openLink = await linksTo(target, wire, credentials);
-  const open: OpenUpstream = (handlers) =>
+  const supervised: OpenUpstream = (handlers) =>
     new Supervisor({ server, openLink, maxRestarts, log: wire.log, onWireFault: wire.onWireFault }, handlers);
+  const shared = target.shared
+    ? (await import("../shared/share.js")).share(target.name, supervised, wire.log)
+    : undefined;
   const server: Server = {
     name: target.name,
     isRemote: "url" in target,
     state: "starting",
-    open,
+    open: (handlers) => new LostStateGuard(server, shared?.open ?? supervised, handlers),
+    close: shared?.close,
     credentials,
   };
-  if (!target.shared) return server;
-  const { share } = await import("../shared/share.js");
-  return Object.assign(server, share(target.name, open, wire.log));
+  return server;
 }
 
 /** A header that is given takes the place of any login. */

@@ -26,6 +26,7 @@ describe("a server that dies", () => {
     const { error } = await host.call("die");
     expect(error.message).toMatch(/was killed by SIGKILL. The tool may have run/);
     expect(error.data).toEqual({ "toolpipe/reached": true });
+    expect((await host.call("received")).error.message).toContain("is started again");
     expect((await host.said("received")).map(({ method, params }) => [method, params])).toEqual([
       ["initialize", HELLO],
       ["notifications/initialized", undefined],
@@ -40,6 +41,7 @@ describe("a server that dies", () => {
     const host = await greeted(proxyOf({ a: rawServer() }, { maxRestarts: 1 }));
     for (let round = 0; round < 3; round++) {
       await host.call("die");
+      if (round > 0) expect((await host.call("echo")).error.message).toContain("is started again");
       expect(await host.said("text", { length: 1 })).toBe("x");
     }
   });
@@ -93,7 +95,7 @@ describe("a server that dies", () => {
     const [, inGroup, outside] = await host.said("stubborn");
     onTestFinished(() => process.kill(outside, "SIGKILL"));
     await host.call("die");
-    await host.call("echo");
+    await host.ask("ping");
     expect(isRunning(inGroup)).toBe(false);
   });
 });

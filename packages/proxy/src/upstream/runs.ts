@@ -21,6 +21,8 @@ export interface Run {
   isCongested: boolean;
   /** Whether it has yet to be told what its predecessor knew. */
   isReplaying: boolean;
+  /** Whether it has answered a tool call, and so may hold state that later calls count on. */
+  hasServed?: boolean;
 }
 
 export interface RunsHandlers {

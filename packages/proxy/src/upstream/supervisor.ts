@@ -29,6 +29,8 @@ import { Backlog, type Outgoing } from "./backlog.js";
 import { type Failure, failureResponse, isOutage, unaddressed } from "./failure.js";
 import { FaultReport } from "./fault-report.js";
 import { LoginWait } from "./login-wait.js";
+import { restartRefusal } from "./lost-state.js";
+import { admittingMends } from "./notices.js";
 import { Questions } from "./questions.js";
 import { Replay } from "./replay.js";
 import { Requests } from "./requests.js";
@@ -92,12 +94,16 @@ export class Supervisor implements Upstream {
         this.#toHost(this.#replay.changeNotices());
         host.onRestart?.();
       },
-      onRetired: ({ link }) => this.#toHost(this.#questions.withdraw(link)),
+      onRetired: ({ link }) => {
+        this.#toHost(this.#questions.withdraw(link));
+        host.onStateLost?.();
+      },
       onEnd: (run, failure, { failsWaiting }) => {
         const waiting = failsWaiting ? [...this.#backlog.drain()] : [];
         for (const call of this.#callsOn(run)) this.#fail(call, failure);
         for (const outgoing of waiting)
           this.#fail(outgoing, { cause: failure.cause, awaitsLogin: failure.awaitsLogin, reached: false });
+        if (run.hasServed && !this.#server.isRemote && !this.#runs.down) this.#refuseWaitingCalls();
       },
       wasOnlyProbed: (run) => {
         const calls = this.#callsOn(run);
@@ -212,7 +218,9 @@ export class Supervisor implements Upstream {
     const id = call?.id ?? this.#cancelled.get(keyOf(received.id));
     if (id === undefined) return void this.#faults.addStrayReply(received);
     if (id !== received.id) this.#faults.add("id");
-    const response = id === received.id ? received : { ...received, id };
+    const asSent = id === received.id ? received : { ...received, id };
+    const response = call ? admittingMends(asSent, source, call.message, this.#server) : asSent;
+    if (call?.message.method === "tools/call") run.hasServed = true;
     if (call) this.#forget(call, { isAnswered: true });
     else this.#cancelled.delete(keyOf(id));
     if (call && response.result) {
@@ -273,6 +281,13 @@ export class Supervisor implements Upstream {
       if (!wasDown && !call.resubscribing?.failures) this.#runs.log(failure.cause);
       this.#fail(call, failure);
     }
+  }
+
+  /** The calls that came while a process was dying were meant for that process, and must not run on the next. */
+  #refuseWaitingCalls(): void {
+    for (const call of this.#calls.list())
+      if (!call.run && call.message.method === "tools/call")
+        this.#answer(call, restartRefusal(this.#server.name, call.message));
   }
 
   #failAll(cause: string): void {

@@ -20,6 +20,8 @@ export interface UpstreamHandlers {
   onDown(statement: string): void;
   /** Another process or session has taken over, which may have other tools. */
   onRestart?(): void;
+  /** A process or session has ended, and what it had in memory with it. */
+  onStateLost?(): void;
 }
 
 export type OpenUpstream = (handlers: UpstreamHandlers) => Upstream;

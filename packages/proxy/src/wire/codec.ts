@@ -55,8 +55,9 @@ export function decode(
   let json = text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
   let faults: WireFault[] | undefined = mends && !isPlain && !isUtf8(bytes) ? ["encoding"] : undefined;
   let value = parse(json, hasLongNumber);
+  let hasBreakInString: boolean | undefined;
   if (value === undefined && mends) {
-    json = toStrictJson(json);
+    ({ json, hasBreakInString } = toStrictJson(json));
     value = json === text ? undefined : parse(json, hasLongNumber);
     faults = [...(faults ?? []), "json"];
   }
@@ -75,6 +76,7 @@ export function decode(
     line,
     inexactJson: hasLongNumber ? json : undefined,
     faults,
+    hasBreakInString,
   }));
 }
 

@@ -6,8 +6,14 @@ const CONTROL = /[\x00-\x1f]/g;
 /**
  * JSON for what Python and hand-written serialisers send. Numbers that are not finite become strings, and control
  * characters in strings are escaped. A JSON5 parser would take both, but no raw line break, and it rounds numbers.
+ * `hasBreakInString` says whether a string had any but a tab, which is how a line of a log that has landed in it shows.
  */
-export function toStrictJson(text: string): string {
+export function toStrictJson(text: string): { json: string; hasBreakInString: boolean } {
+  let hasBreakInString = false;
+  const escaped = (character: string): string => {
+    hasBreakInString ||= character !== "\t";
+    return JSON.stringify(character).slice(1, -1);
+  };
   const token = /"|(?<![\w.])([+-]?)(?:(nan)|inf(?:inity)?)\b/gi;
   const pieces: string[] = [];
   let copied = 0;
@@ -17,11 +23,11 @@ export function toStrictJson(text: string): string {
     const loose = text.slice(match.index, token.lastIndex);
     const strict =
       found === '"'
-        ? loose.replace(CONTROL, (character) => JSON.stringify(character).slice(1, -1))
+        ? loose.replace(CONTROL, escaped)
         : JSON.stringify(nan ? "NaN" : sign === "-" ? "-Infinity" : "Infinity");
     if (strict === loose) continue;
     pieces.push(text.slice(copied, match.index), strict);
     copied = token.lastIndex;
   }
-  return pieces.join("") + text.slice(copied);
+  return { json: pieces.join("") + text.slice(copied), hasBreakInString };
 }

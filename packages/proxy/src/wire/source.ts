@@ -14,4 +14,6 @@ export interface Source {
   headers?: Record<string, unknown>;
   /** What had to be mended for it to be read. */
   faults?: WireFault[];
+  /** Whether a string in it had a raw line break, or another control character that is no tab. */
+  hasBreakInString?: boolean;
 }
