@@ -6,7 +6,7 @@ import { count } from "@toolpipe/fixtures/helpers";
 import { excessOn, HOSTS, noteReader } from "@toolpipe/fixtures/note-reader";
 import { blob, text } from "@toolpipe/fixtures/results";
 import { HOP, PREFIX, stack } from "@toolpipe/fixtures/stacks";
-import { forHost } from "@toolpipe/hosts";
+import { forHost, hostProfiles } from "@toolpipe/hosts";
 import { mediaGate } from "@toolpipe/media-gate";
 import { memoryStore } from "@toolpipe/store";
 import { describe, expect, test } from "vitest";
@@ -232,9 +232,23 @@ describe("large integers, through the command,", () => {
     expect(content.at(-1)).toEqual(text(`{"id":${EXACT}}`));
   });
 
-  test("leave a result alone whose halves agree", async () => {
-    expect(await answer(CODEX.client, halves(EXACT, EXACT))).toContain(halves(EXACT, EXACT));
+  test("leave a result alone whose halves agree, for a host that shows the text", async () => {
+    expect(await answer(HOSTS["gemini-cli"].client, halves(EXACT, EXACT))).toContain(halves(EXACT, EXACT));
   });
+
+  test.each(["claude-code", "vscode", "qwen-code", "cline-cli", "cursor"])(
+    "reach the model on %s in a text, since the host would round them in structured content",
+    async (host) => {
+      const client = hostProfiles[host].clients[0].replace("*", "");
+      const beside = `{"content":[{"type":"text","text":"Found"}],"structuredContent":{"ids":[{"id":${EXACT}}]}}`;
+      for (const result of [halves(EXACT, EXACT), beside]) {
+        const { content, structuredContent } = JSON.parse(await answer(client, result)).result;
+        expect(content.at(-1).text).toContain(`{"id":${EXACT}}`);
+        // Of Cursor it is not known which half it shows.
+        expect(structuredContent !== undefined).toBe(host === "cursor");
+      }
+    },
+  );
 
   test("come out of an envelope, also where they round to one double", async () => {
     const envelope = `{"isError":false,"content":[],"structuredContent":[${EXACT},${EXACT.replace(/9$/, "8")}]}`;

@@ -67,7 +67,7 @@ describe.each(Object.entries(hostProfiles))("%s", (name, host) => {
 });
 
 test.each([
-  ["codex-cli", ["data_twice", "data_alone", "json_array", "annotated", "error_with_image"]],
+  ["codex-cli", ["data_twice", "data_alone", "json_array", "annotated"]],
   ["gemini-cli", ["data_twice", "error_and_data", "embedded_image", "embedded_pdf", "link", "annotated"]],
   ["claude-code", ["image_and_data", "link", "embedded_text", "embedded_pdf", "audio", "error_with_image"]],
   ["copilot-cli", ["text_and_data", "data_alone", "embedded_pdf"]],
@@ -87,8 +87,11 @@ test.each([
   ["codex-cli", "link", "shows _meta to the model"],
   ["gemini-cli", "data_alone", "drops the structured content"],
   ["gemini-cli", "json_array", "fails the call, as the first text is JSON but no object"],
-  ["gemini-cli", "long", "cuts the text, at 40000 bytes"],
-  ["gemini-cli", "long_error", "cuts the text, at 40000 bytes"],
+  ["gemini-cli", "long", "cuts the text, at 65536 bytes"],
+  ["gemini-cli", "long_error", "cuts the text, at 40000 characters"],
+  ["codex-cli", "error_with_image", "doesn't tell the model that it is an error"],
+  ["vscode", "audio", "drops audio"],
+  ["vscode", "long", "cuts the text, at 8192 characters"],
   ["claude-code", "error_and_data", "drops the structured content"],
   ["claude-desktop", "svg", 'passes on an image of the type "image/svg+xml", which the model refuses'],
   ["claude-desktop", "large_copy", "refuses a result of over 1048576 bytes"],
@@ -142,9 +145,10 @@ test.each(["codex-cli", "gemini-cli"])(
     expect(content).toEqual([
       text(expect.stringMatching(/^{"page":1,"shot":"\[image withheld[^"]*"}$/)),
       image(PICTURE),
+      expect.objectContaining({ text: expect.stringContaining("as the tool sent it, call read_result") }),
     ]);
     const envelope = await through(forHost(name), wrapResult(copied(PICTURE)));
-    expect(types(envelope)).toEqual(["text", "image"]);
+    expect(types(envelope)).toEqual(["text", "image", "text"]);
     expect(envelope.content[0].text).not.toContain(PICTURE);
   },
 );
@@ -205,7 +209,9 @@ describe.each([
     const factory = () => pipe.attach(makeServer({ sdk: "v2", api: "Server", pageSize: 100 }, hostTools));
     const { url, close } = await listen(httpHandler({ sdk: "v2", transport }, factory));
     onTestFinished(close);
-    const clients = [CODEX, GEMINI, "other"].map((name) => new Client({ name, version: "1" }, options));
+    const clients = ["claude-code", GEMINI, "other"].map(
+      (name) => new Client({ name, version: "1" }, options),
+    );
     await Promise.all(clients.map((client) => client.connect(httpTransport({ sdk: "v2" }, url))));
     onTestFinished(() => Promise.all(clients.map((client) => client.close())));
     return (ask) => Promise.all(clients.map(ask));

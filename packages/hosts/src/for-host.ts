@@ -1,4 +1,3 @@
-import { annotationPreserver } from "@toolpipe/annotation-preserver";
 import { type Middleware, type Pipeline, pipeline, type RequestContext, type Store } from "@toolpipe/core";
 import {
   check,
@@ -8,18 +7,12 @@ import {
   type Rule,
   storeRule,
 } from "@toolpipe/core/kit";
-import type { MediaGateOptions } from "@toolpipe/media-gate";
-import { description as mediaDescription, mediaGate } from "@toolpipe/media-gate";
-import { plainListing, repair } from "@toolpipe/repair";
+import { type MediaGateOptions, description as mediaDescription } from "@toolpipe/media-gate";
 import { memoryStore } from "@toolpipe/store";
-import { dropsSchemas, halves } from "./halves.js";
-import { hostBudget } from "./host-budget.js";
-import { hostDocuments, hostMediaGate } from "./host-media.js";
-import { mediaOptions } from "./limits.js";
-import { plainBlocks } from "./plain-blocks.js";
 import { checkProfile, type HostProfile, profilesRule } from "./profile.js";
-import { hostQuirks } from "./quirks.js";
+import { hostsInCodeMode, readerOf, traitsOf, USUAL_READER } from "./readers.js";
 import { profilesWith, recogniser } from "./recognise.js";
+import { PLACES, type Stages, stagesFor } from "./stages.js";
 
 export interface ForHostOptions {
   /** Keeps what doesn't fit. By default a `memoryStore()` of its own. */
@@ -38,13 +31,10 @@ const optionRules = {
 
 export const description: MiddlewareDescription = { name: "hosts", options: optionRules };
 
-/** A host's stages, outermost first. One that isn't recognised has gaps. */
-type Stages = (Middleware | undefined)[];
-
 /**
  * Gives each host listings and results in the form that it can read. With no name it goes by the caller's `clientInfo`, and
  * a client that it doesn't know, which may be a program, gets only what does no harm to any. `"generic"` is the form
- * that any host can give a model.
+ * that any host can give a model. A call from a model's script gets the result as the server sent it.
  *
  * @example
  * forHost().attach(server);
@@ -53,42 +43,72 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
   const { store = memoryStore(), resize, profiles = {} } = checkOptions("forHost", options, optionRules);
   for (const [key, profile] of Object.entries(profiles)) checkProfile(key, profile);
   const rows = profilesWith(profiles);
-
-  /** A result passes these from the last to the first, each once. */
-  const stagesFor = (host?: HostProfile): Stages => [
-    host?.listing && plainListing(host.listing),
-    host && hostQuirks(host),
-    hostBudget(host ?? {}, store),
-    host && plainBlocks(host),
-    host ? hostMediaGate(host, { store, resize }) : mediaGate({ ...mediaOptions({}), store }),
-    host && hostDocuments(host, store),
-    halves(host),
-    repair({ misfitsAsErrors: host && !!host.checksOutputSchema && !dropsSchemas(host) }),
-  ];
-  const around = (stages: Stages): Pipeline =>
-    pipeline([annotationPreserver(), ...stages.filter((stage) => stage !== undefined)]);
-
-  if (name !== undefined) {
-    check("forHost", "the first argument", name, oneOf(...rows.keys()));
-    return around(stagesFor(rows.get(name)));
-  }
+  if (name !== undefined) check("forHost", "the first argument", name, oneOf(...rows.keys()));
   const recognise = recogniser(rows);
-  // A connection meets one host as a rule, so each one's stages are made when it first asks.
-  const made = new Map<string | undefined, Stages>();
-  let latest: { client: unknown; stages: Stages } | undefined;
-  const choose = ({ clientInfo }: RequestContext): Stages => {
-    const client = clientInfo?.name;
+  const inCodeMode = hostsInCodeMode();
+
+  // A connection meets one host as a rule, so the stages for each of its readers are made when that first asks.
+  const hosts = new Map<string | undefined, Host>();
+  function hostNamed(key: string | undefined): Host {
+    const host = hosts.get(key) ?? { profile: key === undefined ? key : rows.get(key), stages: [] };
+    hosts.set(key, host);
+    return host;
+  }
+  function stagesOf({ profile, stages }: Host, reader: number): Stages {
+    if (stages[reader]) return stages[reader];
+    const { traits, isScript } = traitsOf(profile, reader);
+    stages[reader] = stagesFor(traits, isScript, { store, resize });
+    return stages[reader];
+  }
+
+  let latest: { client: unknown; host: Host; mayBeInCodeMode: boolean } | undefined;
+  function choose(context: RequestContext): Stages {
+    // A listing that depends on who asks can't be cached for all, so the client's name is read only if it matters.
+    const client = name === undefined || inCodeMode.length > 0 ? context.clientInfo?.name : name;
     if (!latest || client !== latest.client) {
-      const host = recognise(client);
-      latest = { client, stages: made.get(host) ?? stagesFor(host === undefined ? host : rows.get(host)) };
-      made.set(host, latest.stages);
+      const known = recognise(client);
+      const mayBeInCodeMode = known !== undefined && inCodeMode.includes(known);
+      latest = { client, host: hostNamed(name ?? known), mayBeInCodeMode };
     }
-    return latest.stages;
-  };
+    const reader = readerOf(context, latest.host.profile, latest.mayBeInCodeMode);
+    if (name === undefined && client === undefined && context.side === "server") warnOfNamelessClient();
+    return stagesOf(latest.host, reader);
+  }
+
   // A user's profile may have limits that `budget` refuses, which is to be said now.
-  for (const key of Object.keys(profiles)) made.set(key, stagesFor(rows.get(key)));
-  const withAllHooks = stagesFor({ textOnly: true, rejectsDraft07: true, listing: {} }) as Middleware[];
-  return around(withAllHooks.map((stage, index) => byCaller(stage, (context) => choose(context)[index])));
+  for (const key of Object.keys(profiles)) stagesOf(hostNamed(key), USUAL_READER);
+  const withAllHooks = stagesFor(
+    name === undefined
+      ? { textOnly: true, rejectsDraft07: true, listing: {} }
+      : { ...rows.get(name), reader: undefined },
+    false,
+    { store },
+  );
+  return pipeline(
+    PLACES.map((place) => {
+      const model = withAllHooks[place];
+      return model && byCaller(model, (context) => choose(context)[place]);
+    }),
+  );
+}
+
+/** A host's profile, if it has one, and the stages that have been made for its readers. */
+interface Host {
+  profile: HostProfile | undefined;
+  stages: Stages[];
+}
+
+/** For the whole process, since a stateless server may make a pipeline for each request. */
+let hasWarned = false;
+
+function warnOfNamelessClient(): void {
+  if (hasWarned) return;
+  hasWarned = true;
+  console.warn(
+    "toolpipe: forHost() can't tell which host is calling, so results are only repaired. Before protocol version " +
+      "2026-07-28 a client gives its name only in the handshake, which a stateless server doesn't keep. Serve with " +
+      'sessions, or name the host: forHost("claude-code"), or forHost("generic") for a form that any model can read.',
+  );
 }
 
 /** A stage with the name and the hooks of `model`, which hands over to the caller's own variant of it. */

@@ -1,9 +1,11 @@
-import type { Awaitable, ContentBlock, Context, Middleware, ToolResult } from "@toolpipe/core";
+import type { Awaitable, ContentBlock, Context, Middleware, Store, ToolResult } from "@toolpipe/core";
 import {
   andThen,
   blocksOf,
+  cutOf,
   envelopesAhead,
   explain,
+  hasLongNumbers,
   hasPayloads,
   hasWidget,
   isRecord,
@@ -19,10 +21,12 @@ import {
 } from "@toolpipe/core/kit";
 import { mediaObjection } from "@toolpipe/media-gate";
 import { structuredMerger } from "@toolpipe/structured-merger";
-import { mediaOptions, resultLimitOf } from "./limits.js";
+import { keepsSchemasForScripts, mediaOptions, offersReader, resultLimitOf } from "./limits.js";
+import { withoutRemarks } from "./notices.js";
 import type { Traits } from "./profile.js";
-import { fateOf, hiddenBlocks, isEmptyMedia, isInBlocks, kindOf, shownOf } from "./reading.js";
-import { textLimitsOf } from "./text-limits.js";
+import { fateOf, hiddenBlocks, isEmptyMedia, isInBlocks, kindOf, shownOf, shownTexts } from "./reading.js";
+import { passedLimit, textLimitsOf } from "./text-limits.js";
+import { keepingTrueText } from "./true-text.js";
 import { forTheModel, mayRenderWidgets, type ResultHook } from "./widgets.js";
 
 const SHOWS = {
@@ -45,20 +49,23 @@ function addingIfNoText(widgets: boolean): ResultHook {
 }
 const addIfNoText = addingIfNoText(false);
 
-/** Moves the structured content into the blocks. */
-function asBlocks(result: ToolResult, context: Context): Awaitable<ToolResult> {
+/** Moves the structured content into the blocks, and takes its payloads out of a text that repeats them. */
+const liftAndMove: ResultHook = (result, context) => {
   const lifted = liftRepeatedPayloads(result);
   return andThen(moveToText(lifted, context), (moved) => (moved === lifted ? result : moved));
-}
+};
 
-/** The same, but it also stays where it is. */
-function alsoAsBlocks(result: ToolResult, context: Context): Awaitable<ToolResult> {
-  const { content } = result;
-  return andThen(asBlocks(result, context), (moved) =>
-    moved.content.length === content.length && moved.content.every((block, index) => block === content[index])
-      ? result
-      : { ...result, content: moved.content },
-  );
+/** Makes a hook that moves the structured content into the blocks leave it where it is, too. */
+function copying(move: ResultHook): ResultHook {
+  return (result, context) => {
+    const { content } = result;
+    return andThen(move(result, context), (moved) =>
+      moved.content.length === content.length &&
+      moved.content.every((block, index) => block === content[index])
+        ? result
+        : { ...result, ...(cutOf(result) ? { content: moved.content } : moved) },
+    );
+  };
 }
 
 function isWrapper(value: unknown): boolean {
@@ -79,8 +86,13 @@ export function dropsSchemas(host: Traits): boolean {
 }
 
 /** Gets the blocks and the structured content to the model, each once, whichever half the host shows. */
-export function halves(host: Traits | undefined): Middleware {
-  if (!host) return { name: textOnly.name, result: addingIfNoText(true) };
+export function halves(host: Traits | undefined, store: Store): Middleware {
+  if (!host) {
+    const add = addingIfNoText(true);
+    return { name: textOnly.name, result: (result, context) => add(withoutRemarks(result), context) };
+  }
+  const asBlocks = offersReader(host) ? keepingTrueText(liftAndMove, store) : moveToText;
+  const alsoAsBlocks = copying(asBlocks);
   const objection = mediaObjection(mediaOptions(host));
   const mayDropData = dropsSchemas(host);
 
@@ -93,6 +105,10 @@ export function halves(host: Traits | undefined): Middleware {
       (payload !== undefined && objection(payload, 0) !== undefined)
     );
   };
+
+  /** The blocks may be laid out more widely than the structured content, and be cut where that would not. */
+  const fitsAsBlocks = (result: ToolResult): boolean =>
+    !passedLimit(textLimitsOf(host), shownTexts(host, { content: result.content }));
 
   const direct = (received: ToolResult, context: Context, use?: WidgetUse): Awaitable<ToolResult> => {
     const content = blocksOf(received);
@@ -112,16 +128,18 @@ export function halves(host: Traits | undefined): Middleware {
       !keepsData && (mayDropData || !!host.maxBytes) && !isWithinSize(result, resultLimitOf(host));
     if ((!shown || shown === "content") && isTooLarge()) return asBlocks(result, context);
     if (!shown && mayDropData && !keepsData && onlyWraps(result)) return asBlocks(result, context);
-    if (!shown) return addIfNoText(received, context);
     if (shown === "content") return alsoAsBlocks(result, context);
+    // Most hosts parse structured content into doubles, so a 64-bit id keeps its digits only in a text.
+    const losesDigits = hasLongNumbers(result.structuredContent);
+    if (!shown) return losesDigits ? alsoAsBlocks(result, context) : addIfNoText(received, context);
     const isAmiss =
       shown === "structured"
         ? hiddenBlocks(host, result).length > 0 ||
           content.some(becomesText) ||
-          onlyWraps(result) ||
+          (onlyWraps(result) && fitsAsBlocks(result)) ||
           (result.isError && host.dropsErrorFlag)
         : isInBlocks(result);
-    return isAmiss || hasPayloads(result.structuredContent) || isTooLarge()
+    return isAmiss || losesDigits || hasPayloads(result.structuredContent) || isTooLarge()
       ? asBlocks(result, context)
       : received;
   };
@@ -145,11 +163,12 @@ export function halves(host: Traits | undefined): Middleware {
       host,
       (received, context, use) => unlessTooDeep(received, () => adapt(received, context, use)) ?? received,
     ),
-    listTools: mayDropData
-      ? async (params, next, context) =>
-          mapTools(await next(params), (tool) =>
-            hasWidget(tool) && mayRenderWidgets(host, context) ? tool : omit(tool, "outputSchema"),
-          )
-      : undefined,
+    listTools:
+      mayDropData && !keepsSchemasForScripts(host)
+        ? async (params, next, context) =>
+            mapTools(await next(params), (tool) =>
+              hasWidget(tool) && mayRenderWidgets(host, context) ? tool : omit(tool, "outputSchema"),
+            )
+        : undefined,
   };
 }

@@ -2,29 +2,35 @@ import type { Awaitable, ContentBlock, Context, Middleware, Store, ToolResult } 
 import { andThen, blocksOf, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
 import type { FileInResult } from "@toolpipe/documents";
 import { type MediaGateOptions, mediaGate, mediaObjection } from "@toolpipe/media-gate";
-import { mediaOptions, resultLimitOf } from "./limits.js";
+import { mediaOptions, offersReader, resultLimitOf } from "./limits.js";
 import type { Traits } from "./profile.js";
 import { fateOf, kindOf } from "./reading.js";
+import { keepingTrueText } from "./true-text.js";
 import { forTheModel, type ResultHook } from "./widgets.js";
 
 /** A page with hundreds of icons in it would otherwise have more images than a model's API takes in one request. */
 const MAX_EXTRACTED = 20;
 
 /** `mediaGate` with a host's limits, which for an error may be others. */
-export function hostMediaGate(host: Traits, { store, resize }: MediaGateOptions): Middleware {
+export function hostMediaGate(
+  host: Traits,
+  { store, resize }: MediaGateOptions & { store: Store },
+): Middleware {
+  // An image leaves a text only where the model has a way to read that text as it was.
+  const lifts = offersReader(host);
   const [usual, forErrors] = [false, true].map((isError) =>
     mediaGate({
       ...mediaOptions(host, isError),
       store,
       resize: fateOf(host, "image", isError) === "reads" ? resize : undefined,
-      extract: true,
+      extract: lifts && "large",
       maxExtracted: MAX_EXTRACTED,
     }),
   ) as [Middleware, Middleware];
   const gate = (result: ToolResult, context: Context): Awaitable<ToolResult> =>
     (result?.isError ? forErrors : usual).result?.(result, context) ?? result;
 
-  return { ...usual, result: onBlocks(host, gate) };
+  return { ...usual, result: onBlocks(host, lifts ? keepingTrueText(gate, store) : gate) };
 }
 
 /** `documentText` for the files that the gate would withhold from this host. It is loaded at the first of them. */

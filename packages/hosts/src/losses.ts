@@ -28,7 +28,7 @@ import {
   showsMeta,
   withoutMeta,
 } from "./reading.js";
-import { textLimitsOf, toolLimitOf } from "./text-limits.js";
+import { passedLimit, textLimitsOf, toolLimitOf } from "./text-limits.js";
 
 /**
  * Says what a host would lose of a result that reached it as it is, as far as its profile tells.
@@ -43,9 +43,7 @@ export function lossesOn(host: Traits, received: ToolResult, tool?: Tool): strin
   const { content, isError = false, structuredContent } = result;
   const tooLarge = sizeRefusal(host, result);
   const texts = shownTexts(host, result);
-  const passed = textLimitsOf(host, isError, toolLimitOf(host, tool)).find(
-    ({ most, count }) => texts.reduce((sum, text) => sum + count(text), 0) > most,
-  );
+  const passed = passedLimit(textLimitsOf(host, isError, toolLimitOf(host, tool)), texts);
   const said = content.filter((block) => textOf(block));
   const losses = [
     ...refusals(host, result, tool),
@@ -102,8 +100,12 @@ function refusals(host: Traits, result: ToolResult, tool: Tool | undefined): (st
   ];
 }
 
-function sizeRefusal({ maxBytes = Infinity }: Traits, result: ToolResult): string | false {
-  return !isWithinSize(result, maxBytes) && `refuses a result of over ${maxBytes} bytes`;
+function sizeRefusal(
+  { maxBytes = Infinity, maxMessageBytes = Infinity }: Traits,
+  result: ToolResult,
+): string | false {
+  const most = Math.min(maxBytes, maxMessageBytes);
+  return !isWithinSize(result, most) && `refuses a result of over ${most} bytes`;
 }
 
 function hasMeta(block: ContentBlock): boolean {

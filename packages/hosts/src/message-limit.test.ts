@@ -170,7 +170,9 @@ describe("on a real client that checks the listed schema", () => {
     },
   );
 
-  test.each(["a program", ...Object.values(HOSTS).map(({ client }) => client)])(
+  // Codex CLI checks no result against a schema, and so has them listed.
+  const checking = Object.values(HOSTS).filter((host) => host !== HOSTS["codex-cli"]);
+  test.each(["a program", ...checking.map(({ client }) => client)])(
     "JSON that is nested 10,000 deep in a text reaches %s",
     async (name) => {
       const deep = `{"a":${"[".repeat(10_000)}${"]".repeat(10_000)}}`;

@@ -12,6 +12,11 @@ export const KINDS = ["image", "audio", "link", "embeddedText", "embeddedImage",
 
 /** How a host treats a result and a listing. A trait that is left out is not known, and nothing is done about it. */
 export interface Traits {
+  /**
+   * Who reads its results. A `"script"` gets them as the server sent them. With `"either"` the host marks a script's
+   * calls, and `outputSchema` stays listed for those. `"model"` treats every call as a model's, whatever its marks.
+   */
+  reader?: "model" | "script" | "either";
   /** Which half the model is shown when a result has both. */
   shows?: "content" | "structured" | "both";
   /** The same for an error, where it differs. `"json"` is the whole result as JSON text. */
@@ -43,10 +48,14 @@ export interface Traits {
 
   /** The most bytes of a whole result, as JSON. */
   maxBytes?: number;
+  /** The most bytes of a message on stdio, past which the host hangs up. SDK clients do at 10 MiB. */
+  maxMessageBytes?: number;
   /** The most bytes of text that the model is shown. */
   maxTextBytes?: number;
   /** The most characters of text. */
   maxTextChars?: number;
+  /** The most characters of one text, however many there are. */
+  maxBlockChars?: number;
   /** The most characters of an error's text, where that is fewer. */
   maxErrorChars?: number;
   /** It lets a tool set its own limit with `_meta["anthropic/maxResultSizeChars"]`, up to this. */
@@ -64,6 +73,8 @@ export interface Traits {
   /** It joins the texts into one, with this between them. */
   blockSeparator?: string;
 
+  /** It keeps a block that is for the user alone from its model. */
+  heedsAudience?: boolean;
   /** It takes a first text block that is JSON for missing structured content, which then has to be an object. */
   parsesFirstText?: boolean;
   /** Nothing tells the model that a result is an error. */
@@ -116,6 +127,7 @@ const RULES: Record<keyof HostProfile, Rule> = {
     schema: { ...list.schema, description: "Globs for the clientInfo.name that it sends" },
   },
   sources: object,
+  reader: oneOf("model", "script", "either"),
   shows: oneOf("content", "structured", "both"),
   errorShows: oneOf("content", "structured", "both", "json"),
   keepsMedia: rules.boolean,
@@ -137,8 +149,10 @@ const RULES: Record<keyof HostProfile, Rule> = {
     schema: { type: "array", items: oneOf(...KINDS).schema },
   },
   maxBytes: atLeast(1000),
+  maxMessageBytes: atLeast(2 ** 20),
   maxTextBytes: atLeast(MIN_TEXT_LIMIT),
   maxTextChars: atLeast(MIN_TEXT_LIMIT),
+  maxBlockChars: atLeast(MIN_TEXT_LIMIT),
   maxErrorChars: atLeast(MIN_TEXT_LIMIT),
   maxToolChars: atLeast(MIN_TEXT_LIMIT),
   maxLines: atLeast(20),
@@ -151,6 +165,7 @@ const RULES: Record<keyof HostProfile, Rule> = {
     test: (value) => typeof value === "string",
     schema: { type: "string" },
   },
+  heedsAudience: rules.boolean,
   parsesFirstText: rules.boolean,
   dropsErrorFlag: rules.boolean,
   passesEmpty: rules.boolean,

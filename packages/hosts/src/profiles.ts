@@ -15,6 +15,8 @@ function host(title: string, clients: string[], ...findings: Finding[]): HostPro
   );
 }
 
+const ANTHROPIC_VISION = "https://platform.claude.com/docs/en/build-with-claude/vision";
+
 /** What the APIs of Anthropic and OpenAI take. */
 const COMMON_IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
@@ -73,6 +75,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
     "Codex CLI",
     ["codex-mcp-client*"],
     measured("Codex CLI 0.177.3", {
+      reader: "either",
       shows: "structured",
       keepsMedia: false,
       image: "reads",
@@ -81,9 +84,11 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       embeddedImage: "json",
       embeddedFile: "json",
       imageTypes: COMMON_IMAGE_TYPES,
-      // With a model that it doesn't know. A server can't tell which model is in use.
+      maxMessageBytes: 8 * 2 ** 20,
+      // With a model that it doesn't know.
       maxTextBytes: 12_000,
       blockOverhead: 2,
+      dropsErrorFlag: true,
       passesEmpty: true,
       rendersWidgets: false,
       // It takes an array with no `items` for one of strings. Its prefix is not part of the name.
@@ -102,7 +107,8 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       embeddedText: "bare",
       embeddedImage: "reads",
       embeddedFile: "reads",
-      maxTextBytes: 40_000,
+      maxTextChars: 40_000,
+      maxTextBytes: 65_536,
       blockOverhead: 42,
       parsesFirstText: true,
       passesEmpty: true,
@@ -124,7 +130,8 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
   "claude-code": host(
     "Claude Code",
     ["claude-code*"],
-    // It shrinks and relabels images itself, and saves to a file what its model can't take.
+    // It shrinks and relabels images itself, and saves to a file what its model can't take. Its limit of 25,000 tokens
+    // is no trait: it has the provider count them, and any estimate here would cut texts that it lets through.
     measured("Claude Code 2.1.358", {
       shows: "structured",
       errorShows: "content",
@@ -146,7 +153,6 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       // It flattens a root itself, and its provider needs neither `items` nor `properties`.
       listing: { argumentNames: true, toolNames: "distinct", maxToolName: nameAfter("mcp____") },
     }),
-    reported("https://code.claude.com/docs/en/mcp", { maxTokens: 25_000 }),
   ),
   opencode: host("OpenCode", ["opencode*"], measured("OpenCode 1.19.5", OPENCODE)),
   kilo: host("Kilo", ["kilo", "kilo (*"], measured("Kilo 7.7.7", OPENCODE)),
@@ -193,6 +199,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       listing: ANY_PROVIDER,
     }),
     reported("https://platform.openai.com/docs/guides/images-vision", { imageTypes: COMMON_IMAGE_TYPES }),
+    reported(ANTHROPIC_VISION, { maxDimension: 8000 }),
   ),
   "cline-cli": host(
     "Cline CLI",
@@ -231,7 +238,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
     reported(issue("evoila/meho", 2745), {
       listing: { flatRoot: true, argumentNames: true, toolNames: "plain", maxToolName: 64 },
     }),
-    reported("https://platform.claude.com/docs/en/build-with-claude/vision", {
+    reported(ANTHROPIC_VISION, {
       maxDimension: 8000,
       imageTypes: COMMON_IMAGE_TYPES,
     }),
@@ -247,7 +254,14 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
         image: "reads",
         embeddedImage: "reads",
         fetchesImageLinks: true,
+        heedsAudience: true,
+        dropsErrorFlag: true,
       },
+    ),
+    reported(
+      "https://github.com/microsoft/vscode/blob/02a3079b/extensions/copilot/src/extension/prompts/node/panel/toolCalling.tsx",
+      // It decodes any embedded file as UTF-8, and gives its model a file's path in place of a long text.
+      { audio: "drops", fileTypes: ["text/*"], imageTypes: COMMON_IMAGE_TYPES, maxBlockChars: 8192 },
     ),
     reported(issue("microsoft/vscode", 246_119), { listing: ANY_PROVIDER }),
   ),
@@ -259,6 +273,12 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       embeddedImage: "fails",
       embeddedFile: "fails",
     }),
+    reported(issue("code-yeongyu/senpi", 952), { listing: { flatRoot: true } }),
   ),
-  kiro: host("Kiro", ["kiro", "kiro[ -]*"], reported(issue("kirodotdev/Kiro", 8960), { link: "fails" })),
+  kiro: host(
+    "Kiro",
+    ["kiro", "kiro[ -]*", "Q DEV CLI*"],
+    reported(issue("kirodotdev/Kiro", 8960), { link: "fails" }),
+    reported(issue("kirodotdev/Kiro", 9638), { listing: { flatRoot: true } }),
+  ),
 };

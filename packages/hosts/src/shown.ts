@@ -52,11 +52,12 @@ function shownBlock(host: Traits, block: ContentBlock, isError: boolean | undefi
 }
 
 /** The blocks, with their texts ending where the limit is used up. */
-function upToLimit(blocks: ContentBlock[], { most, count }: TextLimit): ContentBlock[] {
+function upToLimit(blocks: ContentBlock[], { most, count, isPerText }: TextLimit): ContentBlock[] {
   let room = most;
   return blocks.flatMap((block) => {
     const text = textOf(block);
     if (text === undefined) return block;
+    if (isPerText) room = most;
     if (room < 0) return [];
     const left = room;
     room -= count(text);

@@ -10,6 +10,8 @@ export interface TextLimit {
   margin: number;
   /** The limit as the host states it. */
   label: string;
+  /** Whether it holds for each text by itself, and not for all together. */
+  isPerText?: boolean;
 }
 
 const TOOL_LIMIT_KEY = "anthropic/maxResultSizeChars";
@@ -27,16 +29,32 @@ export function toolLimitOf({ maxToolChars }: Traits, tool: Tool | undefined): n
 export function textLimitsOf(host: Traits, isError = false, toolLimit?: number): TextLimit[] {
   const usual: Traits = toolLimit ? { maxTextChars: toolLimit } : host;
   const { maxTextBytes = Infinity, maxTextChars = Infinity, maxTokens = Infinity } = usual;
-  const { maxLines = Infinity, maxErrorChars = Infinity, blockSeparator } = host;
+  const { maxLines = Infinity, maxBlockChars = Infinity, maxErrorChars = Infinity, blockSeparator } = host;
   const chars = Math.min(maxTextChars, isError ? maxErrorChars : Infinity);
   // The shown text ends with a separator that the host doesn't write, and its last line has no break.
   const maxBreaks = maxLines - 1 + (blockSeparator === undefined ? 0 : lineBreaksIn(blockSeparator || "\n"));
   return [
     { most: maxTextBytes, count: utf8Length, margin: MARGIN, label: `${maxTextBytes} bytes` },
     { most: chars, count: (text: string) => text.length, margin: MARGIN, label: `${chars} characters` },
+    {
+      most: maxBlockChars,
+      count: (text: string) => text.length,
+      margin: MARGIN,
+      label: `${maxBlockChars} characters`,
+      isPerText: true,
+    },
     { most: maxTokens * BYTES_PER_TOKEN, count: utf8Length, margin: MARGIN, label: `${maxTokens} tokens` },
     { most: maxBreaks, count: lineBreaksIn, margin: 0, label: `${maxLines} lines` },
   ].filter(({ most }) => most < Infinity);
+}
+
+/** The first limit that these texts are over. */
+export function passedLimit(limits: TextLimit[], texts: string[]): TextLimit | undefined {
+  return limits.find(({ most, count, isPerText }) =>
+    isPerText
+      ? texts.some((text) => count(text) > most)
+      : texts.reduce((sum, text) => sum + count(text), 0) > most,
+  );
 }
 
 function lineBreaksIn(text: string): number {

@@ -1,3 +1,4 @@
+import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { pipeline } from "@toolpipe/core";
 import { wrapResult } from "@toolpipe/envelope";
 import { connect, makeClient } from "@toolpipe/fixtures/connect";
@@ -217,7 +218,12 @@ describe("a result that doesn't fit its schema", () => {
   ])("reaches %s as its prose, with no wrapper", async (host) => {
     for (const pipe of [forHost(), pipeline([forHost(), repair()])]) {
       const client = await clientOf(host, { content: [text("Rye is back")] }, schemaOf("result"), pipe);
-      expect(await client.callTool({ name: "tool" })).toEqual({ content: [text("Rye is back")] });
+      // Unlike `callTool`, a bare request is not checked against the schema, which Codex CLI has listed for its scripts.
+      const result = await client.request(
+        { method: "tools/call", params: { name: "tool" } },
+        CallToolResultSchema,
+      );
+      expect(result).toEqual({ content: [text("Rye is back")] });
     }
   });
 
@@ -237,13 +243,13 @@ describe("a result that doesn't fit its schema", () => {
 });
 
 test("an image in text becomes a block for a host with a profile, up to twenty", async () => {
-  const result = { content: [text(`The page: ${PICTURE}`)] };
-  expect((await through(forHost("opencode"), result)).content[1]).toEqual(image(PICTURE));
+  const shot = png(8, 8, 5000);
+  const result = { content: [text(`The page: ${shot}`)] };
+  expect((await through(forHost("opencode"), result)).content[1]).toEqual(image(shot));
   expect(await through(forHost(), result)).toBe(result);
   const icons = Array.from({ length: 30 }, (_, index) => png(index + 1));
-  expect(types(await through(forHost("opencode"), { content: [text(JSON.stringify(icons))] }))).toHaveLength(
-    21,
-  );
+  const lifted = await through(forHost("opencode"), { content: [text(JSON.stringify(icons))] });
+  expect(types(lifted).filter((type) => type === "image")).toHaveLength(20);
 });
 
 describe("the generic form", () => {

@@ -246,9 +246,18 @@ test("for one host, a loss is a finding, and --show prints what the model gets w
     ...["  The model gets, on Codex CLI:", ...data, "  With toolpipe proxy:", ...words, ...data, ""],
     ...["data_twice", "  The model gets, on Codex CLI, with or without toolpipe proxy:", ...data, ""],
     "error_text (an error result): text-marker",
-    ...["  The model gets, on Codex CLI, with or without toolpipe proxy:", ...words, ""],
-    "1 finding.",
+    "  ! Codex CLI doesn't tell the model that it is an error",
+    "    mended by toolpipe proxy, or in code by forHost()",
+    ...["  The model gets, on Codex CLI:", ...words, "  With toolpipe proxy:"],
+    ...["    text, 29 B", "    │ [The tool reported an error.]", ...words, ""],
+    "2 findings.",
   ]);
+});
+
+test("a schema that the proxy lists for Codex CLI's scripts is not held against a direct call", async () => {
+  const proxy = [process.execPath, TOOLPIPE, "proxy", "--", ...SHOP];
+  const checked = await toolpipe(["check", "--host", "codex-cli", "--tool", "text_wrapped", "--", ...proxy]);
+  expect(checked, checked.stdout).toMatchObject({ status: 0 });
 });
 
 test("through the proxy, it doesn't advise the proxy, and with --host gets that host's form", async () => {

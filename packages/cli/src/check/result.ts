@@ -55,8 +55,11 @@ export async function checkCall(call: Call, tool: Tool, checking: Checking): Pro
     };
   });
   const structured = result?.structuredContent;
-  const findings = await findingsInResult(result, tool, protocolVersion);
   const { profile, host = "" } = audience;
+  // The proxy lists the schema for such a host's scripts, and a direct call's result is not held to it.
+  const isForScripts = profile?.reader === "either" && markOn(tool) !== undefined;
+  const promised = isForScripts ? { ...tool, outputSchema: undefined } : tool;
+  const findings = await findingsInResult(result, promised, protocolVersion);
   // A proxy that goes by its caller has given the check another form than it gives any host.
   const losses =
     markOn(tool) === "by caller" && !profile ? {} : await lossesByHost(result, tool, tools, audience);

@@ -43,5 +43,8 @@ export function fromJsonSchema(schema: Record<string, unknown>): z.ZodType {
   if (typeof additionalProperties === "object")
     return z.record(z.string().min(1), fromJsonSchema(additionalProperties));
   const plain = z.fromJSONSchema(schema);
-  return type === "integer" || type === "number" || type === "boolean" ? quoted(plain) : plain;
+  const takesBoolean = [schema, schema.anyOf]
+    .flat()
+    .some((arm) => (arm as typeof schema)?.type === "boolean");
+  return type === "integer" || type === "number" || takesBoolean ? quoted(plain) : plain;
 }

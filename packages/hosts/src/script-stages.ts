@@ -1,0 +1,77 @@
+// A script reads no notes, so its result is either as the server sent it, or an error that it can't take for data.
+import type { ContentBlock, Middleware, Store, ToolResult } from "@toolpipe/core";
+import {
+  addedText,
+  andThen,
+  explain,
+  isWithinSize,
+  moveStructuredToText,
+  redundantTexts,
+  unlessTooDeep,
+} from "@toolpipe/core/kit";
+import { type MediaGateOptions, mediaGate } from "@toolpipe/media-gate";
+import { repair } from "@toolpipe/repair";
+import { hostBudget } from "./host-budget.js";
+import { messageLimitOf } from "./limits.js";
+import { warningsIn, withoutRemarks } from "./notices.js";
+import type { Traits } from "./profile.js";
+
+const MARKED = "[The tool ran. This is marked as an error only because";
+
+type ScriptStages = Record<"budget" | "halves" | "repair", Middleware> & { media?: Middleware };
+
+/** The stages for a script's call. They act on a valid result only if the host would hang up on it. */
+export function scriptStages(
+  host: Traits,
+  { store, resize }: MediaGateOptions & { store: Store },
+): ScriptStages {
+  const limit = host.maxMessageBytes && messageLimitOf(host);
+  const checks = !!host.checksOutputSchema;
+  return {
+    budget: scriptBudget(host, limit, store),
+    media: limit ? mediaGate({ maxResultBytes: limit, store, resize }) : undefined,
+    halves: {
+      name: "structuredMerger",
+      result(received, context) {
+        const result = withoutRemarks(received);
+        const warnings = warningsIn(result);
+        if (warnings.length === 0) return result;
+        explain(context, "a script would not notice the warning");
+        const rest = { ...result, content: result.content.filter((block) => !warnings.includes(block)) };
+        return asError(moveStructuredToText(rest), [...warnings, addedText(`${MARKED} of that.]`)]);
+      },
+    },
+    repair: repair({ misfitsAsErrors: checks, errorData: checks ? "fit" : "keep" }),
+  };
+}
+
+/** Where the host lists `read_result` for its direct calls, a script can call that too. */
+function scriptBudget(host: Traits, limit: number | undefined, store: Store): Middleware {
+  const budget = hostBudget(
+    host.reader === "script" ? { maxMessageBytes: host.maxMessageBytes } : host,
+    store,
+  );
+  const tooLarge = `${MARKED} its result is over the ${host.maxMessageBytes} bytes at which this host hangs up.`;
+  const fits = (result: ToolResult): boolean =>
+    !limit || unlessTooDeep(result, () => isWithinSize(result, limit)) !== false;
+  return {
+    ...budget,
+    result(result, context) {
+      if (fits(result)) return result;
+      explain(context, "the result is over the host's limit for one message");
+      const copies = redundantTexts(result.content, result.structuredContent);
+      const once = { ...result, content: result.content.filter((block) => !copies.has(block)) };
+      if (fits(once))
+        return asError(once, [
+          addedText(`${tooLarge} structuredContent is whole, and its copy in the text is left out.]`),
+        ]);
+      const cut = budget.result?.(moveStructuredToText(result), context) ?? result;
+      return andThen(cut, (rest) => asError(rest, [addedText(`${tooLarge}]`)]));
+    },
+  };
+}
+
+/** The reason comes first, where a script looks for its data. */
+function asError(result: ToolResult, reason: ContentBlock[]): ToolResult {
+  return { ...result, content: [...reason, ...result.content], isError: true };
+}

@@ -1,0 +1,50 @@
+import { annotationPreserver } from "@toolpipe/annotation-preserver";
+import type { Middleware, Store } from "@toolpipe/core";
+import { type MediaGateOptions, mediaGate } from "@toolpipe/media-gate";
+import { plainListing, repair } from "@toolpipe/repair";
+import { dropsSchemas, halves } from "./halves.js";
+import { hostBudget } from "./host-budget.js";
+import { hostDocuments, hostMediaGate } from "./host-media.js";
+import { mediaOptions } from "./limits.js";
+import { plainBlocks } from "./plain-blocks.js";
+import type { Traits } from "./profile.js";
+import { hostQuirks } from "./quirks.js";
+import { scriptStages } from "./script-stages.js";
+
+/** The places in `forHost`, outermost first. A result passes them from the last to the first, each once. */
+export const PLACES = [
+  "annotations",
+  "listing",
+  "quirks",
+  "budget",
+  "blocks",
+  "media",
+  "documents",
+  "halves",
+  "repair",
+] as const;
+
+/** One reader's stages. A place is empty where that reader needs nothing. */
+export type Stages = Partial<Record<(typeof PLACES)[number], Middleware>>;
+
+/** The stages for a host's model or its script, or with no host for a client that may be any program. */
+export function stagesFor(
+  host: Traits | undefined,
+  isScript: boolean,
+  options: MediaGateOptions & { store: Store },
+): Stages {
+  const { store } = options;
+  const listing = host?.listing && plainListing(host.listing);
+  if (isScript) return { listing, ...scriptStages(host ?? {}, options) };
+  return {
+    annotations: annotationPreserver(),
+    listing,
+    quirks: host && hostQuirks(host),
+    budget: hostBudget(host ?? {}, store),
+    blocks: host && plainBlocks(host),
+    media: host ? hostMediaGate(host, options) : mediaGate({ ...mediaOptions({}), store }),
+    documents: host && hostDocuments(host, store),
+    halves: halves(host, store),
+    repair: repair({ misfitsAsErrors: host && !!host.checksOutputSchema && !dropsSchemas(host) }),
+  };
+}

@@ -1,0 +1,72 @@
+// Models copy what they read into edits, and write it back. So where a stage puts a placeholder into a tool's text,
+// the text as it was sent has to be one call away.
+import { forAudience } from "@toolpipe/annotation-preserver";
+import type { ContentBlock, Context, Store, ToolResult } from "@toolpipe/core";
+import {
+  addedText,
+  andThen,
+  appendBlocks,
+  blocksOf,
+  hasPayloads,
+  holds,
+  namedReader,
+  offload,
+  payloadOf,
+  readerCall,
+  resultEntry,
+  stringifyExact,
+  structuredAsText,
+  textOf,
+  unlessTooDeep,
+  unpack,
+  withNamedReader,
+} from "@toolpipe/core/kit";
+import type { ResultHook } from "./widgets.js";
+
+const READER = "read_result";
+const REPLACED = "Placeholders stand for base64 in this text.";
+
+/** Makes a hook that may take base64 out of texts store those texts, and say how to read them. */
+export function keepingTrueText(hook: ResultHook, store: Store): ResultHook {
+  return (received, context) =>
+    andThen(hook(received, context), (changed) => {
+      if (changed === received) return changed;
+      const before = unpack(received, context.call)?.result ?? received;
+      // A result that names the reader has been stored already, by an earlier stage or hop.
+      if (namedReader(before) !== undefined) return changed;
+      const { result: after, repack } = unpack(changed, context.call) ?? { result: changed };
+      const texts = unlessTooDeep(before, () => replacedTexts(forAudience(before, "assistant"), after));
+      return texts ? withTrueText(after, texts, store, context).then(repack) : changed;
+    });
+}
+
+/** All texts of `before`, its structured content among them, if `after` has a placeholder in any. */
+function replacedTexts(before: ToolResult, after: ToolResult): ContentBlock[] | undefined {
+  const { structuredContent } = before;
+  const blocks = blocksOf(before) ?? [];
+  const texts = blocks.filter((block) => textOf(block) !== undefined);
+  const kept = new Set(after.content.map((block) => textOf(block) ?? payloadOf(block)?.data));
+  const isDataLifted = (): boolean =>
+    hasPayloads(structuredContent) &&
+    structuredAsText(before).payloads.some((block) => kept.has(textOf(block) ?? payloadOf(block)?.data));
+  if (texts.every((block) => kept.has(textOf(block))) && !isDataLifted()) return undefined;
+  const isHeld = structuredContent === undefined || holds(blocks, structuredContent);
+  return isHeld ? texts : [...texts, addedText(stringifyExact(structuredContent))];
+}
+
+async function withTrueText(
+  result: ToolResult,
+  texts: ContentBlock[],
+  store: Store,
+  context: Context,
+): Promise<ToolResult> {
+  const kept = await offload(store, resultEntry({ content: texts }), context);
+  const way =
+    "id" in kept
+      ? `For the text as the tool sent it, call ${readerCall(READER, kept.id, { offset: 0 })}`
+      : `The text as the tool sent it could not be kept, as ${kept.failure}.`;
+  // With this priority the note is still shown when the result is cut.
+  const note = Object.assign(addedText(`[${REPLACED} ${way}]`), { annotations: { priority: 1 } });
+  const noted = appendBlocks(result, [note]);
+  return "id" in kept ? withNamedReader(noted, READER, [kept.id]) : noted;
+}
