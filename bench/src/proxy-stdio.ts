@@ -5,6 +5,7 @@ const MiB = 2 ** 20;
 const PIPE = [pathOf("byte-pipe.js"), ...SERVER];
 const DEFAULT = [...PROXY, "--", ...SERVER];
 const NONE = [...PROXY, "--use", "none", "--", ...SERVER];
+const SCRIPT = { callId: "exec-1", "x-codex-turn-metadata": { model: "gpt-6" } };
 
 async function latency(
   name: string,
@@ -12,8 +13,9 @@ async function latency(
   size: number | undefined,
   target: number,
   host?: string,
+  meta?: object,
 ): Promise<Row> {
-  const [proxy, pipe] = [await overStdio(args, host), await overStdio(PIPE)];
+  const [proxy, pipe] = [await overStdio(args, host, meta), await overStdio(PIPE, host, meta)];
   const row = await compare(
     `stdio, ${name}, against a byte pipe`,
     () => proxy.call(size),
@@ -51,6 +53,14 @@ export async function run(): Promise<Row[]> {
     await latency("a small call", DEFAULT, undefined, 1.5),
     await latency("a 5 MiB image", DEFAULT, 5 * MiB, 1.5),
     await latency("a small call from Codex CLI", DEFAULT, undefined, 1.5, "codex-mcp-client"),
+    await latency(
+      "a small call from a script of Codex CLI",
+      DEFAULT,
+      undefined,
+      1.5,
+      "codex-mcp-client",
+      SCRIPT,
+    ),
     await latency("a small call from Claude Code", DEFAULT, undefined, 1.5, "claude-code"),
     await latency("a 5 MiB image for Gemini CLI", DEFAULT, 5 * MiB, 1.5, "gemini-cli-mcp-client"),
     await latency("`--use none`, a small call", NONE, undefined, 1.3),

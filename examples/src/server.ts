@@ -9,7 +9,7 @@ import { structuredMerger } from "@toolpipe/structured-merger";
 const CHART =
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
-const pipe = pipeline([structuredMerger(), mediaGate({ maxBytes: 1_000_000, argument: "include_media" })]);
+const pipe = pipeline([structuredMerger(), mediaGate({ argument: "include_media" })]);
 
 serveStdio(() => {
   const server = new McpServer({ name: "bakery", version: "1.0.0" });

@@ -58,7 +58,11 @@ const CANNOT = {
     ...each(["error_and_data", "error_text"], "text-marker repeated"),
   },
   "cline-cli": withheld(...IMAGES, "audio", "bmp", "embedded_pdf"),
-  "continue-cli": withheld(...IMAGES, "audio", "bmp", "embedded_pdf"),
+  "continue-cli": {
+    ...withheld(...IMAGES, "audio", "bmp", "embedded_pdf"),
+    // It has no `read_result` for the text as it was sent, so that text stays as it is.
+    image_in_text: ["media missing", "base64 in text"],
+  },
 };
 
 /** Given its true type, this image goes the way of all others there, where alone the host remarks on the label. */

@@ -25,7 +25,7 @@ export interface Client {
   close(): Promise<unknown>;
 }
 
-async function greet(child: ChildProcess, send: Send, host: string): Promise<Client> {
+async function greet(child: ChildProcess, send: Send, host: string, _meta?: object): Promise<Client> {
   let id = 0;
   const clientInfo = { name: host, version: "1" };
   await send({
@@ -40,7 +40,7 @@ async function greet(child: ChildProcess, send: Send, host: string): Promise<Cli
       const answer = await send({
         id: ++id,
         method: "tools/call",
-        params: { name: tool, arguments: { size } },
+        params: { name: tool, arguments: { size }, _meta },
       });
       const [block] = answer?.result?.content ?? [];
       if (!block || block.data?.length !== size) throw new Error("The result did not arrive whole");
@@ -58,7 +58,7 @@ function start(args: string[], env: NodeJS.ProcessEnv): ChildProcess {
   return spawn(process.execPath, args, { stdio: ["pipe", "pipe", "ignore", ...probe], env });
 }
 
-export function overStdio(args: string[], host = "bench"): Promise<Client> {
+export function overStdio(args: string[], host = "bench", meta?: object): Promise<Client> {
   // Extra certificates add over 100 ms to each start of Node, which would hide what the proxy adds.
   const child = start(args, { ...process.env, NODE_EXTRA_CA_CERTS: "" });
   const waiting = new Map<unknown, (answer: Answer) => void>();
@@ -71,7 +71,7 @@ export function overStdio(args: string[], host = "bench"): Promise<Client> {
     child.stdin?.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
     return message.id === undefined ? undefined : new Promise((resolve) => waiting.set(message.id, resolve));
   };
-  return greet(child, send, host);
+  return greet(child, send, host, meta);
 }
 
 export function overHttp(args: string[], port: number, env: NodeJS.ProcessEnv): Promise<Client> {

@@ -10,9 +10,9 @@ import {
 import { type MediaGateOptions, description as mediaDescription } from "@toolpipe/media-gate";
 import { memoryStore } from "@toolpipe/store";
 import { checkProfile, type HostProfile, profilesRule } from "./profile.js";
-import { hostsInCodeMode, readerOf, traitsOf, USUAL_READER } from "./readers.js";
-import { profilesWith, recogniser } from "./recognise.js";
-import { PLACES, type Stages, stagesFor } from "./stages.js";
+import { perReader } from "./readers.js";
+import { profilesWith } from "./recognise.js";
+import { PLACES, stagesFor } from "./stages.js";
 
 export interface ForHostOptions {
   /** Keeps what doesn't fit. By default a `memoryStore()` of its own. */
@@ -31,6 +31,9 @@ const optionRules = {
 
 export const description: MiddlewareDescription = { name: "hosts", options: optionRules };
 
+/** The traits of a host that would need a stage in every place, with every hook. */
+const ALL_HOOKS: HostProfile = { textOnly: true, rejectsDraft07: true, listing: {} };
+
 /**
  * Gives each host listings and results in the form that it can read. With no name it goes by the caller's `clientInfo`, and
  * a client that it doesn't know, which may be a program, gets only what does no harm to any. `"generic"` is the form
@@ -44,44 +47,17 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
   for (const [key, profile] of Object.entries(profiles)) checkProfile(key, profile);
   const rows = profilesWith(profiles);
   if (name !== undefined) check("forHost", "the first argument", name, oneOf(...rows.keys()));
-  const recognise = recogniser(rows);
-  const inCodeMode = hostsInCodeMode();
-
-  // A connection meets one host as a rule, so the stages for each of its readers are made when that first asks.
-  const hosts = new Map<string | undefined, Host>();
-  function hostNamed(key: string | undefined): Host {
-    const host = hosts.get(key) ?? { profile: key === undefined ? key : rows.get(key), stages: [] };
-    hosts.set(key, host);
-    return host;
-  }
-  function stagesOf({ profile, stages }: Host, reader: number): Stages {
-    if (stages[reader]) return stages[reader];
-    const { traits, isScript } = traitsOf(profile, reader);
-    stages[reader] = stagesFor(traits, isScript, { store, resize });
-    return stages[reader];
-  }
-
-  let latest: { client: unknown; host: Host; mayBeInCodeMode: boolean } | undefined;
-  function choose(context: RequestContext): Stages {
-    // A listing that depends on who asks can't be cached for all, so the client's name is read only if it matters.
-    const client = name === undefined || inCodeMode.length > 0 ? context.clientInfo?.name : name;
-    if (!latest || client !== latest.client) {
-      const known = recognise(client);
-      const mayBeInCodeMode = known !== undefined && inCodeMode.includes(known);
-      latest = { client, host: hostNamed(name ?? known), mayBeInCodeMode };
-    }
-    const reader = readerOf(context, latest.host.profile, latest.mayBeInCodeMode);
-    if (name === undefined && client === undefined && context.side === "server") warnOfNamelessClient();
-    return stagesOf(latest.host, reader);
-  }
-
   // A user's profile may have limits that `budget` refuses, which is to be said now.
-  for (const key of Object.keys(profiles)) stagesOf(hostNamed(key), USUAL_READER);
+  for (const key of Object.keys(profiles)) stagesFor({ traits: rows.get(key), isScript: false }, { store });
+
+  const choose = perReader(
+    name,
+    rows,
+    (reader) => stagesFor(reader, { store, resize }),
+    warnOfNamelessClient,
+  );
   const withAllHooks = stagesFor(
-    name === undefined
-      ? { textOnly: true, rejectsDraft07: true, listing: {} }
-      : { ...rows.get(name), reader: undefined },
-    false,
+    { traits: name === undefined ? ALL_HOOKS : { ...rows.get(name), reader: undefined }, isScript: false },
     { store },
   );
   return pipeline(
@@ -90,12 +66,6 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
       return model && byCaller(model, (context) => choose(context)[place]);
     }),
   );
-}
-
-/** A host's profile, if it has one, and the stages that have been made for its readers. */
-interface Host {
-  profile: HostProfile | undefined;
-  stages: Stages[];
 }
 
 /** For the whole process, since a stateless server may make a pipeline for each request. */

@@ -7,8 +7,8 @@ import { hostBudget } from "./host-budget.js";
 import { hostDocuments, hostMediaGate } from "./host-media.js";
 import { mediaOptions } from "./limits.js";
 import { plainBlocks } from "./plain-blocks.js";
-import type { Traits } from "./profile.js";
 import { hostQuirks } from "./quirks.js";
+import type { Reader } from "./readers.js";
 import { scriptStages } from "./script-stages.js";
 
 /** The places in `forHost`, outermost first. A result passes them from the last to the first, each once. */
@@ -29,8 +29,7 @@ export type Stages = Partial<Record<(typeof PLACES)[number], Middleware>>;
 
 /** The stages for a host's model or its script, or with no host for a client that may be any program. */
 export function stagesFor(
-  host: Traits | undefined,
-  isScript: boolean,
+  { traits: host, isScript }: Reader,
   options: MediaGateOptions & { store: Store },
 ): Stages {
   const { store } = options;

@@ -1,5 +1,6 @@
-import type { Middleware } from "@toolpipe/core";
+import { type Middleware, when } from "@toolpipe/core";
 import { omit } from "@toolpipe/core/kit";
+import { scriptDetector } from "@toolpipe/hosts";
 import { printable } from "@toolpipe/proxy/kit";
 import { callLog } from "@toolpipe/telemetry";
 import { FILE_BYTES, type LoggedCall } from "../record/format.js";
@@ -29,11 +30,17 @@ export function observersFor(settings: Settings, say: (line: string) => void): M
   const profileOf = profileFinder(settings);
   const server = prefixNames ? undefined : targets[0]?.name;
 
-  const stage = callLog((told) => {
-    const call: LoggedCall = { ...told, server, ...profileOf(told.caller.client) };
-    if (verbose) for (const line of linesOfCall(call)) say(printable(line, 1000));
-    if (toLog) toLog(JSON.stringify(PAYLOADS.reduce(omit, call)));
-    recording?.record(call, profiles?.[call.host ?? call.profile ?? ""]);
-  }, recording && { arguments: true, originals: true, results: true });
-  return recording ? [stage, recording.stage] : [stage];
+  const logAs = (script?: true): Middleware =>
+    callLog((told) => {
+      const call: LoggedCall = { ...told, server, ...profileOf(told.caller.client), script };
+      if (verbose) for (const line of linesOfCall(call)) say(printable(line, 1000));
+      if (toLog) toLog(JSON.stringify(PAYLOADS.reduce(omit, call)));
+      recording?.record(call, profiles?.[call.host ?? call.profile ?? ""]);
+    }, recording && { arguments: true, originals: true, results: true });
+  const isScript = scriptDetector(settings.host, profiles);
+  return [
+    when((_, context) => isScript(context), logAs(true)),
+    when((_, context) => !isScript(context), logAs()),
+    ...(recording ? [recording.stage] : []),
+  ];
 }

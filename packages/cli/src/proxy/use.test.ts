@@ -169,3 +169,13 @@ test("one trace runs from a client through the proxy to a server, each in a proc
   expect(inServer.pid).not.toBe(inProxy.pid);
   expect(inServer.attributes["toolpipe.changed_by"]).toContain("redact");
 });
+
+test("a config has the proxy leave out a null that the schema doesn't allow", async () => {
+  const inputSchema = { type: "object", properties: { row: { type: "string" } } };
+  const host = await configured({
+    mcpServers: { a: rawServer({ "tools/list": { tools: [{ name: "echo", inputSchema }] } }) },
+    use: [{ repair: { nulls: "drop" } }],
+  });
+  await host.names();
+  expect((await host.said("echo", { row: null })).params.arguments).toEqual({});
+});

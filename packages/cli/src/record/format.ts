@@ -22,6 +22,8 @@ export interface LoggedCall extends CallRecord {
   host?: string;
   /** The profile whose form the result was given. */
   profile?: string;
+  /** Set if the call came from a model's script, which reads the result in the model's place. */
+  script?: true;
 }
 
 export interface RecordedCall extends LoggedCall {

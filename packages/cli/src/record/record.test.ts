@@ -181,3 +181,22 @@ test("a recording that can't be written any more costs one warning, and no call"
   await host.exited;
   expect(host.stderr).toMatch(/^toolpipe: calls are missing from the recording .*ENOENT.*\n$/);
 });
+
+test("a script's call is recorded once and as such, and its page doesn't say what a model would have lost", async () => {
+  const file = (await homeWith()).at("calls.jsonl");
+  const host = await proxyFor("codex-mcp-client", ["--record", file]);
+  const args = answering('{"content":[{"type":"text","text":"Counted"}],"structuredContent":{"rye":3}}');
+  await host.ask("tools/call", {
+    name: "raw",
+    arguments: args,
+    _meta: { callId: "exec-1", "x-codex-turn-metadata": {} },
+  });
+  await host.call("raw", args);
+  expect(linesOf(file).map((line) => JSON.parse(line).script)).toEqual([true, undefined]);
+  const [{ got }] = (await viewed(file)).calls;
+  expect(got.slice(0, 3)).toEqual([
+    "The host was given",
+    expect.stringContaining("A script read"),
+    "Counted",
+  ]);
+});

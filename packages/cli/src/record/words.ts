@@ -19,10 +19,11 @@ export function callerInWords({
   caller,
   host,
   profile,
-}: Pick<LoggedCall, "caller" | "host" | "profile">): string {
+  script,
+}: Pick<LoggedCall, "caller" | "host" | "profile" | "script">): string {
   const client = caller.client === undefined ? "a client with no name" : `"${caller.client}"`;
   const recognised = host && host !== profile ? `, which is ${host},` : "";
-  return `${client}${recognised} with ${profile ? `the profile ${profile}` : "no profile"}`;
+  return `${script ? "a script on " : ""}${client}${recognised} with ${profile ? `the profile ${profile}` : "no profile"}`;
 }
 
 /** One line for the call, and one for each change. */

@@ -85,7 +85,7 @@ function sentSide(call: RecordedCall): Side<string> {
   const hasOwn = call.original !== undefined || call.shortened?.includes("original");
   const original = hasOwn ? call.original : (call.result as ToolResult | undefined);
   const host = readerOf(call);
-  const losses = host && hasOwn && isRecord(original) ? lossesOn(host, original) : [];
+  const losses = host && !call.script && hasOwn && isRecord(original) ? lossesOn(host, original) : [];
   return {
     title,
     notes: [
@@ -112,8 +112,10 @@ function givenSide(call: RecordedCall): Side<string> {
   const note =
     outcome === "pending"
       ? "A task or a request for input. The result comes later, as a call of its own."
-      : !readerOf(call) &&
-        "This client has no profile, so what it gave its model is not known. toolpipe probe measures it.";
+      : call.script
+        ? "A script read this result. The model got only what the script printed."
+        : !readerOf(call) &&
+          "This client has no profile, so what it gave its model is not known. toolpipe probe measures it.";
   return { title, notes: note ? [note] : [], parts: partsOf(result) };
 }
 
@@ -122,7 +124,7 @@ function modelSide(call: RecordedCall): Side<string> | undefined {
   const { result, definition } = call;
   if (!isRecord(result) || !isComplete(result)) return undefined;
   const host = readerOf(call);
-  if (!host) return undefined;
+  if (!host || call.script) return undefined;
   const tool = { name: call.tool, ...definition } as Tool;
   const [parts, losses] = [shownOn(host, result, tool).map(partOfBlock), lossesOn(host, result, tool)];
   const isMeasured = Object.values(host.sources ?? {}).some(({ basis }) => basis === "measured");
