@@ -7,7 +7,8 @@ import {
   type Rule,
   storeRule,
 } from "@toolpipe/core/kit";
-import { type MediaGateOptions, description as mediaDescription } from "@toolpipe/media-gate";
+import type { MediaGateOptions } from "@toolpipe/media-gate";
+import { description as mediaDescription } from "@toolpipe/media-gate";
 import { memoryStore } from "@toolpipe/store";
 import { checkProfile, type HostProfile, profilesRule } from "./profile.js";
 import { perReader } from "./readers.js";

@@ -73,7 +73,7 @@ export interface Traits {
   /** It joins the texts into one, with this between them. */
   blockSeparator?: string;
 
-  /** It keeps a block that is for the user alone from its model. */
+  /** The host keeps a block that is for the user alone from its model. */
   heedsAudience?: boolean;
   /** It takes a first text block that is JSON for missing structured content, which then has to be an object. */
   parsesFirstText?: boolean;

@@ -2,6 +2,7 @@
 // the text as it was sent has to be one call away.
 import { forAudience } from "@toolpipe/annotation-preserver";
 import type { ContentBlock, Context, Store, ToolResult } from "@toolpipe/core";
+import { NOTICE_KEY } from "@toolpipe/core/jsonrpc";
 import {
   addedText,
   andThen,
@@ -65,8 +66,7 @@ async function withTrueText(
     "id" in kept
       ? `For the text as the tool sent it, call ${readerCall(READER, kept.id, { offset: 0 })}`
       : `The text as the tool sent it could not be kept, as ${kept.failure}.`;
-  // With this priority the note is still shown when the result is cut.
-  const note = Object.assign(addedText(`[${REPLACED} ${way}]`), { annotations: { priority: 1 } });
+  const note = Object.assign(addedText(`[${REPLACED} ${way}]`), { _meta: { [NOTICE_KEY]: "original" } });
   const noted = appendBlocks(result, [note]);
   return "id" in kept ? withNamedReader(noted, READER, [kept.id]) : noted;
 }

@@ -26,6 +26,7 @@ import type { Settings } from "../options.js";
 import { lengthOf, partsOf } from "../parts.js";
 import { clip } from "../slice.js";
 import { cut } from "./cut.js";
+import { takeNotices } from "./notices.js";
 import { type Cutting, storeWhole } from "./shorten.js";
 import { cutSource, wholeSource } from "./source.js";
 
@@ -142,8 +143,9 @@ async function offloadWhole(result: ToolResult, cutting: Cutting): Promise<ToolR
   });
   const before = cutBefore(result);
   if (before && !before.facts.kind) return cut(cutSource(before), smaller).result;
-  const { facts, links } = await storeWhole(result, cutting);
-  return appendBlocks(cut(wholeSource(result, facts), smaller).result, links);
+  const { rest, advice } = takeNotices(result);
+  const { facts, links } = await storeWhole(rest, cutting);
+  return appendBlocks(cut(wholeSource(rest, { ...facts, advice }), smaller).result, links);
 }
 
 /** An error of the same code that one message holds. */

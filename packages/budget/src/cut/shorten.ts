@@ -21,6 +21,7 @@ import { type Part, resultText } from "../parts.js";
 import { shortenPage } from "../read/page.js";
 import { shortenMatches } from "../read/search.js";
 import { cut } from "./cut.js";
+import { takeNotices } from "./notices.js";
 import { cutSource, type Source, wholeSource } from "./source.js";
 
 /** What it takes to cut one call's result. */
@@ -45,8 +46,9 @@ export async function shorten(received: ToolResult, cutting: Cutting): Promise<T
   const shortened = before && (await shortenAgain(before, cutting));
   if (shortened) return shortened;
   const structured = result.structuredContent === received.structuredContent ? undefined : "gone";
-  const { facts } = await storeWhole(result, cutting);
-  return cutWhole(wholeSource(result, { ...facts, structured, advice: cutting.advice }), cutting);
+  const { rest, advice = cutting.advice } = takeNotices(result);
+  const { facts } = await storeWhole(rest, cutting);
+  return cutWhole(wholeSource(rest, { ...facts, structured, advice }), cutting);
 }
 
 function hidesText({ unshown }: { unshown: Part[] }): boolean {

@@ -33,8 +33,9 @@ export const REACHED_KEY = "toolpipe/reached";
  */
 export const RESTARTED_KEY = "toolpipe/restarted";
 /**
- * In the `_meta` of a text block that a proxy has added to the end of a result. It is `"warning"` if the result may be
- * wrong, and `"remark"` if it is of use only to a model. `forHost` goes by that for a reader that is a program.
+ * In the `_meta` of a text block that toolpipe has added to the end of a result, and that is no part of the tool's
+ * text. It is `"warning"` if the result may be wrong, `"remark"` if it is of use only to a model, and `"original"` if it
+ * says how to get what was taken out. `forHost` goes by that for a program, and `budget` moves the text into its note.
  */
 export const NOTICE_KEY = "toolpipe/notice";
 

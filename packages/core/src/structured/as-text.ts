@@ -70,13 +70,13 @@ export function withoutPointer(result: ToolResult): ToolResult {
 
 /** The result with its structured content in the blocks, and no longer beside them. */
 export function moveStructuredToText(
-  received: ToolResult,
+  result: ToolResult,
   options?: Pick<AsTextOptions, "stringify">,
 ): ToolResult {
-  if (received.structuredContent === undefined) return received;
-  const result = withoutPointer(received);
-  const { json, payloads } = structuredAsText(result, options);
-  const rest = omit(result, "structuredContent");
+  if (result.structuredContent === undefined) return result;
+  const plain = withoutPointer(result);
+  const { json, payloads } = structuredAsText(plain, options);
+  const rest = omit(plain, "structuredContent");
   const moved = appendBlocks(rest, json === undefined ? [] : [addedText(json), ...payloads]);
   const cut = cutOf(result)?.cut;
   return cut ? withCut(moved, { ...cut, structured: "gone" }) : moved;

@@ -124,6 +124,16 @@ describe("an answer with a line of a log inside a string", () => {
     ]);
   });
 
+  test("has the notice in the note of a cut, and not in what a query counts", async () => {
+    const host = await greeted(proxyOf({ a: rawServer() }, { pipeline: forHost() }), as("claude-code"));
+    const text = `${"INFO baked\\n".repeat(9000)}${BROKEN}`;
+    const { result } = await host.call("raw", {
+      line: line(`"result":{"content":[{"type":"text","text":"${text}"}]}`),
+    });
+    expect(result.content.at(-1).text).toEqual(TOLD);
+    expect(await host.said("read_result", { id: result._meta["toolpipe/cut"].id, jq: "length" })).toBe(9002);
+  });
+
   test("says so in an error, and fails where there is no place for a note", async () => {
     expect((await answer(`"error":{"code":1,"message":"${BROKEN}"}`, "claude-code")).error.message).toEqual(
       TOLD,

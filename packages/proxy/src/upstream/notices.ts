@@ -9,11 +9,9 @@ export function withNotice(response: Message, kind: "warning" | "remark", text: 
   const { result } = response;
   const content = result?.content ?? (result?.structuredContent === undefined ? undefined : []);
   if (!Array.isArray(content)) return undefined;
-  // With this priority the notice is still shown when the result is cut.
   const notice = {
     type: "text" as const,
     text: `[${text}]`,
-    annotations: { priority: 1 },
     _meta: { [NOTICE_KEY]: kind },
   };
   return { ...response, result: appendBlocks({ ...result, content }, [notice]) };
