@@ -104,7 +104,8 @@ test("lists the calls, and filters them", async () => {
   expect(await textIn("#count")).toBe("2 of 8 calls");
   await page.getByLabel("Errors").uncheck();
   await page.getByLabel("Changed").check();
-  expect(await tools()).toEqual(["browser_snapshot", "browser_evaluate", "raw", "raw"]);
+  // The failed click is among them, since Codex CLI's model is given a line that says it is an error.
+  expect(await tools()).toEqual(["browser_snapshot", "browser_click", "browser_evaluate", "raw", "raw"]);
   await page.getByRole("searchbox").fill("empty");
   expect(await textIn(".sent")).toContain("The result is empty");
   expect(await textIn(".got")).toContain("[The tool ran, and gave an empty result.]");
