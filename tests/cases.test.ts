@@ -184,8 +184,12 @@ test("a host gets LF alone, its own id and no other member, and the server all d
   await host.ask("tools/list");
   const request = (id, all) =>
     `{"jsonrpc":"2.0","id":99,"method":"tools/call","params":{"name":"t","arguments":{"id":${id},"all":${all},"kept":0.10000000000000000001}}}`;
-  const answer = await host.exchange(99, request('"9007199254740993"', '"[9007199254740995]"'));
-  expect(JSON.parse(answer).result.content[0].text).toBe(request("9007199254740993", "[9007199254740995]"));
+  const received = async (...values) =>
+    JSON.parse(await host.exchange(99, request(...values))).result.content[0].text;
+  expect(await received('"7"', "[9007199254740995]")).toBe(request("7", "[9007199254740995]"));
+  // As numbers, these would be rounded by a server in JavaScript, which would then act on other records.
+  const asStrings = ['"9007199254740993"', '"[9007199254740995]"'];
+  expect(await received(...asStrings)).toBe(request(...asStrings));
 });
 
 test("a model is told of bytes that were not UTF-8", async () => {

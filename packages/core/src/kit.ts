@@ -8,7 +8,6 @@ export {
   announceReader,
   concealed,
   explain,
-  keepsDigits,
   knownTools,
   listedTools,
   listingScope,

@@ -40,7 +40,6 @@ interface Extra {
 
 interface Wire {
   sessionId?: string;
-  keepsDigits: true;
   start(): Promise<void>;
   send(message: Message, extra?: Extra): Promise<void>;
   close(): Promise<void>;
@@ -79,7 +78,6 @@ export class Connection {
     const nothing = async (): Promise<void> => {};
     this.#wire = {
       sessionId,
-      keepsDigits: true,
       start: nothing,
       close: nothing,
       send: async (message, extra) => this.#toHost(message, trusted(extra?.source), extra?.relatedRequestId),

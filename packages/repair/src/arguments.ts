@@ -1,5 +1,5 @@
 import type { Context, Tool, ToolCall } from "@toolpipe/core";
-import { isRecord, isTooDeep, keepsDigits, knownTools, omit, own, patternOf } from "@toolpipe/core/kit";
+import { isRecord, isTooDeep, knownTools, omit, own, patternOf } from "@toolpipe/core/kit";
 import { Converter, hasCandidate } from "./convert.js";
 import type { Fields } from "./draft.js";
 import { mendInput } from "./listing/input.js";
@@ -25,7 +25,7 @@ export async function mendCall(call: ToolCall, context: Context, dropsNulls: boo
   }
   if (!schema || isTooDeep(given) || (isRecord(given) && wantsTheStrings(schema, given))) return call;
   const checker = await checkerFor(schema);
-  const converter = new Converter(checker, { keepsDigits: keepsDigits(context), dropsNulls });
+  const converter = new Converter(checker, dropsNulls);
   const mended = converter.convert(given, checker.schema);
   return mended === given ? call : { ...call, arguments: mended as Fields };
 }

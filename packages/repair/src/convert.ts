@@ -5,7 +5,6 @@ import {
   jsonIn,
   literalAt,
   own,
-  parseExact,
   patternOf,
   rememberLiteral,
 } from "@toolpipe/core/kit";
@@ -29,23 +28,17 @@ export function hasCandidate(value: unknown, depth = 0): boolean {
   );
 }
 
-interface ConverterOptions {
-  /** Whether the server is sent the digits of a number that a double can't hold. */
-  keepsDigits: boolean;
-  dropsNulls: boolean;
-}
-
 /** Converts the values in one call's arguments that fail their part of the schema. */
 export class Converter {
   readonly #checker: Checker;
-  readonly #options: ConverterOptions;
+  readonly #dropsNulls: boolean;
   #nullDropper: Converter | undefined;
   /** The arms of a recursive union all lead to the same values. */
   readonly #done = new Map<Fields, Map<unknown, unknown>>();
 
-  constructor(checker: Checker, options: ConverterOptions) {
+  constructor(checker: Checker, dropsNulls: boolean) {
     this.#checker = checker;
-    this.#options = options;
+    this.#dropsNulls = dropsNulls;
   }
 
   /** The value itself if it fits, or if nothing can be done. */
@@ -74,9 +67,9 @@ export class Converter {
 
   #fromText(text: string, schema: Fields): unknown {
     const json = jsonIn(text);
-    const isInexact = json !== undefined && inexactNumbers(json.source).length > 0;
-    if (!json || (isInexact && !this.#options.keepsDigits)) return text;
-    const parsed = this.convert(isInexact ? parseExact(json.source) : json.value, schema);
+    // A server may round a number that a double can't hold, and then act on another id.
+    if (!json || inexactNumbers(json.source).length > 0) return text;
+    const parsed = this.convert(json.value, schema);
     // Quotation marks may be part of a text, unless they are round an object or array that was encoded twice.
     if (typeof json.value === "string" && (typeof parsed !== "object" || parsed === null)) return text;
     return this.#fitsButForNulls(parsed, schema) ? parsed : text;
@@ -100,10 +93,7 @@ export class Converter {
         patterns.find(([pattern]) => patternOf(pattern)?.test(name) ?? true)?.[1] ??
         schema.additionalProperties;
       const isLeftOut =
-        this.#options.dropsNulls &&
-        value === null &&
-        !required.includes(name) &&
-        this.#fits(null, rule) === false;
+        this.#dropsNulls && value === null && !required.includes(name) && this.#fits(null, rule) === false;
       const converted = this.convert(value, rule);
       hasChanged ||= isLeftOut || !Object.is(converted, value);
       return isLeftOut ? [] : [[name, converted]];
@@ -128,8 +118,8 @@ export class Converter {
   /** A `null` that is left for the server to judge doesn't cost the values beside it their conversion. */
   #fitsButForNulls(value: unknown, schema: unknown): boolean | undefined {
     const fits = this.#fits(value, schema);
-    if (fits !== false || this.#options.dropsNulls || typeof value !== "object") return fits;
-    this.#nullDropper ??= new Converter(this.#checker, { ...this.#options, dropsNulls: true });
+    if (fits !== false || this.#dropsNulls || typeof value !== "object") return fits;
+    this.#nullDropper ??= new Converter(this.#checker, true);
     return this.#fits(this.#nullDropper.convert(value, schema), schema);
   }
 
@@ -144,13 +134,11 @@ export class Converter {
   }
 }
 
-/** Gives a converted object or array the digits that a double can't hold, be they the original's or from its strings. */
+/** Gives a converted object or array the original's digits that a double can't hold. */
 function withDigits<Holder extends object>(converted: Holder, original: Holder): Holder {
   for (const [key, value] of Object.entries(converted)) {
     if (typeof value !== "number") continue;
-    const before: unknown = Reflect.get(original, key);
-    const literal =
-      typeof before === "string" ? inexactNumbers(jsonIn(before)?.source ?? "")[0] : literalAt(original, key);
+    const literal = literalAt(original, key);
     if (literal) rememberLiteral(converted, key, literal, false);
   }
   return converted;

@@ -150,11 +150,6 @@ export function listingScope(context: RequestContext): object {
   return StageContext.scopeOf(context);
 }
 
-/** Whether a number in a call reaches the server with the digits that `rememberLiteral` has noted. An SDK rounds it. */
-export function keepsDigits(context: Context): boolean {
-  return StageContext.stateOf(context)?.keepsDigits ?? false;
-}
-
 /** Who would read the called tool's result on a host that renders widgets. */
 export async function widgetUse(context: Context): Promise<WidgetUse> {
   const tools = await listedTools(context);

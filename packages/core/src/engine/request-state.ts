@@ -55,8 +55,6 @@ export class RequestState extends Abortable {
   dependsOnCaller = false;
   /** The tools with which this request's caller can read on in a store, as the stages have announced them. */
   readers: Reader[] | undefined;
-  /** Whether the inner side is sent the digits of a number that a double can't hold. */
-  keepsDigits = false;
 
   #innerErrors: unknown[] | undefined;
   /** What each stage has said of the changes that it is making. */

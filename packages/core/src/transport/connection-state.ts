@@ -16,8 +16,6 @@ const noRequestOpen: FetchPage = () => Promise.reject(new Error("No request is o
 export interface TransportInfo {
   readonly sessionId?: string;
   readonly protocolVersion?: string;
-  /** Set by a transport that writes messages with `stringifyExact`. */
-  readonly keepsDigits?: boolean;
   onerror?(error: unknown): void;
 }
 
@@ -66,10 +64,6 @@ export class ConnectionState {
     return this.stages.some(
       ({ middleware }) => middleware.readResource && middleware.servesResources !== false,
     );
-  }
-
-  get keepsDigits(): boolean {
-    return this.#transport.keepsDigits === true;
   }
 
   noteHandshake(params: Fields | undefined, { protocolVersion }: Fields): void {

@@ -40,7 +40,6 @@ function withResources(response: Message): Message {
 export async function serve(job: Job, method: Method, connection: ConnectionState): Promise<void> {
   const caller = connection.callerOf(job.request, job.extra);
   const state = connection.stateFor(caller, job.extra, (params) => listPage(job.pending, job, params));
-  state.keepsDigits = connection.keepsDigits;
   job.state = state;
   job.onAbort = state.makeAbortable();
 
