@@ -48,7 +48,7 @@ export interface Traits {
 
   /** The most bytes of a whole result, as JSON. */
   maxBytes?: number;
-  /** The most bytes of a message on stdio, past which the host hangs up. SDK clients do at 10 MiB. */
+  /** The most bytes of a message, past which the host hangs up. SDK clients do at 10 MiB. */
   maxMessageBytes?: number;
   /** The most bytes of text that the model is shown. */
   maxTextBytes?: number;

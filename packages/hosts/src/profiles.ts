@@ -143,6 +143,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       embeddedImage: "reads",
       embeddedFile: "reads",
       errorBlocks: ["image", "link"],
+      maxMessageBytes: 16 * 2 ** 20,
       maxTextChars: 50_000,
       // What it keeps of an error. It lets one pass that is up to 1,024 characters longer.
       maxErrorChars: 10_000,

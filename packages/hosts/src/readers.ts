@@ -33,6 +33,7 @@ export interface Reader {
 const MARKED_SCRIPT = 1;
 const CODE_MODE = 2;
 const KNOWN_MODEL = 4;
+/** Codex CLI's limit for one message holds on stdio alone. */
 const OVER_HTTP = 8;
 const IN_PROCESS = 16;
 
@@ -43,8 +44,9 @@ function signsOf(context: RequestContext, host: HostProfile | undefined, mayBeIn
   const { call } = context as Partial<Context>;
   const turn = call?._meta?.[CODEX_TURN];
   let signs = host?.reader === "either" && context.side !== "server" ? IN_PROCESS : 0;
+  const hasStdioLimit = turn !== undefined || host?.maxMessageBytes === CODEX.maxMessageBytes;
   // A listing that has read the headers can't be cached for all, so only a call reads them.
-  if (call?.name && (turn !== undefined || host?.maxMessageBytes) && context.headers) signs += OVER_HTTP;
+  if (call?.name && hasStdioLimit && context.headers) signs += OVER_HTTP;
   if (!isRecord(turn)) return signs;
   if (String(call?._meta?.callId).startsWith("exec-")) return signs + MARKED_SCRIPT;
   return String(turn.model).startsWith(CODEX_DIRECT.model) ? signs + KNOWN_MODEL : signs;

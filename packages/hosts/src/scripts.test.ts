@@ -174,3 +174,18 @@ describe("past the 8 MiB at which Codex CLI hangs up on stdio", () => {
     expect((await through(forHost(), log, client("opencode"))) === log).toBe(true);
   });
 });
+
+test.each([
+  ["on stdio", {}],
+  ["over HTTP", { headers: {} }],
+])("Claude Code is sent a file of up to the 16 MiB at which it hangs up %s", async (_, more) => {
+  const fileOf = (length) => ({
+    content: [
+      { type: "resource", resource: { uri: "a:b", mimeType: "application/zip", blob: "A".repeat(length) } },
+    ],
+  });
+  const sent = (result) => through(forHost(), result, { ...client("claude-code"), ...more });
+  const fitting = fileOf(16_770_000);
+  expect((await sent(fitting)).content[0] === fitting.content[0]).toBe(true);
+  expect((await sent(fileOf(2 ** 24))).content[0].text).toContain("resource withheld");
+});
