@@ -1,4 +1,5 @@
 import { checkOptions, rules } from "@toolpipe/core/kit";
+import pLimit from "p-limit";
 import sharp, { type Sharp } from "sharp";
 import type { Fit, Fitted, Resizer } from "./resizer.js";
 
@@ -35,6 +36,17 @@ const MIN_SIDE = 16;
 const LOSSY_FORMATS = ["jpeg", "webp", "heif"];
 
 /**
+ * sharp works on libuv's threads, which files, name lookups and hashes need too. One is left free for those, or they
+ * would wait for seconds behind a few large images.
+ */
+const onThread = pLimit(Math.max(poolSize() - 1, 1));
+
+function poolSize(): number {
+  const { process } = globalThis as { process?: { env: Record<string, string | undefined> } };
+  return Number.parseInt(process?.env.UV_THREADPOOL_SIZE ?? "", 10) || 4;
+}
+
+/**
  * Makes images fit with sharp. Give `mediaGate` the function itself, or its result for other options.
  *
  * @example
@@ -45,9 +57,7 @@ export function resize(options: ResizeOptions = {}): Resizer {
 
   async function fit(bytes: Uint8Array, limits: Fit): Promise<Fitted | { failure: string }> {
     const source = (): Sharp => sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: false });
-    const header = await source()
-      .metadata()
-      .catch(() => undefined);
+    const header = await onThread(() => source().metadata()).catch(() => undefined);
     if (!header) return { failure: "it is corrupt or of an unknown format" };
     const original = { ...header.autoOrient, frames: header.pages ?? 1 };
     const area = original.width * original.height;
@@ -101,8 +111,10 @@ async function shrink(
   for (let side = Math.min(longest, limits.maxDimension, MAX_SIDE); side >= Math.min(longest, MIN_SIDE); ) {
     let smallest = Infinity;
     for await (const { mimeType, encode } of encodings(side)) {
-      limits.signal.throwIfAborted();
-      const { data, info } = await encode(scaled(side)).toBuffer({ resolveWithObject: true });
+      const { data, info } = await onThread(() => {
+        limits.signal.throwIfAborted();
+        return encode(scaled(side)).toBuffer({ resolveWithObject: true });
+      });
       if (data.length <= limits.maxBytes) return { data, mimeType, width: info.width, height: info.height };
       smallest = Math.min(smallest, data.length);
     }
@@ -114,7 +126,7 @@ async function shrink(
 
 /** Screenshots often have an alpha channel that they don't use. */
 async function usesAlpha(image: Sharp): Promise<boolean> {
-  const { data, info } = await image.raw().toBuffer({ resolveWithObject: true });
+  const { data, info } = await onThread(() => image.raw().toBuffer({ resolveWithObject: true }));
   for (let index = info.channels - 1; index < data.length; index += info.channels)
     if (data[index] !== 255) return true;
   return false;
