@@ -34,6 +34,7 @@ const inOneProcess = {
 export default defineConfig({
   test: {
     reporters: "dot",
+    globalSetup: "tests/empty-home.js",
     // The authorisation server warns that it is set up for trying out.
     onConsoleLog: (line) => !line.startsWith("oidc-provider"),
     // Vitest leaves a core idle, which on a machine with two would be half of it.

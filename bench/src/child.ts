@@ -1,12 +1,28 @@
 import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** Calls an exported function in a process of its own, where no other measurement has shaped the code or heap. */
+/**
+ * Calls an exported function in a process of its own, where no other measurement has shaped the code or heap. It has
+ * an empty home, since the proxy saves results in its user's.
+ */
 export function inChild<T>(module: string, name: string, ...args: unknown[]): T {
   const entry = fileURLToPath(new URL("child-main.js", import.meta.url));
-  const output = execFileSync(process.execPath, ["--expose-gc", entry, module, name, JSON.stringify(args)], {
-    encoding: "utf8",
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  return JSON.parse(output) as T;
+  const home = mkdtempSync(join(tmpdir(), "toolpipe-home-"));
+  try {
+    const output = execFileSync(
+      process.execPath,
+      ["--expose-gc", entry, module, name, JSON.stringify(args)],
+      {
+        encoding: "utf8",
+        stdio: ["ignore", "pipe", "inherit"],
+        env: { ...process.env, HOME: home, USERPROFILE: home },
+      },
+    );
+    return JSON.parse(output) as T;
+  } finally {
+    rmSync(home, { recursive: true, force: true });
+  }
 }
