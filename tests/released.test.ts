@@ -26,6 +26,14 @@ test("stored entries are read on in, at the offsets of their notes, and served w
   expect(await blobOf(gated.content.at(-1).uri)).toBe(PNG);
 });
 
+test("an entry with a checksum, and with its facts in its file's name, opens", async () => {
+  const store = fileStore({ directory: join(ROOT, "fixtures/formats/folder") });
+  expect(await store.get("lQxZuzlf9gS3iLFjjXX0uA", "ann")).toEqual({
+    data: Buffer.from("rye\n"),
+    mimeType: "text/plain",
+  });
+});
+
 test.each(Object.entries(sample("envelopes.json")))(
   "an envelope with %s opens, and is written alike",
   (media, outer) => {

@@ -1,32 +1,51 @@
-import { readdir } from "node:fs/promises";
+import { readdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { makeClient, script, stdio } from "@toolpipe/fixtures/connect";
-import { scratch } from "@toolpipe/fixtures/helpers";
-import { text } from "@toolpipe/fixtures/results";
-import { expect, onTestFinished, test } from "vitest";
+import { smallDisk } from "@toolpipe/fixtures/small-disk";
+import { entryOf } from "@toolpipe/fixtures/store-contract";
+import { fileStore } from "@toolpipe/store";
+import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 
-test("a full disk gives a placeholder that says so; the rest arrives, and the server lives", async () => {
-  // The server gets a 64 KiB file system in a mount namespace of its own, which ends with it.
-  const directory = await scratch(onTestFinished);
-  const server = [process.execPath, script("offloading-server.js"), JSON.stringify({ directory })];
-  const args = [
-    "--map-root-user",
-    "--mount",
-    "sh",
-    "-c",
-    'mount -t tmpfs -o size=64k tmpfs "$0" && exec "$@"',
-    directory,
-    ...server,
-  ];
-  const [client, transport] = [makeClient({ sdk: "v1" }), stdio({ sdk: "v1" }, args, { command: "unshare" })];
+const MiB = 2 ** 20;
+const kept = (directory, ids) => Promise.all(ids.map((id) => fileStore({ directory }).has(id)));
+
+afterEach(() => vi.restoreAllMocks());
+
+test("an image that the disk can't hold is served from memory, and stderr says so once", async () => {
+  const directory = await smallDisk(64 * 1024, onTestFinished);
+  const server = [script("offloading-server.js"), JSON.stringify({ directory })];
+  const [client, transport] = [makeClient({ sdk: "v1" }), stdio({ sdk: "v1" }, server, { stderr: "pipe" })];
+  const stderr = transport.stderr.toArray();
   await client.connect(transport);
-  onTestFinished(() => client.close());
 
   for (const _ of [1, 2]) {
-    const { content } = await client.callTool({ name: "shot", arguments: {} });
-    expect(content).toEqual([
-      text("The shop"),
-      text(expect.stringContaining("could not be kept, as the store's disk is full")),
-    ]);
+    const { uri, size } = (await client.callTool({ name: "shot", arguments: {} })).content.at(-1);
+    expect(atob((await client.readResource({ uri })).contents[0].blob)).toHaveLength(size);
   }
-  expect(await readdir(`/proc/${transport.pid}/root${directory}`)).toEqual([]);
+  await client.close();
+  expect((await stderr).join("").trim().split("\n")).toEqual([
+    expect.stringMatching(/ENOSPC.*kept in memory/),
+  ]);
+  expect(await readdir(directory)).toEqual([]);
+});
+
+test("on a full disk the oldest entries make room, and no more of them than is needed", async () => {
+  const directory = await smallDisk(MiB, onTestFinished);
+  const [morning, ids] = [fileStore({ directory }), []];
+  while (ids.length < 9) ids.push(await morning.put(entryOf(110_000)));
+  ids.push(await fileStore({ directory }).put(entryOf(200_000)));
+  expect(await kept(directory, ids)).toEqual([false, false, ...Array(8).fill(true)]);
+});
+
+test("no entry is deleted for one that would not fit anyway, and the disk is used again once it has room", async () => {
+  vi.spyOn(console, "warn").mockImplementation(() => {});
+  const directory = await smallDisk(MiB, onTestFinished);
+  const store = fileStore({ directory });
+  const small = await store.put(entryOf(100_000));
+  await writeFile(join(directory, "video"), Buffer.alloc(900_000));
+  const large = await store.put(entryOf(300_000));
+  await rm(join(directory, "video"));
+  const later = await store.put(entryOf(300_000));
+  expect(await kept(directory, [small, large, later])).toEqual([true, false, true]);
+  expect((await store.get(large)).data).toHaveLength(300_000);
 });

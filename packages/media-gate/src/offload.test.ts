@@ -1,5 +1,3 @@
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { createMcpHandler } from "@modelcontextprotocol/server";
 import { pipeline } from "@toolpipe/core";
 import { connect, httpTransport, listen, makeClient } from "@toolpipe/fixtures/connect";
@@ -83,11 +81,13 @@ describe.each([
 });
 
 test("a store's failure shows no path to the peer", async () => {
-  const directory = join(await scratch(onTestFinished), "file");
-  await writeFile(directory, "");
+  const failing = {
+    put: () => Promise.reject(new Error("EACCES: /srv/payloads")),
+    get: async () => undefined,
+  };
   const gated = (store) =>
     pipeline([mediaGate({ maxBytes: 1, store })], { onError() {} }).transform({ content: [image()] });
-  expect(JSON.stringify(await gated(fileStore({ directory })))).toMatch(
+  expect(JSON.stringify(await gated(failing))).toMatch(
     /ask for a smaller one; the original could not be kept, as the store is unavailable\]"/,
   );
   expect(JSON.stringify(await gated(memoryStore({ maxBytes: 10 })))).toContain(

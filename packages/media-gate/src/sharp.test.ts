@@ -170,3 +170,22 @@ test.each([
     ]);
   },
 );
+
+test("resizing many images leaves one of libuv's four threads free", async () => {
+  const large = await sharp({ create: { width: 5000, height: 5000, channels: 3, background: "teal" } })
+    .png()
+    .toBuffer();
+  const limits = {
+    maxBytes: 1e6,
+    maxDimension: 2000,
+    accepts: () => true,
+    signal: new AbortController().signal,
+  };
+  const resizing = Promise.all(Array.from({ length: 6 }, () => resize().fit(large, limits)));
+  let most = 0;
+  const watcher = setInterval(() => {
+    most = Math.max(most, sharp.counters().process);
+  }, 1);
+  await resizing.finally(() => clearInterval(watcher));
+  expect(most).toBe(3);
+});

@@ -1,87 +1,72 @@
-import { mkdir, open, readFile, rename, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { Store } from "@toolpipe/core";
 import { check, checkOptions, rules } from "@toolpipe/core/kit";
-import { hashedKey } from "./hashed-key.js";
-import type { Origin } from "./ledger.js";
-import { createStore, HOUR, positive } from "./store.js";
-import { ENTRY, ignoreMissing, PARTIAL, Sweeper } from "./sweep.js";
+import { createStore, HOUR, type Limits, onFirstUse, positive } from "./store.js";
 
 export interface FileStoreOptions {
   /** The folder, which is made if it is missing. Several processes may share it. */
   directory: string;
-  /** The most to keep; idle entries make room, and then those of the caller who has the most. 1 GiB. */
+  /** The most to keep, for all processes together. Whoever has more than an equal share makes room. 1 GiB. */
   maxBytes?: number;
   /** How long an entry can be read. 24 hours. */
   ttlMs?: number;
 }
 
-const defaults = { maxBytes: 2 ** 30, ttlMs: 24 * HOUR } satisfies Partial<FileStoreOptions>;
+export interface CacheStoreOptions {
+  /** The most to keep, for all of the user's stores together. Entries of one that has a higher limit are left alone. 1 GiB. */
+  maxBytes?: number;
+  /** How long an entry can be read. Seven days. */
+  ttlMs?: number;
+  /**
+   * A name for what is done to results before they are stored, such as redacting. A store with a scope reads only the
+   * entries that were put under the same one.
+   */
+  scope?: string;
+}
+
+const MAX_BYTES = 2 ** 30;
+
+/** The first look for expired entries waits this long, which keeps it out of a program's start-up. */
+const FIRST_SWEEP_MS = 250;
 
 /**
- * Keeps payloads in a folder, in files that only this user can read.
+ * Keeps payloads in a folder, in files that only this user can read. What can't be written there is kept in memory.
  *
  * @example
  * mediaGate({ maxBytes: 1_000_000, store: fileStore({ directory: "payloads" }) });
  */
 export function fileStore(options: FileStoreOptions): Store {
   check("fileStore", 'option "directory"', options?.directory, rules.name);
-  const settings = {
-    ...defaults,
-    ...checkOptions("fileStore", options, { directory: rules.name, maxBytes: positive, ttlMs: positive }),
-  };
-  const directory = resolve(settings.directory);
-  const sweeper = new Sweeper(directory, settings);
-  let writing: Promise<unknown> = Promise.resolve();
-
-  /** An entry gets its name only when it is whole and on the disk. */
-  async function write(key: string, bytes: Uint8Array, origin: Origin): Promise<void> {
-    await mkdir(directory, { recursive: true, mode: 0o700 });
-    await sweeper.makeRoom(bytes.length, origin);
-    const partial = join(directory, key + PARTIAL);
-    try {
-      const file = await open(partial, "wx", 0o600);
-      try {
-        await file.writeFile(bytes);
-        await file.datasync();
-      } finally {
-        await file.close();
-      }
-      await rename(partial, join(directory, key + ENTRY));
-      sweeper.add(join(directory, key + ENTRY), bytes.length, origin);
-    } catch (error) {
-      await rm(partial, { force: true });
-      throw error;
-    }
-  }
-
-  return createStore(
-    {
-      keyOf: hashedKey,
-      // One at a time, so that each write's room is counted before the next asks for its own.
-      write(key, bytes, origin) {
-        const written = writing.then(() => write(key, bytes, origin));
-        writing = written.catch(() => {});
-        return written;
-      },
-      read(key, length) {
-        const path = join(directory, key + ENTRY);
-        sweeper.noteUse(path);
-        return readStart(path, length).catch(ignoreMissing);
-      },
-      remove: (key) => rm(join(directory, key + ENTRY), { force: true }),
-    },
-    settings,
-  );
+  const { directory, ...limits } = checkOptions("fileStore", options, {
+    directory: rules.name,
+    maxBytes: positive,
+    ttlMs: positive,
+  });
+  return folderStore(resolve(directory), { maxBytes: MAX_BYTES, ttlMs: 24 * HOUR, ...limits });
 }
 
-async function readStart(path: string, length: number | undefined): Promise<Buffer> {
-  if (length === undefined) return readFile(path);
-  const file = await open(path);
-  try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(length));
-    return buffer.subarray(0, bytesRead);
-  } finally {
-    await file.close();
-  }
+/**
+ * A `fileStore` in `~/.cache/toolpipe`, which all of a user's processes share. It makes that folder private, and keeps
+ * payloads in memory if it can't.
+ *
+ * @example
+ * forHost(undefined, { store: cacheStore() }).attach(server);
+ */
+export function cacheStore(options: CacheStoreOptions = {}): Store {
+  const given = checkOptions("cacheStore", options, {
+    maxBytes: positive,
+    ttlMs: positive,
+    scope: rules.name,
+  });
+  return folderStore(undefined, { maxBytes: MAX_BYTES, ttlMs: 7 * 24 * HOUR, ...given });
+}
+
+/** With no directory it is the user's cache. */
+function folderStore(directory: string | undefined, settings: Limits & { scope?: string }): Store {
+  const getBackend = onFirstUse(async () =>
+    (await import("./folder/open.js")).openFolder(directory, settings),
+  );
+  // A backend deletes expired entries from when it is opened. If it can't be loaded, its first use says so.
+  setTimeout(() => getBackend().catch(() => {}), FIRST_SWEEP_MS).unref();
+  return createStore(getBackend, settings);
 }

@@ -5,24 +5,40 @@ import { isRecord, parseJson } from "@toolpipe/core/kit";
 
 const VERSION = 1;
 
+/** A header is longer only with a very long MIME type. */
+export const USUAL_HEADER_BYTES = 1024;
+
 export interface StoredEntry extends StoreEntry {
   owner?: string;
   /** In milliseconds since 1970; absent for never. */
   expires?: number;
+  /** The `scope` of the store that has put it. */
+  scope?: string;
 }
 
-export function encode({ data, mimeType, owner, expires }: StoredEntry): Buffer {
-  const header = JSON.stringify({ version: VERSION, mimeType, size: data.length, owner, expires });
-  return Buffer.concat([Buffer.from(`${header}\n`), data]);
+/** The signature of `crc32` in `node:zlib`, which not every runtime has. */
+export type Crc32 = (data: string | Uint8Array, start?: number) => number;
+
+function checksumOf({ data, mimeType, owner, expires, scope }: StoredEntry, crc32: Crc32): string {
+  const ofHeader = crc32(JSON.stringify([mimeType, owner, expires, scope]));
+  // For an empty buffer zlib may give 0, whatever it started from.
+  return (data.length === 0 ? ofHeader : crc32(data, ofHeader)).toString(16).padStart(8, "0");
 }
 
-type Header = Omit<StoredEntry, "data"> & { size: number };
+export function encode(entry: StoredEntry, crc32?: Crc32): Buffer {
+  const { data, mimeType, owner, expires, scope } = entry;
+  const checksum = crc32 && checksumOf(entry, crc32);
+  const header = { version: VERSION, mimeType, size: data.length, owner, expires, scope, checksum };
+  return Buffer.concat([Buffer.from(`${JSON.stringify(header)}\n`), data]);
+}
+
+type Header = Omit<StoredEntry, "data"> & { size: number; checksum?: string };
 
 /** The header at the start of an entry, and its length; `undefined` if these bytes don't have all of it. */
 export function decodeHeader(start: Uint8Array): (Header & { length: number }) | undefined {
   const end = start.indexOf(0x0a);
   const header = parseJson(new TextDecoder().decode(start.subarray(0, Math.max(end, 0))));
-  if (!isRecord(header)) return undefined;
+  if (!isRecord(header) || typeof header.version !== "number") return undefined;
   if (header.version !== VERSION) {
     throw new Error(
       `The stored entry has format version ${header.version}; update @toolpipe/store to read it`,
@@ -31,12 +47,18 @@ export function decodeHeader(start: Uint8Array): (Header & { length: number }) |
   return { ...(header as Header), length: end + 1 };
 }
 
-export function decode(stored: Uint8Array): StoredEntry {
+/** An entry with no checksum is checked by its size alone. */
+export function decode(stored: Uint8Array, crc32?: Crc32): StoredEntry {
   const header = decodeHeader(stored);
-  if (!header) throw new Error("The stored entry is damaged: it has no header");
-  const { mimeType, size, owner, expires, length } = header;
-  const data = stored.subarray(length);
-  if (data.length !== size)
-    throw new Error(`The stored entry is damaged: it has ${data.length} of ${size} bytes`);
-  return { data, mimeType, owner, expires };
+  if (!header) throw damaged("it has no header");
+  const { mimeType, size, owner, expires, scope, checksum, length } = header;
+  const entry = { data: stored.subarray(length), mimeType, owner, expires, scope };
+  if (entry.data.length !== size) throw damaged(`it has ${entry.data.length} of ${size} bytes`);
+  if (crc32 && checksum !== undefined && checksum !== checksumOf(entry, crc32))
+    throw damaged("its bytes have changed");
+  return entry;
+}
+
+function damaged(reason: string): Error {
+  return Object.assign(new Error(`The stored entry is damaged: ${reason}`), { code: "EDAMAGED" });
 }

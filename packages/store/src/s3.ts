@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import {
   DeleteObjectCommand,
   GetObjectCommand,
@@ -8,7 +9,7 @@ import {
 import type { Store } from "@toolpipe/core";
 import { check, checkOptions, isRecord, MAX_DELAY_MS, rules } from "@toolpipe/core/kit";
 import { hashedKey } from "./hashed-key.js";
-import { createStore, HOUR, positive } from "./store.js";
+import { type Backend, createStore, HOUR, positive } from "./store.js";
 
 export interface S3StoreOptions {
   bucket: string;
@@ -82,20 +83,18 @@ export function s3Store(options: S3StoreOptions): Store {
     return readCheck;
   }
 
-  return createStore(
-    {
-      keyOf: hashedKey,
-      write: async (key, bytes) => void (await write(key, bytes)),
-      read: (key, length) =>
-        read(key, length).catch(async (error: unknown) => {
-          const name = isRecord(error) && error.name;
-          if (name === "NoSuchKey" || (name === "AccessDenied" && (await mayRead()))) return undefined;
-          throw error;
-        }),
-      async remove(key) {
-        await s3.send(new DeleteObjectCommand(at(key)), inTime());
-      },
+  const backend: Backend = {
+    crc32,
+    write: async (id, bytes) => void (await write(hashedKey(id), bytes)),
+    read: (id, length) =>
+      read(hashedKey(id), length).catch(async (error: unknown) => {
+        const name = isRecord(error) && error.name;
+        if (name === "NoSuchKey" || (name === "AccessDenied" && (await mayRead()))) return undefined;
+        throw error;
+      }),
+    async remove(id) {
+      await s3.send(new DeleteObjectCommand(at(hashedKey(id))), inTime());
     },
-    { ttlMs, maxBytes: Infinity },
-  );
+  };
+  return createStore(() => backend, { ttlMs, maxBytes: Infinity });
 }

@@ -1,54 +1,64 @@
-import type { Store } from "@toolpipe/core";
+import type { Store, StoreEntry } from "@toolpipe/core";
 import { atLeast } from "@toolpipe/core/kit";
-import { decode, decodeHeader, encode, type StoredEntry } from "./format.js";
-import type { Origin } from "./ledger.js";
+import { type Crc32, decode, decodeHeader, encode, type StoredEntry, USUAL_HEADER_BYTES } from "./format.js";
 
 export const HOUR = 60 * 60 * 1000;
 
-/** A header is longer only with a very long MIME type. */
-const USUAL_HEADER_BYTES = 1024;
+/** The most that is kept in memory by default. */
+export const MEMORY_BYTES = 256 * 2 ** 20;
 
 export const positive = atLeast(1);
 
-/** Somewhere to keep bytes. */
+export interface Limits {
+  maxBytes: number;
+  ttlMs: number;
+}
+
+/** Whose an entry is, and of which result. */
+export type Origin = Pick<StoreEntry, "account" | "batch">;
+
+/** Somewhere to keep bytes. An id that is read or removed may be any text that a caller sent. */
 export interface Backend {
-  /** The key for an id, which may be any text that a caller sent. */
-  keyOf(id: string): string;
-  write(key: string, bytes: Uint8Array, origin: Origin): Promise<void>;
+  /** For a place where bytes can change while they are kept. */
+  crc32?: Crc32;
+  write(id: string, bytes: Uint8Array, origin: Origin): Promise<void>;
   /** With a `length`, that many bytes from the start, or all if there are fewer. */
-  read(key: string, length?: number): Promise<Uint8Array | undefined>;
-  remove(key: string): Promise<void>;
+  read(id: string, length?: number): Promise<Uint8Array | undefined>;
+  remove(id: string): Promise<void>;
+}
+
+/** Gives a function that runs `load` when it is first called. Most results are never stored, so start-up is spared a backend's code. */
+export function onFirstUse<Value>(load: () => Promise<Value>): () => Promise<Value> {
+  let loading: Promise<Value> | undefined;
+  return () => (loading ??= load());
 }
 
 /** What all stores share: ids, owners, expiry and the format. */
 export function createStore(
-  backend: Backend,
-  { ttlMs, maxBytes }: { ttlMs: number; maxBytes: number },
+  getBackend: () => Backend | Promise<Backend>,
+  { ttlMs, maxBytes, scope }: Limits & { scope?: string },
 ): Store {
-  const { keyOf } = backend;
   /** The bytes that each batch has put. */
   const batches = new WeakMap<object, number>();
 
   async function isReadable(
-    key: string,
-    { expires, owner }: Partial<StoredEntry>,
+    id: string,
+    entry: Partial<StoredEntry>,
     reader: string | undefined,
   ): Promise<boolean> {
-    if (expires !== undefined && expires <= Date.now()) {
-      await backend.remove(key).catch(() => {}); // A reader may have no right to delete.
+    if (entry.expires !== undefined && entry.expires <= Date.now()) {
+      await (await getBackend()).remove(id).catch(() => {}); // A reader may have no right to delete.
       return false;
     }
-    return owner === undefined || owner === reader;
+    if (scope !== undefined && entry.scope !== scope) return false;
+    return entry.owner === undefined || entry.owner === reader;
   }
 
   const store: Store = {
     async put({ data, mimeType, batch = {}, account }, owner) {
-      const bytes = encode({
-        data,
-        mimeType,
-        owner,
-        expires: ttlMs === Infinity ? undefined : Date.now() + ttlMs,
-      });
+      const backend = await getBackend();
+      const expires = ttlMs === Infinity ? undefined : Date.now() + ttlMs;
+      const bytes = encode({ data, mimeType, owner, expires, scope }, backend.crc32);
       if (bytes.length > maxBytes) {
         const message = `An entry of ${bytes.length} bytes is over the store's maxBytes of ${maxBytes}`;
         throw Object.assign(new Error(message), { code: "EFBIG" });
@@ -60,24 +70,25 @@ export function createStore(
       }
       batches.set(batch, batchBytes);
       const id = Buffer.from(crypto.getRandomValues(new Uint8Array(16))).toString("base64url");
-      await backend.write(keyOf(id), bytes, { account: account ?? owner, batch });
+      await backend.write(id, bytes, { account: account ?? owner, batch });
       return id;
     },
 
     async get(id, owner) {
-      const bytes = await backend.read(keyOf(id));
+      const backend = await getBackend();
+      const bytes = await backend.read(id);
       if (!bytes) return undefined;
-      const entry = decode(bytes);
-      return (await isReadable(keyOf(id), entry, owner))
+      const entry = decode(bytes, backend.crc32);
+      return (await isReadable(id, entry, owner))
         ? { data: entry.data, mimeType: entry.mimeType }
         : undefined;
     },
 
     async has(id, owner) {
-      const start = await backend.read(keyOf(id), USUAL_HEADER_BYTES);
+      const start = await (await getBackend()).read(id, USUAL_HEADER_BYTES);
       if (!start) return false;
       const header = decodeHeader(start);
-      return header ? isReadable(keyOf(id), header, owner) : (await store.get(id, owner)) !== undefined;
+      return header ? isReadable(id, header, owner) : (await store.get(id, owner)) !== undefined;
     },
   };
   return store;

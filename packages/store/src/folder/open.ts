@@ -1,0 +1,47 @@
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
+import { crc32 } from "node:zlib";
+import { memoryBackend } from "../memory-backend.js";
+import { type Backend, type Limits, MEMORY_BYTES } from "../store.js";
+import { Folder } from "./folder.js";
+
+/**
+ * Keeps bytes in a directory or, with none, in the user's cache. The tool has run by the time that its result is
+ * stored, so what the disk won't take is kept in memory.
+ */
+export function openFolder(directory: string | undefined, limits: Limits): Backend {
+  const path = directory ?? cacheFolder();
+  const folder =
+    path === undefined ? path : new Folder(path, { ...limits, isCache: directory === undefined });
+  const memory = memoryBackend({ ...limits, maxBytes: Math.min(limits.maxBytes, MEMORY_BYTES) });
+  let hasWarned = false;
+  return {
+    crc32,
+    async write(id, bytes, origin) {
+      try {
+        if (!folder) throw new Error("this user has no home folder");
+        await folder.write(id, bytes, origin);
+      } catch (error) {
+        await memory.write(id, bytes, origin).catch(() => Promise.reject(error));
+        if (hasWarned) return;
+        hasWarned = true;
+        console.warn(
+          `toolpipe: a result could not be saved in ${path ?? "~/.cache/toolpipe"} (${(error as Error).message}). ` +
+            "Such results are kept in memory, until this process ends.",
+        );
+      }
+    },
+    read: async (id, length) => (await memory.read(id, length)) ?? folder?.read(id, length),
+    remove: async (id) => void (await Promise.all([memory.remove(id), folder?.remove(id)])),
+  };
+}
+
+/** `XDG_CACHE_HOME` is not read, since some hosts keep it from their servers, and a user's proxies have to agree. */
+function cacheFolder(): string | undefined {
+  try {
+    const home = homedir();
+    return isAbsolute(home) ? join(home, ".cache", "toolpipe") : undefined;
+  } catch {
+    return undefined;
+  }
+}
