@@ -23,6 +23,7 @@ import {
   mapTools,
   namedReader,
   omit,
+  parseStoreUri,
   putInEnvelope,
   rendersWidgets,
   serveOffloaded,
@@ -32,7 +33,7 @@ import {
 } from "@toolpipe/core/kit";
 import { type AsSent, Meter } from "./meter.js";
 import { noteFor } from "./note.js";
-import { type BudgetOptions, readOptions } from "./options.js";
+import { type BudgetOptions, readOptions, type Settings } from "./options.js";
 import { withListedReader, withReaderTool } from "./read/reader-tool.js";
 
 // Most results fit, so the code that cuts and reads on is loaded when it is first needed, and start-up is spared it.
@@ -48,7 +49,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
   const settings = readOptions(options);
   const { store, toolName, maxTokens, maxBytes, maxMessageBytes } = settings;
   const directMeter = new Meter(settings);
-  checkRoomForNote(directMeter, toolName);
+  checkRoomForNote(directMeter, settings);
   const readerStore = (options.maxTokens ?? options.maxBytes) === undefined ? undefined : store;
   const hasOnlyMessageLimit = maxMessageBytes < Infinity && Math.min(maxTokens, maxBytes) === Infinity;
   /** Structured content that the reader is never shown costs nothing, so it stays, and the schemas with it. */
@@ -112,7 +113,12 @@ export function budget(options: BudgetOptions = {}): Middleware {
       : (result) => putInEnvelope(result, { media: "attach", hideMeta: true });
     const args = isDirect ? call.arguments : call.arguments?.arguments;
     const { readResult } = await import("./read/read-result.js");
-    const answer = await readResult(args, store, { settings, meter: meterFor(call, pack), context });
+    const answer = await readResult(args, store, {
+      settings,
+      meter: meterFor(call, pack),
+      context,
+      askedBy: "tool",
+    });
     const asAnswer = (result: ToolResult): ToolResult => {
       explain(context, `${toolName} is answered here, from the store`);
       return pack?.(result) ?? result;
@@ -166,7 +172,15 @@ export function budget(options: BudgetOptions = {}): Middleware {
   }
   if (store) {
     const serve = serveOffloaded(store);
-    middleware.readResource = (params, next, context) => withinLimit(serve(params, next, context), context);
+    middleware.readResource = (params, next, context) => {
+      const { id = "", query } = parseStoreUri(params.uri) ?? {};
+      const askInward = async () => serve(params, next, context);
+      if (query === undefined) return withinLimit(askInward(), context);
+      const answer = import("./read/resource.js").then(({ queryResource }) =>
+        queryResource({ uri: params.uri, id, query, askInward }, store, settings, context),
+      );
+      return withinLimit(answer, context);
+    };
   }
   return middleware;
 }
@@ -176,7 +190,7 @@ function isWithin(meter: Meter, result: ToolResult): boolean {
 }
 
 /** A budget has to hold the longest note and a little text, or it could not be kept. */
-function checkRoomForNote(meter: Meter, tool: string): void {
+function checkRoomForNote(meter: Meter, { toolName: tool, readsResources }: Settings): void {
   const largest = 999_999_999;
   const note = noteFor({
     hidden: largest,
@@ -184,6 +198,7 @@ function checkRoomForNote(meter: Meter, tool: string): void {
     offset: largest,
     more: "other",
     tool,
+    resource: readsResources ? "too" : undefined,
     id: "0aZ-9bY_8cX-7dW_6eV-5f",
   });
   const room = meter.roomBeside({ content: [addedText("A line."), addedText(note)], isError: true });

@@ -4,6 +4,7 @@ import {
   type CutMark,
   cutOf,
   partsAdvice,
+  queryUri,
   readerCall,
   storeUri,
   textOf,
@@ -30,6 +31,8 @@ export interface Facts extends Omit<CutMark, "note"> {
   offset: number;
   /** The whole result's id in the store. */
   id?: string;
+  /** Whether the note names the resource that takes the tool's queries: beside the tool, or in its place. */
+  resource?: "too" | "only";
   /** Why the whole result is not kept. */
   failure?: string;
   /** What went that is no text: the structured content, or also media or other fields. */
@@ -51,7 +54,20 @@ export function noteFor(facts: Facts): string {
     facts.kind === "page" ? pageNote(facts) : facts.kind === "matches" ? matchesNote(facts) : cutNote(facts);
   const { id, size = 0, advice, map = [] } = facts;
   const inParts = id !== undefined && namesWhole(facts) && partsAdvice(storeUri(id), size);
-  return [`[${opening}]`, inParts, advice, ...map].filter(Boolean).join("\n");
+  return [`[${opening}]`, secondWay(facts), inParts, advice, ...map].filter(Boolean).join("\n");
+}
+
+/** How a note names a query on its result. */
+export function wayToAsk(
+  { tool = "", id = "", resource }: Pick<Facts, "tool" | "id" | "resource">,
+  query: Record<string, string | number>,
+): string {
+  return resource === "only" ? queryUri(id, query) : readerCall(tool, id, query);
+}
+
+function secondWay({ resource, tool, id, hidden }: Facts): string | undefined {
+  if (resource !== "too" || !tool || !id || !hidden) return undefined;
+  return `[Without that tool, read the resource ${queryUri(id, { lines: "1-200" })} (or ?offset=, ?grep=, ?jq=).]`;
 }
 
 /** Whether the note gives the URI of the whole result: some of it is in no page, or there is no tool to read on with. */
@@ -67,12 +83,13 @@ function cutNote(facts: Facts): string {
       : `No text was cut, only ${more === "structured" ? "the structured content" : "other data"}`;
   if (failure) return `${size}${more && hidden > 0 ? " and other data" : ""}; not kept, as ${failure}.`;
   if (id === undefined) return `${size}.`;
-  const goOn = tool && hidden > 0 ? ` Go on with ${readerCall(tool, id, { offset })}` : "";
+  const goOn = tool && hidden > 0 ? ` Go on with ${wayToAsk(facts, { offset })}` : "";
   return `${size}.${goOn}${namesWhole(facts) ? ` Whole result: ${storeUri(id)}` : ""}`;
 }
 
-function pageNote({ start, offset, total, tool = "", id = "" }: Facts): string {
-  const next = offset < total ? `Go on with ${readerCall(tool, id, { offset })}` : "This is the end.";
+function pageNote(facts: Facts): string {
+  const { start, offset, total } = facts;
+  const next = offset < total ? `Go on with ${wayToAsk(facts, { offset })}` : "This is the end.";
   if (start === offset && offset < total) return `That page was too long to show. ${next}`;
   return `Characters ${start} to ${offset} of ${total}. ${next}`;
 }

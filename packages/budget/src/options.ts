@@ -29,6 +29,8 @@ export interface BudgetOptions {
   links?: boolean;
   /** `false` for a reader that can't take an image, so that no note offers it tiles. */
   images?: boolean;
+  /** `true` for a model that may read resources whatever tools it is allowed, so that a note names that way too. */
+  readsResources?: boolean;
   /** `"keep"` leaves each `outputSchema` in the listing, for a reader that checks no result against it. */
   outputSchemas?: "keep" | "drop";
   /** How long a `jq` or `grep` query may run. 10,000. */
@@ -61,6 +63,7 @@ const optionRules = {
   shownTexts: rules.function,
   links: rules.boolean,
   images: rules.boolean,
+  readsResources: rules.boolean,
   outputSchemas: oneOf("keep", "drop"),
   queryTimeoutMs: atLeast(1),
   toolName: {

@@ -60,12 +60,14 @@ export {
 } from "./offload/cut.js";
 export { offloadWithLink } from "./offload/link.js";
 export {
+  DAMAGED,
   fetchOffloaded,
   isOffloaded,
   offload,
   type StoreFailure,
   storeRule,
   wasOffloaded,
+  whyUnreadable,
 } from "./offload/offload.js";
 export { type PageServer, pageServerOf, type Reader, servePages } from "./offload/pages.js";
 export {
@@ -77,8 +79,8 @@ export {
   withNamedReader,
 } from "./offload/reader.js";
 export { RESULT_TYPE, resultEntry } from "./offload/result-entry.js";
-export { serveOffloaded } from "./offload/serve.js";
-export { parseStoreUri, partsAdvice, storeUri } from "./offload/uri.js";
+export { linkError, serveOffloaded } from "./offload/serve.js";
+export { parseStoreUri, partsAdvice, queryUri, storeUri } from "./offload/uri.js";
 export { globMatcher } from "./options/glob.js";
 export {
   atLeast,

@@ -4,6 +4,7 @@ import {
   checkOptions,
   type MiddlewareDescription,
   oneOf,
+  parseStoreUri,
   type Rule,
   storeRule,
 } from "@toolpipe/core/kit";
@@ -97,8 +98,13 @@ function byCaller(
       listTools: (params, next, context) =>
         choose(context)?.listTools?.(params, next, context) ?? next(params),
     }),
-    // All variants serve the one store.
-    readResource: model.readResource,
+    // All variants serve the one store, but each keeps the answer to a query within its own reader's limits.
+    ...(model.readResource && {
+      readResource(params, next, context) {
+        const stage = (parseStoreUri(params.uri)?.query !== undefined && choose(context)) || model;
+        return stage.readResource?.(params, next, context) ?? next(params);
+      },
+    }),
     servesResources: model.servesResources,
   };
 }

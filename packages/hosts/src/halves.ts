@@ -91,7 +91,7 @@ export function halves(host: Traits | undefined, store: Store): Middleware {
     const add = addingIfNoText(true);
     return { name: textOnly.name, result: (result, context) => add(withoutRemarks(result), context) };
   }
-  const asBlocks = offersReader(host) ? keepingTrueText(liftAndMove, store) : moveToText;
+  const asBlocks = offersReader(host) ? keepingTrueText(liftAndMove, host, store) : moveToText;
   const alsoAsBlocks = copying(asBlocks);
   const objection = mediaObjection(mediaOptions(host));
   const mayDropData = dropsSchemas(host);

@@ -30,7 +30,7 @@ export function hostMediaGate(
   const gate = (result: ToolResult, context: Context): Awaitable<ToolResult> =>
     (result?.isError ? forErrors : usual).result?.(result, context) ?? result;
 
-  return { ...usual, result: onBlocks(host, lifts ? keepingTrueText(gate, store) : gate) };
+  return { ...usual, result: onBlocks(host, lifts ? keepingTrueText(gate, host, store) : gate) };
 }
 
 /** `documentText` for the files that the gate would withhold from this host. It is loaded at the first of them. */

@@ -42,6 +42,7 @@ export function budgetOptions(host: Traits, isError = false, toolLimit?: number)
     links: fateOf(host, "link", isError) === "reads" && !host.fetchesImageLinks,
     ...(keepsSchemasForScripts(host) && { outputSchemas: "keep" }),
     images: fateOf(host, "image") === "reads",
+    readsResources: host.readsResources,
     ...((host.maxBytes ?? Infinity) < Infinity && { maxBytes: resultLimitOf(host) }),
     ...(maxTokens && {
       maxTokens,

@@ -89,7 +89,7 @@ export interface Traits {
   rejectsDraft07?: boolean;
   /** It reads a link to an image, and gives the model that image. */
   fetchesImageLinks?: boolean;
-  /** Whether the model has a way to read resources. */
+  /** Whether the model has a way to read resources, whatever tools of the server the user has allowed. */
   readsResources?: boolean;
   /** What it needs of a listing, for itself or for the provider that it hands the tools on to. */
   listing?: ListingNeeds;

@@ -48,6 +48,7 @@ const OPENCODE: Traits = {
   passesEmpty: true,
   checksOutputSchema: true,
   rendersWidgets: false,
+  readsResources: true,
   listing: { ...ANY_PROVIDER, properties: false, toolNames: "distinct", maxToolName: nameAfter("_") },
 };
 
@@ -91,6 +92,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       dropsErrorFlag: true,
       passesEmpty: true,
       rendersWidgets: false,
+      readsResources: true,
       // It takes an array with no `items` for one of strings. Its prefix is not part of the name.
       listing: { ...ANY_PROVIDER, properties: false, maxToolName: 64 },
     }),
@@ -151,6 +153,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       labelOverhead: 300,
       checksOutputSchema: true,
       rendersWidgets: false,
+      readsResources: true,
       // It flattens a root itself, and its provider needs neither `items` nor `properties`.
       listing: { argumentNames: true, toolNames: "distinct", maxToolName: nameAfter("mcp____") },
     }),

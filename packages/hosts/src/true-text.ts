@@ -13,6 +13,7 @@ import {
   namedReader,
   offload,
   payloadOf,
+  queryUri,
   readerCall,
   resultEntry,
   stringifyExact,
@@ -22,13 +23,14 @@ import {
   unpack,
   withNamedReader,
 } from "@toolpipe/core/kit";
+import type { Traits } from "./profile.js";
 import type { ResultHook } from "./widgets.js";
 
 const READER = "read_result";
 const REPLACED = "Placeholders stand for base64 in this text.";
 
 /** Makes a hook that may take base64 out of texts store those texts, and say how to read them. */
-export function keepingTrueText(hook: ResultHook, store: Store): ResultHook {
+export function keepingTrueText(hook: ResultHook, host: Traits, store: Store): ResultHook {
   return (received, context) =>
     andThen(hook(received, context), (changed) => {
       if (changed === received) return changed;
@@ -37,7 +39,7 @@ export function keepingTrueText(hook: ResultHook, store: Store): ResultHook {
       if (namedReader(before) !== undefined) return changed;
       const { result: after, repack } = unpack(changed, context.call) ?? { result: changed };
       const texts = unlessTooDeep(before, () => replacedTexts(forAudience(before, "assistant"), after));
-      return texts ? withTrueText(after, texts, store, context).then(repack) : changed;
+      return texts ? withTrueText(after, texts, { host, store }, context).then(repack) : changed;
     });
 }
 
@@ -58,13 +60,13 @@ function replacedTexts(before: ToolResult, after: ToolResult): ContentBlock[] | 
 async function withTrueText(
   result: ToolResult,
   texts: ContentBlock[],
-  store: Store,
+  { host, store }: { host: Traits; store: Store },
   context: Context,
 ): Promise<ToolResult> {
   const kept = await offload(store, resultEntry({ content: texts }), context);
   const way =
     "id" in kept
-      ? `For the text as the tool sent it, call ${readerCall(READER, kept.id, { offset: 0 })}`
+      ? `For the text as the tool sent it, call ${readerCall(READER, kept.id, { offset: 0 })}${host.readsResources ? ` or read the resource ${queryUri(kept.id, { offset: 0 })}` : ""}`
       : `The text as the tool sent it could not be kept, as ${kept.failure}.`;
   const note = Object.assign(addedText(`[${REPLACED} ${way}]`), { _meta: { [NOTICE_KEY]: "original" } });
   const noted = appendBlocks(result, [note]);

@@ -2,13 +2,16 @@
 import type { Context, Store } from "@toolpipe/core";
 import {
   addedText,
+  DAMAGED,
   encodeBase64,
   errorResult,
   fetchOffloaded,
   offload,
   type PageServer,
+  parseJson,
   readerCall,
   readerOf,
+  whyUnreadable,
   withNamedReader,
 } from "@toolpipe/core/kit";
 import { limits } from "./limits.js";
@@ -83,14 +86,15 @@ export async function offerTiles(
 
 export function tileServer(store: Store, resizer: Resizer): PageServer {
   return async ({ entry, id, page, tool }, context) => {
-    const plan = JSON.parse(new TextDecoder().decode(entry.data)) as Plan;
+    const plan = parseJson(new TextDecoder().decode(entry.data)) as Plan | undefined;
+    if (!plan) return errorResult(`${whyUnreadable("The plan of these tiles", DAMAGED)}.`);
     if (plan.version !== 1) return errorResult("These tiles were planned by a later version of toolpipe.");
     const { columns, rows } = gridOf(plan);
     const count = columns * rows;
     if (page > count) return errorResult(`page is past the end: the image has ${count} tiles.`);
     const original = await fetchOffloaded(store, plan.image, context);
     if (!original) return errorResult("The original of that image has expired.");
-    if ("failure" in original) return errorResult(`The image can't be read now: ${original.failure}.`);
+    if ("failure" in original) return errorResult(`${whyUnreadable("The image", original)}.`);
 
     const region = regionOf(plan, page - 1);
     const tile = await resizer.fit(original.data, {

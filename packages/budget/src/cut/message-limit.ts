@@ -1,6 +1,12 @@
 // What would push a message past the size at which its client hangs up. The reader may be a program, which has
 // no `read_result` and checks results against the listed schema, so a result keeps its shape where it can.
-import { type ContentBlock, type RequestContext, RpcError, type ToolResult } from "@toolpipe/core";
+import {
+  type ContentBlock,
+  type Context,
+  type RequestContext,
+  RpcError,
+  type ToolResult,
+} from "@toolpipe/core";
 import {
   addedText,
   appendBlocks,
@@ -39,7 +45,7 @@ const NOTE_BYTES = 1024;
 const MAX_NAMED = 3;
 const TOO_LARGE = "too large for one message";
 
-export async function fitOneMessage(result: ToolResult, cutting: Cutting): Promise<ToolResult> {
+export async function fitOneMessage(result: ToolResult, cutting: Cutting<Context>): Promise<ToolResult> {
   const { meter, context } = cutting;
   const schema = result.structuredContent === undefined ? undefined : (await context.tool())?.outputSchema;
   const strings = longestStrings(result, schema, cutting);

@@ -1,4 +1,4 @@
-import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
+import type { ContentBlock, RequestContext, ToolResult } from "@toolpipe/core";
 import {
   cutOf,
   isText,
@@ -15,7 +15,7 @@ import {
 } from "@toolpipe/core/kit";
 import type { Outline } from "../map/drawing.js";
 import type { Cost, Meter } from "../meter.js";
-import { type CutBefore, cutBefore, type Facts } from "../note.js";
+import { type CutBefore, cutBefore, type Facts, wayToAsk } from "../note.js";
 import type { Settings } from "../options.js";
 import { type Part, resultText } from "../parts.js";
 import { shortenPage } from "../read/page.js";
@@ -25,10 +25,12 @@ import { takeNotices } from "./notices.js";
 import { cutSource, type Source, wholeSource } from "./source.js";
 
 /** What it takes to cut one call's result. */
-export interface Cutting {
+export interface Cutting<Request extends RequestContext = RequestContext> {
   settings: Settings;
   meter: Meter;
-  context: Context;
+  context: Request;
+  /** How the query was asked, if the result is the answer to one. */
+  askedBy?: "tool" | "resource";
   /** For an answer of `read_result` that is not to be mapped as a tool's result is. */
   outline?: Outline;
   /** A line for the note. */
@@ -58,12 +60,12 @@ function hidesText({ unshown }: { unshown: Part[] }): boolean {
 /** Cuts a result that has just been stored. If text has to go and can be asked for, it gets a map. */
 async function cutWhole(source: Source, { meter, outline }: Cutting): Promise<ToolResult> {
   const plain = cut(source, meter);
-  const { tool, id } = source.facts;
+  const { tool, id, resource } = source.facts;
   if (tool === undefined || id === undefined || !hidesText(plain)) return plain.result;
   const chosen =
     outline ??
     (await import("../map/outline.js")).outlineOf(resultText(source.parts), (args) =>
-      readerCall(tool, id, args),
+      wayToAsk({ tool, id, resource }, args),
     );
   return chosen.map || chosen.endOfStart ? cut({ ...source, outline: chosen }, meter).result : plain.result;
 }
@@ -90,7 +92,7 @@ export async function shortenBlocks(received: ToolResult, cutting: Cutting): Pro
 /** Stores a result for `read_result`, and gives the facts on where it is, and its link. */
 export async function storeWhole(
   result: ToolResult,
-  { settings, context }: Cutting,
+  { settings, context, askedBy }: Cutting,
 ): Promise<{ facts: Partial<Facts>; links: ToolResult["content"] }> {
   const { store, toolName, links, maxTokens, maxBytes } = settings;
   if (!store) return { facts: { failure: "there is no store" }, links: [] };
@@ -98,7 +100,8 @@ export async function storeWhole(
   const { id, failure, blocks } = await offloadWithLink(store, entry, { name: "original", links }, context);
   const tool = id !== undefined && Math.min(maxTokens, maxBytes) < Infinity ? toolName : undefined;
   const size = blocks.some(isText) ? entry.data.length : undefined;
-  return { facts: { tool, id, failure, size }, links: blocks.filter((block) => !isText(block)) };
+  const resource = askedBy === "resource" ? "only" : !askedBy && settings.readsResources ? "too" : undefined;
+  return { facts: { tool, id, failure, size, resource }, links: blocks.filter((block) => !isText(block)) };
 }
 
 async function shortenAgain(before: CutBefore, cutting: Cutting): Promise<ToolResult | undefined> {

@@ -7,7 +7,7 @@ import { partsOf } from "../parts.js";
 import { endOfSlice } from "../slice.js";
 import { withPageLength } from "./query.js";
 
-type PageFacts = Pick<Facts, "total" | "tool" | "id"> & { start: number; maxLength?: number };
+type PageFacts = Pick<Facts, "total" | "tool" | "id" | "resource"> & { start: number; maxLength?: number };
 
 /** The longest start of `text` that fits as a page. `around` makes a result of it, to which the note is added. */
 export function page(

@@ -1,10 +1,10 @@
-import type { Store, ToolResult } from "@toolpipe/core";
+import type { Context, Store, ToolResult } from "@toolpipe/core";
 import { addedText, errorResult, isRecord, pageServerOf } from "@toolpipe/core/kit";
 import { type Cutting, shorten } from "../cut/shorten.js";
 import { codePointStart } from "../slice.js";
 import { answerQuery } from "./answer.js";
 import { page } from "./page.js";
-import { readQuery } from "./query.js";
+import { type Query, readQuery } from "./query.js";
 import { search } from "./search.js";
 import { type Refusal, StoredText, storedText } from "./stored-text.js";
 
@@ -12,9 +12,9 @@ import { type Refusal, StoredText, storedText } from "./stored-text.js";
 export async function readResult(
   args: unknown,
   store: Store,
-  cutting: Cutting,
+  cutting: Cutting<Context>,
 ): Promise<ToolResult | Refusal> {
-  const { settings, meter, context } = cutting;
+  const { settings, context } = cutting;
   const query = readQuery(isRecord(args) ? args : {});
   if (typeof query === "string") return { refusal: query };
   const stored = await storedText(store, query.storeId, context);
@@ -29,7 +29,12 @@ export async function readResult(
       };
     return serve({ entry: stored, id: query.id, page: query.page ?? 1, tool: settings.toolName }, context);
   }
+  return answerFrom(stored, query, cutting);
+}
 
+/** Answers a query on a stored text, within the budget. */
+export async function answerFrom(stored: StoredText, query: Query, cutting: Cutting): Promise<ToolResult> {
+  const { settings, meter, askedBy } = cutting;
   if ((query.jq ?? query.grep ?? query.lines ?? query.page) !== undefined) {
     const { text, note, isError, outline } = await answerQuery(stored, query, cutting);
     const body = { content: [addedText(text)], ...(isError && { isError }) };
@@ -47,6 +52,7 @@ export async function readResult(
     total: text.length,
     tool: settings.toolName,
     id: query.id,
+    ...(askedBy === "resource" && { resource: "only" as const }),
     start,
     maxLength: Math.max(query.pageLength, 2),
   };

@@ -1,5 +1,14 @@
-import type { Context, Store, StoreEntry, ToolResult } from "@toolpipe/core";
-import { fetchOffloaded, isOffloaded, parseExact, RESULT_TYPE, wasOffloaded } from "@toolpipe/core/kit";
+import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/core";
+import {
+  DAMAGED,
+  fetchOffloaded,
+  isOffloaded,
+  parseExact,
+  RESULT_TYPE,
+  type StoreFailure,
+  wasOffloaded,
+  whyUnreadable,
+} from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
 import { findData, type ResultText } from "../data/data.js";
 import type { Stretch } from "../data/stretch.js";
@@ -62,17 +71,18 @@ let storeCount = 0;
 export interface Refusal {
   refusal: string;
   isOwn?: boolean;
+  isDamaged?: boolean;
 }
 
 const NOT_THIS_SERVERS =
   "That id is not one of this server's. If its note came from another server's tool, use that server's tool to read it. " +
-  "If this server has been restarted since, call the tool again.";
+  "If the result is old, or this server has been restarted since, call the tool again.";
 
 /** The text of a result in a store, the entry if it is some other file, or why this caller can't have it. */
 export async function storedText(
   store: Store,
   id: string,
-  context: Context,
+  context: RequestContext,
 ): Promise<StoredText | StoreEntry | Refusal> {
   if (!storeNumbers.has(store)) storeNumbers.set(store, storeCount++);
   const key = `${storeNumbers.get(store)} ${id}`;
@@ -86,11 +96,25 @@ export async function storedText(
       isOwn,
     };
   if (found === true) return known as StoredText;
-  if ("failure" in found) return { refusal: `The result can't be read now: ${found.failure}.`, isOwn };
+  const unreadable = (failure: StoreFailure): Refusal => ({
+    refusal: `${whyUnreadable("The result", failure)}.`,
+    isOwn: isOwn || failure.isDamaged,
+    isDamaged: failure.isDamaged,
+  });
+  if ("failure" in found) return unreadable(found);
   if (found.mimeType !== RESULT_TYPE) return found;
-  const read = new StoredText(
-    resultText(partsOf(parseExact(new TextDecoder().decode(found.data)) as ToolResult)),
-  );
+  const result = parseResult(found.data);
+  if (!result) return unreadable(DAMAGED);
+  const read = new StoredText(resultText(partsOf(result)));
   texts.set(key, read);
   return read;
+}
+
+/** An entry that has no checksum shows its damage only here. */
+function parseResult(data: Uint8Array): ToolResult | undefined {
+  try {
+    return parseExact(new TextDecoder("utf-8", { fatal: true }).decode(data)) as ToolResult;
+  } catch {
+    return undefined;
+  }
 }

@@ -14,6 +14,15 @@ export const storeRule: Rule = {
 /** Why a store could not be used, in words that are safe for a peer. The cause has gone to `onError`. */
 export interface StoreFailure {
   failure: string;
+  /** The entry's bytes are no longer those that were stored, so that trying again won't help. */
+  isDamaged?: true;
+}
+
+export const DAMAGED: StoreFailure = { failure: "its stored copy is damaged", isDamaged: true };
+
+/** A sentence with no full stop, such as "The link can't be read now: the store is unavailable". */
+export function whyUnreadable(subject: string, { failure, isDamaged }: StoreFailure): string {
+  return `${subject} can't be read${isDamaged ? "" : " now"}: ${failure}`;
 }
 
 /** Puts a payload in a store, for this caller alone. A store that fails must not cost the rest of the result. */
@@ -95,5 +104,6 @@ const FAILURES = new Map<unknown, string>([
 
 function failed(error: unknown, context: RequestContext): StoreFailure {
   context.reportError(error);
-  return { failure: FAILURES.get(isRecord(error) && error.code) ?? "the store is unavailable" };
+  const code = isRecord(error) && error.code;
+  return code === "EDAMAGED" ? DAMAGED : { failure: FAILURES.get(code) ?? "the store is unavailable" };
 }

@@ -4,12 +4,17 @@ import { encodeBase64 } from "../payload/base64.js";
 import { INTERNAL_ERROR, INVALID_PARAMS } from "../protocol/jsonrpc.js";
 import { RpcError, resourceNotFoundCode } from "../protocol/rpc-error.js";
 import type { ReadResourceResult } from "../protocol/types.js";
-import { fetchOffloaded } from "./offload.js";
+import { fetchOffloaded, whyUnreadable } from "./offload.js";
 import type { Store, StoreEntry } from "./store.js";
 import { PART_BYTES, parseStoreUri } from "./uri.js";
 
 /** In the data of an error about a link, so that a stage further out passes the error on as it is. */
 const REASON_KEY = "toolpipe/link";
+
+/** An error about a store's link. */
+export function linkError(code: number, message: string, uri: string, reason: string): RpcError {
+  return new RpcError(code, message, { uri, [REASON_KEY]: reason });
+}
 
 /** The hook that serves a store's links through `resources/read`, whole or with `?part=N`. */
 export function serveOffloaded(store: Store): NonNullable<Middleware["readResource"]> {
@@ -17,20 +22,21 @@ export function serveOffloaded(store: Store): NonNullable<Middleware["readResour
     const { uri } = params;
     const wanted = parseStoreUri(uri);
     if (!wanted) return next(params);
-    const entry = await fetchOffloaded(store, wanted.id, context);
-    if (entry && "data" in entry) return contentsOf(entry, uri, wanted.part);
+    const fetchEntry = () => fetchOffloaded(store, wanted.id, context);
+    // Only a budget answers a query.
+    const found = wanted.query === undefined ? await fetchEntry() : undefined;
+    if (found && "data" in found) return contentsOf(found, uri, wanted.part);
     // The link may be that of another store, in a stage or a server further in.
-    return next(params).catch((error: unknown) => {
-      if (entry) {
-        const message = `The link can't be read now: ${entry.failure}`;
-        throw new RpcError(INTERNAL_ERROR, message, { uri, [REASON_KEY]: "unavailable" });
-      }
-      if (!(error instanceof RpcError) || (isRecord(error.data) && REASON_KEY in error.data)) throw error;
+    return next(params).catch(async (error: unknown) => {
+      const isExplained = !(error instanceof RpcError) || (isRecord(error.data) && REASON_KEY in error.data);
+      const entry = wanted.query === undefined ? found : !isExplained && (await fetchEntry());
+      if (entry && "failure" in entry)
+        throw linkError(INTERNAL_ERROR, whyUnreadable("The link", entry), uri, "unavailable");
+      if (entry)
+        throw linkError(INVALID_PARAMS, "The link takes no query but ?part=N, from 1", uri, "bad-query");
+      if (isExplained) throw error;
       const message = "The link has expired, or was never made for this caller";
-      throw new RpcError(resourceNotFoundCode(context.protocolVersion), message, {
-        uri,
-        [REASON_KEY]: "unknown",
-      });
+      throw linkError(resourceNotFoundCode(context.protocolVersion), message, uri, "unknown");
     });
   };
 }
@@ -42,11 +48,7 @@ function contentsOf(
 ): ReadResourceResult {
   if (part === undefined) return { contents: [{ uri, mimeType, blob: encodeBase64(data) }] };
   const bytes = data.subarray((part - 1) * PART_BYTES, part * PART_BYTES);
-  if (bytes.length === 0) {
-    throw new RpcError(INVALID_PARAMS, `The resource has no part ${part}`, {
-      uri,
-      [REASON_KEY]: "no-such-part",
-    });
-  }
+  if (bytes.length === 0)
+    throw linkError(INVALID_PARAMS, `The resource has no part ${part}`, uri, "no-such-part");
   return { contents: [{ uri, mimeType: "application/octet-stream", blob: encodeBase64(bytes) }] };
 }

@@ -7,12 +7,20 @@ export function storeUri(id: string): string {
   return PREFIX + id;
 }
 
-/** The entry that a URI names, and which part of it from 1; `undefined` if it is no store's URI. */
-export function parseStoreUri(uri: string): { id: string; part?: number } | undefined {
+/** The address that asks a stored result a query of `read_result`. A model is to copy it, so it has few escapes. */
+export function queryUri(id: string, query: Record<string, string | number>): string {
+  const pairs = Object.entries(query).map(
+    ([name, value]) => `${name}=${String(value).replace(/[%&+]/g, encodeURIComponent)}`,
+  );
+  return `${storeUri(id)}?${pairs.join("&")}`;
+}
+
+/** The entry that a URI names, with a part from 1 or any other `query`; `undefined` if it is no store's URI. */
+export function parseStoreUri(uri: string): { id: string; part?: number; query?: string } | undefined {
   if (!uri.startsWith(PREFIX)) return undefined;
-  const name = uri.slice(PREFIX.length);
-  const [, id = name, part] = /^([^?]+)\?part=([1-9]\d*)$/.exec(name) ?? [];
-  return { id, part: part === undefined ? undefined : Number(part) };
+  const [, id = "", query] = /^([^?]*)\??(.+)?$/s.exec(uri.slice(PREFIX.length)) ?? [];
+  const [, part] = /^part=([1-9]\d*)$/.exec(query ?? "") ?? [];
+  return part === undefined ? { id, query } : { id, part: Number(part) };
 }
 
 /** Says how to read an entry of this size in parts; `undefined` if one message holds it. */
