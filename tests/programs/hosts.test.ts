@@ -159,15 +159,12 @@ describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
   });
 });
 
-describe.concurrent("Claude Code, with a list of the tools that it allows,", () => {
-  test.for([
-    [["log_110000", "read_result"], []],
-    [["log_110000"], ["text missing"]],
-  ])("reads on in a log only with read_result on it: %j", async ([allowed, faults], { expect }) => {
-    const rows = { long: { log_110000: GROUPS.long.log_110000 } };
-    const outcomes = await outcomesOn("claude-code", (group) => ({ ...proxied(group), allowed }), rows);
-    expect(outcomes.log_110000.faults).toEqual(faults);
-  });
+test.concurrent("Claude Code reads on in a log with read_result on its list of allowed tools", async ({
+  expect,
+}) => {
+  const [rows, allowed] = [{ long: { log_110000: GROUPS.long.log_110000 } }, ["log_110000", "read_result"]];
+  const outcomes = await outcomesOn("claude-code", (group) => ({ ...proxied(group), allowed }), rows);
+  expect(outcomes.log_110000.faults).toEqual([]);
 });
 
 test.concurrent.for(["codex-cli", "claude-code"])(

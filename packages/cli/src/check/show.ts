@@ -37,7 +37,7 @@ export async function presenter(
     ...settings,
     host: isGeneric ? "generic" : settings.host,
     // A check leaves nothing in the proxy's store, log or recording.
-    store: undefined,
+    store: { memory: true },
     verbose: false,
     log: undefined,
     record: undefined,

@@ -36,8 +36,9 @@ export async function loadConfig(file: string, warn: (line: string) => void = lo
   // A user's own file of a host is for whichever project the host is started in.
   const workspace = isUsersOwn(file) ? process.cwd() : (projectOf(file) ?? folder);
   const { config, unset } = validate(document, workspace);
-  const directory = config.store?.directory && resolve(folder, config.store.directory);
-  const [log, record] = [config.log, config.record].map((path) => path && pathFrom(folder, path));
+  const [directory, log, record] = [config.store?.directory, config.log, config.record].map(
+    (path) => path && pathFrom(folder, path),
+  );
   return {
     config: {
       ...config,

@@ -132,6 +132,7 @@ export const configSchema = options({
     .describe("Hides the tools behind list_tools, describe_tool, filter_tools and call_tool"),
   store: options({
     directory: word.describe("Relative to this file"),
+    memory: flag.describe("Keeps results in memory, so that nothing is written to disk"),
     maxBytes: positive,
     ttlMs: positive,
     s3: s3.describe("A bucket that replicas share. Needs @aws-sdk/client-s3."),
@@ -139,7 +140,12 @@ export const configSchema = options({
     .refine(({ s3, directory, maxBytes }) => !s3 || (directory ?? maxBytes) === undefined, {
       error: '"s3" goes with neither "directory" nor "maxBytes"',
     })
-    .describe("Where offloaded payloads live: in memory, unless a directory or a bucket is given"),
+    .refine(({ memory, directory, s3 }) => !memory || (directory ?? s3) === undefined, {
+      error: '"memory" goes with neither "directory" nor "s3"',
+    })
+    .describe(
+      "Where results that were cut are kept. By default in ~/.cache/toolpipe, or over HTTP in memory",
+    ),
   http: options({
     port: quoted(z.int().min(0).max(65_535)),
     listen: word,

@@ -1,4 +1,4 @@
-import { accessSync, constants, readFileSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { hostProfiles } from "@toolpipe/hosts";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
@@ -8,7 +8,7 @@ import { writeWhole } from "../files.js";
 import { findHostFiles, type HostFile } from "../host-files/find.js";
 import { LOCATIONS } from "../host-files/locations.js";
 import { didYouMean } from "../nearest.js";
-import { shortPath } from "../paths.js";
+import { pathFrom, shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
 import { History } from "./history.js";
 import { ownLauncher, sharedLauncher, warningOf } from "./launcher.js";
@@ -19,6 +19,8 @@ interface Job {
   request: Request;
   plan: Plan;
 }
+
+const SAVED_RESULTS = "~/.cache/toolpipe";
 
 const say = (line: string): void => console.log(printable(line, 2000));
 
@@ -91,6 +93,11 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
   }
   if (hasChanged)
     say(`Restart your hosts.${action === "install" ? " toolpipe uninstall takes the proxy out again." : ""}`);
+  // Only a running proxy deletes the results that have expired.
+  if (hasChanged && action === "uninstall" && existsSync(pathFrom(process.cwd(), SAVED_RESULTS)))
+    say(
+      `Results that the proxy has saved are still in ${SAVED_RESULTS}. Delete that folder if no proxy needs them.`,
+    );
   return status;
 }
 

@@ -161,3 +161,14 @@ test("in the home folder, the user's file is no project's, and a path that is go
     moved: { command: process.execPath, args: [TOOLPIPE, "proxy", "--verbose", "--", "b"] },
   });
 });
+
+test("uninstall says where saved results are left, if there are any", async () => {
+  const home = await homeWith({ ".gemini/settings.json": ONE });
+  const undo = async () => {
+    await home.run(["install", "--yes"]);
+    return (await home.run(["uninstall", "--yes"])).stdout;
+  };
+  expect(await undo()).not.toContain(".cache");
+  await mkdir(home.at(".cache/toolpipe"), { recursive: true });
+  expect(await undo()).toContain("still in ~/.cache/toolpipe");
+});

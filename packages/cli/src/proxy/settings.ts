@@ -14,6 +14,8 @@ export interface Settings extends Omit<Config, "use" | "http"> {
   prefixNames: boolean;
   use: NonNullable<Config["use"]>;
   pipeline?: Pipeline;
+  /** The absolute path of the config. */
+  configFile?: string;
   http?: HttpSettings;
 }
 
@@ -43,6 +45,7 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
     prefixNames,
     use: [...(config.use ?? []), ...(flags.use ?? []).flatMap((names) => names.split(","))],
     pipeline,
+    configFile: flags.config && pathFrom(process.cwd(), flags.config),
     host: flags.host ?? config.host,
     metaTools: config.metaTools || flags["meta-tools"],
     verbose: flags.verbose ?? config.verbose,

@@ -44,7 +44,12 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
   const gateway =
     metaTools &&
     (await import("@toolpipe/envelope")).metaTools({ hideMeta: true, ...(metaTools !== true && metaTools) });
-  const storeFor = await storesFor(settings);
+  const storeFor = await storesFor(settings, [
+    ...wanted.filter((_, index) => chosen[index]?.place === "innermost"),
+    ...(settings.pipeline
+      ? [settings.configFile, middlewareOf(settings.pipeline).map(({ name }) => name)]
+      : []),
+  ]);
 
   let all: Middleware[] = [];
   const log = (line: string): void => logToStderr(concealWith(all, line));
