@@ -14,6 +14,7 @@ const SUITES = [
   "whole-call",
   "shapes",
   "paging",
+  "storing",
   "queries",
   "proxy-stdio",
   "proxy-http",

@@ -16,7 +16,7 @@ const ROUNDS = 21;
 const ROUND_MS = 40;
 
 /** Microseconds a call, over `count` calls in a row. */
-async function time(task: Task, count: number): Promise<number> {
+export async function time(task: Task, count: number): Promise<number> {
   const start = performance.now();
   for (let index = 0; index < count; index++) await task();
   return ((performance.now() - start) * 1000) / count;

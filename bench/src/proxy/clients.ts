@@ -14,7 +14,7 @@ export const PROBED = ["--expose-gc", "--import", new URL("heap-probe.js", impor
 
 interface Answer {
   id?: number;
-  result?: { content?: { data?: string }[] };
+  result?: { content?: { data?: string; text?: string }[] };
 }
 type Send = (message: { id?: number; method: string; params?: object }) => Promise<Answer | undefined>;
 
@@ -22,6 +22,8 @@ export interface Client {
   child: ChildProcess;
   /** Asks for a line of text, or for an image of this size. */
   call(size?: number, tool?: string): Promise<void>;
+  /** Asks for a text of this size, which the proxy has to cut and keep. */
+  callForText(line: string, size: number): Promise<void>;
   close(): Promise<unknown>;
 }
 
@@ -44,6 +46,12 @@ async function greet(child: ChildProcess, send: Send, host: string, _meta?: obje
       });
       const [block] = answer?.result?.content ?? [];
       if (!block || block.data?.length !== size) throw new Error("The result did not arrive whole");
+    },
+    async callForText(line, size) {
+      const params = { name: "get", arguments: { line, size } };
+      const answer = await send({ id: ++id, method: "tools/call", params });
+      if (!answer?.result?.content?.at(-1)?.text?.includes("Go on with"))
+        throw new Error("The result was not kept");
     },
     close() {
       child.stdin?.end();

@@ -4,8 +4,9 @@ import { eachLine } from "./lines.js";
 
 const images = new Map<number, string>();
 
-function content(size: number | undefined): object {
+function content({ size, line }: { size?: number; line?: string }): object {
   if (!size) return { type: "text", text: "Three loaves of rye" };
+  if (line) return { type: "text", text: line.repeat(size / line.length) };
   if (!images.has(size)) {
     const bytes = randomBytes((size / 4) * 3);
     bytes.write("\x89PNG\r\n\x1a\n", "latin1");
@@ -18,7 +19,7 @@ eachLine(process.stdin, (line) => {
   const { id, method, params } = JSON.parse(line);
   if (id === undefined) return;
   let result: object | undefined;
-  if (method === "tools/call") result = { content: [content(params.arguments.size)] };
+  if (method === "tools/call") result = { content: [content(params.arguments)] };
   else if (method === "tools/list") result = { tools: [{ name: "get", inputSchema: { type: "object" } }] };
   else if (method === "initialize") {
     const serverInfo = { name: "bench", version: "1" };
