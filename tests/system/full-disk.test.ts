@@ -1,4 +1,4 @@
-import { readdir, rm, writeFile } from "node:fs/promises";
+import { readdir, rm, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { makeClient, script, stdio } from "@toolpipe/fixtures/connect";
 import { smallDisk } from "@toolpipe/fixtures/small-disk";
@@ -33,8 +33,19 @@ test("on a full disk the oldest entries make room, and no more of them than is n
   const directory = await smallDisk(MiB, onTestFinished);
   const [morning, ids] = [fileStore({ directory }), []];
   while (ids.length < 9) ids.push(await morning.put(entryOf(110_000)));
+  const sixHoursAgo = new Date(Date.now() - 6 * 3_600_000);
+  for (const name of await readdir(directory)) await utimes(join(directory, name), sixHoursAgo, sixHoursAgo);
   ids.push(await fileStore({ directory }).put(entryOf(200_000)));
   expect(await kept(directory, ids)).toEqual([false, false, ...Array(8).fill(true)]);
+});
+
+test("a full disk takes no entry that is in use, of the writer's or of another's", async () => {
+  vi.spyOn(console, "warn").mockImplementation(() => {});
+  const directory = await smallDisk(MiB, onTestFinished);
+  const [first, second] = [fileStore({ directory }), fileStore({ directory })];
+  const ids = [await first.put(entryOf(500_000)), await first.put(entryOf(500_000))];
+  for (const store of [first, second]) expect(await store.has(await store.put(entryOf(200_000)))).toBe(true);
+  expect(await kept(directory, ids)).toEqual([true, true]);
 });
 
 test("no entry is deleted for one that would not fit anyway, and the disk is used again once it has room", async () => {

@@ -76,17 +76,16 @@ test.for([
 
   const eventsOf = (name, kind) =>
     events.flatMap((event) => (!kind || event.kind === kind ? (event[name] ?? []) : []));
-  expect([eventsOf("torn"), eventsOf("missing", "quiet"), eventsOf("warning", "quiet")]).toEqual([
-    [],
-    [],
-    [],
-  ]);
+  expect([eventsOf("torn"), eventsOf("missing", "quiet")]).toEqual([[], []]);
   const store = fileStore({ directory });
   const found = async (puts) => {
     const entries = await Promise.all(puts.map(({ id }) => store.get(id)));
     return entries.map((entry) => entry && createHash("sha1").update(entry.data).digest("hex"));
   };
-  const quiet = eventsOf("put", "quiet");
+  // What a full disk has left in a process's memory was read by that process, and has ended with it.
+  const quiet = eventsOf("put", "quiet").filter(
+    ({ mayBeInMemory }) => diskBytes > maxBytes || !mayBeInMemory,
+  );
   expect(await found(quiet)).toEqual(quiet.map(({ hash }) => hash));
   expect(most).toBeLessThan(2 * maxBytes);
 

@@ -187,6 +187,10 @@ export class Contents {
     return Date.now() - file.usedAt >= this.#limits.idleMs;
   }
 
+  isIdleByFileTime(file: EntryFile): boolean {
+    return Date.now() - (this.#modifiedAt(file) ?? 0) >= this.#limits.idleMs;
+  }
+
   /** A reader in any process sets a file's time. This moves a file up the ledger if one has, and says whether it did. */
   catchUpOnUse(file: EntryFile): boolean {
     const readAt = this.#modifiedAt(file) ?? 0;

@@ -18,6 +18,8 @@ const IN_USE_PARTS = { all: 1 / 2, overShares: 1 / 4 };
 
 export interface Room {
   limit: number;
+  /** The store's own limit, where `limit` is that of a full disk. */
+  maxBytes?: number;
   /** The bytes of the files that are being written, the incoming entry's among them. */
   reserved: number;
 }
@@ -43,6 +45,7 @@ function* choose(contents: Contents, incoming: Incoming, room: Room): Generator<
   const isFull = (): boolean => ledger.bytes + room.reserved > target;
   const isNewAccount = incoming.size > 0 && ledger.bytesOf(incoming.account) === 0;
   const share = target / (ledger.accountCount + Number(isNewAccount));
+  const shareOfStore = (share * (room.maxBytes ?? room.limit)) / room.limit;
   const bytesOf = (account: string | undefined): number =>
     ledger.bytesOf(account) + (account === incoming.account ? incoming.size : 0);
 
@@ -76,6 +79,9 @@ function* choose(contents: Contents, incoming: Incoming, room: Room): Generator<
   while (isFull()) {
     const file = ledger.oldestOfLargest(incoming);
     if (!file || bytesOf(file.account) <= share || bytesOf(file.account) < bytesOf(incoming.account)) return;
-    yield contents.catchUpOnUse(file) ? undefined : file;
+    if (contents.catchUpOnUse(file)) yield undefined;
+    // A full disk is no reason to take an entry from its reader, since the new one can be kept in memory.
+    else if (bytesOf(file.account) > shareOfStore || contents.isIdleByFileTime(file)) yield file;
+    else return;
   }
 }

@@ -83,7 +83,7 @@ export class Housekeeper {
    * Makes room on a disk that has refused an entry, by taking what the disk can hold for the limit. `capacity` is that
    * limit as of the entry's last attempt. Deleting may free nothing, so it falls only while others succeed in writing.
    */
-  makeRoomOnDisk(incoming: Incoming, disk: { capacity: number; isQuota: boolean }): Promise<boolean> {
+  makeRoomOnDisk(incoming: Incoming, disk: { capacity: number; isQuota: boolean }): Promise<void> {
     return this.#inTurn(async () => {
       const { contents } = this;
       await contents.list();
@@ -93,7 +93,8 @@ export class Housekeeper {
         contents.hasGrown ? 0 : disk.capacity,
         used + bavail * bsize - BLOCK_SLACK_BYTES,
       );
-      return makeRoom(contents, incoming, { limit: disk.capacity, reserved: this.#reserved + incoming.size });
+      const reserved = this.#reserved + incoming.size;
+      await makeRoom(contents, incoming, { limit: disk.capacity, maxBytes: this.#maxBytes, reserved });
     });
   }
 
