@@ -1,7 +1,7 @@
 import { readdir, rm, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { makeClient, script, stdio } from "@toolpipe/fixtures/connect";
-import { smallDisk } from "@toolpipe/fixtures/small-disk";
+import { smallDisk } from "@toolpipe/fixtures/disks";
 import { entryOf } from "@toolpipe/fixtures/store-contract";
 import { fileStore } from "@toolpipe/store";
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";

@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "@toolpipe/fixtures/cli";
 import { script } from "@toolpipe/fixtures/connect";
-import { smallDisk } from "@toolpipe/fixtures/small-disk";
+import { smallDisk } from "@toolpipe/fixtures/disks";
 import { fileStore } from "@toolpipe/store";
 import { uniformInt } from "pure-rand/distribution/uniformInt";
 import { xoroshiro128plus } from "pure-rand/generator/xoroshiro128plus";

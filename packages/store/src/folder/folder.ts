@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type FileHandle, open, rename, rm, utimes } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { IDLE_MS, type Incoming } from "../ledger.js";
 import { type Backend, HOUR, type Limits, type Origin } from "../store.js";
 import { codeOf, ignoreMissing, makeFolder, makePrivate, readStart } from "./files.js";
@@ -24,6 +25,11 @@ export class Folder implements Backend {
   readonly #keeper: Housekeeper;
   /** The account of the entries that name no caller and no session. */
   readonly #ownAccount = randomUUID();
+  /**
+   * One file is written and one is read at a time. A disk that stops answering then holds those two of libuv's four
+   * threads, and the listing's, and the process keeps one to load its modules with.
+   */
+  readonly #inTurn = { write: pLimit(1), read: pLimit(1) };
 
   constructor(directory: string, settings: FolderSettings) {
     this.#directory = directory;
@@ -39,7 +45,9 @@ export class Folder implements Backend {
     const disk = { capacity: 0, isQuota: false };
     const deadline = performance.now() + CONTENTION_MS.inAll;
     for (let attempt = 1, alone = 0; ; attempt++) {
-      const failure = await this.#writeOnce(key, bytes, incoming).catch((error: Error) => error);
+      const failure = await this.#inTurn
+        .write(() => this.#writeOnce(key, bytes, incoming))
+        .catch((error: Error) => error);
       if (!failure) return;
       disk.isQuota = codeOf(failure) === "EDQUOT";
       if (disk.isQuota || codeOf(failure) === "ENOSPC") await this.#keeper.makeRoomOnDisk(incoming, disk);
@@ -87,12 +95,12 @@ export class Folder implements Backend {
     if (!contents.find(id)) await this.#keeper.list();
     const name = contents.find(id)?.name;
     if (name === undefined) return undefined;
-    const [path, now] = [contents.pathOf(name), new Date()];
-    // The file's time tells other processes that the entry is in use. A reader may have no right to set it.
-    const marked = utimes(path, now, now).catch(() => {});
-    return readStart(path, length)
-      .catch(ignoreMissing)
-      .finally(() => marked);
+    return this.#inTurn.read(async () => {
+      const [path, now] = [contents.pathOf(name), new Date()];
+      // The file's time tells other processes that the entry is in use. A reader may have no right to set it.
+      await utimes(path, now, now).catch(() => {});
+      return readStart(path, length).catch(ignoreMissing);
+    });
   }
 
   async remove(id: string): Promise<void> {
