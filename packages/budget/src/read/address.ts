@@ -1,9 +1,9 @@
 // A model writes the query in a resource's address as it would any argument, and a program encodes it. Both are read.
+import { clip } from "../slice.js";
 
-const NAMES = ["offset", "lines", "grep", "context", "search", "jq", "page"];
-
-const PLUS_AS_SPACE = "[Each + in the address was read as a space. For a plus sign, write %2B.]";
-const PLUS_AS_PLUS = "[Each + in the address was read as a plus sign. For a space, write %20.]";
+const TEXT_NAMES = ["grep", "search", "jq"];
+const NAMES = ["offset", "lines", "context", "page", ...TEXT_NAMES];
+const SHOWN_LENGTH = 200;
 
 export interface Address {
   values: Record<string, string>;
@@ -15,25 +15,40 @@ export interface Address {
 
 /** Reads what follows the `?`. An `&` ends a value only before a name and `=`, and a `%` that starts no escape is itself. */
 export function readAddress(query: string): Address {
-  const address: Address = { values: {} };
-  for (const pair of query.split(/&(?=\w+=)/)) {
+  const values: Record<string, string> = {};
+  const pairs = query.split(/&(?=\w+=)/);
+  let isInDoubt = false;
+  for (const [index, pair] of pairs.entries()) {
     const [, name = pair, written] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
     if (written === undefined || !NAMES.includes(name)) {
       const fault = `There is no query "${name.slice(0, 40)}". Give ${NAMES.map((each) => `${each}=`).join(", ")}. An & in a value is written %26.`;
       return { values: {}, fault };
     }
-    if (name in address.values) return { values: {}, fault: `${name} is given twice.` };
+    if (name in values) return { values: {}, fault: `${name} is given twice.` };
     const asForm = decode(written);
-    const isForm =
-      new URLSearchParams({ v: asForm }).toString().toLowerCase() === `v=${written}`.toLowerCase();
-    address.values[name] = isForm ? asForm : decode(written.replaceAll("+", "%2B"));
+    const isForm = isSameEncoding(new URLSearchParams({ v: asForm }).toString(), `v=${written}`);
+    const value = isForm ? asForm : decode(written.replaceAll("+", "%2B"));
+    values[name] = value;
+
     // A value with a space of its own has no + that stands for one.
-    if (written.includes("+") && !/ |%20/.test(written))
-      address.remark = isForm ? PLUS_AS_SPACE : PLUS_AS_PLUS;
+    const hasOpenPlus = written.includes("+") && !/ |%20/.test(written);
+    // A log has escapes and `&offset=` of its own. A jq program that is encoded all through can only have been meant so.
+    const isEncodedProgram = name === "jq" && (isForm || isSameEncoding(encodeURIComponent(value), written));
+    const mayBeText = /%[0-9a-f]{2}/i.test(written) || index < pairs.length - 1;
+    isInDoubt ||= hasOpenPlus || (TEXT_NAMES.includes(name) && mayBeText && !isEncodedProgram);
   }
-  return address;
+  if (!isInDoubt) return { values };
+  const read = Object.entries(values).map(
+    ([name, value]) => `${name} ${JSON.stringify(clip(value, SHOWN_LENGTH))}`,
+  );
+  const remark = `[The address was read as ${read.join(", ")}. In a value, write %25 for %, %26 for &, %2B for + and %20 for a space.]`;
+  return { values, remark };
 }
 
 function decode(value: string): string {
   return new URLSearchParams(`v=${value.replaceAll("&", "%26")}`).get("v") ?? "";
+}
+
+function isSameEncoding(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
 }

@@ -55,13 +55,24 @@ describe("the resource of a stored result", () => {
   });
 
   test.each([
-    ["grep=^line\\s1\\d+\\s.*d=0.*100%.done$&lines=15", ["15:", "read as a plus sign"]],
-    ["search=line+4321", ["line 4321 ", "read as a space"]],
-    ["search=a+b", ["No match", "For a plus sign, write %2B"]],
-  ])("says how it has read the + in %s", async (query, said) => {
+    [
+      "grep=^line\\s1\\d+\\s.*d=0.*100%.done$&lines=15",
+      ["15:", String.raw`read as grep "^line\\s1\\d+\\s.*d=0.*100%.done$", lines "15".`],
+    ],
+    ["search=line+4321", ["line 4321 ", 'read as search "line 4321".']],
+    ["search=a+b", ["No match", 'read as search "a b". In a value, write %25 for %, %26 for &, %2B for +']],
+    ["search=a%20b", ["No match", 'read as search "a b".']],
+    ["search=/list?c=1&offset=20", ["No match", 'read as search "/list?c=1", offset "20".']],
+    ['jq=map(select(contains("a%20b"))) | length', ["0", String.raw`contains(\"a b\")`]],
+  ])("says how it has read %s", async (query, said) => {
     const answer = await (await cut("log")).ask(query);
     expect([answer[0], answer.at(-1)]).toEqual(said.map((words) => expect.stringContaining(words)));
   });
+
+  test.each(["jq=length + 1", `jq=${encodeURIComponent('[.[0], "a b"] | length + 4999')}`])(
+    "gives the answer alone to %s, which leaves no doubt",
+    async (query) => expect(await (await cut("log")).ask(query)).toEqual(["5001"]),
+  );
 
   test("leads through the whole by the addresses in its notes, in pages whose JSON is within the budget", async () => {
     const { id, read } = await cut("log", [limited({ maxTokens: 10_000 })]);
