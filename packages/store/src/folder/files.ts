@@ -24,24 +24,20 @@ export function ifPossible<Value>(operation: () => Value): Value | undefined {
 const SLICE_MS = 1;
 
 /**
- * Runs a step until it gives `false`, and lets other work in after each millisecond. Housekeeping makes its many small
- * file calls synchronously in such steps, which costs a tenth of what the thread pool would.
+ * Visits each item, and lets other work in after each millisecond. Housekeeping makes its many small file calls
+ * synchronously in such slices, which is quicker than by the thread pool.
  */
-export async function inSlices(step: () => boolean): Promise<void> {
-  for (let end = performance.now() + SLICE_MS; step(); ) {
+export async function eachInSlices<Item>(
+  items: Iterable<Item>,
+  visit: (item: Item) => unknown,
+): Promise<void> {
+  let end = performance.now() + SLICE_MS;
+  for (const item of items) {
+    visit(item);
     if (performance.now() < end) continue;
     await setImmediate();
     end = performance.now() + SLICE_MS;
   }
-}
-
-export function eachInSlices<Item>(items: Iterable<Item>, visit: (item: Item) => unknown): Promise<void> {
-  const iterator = items[Symbol.iterator]();
-  return inSlices(() => {
-    const { done, value } = iterator.next();
-    if (!done) visit(value);
-    return !done;
-  });
 }
 
 const NAMES_AT_ONCE = 1024;

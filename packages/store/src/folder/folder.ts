@@ -92,11 +92,10 @@ export class Folder implements Backend {
 
   async read(id: string, length?: number): Promise<Uint8Array | undefined> {
     const { contents } = this.#keeper;
-    if (!contents.find(id)) await this.#keeper.list();
-    const name = contents.find(id)?.name;
-    if (name === undefined) return undefined;
+    const file = contents.find(id) ?? (await this.#keeper.list().then(() => contents.find(id)));
+    if (!file) return undefined;
     return this.#inTurn.read(async () => {
-      const [path, now] = [contents.pathOf(name), new Date()];
+      const [path, now] = [contents.pathOf(file.name), new Date()];
       // The file's time tells other processes that the entry is in use. A reader may have no right to set it.
       await utimes(path, now, now).catch(() => {});
       return readStart(path, length).catch(ignoreMissing);

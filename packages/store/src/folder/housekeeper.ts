@@ -1,4 +1,5 @@
 import { stat, statfs } from "node:fs/promises";
+import pLimit from "p-limit";
 import type { Incoming } from "../ledger.js";
 import { Contents, type FolderLimits } from "./contents.js";
 import { makeRoom, UNLISTED_PART } from "./eviction.js";
@@ -29,7 +30,7 @@ export class Housekeeper {
   readonly #mark: WriterMark;
   /** The removal of another process's mark, before the first write that a sweep has allowed. */
   #announcement: Promise<void> | undefined;
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = pLimit(1);
   #nextListing: Promise<void> | undefined;
   #firstSweep: Promise<void> | undefined;
   #timer: { handle: NodeJS.Timeout; due: number } | undefined;
@@ -57,6 +58,7 @@ export class Housekeeper {
   /**
    * Runs `write` if there is room for an entry, and else gives `false`. The entry's unfinished file must be in the
    * folder already: of two processes that ask at once, at least one then counts the other's.
+   * This process asks for one entry at a time.
    */
   async withRoom(incoming: Incoming, write: () => Promise<void>): Promise<boolean> {
     // A process that writes one entry and ends would otherwise never look at the folder.
@@ -105,8 +107,7 @@ export class Housekeeper {
   /** Counts what the folder holds, and makes room for an entry that is more than this process may still write. */
   async #admit(incoming: Incoming): Promise<boolean> {
     const [{ contents }, written] = [this, this.#written];
-    const endedBefore = written.ended;
-    let reserved = written.begun - written.ended + incoming.size;
+    let reserved = incoming.size;
     if (!(await this.#mark.isOwn())) {
       const isLarge = contents.count >= MANY_ENTRIES;
       await (isLarge ? this.#mark.set() : this.#mark.remove());
@@ -117,7 +118,7 @@ export class Housekeeper {
     }
     const fits = await makeRoom(contents, incoming, { limit: this.#maxBytes, reserved });
     if (fits) written.begun += incoming.size;
-    this.#allowFrom(endedBefore + (fits ? incoming.size : 0), reserved);
+    this.#allowFrom(written.begun, reserved);
     return fits;
   }
 
@@ -155,11 +156,5 @@ export class Housekeeper {
     if (!keeper) return;
     keeper.#timer = undefined;
     void keeper.#sweep();
-  }
-
-  #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {
-    const done = this.#queue.then(work);
-    this.#queue = done.catch(() => {});
-    return done;
   }
 }
