@@ -46,15 +46,27 @@ export async function cost(task: Task): Promise<number> {
 /** Times two tasks in alternating rounds, so that both meet the same machine. The ratio is the rounds' median. */
 export async function compare(name: string, task: Task, baseline: Task, target?: number): Promise<Row> {
   const [taskCount, baselineCount] = [await calibrate(task), await calibrate(baseline)];
-  const rounds: [number, number][] = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    rounds.push([await time(task, taskCount), await time(baseline, baselineCount)]);
-  }
   return {
     name,
+    target,
+    ...(await alternate(
+      () => time(task, taskCount),
+      () => time(baseline, baselineCount),
+    )),
+  };
+}
+
+/** The medians of two timings that take turns, and of their ratios. */
+export async function alternate(
+  timeTask: () => Promise<number>,
+  timeBaseline: () => Promise<number>,
+  count = ROUNDS,
+): Promise<Pick<Row, "cost" | "baseline" | "ratio">> {
+  const rounds: [number, number][] = [];
+  while (rounds.length < count) rounds.push([await timeTask(), await timeBaseline()]);
+  return {
     cost: median(rounds.map(([cost]) => cost)),
     baseline: median(rounds.map(([, cost]) => cost)),
     ratio: median(rounds.map(([cost, baseline]) => cost / baseline)),
-    target,
   };
 }

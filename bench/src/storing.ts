@@ -1,47 +1,46 @@
 // What it costs to keep results on disk, as the stdio proxy does by default.
 import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { budget } from "@toolpipe/budget";
 import { pipeline, type Store } from "@toolpipe/core";
 import { cacheStore, memoryStore } from "@toolpipe/store";
 import { textOf } from "./inputs.js";
-import { median, type Row, type Task, time } from "./measure.js";
+import { alternate, type Row, type Task, time } from "./measure.js";
 import { overStdio, PROXY, SERVER } from "./proxy/clients.js";
 
 const ENTRIES = 50_000;
-/** A round has enough cuts to pay for two listings of the folder. */
+/** A round has enough cuts to pay for making room twice. */
 const [ROUNDS, CUTS] = [5, 70];
 
 const LOG_LINE = "2026-03-01T08:00:00Z INFO oven 3 reached 230 degrees\n";
 
-/** Gives this process and its children a new home, whose cache holds so many entries of this size. */
-async function homeWith(parent: string, count: number, size: number): Promise<void> {
-  process.env.HOME = process.env.USERPROFILE = mkdtempSync(join(parent, "home-"));
+/** Makes a folder the home of this process, and of those that it starts. */
+function useHome(home: string): void {
+  process.env.HOME = process.env.USERPROFILE = home;
+}
+
+async function fillCache(count: number, size: number): Promise<void> {
   const [store, data] = [cacheStore(), new Uint8Array(size)];
   for (let index = 0; index < count; index++)
     await store.put({ data, mimeType: "text/plain", account: `session ${index % 20}` });
 }
 
-async function inTurns(
-  name: string,
-  task: Task,
-  baseline: Task,
-  count = CUTS,
-  rounds = ROUNDS,
-): Promise<Row> {
-  const times: [number, number][] = [];
-  // The first round warms up.
-  for (let round = 0; round <= rounds; round++)
-    times[Math.max(round - 1, 0)] = [await time(task, count), await time(baseline, count)];
-  const [cost, base] = [median(times.map(([ours]) => ours)), median(times.map(([, other]) => other))];
-  return {
-    name,
-    cost,
-    baseline: base,
-    ratio: median(times.map(([ours, other]) => ours / other)),
-    target: 1.5,
-  };
+async function compareCuts(name: string, task: Task, baseline: Task): Promise<Row> {
+  const inRounds = (count: number) =>
+    alternate(
+      () => time(task, CUTS),
+      () => time(baseline, CUTS),
+      count,
+    );
+  await inRounds(1); // To warm up.
+  return { name, target: 1.5, ...(await inRounds(ROUNDS)) };
+}
+
+/** Microseconds from the proxy's start to its exit. */
+function startUpIn(home: string): Promise<number> {
+  useHome(home);
+  return time(async () => (await overStdio([...PROXY, "--", ...SERVER])).close(), 1);
 }
 
 /** Prose gets no map, so it is the quickest to cut, and the store's share is the largest. */
@@ -61,33 +60,34 @@ async function evictionOf(count: number): Promise<number> {
 }
 
 export async function run(): Promise<Row[]> {
-  const parent = homedir();
+  const parent = mkdtempSync(join(tmpdir(), "toolpipe-"));
   const config = join(parent, "memory.json");
   writeFileSync(config, JSON.stringify({ store: { memory: true } }));
-  const [baseline, cost] = [await evictionOf(50_000), await evictionOf(200_000)];
+  const eviction = await alternate(
+    () => evictionOf(200_000),
+    () => evictionOf(50_000),
+    ROUNDS,
+  );
   const name = "forgetting an entry of 200,000 in memory, against one of 50,000";
-  const rows: Row[] = [{ name, cost, baseline, ratio: cost / baseline, target: 2 }];
+  const rows: Row[] = [{ name, target: 2, ...eviction }];
   for (const [folder, count, size] of [
     ["an empty folder", 0, 0],
     ["50,000 entries", ENTRIES, 100],
     ["50,000 entries that fill the 1 GiB", ENTRIES, 21_300],
   ] as const) {
-    await homeWith(parent, count, size);
-    if (count > 0) {
-      const startUp = (home: string) => async () => {
-        process.env.HOME = process.env.USERPROFILE = home;
-        await (await overStdio([...PROXY, "--", ...SERVER])).close();
-      };
-      const [full, none] = [homedir(), mkdtempSync(join(parent, "home-"))];
-      if (size === 100)
-        rows.push({
-          ...(await inTurns(`start-up with ${folder}, against none`, startUp(full), startUp(none), 1, 21)),
-          target: 1.1,
-        });
-      process.env.HOME = process.env.USERPROFILE = full;
+    const home = mkdtempSync(join(parent, "home-"));
+    useHome(home);
+    await fillCache(count, size);
+    if (size === 100) {
+      const figures = await alternate(
+        () => startUpIn(home),
+        () => startUpIn(parent),
+      );
+      rows.push({ name: `start-up with ${folder}, against none`, target: 1.1, ...figures });
+      useHome(home);
     }
     rows.push(
-      await inTurns(
+      await compareCuts(
         `a cut of 1 MB of prose with ${folder}, against memory`,
         cutProse(cacheStore()),
         cutProse(memoryStore()),
@@ -99,16 +99,17 @@ export async function run(): Promise<Row[]> {
       ),
     );
     rows.push(
-      await inTurns(
+      await compareCuts(
         `the same for a log, through the proxy`,
         () => onDisk?.callForText(LOG_LINE, 1e6),
         () => inMemory?.callForText(LOG_LINE, 1e6),
       ),
     );
     await Promise.all([onDisk?.close(), inMemory?.close()]);
-    const cache = join(homedir(), ".cache/toolpipe");
+    const cache = join(home, ".cache/toolpipe");
     if (readdirSync(cache).length < Math.max(count / 5, CUTS)) throw new Error("The results were not saved");
-    rmSync(homedir(), { recursive: true });
+    rmSync(home, { recursive: true });
   }
+  rmSync(parent, { recursive: true });
   return rows;
 }
