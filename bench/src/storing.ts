@@ -63,13 +63,7 @@ export async function run(): Promise<Row[]> {
   const parent = mkdtempSync(join(tmpdir(), "toolpipe-"));
   const config = join(parent, "memory.json");
   writeFileSync(config, JSON.stringify({ store: { memory: true } }));
-  const eviction = await alternate(
-    () => evictionOf(200_000),
-    () => evictionOf(50_000),
-    ROUNDS,
-  );
-  const name = "forgetting an entry of 200,000 in memory, against one of 50,000";
-  const rows: Row[] = [{ name, target: 2, ...eviction }];
+  const rows: Row[] = [];
   for (const [folder, count, size] of [
     ["an empty folder", 0, 0],
     ["50,000 entries", ENTRIES, 100],
@@ -111,5 +105,12 @@ export async function run(): Promise<Row[]> {
     rmSync(home, { recursive: true });
   }
   rmSync(parent, { recursive: true });
-  return rows;
+  // This comes last, since its stores stay on the heap until their entries expire, and slow all that follows.
+  const eviction = await alternate(
+    () => evictionOf(200_000),
+    () => evictionOf(50_000),
+    ROUNDS,
+  );
+  const name = "forgetting an entry of 200,000 in memory, against one of 50,000";
+  return [...rows, { name, target: 2, ...eviction }];
 }
