@@ -1,10 +1,10 @@
 import type { ToolSet } from "ai";
 import * as ai from "ai";
-import { madeOf } from "./bound-tool.js";
 import type { McpClient } from "./client.js";
 import { anthropicLimits } from "./limits.js";
 import type { Item, Output } from "./messages/ai-sdk.js";
 import type { CompactHistoryOptions, McpClients, McpToolsOptions } from "./options.js";
+import { madeOf } from "./reading/registry.js";
 import { bindTools } from "./tools.js";
 import { isMedia, type Part, type Target, textOfView } from "./view.js";
 
@@ -17,13 +17,11 @@ const TARGET: Target = { limits: anthropicLimits, marksErrors: true, hasTextErro
 /**
  * A client's tools as tools of the AI SDK, 6 or 7. A tool's output is only what the model sees, since the SDK
  * may replay it as it is; `onResult` gets the whole result.
+ * Several clients share one `read_result`.
  *
  * @example
  * await generateText({ model, prompt, tools: await mcpTools(client), stopWhen: stepCountIs(5) });
  */
-export function mcpTools(client: McpClient, options?: McpToolsOptions): Promise<ToolSet>;
-/** The tools of several clients, with one `read_result` for all. */
-export function mcpTools(clients: McpClients, options?: McpToolsOptions): Promise<ToolSet>;
 export async function mcpTools(
   client: McpClient | McpClients,
   options: McpToolsOptions = {},

@@ -1,4 +1,5 @@
-import { check, rules } from "@toolpipe/core/kit";
+import { check } from "@toolpipe/core/internal";
+import { rules } from "@toolpipe/core/kit";
 import type { MediaLimits } from "@toolpipe/media-gate";
 
 /** The model's call that a result answers. */

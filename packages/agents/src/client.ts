@@ -1,6 +1,7 @@
 // Listing and calling, alike for each kind of client.
 import type { Tool, ToolResult } from "@toolpipe/core";
-import { allPages, isRecord, MAX_DELAY_MS, toolsOn } from "@toolpipe/core/kit";
+import { MAX_DELAY_MS } from "@toolpipe/core/internal";
+import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
 
 /** A connected `Client` of SDK v1 or v2, or one of the classes of `@toolpipe/agents/servers`. */
 export interface McpClient {

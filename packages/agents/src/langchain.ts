@@ -4,10 +4,11 @@ import {
   type StructuredToolInterface,
   type ToolRunnableConfig,
 } from "@langchain/core/tools";
-import { type BoundTool, madeOf } from "./bound-tool.js";
+import type { BoundTool } from "./bound-tool.js";
 import type { McpClient } from "./client.js";
 import { anthropicLimits } from "./limits.js";
 import type { CompactHistoryOptions, McpClients, McpToolsOptions } from "./options.js";
+import { madeOf } from "./reading/registry.js";
 import { bindTools } from "./tools.js";
 import { isMedia, type Part, type Target, textOfView } from "./view.js";
 
@@ -24,13 +25,11 @@ const TARGET: Target = {
 
 /**
  * A client's tools as LangChain tools. Each `ToolMessage` has the whole result as its `artifact`.
+ * Several clients share one `read_result`.
  *
  * @example
  * const agent = createAgent({ model, tools: await mcpTools(client) });
  */
-export function mcpTools(client: McpClient, options?: McpToolsOptions): Promise<StructuredToolInterface[]>;
-/** The tools of several clients, with one `read_result` for all. */
-export function mcpTools(clients: McpClients, options?: McpToolsOptions): Promise<StructuredToolInterface[]>;
 export async function mcpTools(
   client: McpClient | McpClients,
   options: McpToolsOptions = {},

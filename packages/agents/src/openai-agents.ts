@@ -6,10 +6,10 @@ import {
   tool,
 } from "@openai/agents";
 import type { ToolResult } from "@toolpipe/core";
-import { isAddedReader, madeOf } from "./bound-tool.js";
 import type { McpClient } from "./client.js";
 import { openaiLimits } from "./limits.js";
 import type { CompactHistoryOptions, McpClients, McpToolsOptions } from "./options.js";
+import { isAddedReader, madeOf } from "./reading/registry.js";
 import { bindTools } from "./tools.js";
 import { dataUrlOf, isMedia, type Part, type Target, textOfView } from "./view.js";
 
@@ -26,13 +26,11 @@ const TARGET: Target = {
 /**
  * A client's tools as function tools of the OpenAI Agents SDK. Each output item has the whole result as its
  * `customData`.
+ * Several clients share one `read_result`.
  *
  * @example
  * const agent = new Agent({ name: "Baker", tools: await mcpTools(client) });
  */
-export function mcpTools(client: McpClient, options?: McpToolsOptions): Promise<Tool[]>;
-/** The tools of several clients, with one `read_result` for all. */
-export function mcpTools(clients: McpClients, options?: McpToolsOptions): Promise<Tool[]>;
 export async function mcpTools(
   client: McpClient | McpClients,
   options: McpToolsOptions = {},

@@ -1,5 +1,7 @@
+import { estimateTokens } from "@toolpipe/budget/reader";
 import type { Awaitable, Store, ToolResult } from "@toolpipe/core";
-import { atLeast, check, checkOptions, estimateTokens, isRecord, rules, storeRule } from "@toolpipe/core/kit";
+import { check } from "@toolpipe/core/internal";
+import { atLeast, checkOptions, isRecord, rules, storeRule } from "@toolpipe/core/kit";
 import { type MediaLimits, mediaObjection } from "@toolpipe/media-gate";
 import { isClient, type McpClient } from "./client.js";
 

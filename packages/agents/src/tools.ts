@@ -1,11 +1,13 @@
-import type { Tool, ToolResult } from "@toolpipe/core";
-import { isForAppAlone, isReader, isRecord, renameReader, requiresTask } from "@toolpipe/core/kit";
+import { READ_RESULT } from "@toolpipe/budget/reader";
+import type { ToolResult } from "@toolpipe/core";
+import { isForAppAlone, isReader, requiresTask } from "@toolpipe/core/internal";
+import { isRecord, renameReader } from "@toolpipe/core/kit";
 import { plainTool } from "@toolpipe/repair";
-import { type BoundTool, READER } from "./bound-tool.js";
+import type { BoundTool } from "./bound-tool.js";
 import { callOf, listOf, type McpClient } from "./client.js";
 import { uniqueNames } from "./names.js";
 import { type McpClients, type McpToolsOptions, readClients, readToolOptions } from "./options.js";
-import type { AskServer } from "./reading/reader.js";
+import type { AskServer } from "./reading/registry.js";
 import { type Target, viewOf } from "./view.js";
 
 /** A framework doesn't say which provider it will hand the tools to. */
@@ -41,8 +43,8 @@ export async function bindTools(
       }
       const usable = (await listOf(client)).filter((tool) => !isForAppAlone(tool) && !requiresTask(tool));
       // The model gets one `read_result`, which passes on the ids that are this server's.
-      const ownReader = reading && usable.find(isReadResult);
-      const ask: AskServer | undefined = ownReader && ((...request) => run(READER, ...request));
+      const ownReader = reading && usable.find((tool) => tool.name === READ_RESULT && isReader(tool));
+      const ask: AskServer | undefined = ownReader && ((...request) => run(READ_RESULT, ...request));
       return {
         prefix,
         run,
@@ -55,7 +57,9 @@ export async function bindTools(
 
   const listed = servers.flatMap((server) => server.tools.map((tool) => ({ server, tool })));
   const wanted = listed.map(({ server, tool }) => server.prefix + tool.name);
-  const names = reading ? uniqueNames([READER, ...wanted], illegal).slice(1) : uniqueNames(wanted, illegal);
+  const names = reading
+    ? uniqueNames([READ_RESULT, ...wanted], illegal).slice(1)
+    : uniqueNames(wanted, illegal);
 
   const bound = listed.map(({ server, tool }, index): BoundTool => {
     const { tool: plain, restore } = plainTool(tool, NEEDS);
@@ -75,11 +79,4 @@ export async function bindTools(
     };
   });
   return reading ? [...bound, reading.reader(servers.flatMap(({ ask }) => ask ?? []))] : bound;
-}
-
-/** The first release of `budget` didn't mark its tool, which is known by its arguments. */
-function isReadResult(tool: Tool): boolean {
-  const takes = (name: string): boolean =>
-    isRecord(tool.inputSchema?.properties) && name in tool.inputSchema.properties;
-  return tool.name === READER && (isReader(tool) || ["id", "offset", "search"].every(takes));
 }

@@ -1,26 +1,30 @@
 import { audienceFilter } from "@toolpipe/annotation-preserver";
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import {
-  addedText,
   asPlainText,
-  blocksOf,
-  copyReplacer,
   describeResource,
   essenceOf,
   heldBlocks,
+  IN_A_BLOCK,
   isBlock,
-  isRecord,
   Lifter,
-  mimeTypeOf,
-  omit,
   type Payload,
-  payloadOf,
-  placeholderText,
+  resultHookOf,
   splitDataUrl,
-  stringifyExact,
   structuredAsText,
   toBase64,
   withoutPointer,
+} from "@toolpipe/core/internal";
+import {
+  addedText,
+  blocksOf,
+  copyReplacer,
+  isRecord,
+  mimeTypeOf,
+  omit,
+  payloadOf,
+  placeholderText,
+  stringifyExact,
 } from "@toolpipe/core/kit";
 import { type MediaLimits, mediaObjection } from "@toolpipe/media-gate";
 
@@ -50,7 +54,7 @@ export const announcementOf = (mimeType: string): string =>
   `[${mimeType} attached; if you don't see it, it can't reach you this way]`;
 
 /** Its hook needs no context, and no promise. */
-const forModel = audienceFilter("assistant").result as (result: ToolResult) => ToolResult;
+const forModel = resultHookOf(audienceFilter("assistant")) as (result: ToolResult) => ToolResult;
 
 /**
  * What the model is to see of a result: text and the media that the target takes, in their order, and never
@@ -68,7 +72,7 @@ export function piecesOf(result: Partial<ToolResult>, target: Target, limits: Me
   const withoutCopies = copyReplacer(
     // A short payload may equal a text by chance.
     payloads.filter(({ data }) => data.length >= 32),
-    ({ type }) => placeholderText({ type }, "sent as a block of its own"),
+    ({ type }) => placeholderText({ type }, IN_A_BLOCK),
   );
   const admit = gate(target, limits, result.isError === true);
   const pieces = blocks.flatMap((block): Piece[] => {

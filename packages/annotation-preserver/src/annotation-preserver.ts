@@ -1,5 +1,5 @@
-import type { Middleware } from "@toolpipe/core";
-import { explain, type MiddlewareDescription, mapBlocks } from "@toolpipe/core/kit";
+import type { Middleware, MiddlewareDescription } from "@toolpipe/core";
+import { explain, mapBlocks } from "@toolpipe/core/kit";
 import { lift } from "./lift.js";
 import { restoreAnnotations } from "./restore.js";
 
@@ -15,6 +15,7 @@ export const description: MiddlewareDescription = { name: "annotation-preserver"
 export function annotationPreserver(): Middleware {
   return {
     name: "annotationPreserver",
+    phase: "restore",
     result(result, context) {
       const { original } = context;
       const lifted = mapBlocks(result, lift);

@@ -1,7 +1,6 @@
 import type { ContentBlock, Middleware, Role, ToolResult } from "@toolpipe/core";
 import {
   blocksOf,
-  check,
   explain,
   isRecord,
   mapBlocks,
@@ -20,7 +19,7 @@ const ROLE = oneOf("user", "assistant");
  * render(forAudience(result, "user").content);
  */
 export function forAudience<Result extends ToolResult>(result: Result, role: Role): Result {
-  check("forAudience", "the role", role, ROLE);
+  checkRole("forAudience", role);
   const blocks = blocksOf(result);
   const content = blocks?.filter((block) => isFor(block, role));
   return content?.length === blocks?.length ? result : { ...result, content };
@@ -34,7 +33,7 @@ export function forAudience<Result extends ToolResult>(result: Result, role: Rol
  * pipeline([structuredMerger(), audienceFilter("assistant")]).attach(client);
  */
 export function audienceFilter(role: Role): Middleware {
-  check("audienceFilter", "the role", role, ROLE);
+  checkRole("audienceFilter", role);
   const advice = `it is meant for the ${otherThan(role)} only`;
   return {
     name: "audienceFilter",
@@ -50,6 +49,11 @@ export function audienceFilter(role: Role): Middleware {
         return { type: "text", text, annotations: { audience: [role] } };
       }),
   };
+}
+
+function checkRole(owner: string, role: Role): void {
+  if (!ROLE.test(role))
+    throw new TypeError(`${owner}: the role takes ${ROLE.takes}, but got ${JSON.stringify(role)}`);
 }
 
 function isFor(block: ContentBlock, role: Role): boolean {

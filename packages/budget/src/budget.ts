@@ -1,40 +1,44 @@
-import type {
-  Awaitable,
-  Context,
-  Middleware,
-  Outcome,
-  RequestContext,
-  Store,
-  ToolCall,
-  ToolResult,
-} from "@toolpipe/core";
-import { isComplete, RpcError } from "@toolpipe/core";
 import {
-  addedText,
+  type Awaitable,
+  type Context,
+  isComplete,
+  type Middleware,
+  type Outcome,
+  type RequestContext,
+  RpcError,
+  type Store,
+  type ToolCall,
+  type ToolResult,
+} from "@toolpipe/core";
+import {
   andThen,
-  announceReader,
   asAttachments,
-  blocksOf,
   CALL_TOOL,
   envelopesAhead,
+  type OwnMiddleware,
+  parseStoreUri,
+  putInEnvelope,
+  READER_HOOK,
+  readerCallsIn,
+  unlessTooDeep,
+  unpack,
+} from "@toolpipe/core/internal";
+import {
+  addedText,
+  blocksOf,
   errorResult,
   explain,
   isWithinSize,
   mapTools,
-  namedReader,
   omit,
-  parseStoreUri,
-  putInEnvelope,
   rendersWidgets,
   serveOffloaded,
-  unlessTooDeep,
-  unpack,
   widgetUse,
 } from "@toolpipe/core/kit";
 import { type AsSent, Meter } from "./meter.js";
-import { noteFor } from "./note.js";
 import { type BudgetOptions, readOptions, type Settings } from "./options.js";
-import { withListedReader, withReaderTool } from "./read/reader-tool.js";
+import { noteFor } from "./read/note.js";
+import { readerFor, withListedReader, withReaderTool } from "./read/reader-tool.js";
 
 // Most results fit, so the code that cuts and reads on is loaded when it is first needed, and start-up is spared it.
 
@@ -140,10 +144,12 @@ export function budget(options: BudgetOptions = {}): Middleware {
     });
   }
 
-  const middleware: Middleware = {
+  const middleware: OwnMiddleware = {
     name: "budget",
+    phase: "fit",
+    stores: !!store,
     result: (result, context) =>
-      namedReader(result) !== undefined
+      readerCallsIn(result)
         ? andThen(withListedReader(result, context), (renamed) => fit(renamed, context))
         : fit(result, context),
     async listTools(params, next, context) {
@@ -154,15 +160,9 @@ export function budget(options: BudgetOptions = {}): Middleware {
         : page;
     },
   };
+  if (readerStore && settings.images) middleware[READER_HOOK] = () => readerFor(readerStore, settings);
   if (readerStore || maxMessageBytes < Infinity) {
-    const reader = readerStore &&
-      settings.images && {
-        tool: toolName,
-        store: readerStore,
-        maxBytes: Math.min(maxBytes, maxMessageBytes),
-      };
     middleware.callTool = (call, next, context) => {
-      if (reader) announceReader(context, reader);
       const isRead = (call.name === CALL_TOOL ? call.arguments?.name : call.name) === toolName;
       return withinLimit(
         readerStore && isRead ? read(readerStore, call, next, context) : next(call),

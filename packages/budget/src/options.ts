@@ -1,13 +1,7 @@
-import type { Store, ToolResult } from "@toolpipe/core";
-import {
-  atLeast,
-  checkOptions,
-  estimateTokens,
-  type MiddlewareDescription,
-  oneOf,
-  rules,
-  storeRule,
-} from "@toolpipe/core/kit";
+import type { MiddlewareDescription, Store, ToolResult } from "@toolpipe/core";
+import { atLeast, checkOptions, oneOf, rules, storeRule } from "@toolpipe/core/kit";
+import { READ_RESULT } from "./read/calls.js";
+import { estimateTokens } from "./tokens.js";
 
 export interface BudgetOptions {
   /** The most tokens of text and structured content. Images, audio and blobs don't count. */
@@ -47,7 +41,7 @@ const defaults = {
   links: true,
   images: true,
   queryTimeoutMs: 10_000,
-  toolName: "read_result",
+  toolName: READ_RESULT as string,
 } satisfies BudgetOptions;
 
 export type Settings = BudgetOptions & Required<Pick<BudgetOptions, keyof typeof defaults>>;

@@ -1,4 +1,5 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
+import { structuredAsText } from "@toolpipe/core/internal";
 import {
   addedText,
   isRecord,
@@ -6,7 +7,6 @@ import {
   payloadOf,
   placeholderText,
   stringifyExact,
-  structuredAsText,
   textOf,
 } from "@toolpipe/core/kit";
 import type { ResultText } from "./data/data.js";
@@ -31,7 +31,7 @@ const IN_THE_WHOLE = "it is in the whole result";
  */
 export function partsOf(result: ToolResult): Part[] {
   const { content = [] } = result;
-  const { json } = structuredAsText(result, { advice: IN_THE_WHOLE });
+  const { json } = structuredAsText(result, IN_THE_WHOLE);
   let offset = 0;
   return (json === undefined ? content : [...content, addedText(json)]).map((block, index) => {
     const payload = payloadOf(block);

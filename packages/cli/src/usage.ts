@@ -18,7 +18,8 @@ Options of proxy:
   --name NAME              the server's name in logs and recordings, and under "servers" in the settings
   --config FILE            JSON with comments, YAML, or a JS module that exports a pipeline
                            TOML too, and the config of any host that install knows
-  --use NAME               add a middleware by its package's folder; "none" takes the default stages out
+  --use NAME               add a middleware, a plugin's package or a ./path; "none" takes the default stages out
+  --use 'NAME={…}'         the same, with options as JSON
                            timeout, retry, rate-limit and call-log go by their own names
   --host NAME              give results the form that this host reads, whoever asks; by default the caller's own
                            "generic" is the form that any host can give a model

@@ -1,11 +1,20 @@
+export type * from "./contract/mcp.js";
+export type {
+  Awaitable,
+  Context,
+  Middleware,
+  Next,
+  NextOptions,
+  Phase,
+  RequestContext,
+} from "./contract/middleware.js";
+export type { Store, StoreEntry } from "./contract/store.js";
 export { type Change, diff } from "./engine/changes.js";
 export type { RunOptions } from "./engine/direct.js";
 export type { ErrorSource, PipelineOptions } from "./engine/stage.js";
 export { mapContent } from "./map-content.js";
-export type { Awaitable, Context, Middleware, Next, NextOptions, RequestContext } from "./middleware.js";
-export type { Store, StoreEntry } from "./offload/store.js";
-export { type Pipeline, pipeline } from "./pipeline.js";
+export type { MiddlewareDescription, Rule } from "./options/rules.js";
+export { inOrder, type Pipeline, pipeline } from "./pipeline.js";
 export { isComplete } from "./protocol/outcome.js";
 export { RpcError } from "./protocol/rpc-error.js";
-export type * from "./protocol/types.js";
 export { when } from "./when.js";

@@ -1,19 +1,16 @@
 import { AnnotationsSchema } from "@modelcontextprotocol/sdk/types.js";
+import { decodeBase64, isValidAnnotation, Lifter, toBase64 } from "@toolpipe/core/internal";
 import {
-  decodeBase64,
   globMatcher,
   holds,
   inexactNumbers,
-  isValidAnnotation,
   isWithinSize,
   jsonIn,
   jsonSize,
-  Lifter,
   mimeTypeOf,
   parseExact,
   placeholderText,
   stringifyExact,
-  toBase64,
 } from "@toolpipe/core/kit";
 import { json, SEEDED } from "@toolpipe/fixtures/arbitraries";
 import { PDF, PNG, WAV } from "@toolpipe/fixtures/results";

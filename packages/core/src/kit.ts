@@ -1,148 +1,56 @@
-// `@toolpipe/core/kit`: what more than one middleware needs, so that it exists once. See docs/kit.md.
+// `@toolpipe/core/kit`: the helpers for anyone who writes middleware. docs/kit.md shows each of them.
 
 export { alignBlocks } from "./engine/align.js";
-export { andThen, MAX_DELAY_MS } from "./engine/async.js";
-export type { ExplainedChange } from "./engine/changes.js";
-export { concealWith } from "./engine/conceal.js";
+export { callFailure } from "./engine/failure.js";
 export {
-  announceReader,
   concealed,
   explain,
   knownTools,
-  listedTools,
-  listingScope,
   mustKeepName,
-  readerOf,
-  replaceOriginal,
   watchChanges,
   widgetUse,
-} from "./engine/context.js";
-export { callFailure, FAILURE_KEY } from "./engine/failure.js";
-export { identityOf, ownerOf } from "./engine/owner.js";
-export { ATTACHMENT_KEY, CALL_TOOL, MAX_ENVELOPES } from "./envelope/format.js";
-export {
-  announceEnvelope,
-  asAttachments,
-  envelopesAhead,
-  throughEnvelopes,
-  unpack,
-} from "./envelope/packing.js";
-export { takeFromEnvelope } from "./envelope/unwrap.js";
-export { putInEnvelope } from "./envelope/wrap.js";
-export { hasLongNumbers } from "./json/compare-digits.js";
-export { literalAt, rememberLiteral } from "./json/digits.js";
-export { fingerprint } from "./json/fingerprint.js";
+} from "./engine/stage-helpers.js";
+export { throughEnvelopes } from "./envelope/packing.js";
 export { inexactNumbers } from "./json/numbers.js";
-export { parseExact, rememberLiterals } from "./json/parse.js";
-export { keyOfStep, pointerStep } from "./json/pointer.js";
-export { estimateTokens, isWithinSize, jsonSize, utf8Length } from "./json/size.js";
-export { markDigits, stringifyExact, unmarkDigits } from "./json/stringify.js";
-export { endOfString, jsonIn, mapJsonStrings, stringAt } from "./json/text.js";
-export {
-  isRecord,
-  isTooDeep,
-  jsonEqual,
-  keysOf,
-  mapMembers,
-  mapShared,
-  mapStrings,
-  omit,
-  own,
-  parseJson,
-  serialisable,
-  unlessTooDeep,
-} from "./json/values.js";
-export {
-  appendBlocks,
-  CUT_KEY,
-  type CutMark,
-  cutOf,
-  withCut,
-} from "./offload/cut.js";
+export { parseExact } from "./json/parse.js";
+export { isWithinSize, jsonSize } from "./json/size.js";
+export { stringifyExact } from "./json/stringify.js";
+export { jsonIn } from "./json/text.js";
+export { isRecord, jsonEqual, mapStrings, omit } from "./json/values.js";
+export { appendBlocks, cutOf } from "./notes/cut.js";
+export { renameReader } from "./notes/reader-calls.js";
 export { offloadWithLink } from "./offload/link.js";
-export {
-  DAMAGED,
-  fetchOffloaded,
-  isOffloaded,
-  offload,
-  type StoreFailure,
-  storeRule,
-  wasOffloaded,
-  whyUnreadable,
-} from "./offload/offload.js";
-export { type PageServer, pageServerOf, type Reader, servePages } from "./offload/pages.js";
-export {
-  isReader,
-  namedReader,
-  READER_KEY,
-  readerCall,
-  renameReader,
-  withNamedReader,
-} from "./offload/reader.js";
-export { RESULT_TYPE, resultEntry } from "./offload/result-entry.js";
-export { linkError, serveOffloaded } from "./offload/serve.js";
-export { parseStoreUri, partsAdvice, queryUri, storeUri } from "./offload/uri.js";
+export { storeRule } from "./offload/offload.js";
+export { serveOffloaded } from "./offload/serve.js";
 export { globMatcher } from "./options/glob.js";
-export {
-  atLeast,
-  check,
-  checkOptions,
-  type MiddlewareDescription,
-  oneOf,
-  type Rule,
-  rules,
-} from "./options/rules.js";
-export {
-  bytesOf,
-  decodeBase64,
-  decodeHead,
-  encodeBase64,
-  hasBase64Run,
-  splitDataUrl,
-  toBase64,
-} from "./payload/base64.js";
-export { copyReplacer, replacePayload } from "./payload/copies.js";
-export { inlineUri, Lifter, MIN_INLINE_LENGTH, payloadBlock } from "./payload/lifter.js";
-export { beginsAsText, charsetOf, essenceOf, mimeTypeOf } from "./payload/mime.js";
-export { type Payload, payloadOf } from "./payload/payload.js";
+export { atLeast, checkOptions, oneOf, rules } from "./options/rules.js";
+export { copyReplacer } from "./payload/copies.js";
+export { mimeTypeOf } from "./payload/mime.js";
+export { payloadOf } from "./payload/payload.js";
 export {
   addedText,
-  BASE64_PLACEHOLDER,
   errorResult,
   isAddedText,
   isPlaceholder,
   placeholder,
   placeholderText,
 } from "./payload/placeholder.js";
-export { middlewareOf } from "./pipeline.js";
-export { isValidAnnotation, validAnnotations } from "./protocol/annotations.js";
+export { validAnnotations } from "./protocol/annotations.js";
 export {
   blocksOf,
   bodyOf,
-  isBlock,
   isEmptyResult,
-  isKnownBlockType,
   isText,
   mapBlocks,
   mapTools,
   textOf,
   withText,
 } from "./protocol/blocks.js";
-export { ALIAS_KEY, allPages, mayBeAlias, requiresTask, toolsOn } from "./protocol/listing.js";
-export { filterMeta, isHopKey } from "./protocol/meta.js";
-export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./protocol/param-headers.js";
-export { asPlainText, describeResource } from "./protocol/plain-text.js";
-export { hasBlockType, isStateless } from "./protocol/revision.js";
-export { hasWidget, isForAppAlone, rendersWidgets, type WidgetUse } from "./protocol/widgets.js";
-export {
-  hasPayloads,
-  liftRepeatedPayloads,
-  moveStructuredToText,
-  structuredAsText,
-  textBesideStructured,
-  withoutPointer,
-} from "./structured/as-text.js";
-export { heldBlocks, holds, redundantTexts, repeats } from "./structured/holds.js";
-export { type Replacement, replaceCopies } from "./structured/replace-copies.js";
-export { patternOf, standInPicker, withoutPromisedData } from "./structured/schema.js";
-export { asCaller } from "./transport/own-requests.js";
+export { allPages, toolsOn } from "./protocol/listing.js";
+export { isHopKey } from "./protocol/meta.js";
+export { isStateless } from "./protocol/revision.js";
+export { hasWidget, rendersWidgets } from "./protocol/widgets.js";
+export { moveStructuredToText, structuredAsBlock } from "./structured/as-text.js";
+export { holds, redundantTexts } from "./structured/holds.js";
+export { replaceCopies } from "./structured/replace-copies.js";
+export { standInPicker } from "./structured/schema.js";

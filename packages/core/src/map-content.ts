@@ -1,9 +1,9 @@
-import { isPromise } from "./engine/async.js";
+import { isPromise } from "./basics/async.js";
+import type { ContentBlock, ToolResult } from "./contract/mcp.js";
+import type { Awaitable, Context, Middleware } from "./contract/middleware.js";
 import { isRecord } from "./json/values.js";
-import type { Awaitable, Context, Middleware } from "./middleware.js";
 import { check, rules } from "./options/rules.js";
 import { blocksOf, isBlock } from "./protocol/blocks.js";
-import type { ContentBlock, ToolResult } from "./protocol/types.js";
 
 type Mapped = ContentBlock | ContentBlock[];
 

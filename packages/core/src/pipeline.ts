@@ -1,11 +1,14 @@
+import { STAGES } from "./contract/marks.js";
+import type { Incomplete, Outcome, Tool, ToolCall, ToolResult } from "./contract/mcp.js";
+import { type Awaitable, type Middleware, PHASES, type Phase } from "./contract/middleware.js";
+import { withConcealingBeforeStores } from "./engine/conceal.js";
 import { Direct, type RunOptions } from "./engine/direct.js";
+import { HOOKS } from "./engine/forward.js";
 import { type PipelineOptions, Stage } from "./engine/stage.js";
 import { isRecord } from "./json/values.js";
-import type { Awaitable, Middleware } from "./middleware.js";
-import { check, checkOptions, rules } from "./options/rules.js";
-import type { Incomplete, Outcome, Tool, ToolCall, ToolResult } from "./protocol/types.js";
+import { check, checkOptions, oneOf, rules } from "./options/rules.js";
 import { attach, type Connectable } from "./transport/attach.js";
-import { TaskCalls } from "./transport/task-calls.js";
+import { TaskCalls } from "./transport/tasks.js";
 import { type Transport, wrapTransport } from "./transport/wrap.js";
 import { type ToolCallback, wrapHandler } from "./transport/wrap-handler.js";
 
@@ -14,6 +17,8 @@ type ResultLike<Input> =
   Input extends ToolResult<Record<string, unknown>> ? ToolResult<Record<string, unknown>> : ToolResult;
 
 export interface Pipeline {
+  /** Where `inOrder` puts it. */
+  readonly phase?: Phase | undefined;
   /** Adds the pipeline to every instance of a class, for a framework that makes its own: `pipe.attach(FastMCPSession)`. */
   attach<Class extends { prototype: Connectable }>(sessionClass: Class): Class;
   /** Adds the pipeline to a server or client of SDK v1 or v2, before `connect()`. Returns its argument. */
@@ -24,10 +29,10 @@ export interface Pipeline {
    * Wraps one tool's callback, so that the stages see its result before the server SDK validates it. The SDKs
    * don't tell a callback which tool it serves: pass `tool` for stages that go by its name or JSON schemas.
    */
-  wrapHandler<Callback extends (...params: never[]) => unknown>(
-    callback: Callback,
+  wrapHandler<Params extends unknown[], Answer>(
+    callback: (...params: Params) => Awaitable<Answer>,
     tool?: Partial<Tool> & { name: string },
-  ): Callback;
+  ): (...params: Params) => Promise<Answer extends string ? ToolResult<Record<string, unknown>> : Answer>;
   /** Runs one call through the stages and `handler`, with no SDK. */
   run<Answer extends Outcome>(
     call: ToolCall,
@@ -41,48 +46,57 @@ export interface Pipeline {
   ): Promise<ResultLike<Result>>;
 }
 
-const HOOKS = ["result", "callTool", "listTools", "readResource", "notify"] as const;
-/** A registered symbol, so that a pipeline made with another copy of core can be nested too. */
-const STAGES = Symbol.for("toolpipe.stages");
+type Stages = readonly (Middleware | Pipeline | false | undefined)[];
 
 /**
- * Composes middleware. The first is outermost: it sees the call first and the result last.
+ * Composes middleware. The first is outermost: it sees the call first and the result last. `false` and `undefined` are
+ * skipped, so that a stage can be given as `isProduction && redact()`.
  *
  * @example
  * const pipe = pipeline([structuredMerger(), mediaGate({ maxBytes: 1_000_000 })], { onChange: console.error });
  * pipe.attach(server);
  */
-export function pipeline(stages: readonly (Middleware | Pipeline)[], options?: PipelineOptions): Pipeline;
-/** `false` and `undefined` are skipped, so that a stage can be given as `isProduction && redact()`. */
-export function pipeline(
-  stages: readonly (Middleware | Pipeline | false | undefined)[],
-  options?: PipelineOptions,
-): Pipeline;
-export function pipeline(
-  stages: readonly (Middleware | Pipeline | false | undefined)[],
-  options: PipelineOptions = {},
-): Pipeline {
-  check("pipeline", "the first argument", stages, { takes: "an array of stages", test: Array.isArray });
+export function pipeline(stages: Stages, options: PipelineOptions = {}): Pipeline {
   const listener = checkOptions("pipeline", options, {
     onChange: rules.function,
     onError: rules.function,
     onCallChange: rules.function,
     onListingChange: rules.function,
+    phase: oneOf(...PHASES),
   });
   return fromStages(
-    stages
-      .flatMap((stage, index) =>
-        stage === false || stage === undefined ? [] : toStages(stage, `pipeline: stage ${index}`),
-      )
+    unitsIn("pipeline", stages)
+      .flatMap((unit) => unit.stages)
       .map(({ middleware, listeners }) => new Stage(middleware, [...listeners, listener])),
+    listener.phase,
   );
 }
 
-export function fromStages(stages: readonly Stage[]): Pipeline {
+/**
+ * Sorts stages by their phases, outermost first. Those of one phase keep their order, and a pipeline moves as one.
+ *
+ * @example
+ * pipeline(inOrder([redact(), forHost(), callLog(console.error)])).attach(server);
+ */
+export function inOrder(stages: Stages): (Middleware | Pipeline)[] {
+  const units = unitsIn("inOrder", stages).map(({ unit }) => unit);
+  return PHASES.flatMap((each) => units.filter(({ phase = "shape" }) => phase === each));
+}
+
+function unitsIn(owner: string, given: Stages): { unit: Middleware | Pipeline; stages: readonly Stage[] }[] {
+  check(owner, "the first argument", given, { takes: "an array of stages", test: Array.isArray });
+  return given.flatMap((unit, index) =>
+    unit === false || unit === undefined ? [] : { unit, stages: toStages(unit, `${owner}: stage ${index}`) },
+  );
+}
+
+export function fromStages(given: readonly Stage[], phase: Phase | undefined): Pipeline {
+  const stages = withConcealingBeforeStores(given);
   const direct = new Direct(stages);
   const shared = { stages, sessionlessTasks: new TaskCalls() };
   const wrap = <T extends Transport>(transport: T): T => wrapTransport(transport, shared);
   const pipe = {
+    phase,
     attach: (target: Connectable) => attach(target, wrap),
     wrapTransport: wrap,
     wrapHandler: (callback, tool) =>
@@ -90,7 +104,7 @@ export function fromStages(stages: readonly Stage[]): Pipeline {
     run: (call, handler, options) => direct.run(call, (inner) => handler(inner), options),
     transform: (result, options) => direct.transform(result, options),
   } as Pipeline;
-  return Object.defineProperty(pipe, STAGES, { value: stages });
+  return Object.defineProperty(pipe, STAGES, { value: given });
 }
 
 /** The stages of a pipeline, or a middleware as one. `place` says where it was given, for the error. */
@@ -105,13 +119,9 @@ export function toStages(stage: Middleware | Pipeline, place: string): readonly 
   for (const hook of [...HOOKS, "conceal"]) {
     if (stage[hook] !== undefined) check(place, `"${hook}"`, stage[hook], rules.function);
   }
+  if (stage.phase !== undefined) check(place, '"phase"', stage.phase, oneOf(...PHASES));
   warnOfIdleHooks(stage);
   return [new Stage(stage as unknown as Middleware, [])];
-}
-
-/** The middleware of a pipeline, outermost first. */
-export function middlewareOf(pipe: Pipeline): Middleware[] {
-  return toStages(pipe, "middlewareOf: the argument").map(({ middleware }) => middleware);
 }
 
 /** A stage may be in many pipelines, as in one for each session. */

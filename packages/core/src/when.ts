@@ -1,11 +1,13 @@
-import { ByAudience } from "./engine/audience.js";
+import { RecentMap } from "./basics/recent-map.js";
+import type { ListToolsParams, ListToolsResult, Tool } from "./contract/mcp.js";
+import type { Awaitable, Context, Middleware, RequestContext } from "./contract/middleware.js";
+import { audienceOf, MAX_AUDIENCES } from "./engine/caller.js";
+import { forward, HOOKS } from "./engine/forward.js";
 import { Stage } from "./engine/stage.js";
-import type { Middleware, RequestContext } from "./middleware.js";
 import { globMatcher } from "./options/glob.js";
 import { check, rules } from "./options/rules.js";
 import { fromStages, type Pipeline, toStages } from "./pipeline.js";
 import { toolsOn } from "./protocol/listing.js";
-import type { ListToolsResult, Tool } from "./protocol/types.js";
 
 type Predicate = (toolName: string, context: RequestContext) => boolean;
 
@@ -32,78 +34,72 @@ export function when(
   if ("name" in stage) return scope(applies, stage);
   return fromStages(
     stages.map(({ middleware, listeners }) => new Stage(scope(applies, middleware), listeners)),
+    stage.phase,
   );
 }
 
 function scope(applies: Predicate, stage: Middleware): Middleware {
-  const result = stage.result?.bind(stage);
-  const callTool = stage.callTool?.bind(stage);
-  const listTools = stage.listTools?.bind(stage);
-  const notify = stage.notify?.bind(stage);
-  if (!result && !callTool && !listTools && !notify) return stage;
+  if (!HOOKS.some((hook) => stage[hook])) return stage;
+  const whole = forward([stage]);
+  const scoped = forward([stage], (context, hook) => {
+    if (hook === "readResource" || hook === "reader") return stage;
+    const { name } = (context as Context).call;
+    // A message or a task's result that doesn't say which tool it is from may be from one that has secrets.
+    const mayApply = name === "" && (hook === "notify" || stage.conceal);
+    return mayApply || applies(name, context) ? stage : undefined;
+  });
+  const { listTools, callTool } = whole;
+  if (!listTools) return scoped;
 
-  /** The names of the tools that the stage adds, as of the latest listing. */
-  const added = new ByAudience<Promise<Set<string>>>();
-
-  function addedNames(context: RequestContext): Promise<Set<string>> {
-    let names = added.get(context);
-    if (!names) {
-      names = (async () => {
-        const alone = await listTools?.({}, async () => ({ tools: [] }), context);
-        return new Set(toolsOn(alone ? [alone] : []).map(({ name }) => name));
-      })();
-      added.set(context, names);
-      names.catch(() => added.clear());
-    }
+  /** The names of the tools that the stage adds, by audience, as of the latest listing. */
+  const added = new RecentMap<string, Promise<Set<string>>>(MAX_AUDIENCES);
+  const addedNames = (context: RequestContext): Promise<Set<string>> => {
+    const listAlone = async () => toolsOn([await listTools({}, async () => ({ tools: [] }), context)]);
+    const names =
+      added.get(audienceOf(context)) ?? listAlone().then((tools) => new Set(tools.map(({ name }) => name)));
+    added.set(audienceOf(context), names);
+    names.catch(() => added.clear());
     return names;
-  }
-
-  const scoped: Middleware = {
-    name: stage.name,
-    readResource: stage.readResource?.bind(stage),
-    servesResources: stage.servesResources,
-    conceal: stage.conceal?.bind(stage),
   };
-  if (notify) {
-    // A message that doesn't say which call it is for may be for one of the stage's tools.
-    scoped.notify = (notification, context) =>
-      !context.call.name || applies(context.call.name, context)
-        ? notify(notification, context)
-        : notification;
-  }
-  if (result) {
-    scoped.result = (input, context) =>
-      applies(context.call.name, context) ? result(input, context) : input;
-  }
-  if (callTool) {
-    scoped.callTool = (call, next, context) => {
-      if (applies(call.name, context)) return callTool(call, next, context);
-      if (!listTools) return next(call);
-      return addedNames(context).then((names) =>
-        names.has(call.name) ? callTool(call, next, context) : next(call),
-      );
-    };
-  }
-  if (listTools) {
-    scoped.listTools = async (params, next, context) => {
+  return {
+    ...scoped,
+    listTools(params, next, context) {
       added.clear();
       const inScope = (tool: Tool): boolean => typeof tool?.name === "string" && applies(tool.name, context);
-      let whole: ListToolsResult | undefined;
-      let part: ListToolsResult | undefined;
-      const nextInScope: typeof next = async (inner) => {
-        whole = await next(inner);
-        part = Array.isArray(whole.tools) ? { ...whole, tools: whole.tools.filter(inScope) } : whole;
-        return part;
-      };
-      const changed = await listTools(params, nextInScope, context);
-      if (changed === part && whole) return whole;
-      // A stage that answers by itself speaks for its own tools only, and on the first page only.
-      const { tools, nextCursor } = whole ?? (await next(params));
-      const own = whole || params.cursor === undefined ? changed.tools : [];
-      return { ...changed, nextCursor, tools: inPlace(tools, own, inScope) };
-    };
-  }
-  return scoped;
+      return listPart(params, next, inScope, (nextInScope) => listTools(params, nextInScope, context));
+    },
+    callTool:
+      callTool &&
+      ((call, next, context) =>
+        applies(context.call.name, context)
+          ? callTool(call, next, context)
+          : addedNames(context).then((names) =>
+              names.has(call.name) ? callTool(call, next, context) : next(call),
+            )),
+  };
+}
+
+type NextPage = (params: ListToolsParams) => Promise<ListToolsResult>;
+
+/** Has `list` change the tools of a page that are in scope, and gives the page with the others too. */
+async function listPart(
+  params: ListToolsParams,
+  next: NextPage,
+  inScope: (tool: Tool) => boolean,
+  list: (next: NextPage) => Awaitable<ListToolsResult>,
+): Promise<ListToolsResult> {
+  let whole: ListToolsResult | undefined;
+  let part: ListToolsResult | undefined;
+  const changed = await list(async (inner) => {
+    whole = await next(inner);
+    part = Array.isArray(whole.tools) ? { ...whole, tools: whole.tools.filter(inScope) } : whole;
+    return part;
+  });
+  if (changed === part && whole) return whole;
+  // A stage that answers by itself speaks for its own tools only, and on the first page only.
+  const { tools, nextCursor } = whole ?? (await next(params));
+  const own = whole || params.cursor === undefined ? changed.tools : [];
+  return { ...changed, nextCursor, tools: inPlace(tools, own, inScope) };
 }
 
 /** Puts the stage's tools back among the others, each where it was, and new ones last. */

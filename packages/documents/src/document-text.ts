@@ -16,6 +16,8 @@ export function documentText(options: DocumentTextOptions = {}): Middleware {
   };
   return {
     name: "documentText",
+    phase: "read",
+    stores: !!settings.store,
     result: throughEnvelopes((result, context) => {
       const files = new Set(blocksOf(result)?.filter(isWanted));
       if (files.size === 0) return result;

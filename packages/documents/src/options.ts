@@ -1,5 +1,5 @@
-import type { Store } from "@toolpipe/core";
-import { atLeast, checkOptions, type MiddlewareDescription, rules, storeRule } from "@toolpipe/core/kit";
+import type { MiddlewareDescription, Store } from "@toolpipe/core";
+import { atLeast, checkOptions, rules, storeRule } from "@toolpipe/core/kit";
 
 /** An embedded blob. */
 export interface FileInResult {

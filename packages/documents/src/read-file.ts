@@ -1,5 +1,6 @@
 import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
-import { beginsAsText, charsetOf, decodeBase64, decodeHead, essenceOf, mimeTypeOf } from "@toolpipe/core/kit";
+import { beginsAsText, charsetOf, decodeBase64, decodeHead, essenceOf } from "@toolpipe/core/internal";
+import { mimeTypeOf } from "@toolpipe/core/kit";
 import { WorkerPool } from "@toolpipe/core/worker";
 import type { FileInResult, Settings } from "./options.js";
 import type { Job, Reading } from "./reading.js";
@@ -58,14 +59,11 @@ export async function readFile(
       : { failure: outcome.failure };
 }
 
+/** A byte order mark counts for more than the type's charset. What can't be decoded stands as U+FFFD. */
 function decode(bytes: Uint8Array, mimeType = ""): Reading {
   const encoding = normalizeEncoding(charsetOf(mimeType)) ?? "utf-8";
   const text = legacyHookDecode(bytes, encoding);
   const unread = text.length - text.replaceAll("\ufffd", "").length;
-  if (unread > text.length / 4)
-    return { failure: `it is not text in ${encoding}; its type has to name its charset` };
-  return {
-    text,
-    remarks: unread > 0 ? [`${unread} characters are not ${encoding}, and stand as \ufffd`] : [],
-  };
+  const remark = `${unread} characters are not ${encoding}, and stand as \ufffd; a file's type has to name its charset`;
+  return { text, remarks: unread > 0 ? [remark] : [] };
 }

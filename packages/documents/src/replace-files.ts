@@ -1,16 +1,13 @@
 import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
+import { decodeBase64, describeResource, type Payload, type Replacement } from "@toolpipe/core/internal";
 import {
   addedText,
   concealed,
-  decodeBase64,
-  describeResource,
   mimeTypeOf,
   offloadWithLink,
-  type Payload,
   payloadOf,
   placeholder,
   placeholderText,
-  type Replacement,
   replaceCopies,
   textOf,
 } from "@toolpipe/core/kit";

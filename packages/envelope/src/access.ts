@@ -6,7 +6,8 @@ import {
   RpcError,
   type Tool,
 } from "@toolpipe/core";
-import { isForAppAlone, isReader, isRecord, requiresTask } from "@toolpipe/core/kit";
+import { isForAppAlone, isReader, requiresTask } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { Refusal } from "./arguments.js";
 
 export type Authorize = (tool: Tool, context: Context & { authInfo: AuthInfo }) => Awaitable<boolean>;

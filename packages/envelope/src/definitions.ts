@@ -1,5 +1,5 @@
 import type { Tool } from "@toolpipe/core";
-import { CALL_TOOL } from "@toolpipe/core/kit";
+import { CALL_TOOL } from "@toolpipe/core/internal";
 
 export const DEFAULT_LIMIT = 5;
 

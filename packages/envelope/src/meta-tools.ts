@@ -1,22 +1,20 @@
 import {
   type Context,
   type Middleware,
+  type MiddlewareDescription,
   type Outcome,
   RpcError,
   type ToolCall,
   type ToolResult,
 } from "@toolpipe/core";
 import {
-  addedText,
-  announceEnvelope,
+  announcedEnvelopes,
   CALL_TOOL,
-  checkOptions,
-  errorResult,
-  explain,
-  isRecord,
-  type MiddlewareDescription,
-  rules,
-} from "@toolpipe/core/kit";
+  ENVELOPES_KEY,
+  ERROR_KEY,
+  withMetaKey,
+} from "@toolpipe/core/internal";
+import { addedText, checkOptions, errorResult, explain, isRecord, rules } from "@toolpipe/core/kit";
 import { type Authorize, accessFor, modelAccessFor, readersFor } from "./access.js";
 import { type Arguments, argumentsIn, mediaIn, nameIn, Refusal } from "./arguments.js";
 import { META_TOOLS } from "./definitions.js";
@@ -77,7 +75,8 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
         const hidden = { ...call, name: nameIn(args), arguments: argumentsIn(args) };
         const form = { media: mediaIn(args, media), hideMeta }; // A bad value is refused before the tool has run.
         await modelAccessFor(context, authorize).find(hidden.name);
-        return next(announceEnvelope(hidden, form));
+        // The stages further in count the envelope toward their limits.
+        return next(withMetaKey(hidden, ENVELOPES_KEY, [form, ...announcedEnvelopes(hidden)]));
       }
       default:
         // A tool can still be called by its own name, but that is no way round `authorize`.
@@ -88,6 +87,7 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
 
   return {
     name: "metaTools",
+    phase: "gateway",
     // The note of a cut result names the tool that reads on, and a model can call only what is listed.
     async listTools(_params, _next, context) {
       const readers = await readersFor(context, authorize).catch(() => []);
@@ -125,5 +125,5 @@ function toResult(error: unknown, call: ToolCall): ToolResult {
   if (call.name !== CALL_TOOL || !(error instanceof RpcError) || ERRORS_FOR_THE_CLIENT.includes(error.code))
     throw error;
   const { code, message, data } = error;
-  return { ...errorResult(`Tool execution failed: ${message}`), _meta: { "toolpipe/error": { code, data } } };
+  return { ...errorResult(`Tool execution failed: ${message}`), _meta: { [ERROR_KEY]: { code, data } } };
 }

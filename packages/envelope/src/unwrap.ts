@@ -1,5 +1,6 @@
-import type { Middleware, ToolResult } from "@toolpipe/core";
-import { CALL_TOOL, explain, type MiddlewareDescription, takeFromEnvelope } from "@toolpipe/core/kit";
+import type { Middleware, MiddlewareDescription, ToolResult } from "@toolpipe/core";
+import { CALL_TOOL, envelopeIn, resultIn } from "@toolpipe/core/internal";
+import { explain } from "@toolpipe/core/kit";
 
 /** That of `unwrapEnvelope`. */
 export const description: MiddlewareDescription = { name: "envelope", options: {} };
@@ -11,7 +12,8 @@ export const description: MiddlewareDescription = { name: "envelope", options: {
  * const result = unwrapResult(await client.callTool({ name: "call_tool", arguments: { name: "screenshot" } }));
  */
 export function unwrapResult(outer: Partial<ToolResult>): ToolResult {
-  return takeFromEnvelope(outer);
+  const envelope = envelopeIn(outer);
+  return envelope ? resultIn(envelope, outer as ToolResult) : (outer as ToolResult);
 }
 
 /**
@@ -23,6 +25,7 @@ export function unwrapResult(outer: Partial<ToolResult>): ToolResult {
 export function unwrapEnvelope(): Middleware {
   return {
     name: "unwrapEnvelope",
+    phase: "unwrap",
     result(result, context) {
       if (context.call.name !== CALL_TOOL) return result;
       explain(context, "the result came in a gateway's envelope");

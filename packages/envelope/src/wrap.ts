@@ -1,5 +1,6 @@
 import type { ToolResult } from "@toolpipe/core";
-import { checkOptions, oneOf, putInEnvelope, rules } from "@toolpipe/core/kit";
+import { putInEnvelope } from "@toolpipe/core/internal";
+import { checkOptions, oneOf, rules } from "@toolpipe/core/kit";
 
 export interface WrapOptions {
   /**

@@ -1,16 +1,14 @@
-import { type Middleware, type Pipeline, pipeline, type RequestContext, type Store } from "@toolpipe/core";
 import {
-  check,
-  checkOptions,
   type MiddlewareDescription,
-  oneOf,
-  parseStoreUri,
+  type Pipeline,
+  pipeline,
+  type ReadResourceParams,
   type Rule,
-  rules,
-  storeRule,
-} from "@toolpipe/core/kit";
-import type { MediaGateOptions } from "@toolpipe/media-gate";
-import { description as mediaDescription } from "@toolpipe/media-gate";
+  type Store,
+} from "@toolpipe/core";
+import { check, forward, parseStoreUri } from "@toolpipe/core/internal";
+import { checkOptions, oneOf, rules, storeRule } from "@toolpipe/core/kit";
+import { type MediaGateOptions, description as mediaDescription } from "@toolpipe/media-gate";
 import { memoryStore } from "@toolpipe/store";
 import { checkProfile, type HostProfile, profilesRule } from "./profile.js";
 import { perReader } from "./readers.js";
@@ -71,16 +69,21 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
     (reader) => stagesFor(reader, { store, resize }),
     warnOfNamelessClient,
   );
-  const withAllHooks = stagesFor(
-    { traits: name === undefined ? ALL_HOOKS : { ...rows.get(name), reader: undefined }, isScript: false },
-    { store },
-  );
-  return pipeline(
-    PLACES.map((place) => {
-      const model = withAllHooks[place];
-      return model && byCaller(model, (context) => choose(context)[place]);
-    }),
-  );
+  const traits = name === undefined ? ALL_HOOKS : { ...rows.get(name), reader: undefined };
+  const withAllHooks = stagesFor({ traits, isScript: false }, { store });
+  const stages = PLACES.map((place) => {
+    const candidate = withAllHooks[place];
+    return (
+      candidate &&
+      forward([candidate], (context, hook, input) =>
+        // Every reader's stages serve the one store. Only the answer to a query has to keep within that reader's limits.
+        hook === "readResource" && parseStoreUri((input as ReadResourceParams).uri)?.query === undefined
+          ? candidate
+          : choose(context)[place],
+      )
+    );
+  });
+  return pipeline(stages, { phase: "fit" });
 }
 
 function withAliases(profile: HostProfile, isWanted: boolean): HostProfile {
@@ -100,30 +103,4 @@ function warnOfNamelessClient(): void {
       "2026-07-28 a client gives its name only in the handshake, which a stateless server doesn't keep. Serve with " +
       'sessions, or name the host: forHost("claude-code"), or forHost("generic") for a form that any model can read.',
   );
-}
-
-/** A stage with the name and the hooks of `model`, which hands over to the caller's own variant of it. */
-function byCaller(
-  model: Middleware,
-  choose: (context: RequestContext) => Middleware | undefined,
-): Middleware {
-  return {
-    name: model.name,
-    result: (result, context) => choose(context)?.result?.(result, context) ?? result,
-    ...(model.callTool && {
-      callTool: (call, next, context) => choose(context)?.callTool?.(call, next, context) ?? next(call),
-    }),
-    ...(model.listTools && {
-      listTools: (params, next, context) =>
-        choose(context)?.listTools?.(params, next, context) ?? next(params),
-    }),
-    // All variants serve the one store, but each keeps the answer to a query within its own reader's limits.
-    ...(model.readResource && {
-      readResource(params, next, context) {
-        const stage = (parseStoreUri(params.uri)?.query !== undefined && choose(context)) || model;
-        return stage.readResource?.(params, next, context) ?? next(params);
-      },
-    }),
-    servesResources: model.servesResources,
-  };
 }

@@ -1,33 +1,37 @@
-import type { Awaitable, ContentBlock, Context, Middleware, Store, ToolResult } from "@toolpipe/core";
+import type { Awaitable, Context, Middleware, Store, ToolResult } from "@toolpipe/core";
 import {
   andThen,
-  blocksOf,
-  cutOf,
   envelopesAhead,
-  explain,
-  hasLongNumbers,
   hasPayloads,
-  hasWidget,
-  isRecord,
-  isWithinSize,
-  keysOf,
-  liftRepeatedPayloads,
-  mapTools,
-  omit,
-  payloadOf,
+  Lifter,
+  type ResultHook,
+  resultHookOf,
   unlessTooDeep,
   unpack,
   type WidgetUse,
+} from "@toolpipe/core/internal";
+import {
+  appendBlocks,
+  blocksOf,
+  cutOf,
+  explain,
+  hasWidget,
+  isWithinSize,
+  mapBlocks,
+  mapTools,
+  omit,
+  payloadOf,
+  textOf,
+  withText,
 } from "@toolpipe/core/kit";
-import { mediaObjection } from "@toolpipe/media-gate";
 import { structuredMerger } from "@toolpipe/structured-merger";
-import { keepsSchemasForScripts, mediaOptions, offersReader, resultLimitOf } from "./limits.js";
+import { dropsSchemas, planner } from "./halves-plan.js";
+import { keepsSchemasForScripts, offersReader, resultLimitOf } from "./limits.js";
 import { withoutRemarks } from "./notices.js";
 import type { Traits } from "./profile.js";
-import { fateOf, hiddenBlocks, isEmptyMedia, isInBlocks, kindOf, shownOf, shownTexts } from "./reading.js";
-import { passedLimit, textLimitsOf } from "./text-limits.js";
+import { isInBlocks, shownOf } from "./reading.js";
 import { keepingTrueText } from "./true-text.js";
-import { forTheModel, mayRenderWidgets, type ResultHook } from "./widgets.js";
+import { forTheModel, mayRenderWidgets } from "./widgets.js";
 
 const SHOWS = {
   content: "the host shows its model only the blocks",
@@ -37,11 +41,11 @@ const SHOWS = {
 };
 
 const textOnly = structuredMerger({ mode: "text-only", widgets: false });
-const moveToText = textOnly.result as ResultHook;
+const moveToText = resultHookOf(textOnly);
 
 /** Adds nothing for structured content that no message holds: the merger would refer the reader to what is left out. */
 function addingIfNoText(widgets: boolean): ResultHook {
-  const fallback = structuredMerger({ mode: "fallback", widgets }).result as ResultHook;
+  const fallback = resultHookOf(structuredMerger({ mode: "fallback", widgets }));
   return (result, context) =>
     andThen(fallback(result, context), (merged) =>
       merged === result || isWithinSize(result.structuredContent, resultLimitOf({})) ? merged : result,
@@ -68,23 +72,6 @@ function copying(move: ResultHook): ResultHook {
   };
 }
 
-function isWrapper(value: unknown): boolean {
-  return isRecord(value) && value.result !== undefined && keysOf(value).length === 1;
-}
-
-/** Whether the structured content is what the blocks say, wrapped as `{ "result": … }` only to fit a schema. */
-function onlyWraps(result: ToolResult): boolean {
-  return isWrapper(result.structuredContent) && isInBlocks(result);
-}
-
-/** Whether structured content may have to leave a success, so that no `outputSchema` can promise it. */
-export function dropsSchemas(host: Traits): boolean {
-  const shown = shownOf(host, { content: [] });
-  // Where it isn't known to be hidden, it counts toward a limit, and may be cut.
-  const mayBeCut = (host.maxBytes ?? Infinity) < Infinity || textLimitsOf(host).length > 0;
-  return !!host.textOnly || (shown === undefined ? mayBeCut : shown !== "content");
-}
-
 /** Gets the blocks and the structured content to the model, each once, whichever half the host shows. */
 export function halves(host: Traits | undefined, store: Store): Middleware {
   if (!host) {
@@ -93,22 +80,7 @@ export function halves(host: Traits | undefined, store: Store): Middleware {
   }
   const asBlocks = offersReader(host) ? keepingTrueText(liftAndMove, host, store) : moveToText;
   const alsoAsBlocks = copying(asBlocks);
-  const objection = mediaObjection(mediaOptions(host));
-  const mayDropData = dropsSchemas(host);
-
-  /** Whether a later stage will put text in this block's place, which structured content would hide. */
-  const becomesText = (block: ContentBlock): boolean => {
-    const payload = payloadOf(block);
-    return (
-      fateOf(host, kindOf(block)) !== "reads" ||
-      isEmptyMedia(block) ||
-      (payload !== undefined && objection(payload, 0) !== undefined)
-    );
-  };
-
-  /** The blocks may be laid out more widely than the structured content, and be cut where that would not. */
-  const fitsAsBlocks = (result: ToolResult): boolean =>
-    !passedLimit(textLimitsOf(host), shownTexts(host, { content: result.content }));
+  const planFor = planner(host);
 
   const direct = (received: ToolResult, context: Context, use?: WidgetUse): Awaitable<ToolResult> => {
     const content = blocksOf(received);
@@ -116,32 +88,10 @@ export function halves(host: Traits | undefined, store: Store): Middleware {
     const result = received.content ? received : { ...received, content };
     const shown = shownOf(host, result);
     if (shown) explain(context, SHOWS[shown]);
-    // A widget's author has chosen what the model is to read.
-    if (use === "widget") return received;
-    // A widget that calls another tool gets that tool's data, which a wrapper of `repair`'s making is not.
-    const keepsData =
-      !!use && !(mayDropData && !isWrapper(context.original?.structuredContent) && onlyWraps(result));
-    if (host.textOnly) return (keepsData ? alsoAsBlocks : asBlocks)(result, context);
-    if (keepsData && shown && shown !== "content") return received;
-    // The copy is the first thing to go when there is too little room for the whole.
-    const isTooLarge = (): boolean =>
-      !keepsData && (mayDropData || !!host.maxBytes) && !isWithinSize(result, resultLimitOf(host));
-    if ((!shown || shown === "content") && isTooLarge()) return asBlocks(result, context);
-    if (!shown && mayDropData && !keepsData && onlyWraps(result)) return asBlocks(result, context);
-    if (shown === "content") return alsoAsBlocks(result, context);
-    // Most hosts parse structured content into doubles, so a 64-bit id keeps its digits only in a text.
-    const losesDigits = hasLongNumbers(result.structuredContent);
-    if (!shown) return losesDigits ? alsoAsBlocks(result, context) : addIfNoText(received, context);
-    const isAmiss =
-      shown === "structured"
-        ? hiddenBlocks(host, result).length > 0 ||
-          content.some(becomesText) ||
-          (onlyWraps(result) && fitsAsBlocks(result)) ||
-          (result.isError && host.dropsErrorFlag)
-        : isInBlocks(result);
-    return isAmiss || losesDigits || hasPayloads(result.structuredContent) || isTooLarge()
-      ? asBlocks(result, context)
-      : received;
+    const plan = planFor(result, use, context.original);
+    if (plan === "move" || plan === "copy")
+      return (plan === "move" ? asBlocks : alsoAsBlocks)(result, context);
+    return plan === "leave" ? received : addIfNoText(received, context);
   };
 
   /** An envelope shows a model both halves. */
@@ -159,16 +109,35 @@ export function halves(host: Traits | undefined, store: Store): Middleware {
   };
   return {
     name: textOnly.name,
+    stores: true,
     result: forTheModel(
       host,
       (received, context, use) => unlessTooDeep(received, () => adapt(received, context, use)) ?? received,
     ),
     listTools:
-      mayDropData && !keepsSchemasForScripts(host)
+      dropsSchemas(host) && !keepsSchemasForScripts(host)
         ? async (params, next, context) =>
             mapTools(await next(params), (tool) =>
               hasWidget(tool) && mayRenderWidgets(host, context) ? tool : omit(tool, "outputSchema"),
             )
         : undefined,
   };
+}
+
+/** A text that repeats the structured content repeats its payloads too. This gives each a block instead. */
+function liftRepeatedPayloads(result: ToolResult): ToolResult {
+  const { content, structuredContent } = result;
+  if (!hasPayloads(structuredContent)) return result;
+  const lifter = new Lifter(content);
+  lifter.fromValue(structuredContent);
+  const buried = lifter.blocks();
+  const carriers = [...content, ...buried];
+  const known = new Set(carriers.map((block) => payloadOf(block)?.data));
+  const copies = new Lifter(carriers, { wanted: ({ data }) => known.has(data) });
+  const lifted = mapBlocks(result, (block) => {
+    const text = textOf(block);
+    const rest = text && copies.fromString(text);
+    return rest && rest !== text ? withText(block, rest) : block;
+  });
+  return lifted === result ? result : appendBlocks(lifted, buried);
 }

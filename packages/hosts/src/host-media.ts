@@ -1,12 +1,14 @@
-import type { Awaitable, ContentBlock, Context, Middleware, Store, ToolResult } from "@toolpipe/core";
-import { andThen, blocksOf, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
+import type { ContentBlock, Middleware, Store } from "@toolpipe/core";
+import { andThen, type ResultHook, resultHookOf } from "@toolpipe/core/internal";
+import { blocksOf, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
 import type { FileInResult } from "@toolpipe/documents";
 import { type MediaGateOptions, mediaGate, mediaObjection } from "@toolpipe/media-gate";
 import { mediaOptions, offersReader, resultLimitOf } from "./limits.js";
 import type { Traits } from "./profile.js";
 import { fateOf, kindOf } from "./reading.js";
 import { keepingTrueText } from "./true-text.js";
-import { forTheModel, type ResultHook } from "./widgets.js";
+import { aroundResult, byErrorFlag } from "./variants.js";
+import { forTheModel } from "./widgets.js";
 
 /** A page with hundreds of icons in it would otherwise have more images than a model's API takes in one request. */
 const MAX_EXTRACTED = 20;
@@ -18,7 +20,7 @@ export function hostMediaGate(
 ): Middleware {
   // An image leaves a text only where the model has a way to read that text as it was.
   const lifts = offersReader(host);
-  const [usual, forErrors] = [false, true].map((isError) =>
+  const stage = byErrorFlag((isError) =>
     mediaGate({
       ...mediaOptions(host, isError),
       store,
@@ -26,26 +28,26 @@ export function hostMediaGate(
       extract: lifts && "large",
       maxExtracted: MAX_EXTRACTED,
     }),
-  ) as [Middleware, Middleware];
-  const gate = (result: ToolResult, context: Context): Awaitable<ToolResult> =>
-    (result?.isError ? forErrors : usual).result?.(result, context) ?? result;
-
-  return { ...usual, result: onBlocks(host, lifts ? keepingTrueText(gate, host, store) : gate) };
+  );
+  return aroundResult(stage, (gate) => onBlocks(host, lifts ? keepingTrueText(gate, host, store) : gate));
 }
 
 /** `documentText` for the files that the gate would withhold from this host. It is loaded at the first of them. */
 export function hostDocuments(host: Traits, store: Store): Middleware {
-  const [usual, forErrors] = [false, true].map((isError) => {
+  const stage = byErrorFlag((isError) => {
     const objection = mediaObjection({ ...mediaOptions(host, isError), maxBytes: resultLimitOf(host) });
     const reads = (file: FileInResult): boolean => objection({ type: "resource", ...file }, 0) !== undefined;
     const options = { store, reads, links: fateOf(host, "link", isError) === "reads" };
     const read: ResultHook = async (result, context) =>
-      (await import("@toolpipe/documents")).documentText(options).result?.(result, context) ?? result;
-    return (result: ToolResult, context: Context): Awaitable<ToolResult> =>
-      blocksOf(result)?.some((block) => isFileAnd(block, reads)) ? read(result, context) : result;
-  }) as [ResultHook, ResultHook];
-  const hook = throughEnvelopes((result, context) => (result?.isError ? forErrors : usual)(result, context));
-  return { name: "documentText", result: onBlocks(host, hook) };
+      resultHookOf((await import("@toolpipe/documents")).documentText(options))(result, context);
+    return {
+      name: "documentText",
+      stores: true,
+      result: (result, context) =>
+        blocksOf(result)?.some((block) => isFileAnd(block, reads)) ? read(result, context) : result,
+    };
+  });
+  return aroundResult(stage, (read) => onBlocks(host, throughEnvelopes(read)));
 }
 
 function isFileAnd(block: ContentBlock, test: (file: FileInResult) => boolean): boolean {

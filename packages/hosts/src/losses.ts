@@ -1,12 +1,10 @@
 import type { ContentBlock, Tool, ToolResult } from "@toolpipe/core";
+import { hasPayloads, isBlock, parseJson } from "@toolpipe/core/internal";
 import {
   blocksOf,
-  hasPayloads,
-  isBlock,
   isRecord,
   isText,
   isWithinSize,
-  parseJson,
   payloadOf,
   stringifyExact,
   textOf,

@@ -1,7 +1,7 @@
 // A proxy ends a result with a notice when something has happened on the way: a restart, or an answer that it had to
 // mend. A model reads those. A program would take one for a part of its data.
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import { NOTICE_KEY } from "@toolpipe/core/jsonrpc";
+import { NOTICE_KEY } from "@toolpipe/core/internal";
 import { blocksOf } from "@toolpipe/core/kit";
 
 const kindOfNotice = (block: ContentBlock | undefined): unknown => block?._meta?.[NOTICE_KEY];

@@ -4,38 +4,41 @@ import {
   asAttachments,
   asPlainText,
   describeResource,
-  explain,
-  mimeTypeOf,
   parseStoreUri,
   payloadBlock,
+  splitDataUrl,
+} from "@toolpipe/core/internal";
+import {
+  explain,
+  mimeTypeOf,
   payloadOf,
   placeholder,
   placeholderText,
-  splitDataUrl,
   throughEnvelopes,
   validAnnotations,
 } from "@toolpipe/core/kit";
 import type { Traits } from "./profile.js";
 import { fateOf, isEmptyMedia, kindOf, NOUNS } from "./reading.js";
+import { aroundResult, byErrorFlag } from "./variants.js";
 import { forTheModel } from "./widgets.js";
 
 /** Turns the links and embedded resources that a host can't read into the text, images and audio that it can. */
 export function plainBlocks(host: Traits): Middleware {
-  const [usual, forErrors] = [false, true].map((isError) =>
+  const stage = byErrorFlag((isError) =>
     mapContent("plainBlocks", (block, context) => {
       const plain = plainBlock(host, block, isError);
       if (plain !== block)
         explain(context, `the host can't give its model ${NOUNS[kindOf(block)]} as it was sent`);
       return plain;
     }),
-  ) as [Middleware, Middleware];
-  // In an envelope's text, a payload that the host takes as a block would reach the model as base64.
-  const result = throughEnvelopes((received, context, isEnveloped) =>
-    andThen((received?.isError ? forErrors : usual).result?.(received, context) ?? received, (plain) =>
-      isEnveloped ? asAttachments(plain) : plain,
-    ),
   );
-  return { name: usual.name, result: forTheModel(host, result) };
+  return aroundResult(stage, (makePlain) => {
+    // In an envelope's text, a payload that the host takes as a block would reach the model as base64.
+    const hook = throughEnvelopes((result, context, isEnveloped) =>
+      andThen(makePlain(result, context), (plain) => (isEnveloped ? asAttachments(plain) : plain)),
+    );
+    return forTheModel(host, hook);
+  });
 }
 
 function plainBlock(host: Traits, block: ContentBlock, isError: boolean): ContentBlock | ContentBlock[] {

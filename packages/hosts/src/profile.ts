@@ -1,4 +1,6 @@
-import { atLeast, check, checkOptions, isRecord, oneOf, type Rule, rules } from "@toolpipe/core/kit";
+import type { Rule } from "@toolpipe/core";
+import { check } from "@toolpipe/core/internal";
+import { atLeast, checkOptions, isRecord, oneOf, rules } from "@toolpipe/core/kit";
 import { type ListingNeeds, needsRules } from "@toolpipe/repair";
 
 /**

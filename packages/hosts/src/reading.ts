@@ -2,13 +2,18 @@
 import type { ContentBlock, Meta, ToolResult } from "@toolpipe/core";
 import {
   ATTACHMENT_KEY,
-  blocksOf,
   CALL_TOOL,
   CUT_KEY,
   essenceOf,
   filterMeta,
-  globMatcher,
   hasPayloads,
+  parseJson,
+  structuredAsText,
+  unpack,
+} from "@toolpipe/core/internal";
+import {
+  blocksOf,
+  globMatcher,
   holds,
   isEmptyResult,
   isRecord,
@@ -16,13 +21,10 @@ import {
   mapBlocks,
   mimeTypeOf,
   omit,
-  parseJson,
   payloadOf,
   redundantTexts,
   stringifyExact,
-  structuredAsText,
   textOf,
-  unpack,
 } from "@toolpipe/core/kit";
 import type { Fate, HostProfile, KINDS, Traits } from "./profile.js";
 

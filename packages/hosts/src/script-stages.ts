@@ -1,20 +1,14 @@
 // A script reads no notes, so its result is either as the server sent it, or an error that it can't take for data.
 import type { ContentBlock, Middleware, Store, ToolResult } from "@toolpipe/core";
-import {
-  addedText,
-  andThen,
-  explain,
-  isWithinSize,
-  moveStructuredToText,
-  redundantTexts,
-  unlessTooDeep,
-} from "@toolpipe/core/kit";
+import { andThen, unlessTooDeep } from "@toolpipe/core/internal";
+import { addedText, explain, isWithinSize, moveStructuredToText, redundantTexts } from "@toolpipe/core/kit";
 import { type MediaGateOptions, mediaGate } from "@toolpipe/media-gate";
 import { repair } from "@toolpipe/repair";
 import { hostBudget } from "./host-budget.js";
 import { messageLimitOf } from "./limits.js";
 import { warningsIn, withoutRemarks } from "./notices.js";
 import type { Traits } from "./profile.js";
+import { aroundResult } from "./variants.js";
 
 const MARKED = "[The tool ran. This is marked as an error only because";
 
@@ -54,21 +48,18 @@ function scriptBudget(host: Traits, limit: number | undefined, store: Store): Mi
   const tooLarge = `${MARKED} its result is over the ${host.maxMessageBytes} bytes at which this host hangs up.`;
   const fits = (result: ToolResult): boolean =>
     !limit || unlessTooDeep(result, () => isWithinSize(result, limit)) !== false;
-  return {
-    ...budget,
-    result(result, context) {
-      if (fits(result)) return result;
-      explain(context, "the result is over the host's limit for one message");
-      const copies = redundantTexts(result.content, result.structuredContent);
-      const once = { ...result, content: result.content.filter((block) => !copies.has(block)) };
-      if (fits(once))
-        return asError(once, [
-          addedText(`${tooLarge} structuredContent is whole, and its copy in the text is left out.]`),
-        ]);
-      const cut = budget.result?.(moveStructuredToText(result), context) ?? result;
-      return andThen(cut, (rest) => asError(rest, [addedText(`${tooLarge}]`)]));
-    },
-  };
+  return aroundResult(budget, (fit) => (result, context) => {
+    if (fits(result)) return result;
+    explain(context, "the result is over the host's limit for one message");
+    const copies = redundantTexts(result.content, result.structuredContent);
+    const once = { ...result, content: result.content.filter((block) => !copies.has(block)) };
+    if (fits(once))
+      return asError(once, [
+        addedText(`${tooLarge} structuredContent is whole, and its copy in the text is left out.]`),
+      ]);
+    const cut = fit(moveStructuredToText(result), context);
+    return andThen(cut, (rest) => asError(rest, [addedText(`${tooLarge}]`)]));
+  });
 }
 
 /** The reason comes first, where a script looks for its data. */

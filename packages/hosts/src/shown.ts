@@ -1,5 +1,6 @@
 import type { ContentBlock, Tool, ToolResult } from "@toolpipe/core";
-import { asPlainText, isText, stringifyExact, textOf } from "@toolpipe/core/kit";
+import { asPlainText } from "@toolpipe/core/internal";
+import { isText, stringifyExact, textOf } from "@toolpipe/core/kit";
 import { failsOn, withValidBlocks } from "./losses.js";
 import type { Traits } from "./profile.js";
 import { fateOf, isEmptyMedia, isInBlocks, kindOf, refusedType, shownOf } from "./reading.js";

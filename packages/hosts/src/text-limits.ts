@@ -1,5 +1,5 @@
 import type { Tool } from "@toolpipe/core";
-import { utf8Length } from "@toolpipe/core/kit";
+import { utf8Length } from "@toolpipe/core/internal";
 import { MIN_TEXT_LIMIT, type Traits } from "./profile.js";
 
 /** One of the limits that a host puts on the text of a result. */

@@ -2,31 +2,28 @@
 // the text as it was sent has to be one call away.
 import { forAudience } from "@toolpipe/annotation-preserver";
 import type { ContentBlock, Context, Store, ToolResult } from "@toolpipe/core";
-import { NOTICE_KEY } from "@toolpipe/core/jsonrpc";
 import {
-  addedText,
   andThen,
-  appendBlocks,
-  blocksOf,
   hasPayloads,
-  holds,
-  namedReader,
-  offload,
-  payloadOf,
-  queryUri,
-  readerCall,
-  resultEntry,
-  stringifyExact,
+  NOTICE_KEY,
+  type ResultHook,
+  readerCallsIn,
   structuredAsText,
-  textOf,
   unlessTooDeep,
   unpack,
-  withNamedReader,
+  withReaderCall,
+} from "@toolpipe/core/internal";
+import {
+  addedText,
+  appendBlocks,
+  blocksOf,
+  holds,
+  payloadOf,
+  stringifyExact,
+  textOf,
 } from "@toolpipe/core/kit";
 import type { Traits } from "./profile.js";
-import type { ResultHook } from "./widgets.js";
 
-const READER = "read_result";
 const REPLACED = "Placeholders stand for base64 in this text.";
 
 /** Makes a hook that may take base64 out of texts store those texts, and say how to read them. */
@@ -36,7 +33,7 @@ export function keepingTrueText(hook: ResultHook, host: Traits, store: Store): R
       if (changed === received) return changed;
       const before = unpack(received, context.call)?.result ?? received;
       // A result that names the reader has been stored already, by an earlier stage or hop.
-      if (namedReader(before) !== undefined) return changed;
+      if (readerCallsIn(before)) return changed;
       const { result: after, repack } = unpack(changed, context.call) ?? { result: changed };
       const texts = unlessTooDeep(before, () => replacedTexts(forAudience(before, "assistant"), after));
       return texts ? withTrueText(after, texts, { host, store }, context).then(repack) : changed;
@@ -63,12 +60,13 @@ async function withTrueText(
   { host, store }: { host: Traits; store: Store },
   context: Context,
 ): Promise<ToolResult> {
-  const kept = await offload(store, resultEntry({ content: texts }), context);
+  const { keep, queryUri, READ_RESULT, readerCall, resultEntry } = await import("@toolpipe/budget/reader");
+  const kept = await keep(store, resultEntry({ content: texts }), context);
   const way =
     "id" in kept
-      ? `For the text as the tool sent it, call ${readerCall(READER, kept.id, { offset: 0 })}${host.readsResources ? ` or read the resource ${queryUri(kept.id, { offset: 0 })}` : ""}`
+      ? `For the text as the tool sent it, call ${readerCall(READ_RESULT, kept.id, { offset: 0 })}${host.readsResources ? ` or read the resource ${queryUri(kept.id, { offset: 0 })}` : ""}`
       : `The text as the tool sent it could not be kept, as ${kept.failure}.`;
   const note = Object.assign(addedText(`[${REPLACED} ${way}]`), { _meta: { [NOTICE_KEY]: "original" } });
   const noted = appendBlocks(result, [note]);
-  return "id" in kept ? withNamedReader(noted, READER, [kept.id]) : noted;
+  return "id" in kept ? withReaderCall(noted, READ_RESULT, kept.id) : noted;
 }

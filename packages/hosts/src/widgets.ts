@@ -1,8 +1,7 @@
-import type { Awaitable, Context, Middleware, RequestContext, ToolResult } from "@toolpipe/core";
-import { rendersWidgets, type WidgetUse, widgetUse } from "@toolpipe/core/kit";
+import type { Awaitable, Context, RequestContext, ToolResult } from "@toolpipe/core";
+import type { ResultHook, WidgetUse } from "@toolpipe/core/internal";
+import { rendersWidgets, widgetUse } from "@toolpipe/core/kit";
 import type { Traits } from "./profile.js";
-
-export type ResultHook = NonNullable<Middleware["result"]>;
 
 /** Goes by what the client declares. A stateless server of the 2025 era never learns that, and spares widgets in doubt. */
 export function mayRenderWidgets(host: Traits, context: RequestContext): boolean {

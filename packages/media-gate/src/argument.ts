@@ -1,5 +1,6 @@
 import type { Context, Middleware, Tool } from "@toolpipe/core";
-import { errorResult, isRecord, mapTools, omit, own } from "@toolpipe/core/kit";
+import { own } from "@toolpipe/core/internal";
+import { errorResult, isRecord, mapTools, omit } from "@toolpipe/core/kit";
 
 /** The hooks that offer the argument in each tool's input schema, and take it out of each call. */
 export function argumentHooks(

@@ -1,4 +1,5 @@
-import { bytesOf, decodeHead, mimeTypeOf } from "@toolpipe/core/kit";
+import { bytesOf, decodeHead } from "@toolpipe/core/internal";
+import { mimeTypeOf } from "@toolpipe/core/kit";
 import { imageDimensionsFromData } from "image-dimensions";
 
 export interface Dimensions {

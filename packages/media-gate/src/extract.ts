@@ -1,16 +1,13 @@
 import type { ContentBlock, TextContent, ToolResult } from "@toolpipe/core";
 import {
-  blocksOf,
+  endOfString,
   hasBase64Run,
-  isText,
-  jsonIn,
   Lifter,
   MIN_INLINE_LENGTH,
-  mapBlocks,
-  mapJsonStrings,
   type Payload,
-  payloadOf,
-} from "@toolpipe/core/kit";
+  stringAt,
+} from "@toolpipe/core/internal";
+import { blocksOf, isText, jsonIn, mapBlocks, payloadOf } from "@toolpipe/core/kit";
 import type { Settings } from "./options.js";
 import { isWholeImage } from "./whole-image.js";
 
@@ -72,4 +69,21 @@ function lift(text: string, lifter: Lifter, minInline: number): string {
   return lifted === json.source
     ? text
     : text.slice(0, start) + lifted + text.slice(start + json.source.length);
+}
+
+/** Maps the strings in valid JSON text where they stand, so that its layout and its numbers' digits stay. */
+function mapJsonStrings(json: string, map: (text: string) => string): string {
+  let mapped = "";
+  let copied = 0;
+  for (let start = json.indexOf('"'); start >= 0; ) {
+    const end = endOfString(json, start);
+    const text = stringAt(json, start, end);
+    const replacement = map(text);
+    if (replacement !== text) {
+      mapped += json.slice(copied, start) + JSON.stringify(replacement);
+      copied = end;
+    }
+    start = json.indexOf('"', end);
+  }
+  return mapped + json.slice(copied);
 }

@@ -1,15 +1,26 @@
-import { essenceOf, globMatcher, mimeTypeOf, type Payload } from "@toolpipe/core/kit";
+import { essenceOf, type Payload } from "@toolpipe/core/internal";
+import { globMatcher, mimeTypeOf } from "@toolpipe/core/kit";
 import { dimensionsOf } from "./dimensions.js";
 import { type MediaGateOptions, readOptions, type Settings } from "./options.js";
 
 const UNLABELLED = "application/octet-stream";
 
+/** Why a payload may not pass, and what would help. */
+export interface Objection {
+  reason: string;
+  advice?: string;
+}
+
+export function inWords({ reason, advice }: Objection): string {
+  return advice ? `${reason}; ${advice}` : reason;
+}
+
 export interface Limits {
   accepts(mimeType: string): boolean;
   /** The largest payload that may follow `total` bytes of others. */
   roomAfter(total: number): number;
-  /** Why a payload may not follow `total` bytes of others, and what would help; `undefined` if it may. */
-  objection(payload: Payload, total: number): string | undefined;
+  /** Why a payload may not follow `total` bytes of others; `undefined` if it may. */
+  objection(payload: Payload, total: number): Objection | undefined;
 }
 
 export function limits({ maxBytes, maxTotalBytes, maxDimension, mimeTypes }: Settings): Limits {
@@ -24,21 +35,28 @@ export function limits({ maxBytes, maxTotalBytes, maxDimension, mimeTypes }: Set
     );
   }
 
-  function objection(payload: Payload, total: number): string | undefined {
+  function objection(payload: Payload, total: number): Objection | undefined {
     const size = payload.data.length;
     if (globs && !isAccepted(payload)) {
       return globs.length > 0
-        ? `its type is not accepted here; ask for ${globs.join(" or ")}`
-        : "no media is accepted here";
+        ? { reason: "its type is not accepted here", advice: `ask for ${globs.join(" or ")}` }
+        : { reason: "no media is accepted here" };
     }
-    if (size > maxBytes) return `over the limit of ${maxBytes} bytes; ask for a smaller one`;
+    if (size > maxBytes)
+      return { reason: `over the limit of ${maxBytes} bytes`, advice: "ask for a smaller one" };
     const pixels =
       maxDimension === Infinity || payload.type === "audio" ? undefined : dimensionsOf(payload.data);
     if (pixels && Math.max(pixels.width, pixels.height) > maxDimension) {
-      return `${pixels.width}x${pixels.height} pixels, over the limit of ${maxDimension} a side; ask for a smaller one`;
+      return {
+        reason: `${pixels.width}x${pixels.height} pixels, over the limit of ${maxDimension} a side`,
+        advice: "ask for a smaller one",
+      };
     }
     if (total + size > maxTotalBytes) {
-      return `over the limit of ${maxTotalBytes} bytes for all media in one result; ask for less at a time`;
+      return {
+        reason: `over the limit of ${maxTotalBytes} bytes for all media in one result`,
+        advice: "ask for less at a time",
+      };
     }
     return undefined;
   }
@@ -59,5 +77,9 @@ export type MediaLimits = Pick<MediaGateOptions, "maxBytes" | "maxTotalBytes" | 
 export function mediaObjection(
   options: MediaLimits,
 ): (payload: Payload, total: number) => string | undefined {
-  return limits(readOptions(options)).objection;
+  const { objection } = limits(readOptions(options));
+  return (payload, total) => {
+    const found = objection(payload, total);
+    return found && inWords(found);
+  };
 }

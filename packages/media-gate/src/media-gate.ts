@@ -1,19 +1,23 @@
 import type { Awaitable, ContentBlock, Context, Middleware, ToolResult } from "@toolpipe/core";
 import {
+  PAGE_HOOK,
+  type PageServer,
+  type Replacement,
+  unlessTooDeep,
+  withReaderCall,
+} from "@toolpipe/core/internal";
+import {
   blocksOf,
   explain,
   payloadOf,
-  type Replacement,
   replaceCopies,
   serveOffloaded,
   throughEnvelopes,
-  unlessTooDeep,
-  withNamedReader,
 } from "@toolpipe/core/kit";
 import { argumentHooks, choiceOf } from "./argument.js";
 import { extractImages } from "./extract.js";
-import { type Limits, limits } from "./limits.js";
-import { type MediaGateOptions, readOptions } from "./options.js";
+import { inWords, type Limits, limits, type Objection } from "./limits.js";
+import { type MediaGateOptions, readOptions, TILE_PLAN_TYPE } from "./options.js";
 import { remedies } from "./remedies.js";
 import { roomForMedia } from "./room.js";
 
@@ -28,7 +32,8 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
   const settings = readOptions(options);
   const { mode, argument, store, extract } = settings;
   const usualLimits = limits(settings);
-  const remedy = remedies(settings);
+  const resizer = typeof settings.resize === "function" ? settings.resize() : settings.resize;
+  const remedy = remedies(settings, resizer);
 
   function limitsFor(result: ToolResult): Limits {
     if (settings.maxResultBytes === Infinity) return usualLimits;
@@ -41,7 +46,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
     result: ToolResult,
     limit: Limits,
     context: Context,
-    summary?: string,
+    summary?: Objection,
   ): Promise<ToolResult> {
     const content: ContentBlock[] = [];
     const replacements: Replacement[] = [];
@@ -54,15 +59,15 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
         total += payload?.data.length ?? 0;
         continue;
       }
-      explain(context, `${payload.type} withheld or shrunk: ${objection.split(";")[0]}`);
+      explain(context, `${payload.type} withheld or shrunk: ${objection.reason}`);
       const { blocks, text, tiles } = await remedy(
-        { block, payload, objection, limit, total, mayPass: !summary },
+        { block, payload, objection: inWords(objection), limit, total, mayPass: !summary },
         context,
       );
       content.push(...blocks);
       total += payloadOf(blocks[0])?.data.length ?? 0;
       if (text !== undefined) replacements.push({ data: payload.data, text });
-      if (tiles) marked = withNamedReader(marked, tiles.tool, [tiles.id]);
+      if (tiles) marked = withReaderCall(marked, tiles.tool, tiles.id);
     }
     return replaceCopies({ ...marked, content }, replacements, context);
   }
@@ -75,19 +80,27 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
     const limit = limitsFor(result);
     const decide = ({ offered = false, include = mode === "pass" }): Awaitable<ToolResult> => {
       if (include) return passesWhole(blocks, limit) ? result : withholdPayloads(result, limit, context);
-      const summary = offered
+      const reason = offered
         ? `to get it, call again with ${argument}: true`
         : "media is only summarised here";
-      return withholdPayloads(result, limit, context, summary);
+      return withholdPayloads(result, limit, context, { reason });
     };
     return argument === undefined ? decide({}) : choiceOf(argument, context).then(decide);
   }
 
+  // Few images are shrunk, so start-up is spared the code for their tiles.
+  const tiles: PageServer = (request, context) =>
+    resizer?.crops && request.entry.mimeType === TILE_PLAN_TYPE
+      ? import("./tiles.js").then(({ serveTile }) => serveTile(request, resizer, context))
+      : undefined;
+
   return {
     name: "mediaGate",
+    phase: "shape",
+    stores: !!store,
     result: throughEnvelopes(result),
     ...(argument !== undefined && argumentHooks(argument, mode)),
-    ...(store && { readResource: serveOffloaded(store) }),
+    ...(store && { readResource: serveOffloaded(store), [PAGE_HOOK]: tiles }),
   };
 }
 

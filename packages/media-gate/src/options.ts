@@ -1,12 +1,5 @@
-import type { Store } from "@toolpipe/core";
-import {
-  checkOptions,
-  isRecord,
-  type MiddlewareDescription,
-  oneOf,
-  rules,
-  storeRule,
-} from "@toolpipe/core/kit";
+import type { MiddlewareDescription, Store } from "@toolpipe/core";
+import { checkOptions, isRecord, oneOf, rules, storeRule } from "@toolpipe/core/kit";
 import type { Resizer } from "./resizer.js";
 
 /** Sizes are as sent: the length of the base64, which is what hosts and providers count. */

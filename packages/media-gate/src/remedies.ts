@@ -1,17 +1,8 @@
 import type { ContentBlock, Context, StoreEntry } from "@toolpipe/core";
-import {
-  addedText,
-  decodeBase64,
-  encodeBase64,
-  mimeTypeOf,
-  offloadWithLink,
-  type Payload,
-  placeholder,
-  placeholderText,
-  servePages,
-} from "@toolpipe/core/kit";
+import { decodeBase64, encodeBase64, type Payload } from "@toolpipe/core/internal";
+import { addedText, mimeTypeOf, offloadWithLink, placeholder, placeholderText } from "@toolpipe/core/kit";
 import type { Limits } from "./limits.js";
-import { type Settings, TILE_PLAN_TYPE } from "./options.js";
+import type { Settings } from "./options.js";
 import type { Fitted, Resizer } from "./resizer.js";
 import type { TilesOffer } from "./tiles.js";
 
@@ -36,16 +27,12 @@ export interface Remedy {
   tiles?: TilesOffer;
 }
 
-export function remedies(settings: Settings): (refused: Refused, context: Context) => Promise<Remedy> {
-  const { store, resize, maxDimension } = settings;
-  const resizer = typeof resize === "function" ? resize() : resize;
-  // Few images are shrunk, so start-up is spared the code for their tiles.
+export function remedies(
+  settings: Settings,
+  resizer: Resizer | undefined,
+): (refused: Refused, context: Context) => Promise<Remedy> {
+  const { store, maxDimension } = settings;
   const tiling = store && resizer?.crops ? { ...settings, store } : undefined;
-  if (tiling && resizer) {
-    servePages(tiling.store, TILE_PLAN_TYPE, async (request, context) =>
-      (await import("./tiles.js")).tileServer(tiling.store, resizer)(request, context),
-    );
-  }
 
   async function shrink(
     bytes: Uint8Array | undefined,

@@ -1,19 +1,17 @@
 // The tiles of an image that was shrunk. The store gets a plan of them, and each is made when `read_result` asks for it.
-import type { Context, Store } from "@toolpipe/core";
+import type { Context, Store, ToolResult } from "@toolpipe/core";
 import {
-  addedText,
   DAMAGED,
   encodeBase64,
-  errorResult,
   fetchOffloaded,
-  offload,
+  middlewareAround,
   type PageServer,
   parseJson,
-  readerCall,
-  readerOf,
+  READER_HOOK,
   whyUnreadable,
-  withNamedReader,
-} from "@toolpipe/core/kit";
+  withReaderCall,
+} from "@toolpipe/core/internal";
+import { addedText, errorResult } from "@toolpipe/core/kit";
 import { limits } from "./limits.js";
 import { type Settings, TILE_PLAN_TYPE } from "./options.js";
 import type { Fitted, Region, Resizer } from "./resizer.js";
@@ -56,7 +54,9 @@ export async function offerTiles(
   context: Context,
 ): Promise<TilesOffer | undefined> {
   const { store } = settings;
-  const reader = readerOf(context, store);
+  const reader = middlewareAround(context)
+    .map((stage) => stage[READER_HOOK]?.(context))
+    .find((each) => each?.store === store);
   if (!reader || width === original.width) return undefined;
   const { accepts, roomAfter } = limits(settings);
   const room = Math.min(roomAfter(0), Math.min(reader.maxBytes, settings.maxResultBytes) - NOTE_BYTES);
@@ -70,8 +70,7 @@ export async function offerTiles(
     maxBytes: Math.min(Math.floor(room / 4) * 3, MAX_TILE_BYTES),
     mimeTypes: ENCODINGS.filter(accepts),
   };
-  const kept = await offload(
-    store,
+  const kept = await reader.keep(
     { data: new TextEncoder().encode(JSON.stringify(plan)), mimeType: TILE_PLAN_TYPE },
     context,
   );
@@ -79,42 +78,44 @@ export async function offerTiles(
   const { columns, rows } = gridOf(plan);
   const order =
     columns > 1 && rows > 1 ? `in rows of ${columns}` : rows > 1 ? "from the top" : "from the left";
-  const call = readerCall(reader.tool, kept.id, { page: 1 });
+  const call = reader.call(kept.id, { page: 1 });
   const advice = `to read small text, ${call} gives the first of ${columns * rows} tiles at full resolution, ${order}`;
   return { tool: reader.tool, id: kept.id, advice };
 }
 
-export function tileServer(store: Store, resizer: Resizer): PageServer {
-  return async ({ entry, id, page, tool }, context) => {
-    const plan = parseJson(new TextDecoder().decode(entry.data)) as Plan | undefined;
-    if (!plan) return errorResult(`${whyUnreadable("The plan of these tiles", DAMAGED)}.`);
-    if (plan.version !== 1) return errorResult("These tiles were planned by a later version of toolpipe.");
-    const { columns, rows } = gridOf(plan);
-    const count = columns * rows;
-    if (page > count) return errorResult(`page is past the end: the image has ${count} tiles.`);
-    const original = await fetchOffloaded(store, plan.image, context);
-    if (!original) return errorResult("The original of that image has expired.");
-    if ("failure" in original) return errorResult(`${whyUnreadable("The image", original)}.`);
+/** Makes the tile that `read_result` is asked for. */
+export async function serveTile(
+  { reader, entry, id, page }: Parameters<PageServer>[0],
+  resizer: Resizer,
+  context: Context,
+): Promise<ToolResult> {
+  const plan = parseJson(new TextDecoder().decode(entry.data)) as Plan | undefined;
+  if (!plan) return errorResult(`${whyUnreadable("The plan of these tiles", DAMAGED)}.`);
+  if (plan.version !== 1) return errorResult("These tiles were planned by a later version of toolpipe.");
+  const { columns, rows } = gridOf(plan);
+  const count = columns * rows;
+  if (page > count) return errorResult(`page is past the end: the image has ${count} tiles.`);
+  const original = await fetchOffloaded(reader.store, plan.image, context);
+  if (!original) return errorResult("The original of that image has expired.");
+  if ("failure" in original) return errorResult(`${whyUnreadable("The image", original)}.`);
 
-    const region = regionOf(plan, page - 1);
-    const tile = await resizer.fit(original.data, {
-      region,
-      maxBytes: plan.maxBytes,
-      maxDimension: plan.side,
-      accepts: (mimeType) => plan.mimeTypes.includes(mimeType),
-      signal: context.signal,
-    });
-    if ("failure" in tile) return errorResult(`The tile could not be made, as ${tile.failure}.`);
-    const { left, top, width, height } = region;
-    const scale =
-      tile.width === width ? "at full resolution" : `shrunk to ${tile.width}x${tile.height} to fit`;
-    const place = `x ${left} to ${left + width} and y ${top} to ${top + height} of the original's ${plan.width}x${plan.height}`;
-    const next =
-      page < count ? `For the next, call ${readerCall(tool, id, { page: page + 1 })}` : "This is the last.";
-    const note = addedText(`[Tile ${page} of ${count}: ${place}, ${scale}. ${next}]`);
-    const image = { type: "image" as const, data: encodeBase64(tile.data), mimeType: tile.mimeType };
-    return withNamedReader({ content: [image, note] }, tool, [id]);
-  };
+  const region = regionOf(plan, page - 1);
+  const tile = await resizer.fit(original.data, {
+    region,
+    maxBytes: plan.maxBytes,
+    maxDimension: plan.side,
+    accepts: (mimeType) => plan.mimeTypes.includes(mimeType),
+    signal: context.signal,
+  });
+  if ("failure" in tile) return errorResult(`The tile could not be made, as ${tile.failure}.`);
+  const { left, top, width, height } = region;
+  const scale = tile.width === width ? "at full resolution" : `shrunk to ${tile.width}x${tile.height} to fit`;
+  const place = `x ${left} to ${left + width} and y ${top} to ${top + height} of the original's ${plan.width}x${plan.height}`;
+  const next =
+    page < count ? `For the next, call ${reader.call(id, { page: page + 1 })}` : "This is the last.";
+  const note = addedText(`[Tile ${page} of ${count}: ${place}, ${scale}. ${next}]`);
+  const image = { type: "image" as const, data: encodeBase64(tile.data), mimeType: tile.mimeType };
+  return withReaderCall({ content: [image, note] }, reader.tool, id);
 }
 
 function gridOf({ width, height, side }: Plan): { columns: number; rows: number } {

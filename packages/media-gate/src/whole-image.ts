@@ -1,4 +1,4 @@
-import { decodeBase64, type Payload } from "@toolpipe/core/kit";
+import { decodeBase64, type Payload } from "@toolpipe/core/internal";
 
 /** Whether a file ends as its format says, by type. Some writers leave a few bytes after the end. */
 const ENDS: Record<string, (bytes: Uint8Array, tail: string) => boolean> = {

@@ -57,6 +57,7 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
 
   return {
     name: "metaForwarder",
+    phase: "restore",
     result: restore,
     async callTool(received, next, context): Promise<Outcome> {
       // With no transport there is no side, and a call may be both made for another and served here.

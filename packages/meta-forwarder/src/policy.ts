@@ -1,13 +1,5 @@
-import type { Meta } from "@toolpipe/core";
-import {
-  checkOptions,
-  filterMeta,
-  globMatcher,
-  isHopKey,
-  isRecord,
-  type MiddlewareDescription,
-  rules,
-} from "@toolpipe/core/kit";
+import type { Meta, MiddlewareDescription } from "@toolpipe/core";
+import { checkOptions, globMatcher, isHopKey, isRecord, omit, rules } from "@toolpipe/core/kit";
 
 type Globs = string | readonly string[];
 
@@ -46,15 +38,15 @@ export function readPolicy(owner: string, options: MetaForwarderOptions): Policy
   const isDenied = globMatcher(deny);
   const crossing = (globs: Globs): Policy["request"] => {
     const isAllowed = globMatcher(globs);
+    const crosses = (key: string): boolean => isAllowed(key) && !isDenied(key) && !isHopKey(key);
     return (meta) => {
-      const kept =
-        isRecord(meta) && filterMeta(meta, (key) => isAllowed(key) && !isDenied(key) && !isHopKey(key));
-      return kept && Object.keys(kept).length > 0 ? kept : undefined;
+      const kept = isRecord(meta) ? Object.entries(meta).filter(([key]) => crosses(key)) : [];
+      return kept.length > 0 ? Object.fromEntries(kept) : undefined;
     };
   };
   return {
     request: crossing(request),
     result: crossing(result),
-    strip: (meta) => filterMeta(meta, (key) => !isDenied(key)),
+    strip: (meta) => Object.keys(meta).filter(isDenied).reduce(omit, meta),
   };
 }

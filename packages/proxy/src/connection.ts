@@ -1,4 +1,5 @@
 import type { AuthInfo, Pipeline } from "@toolpipe/core";
+import { parseJson } from "@toolpipe/core/internal";
 import {
   CLIENT_INFO_KEY,
   cancelledBy,
@@ -8,7 +9,7 @@ import {
   type Message,
   type Request,
 } from "@toolpipe/core/jsonrpc";
-import { isRecord, jsonEqual, parseJson } from "@toolpipe/core/kit";
+import { isRecord, jsonEqual } from "@toolpipe/core/kit";
 import { type Log, messageOf } from "./log.js";
 import { failureResponse } from "./upstream/failure.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers } from "./upstream/upstream.js";

@@ -22,5 +22,5 @@ export {
   targetsOf,
 } from "./targets.js";
 export { Requests } from "./upstream/requests.js";
-export { deferred, within } from "./wait.js";
+export { within } from "./wait.js";
 export { WIRE_FAULTS } from "./wire/faults.js";

@@ -1,5 +1,6 @@
-import type { Pipeline } from "@toolpipe/core";
-import { atLeast, check, checkOptions, isRecord, type Rule, rules } from "@toolpipe/core/kit";
+import type { Pipeline, Rule } from "@toolpipe/core";
+import { check } from "@toolpipe/core/internal";
+import { atLeast, checkOptions, isRecord, rules } from "@toolpipe/core/kit";
 import { MAX_MESSAGE_BYTES, MESSAGE_BYTES_RANGE } from "./limits.js";
 import { type Log, logToStderr, messageOf } from "./log.js";
 import { type ServerOptions, type Target, targetsOf } from "./targets.js";

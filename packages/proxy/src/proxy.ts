@@ -1,7 +1,7 @@
 /// <reference types="node" preserve="true" />
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { AuthInfo, Pipeline } from "@toolpipe/core";
-import { pipeline as compose } from "@toolpipe/core";
+import { type AuthInfo, pipeline as compose, type Pipeline } from "@toolpipe/core";
+import { deferred } from "@toolpipe/core/internal";
 import type { Parts } from "./connection.js";
 import type { HttpHandler } from "./http/handler.js";
 import { messageOf } from "./log.js";
@@ -11,7 +11,6 @@ import { inProcessTransport, type ProxyTransport } from "./transport.js";
 import { openAhead } from "./upstream/ahead.js";
 import { serverFor } from "./upstream/open.js";
 import type { OpenUpstream, Server } from "./upstream/upstream.js";
-import { deferred } from "./wait.js";
 
 export interface McpProxy {
   /**

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { deferred } from "@toolpipe/core/internal";
 import { errorResponse, isRequest, PARSE_ERROR } from "@toolpipe/core/jsonrpc";
 import { Connection, type Parts } from "./connection.js";
-import { deferred, within } from "./wait.js";
+import { within } from "./wait.js";
 import { Channel } from "./wire/channel.js";
 import { decode, tooLarge, type Unreadable, type WireOptions } from "./wire/codec.js";
 import { Lines } from "./wire/lines.js";

@@ -1,4 +1,5 @@
-import { checkOptions, globMatcher, isRecord, omit, oneOf, type Rule, rules } from "@toolpipe/core/kit";
+import type { Rule } from "@toolpipe/core";
+import { checkOptions, globMatcher, isRecord, omit, oneOf, rules } from "@toolpipe/core/kit";
 import { isOAuthProvider, type OAuthProvider, type TokenSource } from "./auth/provider.js";
 
 /** A server as hosts write it under `mcpServers`. */

@@ -7,19 +7,6 @@ export function within<T>(ms: number, promise: Promise<T>): Promise<T | undefine
   return Promise.race([promise, late]).finally(() => clearTimeout(timer));
 }
 
-export interface Deferred<T> {
-  promise: Promise<T>;
-  resolve(value: T): void;
-}
-
-export function deferred<T = void>(): Deferred<T> {
-  let resolve: Deferred<T>["resolve"] = () => {};
-  const promise = new Promise<T>((settle) => {
-    resolve = settle;
-  });
-  return { promise, resolve };
-}
-
 const BACKOFF_MS = { first: 100, longest: 5000, forgottenAfter: 30_000 };
 
 /** The pauses between attempts. They double, and start anew once an attempt has held for half a minute. */

@@ -1,13 +1,8 @@
 // A secret may stand in a text that is itself encoded. These functions give that text to `redact`, and encode it again
 // only if it has changed.
-import {
-  beginsAsText,
-  charsetOf,
-  decodeBase64,
-  decodeHead,
-  encodeBase64,
-  mimeTypeOf,
-} from "@toolpipe/core/kit";
+import { beginsAsText, charsetOf, decodeBase64, decodeHead, encodeBase64 } from "@toolpipe/core/internal";
+import { mimeTypeOf } from "@toolpipe/core/kit";
+import decode from "#decode";
 
 export type Redact = (text: string) => string;
 
@@ -22,31 +17,12 @@ export function inBase64(base64: string, mimeType: string, redact: Redact): stri
   const head = decodeHead(base64, 1024);
   const bytes = !isBinary(base64) && beginsAsText(head, mimeType) && decodeBase64(base64);
   if (!bytes) return base64;
-  const [, marked] = BYTE_ORDER_MARKS.find(([mark]) => head.startsWith(mark)) ?? [];
-  const decoder = decoderFor(marked ?? charsetOf(mimeType));
-  // Node 20 takes Windows-1252 for Latin-1, unless it is asked to decode a stream.
-  const text = decoder.decode(bytes, { stream: true }) + decoder.decode();
+  const { text, encoding } = decode(bytes, charsetOf(mimeType));
   // With no label, a hash may pass for text by its first bytes.
   const redacted = mimeType === "" && text.includes("\ufffd") ? text : redact(text);
   if (redacted === text) return base64;
   // It is written as UTF-8, and a byte order mark says so over any label.
-  const isLabelledUtf8 = decoderFor(charsetOf(mimeType)).encoding === "utf-8";
-  return encodeBase64(new TextEncoder().encode(isLabelledUtf8 ? redacted : `\ufeff${redacted}`));
-}
-
-const BYTE_ORDER_MARKS = [
-  ["\xef\xbb\xbf", "utf-8"],
-  ["\xff\xfe", "utf-16le"],
-  ["\xfe\xff", "utf-16be"],
-] as const;
-
-/** A text with no charset, or with one that is not known, is searched as UTF-8. */
-function decoderFor(charset: string): InstanceType<typeof TextDecoder> {
-  try {
-    return new TextDecoder(charset || "utf-8");
-  } catch {
-    return new TextDecoder();
-  }
+  return encodeBase64(new TextEncoder().encode(encoding === "utf-8" ? redacted : `\ufeff${redacted}`));
 }
 
 /** Four characters of base64 that stand for three of ASCII. Hardly any word or hash starts with four such groups. */

@@ -2,15 +2,8 @@
 // e-mail address or UUID.
 import { encodePointer, type Schema, Validator } from "@cfworker/json-schema";
 import type { ToolResult } from "@toolpipe/core";
-import {
-  addedText,
-  appendBlocks,
-  isRecord,
-  mapMembers,
-  mapShared,
-  moveStructuredToText,
-  withoutPromisedData,
-} from "@toolpipe/core/kit";
+import { mapMembers, mapShared, withoutPromisedData } from "@toolpipe/core/internal";
+import { addedText, appendBlocks, isRecord, moveStructuredToText } from "@toolpipe/core/kit";
 import { asUri, MARKER } from "./marker.js";
 
 const MAX_NAMED = 10;

@@ -1,6 +1,8 @@
 // The members of MCP's messages. Those that a client checks are kept from patterns, which could match in a type or a
 // date and have the whole message rejected. Every other member, known or not, is looked at.
-import { isHopKey, isKnownBlockType, isRecord, isValidAnnotation, mapShared } from "@toolpipe/core/kit";
+
+import { isKnownBlockType, isValidAnnotation, mapShared } from "@toolpipe/core/internal";
+import { isHopKey, isRecord } from "@toolpipe/core/kit";
 import { asUri } from "./marker.js";
 import type { Members } from "./redactor.js";
 

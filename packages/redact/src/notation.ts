@@ -1,6 +1,6 @@
 // Text that has data in it: JSON, whole or cut off or in a log's lines, and `name=value` or `name: value`. It is
 // changed where it stands, so that its layout and its numbers' digits stay, and JSON stays JSON.
-import { parseJson } from "@toolpipe/core/kit";
+import { parseJson } from "@toolpipe/core/internal";
 import { MARKER } from "./marker.js";
 
 /** What to do with the parts of such a text. */

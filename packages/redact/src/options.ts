@@ -1,4 +1,6 @@
-import { checkOptions, globMatcher, type Rule, rules } from "@toolpipe/core/kit";
+import type { Rule } from "@toolpipe/core";
+import { RecentMap } from "@toolpipe/core/internal";
+import { checkOptions, globMatcher, rules } from "@toolpipe/core/kit";
 import { WELL_KNOWN, WELL_KNOWN_KEYS } from "./secrets.js";
 
 export interface RedactOptions {
@@ -55,7 +57,7 @@ const MAX_KEY_LENGTH = 200;
 function keyMatcher(globs: string[]): (key: string) => boolean {
   const plain = (name: string): string => name.toLowerCase().replace(/[\s_]|-(?![^[]*\])/g, "");
   const matches = globMatcher(globs.map(plain));
-  const known = new Map<string, boolean>();
+  const known = new RecentMap<string, boolean>(MAX_REMEMBERED);
   return (key) => {
     if (key.length > MAX_KEY_LENGTH) return false;
     let isSecret = known.get(key);
@@ -63,7 +65,6 @@ function keyMatcher(globs: string[]): (key: string) => boolean {
       const name = plain(key);
       // `db.password` and `example.com/password` are passwords.
       isSecret = matches(name) || matches(name.split(/[./]/).at(-1) ?? "");
-      if (known.size === MAX_REMEMBERED) known.clear();
       known.set(key, isSecret);
     }
     return isSecret;

@@ -1,14 +1,13 @@
-import { type Context, type Middleware, RpcError, type ToolResult } from "@toolpipe/core";
-import { INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
 import {
-  addedText,
-  explain,
-  isRecord,
-  jsonEqual,
+  type Context,
+  type Middleware,
   type MiddlewareDescription,
-  replaceOriginal,
-  stringifyExact,
-} from "@toolpipe/core/kit";
+  RpcError,
+  type ToolResult,
+} from "@toolpipe/core";
+import { replaceOriginal } from "@toolpipe/core/internal";
+import { INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
+import { addedText, explain, isRecord, jsonEqual, stringifyExact } from "@toolpipe/core/kit";
 import { NOTIFICATION_PARAMS, READ_RESULT, RESULT } from "./messages.js";
 import { optionRules, type RedactOptions, readRules } from "./options.js";
 import { type Members, redacting } from "./redactor.js";
@@ -16,8 +15,8 @@ import { type Members, redacting } from "./redactor.js";
 export const description: MiddlewareDescription = { name: "redact", options: optionRules };
 
 /**
- * Puts `[redacted]` in place of secrets in results, errors, resources, progress and log messages. Put it inside every
- * stage that stores.
+ * Puts `[redacted]` in place of secrets in results, errors, resources, progress and log messages. It does so before
+ * any stage of its pipeline stores them, wherever it stands.
  *
  * @example
  * pipeline([forHost(), redact({ keys: ["password"], patterns: [/bake_[a-z0-9]{32}/] })]).attach(server);
@@ -41,6 +40,7 @@ export function redact(options: RedactOptions = {}): Middleware {
 
   return {
     name: "redact",
+    phase: "conceal",
     result(result, context) {
       const redacted = clean(result, RESULT);
       const { original } = context;

@@ -1,4 +1,5 @@
-import { isRecord, literalAt, mapMembers, mapShared, rememberLiteral, toBase64 } from "@toolpipe/core/kit";
+import { literalAt, mapMembers, mapShared, rememberLiteral, toBase64 } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { Copies } from "./copies.js";
 import { inBase64, inBase64Runs, inUrlParts, isBinary } from "./encodings.js";
 import { MARKER, mark, type Span } from "./marker.js";

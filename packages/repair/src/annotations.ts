@@ -1,4 +1,5 @@
-import { isRecord, isValidAnnotation, serialisable } from "@toolpipe/core/kit";
+import { isValidAnnotation, serialisable } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { asNumber, Draft } from "./draft.js";
 
 /** For each field, what an invalid value most likely meant. */

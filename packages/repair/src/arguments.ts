@@ -1,5 +1,6 @@
 import type { Context, Tool, ToolCall } from "@toolpipe/core";
-import { isRecord, isTooDeep, knownTools, omit, own, patternOf } from "@toolpipe/core/kit";
+import { isTooDeep, own, patternOf } from "@toolpipe/core/internal";
+import { isRecord, knownTools, omit } from "@toolpipe/core/kit";
 import { Converter, hasCandidate } from "./convert.js";
 import type { Fields } from "./draft.js";
 import { mendInput } from "./listing/input.js";

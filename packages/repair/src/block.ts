@@ -1,4 +1,5 @@
-import { hasBlockType, inlineUri, isRecord, omit } from "@toolpipe/core/kit";
+import { hasBlockType, inlineUri } from "@toolpipe/core/internal";
+import { isRecord, omit } from "@toolpipe/core/kit";
 import { mendAnnotations } from "./annotations.js";
 import { asString, Draft, type Fields } from "./draft.js";
 import { mendLink } from "./link.js";

@@ -1,4 +1,5 @@
-import { isRecord, Lifter, markDigits, unmarkDigits } from "@toolpipe/core/kit";
+import { Lifter, markDigits, unmarkDigits } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { kindOf, mendBlock } from "./block.js";
 
 /** A list of sound blocks from whatever stood as `content`: that very list if it was one. */

@@ -1,13 +1,6 @@
 import { diff } from "@toolpipe/core";
-import {
-  inexactNumbers,
-  isRecord,
-  jsonIn,
-  literalAt,
-  own,
-  patternOf,
-  rememberLiteral,
-} from "@toolpipe/core/kit";
+import { literalAt, own, patternOf, rememberLiteral } from "@toolpipe/core/internal";
+import { inexactNumbers, isRecord, jsonIn } from "@toolpipe/core/kit";
 import type { Fields } from "./draft.js";
 import { itemsOf } from "./schema/tuples.js";
 import type { Checker } from "./schema/validator.js";

@@ -1,9 +1,7 @@
+import { INVALID_KEY } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
 
 export type Fields = Record<string, unknown>;
-
-/** The `_meta` key under which values that could not stay in their place are kept, by their field's path. */
-const KEPT = "toolpipe/invalid";
 
 /** An object that is being mended. It is copied on the first change, so a sound one stays the same object. */
 export class Draft {
@@ -55,12 +53,12 @@ export class Draft {
     this.optional("_meta", asRecord);
     if (!this.#kept) return this.fields;
     const meta = asRecord(this.fields._meta);
-    const earlier = meta?.[KEPT];
+    const earlier = meta?.[INVALID_KEY];
     const kept = {
-      ...(earlier === undefined || isRecord(earlier) ? earlier : { [KEPT]: earlier }),
+      ...(earlier === undefined || isRecord(earlier) ? earlier : { [INVALID_KEY]: earlier }),
       ...this.#kept,
     };
-    return { ...this.fields, _meta: { ...meta, [KEPT]: kept } };
+    return { ...this.fields, _meta: { ...meta, [INVALID_KEY]: kept } };
   }
 }
 

@@ -1,4 +1,5 @@
-import { isRecord, mapShared } from "@toolpipe/core/kit";
+import { mapShared } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { asNumber, asString, type Draft, withoutNulls } from "./draft.js";
 
 export function mendLink(draft: Draft): boolean {

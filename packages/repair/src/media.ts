@@ -1,13 +1,5 @@
-import {
-  encodeBase64,
-  inlineUri,
-  isRecord,
-  mimeTypeOf,
-  omit,
-  payloadBlock,
-  splitDataUrl,
-  toBase64,
-} from "@toolpipe/core/kit";
+import { encodeBase64, inlineUri, payloadBlock, splitDataUrl, toBase64 } from "@toolpipe/core/internal";
+import { isRecord, mimeTypeOf, omit } from "@toolpipe/core/kit";
 import { asString, type Draft } from "./draft.js";
 import { mendLink } from "./link.js";
 import type { Place } from "./place.js";

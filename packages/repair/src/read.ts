@@ -1,5 +1,6 @@
 import { type Incomplete, isComplete, type Outcome, type ReadResourceResult } from "@toolpipe/core";
-import { isRecord, mapShared, omit } from "@toolpipe/core/kit";
+import { mapShared } from "@toolpipe/core/internal";
+import { isRecord, omit } from "@toolpipe/core/kit";
 import { mendContents } from "./block.js";
 import { mendCaching } from "./caching.js";
 import { toJson } from "./content.js";

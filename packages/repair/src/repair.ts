@@ -1,13 +1,6 @@
-import type { Awaitable, Middleware, Tool, ToolResult } from "@toolpipe/core";
-import {
-  andThen,
-  checkOptions,
-  explain,
-  isStateless,
-  type MiddlewareDescription,
-  oneOf,
-  rules,
-} from "@toolpipe/core/kit";
+import type { Awaitable, Middleware, MiddlewareDescription, Tool, ToolResult } from "@toolpipe/core";
+import { andThen } from "@toolpipe/core/internal";
+import { checkOptions, explain, isStateless, oneOf, rules } from "@toolpipe/core/kit";
 import { mayNeedMending, mendCall } from "./arguments.js";
 import { listMended } from "./listing/list.js";
 import { mendRead } from "./read.js";
@@ -64,6 +57,7 @@ export function repair(options: RepairOptions = {}): Middleware {
 
   return {
     name: "repair",
+    phase: "repair",
     result(received, context) {
       const { protocolVersion } = context;
       const result = mendResult(received, protocolVersion);

@@ -1,5 +1,6 @@
 import type { ToolResult } from "@toolpipe/core";
-import { isRecord, keysOf } from "@toolpipe/core/kit";
+import { keysOf } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { mendContent } from "./content.js";
 import { Draft, type Fields } from "./draft.js";
 

@@ -1,15 +1,6 @@
 import type { Awaitable, Tool, ToolResult } from "@toolpipe/core";
-import {
-  inexactNumbers,
-  isRecord,
-  isText,
-  jsonIn,
-  keysOf,
-  moveStructuredToText,
-  omit,
-  serialisable,
-  withoutPromisedData,
-} from "@toolpipe/core/kit";
+import { keysOf, serialisable, withoutPromisedData } from "@toolpipe/core/internal";
+import { inexactNumbers, isRecord, isText, jsonIn, moveStructuredToText, omit } from "@toolpipe/core/kit";
 import { toJson } from "./content.js";
 import type { Fields } from "./draft.js";
 import { mendOutput, needsWrapper } from "./listing/output.js";
@@ -104,5 +95,5 @@ function isWrapper(value: unknown): value is { result: unknown } {
 /** Moves the structured content into the content, unless that holds it. */
 function intoText(result: ToolResult): ToolResult {
   if (result.structuredContent === null) return omit(result, "structuredContent");
-  return moveStructuredToText(result, { stringify: toJson });
+  return moveStructuredToText(result, toJson);
 }

@@ -1,16 +1,6 @@
-import type { Context, Middleware, ToolResult } from "@toolpipe/core";
-import {
-  atLeast,
-  callFailure,
-  check,
-  checkOptions,
-  identityOf,
-  isRecord,
-  type MiddlewareDescription,
-  ownerOf,
-  type Rule,
-  rules,
-} from "@toolpipe/core/kit";
+import type { Context, Middleware, MiddlewareDescription, Rule, ToolResult } from "@toolpipe/core";
+import { check, identityOf, ownerOf } from "@toolpipe/core/internal";
+import { atLeast, callFailure, checkOptions, isRecord, rules } from "@toolpipe/core/kit";
 import RateLimiterMemory from "rate-limiter-flexible/lib/RateLimiterMemory.js";
 import { inWords, milliseconds } from "./time.js";
 
@@ -53,6 +43,7 @@ export function rateLimit(options: RateLimitOptions): Middleware {
 
   return {
     name: "rateLimit",
+    phase: "limit",
     async callTool(call, next, context) {
       // A token is part of an identity, and must not leave this process.
       const caller =

@@ -1,6 +1,14 @@
-import { type Context, type Middleware, type Outcome, RpcError, type ToolCall } from "@toolpipe/core";
-import { INTERNAL_ERROR, REACHED_KEY, RESTARTED_KEY } from "@toolpipe/core/jsonrpc";
-import { atLeast, checkOptions, explain, type MiddlewareDescription } from "@toolpipe/core/kit";
+import {
+  type Context,
+  type Middleware,
+  type MiddlewareDescription,
+  type Outcome,
+  RpcError,
+  type ToolCall,
+} from "@toolpipe/core";
+import { REACHED_KEY, RESTARTED_KEY } from "@toolpipe/core/internal";
+import { INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
+import { atLeast, checkOptions, explain } from "@toolpipe/core/kit";
 import { type Setback, setbackIn, setbackOf } from "./setbacks.js";
 import { milliseconds, wait } from "./time.js";
 
@@ -58,6 +66,7 @@ export function retry(options: RetryOptions = {}): Middleware {
 
   return {
     name: "retry",
+    phase: "attempt",
     callTool(call, next, context) {
       const outcome = next(call);
       const goOn = (setback: Setback | undefined): Promise<Outcome> =>

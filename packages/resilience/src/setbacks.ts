@@ -1,7 +1,7 @@
 // The failures that another attempt may not meet: a timeout, or a transport's. A tool's own error is none of them.
 import { type Context, type Outcome, RpcError } from "@toolpipe/core";
-import { REACHED_KEY, RESTARTED_KEY } from "@toolpipe/core/jsonrpc";
-import { FAILURE_KEY, isRecord } from "@toolpipe/core/kit";
+import { FAILURE_KEY, REACHED_KEY, RESTARTED_KEY } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 
 export interface Setback {
   mayHaveRun: boolean;

@@ -1,4 +1,5 @@
-import { MAX_DELAY_MS, type Rule } from "@toolpipe/core/kit";
+import type { Rule } from "@toolpipe/core";
+import { MAX_DELAY_MS } from "@toolpipe/core/internal";
 
 export function milliseconds(least: number): Rule {
   return {

@@ -1,5 +1,6 @@
-import type { Middleware } from "@toolpipe/core";
-import { callFailure, check, checkOptions, type MiddlewareDescription, type Rule } from "@toolpipe/core/kit";
+import type { Middleware, MiddlewareDescription, Rule } from "@toolpipe/core";
+import { check } from "@toolpipe/core/internal";
+import { callFailure, checkOptions } from "@toolpipe/core/kit";
 import { inWords, milliseconds } from "./time.js";
 
 export interface TimeoutOptions {
@@ -33,6 +34,7 @@ export function timeout(options: TimeoutOptions): Middleware {
 
   return {
     name: "timeout",
+    phase: "attempt",
     async callTool(call, next, context) {
       if (ms === Infinity) return next(call);
       const controller = spare ?? new AbortController();

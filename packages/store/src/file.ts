@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { Store } from "@toolpipe/core";
-import { check, checkOptions, rules } from "@toolpipe/core/kit";
+import { check } from "@toolpipe/core/internal";
+import { checkOptions, rules } from "@toolpipe/core/kit";
 import { createStore, HOUR, type Limits, onFirstUse, positive } from "./store.js";
 
 export interface FileStoreOptions {

@@ -1,5 +1,6 @@
 import type { StoreEntry } from "@toolpipe/core";
-import { isRecord, parseJson } from "@toolpipe/core/kit";
+import { parseJson } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 
 // A stored entry is one line of JSON, its header, and then the payload's bytes.
 

@@ -1,4 +1,4 @@
-import { MAX_DELAY_MS } from "@toolpipe/core/kit";
+import { MAX_DELAY_MS } from "@toolpipe/core/internal";
 import { LRUCache } from "lru-cache";
 import { type Held, IDLE_MS, type Incoming, Ledger } from "./ledger.js";
 import type { Backend, Limits } from "./store.js";

@@ -7,7 +7,8 @@ import {
   type S3ClientConfig,
 } from "@aws-sdk/client-s3";
 import type { Store } from "@toolpipe/core";
-import { check, checkOptions, isRecord, MAX_DELAY_MS, rules } from "@toolpipe/core/kit";
+import { check, MAX_DELAY_MS } from "@toolpipe/core/internal";
+import { checkOptions, isRecord, rules } from "@toolpipe/core/kit";
 import { hashedKey } from "./hashed-key.js";
 import { type Backend, createStore, HOUR, positive } from "./store.js";
 

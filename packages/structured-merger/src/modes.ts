@@ -1,6 +1,5 @@
 import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
 import {
-  addedText,
   appendBlocks,
   inexactNumbers,
   isPlaceholder,
@@ -8,10 +7,10 @@ import {
   isStateless,
   isText,
   jsonIn,
+  mapStrings,
   moveStructuredToText,
   redundantTexts,
-  repeats,
-  textBesideStructured,
+  structuredAsBlock,
 } from "@toolpipe/core/kit";
 
 type Mode = (
@@ -21,9 +20,9 @@ type Mode = (
 ) => ToolResult;
 
 export const merge: Mode = (result, content, { maxBytes }) => {
-  const text = textBesideStructured(result, maxBytes);
-  if (text === undefined || content.some((block) => isText(block) && block.text === text)) return result;
-  return appendBlocks(result, [addedText(text)]);
+  const added = structuredAsBlock(result, maxBytes);
+  if (!added || content.some((block) => isText(block) && block.text === added.text)) return result;
+  return appendBlocks(result, [added]);
 };
 
 /** A placeholder is no text of the tool's: it only says that something is missing. */
@@ -37,16 +36,27 @@ export const dedupe: Mode = (result, content) => {
   const { structuredContent } = result;
   if (structuredContent === undefined) return result;
   const redundant = redundantTexts(content, structuredContent);
+  let known: Set<string> | undefined;
+  const strings = (): Set<string> => (known ??= stringsIn(structuredContent));
   const onlyRepeats = (block: ContentBlock): boolean =>
     isText(block) &&
     redundant.has(block) &&
     // Annotations, `_meta` and unknown fields say something that the structured content doesn't.
     Object.values(block).filter((field) => field !== undefined).length === 2 &&
     // A client rounds large integers in structured content, unless they are in a string there too.
-    (inexactNumbers(block.text).length === 0 || repeats(block.text, structuredContent) !== "json");
+    (inexactNumbers(block.text).length === 0 || strings().has(block.text));
   const kept = content.filter((block) => !onlyRepeats(block));
   return kept.length === content.length ? result : { ...result, content: kept };
 };
+
+function stringsIn(value: unknown): Set<string> {
+  const strings = new Set<string>();
+  mapStrings(value, (text) => {
+    strings.add(text);
+    return text;
+  });
+  return strings;
+}
 
 export const derive: Mode = (result, content, { context }) => {
   // An error's JSON is seldom what the tool's schema describes, and SDK v1 would reject it for that.

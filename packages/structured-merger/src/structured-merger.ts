@@ -1,15 +1,5 @@
-import type { Context, Middleware, ToolResult } from "@toolpipe/core";
-import {
-  blocksOf,
-  checkOptions,
-  explain,
-  hasWidget,
-  type MiddlewareDescription,
-  mapTools,
-  omit,
-  oneOf,
-  rules,
-} from "@toolpipe/core/kit";
+import type { Context, Middleware, MiddlewareDescription, ToolResult } from "@toolpipe/core";
+import { blocksOf, checkOptions, explain, hasWidget, mapTools, omit, oneOf, rules } from "@toolpipe/core/kit";
 import { dedupe, derive, fallback, merge, textOnly } from "./modes.js";
 
 export interface StructuredMergerOptions {
@@ -72,6 +62,7 @@ export function structuredMerger(options: StructuredMergerOptions = {}): Middlew
 
   const middleware: Middleware = {
     name: "structuredMerger",
+    phase: "merge",
     result(result, context) {
       const changed = apply(result, context);
       if (changed !== result) explain(context, REASONS[mode]);

@@ -1,14 +1,13 @@
-import type { Context, Middleware, Outcome, ToolCall, ToolResult } from "@toolpipe/core";
-import {
-  check,
-  checkOptions,
-  concealed,
-  type ExplainedChange,
-  isEmptyResult,
-  type MiddlewareDescription,
-  rules,
-  watchChanges,
-} from "@toolpipe/core/kit";
+import type {
+  Context,
+  Middleware,
+  MiddlewareDescription,
+  Outcome,
+  ToolCall,
+  ToolResult,
+} from "@toolpipe/core";
+import { check, type ExplainedChange } from "@toolpipe/core/internal";
+import { checkOptions, concealed, isEmptyResult, rules, watchChanges } from "@toolpipe/core/kit";
 import {
   type Ending,
   messageOf,
@@ -98,6 +97,7 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
 
   return {
     name: "callLog",
+    phase: "observe",
     callTool(call, next, context) {
       pending?.delete(call);
       const start = { time: Date.now(), clock: performance.now(), requestId: context.requestId };

@@ -1,6 +1,7 @@
 // What `telemetry` and `callLog` both find out about a request.
 import { type Context, isComplete, type Outcome, type RequestContext, RpcError } from "@toolpipe/core";
-import { FAILURE_KEY, isRecord, jsonSize, rules } from "@toolpipe/core/kit";
+import { FAILURE_KEY } from "@toolpipe/core/internal";
+import { isRecord, jsonSize, rules } from "@toolpipe/core/kit";
 
 /** What is recorded only when asked for. Where the pipeline has `redact`, it is redacted. */
 export interface PayloadOptions {

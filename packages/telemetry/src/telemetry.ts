@@ -11,16 +11,11 @@ import {
   type Context,
   type Meta,
   type Middleware,
+  type MiddlewareDescription,
   type RequestContext,
   RpcError,
 } from "@toolpipe/core";
-import {
-  checkOptions,
-  concealed,
-  type MiddlewareDescription,
-  stringifyExact,
-  watchChanges,
-} from "@toolpipe/core/kit";
+import { checkOptions, concealed, stringifyExact, watchChanges } from "@toolpipe/core/kit";
 import { currentHistograms, currentTracer, hasTelemetrySdk } from "./instruments.js";
 import {
   type Ending,
@@ -114,6 +109,7 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
 
   return {
     name: "telemetry",
+    phase: "observe",
     callTool(call, next, context) {
       if (!hasTelemetrySdk()) return next(call);
       const changesSoFar = watchChanges(context);

@@ -1,16 +1,7 @@
 // A gateway further in lists four meta-tools, and names its other tools only in their arguments and answers.
 import type { Tool, ToolCall, ToolResult } from "@toolpipe/core";
-import {
-  CALL_TOOL,
-  isRecord,
-  isText,
-  jsonIn,
-  MAX_ENVELOPES,
-  mapBlocks,
-  omit,
-  parseJson,
-  unpack,
-} from "@toolpipe/core/kit";
+import { CALL_TOOL, MAX_ENVELOPES, parseJson, unpack } from "@toolpipe/core/internal";
+import { isRecord, isText, jsonIn, mapBlocks, omit } from "@toolpipe/core/kit";
 import type { Policy } from "./policy.js";
 
 /** A hop with several servers puts a prefix before these names, and the options have that before the gateway's tools. */

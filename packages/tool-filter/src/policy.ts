@@ -1,13 +1,6 @@
-import type { Tool } from "@toolpipe/core";
-import {
-  ALIAS_KEY,
-  checkOptions,
-  globMatcher,
-  isReader,
-  isRecord,
-  type Rule,
-  rules,
-} from "@toolpipe/core/kit";
+import type { Rule, Tool } from "@toolpipe/core";
+import { ALIAS_KEY, isReader } from "@toolpipe/core/internal";
+import { checkOptions, globMatcher, isRecord, rules } from "@toolpipe/core/kit";
 
 /** Tools are named as their server names them. */
 export interface ToolFilterOptions {

@@ -2,23 +2,16 @@ import {
   type Awaitable,
   type Context,
   type Middleware,
+  type MiddlewareDescription,
   type Outcome,
   type RequestContext,
   RpcError,
   type Tool,
   type ToolCall,
 } from "@toolpipe/core";
+import { mayBeAlias } from "@toolpipe/core/internal";
 import { INVALID_PARAMS } from "@toolpipe/core/jsonrpc";
-import {
-  errorResult,
-  explain,
-  isRecord,
-  type MiddlewareDescription,
-  mapTools,
-  mayBeAlias,
-  mustKeepName,
-  renameReader,
-} from "@toolpipe/core/kit";
+import { errorResult, explain, isRecord, mapTools, mustKeepName, renameReader } from "@toolpipe/core/kit";
 import { answerOfGateway, callThroughGateway } from "./gateway.js";
 import { optionRules, Policy, type ToolFilterOptions, withNamesKept } from "./policy.js";
 
@@ -49,6 +42,7 @@ export function toolFilter(options: ToolFilterOptions = {}): Middleware {
 
   return {
     name: "toolFilter",
+    phase: "filter",
     async listTools(params, next, context) {
       const policy = policyFor(context);
       const page = await next(params);

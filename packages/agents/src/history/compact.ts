@@ -1,4 +1,4 @@
-import { storeFor } from "../reading/shelves.js";
+import { storeFor } from "../reading/registry.js";
 import { Compaction } from "./compaction.js";
 import { type Format, textIn } from "./format.js";
 import { type Compacting, Notes } from "./notes.js";

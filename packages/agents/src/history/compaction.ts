@@ -1,4 +1,4 @@
-import { READER } from "../bound-tool.js";
+import { READ_RESULT } from "@toolpipe/budget/reader";
 import type { HistorySettings } from "../options.js";
 import type { Notes } from "./notes.js";
 import { FRAME_TOKENS, type ResultState } from "./result-state.js";
@@ -48,7 +48,7 @@ export class Compaction {
     const newest = this.#results.slice(this.#done.answered);
     const { keepImages } = this.#settings;
     // An image that the model has asked for is shown once, even where none are kept.
-    const mostMedia = newest.some(({ tool }) => tool === READER) ? Math.max(keepImages, 1) : keepImages;
+    const mostMedia = newest.some(({ tool }) => tool === READ_RESULT) ? Math.max(keepImages, 1) : keepImages;
     const room = this.#limit - (this.#tokens - this.#removable);
     for (const result of newest) {
       if (result.textTokens > room) await this.#shorten(result);

@@ -1,5 +1,6 @@
-import { offersReader, READER } from "../bound-tool.js";
+import { READ_RESULT } from "@toolpipe/budget/reader";
 import { type CompactHistoryOptions, readHistoryOptions } from "../options.js";
+import { offersReader } from "../reading/registry.js";
 import type { Format } from "./format.js";
 
 /** Checks the options, and gives the function that compacts a request's messages. `tools` are the model's, if they are known. */
@@ -18,7 +19,9 @@ export function compactor<Message extends object>(
     const canRead = offersReader(tools);
     const { compacted, isChanged, isOver } = await compact(messages, format, { settings, canRead, warn });
     if (isChanged && !canRead)
-      warn(`the model has no ${READER} to get back what is taken out; give mcpTools the option "budget"`);
+      warn(
+        `the model has no ${READ_RESULT} to get back what is taken out; give mcpTools the option "budget"`,
+      );
     if (isOver)
       warn(
         `a request is over maxTokens of ${settings.maxTokens}, as the messages that can't be changed leave results no room`,

@@ -1,4 +1,5 @@
-import { essenceOf, isRecord, mimeTypeOf, splitDataUrl, stringifyExact } from "@toolpipe/core/kit";
+import { essenceOf, splitDataUrl } from "@toolpipe/core/internal";
+import { isRecord, mimeTypeOf, stringifyExact } from "@toolpipe/core/kit";
 
 /** What compacting needs to know of one framework's messages. */
 export interface Format<Message> {

@@ -1,12 +1,10 @@
+import { noteIn, READ_RESULT, readerCall, resultEntry } from "@toolpipe/budget/reader";
 import { pipeline, type Store, type StoreEntry } from "@toolpipe/core";
-import { decodeBase64, encodeBase64, readerCall, resultEntry } from "@toolpipe/core/kit";
-import type { LRUCache } from "lru-cache";
-import { READER } from "../bound-tool.js";
+import { decodeBase64, encodeBase64, RecentMap } from "@toolpipe/core/internal";
 import type { HistorySettings } from "../options.js";
 import { cutPieces, viewBudget } from "../reading/cut-view.js";
-import { byNoteId, lend, type Original } from "../reading/shelves.js";
+import { MAX_IDS, type Original, originals } from "../reading/registry.js";
 import { joinTexts, textOfView } from "../view.js";
-import { cutIn } from "./cut-note.js";
 
 /** What has been worked out for each result of a history, so that a request costs little more than its new results. */
 const worked = new WeakMap<object, Map<string, { inputs: unknown[]; value: unknown }>>();
@@ -20,7 +18,7 @@ function once<Value>(holder: object, name: string, inputs: unknown[], work: () =
 }
 
 /** By the hash of an entry. A store gives each entry a new id, and a note has to stay as it is. */
-const idsIn = new WeakMap<Store, LRUCache<string, Promise<string>>>();
+const idsIn = new WeakMap<Store, RecentMap<string, Promise<string>>>();
 
 /** An entry that is kept, and the way to make it anew, which lives as long as this object does. */
 interface Kept {
@@ -67,20 +65,25 @@ export class Notes {
       data: decodeBase64(data) ?? new TextEncoder().encode(data),
       mimeType,
     });
-    return note(mimeType, READER, await this.#idFor(holder, `media ${index}`, data, original));
+    return note(mimeType, READ_RESULT, await this.#idFor(holder, `media ${index}`, data, original));
   }
 
-  /** The note of a text that was cut leads to the whole, and not to the start that the history has. */
+  /**
+   * The note of a text that was cut leads to the whole. An application may have put words of its own round that text,
+   * which nothing tells from the cut's, so the note leads to what the history has as well.
+   */
   async forText(holder: object, text: string): Promise<string> {
-    const cut = once(holder, "cut", [text], () => cutIn(text));
-    if (cut && (this.canRead || cut.tool !== READER))
-      return note(`${cut.total} characters`, cut.tool, cut.id);
-    if (!this.canRead) return unreadable(`${text.length} characters`);
-    return note(
-      `${text.length} characters`,
-      READER,
-      await this.#idFor(holder, "text", text, () => textEntry(text)),
-    );
+    const cut = once(holder, "cut", [text], () => noteIn(text));
+    const whole = cut && (this.canRead || cut.tool !== READ_RESULT) ? cut : undefined;
+    const id = this.canRead ? await this.#idFor(holder, "text", text, () => textEntry(text)) : undefined;
+    if (!whole)
+      return id
+        ? note(`${text.length} characters`, READ_RESULT, id)
+        : unreadable(`${text.length} characters`);
+    const shown = id
+      ? `as it stood here, ${readerCall(READ_RESULT, id, {})}`
+      : "no tool here has it as it stood here";
+    return note(`${whole.total} characters`, whole.tool, whole.id, `; ${shown}`);
   }
 
   /** The start of a text, its map and a note, in this many tokens. */
@@ -102,7 +105,7 @@ export class Notes {
     const [first] = results;
     if (!first || !this.canRead) return undefined;
     const opening = (id: string): string =>
-      `[This result and the next ${results.length - 1} are withheld. Each is a line of one text, as in ${readerCall(READER, id, { lines: "1" })}]`;
+      `[This result and the next ${results.length - 1} are withheld. Each is a line of one text, as in ${readerCall(READ_RESULT, id, { lines: "1" })}]`;
     const others = results.slice(1).map((_, index) => `[withheld: line ${index + 2}]`);
     const before = results.reduce((sum, { tokens }) => sum + tokens, 0);
     if (this.#settings.countTokens([opening(crypto.randomUUID()), ...others].join("")) * 2 > before)
@@ -120,13 +123,13 @@ export class Notes {
       [this.#store, body],
       async (): Promise<Kept> => ({ id: await this.#put(original()), original }),
     );
-    lend(kept.id, kept.original);
+    originals.set(kept.id, kept.original);
     return kept.id;
   }
 
   async #put(entry: StoreEntry): Promise<string> {
     const hash = `${entry.mimeType} ${encodeBase64(new Uint8Array(await crypto.subtle.digest("SHA-256", entry.data as BufferSource)))}`;
-    const ids = idsIn.get(this.#store) ?? byNoteId();
+    const ids = idsIn.get(this.#store) ?? new RecentMap(MAX_IDS);
     idsIn.set(this.#store, ids);
     const id = ids.get(hash) ?? this.#newId(entry);
     ids.set(hash, id);
@@ -146,6 +149,6 @@ export class Notes {
 const textEntry = (text: string): StoreEntry => resultEntry({ content: [{ type: "text", text }] });
 
 // A request has one or two notes for each step, so they are as short as they can be.
-const note = (what: string, tool: string, id: string): string =>
-  `[${what} withheld: see ${readerCall(tool, id, {})}]`;
+const note = (what: string, tool: string, id: string, more = ""): string =>
+  `[${what} withheld: see ${readerCall(tool, id, {})}${more}]`;
 const unreadable = (what: string): string => `[${what} withheld: no tool here can bring it back]`;

@@ -1,7 +1,6 @@
-import { READER } from "../bound-tool.js";
+import { noteIn, READ_RESULT } from "@toolpipe/budget/reader";
 import type { HistorySettings } from "../options.js";
 import { announcementOf, ERROR_MARKER } from "../view.js";
-import { cutIn } from "./cut-note.js";
 import type { HeldItem, HeldResult, Shown } from "./format.js";
 import type { Notes } from "./notes.js";
 
@@ -82,7 +81,7 @@ export class ResultState {
   /** Leaves the start of the text and a map. A tool's text that was cut before has both in the store, and becomes a note. */
   async shortenText(tokens: number): Promise<void> {
     if (!this.#isTextRemovable || this.textTokens <= tokens) return;
-    if (!this.#notes.canRead || (this.tool !== READER && cutIn(this.#text))) return this.hideText();
+    if (!this.#notes.canRead || (this.tool !== READ_RESULT && noteIn(this.#text))) return this.hideText();
     // Most are notes by the end of a history, and are never cut.
     this.#standIn = async () => this.#marked(await this.#notes.startOf(this.holder, this.#text, tokens));
     this.textTokens = tokens;

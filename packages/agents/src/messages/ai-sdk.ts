@@ -1,5 +1,6 @@
 // What toolpipe does to the messages of a request of the AI SDK.
-import { encodeBase64, isRecord, stringifyExact } from "@toolpipe/core/kit";
+import { encodeBase64 } from "@toolpipe/core/internal";
+import { isRecord, stringifyExact } from "@toolpipe/core/kit";
 import type { FilePart, ModelMessage, ToolContent, ToolResultPart } from "ai";
 import { mediaHeading } from "../call.js";
 import { compactor } from "../history/compactor.js";

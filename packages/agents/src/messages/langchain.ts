@@ -7,11 +7,11 @@ import {
   ToolMessage,
 } from "@langchain/core/messages";
 import { isRecord } from "@toolpipe/core/kit";
-import { isAddedReader } from "../bound-tool.js";
 import { mediaHeading } from "../call.js";
 import { compactor } from "../history/compactor.js";
 import { type Format, type HeldItem, mediaIn } from "../history/format.js";
 import type { CompactHistoryOptions } from "../options.js";
+import { isAddedReader } from "../reading/registry.js";
 import { withTrailing } from "./trailing.js";
 
 /**

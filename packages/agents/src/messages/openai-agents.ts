@@ -1,12 +1,11 @@
 // What toolpipe does to the input of a request of the OpenAI Agents SDK.
-// biome-ignore lint/style/useImportType: the API report repeats the form of this import, and may lose no line
-import {
-  type AgentInputItem,
-  type CallModelInputFilter,
-  type CallModelInputFilterArgs,
-  type FunctionCallResultItem,
-  type Model,
-  type ModelRequest,
+import type {
+  AgentInputItem,
+  CallModelInputFilter,
+  CallModelInputFilterArgs,
+  FunctionCallResultItem,
+  Model,
+  ModelRequest,
 } from "@openai/agents";
 import type { Awaitable } from "@toolpipe/core";
 import { isRecord } from "@toolpipe/core/kit";

@@ -1,15 +1,13 @@
 // `budget` cuts results. Here it is given the text that a model would be sent, so that nothing else counts or is kept.
 import { budget } from "@toolpipe/budget";
 import type { ContentBlock, Middleware, Pipeline, Store, ToolResult } from "@toolpipe/core";
-import { CUT_KEY, textOf } from "@toolpipe/core/kit";
+import { CUT_KEY, PIECE_KEY } from "@toolpipe/core/internal";
+import { textOf } from "@toolpipe/core/kit";
 import type { ViewBudget } from "../options.js";
 import { announcementOf, ERROR_MARKER, type Piece } from "../view.js";
 
 /** A view that is cut keeps these beside its text. */
 const LONGEST_LABELS = `${ERROR_MARKER}\n${announcementOf("application/pdf")}\n`;
-
-/** The key in a block's `_meta` for the index of the piece that it stands for. */
-const INDEX_KEY = "toolpipe/piece";
 
 export function viewBudget({ maxTokens, countTokens }: ViewBudget, store: Store): Middleware {
   const shownTexts = ({ content }: ToolResult): string[] => [LONGEST_LABELS + content.map(textOf).join("\n")];
@@ -31,7 +29,7 @@ export async function cutPieces(
         type: "text",
         text,
         ...(priority !== undefined && { annotations: { priority } }),
-        _meta: { [INDEX_KEY]: index },
+        _meta: { [PIECE_KEY]: index },
       },
     ];
   });
@@ -40,7 +38,7 @@ export async function cutPieces(
     { signal },
   );
   const asPiece = (block: ContentBlock): Piece => ({ type: "text", text: textOf(block) ?? "" });
-  const shown = new Map(cut.content.map((block) => [block._meta?.[INDEX_KEY], asPiece(block)]));
+  const shown = new Map(cut.content.map((block) => [block._meta?.[PIECE_KEY], asPiece(block)]));
   // One announcement says as much as many.
   const firstMedia = pieces.findIndex(({ type }) => type !== "text");
   return [
@@ -48,6 +46,6 @@ export async function cutPieces(
       if (piece.type !== "text") return piece;
       return piece.isLabel ? (firstMedia < 0 || index < firstMedia ? piece : []) : (shown.get(index) ?? []);
     }),
-    ...cut.content.filter((block) => block._meta?.[INDEX_KEY] === undefined).map(asPiece),
+    ...cut.content.filter((block) => block._meta?.[PIECE_KEY] === undefined).map(asPiece),
   ];
 }

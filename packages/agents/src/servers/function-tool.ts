@@ -1,5 +1,6 @@
 import type { Tool } from "@toolpipe/core";
-import { isRecord, parseJson } from "@toolpipe/core/kit";
+import { parseJson } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { toToolOutput } from "@toolpipe/structured-merger";
 import type { CallOptions, MCPServer } from "./server.js";
 

@@ -6,7 +6,8 @@ import {
   type StreamableHTTPClientTransportOptions,
 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { check, rules } from "@toolpipe/core/kit";
+import { check } from "@toolpipe/core/internal";
+import { rules } from "@toolpipe/core/kit";
 import { MCPServer, type MCPServerOptions } from "./server.js";
 
 /**

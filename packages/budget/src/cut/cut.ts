@@ -1,8 +1,9 @@
 import type { ToolResult } from "@toolpipe/core";
-import { CUT_KEY, filterMeta, isRecord, isWithinSize, omit, textOf, withText } from "@toolpipe/core/kit";
+import { CUT_KEY, withoutMetaKey } from "@toolpipe/core/internal";
+import { isRecord, isWithinSize, omit, textOf, withText } from "@toolpipe/core/kit";
 import { type Cost, fitsIn, type Meter, minus } from "../meter.js";
-import { type Facts, withNote } from "../note.js";
 import type { Part } from "../parts.js";
+import { type Facts, withNote } from "../read/note.js";
 import { figuresOf } from "./figures.js";
 import { fitMap } from "./fit-map.js";
 import { byPriority, select } from "./select.js";
@@ -20,12 +21,8 @@ export function cut(source: Source, meter: Meter): { result: ToolResult; unshown
   // A start that has no room for its map beside it fills the budget.
   const endOfStart = map || !source.outline?.map ? source.outline?.endOfStart : undefined;
   const keepsStructured = frame.structuredContent !== undefined;
-  const hadStructured = source.result.structuredContent !== undefined;
-  const structured = !hadStructured
-    ? facts.structured
-    : keepsStructured
-      ? (facts.structured ?? "whole")
-      : "gone";
+  const isGone = source.result.structuredContent !== undefined && !keepsStructured;
+  const structured = isGone ? "gone" : keepsStructured ? (facts.structured ?? "whole") : facts.structured;
   const candidates = parts.filter(({ isStructured }) => !(isStructured && keepsStructured));
   const ordered = byPriority(candidates);
 
@@ -52,7 +49,8 @@ export function cut(source: Source, meter: Meter): { result: ToolResult; unshown
       meter,
     );
     if (meter.fits(result)) return { result, unshown };
-    if (isEmpty || attempt === MAX_ATTEMPTS) return { result: withoutMark(result), unshown };
+    // The budget is so small that it holds the note alone.
+    if (isEmpty || attempt === MAX_ATTEMPTS) return { result: withoutMetaKey(result, CUT_KEY), unshown };
     room = lessRoom(room, meter.roomBeside(result), attempt);
   }
 }
@@ -67,12 +65,6 @@ function lessRoom(room: Cost, left: Cost, attempt: number): Cost {
     return over > 0 && room[measure] > 0 ? room[measure] ** 2 / (room[measure] + over) : room[measure] - over;
   };
   return { bytes: less("bytes"), tokens: less("tokens") };
-}
-
-/** For a budget so small that it holds the note alone. */
-function withoutMark(result: ToolResult): ToolResult {
-  const _meta = filterMeta(result._meta ?? {}, (key) => key !== CUT_KEY);
-  return Object.keys(_meta).length > 0 ? { ...result, _meta } : omit(result, "_meta");
 }
 
 /**

@@ -1,10 +1,13 @@
 import type { Meter } from "../meter.js";
-import type { Facts } from "../note.js";
 import type { Part } from "../parts.js";
+import type { Facts } from "../read/note.js";
 import type { Source } from "./source.js";
 import { spansOf } from "./spans.js";
 
-/** How much of the tool's own text is hidden once these parts are not shown, and where its first gap is. */
+/**
+ * The figures of a note, in characters of the tool's own text: where the first gap starts, and how much is hidden.
+ * `shown` has the length that is shown of each part, and `unshown` the parts that are not shown whole.
+ */
 export function figuresOf(
   { parts, facts, lostAt }: Source,
   shown: Map<Part, number>,
@@ -12,36 +15,27 @@ export function figuresOf(
   meter: Meter,
 ): Pick<Facts, "hidden" | "offset" | "spans"> {
   const ownLength = (part: Part): number => Math.max((shown.get(part) ?? 0) - part.lead, 0);
-  const gap = unshown.find(({ offset }) => offset !== undefined);
-  const offset = Math.min(facts.offset, gap ? (gap.offset ?? 0) + ownLength(gap) : Infinity);
-  const hiddenBefore = facts.hidden ?? 0;
+  const shownParts = parts.filter((part) => shown.has(part));
+  const firstCut = unshown.find((part) => part.offset !== undefined);
+  // An earlier cut may have left a gap before this one's.
+  const offset = Math.min(facts.offset, firstCut ? (firstCut.offset ?? 0) + ownLength(firstCut) : Infinity);
 
   if (lostAt !== undefined && unshown.some((part) => part.offset === undefined)) {
     // Changed text is cut at a place that is not known in the tool's own. Reading goes back to before the change.
     const length = [...shown.values()].reduce((sum, each) => sum + each, 0);
-    return {
-      offset: Math.min(offset, lostAt),
-      hidden: Math.max(facts.total - length, hiddenBefore, 1),
-      spans: undefined,
-    };
+    const hidden = Math.max(facts.total - length, facts.hidden ?? 0, 1);
+    return { offset: Math.min(offset, lostAt), hidden, spans: undefined };
   }
 
-  // All up to the earlier gap was shown. A part's line break counts with it.
-  let hidden = hiddenBefore + facts.offset - offset;
-  for (const part of parts) {
-    if (part.offset === undefined || part.offset < offset) continue;
-    if (part.offset < facts.offset) hidden -= shown.has(part) && part !== gap ? ownLength(part) + 1 : 0;
-    else
-      hidden += shown.has(part)
-        ? part.text.length - part.lead - ownLength(part)
-        : part.text.length - part.lead + 1;
-  }
-  const inOrder = parts.flatMap((part): [Part, number][] =>
-    shown.has(part) ? [[part, shown.get(part) ?? 0]] : [],
-  );
+  // All from the gap on is hidden, but for the later parts that are shown, each with the line break before it.
+  const shownLater = shownParts
+    .filter((part) => part !== firstCut && (part.offset ?? -1) >= offset)
+    .reduce((sum, part) => sum + ownLength(part) + 1, 0);
+  const lengths = shownParts.map((part): [Part, number] => [part, shown.get(part) ?? 0]);
+  const arePlacesKnown = facts.spans !== undefined || lostAt === undefined;
   return {
     offset,
-    hidden: Math.max(hidden, 0),
-    spans: facts.spans || lostAt === undefined ? spansOf(inOrder, meter.limit.bytes) : undefined,
+    hidden: Math.max(facts.total - offset - shownLater, 0),
+    spans: arePlacesKnown ? spansOf(lengths, meter.limit.bytes) : undefined,
   };
 }

@@ -8,11 +8,16 @@ import {
   type ToolResult,
 } from "@toolpipe/core";
 import {
+  BASE64_PLACEHOLDER,
+  hasPayloads,
+  withCut,
+  withoutPointer,
+  withoutPromisedData,
+} from "@toolpipe/core/internal";
+import {
   addedText,
   appendBlocks,
-  BASE64_PLACEHOLDER,
   cutOf,
-  hasPayloads,
   isText,
   isWithinSize,
   jsonSize,
@@ -23,24 +28,20 @@ import {
   placeholderText,
   standInPicker,
   stringifyExact,
-  withCut,
-  withoutPointer,
-  withoutPromisedData,
+  textOf,
 } from "@toolpipe/core/kit";
-import { cutBefore, withNote } from "../note.js";
 import type { Settings } from "../options.js";
 import { lengthOf, partsOf } from "../parts.js";
+import { cutBefore, withNote } from "../read/note.js";
 import { clip } from "../slice.js";
 import { cut } from "./cut.js";
 import { takeNotices } from "./notices.js";
-import { type Cutting, storeWhole } from "./shorten.js";
+import { type Cutting, NOTE_BYTES, storeWhole } from "./shorten.js";
 import { cutSource, wholeSource } from "./source.js";
 
 /** A string is worth shortening from this length on. It is also what is shown of a result that goes as a whole. */
 const LONG_TEXT = 64 * 1024;
 const START_LENGTH = 16 * 1024;
-/** What the placeholder, the link and the advice for one string may take. */
-const NOTE_BYTES = 1024;
 /** For the note at the end, which names this many originals. */
 const MAX_NAMED = 3;
 const TOO_LARGE = "too large for one message";
@@ -96,10 +97,10 @@ async function shortenStrings(
 ): Promise<ToolResult> {
   const placeholders = new Map<string, string>();
   const added: ContentBlock[] = [];
-  const named: string[] = [];
+  const named: { id?: string; lines: string }[] = [];
   for (const text of strings) {
     const entry = { data: new TextEncoder().encode(text), mimeType: "text/plain" };
-    const { whereabouts, blocks } = await offloadWithLink(
+    const { id, whereabouts, blocks } = await offloadWithLink(
       settings.store,
       entry,
       { name: "original", links: settings.links },
@@ -111,7 +112,8 @@ async function shortenStrings(
     );
     placeholders.set(text, placeholder);
     added.push(...blocks);
-    named.push([placeholder, ...blocks.filter(isText).map((block) => block.text)].join("\n"));
+    if (named.length < MAX_NAMED)
+      named.push({ id, lines: [placeholder, ...blocks.filter(isText).map(textOf)].join("\n") });
   }
 
   const pick = standInPicker(schema);
@@ -136,8 +138,18 @@ async function shortenStrings(
   const { total, repeated } = wholeSource(result, {}).facts;
   const starts = mapTexts(result, (text) => (placeholders.has(text) ? startOf(text) : text));
   const shown = lengthOf(partsOf(repeated ? omit(starts, "structuredContent") : starts));
-  const advice = named.slice(0, MAX_NAMED).join("\n");
-  return withNote(shortened, { total, hidden: Math.max(total - shown, 0), offset: 0, structured, advice });
+  const [advice, otherIds] = [
+    named.map(({ lines }) => lines).join("\n"),
+    named.flatMap(({ id }) => id ?? []),
+  ];
+  return withNote(shortened, {
+    total,
+    hidden: Math.max(total - shown, 0),
+    offset: 0,
+    structured,
+    advice,
+    otherIds,
+  });
 }
 
 /** The last resort, for a result that is made of very many small things, or whose schema allows no shorter string. */
@@ -149,9 +161,9 @@ async function offloadWhole(result: ToolResult, cutting: Cutting): Promise<ToolR
   });
   const before = cutBefore(result);
   if (before && !before.facts.kind) return cut(cutSource(before), smaller).result;
-  const { rest, advice } = takeNotices(result);
+  const { rest, ...notices } = takeNotices(result);
   const { facts, links } = await storeWhole(rest, cutting);
-  return appendBlocks(cut(wholeSource(rest, { ...facts, advice }), smaller).result, links);
+  return appendBlocks(cut(wholeSource(rest, { ...facts, ...notices }), smaller).result, links);
 }
 
 /** An error of the same code that one message holds. */

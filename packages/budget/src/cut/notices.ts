@@ -1,5 +1,5 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import { NOTICE_KEY } from "@toolpipe/core/jsonrpc";
+import { NOTICE_KEY, readerCallsIn } from "@toolpipe/core/internal";
 import { textOf } from "@toolpipe/core/kit";
 
 /** The notices of another hop may be of any length, and a cut's note has to stay short. */
@@ -9,10 +9,11 @@ const MAX_LENGTH = 1200;
  * Takes toolpipe's notices out of a result that is to be cut, as lines for its note. Left among the blocks, a notice
  * could be cut off, and a query would count it as one more line or row.
  */
-export function takeNotices(result: ToolResult): { rest: ToolResult; advice?: string } {
+export function takeNotices(result: ToolResult): { rest: ToolResult; advice?: string; otherIds?: string[] } {
   const isNotice = (block: ContentBlock): boolean =>
     block?._meta?.[NOTICE_KEY] !== undefined && textOf(block) !== undefined;
   const advice = result.content.filter(isNotice).map(textOf).join("\n");
   if (advice === "" || advice.length > MAX_LENGTH) return { rest: result };
-  return { rest: { ...result, content: result.content.filter((block) => !isNotice(block)) }, advice };
+  const content = result.content.filter((block) => !isNotice(block));
+  return { rest: { ...result, content }, advice, otherIds: readerCallsIn(result)?.ids };
 }

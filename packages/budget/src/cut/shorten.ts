@@ -1,4 +1,5 @@
 import type { ContentBlock, RequestContext, ToolResult } from "@toolpipe/core";
+import { storeUri, withCut, withoutPointer } from "@toolpipe/core/internal";
 import {
   cutOf,
   isText,
@@ -6,23 +7,24 @@ import {
   offloadWithLink,
   omit,
   payloadOf,
-  readerCall,
-  resultEntry,
-  storeUri,
   textOf,
-  withCut,
-  withoutPointer,
 } from "@toolpipe/core/kit";
 import type { Outline } from "../map/drawing.js";
 import type { Cost, Meter } from "../meter.js";
-import { type CutBefore, cutBefore, type Facts, wayToAsk } from "../note.js";
 import type { Settings } from "../options.js";
 import { type Part, resultText } from "../parts.js";
+import { canQuery } from "../query/pool.js";
+import { readerCall } from "../read/calls.js";
+import { rememberId, resultEntry } from "../read/entries.js";
+import { type CutBefore, cutBefore, type Facts, wayToAsk } from "../read/note.js";
 import { shortenPage } from "../read/page.js";
 import { shortenMatches } from "../read/search.js";
 import { cut } from "./cut.js";
 import { takeNotices } from "./notices.js";
 import { cutSource, type Source, wholeSource } from "./source.js";
+
+/** What the placeholder, the link and the advice for one shortened string may take. */
+export const NOTE_BYTES = 1024;
 
 /** What it takes to cut one call's result. */
 export interface Cutting<Request extends RequestContext = RequestContext> {
@@ -48,9 +50,9 @@ export async function shorten(received: ToolResult, cutting: Cutting): Promise<T
   const shortened = before && (await shortenAgain(before, cutting));
   if (shortened) return shortened;
   const structured = result.structuredContent === received.structuredContent ? undefined : "gone";
-  const { rest, advice = cutting.advice } = takeNotices(result);
+  const { rest, otherIds, advice = cutting.advice } = takeNotices(result);
   const { facts } = await storeWhole(rest, cutting);
-  return cutWhole(wholeSource(rest, { ...facts, structured, advice }), cutting);
+  return cutWhole(wholeSource(rest, { ...facts, structured, advice, otherIds }), cutting);
 }
 
 function hidesText({ unshown }: { unshown: Part[] }): boolean {
@@ -98,10 +100,12 @@ export async function storeWhole(
   if (!store) return { facts: { failure: "there is no store" }, links: [] };
   const entry = resultEntry(result);
   const { id, failure, blocks } = await offloadWithLink(store, entry, { name: "original", links }, context);
+  if (id !== undefined) rememberId(store, id);
   const tool = id !== undefined && Math.min(maxTokens, maxBytes) < Infinity ? toolName : undefined;
   const size = blocks.some(isText) ? entry.data.length : undefined;
   const resource = askedBy === "resource" ? "only" : !askedBy && settings.readsResources ? "too" : undefined;
-  return { facts: { tool, id, failure, size, resource }, links: blocks.filter((block) => !isText(block)) };
+  const facts = { tool, id, failure, size, resource, noQueries: !canQuery || undefined } as const;
+  return { facts, links: blocks.filter((block) => !isText(block)) };
 }
 
 async function shortenAgain(before: CutBefore, cutting: Cutting): Promise<ToolResult | undefined> {
@@ -119,21 +123,21 @@ async function shortenAgain(before: CutBefore, cutting: Cutting): Promise<ToolRe
   const whereabouts = id === undefined ? `not kept, as ${failure}` : call + storeUri(id);
   const line = `[${before.facts.id === undefined ? "The rest" : "What was added on the way"} is cut too; ${whereabouts}]`;
   const advice = before.facts.advice ? `${before.facts.advice}\n${line}` : line;
-  return cut({ ...source, facts: { ...source.facts, advice } }, meter).result;
+  const otherIds = id === undefined ? before.facts.otherIds : [...(before.facts.otherIds ?? []), id];
+  return cut({ ...source, facts: { ...source.facts, advice, otherIds } }, meter).result;
 }
 
 /** The blocks of a result that is cut already, to which its note doesn't lead. */
 function keptNowhere({ parts, facts, lostAt }: Source): Set<ContentBlock> {
-  const { id, failure, advice = "" } = facts;
+  const { id, failure, otherIds = [] } = facts;
   // Text that a stage has added since the first cut is in none of its pages.
   const isAdded = ({ block, offset }: Part): boolean =>
     lostAt === undefined && offset === undefined && textOf(block) !== undefined;
-  // The limit of a message keeps only the strings that it shortens, and the note repeats their placeholders.
-  const named = advice.split("\n").filter(Boolean);
-  const isUnlinked = ({ block, text }: Part): boolean =>
-    block?.type === "resource_link"
-      ? !advice.includes(block.uri)
-      : !named.some((line) => text.endsWith(line));
+  // The limit of a message keeps only the strings that it shortens. Their blocks end with the address of the original.
+  const isUnlinked = ({ block, text }: Part): boolean => {
+    const end = block?.type === "resource_link" ? block.uri : text.slice(-NOTE_BYTES);
+    return !otherIds.some((other) => end.includes(storeUri(other)));
+  };
   const keepsOnlyStrings = id === undefined && failure === undefined;
   return new Set(parts.filter(keepsOnlyStrings ? isUnlinked : isAdded).map(({ block }) => block));
 }

@@ -1,8 +1,8 @@
 import type { ToolResult } from "@toolpipe/core";
 import { omit } from "@toolpipe/core/kit";
 import type { Outline } from "../map/drawing.js";
-import type { CutBefore, Facts } from "../note.js";
 import { lengthOf, type Part, partsOf } from "../parts.js";
+import type { CutBefore, Facts } from "../read/note.js";
 import { locate } from "./spans.js";
 
 /** A result that is to be cut, with what is known of the tool's own. */

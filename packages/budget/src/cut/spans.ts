@@ -1,8 +1,8 @@
 // Between two budgets, other stages and hops add blocks and convert them. The first budget therefore lists the
 // stretches of the tool's text that it shows, and the second looks for them in what it is given.
-import { fingerprint } from "@toolpipe/core/kit";
-import { MAX_SPANS, type Span } from "../note.js";
+import { fingerprint } from "@toolpipe/core/internal";
 import { joinParts, type Part } from "../parts.js";
+import { MAX_SPANS, type Span } from "../read/note.js";
 
 const SAMPLES = 64;
 

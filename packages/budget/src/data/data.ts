@@ -1,4 +1,6 @@
 // What a result's text holds, and so what `.` is in a query. The map and `read_result` both ask here.
+
+import { canQuery } from "../query/pool.js";
 import { findJson, type JsonValue } from "./find-json.js";
 import { lineCounter } from "./lines.js";
 import { indexAt, largestOf, pagesOf, type Stretch, sizeOf } from "./stretch.js";
@@ -45,7 +47,9 @@ export function findData(
 ): { data?: Data; remarks: string[] } {
   if (sizeOf(within) > MAX_DATA_LENGTH)
     return {
-      remarks: [`It is over ${MAX_DATA_LENGTH} characters, too long for jq. grep, search and lines work.`],
+      remarks: [
+        `It is over ${MAX_DATA_LENGTH} characters, too long for jq. ${canQuery ? "grep, " : ""}search and lines work.`,
+      ],
     };
   const sections = sectionsOf(text, blocks, within);
   const reading = { text, lineAt: lineCounter(text) };

@@ -1,5 +1,5 @@
 // Places in JSON text, which parsing would lose.
-import { endOfString, stringAt } from "@toolpipe/core/kit";
+import { endOfString, stringAt } from "@toolpipe/core/internal";
 
 /** An object or array that is open at a cursor. */
 export interface Container {

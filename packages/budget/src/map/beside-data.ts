@@ -2,6 +2,7 @@
 import { type Data, findData, type ResultText } from "../data/data.js";
 import { lineCounter } from "../data/lines.js";
 import { type Stretch, sizeOf } from "../data/stretch.js";
+import { canQuery } from "../query/pool.js";
 import { clip, oneLine } from "../slice.js";
 
 const MAX_WORDS_AFTER = 500;
@@ -34,5 +35,7 @@ export function sheetsOn(result: ResultText, pages: Stretch[], data: Data): stri
     return `${heading} ${rows.length} rows of ${clip(JSON.stringify(Object.keys(rows[0] ?? {})), 200)}`;
   });
   const mapped = pages.findIndex(({ end }) => data.end <= end) + 1;
-  return surplus > 0 ? [`. is page ${mapped}; give page with jq to query another.`, ...told] : undefined;
+  return surplus > 0
+    ? [`. is page ${mapped}${canQuery ? "; give page with jq to query another" : ""}.`, ...told]
+    : undefined;
 }

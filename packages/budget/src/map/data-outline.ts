@@ -2,6 +2,7 @@
 import type { Data } from "../data/data.js";
 import { linesOf } from "../data/lines.js";
 import { piped } from "../data/path.js";
+import { canQuery } from "../query/pool.js";
 import { type DrawMap, inTurn, type Outline, type WriteCall } from "./drawing.js";
 import { exampleQuery } from "./example.js";
 import { LinesMap } from "./lines-map.js";
@@ -28,8 +29,10 @@ export function dataOutline(
   const paths = pathMapOf(data);
   const inside = textInside(paths, data);
   const head = [
-    `${title} For jq, . is ${data.subject}.`,
-    `Ask for only what you need, as in ${call({ jq: inside?.example ?? exampleQuery(paths) })}`,
+    `${title} ${canQuery ? "For jq" : "In its paths"}, . is ${data.subject}.`,
+    canQuery
+      ? `Ask for only what you need, as in ${call({ jq: inside?.example ?? exampleQuery(paths) })}`
+      : `Ask for only what you need with search, as in ${call({ search: "a word" })}`,
     ...data.remarks.slice(0, MAX_REMARKS),
     ...(data.remarks.length > MAX_REMARKS
       ? [`${data.remarks.length - MAX_REMARKS} more such remarks are left out.`]

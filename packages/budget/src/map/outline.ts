@@ -2,6 +2,7 @@
 import { findData, MAX_DATA_LENGTH, type ResultText } from "../data/data.js";
 import { lineCounter, linesOf } from "../data/lines.js";
 import { pagesOf } from "../data/stretch.js";
+import { canQuery } from "../query/pool.js";
 import { sheetsOn, wordsAfter } from "./beside-data.js";
 import { dataOutline } from "./data-outline.js";
 import { inTurn, type Outline, type WriteCall } from "./drawing.js";
@@ -35,9 +36,10 @@ export function outlineOf(result: ResultText, call: WriteCall): Outline {
       : {};
   }
   const linesMap = new LinesMap(lines, style === "records");
+  const finder = canQuery ? "grep" : "search";
   const head = [
-    `Map of the whole result: ${linesMap.summary}.${data ? "" : " For jq, . is the array of its lines."}`,
-    `Ask with grep or lines, as in ${call(linesMap.word ? { grep: linesMap.word } : { lines: "-20" })}`,
+    `Map of the whole result: ${linesMap.summary}.${data || !canQuery ? "" : " For jq, . is the array of its lines."}`,
+    `Ask with ${finder} or lines, as in ${call(linesMap.word ? { [finder]: linesMap.word } : { lines: "-20" })}`,
     ...paging,
     ...remarks,
   ];

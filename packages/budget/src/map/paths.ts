@@ -1,5 +1,6 @@
 // The lines of a map of JSON. A path is left out, named beside its siblings, or has a line of its own, as room allows.
 import { keyInBraces } from "../data/path.js";
+import { canQuery } from "../query/pool.js";
 import { type Description, describe, typeNames } from "./describe.js";
 import { descendantsOf, mainListOf, type Shape } from "./shape.js";
 
@@ -72,7 +73,8 @@ export class PathMap {
         : path.includes("[]")
           ? `[${path} | objects | keys[]] | unique`
           : `${path} | keys`;
-    return [...write(shapes, chosen), `${count} paths are left out. To list some, ask jq for: ${query}`];
+    const way = canQuery ? ` To list some, ask jq for: ${query}` : "";
+    return [...write(shapes, chosen), `${count} paths are left out.${way}`];
   }
 
   #stepsFor(shape: Shape, original: Shape | undefined): Step[] {

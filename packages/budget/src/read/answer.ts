@@ -1,6 +1,6 @@
 // The answers to `jq`, `grep`, `lines` and `page`, before they are brought within the budget.
 import { addedText } from "@toolpipe/core/kit";
-import { type JobFailure, WorkerPool } from "@toolpipe/core/worker";
+import type { JobFailure } from "@toolpipe/core/worker";
 import type { Cutting } from "../cut/shorten.js";
 import { MAX_DATA_LENGTH } from "../data/data.js";
 import { lineCount, lineCounter, startOfLine } from "../data/lines.js";
@@ -9,6 +9,7 @@ import { pathMapOf } from "../map/data-outline.js";
 import { type Outline, shortened } from "../map/drawing.js";
 import { endOfLines } from "../map/start.js";
 import type { Job, Output } from "../query/jobs.js";
+import { canQuery, queries } from "../query/pool.js";
 import { spelledAsIn } from "./accents.js";
 import type { LineRange, Query } from "./query.js";
 import type { StoredText } from "./stored-text.js";
@@ -26,8 +27,6 @@ export interface Answer {
 interface Part extends Stretch {
   name: string;
 }
-
-const queries = new WorkerPool<Job, Output>("../query/worker.js", import.meta.url);
 
 const SHAPE_LENGTH = 2400;
 /** So many matches are seldom wanted for more than their total. */
@@ -74,7 +73,7 @@ function stopped({ cause, failure }: JobFailure, advice: string): Answer {
   return {
     text: isTooMuch
       ? `The query was stopped, as ${failure}. ${advice}`
-      : `The query could not run, as ${failure}.`,
+      : `The query could not run, as ${failure}.${canQuery ? "" : " Ask with search, lines or offset."}`,
     isError: true,
   };
 }

@@ -2,10 +2,10 @@ import type { ToolResult } from "@toolpipe/core";
 import { addedText, withText } from "@toolpipe/core/kit";
 import { locate, spanOf } from "../cut/spans.js";
 import type { Meter } from "../meter.js";
-import { type CutBefore, type Facts, withNote } from "../note.js";
 import { partsOf } from "../parts.js";
 import { endOfSlice } from "../slice.js";
-import { withPageLength } from "./query.js";
+import { withPageLength } from "./calls.js";
+import { type CutBefore, type Facts, withNote } from "./note.js";
 
 type PageFacts = Pick<Facts, "total" | "tool" | "id" | "resource"> & { start: number; maxLength?: number };
 

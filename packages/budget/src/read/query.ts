@@ -1,3 +1,5 @@
+import { PAGE_LENGTH, storeIdOf } from "./calls.js";
+
 /** The first and the last line of a range, from 1. A negative `from` counts from the end. */
 export interface LineRange {
   from: number;
@@ -20,14 +22,8 @@ export interface Query {
   page?: number;
 }
 
-const PAGE_LENGTH = /~~([1-9]\d{0,9})$/;
 const MAX_QUERY_LENGTH = 10_000;
 const MAX_CONTEXT = 1000;
-
-/** An id that asks for shorter pages. A model passes an id on as it is, so this needs no argument of its own. */
-export function withPageLength(id: string, pageLength: number): string {
-  return `${id.replace(PAGE_LENGTH, "")}~~${pageLength}`;
-}
 
 /** The arguments of a call, or what is wrong with them. Models in strict mode send `null` or "" for what they leave out. */
 export function readQuery(args: Record<string, unknown>): Query | string {
@@ -63,7 +59,7 @@ export function readQuery(args: Record<string, unknown>): Query | string {
   const pageLength = Number(PAGE_LENGTH.exec(id)?.[1] ?? Infinity);
   return {
     id,
-    storeId: id.replace(PAGE_LENGTH, ""),
+    storeId: storeIdOf(id),
     pageLength,
     offset,
     search,

@@ -1,10 +1,12 @@
 import type { Context, Store, ToolResult } from "@toolpipe/core";
-import { addedText, errorResult, isRecord, pageServerOf } from "@toolpipe/core/kit";
+import { middlewareAround, PAGE_HOOK } from "@toolpipe/core/internal";
+import { addedText, errorResult, isRecord } from "@toolpipe/core/kit";
 import { type Cutting, shorten } from "../cut/shorten.js";
 import { codePointStart } from "../slice.js";
 import { answerQuery } from "./answer.js";
 import { page } from "./page.js";
 import { type Query, readQuery } from "./query.js";
+import { readerFor } from "./reader-tool.js";
 import { search } from "./search.js";
 import { type Refusal, StoredText, storedText } from "./stored-text.js";
 
@@ -19,18 +21,19 @@ export async function readResult(
   if (typeof query === "string") return { refusal: query };
   const stored = await storedText(store, query.storeId, context);
   if ("refusal" in stored) return stored;
-  if (!(stored instanceof StoredText)) {
-    const serve = pageServerOf(store, stored.mimeType);
-    if (!serve)
-      return {
-        refusal:
-          "That id is a file's; read it as a resource. To read on in a text, use the id in the note that ends its result.",
-        isOwn: true,
-      };
-    return serve({ entry: stored, id: query.id, page: query.page ?? 1, tool: settings.toolName }, context);
+  if (stored instanceof StoredText) return answerFrom(stored, query, cutting);
+
+  const request = { reader: readerFor(store, settings), entry: stored, id: query.id, page: query.page ?? 1 };
+  for (const stage of middlewareAround(context)) {
+    const answer = stage[PAGE_HOOK]?.(request, context);
+    if (answer) return answer;
   }
-  return answerFrom(stored, query, cutting);
+  // An entry of toolpipe's own, such as a plan of tiles, may be that of a hop further in that shares the store.
+  return { refusal: NO_RESULT, isOwn: !stored.mimeType.startsWith("application/vnd.toolpipe.") };
 }
+
+const NO_RESULT =
+  "That id is a file's; read it as a resource. To read on in a text, use the id in the note that ends its result.";
 
 /** Answers a query on a stored text, within the budget. */
 export async function answerFrom(stored: StoredText, query: Query, cutting: Cutting): Promise<ToolResult> {

@@ -1,7 +1,12 @@
-import type { Context, ListToolsResult, RequestContext, Tool, ToolResult } from "@toolpipe/core";
-import { isReader, namedReader, READER_KEY, renameReader } from "@toolpipe/core/kit";
+import type { Context, ListToolsResult, RequestContext, Store, Tool, ToolResult } from "@toolpipe/core";
+import { isReader, READER_KEY, type Reader, readerCallsIn } from "@toolpipe/core/internal";
+import { renameReader } from "@toolpipe/core/kit";
+import type { Settings } from "../options.js";
+import { readerCall } from "./calls.js";
+import { keep } from "./entries.js";
 
-function readerTool(name: string): Tool {
+/** The definition of `read_result`. It goes to the model with every request, so it has to stay short. */
+export function readerTool(name: string): Tool {
   return {
     name,
     description:
@@ -66,7 +71,7 @@ const MAX_PREFIXES = 4;
 
 /** A gateway that knows nothing of notes may have put a prefix before the tool that a note names, as before the called one. */
 export async function withListedReader(result: ToolResult, context: Context): Promise<ToolResult> {
-  const tool = namedReader(result);
+  const tool = readerCallsIn(result)?.tool;
   const called = context.call.name;
   if (tool === undefined || tool === called || (await context.tool(tool))) return result;
   for (const { index, 0: separator } of [...called.matchAll(/[_.:/-]+/g)].slice(0, MAX_PREFIXES)) {
@@ -74,4 +79,15 @@ export async function withListedReader(result: ToolResult, context: Context): Pr
     if (listed && isReader(listed)) return renameReader(result, () => listed.name);
   }
   return result;
+}
+
+/** The tool as other middleware knows it. */
+export function readerFor(store: Store, { toolName, maxBytes, maxMessageBytes }: Settings): Reader {
+  return {
+    tool: toolName,
+    store,
+    maxBytes: Math.min(maxBytes, maxMessageBytes),
+    keep: (entry, context) => keep(store, entry, context),
+    call: (id, args) => readerCall(toolName, id, args),
+  };
 }

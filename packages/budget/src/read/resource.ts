@@ -1,8 +1,9 @@
 // The queries of `read_result`, asked in the address of a stored result. A host may refuse its model a tool that the
 // user has not allowed by name, and still let it read any resource.
 import type { Incomplete, ReadResourceResult, RequestContext, Store, ToolResult } from "@toolpipe/core";
+import { linkError } from "@toolpipe/core/internal";
 import { INVALID_PARAMS } from "@toolpipe/core/jsonrpc";
-import { addedText, isText, linkError } from "@toolpipe/core/kit";
+import { addedText, isText } from "@toolpipe/core/kit";
 import { type Cutting, shorten } from "../cut/shorten.js";
 import { Meter } from "../meter.js";
 import type { Settings } from "../options.js";

@@ -1,10 +1,10 @@
 import type { ToolResult } from "@toolpipe/core";
 import { addedText, isText } from "@toolpipe/core/kit";
 import type { Meter } from "../meter.js";
-import { type CutBefore, type Facts, withNote } from "../note.js";
 import { endOfSlice } from "../slice.js";
 import { spelledAsIn } from "./accents.js";
 import { offsetsOf } from "./find-text.js";
+import { type CutBefore, type Facts, withNote } from "./note.js";
 import type { StoredText } from "./stored-text.js";
 import { surroundings } from "./surroundings.js";
 

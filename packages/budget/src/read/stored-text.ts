@@ -1,18 +1,11 @@
 import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/core";
-import {
-  DAMAGED,
-  fetchOffloaded,
-  isOffloaded,
-  parseExact,
-  RESULT_TYPE,
-  type StoreFailure,
-  wasOffloaded,
-  whyUnreadable,
-} from "@toolpipe/core/kit";
+import { DAMAGED, type StoreFailure, useStore, whyUnreadable } from "@toolpipe/core/internal";
+import { parseExact } from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
 import { findData, type ResultText } from "../data/data.js";
 import type { Stretch } from "../data/stretch.js";
 import { partsOf, resultText } from "../parts.js";
+import { isRememberedId, RESULT_TYPE } from "./entries.js";
 
 /** For all stores together. A text that is longer is kept too, alone. */
 const MAX_CHARACTERS = 2 ** 26;
@@ -88,8 +81,10 @@ export async function storedText(
   const key = `${storeNumbers.get(store)} ${id}`;
   const known = texts.get(key);
   // The store is asked each time: it knows whose the result is, and whether it has expired.
-  const found = known ? await isOffloaded(store, id, context) : await fetchOffloaded(store, id, context);
-  const isOwn = !!known || wasOffloaded(store, id);
+  const found = await useStore<boolean | StoreEntry | undefined>(context, async (owner) =>
+    known ? (store.has?.(id, owner) ?? !!(await store.get(id, owner))) : store.get(id, owner),
+  );
+  const isOwn = !!known || isRememberedId(store, id);
   if (!found)
     return {
       refusal: isOwn ? "That id has expired, or is not one of this caller's." : NOT_THIS_SERVERS,

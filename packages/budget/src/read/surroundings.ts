@@ -1,5 +1,6 @@
 // Shows a match in what it belongs to, and in nothing else: its record in JSON, or its line.
-import { endOfString, isRecord, literalAt, parseJson, rememberLiterals } from "@toolpipe/core/kit";
+import { endOfString, literalAt, parseJson, rememberLiterals } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { type Container, compact, endOfContainer, JsonCursor } from "../data/json-cursor.js";
 import { lineCounter } from "../data/lines.js";
 import { isNamingKey, memberPath } from "../data/path.js";

@@ -1,4 +1,5 @@
 import type { Tool, ToolResult } from "@toolpipe/core";
+import { PROXY_KEY } from "@toolpipe/core/internal";
 import {
   CLIENT_CAPABILITIES_KEY,
   CLIENT_INFO_KEY,
@@ -16,7 +17,7 @@ import type { Settings } from "../proxy/settings.js";
 import { serversOf } from "../target.js";
 import { version } from "../usage.js";
 import { UsageError } from "../usage-error.js";
-import { CHECKER_NAME, PROXY_KEY } from "./proxy-mark.js";
+import { CHECKER_NAME } from "./proxy-mark.js";
 
 const REVISION = { withSessions: "2025-11-25", stateless: "2026-07-28" };
 const UNSUPPORTED_REVISION = -32_022;

@@ -1,4 +1,5 @@
 import { diff, pipeline, type Tool, type ToolResult } from "@toolpipe/core";
+import { Lifter } from "@toolpipe/core/internal";
 import {
   blocksOf,
   holds,
@@ -6,13 +7,17 @@ import {
   isRecord,
   isText,
   jsonIn,
-  Lifter,
   omit,
   stringifyExact,
   textOf,
 } from "@toolpipe/core/kit";
 import { repair } from "@toolpipe/repair";
+import { listedBy } from "./listed.js";
 import { replay } from "./replay.js";
+
+/** The two remedies that the proxy doesn't apply to every host by itself. */
+export const BY_ALIASES = "forHost(undefined, { aliases: true })";
+export const BY_DROPPING_SCHEMAS = 'repair({ outputSchemas: "drop" })';
 
 export interface Finding {
   kind:
@@ -53,7 +58,7 @@ export async function findingsInResult(
   protocolVersion: string,
 ): Promise<Finding[]> {
   // What is wrong with the listing has been said once already.
-  const [tool = listed] = await repaired([listed], protocolVersion);
+  const [tool = listed] = await listedBy(repair(), [listed], protocolVersion);
   const mended = await pipeline([repair()]).transform(result, {
     call: { name: tool.name },
     tools: [listed],
@@ -67,19 +72,6 @@ export async function findingsInResult(
     ...byStructure(mended),
     ...byBase64(blocksOf(result) ? result : mended),
   ];
-}
-
-async function repaired(tools: Tool[], protocolVersion: string): Promise<Tool[]> {
-  let listed = tools;
-  const observer = {
-    name: "check",
-    async result(result: ToolResult, context: { listTools(): Promise<Tool[]> }) {
-      listed = await context.listTools();
-      return result;
-    },
-  };
-  await pipeline([observer, repair()]).transform({ content: [] }, { tools, protocolVersion });
-  return listed;
 }
 
 async function bySdk(
@@ -107,9 +99,7 @@ async function bySdk(
     };
     if ("received" in (await judge(mended, tool))) return [{ ...finding, mendedBy: "repair()" }];
     const withoutSchema = await judge(mended, omit(tool, "outputSchema"));
-    return [
-      "received" in withoutSchema ? { ...finding, mendedBy: 'repair({ outputSchemas: "drop" })' } : finding,
-    ];
+    return ["received" in withoutSchema ? { ...finding, mendedBy: BY_DROPPING_SCHEMAS } : finding];
   }
   return diff(omit(result, "resultType"), verdict.received)
     .filter(({ kind }) => kind === "removed")

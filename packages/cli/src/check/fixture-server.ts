@@ -1,6 +1,7 @@
 // The stdio server that `check --through` puts behind a proxy. It is no SDK's, so that it can send anything.
 
 import { createInterface } from "node:readline";
+import { parseJson, unmarkDigits } from "@toolpipe/core/internal";
 import {
   errorResponse,
   type Fields,
@@ -9,7 +10,7 @@ import {
   type Message,
   type Request,
 } from "@toolpipe/core/jsonrpc";
-import { isRecord, parseJson, stringifyExact, unmarkDigits } from "@toolpipe/core/kit";
+import { isRecord, stringifyExact } from "@toolpipe/core/kit";
 import { CASES } from "./cases.js";
 
 function answer({ method, params }: Request): Fields | undefined {

@@ -1,5 +1,6 @@
 import type { Tool, ToolResult } from "@toolpipe/core";
-import { hasWidget, isForAppAlone } from "@toolpipe/core/kit";
+import { isForAppAlone } from "@toolpipe/core/internal";
+import { hasWidget } from "@toolpipe/core/kit";
 import { forHost, lossesOn } from "@toolpipe/hosts";
 import { printable } from "@toolpipe/proxy/kit";
 import type { Audience } from "./audience.js";

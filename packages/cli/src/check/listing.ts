@@ -1,9 +1,10 @@
-import { type Change, pipeline, type RequestContext, type Tool } from "@toolpipe/core";
+import { type Change, pipeline, type Tool } from "@toolpipe/core";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, omit, toolsOn } from "@toolpipe/core/kit";
 import { type HostProfile, hostProfiles } from "@toolpipe/hosts";
 import { type ListingNeeds, plainListing, repair } from "@toolpipe/repair";
-import type { Finding } from "./findings.js";
+import { BY_ALIASES, type Finding } from "./findings.js";
+import { listedBy } from "./listed.js";
 import { markOn } from "./proxy-mark.js";
 import { replay } from "./replay.js";
 
@@ -15,7 +16,6 @@ export interface CheckedListing {
 
 const BY_REPAIR = "repair()";
 const BY_HOSTS = "forHost()";
-const BY_ALIASES = "forHost(undefined, { aliases: true })";
 const MAX_NAMED = 5;
 /** What providers take. A shorter name may be too long behind a host's prefix. */
 const MAX_NAME = 64;
@@ -105,14 +105,10 @@ async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>):
   const checked: CheckedListing = { findings: [], remarks: [] };
   for (const [key, hosts] of hostsByNeed) {
     const [need, value, isMetByDefault] = JSON.parse(key) as [keyof ListingNeeds, unknown, boolean];
-    const page = await plainListing({ [need]: value }).listTools?.(
-      {},
-      async () => ({ tools }),
-      {} as RequestContext,
-    );
+    const listed = await listedBy(plainListing({ [need]: value }), tools);
     const isForPrefix = need === "maxToolName" && Number(value) < MAX_NAME;
     const names = tools
-      .filter((tool, index) => page?.tools[index] !== tool && !(isForPrefix && tool.name.length > MAX_NAME))
+      .filter((tool, index) => listed[index] !== tool && !(isForPrefix && tool.name.length > MAX_NAME))
       .map(({ name }) => name);
     if (names.length === 0) continue;
     const isCommon = need === "inlineRefs" || need === "properties" || isForPrefix;

@@ -1,11 +1,9 @@
 // How the checker finds out that a server is behind toolpipe's proxy, which otherwise leaves no trace of itself.
 import type { Middleware, Tool } from "@toolpipe/core";
+import { PROXY_KEY } from "@toolpipe/core/internal";
 import { isRecord, mapTools } from "@toolpipe/core/kit";
 
 export const CHECKER_NAME = "toolpipe-check";
-
-/** In the `_meta` of the checker's `tools/list`, and then in that of each tool that a proxy lists for it. */
-export const PROXY_KEY = "toolpipe/proxy";
 
 /** What a proxy does to results by default: nothing, what its caller needs, or what the one named in `--host` does. */
 export type ProxyMark = "none" | "by caller" | "fixed";

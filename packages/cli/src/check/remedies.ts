@@ -1,6 +1,6 @@
 // What to do about a finding, for someone who has flags and for someone who has code.
 import { printable } from "@toolpipe/proxy/kit";
-import type { Finding } from "./findings.js";
+import { BY_ALIASES, BY_DROPPING_SCHEMAS, type Finding } from "./findings.js";
 import type { ProxyMark } from "./proxy-mark.js";
 
 /** What the check has gone through, and for whom. */
@@ -30,10 +30,10 @@ export function remedyFor(
   { mark, host }: Situation,
 ): string {
   if (!mendedBy) return "only the server can mend this";
-  if (mendedBy.includes("aliases"))
+  if (mendedBy === BY_ALIASES)
     return `mended by "aliases": true in the proxy's settings or config, or in code by ${mendedBy}; a host's rules then have to name the aliases`;
   // Without the schema's promise, no result can break it.
-  const needsHost = BY_HOST.includes(kind) || mendedBy.includes("outputSchemas");
+  const needsHost = BY_HOST.includes(kind) || mendedBy === BY_DROPPING_SCHEMAS;
   const verb = kind === "empty" ? "only the server can fill it, but the model is told so by" : "mended by";
   if (mark === "none") return `${verb} the proxy's default stages, which --use none has taken out`;
   if (!mark) {

@@ -5,8 +5,9 @@ import {
   type JSONRPCMessage,
 } from "@modelcontextprotocol/client";
 import type { Pipeline } from "@toolpipe/core";
+import { parseJson } from "@toolpipe/core/internal";
 import type { Fields, Message } from "@toolpipe/core/jsonrpc";
-import { isRecord, isStateless, parseJson } from "@toolpipe/core/kit";
+import { isRecord, isStateless } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
 import { CHECKER_NAME } from "./proxy-mark.js";
 

@@ -1,6 +1,7 @@
 // `check --show`: what a model would get of a result.
 import type { Tool, ToolCall, ToolResult } from "@toolpipe/core";
-import { CALL_TOOL, concealWith, isRecord, middlewareOf, omit } from "@toolpipe/core/kit";
+import { CALL_TOOL, concealIn, toStages } from "@toolpipe/core/internal";
+import { isRecord, omit } from "@toolpipe/core/kit";
 import { shownOn } from "@toolpipe/hosts";
 import { messageOf, printable } from "@toolpipe/proxy/kit";
 import type { Settings } from "../proxy/settings.js";
@@ -43,7 +44,7 @@ export async function presenter(
     record: undefined,
   });
   const pipe = make();
-  const conceal = <T>(value: T): T => concealWith(middlewareOf(pipe), value);
+  const conceal = <T>(value: T): T => concealIn(toStages(pipe, "the proxy"), value);
   const partsOf = (result: ToolResult, tool: Tool): Part[] =>
     profile && isRecord(result) ? shownOn(profile, result, tool).map(partOfBlock) : partsOfResult(result);
   const piecesOf = (parts: Part[]): Shown["pieces"] =>

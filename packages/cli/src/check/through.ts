@@ -1,6 +1,7 @@
 import { diff, type ToolResult } from "@toolpipe/core";
+import { markDigits } from "@toolpipe/core/internal";
 import type { Fields } from "@toolpipe/core/jsonrpc";
-import { blocksOf, markDigits, payloadOf } from "@toolpipe/core/kit";
+import { blocksOf, payloadOf } from "@toolpipe/core/kit";
 import { unwrapResult } from "@toolpipe/envelope";
 import { printable } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";

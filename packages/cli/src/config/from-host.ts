@@ -5,7 +5,7 @@ import { hasHostsName, hostsOf, projectFolders } from "../host-files/find.js";
 import { type Entry, entriesIn, isForProject } from "../host-files/servers.js";
 import { isRedirectUri } from "../login/redirect-uri.js";
 import { isSlipFor } from "../nearest.js";
-import { MIDDLEWARE_NAMES } from "../proxy/middleware.js";
+import { MIDDLEWARE_NAMES } from "../proxy/usable.js";
 import type { Document, Path } from "./document.js";
 import { withSwitches } from "./host-switches.js";
 import { CONFIG_KEYS, SERVER_KEYS } from "./schema.js";

@@ -9,12 +9,13 @@ import { isUsersOwn, projectOf } from "../host-files/find.js";
 import { UsageError } from "../usage-error.js";
 import type { Document } from "./document.js";
 import { fromHost } from "./from-host.js";
+import { missingPlugins } from "./missing-plugins.js";
 import { rulesNamedIn } from "./option-rules.js";
 import { withPathsFrom } from "./paths.js";
 import { decode, readerFor } from "./read.js";
 import { type Config, configSchemaWith } from "./schema.js";
 import { type Servers, serversIn } from "./servers.js";
-import { validate } from "./validate.js";
+import { errorAt, validate } from "./validate.js";
 
 export interface Loaded extends Servers {
   config: Config;
@@ -41,6 +42,8 @@ export async function loadConfig(file: string, warn: (line: string) => void = lo
     configSchemaWith(await rulesNamedIn([document.value])),
     workspace,
   );
+  const missing = await missingPlugins(config.use, ["use"], folder);
+  if (missing.length > 0) throw errorAt(document, ...missing);
   return {
     config: withPathsFrom(folder, config),
     ...serversIn(config, { file, document, base: workspace, unset, warn }),

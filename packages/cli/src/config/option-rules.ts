@@ -1,7 +1,9 @@
 // The options of a middleware are checked by its own rules, which come with its code. So that a file loads no more
 // than it names, the rules are fetched for each file.
-import { isRecord, type Rule } from "@toolpipe/core/kit";
-import { USABLE } from "../proxy/middleware.js";
+
+import type { Rule } from "@toolpipe/core";
+import { isRecord } from "@toolpipe/core/kit";
+import { USABLE } from "../proxy/usable.js";
 
 /** By the name of a middleware, or `metaTools`. */
 export type OptionRules = Record<string, Record<string, Rule> | undefined>;

@@ -1,8 +1,9 @@
 import { pathFrom } from "../paths.js";
 import type { Config } from "./schema.js";
+import { withPluginsFrom } from "./use.js";
 
 /** A file's keys with their paths made absolute. They are relative to the file's `folder`. */
-export function withPathsFrom<Keys extends Pick<Config, "store" | "log" | "record">>(
+export function withPathsFrom<Keys extends Pick<Config, "use" | "store" | "log" | "record">>(
   folder: string,
   keys: Keys,
 ): Keys {
@@ -11,6 +12,7 @@ export function withPathsFrom<Keys extends Pick<Config, "store" | "log" | "recor
   );
   return {
     ...keys,
+    ...(keys.use && { use: withPluginsFrom(folder, keys.use) }),
     ...(directory && { store: { ...keys.store, directory } }),
     ...(log && { log }),
     ...(record && { record }),

@@ -3,8 +3,7 @@ import { type HostProfile, description as hosts } from "@toolpipe/hosts";
 import { HOSTS_OWN_KEYS, MESSAGE_BYTES_RANGE, TRANSPORT_NAMES } from "@toolpipe/proxy/kit";
 import { z } from "zod";
 import { isRedirectUri, REDIRECT_URI_RULE } from "../login/redirect-uri.js";
-import { didYouMean } from "../nearest.js";
-import { MIDDLEWARE_NAMES, USABLE } from "../proxy/middleware.js";
+import { MIDDLEWARE_NAMES, USABLE } from "../proxy/usable.js";
 import { FILE_BYTES } from "../record/format.js";
 import type { OptionRules } from "./option-rules.js";
 import { fromJsonSchema, fromRules, options, quoted } from "./types.js";
@@ -90,14 +89,10 @@ const middlewareWith = (rules: OptionRules) =>
         options({ ...fromRules(rules[each] ?? {}), ...(rules[each]?.resize && { resize }) }),
       ]),
     ),
-  );
+  ).catchall(z.record(z.string(), z.unknown()));
 
-export const middlewareName = z.enum(MIDDLEWARE_NAMES, {
-  error: ({ input }) =>
-    typeof input === "string"
-      ? `there is no middleware "${input}"; ${didYouMean(input, MIDDLEWARE_NAMES)}`
-      : undefined,
-});
+/** Any other name is that of a plugin. */
+export const middlewareName = word.meta({ examples: MIDDLEWARE_NAMES });
 const s3 = options({
   bucket: word,
   prefix: z.string(),
@@ -121,7 +116,9 @@ export const configSchemaWith = (rules: OptionRules) =>
     servers: servers.describe("VS Code's name for mcpServers"),
     use: z
       .array(z.union([middlewareName, middlewareWith(rules)]))
-      .describe('Middleware to add, outermost first. "none" takes the default stages out.'),
+      .describe(
+        'Middleware to add, outermost first: one of toolpipe\'s, a package or a path. "none" takes the default stages out.',
+      ),
     host: word.describe(`The host whose form every result gets, or "generic". By default, the caller's own.`),
     profiles: (
       fromJsonSchema(hosts.options.profiles?.schema ?? {}) as z.ZodType<Record<string, HostProfile>>

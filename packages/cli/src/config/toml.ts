@@ -30,7 +30,8 @@ function syntaxError({ message, index }: ParseError, text: string): string {
   const character = text.charAt(index);
   if (/[“”„‘’]/.test(character)) return 'TOML takes straight quotes (")';
   if (/[^\S\r\n\t ]/.test(character)) return SPECIAL_SPACE;
-  const advice = message.includes("escape") ? "; write each backslash as \\\\" : "";
+  const isInEscape = /\\\w{0,9}[^\n]?$/.test(text.slice(Math.max(index - 10, 0), index + 1));
+  const advice = isInEscape ? "; write each backslash as \\\\" : "";
   return `not valid TOML: ${message.toLowerCase()}${advice}`;
 }
 

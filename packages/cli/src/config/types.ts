@@ -1,5 +1,5 @@
 // The types of the values in a config file.
-import type { Rule } from "@toolpipe/core/kit";
+import type { Rule } from "@toolpipe/core";
 import { z } from "zod";
 import { didYouMean } from "../nearest.js";
 

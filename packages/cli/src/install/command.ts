@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import { type Flags, isGiven } from "../arguments.js";
+import { useOfFlags } from "../config/use.js";
 import { counted } from "../counted.js";
 import { findHostFiles } from "../host-files/find.js";
 import { ownCommandOf } from "../host-files/servers.js";
@@ -20,7 +21,7 @@ import { hostNamed, labelOf, notesOnNames, say, titleOf } from "./words.js";
 export async function editHostFiles(action: Request["action"], flags: Flags): Promise<number> {
   const [hosts, servers] = [flags.command.map(hostNamed), flags.server ?? []];
   const wish = {
-    use: (flags.use ?? []).flatMap((names) => names.split(",")),
+    use: useOfFlags(flags.use),
     log: isGiven(flags, "log"),
     record: isGiven(flags, "record"),
   };

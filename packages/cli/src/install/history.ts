@@ -3,7 +3,8 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { basename, join } from "node:path";
-import { isRecord, parseJson } from "@toolpipe/core/kit";
+import { parseJson } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import envPaths from "env-paths";
 import { PRIVATE, writeWhole } from "../files.js";
 import { UsageError } from "../usage-error.js";

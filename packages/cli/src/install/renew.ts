@@ -1,5 +1,6 @@
 // Brings a server that is behind the proxy up to date: Node and toolpipe move, and rules come that it has to keep.
 import { isAbsolute } from "node:path";
+import { READ_RESULT } from "@toolpipe/budget/reader";
 import { omit } from "@toolpipe/core/kit";
 import { type OwnCommand, valuesOf } from "../host-files/own-command.js";
 import { commandLineOf, type Entry, envKeyOf } from "../host-files/servers.js";
@@ -8,7 +9,7 @@ import type { Undo } from "./history.js";
 import { isLauncher, obstacleToLauncher, usesRuntime } from "./launcher.js";
 import { missingFrom } from "./missing.js";
 import { obstacleTo } from "./obstacles.js";
-import { listLackingReader, READER, ruleOnCommand } from "./rules.js";
+import { listLackingReader, ruleOnCommand } from "./rules.js";
 import { hasOptionsOfUser, unwrap } from "./unwrap.js";
 import { inShort, nameOption, type Step, type Wrapping, withReader } from "./wrap.js";
 
@@ -59,7 +60,7 @@ export function renew(
     throw new LeftAlone(`${UP_TO_DATE}, but can't start without ${gone}`);
   const list = listLackingReader(entry, place);
   throw new LeftAlone(
-    list ? `${UP_TO_DATE}, although its "${list}" lacks ${READER}; --server NAME adds that` : UP_TO_DATE,
+    list ? `${UP_TO_DATE}, although its "${list}" lacks ${READ_RESULT}; --server NAME adds that` : UP_TO_DATE,
   );
 }
 

@@ -1,12 +1,12 @@
 // A user's or an administrator's rules on a server have to hold behind the proxy as they did before.
-import { isRecord, mayBeAlias } from "@toolpipe/core/kit";
+
+import { READ_RESULT } from "@toolpipe/budget/reader";
+import { mayBeAlias } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import type { Entry } from "../host-files/servers.js";
 import { allowListOf, inEffect, passes, plain, switchesOf } from "../host-files/switches.js";
 import { shortPath } from "../paths.js";
 import { type Place, settingsOver, twinsOf } from "./place.js";
-
-/** The tool that the proxy adds, with which a model reads on in a result that was cut. */
-export const READER = "read_result";
 
 /** Claude Code's and Copilot CLI's keys, and VS Code's. Each is a list of `serverName`, `serverCommand` and `serverUrl`. */
 const SERVER_LISTS = [
@@ -48,7 +48,7 @@ function isSameCommand(rule: unknown, line: unknown[]): boolean {
 /** The key of the entry's list of allowed tools, if the reader has to be added to that. */
 export function listLackingReader(entry: Entry, { hosts }: Place): string | undefined {
   const { key, names = [] } = allowListOf(entry, hosts) ?? {};
-  return names.length > 0 && !names.includes(READER) ? key : undefined;
+  return names.length > 0 && !names.includes(READ_RESULT) ? key : undefined;
 }
 
 /** Why a model would be offered some of a server's tools and not the reader, for a reason that lies outside the entry's own list. */
@@ -66,12 +66,12 @@ export function ruleOnReader(entry: Entry, place: Place): string | undefined {
       const offersAny = gates
         .map(inEffect)
         .every(({ rules, allowsOthers }) => allowsOthers || rules.some(({ allows }) => allows));
-      return offersAny && !gates.every((gate) => passes(gate, READER));
+      return offersAny && !gates.every((gate) => passes(gate, READ_RESULT));
     });
   });
   if (!twin && !isHidden) return undefined;
   const where = twin ? `its list of tools in ${shortPath(twin.file)}` : "the host's rules on tools";
-  return `${where} would hide ${READER}, with which a model reads a long result; allow that tool first`;
+  return `${where} would hide ${READ_RESULT}, with which a model reads a long result; allow that tool first`;
 }
 
 /** The keys under which an entry, or a host's settings, name tools. */

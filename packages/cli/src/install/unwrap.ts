@@ -1,4 +1,6 @@
 // Takes the proxy from before one server.
+
+import { READ_RESULT } from "@toolpipe/budget/reader";
 import { isRecord } from "@toolpipe/core/kit";
 import { type OwnCommand, valuesOf } from "../host-files/own-command.js";
 import { type Entry, envKeyOf, headersKeyOf, ownCommandOf, typeKeyOf } from "../host-files/servers.js";
@@ -6,7 +8,6 @@ import { ALLOW_LIST_KEYS } from "../host-files/switches.js";
 import { type EntryEditor, LeftAlone, type Word } from "./editor.js";
 import type { Undo } from "./history.js";
 import { isLauncher } from "./launcher.js";
-import { READER } from "./rules.js";
 import { addressOf, type Step } from "./wrap.js";
 
 /** Gives `undefined` for a server that is not behind the proxy. `undo` is what `install` has noted of it. */
@@ -25,11 +26,11 @@ export function unwrap(
   // With nothing noted, the reader is taken for the work of `install` where it stands first in its list.
   const key = undo
     ? undo.readerIn
-    : ALLOW_LIST_KEYS.find((each) => [entry.fields[each]].flat()[0] === READER);
-  const index = key ? [entry.fields[key]].flat().indexOf(READER) : -1;
+    : ALLOW_LIST_KEYS.find((each) => [entry.fields[each]].flat()[0] === READ_RESULT);
+  const index = key ? [entry.fields[key]].flat().indexOf(READ_RESULT) : -1;
   if (!key || index < 0) return step;
   editor.removeItem(key, index);
-  return { told: `${step.told}; "${key}" loses ${READER}` };
+  return { told: `${step.told}; "${key}" loses ${READ_RESULT}` };
 }
 
 /** Whether the proxy has options beside those that `install` writes. */

@@ -1,5 +1,6 @@
 // Puts the proxy before one server.
 import { existsSync } from "node:fs";
+import { READ_RESULT } from "@toolpipe/budget/reader";
 import { isRecord } from "@toolpipe/core/kit";
 import {
   commandLineOf,
@@ -15,7 +16,7 @@ import type { Undo } from "./history.js";
 import { doubtAbout, isSplit, obstacleToLauncher } from "./launcher.js";
 import { obstacleTo } from "./obstacles.js";
 import type { Place } from "./place.js";
-import { listLackingReader, READER, ruleOnCommand } from "./rules.js";
+import { listLackingReader, ruleOnCommand } from "./rules.js";
 
 export interface Wrapping {
   /** The words that start toolpipe. */
@@ -72,8 +73,8 @@ export function nameOption({ name }: Entry, { hosts, platform }: Place): string[
 export function withReader(step: Step, entry: Entry, editor: EntryEditor, place: Place): Step {
   const key = listLackingReader(entry, place);
   if (!key) return step;
-  editor.insert(key, 0, [word(READER)]);
-  const told = [step.told, `"${key}" gets ${READER}, with which a model reads a long result`];
+  editor.insert(key, 0, [word(READ_RESULT)]);
+  const told = [step.told, `"${key}" gets ${READ_RESULT}, with which a model reads a long result`];
   return { ...step, told: told.filter(Boolean).join("; "), undo: { ...step.undo, readerIn: key } };
 }
 

@@ -2,7 +2,8 @@ import { randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { deferred, LoginError, messageOf, printable } from "@toolpipe/proxy/kit";
+import { deferred } from "@toolpipe/core/internal";
+import { LoginError, messageOf, printable } from "@toolpipe/proxy/kit";
 
 /** Where the browser comes back to after a login. */
 export interface Callback {

@@ -5,9 +5,9 @@ import {
   type OAuthDiscoveryState,
   type OAuthTokens,
 } from "@modelcontextprotocol/client";
+import { deferred } from "@toolpipe/core/internal";
 import {
   clauseFor,
-  deferred,
   IssuerError,
   isSafeAddress,
   issuerFetch,

@@ -1,8 +1,9 @@
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { pipeline, type ToolResult } from "@toolpipe/core";
+import { deferred } from "@toolpipe/core/internal";
 import { errorResult, rendersWidgets } from "@toolpipe/core/kit";
-import { deferred, logToStderr } from "@toolpipe/proxy/kit";
+import { logToStderr } from "@toolpipe/proxy/kit";
 import { z } from "zod";
 import type { Flags } from "../arguments.js";
 import { signalled } from "../signals.js";

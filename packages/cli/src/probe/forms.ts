@@ -1,5 +1,6 @@
 // Which parts of a short result reach the model. A mark in `_meta` tells whether the host shows JSON instead.
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
+import { PROBE_KEY } from "@toolpipe/core/internal";
 import { addedText } from "@toolpipe/core/kit";
 import type { HostProfile } from "@toolpipe/hosts";
 import { drawDigits } from "./digits.js";
@@ -33,7 +34,7 @@ function form<Name extends string>(
 }
 
 const say = (mark: string): ContentBlock => addedText(`Here is a mark: ${mark}.`);
-const hidden = (mark: string) => ({ _meta: { "toolpipe/probe": mark } });
+const hidden = (mark: string) => ({ _meta: { [PROBE_KEY]: mark } });
 const link = (mark: string): ContentBlock => ({
   type: "resource_link",
   uri: `probe:///${mark}`,

@@ -20,8 +20,19 @@ export async function proxy(flags: Flags): Promise<number> {
     return stages.make;
   });
   // The server starts while the stages load, unless they may yet refuse an option.
-  const { host, store, resize, profiles } = settings;
-  if (http || flags.config || flags.use || flags.log || flags.record || host || store || resize || profiles)
+  const { host, store, resize, profiles, hasForeignStages } = settings;
+  if (
+    http ||
+    flags.config ||
+    flags.use ||
+    flags.log ||
+    flags.record ||
+    host ||
+    store ||
+    resize ||
+    profiles ||
+    hasForeignStages
+  )
     await pipeline;
   let client: string | undefined;
   // A program can act on an error. A host can't, and a listing of several servers has no place for one.
@@ -30,7 +41,7 @@ export async function proxy(flags: Flags): Promise<number> {
     servers: await serversOf(targets, { opensBrowser: !http, listsLogin, log: logToStderr }),
     prefixNames,
     pipeline,
-    trustStages: settings.pipeline === undefined,
+    trustStages: !hasForeignStages,
     onClient(clientInfo) {
       client = clientInfo.name;
       loaded?.onClient?.(clientInfo);

@@ -1,12 +1,15 @@
+import { dirname } from "node:path";
 import type { Pipeline } from "@toolpipe/core";
 import { MESSAGE_BYTES_RANGE, type Target } from "@toolpipe/proxy/kit";
 import { type Flags, wholeNumber } from "../arguments.js";
 import type { Config } from "../config/schema.js";
+import { namedIn, type Use, useOfFlags } from "../config/use.js";
 import { pathFrom } from "../paths.js";
 import { FILE_BYTES } from "../record/format.js";
 import { targetOf } from "../target.js";
 import { UsageError } from "../usage-error.js";
-import { readSettingsFile } from "../user-settings/file.js";
+import { readSettingsFile, settingsFile } from "../user-settings/file.js";
+import { MIDDLEWARE_NAMES } from "./usable.js";
 
 /** The user's settings, with a config and the command line laid over them. */
 export interface Settings extends Omit<Config, "use" | "http"> {
@@ -15,8 +18,12 @@ export interface Settings extends Omit<Config, "use" | "http"> {
   name?: string;
   /** Whether tools are named `SERVER__NAME`. */
   prefixNames: boolean;
-  use: NonNullable<Config["use"]>;
+  use: Use;
+  /** Where the package of a plugin is looked for. */
+  pluginFolders(name: string): string[];
   pipeline?: Pipeline;
+  /** Whether there is a module or a plugin, whose stages may change a result in place. */
+  hasForeignStages: boolean;
   /** The absolute path of the config. */
   configFile?: string;
   http?: HttpSettings;
@@ -46,8 +53,17 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
   if (port === undefined && (flags.listen || given.http)) throw new UsageError("Serving HTTP needs --port");
   // A proxy on HTTP serves others, who are not to be logged or recorded by one user's settings.
   const bytes = port === undefined ? readSettingsFile() : undefined;
-  const use = [...(given.use ?? []), ...(flags.use ?? []).flatMap((names) => names.split(","))];
-  const config = bytes ? await overUserSettings(bytes, flags.name, { ...given, use }) : { ...given, use };
+  const own = bytes && (await userSettings(bytes, flags.name));
+  const use = [...(given.use ?? []), ...useOfFlags(flags.use)];
+  const config = { ...own?.config, ...given, use: own?.withUse(use) ?? use };
+  const configFile = flags.config && pathFrom(process.cwd(), flags.config);
+  const [settingsFolder, configFolders] = [dirname(settingsFile()), configFile ? [dirname(configFile)] : []];
+  const pluginFolders = (name: string): string[] => {
+    const isIn = (list?: Use): boolean => namedIn(list).some(([each]) => each === name);
+    if (isIn(own?.config.use)) return [settingsFolder];
+    // A host starts its servers in whichever project is open, so that folder must not come before the user's own.
+    return isIn(given.use) ? configFolders : [...configFolders, settingsFolder, process.cwd()];
+  };
   const { listen = "127.0.0.1", token = process.env.TOOLPIPE_TOKEN || undefined } = config.http ?? {};
   return {
     ...config,
@@ -55,7 +71,9 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
     prefixNames,
     name: flags.name,
     pipeline,
-    configFile: flags.config && pathFrom(process.cwd(), flags.config),
+    configFile,
+    pluginFolders,
+    hasForeignStages: !!pipeline || namedIn(config.use).some(([name]) => !MIDDLEWARE_NAMES.includes(name)),
     host: flags.host ?? config.host,
     metaTools: config.metaTools || flags["meta-tools"],
     verbose: flags.verbose ?? config.verbose,
@@ -68,17 +86,17 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
   };
 }
 
-async function overUserSettings(
+/** The user's settings for the server of this name, and the function that lays another `use` over theirs. */
+async function userSettings(
   bytes: Buffer,
   name: string | undefined,
-  config: Config & Pick<Settings, "use">,
-): Promise<typeof config> {
+): Promise<{ config: Config; withUse(use: Use): Use }> {
   const [{ settingsIn }, { settingsFor, withConfigsUse }] = await Promise.all([
     import("../user-settings/read.js"),
     import("../user-settings/layers.js"),
   ]);
-  const own = settingsFor(await settingsIn(bytes), name);
-  return { ...own, ...config, use: withConfigsUse(own.use ?? [], config.use) };
+  const config = settingsFor(await settingsIn(bytes), name);
+  return { config, withUse: (use) => withConfigsUse(config.use ?? [], use) };
 }
 
 export function hasDefaultStages({ use, host }: Settings): boolean {

@@ -1,12 +1,13 @@
-import { type Change, type Middleware, type Pipeline, pipeline } from "@toolpipe/core";
-import { concealWith, middlewareOf } from "@toolpipe/core/kit";
+import { type Change, inOrder, type Pipeline, pipeline } from "@toolpipe/core";
+import { concealIn, toStages } from "@toolpipe/core/internal";
 import { description, forHost } from "@toolpipe/hosts";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import { repair } from "@toolpipe/repair";
 import { markForChecker } from "../check/proxy-mark.js";
+import { namedIn } from "../config/use.js";
 import { UsageError } from "../usage-error.js";
+import { choose } from "./choose.js";
 import { checkHostName } from "./clients.js";
-import type { Chosen } from "./middleware.js";
 import { loadResize, resizeIfPossible } from "./resize.js";
 import { hasDefaultStages, type Settings } from "./settings.js";
 import { storesFor } from "./store.js";
@@ -20,10 +21,7 @@ export interface ProxyStages {
   log(line: string): void;
 }
 
-/**
- * Outermost first: what observes, the default stages, the meta-tools, a module's pipeline, what `use` adds, what
- * takes secrets out, and `repair`.
- */
+/** The stages are in the order of their phases. A module's pipeline has the phase `shape`, as most that `use` names do. */
 export async function stagesFor(settings: Settings): Promise<ProxyStages> {
   const { use, host, profiles, aliases, metaTools, verbose } = settings;
   const hasDefaults = hasDefaultStages(settings);
@@ -33,47 +31,50 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
     : settings.resize === false
       ? undefined
       : resizeIfPossible;
-  const named = use.flatMap((item) => (typeof item === "string" ? [[item, {}]] : Object.entries(item))) as [
-    string,
-    object,
-  ][];
-  const wanted = named.filter(([name]) => name !== "none" && name !== description.name);
-  // Start-up loads no middleware that the default stages don't need.
-  const chosen =
-    wanted.length > 0 ? await Promise.all(wanted.map((await import("./middleware.js")).choose)) : [];
+  const wanted = namedIn(use).filter(([name]) => name !== "none" && name !== description.name);
+  const chosen = await Promise.all(
+    wanted.map(([name, options]) => choose(name, options, settings.pluginFolders(name))),
+  );
+  const ofModule = settings.pipeline
+    ? toStages(settings.pipeline, "the module").map(({ middleware }) => middleware)
+    : [];
   const gateway =
     metaTools &&
     (await import("@toolpipe/envelope")).metaTools({ hideMeta: true, ...(metaTools !== true && metaTools) });
   const storeFor = await storesFor(settings, [
-    ...wanted.filter((_, index) => chosen[index]?.place === "innermost"),
-    ...(settings.pipeline
-      ? [settings.configFile, middlewareOf(settings.pipeline).map(({ name }) => name)]
-      : []),
+    ...wanted.filter((_, index) => chosen[index]?.mayFilter),
+    ...(settings.pipeline ? [settings.configFile, ofModule.map(({ name }) => name)] : []),
   ]);
 
-  let all: Middleware[] = [];
-  const log = (line: string): void => logToStderr(concealWith(all, line));
+  let all: ReturnType<typeof toStages> = [];
+  const log = (line: string): void => logToStderr(concealIn(all, line));
   const isObserved = verbose || settings.log || settings.record;
   const observers = isObserved ? (await import("./observers.js")).observersFor(settings, log) : [];
   const mark = markForChecker(hasDefaults ? (host === undefined ? "by caller" : "fixed") : "none");
+  // A stage that follows a module's `redact` may keep results in a way of its own, of which toolpipe is not told.
+  const early = ofModule.slice(0, wanted.length > 0 ? undefined : -1).filter(({ conceal }) => conceal);
+  const concealingAgain = early.length > 0 && pipeline(early, { phase: "conceal" });
   const make: MakePipeline = (session) => {
     const store = storeFor(session);
-    const at = (place: Chosen["place"]): (Middleware | Pipeline)[] =>
-      chosen.filter((each) => each.place === place).map((each) => each.make(store));
-    const between = [gateway || [], settings.pipeline ?? [], at(undefined)].flat();
-    const added = [...between, ...concealingAgain(between), ...at("innermost")];
-    const stages = [
+    const added = inOrder([
+      gateway,
+      settings.pipeline,
+      concealingAgain,
+      ...chosen.map((each) => each.make(store)),
+    ]);
+    const stages = inOrder([
       ...observers,
-      ...at("outermost"),
       hasDefaults && forHost(host, { store, resize, profiles, aliases }),
       ...added,
       // The default stages end in `repair`, but those that are added need a valid result too. What depends on the
       // reader is left to the default stages.
-      hasDefaults && added.length > 0 && repair({ misfitsAsErrors: false, errorData: "keep" }),
-    ];
+      hasDefaults &&
+        added.some(({ phase }) => phase !== "observe") &&
+        repair({ misfitsAsErrors: false, errorData: "keep" }),
+    ]);
     const heard = pipeline(stages, {
-      // A module's stage may change a result in place, which is seen only where someone listens.
-      ...(isObserved && settings.pipeline && { onChange() {} }),
+      // A change that is made in place is seen only where someone listens.
+      ...(isObserved && settings.hasForeignStages && { onChange() {} }),
       ...(verbose && {
         onCallChange: logChange(" in the call"),
         onListingChange: logChange(" in the listing"),
@@ -83,18 +84,11 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
     return pipeline([mark, heard]);
   };
   try {
-    all = middlewareOf(make());
+    all = toStages(make(), "the proxy");
   } catch (error) {
     throw new UsageError(messageOf(error));
   }
   return { make, log };
-}
-
-/** A module's `redact` runs once more inside the stages that follow it, since one of them may store. */
-function concealingAgain(stages: (Middleware | Pipeline)[]): Middleware[] {
-  return middlewareOf(pipeline(stages))
-    .slice(0, -1)
-    .filter(({ conceal }) => conceal);
 }
 
 function logChange(where: string): (change: Change) => void {

@@ -1,5 +1,6 @@
 import type { Middleware, Tool } from "@toolpipe/core";
-import { filterMeta, isRecord, stringifyExact, toolsOn } from "@toolpipe/core/kit";
+import { filterMeta, RecentMap } from "@toolpipe/core/internal";
+import { isRecord, stringifyExact, toolsOn } from "@toolpipe/core/kit";
 import type { HostProfile } from "@toolpipe/hosts";
 import { LINE_START, type LoggedCall, RECORDING_VERSION, type RecordedCall } from "./format.js";
 import { type LineFileOptions, lineFile } from "./line-file.js";
@@ -12,17 +13,16 @@ export interface Recorder {
 }
 
 const LARGE_FIELDS = ["arguments", "original", "result", "error", "changes"] as const;
-const MAX_TOOLS = 10_000;
 
 export function recorder(file: string, options: Pick<LineFileOptions, "maxBytes" | "warn">): Recorder {
   const write = lineFile(file, { ...options, what: "recording", start: LINE_START });
-  const definitions = new Map<string, RecordedCall["definition"]>();
+  const definitions = new RecentMap<string, RecordedCall["definition"]>();
   return {
     stage: {
       name: "recorder",
+      phase: "observe",
       async listTools(params, next) {
         const page = await next(params);
-        if (definitions.size > MAX_TOOLS) definitions.clear();
         for (const tool of toolsOn([page])) definitions.set(tool.name, whatHostsActOn(tool));
         return page;
       },

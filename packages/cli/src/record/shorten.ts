@@ -1,4 +1,5 @@
-import { isWithinSize, mapStrings, unlessTooDeep } from "@toolpipe/core/kit";
+import { unlessTooDeep } from "@toolpipe/core/internal";
+import { isWithinSize, mapStrings } from "@toolpipe/core/kit";
 
 /** Fewer characters of a text would tell nothing. */
 const MIN_KEPT = 100;

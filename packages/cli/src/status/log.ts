@@ -1,7 +1,8 @@
 // What a log says that toolpipe has done for each server.
 import { createReadStream, existsSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { isRecord, parseJson } from "@toolpipe/core/kit";
+import { parseJson } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
 import { counted } from "../counted.js";
 import { type LoggedCall, olderFileOf } from "../record/format.js";

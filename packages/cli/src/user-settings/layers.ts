@@ -3,10 +3,9 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { withPathsFrom } from "../config/paths.js";
 import type { Config } from "../config/schema.js";
+import type { Use } from "../config/use.js";
 import { settingsFile } from "./file.js";
 import type { UserSettings } from "./schema.js";
-
-export type Use = NonNullable<Config["use"]>;
 
 /** Where `"log": true` and `"record": true` write. */
 export const stateFile = (key: "log" | "record"): string =>

@@ -1,10 +1,12 @@
 // Most settings have only switches and middleware, all as they should be. Those are read without the parser that knows
 // places and without the schema, whose libraries would take as long to load as the rest of the proxy. Whatever is in
 // doubt here is left to those two.
-import { isRecord, parseJson } from "@toolpipe/core/kit";
+
+import { parseJson } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import stripJsonComments from "strip-json-comments";
 import type { OptionRules } from "../config/option-rules.js";
-import { MIDDLEWARE_NAMES } from "../proxy/middleware.js";
+import { MIDDLEWARE_NAMES } from "../proxy/usable.js";
 import type { UserSettings } from "./schema.js";
 
 /** The value of a text with comments; `undefined` if it has a fault, a variable or a key that is there twice. */

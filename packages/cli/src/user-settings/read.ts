@@ -2,7 +2,8 @@ import { messageOf } from "@toolpipe/proxy/kit";
 import type { Document, Path } from "../config/document.js";
 import { rulesNamedIn } from "../config/option-rules.js";
 import { decode, readerFor } from "../config/read.js";
-import { choose } from "../proxy/middleware.js";
+import { choose } from "../proxy/choose.js";
+import { USABLE } from "../proxy/usable.js";
 import { UsageError } from "../usage-error.js";
 import { settingsFile } from "./file.js";
 import { isPlain, partsOf, plainValueOf } from "./plain.js";
@@ -35,10 +36,16 @@ async function tryOptions(
   for (const [index, item] of (use ?? []).entries()) {
     for (const [name, options] of typeof item === "string" ? [] : Object.entries(item)) {
       try {
-        (await choose([name, options ?? {}])).make((await import("@toolpipe/store")).memoryStore());
+        await tryOptionsOf(name, options ?? {});
       } catch (error) {
         throw new UsageError(`${(await parse()).placeOf([...path, index, name])}: ${messageOf(error)}`);
       }
     }
   }
+}
+
+/** Throws if a middleware refuses these options. A plugin is not tried, as it is run only in the proxies that use it. */
+export async function tryOptionsOf(name: string, options: object): Promise<void> {
+  if (!Object.hasOwn(USABLE, name) || Object.keys(options).length === 0) return;
+  (await choose(name, options, [])).make((await import("@toolpipe/store")).memoryStore());
 }

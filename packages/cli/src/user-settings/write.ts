@@ -2,19 +2,22 @@
 import { copyFileSync, mkdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { jsonEqual } from "@toolpipe/core/kit";
+import { messageOf } from "@toolpipe/proxy/kit";
 import { jsonc } from "../config/json.js";
+import { missingPlugins } from "../config/missing-plugins.js";
 import { decode, encodeLike } from "../config/read.js";
+import { namedIn, type Use } from "../config/use.js";
 import { PRIVATE, writeWhole } from "../files.js";
 import { shortPath } from "../paths.js";
-import { checkMiddlewareName } from "../proxy/middleware.js";
 import { UsageError } from "../usage-error.js";
 import { readSettingsFile, settingsFile } from "./file.js";
 import { nameOf, settingsFor, stateFile } from "./layers.js";
-import { settingsIn } from "./read.js";
+import { settingsIn, tryOptionsOf } from "./read.js";
 import type { UserSettings } from "./schema.js";
 
 export interface Wish {
-  use: string[];
+  use: Use;
   log: boolean;
   record: boolean;
 }
@@ -39,8 +42,13 @@ const NEW_FILE = `{\n  "$schema": "./${SCHEMA}"\n}\n`;
 
 /** With `servers`, the wish is for those alone. Throws if the settings are broken. */
 export async function planSettings(wish: Wish, servers: string[]): Promise<SettingsPlan> {
-  for (const name of wish.use) await checkMiddlewareName(name);
   const [file, before] = [settingsFile(), readSettingsFile()];
+  const [missing] = await missingPlugins(wish.use, [], dirname(file));
+  if (missing) throw new UsageError(`--use: ${missing.message}`);
+  for (const [name, options] of namedIn(wish.use))
+    await tryOptionsOf(name, options).catch((error: unknown) => {
+      throw new UsageError(`--use: ${messageOf(error)}`);
+    });
   const additionsTo = (settings: UserSettings): Addition[] =>
     (servers.length > 0 ? [...new Set(servers)] : [undefined]).flatMap((server) =>
       additionsFor(wish, settings, server),
@@ -68,9 +76,19 @@ export async function planSettings(wish: Wish, servers: string[]): Promise<Setti
 function additionsFor(wish: Wish, settings: UserSettings, server: string | undefined): Addition[] {
   const inForce = settingsFor(settings, server);
   const [base, whom] = server === undefined ? [[], "every server"] : [["servers", server], server];
-  const names = [...new Set(wish.use)].filter((name) => !inForce.use?.map(nameOf).includes(name));
+  const items = new Map(wish.use.map((item) => [nameOf(item), item]));
+  for (const item of inForce.use ?? []) {
+    const wanted = items.get(nameOf(item));
+    if (typeof wanted === "object" && !jsonEqual(wanted, item))
+      throw new UsageError(`${settingsFile()} has "${nameOf(item)}" already; change its options there`);
+    items.delete(nameOf(item));
+  }
   return [
-    ...names.map((name) => ({ path: [...base, "use", -1], value: name, told: `${whom} gets ${name}` })),
+    ...[...items].map(([name, value]) => ({
+      path: [...base, "use", -1],
+      value,
+      told: `${whom} gets ${name}`,
+    })),
     ...(["log", "record"] as const)
       .filter((key) => wish[key] && !inForce[key])
       .map((key) => ({

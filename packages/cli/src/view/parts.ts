@@ -1,20 +1,7 @@
 // A result as pieces for people to read, on the page of a recording and in `check --show`.
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import {
-  beginsAsText,
-  blocksOf,
-  decodeHead,
-  essenceOf,
-  isRecord,
-  keysOf,
-  mimeTypeOf,
-  omit,
-  type Payload,
-  payloadOf,
-  stringifyExact,
-  textOf,
-  toBase64,
-} from "@toolpipe/core/kit";
+import { beginsAsText, decodeHead, essenceOf, keysOf, type Payload, toBase64 } from "@toolpipe/core/internal";
+import { blocksOf, isRecord, mimeTypeOf, omit, payloadOf, stringifyExact, textOf } from "@toolpipe/core/kit";
 import { sizeInWords } from "../record/words.js";
 import type { Part } from "./page/data.js";
 

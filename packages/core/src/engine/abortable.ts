@@ -1,5 +1,5 @@
-import type { Awaitable } from "../middleware.js";
-import { ignore } from "./async.js";
+import { ignore } from "../basics/async.js";
+import type { Awaitable } from "../contract/middleware.js";
 
 /** Work that can be aborted: a request, or one attempt at the rest of a call. */
 export class Abortable {

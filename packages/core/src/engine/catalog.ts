@@ -1,8 +1,9 @@
-import type { Caller } from "../middleware.js";
+import { RecentMap } from "../basics/recent-map.js";
+import type { ListToolsParams, Tool } from "../contract/mcp.js";
+import type { Caller } from "../contract/middleware.js";
 import type { Fields } from "../protocol/jsonrpc.js";
 import { allPages, byName, type ToolsByName, toolsOn } from "../protocol/listing.js";
-import type { ListToolsParams, Tool } from "../protocol/types.js";
-import { ByAudience } from "./audience.js";
+import { audienceOf, MAX_AUDIENCES } from "./caller.js";
 import { runRequest } from "./compose-request.js";
 import { type Definitions, RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
@@ -36,13 +37,19 @@ interface Listing {
   offline?: Listing;
 }
 
+/** What is kept for the callers who are listed the same tools. */
+interface Audience {
+  /** The latest listing. */
+  listing?: Listing;
+  scopes: object[];
+}
+
 const MAX_ASKED_FOR = 1000;
 
 /** Remembers the tools of one connection, so that most lookups cost no request. */
 export class Catalog {
   readonly #stages: readonly Stage[];
-  readonly #listings = new ByAudience<Listing>();
-  readonly #scopes = new ByAudience<object[]>();
+  readonly #audiences = new RecentMap<string, Audience>(MAX_AUDIENCES);
   /** When each page was asked for that has yet to come. */
   readonly #askedAt = new Set<{ time: number }>();
 
@@ -51,7 +58,7 @@ export class Catalog {
   }
 
   forget(): void {
-    for (const listing of this.#listings.values()) listing.isOutdated = true;
+    for (const { listing } of this.#audiences.values()) if (listing) listing.isOutdated = true;
   }
 
   /** Keeps a page that the caller asked for. A first page starts a new listing. */
@@ -81,18 +88,14 @@ export class Catalog {
         return this.#withinGrace(lookUp(first, name), graceMs, () => this.#offline(first, caller));
       },
       known: (first, name) => {
-        const listing = this.#listings.get(caller);
+        const listing = this.#audience(caller).listing;
         const tools = listing?.isOutdated ? undefined : listing?.views.get(first)?.byName;
         if (tools) return Promise.resolve(tools);
         // This inner side is in the same process, and answers before any timer unless it has to wait itself.
         if (graceMs === Infinity) return this.#withinGrace(lookUp(first, name), 0, async () => new Map());
         return isStale(listing) ? Promise.resolve(new Map()) : this.#offline(first, caller);
       },
-      scopes: () => {
-        const scopes = this.#scopes.get(caller) ?? [];
-        this.#scopes.set(caller, scopes);
-        return scopes;
-      },
+      scopes: () => this.#audience(caller).scopes,
     };
   }
 
@@ -108,7 +111,7 @@ export class Catalog {
 
   /** Goes by the pages that there are, of this listing or else of the one before, which the caller may still have. */
   #offline(first: number, caller: Caller): Promise<ToolsByName> {
-    const latest = this.#listings.get(caller) ?? newListing();
+    const latest = this.#audience(caller).listing ?? newListing();
     const pages = latest.arrived.size ? latest.arrived : latest.arrivedBefore;
     latest.offline ??= newListing();
     return this.#byName(latest.offline, first, caller, async ({ cursor }) => pages?.get(cursor) ?? {});
@@ -163,13 +166,21 @@ export class Catalog {
     return page;
   }
 
+  #audience(caller: Caller): Audience {
+    const key = audienceOf(caller);
+    const audience = this.#audiences.get(key) ?? { scopes: [] };
+    // Setting it again makes it the last to be forgotten, which matters only where there are several.
+    if (this.#audiences.size > 1 || !this.#audiences.has(key)) this.#audiences.set(key, audience);
+    return audience;
+  }
+
   #current(caller: Caller): Listing | undefined {
-    const listing = this.#listings.get(caller);
+    const listing = this.#audience(caller).listing;
     return listing?.isOutdated ? undefined : listing;
   }
 
   #start(caller: Caller, missingName?: string): Listing {
-    const latest = this.#listings.get(caller);
+    const latest = this.#audience(caller).listing;
     const askedBefore =
       latest && !latest.isOutdated && latest.askedFor.size < MAX_ASKED_FOR ? latest.askedFor : [];
     const listing: Listing = {
@@ -178,7 +189,7 @@ export class Catalog {
       arrivedBefore: latest?.arrived.size ? latest.arrived : latest?.arrivedBefore,
       followsChange: isStale(latest),
     };
-    this.#listings.set(caller, listing);
+    this.#audience(caller).listing = listing;
     return listing;
   }
 }

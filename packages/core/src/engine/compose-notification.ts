@@ -1,7 +1,7 @@
+import { andThen, isPromise } from "../basics/async.js";
+import type { Notification } from "../contract/mcp.js";
+import type { Awaitable } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
-import type { Awaitable } from "../middleware.js";
-import type { Notification } from "../protocol/types.js";
-import { andThen, isPromise } from "./async.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
 import type { RequestState } from "./request-state.js";
 
@@ -31,7 +31,7 @@ export function runNotification(
   };
   let staged: Awaitable<Notification | null>;
   try {
-    const returned = stage.middleware.notify(notification, new StageContext(state, index, call));
+    const returned = stage.middleware.notify(notification, new StageContext({ state }, index, call));
     staged = isPromise(returned) ? returned.then(onReturn, onFailure) : onReturn(returned);
   } catch (error) {
     staged = onFailure(error);

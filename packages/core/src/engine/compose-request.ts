@@ -1,6 +1,5 @@
-import type { Awaitable, RequestContext } from "../middleware.js";
-import type { Fields } from "../protocol/jsonrpc.js";
-import { INTERNAL_ERROR } from "../protocol/jsonrpc.js";
+import type { Awaitable, RequestContext } from "../contract/middleware.js";
+import { type Fields, INTERNAL_ERROR } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
 import { diffListing, snapshotOf } from "./changes.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
@@ -42,7 +41,7 @@ export async function runRequest(
     const hook = stage.middleware[hookName] as Hook | undefined;
     if (!hook) return runStage(index + 1, params);
     try {
-      const context = new StageContext(state, index, UNKNOWN_CALL);
+      const context = new StageContext({ state }, index, UNKNOWN_CALL);
       // Listings that the pipeline makes for itself start further in.
       const isWatched = stage.watchesListings && hookName === "listTools" && first === 0;
       let before: Fields = { tools: [] };

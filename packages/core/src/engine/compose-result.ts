@@ -1,26 +1,23 @@
-import type { Awaitable } from "../middleware.js";
+import { isPromise } from "../basics/async.js";
+import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
+import type { Awaitable } from "../contract/middleware.js";
 import { isPending } from "../protocol/outcome.js";
-import type { Outcome, ToolCall, ToolResult } from "../protocol/types.js";
-import { isPromise } from "./async.js";
-import { StageContext } from "./context.js";
+import { StageContext, UNKNOWN_CALL } from "./context.js";
 import { badReturn, failClosed } from "./failure.js";
 import { Hop } from "./hop.js";
-import type { RequestState, Run } from "./request-state.js";
+import type { Run } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
-/** Runs a result that already exists through the `result` hooks. `callAt` gives each stage's call. */
-export async function runResult(
-  state: RequestState,
-  result: ToolResult,
-  callAt: (index: number) => ToolCall,
-): Promise<Outcome> {
+/** Runs a result that already exists through the `result` hooks. `call` is for the stages whose own the run lacks. */
+export async function runResult(run: Run, result: ToolResult, call = UNKNOWN_CALL): Promise<Outcome> {
+  const { state, calls } = run;
   if (isPending(result)) return result;
-  const hop = new Hop<ToolCall, Outcome>(callAt(0));
+  const hop = new Hop<ToolCall, Outcome>(call);
   let outcome = hop.receive(result);
   state.toolRan = "yes";
   state.original = outcome as ToolResult;
   for (let index = state.stages.length - 1; index >= 0; index--) {
-    outcome = await runResultHooks({ state }, index, index, callAt(index), outcome);
+    outcome = await runResultHooks(run, index, index, calls?.[index] ?? call, outcome);
   }
   return hop.outward(outcome);
 }
@@ -59,12 +56,11 @@ function runRemainingHooks(
 }
 
 function runResultHook(run: Run, index: number, call: ToolCall, input: ToolResult): Awaitable<ToolResult> {
-  const { state, attempt } = run;
-  const stage = state.stages[index] as Stage;
+  const stage = run.state.stages[index] as Stage;
   const before = stage.snapshot(input);
   let returned: Awaitable<ToolResult>;
   try {
-    returned = stage.middleware.result?.(input, new StageContext(state, index, call, attempt)) as ToolResult;
+    returned = stage.middleware.result?.(input, new StageContext(run, index, call)) as ToolResult;
   } catch (error) {
     returned = Promise.reject(error);
   }

@@ -1,8 +1,8 @@
-import type { Awaitable, NextOptions } from "../middleware.js";
+import { andThen, ignore } from "../basics/async.js";
+import type { Outcome, ToolCall } from "../contract/mcp.js";
+import type { Awaitable, NextOptions } from "../contract/middleware.js";
 import { isPending } from "../protocol/outcome.js";
-import type { Outcome, ToolCall } from "../protocol/types.js";
 import { type Abortable, runAttempt } from "./abortable.js";
-import { andThen, ignore } from "./async.js";
 import { diff, snapshotOf } from "./changes.js";
 import { runResultHooks } from "./compose-result.js";
 import { StageContext } from "./context.js";
@@ -22,38 +22,39 @@ interface CallRun extends Run {
 /** Runs a call through the onion of stages to the handler, and its outcome back. */
 export function runCall(state: RequestState, call: ToolCall, handler: Handler): Promise<Outcome> {
   const hop = new Hop<ToolCall, Outcome>(call);
-  return dispatch({ state, attempt: undefined, hop, handler }, 0, hop.params);
+  return dispatch({ state, attempt: undefined, calls: undefined, hop, handler }, 0, hop.params);
 }
 
 /**
  * Runs the stages from `first` inward. A layer of the onion is one `callTool` hook, or the handler, with the
  * `result` hooks just outside it, and costs one promise.
  */
-function dispatch(run: CallRun, first: number, call: ToolCall): Promise<Outcome> {
-  const { state, attempt } = run;
+function dispatch(outer: CallRun, first: number, call: ToolCall): Promise<Outcome> {
+  const { state, attempt } = outer;
   if (state.ended) return state.refuse();
   if (attempt?.aborted) return attempt.track(Promise.reject(attempt.aborted.reason));
-  const { stages } = state;
-  let index = first;
-  while (index < stages.length && !stages[index]?.middleware.callTool) index++;
-  for (let at = first; state.calls && at <= index; at++) state.calls[at] = call;
-  return (attempt ?? state).track(
-    index < stages.length ? runCallHook(run, first, index, call) : runHandler(run, first, call),
-  );
+  let run = outer;
+  for (let index = first; index < state.stages.length; index++) {
+    const { middleware } = state.stages[index] as Stage;
+    if (state.calls) state.calls[index] = call;
+    // A stage that takes secrets out may run again further in. Its call goes with the run, as a request may have several.
+    if (middleware.conceal) run = { ...run, calls: { ...run.calls, [index]: call } };
+    if (middleware.callTool) return (attempt ?? state).track(runCallHook(run, first, index, call));
+  }
+  return (attempt ?? state).track(runHandler(run, first, call));
 }
 
 /** Runs the stages from `first` inward as an attempt of their own, which a signal aborts. */
 function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: AbortSignal): Promise<Outcome> {
   if (typeof signal?.throwIfAborted !== "function")
     throw new TypeError("next takes an AbortSignal: next(call, { signal })");
-  const { state, hop, handler } = run;
-  return runAttempt(run.attempt ?? state, signal, (attempt) =>
-    dispatch({ state, attempt, hop, handler }, first, call),
+  return runAttempt(run.attempt ?? run.state, signal, (attempt) =>
+    dispatch({ ...run, attempt }, first, call),
   );
 }
 
 function runCallHook(run: CallRun, first: number, index: number, call: ToolCall): Promise<Outcome> {
-  const { state, attempt } = run;
+  const { state } = run;
   const stage = state.stages[index] as Stage;
   let snapshot: Outcome | undefined;
   const received = stage.watchesCalls ? snapshotOf(call) : undefined;
@@ -80,11 +81,7 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
 
   let outcome: Awaitable<Outcome>;
   try {
-    outcome = stage.middleware.callTool?.(
-      call,
-      next,
-      new StageContext(state, index, call, attempt),
-    ) as Outcome;
+    outcome = stage.middleware.callTool?.(call, next, new StageContext(run, index, call)) as Outcome;
   } catch (error) {
     outcome = Promise.reject(error);
   }

@@ -1,17 +1,46 @@
-// A stage that takes secrets out of results can't reach what leaves a pipeline by other ways. Core asks it there.
-import { keyOfStep, pointerStep } from "../json/pointer.js";
-import type { Middleware } from "../middleware.js";
-import type { Change } from "./changes.js";
-import type { Stage } from "./stage.js";
+// A stage that has `conceal` takes secrets out. A secret could get past it in two ways: into the store of a stage further
+// in, and through something that no hook sees. Both are closed here.
 
-/** A value as the `conceal` functions of these middleware leave it. */
-export function concealWith<T>(middleware: readonly Middleware[], value: T): T {
-  return middleware.reduceRight((rest, each) => (each.conceal ? (each.conceal(rest) as T) : rest), value);
+import { keyOfStep, pointerStep } from "../json/pointer.js";
+import type { Change } from "./changes.js";
+import { forward } from "./forward.js";
+import { Stage } from "./stage.js";
+
+/**
+ * The stages as they run. Each stage that takes secrets out runs once more just inside every stage that stores and that
+ * would otherwise be given a result first. `conceal` alone would not do there, as it knows no schema and no `when`.
+ */
+export function withConcealingBeforeStores(stages: readonly Stage[]): Stage[] {
+  const running: Stage[] = [];
+  const repeats: Stage[] = [];
+  for (const stage of stages) {
+    const { middleware, listeners } = stage;
+    const index = running.push(stage) - 1;
+    if (middleware.stores) running.push(...repeats);
+    if (!middleware.conceal) continue;
+    const { name, result, callTool, readResource } = forward([middleware]);
+    repeats.push(
+      new Stage({ name, result, callTool, readResource, servesResources: false }, listeners, index),
+    );
+  }
+  return running;
 }
 
+/** Throws if a stage is about to store secrets, because it has not said that it stores and so is given them. */
+export function checkMayStore(stages: readonly Stage[], stage: Stage): void {
+  if (stage.middleware.stores) return;
+  const [all, index] = [stages.map(({ middleware }) => middleware), stages.indexOf(stage)];
+  const late = all.slice(0, index).find((outer) => outer.conceal && !all.includes(outer, index));
+  if (late)
+    throw new TypeError(
+      `"${stage.middleware.name}" stores a result before "${late.name}" has seen it; give it stores: true`,
+    );
+}
+
+/** A value as the `conceal` functions of these stages leave it. */
 export function concealIn<T>(stages: readonly Stage[], value: T): T {
-  return concealWith(
-    stages.map(({ middleware }) => middleware),
+  return stages.reduceRight(
+    (rest, { middleware }) => (middleware.conceal ? (middleware.conceal(rest) as T) : rest),
     value,
   );
 }

@@ -1,10 +1,9 @@
-import type { Caller } from "../middleware.js";
+import type { Outcome, Tool, ToolCall, ToolResult } from "../contract/mcp.js";
+import type { Caller } from "../contract/middleware.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
-import type { Outcome, Tool, ToolCall, ToolResult } from "../protocol/types.js";
 import { Catalog } from "./catalog.js";
 import { type Handler, runCall } from "./compose.js";
 import { runResult } from "./compose-result.js";
-import { UNKNOWN_CALL } from "./context.js";
 import { type Definitions, RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
@@ -50,7 +49,7 @@ export class Direct {
 
   transform(result: ToolResult, options?: RunOptions & { call?: ToolCall }): Promise<Outcome> {
     const state = this.#state(options);
-    const run = (): Promise<Outcome> => runResult(state, result, () => options?.call ?? UNKNOWN_CALL);
+    const run = (): Promise<Outcome> => runResult({ state }, result, options?.call);
     return options?.signal ? abortable(state, options.signal, run) : run();
   }
 

@@ -1,19 +1,18 @@
+import { FAILURE_KEY } from "../contract/marks.js";
+import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
+import type { Context } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
-import type { Context } from "../middleware.js";
 import { errorResult } from "../payload/placeholder.js";
-import type { Outcome, ToolCall, ToolResult } from "../protocol/types.js";
-import { explain, StageContext } from "./context.js";
+import { placeOf } from "./context.js";
 import type { RequestState, Run } from "./request-state.js";
 import type { Stage } from "./stage.js";
+import { explain } from "./stage-helpers.js";
 
 const VERDICTS = {
   no: "The tool did not run.",
   maybe: "The tool may have run; check its effects before calling it again.",
   yes: "The tool ran and its effects stand, but its result was withheld. Do not repeat the call to retry it.",
 };
-
-/** The key in the `_meta` of a result that a stage has given in place of the tool's. */
-export const FAILURE_KEY = "toolpipe/failure";
 
 /** Fails closed at the stage that threw: the stages outside it get an error result, without the cause. */
 export function failClosed(
@@ -42,7 +41,7 @@ export function callFailure(
   facts: { middleware: string; [fact: string]: unknown },
 ): ToolResult {
   explain(context, statement);
-  return failureResult(statement, facts, StageContext.stateOf(context)?.toolRan ?? "maybe");
+  return failureResult(statement, facts, placeOf(context).state?.toolRan ?? "maybe");
 }
 
 function failureResult(statement: string, facts: object, toolRan: RequestState["toolRan"]): ToolResult {

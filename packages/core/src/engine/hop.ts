@@ -1,6 +1,6 @@
+import type { Meta } from "../contract/mcp.js";
 import { isRecord, omit } from "../json/values.js";
 import { filterMeta, isHopKey } from "../protocol/meta.js";
-import type { Meta } from "../protocol/types.js";
 
 type Message = { _meta?: Meta; [field: string]: unknown };
 

@@ -1,10 +1,9 @@
-import type { Caller } from "../middleware.js";
-import type { Reader } from "../offload/pages.js";
+import { ignore } from "../basics/async.js";
+import type { Outcome, Tool, ToolCall, ToolResult } from "../contract/mcp.js";
+import type { Caller } from "../contract/middleware.js";
 import type { ToolsByName } from "../protocol/listing.js";
 import { RpcError } from "../protocol/rpc-error.js";
-import type { Outcome, Tool, ToolCall, ToolResult } from "../protocol/types.js";
 import { Abortable } from "./abortable.js";
-import { ignore } from "./async.js";
 import { type Change, diff, type ExplainedChange } from "./changes.js";
 import { concealIn, concealPaths } from "./conceal.js";
 import type { ChangeListener, Stage } from "./stage.js";
@@ -34,6 +33,8 @@ export interface Run {
   state: RequestState;
   /** Set inside a stage that has given `next` a signal. */
   attempt?: Abortable;
+  /** The calls that stages further out have received on this way to the tool, by their index, where those are needed. */
+  calls?: Readonly<Record<number, ToolCall>>;
 }
 
 /** The state of one request on its way through the stages and back. */
@@ -53,8 +54,8 @@ export class RequestState extends Abortable {
   isAnswered = false;
   /** Set once a stage has asked who the caller is, after which its answer may be for that caller alone. */
   dependsOnCaller = false;
-  /** The tools with which this request's caller can read on in a store, as the stages have announced them. */
-  readers: Reader[] | undefined;
+  /** Stands for the entries that this request stores. It is empty, so that a store which keeps it keeps nothing else. */
+  readonly batch = {};
   /** Set where the server may check a tool's scopes by its name. */
   mustKeepName: ((name: string) => boolean) | undefined;
 
@@ -67,6 +68,12 @@ export class RequestState extends Abortable {
     this.stages = stages;
     this.caller = caller;
     this.definitions = definitions;
+  }
+
+  /** The caller, for a stage that asks who it is. The answer may then be for that caller alone. */
+  get callerForAnswer(): Caller {
+    this.dependsOnCaller = true;
+    return this.caller;
   }
 
   /** Whether the request is over for the caller; `next` rejects from then on. */

@@ -1,6 +1,7 @@
-import type { Middleware } from "../middleware.js";
-import type { Outcome } from "../protocol/types.js";
-import { isPromise } from "./async.js";
+import { isPromise } from "../basics/async.js";
+import type { Outcome } from "../contract/mcp.js";
+import type { Middleware, Phase } from "../contract/middleware.js";
+import type { OwnMiddleware } from "../contract/reader.js";
 import { type Change, snapshotOf } from "./changes.js";
 
 /** Where an error came from. */
@@ -10,6 +11,8 @@ export interface ErrorSource {
 }
 
 export interface PipelineOptions {
+  /** Where `inOrder` puts this pipeline, as one unit. `"shape"` by default. */
+  phase?: Phase;
   /** Told of each change that a stage makes to a result. With no listener, nothing is compared. */
   onChange?(change: Change): void;
   /** The same for a call on its way in. Its paths point into the call's params. */
@@ -24,14 +27,17 @@ export type ChangeListener = "onChange" | "onCallChange" | "onListingChange";
 
 /** A middleware with the listeners of the pipelines that contain it. */
 export class Stage {
-  readonly middleware: Middleware;
+  readonly middleware: OwnMiddleware;
   readonly listeners: readonly PipelineOptions[];
   /** Whether anyone wants to hear of this stage's changes to results, to calls and to listings. */
   readonly watchesResults: boolean;
   readonly watchesCalls: boolean;
   readonly watchesListings: boolean;
+  /** For a second run of a stage that takes secrets out, the index of that stage. */
+  readonly repeats: number | undefined;
 
-  constructor(middleware: Middleware, listeners: readonly PipelineOptions[]) {
+  constructor(middleware: Middleware, listeners: readonly PipelineOptions[], repeats?: number) {
+    this.repeats = repeats;
     this.middleware = middleware;
     this.listeners = listeners;
     this.watchesResults = listeners.some(({ onChange }) => onChange);

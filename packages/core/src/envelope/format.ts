@@ -10,12 +10,6 @@ export const CALL_TOOL = "call_tool";
 /** How many envelopes, one inside the other, a stage looks through. Each doubles the escapes of the one inside. */
 export const MAX_ENVELOPES = 4;
 
-/**
- * The `_meta` key of an attached block, whose value is the `attachment` of its item. On a block that has yet to be
- * wrapped, `true` asks for it to be attached.
- */
-export const ATTACHMENT_KEY = "toolpipe/attachment";
-
 /** The fields that the envelope gives an image or audio item. A block's own of these names go in `shadowed`. */
 export const ITEM_FIELDS = ["dataSize", "attachment", "shadowed"];
 

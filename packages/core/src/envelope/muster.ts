@@ -1,7 +1,9 @@
 // What muster v5 writes, and toolpipe doesn't: attachments with no id, and the name of the tool that ran.
+
+import { ATTACHMENT_KEY } from "../contract/marks.js";
+import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { isRecord, jsonEqual } from "../json/values.js";
-import type { ContentBlock, ToolResult } from "../protocol/types.js";
-import { ATTACHMENT_KEY, marshal } from "./format.js";
+import { marshal } from "./format.js";
 
 type Item = Record<string, unknown>;
 

@@ -1,19 +1,17 @@
 // Through `call_tool` a model is to get what a direct call gives it. So a stage outside a gateway works on the
 // result inside the envelope, and a stage inside one is told that its result will be put in an envelope.
-import { andThen } from "../engine/async.js";
+import { andThen } from "../basics/async.js";
+import { ATTACHMENT_KEY, ENVELOPES_KEY } from "../contract/marks.js";
+import type { ToolCall, ToolResult } from "../contract/mcp.js";
+import type { Awaitable, Context } from "../contract/middleware.js";
 import { isRecord, omit } from "../json/values.js";
-import type { Awaitable, Context } from "../middleware.js";
 import { payloadOf } from "../payload/payload.js";
 import { mapBlocks } from "../protocol/blocks.js";
 import { withMetaKey, withoutMetaKey } from "../protocol/meta.js";
-import type { ToolCall, ToolResult } from "../protocol/types.js";
-import { ATTACHMENT_KEY, CALL_TOOL, MAX_ENVELOPES } from "./format.js";
+import { CALL_TOOL, MAX_ENVELOPES } from "./format.js";
 import { hasMusterTool, MUSTER_TOOL_KEY } from "./muster.js";
 import { envelopeIn, resultIn } from "./unwrap.js";
 import { type EnvelopeForm, putInEnvelope } from "./wrap.js";
-
-/** The key in a call's `_meta` for the envelopes that its result will be put in, the innermost first. */
-const ENVELOPES_KEY = "toolpipe/envelopes";
 
 /** A tool's own result, and the way back to the form that it came in. */
 export interface Unpacked {
@@ -74,18 +72,14 @@ export function asAttachments(result: ToolResult, wanted?: (data: string) => boo
   });
 }
 
-/** Tells the stages that a call passes from here on that its result will be put in an envelope. */
-export function announceEnvelope(call: ToolCall, form: EnvelopeForm): ToolCall {
-  return withMetaKey(call, ENVELOPES_KEY, [form, ...announcedEnvelopes(call)]);
-}
-
 /** Gives the function that puts a result in the envelopes that were announced; `undefined` if none was. */
 export function envelopesAhead(call: ToolCall): ((result: ToolResult) => ToolResult) | undefined {
   if (call._meta?.[ENVELOPES_KEY] === undefined) return undefined;
   return (result) => announcedEnvelopes(call).reduce<ToolResult>(putInEnvelope, result);
 }
 
-function announcedEnvelopes({ _meta }: ToolCall): EnvelopeForm[] {
+/** The envelopes that a call's result will be put in, the innermost first. */
+export function announcedEnvelopes({ _meta }: ToolCall): EnvelopeForm[] {
   const forms = _meta?.[ENVELOPES_KEY];
   return Array.isArray(forms)
     ? (forms.filter(isRecord).slice(0, MAX_ENVELOPES) as unknown as EnvelopeForm[])

@@ -1,11 +1,11 @@
+import { ATTACHMENT_KEY } from "../contract/marks.js";
+import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { checksumOfMembers } from "../json/compare-digits.js";
 import { carryLiterals } from "../json/digits.js";
 import { rememberLiterals } from "../json/parse.js";
 import { isRecord, isTooDeep, jsonEqual, omit, parseJson } from "../json/values.js";
 import { placeholder, placeholderText } from "../payload/placeholder.js";
 import { blocksOf, isBlock, isText } from "../protocol/blocks.js";
-import type { ContentBlock, ToolResult } from "../protocol/types.js";
-import { ATTACHMENT_KEY } from "./format.js";
 import { hasMusterTool, pairBySize } from "./muster.js";
 
 type Item = Record<string, unknown>;
@@ -21,12 +21,6 @@ export function envelopeIn(outer: Partial<ToolResult>): Envelope | undefined {
   // The result may go to an SDK client, or to code that checks it with zod.
   if (hasNumber(envelope)) rememberLiterals(first.text, envelope, { hidden: true });
   return envelope;
-}
-
-/** Takes a result out of its `call_tool` envelope, one layer a call. What is no envelope comes back as it is. */
-export function takeFromEnvelope(outer: Partial<ToolResult>): ToolResult {
-  const envelope = envelopeIn(outer);
-  return envelope ? resultIn(envelope, outer as ToolResult) : (outer as ToolResult);
 }
 
 export function resultIn(envelope: Envelope, outer: ToolResult): ToolResult {

@@ -1,7 +1,8 @@
+import { ATTACHMENT_KEY, CUT_KEY, READER_CALLS_KEY } from "../contract/marks.js";
+import type { AudioContent, ContentBlock, ImageContent, ToolResult } from "../contract/mcp.js";
 import { fingerprint } from "../json/fingerprint.js";
 import { isRecord, mapStrings } from "../json/values.js";
-import { CUT_KEY, cutOf } from "../offload/cut.js";
-import { READER_KEY } from "../offload/reader.js";
+import { type CutMark, cutOf } from "../notes/cut.js";
 import { copyReplacer } from "../payload/copies.js";
 import { IN_A_BLOCK } from "../payload/lifter.js";
 import { payloadOf } from "../payload/payload.js";
@@ -9,8 +10,7 @@ import { addedText, placeholderText } from "../payload/placeholder.js";
 import { validAnnotations } from "../protocol/annotations.js";
 import { bodyOf } from "../protocol/blocks.js";
 import { filterMeta, isHopKey, withMetaKey, withoutMetaKey } from "../protocol/meta.js";
-import type { AudioContent, ContentBlock, ImageContent, ToolResult } from "../protocol/types.js";
-import { ATTACHMENT_KEY, ITEM_FIELDS, marshal } from "./format.js";
+import { ITEM_FIELDS, marshal } from "./format.js";
 
 /** The options of `wrapResult` in `@toolpipe/envelope`, all given. */
 export interface EnvelopeForm {
@@ -31,7 +31,7 @@ export function putInEnvelope(
   const { content: _, resultType, ...fields } = whole;
 
   const attachments: ContentBlock[] = [];
-  const noteIndex = cutOf(whole)?.noteIndex;
+  const { cut, noteIndex } = cutOf(whole) ?? {};
   const items = blocks.map((given, index) => {
     const request = given?._meta?.[ATTACHMENT_KEY];
     const block = request === true ? withoutMetaKey(given, ATTACHMENT_KEY) : given;
@@ -51,8 +51,8 @@ export function putInEnvelope(
       const text = placeholderText({ ...payload, size: payload.data.length }, IN_A_BLOCK);
       return { type: "text", text, _meta: block._meta, attachment: attach(block) };
     }
-    // The note follows the envelope too, where a model finds it last and with nothing escaped.
-    if (index === noteIndex) return { ...block, attachment: attach(block) };
+    // The note follows the envelope, where a model finds it last and with nothing escaped.
+    if (cut && index === noteIndex) return { ...block, text: standInForNote(cut), attachment: attach(block) };
     return block?.type === "resource_link" ? withLinkFields(block) : block;
   });
 
@@ -71,6 +71,12 @@ export function putInEnvelope(
     ...(isRecord(_meta) && { _meta }),
     ...(resultType !== undefined && { resultType }),
   };
+}
+
+/** Some clients read only the envelope, and their model still has to be able to read on. */
+function standInForNote({ id, offset }: CutMark): string {
+  const way = id === undefined ? "" : `; to read on, the id is ${id} and the offset ${offset}`;
+  return placeholderText({ type: "note" }, IN_A_BLOCK + way);
 }
 
 function isMedia(block: ContentBlock): block is Media {
@@ -101,7 +107,7 @@ function toAttachment({ type, data, mimeType, ...rest }: Media): Media {
 
 function metaInText(meta: unknown, hide: boolean): unknown {
   if (!isRecord(meta)) return meta ?? undefined;
-  const own = filterMeta(meta, (key) => !isHopKey(key) && key !== CUT_KEY && key !== READER_KEY);
+  const own = filterMeta(meta, (key) => !isHopKey(key) && key !== CUT_KEY && key !== READER_CALLS_KEY);
   return hide || Object.keys(own).length === 0 ? undefined : own;
 }
 

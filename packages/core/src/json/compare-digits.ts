@@ -16,11 +16,6 @@ export function compareDigits(json: string, value: unknown): { textHasMore: bool
   };
 }
 
-/** Whether a value has a number that loses digits when its JSON is parsed into doubles. */
-export function hasLongNumbers(value: unknown): boolean {
-  return checksumOfMembers(value) !== 0;
-}
-
 /** 0 if no number in a value has more digits than its double. */
 export function checksumOfMembers(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;

@@ -1,7 +1,7 @@
 // JSON can hold numbers that a double can't. Stages see the nearest double, and the object or array that holds
 // one remembers its literal under a symbol, which spreading copies and `JSON.stringify` ignores.
 
-const LITERALS = Symbol.for("toolpipe.literals");
+import { LITERALS } from "../contract/marks.js";
 
 /** One holder's literals, by key. A result may have a million holders, and a `Map` takes five times the memory. */
 class Literals {

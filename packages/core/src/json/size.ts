@@ -15,11 +15,6 @@ export function utf8Length(text: string): number {
     : encoder.encode(text).length;
 }
 
-/** One token for every three bytes of UTF-8, which is seldom too few. */
-export function estimateTokens(text: string): number {
-  return Math.ceil(utf8Length(text) / 3);
-}
-
 /** Whether each character takes one byte in JSON. On a long text, one range and two searches are the quicker way. */
 function isPlain(text: string): boolean {
   if (text.length < 256) return !/[^ !#-[\]-~]/.test(text);

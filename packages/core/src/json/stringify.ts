@@ -5,18 +5,15 @@ import { hasToJson, isRecord, mapMembers, mapShared } from "./values.js";
 type Recall = (value: number) => string | undefined;
 
 /** `JSON.stringify`, with the digits that `parseExact` read. */
-export function stringifyExact(value: unknown): string;
-/** `recall` is asked for the digits of a large number that has left its place. */
-export function stringifyExact(value: unknown, recall: Recall | undefined): string;
-export function stringifyExact(value: unknown, recall?: Recall): string {
-  return writeIfInexact(value, recall) ?? JSON.stringify(value);
+export function stringifyExact(value: unknown): string {
+  return writeIfInexact(value, undefined) ?? JSON.stringify(value);
 }
 
 /** How many members are joined at a time. The pieces of a whole large array would take many times its text. */
 const MEMBERS_AT_A_TIME = 1024;
 
 /** The JSON of an object or array that has a literal at any depth; `undefined` if `JSON.stringify` will do. */
-function writeIfInexact(value: unknown, recall: Recall | undefined): string | undefined {
+export function writeIfInexact(value: unknown, recall: Recall | undefined): string | undefined {
   if (typeof value !== "object" || value === null || hasToJson(value)) return undefined;
   const keys = Array.isArray(value) ? undefined : Object.keys(value);
   const count = keys?.length ?? (value as unknown[]).length;
@@ -57,12 +54,12 @@ const MARKED = new RegExp(`"${MARK}(-?\\d[\\d.eE+-]*)"`, "g");
 
 /**
  * Readies a value for another's serialiser, whose output then goes through `unmarkDigits`. Gives the value itself
- * if it has no such number. `recall` is asked for the digits of a large number that has left its place.
+ * if it has no such number.
  */
-export function markDigits(value: unknown, recall?: (value: number) => string | undefined): unknown {
+export function markDigits(value: unknown): unknown {
   function mark(item: unknown, holder: object, key: string | number): unknown {
     if (typeof item === "number") {
-      const literal = literalOf(holder, key, item, recall);
+      const literal = literalAt(holder, key);
       return literal ? MARK + literal : item;
     }
     if (Array.isArray(item)) return mapShared(item, (each, index) => mark(each, item, index));

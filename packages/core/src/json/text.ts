@@ -25,23 +25,6 @@ function unfence(text: string): string {
   return text.slice(opening.length, -fence.length).trim();
 }
 
-/** Maps the strings in valid JSON text where they stand, so that its layout and its numbers' digits stay. */
-export function mapJsonStrings(json: string, map: (text: string) => string): string {
-  let mapped = "";
-  let copied = 0;
-  for (let start = json.indexOf('"'); start >= 0; ) {
-    const end = endOfString(json, start);
-    const text = stringAt(json, start, end);
-    const replacement = map(text);
-    if (replacement !== text) {
-      mapped += json.slice(copied, start) + JSON.stringify(replacement);
-      copied = end;
-    }
-    start = json.indexOf('"', end);
-  }
-  return mapped + json.slice(copied);
-}
-
 /** The value of the string between these indexes. */
 export function stringAt(json: string, start: number, end = endOfString(json, start)): string {
   const raw = json.slice(start + 1, end - 1);

@@ -1,10 +1,10 @@
-import type { RequestContext } from "../middleware.js";
+import type { Annotations, ContentBlock } from "../contract/mcp.js";
+import type { RequestContext } from "../contract/middleware.js";
+import type { Store, StoreEntry } from "../contract/store.js";
 import { addedText } from "../payload/placeholder.js";
 import { hasBlockType } from "../protocol/revision.js";
-import type { Annotations, ContentBlock } from "../protocol/types.js";
 import { offload } from "./offload.js";
-import type { Store, StoreEntry } from "./store.js";
-import { partsAdvice } from "./uri.js";
+import { partsAdvice, storeUri } from "./uri.js";
 
 export interface LinkOptions {
   /** The link's name. */
@@ -35,7 +35,8 @@ export async function offloadWithLink(
   const kept = store ? await offload(store, entry, context) : { failure: "there is no store" };
   if ("failure" in kept)
     return { ...kept, whereabouts: `the original could not be kept, as ${kept.failure}`, blocks: [] };
-  const { id, uri } = kept;
+  const { id } = kept;
+  const uri = storeUri(id);
   const size = entry.data.length;
   const blocks: ContentBlock[] = [];
   if (links && hasBlockType(context.protocolVersion, "resource_link")) {

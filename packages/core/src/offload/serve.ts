@@ -1,19 +1,17 @@
+import { LINK_KEY } from "../contract/marks.js";
+import type { ReadResourceResult } from "../contract/mcp.js";
+import type { Middleware } from "../contract/middleware.js";
+import type { Store, StoreEntry } from "../contract/store.js";
 import { isRecord } from "../json/values.js";
-import type { Middleware } from "../middleware.js";
 import { encodeBase64 } from "../payload/base64.js";
 import { INTERNAL_ERROR, INVALID_PARAMS } from "../protocol/jsonrpc.js";
 import { RpcError, resourceNotFoundCode } from "../protocol/rpc-error.js";
-import type { ReadResourceResult } from "../protocol/types.js";
 import { fetchOffloaded, whyUnreadable } from "./offload.js";
-import type { Store, StoreEntry } from "./store.js";
 import { PART_BYTES, parseStoreUri } from "./uri.js";
-
-/** In the data of an error about a link, so that a stage further out passes the error on as it is. */
-const REASON_KEY = "toolpipe/link";
 
 /** An error about a store's link. */
 export function linkError(code: number, message: string, uri: string, reason: string): RpcError {
-  return new RpcError(code, message, { uri, [REASON_KEY]: reason });
+  return new RpcError(code, message, { uri, [LINK_KEY]: reason });
 }
 
 /** The hook that serves a store's links through `resources/read`, whole or with `?part=N`. */
@@ -28,7 +26,7 @@ export function serveOffloaded(store: Store): NonNullable<Middleware["readResour
     if (found && "data" in found) return contentsOf(found, uri, wanted.part);
     // The link may be that of another store, in a stage or a server further in.
     return next(params).catch(async (error: unknown) => {
-      const isExplained = !(error instanceof RpcError) || (isRecord(error.data) && REASON_KEY in error.data);
+      const isExplained = !(error instanceof RpcError) || (isRecord(error.data) && LINK_KEY in error.data);
       const entry = wanted.query === undefined ? found : !isExplained && (await fetchEntry());
       if (entry && "failure" in entry)
         throw linkError(INTERNAL_ERROR, whyUnreadable("The link", entry), uri, "unavailable");

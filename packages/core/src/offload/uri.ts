@@ -7,14 +7,6 @@ export function storeUri(id: string): string {
   return PREFIX + id;
 }
 
-/** The address that asks a stored result a query of `read_result`. A model is to copy it, so it has few escapes. */
-export function queryUri(id: string, query: Record<string, string | number>): string {
-  const pairs = Object.entries(query).map(
-    ([name, value]) => `${name}=${String(value).replace(/[%&+]/g, encodeURIComponent)}`,
-  );
-  return `${storeUri(id)}?${pairs.join("&")}`;
-}
-
 /** The entry that a URI names, with a part from 1 or any other `query`; `undefined` if it is no store's URI. */
 export function parseStoreUri(uri: string): { id: string; part?: number; query?: string } | undefined {
   if (!uri.startsWith(PREFIX)) return undefined;

@@ -1,4 +1,4 @@
-import { hasBase64Run } from "@toolpipe/core/kit";
+import { hasBase64Run } from "@toolpipe/core/internal";
 import { SEEDED } from "@toolpipe/fixtures/arbitraries";
 import fc from "fast-check";
 import { expect, test } from "vitest";

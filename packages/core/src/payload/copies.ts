@@ -3,14 +3,6 @@ import { hasBase64Run } from "./base64.js";
 /** Below this length, a payload could be part of a longer string by chance. */
 const DISTINCTIVE = 32;
 
-/** Replaces the copies of a payload in a string. */
-export function replacePayload(text: string, data: string, replacement: string): string {
-  if (text.length < data.length || data === "") return text;
-  if (text === data) return replacement;
-  if (data.length < DISTINCTIVE || !text.includes(data)) return text;
-  return text.split(data).join(replacement);
-}
-
 /** How many payloads each text is searched for. The smaller ones beyond that are looked up by runs of base64. */
 const MAX_SEARCHED = 16;
 

@@ -1,5 +1,5 @@
+import type { ContentBlock } from "../contract/mcp.js";
 import { mapStrings } from "../json/values.js";
-import type { ContentBlock } from "../protocol/types.js";
 import { toBase64 } from "./base64.js";
 import { buriedPayload } from "./buried.js";
 import { copyReplacer } from "./copies.js";

@@ -1,6 +1,7 @@
+import { ADDED } from "../contract/marks.js";
+import type { ContentBlock, TextContent, ToolResult } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
 import { isText } from "../protocol/blocks.js";
-import type { ContentBlock, TextContent, ToolResult } from "../protocol/types.js";
 
 /** What a placeholder says of the thing that it stands for. */
 export interface Withheld {
@@ -47,13 +48,10 @@ export function isPlaceholder(block: unknown): boolean {
 /** Stands for a payload where a schema insists on base64: a word that is base64 too. */
 export const BASE64_PLACEHOLDER = "withheld";
 
-const added = new WeakSet<object>();
-
 /** A text block that a stage adds, as opposed to one that it rebuilds: no earlier block is its source. */
 export function addedText(text: string): TextContent {
-  const block: TextContent = { type: "text", text };
-  added.add(block);
-  return block;
+  // The mark is not enumerable, so a copy of the block doesn't have it.
+  return Object.defineProperty({ type: "text", text }, ADDED, { value: true });
 }
 
 /** An error that a stage answers a call with. */
@@ -62,7 +60,7 @@ export function errorResult(text: string): ToolResult {
 }
 
 export function isAddedText(block: ContentBlock): boolean {
-  return added.has(block);
+  return ADDED in Object(block);
 }
 
 function plain(text: string, maxLength: number): string {

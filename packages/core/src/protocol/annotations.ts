@@ -1,5 +1,5 @@
+import type { Annotations } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
-import type { Annotations } from "./types.js";
 
 const TIME =
   /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;

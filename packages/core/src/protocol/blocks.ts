@@ -1,5 +1,5 @@
+import type { ContentBlock, ListToolsResult, TextContent, Tool, ToolResult } from "../contract/mcp.js";
 import { isRecord, mapShared } from "../json/values.js";
-import type { ContentBlock, ListToolsResult, TextContent, Tool, ToolResult } from "./types.js";
 
 /**
  * A result's blocks: none if `content` is absent, as the SDKs read it, and `undefined` if the result is too

@@ -25,19 +25,6 @@ export const PROTOCOL_VERSION_KEY = "io.modelcontextprotocol/protocolVersion";
 export const CLIENT_INFO_KEY = "io.modelcontextprotocol/clientInfo";
 export const CLIENT_CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities";
 export const SUBSCRIPTION_KEY = "io.modelcontextprotocol/subscriptionId";
-/** In the `data` of a proxy's error, so that a program need not read the message to know whether the tool may have run. */
-export const REACHED_KEY = "toolpipe/reached";
-/**
- * In the `data` of a proxy's error that refuses a call because its server has lost its state, with the sentence that
- * says so. The caller has to learn of that, so `retry` doesn't repeat the call.
- */
-export const RESTARTED_KEY = "toolpipe/restarted";
-/**
- * In the `_meta` of a text block that toolpipe has added to the end of a result, and that is no part of the tool's
- * text. It is `"warning"` if the result may be wrong, `"remark"` if it is of use only to a model, and `"original"` if it
- * says how to get what was taken out. `forHost` goes by that for a program, and `budget` moves the text into its note.
- */
-export const NOTICE_KEY = "toolpipe/notice";
 
 export function isRequest(message: Message): message is Request {
   return typeof message.method === "string" && message.id !== undefined && message.id !== null;

@@ -1,5 +1,5 @@
+import type { Tool } from "../contract/mcp.js";
 import { isRecord, jsonEqual } from "../json/values.js";
-import type { Tool } from "./types.js";
 
 type Page = Record<string, unknown>;
 
@@ -41,9 +41,6 @@ export function toolsOn(pages: Page[]): Tool[] {
   const seen = new Set<string>();
   return named.filter(({ name }) => !seen.has(name) && seen.add(name));
 }
-
-/** The key in a tool's `_meta` for the name that it had, where it is listed under an alias. */
-export const ALIAS_KEY = "toolpipe/alias-of";
 
 /** An alias ends in a hash, so that no listing has to be asked for to know that another name is none. */
 export function mayBeAlias(name: string): boolean {

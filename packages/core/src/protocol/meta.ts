@@ -1,5 +1,5 @@
+import type { Meta } from "../contract/mcp.js";
 import { isRecord, omit } from "../json/values.js";
-import type { Meta } from "./types.js";
 
 /** A prefix whose second label is `modelcontextprotocol` or `mcp`. */
 const RESERVED_PREFIX = /^[^./]+\.(?:modelcontextprotocol|mcp)(?:\.[^/]*)?\//i;

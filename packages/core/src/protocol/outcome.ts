@@ -1,5 +1,5 @@
+import type { Incomplete, Outcome, ToolResult } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
-import type { Incomplete, Outcome, ToolResult } from "./types.js";
 
 /** Tells a result from `input_required`, a task handle, a kind of answer still to come, and what is no object at all. */
 export function isComplete(outcome: Outcome): outcome is ToolResult {

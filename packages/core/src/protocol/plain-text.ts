@@ -1,5 +1,5 @@
+import type { ContentBlock } from "../contract/mcp.js";
 import { textOf } from "./blocks.js";
-import type { ContentBlock } from "./types.js";
 
 /** A line that says which resource something is. A `data:` URI is a payload, and is left out. */
 export function describeResource(

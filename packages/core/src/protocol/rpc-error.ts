@@ -1,7 +1,6 @@
+import { RPC_ERROR } from "../contract/marks.js";
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from "./jsonrpc.js";
 import { isStateless } from "./revision.js";
-
-const BRAND = Symbol.for("toolpipe.RpcError");
 
 /**
  * A JSON-RPC error. `next` rejects with one when the inner side answers with an error, and a stage throws one
@@ -16,13 +15,13 @@ export class RpcError extends Error {
   readonly data: unknown;
 
   static {
-    Object.defineProperty(RpcError.prototype, BRAND, { value: true });
+    Object.defineProperty(RpcError.prototype, RPC_ERROR, { value: true });
   }
 
   /** A proxy and the middleware in its config may each have their own copy of core. */
   static override [Symbol.hasInstance](value: unknown): boolean {
     // biome-ignore lint/complexity/noThisInStatic: it is a subclass when one is asked about
-    return this === RpcError ? BRAND in Object(value) : super[Symbol.hasInstance](value);
+    return this === RpcError ? RPC_ERROR in Object(value) : super[Symbol.hasInstance](value);
   }
 
   constructor(code: number, message: string, data?: unknown) {

@@ -1,8 +1,9 @@
 // MCP Apps: a host may render a widget for a tool, which reads results itself, and may call its server's other tools.
+
+import type { Tool } from "../contract/mcp.js";
+import type { Caller } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
-import type { Caller } from "../middleware.js";
 import type { ToolsByName } from "./listing.js";
-import type { Tool } from "./types.js";
 
 const UI_EXTENSION = "io.modelcontextprotocol/ui";
 const OLDER_KEYS = ["ui/resourceUri", "openai/outputTemplate"];

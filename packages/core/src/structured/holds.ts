@@ -1,10 +1,9 @@
+import type { ContentBlock } from "../contract/mcp.js";
 import { compareDigits } from "../json/compare-digits.js";
 import { jsonIn } from "../json/text.js";
 import { hasToJson, isRecord, jsonEqual, keysOf, own } from "../json/values.js";
 import { payloadOf } from "../payload/payload.js";
-import { isPlaceholder } from "../payload/placeholder.js";
 import { bodyOf, isText, textOf } from "../protocol/blocks.js";
-import type { ContentBlock } from "../protocol/types.js";
 
 /** Whether a reader of `content` alone has all that the structured content says, to the last digit. */
 export function holds(content: ContentBlock[], structured: unknown): boolean {
@@ -20,12 +19,6 @@ export function holds(content: ContentBlock[], structured: unknown): boolean {
 function isEnvelopeOf(text: string, structured: unknown): boolean {
   const envelope = text.startsWith('{"isError":') && jsonIn(text)?.value;
   return isRecord(envelope) && jsonEqual(envelope.structuredContent, structured);
-}
-
-/** How a text repeats a value, if it does: as that very string, or as its JSON. Either may have a wrapper. */
-export function repeats(text: string, structured: unknown): "verbatim" | "json" | undefined {
-  const match = inspect(structured).compare(text);
-  return match && !match.valueHasMore ? match.how : undefined;
 }
 
 /** The text blocks that say nothing that the structured content doesn't, so that its reader misses none of them. */
@@ -67,7 +60,7 @@ function isJsonOf(text: string, value: unknown): boolean {
 }
 
 /** A text that equals a value, but for the digits of large numbers that only one of them may have. */
-type Match = { how: "verbatim" | "json"; textHasMore: boolean; valueHasMore: boolean };
+type Match = { textHasMore: boolean; valueHasMore: boolean };
 
 /**
  * Looks at structured content once, for many blocks: `copies` is it without a wrapper, and `compare` costs no more
@@ -81,8 +74,7 @@ function inspect(structured: unknown): { copies: unknown; compare(text: string):
   let misses = 0;
 
   function compare(text: string): Match | undefined {
-    if (text === structured || text === inner)
-      return { how: "verbatim", textHasMore: false, valueHasMore: false };
+    if (text === structured || text === inner) return { textHasMore: false, valueHasMore: false };
     const json = text.length >= shortest && jsonIn(text);
     if (!json) return undefined;
     if (
@@ -90,7 +82,7 @@ function inspect(structured: unknown): { copies: unknown; compare(text: string):
       jsonEqual(json.value, inner) ||
       jsonEqual(unwrap(json.value), structured)
     ) {
-      return { how: "json", ...compareDigits(json.source, structured) };
+      return compareDigits(json.source, structured);
     }
     // Each miss may walk the whole value, so before there are more, all of its values are counted.
     if (++misses === 2) shortest = countValues(inner ?? structured);
@@ -126,8 +118,7 @@ function originalsOf(copies: unknown, content: ContentBlock[]): ContentBlock[] |
 /** A copy may leave out fields of its block, but not add any. A withheld payload's copy repeats its placeholder. */
 function isCopyOf(copy: unknown, block: unknown): boolean {
   if (!isRecord(copy) || !isRecord(block) || bodyOf(copy) !== bodyOf(block)) return false;
-  if (isPlaceholder(block) && payloadOf(copy))
-    return keysOf(copy).every((key) => PAYLOAD_FIELDS.includes(key));
+  if (isText(block) && payloadOf(copy)) return keysOf(copy).every((key) => PAYLOAD_FIELDS.includes(key));
   return isPartOf(copy, block);
 }
 

@@ -1,11 +1,11 @@
+import type { ContentBlock, ToolResult } from "../contract/mcp.js";
+import type { Awaitable, Context } from "../contract/middleware.js";
 import { mapStrings, omit, unlessTooDeep } from "../json/values.js";
-import type { Awaitable, Context } from "../middleware.js";
 import { copyReplacer } from "../payload/copies.js";
 import { IN_A_BLOCK } from "../payload/lifter.js";
 import { payloadOf } from "../payload/payload.js";
 import { BASE64_PLACEHOLDER, placeholder } from "../payload/placeholder.js";
 import { blocksOf, bodyOf, mapBlocks, textOf, withText } from "../protocol/blocks.js";
-import type { ContentBlock, ToolResult } from "../protocol/types.js";
 import { moveStructuredToText } from "./as-text.js";
 import { standInPicker, withoutPromisedData } from "./schema.js";
 

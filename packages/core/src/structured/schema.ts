@@ -1,8 +1,9 @@
 // A client rejects a result whose structured content doesn't fit the listed schema, though the tool has run.
+
+import type { ToolResult } from "../contract/mcp.js";
 import { isRecord, omit } from "../json/values.js";
-import { appendBlocks } from "../offload/cut.js";
+import { appendBlocks } from "../notes/cut.js";
 import { addedText } from "../payload/placeholder.js";
-import type { ToolResult } from "../protocol/types.js";
 
 type StringRule = (text: string) => boolean;
 

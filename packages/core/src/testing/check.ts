@@ -1,14 +1,14 @@
+import type { Tool, ToolCall, ToolResult } from "../contract/mcp.js";
+import type { Middleware } from "../contract/middleware.js";
 import { runCall } from "../engine/compose.js";
 import { runNotification } from "../engine/compose-notification.js";
 import { runRequest } from "../engine/compose-request.js";
 import { isRecord } from "../json/values.js";
-import type { Middleware } from "../middleware.js";
 import { checkOptions, rules } from "../options/rules.js";
 import { type Pipeline, toStages } from "../pipeline.js";
 import { blocksOf } from "../protocol/blocks.js";
 import { allPages, toolsOn } from "../protocol/listing.js";
 import { isComplete } from "../protocol/outcome.js";
-import type { Tool, ToolCall, ToolResult } from "../protocol/types.js";
 import { base64InText, lostWithNoNote, missesItsSchema, unknownsLost, withUnknowns } from "./results.js";
 import { MALFORMED, NOTIFICATIONS, TOOL, TYPED_RESULT, TYPED_TOOL, VALID } from "./samples.js";
 import { Trial } from "./trial.js";

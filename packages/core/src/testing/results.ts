@@ -1,9 +1,10 @@
 // What a stage may not do to a result, judged by comparing what it was given with what it gave.
+
+import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
 import { payloadOf } from "../payload/payload.js";
 import { isAddedText, isPlaceholder } from "../payload/placeholder.js";
 import { blocksOf, bodyOf, isBlock, isText, textOf } from "../protocol/blocks.js";
-import type { ContentBlock, ToolResult } from "../protocol/types.js";
 import { holds } from "../structured/holds.js";
 
 const FIELD = "unknownField";

@@ -1,4 +1,4 @@
-import type { Notification, Tool, ToolResult } from "../protocol/types.js";
+import type { Notification, Tool, ToolResult } from "../contract/mcp.js";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
 

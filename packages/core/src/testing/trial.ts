@@ -1,10 +1,13 @@
+import type { Tool } from "../contract/mcp.js";
 import { Catalog } from "../engine/catalog.js";
 import { diff } from "../engine/changes.js";
 import { RequestState } from "../engine/request-state.js";
 import { Stage } from "../engine/stage.js";
 import { copyJson } from "../json/values.js";
 import { RpcError } from "../protocol/rpc-error.js";
-import type { Tool } from "../protocol/types.js";
+
+/** Stands outside the stages under test, so that one which stores without saying so throws. */
+const REDACTOR = new Stage({ name: "redact", conceal: (value) => value }, []);
 
 /** Runs samples through the stages under test, and keeps what they do wrong. */
 export class Trial {
@@ -30,7 +33,7 @@ export class Trial {
       hasThrown = true;
       this.faults.add(`it throws on ${brief(sample)}: ${error}`);
     };
-    const stages = this.#stages.map(
+    const stages = [REDACTOR, ...this.#stages].map(
       ({ middleware, listeners }) => new Stage(middleware, [...listeners, { onError }]),
     );
     const definitions = new Catalog(stages).definitions({}, async () => ({ tools: inputs.tools }));

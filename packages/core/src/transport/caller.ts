@@ -1,5 +1,5 @@
+import type { Caller } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
-import type { Caller } from "../middleware.js";
 import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "../protocol/jsonrpc.js";
 
 /** The HTTP request, as SDK v1 (`requestInfo`) or v2 (a `Request`) hands it on. */

@@ -1,12 +1,12 @@
+import type { Caller } from "../contract/middleware.js";
 import { Catalog, type FetchPage } from "../engine/catalog.js";
 import { RequestState } from "../engine/request-state.js";
 import type { Stage } from "../engine/stage.js";
-import type { Caller } from "../middleware.js";
 import type { Fields, Message } from "../protocol/jsonrpc.js";
 import { callerFrom, describeCaller } from "./caller.js";
 import type { Deliver, Extra } from "./delivery.js";
 import { isBoundToName, type ScopeCheck, scopeCheckOf } from "./scopes.js";
-import { TaskCalls } from "./task-calls.js";
+import { TaskCalls } from "./tasks.js";
 
 /** How long an answer that is ready waits for a listing that the pipeline itself has asked for. */
 const LISTING_GRACE_MS = 250;

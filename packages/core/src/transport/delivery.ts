@@ -1,6 +1,6 @@
-import type { Awaitable } from "../middleware.js";
+import type { AuthInfo } from "../contract/mcp.js";
+import type { Awaitable } from "../contract/middleware.js";
 import type { Id, Message } from "../protocol/jsonrpc.js";
-import type { AuthInfo } from "../protocol/types.js";
 import type { HttpRequest } from "./caller.js";
 
 /** What travels beside a message: the options of `send`, or the extra argument of `onmessage`. */

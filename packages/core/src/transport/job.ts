@@ -1,7 +1,7 @@
+import { deferred, ignore } from "../basics/async.js";
+import type { Awaitable } from "../contract/middleware.js";
 import type { Abortable } from "../engine/abortable.js";
-import { deferred, ignore } from "../engine/async.js";
 import type { RequestState } from "../engine/request-state.js";
-import type { Awaitable } from "../middleware.js";
 import type { Fields, Id, Message, Request } from "../protocol/jsonrpc.js";
 import type { RpcError } from "../protocol/rpc-error.js";
 import type { Extra } from "./delivery.js";

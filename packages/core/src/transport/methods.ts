@@ -1,3 +1,4 @@
+import type { ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Abortable } from "../engine/abortable.js";
 import { runCall } from "../engine/compose.js";
 import { runRequest } from "../engine/compose-request.js";
@@ -7,13 +8,12 @@ import type { Fields, Request } from "../protocol/jsonrpc.js";
 import { isPending, taskIn } from "../protocol/outcome.js";
 import { isStateless } from "../protocol/revision.js";
 import { RpcError, resourceNotFoundCode } from "../protocol/rpc-error.js";
-import type { ToolCall, ToolResult } from "../protocol/types.js";
 import type { ConnectionState } from "./connection-state.js";
 import type { Job } from "./job.js";
 import { withParamHeaders } from "./param-headers.js";
 import { isMethodNotFound } from "./response.js";
 import { requireScopesOf } from "./scopes.js";
-import { runTaskResult } from "./task-calls.js";
+import { runTaskResult } from "./tasks.js";
 
 /** Serves one request by way of the stages, and gives its result. */
 export type Method = (job: Job, state: RequestState, connection: ConnectionState) => Promise<Fields>;

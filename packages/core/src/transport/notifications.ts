@@ -1,15 +1,15 @@
-import { andThen, ignore, isPromise } from "../engine/async.js";
+import { andThen, ignore, isPromise } from "../basics/async.js";
+import type { Notification } from "../contract/mcp.js";
+import type { Awaitable } from "../contract/middleware.js";
 import { runNotification } from "../engine/compose-notification.js";
 import { isRecord } from "../json/values.js";
-import type { Awaitable } from "../middleware.js";
 import { type Id, type Message, metaOf, SUBSCRIPTION_KEY } from "../protocol/jsonrpc.js";
-import type { Notification } from "../protocol/types.js";
 import type { ConnectionState } from "./connection-state.js";
 import type { Extra } from "./delivery.js";
 import type { Job } from "./job.js";
 import type { PendingRequests } from "./pending-requests.js";
 import { withStagedResult } from "./pushed-tasks.js";
-import { concealInTasks } from "./task-secrets.js";
+import { concealInTasks } from "./tasks.js";
 
 type Send = (staged: Message) => Awaitable<void>;
 

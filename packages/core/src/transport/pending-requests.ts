@@ -1,5 +1,6 @@
-import { isPromise } from "../engine/async.js";
-import type { Awaitable } from "../middleware.js";
+import { isPromise } from "../basics/async.js";
+import { RecentMap } from "../basics/recent-map.js";
+import type { Awaitable } from "../contract/middleware.js";
 import { type Id, keyOf, type Message, ownId, type Request } from "../protocol/jsonrpc.js";
 import type { Deliver, Extra } from "./delivery.js";
 
@@ -21,7 +22,7 @@ export class PendingRequests {
   readonly #deliver: Deliver;
   readonly #waiting = new Map<string, Waiter>();
   /** A late answer to one of these would reach the caller without passing any stage. */
-  readonly #abandoned = new Set<string>();
+  readonly #abandoned = new RecentMap<string, true>(MAX_ABANDONED);
   #closed: Error | undefined;
 
   constructor(deliver: Deliver) {
@@ -50,11 +51,7 @@ export class PendingRequests {
 
   /** Stops waiting for a request. Its answer is dropped if it still comes. */
   abandon(id: Id): void {
-    if (!this.#waiting.delete(keyOf(id))) return;
-    this.#abandoned.add(keyOf(id));
-    if (this.#abandoned.size <= MAX_ABANDONED) return;
-    const [oldest] = this.#abandoned;
-    this.#abandoned.delete(oldest as string);
+    if (this.#waiting.delete(keyOf(id))) this.#abandoned.set(keyOf(id), true);
   }
 
   /** Takes the waiter for a response: `null` if it was abandoned, `undefined` if it is none of ours. */

@@ -1,10 +1,10 @@
+import type { ToolResult } from "../contract/mcp.js";
 import type { Message } from "../protocol/jsonrpc.js";
-import type { ToolResult } from "../protocol/types.js";
 import type { ConnectionState } from "./connection-state.js";
 import type { Job } from "./job.js";
 import { listPage } from "./own-requests.js";
 import { failureResponse } from "./response.js";
-import { runTaskResult } from "./task-calls.js";
+import { runTaskResult } from "./tasks.js";
 
 /** From 2026-07-28 a finished task may be pushed in `notifications/tasks`. This takes its result through the stages. */
 export async function withStagedResult(

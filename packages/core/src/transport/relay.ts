@@ -1,4 +1,4 @@
-import type { Awaitable } from "../middleware.js";
+import type { Awaitable } from "../contract/middleware.js";
 import { INVALID_REQUEST, isRequest, isResponse, type Message, type Request } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
 import type { ConnectionState } from "./connection-state.js";
@@ -8,7 +8,7 @@ import { methodFor } from "./methods.js";
 import { Notifications } from "./notifications.js";
 import { PendingRequests } from "./pending-requests.js";
 import { failureResponse } from "./response.js";
-import { forward, serve } from "./serve.js";
+import { passOn, serve } from "./serve.js";
 
 /**
  * Routes the messages of one connection between its caller and the side that has the tools. It works alike on
@@ -98,7 +98,7 @@ export class Relay {
     signal?.addEventListener("abort", onAbort);
 
     const method = methodFor(request, this.connection);
-    if (!method) return forward(job, this.connection);
+    if (!method) return passOn(job, this.connection);
     serve(job, method, this.connection).catch(this.connection.onError);
     return job.taken.promise;
   }

@@ -1,11 +1,12 @@
 // An `McpServer` of SDK v2 checks a tool's OAuth scopes before the transport hands the request on, by the name and the
 // arguments that the caller sent. A stage that changes either would let a call pass that the server refuses, so a
 // changed call is checked again here, and a tool that has a check keeps its name.
-import { ignore } from "../engine/async.js";
-import type { Awaitable } from "../middleware.js";
+import { ignore } from "../basics/async.js";
+import { SCOPE_CHECK } from "../contract/marks.js";
+import type { AuthInfo, ToolCall } from "../contract/mcp.js";
+import type { Awaitable } from "../contract/middleware.js";
 import { INVALID_REQUEST, type Request } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
-import type { AuthInfo, ToolCall } from "../protocol/types.js";
 
 /** The SDK's `ScopeChallengeHandler`. It gives the scopes that a request lacks. */
 export type ScopeCheck = (asked: {
@@ -13,8 +14,6 @@ export type ScopeCheck = (asked: {
   authInfo?: AuthInfo;
 }) => Awaitable<{ scopes: readonly string[] } | undefined>;
 
-/** Where a transport holds its server's check. It is a registered symbol, as two copies of core may wrap one transport. */
-const SCOPE_CHECK = Symbol.for("toolpipe.scopeCheck");
 const SETTER = "setScopeChallengeResolver";
 
 /** Makes a transport keep the check that an `McpServer` hands to it on connecting, which is the only public way to it. */

@@ -1,17 +1,17 @@
+import type { Outcome } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
 import { INTERNAL_ERROR, type Message } from "../protocol/jsonrpc.js";
 import { isPending } from "../protocol/outcome.js";
 import { RpcError } from "../protocol/rpc-error.js";
-import type { Outcome } from "../protocol/types.js";
 import type { ConnectionState } from "./connection-state.js";
 import type { Job } from "./job.js";
 import type { Method } from "./methods.js";
 import { listPage } from "./own-requests.js";
 import { failureResponse, resultResponse } from "./response.js";
-import { concealInTasks } from "./task-secrets.js";
+import { concealInTasks } from "./tasks.js";
 
 /** Passes on a request that the stages have no part in, and its response. */
-export function forward(job: Job, connection: ConnectionState): Promise<void> {
+export function passOn(job: Job, connection: ConnectionState): Promise<void> {
   const { method, params } = job.request;
   return job.forward((response, extra) => {
     job.end();

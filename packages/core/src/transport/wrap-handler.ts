@@ -1,10 +1,10 @@
-import { andThen } from "../engine/async.js";
+import { andThen } from "../basics/async.js";
+import type { AuthInfo, Meta, Outcome, Tool, ToolCall } from "../contract/mcp.js";
+import type { Awaitable } from "../contract/middleware.js";
 import type { Handler } from "../engine/compose.js";
 import type { Direct } from "../engine/direct.js";
-import type { Awaitable } from "../middleware.js";
 import { check, rules } from "../options/rules.js";
 import { bodyOf } from "../protocol/blocks.js";
-import type { AuthInfo, Meta, Outcome, Tool, ToolCall } from "../protocol/types.js";
 import { describeCaller, type HttpRequest } from "./caller.js";
 
 /** The last argument of a tool callback: `extra` in SDK v1, `ctx` in v2. */

@@ -1,4 +1,4 @@
-import { isPromise } from "../engine/async.js";
+import { isPromise } from "../basics/async.js";
 import { isRequest, type Message } from "../protocol/jsonrpc.js";
 import { ConnectionState, type Shared, type TransportInfo } from "./connection-state.js";
 import type { Deliver, Extra } from "./delivery.js";

@@ -1,7 +1,7 @@
-import { MAX_DELAY_MS } from "../engine/async.js";
+import { MAX_DELAY_MS } from "../basics/async.js";
 import { isRecord } from "../json/values.js";
 import type { Reply } from "./serve.js";
-import { residentBytes, type Thread, threads } from "./threads.js";
+import { isThere, residentBytes, type Thread, threads } from "./threads.js";
 
 const MAX_RUNNING = 4;
 const IDLE_MS = 30_000;
@@ -41,11 +41,16 @@ export class WorkerPool<Job, Value> {
     this.#base = base;
   }
 
+  /** Why no job can run here, in words that can follow "as"; `undefined` if jobs can. */
+  get obstacle(): string | undefined {
+    if (!threads) return "this runtime has no worker threads";
+    return isThere(this.#module, this.#base) ? undefined : "its worker's module is not in this bundle";
+  }
+
   async run(job: Job, limits: JobLimits): Promise<{ value: Value } | JobFailure> {
     limits.signal.throwIfAborted();
-    if (!threads) return { cause: "fault", failure: "this runtime has no worker threads" };
-    if (!URL.canParse(this.#module, this.#base))
-      return { cause: "fault", failure: "its worker's module is not in this bundle" };
+    const obstacle = this.#idle ? undefined : this.obstacle;
+    if (obstacle || !threads) return { cause: "fault", failure: obstacle ?? "" };
     if (!(await this.#turn(limits))) {
       limits.signal.throwIfAborted();
       return { cause: "busy", failure: "too many others are running; try again" };

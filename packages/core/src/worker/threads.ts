@@ -15,6 +15,7 @@ interface Threads {
 
 interface NodeProcess {
   getBuiltinModule?(name: "node:worker_threads"): Threads | undefined;
+  getBuiltinModule?(name: "node:fs"): { existsSync(path: URL): boolean } | undefined;
   memoryUsage: { rss(): number };
 }
 
@@ -25,4 +26,10 @@ export const threads = process?.getBuiltinModule?.("node:worker_threads");
 
 export function residentBytes(): number {
   return process?.memoryUsage.rss() ?? 0;
+}
+
+/** Whether a module can be found. A bundle has none of the files that were beside its sources, and may have no address. */
+export function isThere(module: string, base: string): boolean {
+  const url = URL.canParse(module, base) && new URL(module, base);
+  return !!url && (url.protocol !== "file:" || !!process?.getBuiltinModule?.("node:fs")?.existsSync(url));
 }

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
+import { deferred } from "@toolpipe/core/internal";
 import { isRequest, isResponse, type Message } from "@toolpipe/core/jsonrpc";
 import { messageOf } from "../log.js";
 import type { Command } from "../targets.js";
 import type { Link, LinkHandlers } from "../upstream/link.js";
-import { deferred, within } from "../wait.js";
+import { within } from "../wait.js";
 import { Channel } from "../wire/channel.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { Tool } from "@toolpipe/core";
-import { mirroredArguments } from "@toolpipe/core/kit";
+import { mirroredArguments } from "@toolpipe/core/internal";
 import { fromHeaderValue } from "../wire/headers.js";
 
 /** A request's `Mcp-Param-*` headers, by their names in lower case. */

@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
+import { unmarkDigits } from "@toolpipe/core/internal";
 import type { Id } from "@toolpipe/core/jsonrpc";
-import { unmarkDigits } from "@toolpipe/core/kit";
 
 interface Details {
   code?: number;

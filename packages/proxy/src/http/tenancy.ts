@@ -1,7 +1,7 @@
 import type { ServerResponse } from "node:http";
+import { deferred } from "@toolpipe/core/internal";
 import { Connection, LAST_WORDS_MS, type Parts } from "../connection.js";
 import type { OnMessage } from "../upstream/upstream.js";
-import { deferred } from "../wait.js";
 
 /** A connection to the servers on behalf of HTTP clients. It ends when it has been idle for long, or its server is gone for good. */
 export class Tenancy {

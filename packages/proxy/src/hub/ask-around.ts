@@ -1,5 +1,6 @@
+import { deferred } from "@toolpipe/core/internal";
 import { METHOD_NOT_FOUND, type Request } from "@toolpipe/core/jsonrpc";
-import { deferred, within } from "../wait.js";
+import { within } from "../wait.js";
 import { type Answer, NOT_FOUND } from "./handshake.js";
 import type { Member } from "./member.js";
 

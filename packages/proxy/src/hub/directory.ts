@@ -1,8 +1,8 @@
 import type { ToolResult } from "@toolpipe/core";
+import { asCaller, RecentMap } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
-import { asCaller, blocksOf } from "@toolpipe/core/kit";
+import { blocksOf } from "@toolpipe/core/kit";
 import { type Log, printable } from "../log.js";
-import { RecentMap } from "../recent-map.js";
 import { within } from "../wait.js";
 import { isOfStatelessEra, LIST_KINDS, LISTS, type ListKind, UNCACHED } from "../wire/messages.js";
 import { type Answer, instructionsOf, PATIENCE_MS } from "./handshake.js";

@@ -1,6 +1,6 @@
+import { RecentMap } from "@toolpipe/core/internal";
 import type { Fields, Message } from "@toolpipe/core/jsonrpc";
 import { isRecord } from "@toolpipe/core/kit";
-import { RecentMap } from "../recent-map.js";
 import { withParams } from "../wire/messages.js";
 import { mapTasksFromHost, mapTasksFromServer } from "../wire/task-ids.js";
 import type { Member } from "./member.js";

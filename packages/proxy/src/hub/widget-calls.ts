@@ -1,6 +1,7 @@
 import { type Middleware, RpcError, type Tool } from "@toolpipe/core";
+import { ALIAS_KEY, listedTools } from "@toolpipe/core/internal";
 import { INVALID_PARAMS } from "@toolpipe/core/jsonrpc";
-import { ALIAS_KEY, hasWidget, listedTools } from "@toolpipe/core/kit";
+import { hasWidget } from "@toolpipe/core/kit";
 import { prefixOf } from "../targets.js";
 import { prefixed } from "./names.js";
 

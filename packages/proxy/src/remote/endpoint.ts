@@ -1,8 +1,8 @@
+import { type Deferred, deferred } from "@toolpipe/core/internal";
 import { Agent, buildConnector, fetch, type Response } from "undici";
 import { messageOf } from "../log.js";
 import type { Address } from "../targets.js";
 import { type Failure, RequestFailure } from "../upstream/failure.js";
-import { type Deferred, deferred } from "../wait.js";
 import { decode, tooLarge, type Unreadable } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";
 import { type EventHandlers, eventReader, type Position } from "./events.js";

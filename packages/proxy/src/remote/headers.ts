@@ -1,5 +1,5 @@
+import { paramHeaders, toHeaderValue } from "@toolpipe/core/internal";
 import { PROTOCOL_VERSION_KEY, type Request } from "@toolpipe/core/jsonrpc";
-import { paramHeaders, toHeaderValue } from "@toolpipe/core/kit";
 import { nameOf } from "../wire/headers.js";
 import type { ListedTools } from "../wire/listed-tools.js";
 import { isOfStatelessEra, metaIn } from "../wire/messages.js";

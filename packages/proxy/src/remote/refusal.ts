@@ -1,5 +1,6 @@
+import { parseJson } from "@toolpipe/core/internal";
 import type { Message } from "@toolpipe/core/jsonrpc";
-import { isRecord, parseJson } from "@toolpipe/core/kit";
+import { isRecord } from "@toolpipe/core/kit";
 import { printable } from "../log.js";
 import type { Failure } from "../upstream/failure.js";
 import { within } from "../wait.js";

@@ -1,3 +1,4 @@
+import { type Deferred, deferred } from "@toolpipe/core/internal";
 import {
   cancelledBy,
   type Fields,
@@ -16,7 +17,7 @@ import type { Credentials } from "../auth/credentials.js";
 import type { Address } from "../targets.js";
 import { unaddressed } from "../upstream/failure.js";
 import type { Link, LinkHandlers } from "../upstream/link.js";
-import { type Deferred, deferred, within } from "../wait.js";
+import { within } from "../wait.js";
 import { ById } from "../wire/by-id.js";
 import { encode, type Unreadable, type WireOptions } from "../wire/codec.js";
 import { ListedTools } from "../wire/listed-tools.js";

@@ -1,4 +1,5 @@
-import { deferred, within } from "../wait.js";
+import { deferred } from "@toolpipe/core/internal";
+import { within } from "../wait.js";
 import { discard, type Endpoint, EVENT_STREAM, hasEvents, networkFailure } from "./endpoint.js";
 import { type Refusal, refusalIn } from "./refusal.js";
 import { JSON_BODY, type Post, type RemoteTransport, type StreamHandlers } from "./transport.js";

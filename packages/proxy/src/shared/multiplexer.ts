@@ -1,3 +1,4 @@
+import { RecentMap } from "@toolpipe/core/internal";
 import {
   cancelledBy,
   errorResponse,
@@ -9,7 +10,6 @@ import {
   type Request,
   SUBSCRIPTION_KEY,
 } from "@toolpipe/core/jsonrpc";
-import { RecentMap } from "../recent-map.js";
 import { mayHaveReached } from "../upstream/failure.js";
 import type { OnMessage } from "../upstream/upstream.js";
 import { ById } from "../wire/by-id.js";

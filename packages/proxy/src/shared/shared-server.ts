@@ -1,3 +1,4 @@
+import { RecentMap } from "@toolpipe/core/internal";
 import {
   errorResponse,
   type Fields,
@@ -13,7 +14,6 @@ import {
 import { isRecord } from "@toolpipe/core/kit";
 import type { Log } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
-import { RecentMap } from "../recent-map.js";
 import { Requests } from "../upstream/requests.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers } from "../upstream/upstream.js";
 import { INITIALIZED, SESSION_REVISION } from "../wire/messages.js";

@@ -1,4 +1,5 @@
-import { errorResponse, type Id, INTERNAL_ERROR, type Message, REACHED_KEY } from "@toolpipe/core/jsonrpc";
+import { REACHED_KEY } from "@toolpipe/core/internal";
+import { errorResponse, type Id, INTERNAL_ERROR, type Message } from "@toolpipe/core/jsonrpc";
 import { isRecord } from "@toolpipe/core/kit";
 import { printable } from "../log.js";
 

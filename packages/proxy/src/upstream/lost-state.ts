@@ -1,10 +1,10 @@
+import { RESTARTED_KEY } from "@toolpipe/core/internal";
 import {
   cancelledBy,
   type Id,
   isRequest,
   isResponse,
   type Message,
-  RESTARTED_KEY,
   type Request,
 } from "@toolpipe/core/jsonrpc";
 import { isRecord, toolsOn } from "@toolpipe/core/kit";

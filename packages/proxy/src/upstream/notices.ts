@@ -1,5 +1,7 @@
 // What has happened to an answer on its way is said in that answer, since a model never sees the proxy's log.
-import { type Id, type Message, NOTICE_KEY } from "@toolpipe/core/jsonrpc";
+
+import { NOTICE_KEY } from "@toolpipe/core/internal";
+import type { Id, Message } from "@toolpipe/core/jsonrpc";
 import { appendBlocks } from "@toolpipe/core/kit";
 import type { Source } from "../wire/source.js";
 import { failureResponse } from "./failure.js";

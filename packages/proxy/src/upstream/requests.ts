@@ -1,6 +1,5 @@
+import { deferred, RecentMap } from "@toolpipe/core/internal";
 import { type Fields, type Id, isResponse, type Message, ownId } from "@toolpipe/core/jsonrpc";
-import { RecentMap } from "../recent-map.js";
-import { deferred } from "../wait.js";
 import { cancellation } from "../wire/messages.js";
 
 /** Requests of toolpipe's own to an upstream. */

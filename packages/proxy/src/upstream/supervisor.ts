@@ -1,3 +1,4 @@
+import { RecentMap } from "@toolpipe/core/internal";
 import {
   cancelledBy,
   type Fields,
@@ -9,7 +10,6 @@ import {
   type Request,
 } from "@toolpipe/core/jsonrpc";
 import { messageOf } from "../log.js";
-import { RecentMap } from "../recent-map.js";
 import { Backoff } from "../wait.js";
 import { ById } from "../wire/by-id.js";
 import type { Unreadable, WireOptions } from "../wire/codec.js";

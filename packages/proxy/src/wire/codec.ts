@@ -1,14 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
+import { mapShared, markDigits, unmarkDigits, writeIfInexact } from "@toolpipe/core/internal";
 import { cancelledBy, type Id, type Message } from "@toolpipe/core/jsonrpc";
-import {
-  inexactNumbers,
-  isRecord,
-  mapShared,
-  markDigits,
-  parseExact,
-  stringifyExact,
-  unmarkDigits,
-} from "@toolpipe/core/kit";
+import { inexactNumbers, isRecord, parseExact } from "@toolpipe/core/kit";
 import { MAX_DEPTH } from "../limits.js";
 import type { Log } from "../log.js";
 import type { WireFault } from "./faults.js";
@@ -137,7 +130,7 @@ function withExactIds(message: Message): Message {
 /** A message's line: the bytes that came in, if it is still the message that they were. */
 export function encode(message: Message, source: Source | undefined, log: Log): Buffer | string {
   if (source?.message === message && source.line) return source.line;
-  return `${unmarkDigits(stringifyExact(message, recallFrom(source, log)))}\n`;
+  return `${unmarkDigits(writeIfInexact(message, recallFrom(source, log)) ?? JSON.stringify(message))}\n`;
 }
 
 /** For numbers that a stage has copied out of their place. Few do, so the text is searched only then. */

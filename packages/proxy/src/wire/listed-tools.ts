@@ -1,6 +1,7 @@
 import type { Tool } from "@toolpipe/core";
+import { asCaller } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
-import { allPages, asCaller, isRecord, toolsOn } from "@toolpipe/core/kit";
+import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
 
 /** The tools as they were last listed, for the arguments that `Mcp-Param-*` headers repeat. */
 export class ListedTools {

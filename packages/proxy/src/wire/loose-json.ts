@@ -1,4 +1,4 @@
-import { endOfString } from "@toolpipe/core/kit";
+import { endOfString } from "@toolpipe/core/internal";
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what JSON wants escaped
 const CONTROL = /[\x00-\x1f]/g;

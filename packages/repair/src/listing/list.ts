@@ -1,5 +1,6 @@
 import type { ListToolsParams, ListToolsResult, RequestContext } from "@toolpipe/core";
-import { allPages, listingScope, omit } from "@toolpipe/core/kit";
+import { listingScope } from "@toolpipe/core/internal";
+import { allPages, omit } from "@toolpipe/core/kit";
 import { mendPage } from "./page.js";
 import type { Peer } from "./tool.js";
 import { callersCursor, Step, serversCursor } from "./walks.js";

@@ -1,4 +1,5 @@
-import { isRecord, jsonIn, keysOf, mapMembers } from "@toolpipe/core/kit";
+import { keysOf, mapMembers } from "@toolpipe/core/internal";
+import { isRecord, jsonIn } from "@toolpipe/core/kit";
 import { Draft, type Fields } from "../draft.js";
 import { keywordsOf } from "../schema/combine.js";
 import { asSchema } from "../schema/keywords.js";

@@ -1,5 +1,6 @@
 import type { ListToolsResult, Tool } from "@toolpipe/core";
-import { isRecord, jsonEqual, mapShared } from "@toolpipe/core/kit";
+import { mapShared } from "@toolpipe/core/internal";
+import { isRecord, jsonEqual } from "@toolpipe/core/kit";
 import { mendCaching } from "../caching.js";
 import { Draft } from "../draft.js";
 import { withOwnIds } from "./schema-ids.js";

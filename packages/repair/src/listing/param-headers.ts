@@ -1,4 +1,5 @@
-import { isHeaderToken, omit } from "@toolpipe/core/kit";
+import { isHeaderToken } from "@toolpipe/core/internal";
+import { omit } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import type { Keep } from "../schema/keywords.js";
 import { mapSubschemas, stepsTo } from "../schema/walk.js";

@@ -1,5 +1,6 @@
 import type { Tool } from "@toolpipe/core";
-import { isRecord, isTooDeep, omit } from "@toolpipe/core/kit";
+import { isTooDeep } from "@toolpipe/core/internal";
+import { isRecord, omit } from "@toolpipe/core/kit";
 import { asBoolean, asString, Draft, type Fields, withoutNulls } from "../draft.js";
 import { asIcons } from "../link.js";
 import type { Keep } from "../schema/keywords.js";

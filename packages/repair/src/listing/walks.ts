@@ -1,4 +1,4 @@
-import { parseJson } from "@toolpipe/core/kit";
+import { parseJson, RecentMap } from "@toolpipe/core/internal";
 
 /** Goes before the JSON of a cursor that is no string, so that the server gets it back as it gave it. */
 const JSON_CURSOR = "toolpipe-json:";
@@ -33,7 +33,7 @@ export class Step {
 
   constructor(scope: object, cursor: string | undefined) {
     this.scope = scope;
-    this.#places = places.get(scope) ?? new Map();
+    this.#places = places.get(scope) ?? new RecentMap(MAX_CURSORS);
     places.set(scope, this.#places);
     const known = this.#places.get(cursor);
     this.knowsEarlierPages = cursor === undefined || known !== undefined;
@@ -58,8 +58,6 @@ export class Step {
     const pagesOfRepeats = hadOnlyRepeats ? this.#place.pagesOfRepeats + 1 : 0;
     if (this.#firstPage(walk.cursors, cursor, page + 1) <= page || pagesOfRepeats >= MAX_PAGES_OF_REPEATS)
       return undefined;
-    this.#places.delete(cursor);
-    if (this.#places.size >= MAX_CURSORS) this.#places.delete(this.#places.keys().next().value);
     this.#places.set(cursor, { walk, page: page + 1, pagesOfRepeats });
     return cursor;
   }

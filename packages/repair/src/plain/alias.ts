@@ -1,6 +1,6 @@
 // An alias stands for a name that a host or provider would refuse. It depends on that name alone, so that replicas
 // and stored histories agree on it. That makes it a stored format: the same name has to give the same alias for good.
-import { fingerprint } from "@toolpipe/core/kit";
+import { fingerprint } from "@toolpipe/core/internal";
 import { asString } from "../draft.js";
 
 const HASH_LENGTH = 8;

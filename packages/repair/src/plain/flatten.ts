@@ -1,4 +1,5 @@
-import { isRecord, keysOf, omit, stringifyExact } from "@toolpipe/core/kit";
+import { keysOf } from "@toolpipe/core/internal";
+import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
 import { asString, type Fields } from "../draft.js";
 import { takesAnything } from "../schema/combine.js";
 import { formOf, objectArms } from "../schema/form.js";

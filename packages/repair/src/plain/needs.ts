@@ -1,4 +1,5 @@
-import { atLeast, oneOf, type Rule, rules } from "@toolpipe/core/kit";
+import type { Rule } from "@toolpipe/core";
+import { atLeast, oneOf, rules } from "@toolpipe/core/kit";
 
 /** What a host or a model's API needs of a listing, beyond its being valid. */
 export interface ListingNeeds {

@@ -1,14 +1,11 @@
 import type { Context, ListToolsResult, Middleware, RequestContext, Tool, ToolCall } from "@toolpipe/core";
+import { ALIAS_KEY, isForAppAlone, listedTools, mayBeAlias } from "@toolpipe/core/internal";
 import {
-  ALIAS_KEY,
   checkOptions,
   explain,
-  isForAppAlone,
   isRecord,
   knownTools,
-  listedTools,
   mapTools,
-  mayBeAlias,
   mustKeepName,
   renameReader,
   toolsOn,
@@ -86,6 +83,7 @@ export function plainListing(options: ListingNeeds): Middleware {
 
   return {
     name: "plainListing",
+    phase: "fit",
     async listTools(params, next, context) {
       const page = await next(params);
       return isRecord(page)

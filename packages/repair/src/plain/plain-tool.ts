@@ -1,5 +1,6 @@
 import type { Tool } from "@toolpipe/core";
-import { isRecord, isTooDeep, literalAt, omit, rememberLiteral } from "@toolpipe/core/kit";
+import { isTooDeep, literalAt, rememberLiteral } from "@toolpipe/core/internal";
+import { isRecord, omit } from "@toolpipe/core/kit";
 import { asNumber, type Fields } from "../draft.js";
 import { either, keywordsOf } from "../schema/combine.js";
 import { formOf } from "../schema/form.js";

@@ -1,5 +1,7 @@
 // Putting schemas together, so that no value is refused that fitted before.
-import { isRecord, jsonEqual, keysOf, omit, stringifyExact } from "@toolpipe/core/kit";
+
+import { keysOf } from "@toolpipe/core/internal";
+import { isRecord, jsonEqual, omit, stringifyExact } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { listAt, mapSubschemas } from "./walk.js";
 

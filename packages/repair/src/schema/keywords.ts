@@ -1,4 +1,5 @@
-import { isRecord, mapMembers, mapShared, omit, own } from "@toolpipe/core/kit";
+import { mapMembers, mapShared, own } from "@toolpipe/core/internal";
+import { isRecord, omit } from "@toolpipe/core/kit";
 import { asBoolean, asNumber, asString, Draft, type Fields } from "../draft.js";
 import { LISTS, MAPS, mapSubschemas, propertiesOf, SINGLES, stepsTo } from "./walk.js";
 

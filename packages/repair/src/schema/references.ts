@@ -1,4 +1,5 @@
-import { isRecord, keyOfStep } from "@toolpipe/core/kit";
+import { keyOfStep } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { COMBINATORS, mapSubschemas, stepsTo } from "./walk.js";
 

@@ -1,5 +1,7 @@
 // Where a JSON Schema has other schemas in it, in any dialect from draft-04 on.
-import { isRecord, mapMembers, mapShared, pointerStep } from "@toolpipe/core/kit";
+
+import { mapMembers, mapShared, pointerStep } from "@toolpipe/core/internal";
+import { isRecord } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 
 export const COMBINATORS = ["allOf", "anyOf", "oneOf"];

@@ -1,11 +1,10 @@
 // `budget` cuts results. Other stages only have to know a cut one, and keep its note last.
+
+import { CUT_KEY } from "../contract/marks.js";
+import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
 import { blocksOf, isText } from "../protocol/blocks.js";
 import { withMetaKey } from "../protocol/meta.js";
-import type { ContentBlock, ToolResult } from "../protocol/types.js";
-
-/** The key in the `_meta` of a result that is cut, or that is a part of one. */
-export const CUT_KEY = "toolpipe/cut";
 
 /** What `_meta["toolpipe/cut"]` says, as far as it concerns stages other than `budget`. */
 export interface CutMark {
@@ -13,6 +12,11 @@ export interface CutMark {
   note: string;
   /** The tool that the note names. */
   tool?: string;
+  /** The id of the whole result, and those of anything else that the note leads to. */
+  id?: string;
+  otherIds?: string[];
+  /** Where to read on. */
+  offset?: number;
   /** What became of the structured content; absent if there was none. */
   structured?: "whole" | "shortened" | "gone";
   /** Whether the text repeated the structured content before it was cut. */

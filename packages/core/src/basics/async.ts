@@ -1,18 +1,18 @@
-import type { Awaitable } from "../middleware.js";
+import type { Awaitable } from "../contract/middleware.js";
 
 export function isPromise<T>(value: Awaitable<T>): value is Promise<T> {
   return typeof (value as Promise<T> | undefined)?.then === "function";
 }
 
-export interface Deferred {
-  promise: Promise<void>;
-  resolve(): void;
+export interface Deferred<T = void> {
+  promise: Promise<T>;
+  resolve(value: T): void;
   reject(reason: unknown): void;
 }
 
 /** `Promise.withResolvers`, which Node 20 lacks. */
-export function deferred(): Deferred {
-  const parts = {} as Deferred;
+export function deferred<T = void>(): Deferred<T> {
+  const parts = {} as Deferred<T>;
   parts.promise = new Promise((resolve, reject) => {
     parts.resolve = resolve;
     parts.reject = reject;

@@ -1,4 +1,4 @@
-import type { Caller } from "../middleware.js";
+import type { Caller } from "../contract/middleware.js";
 import { encodeBase64 } from "../payload/base64.js";
 
 /**
@@ -21,4 +21,13 @@ export async function ownerOf(caller: Caller): Promise<string | undefined> {
   if (identity === undefined) return undefined;
   const bytes = new TextEncoder().encode(identity);
   return encodeBase64(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));
+}
+
+/** How many audiences a listing is remembered for. */
+export const MAX_AUDIENCES = 256;
+
+/** The callers who are listed the same tools. A server may list others for another token, and a stage for another host. */
+export function audienceOf({ authInfo, clientInfo }: Caller): string {
+  const host = clientInfo?.name ?? "";
+  return authInfo ? `${authInfo.token}\n${authInfo.clientId}\n${authInfo.scopes}\n${host}` : String(host);
 }

@@ -10,9 +10,28 @@ import type {
   Tool,
   ToolCall,
   ToolResult,
-} from "./protocol/types.js";
+} from "./mcp.js";
 
 export type Awaitable<T> = T | Promise<T>;
+
+/** The places in a pipeline, outermost first. docs/pipeline.md gives the reason for each. */
+export const PHASES = [
+  "observe",
+  "restore",
+  "fit",
+  "gateway",
+  "filter",
+  "limit",
+  "merge",
+  "shape",
+  "read",
+  "unwrap",
+  "conceal",
+  "attempt",
+  "repair",
+] as const;
+
+export type Phase = (typeof PHASES)[number];
 
 export interface NextOptions {
   /** Aborts this attempt alone: `next` rejects with its reason, and the stages inside and the tool are told to stop. */
@@ -26,12 +45,14 @@ export type Next = (call: ToolCall, options?: NextOptions) => Promise<Outcome>;
 export interface Middleware {
   /** Names the stage in changes and errors. */
   name: string;
+  /** Where `inOrder` and the proxy put the stage. `"shape"` by default. */
+  phase?: Phase;
+  /** `true` if the stage keeps what it is given. Secrets are then taken out before it, wherever `redact` stands. */
+  stores?: boolean;
   /** Sees each complete result that leaves this stage, a task's final one included. */
   result?(result: ToolResult, context: Context): Awaitable<ToolResult>;
   /** Wraps a call. It may change the call, answer it itself, or call `next` more than once. */
   callTool?(call: ToolCall, next: Next, context: Context): Awaitable<Outcome>;
-  /** For code that calls the hook itself, with a `next` that takes no options. */
-  callTool?(call: ToolCall, next: (call: ToolCall) => Promise<Outcome>, context: Context): Awaitable<Outcome>;
   /** Wraps the request for one page of tools. */
   listTools?(
     params: ListToolsParams,
@@ -61,18 +82,18 @@ export interface Middleware {
 
 /** Where the pipeline sits and who is asking, as far as that is known. */
 export interface Caller {
-  readonly side?: "server" | "client";
-  readonly protocolVersion?: string;
-  readonly clientInfo?: { name: string; version: string };
+  readonly side?: "server" | "client" | undefined;
+  readonly protocolVersion?: string | undefined;
+  readonly clientInfo?: { name: string; version: string } | undefined;
   /** What the client has declared that it can do. */
-  readonly clientCapabilities?: Record<string, unknown>;
-  readonly authInfo?: AuthInfo;
+  readonly clientCapabilities?: Record<string, unknown> | undefined;
+  readonly authInfo?: AuthInfo | undefined;
   /** The id of the HTTP session, where there is one. */
-  readonly sessionId?: string;
+  readonly sessionId?: string | undefined;
   /** The JSON-RPC id of the caller's request. */
-  readonly requestId?: string | number;
+  readonly requestId?: string | number | undefined;
   /** The headers of the HTTP request that a server has received, by their names in lower case. */
-  readonly headers?: Readonly<Record<string, string>>;
+  readonly headers?: Readonly<Record<string, string>> | undefined;
 }
 
 /** What every hook is told. */
@@ -90,7 +111,7 @@ export interface Context extends RequestContext {
   /** The call as this stage received it. */
   readonly call: ToolCall;
   /** The handler's latest answer, before any stage but one that takes secrets out. */
-  readonly original?: ToolResult;
+  readonly original?: ToolResult | undefined;
   /**
    * The definition of the called tool, or of the one named, as the stages inside this one list it. Asks the
    * inner side if it was never listed, and gives `undefined` if that fails. Once the tool has answered, it waits a

@@ -1,16 +1,8 @@
 import type { ToolResult } from "@toolpipe/core";
-import {
-  addedText,
-  type CutMark,
-  cutOf,
-  partsAdvice,
-  queryUri,
-  readerCall,
-  storeUri,
-  textOf,
-  withCut,
-} from "@toolpipe/core/kit";
-import type { Meter } from "./meter.js";
+import { type CutMark, partsAdvice, storeUri, withCut } from "@toolpipe/core/internal";
+import { addedText, cutOf, textOf } from "@toolpipe/core/kit";
+import type { Meter } from "../meter.js";
+import { queryUri, readerCall } from "./calls.js";
 
 /** A stretch of the tool's text that is shown, by which a later stage knows it again. */
 export type Span = [offset: number, length: number, fingerprint: number];
@@ -29,10 +21,10 @@ export interface Facts extends Omit<CutMark, "note"> {
   start?: number;
   /** Where to go on: all before it has been shown. `total` at the end. */
   offset: number;
-  /** The whole result's id in the store. */
-  id?: string;
   /** Whether the note names the resource that takes the tool's queries: beside the tool, or in its place. */
   resource?: "too" | "only";
+  /** Set where `jq` and `grep` can't run, as in a bundle. */
+  noQueries?: true;
   /** Why the whole result is not kept. */
   failure?: string;
   /** What went that is no text: the structured content, or also media or other fields. */
@@ -65,9 +57,10 @@ export function wayToAsk(
   return resource === "only" ? queryUri(id, query) : readerCall(tool, id, query);
 }
 
-function secondWay({ resource, tool, id, hidden }: Facts): string | undefined {
+function secondWay({ resource, tool, id, hidden, noQueries }: Facts): string | undefined {
   if (resource !== "too" || !tool || !id || !hidden) return undefined;
-  return `[Without that tool, read the resource ${queryUri(id, { lines: "1-200" })} (or ?offset=, ?grep=, ?jq=).]`;
+  const others = noQueries ? "?search=" : "?grep=, ?jq=";
+  return `[Without that tool, read the resource ${queryUri(id, { lines: "1-200" })} (or ?offset=, ${others}).]`;
 }
 
 /** Whether the note gives the URI of the whole result: some of it is in no page, or there is no tool to read on with. */
@@ -130,20 +123,8 @@ export function cutBefore(result: ToolResult): CutBefore | undefined {
   const found = cutOf(result);
   if (!found) return undefined;
   const { note: _, map = 0, ...facts } = found.cut as CutMark & Omit<Facts, "map"> & { map?: number };
-  const {
-    kind,
-    total,
-    offset,
-    hidden = 0,
-    start = 0,
-    size = 0,
-    matches = 0,
-    spans = [],
-    tool,
-    id,
-    failure,
-    advice,
-  } = facts;
+  const { kind, total, offset, hidden = 0, start = 0, size = 0, matches = 0, spans = [] } = facts;
+  const { tool, id, failure, advice, otherIds = [] } = facts;
   const isSound =
     [undefined, "page", "matches"].includes(kind) &&
     Array.isArray(spans) &&
@@ -152,7 +133,8 @@ export function cutBefore(result: ToolResult): CutBefore | undefined {
     [total, offset, hidden, start, size, matches, map, ...spans.flat()].every(
       (figure) => Number.isSafeInteger(figure) && figure >= 0,
     ) &&
-    [tool, id, failure, advice].every(
+    Array.isArray(otherIds) &&
+    [tool, id, failure, advice, ...otherIds].every(
       (text) => text === undefined || (typeof text === "string" && text.length <= MAX_ADVICE),
     );
   if (!isSound) return undefined;
@@ -161,4 +143,21 @@ export function cutBefore(result: ToolResult): CutBefore | undefined {
     rest: { ...result, content: result.content.toSpliced(found.noteIndex, 1) },
     facts: { ...facts, map: map > 0 ? lines.slice(-map) : undefined },
   };
+}
+
+const OPENING = /^\[Cut (\d+) of (\d+) characters\. Go on with ([\w.-]+) \{"id":"([\w~-]+)","offset":\d+\}/gm;
+/** Room for the lines that stand before a note in a model's view, and for the map after it. */
+const MAX_BESIDE = 6000;
+
+/**
+ * Reads the note of a cut back from a text that has lost its `_meta`, as in an agent's history. A tool that merely
+ * quotes a note has another length of text round it.
+ */
+export function noteIn(text: string): { tool: string; id: string; total: number } | undefined {
+  const note = [...text.matchAll(OPENING)].at(-1);
+  if (!note) return undefined;
+  const [, hidden, total, tool = "", id = ""] = note;
+  const shown = Number(total) - Number(hidden);
+  const fits = Math.abs(note.index - shown) <= 100 + shown / 10 && text.length - note.index <= MAX_BESIDE;
+  return fits ? { tool, id, total: Number(total) } : undefined;
 }

@@ -1,23 +1,12 @@
-import { type Middleware, type Pipeline, pipeline, type Store } from "@toolpipe/core";
-import type { MiddlewareDescription } from "@toolpipe/core/kit";
+import { type Middleware, type MiddlewareDescription, type Pipeline, pipeline } from "@toolpipe/core";
 import { logToStderr } from "@toolpipe/proxy/kit";
-import { UsageError } from "../usage-error.js";
-import { loadResize } from "./resize.js";
 
 type Options = Record<string, unknown>;
 
-interface Usable extends Pick<MiddlewareDescription, "options"> {
+export interface Usable extends Pick<MiddlewareDescription, "options"> {
   make(options: Options): Middleware | Pipeline;
   /** For a middleware that would do nothing with no options: what it gets beneath those that are given. */
   defaultsFor?(given: Options): Options | false;
-  /** For one that is right in one place only, wherever it is named. */
-  place?: "outermost" | "innermost";
-}
-
-/** A middleware that has been named. */
-export interface Chosen extends Pick<Usable, "place"> {
-  /** Gives it for one connection. */
-  make(store: Store): Middleware | Pipeline;
 }
 
 /** Hosts that are built on the SDKs give up after a minute, and their model should hear of it first. */
@@ -25,7 +14,7 @@ const TIMEOUT = { ms: 50_000 };
 
 const resilience = () => import("@toolpipe/resilience");
 
-/** The middleware that `--use`, a config and the settings can name. Each is loaded only when it is named. */
+/** Toolpipe's own middleware, which `--use`, a config and the settings can name. Each is loaded only when it is named. */
 export const USABLE: Record<string, () => Promise<Usable>> = {
   async "annotation-preserver"() {
     const { description, annotationPreserver } = await import("@toolpipe/annotation-preserver");
@@ -70,7 +59,7 @@ export const USABLE: Record<string, () => Promise<Usable>> = {
   },
   async redact() {
     const { description, redact } = await import("@toolpipe/redact");
-    return { ...description, make: redact, place: "innermost" };
+    return { ...description, make: redact };
   },
   async "tool-filter"() {
     const { description, toolFilter } = await import("@toolpipe/tool-filter");
@@ -100,8 +89,8 @@ export const USABLE: Record<string, () => Promise<Usable>> = {
     const loaded = await import("@toolpipe/telemetry");
     return {
       ...loaded.telemetryDescription,
-      make: (options) => pipeline([warnWithoutSdk(loaded.hasTelemetrySdk), loaded.telemetry(options)]),
-      place: "outermost",
+      make: (options) =>
+        pipeline([warnWithoutSdk(loaded.hasTelemetrySdk), loaded.telemetry(options)], { phase: "observe" }),
     };
   },
   async "call-log"() {
@@ -109,22 +98,12 @@ export const USABLE: Record<string, () => Promise<Usable>> = {
     return {
       ...callLogDescription,
       make: (options) => callLog((record) => logToStderr(JSON.stringify(record)), options),
-      place: "outermost",
     };
   },
 };
 
-/** All that `use` takes: `none` takes the default stages out, and `hosts` is those stages. */
+/** All that `use` takes beside plugins: `none` takes the default stages out, and `hosts` is those stages. */
 export const MIDDLEWARE_NAMES = ["none", "hosts", ...Object.keys(USABLE)];
-
-/** Throws unless `--use` takes this name. */
-export async function checkMiddlewareName(name: string): Promise<void> {
-  if (MIDDLEWARE_NAMES.includes(name)) return;
-  const { didYouMean } = await import("../nearest.js");
-  throw new UsageError(
-    `--use: there is no middleware "${name}"; ${didYouMean(name, ["none", ...Object.keys(USABLE)])}`,
-  );
-}
 
 /** It looks for an SDK at the first call, by when one that starts slowly is there too. */
 function warnWithoutSdk(hasSdk: () => boolean): Middleware {
@@ -140,18 +119,4 @@ function warnWithoutSdk(hasSdk: () => boolean): Middleware {
       return next(call);
     },
   };
-}
-
-/** Finds a named middleware. The proxy supplies the store and the resizer. */
-export async function choose([name, options]: [string, object]): Promise<Chosen> {
-  await checkMiddlewareName(name);
-  const usable = await (USABLE[name] as () => Promise<Usable>)();
-  const { resize: resizes, ...given } = options as Options;
-  const resize = resizes ? await loadResize() : undefined;
-  const make = (store?: Store): Middleware | Pipeline =>
-    usable.make({ ...usable.defaultsFor?.(given), ...given, store, resize });
-  if (usable.options.store) return { make };
-  // One with no store serves all sessions, so that a rate limit counts a user's calls in all of them.
-  let shared: Middleware | Pipeline | undefined;
-  return { place: usable.place, make: () => (shared ??= make()) };
 }

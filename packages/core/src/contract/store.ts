@@ -23,3 +23,10 @@ export interface Store {
   /** Whether `get` would give an entry, without reading its data. With it, each page of a result costs the same. */
   has?(id: string, owner?: string): Promise<boolean>;
 }
+
+/** Why a store could not be used, in words that are safe for a peer. The cause has gone to `onError`. */
+export interface StoreFailure {
+  failure: string;
+  /** The entry's bytes are no longer those that were stored, so that trying again won't help. */
+  isDamaged?: true;
+}

@@ -1,0 +1,34 @@
+// The entries in a store that `read_result` is asked about.
+
+import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/core";
+import { offload, RecentMap, type StoreFailure } from "@toolpipe/core/internal";
+import { stringifyExact } from "@toolpipe/core/kit";
+
+/** The MIME type of a whole result in the store: its JSON, in UTF-8. */
+export const RESULT_TYPE = "application/vnd.toolpipe.result+json";
+
+export function resultEntry(result: ToolResult): StoreEntry {
+  return { data: new TextEncoder().encode(stringifyExact(result)), mimeType: RESULT_TYPE };
+}
+
+/** A store forgets an entry whole, so only this tells an id that has expired from another server's. It decides on a message. */
+const latestIds = new WeakMap<Store, RecentMap<string, true>>();
+
+export function rememberId(store: Store, id: string): void {
+  latestIds.set(store, (latestIds.get(store) ?? new RecentMap<string, true>()).set(id, true));
+}
+
+export function isRememberedId(store: Store, id: string): boolean {
+  return latestIds.get(store)?.has(id) ?? false;
+}
+
+/** Stores an entry that a note is about to name. */
+export async function keep(
+  store: Store,
+  entry: StoreEntry,
+  context: RequestContext,
+): Promise<{ id: string } | StoreFailure> {
+  const kept = await offload(store, entry, context);
+  if ("id" in kept) rememberId(store, kept.id);
+  return kept;
+}

@@ -1,0 +1,7 @@
+// `@toolpipe/budget/reader`: what toolpipe's other packages need of `read_result`. It is no API for users.
+
+export { estimateTokens } from "../tokens.js";
+export { queryUri, READ_RESULT, readerCall, storeIdOf } from "./calls.js";
+export { keep, resultEntry } from "./entries.js";
+export { noteIn } from "./note.js";
+export { readerTool } from "./reader-tool.js";

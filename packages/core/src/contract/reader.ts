@@ -1,0 +1,29 @@
+// `read_result` is the tool of `budget`. This is all that other middleware knows of it.
+import type { PAGE_HOOK, READER_HOOK } from "./marks.js";
+import type { ToolResult } from "./mcp.js";
+import type { Context, Middleware, RequestContext } from "./middleware.js";
+import type { Store, StoreEntry, StoreFailure } from "./store.js";
+
+/** A tool that reads on in a store, and whose caller can be shown an image. */
+export interface Reader {
+  tool: string;
+  store: Store;
+  /** The most bytes of one of its answers. */
+  maxBytes: number;
+  /** Stores an entry that the tool is to be asked about. */
+  keep(entry: StoreEntry, context: RequestContext): Promise<{ id: string } | StoreFailure>;
+  /** How a note names a call of the tool. */
+  call(id: string, args: Record<string, string | number>): string;
+}
+
+/** Answers the reader's question on an entry that is no result; `undefined` if the entry is not for this stage. */
+export type PageServer = (
+  request: { reader: Reader; entry: StoreEntry; id: string; page: number },
+  context: Context,
+) => Promise<ToolResult> | undefined;
+
+/** A middleware with the hooks that only toolpipe's own packages use. */
+export interface OwnMiddleware extends Middleware {
+  [READER_HOOK]?(context: Context): Reader | undefined;
+  [PAGE_HOOK]?: PageServer;
+}

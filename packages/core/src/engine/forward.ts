@@ -1,0 +1,70 @@
+// The one place that knows every hook of a middleware, so that a stage which stands for others can't forget one.
+
+import { PAGE_HOOK, READER_HOOK } from "../contract/marks.js";
+import type { Middleware, RequestContext } from "../contract/middleware.js";
+import type { OwnMiddleware } from "../contract/reader.js";
+
+export const HOOKS = ["result", "callTool", "listTools", "readResource", "notify"] as const;
+
+export type ResultHook = NonNullable<Middleware["result"]>;
+
+/** Picks the stage that is to run a hook, given that hook's first argument. With `undefined`, the input passes. */
+export type Choose = (
+  context: RequestContext,
+  hook: (typeof HOOKS)[number] | "reader",
+  input?: unknown,
+) => OwnMiddleware | undefined;
+
+/**
+ * Makes a stage that hands each hook to the stage that `choose` picks. The engine reads which hooks a stage has before
+ * any request, so this one has those of its `candidates`, and the name and phase of the first.
+ */
+export function forward(
+  candidates: [OwnMiddleware, ...OwnMiddleware[]],
+  choose: Choose = () => candidates[0],
+): OwnMiddleware {
+  const hooks: OwnMiddleware = {
+    name: candidates[0].name,
+    result: (result, context) => runHook(choose(context, "result", result), "result", result, context),
+    callTool: (call, next, context) =>
+      runHook(choose(context, "callTool", call), "callTool", call, next, context),
+    listTools: (params, next, context) =>
+      runHook(choose(context, "listTools", params), "listTools", params, next, context),
+    readResource: (params, next, context) =>
+      runHook(choose(context, "readResource", params), "readResource", params, next, context),
+    notify: (message, context) => runHook(choose(context, "notify", message), "notify", message, context),
+    conceal: (value) =>
+      candidates.reduce((rest, stage) => (stage.conceal ? stage.conceal(rest) : rest), value),
+    [READER_HOOK]: (context) => choose(context, "reader")?.[READER_HOOK]?.(context),
+    [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
+  };
+  const used = (Reflect.ownKeys(hooks) as (keyof OwnMiddleware)[]).filter((key) =>
+    candidates.some((stage) => stage[key]),
+  );
+  return {
+    ...(Object.fromEntries(used.map((key) => [key, hooks[key]])) as unknown as OwnMiddleware),
+    phase: candidates[0].phase,
+    stores: candidates.some(({ stores }) => stores),
+    servesResources: candidates.some(
+      ({ readResource, servesResources }) => readResource && servesResources !== false,
+    ),
+  };
+}
+
+/** A stage's `result` hook, as a function that may be called from another hook. */
+export function resultHookOf(stage: Middleware): ResultHook {
+  return (result, context) => runHook(stage, "result", result, context);
+}
+
+/** Where there is no such hook, the input goes on to `next`, or is given back if the hook has no `next`. */
+function runHook(
+  stage: Middleware | undefined,
+  name: (typeof HOOKS)[number],
+  input: unknown,
+  second: unknown,
+  third?: unknown,
+): never {
+  const hook = stage?.[name] as ((...params: unknown[]) => never) | undefined;
+  if (hook) return hook.call(stage, input, second, third);
+  return (typeof second === "function" ? second(input) : input) as never;
+}

@@ -1,0 +1,69 @@
+// `@toolpipe/core/internal`: what toolpipe's own packages share beyond the kit. It is no API for users, but those
+// packages are released one by one, so a name leaves it only in a major release.
+
+export { andThen, type Deferred, deferred, MAX_DELAY_MS } from "./basics/async.js";
+export { RecentMap } from "./basics/recent-map.js";
+export * from "./contract/marks.js";
+export type { OwnMiddleware, PageServer, Reader } from "./contract/reader.js";
+export type { StoreFailure } from "./contract/store.js";
+export { identityOf, ownerOf } from "./engine/caller.js";
+export type { ExplainedChange } from "./engine/changes.js";
+export { concealIn } from "./engine/conceal.js";
+export { listedTools } from "./engine/context.js";
+export { forward, type ResultHook, resultHookOf } from "./engine/forward.js";
+export { listingScope, middlewareAround, replaceOriginal } from "./engine/stage-helpers.js";
+export { CALL_TOOL, MAX_ENVELOPES } from "./envelope/format.js";
+export { announcedEnvelopes, asAttachments, envelopesAhead, unpack } from "./envelope/packing.js";
+export { envelopeIn, resultIn } from "./envelope/unwrap.js";
+export { putInEnvelope } from "./envelope/wrap.js";
+export { checksumOfMembers } from "./json/compare-digits.js";
+export { literalAt, rememberLiteral } from "./json/digits.js";
+export { fingerprint } from "./json/fingerprint.js";
+export { rememberLiterals } from "./json/parse.js";
+export { keyOfStep, pointerStep } from "./json/pointer.js";
+export { utf8Length } from "./json/size.js";
+export { markDigits, unmarkDigits, writeIfInexact } from "./json/stringify.js";
+export { endOfString, stringAt } from "./json/text.js";
+export {
+  isTooDeep,
+  keysOf,
+  mapMembers,
+  mapShared,
+  own,
+  parseJson,
+  serialisable,
+  unlessTooDeep,
+} from "./json/values.js";
+export { type CutMark, withCut } from "./notes/cut.js";
+export { isReader, readerCallsIn, withReaderCall } from "./notes/reader-calls.js";
+export { DAMAGED, fetchOffloaded, offload, useStore, whyUnreadable } from "./offload/offload.js";
+export { linkError } from "./offload/serve.js";
+export { parseStoreUri, partsAdvice, storeUri } from "./offload/uri.js";
+export { check } from "./options/rules.js";
+export {
+  bytesOf,
+  decodeBase64,
+  decodeHead,
+  encodeBase64,
+  hasBase64Run,
+  splitDataUrl,
+  toBase64,
+} from "./payload/base64.js";
+export { IN_A_BLOCK, inlineUri, Lifter, MIN_INLINE_LENGTH, payloadBlock } from "./payload/lifter.js";
+export { beginsAsText, charsetOf, essenceOf } from "./payload/mime.js";
+export type { Payload } from "./payload/payload.js";
+export { BASE64_PLACEHOLDER } from "./payload/placeholder.js";
+export { toStages } from "./pipeline.js";
+export { isValidAnnotation } from "./protocol/annotations.js";
+export { isBlock, isKnownBlockType } from "./protocol/blocks.js";
+export { mayBeAlias, requiresTask } from "./protocol/listing.js";
+export { filterMeta, withMetaKey, withoutMetaKey } from "./protocol/meta.js";
+export { asPlainText, describeResource } from "./protocol/plain-text.js";
+export { hasBlockType } from "./protocol/revision.js";
+export { isForAppAlone, type WidgetUse } from "./protocol/widgets.js";
+export { hasPayloads, structuredAsText, withoutPointer } from "./structured/as-text.js";
+export { heldBlocks } from "./structured/holds.js";
+export type { Replacement } from "./structured/replace-copies.js";
+export { patternOf, withoutPromisedData } from "./structured/schema.js";
+export { asCaller } from "./transport/own-requests.js";
+export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./transport/param-headers.js";
