@@ -22,7 +22,7 @@ export { fingerprint } from "./json/fingerprint.js";
 export { rememberLiterals } from "./json/parse.js";
 export { keyOfStep, pointerStep } from "./json/pointer.js";
 export { utf8Length } from "./json/size.js";
-export { markDigits, unmarkDigits, writeIfInexact } from "./json/stringify.js";
+export { writeIfInexact } from "./json/stringify.js";
 export { endOfString, stringAt } from "./json/text.js";
 export {
   isTooDeep,

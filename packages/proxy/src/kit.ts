@@ -24,3 +24,4 @@ export {
 export { Requests } from "./upstream/requests.js";
 export { within } from "./wait.js";
 export { WIRE_FAULTS } from "./wire/faults.js";
+export { markDigits, unmarkDigits } from "./wire/marked-digits.js";

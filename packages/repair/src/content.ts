@@ -1,5 +1,5 @@
-import { Lifter, markDigits, unmarkDigits } from "@toolpipe/core/internal";
-import { isRecord } from "@toolpipe/core/kit";
+import { Lifter } from "@toolpipe/core/internal";
+import { isRecord, stringifyExact } from "@toolpipe/core/kit";
 import { kindOf, mendBlock } from "./block.js";
 
 /** A list of sound blocks from whatever stood as `content`: that very list if it was one. */
@@ -27,10 +27,12 @@ export function mendContent(content: unknown, protocolVersion: string | undefine
 }
 
 export function toJson(value: unknown): string {
-  return unmarkDigits(
-    JSON.stringify(markDigits(value), (_, item) => (typeof item === "bigint" ? String(item) : item)) ??
-      String(value),
-  );
+  try {
+    return stringifyExact(value) ?? String(value);
+  } catch {
+    // On a server a result is not serialised yet, and may have a BigInt.
+    return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item));
+  }
 }
 
 function itemsOf(content: unknown): unknown[] {

@@ -78,7 +78,7 @@ describe("merge", () => {
     const result = { content: [], structuredContent: "éé" };
     expect((await through(structuredMerger({ maxBytes: 6 }), result)).content).toEqual([text('"éé"')]);
     expect((await through(structuredMerger({ maxBytes: 5 }), result)).content).toEqual([
-      text(expect.stringContaining("6 bytes of JSON, is too long")),
+      expect.objectContaining(text(expect.stringContaining("6 bytes of JSON, is too long"))),
     ]);
   });
 

@@ -1,7 +1,7 @@
 // The stdio server that `check --through` puts behind a proxy. It is no SDK's, so that it can send anything.
 
 import { createInterface } from "node:readline";
-import { parseJson, unmarkDigits } from "@toolpipe/core/internal";
+import { parseJson } from "@toolpipe/core/internal";
 import {
   errorResponse,
   type Fields,
@@ -11,6 +11,7 @@ import {
   type Request,
 } from "@toolpipe/core/jsonrpc";
 import { isRecord, stringifyExact } from "@toolpipe/core/kit";
+import { unmarkDigits } from "@toolpipe/proxy/kit";
 import { CASES } from "./cases.js";
 
 function answer({ method, params }: Request): Fields | undefined {

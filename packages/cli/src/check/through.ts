@@ -1,9 +1,8 @@
 import { diff, type ToolResult } from "@toolpipe/core";
-import { markDigits } from "@toolpipe/core/internal";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { blocksOf, payloadOf } from "@toolpipe/core/kit";
 import { unwrapResult } from "@toolpipe/envelope";
-import { printable } from "@toolpipe/proxy/kit";
+import { markDigits, printable } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { UsageError } from "../usage-error.js";
 import { CASES, type Case } from "./cases.js";

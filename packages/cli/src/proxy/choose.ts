@@ -14,11 +14,18 @@ export interface Chosen {
 export async function choose(name: string, options: object, folders: string[]): Promise<Chosen> {
   const own = Object.hasOwn(USABLE, name) ? await USABLE[name]?.() : undefined;
   const usable = own ?? (await (await import("./plugins.js")).loadPlugin(name, folders));
-  const given: Record<string, unknown> = { ...options };
-  if (own?.options.resize) given.resize = given.resize ? await loadResize() : undefined;
+  const { resize, ...given } = options as Record<string, unknown>;
+  const resizing = resize !== undefined && {
+    resize: own ? (resize ? await loadResize() : undefined) : resize,
+  };
 
   function make(store?: Store): Middleware | Pipeline {
-    const stage = usable.make({ ...usable.defaultsFor?.(given), ...given, ...(store && { store }) });
+    const stage = usable.make({
+      ...usable.defaultsFor?.(given),
+      ...given,
+      ...resizing,
+      ...(store && { store }),
+    });
     // Among toolpipe's own, the order in `use` counts, so they are all of one phase. Two kinds are right in one place only.
     return own && stage.phase !== "observe" && stage.phase !== "conceal" ? pipeline([stage]) : stage;
   }

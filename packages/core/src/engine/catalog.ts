@@ -4,7 +4,7 @@ import type { Caller } from "../contract/middleware.js";
 import type { Fields } from "../protocol/jsonrpc.js";
 import { allPages, byName, type ToolsByName, toolsOn } from "../protocol/listing.js";
 import { audienceOf, MAX_AUDIENCES } from "./caller.js";
-import { runRequest } from "./compose-request.js";
+import { runRequest } from "./compose-others.js";
 import { type Definitions, RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
 

@@ -2,8 +2,7 @@ import type { Outcome, Tool, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Caller } from "../contract/middleware.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
 import { Catalog } from "./catalog.js";
-import { type Handler, runCall } from "./compose.js";
-import { runResult } from "./compose-result.js";
+import { type Handler, runCall, runResult } from "./compose.js";
 import { type Definitions, RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
 

@@ -2,13 +2,13 @@ import { ATTACHMENT_KEY, CUT_KEY, READER_CALLS_KEY } from "../contract/marks.js"
 import type { AudioContent, ContentBlock, ImageContent, ToolResult } from "../contract/mcp.js";
 import { fingerprint } from "../json/fingerprint.js";
 import { isRecord, mapStrings } from "../json/values.js";
-import { type CutMark, cutOf } from "../notes/cut.js";
+import { cutOf } from "../notes/cut.js";
 import { copyReplacer } from "../payload/copies.js";
 import { IN_A_BLOCK } from "../payload/lifter.js";
 import { payloadOf } from "../payload/payload.js";
 import { addedText, placeholderText } from "../payload/placeholder.js";
 import { validAnnotations } from "../protocol/annotations.js";
-import { bodyOf } from "../protocol/blocks.js";
+import { bodyOf, isText } from "../protocol/blocks.js";
 import { filterMeta, isHopKey, withMetaKey, withoutMetaKey } from "../protocol/meta.js";
 import { ITEM_FIELDS, marshal } from "./format.js";
 
@@ -31,7 +31,7 @@ export function putInEnvelope(
   const { content: _, resultType, ...fields } = whole;
 
   const attachments: ContentBlock[] = [];
-  const { cut, noteIndex } = cutOf(whole) ?? {};
+  const noteIndex = cutOf(whole)?.noteIndex;
   const items = blocks.map((given, index) => {
     const request = given?._meta?.[ATTACHMENT_KEY];
     const block = request === true ? withoutMetaKey(given, ATTACHMENT_KEY) : given;
@@ -51,8 +51,10 @@ export function putInEnvelope(
       const text = placeholderText({ ...payload, size: payload.data.length }, IN_A_BLOCK);
       return { type: "text", text, _meta: block._meta, attachment: attach(block) };
     }
-    // The note follows the envelope, where a model finds it last and with nothing escaped.
-    if (cut && index === noteIndex) return { ...block, text: standInForNote(cut), attachment: attach(block) };
+    // The note follows the envelope, where a model finds it last and with nothing escaped. Some clients read nothing
+    // but the envelope, so that keeps the one line which says how to read on.
+    if (index === noteIndex && isText(block))
+      return { ...block, text: block.text.split("\n", 1)[0], attachment: attach(block) };
     return block?.type === "resource_link" ? withLinkFields(block) : block;
   });
 
@@ -71,12 +73,6 @@ export function putInEnvelope(
     ...(isRecord(_meta) && { _meta }),
     ...(resultType !== undefined && { resultType }),
   };
-}
-
-/** Some clients read only the envelope, and their model still has to be able to read on. */
-function standInForNote({ id, offset }: CutMark): string {
-  const way = id === undefined ? "" : `; to read on, the id is ${id} and the offset ${offset}`;
-  return placeholderText({ type: "note" }, IN_A_BLOCK + way);
 }
 
 function isMedia(block: ContentBlock): block is Media {

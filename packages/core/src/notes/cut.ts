@@ -15,8 +15,6 @@ export interface CutMark {
   /** The id of the whole result, and those of anything else that the note leads to. */
   id?: string;
   otherIds?: string[];
-  /** Where to read on. */
-  offset?: number;
   /** What became of the structured content; absent if there was none. */
   structured?: "whole" | "shortened" | "gone";
   /** Whether the text repeated the structured content before it was cut. */

@@ -1,9 +1,8 @@
 import type { ContentBlock } from "../contract/mcp.js";
 import { mapStrings } from "../json/values.js";
 import { toBase64 } from "./base64.js";
-import { buriedPayload } from "./buried.js";
 import { copyReplacer } from "./copies.js";
-import { type Payload, payloadOf } from "./payload.js";
+import { buriedPayload, type Payload, payloadOf } from "./payload.js";
 import { placeholderText } from "./placeholder.js";
 
 export const IN_A_BLOCK = "sent as a block of its own";

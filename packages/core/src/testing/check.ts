@@ -1,8 +1,7 @@
 import type { Tool, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Middleware } from "../contract/middleware.js";
 import { runCall } from "../engine/compose.js";
-import { runNotification } from "../engine/compose-notification.js";
-import { runRequest } from "../engine/compose-request.js";
+import { runNotification, runRequest } from "../engine/compose-others.js";
 import { isRecord } from "../json/values.js";
 import { checkOptions, rules } from "../options/rules.js";
 import { type Pipeline, toStages } from "../pipeline.js";

@@ -3,8 +3,7 @@ import { Catalog, type FetchPage } from "../engine/catalog.js";
 import { RequestState } from "../engine/request-state.js";
 import type { Stage } from "../engine/stage.js";
 import type { Fields, Message } from "../protocol/jsonrpc.js";
-import { callerFrom, describeCaller } from "./caller.js";
-import type { Deliver, Extra } from "./delivery.js";
+import { callerFrom, type Deliver, describeCaller, type Extra } from "./extra.js";
 import { isBoundToName, type ScopeCheck, scopeCheckOf } from "./scopes.js";
 import { TaskCalls } from "./tasks.js";
 

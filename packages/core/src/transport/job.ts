@@ -4,8 +4,8 @@ import type { Abortable } from "../engine/abortable.js";
 import type { RequestState } from "../engine/request-state.js";
 import type { Fields, Id, Message, Request } from "../protocol/jsonrpc.js";
 import type { RpcError } from "../protocol/rpc-error.js";
-import type { Extra } from "./delivery.js";
-import { asCaller, forNewRequest } from "./own-requests.js";
+import { type Extra, forNewRequest } from "./extra.js";
+import { asCaller } from "./own-requests.js";
 import type { PendingRequests, Waiter } from "./pending-requests.js";
 import { errorIn } from "./response.js";
 

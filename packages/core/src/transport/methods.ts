@@ -1,7 +1,7 @@
 import type { ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Abortable } from "../engine/abortable.js";
 import { runCall } from "../engine/compose.js";
-import { runRequest } from "../engine/compose-request.js";
+import { runRequest } from "../engine/compose-others.js";
 import type { RequestState } from "../engine/request-state.js";
 import { isRecord } from "../json/values.js";
 import type { Fields, Request } from "../protocol/jsonrpc.js";

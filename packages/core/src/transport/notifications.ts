@@ -1,15 +1,16 @@
 import { andThen, ignore, isPromise } from "../basics/async.js";
-import type { Notification } from "../contract/mcp.js";
+import type { Notification, ToolResult } from "../contract/mcp.js";
 import type { Awaitable } from "../contract/middleware.js";
-import { runNotification } from "../engine/compose-notification.js";
+import { runNotification } from "../engine/compose-others.js";
 import { isRecord } from "../json/values.js";
 import { type Id, type Message, metaOf, SUBSCRIPTION_KEY } from "../protocol/jsonrpc.js";
 import type { ConnectionState } from "./connection-state.js";
-import type { Extra } from "./delivery.js";
+import type { Extra } from "./extra.js";
 import type { Job } from "./job.js";
+import { listPage } from "./own-requests.js";
 import type { PendingRequests } from "./pending-requests.js";
-import { withStagedResult } from "./pushed-tasks.js";
-import { concealInTasks } from "./tasks.js";
+import { failureResponse } from "./response.js";
+import { concealInTasks, runTaskResult } from "./tasks.js";
 
 type Send = (staged: Message) => Awaitable<void>;
 
@@ -100,5 +101,32 @@ export class Notifications {
       });
     this.#queues.set(id, queue);
     return sent;
+  }
+}
+
+/** From 2026-07-28 a finished task may be pushed in `notifications/tasks`. This takes its result through the stages. */
+async function withStagedResult(
+  notification: Message,
+  subscription: Job | undefined,
+  connection: ConnectionState,
+): Promise<Message> {
+  const { result, ...task } = notification.params ?? {};
+  const { request = notification, extra } = subscription ?? {};
+  const origin = connection.tasksFor(extra).recall(task.taskId);
+  const caller = (!subscription && origin?.caller) || connection.callerOf(request, extra);
+  // A request of the stateless era has to name its sender, which only the subscription does.
+  const state = connection.stateFor(
+    caller,
+    extra,
+    subscription && ((params) => listPage(subscription.pending, subscription, params)),
+  );
+  try {
+    const staged = await runTaskResult(state, result as ToolResult, origin);
+    return staged === result ? notification : { ...notification, params: { ...task, result: staged } };
+  } catch (refusal) {
+    return {
+      ...notification,
+      params: { ...task, status: "failed", error: failureResponse({}, refusal).error },
+    };
   }
 }

@@ -2,7 +2,7 @@ import { isRecord } from "../json/values.js";
 import { type Fields, INTERNAL_ERROR, type Message, type Request } from "../protocol/jsonrpc.js";
 import { filterMeta, isHopKey } from "../protocol/meta.js";
 import { RpcError } from "../protocol/rpc-error.js";
-import type { Extra } from "./delivery.js";
+import { type Extra, forNewRequest } from "./extra.js";
 import { withoutParamHeaders } from "./param-headers.js";
 import type { PendingRequests } from "./pending-requests.js";
 import { errorIn, isMethodNotFound } from "./response.js";
@@ -23,17 +23,6 @@ export function asCaller(served: Request, params: Fields): Fields {
     : {};
   if (Object.keys(sender).length === 0) return params;
   return { ...params, _meta: { ...(params._meta as Fields | undefined), ...sender } };
-}
-
-/** Resuming a stream, and hearing of its end, is for the caller's own request only. */
-export function forNewRequest(extra: Extra | undefined): Extra {
-  const {
-    resumptionToken: _a,
-    onresumptiontoken: _b,
-    onRequestStreamEnd: _c,
-    ...rest
-  } = (extra ?? {}) as Fields;
-  return rest;
 }
 
 /** Asks for one page of tools. Other requests may share it, so it doesn't end with the one that it serves. */

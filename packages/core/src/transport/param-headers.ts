@@ -1,7 +1,7 @@
 import type { Tool } from "../contract/mcp.js";
 import { isRecord, own } from "../json/values.js";
 import { encodeBase64 } from "../payload/base64.js";
-import type { Extra } from "./delivery.js";
+import type { Extra } from "./extra.js";
 
 export function withoutParamHeaders(extra: Extra): Extra {
   if (!extra.headers) return extra;

@@ -2,7 +2,7 @@ import { isPromise } from "../basics/async.js";
 import { RecentMap } from "../basics/recent-map.js";
 import type { Awaitable } from "../contract/middleware.js";
 import { type Id, keyOf, type Message, ownId, type Request } from "../protocol/jsonrpc.js";
-import type { Deliver, Extra } from "./delivery.js";
+import type { Deliver, Extra } from "./extra.js";
 
 /** Who waits for the answer to a request that was sent inward. */
 export interface Waiter {

@@ -2,7 +2,7 @@ import type { Awaitable } from "../contract/middleware.js";
 import { INVALID_REQUEST, isRequest, isResponse, type Message, type Request } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
 import type { ConnectionState } from "./connection-state.js";
-import type { Deliver, Extra } from "./delivery.js";
+import type { Deliver, Extra } from "./extra.js";
 import { Job } from "./job.js";
 import { methodFor } from "./methods.js";
 import { Notifications } from "./notifications.js";

@@ -1,7 +1,7 @@
 import { RecentMap } from "../basics/recent-map.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Caller } from "../contract/middleware.js";
-import { runResult } from "../engine/compose-result.js";
+import { runResult } from "../engine/compose.js";
 import { concealIn } from "../engine/conceal.js";
 import type { RequestState } from "../engine/request-state.js";
 import type { Stage } from "../engine/stage.js";

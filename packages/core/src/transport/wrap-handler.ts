@@ -5,7 +5,7 @@ import type { Handler } from "../engine/compose.js";
 import type { Direct } from "../engine/direct.js";
 import { check, rules } from "../options/rules.js";
 import { bodyOf } from "../protocol/blocks.js";
-import { describeCaller, type HttpRequest } from "./caller.js";
+import { describeCaller, type HttpRequest } from "./extra.js";
 
 /** The last argument of a tool callback: `extra` in SDK v1, `ctx` in v2. */
 interface SdkContext {

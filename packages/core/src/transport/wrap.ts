@@ -1,7 +1,7 @@
 import { isPromise } from "../basics/async.js";
 import { isRequest, type Message } from "../protocol/jsonrpc.js";
 import { ConnectionState, type Shared, type TransportInfo } from "./connection-state.js";
-import type { Deliver, Extra } from "./delivery.js";
+import type { Deliver, Extra } from "./extra.js";
 import { Relay } from "./relay.js";
 import { keepScopeCheck } from "./scopes.js";
 

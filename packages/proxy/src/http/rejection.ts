@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
-import { unmarkDigits } from "@toolpipe/core/internal";
 import type { Id } from "@toolpipe/core/jsonrpc";
+import { unmarkDigits } from "../wire/marked-digits.js";
 
 interface Details {
   code?: number;

@@ -1,11 +1,12 @@
 import { isAscii, isUtf8 } from "node:buffer";
-import { mapShared, markDigits, unmarkDigits, writeIfInexact } from "@toolpipe/core/internal";
+import { mapShared, writeIfInexact } from "@toolpipe/core/internal";
 import { cancelledBy, type Id, type Message } from "@toolpipe/core/jsonrpc";
 import { inexactNumbers, isRecord, parseExact } from "@toolpipe/core/kit";
 import { MAX_DEPTH } from "../limits.js";
 import type { Log } from "../log.js";
 import type { WireFault } from "./faults.js";
 import { toStrictJson } from "./loose-json.js";
+import { markDigits, unmarkDigits } from "./marked-digits.js";
 import { isLikelyLog, mendMembers } from "./members.js";
 import { isId } from "./messages.js";
 import { Outline } from "./outline.js";

@@ -1,6 +1,16 @@
-import type { Caller } from "../contract/middleware.js";
+// What travels beside a message, and what that and the message say of their sender.
+
+import type { AuthInfo } from "../contract/mcp.js";
+import type { Awaitable, Caller } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
-import { CLIENT_CAPABILITIES_KEY, CLIENT_INFO_KEY, PROTOCOL_VERSION_KEY } from "../protocol/jsonrpc.js";
+import {
+  CLIENT_CAPABILITIES_KEY,
+  CLIENT_INFO_KEY,
+  type Fields,
+  type Id,
+  type Message,
+  PROTOCOL_VERSION_KEY,
+} from "../protocol/jsonrpc.js";
 
 /** The HTTP request, as SDK v1 (`requestInfo`) or v2 (a `Request`) hands it on. */
 export interface HttpRequest {
@@ -35,4 +45,30 @@ function headersOf(http: HttpRequest | undefined): Caller["headers"] {
       .filter(([, value]) => value !== undefined)
       .map(([name, value]) => [name.toLowerCase(), Array.isArray(value) ? value.join(", ") : String(value)]),
   );
+}
+
+/** What travels beside a message: the options of `send`, or the extra argument of `onmessage`. */
+export interface Extra {
+  relatedRequestId?: Id;
+  requestSignal?: AbortSignal;
+  headers?: Record<string, string>;
+  authInfo?: AuthInfo;
+  request?: HttpRequest;
+  requestInfo?: HttpRequest;
+  /** From a proxy, which may have given the request another id, and is no SDK's HTTP server. */
+  relayed?: HttpRequest & { id?: Id | null };
+}
+
+/** Hands a message to one side: to the transport, or to the SDK. */
+export type Deliver = (message: Message, extra?: Extra) => Awaitable<void>;
+
+/** Resuming a stream, and hearing of its end, is for the caller's own request only. */
+export function forNewRequest(extra: Extra | undefined): Extra {
+  const {
+    resumptionToken: _a,
+    onresumptiontoken: _b,
+    onRequestStreamEnd: _c,
+    ...rest
+  } = (extra ?? {}) as Fields;
+  return rest;
 }
