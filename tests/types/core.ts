@@ -94,3 +94,7 @@ declare class Session {
   connect(transport: Transport): Promise<void>;
 }
 pipe.attach(Session) satisfies typeof Session;
+
+// A wrapped callback gives a promise of a result, whatever the callback gives.
+pipe.wrapHandler((n: number) => ({ content: [], n }))(1) satisfies Promise<{ n: number }>;
+pipe.wrapHandler(() => "Baked")() satisfies Promise<{ content: unknown[] }>;

@@ -182,3 +182,16 @@ test("options are checked", () => {
   expect(() => structuredMerger({ mode: "both" })).toThrow('option "mode" takes one of "merge", "fallback"');
   expect(() => structuredMerger({ maxBytes: -1 })).toThrow('option "maxBytes" takes a whole number');
 });
+
+test("a pointer to the structured content is known by its mark, and stays once a stage has written in it", async () => {
+  const sent = { content: [], structuredContent: { loaves: 3 } };
+  const pointing = await through(structuredMerger({ maxBytes: 1 }), sent);
+  const [pointer] = pointing.content;
+  const moved = async (block) => (await through(structuredMerger({ mode: "text-only" }), { ...sent, content: [block] })).content;
+  const [own, extended] = [text(pointer.text), { ...pointer, text: `${pointer.text} Ask the baker.` }];
+  expect([await moved(pointer), await moved(own), await moved(extended)]).toEqual([
+    [text('{"loaves":3}')],
+    [own, text('{"loaves":3}')],
+    [extended, text('{"loaves":3}')],
+  ]);
+});

@@ -1,4 +1,5 @@
-// The MCP shapes that middleware works with. They are structural, so that core needs no SDK.
+// The MCP shapes that middleware works with. They are structural, so that core needs no SDK. An optional member
+// may be `undefined`, as in the SDKs' types, which would otherwise not fit these under `exactOptionalPropertyTypes`.
 
 /** The value of a `_meta` field. */
 export type Meta = Record<string, unknown>;
@@ -7,16 +8,16 @@ export type Role = "user" | "assistant";
 
 export interface Annotations {
   /** Who the block is for. A block with no audience is for both. */
-  audience?: Role[];
+  audience?: Role[] | undefined;
   /** From 0 (optional) to 1 (required). */
-  priority?: number;
+  priority?: number | undefined;
   /** An ISO 8601 time with a zone. */
-  lastModified?: string;
+  lastModified?: string | undefined;
 }
 
 interface Block {
-  annotations?: Annotations;
-  _meta?: Meta;
+  annotations?: Annotations | undefined;
+  _meta?: Meta | undefined;
 }
 
 export interface TextContent extends Block {
@@ -42,14 +43,21 @@ export interface ResourceLink extends Block {
   type: "resource_link";
   uri: string;
   name: string;
-  title?: string;
-  description?: string;
-  mimeType?: string;
-  size?: number;
-  icons?: { src: string; mimeType?: string; sizes?: string[]; theme?: "light" | "dark" }[];
+  title?: string | undefined;
+  description?: string | undefined;
+  mimeType?: string | undefined;
+  size?: number | undefined;
+  icons?:
+    | {
+        src: string;
+        mimeType?: string | undefined;
+        sizes?: string[] | undefined;
+        theme?: "light" | "dark" | undefined;
+      }[]
+    | undefined;
 }
 
-export type ResourceContents = { uri: string; mimeType?: string; _meta?: Meta } & (
+export type ResourceContents = { uri: string; mimeType?: string | undefined; _meta?: Meta | undefined } & (
   | { text: string }
   | { blob: string }
 );
@@ -65,8 +73,8 @@ export type ContentBlock = TextContent | ImageContent | AudioContent | ResourceL
 /** The params of `tools/call`. */
 export interface ToolCall {
   name: string;
-  arguments?: Record<string, unknown>;
-  _meta?: Meta;
+  arguments?: Record<string, unknown> | undefined;
+  _meta?: Meta | undefined;
   [param: string]: unknown;
 }
 
@@ -76,15 +84,15 @@ export interface ToolCall {
  */
 export interface ToolResult<Structured = unknown> {
   content: ContentBlock[];
-  structuredContent?: Structured;
-  isError?: boolean;
-  _meta?: Meta;
+  structuredContent?: Structured | undefined;
+  isError?: boolean | undefined;
+  _meta?: Meta | undefined;
   [field: string]: unknown;
 }
 
 /** An answer that is no result yet: `input_required`, a task handle, or a kind still to come. */
 export type Incomplete = ({ resultType: string } | { task: { taskId: string } }) & {
-  _meta?: Meta;
+  _meta?: Meta | undefined;
   [field: string]: unknown;
 };
 
@@ -93,51 +101,53 @@ export type Outcome = ToolResult | Incomplete;
 /** A tool's definition, as `tools/list` gives it. */
 export interface Tool {
   name: string;
-  title?: string;
-  description?: string;
+  title?: string | undefined;
+  description?: string | undefined;
   inputSchema: { type: "object"; [keyword: string]: unknown };
-  outputSchema?: { [keyword: string]: unknown };
-  annotations?: {
-    title?: string;
-    readOnlyHint?: boolean;
-    destructiveHint?: boolean;
-    idempotentHint?: boolean;
-    openWorldHint?: boolean;
-  };
-  _meta?: Meta;
+  outputSchema?: { [keyword: string]: unknown } | undefined;
+  annotations?:
+    | {
+        title?: string | undefined;
+        readOnlyHint?: boolean | undefined;
+        destructiveHint?: boolean | undefined;
+        idempotentHint?: boolean | undefined;
+        openWorldHint?: boolean | undefined;
+      }
+    | undefined;
+  _meta?: Meta | undefined;
   [field: string]: unknown;
 }
 
 export interface ListToolsParams {
-  cursor?: string;
-  _meta?: Meta;
+  cursor?: string | undefined;
+  _meta?: Meta | undefined;
   [param: string]: unknown;
 }
 
 /** One page of a listing. */
 export interface ListToolsResult {
   tools: Tool[];
-  nextCursor?: string;
-  _meta?: Meta;
+  nextCursor?: string | undefined;
+  _meta?: Meta | undefined;
   [field: string]: unknown;
 }
 
 export interface ReadResourceParams {
   uri: string;
-  _meta?: Meta;
+  _meta?: Meta | undefined;
   [param: string]: unknown;
 }
 
 export interface ReadResourceResult {
   contents: ResourceContents[];
-  _meta?: Meta;
+  _meta?: Meta | undefined;
   [field: string]: unknown;
 }
 
 /** Progress, or a log message. */
 export interface Notification {
   method: "notifications/progress" | "notifications/message";
-  params: { _meta?: Meta; [param: string]: unknown };
+  params: { _meta?: Meta | undefined; [param: string]: unknown };
 }
 
 /** What a server's auth layer knows of the caller. */

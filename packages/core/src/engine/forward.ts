@@ -35,14 +35,15 @@ export function forward(
     notify: (message, context) => runHook(choose(context, "notify", message), "notify", message, context),
     conceal: (value) =>
       candidates.reduce((rest, stage) => (stage.conceal ? stage.conceal(rest) : rest), value),
-    [READER_HOOK]: (context) => choose(context, "reader")?.[READER_HOOK]?.(context),
-    [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
   };
-  const used = (Reflect.ownKeys(hooks) as (keyof OwnMiddleware)[]).filter((key) =>
-    candidates.some((stage) => stage[key]),
+  const used = Object.entries(hooks).filter(([key]) =>
+    candidates.some((stage) => stage[key as keyof Middleware]),
   );
   return {
-    ...(Object.fromEntries(used.map((key) => [key, hooks[key]])) as unknown as OwnMiddleware),
+    ...(Object.fromEntries(used) as unknown as Middleware),
+    // The engine doesn't read these two, so a stage that is chosen may have them though no candidate has.
+    [READER_HOOK]: (context) => choose(context, "reader")?.[READER_HOOK]?.(context),
+    [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
     phase: candidates[0].phase,
     stores: candidates.some(({ stores }) => stores),
     servesResources: candidates.some(

@@ -1,0 +1,3 @@
+import { testPrograms } from "./programs-in-docs.js";
+
+testPrograms("released-docs", ["fixtures/released/programs.md"]);
