@@ -1,9 +1,9 @@
-// A stdio server with the middleware that production needs, in the order that they go in. It records spans once an
+// A stdio server with the middleware that production needs. It records spans once an
 // OpenTelemetry SDK is started, as with `node --import ./otel.js`.
 import { setTimeout as sleep } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import { pipeline } from "@toolpipe/core";
+import { inOrder, pipeline } from "@toolpipe/core";
 import { forHost } from "@toolpipe/hosts";
 import { redact } from "@toolpipe/redact";
 import { rateLimit, retry, timeout } from "@toolpipe/resilience";
@@ -11,7 +11,7 @@ import { callLog, telemetry } from "@toolpipe/telemetry";
 import { toolFilter } from "@toolpipe/tool-filter";
 import { z } from "zod";
 
-const pipe = pipeline([
+const stages = inOrder([
   telemetry(),
   callLog((record) => console.error(JSON.stringify(record))), // stdout belongs to the protocol
   forHost(),
@@ -21,6 +21,7 @@ const pipe = pipeline([
   retry({ attempts: 3 }),
   timeout({ ms: Number(process.env.TIMEOUT_MS ?? 10_000) }),
 ]);
+const pipe = pipeline(stages);
 
 const say = (text: string) => ({ content: [{ type: "text" as const, text }] });
 
