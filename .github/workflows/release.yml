@@ -19,6 +19,8 @@ jobs:
       TURBO_TELEMETRY_DISABLED: 1
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # to find each package's last release
       - uses: actions/setup-node@v5
         with:
           node-version: 24

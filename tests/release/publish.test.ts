@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { appendFile, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { run, scratch } from "@toolpipe/fixtures/helpers";
 import { serverAndUser } from "@toolpipe/fixtures/logins";
@@ -7,6 +7,7 @@ import { PACKAGES } from "@toolpipe/fixtures/packages";
 import { program } from "@toolpipe/fixtures/programs";
 import { text } from "@toolpipe/fixtures/results";
 import { snippetsIn } from "@toolpipe/fixtures/snippets";
+import { minVersion } from "semver";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { callThrough, copyRepository, ENV, emptyProject } from "./outside.js";
 import { startRegistry } from "./registry.js";
@@ -35,14 +36,36 @@ const npm = (cwd, ...args) => run("npm", args, { cwd, env: registry.env });
 /** Versions and publishes the copy, with one more changeset if `bump` is given. Gives the new versions by name. */
 async function release(bump) {
   const before = await published();
+  const commit = (message) =>
+    run("git", ["commit", "--all", "--allow-empty", `--message=${message}`], { cwd: copy, env: ENV });
+  await commit("Change");
   if (bump) await writeFile(join(copy, ".changeset/next.md"), `---\n${bump}\n---\n\nA change.\n`);
   await npm(copy, "run", "release:version");
+  await commit("Version");
   await npm(copy, "run", "release");
   return Object.fromEntries(
     Object.entries(await published()).flatMap(([name, versions]) =>
       versions.filter((each) => !before[name].includes(each)).map((each) => [name, each]),
     ),
   );
+}
+
+/** Installs the latest version of a package, and gives the version of core that it has got. */
+async function installWithLowestCore(cwd, name) {
+  const { peerDependencies = {} } = JSON.parse(
+    (await npm(cwd, "view", "--prefer-online", "--json", `${name}@latest`)).stdout,
+  );
+  const range = peerDependencies["@toolpipe/core"];
+  const lowest = range && minVersion(range).version;
+  await npm(
+    cwd,
+    "install",
+    "--prefer-online",
+    "--strict-peer-deps",
+    name,
+    ...(range ? [`@toolpipe/core@${lowest}`] : []),
+  );
+  return lowest;
 }
 
 let first;
@@ -71,9 +94,9 @@ describe.each(PACKAGES)("$name", ({ name, folder }) => {
   });
 
   if (folder === "cli") return;
-  test("installs alone, with nothing heavy, and runs its README's example by import and by require", async () => {
+  test("installs beside the lowest core that it admits, with nothing heavy, and runs its README's example by import and by require", async () => {
     const cwd = await emptyProject(join(home, folder));
-    await npm(cwd, "install", name);
+    await installWithLowestCore(cwd, name);
     // The proxy has the server SDK tell an HTTP request's era and check its Host and Origin.
     expect(heavyIn(cwd)).toEqual(folder === "proxy" ? ["@modelcontextprotocol"] : []);
 
@@ -122,6 +145,42 @@ test("the command installs and serves without sharp", async () => {
   expect(await callThrough([command], { cwd, env: ENV })).toEqual([text("mended")]);
 });
 
+test("a plugin that is built from its guide alone, and packed, runs by its name in the installed command", async () => {
+  const guide = await readFile(join(copy, "docs/plugins.md"), "utf8");
+  const [manifest, source, config] = [...guide.matchAll(/^```js(?:on)?\n(.*?)^```$/gms)].map(
+    ([, code]) => code,
+  );
+  const [author, user, tools] = await Promise.all(
+    ["author", "user", "tools"].map((each) => emptyProject(join(home, each))),
+  );
+  await writeFile(join(author, "package.json"), manifest);
+  await writeFile(join(author, "index.js"), source);
+  const packed = join(author, (await npm(author, "pack", "--silent")).stdout.trim());
+  await npm(tools, "install", "--omit=optional", "toolpipe");
+  await writeFile(join(user, "toolpipe.json"), config);
+
+  const command = join(tools, "node_modules/.bin/toolpipe");
+  const flags = ["--config", join(user, "toolpipe.json")];
+  await expect(run(command, ["proxy", ...flags, "--", "node"], { cwd: tools, env: ENV })).rejects.toThrow(
+    `npm install --prefix ${user} toolpipe-sign`,
+  );
+  await npm(home, "install", "--prefix", user, packed);
+  expect(await callThrough([command], { cwd: tools, env: ENV }, flags)).toEqual([
+    text("mended"),
+    text("Signed by Rye & Co"),
+  ]);
+  expect(await callThrough([command], { cwd: user, env: ENV }, ["--use", "toolpipe-sign"])).toEqual([
+    text("mended"),
+    text("Signed by the bakery"),
+  ]);
+});
+
+test("a changelog speaks of its own package", async () => {
+  const changelogOf = (folder) => readFile(join(copy, "packages", folder, "CHANGELOG.md"), "utf8");
+  expect(await changelogOf("redact")).toContain("`redact`");
+  expect(await changelogOf("meta-forwarder")).not.toMatch(/redact|toolFilter|budget/);
+});
+
 /** The version after the first release's, by a bump of the part with this index. */
 const after = (name, part) =>
   first[name]
@@ -154,4 +213,18 @@ test("a major release of a middleware takes along only the dependants whose rang
     "@toolpipe/envelope": after("@toolpipe/envelope", 0),
     toolpipe: after("toolpipe", 2),
   });
+});
+
+test("a package that starts to use something new in core is released with a core that has it, and admits no older one", async () => {
+  const add = (file, code) => appendFile(join(copy, "packages", file), code);
+  await add("core/src/internal.ts", "export const BRAND_NEW = 7;\n");
+  await add("core/api/internal.api.md", "export const BRAND_NEW = 7;\n");
+  await add("tool-filter/src/index.ts", 'export { BRAND_NEW } from "@toolpipe/core/internal";\n');
+  const released = await release('"@toolpipe/tool-filter": patch');
+  expect(Object.keys(released)).toEqual(["@toolpipe/core", "@toolpipe/tool-filter"]);
+
+  const cwd = await emptyProject(join(home, "brand-new"));
+  expect(await installWithLowestCore(cwd, "@toolpipe/tool-filter")).toBe(released["@toolpipe/core"]);
+  const script = 'require("@toolpipe/tool-filter").BRAND_NEW';
+  expect((await run(process.execPath, ["-p", script], { cwd, env: ENV })).stdout).toBe("7\n");
 });
