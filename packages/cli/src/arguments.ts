@@ -112,11 +112,6 @@ export async function readArguments(command: CommandName, args: string[]): Promi
   return flags;
 }
 
-/** Whether an option was given. `--log` and `--record` take a file for `proxy`, and none for `install`. */
-export function isGiven({ order }: Flags, option: string): boolean {
-  return order.some(({ name }) => name === option);
-}
-
 /** The value of an option that takes a whole number. */
 export function wholeNumber(
   flags: Flags,

@@ -22,8 +22,8 @@ export function projectFolders(): string[] {
   return folders;
 }
 
-/** The user's and the current project's files of all hosts. A file that has several paths is there once. */
-export function findHostFiles(): HostFile[] {
+/** The user's and the current project's files of these hosts, or of all if none is named. A file that has several paths is there once. */
+export function findHostFiles(named: string[]): HostFile[] {
   const found = new Map<string, HostFile>();
   function add(host: string, globs: string[], isShared: boolean): void {
     for (const file of globs.flatMap(filesAt)) {
@@ -35,19 +35,18 @@ export function findHostFiles(): HostFile[] {
   // In the home folder, the user's files would pass for a project's too.
   for (const host of Object.keys(LOCATIONS)) add(host, ownFilesOf(host, thisMachine()), false);
   for (const folder of projectFolders()) {
-    for (const [host, { shared }] of Object.entries(LOCATIONS))
-      add(
-        host,
-        shared.map((file) => join(folder, file)),
-        true,
-      );
+    const inFolder = (file: string): string => join(folder, file);
+    for (const [host, { shared }] of Object.entries(LOCATIONS)) add(host, shared.map(inFolder), true);
   }
-  return [...found.values()];
+  return [...found.values()].filter(
+    ({ hosts }) => named.length === 0 || hosts.some((host) => named.includes(host)),
+  );
 }
 
 /** Only the part that has a `*` is a pattern, since a folder's name may have brackets in it. */
 export function filesAt(glob: string): string[] {
-  if (existsSync(glob) || !glob.includes("*")) return existsSync(glob) ? [glob] : [];
+  if (existsSync(glob)) return [glob];
+  if (!glob.includes("*")) return [];
   const at = glob.lastIndexOf(sep, glob.lastIndexOf("*"));
   const [folder, [pattern = "", ...rest]] = [glob.slice(0, at), glob.slice(at + 1).split(sep)];
   const names = existsSync(join(folder, sep)) ? readdirSync(folder).filter(globMatcher(pattern)).sort() : [];

@@ -12,13 +12,10 @@ const OWN_NAME = /(?:^|[\\/])toolpipe(?:\.(?:js|cmd|exe)|@[^\\/]*)?$/;
 
 /** The values that an option is given, as `--name VALUE` or as `--name=VALUE`. */
 export function valuesOf({ options }: OwnCommand, option: string): string[] {
-  return options.flatMap((word, index) =>
-    word.startsWith(`${option}=`)
-      ? word.slice(option.length + 1)
-      : word === option
-        ? (options[index + 1] ?? [])
-        : [],
-  );
+  return options.flatMap((word, index) => {
+    if (word === option) return options[index + 1] ?? [];
+    return word.startsWith(`${option}=`) ? word.slice(option.length + 1) : [];
+  });
 }
 
 /** The toolpipe command that a command line starts, if it starts one. */

@@ -146,7 +146,8 @@ export async function surroundingsOf(found: HostFile, value: unknown): Promise<S
       ? Object.keys(config.projects).map((folder) => resolve(folder))
       : [];
   const projects = [...new Set([...others, ...projectFolders().toReversed()])];
-  const surroundings: Surroundings = { settings: [], unreadable: [] };
+  const settings: HostSettings[] = [];
+  const unreadable: string[] = [];
   for (const host of found.hosts) {
     const { own, shared = [], policies, registry = [] } = RULE_FILES[host] ?? {};
     const { folder, shared: configs } = LOCATIONS[host] as (typeof LOCATIONS)[string];
@@ -159,25 +160,18 @@ export async function surroundingsOf(found: HostFile, value: unknown): Promise<S
         const isConfig = realpathSync(file) === realpathSync(found.file);
         const read = isConfig ? config : await contentOf(file);
         if (isRecord(read))
-          surroundings.settings.push({
-            host,
-            file: isConfig ? found.file : file,
-            value: read,
-            project: each.project,
-          });
+          settings.push({ host, file: isConfig ? found.file : file, value: read, project: each.project });
         // Only the hosts that have policies have rules on commands.
-        else if (policies && forRules.includes(each) && mayHaveRules(file))
-          surroundings.unreadable.push(file);
+        else if (policies && forRules.includes(each) && mayHaveRules(file)) unreadable.push(file);
       }
     }
-    surroundings.unreadable.push(
-      ...(policies?.(machine, folder(machine)) ?? [])
-        .flatMap((glob) => filesAt(normalize(glob)))
-        .filter(mayHaveRules),
-      ...(machine.platform === "win32" ? registry.flatMap(keysWithRules) : []),
+    const policyFiles = (policies?.(machine, folder(machine)) ?? []).flatMap((glob) =>
+      filesAt(normalize(glob)),
     );
+    unreadable.push(...policyFiles.filter(mayHaveRules));
+    if (machine.platform === "win32") unreadable.push(...registry.flatMap(keysWithRules));
   }
-  return surroundings;
+  return { settings, unreadable };
 }
 
 async function contentOf(file: string): Promise<unknown> {

@@ -1,10 +1,9 @@
 // What a host's settings switch off of one server: the whole of it, or some of its tools.
 import { resolve } from "node:path";
+import type { Fields } from "@toolpipe/core/jsonrpc";
 import { globMatcher, isRecord } from "@toolpipe/core/kit";
 import { projectFolders } from "./find.js";
 import type { Entry } from "./servers.js";
-
-type Fields = Record<string, unknown>;
 
 /** A rule on a server's tools, by a glob for their own names. */
 export interface ToolRule {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
-import { type Flags, isGiven } from "../arguments.js";
+import type { Flags } from "../arguments.js";
 import { useOfFlags } from "../config/use.js";
 import { counted } from "../counted.js";
 import { findHostFiles } from "../host-files/find.js";
@@ -11,51 +11,43 @@ import { UsageError } from "../usage-error.js";
 import { settingsFile } from "../user-settings/file.js";
 import type { UserSettings } from "../user-settings/schema.js";
 import { planSettings } from "../user-settings/write.js";
-import { carryOut, type Job, jobFor } from "./jobs.js";
 import { usesRuntime } from "./launcher.js";
-import type { Request } from "./plan.js";
+import type { Plan, Request } from "./plan.js";
+import { carryOut, readPlan } from "./plan-file.js";
 import { isRuntimeUpToDate, keepRuntime, RUNTIME } from "./runtime.js";
 import { hostNamed, labelOf, notesOnNames, say, titleOf } from "./words.js";
 
 /** `install` and `uninstall`. Gives 1 if a file could not be read or written, or if nobody could be asked. */
 export async function editHostFiles(action: Request["action"], flags: Flags): Promise<number> {
   const [hosts, servers] = [flags.command.map(hostNamed), flags.server ?? []];
-  const wish = {
-    use: useOfFlags(flags.use),
-    log: isGiven(flags, "log"),
-    record: isGiven(flags, "record"),
-  };
+  const wish = { use: useOfFlags(flags.use), log: "log" in flags, record: "record" in flags };
   // With broken settings, no server that is put behind the proxy would start.
   const settings = action === "install" ? await planSettings(wish, servers) : undefined;
-  const files = findHostFiles().filter(
-    (found) => hosts.length === 0 || found.hosts.some((host) => hosts.includes(host)),
-  );
+  const files = findHostFiles(hosts);
   let status = 0;
   const leave = (file: string, error: unknown): void => {
     logToStderr(printable(`${shortPath(file)} is left as it is: ${messageOf(error)}`, 2000));
     status = 1;
   };
 
-  const jobs: Job[] = [];
+  const plans: Plan[] = [];
   for (const found of files)
-    await jobFor(found, action, servers).then(
-      (job) => jobs.push(job),
+    await readPlan(found, action, servers).then(
+      (plan) => plans.push(plan),
       (error: unknown) => leave(found.file, error),
     );
-  const rows = jobs.flatMap(({ plan }) => plan.rows);
+  const rows = plans.flatMap((plan) => plan.rows);
   const unknown = servers.find((name) => !rows.some(({ entry }) => entry.name === name));
   if (unknown !== undefined)
     throw new UsageError(
       printable(`No config has a server "${unknown}"${action === "install" ? "" : " behind the proxy"}`),
     );
-  for (const job of jobs) show(job, settings?.next ?? {});
-  if (settings?.told.length)
-    for (const line of [
-      `Settings: ${shortPath(settingsFile())}`,
-      ...settings.told.map((each) => `  * ${each}`),
-      "",
-    ])
-      say(line);
+  for (const plan of plans) show(plan, action, settings?.next ?? {});
+  if (settings?.told.length) {
+    say(`Settings: ${shortPath(settingsFile())}`);
+    for (const line of settings.told) say(`  * ${line}`);
+    say("");
+  }
   const keeps =
     action === "install" &&
     rows.some(({ next }) => usesRuntime(ownCommandOf(next)?.launcher ?? [])) &&
@@ -65,7 +57,7 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
       `This Node and toolpipe are kept in ~/${RUNTIME}, so that the servers still start once they have been removed or upgraded.`,
     );
 
-  const changing = jobs.filter(({ plan }) => plan.after);
+  const changing = plans.filter(({ after }) => after);
   const what = [
     changing.length > 0 &&
       `${counted(rows.filter(({ isChanged }) => isChanged).length, "server")} in ${counted(changing.length, "file")}`,
@@ -83,7 +75,7 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
     );
     return status;
   }
-  if (action === "install" && changing.some(({ found }) => found.isShared))
+  if (action === "install" && changing.some(({ place }) => place.isShared))
     say("Everyone who uses the project's configs needs toolpipe too.");
   if (flags["dry-run"]) {
     say(`This would change ${what}. Nothing was changed.`);
@@ -107,12 +99,14 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
   await settings?.write?.();
   if (settings?.write) say(`Changed ${shortPath(settingsFile())}`);
   let hasChanged = keeps || !!settings?.write;
-  for (const job of changing) {
+  for (const plan of changing) {
     try {
-      say(`Changed ${shortPath(job.found.file)}; its backup is ${shortPath(await carryOut(job))}`);
+      say(
+        `Changed ${shortPath(plan.place.file)}; its backup is ${shortPath(await carryOut(plan, action, servers))}`,
+      );
       hasChanged = true;
     } catch (error) {
-      leave(job.found.file, error);
+      leave(plan.place.file, error);
     }
   }
   if (hasChanged)
@@ -123,16 +117,16 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
   return status;
 }
 
-function show({ found, request, plan: { rows, place } }: Job, settings: UserSettings): void {
+function show({ rows, place }: Plan, action: Request["action"], settings: UserSettings): void {
   if (rows.length === 0) return;
-  say(titleOf(found));
+  say(titleOf(place));
   for (const { next, told, warning, isChanged } of rows) {
     say(`  ${isChanged ? "*" : " "} ${labelOf(next)}: ${isChanged ? told : `left alone, as ${told}`}`);
-    const notes = request.action === "install" ? notesOnNames(next, place, settings) : [];
+    const notes = action === "install" ? notesOnNames(next, place, settings) : [];
     for (const note of [...(warning ? [`Take care: ${warning}.`] : []), ...notes]) say(`      ${note}`);
   }
   // Qwen Code remembers which of a project's servers the user has approved by a hash of each entry.
-  if (found.isShared && found.hosts.includes("qwen-code") && rows.some(({ isChanged }) => isChanged))
+  if (place.isShared && place.hosts.includes("qwen-code") && rows.some(({ isChanged }) => isChanged))
     say("    Qwen Code will ask you to approve the servers that change.");
   say("");
 }

@@ -16,17 +16,16 @@ const IN_ANY_HOME = ["node", "toolpipe.js"].map((name) => `\${userHome}/${RUNTIM
 
 /** A project's config has to work on the others' machines too. A user's own has paths, as a desktop host has no shell's PATH. */
 export function launcherFor({ hosts, isShared }: HostFile): string[] {
-  if (isShared) return dependentProject() ? FROM_PROJECT : ["toolpipe"];
+  if (isShared) return isProjectDependency() ? FROM_PROJECT : ["toolpipe"];
   if (hosts.includes("vscode")) return IN_ANY_HOME;
   const node = lastingNode();
-  const isDirect = node && !passingFolderOf(SCRIPT) && !isSplit([node, SCRIPT], hosts, process.platform);
+  const isDirect = node && !passingFolderOf(SCRIPT) && !isSplit([node, SCRIPT], hosts);
   return isDirect ? [node, SCRIPT] : keptLauncher();
 }
 
-/** The project that has this toolpipe as a dependency. */
-function dependentProject(): string | undefined {
-  return projectFolders().find((folder) => SCRIPT.startsWith(join(folder, "node_modules", sep)));
-}
+/** Whether this toolpipe is among the current project's dependencies. */
+const isProjectDependency = (): boolean =>
+  projectFolders().some((folder) => SCRIPT.startsWith(join(folder, "node_modules", sep)));
 
 /** Whether these words start what `keepRuntime` keeps. */
 export function usesRuntime(words: string[]): boolean {
@@ -40,15 +39,15 @@ export function isLauncher(words: string[]): boolean {
 }
 
 /** Cursor splits a command at its spaces. On Windows, Cline CLI gives the whole line to a shell without quotes. */
-export function isSplit(words: string[], hosts: string[], platform: NodeJS.Platform): boolean {
-  if (hosts.includes("cline-cli") && platform === "win32")
+export function isSplit(words: string[], hosts: string[]): boolean {
+  if (hosts.includes("cline-cli") && process.platform === "win32")
     return words.some((word) => /[\s&|<>^()]/.test(word));
   return hosts.includes("cursor") && /\s/.test(words[0] ?? "");
 }
 
 /** Why a launcher would not start this server. `entry` is the server as it is without the proxy. */
 export function obstacleToLauncher(launcher: string[], entry: Entry, place: Place): string | undefined {
-  if (isSplit(launcher, place.hosts, place.platform))
+  if (isSplit(launcher, place.hosts))
     return "its host would split the path of toolpipe, which has a space in it";
   if (launcher[0] !== "toolpipe" && launcher[0] !== "npx") return undefined;
   const variables = variablesOf(entry, place);
@@ -58,7 +57,7 @@ export function obstacleToLauncher(launcher: string[], entry: Entry, place: Plac
   const isBatchFileUnfit =
     place.hosts.some((host) => host === "claude-code" || host === "copilot-cli") ||
     args.some((word) => /[&|<>^%"]/.test(word));
-  if (place.platform === "win32" && isBatchFileUnfit)
+  if (process.platform === "win32" && isBatchFileUnfit)
     return `${launcher[0]} is a batch file on Windows, which its host or its arguments may not go with`;
   if (launcher[0] === "toolpipe") return undefined;
 

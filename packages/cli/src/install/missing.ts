@@ -11,7 +11,7 @@ export function missingFrom(
   [program = "", ...rest]: string[],
   entry: Entry,
   place: Place,
-): string | undefined {
+): { name: string; isSoughtOnPath?: true } | undefined {
   const cwd = typeof entry.fields.cwd === "string" ? pathIn(entry.fields.cwd, entry, place) : undefined;
   const from = cwd ? { ...entry, project: cwd } : entry;
   const isPath = (text: string): boolean => /[\\/]/.test(text);
@@ -23,12 +23,12 @@ export function missingFrom(
       ? path === program || /^[$~]/.test(program) || cwd || place.isShared || entry.project
       : !Object.keys(envOf(entry)).some((name) => /^path$/i.test(name)));
   if (isJudged && !which.sync(isPath(program) ? path : program, { nothrow: true }))
-    return shortPath(isPath(program) ? path : program);
+    return isPath(program) ? { name: shortPath(path) } : { name: program, isSoughtOnPath: true };
   const script =
     rest.length === 1 && /toolpipe\.js$/.test(rest[0] ?? "") && pathIn(rest[0] as string, from, place);
-  if (script && !existsSync(script)) return shortPath(script);
+  if (script && !existsSync(script)) return { name: shortPath(script) };
   return rest[0] === "--no-install" && !hasDependency(folderOf(from, place))
-    ? "the project's toolpipe"
+    ? { name: "the project's toolpipe" }
     : undefined;
 }
 

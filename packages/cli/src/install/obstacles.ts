@@ -66,18 +66,11 @@ function byHost({ fields }: Entry, [command = "", ...args]: string[], { hosts }:
   if (elsewhere) return `its "${elsewhere}" has it run where toolpipe may not be`;
   if (command === "opencode" && (hosts.includes("opencode") || hosts.includes("kilo")))
     return "its host starts the command opencode in a way of its own";
-  if (
-    hosts.includes("kilo") &&
-    /^(?:docker|podman)$/.test(program) &&
-    args.includes("run") &&
-    !args.includes("--rm")
-  )
+  const runsContainer = /^(?:docker|podman)$/.test(program) && args.includes("run");
+  if (hosts.includes("kilo") && runsContainer && !args.includes("--rm"))
     return "Kilo adds --rm only to a command that starts with docker or podman; add that yourself first";
-  if (
-    hosts.includes("cline-cli") &&
-    program === "npx" &&
-    args.some((word) => /^mcp-remote(?:@|$)/.test(word))
-  )
+  const runsMcpRemote = program === "npx" && args.some((word) => /^mcp-remote(?:@|$)/.test(word));
+  if (hosts.includes("cline-cli") && runsMcpRemote)
     return "Cline CLI connects to an address behind mcp-remote by itself, with a login of its own";
   return undefined;
 }

@@ -6,7 +6,6 @@ import type { HostSettings, Surroundings } from "../host-files/surroundings.js";
 
 /** Where an entry stands: its file, and the other settings of the hosts that read it. */
 export interface Place extends HostFile, Surroundings {
-  platform: NodeJS.Platform;
   /** By a server's name. */
   twins: Map<string, Twin[]>;
 }
@@ -29,13 +28,18 @@ export function placeOf(
   ))
     for (const twin of entriesIn(value))
       twins.set(twin.name, [...(twins.get(twin.name) ?? []), { file, twin }]);
-  return { ...found, ...surroundings, platform: process.platform, twins };
+  return { ...found, ...surroundings, twins };
 }
 
 /** The settings that hold wherever this entry does. */
 export function settingsOver({ project }: Entry, { settings }: Place): HostSettings[] {
   const folder = project && resolve(project);
   return settings.filter((each) => !folder || !each.project || each.project === folder);
+}
+
+/** What one host's files hold of those settings, the weakest first. */
+export function settingsOfHost(host: string, entry: Entry, place: Place): HostSettings["value"][] {
+  return settingsOver(entry, place).flatMap((each) => (each.host === host ? [each.value] : []));
 }
 
 /** The folder in which a host starts an entry that names none. */

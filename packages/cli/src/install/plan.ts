@@ -8,7 +8,7 @@ import { applyEdits, EntryEditor, LeftAlone, NOT_EDITABLE } from "./editor.js";
 import type { Undo } from "./history.js";
 import { missingFrom } from "./missing.js";
 import { type Place, placeOf } from "./place.js";
-import { renew } from "./renew.js";
+import { renew, UpToDate } from "./renew.js";
 import { unwrap } from "./unwrap.js";
 import { type Step, wrap } from "./wrap.js";
 
@@ -25,6 +25,8 @@ export interface Row extends Pick<Step, "told" | "warning"> {
   /** The entry as it will be. */
   next: Entry;
   isChanged: boolean;
+  /** Whether it is behind the proxy already, with nothing to change and nothing to take care of. */
+  isUpToDate?: boolean;
 }
 
 /** What is to become of one file. */
@@ -70,65 +72,47 @@ export async function planFor(
   );
 
   function stepFor(entry: Entry, editor: EntryEditor): Step | undefined {
-    const [own, undo, wrapping] = [
-      ownCommandOf(entry),
-      undos.get(keyOf(entry)),
-      { launcher, isNamed, place },
-    ];
+    const [own, undo] = [ownCommandOf(entry), undos.get(keyOf(entry))];
     if (action === "uninstall") return unwrap(entry, editor, undo, isNamed);
+    const wrapping = { launcher, isNamed, place };
     return own ? renew(entry, own, editor, undo, wrapping) : wrap(entry, editor, wrapping);
   }
-  const outcomes = wanted.flatMap((entry): (Change | { entry: Entry; told: string })[] => {
+  const rows = new Map<Entry, Row>();
+  const leave = (entry: Entry, told: string, isUpToDate = false) =>
+    rows.set(entry, { entry, next: entry, told, isChanged: false, isUpToDate });
+  const tried: Change[] = [];
+  for (const entry of wanted) {
     const editor = new EntryEditor(document, entry);
     try {
       const step = stepFor(entry, editor);
-      return step ? [{ ...step, entry, editor }] : [];
+      if (!step) continue;
+      tried.push({ ...step, entry, editor });
+      // This row stays unless the change proves to be sound.
+      leave(entry, NOT_EDITABLE);
     } catch (error) {
-      if (error instanceof LeftAlone) return [{ entry, told: error.message }];
-      throw error;
+      if (!(error instanceof LeftAlone)) throw error;
+      leave(entry, error.message, error instanceof UpToDate);
     }
-  });
-  const changes = new Set(
-    soundAmong(
-      outcomes.filter((each) => "editor" in each),
-      document,
-      read,
-    ),
-  );
+  }
+  const changes = soundAmong(tried, document, read);
 
   for (const entry of action === "install" ? entries : []) {
     if (ownCommandOf(entry) && !undos.has(keyOf(entry))) undos.set(keyOf(entry), { wasThere: true });
   }
-  for (const { entry, undo } of changes) {
+  for (const { entry, editor, undo, told, warning } of changes) {
+    rows.set(entry, { entry, next: { ...entry, fields: editor.fields }, told, warning, isChanged: true });
     if (undo) undos.set(keyOf(entry), undo);
     else undos.delete(keyOf(entry));
   }
-  const rows = outcomes.map(({ entry, ...outcome }, index): Row => {
-    if (!("editor" in outcome)) return { entry, next: entry, told: outcome.told, isChanged: false };
-    if (!changes.has(outcomes[index] as Change))
-      return { entry, next: entry, told: NOT_EDITABLE, isChanged: false };
-    return {
-      entry,
-      next: { ...entry, fields: outcome.editor.fields },
-      told: outcome.told,
-      warning: outcome.warning,
-      isChanged: true,
-    };
-  });
   // Of a file that it rewrites for some servers, `install` also names the others that can no longer start.
-  for (const entry of action === "install" && isNamed && changes.size > 0 ? entries : []) {
+  for (const entry of action === "install" && isNamed && changes.length > 0 ? entries : []) {
     const own = !servers.includes(entry.name) && ownCommandOf(entry);
-    const gone = own && missingFrom(own.launcher, entry, place);
+    const gone = own && missingFrom(own.launcher, entry, place)?.name;
     if (gone)
-      rows.push({
-        entry,
-        next: entry,
-        told: `it was not named, but can't start without ${gone}; install with no --server mends that`,
-        isChanged: false,
-      });
+      leave(entry, `it was not named, but can't start without ${gone}; install with no --server mends that`);
   }
-  const after = changes.size > 0 ? encodeLike(before, edited(document, [...changes])) : undefined;
-  return { place, before, after, entries, rows, undos };
+  const after = changes.length > 0 ? encodeLike(before, edited(document, changes)) : undefined;
+  return { place, before, after, entries, rows: [...rows.values()], undos };
 }
 
 /** A server in a list is known by its name, since others may come before it. */

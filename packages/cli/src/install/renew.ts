@@ -13,7 +13,10 @@ import { listLackingReader, ruleOnCommand } from "./rules.js";
 import { hasOptionsOfUser, unwrap } from "./unwrap.js";
 import { inShort, nameOption, type Step, type Wrapping, withReader } from "./wrap.js";
 
-export const UP_TO_DATE = "it is behind the proxy already";
+const WRAPPED = "it is behind the proxy already";
+
+/** The server is left alone only because nothing about it has to change. */
+export class UpToDate extends LeftAlone {}
 
 /** `undo` is what `install` has noted of the server. One that a user set up by hand is only mended, unless it is named. */
 export function renew(
@@ -28,8 +31,7 @@ export function renew(
   const onLine = ruleOnCommand(entry, commandLineOf(entry), place);
   const onServer = bare && ruleOnCommand(bare, commandLineOf(bare), place);
   // A rule that matches the line as it stands was written for that line.
-  if (onLine && (!onServer || place.unreadable.length > 0))
-    throw new LeftAlone(`${UP_TO_DATE}, and ${onLine}`);
+  if (onLine && (!onServer || place.unreadable.length > 0)) throw new LeftAlone(`${WRAPPED}, and ${onLine}`);
 
   const starting = place.isShared ? own.launcher : launcher;
   const obstacle =
@@ -37,11 +39,11 @@ export function renew(
     (obstacleTo(bare, place) ?? (isInstalled ? obstacleToLauncher(starting, bare, place) : undefined));
   if (obstacle && isInstalled && !hasOptionsOfUser(own))
     return { told: `${unwrap(entry, editor, undo, true)?.told}, as ${obstacle}` };
-  const gone = missingFrom(own.launcher, entry, place);
+  const gone = missingFrom(own.launcher, entry, place)?.name;
   // Mending the path of a server that a rule denies would let it start.
   if (obstacle && (onServer || !gone))
     throw new LeftAlone(
-      `${UP_TO_DATE}, although ${obstacle}; toolpipe uninstall --server NAME takes the proxy out`,
+      `${WRAPPED}, although ${obstacle}; toolpipe uninstall --server NAME takes the proxy out`,
     );
 
   const mayChange = own.name === "proxy" && isLauncher(own.launcher) && (isInstalled || isNamed);
@@ -53,15 +55,13 @@ export function renew(
   ];
   const step = { told: told.filter(Boolean).join("; "), undo: undo ?? { wasThere: true }, warning: obstacle };
   const renewed = mayChange ? withReader(step, entry, editor, place) : step;
-  if (renewed.told) return renewed;
+  if (editor.edits.length > 0) return renewed;
 
   if (own.name === "probe") throw new LeftAlone("it is toolpipe's probe");
-  if (gone && !usesRuntime(own.launcher))
-    throw new LeftAlone(`${UP_TO_DATE}, but can't start without ${gone}`);
+  if (gone && !usesRuntime(own.launcher)) throw new LeftAlone(`${WRAPPED}, but can't start without ${gone}`);
   const list = listLackingReader(entry, place);
-  throw new LeftAlone(
-    list ? `${UP_TO_DATE}, although its "${list}" lacks ${READ_RESULT}; --server NAME adds that` : UP_TO_DATE,
-  );
+  if (!list) throw new UpToDate(WRAPPED);
+  throw new LeftAlone(`${WRAPPED}, although its "${list}" lacks ${READ_RESULT}; --server NAME adds that`);
 }
 
 /** The key of the list with an entry's arguments, and how many words of its command line come before that. */
@@ -93,14 +93,9 @@ function addName(entry: Entry, own: OwnCommand, editor: EntryEditor, option: str
 function withoutProxy(entry: Entry, own: OwnCommand): Entry | undefined {
   const { fields, layout } = entry;
   const [[url], [command, ...args]] = [valuesOf(own, "--url"), own.server];
-  if (url)
-    return {
-      ...entry,
-      fields: { ...["command", "args", "env_vars", envKeyOf(layout)].reduce(omit, fields), url },
-    };
+  const ofStdio = ["command", "args", "env_vars", envKeyOf(layout)];
+  if (url) return { ...entry, fields: { ...ofStdio.reduce(omit, fields), url } };
   if (command === undefined) return undefined;
-  return {
-    ...entry,
-    fields: { ...fields, ...(Array.isArray(fields.command) ? { command: own.server } : { command, args }) },
-  };
+  const line = Array.isArray(fields.command) ? { command: own.server } : { command, args };
+  return { ...entry, fields: { ...fields, ...line } };
 }

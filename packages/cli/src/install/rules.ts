@@ -6,7 +6,7 @@ import { isRecord } from "@toolpipe/core/kit";
 import type { Entry } from "../host-files/servers.js";
 import { allowListOf, inEffect, passes, plain, switchesOf } from "../host-files/switches.js";
 import { shortPath } from "../paths.js";
-import { type Place, settingsOver, twinsOf } from "./place.js";
+import { type Place, settingsOfHost, settingsOver, twinsOf } from "./place.js";
 
 /** Claude Code's and Copilot CLI's keys, and VS Code's. Each is a list of `serverName`, `serverCommand` and `serverUrl`. */
 const SERVER_LISTS = [
@@ -57,9 +57,7 @@ export function ruleOnReader(entry: Entry, place: Place): string | undefined {
     ({ twin }) => !twin.fields.command && listLackingReader(twin, place),
   );
   const isHidden = place.hosts.some((host) => {
-    const settings = settingsOver(entry, place)
-      .filter((each) => each.host === host)
-      .map(({ value }) => value);
+    const settings = settingsOfHost(host, entry, place);
     const agents = settings.flatMap(({ agent }) => Object.keys(isRecord(agent) ? agent : {}));
     return [undefined, ...agents].some((agent) => {
       const { gates } = switchesOf(host, settings, entry, agent);
@@ -94,10 +92,8 @@ export function rulesOnAliases(entry: Entry, place: Place): { file: string; alia
       .flat()
       .filter(isRecord)
       .filter(({ mcpName }) => mcpName === entry.name);
-    return [...aliasesIn(value).filter(isOfServer), ...aliasesIn({ rule: own })].map((alias) => ({
-      file,
-      alias,
-    }));
+    const aliases = [...aliasesIn(value).filter(isOfServer), ...aliasesIn({ rule: own })];
+    return aliases.map((alias) => ({ file, alias }));
   });
   return [
     ...aliasesIn({ ...entry.outer, ...entry.fields }).map((alias) => ({ file: place.file, alias })),

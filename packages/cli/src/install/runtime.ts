@@ -113,11 +113,8 @@ async function replace(path: string, make: (fresh: string) => unknown): Promise<
   const [fresh, old] = [`${path}.new`, `${path}.old-${Date.now()}`];
   await rm(fresh, { recursive: true, force: true });
   make(fresh);
-  for (const [from, to] of [
-    [path, old],
-    [fresh, path],
-  ] as const)
-    if (lstatSync(from, { throwIfNoEntry: false })) renameSync(from, to);
+  if (lstatSync(path, { throwIfNoEntry: false })) renameSync(path, old);
+  if (lstatSync(fresh, { throwIfNoEntry: false })) renameSync(fresh, path);
   // One that is still in use is deleted the next time.
   for (const name of readdirSync(dirname(path)).filter((each) => each.startsWith(`${basename(path)}.old-`)))
     await rm(join(dirname(path), name), { recursive: true }).catch(() => {});

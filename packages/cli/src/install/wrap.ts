@@ -64,8 +64,8 @@ export function wrap(
 }
 
 /** `--name` with the server's name, unless a host or a shell would make something else of that. */
-export function nameOption({ name }: Entry, { hosts, platform }: Place): string[] {
-  if (!/^[^$%{"\p{Cc}]+$/u.test(name) || isSplit(["proxy", name], hosts, platform)) return [];
+export function nameOption({ name }: Entry, { hosts }: Place): string[] {
+  if (!/^[^$%{"\p{Cc}]+$/u.test(name) || isSplit(["proxy", name], hosts)) return [];
   return name.startsWith("-") ? [`--name=${name}`] : ["--name", name];
 }
 

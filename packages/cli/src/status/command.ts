@@ -2,7 +2,7 @@
 import { messageOf } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { findHostFiles } from "../host-files/find.js";
-import { jobFor } from "../install/jobs.js";
+import { readPlan } from "../install/plan-file.js";
 import { hostNamed, say, titleOf } from "../install/words.js";
 import { shortPath } from "../paths.js";
 import { readSettingsFile, settingsFile } from "../user-settings/file.js";
@@ -23,21 +23,16 @@ export async function status(flags: Flags): Promise<number> {
     for (const line of [title, ...lines.map((each) => `  ${each}`), ""]) say(line);
   };
 
-  const files = findHostFiles().filter(
-    (found) => hosts.length === 0 || found.hosts.some((host) => hosts.includes(host)),
-  );
+  const files = findHostFiles(hosts);
   if (files.length === 0) section("No host's config was found, of yours or of this project's.", []);
   const servers: Server[] = [];
   for (const found of files) {
-    const job = await jobFor(found, "install", []).catch(messageOf);
-    const own = typeof job === "string" ? [] : serversOf(job, settings, !!fault);
-    if (typeof job === "string") section(titleOf(found), [`! It can't be read: ${job}`]);
-    else if (own.length > 0)
-      section(
-        titleOf(found),
-        own.flatMap(({ lines }) => lines),
-      );
-    isSound &&= typeof job !== "string" && !own.some(({ isBroken }) => isBroken);
+    const plan = await readPlan(found, "install", []).catch(messageOf);
+    const own = typeof plan === "string" ? [] : serversOf(plan, settings, !!fault);
+    const lines =
+      typeof plan === "string" ? [`! It can't be read: ${plan}`] : own.flatMap((each) => each.lines);
+    if (lines.length > 0) section(titleOf(found), lines);
+    isSound &&= typeof plan !== "string" && !own.some(({ isBroken }) => isBroken);
     servers.push(...own);
   }
 

@@ -30,7 +30,7 @@ export async function linesOfLog(file: string): Promise<string[]> {
   } catch (error) {
     return [`It can't be read: ${messageOf(error)}`];
   }
-  return tallies.size > 0 ? [...tallies].flatMap(inWords) : ["no calls yet"];
+  return tallies.size > 0 ? [...tallies].flatMap(([name, tally]) => inWords(name, tally)) : ["no calls yet"];
 }
 
 /** A proxy that was killed may have left half a line. */
@@ -64,10 +64,7 @@ function count(
     tally.byMiddleware.set(middleware, (tally.byMiddleware.get(middleware) ?? 0) + 1);
 }
 
-function inWords([name, { since, calls, failures, changed, bytes, byMiddleware }]: [
-  string,
-  Tally,
-]): string[] {
+function inWords(name: string, { since, calls, failures, changed, bytes, byMiddleware }: Tally): string[] {
   const stages = [...byMiddleware]
     .sort(([, a], [, b]) => b - a)
     .map(([middleware, results]) => `${middleware} ${results}`);

@@ -3,12 +3,10 @@ import { existsSync } from "node:fs";
 import { type OwnCommand, valuesOf } from "../host-files/own-command.js";
 import { commandLineOf, type Entry, ownCommandOf, URL_KEYS } from "../host-files/servers.js";
 import { switchesOf } from "../host-files/switches.js";
-import type { Job } from "../install/jobs.js";
 import { usesRuntime } from "../install/launcher.js";
 import { missingFrom } from "../install/missing.js";
-import { type Place, pathIn, settingsOver } from "../install/place.js";
-import type { Row } from "../install/plan.js";
-import { UP_TO_DATE } from "../install/renew.js";
+import { type Place, pathIn, settingsOfHost } from "../install/place.js";
+import type { Plan, Row } from "../install/plan.js";
 import { isRuntimeUpToDate } from "../install/runtime.js";
 import { labelOf, notesOnNames } from "../install/words.js";
 import { hasArgumentsIn } from "../install/wrap.js";
@@ -24,9 +22,9 @@ export interface Server {
   log?: string;
 }
 
-/** `job` is what `install` would do to the file. */
+/** The plan is what `install` would do to the file. */
 export function serversOf(
-  { plan: { entries, rows, place } }: Job,
+  { entries, rows, place }: Plan,
   settings: UserSettings,
   areSettingsBroken: boolean,
 ): Server[] {
@@ -35,25 +33,22 @@ export function serversOf(
     .filter((entry) => commandLineOf(entry) || URL_KEYS.some((key) => key in entry.fields))
     .map((entry) => {
       const [own, row] = [ownCommandOf(entry), rowOf.get(entry)];
+      const isWrapped = own?.name === "proxy";
       const fault =
-        faultOf(entry, own, place) ??
-        (own?.name === "proxy" && areSettingsBroken ? "the settings are broken" : undefined);
-      const isOff = place.hosts.every((host) => {
-        const values = settingsOver(entry, place)
-          .filter((each) => each.host === host)
-          .map(({ value }) => value);
-        return switchesOf(host, values, entry).isOff;
-      });
-      const state = own?.name === "proxy" ? "wrapped" : `not wrapped, as ${whyNot(row)}`;
+        faultOf(entry, own, place) ?? (isWrapped && areSettingsBroken && "the settings are broken");
+      const isOff = place.hosts.every(
+        (host) => switchesOf(host, settingsOfHost(host, entry, place), entry).isOff,
+      );
+      const state = isWrapped ? "wrapped" : `not wrapped, as ${whyNot(row)}`;
       const notes = [
         ...(fault ? [`It can't start: ${fault}.`] : []),
-        ...(own?.name === "proxy" ? notesOnWrapped(own, row) : []),
+        ...(isWrapped ? notesOnWrapped(own, row) : []),
         ...notesOnNames(entry, place, settings),
       ];
       const [log] = own ? valuesOf(own, "--log") : [];
       return {
         lines: [
-          `${fault ? "!" : own?.name === "proxy" ? "*" : " "} ${labelOf(entry)}${isOff ? " (switched off)" : ""}: ${state}`,
+          `${fault ? "!" : isWrapped ? "*" : " "} ${labelOf(entry)}${isOff ? " (switched off)" : ""}: ${state}`,
           ...notes.map((note) => `    ${note}`),
         ],
         isBroken: !!fault && !!own && !isOff,
@@ -70,7 +65,7 @@ function whyNot(row: Row | undefined): string {
 
 function notesOnWrapped({ launcher }: OwnCommand, row: Row | undefined): string[] {
   if (row?.isChanged) return [`Run toolpipe install, which would change it: ${row.told}.`];
-  if (row && row.told !== UP_TO_DATE) return [`Take care: ${row.told}.`];
+  if (row && !row.isUpToDate) return [`Take care: ${row.told}.`];
   const isStale = usesRuntime(launcher) && !isRuntimeUpToDate();
   return isStale
     ? ["The Node and toolpipe that are kept for it are not these. Run toolpipe install to renew them."]
@@ -86,8 +81,7 @@ function faultOf(entry: Entry, own: OwnCommand | undefined, place: Place): strin
     typeof command === "string" && !hasArgumentsIn(command) && [command],
   ];
   const missing = programs.map((words) => words && missingFrom(words, entry, place)).find(Boolean);
-  if (missing)
-    return /[\\/ ]/.test(missing) ? `${missing} is not there` : `${missing} is not on this shell's PATH`;
+  if (missing) return `${missing.name} is not ${missing.isSoughtOnPath ? "on this shell's PATH" : "there"}`;
   const paths = [entry.fields.cwd, ...(own ? valuesOf(own, "--config") : [])]
     .filter((path) => typeof path === "string")
     .filter((path) => place.isShared || /^(?:[\\/~]|\$\{userHome|\w:)/.test(path))

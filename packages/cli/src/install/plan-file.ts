@@ -6,24 +6,17 @@ import { History } from "./history.js";
 import { launcherFor } from "./launcher.js";
 import { type Plan, planFor, type Request } from "./plan.js";
 
-export interface Job {
-  found: HostFile;
-  request: Request;
-  plan: Plan;
-}
-
-export async function jobFor(found: HostFile, action: Request["action"], servers: string[]): Promise<Job> {
+export async function readPlan(found: HostFile, action: Request["action"], servers: string[]): Promise<Plan> {
   const request = { action, servers, launcher: launcherFor(found) };
-  const plan = await planFor(found, readFileSync(found.file), new History(found.file).readUndos(), request);
-  return { found, request, plan };
+  return planFor(found, readFileSync(found.file), new History(found.file).readUndos(), request);
 }
 
-/** Gives the path of the backup. */
-export async function carryOut({ found, request: { action, servers }, plan: shown }: Job): Promise<string> {
-  const { file } = found;
+/** `shown` is the plan that the user has agreed to. Gives the path of the backup. */
+export async function carryOut(shown: Plan, action: Request["action"], servers: string[]): Promise<string> {
+  const { file, hosts, isShared } = shown.place;
   // A running host may have written its file while the user was reading.
   const isAsShown = readFileSync(file).equals(shown.before);
-  const plan = isAsShown ? shown : (await jobFor(found, action, servers)).plan;
+  const plan = isAsShown ? shown : await readPlan({ file, hosts, isShared }, action, servers);
   const { before, after, undos } = plan;
   const toldOf = ({ rows }: Plan): string =>
     JSON.stringify(rows.map(({ entry, told }) => [entry.name, told]));
