@@ -10,7 +10,7 @@ import { newMark, newNumber, type Rounds, type Sample } from "./marks.js";
 type Seen<Name extends string> = Record<Name, boolean> | undefined;
 
 interface Form<Name extends string> extends Sample {
-  seenIn(reported: ReadonlySet<string>): Seen<Name>;
+  byName: Record<Name, string>;
 }
 
 /** Makes a sample with a new mark for each name. The one that is named `drawn` is a number, for an image. */
@@ -18,19 +18,17 @@ function form<Name extends string>(
   names: Name[],
   make: (marks: Record<Name, string>) => ToolResult,
 ): Form<Name> {
-  const marks = names.map((name) => (name === "drawn" ? newNumber() : newMark()));
-  const byName = <Value>(value: (mark: string) => Value): Record<Name, Value> =>
-    Object.fromEntries(names.map((name, index) => [name, value(marks[index] as string)])) as Record<
-      Name,
-      Value
-    >;
-  return {
-    result: make(byName((mark) => mark)),
-    marks,
-    seenIn(reported) {
-      return this.wasSent ? byName((mark) => reported.has(mark)) : undefined;
-    },
-  };
+  const entries = names.map((name) => [name, name === "drawn" ? newNumber() : newMark()] as const);
+  const byName = Object.fromEntries(entries) as Record<Name, string>;
+  return { result: make(byName), marks: entries.map(([, mark]) => mark), byName };
+}
+
+function seenIn<Name extends string>(
+  reported: ReadonlySet<string>,
+  { byName, wasSent }: Form<Name>,
+): Seen<Name> {
+  const entries = Object.entries<string>(byName).map(([name, mark]) => [name, reported.has(mark)] as const);
+  return wasSent ? (Object.fromEntries(entries) as Record<Name, boolean>) : undefined;
 }
 
 const say = (mark: string): ContentBlock => addedText(`Here is a mark: ${mark}.`);
@@ -74,18 +72,9 @@ function besideText<Name extends string>(
 function twoBlocks(): Form<"apart" | "joined"> {
   const [apart, end] = [newMark(), "QX"];
   const joined = apart + end;
-  return {
-    result: {
-      content: [
-        addedText(`This text ends with a mark: ${apart}`),
-        addedText(`${end} is how the next text begins.`),
-      ],
-    },
-    marks: [apart, joined],
-    seenIn(reported) {
-      return this.wasSent ? { apart: reported.has(apart), joined: reported.has(joined) } : undefined;
-    },
-  };
+  const texts = [`This text ends with a mark: ${apart}`, `${end} is how the next text begins.`];
+  const content = texts.map((text) => addedText(text));
+  return { result: { content }, marks: [apart, joined], byName: { apart, joined } };
 }
 
 function newForms() {
@@ -148,31 +137,24 @@ function errorBlocksOf(
 export function* measureForms(): Rounds<HostProfile | undefined> {
   const forms = newForms();
   const reported = yield Object.values(forms);
-  if (!forms.plain.seenIn(reported)?.text) return undefined;
-  const [usual, error] = [forms.halves.seenIn(reported), forms.errorHalves.seenIn(reported)];
+  const seen = <Name extends string>(each: Form<Name>): Seen<Name> => seenIn(reported, each);
+  if (!seen(forms.plain)?.text) return undefined;
+  const [usual, error] = [seen(forms.halves), seen(forms.errorHalves)];
   const shows = halfShown(usual);
   if (usual?.blockMeta) return { shows, showsJson: usual.resultMeta ? "result" : "content" };
 
   const errorShows = error?.blockMeta ? "json" : halfShown(error);
-  const fates = Object.fromEntries(KINDS.map((kind) => [kind, fateOf(forms[kind].seenIn(reported))])) as Pick<
-    HostProfile,
-    Kind
-  >;
+  const fates: Pick<HostProfile, Kind> = Object.fromEntries(
+    KINDS.map((kind) => [kind, fateOf(seen<string>(forms[kind]))]),
+  );
   return {
     shows,
     errorShows: errorShows === shows ? undefined : errorShows,
     keepsMedia:
-      shows === "structured" && fates.image === "reads"
-        ? forms.imageAndData.seenIn(reported)?.drawn
-        : undefined,
+      shows === "structured" && fates.image === "reads" ? seen(forms.imageAndData)?.drawn : undefined,
     ...fates,
-    errorBlocks: errorBlocksOf(
-      fates,
-      forms.errorBlocks.seenIn(reported),
-      forms.errorImage.seenIn(reported),
-      errorShows,
-    ),
-    parsesFirstText: forms.jsonArray.seenIn(reported)?.text === false || undefined,
-    blockSeparator: forms.twoBlocks.seenIn(reported)?.joined ? "" : undefined,
+    errorBlocks: errorBlocksOf(fates, seen(forms.errorBlocks), seen(forms.errorImage), errorShows),
+    parsesFirstText: seen(forms.jsonArray)?.text === false || undefined,
+    blockSeparator: seen(forms.twoBlocks)?.joined ? "" : undefined,
   };
 }

@@ -31,7 +31,6 @@ const answer = (text: string): ToolResult => ({ content: [addedText(text)] });
 export class Interview {
   readonly #rounds = measure();
   readonly #samples: Sample[] = [];
-  readonly #sentMarks = new Set<string>();
   /** What the model was last told to do, or the outcome. */
   #latest = "";
   #isOver = false;
@@ -44,13 +43,13 @@ export class Interview {
     const sample = this.#samples[step - 1];
     if (!sample) return errorResult(`There is no step ${step}. ${this.#latest}`);
     sample.wasSent = true;
-    for (const mark of sample.marks) this.#sentMarks.add(mark);
     return sample.result;
   }
 
   report(marks: string[], client: Client): ToolResult {
     const reported = new Set(marks.map((mark) => mark.replaceAll(/\s/g, "").toUpperCase()).filter(Boolean));
-    const unsent = [...reported].filter((mark) => !this.#sentMarks.has(mark));
+    const sent = this.#samples.flatMap((sample) => (sample.wasSent ? sample.marks : []));
+    const unsent = [...reported].filter((mark) => !sent.includes(mark));
     if (unsent.length > 0) {
       return errorResult(
         `These marks were never sent: ${printable(unsent.join(", "))}. Nothing was noted. Look at the samples again, and report only what you see there.`,
@@ -77,13 +76,8 @@ export class Interview {
 
 function outcome(traits: HostProfile, { name: client, rendersWidgets }: Client): string {
   const known = hostOf(client);
-  const name =
-    known ??
-    (client
-      ?.toLowerCase()
-      .match(/[a-z\d]+/g)
-      ?.join("-") ||
-      "my-host");
+  const words = client?.toLowerCase().match(/[a-z\d]+/g);
+  const name = known ?? words?.join("-") ?? "my-host";
   const clients = client && !known ? [client.replace(/[*?[\]\\]/g, "\\$&")] : undefined;
   return [
     `Done. Show the user this profile, to paste into the file that toolpipe proxy takes with --config${client ? "" : `, beside "host": "${name}"`}:`,
