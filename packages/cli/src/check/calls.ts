@@ -60,12 +60,7 @@ function isSafe({ annotations, inputSchema }: Tool): boolean {
 function find(tools: Tool[], name: string): Tool {
   const tool = tools.find((listed) => listed.name === name);
   if (tool) return tool;
-  const hint =
-    tools.length > 0
-      ? didYouMean(
-          name,
-          tools.map((listed) => listed.name),
-        )
-      : "it lists none";
+  const names = tools.map((listed) => listed.name);
+  const hint = names.length > 0 ? didYouMean(name, names) : "it lists none";
   throw new UsageError(printable(`The server has no tool "${name}"; ${hint}`, 2000));
 }

@@ -1,4 +1,4 @@
-import type { Tool, ToolResult } from "@toolpipe/core";
+import type { ToolResult } from "@toolpipe/core";
 import { PROXY_KEY } from "@toolpipe/core/internal";
 import {
   CLIENT_CAPABILITIES_KEY,
@@ -10,7 +10,7 @@ import {
   type Message,
   PROTOCOL_VERSION_KEY,
 } from "@toolpipe/core/jsonrpc";
-import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
+import { allPages, isRecord } from "@toolpipe/core/kit";
 import { createProxy, type ProxyOptions, type ProxyTransport, type WireFault } from "@toolpipe/proxy";
 import { logToStderr, Requests, within } from "@toolpipe/proxy/kit";
 import type { Settings } from "../proxy/settings.js";
@@ -76,10 +76,6 @@ export class BareClient {
       const response = await this.ask("tools/list", { ...params, _meta: { [PROXY_KEY]: true } });
       return response?.error?.code === METHOD_NOT_FOUND ? undefined : this.#resultOf("tools/list", response);
     });
-  }
-
-  async listTools(): Promise<Tool[]> {
-    return toolsOn(await this.listPages());
   }
 
   close(): Promise<void> {

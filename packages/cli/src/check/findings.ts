@@ -114,13 +114,8 @@ function bySize(result: ToolResult): Finding[] {
   const size = Buffer.byteLength(stringifyExact(result));
   if (size <= SDK_MESSAGE_LIMIT) return [];
   const message = `At ${size} bytes it is over the 10 MiB at which SDK clients close a stdio connection`;
-  return [
-    {
-      kind: "oversized",
-      message,
-      mendedBy: "mediaGate({ maxTotalBytes, store }) for media, budget({ maxTokens, store }) for text",
-    },
-  ];
+  const mendedBy = "mediaGate({ maxTotalBytes, store }) for media, budget({ maxTokens, store }) for text";
+  return [{ kind: "oversized", message, mendedBy }];
 }
 
 function byStructure({ content, structuredContent }: ToolResult): Finding[] {
@@ -148,12 +143,7 @@ function byBase64({ content }: ToolResult): Finding[] {
     if (buried.length === 0) return [];
     const areImages = buried.every(({ type }) => type === "image");
     const message = `/content/${index} has base64 in its text, which a model pays for and can't read`;
-    return [
-      {
-        kind: "base64-in-text",
-        message,
-        mendedBy: areImages ? "mediaGate({ extract: true })" : "budget({ maxTokens, store })",
-      },
-    ];
+    const mendedBy = areImages ? "mediaGate({ extract: true })" : "budget({ maxTokens, store })";
+    return [{ kind: "base64-in-text", message, mendedBy }];
   });
 }

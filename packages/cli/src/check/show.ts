@@ -80,14 +80,9 @@ export async function presenter(
 }
 
 export function linesOfShown({ title, pieces }: Shown): string[] {
+  const withTabsKept = (line: string): string => line.replace(/[^\t]+/g, (part) => printable(part, Infinity));
   const linesOf = (text: string): string[] =>
-    text.split(/\r?\n/).map(
-      (line) =>
-        `    │ ${line
-          .split("\t")
-          .map((part) => printable(part, Infinity))
-          .join("\t")}`,
-    );
+    text.split(/\r?\n/).map((line) => `    │ ${withTabsKept(line)}`);
   return [
     `  ${printable(title)}:${pieces.length === 0 ? " nothing" : ""}`,
     ...pieces.flatMap(({ label, text }) => [

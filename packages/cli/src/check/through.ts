@@ -1,6 +1,6 @@
 import { diff, type ToolResult } from "@toolpipe/core";
 import type { Fields } from "@toolpipe/core/jsonrpc";
-import { blocksOf, payloadOf } from "@toolpipe/core/kit";
+import { blocksOf, payloadOf, toolsOn } from "@toolpipe/core/kit";
 import { unwrapResult } from "@toolpipe/envelope";
 import { markDigits, printable } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
@@ -10,9 +10,7 @@ import { BareClient } from "./client.js";
 import type { Report } from "./report.js";
 import { launch } from "./subject.js";
 
-interface Row {
-  feature: string;
-  survived: boolean;
+interface Outcome {
   verdict: "kept" | "offloaded" | "changed" | "lost" | "error" | "no answer";
   /** What was added, changed or removed, or the error. */
   details: string[];
@@ -21,12 +19,16 @@ interface Row {
 /** Sends each case through a proxy, on one connection, and compares what arrives with what was sent. */
 export async function checkThrough(flags: Flags, timeoutSeconds: number): Promise<Report> {
   const subject = await launch(flags);
-  const rows: Row[] = [];
+  const rows: (Outcome & { feature: string; survived: boolean })[] = [];
   let client: BareClient | undefined;
   try {
     client = await BareClient.connect({ targets: [subject.target] }, timeoutSeconds);
     const call = await callerFor(client);
-    for (const each of CASES) rows.push({ feature: each.feature, ...(await tryCase(each, call, client)) });
+    for (const each of CASES) {
+      const { verdict, details } = await tryCase(each, call, client);
+      const survived = verdict === "kept" || verdict === "offloaded";
+      rows.push({ feature: each.feature, survived, verdict, details });
+    }
   } finally {
     await client?.close();
     await subject.stop();
@@ -49,7 +51,7 @@ type Caller = (tool: string) => ReturnType<BareClient["ask"]>;
 /** A gateway may prefix the fixture's tools, or hide them behind `call_tool`. */
 async function callerFor(client: BareClient): Promise<Caller> {
   const MARKER = "unknown_block_field";
-  const listed = (await client.listTools()).map(({ name }) => name);
+  const listed = toolsOn(await client.listPages()).map(({ name }) => name);
   const isHidden = !listed.some((name) => name.endsWith(MARKER)) && listed.includes("call_tool");
   const names = isHidden
     ? (JSON.stringify(await client.require("tools/call", { name: "list_tools", arguments: {} })).match(
@@ -70,23 +72,17 @@ async function tryCase(
   { tool, result, expected = result() }: Case,
   call: Caller,
   client: BareClient,
-): Promise<Omit<Row, "feature">> {
+): Promise<Outcome> {
   const response = await call(tool);
-  if (!response) return { survived: false, verdict: "no answer", details: [] };
-  if (response.error) return { survived: false, verdict: "error", details: [String(response.error.message)] };
+  if (!response) return { verdict: "no answer", details: [] };
+  if (response.error) return { verdict: "error", details: [String(response.error.message)] };
   const changes = diff(markDigits(expected), markDigits(response.result));
   const details = changes.map(({ kind, path }) => `${kind} ${path}`);
   const hasFailed = response.result?.isError && !expected.isError;
-  if (!hasFailed && changes.every(({ kind }) => kind === "added"))
-    return { survived: true, verdict: "kept", details };
-  if (await isOffloaded(expected, response.result, client)) {
-    return { survived: true, verdict: "offloaded", details: ["its link reads back whole"] };
-  }
-  return {
-    survived: false,
-    verdict: changes.some(({ kind }) => kind === "removed") ? "lost" : "changed",
-    details,
-  };
+  if (!hasFailed && changes.every(({ kind }) => kind === "added")) return { verdict: "kept", details };
+  if (await isOffloaded(expected, response.result, client))
+    return { verdict: "offloaded", details: ["its link reads back whole"] };
+  return { verdict: changes.some(({ kind }) => kind === "removed") ? "lost" : "changed", details };
 }
 
 async function isOffloaded(sent: Fields, arrived: Fields | undefined, client: BareClient): Promise<boolean> {
