@@ -29,6 +29,7 @@ export function summaryOf(call: RecordedCall): CallSummary {
     caller: readerOf(call)?.title ?? String(call.caller.client ?? "no name"),
     outcome: outcomeInWords(call),
     duration: durationInWords(call.durationMs),
+    isUsual: call.outcome === "ok" && !call.isEmpty,
     isError: call.outcome === "error" || call.outcome === "failed",
     // A stage that answers by itself has changed nothing of a server's.
     isChanged: call.sizes.original !== undefined && call.changes?.length !== 0,

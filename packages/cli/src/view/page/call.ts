@@ -2,9 +2,9 @@ import type { CallDetails, CallSummary, Part, Side } from "./data.js";
 import { button, element, fold, inSteps, longText } from "./dom.js";
 import { jsonTree } from "./json-tree.js";
 
-export function badgesOf({ outcome, isError, isChanged }: CallSummary): HTMLElement[] {
+export function badgesOf({ outcome, isUsual, isError, isChanged }: CallSummary): HTMLElement[] {
   return [
-    ...(outcome === "ok" ? [] : [element("span", `badge ${isError ? "error" : "other"}`, outcome)]),
+    ...(isUsual ? [] : [element("span", `badge ${isError ? "error" : "other"}`, outcome)]),
     ...(isChanged ? [element("span", "badge changed", "changed")] : []),
   ];
 }
@@ -68,15 +68,10 @@ function partView({ kind, label, body, mimeType }: Part<number>, bodies: string[
   const framed = (...children: (HTMLElement | undefined)[]): HTMLElement =>
     element("div", "part", head, ...children);
   if (kind === "label") return framed();
-  if (kind === "audio")
-    return framed(
-      Object.assign(element("audio", ""), { controls: true, src: `data:${mimeType};base64,${content}` }),
-    );
+  const source = (): string => `data:${mimeType};base64,${content}`;
+  if (kind === "audio") return framed(Object.assign(element("audio", ""), { controls: true, src: source() }));
   if (kind === "image") {
-    const image = Object.assign(element("img", ""), {
-      alt: label,
-      src: `data:${mimeType};base64,${content}`,
-    });
+    const image = Object.assign(element("img", ""), { alt: label, src: source() });
     image.addEventListener("load", () =>
       head.firstElementChild?.append(`, ${image.naturalWidth} × ${image.naturalHeight}`),
     );

@@ -34,6 +34,8 @@ export interface CallSummary {
   caller: string;
   outcome: string;
   duration: string;
+  /** Whether it is a success with something in its result, and so needs no badge. */
+  isUsual: boolean;
   isError: boolean;
   isChanged: boolean;
 }

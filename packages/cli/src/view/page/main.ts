@@ -5,11 +5,9 @@ import { byId, dataIn, element } from "./dom.js";
 import { CallList } from "./list.js";
 
 const { name, notes, calls } = dataIn<Overview>("overview");
-const [search, errors, changed] = ["search", "errors", "changed"].map((id) => byId<HTMLInputElement>(id)) as [
-  HTMLInputElement,
-  HTMLInputElement,
-  HTMLInputElement,
-];
+const search = byId<HTMLInputElement>("search");
+const errors = byId<HTMLInputElement>("errors");
+const changed = byId<HTMLInputElement>("changed");
 const inWords = (count: number): string => count.toLocaleString("en");
 
 function showCall(index: number | undefined): void {
