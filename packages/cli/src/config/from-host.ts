@@ -1,5 +1,6 @@
 // A host's config file, rearranged into toolpipe's own form.
 import { basename } from "node:path";
+import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, mapStrings } from "@toolpipe/core/kit";
 import { hasHostsName, hostsOf, projectFolders } from "../host-files/find.js";
 import { type Entry, entriesIn, isForProject } from "../host-files/servers.js";
@@ -9,8 +10,6 @@ import { MIDDLEWARE_NAMES } from "../proxy/usable.js";
 import type { Document, Path } from "./document.js";
 import { withSwitches } from "./host-switches.js";
 import { CONFIG_KEYS, SERVER_KEYS } from "./schema.js";
-
-type Fields = Record<string, unknown>;
 
 /** The names that Codex CLI, OpenCode and Kilo have for a server's keys. */
 const OWN_NAMES: Record<string, string> = {
@@ -99,28 +98,21 @@ function hostsFor({ layout }: Entry, file: string, { mcp, tools }: Fields): stri
 
 function serverOf(entry: Entry, file: string): Fields {
   const { layout, outer } = entry;
-  const members = Object.entries({ ...outer, ...entry.fields }).flatMap(
-    ([key, value]): [string, unknown][] => {
-      const name = Object.hasOwn(OWN_NAMES, key) ? (OWN_NAMES[key] as string) : key;
-      // Codex CLI has settings for each tool under `tools`.
-      const isHostsOwn = (name === "tools" || name === "transport") && isRecord(value);
-      if (name === "oauth") return oauthIn(entry, (text) => withOwnVariables(text, "headers", layout, file));
-      // A host's `auth` is no slip of the pen for `oauth`.
-      if (
-        name === "auth" ||
-        isHostsOwn ||
-        isUnrelated(name, SERVER_KEYS) ||
-        (name === "type" && value === "remote")
-      )
-        return [];
-      const inOwnForm = mapStrings(value, (text) => withOwnVariables(text, name, layout, file));
-      if (name !== "command" || !Array.isArray(inOwnForm)) return [[name, inOwnForm]];
-      return [
-        [name, inOwnForm[0]],
-        ["args", inOwnForm.slice(1)],
-      ];
-    },
-  );
+  const members: [string, unknown][] = [];
+  for (const [key, value] of Object.entries({ ...outer, ...entry.fields })) {
+    const name = Object.hasOwn(OWN_NAMES, key) ? (OWN_NAMES[key] as string) : key;
+    // Codex CLI has settings for each tool under `tools`.
+    const isHostsOwn = (name === "tools" || name === "transport") && isRecord(value);
+    if (isHostsOwn || (name === "type" && value === "remote")) continue;
+    // A host's `auth` is no slip of the pen for `oauth`.
+    if (name === "auth" || isUnrelated(name, SERVER_KEYS)) continue;
+    const inOwnForm = mapStrings(value, (text) => withOwnVariables(text, name, layout, file));
+    if (name === "oauth")
+      members.push(...oauthIn(entry, (text) => withOwnVariables(text, "headers", layout, file)));
+    else if (name === "command" && Array.isArray(inOwnForm))
+      members.push([name, inOwnForm[0]], ["args", inOwnForm.slice(1)]);
+    else members.push([name, inOwnForm]);
+  }
   const server = Object.fromEntries(members);
   const headers = moreHeaders(entry.fields);
   return Object.keys(headers).length > 0

@@ -1,9 +1,8 @@
 // What a host's file switches off, in the keys that toolpipe has for a server.
+import type { Fields } from "@toolpipe/core/jsonrpc";
 import { globMatcher, isRecord, omit } from "@toolpipe/core/kit";
 import type { Entry } from "../host-files/servers.js";
 import { allowListOf, inEffect, passes, switchesOf } from "../host-files/switches.js";
-
-type Fields = Record<string, unknown>;
 
 /** `server` is the entry in toolpipe's form, and `settings` the whole file. */
 export function withSwitches(
@@ -38,11 +37,8 @@ export function withSwitches(
       );
   }
   const only = effects.find(({ allowsOthers }) => !allowsOthers)?.rules.filter(({ allows }) => allows);
-  return offering(
-    rest,
-    only?.map(({ glob }) => glob),
-    denied,
-  );
+  const allowed = only?.map(({ glob }) => glob);
+  return offering(rest, allowed, denied);
 }
 
 /** A name that a rule's glob matches. */

@@ -32,9 +32,7 @@ const oauth = options({
     .describe("client_credentials needs no person, and no login"),
   privateKey: word.describe("In PKCS #8, in place of clientSecret, for client_credentials"),
   algorithm: word.describe("That of privateKey. RS256 by default"),
-});
-
-const checkedOAuth = oauth
+})
   .refine(({ clientId, clientSecret, issuer }) => clientId || !(clientSecret ?? issuer), {
     error: '"clientSecret" and "issuer" need a "clientId"',
   })
@@ -62,7 +60,7 @@ const server = options({
   httpUrl: word,
   serverUrl: word,
   headers: z.record(z.string(), text),
-  oauth: z.union([quoted(z.literal(false)), checkedOAuth]).describe("How to log in, or false for never"),
+  oauth: z.union([quoted(z.literal(false)), oauth]).describe("How to log in, or false for never"),
   type: transport,
   transport,
   transportType: transport,

@@ -77,9 +77,9 @@ async function withSettings(given: LoginTarget, flags: Flags): Promise<LoginTarg
   if (redirectUri && !isRedirectUri(redirectUri)) throw new UsageError(`--redirect-uri ${REDIRECT_URI_RULE}`);
   const { path } = new LoginFile(given.url);
   const targets = config ? (await (await import("../config/load.js")).loadConfig(config)).targets : [given];
-  const target = targets?.find((each) => "url" in each && new LoginFile(each.url).path === path) as
-    | LoginTarget
-    | undefined;
+  const target = targets.find(
+    (each): each is LoginTarget => "url" in each && new LoginFile(each.url).path === path,
+  );
   if (!target) throw new UsageError(`${config} has no server with that URL`);
   if (target.oauth && target.oauth.grant === "client_credentials")
     throw new UsageError(`The server "${target.name}" has client credentials, and so needs no login`);

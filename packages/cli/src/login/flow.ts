@@ -31,7 +31,7 @@ export interface LoginRequest {
   scope?: string;
   resourceMetadataUrl?: URL;
   seconds?: number;
-  opensBrowser?: boolean;
+  opensBrowser: boolean;
   log(line: string): void;
 }
 
@@ -46,15 +46,7 @@ export interface StartedLogin {
 export class NoOAuth extends LoginError {}
 
 export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
-  const {
-    target,
-    file,
-    scope,
-    resourceMetadataUrl,
-    seconds = LOGIN_SECONDS,
-    opensBrowser = true,
-    log,
-  } = request;
+  const { target, file, scope, resourceMetadataUrl, seconds = LOGIN_SECONDS, opensBrowser, log } = request;
   if (!isSafeAddress(target.url))
     throw new NoOAuth("a login's tokens go only to https, or to http on loopback");
   const { client, redirectUri } = clientFor(target, file.readIfSound());
@@ -145,18 +137,11 @@ function clientFor(
   last: Login | undefined,
 ): { client?: Login["client"]; redirectUri?: string } {
   const { clientId, clientSecret, issuer, redirectUri } = oauth || {};
-  const stamped = (client: Login["client"], by: string | undefined): Login["client"] => ({
-    ...client,
-    ...(by && { issuer: by }),
-  });
   if (clientId)
-    return {
-      client: stamped({ client_id: clientId, client_secret: clientSecret || undefined }, issuer),
-      redirectUri,
-    };
+    return { client: { client_id: clientId, client_secret: clientSecret || undefined, issuer }, redirectUri };
   if (!last?.givenClient) return { redirectUri };
   return {
-    client: stamped(last.client, last.issuer),
+    client: { ...last.client, issuer: last.issuer },
     redirectUri: redirectUri ?? last.givenClient.redirectUri,
   };
 }

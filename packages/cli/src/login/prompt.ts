@@ -105,11 +105,11 @@ export class LoginPrompt {
     { resourceMetadataUrl }: Asked,
   ): Promise<void> {
     const request = {
-      scope,
-      resourceMetadataUrl,
+      ...this.#attendance,
       target: this.#target,
       file: this.#file,
-      log: this.#attendance.log,
+      scope,
+      resourceMetadataUrl,
     };
     // A refresh changes the token too, but brings no further scope.
     const isMetBy = (saved: Login | undefined): boolean =>

@@ -21,19 +21,8 @@ export async function proxy(flags: Flags): Promise<number> {
   });
   // The server starts while the stages load, unless they may yet refuse an option.
   const { host, store, resize, profiles, hasForeignStages } = settings;
-  if (
-    http ||
-    flags.config ||
-    flags.use ||
-    flags.log ||
-    flags.record ||
-    host ||
-    store ||
-    resize ||
-    profiles ||
-    hasForeignStages
-  )
-    await pipeline;
+  const hasOptions = flags.config || flags.use || flags.log || flags.record;
+  if (hasOptions || http || host || store || resize || profiles || hasForeignStages) await pipeline;
   let client: string | undefined;
   // A program can act on an error. A host can't, and a listing of several servers has no place for one.
   const listsLogin = (): boolean => prefixNames || !!loaded?.isHost(client);

@@ -2,17 +2,14 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { hostname } from "node:os";
+import { errorResponse } from "@toolpipe/core/jsonrpc";
 import { createProxy, type ProxyOptions } from "@toolpipe/proxy";
 import { isLoopback, logToStderr } from "@toolpipe/proxy/kit";
 import { UsageError } from "../usage-error.js";
 import type { HttpSettings } from "./settings.js";
 
 const PATH = /^\/(?:(?:mcp|healthz|readyz)\/?)?(?:\?|$)/;
-const NO_SUCH_PATH = JSON.stringify({
-  jsonrpc: "2.0",
-  id: null,
-  error: { code: -32_000, message: "The endpoint is /mcp" },
-});
+const NO_SUCH_PATH = JSON.stringify(errorResponse(null, -32_000, "The endpoint is /mcp"));
 
 /** Serves Streamable HTTP until it is told to stop. Gives the exit status. */
 export async function serveHttp(

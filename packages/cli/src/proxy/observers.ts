@@ -15,15 +15,8 @@ const PAYLOADS = ["arguments", "original", "result", "error"];
 
 /** The stages behind `--verbose`, `--log` and `--record`. They go outermost. */
 export function observersFor(settings: Settings, say: (line: string) => void): Middleware[] {
-  const {
-    verbose,
-    log,
-    record,
-    maxFileBytes: maxBytes = FILE_BYTES.usual,
-    targets,
-    prefixNames,
-    profiles,
-  } = settings;
+  const { verbose, log, record, targets, prefixNames, profiles } = settings;
+  const maxBytes = settings.maxFileBytes ?? FILE_BYTES.usual;
   if (log && log === record) throw new UsageError("--log and --record each need a file of their own");
   const toLog = log && lineFile(log, { what: "log", start: '{"time":', maxBytes, warn: say });
   const recording = record ? recorder(record, { maxBytes, warn: say }) : undefined;
