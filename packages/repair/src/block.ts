@@ -6,30 +6,22 @@ import { mendLink } from "./link.js";
 import { mendBlob, mendMedia } from "./media.js";
 import type { Place } from "./place.js";
 
-type Kind = "text" | "media" | "link" | "resource";
+/** Mends one kind of block. Gives `false`, having changed nothing that matters, if the block isn't of that kind after all. */
+type Mender = (draft: Draft, place: Place) => boolean;
 
-/** Each gives `false`, having changed nothing that matters, if the block isn't of its kind after all. */
-const MENDERS: Record<Kind, (draft: Draft, place: Place) => boolean> = {
-  text: mendText,
-  media: mendMedia,
-  link: mendLink,
-  resource: mendResource,
-};
-
-const KINDS = new Map<unknown, Kind>([
-  ["text", "text"],
-  ["image", "media"],
-  ["audio", "media"],
-  ["resource_link", "link"],
-  ["resource", "resource"],
+const BY_TYPE = new Map<unknown, Mender>([
+  ["text", mendText],
+  ["image", mendMedia],
+  ["audio", mendMedia],
+  ["resource_link", mendLink],
+  ["resource", mendResource],
 ]);
 
 /** A sound block for any item of `content`: the item itself if it is one. */
 export function mendBlock(item: unknown, place: Place): Fields {
   if (!isRecord(item)) return { type: "text", text: place.asText(item) };
-  const kind = kindOf(item);
   let draft = new Draft(item);
-  if (!kind || !MENDERS[kind](draft, place)) {
+  if (!menderFor(item)?.(draft, place)) {
     // What nobody knows is still said, as JSON.
     const { annotations, _meta, ...rest } = item;
     draft = new Draft({ type: "text", text: place.asText(rest) });
@@ -41,22 +33,22 @@ export function mendBlock(item: unknown, place: Place): Fields {
   return draft.finish();
 }
 
-/** What a block is meant to be: by its type, or where that is missing or unknown, by its fields. */
-export function kindOf(item: Fields): Kind | undefined {
-  const known = KINDS.get(item.type);
+/** The mender for what a block is meant to be: by its type, or where that is missing or unknown, by its fields. */
+export function menderFor(item: Fields): Mender | undefined {
+  const known = BY_TYPE.get(item.type);
   if (known) return known;
   const type = typeof item.type === "string" ? item.type.toLowerCase().replace(/[^a-z]/g, "") : "";
-  if (/^(?:resource)?link$/.test(type)) return "link";
-  if (/^(?:embedded)?resource$/.test(type) || isRecord(item.resource)) return "resource";
-  if (/^(?:input|output)?(?:image|audio)(?:url|content)?$/.test(type)) return "media";
+  if (/^(?:resource)?link$/.test(type)) return mendLink;
+  if (/^(?:embedded)?resource$/.test(type) || isRecord(item.resource)) return mendResource;
+  if (/^(?:input|output)?(?:image|audio)(?:url|content)?$/.test(type)) return mendMedia;
   // The SDKs strip a block's unknown fields, so one with more to say than this is said whole, as JSON.
   const has = (...fields: string[]): boolean =>
     typeof item[fields[0] as string] === "string" &&
     Object.keys(item).every((key) => fields.includes(key) || ["type", "annotations", "_meta"].includes(key));
-  if (/^(?:input|output)?text(?:content)?$/.test(type) || has("text")) return "text";
+  if (/^(?:input|output)?text(?:content)?$/.test(type) || has("text")) return mendText;
   const labelled = typeof (item.mimeType ?? item.mime_type) === "string";
-  if (labelled && has("data", "mimeType", "mime_type")) return "media";
-  return has("blob", "uri", "mimeType", "mime_type") ? "resource" : undefined;
+  if (labelled && has("data", "mimeType", "mime_type")) return mendMedia;
+  return has("blob", "uri", "mimeType", "mime_type") ? mendResource : undefined;
 }
 
 function mendText(draft: Draft, place: Place): boolean {

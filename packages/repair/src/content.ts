@@ -1,6 +1,6 @@
 import { Lifter } from "@toolpipe/core/internal";
 import { isRecord, stringifyExact } from "@toolpipe/core/kit";
-import { kindOf, mendBlock } from "./block.js";
+import { mendBlock, menderFor } from "./block.js";
 
 /** A list of sound blocks from whatever stood as `content`: that very list if it was one. */
 export function mendContent(content: unknown, protocolVersion: string | undefined): unknown[] {
@@ -40,6 +40,6 @@ function itemsOf(content: unknown): unknown[] {
   if (!content.some(Array.isArray)) return content;
   // A list of blocks inside the list is spread; a list of data stays one item.
   return content.flatMap((item) =>
-    Array.isArray(item) && item.every((inner) => isRecord(inner) && kindOf(inner)) ? item : [item],
+    Array.isArray(item) && item.every((inner) => isRecord(inner) && menderFor(inner)) ? item : [item],
   );
 }

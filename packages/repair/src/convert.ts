@@ -1,5 +1,5 @@
 import { diff } from "@toolpipe/core";
-import { literalAt, own, patternOf, rememberLiteral } from "@toolpipe/core/internal";
+import { mapMembers, mapShared, own, patternOf } from "@toolpipe/core/internal";
 import { inexactNumbers, isRecord, jsonIn } from "@toolpipe/core/kit";
 import type { Fields } from "./draft.js";
 import { itemsOf } from "./schema/tuples.js";
@@ -70,28 +70,26 @@ export class Converter {
 
   #items(items: unknown[], schema: Fields): unknown[] {
     const { first, rest } = itemsOf(schema);
-    const converted = items.map((item, index) => this.convert(item, first[index] ?? rest));
-    return converted.every((item, index) => Object.is(item, items[index]))
-      ? items
-      : withDigits(converted, items);
+    return mapShared(items, (item, index) => this.convert(item, first[index] ?? rest));
   }
 
   #members(object: Fields, schema: Fields): Fields {
     const required = requiredOf(schema);
     const patterns = Object.entries(isRecord(schema.patternProperties) ? schema.patternProperties : {});
-    let hasChanged = false;
-    const members = Object.entries(object).flatMap(([name, value]) => {
+    const leftOut: string[] = [];
+    const converted = mapMembers(object, (value, name) => {
       const rule =
         own(propertiesOf(schema), name) ??
         patterns.find(([pattern]) => patternOf(pattern)?.test(name) ?? true)?.[1] ??
         schema.additionalProperties;
       const isLeftOut =
         this.#dropsNulls && value === null && !required.includes(name) && this.#fits(null, rule) === false;
-      const converted = this.convert(value, rule);
-      hasChanged ||= isLeftOut || !Object.is(converted, value);
-      return isLeftOut ? [] : [[name, converted]];
+      if (isLeftOut) leftOut.push(name);
+      return isLeftOut ? undefined : this.convert(value, rule);
     });
-    return hasChanged ? withDigits(Object.fromEntries(members), object) : object;
+    // A member that is left out counts as a change, so these are deleted from a copy.
+    for (const name of leftOut) delete converted[name];
+    return converted;
   }
 
   /** Where arms call for different conversions, one counts only if each of the others makes it too. */
@@ -125,14 +123,4 @@ export class Converter {
       return undefined; // A reference that leads back to itself, or a pattern that runs out of stack.
     }
   }
-}
-
-/** Gives a converted object or array the original's digits that a double can't hold. */
-function withDigits<Holder extends object>(converted: Holder, original: Holder): Holder {
-  for (const [key, value] of Object.entries(converted)) {
-    if (typeof value !== "number") continue;
-    const literal = literalAt(original, key);
-    if (literal) rememberLiteral(converted, key, literal, false);
-  }
-  return converted;
 }

@@ -1,6 +1,7 @@
 import { mapShared } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { asNumber, asString, type Draft, withoutNulls } from "./draft.js";
+import { percentDecoded } from "./percent.js";
 
 export function mendLink(draft: Draft): boolean {
   draft.rename("url", "uri");
@@ -19,12 +20,7 @@ export function mendLink(draft: Draft): boolean {
 /** The last part of a URI's path, or all of it. */
 function nameOf(uri: string): string {
   if (/^data:/i.test(uri)) return "data";
-  const name = uri.split(/[?#]/, 1)[0]?.split("/").findLast(Boolean) ?? uri;
-  try {
-    return decodeURIComponent(name);
-  } catch {
-    return name;
-  }
+  return percentDecoded(uri.split(/[?#]/, 1)[0]?.split("/").findLast(Boolean) ?? uri);
 }
 
 export function asIcons(icons: unknown): unknown[] | undefined {

@@ -2,6 +2,7 @@ import { encodeBase64, inlineUri, payloadBlock, splitDataUrl, toBase64 } from "@
 import { isRecord, mimeTypeOf, omit } from "@toolpipe/core/kit";
 import { asString, type Draft } from "./draft.js";
 import { mendLink } from "./link.js";
+import { percentDecoded } from "./percent.js";
 import type { Place } from "./place.js";
 
 /** Longer text that is neither base64 nor prose is a damaged payload, which must stay out of a model's text. */
@@ -11,11 +12,8 @@ export function mendMedia(draft: Draft, place: Place): boolean {
   draft.rename("mime_type", "mimeType");
   if (draft.fields.data === undefined || draft.fields.data === null) adoptOtherShapes(draft);
   draft.optional("mimeType", asString);
-  const {
-    type,
-    data: given,
-    mimeType: label,
-  } = draft.fields as { type: unknown; data: unknown; mimeType?: string };
+  const { type, data: given } = draft.fields;
+  const label = draft.fields.mimeType as string | undefined;
 
   if (typeof given === "string" && /^(?:https?|file):\/\/\S+$/i.test(given.slice(0, 8192))) {
     draft.fields = { ...omit(draft.fields, "data"), uri: given };
@@ -113,13 +111,7 @@ function fromBytes(given: unknown): string | undefined {
 /** A `data:` URL that has its text percent-encoded, as is usual for SVG. */
 function plainDataUrl(text: string): { mimeType: string; data: string } | undefined {
   const [header, mimeType = ""] = /^data:([^;,]*)[^,]*,/i.exec(text.slice(0, 256)) ?? [];
-  if (!header) return undefined;
-  const body = text.slice(header.length);
-  try {
-    return { mimeType, data: encodeText(decodeURIComponent(body)) };
-  } catch {
-    return { mimeType, data: encodeText(body) };
-  }
+  return header ? { mimeType, data: encodeText(percentDecoded(text.slice(header.length))) } : undefined;
 }
 
 function encodeText(text: string): string {

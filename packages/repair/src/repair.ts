@@ -28,8 +28,6 @@ export interface RepairOptions {
   nulls?: "keep" | "drop";
 }
 
-const defaults = { outputSchemas: "keep", errorData: "fit", nulls: "keep" } satisfies RepairOptions;
-
 const optionRules = {
   outputSchemas: oneOf("keep", "drop"),
   misfitsAsErrors: rules.boolean,
@@ -48,10 +46,7 @@ export const description: MiddlewareDescription = { name: "repair", options: opt
  * pipeline([structuredMerger(), repair()]).attach(client);
  */
 export function repair(options: RepairOptions = {}): Middleware {
-  const { outputSchemas, misfitsAsErrors, errorData, nulls } = {
-    ...defaults,
-    ...checkOptions("repair", options, optionRules),
-  };
+  const { outputSchemas, misfitsAsErrors, errorData, nulls } = checkOptions("repair", options, optionRules);
   const drop = outputSchemas === "drop";
   const dropsNulls = nulls === "drop";
 

@@ -74,10 +74,8 @@ export function draftOf(given: unknown): Draft | undefined {
 function mendHints(annotations: Fields, tool: Draft): Fields {
   const draft = new Draft(annotations);
   for (const key of ["title", ...HINTS]) {
-    draft.rename(
-      key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
-      key,
-    );
+    const inSnakeCase = key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    draft.rename(inSnakeCase, key);
     const value = draft.fields[key];
     const meant = key === "title" ? asString(value) : asBoolean(value);
     if (meant === undefined && value !== undefined && value !== null) tool.keep(`annotations.${key}`, value);

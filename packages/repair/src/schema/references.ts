@@ -1,6 +1,7 @@
 import { keyOfStep } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
+import { percentDecoded } from "../percent.js";
 import { COMBINATORS, mapSubschemas, stepsTo } from "./walk.js";
 
 /** The keywords whose schemas are for the same value as the one that has them. */
@@ -57,14 +58,14 @@ export class References {
 
   #follow(base: Fields, fragment: string): Fields | boolean | undefined {
     let found: unknown = base;
-    for (const step of decoded(fragment).split("/").slice(1)) {
+    for (const step of percentDecoded(fragment).split("/").slice(1)) {
       const key = keyOfStep(step);
       found = Object.getOwnPropertyDescriptor(found ?? {}, key)?.value;
     }
     if (typeof found === "boolean") return found;
     if (!isRecord(found)) return undefined;
     // It may stand under a key that is no keyword, as in OpenAPI's `components`.
-    if (!this.#places.has(found)) this.#index(found, this.pointerTo(base) + decoded(fragment), base);
+    if (!this.#places.has(found)) this.#index(found, this.pointerTo(base) + percentDecoded(fragment), base);
     return found;
   }
 
@@ -82,13 +83,4 @@ export class References {
 
 export function isLocal($ref: unknown): $ref is string {
   return typeof $ref === "string" && $ref.startsWith("#");
-}
-
-/** Not every generator escapes a `%`. */
-function decoded(fragment: string): string {
-  try {
-    return decodeURIComponent(fragment);
-  } catch {
-    return fragment;
-  }
 }

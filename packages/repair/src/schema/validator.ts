@@ -1,3 +1,4 @@
+import { RecentMap } from "@toolpipe/core/internal";
 import type { Ajv } from "ajv";
 import type { Fields } from "../draft.js";
 import { References } from "./references.js";
@@ -66,14 +67,13 @@ export function dialectOf({ $schema }: Fields): Dialect {
 
 const byObject = new WeakMap<Fields, Promise<Checker>>();
 /** A stateless server lists its schemas anew for each call. */
-const byText = new Map<string, Promise<Checker>>();
+const byText = new RecentMap<string, Promise<Checker>>(MAX_COMPILED);
 
 export function checkerFor(schema: Fields): Promise<Checker> {
   let checker = byObject.get(schema);
   if (checker) return checker;
   const text = JSON.stringify(schema);
   checker = byText.get(text) ?? load(schema);
-  if (byText.size >= MAX_COMPILED) byText.clear();
   byText.set(text, checker);
   byObject.set(schema, checker);
   return checker;
