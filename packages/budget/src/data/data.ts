@@ -1,7 +1,7 @@
 // What a result's text holds, and so what `.` is in a query. The map and `read_result` both ask here.
 
 import { canQuery } from "../query/pool.js";
-import { findJson, type JsonValue } from "./find-json.js";
+import { type FoundJson, findJson } from "./find-json.js";
 import { lineCounter } from "./lines.js";
 import { indexAt, largestOf, pagesOf, type Stretch, sizeOf } from "./stretch.js";
 import { readTable } from "./table.js";
@@ -55,11 +55,7 @@ export function findData(
   const reading = { text, lineAt: lineCounter(text) };
   const found = sections.map((section) => findJson(reading, section));
   const remarks = [...new Set(found.flatMap((each) => each.remarks))].slice(0, MAX_REMARKS);
-  const json = jsonData(
-    found.flatMap(({ values }) => values),
-    found.some(({ isSequence }) => isSequence),
-    remarks,
-  );
+  const json = jsonData(found, remarks);
   if (json && json.size > sizeOf(within) * MIN_JSON_SHARE) return { data: json, remarks: [] };
   if (!json && needsJson) return { remarks };
 
@@ -70,7 +66,7 @@ export function findData(
   // A server may give each row a block of its own.
   for (const section of others.length > 0 ? others.sort((a, b) => sizeOf(b) - sizeOf(a)) : [within]) {
     const table = readTable(text, section);
-    if (table) return { data: { ...table, values: [], size: sizeOf(table) }, remarks: [] };
+    if (table) return { data: table, remarks: [] };
   }
   return json ? { data: json, remarks: [] } : { remarks };
 }
@@ -89,7 +85,9 @@ function sectionsOf(text: string, blocks: Stretch[], within: Stretch): Stretch[]
   return sections;
 }
 
-function jsonData(all: JsonValue[], isSequence: boolean, remarks: string[]): Data | undefined {
+function jsonData(found: FoundJson[], remarks: string[]): Data | undefined {
+  const all = found.flatMap(({ values }) => values);
+  const isSequence = found.some((each) => each.isSequence);
   const largest = largestOf(all);
   if (!largest) return undefined;
   const size = all.reduce((sum, each) => sum + sizeOf(each), 0);

@@ -24,6 +24,7 @@ export interface Reading {
 /** How much text, and how many brackets that open no data, may come before the data. */
 const MAX_LEAD = 2000;
 const MAX_FALSE_STARTS = 8;
+/** Where an object or array may begin. */
 const OPENING =
   /(?<=^|[\s:>`])(?:\{(?=\s*(?:["}]|\/[/*]))|\[(?=\s*(?:[[\]{"\d-]|true|false|null|NaN|\/[/*])))/g;
 
@@ -34,17 +35,13 @@ export function findJson(reading: Reading, stretch: Stretch): FoundJson {
   return valueSequence(reading, stretch) ?? single;
 }
 
-/** Where an object or array may begin near the start of a stretch. */
-function* openings(text: string, { start, end }: Stretch): Generator<number> {
-  const lead = text.slice(start, Math.min(start + MAX_LEAD, end));
-  for (const { index } of lead.matchAll(OPENING)) yield start + index;
-}
-
 function singleValue({ text, lineAt }: Reading, stretch: Stretch): FoundJson {
   const none: FoundJson = { values: [], isSequence: false, remarks: [] };
   const trimmedEnd = stretch.start + text.slice(stretch.start, stretch.end).trimEnd().length;
   let [passed, falseStarts] = [stretch.start, 0];
-  for (const start of openings(text, stretch)) {
+  const lead = text.slice(stretch.start, Math.min(stretch.start + MAX_LEAD, stretch.end));
+  for (const { index } of lead.matchAll(OPENING)) {
+    const start = stretch.start + index;
     if (start < passed) continue;
     if (falseStarts++ === MAX_FALSE_STARTS) break;
     // Most JSON goes on to the end of its block, and then needs no search for its closing bracket.
@@ -103,7 +100,7 @@ function valueSequence({ text, lineAt }: Reading, stretch: Stretch): FoundJson |
   const block = text.slice(stretch.start, stretch.end);
   const values: JsonValue[] = [];
   const others: number[] = [];
-  let [isMended, mayBeIndented, surplus] = [false, true, 0];
+  let [isMended, mayBeIndented] = [false, true];
   LINE.lastIndex = 0;
   for (let match = LINE.exec(block); match; match = LINE.exec(block)) {
     const line = match[0].trim().replace(/,$/, "");
@@ -122,8 +119,7 @@ function valueSequence({ text, lineAt }: Reading, stretch: Stretch): FoundJson |
       values.push(found);
       isMended ||= !!found.isMended;
     } else others.push(start);
-    surplus += found && "value" in found ? -1 : 1;
-    if (surplus > MAX_SURPLUS) return undefined;
+    if (others.length - values.length > MAX_SURPLUS) return undefined;
   }
   const covered = values.reduce((sum, value) => sum + sizeOf(value) + 1, 0);
   const isData = values.length > (others.length > 0 ? 2 : 1) && covered * 2 >= sizeOf(stretch);

@@ -47,12 +47,7 @@ function formWith(separator: string, sample: string, lines: RegExpExecArray[]): 
     ? rowsOf(sample.slice(lines[0].index), separator, SAMPLE_ROWS).rows.filter(isFilled)
     : [];
   const width = usualWidth(rows);
-  const body = rows.slice(
-    Math.max(
-      rows.findIndex((row) => row.length === width),
-      0,
-    ),
-  );
+  const body = rows.slice(rows.findIndex((row) => row.length === width));
   const agreeing = body.filter((row) => row.length === width);
   // A short table may end in a line of words.
   if (

@@ -1,22 +1,15 @@
 import { readColumn } from "./cells.js";
+import type { Data } from "./data.js";
 import { findTable, SEPARATORS } from "./find-table.js";
 import { memberPath } from "./path.js";
 import { isFilled, rowsOf } from "./rows.js";
 import type { Stretch } from "./stretch.js";
 
-export interface Table extends Stretch {
-  /** What it is, in words. */
-  subject: string;
-  /** An array with an object for each row. */
-  json: string;
-  remarks: string[];
-}
-
 /** Every row has every column, so rows of very different lengths would make far more JSON than there is text. */
 const MAX_GROWTH = 8;
 
-/** Reads a stretch of text as CSV with any usual separator; `undefined` if it is no table. */
-export function readTable(text: string, stretch: Stretch): Table | undefined {
+/** Reads a stretch of text as CSV with any usual separator, into an array with an object for each row; `undefined` if it is no table. */
+export function readTable(text: string, stretch: Stretch): Data | undefined {
   const form = findTable(text, stretch);
   if (!form) return undefined;
   const { separator, start, hasHeader } = form;
@@ -46,7 +39,7 @@ export function readTable(text: string, stretch: Stretch): Table | undefined {
   );
   const names = hasHeader ? "named by its header" : "numbered, as it has no header";
   const subject = `the array of the rows of its CSV (${SEPARATORS.get(separator)}), each an object with the columns ${names}`;
-  return { start, end, subject, json: `[${objects.join(",")}]`, remarks };
+  return { start, end, subject, json: `[${objects.join(",")}]`, values: [], size: end - start, remarks };
 }
 
 const MAX_CLOSING_LINES = 10;

@@ -122,7 +122,7 @@ function isDullValue(value: Scalar | undefined): boolean {
 }
 
 /** A value as JSON. One that is long ends in an ellipsis, outside its quotes. */
-export function sampleOf(value: Scalar): string {
+function sampleOf(value: Scalar): string {
   if (typeof value !== "string") return clip(jsonOf(value), 2 * MAX_SAMPLE_LENGTH);
   const start = clip(value, MAX_SAMPLE_LENGTH, "");
   return JSON.stringify(start) + (start === value ? "" : "…");

@@ -97,7 +97,12 @@ export function kindsOf(lines: string[]): Kind[] {
     const [keyword] = words
       .filter((word) => PLAIN_WORD.test(word))
       .sort((a, b) => (counts.get(a) ?? 0) - (counts.get(b) ?? 0));
-    fold(kinds, { ...form, words, rareWords: words.filter(isRare).length, keyword });
+    const key = form.severity + words.join(" ");
+    const known = kinds.get(key);
+    if (known) {
+      known.count += form.count;
+      known.last = Math.max(known.last, form.last);
+    } else kinds.set(key, { ...form, words, rareWords: words.filter(isRare).length, keyword });
   }
   return [...kinds.values()];
 }
@@ -127,14 +132,4 @@ function formsOf(lines: string[]): Kind[] {
       });
   }
   return [...forms.values()].filter(({ words }) => words.length > 0);
-}
-
-function fold(kinds: Map<string, Kind>, kind: Kind): void {
-  const key = kind.severity + kind.words.join(" ");
-  const known = kinds.get(key);
-  if (!known) kinds.set(key, kind);
-  else {
-    known.count += kind.count;
-    known.last = Math.max(known.last, kind.last);
-  }
 }

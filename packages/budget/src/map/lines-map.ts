@@ -126,8 +126,6 @@ function levelsIn(kinds: Kind[], lines: string[]): string {
   }
   const leveled = [...counts.values()].reduce((sum, count) => sum + count, 0);
   if (leveled * 4 < lines.length || counts.size > MAX_LEVELS) return "";
-  return `, by level: ${[...counts]
-    .sort(([, a], [, b]) => b - a)
-    .map(([level, count]) => `${level} ${count}`)
-    .join(", ")}`;
+  const levels = [...counts].sort(([, a], [, b]) => b - a).map(([level, count]) => `${level} ${count}`);
+  return `, by level: ${levels.join(", ")}`;
 }

@@ -42,7 +42,7 @@ const MAX_ODD_MEMBERS = 10;
 export function shapesOf(json: string, root: unknown, hasColumns = false): Shape[] {
   const exactly = digitsReader(json, root);
   const shapes: Shape[] = [];
-  const pending: { values: unknown[]; level: number }[] = [];
+  const pending: { shape: Shape; values: unknown[]; level: number }[] = [];
   function add(
     place: Pick<Shape, "path" | "parent" | "key">,
     values: unknown[],
@@ -60,13 +60,12 @@ export function shapesOf(json: string, root: unknown, hasColumns = false): Shape
     const shape: Shape = { ...place, isLone, count: values.length, types, scalars: [], children: [] };
     place.parent?.children.push(shape);
     shapes.push(shape);
-    pending.push({ values, level });
+    pending.push({ shape, values, level });
     return shape;
   }
 
   add({ path: "." }, [root], 0);
-  for (const [index, parent] of shapes.entries()) {
-    const { values, level } = pending[index] as (typeof pending)[number];
+  for (const { shape: parent, values, level } of pending) {
     const { objects, arrays } = sortByType(values, parent);
     const addItems = (items: unknown[]): void => {
       if (items.length > 0)
@@ -81,7 +80,7 @@ export function shapesOf(json: string, root: unknown, hasColumns = false): Shape
       const entries = takeEntries(columns, objects.length);
       const lengths =
         objects.length === 1 ? [entries.size] : objects.map((object) => Object.keys(object).length);
-      parent.list = { ...extremes(lengths), keys: firstKeys(entries) };
+      parent.list = { ...extremes(lengths), keys: [...entries.keys()].slice(0, 2) };
       addItems([...entries.values()].flat());
     }
     for (const [key, column] of columns) {
@@ -172,11 +171,6 @@ function takeEntries(columns: Map<string, unknown[]>, count: number): Map<string
     entries.delete(key);
   }
   return entries;
-}
-
-function firstKeys(entries: Map<string, unknown>): string[] {
-  const [first, second] = entries.keys();
-  return [first, second].filter((key) => key !== undefined);
 }
 
 function extremes(lengths: number[]): { shortest: number; longest: number } {
