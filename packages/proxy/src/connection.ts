@@ -107,12 +107,12 @@ export class Connection {
   }
 
   /** Takes a message from the host. */
-  receive(message: Message, source?: Source, authInfo?: AuthInfo): void {
+  receive(message: Message, source?: Source): void {
     const refusal = isRequest(message) ? this.#admit(message) : void this.#waiting.take(cancelledBy(message));
     if (refusal) this.#host.onMessage(refusal);
     else {
       const relayed = source?.headers && { headers: source.headers, id: source.message.id };
-      this.#wire.onmessage?.(message, { source, authInfo, relayed });
+      this.#wire.onmessage?.(message, { source, authInfo: source?.authInfo, relayed });
     }
   }
 

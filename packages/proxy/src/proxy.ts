@@ -96,11 +96,8 @@ export function createProxy(options: ProxyOptions): McpProxy {
     async handle(request, response, given) {
       try {
         http ??= loadHandler();
-        await (await http).handle(
-          request,
-          response,
-          given?.authInfo ?? (request as { auth?: AuthInfo }).auth,
-        );
+        const authInfo = given?.authInfo ?? (request as { auth?: AuthInfo }).auth;
+        await (await http).handle({ request, response, authInfo });
       } catch (error) {
         if (!request.errored) settings.log(messageOf(error));
         if (response.headersSent) response.destroy();

@@ -1,6 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isJsonContentType } from "@modelcontextprotocol/server";
-import type { AuthInfo } from "@toolpipe/core";
 import { INVALID_REQUEST, PARSE_ERROR } from "@toolpipe/core/jsonrpc";
 import type { Parts } from "../connection.js";
 import type { Settings } from "../options.js";
@@ -40,23 +39,17 @@ export class HttpHandler {
     this.#readiness = new ReadinessCheck(servers);
   }
 
-  async handle(
-    request: IncomingMessage,
-    response: ServerResponse,
-    authInfo: AuthInfo | undefined,
-  ): Promise<void> {
+  async handle(exchange: Exchange): Promise<void> {
+    const { request, response, authInfo } = exchange;
     const refusal = this.#guard.refusalOf(request, { isAuthenticated: !!authInfo });
     this.#guard.allowCors(request, response);
     try {
       if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");
-      const health =
-        request.method === "GET" || request.method === "HEAD"
-          ? HEALTH_PATH.exec(request.url ?? "")?.[1]
-          : undefined;
+      const health = healthCheckOf(request);
       if (health) await this.#reportHealth(health, response, { namesServers: !refusal });
       else if (refusal) throw refusal;
       else if (request.method === "OPTIONS") response.writeHead(204, { allow: METHODS.join(", ") }).end();
-      else await this.#serve(request, response, authInfo);
+      else await this.#serve(exchange);
     } catch (error) {
       if (!(error instanceof Rejection)) throw error;
       error.writeTo(response);
@@ -82,11 +75,8 @@ export class HttpHandler {
     response.end(JSON.stringify({ status: ready ? "ok" : "unavailable", ...(namesServers && { servers }) }));
   }
 
-  async #serve(
-    request: IncomingMessage,
-    response: ServerResponse,
-    authInfo: AuthInfo | undefined,
-  ): Promise<void> {
+  async #serve(exchange: Exchange): Promise<void> {
+    const { request, response, authInfo } = exchange;
     const { method = "", headers } = request;
     const sessionId = headers["mcp-session-id"];
     const session = this.#sessions.get(sessionId);
@@ -101,12 +91,11 @@ export class HttpHandler {
       throw new Rejection(405, text, { headers: { allow: allowed.join(", ") } });
     }
     session?.tenancy.hold(response);
-    const sources = method === "POST" ? await this.#read(request, session) : [];
+    const sources = method === "POST" ? await this.#read(exchange, session) : [];
     checkSession();
-    const exchange = { request, response, sources, authInfo };
-    if (session) return session.serve(exchange);
+    if (session) return session.serve(exchange, sources);
     if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");
-    if (!isStatelessPost(request, sources)) return this.#openSession(exchange);
+    if (!isStatelessPost(request, sources)) return this.#openSession(exchange, sources);
     if (!this.#stateless || this.#stateless.tenancy.isEnding) {
       this.#stateless = new Stateless(this.#parts, this.#settings.http.idleSeconds);
       this.#track(this.#stateless.tenancy);
@@ -114,11 +103,11 @@ export class HttpHandler {
     return this.#stateless.serve(exchange, sources[0] as Source);
   }
 
-  async #read(request: IncomingMessage, session: Session | undefined): Promise<Source[]> {
+  async #read({ request, authInfo }: Exchange, session: Session | undefined): Promise<Source[]> {
     const body = await readBody(request, this.#settings.maxMessageBytes);
     if (Array.isArray(body)) {
       if (isJsonContentType(request.headers["content-type"] ?? null))
-        return body.map((source) => ({ ...source, headers: request.headers }));
+        return body.map((source) => ({ ...source, headers: request.headers, authInfo }));
       throw new Rejection(415, "Content-Type must be application/json");
     }
     const { back, onward } = refusalOf(body);
@@ -127,15 +116,15 @@ export class HttpHandler {
     throw new Rejection(body.isTooLarge ? 413 : 400, message, { code, id: back?.id });
   }
 
-  #openSession(exchange: Exchange): void {
-    const { message } = exchange.sources[0] as Source;
+  #openSession(exchange: Exchange, sources: Source[]): void {
+    const { message } = sources[0] as Source;
     if (message.method !== "initialize" || message.id === undefined)
       throw new Rejection(400, "Mcp-Session-Id is required after initialize");
-    checkPost(exchange);
-    if (exchange.sources.length > 1)
+    checkPost(exchange, sources);
+    if (sources.length > 1)
       throw new Rejection(400, "initialize can't be part of a batch", { code: INVALID_REQUEST });
     this.#makeRoom();
-    const session = new Session(exchange, this.#parts, this.#settings.http.idleSeconds);
+    const session = new Session(exchange, sources, this.#parts, this.#settings.http.idleSeconds);
     this.#sessions.set(session.id, session);
     this.#track(session.tenancy, () => this.#sessions.delete(session.id));
   }
@@ -165,4 +154,8 @@ export class HttpHandler {
       forget?.();
     });
   }
+}
+
+function healthCheckOf({ method, url = "" }: IncomingMessage): string | undefined {
+  return method === "GET" || method === "HEAD" ? HEALTH_PATH.exec(url)?.[1] : undefined;
 }

@@ -22,7 +22,8 @@ export interface Readiness {
  */
 export class ReadinessCheck {
   readonly #servers: Server[];
-  readonly #trials = new Map<Server, { done: Promise<void>; endedAt?: number }>();
+  /** When each server may be tried again. While its trial is going on, that is never. */
+  readonly #dueAt = new Map<Server, number>();
   readonly #running = new Set<Upstream>();
 
   constructor(servers: Server[]) {
@@ -43,20 +44,9 @@ export class ReadinessCheck {
     return Promise.all([...this.#running].map((upstream) => upstream.close()));
   }
 
-  #tryIfDue(server: Server): Promise<void> | undefined {
-    const last = this.#trials.get(server);
-    // One that is still going has been waited for once.
-    if (last && performance.now() - (last.endedAt ?? Infinity) < TRIAL_EVERY_MS) return undefined;
-    const trial: { done: Promise<void>; endedAt?: number } = {
-      done: this.#try(server).then(() => {
-        trial.endedAt = performance.now();
-      }),
-    };
-    this.#trials.set(server, trial);
-    return trial.done;
-  }
-
-  async #try(server: Server): Promise<void> {
+  async #tryIfDue(server: Server): Promise<void> {
+    if (performance.now() < (this.#dueAt.get(server) ?? 0)) return;
+    this.#dueAt.set(server, Infinity);
     const requests = new Requests((message) => upstream.send(message));
     const upstream = server.open({ onMessage: (message) => requests.take(message), onDown() {} });
     this.#running.add(upstream);
@@ -67,6 +57,7 @@ export class ReadinessCheck {
       .then((greeting) => (greeting.result ? requests.ask("ping") : greeting));
     const response = await within(WAIT_MS.trial, asking);
     server.state = response && !isFailure(response) ? "ready" : "down";
+    this.#dueAt.set(server, performance.now() + TRIAL_EVERY_MS);
     void upstream.close().then(() => this.#running.delete(upstream));
   }
 }

@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import type { Id } from "@toolpipe/core/jsonrpc";
+import { errorResponse, type Id } from "@toolpipe/core/jsonrpc";
 import { unmarkDigits } from "../wire/marked-digits.js";
 
 interface Details {
@@ -23,8 +23,6 @@ export class Rejection extends Error {
   writeTo(response: ServerResponse): void {
     const { code = -32_000, id = null, data, headers } = this.#details;
     response.writeHead(this.#status, { "content-type": "application/json", ...headers });
-    response.end(
-      unmarkDigits(JSON.stringify({ jsonrpc: "2.0", id, error: { code, message: this.message, data } })),
-    );
+    response.end(unmarkDigits(JSON.stringify(errorResponse(id, code, this.message, data))));
   }
 }

@@ -56,7 +56,7 @@ export class Session {
   #slowReplies = 0;
 
   /** Takes the request that has `initialize`. */
-  constructor(exchange: Exchange, parts: Parts, idleSeconds: number) {
+  constructor(exchange: Exchange, sources: Source[], parts: Parts, idleSeconds: number) {
     this.#user = userOf(exchange.authInfo);
     this.#replyOptions = {
       headersAfterMs: HEADERS_AFTER_MS,
@@ -70,7 +70,7 @@ export class Session {
     this.tenancy = new Tenancy((...received) => this.#send(...received), parts, idleSeconds, this.id);
     void this.tenancy.ended.then(() => this.#listener?.end());
     this.tenancy.hold(exchange.response);
-    this.#post(exchange);
+    this.#post(exchange, sources);
   }
 
   /** Whether a request may use it. Its id alone doesn't let another user in. */
@@ -78,9 +78,9 @@ export class Session {
     return !this.tenancy.isEnding && userOf(authInfo) === this.#user;
   }
 
-  /** Throws a `Rejection`. */
-  serve(exchange: Exchange): void {
-    const { request, response, sources } = exchange;
+  /** `sources` are the messages of a POST. It throws a `Rejection`. */
+  serve(exchange: Exchange, sources: Source[]): void {
+    const { request, response } = exchange;
     const version = request.headers["mcp-protocol-version"] as string | undefined;
     // Which revisions there are is between the host and the server.
     if (version && version !== this.#protocolVersion && !SUPPORTED_PROTOCOL_VERSIONS.includes(version))
@@ -90,10 +90,10 @@ export class Session {
       void this.tenancy.end();
       response.writeHead(200).end();
     } else {
-      checkPost(exchange);
+      checkPost(exchange, sources);
       if (sources.some(({ message }) => message.method === "initialize"))
         throw new Rejection(400, "The session is initialized already", { code: INVALID_REQUEST });
-      this.#post(exchange);
+      this.#post(exchange, sources);
     }
   }
 
@@ -106,7 +106,7 @@ export class Session {
     this.#release();
   }
 
-  #post({ response, sources, authInfo }: Exchange): void {
+  #post({ response }: Exchange, sources: Source[]): void {
     const unanswered = sources.filter(({ message }) => isRequest(message)).length;
     const post = unanswered > 0 ? { reply: new Reply(response, this.#replyOptions), unanswered } : undefined;
     for (const source of sources) {
@@ -122,7 +122,7 @@ export class Session {
       }
       const cancelled = this.#waiting.take(cancelledBy(message));
       if (cancelled && --cancelled.post.unanswered === 0) cancelled.post.reply.end();
-      this.tenancy.connection.receive(message, source, authInfo);
+      this.tenancy.connection.receive(message, source);
     }
     if (!post) response.writeHead(202).end();
   }
@@ -179,7 +179,7 @@ function userOf(authInfo: AuthInfo | undefined): string {
 }
 
 /** Throws a `Rejection` for a POST that no session can take. */
-export function checkPost({ request, sources }: Exchange): void {
+export function checkPost({ request }: Exchange, sources: Source[]): void {
   const { accept = "" } = request.headers;
   if (!accept.includes("application/json") || !accept.includes("text/event-stream"))
     throw new Rejection(406, "The client must accept both application/json and text/event-stream");

@@ -22,11 +22,6 @@ import { Rejection } from "./rejection.js";
 import { KEEP_ALIVE_MS, Reply } from "./reply.js";
 import { Tenancy } from "./tenancy.js";
 
-/** One HTTP request. Nothing says that two are of one client. */
-interface Caller extends Client {
-  authInfo: AuthInfo | undefined;
-}
-
 /** The errors that have a status of their own: an unknown method, wrong headers, a missing capability, an unknown revision. */
 const STATUSES = new Map<unknown, number>([
   [METHOD_NOT_FOUND, 404],
@@ -44,9 +39,8 @@ const SCHEMA_MS = { withHeaders: 15_000, without: 1000 };
 export class Stateless {
   readonly tenancy: Tenancy;
   readonly #log: Log;
-  readonly #multiplexer = new Multiplexer<Caller>((message, source, caller) =>
-    this.tenancy.connection.receive(message, source, caller?.authInfo),
-  );
+  /** Each HTTP request is a client of its own, since nothing says that two have one sender. */
+  readonly #multiplexer = new Multiplexer((...sent) => this.tenancy.connection.receive(...sent));
   readonly #tools = new ListedTools();
   #listing: { done: Promise<void>; startedAt: number } | undefined;
   #hasServed = false;
@@ -65,7 +59,7 @@ export class Stateless {
     this.tenancy.hold(response);
     if (!isRequest(message)) {
       // The id in a cancellation could be any client's. Closing the request is what cancels it.
-      if (cancelledBy(message) === undefined) this.tenancy.connection.receive(message, source, authInfo);
+      if (cancelledBy(message) === undefined) this.tenancy.connection.receive(message, source);
       return void response.writeHead(202).end();
     }
     const paramHeaders = paramHeadersOf(request);
@@ -74,9 +68,8 @@ export class Stateless {
 
     // The status depends on the answer, so the headers wait for it as long as a connection may be silent.
     const reply = new Reply(response, { headersAfterMs: KEEP_ALIVE_MS, headers: {}, log: this.#log });
-    if (message.method === DISCOVER) return this.#discover(message, source, authInfo, reply);
-    const caller: Caller = {
-      authInfo,
+    if (message.method === DISCOVER) return this.#discover(message, source, reply);
+    const caller: Client = {
       onMessage: (received, itsSource) => {
         if (!isResponse(received))
           return reply.send(received, itsSource, { isLast: cancelledBy(received) !== undefined });
@@ -94,10 +87,9 @@ export class Stateless {
   }
 
   /** Sends a request that no hang-up cancels, and gives its response. */
-  #ask(request: Message, source: Source | undefined, authInfo: AuthInfo | undefined): Promise<Message> {
+  #ask(source: Source): Promise<Message> {
     return new Promise((resolve) => {
-      const caller: Caller = {
-        authInfo,
+      const caller: Client = {
         onMessage: (received) => {
           if (!isResponse(received)) return;
           this.#multiplexer.leave(caller);
@@ -105,20 +97,15 @@ export class Stateless {
         },
       };
       this.#multiplexer.join(caller);
-      this.#multiplexer.fromClient(caller, request, source);
+      this.#multiplexer.fromClient(caller, source.message, source);
     });
   }
 
   /** Over HTTP, a client whose probe gets no answer gives up, where an error makes it go on to `initialize`. */
-  async #discover(
-    request: Request,
-    source: Source,
-    authInfo: AuthInfo | undefined,
-    reply: Reply,
-  ): Promise<void> {
+  async #discover(request: Request, source: Source, reply: Reply): Promise<void> {
     const notFound = methodNotFound(request.id);
     if (this.#ignoresDiscover) return finish(reply, notFound);
-    const asking = this.#ask(request, source, authInfo);
+    const asking = this.#ask(source);
     const response = await (this.#hasServed ? asking : within(DISCOVER_MS, asking));
     finish(reply, response ?? notFound);
     this.#ignoresDiscover = !response;
@@ -130,11 +117,7 @@ export class Stateless {
   }
 
   /** Whatever stands in front of the proxy may have routed or authorised by these headers, and no server on stdio sees them. */
-  async #checkHeaders(
-    request: Request,
-    given: Record<string, string>,
-    authInfo: AuthInfo | undefined,
-  ): Promise<void> {
+  async #checkHeaders(request: Request, given: Record<string, string>, authInfo?: AuthInfo): Promise<void> {
     const { name, arguments: args } = request.params ?? {};
     const faulty = (): string | undefined => {
       const tool = this.#tools.get(name);
@@ -142,7 +125,8 @@ export class Stateless {
     };
     if (this.#tools.isCurrent(name) && !faulty()) return;
     const ask = async (params: Message["params"]) =>
-      (await this.#ask({ jsonrpc: "2.0", id: 0, method: "tools/list", params }, undefined, authInfo)).result;
+      (await this.#ask({ message: { jsonrpc: "2.0", id: 0, method: "tools/list", params }, authInfo }))
+        .result;
     this.#listing ??= {
       done: this.#tools.renew(request, ask).then(() => {
         this.#listing = undefined;

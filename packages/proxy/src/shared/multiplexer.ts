@@ -11,7 +11,7 @@ import {
   SUBSCRIPTION_KEY,
 } from "@toolpipe/core/jsonrpc";
 import { mayHaveReached } from "../upstream/failure.js";
-import type { OnMessage } from "../upstream/upstream.js";
+import type { OnMessage, Upstream } from "../upstream/upstream.js";
 import { ById } from "../wire/by-id.js";
 import { cancellation, LISTEN, metaIn, subscriptionOf, withMeta, withParams } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
@@ -56,7 +56,7 @@ const DOUBT_MS = 60_000;
  * that are the proxy's. A message reaches a client only where there is no doubt that it is that client's.
  */
 export class Multiplexer<C extends Client> {
-  readonly #toServer: (message: Message, source: Source | undefined, client?: C) => void;
+  readonly #toServer: Upstream["send"];
   readonly #calls = new Map<unknown, Call<C>>();
   readonly #seats = new Map<C, Seat<C>>();
   readonly #lingering = new RecentMap<unknown, Lingering<C>>();
@@ -70,7 +70,7 @@ export class Multiplexer<C extends Client> {
   /** Whether the server has lately logged while no call was open, as one does that works on after it has answered. */
   #logsInBackground = false;
 
-  constructor(toServer: (message: Message, source: Source | undefined, client?: C) => void) {
+  constructor(toServer: Upstream["send"]) {
     this.#toServer = toServer;
   }
 
@@ -93,7 +93,7 @@ export class Multiplexer<C extends Client> {
     if (this.#asked.size === 0) return;
     for (const { id } of this.#asked.list().filter((asked) => asked.client === client)) {
       this.#asked.take(id);
-      this.#toServer(errorResponse(id, INTERNAL_ERROR, "The client has gone"), undefined);
+      this.#toServer(errorResponse(id, INTERNAL_ERROR, "The client has gone"));
     }
   }
 
@@ -106,12 +106,12 @@ export class Multiplexer<C extends Client> {
     } else if (isResponse(message)) {
       if (this.#asked.find(message.id)?.client !== client) return;
       this.#asked.take(message.id);
-      this.#toServer(message, source, client);
+      this.#toServer(message, source);
     } else if (
       message.method !== "notifications/progress" ||
       this.#wasAskedWith(client, message.params?.progressToken)
     )
-      this.#toServer(message, source, client);
+      this.#toServer(message, source);
   }
 
   /** Delivers a message that names a request, or drops it if that has ended. `false` for one that names none. */
@@ -202,14 +202,14 @@ export class Multiplexer<C extends Client> {
     this.#calls.set(number, call);
     seat.calls.add(call);
     const renumbered = progressToken === undefined ? request : withMeta(request, { progressToken: number });
-    this.#toServer({ ...renumbered, id: number }, source, client);
+    this.#toServer({ ...renumbered, id: number }, source);
   }
 
   #cancel(call: Call<C>, message: Message): void {
     this.#calls.delete(call.number);
     call.seat.calls.take(call.id);
     this.#linger(call);
-    this.#toServer(message, undefined, call.seat.client);
+    this.#toServer(message);
   }
 
   #linger(call: Call<C>): void {

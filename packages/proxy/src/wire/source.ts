@@ -1,3 +1,4 @@
+import type { AuthInfo } from "@toolpipe/core";
 import type { Message } from "@toolpipe/core/jsonrpc";
 import type { WireFault } from "./faults.js";
 
@@ -12,6 +13,8 @@ export interface Source {
   paramHeaders?: Record<string, string>;
   /** All headers of the HTTP request in which a host has sent it. */
   headers?: Record<string, unknown>;
+  /** Who has sent that request, where it was authenticated. */
+  authInfo?: AuthInfo;
   /** What had to be mended for it to be read. */
   faults?: WireFault[];
   /** Whether a string in it had a raw line break, or another control character that is no tab. */
