@@ -1,8 +1,7 @@
 import type { Message } from "@toolpipe/core/jsonrpc";
 import type { Reader } from "../wire/channel.js";
-import { decode, STRAY, tooLarge, type Unreadable } from "../wire/codec.js";
+import { type Decoded, decode, STRAY, tooLarge } from "../wire/codec.js";
 import { Lines } from "../wire/lines.js";
-import type { Source } from "../wire/source.js";
 import { Leftovers } from "./leftovers.js";
 import { type MessageHandlers, Quotes } from "./quotes.js";
 import { Scanner } from "./scanner.js";
@@ -28,7 +27,7 @@ export interface OutputHandlers extends MessageHandlers {
 }
 
 interface Found {
-  decoded: Source[] | Unreadable;
+  decoded: Decoded;
   isQuoted: boolean;
 }
 
@@ -105,7 +104,7 @@ export class OutputReader implements Reader {
     return { decoded, isQuoted };
   }
 
-  #deliver(decoded: Source[] | Unreadable, isQuoted: boolean): void {
+  #deliver(decoded: Decoded, isQuoted: boolean): void {
     this.#leftovers.end();
     if (!Array.isArray(decoded)) this.#quotes.refuse(decoded, { isQuoted });
     else if (isQuoted) for (const source of decoded) this.#quotes.doubt(source);
@@ -157,6 +156,6 @@ function mayBeJson(line: Buffer): boolean {
 }
 
 /** What isn't JSON as a whole may have a message in it, or be the start of one. */
-function isNoMessage(decoded: Source[] | Unreadable): boolean {
+function isNoMessage(decoded: Decoded): boolean {
   return decoded === STRAY || (!Array.isArray(decoded) && decoded.isMalformed === true);
 }

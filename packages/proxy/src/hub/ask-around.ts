@@ -1,7 +1,8 @@
 import { deferred } from "@toolpipe/core/internal";
 import { METHOD_NOT_FOUND, type Request } from "@toolpipe/core/jsonrpc";
 import { within } from "../wait.js";
-import { type Answer, NOT_FOUND } from "./handshake.js";
+import type { Answer } from "../wire/messages.js";
+import { NOT_FOUND } from "./handshake.js";
 import type { Member } from "./member.js";
 
 /** How long a server that may not even have a thing keeps the next from being asked. */

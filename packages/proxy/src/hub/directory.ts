@@ -4,8 +4,9 @@ import type { Fields, Request } from "@toolpipe/core/jsonrpc";
 import { blocksOf } from "@toolpipe/core/kit";
 import { type Log, printable } from "../log.js";
 import { within } from "../wait.js";
-import { isOfStatelessEra, LIST_KINDS, LISTS, type ListKind, UNCACHED } from "../wire/messages.js";
-import { type Answer, instructionsOf, PATIENCE_MS } from "./handshake.js";
+import { type Answer, isOfStatelessEra, LISTS, UNCACHED } from "../wire/messages.js";
+import { renameTask } from "../wire/task-ids.js";
+import { instructionsOf, PATIENCE_MS } from "./handshake.js";
 import { Listing } from "./listing.js";
 import type { Member } from "./member.js";
 import { prefixed } from "./names.js";
@@ -29,18 +30,12 @@ export class Directory {
   readonly #warned = new RecentMap<string, true>();
   #waited: Promise<unknown> | undefined;
 
-  /** `onChange` hears of a list that came after the host was answered without it. */
-  constructor(members: Member[], tasks: Tasks, onChange: (kinds: ListKind[]) => void, log: Log) {
+  constructor(members: Member[], tasks: Tasks, log: Log) {
     this.#members = members;
     this.#tasks = tasks;
     this.#log = log;
-    for (const method of LISTS.keys()) {
-      const onLateChange = (): void => onChange(LIST_KINDS.filter((kind) => method.startsWith(kind)));
-      this.#listings.set(
-        method,
-        new Map(members.map((member) => [member, new Listing(member, method, onLateChange, log)])),
-      );
-    }
+    for (const method of LISTS.keys())
+      this.#listings.set(method, new Map(members.map((member) => [member, new Listing(member, method)])));
   }
 
   /** The server that a prefixed name belongs to, and its own name there. */
@@ -82,32 +77,24 @@ export class Directory {
     // Some hosts list only once, so the first listing gives late servers a little longer.
     this.#waited ??= within(PATIENCE_MS, Promise.all(this.#members.map(({ joining }) => joining)));
     await this.#waited;
-    const items = await this.#gather(request.method, request.params, { isUrgent: false });
+    const items = await this.#gather(request.method, request.params);
     return {
       result: { [LISTS.get(request.method) as string]: items, ...(isOfStatelessEra(request) && UNCACHED) },
     };
   }
 
-  async #gather(
-    method: string,
-    params: Fields | undefined,
-    options: { isUrgent: boolean },
-  ): Promise<Fields[]> {
+  async #gather(method: string, params: Fields | undefined, { isUrgent = false } = {}): Promise<Fields[]> {
     const members = this.#members.filter((member) => member.offers(method.split("/")[0]));
     const lists = await Promise.all(
       members.map(async (member) => ({
         member,
-        items: (await this.#listings.get(method)?.get(member)?.get(params, options)) ?? [],
+        items: (await this.#listings.get(method)?.get(member)?.get(params, { isUrgent })) ?? [],
       })),
     );
     if (RESOURCE_LISTS.includes(method)) this.#noteOwners(method, lists);
     return lists.flatMap(({ member, items }) => {
       if (method === "tasks/list")
-        return items.map((task) =>
-          typeof task.taskId === "string"
-            ? { ...task, taskId: this.#tasks.hostsIdOf(member, task.taskId) }
-            : task,
-        );
+        return items.map((task) => renameTask(task, (taskId) => this.#tasks.hostsIdOf(member, taskId)));
       if (RESOURCE_LISTS.includes(method)) return items;
       const named = items.map((item) => this.#withPrefix(member, item));
       return method === "tools/list" && member.isLate ? withInstructions(named, member) : named;

@@ -1,13 +1,11 @@
-import { type Fields, INTERNAL_ERROR, type Message } from "@toolpipe/core/jsonrpc";
+import { type Fields, INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
 import { isRecord } from "@toolpipe/core/kit";
 import { type Log, printable } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
 import { isFailure } from "../upstream/failure.js";
 import { within } from "../wait.js";
-import { DISCOVER, LIST_KINDS, methodNotFound, UNCACHED } from "../wire/messages.js";
+import { type Answer, DISCOVER, LIST_KINDS, methodNotFound, UNCACHED } from "../wire/messages.js";
 import type { Member } from "./member.js";
-
-export type Answer = Pick<Message, "result" | "error">;
 
 export const NOT_FOUND: Answer = { error: methodNotFound(null).error };
 
@@ -76,12 +74,12 @@ function together(members: Member[]): Fields {
     .filter(isRecord)
     .reduce<unknown>(union, { tools: {}, ...ofLateOnes }) as Fields;
   // The lists change when a server comes or goes.
-  const changing = LIST_KINDS.filter((kind) => isRecord(capabilities[kind])).map((kind) => [
-    kind,
-    { listChanged: true },
-  ]);
+  const changing = LIST_KINDS.filter((kind) => isRecord(capabilities[kind]));
   return {
-    capabilities: union(capabilities, Object.fromEntries(changing)),
+    capabilities: union(
+      capabilities,
+      Object.fromEntries(changing.map((kind) => [kind, { listChanged: true }])),
+    ),
     ...(instructions && { instructions }),
   };
 }

@@ -15,22 +15,23 @@ import type { Server, Upstream, UpstreamHandlers } from "../upstream/upstream.js
 import { ById } from "../wire/by-id.js";
 import {
   ACKNOWLEDGED,
+  type Answer,
   DISCOVER,
   INITIALIZED,
   isOfStatelessEra,
-  LIST_KINDS,
   LISTEN,
   LISTS,
   type ListKind,
   listChanged,
+  responseWith,
   subscriptionOf,
   withParams,
 } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import { askInTurn, lookUp } from "./ask-around.js";
 import { Directory } from "./directory.js";
-import { type Answer, discover, initialize } from "./handshake.js";
-import { Member } from "./member.js";
+import { discover, initialize } from "./handshake.js";
+import { Member, type MemberHandlers } from "./member.js";
 import { Subscriptions } from "./subscriptions.js";
 import { Tasks } from "./tasks.js";
 
@@ -53,20 +54,13 @@ export class Hub implements Upstream {
   constructor(servers: Pick<Server, "name" | "isRemote" | "open">[], log: Log, handlers: UpstreamHandlers) {
     this.#handlers = handlers;
     this.#log = log;
-    this.#members = servers.map((server) => {
-      const member: Member = new Member(server, {
-        onMessage: (...received) => this.#receive(member, ...received),
-        onChange: () => {
-          const capabilities = member.greeting?.capabilities as Fields | undefined;
-          this.#announce(
-            LIST_KINDS.filter((kind) => kind === "tools" || !capabilities || capabilities[kind]),
-          );
-        },
-        log,
-      });
-      return member;
-    });
-    this.#directory = new Directory(this.#members, this.#tasks, (kinds) => this.#announce(kinds), log);
+    const memberHandlers: MemberHandlers = {
+      onMessage: (...received) => this.#receive(...received),
+      onChange: (kinds) => this.#announce(kinds),
+      log,
+    };
+    this.#members = servers.map((server) => new Member(server, memberHandlers));
+    this.#directory = new Directory(this.#members, this.#tasks, log);
   }
 
   send(message: Message, source?: Source): void {
@@ -124,14 +118,12 @@ export class Hub implements Upstream {
 
   async #answer(request: Request): Promise<void> {
     const gathering = this.#gathering.add({ id: request.id, stop: new AbortController() });
-    const { result, error } = await this.#gather(request, gathering.stop.signal).catch(
-      (thrown: unknown): Answer => ({
-        error: { code: INTERNAL_ERROR, message: printable(messageOf(thrown)) },
-      }),
+    const answer = await this.#gather(request, gathering.stop.signal).catch((thrown: unknown) =>
+      errorResponse(request.id, INTERNAL_ERROR, printable(messageOf(thrown))),
     );
     if (!this.#gathering.holds(gathering)) return;
     this.#gathering.take(request.id);
-    this.#handlers.onMessage({ jsonrpc: "2.0", id: request.id, ...(error ? { error } : { result }) });
+    this.#handlers.onMessage(responseWith(request.id, answer));
   }
 
   async #gather(request: Request, signal: AbortSignal): Promise<Answer> {

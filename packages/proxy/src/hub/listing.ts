@@ -1,8 +1,8 @@
 import { type Fields, METHOD_NOT_FOUND } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord, jsonEqual } from "@toolpipe/core/kit";
-import { type Log, messageOf, printable } from "../log.js";
+import { messageOf, printable } from "../log.js";
 import { within } from "../wait.js";
-import { LISTS } from "../wire/messages.js";
+import { LIST_KINDS, LISTS } from "../wire/messages.js";
 import { PATIENCE_MS } from "./handshake.js";
 import type { Member } from "./member.js";
 
@@ -11,20 +11,19 @@ const RELISTING_MS = 1000;
 /** When an answer is no longer hoped for. */
 const GIVE_UP_MS = 60_000;
 
-/** One list of one server. While the server is slow or out of reach, what it listed last stands in. */
+/**
+ * One list of one server. While the server is slow or out of reach, what it listed last stands in. A list
+ * that comes after the host was answered without it is announced as a change.
+ */
 export class Listing {
   readonly #member: Member;
   readonly #method: string;
-  readonly #onLateChange: () => void;
-  readonly #log: Log;
   #items: Fields[] | undefined;
   #isOverdue = false;
 
-  constructor(member: Member, method: string, onLateChange: () => void, log: Log) {
+  constructor(member: Member, method: string) {
     this.#member = member;
     this.#method = method;
-    this.#onLateChange = onLateChange;
-    this.#log = log;
   }
 
   /** The items on all pages. With `isUrgent`, another request is waiting, which can do without them. */
@@ -32,28 +31,25 @@ export class Listing {
     if (this.#isOverdue) return this.#items ?? [];
     const fetching = this.#fetch(params);
     const patience = this.#member.isSilent ? 0 : this.#items || isUrgent ? RELISTING_MS : PATIENCE_MS;
-    const inTime = await within(
-      patience,
-      fetching.then((items) => ({ items })),
-    );
+    const inTime = await within(patience, fetching);
     if (inTime) this.#items = inTime.items ?? this.#items;
     else if (!this.#isOverdue) void this.#awaitLate(fetching);
     return this.#items ?? [];
   }
 
-  async #awaitLate(fetching: Promise<Fields[] | undefined>): Promise<void> {
+  async #awaitLate(fetching: Promise<{ items?: Fields[] }>): Promise<void> {
     this.#isOverdue = true;
     this.#member.isSilent = true;
     this.#report("it did not answer in time");
-    const items = await fetching;
+    const { items } = await fetching;
     this.#isOverdue = false;
     if (!items || jsonEqual(items, this.#items ?? [])) return;
     this.#items = items;
-    this.#onLateChange();
+    this.#member.handlers.onChange(LIST_KINDS.filter((kind) => this.#method.startsWith(kind)));
   }
 
-  /** `undefined` if the server gives no whole list. */
-  async #fetch(params: Fields | undefined): Promise<Fields[] | undefined> {
+  /** Gives no `items` if the server gives no whole list. */
+  async #fetch(params: Fields | undefined): Promise<{ items?: Fields[] }> {
     const field = LISTS.get(this.#method) as string;
     const end = performance.now() + GIVE_UP_MS;
     const stop = new AbortController();
@@ -69,12 +65,12 @@ export class Listing {
         items.push([answer.result[field]].flat().filter(isRecord));
         return answer.result;
       });
-      return items.flat();
+      return { items: items.flat() };
     } catch (error) {
       stop.abort();
       this.#report(messageOf(error));
       // The pages that did come are better than nothing, but not better than a whole earlier list.
-      return this.#items || items.length === 0 ? undefined : items.flat();
+      return this.#items || items.length === 0 ? {} : { items: items.flat() };
     }
   }
 
@@ -82,6 +78,6 @@ export class Listing {
     const outcome = this.#items
       ? `has its last answer to ${this.#method} used again`
       : `is missing from ${this.#method}`;
-    this.#log(`"${this.#member.name}" ${outcome}: ${cause}`);
+    this.#member.handlers.log(`"${this.#member.name}" ${outcome}: ${cause}`);
   }
 }

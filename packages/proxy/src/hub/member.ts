@@ -5,14 +5,14 @@ import { isFailure } from "../upstream/failure.js";
 import { Requests } from "../upstream/requests.js";
 import type { OnMessage, Server, Upstream } from "../upstream/upstream.js";
 import { Backoff } from "../wait.js";
-import { INITIALIZED } from "../wire/messages.js";
+import { INITIALIZED, LIST_KINDS, type ListKind } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import { withPrefixedReader } from "./names.js";
 
 export interface MemberHandlers {
-  onMessage: OnMessage;
-  /** It has gone, has been started again, or has come after the host's handshake was answered. */
-  onChange(): void;
+  onMessage(member: Member, ...received: Parameters<OnMessage>): void;
+  /** These lists may have changed: it has gone, has been started again, or has answered after the host was answered. */
+  onChange(kinds: ListKind[]): void;
   log: Log;
 }
 
@@ -22,6 +22,7 @@ const REVIVE_AFTER_MS = 30_000;
 export class Member {
   readonly name: string;
   readonly prefix: string;
+  readonly handlers: MemberHandlers;
   /** Its answer to the handshake. */
   greeting: Fields | undefined;
   /** Set while it has yet to answer the host's `initialize`. */
@@ -33,7 +34,6 @@ export class Member {
   isSilent = false;
 
   readonly #server: Pick<Server, "isRemote" | "open">;
-  readonly #handlers: MemberHandlers;
   readonly #requests = new Requests((message) => this.send(message));
   readonly #backoff = new Backoff();
   #upstream: Upstream;
@@ -48,16 +48,18 @@ export class Member {
     this.name = server.name;
     this.prefix = prefixOf(server.name);
     this.#server = server;
-    this.#handlers = handlers;
+    this.handlers = handlers;
     this.#upstream = this.#open();
+  }
+
+  get #capabilities(): Record<string, Fields | undefined> | undefined {
+    return this.greeting?.capabilities as Record<string, Fields | undefined> | undefined;
   }
 
   /** Whether it is worth asking about a capability. On the stateless era, nobody may have asked what it has. */
   offers(capability: string | undefined): boolean {
     if (this.isDown || this.joining) return false;
-    return (
-      !capability || !this.greeting || !!(this.greeting.capabilities as Fields | undefined)?.[capability]
-    );
+    return !capability || !this.greeting || !!this.#capabilities?.[capability];
   }
 
   /** Whether it may yet answer a handshake that it has not answered. */
@@ -83,7 +85,7 @@ export class Member {
     const answer = this.ask("initialize", params).then((response) => {
       this.joining = undefined;
       if (!response.result && !this.isDown)
-        this.#handlers.log(`The server "${this.name}" is left out: ${printable(response.error?.message)}`);
+        this.handlers.log(`The server "${this.name}" is left out: ${printable(response.error?.message)}`);
       this.#onGreeting(response, params);
       return response;
     });
@@ -120,20 +122,24 @@ export class Member {
         const wasListed = this.offers(undefined);
         this.isDown = true;
         this.#wentDownAt = performance.now();
-        if (wasListed) this.#handlers.onChange();
+        if (wasListed) this.#announceChange();
       },
       // One that announces its changes has done so.
       onRestart: () => {
-        const { tools } = (this.greeting?.capabilities ?? {}) as Record<string, Fields | undefined>;
-        if (this.greeting && !tools?.listChanged) this.#handlers.onChange();
+        if (this.greeting && !this.#capabilities?.tools?.listChanged) this.#announceChange();
       },
     });
+  }
+
+  #announceChange(): void {
+    const offered = this.#capabilities;
+    this.handlers.onChange(LIST_KINDS.filter((kind) => kind === "tools" || !offered || offered[kind]));
   }
 
   #receive(received: Message, source: Source | undefined, relatedId: Id | undefined): void {
     this.isSilent = false;
     const message = withPrefixedReader(received, this.prefix);
-    if (!this.#requests.take(message)) this.#handlers.onMessage(message, source, relatedId);
+    if (!this.#requests.take(message)) this.handlers.onMessage(this, message, source, relatedId);
   }
 
   #onGreeting(response: Message, params: Fields | undefined): void {
@@ -141,7 +147,7 @@ export class Member {
     this.#retry = undefined;
     this.greeting = response.result;
     this.isDown = !response.result;
-    if (response.result && this.isLate) this.#handlers.onChange();
+    if (response.result && this.isLate) this.#announceChange();
     if (isFailure(response) && this.#server.isRemote && !this.#isClosed)
       this.#retry = setTimeout(() => void this.#joinAgain(params), this.#backoff.next());
   }

@@ -3,8 +3,7 @@ import { Agent, buildConnector, fetch, type Response } from "undici";
 import { messageOf } from "../log.js";
 import type { Address } from "../targets.js";
 import { type Failure, RequestFailure } from "../upstream/failure.js";
-import { decode, tooLarge, type Unreadable } from "../wire/codec.js";
-import type { Source } from "../wire/source.js";
+import { type Decoded, decode, tooLarge } from "../wire/codec.js";
 import { type EventHandlers, eventReader, type Position } from "./events.js";
 
 export type { Response };
@@ -83,7 +82,7 @@ export class Endpoint {
   }
 
   /** The messages in a body of JSON; none if it is empty. */
-  async readJson(response: Response): Promise<Source[] | Unreadable> {
+  async readJson(response: Response): Promise<Decoded> {
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of response.body ?? []) {

@@ -1,6 +1,5 @@
-import { decode, tooLarge, type Unreadable } from "../wire/codec.js";
+import { type Decoded, decode, tooLarge } from "../wire/codec.js";
 import { Lines } from "../wire/lines.js";
-import type { Source } from "../wire/source.js";
 
 /** Where a stream of events is taken up again, and after what pause. */
 export interface Position {
@@ -9,7 +8,7 @@ export interface Position {
 }
 
 export interface EventHandlers {
-  onMessages(decoded: Source[] | Unreadable): void;
+  onMessages(decoded: Decoded): void;
   /** Where an SSE server takes its messages. */
   onEndpoint?(address: string): void;
 }

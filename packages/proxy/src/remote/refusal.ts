@@ -62,10 +62,8 @@ async function startOfBody({ body }: Response): Promise<string> {
       size += chunk.length;
     }
   }
-  await within(
-    BODY_MS,
-    read().catch(() => {}),
-  );
+  const reading = read().catch(() => {});
+  await within(BODY_MS, reading);
   await reader?.cancel().catch(() => {});
   return Buffer.concat(chunks).toString();
 }

@@ -19,7 +19,7 @@ import { unaddressed } from "../upstream/failure.js";
 import type { Link, LinkHandlers } from "../upstream/link.js";
 import { within } from "../wait.js";
 import { ById } from "../wire/by-id.js";
-import { encode, type Unreadable, type WireOptions } from "../wire/codec.js";
+import { type Decoded, encode, type WireOptions } from "../wire/codec.js";
 import { ListedTools } from "../wire/listed-tools.js";
 import {
   DISCOVER,
@@ -262,11 +262,10 @@ export class Remote implements Link {
 
   async #askOwn(method: string, params?: Fields): Promise<{ result?: Fields; status?: number } | undefined> {
     const call = this.#open({ jsonrpc: "2.0", id: ownId(), method, ...(params && { params }) });
-    const outcome = new Promise<{ result?: Fields; status?: number }>((resolve) => {
-      call.onOutcome = resolve;
-    });
+    const outcome = deferred<{ result?: Fields; status?: number }>();
+    call.onOutcome = outcome.resolve;
     void this.#serve(call);
-    return within(LIMIT_MS.ownRequest, outcome);
+    return within(LIMIT_MS.ownRequest, outcome.promise);
   }
 
   #fail(call: Call, refusal: Refusal): void {
@@ -285,7 +284,7 @@ export class Remote implements Link {
   }
 
   /** `related` is the request in whose response the messages came. */
-  #receive(decoded: Source[] | Unreadable, related?: Call): void {
+  #receive(decoded: Decoded, related?: Call): void {
     if (!Array.isArray(decoded)) {
       const call = decoded.kind === "response" ? this.#calls.find(decoded.id) : undefined;
       if (call) this.#end(call);

@@ -1,8 +1,9 @@
 import { deferred } from "@toolpipe/core/internal";
 import { within } from "../wait.js";
 import { discard, type Endpoint, EVENT_STREAM, hasEvents, networkFailure } from "./endpoint.js";
+import type { EventHandlers } from "./events.js";
 import { type Refusal, refusalIn } from "./refusal.js";
-import { JSON_BODY, type Post, type RemoteTransport, type StreamHandlers } from "./transport.js";
+import { JSON_BODY, type Post, type RemoteTransport } from "./transport.js";
 
 const OPEN_SECONDS = 10;
 
@@ -18,7 +19,7 @@ export class SseTransport implements RemoteTransport {
   }
 
   /** Gives what went wrong, if the stream can't be had. `onEnd` hears of the end of one that could. */
-  async open({ onMessages, onEnd }: StreamHandlers & { onEnd(): void }): Promise<Refusal | undefined> {
+  async open({ onMessages, onEnd }: EventHandlers & { onEnd(): void }): Promise<Refusal | undefined> {
     const { url } = this.#endpoint;
     const named = deferred<string>();
     const read = async (): Promise<Refusal> => {

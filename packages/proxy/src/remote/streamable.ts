@@ -12,11 +12,12 @@ import {
   networkFailure,
   type Response,
 } from "./endpoint.js";
-import type { Position } from "./events.js";
+import type { EventHandlers, Position } from "./events.js";
 import { type Refusal, refusalIn } from "./refusal.js";
-import { JSON_BODY, type Post, type RemoteTransport, type StreamHandlers } from "./transport.js";
+import { JSON_BODY, type Post, type RemoteTransport } from "./transport.js";
 
-export interface StreamableHandlers extends StreamHandlers {
+/** `onMessages` takes what comes on the stream that belongs to no request. */
+export interface StreamableHandlers extends EventHandlers {
   /** The stream of notifications is open again after an outage. */
   onGap(): void;
   /** The server no longer gives that stream. Resolves once it is known whether the session is over. */
@@ -90,7 +91,7 @@ export class StreamableTransport implements RemoteTransport {
   async #readStream(
     position: Position,
     signal: AbortSignal,
-    { onMessages }: StreamHandlers,
+    handlers: EventHandlers,
     onOpen?: () => void,
   ): Promise<Refusal | undefined> {
     const headers = { accept: EVENT_STREAM, "last-event-id": position.lastEventId };
@@ -102,7 +103,7 @@ export class StreamableTransport implements RemoteTransport {
       const response = await this.#fetch({ method: "GET", headers, signal: own.signal });
       if (!response.ok || !hasEvents(response)) return await refusalIn(response);
       onOpen?.();
-      await this.#endpoint.readEvents(response, position, { onMessages }).catch(() => {});
+      await this.#endpoint.readEvents(response, position, handlers).catch(() => {});
       return undefined;
     } catch (error) {
       return networkFailure(error);
@@ -139,7 +140,7 @@ export class StreamableTransport implements RemoteTransport {
       if (wasOut) this.#handlers.onGap();
       [wasOpen, wasOut] = [true, false];
     };
-    const onMessages: StreamHandlers["onMessages"] = (decoded) => {
+    const onMessages: EventHandlers["onMessages"] = (decoded) => {
       this.#answersOnStream ||= Array.isArray(decoded) && decoded.some(({ message }) => isResponse(message));
       this.#handlers.onMessages(decoded);
     };
@@ -169,7 +170,6 @@ async function pause(
 ): Promise<void> {
   const backoffMs = backoff.next();
   const askedMs = Math.min(retryMs ?? backoffMs, LONGEST_RETRY_MS);
-  await sleep(Math.max(askedMs, failure ? backoffMs : SHORTEST_RETRY_MS), undefined, { signal }).catch(
-    () => {},
-  );
+  const ms = Math.max(askedMs, failure ? backoffMs : SHORTEST_RETRY_MS);
+  await sleep(ms, undefined, { signal }).catch(() => {});
 }

@@ -1,5 +1,4 @@
-import type { Unreadable } from "../wire/codec.js";
-import type { Source } from "../wire/source.js";
+import type { EventHandlers } from "./events.js";
 import type { Refusal } from "./refusal.js";
 
 /** One message on its way to a remote server. */
@@ -14,7 +13,7 @@ export interface Post {
     /** Resolves when it no longer is. */
     ended: Promise<void>;
     /** Takes what comes in the response to this very POST. */
-    onMessages(decoded: Source[] | Unreadable): void;
+    onMessages: EventHandlers["onMessages"];
   };
 }
 
@@ -26,11 +25,6 @@ export interface RemoteTransport {
   post(post: Post): Promise<Refusal | undefined>;
   /** With `saysGoodbye`, it tells the server that the session is over. */
   close(options: { saysGoodbye: boolean }): Promise<void>;
-}
-
-export interface StreamHandlers {
-  /** Takes what comes on the stream that belongs to no request. */
-  onMessages(decoded: Source[] | Unreadable): void;
 }
 
 export const JSON_BODY = { "content-type": "application/json" };

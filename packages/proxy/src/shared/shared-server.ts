@@ -16,7 +16,7 @@ import type { Log } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
 import { Requests } from "../upstream/requests.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers } from "../upstream/upstream.js";
-import { INITIALIZED, SESSION_REVISION } from "../wire/messages.js";
+import { INITIALIZED, responseWith, SESSION_REVISION } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import { taskIdIn } from "../wire/task-ids.js";
 import { Multiplexer } from "./multiplexer.js";
@@ -147,16 +147,13 @@ export class SharedServer {
     const { result, error } = await this.#handshake;
     const asked = EARLIER_REVISIONS.find((revision) => revision === params?.protocolVersion);
     const isEarlier = asked && typeof result?.protocolVersion === "string" && asked < result.protocolVersion;
-    guest.onMessage({
-      jsonrpc: "2.0",
-      id,
-      ...(error ? { error } : { result: isEarlier ? { ...result, protocolVersion: asked } : result }),
-    });
+    const own = isEarlier ? { ...result, protocolVersion: asked } : result;
+    guest.onMessage(responseWith(id, { result: own, error }));
   }
 
   /** Notes what a request sets up. Gives its response, unless it is for the server to answer. */
   #answerHere(guest: Guest, { id, method, params }: Request): Message | undefined {
-    const done: Message = { jsonrpc: "2.0", id, result: {} };
+    const done = responseWith(id, { result: {} });
     if (method === "logging/setLevel") {
       const level = LEVELS.indexOf(params?.level as string);
       if (level < 0) return errorResponse(id, INVALID_PARAMS, `The level is none of ${LEVELS.join(", ")}`);
@@ -199,7 +196,7 @@ export class SharedServer {
     const { method = "", params } = message;
     const uri = params?.uri;
     if (isRequest(message) && method === "ping")
-      this.#upstream.send({ jsonrpc: "2.0", id: message.id, result: {} });
+      this.#upstream.send(responseWith(message.id, { result: {} }));
     else if (method.endsWith("/list_changed")) this.#broadcast(message, source, () => true);
     else if (method === "notifications/resources/updated" && typeof uri === "string") {
       const covers = (subscribed: unknown): boolean =>

@@ -1,15 +1,11 @@
-import type { Id, Message } from "@toolpipe/core/jsonrpc";
+import type { Id } from "@toolpipe/core/jsonrpc";
 import type { Unreadable } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";
 import type { Failure } from "./failure.js";
+import type { Upstream } from "./upstream.js";
 
 /** One run of a server: a process, or a session with a remote one. It calls no handler before its opener has it. */
-export interface Link {
-  send(message: Message, source?: Source): void;
-  pause(paused: boolean): void;
-  /** Resolves when nothing of it is left running. */
-  close(): Promise<void>;
-}
+export type Link = Pick<Upstream, "send" | "pause" | "close">;
 
 export interface LinkHandlers {
   onMessage(source: Source, relatedId?: Id): void;

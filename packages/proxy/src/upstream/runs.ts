@@ -6,7 +6,7 @@ import type { Server } from "./upstream.js";
 
 export interface RunsOptions {
   /** Its `state` is kept up to date. */
-  server: Pick<Server, "name" | "isRemote" | "state" | "credentials">;
+  server: Server;
   openLink: OpenLink;
   /** How often in a row a process is started again. A remote server is tried for ever, unless this is 0. */
   maxRestarts: number;

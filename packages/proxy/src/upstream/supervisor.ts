@@ -21,6 +21,7 @@ import {
   LIST_KINDS,
   listsChangedFor,
   methodNotFound,
+  responseWith,
   subscriptionOf,
 } from "../wire/messages.js";
 import { refusalOf } from "../wire/refusal.js";
@@ -36,7 +37,7 @@ import { Replay } from "./replay.js";
 import { Requests } from "./requests.js";
 import { type Run, Runs, type RunsOptions } from "./runs.js";
 import { UnaddressedErrors } from "./unaddressed.js";
-import type { Upstream, UpstreamHandlers } from "./upstream.js";
+import type { Server, Upstream, UpstreamHandlers } from "./upstream.js";
 
 /** A request that the server has yet to answer. */
 interface Call extends Outgoing {
@@ -51,7 +52,7 @@ interface Call extends Outgoing {
 
 /** One server for one host, across its runs. It sees each request to its end, and sends none again that may have run. */
 export class Supervisor implements Upstream {
-  readonly #server: RunsOptions["server"];
+  readonly #server: Server;
   readonly #host: UpstreamHandlers;
   readonly #runs: Runs;
   readonly #calls = new ById<Call>();
@@ -69,9 +70,9 @@ export class Supervisor implements Upstream {
   constructor(options: RunsOptions & Pick<WireOptions, "onWireFault">, host: UpstreamHandlers) {
     this.#server = options.server;
     this.#host = host;
-    this.#faults = new FaultReport(
-      (predicate) => this.#runs.log(predicate),
-      (fault) => options.onWireFault?.({ server: options.server.name, fault }),
+    const log = (predicate: string): void => this.#runs.log(predicate);
+    this.#faults = new FaultReport(log, (fault) =>
+      options.onWireFault?.({ server: this.#server.name, fault }),
     );
     const { credentials } = options.server;
     this.#loginWait = credentials && new LoginWait(credentials, () => this.#onLogin());
@@ -82,12 +83,7 @@ export class Supervisor implements Upstream {
         onFailure: (id, failure) => this.#onFailure(run(), id, failure),
         onGap: () => this.#toHost(this.#replay.changeNotices()),
       }),
-      replay: () =>
-        this.#replay.play(
-          this.#requests,
-          (message) => this.#sendOwn(message),
-          (predicate) => this.#runs.log(predicate),
-        ),
+      replay: () => this.#replay.play(this.#requests, (message) => this.#sendOwn(message), log),
       onReady: ({ isNew }) => {
         for (const outgoing of this.#backlog.drain(() => this.#runs.takesMessages)) this.#write(outgoing);
         if (!isNew) return;
@@ -122,7 +118,7 @@ export class Supervisor implements Upstream {
   send(message: Message, source?: Source): void {
     const cancelled = this.#calls.find(cancelledBy(message));
     const result = isRequest(message) && this.#ownResultOf(message);
-    if (result) this.#host.onMessage({ jsonrpc: "2.0", id: message.id, result });
+    if (result) this.#host.onMessage(responseWith(message.id, { result }));
     else if (this.#replay.isStandingIn && message.method === INITIALIZED.method) return;
     else if (isRequest(message))
       this.#submit(this.#calls.add({ id: message.id, message, source, run: undefined, mayBeResent: true }));
@@ -170,12 +166,10 @@ export class Supervisor implements Upstream {
 
   #sendOwn(message: Message): void {
     const run = this.#runs.current;
-    if (run)
-      this.#write(
-        isRequest(message)
-          ? this.#calls.add({ id: message.id, message, run, mayBeResent: false })
-          : { message },
-      );
+    if (!run) return;
+    if (isRequest(message))
+      this.#write(this.#calls.add({ id: message.id, message, run, mayBeResent: false }));
+    else this.#write({ message });
   }
 
   #write(outgoing: Outgoing): void {
@@ -233,10 +227,8 @@ export class Supervisor implements Upstream {
 
   /** Fails the request that an answer with no id was meant for. */
   #attribute(run: Run, failure: Failure): void {
-    this.#unaddressed.add(
-      failure,
-      this.#callsOn(run).filter(({ resubscribing }) => !resubscribing),
-    );
+    const pending = this.#callsOn(run).filter(({ resubscribing }) => !resubscribing);
+    this.#unaddressed.add(failure, pending);
   }
 
   /** The host has had its acknowledgement if this is a second one, but may have missed a change before it. */
@@ -270,7 +262,7 @@ export class Supervisor implements Upstream {
     else if (failure.awaitsLogin && call.message.method === "initialize" && this.#runs.mayReopen) {
       const result = this.#replay.standIn(call.message, this.#statement(failure.cause));
       this.#runs.noteResult(call.message.method);
-      this.#answer(call, { jsonrpc: "2.0", id: call.id, result });
+      this.#answer(call, responseWith(call.id, { result }));
       this.#runs.failReplay(run, failure);
     } else {
       const isUnreachable = !failure.reached && !failure.isSessionGone && failure.status === undefined;
@@ -303,10 +295,8 @@ export class Supervisor implements Upstream {
     }
     const statement = this.#statement(failure.cause);
     const result = failure.awaitsLogin && this.#loginWait?.onRefused(call.message, statement);
-    this.#answer(
-      call,
-      result ? { jsonrpc: "2.0", id: call.id, result } : failureResponse(statement, call.message, failure),
-    );
+    if (result) this.#answer(call, responseWith(call.id, { result }));
+    else this.#answer(call, failureResponse(statement, call.message, failure));
   }
 
   /** Answers in the server's stead. */

@@ -28,6 +28,9 @@ export interface Unreadable {
   isMalformed?: boolean;
 }
 
+/** What some bytes turn out to hold: messages, or the reason why they can't be relayed. */
+export type Decoded = Source[] | Unreadable;
+
 /** Bytes that were never meant as a message, like a line of a log. */
 export const STRAY: Unreadable = { fault: "is not JSON-RPC" };
 
@@ -41,7 +44,7 @@ const CARRIAGE_RETURN = 0x0d;
 export function decode(
   bytes: Buffer,
   { isLine, mends = false }: { isLine: boolean; mends?: boolean },
-): Source[] | Unreadable {
+): Decoded {
   const { deepest, hasLongNumber } = new Outline({ readsMembers: false }).add(bytes);
   if (deepest > MAX_DEPTH) return unreadable(bytes, `is nested more than ${MAX_DEPTH} deep`);
   const isPlain = isAscii(bytes);

@@ -68,6 +68,13 @@ export function withMeta(message: Message, fields: Fields): Message {
   return { ...message, [key]: { ...message[key], _meta: { ...metaIn(message), ...fields } } };
 }
 
+/** What a response holds, apart from its id. */
+export type Answer = Pick<Message, "result" | "error">;
+
+export function responseWith(id: Id, { result, error }: Answer): Message {
+  return error ? { jsonrpc: "2.0", id, error } : { jsonrpc: "2.0", id, result };
+}
+
 export function methodNotFound(id: Id | null): Message {
   return errorResponse(id, METHOD_NOT_FOUND, "Method not found");
 }

@@ -1,3 +1,4 @@
+import { parseJson } from "@toolpipe/core/internal";
 import type { Id } from "@toolpipe/core/jsonrpc";
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
@@ -95,20 +96,12 @@ export class Outline {
   }
 
   #endToken(isKey: boolean): void {
-    const value = isKey || this.#key === "id" ? scalar(this.#token) : undefined;
+    const value = isKey || this.#key === "id" ? parseJson(this.#token) : undefined;
     this.#token = "";
     if (isKey) {
       this.#key = value;
       if (value === "method") this.kind = "request";
       else if (value === "result" || value === "error") this.kind = "response";
     } else if (typeof value === "string" || typeof value === "number") this.id = value;
-  }
-}
-
-function scalar(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
   }
 }

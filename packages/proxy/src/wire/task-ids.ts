@@ -7,7 +7,8 @@ const RELATED_TASK_KEY = "io.modelcontextprotocol/related-task";
 
 type Rename = (taskId: string) => string;
 
-function inTask<Task>(task: Task, rename: Rename): Task {
+/** A task under another id; the value itself if it is no task, or keeps its id. */
+export function renameTask<Task>(task: Task, rename: Rename): Task {
   if (!isRecord(task) || typeof task.taskId !== "string") return task;
   const taskId = rename(task.taskId);
   return taskId === task.taskId ? task : { ...task, taskId };
@@ -19,7 +20,7 @@ function inPart(message: Message, key: "params" | "result", part: Fields | undef
 
 function inMeta(message: Message, rename: Rename): Message {
   const related = metaIn(message)?.[RELATED_TASK_KEY];
-  const renamed = inTask(related, rename);
+  const renamed = renameTask(related, rename);
   return renamed === related ? message : withMeta(message, { [RELATED_TASK_KEY]: renamed });
 }
 
@@ -27,18 +28,18 @@ function inMeta(message: Message, rename: Rename): Message {
 export function mapTasksFromServer(received: Message, rename: Rename): Message {
   const message = inMeta(received, rename);
   const { method, params, result } = message;
-  if (method?.startsWith("notifications/tasks")) return inPart(message, "params", inTask(params, rename));
+  if (method?.startsWith("notifications/tasks")) return inPart(message, "params", renameTask(params, rename));
   if (!isRecord(result)) return message;
-  const task = inTask(result.task, rename);
+  const task = renameTask(result.task, rename);
   if (task !== result.task) return { ...message, result: { ...result, task } };
-  return "status" in result ? inPart(message, "result", inTask(result, rename)) : message;
+  return "status" in result ? inPart(message, "result", renameTask(result, rename)) : message;
 }
 
 /** The same for a host's message. */
 export function mapTasksFromHost(received: Message, rename: Rename): Message {
   const message = inMeta(received, rename);
   return message.method?.startsWith("tasks/")
-    ? inPart(message, "params", inTask(message.params, rename))
+    ? inPart(message, "params", renameTask(message.params, rename))
     : message;
 }
 
