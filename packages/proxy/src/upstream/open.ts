@@ -3,7 +3,7 @@ import { Child } from "../child/child.js";
 import type { Target } from "../targets.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { OpenLink } from "./link.js";
-import { LostStateGuard } from "./lost-state.js";
+import { guardLostState } from "./lost-state.js";
 import { Supervisor } from "./supervisor.js";
 import type { OpenUpstream, Server } from "./upstream.js";
 
@@ -20,7 +20,7 @@ export async function serverFor(target: Target, wire: WireOptions, maxRestarts: 
     name: target.name,
     isRemote: "url" in target,
     state: "starting",
-    open: (handlers) => new LostStateGuard(server, shared?.open ?? supervised, handlers),
+    open: (handlers) => guardLostState(server, shared?.open ?? supervised, handlers),
     close: shared?.close,
     credentials,
   };
