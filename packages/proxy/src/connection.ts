@@ -24,6 +24,7 @@ export interface Parts {
   pipeline(sessionId?: string): Pipeline;
   /** Whether no stage changes a message in place. */
   trustStages: boolean;
+  /** It must not throw. */
   onClient?(clientInfo: { name: string }): void;
   log: Log;
 }
@@ -54,7 +55,7 @@ export class Connection {
   readonly #host: UpstreamHandlers;
   readonly #wire: Wire;
   readonly #upstream: Upstream;
-  readonly #onClient: NonNullable<Parts["onClient"]>;
+  readonly #onClient: Parts["onClient"];
   /** The host's requests that have yet to be answered. */
   readonly #waiting = new ById<{ id: Id; method: string }>();
   #hasRequest = false;
@@ -67,15 +68,9 @@ export class Connection {
     sessionId?: string,
   ) {
     this.#host = host;
+    this.#onClient = onClient;
     const trusted = trustStages ? (source: Source | undefined) => source : ifIntact;
     const report = (error: unknown): void => log(messageOf(error));
-    this.#onClient = (clientInfo) => {
-      try {
-        onClient?.(clientInfo);
-      } catch (error) {
-        report(error);
-      }
-    };
     const nothing = async (): Promise<void> => {};
     this.#wire = {
       sessionId,
@@ -126,12 +121,9 @@ export class Connection {
       await this.#upstream.close();
       await new Promise(setImmediate);
       this.#wire.onclose?.();
+      const statement = "The proxy closed the connection before it had the answer";
       for (const request of this.#waiting.list())
-        this.#toHost(
-          failureResponse("The proxy closed the connection before it had the answer", request, {
-            reached: true,
-          }),
-        );
+        this.#toHost(failureResponse(statement, request, { reached: true }));
     })();
     return this.#closing;
   }
@@ -144,7 +136,7 @@ export class Connection {
     this.#waiting.add({ id, method });
     this.#hasRequest ||= method !== "ping";
     const client = method === "initialize" ? params?.clientInfo : metaIn(request)?.[CLIENT_INFO_KEY];
-    if (isRecord(client) && typeof client.name === "string") this.#onClient(client as { name: string });
+    if (isRecord(client) && typeof client.name === "string") this.#onClient?.(client as { name: string });
     return undefined;
   }
 

@@ -46,14 +46,12 @@ export interface ProxyOptions {
   onWireFault?(event: { server: string; fault: WireFault }): void;
 }
 
-export type HttpSettings = HttpOptions & Required<Pick<HttpOptions, "maxSessions" | "idleSeconds">>;
-
 /** The options, checked and with their defaults. */
 export interface Settings
   extends Pick<ProxyOptions, "pipeline" | "onClient" | "onWireFault">,
     Required<Pick<ProxyOptions, "log" | "prefixNames" | "maxRestarts" | "maxMessageBytes" | "trustStages">> {
   targets: Target[];
-  http: HttpSettings;
+  http: HttpOptions & Required<Pick<HttpOptions, "maxSessions" | "idleSeconds">>;
 }
 
 const [LEAST_BYTES, MOST_BYTES] = MESSAGE_BYTES_RANGE;
@@ -101,20 +99,14 @@ const HTTP_RULES: Record<keyof HttpOptions, Rule> = {
 };
 
 export function settingsOf(options: ProxyOptions): Settings {
-  const {
-    servers,
-    http = {},
-    inheritEnv,
-    log = logToStderr,
-    onWireFault,
-    ...rest
-  } = checkOptions("createProxy", options, RULES);
+  const { servers, http = {}, inheritEnv, ...rest } = checkOptions("createProxy", options, RULES);
   check("createProxy", 'option "servers"', servers, object);
   const targets = targetsOf(servers).map((target) =>
     "command" in target ? { ...target, inheritEnv: target.inheritEnv ?? inheritEnv } : target,
   );
   if (targets.length === 0)
     throw new TypeError('createProxy: option "servers" has no server that is switched on');
+  const log = guarded(rest.log ?? logToStderr, (_error, line) => logToStderr(line));
   return {
     maxRestarts: 5,
     maxMessageBytes: MAX_MESSAGE_BYTES,
@@ -123,19 +115,22 @@ export function settingsOf(options: ProxyOptions): Settings {
     targets,
     prefixNames: targets.length > 1 || !!rest.prefixNames,
     http: { maxSessions: 64, idleSeconds: 1800, ...checkOptions("createProxy: http", http, HTTP_RULES) },
-    onWireFault(event) {
-      try {
-        onWireFault?.(event);
-      } catch (error) {
-        logToStderr(`onWireFault failed: ${messageOf(error)}`);
-      }
-    },
-    log(line) {
-      try {
-        log(line);
-      } catch {
-        logToStderr(line); // A logger's failure must not cost a call.
-      }
-    },
+    log,
+    onClient: guarded(rest.onClient, (error) => log(messageOf(error))),
+    onWireFault: guarded(rest.onWireFault, (error) => logToStderr(`onWireFault failed: ${messageOf(error)}`)),
+  };
+}
+
+/** Makes a user's callback safe to call. Its failure must not cost a call, so that goes to `onError`. */
+function guarded<Event>(
+  callback: ((event: Event) => void) | undefined,
+  onError: (error: unknown, event: Event) => void,
+): (event: Event) => void {
+  return (event) => {
+    try {
+      callback?.(event);
+    } catch (error) {
+      onError(error, event);
+    }
   };
 }
