@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Store } from "@toolpipe/core";
 import { check } from "@toolpipe/core/internal";
 import { checkOptions, rules } from "@toolpipe/core/kit";
-import { createStore, HOUR, type Limits, onFirstUse, positive } from "./store.js";
+import { createStore, HOUR, type Limits, limitRules, onFirstUse } from "./store.js";
 
 export interface FileStoreOptions {
   /** The folder, which is made if it is missing. Several processes may share it. */
@@ -40,8 +40,7 @@ export function fileStore(options: FileStoreOptions): Store {
   check("fileStore", 'option "directory"', options?.directory, rules.name);
   const { directory, ...limits } = checkOptions("fileStore", options, {
     directory: rules.name,
-    maxBytes: positive,
-    ttlMs: positive,
+    ...limitRules,
   });
   return folderStore(resolve(directory), { maxBytes: MAX_BYTES, ttlMs: 24 * HOUR, ...limits });
 }
@@ -54,11 +53,7 @@ export function fileStore(options: FileStoreOptions): Store {
  * forHost(undefined, { store: cacheStore() }).attach(server);
  */
 export function cacheStore(options: CacheStoreOptions = {}): Store {
-  const given = checkOptions("cacheStore", options, {
-    maxBytes: positive,
-    ttlMs: positive,
-    scope: rules.name,
-  });
+  const given = checkOptions("cacheStore", options, { ...limitRules, scope: rules.name });
   return folderStore(undefined, { maxBytes: MAX_BYTES, ttlMs: 7 * 24 * HOUR, ...given });
 }
 

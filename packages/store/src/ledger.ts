@@ -4,18 +4,17 @@ import type { Origin } from "./store.js";
 /** An entry that nobody has read for this long is idle: it is no longer being paged through. */
 export const IDLE_MS = 5 * 60_000;
 
-/** An entry that a store holds. */
-export interface Held extends Origin {
+/** An entry that is to be added. */
+export interface Incoming extends Origin {
   size: number;
+}
+
+/** An entry that a store holds. */
+export interface Held extends Incoming {
   /** When it was last written or read. It must not change while the entry is on a ledger. */
   usedAt: number;
   /** Orders the entries that were used in the same millisecond. No two have the same. */
   serial: number;
-}
-
-/** An entry that is to be added. */
-export interface Incoming extends Origin {
-  size: number;
 }
 
 /** The entries of one caller, session or process. */

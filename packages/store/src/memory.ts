@@ -1,6 +1,6 @@
 import type { Store } from "@toolpipe/core";
 import { checkOptions } from "@toolpipe/core/kit";
-import { createStore, HOUR, MEMORY_BYTES, onFirstUse, positive } from "./store.js";
+import { createStore, HOUR, limitRules, MEMORY_BYTES, onFirstUse } from "./store.js";
 
 export interface MemoryStoreOptions {
   /** The most to keep; idle entries make room, and then those of the caller who has the most. 256 MiB. */
@@ -18,12 +18,7 @@ const defaults = { maxBytes: MEMORY_BYTES, ttlMs: HOUR } satisfies MemoryStoreOp
  * mediaGate({ maxBytes: 1_000_000, store: memoryStore() });
  */
 export function memoryStore(options: MemoryStoreOptions = {}): Store {
-  const settings = {
-    ...defaults,
-    ...checkOptions("memoryStore", options, { maxBytes: positive, ttlMs: positive }),
-  };
-  return createStore(
-    onFirstUse(async () => (await import("./memory-backend.js")).memoryBackend(settings)),
-    settings,
-  );
+  const settings = { ...defaults, ...checkOptions("memoryStore", options, limitRules) };
+  const getBackend = onFirstUse(async () => (await import("./memory-backend.js")).memoryBackend(settings));
+  return createStore(getBackend, settings);
 }

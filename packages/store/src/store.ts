@@ -14,6 +14,8 @@ export interface Limits {
   ttlMs: number;
 }
 
+export const limitRules = { maxBytes: positive, ttlMs: positive };
+
 /** Whose an entry is, and of which result. */
 export type Origin = Pick<StoreEntry, "account" | "batch">;
 

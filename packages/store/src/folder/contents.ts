@@ -72,23 +72,12 @@ export class Contents {
     return this.#files.get(key) ?? this.#files.get(plainKey);
   }
 
-  add(name: string, { account, size, writtenAt, expires, limit }: FileFacts, batch?: object): void {
-    const [key, serial, listing] = [keyOfName(name), this.#serial++, this.#listings];
-    const file = {
-      name,
-      account,
-      size,
-      writtenAt,
-      expires,
-      limit,
-      batch,
-      usedAt: writtenAt,
-      serial,
-      listing,
-    };
+  add(name: string, facts: FileFacts & Pick<Held, "batch">): void {
+    const key = keyOfName(name);
+    const file = { name, usedAt: facts.writtenAt, serial: this.#serial++, listing: this.#listings, ...facts };
     this.#forget(this.#files.get(key));
     this.#files.set(key, file);
-    if (limit <= this.#limits.maxBytes) this.ledger.add(file);
+    if (file.limit <= this.#limits.maxBytes) this.ledger.add(file);
   }
 
   /** Puts a file back that was taken off the ledger, unless it has been deleted meanwhile. */

@@ -12,7 +12,7 @@ export function ignoreMissing(error: unknown): undefined {
   return undefined;
 }
 
-/** For housekeeping, which goes on past a file that another process has just deleted, or that is another user's. */
+/** `undefined` if it fails. Housekeeping goes on past a file that was just deleted, or that is another user's. */
 export function ifPossible<Value>(operation: () => Value): Value | undefined {
   try {
     return operation();

@@ -79,7 +79,7 @@ export class Folder implements Backend {
         await file.writeFile(bytes);
         await file.close();
         await rename(contents.pathOf(partial), contents.pathOf(whole));
-        contents.add(whole, facts, incoming.batch);
+        contents.add(whole, facts);
       });
       if (!fits) throw Object.assign(new Error("it is full of results that are in use"), { code: "EFULL" });
     } catch (error) {

@@ -1,15 +1,12 @@
 import { access } from "node:fs/promises";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
+import { ifPossible } from "./files.js";
 
 /** `XDG_CACHE_HOME` is not read, since some hosts keep it from their servers, and a user's proxies have to agree. */
 export function cacheFolder(): string | undefined {
-  try {
-    const home = homedir();
-    return isAbsolute(home) ? join(home, ".cache", "toolpipe") : undefined;
-  } catch {
-    return undefined;
-  }
+  const home = ifPossible(homedir);
+  return home && isAbsolute(home) ? join(home, ".cache", "toolpipe") : undefined;
 }
 
 /** Whether a directory exists or, with none, the user's cache. */
