@@ -4,7 +4,6 @@ import {
   type MiddlewareDescription,
   type Outcome,
   RpcError,
-  type ToolCall,
 } from "@toolpipe/core";
 import { REACHED_KEY, RESTARTED_KEY } from "@toolpipe/core/internal";
 import { INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
@@ -44,10 +43,14 @@ interface Attempt {
 export function retry(options: RetryOptions = {}): Middleware {
   const { attempts, delayMs } = { ...defaults, ...checkOptions("retry", options, optionRules) };
 
-  async function repeat(first: Attempt, again: () => Promise<Attempt>, context: Context): Promise<Outcome> {
-    let told = first;
+  async function repeat(
+    first: Promise<Outcome>,
+    again: () => Promise<Outcome>,
+    context: Context,
+  ): Promise<Outcome> {
+    let told = await endOf(first, context);
     let isSafe = false;
-    for (let made = 1, latest = first; latest.setback && made < attempts; made++) {
+    for (let made = 1, latest = told; latest.setback && made < attempts; made++) {
       // Another attempt would run on the new process, and its caller would never learn that the old one's state is gone.
       if (latest.setback.restart) break;
       isSafe ||= latest.setback.mayHaveRun && (await isSafeToRepeat(context));
@@ -55,7 +58,7 @@ export function retry(options: RetryOptions = {}): Middleware {
       const pause = Math.min(delayMs * 2 ** Math.min(made - 1, 30), Math.max(delayMs, MAX_DELAY_MS));
       await wait(pause * (1 + Math.random() / 4), context.signal);
       explain(context, "the call was made again");
-      latest = await again();
+      latest = await endOf(again(), context);
       // "The tool did not run" would be false after an attempt in which it may have.
       if (latest.setback?.restart && told.setback?.mayHaveRun)
         throw restartAfterAttempt(latest.setback.restart);
@@ -68,16 +71,9 @@ export function retry(options: RetryOptions = {}): Middleware {
     name: "retry",
     phase: "attempt",
     callTool(call, next, context) {
-      const outcome = next(call);
-      const goOn = (setback: Setback | undefined): Promise<Outcome> =>
-        repeat({ outcome, setback }, () => attempt(call, next, context), context);
-      return outcome.then(
-        (answer) => {
-          const setback = setbackIn(answer);
-          return setback ? goOn(setback) : answer;
-        },
-        (error: unknown) => goOn(setbackOf(error, context)),
-      );
+      const first = next(call);
+      const goOn = (): Promise<Outcome> => repeat(first, () => next(call), context);
+      return first.then((answer) => (setbackIn(answer) ? goOn() : answer), goOn);
     },
   };
 }
@@ -87,12 +83,7 @@ function restartAfterAttempt(restart: string): RpcError {
   return new RpcError(INTERNAL_ERROR, message, { [REACHED_KEY]: true, [RESTARTED_KEY]: restart });
 }
 
-function attempt(
-  call: ToolCall,
-  next: (call: ToolCall) => Promise<Outcome>,
-  context: Context,
-): Promise<Attempt> {
-  const outcome = next(call);
+function endOf(outcome: Promise<Outcome>, context: Context): Promise<Attempt> {
   return outcome.then(
     (answer) => ({ outcome, setback: setbackIn(answer) }),
     (error: unknown) => ({ outcome, setback: setbackOf(error, context) }),

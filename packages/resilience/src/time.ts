@@ -1,5 +1,5 @@
 import type { Rule } from "@toolpipe/core";
-import { MAX_DELAY_MS } from "@toolpipe/core/internal";
+import { deferred, MAX_DELAY_MS } from "@toolpipe/core/internal";
 
 export function milliseconds(least: number): Rule {
   return {
@@ -16,17 +16,15 @@ export function inWords(ms: number): string {
 }
 
 /** Resolves after a time, or as soon as `early` does. It rejects if the signal aborts first. */
-export function wait<T>(ms: number, signal: AbortSignal, early?: Promise<T>): Promise<T | undefined> {
-  let clear = (): void => {};
-  return new Promise<T | undefined>((resolve, reject) => {
-    signal.throwIfAborted();
-    const timer = setTimeout(() => resolve(undefined), ms);
-    const onAbort = (): void => reject(signal.reason);
-    signal.addEventListener("abort", onAbort);
-    clear = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", onAbort);
-    };
-    early?.then(resolve, reject);
-  }).finally(() => clear());
+export async function wait<T>(ms: number, signal: AbortSignal, early?: Promise<T>): Promise<T | undefined> {
+  signal.throwIfAborted();
+  const { promise, resolve, reject } = deferred<T | undefined>();
+  const timer = setTimeout(() => resolve(undefined), ms);
+  const onAbort = (): void => reject(signal.reason);
+  signal.addEventListener("abort", onAbort);
+  early?.then(resolve, reject);
+  return promise.finally(() => {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", onAbort);
+  });
 }
