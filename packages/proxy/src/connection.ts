@@ -10,7 +10,8 @@ import {
   type Request,
 } from "@toolpipe/core/jsonrpc";
 import { isRecord, jsonEqual } from "@toolpipe/core/kit";
-import { type Log, messageOf } from "./log.js";
+import { messageOf } from "./log.js";
+import type { Settings } from "./options.js";
 import { failureResponse } from "./upstream/failure.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers } from "./upstream/upstream.js";
 import { ById } from "./wire/by-id.js";
@@ -19,14 +20,9 @@ import { idInUse } from "./wire/refusal.js";
 import type { Source } from "./wire/source.js";
 
 /** What a connection is made of. */
-export interface Parts {
+export interface Parts extends Pick<Settings, "trustStages" | "onClient" | "log"> {
   open: OpenUpstream;
   pipeline(sessionId?: string): Pipeline;
-  /** Whether no stage changes a message in place. */
-  trustStages: boolean;
-  /** It must not throw. */
-  onClient?(clientInfo: { name: string }): void;
-  log: Log;
 }
 
 /** How long the errors for a dead server's calls have to get out before their connection is closed. */
@@ -62,11 +58,8 @@ export class Connection {
   #whyClosed = "The proxy has closed the connection";
   #closing: Promise<void> | undefined;
 
-  constructor(
-    host: UpstreamHandlers,
-    { open, pipeline, trustStages, onClient, log }: Parts,
-    sessionId?: string,
-  ) {
+  constructor(host: UpstreamHandlers, parts: Parts, sessionId?: string) {
+    const { open, pipeline, trustStages, onClient, log } = parts;
     this.#host = host;
     this.#onClient = onClient;
     const trusted = trustStages ? (source: Source | undefined) => source : ifIntact;

@@ -46,7 +46,7 @@ export interface ProxyOptions {
   onWireFault?(event: { server: string; fault: WireFault }): void;
 }
 
-/** The options, checked and with their defaults. */
+/** The options, checked and with their defaults. The callbacks among them never throw. */
 export interface Settings
   extends Pick<ProxyOptions, "pipeline" | "onClient" | "onWireFault">,
     Required<Pick<ProxyOptions, "log" | "prefixNames" | "maxRestarts" | "maxMessageBytes" | "trustStages">> {

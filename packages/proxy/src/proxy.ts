@@ -116,9 +116,7 @@ interface Servers {
 }
 
 async function loadServers(settings: Settings): Promise<Servers> {
-  const all = await Promise.all(
-    settings.targets.map((target) => serverFor(target, settings, settings.maxRestarts)),
-  );
+  const all = await Promise.all(settings.targets.map((target) => serverFor(target, settings)));
   const [only] = settings.prefixNames ? [] : all;
   if (only) return { all, open: only.open };
   const { Hub } = await import("./hub/hub.js");

@@ -57,7 +57,8 @@ export async function serveStdio(parts: Parts, wire: WireOptions, stop: Promise<
     },
     onOversize: (outline) => refuse(tooLarge(wire.maxMessageBytes, outline)),
   });
-  const channel: Channel = new Channel(process.stdin, process.stdout, lines, wire, {
+  const channel: Channel = new Channel(process.stdin, process.stdout, lines, {
+    log: wire.log,
     onCongestion: (congested) => connection.pause(congested),
     onEnd() {
       hasEnded = true;

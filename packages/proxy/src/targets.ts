@@ -128,13 +128,7 @@ export function prefixOf(server: string): string {
 /** The servers that are switched on, checked. No error repeats an argument, a URL or a header's value. */
 export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
   const entries = Object.entries(servers)
-    .map(([name, server]) => {
-      const ours = isRecord(server) ? HOSTS_OWN_KEYS.reduce((rest, key) => omit(rest, key), server) : server;
-      return [
-        name,
-        checkOptions<ServerOptions & Aliases>(`createProxy: server "${name}"`, ours, RULES),
-      ] as const;
-    })
+    .map(([name, server]) => [name, checked(name, server)] as const)
     .filter(([, { disabled, enabled }]) => !disabled && enabled !== false);
   return entries.map(([name, server]) => {
     const [rival] =
@@ -145,6 +139,11 @@ export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
       `its tools' names (NAME${SEPARATOR}tool) can't be told from those of "${rival}"; rename one`,
     );
   });
+}
+
+function checked(name: string, server: ServerOptions): ServerOptions & Aliases {
+  const ours = isRecord(server) ? HOSTS_OWN_KEYS.reduce((rest, key) => omit(rest, key), server) : server;
+  return checkOptions<ServerOptions & Aliases>(`createProxy: server "${name}"`, ours, RULES);
 }
 
 function targetOf(name: string, server: ServerOptions & Aliases): Target {

@@ -43,11 +43,7 @@ export function createStore(
   /** The bytes that each batch has put. */
   const batches = new WeakMap<object, number>();
 
-  async function isReadable(
-    id: string,
-    entry: Partial<StoredEntry>,
-    reader: string | undefined,
-  ): Promise<boolean> {
+  async function isReadable(id: string, entry: Partial<StoredEntry>, reader?: string): Promise<boolean> {
     if (entry.expires !== undefined && entry.expires <= Date.now()) {
       await (await getBackend()).remove(id).catch(() => {}); // A reader may have no right to delete.
       return false;

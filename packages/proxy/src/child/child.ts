@@ -77,7 +77,8 @@ export class Child implements Link {
         wire.onWireFault?.({ server: name, fault: "noise" });
       },
     });
-    this.#channel = new Channel(child.stdout, child.stdin, this.#output, wire, {
+    this.#channel = new Channel(child.stdout, child.stdin, this.#output, {
+      log: wire.log,
       onCongestion: (congested) => handlers.onCongestion(congested || isDying || !child.stdin.writable),
       onEnd: silent.resolve,
     });

@@ -1,14 +1,11 @@
 import type { IncomingMessage } from "node:http";
-import { decode, tooLarge, type Unreadable } from "../wire/codec.js";
-import type { Source } from "../wire/source.js";
-
-export type Body = Source[] | (Unreadable & { isTooLarge?: true });
+import { type Decoded, decode, tooLarge } from "../wire/codec.js";
 
 /** Reads a body to its end, so that the client can hear a refusal, but keeps no more than the limit. */
-export function readBody(request: IncomingMessage, maxBytes: number): Promise<Body> {
-  const toBody = (chunks: Buffer[], size: number): Body =>
+export function readBody(request: IncomingMessage, maxBytes: number): Promise<Decoded> {
+  const toBody = (chunks: Buffer[], size: number): Decoded =>
     size > maxBytes
-      ? { ...tooLarge(maxBytes), isTooLarge: true }
+      ? tooLarge(maxBytes)
       : decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks), { isLine: false });
   if (request.readableEnded) {
     const bytes = parsedBodyOf(request);

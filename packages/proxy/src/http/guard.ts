@@ -8,6 +8,7 @@ import {
   validateOriginHeader,
 } from "@modelcontextprotocol/server";
 import type { HttpOptions } from "../options.js";
+import type { Exchange } from "./exchange.js";
 import { Rejection } from "./rejection.js";
 
 /** Decides who may call the proxy. */
@@ -31,12 +32,9 @@ export class Guard {
   }
 
   /** Why a request is refused, if it is. A browser sends no token with a preflight. */
-  refusalOf(
-    request: IncomingMessage,
-    { isAuthenticated }: { isAuthenticated: boolean },
-  ): Rejection | undefined {
+  refusalOf({ request, authInfo }: Exchange): Rejection | undefined {
     const { headers, method } = request;
-    const refusal = this.#refusalOfHost(request, isAuthenticated);
+    const refusal = this.#refusalOfHost(request, !!authInfo);
     if (refusal) return refusal;
     const origin = validateOriginHeader(headers.origin, this.#originNames);
     if (!origin.ok) return new Rejection(403, `${origin.message}; see "http.allowedOrigins"`);

@@ -40,8 +40,8 @@ export class HttpHandler {
   }
 
   async handle(exchange: Exchange): Promise<void> {
-    const { request, response, authInfo } = exchange;
-    const refusal = this.#guard.refusalOf(request, { isAuthenticated: !!authInfo });
+    const { request, response } = exchange;
+    const refusal = this.#guard.refusalOf(exchange);
     this.#guard.allowCors(request, response);
     try {
       if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");

@@ -40,12 +40,6 @@ interface Call<C> {
   mayCauseMessages: boolean;
 }
 
-/** A call that the server may still be at work on: it was cancelled, was cut off, or has become a task. */
-interface Lingering<C> {
-  call: Call<C>;
-  since: number;
-}
-
 /** The methods that a server answers without doing anything for the caller. */
 const QUIET = /^(?:ping|initialize|server\/discover|subscriptions\/listen|logging\/setLevel|.*\/list)$/;
 /** How long a server has to be silent before work that nobody waits for is taken to be over. */
@@ -59,7 +53,8 @@ export class Multiplexer<C extends Client> {
   readonly #toServer: Upstream["send"];
   readonly #calls = new Map<unknown, Call<C>>();
   readonly #seats = new Map<C, Seat<C>>();
-  readonly #lingering = new RecentMap<unknown, Lingering<C>>();
+  /** The calls that the server may still be at work on: they were cancelled, were cut off, or have become tasks. */
+  readonly #lingering = new RecentMap<unknown, { call: Call<C>; since: number }>();
   /** The calls that have become tasks, whose progress goes on. */
   readonly #tasks = new RecentMap<unknown, Call<C>>();
   /** The server's own requests. */

@@ -1,5 +1,6 @@
 import type { Credentials } from "../auth/credentials.js";
 import { Child } from "../child/child.js";
+import type { Settings } from "../options.js";
 import type { Target } from "../targets.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { OpenLink } from "./link.js";
@@ -8,13 +9,12 @@ import { Supervisor } from "./supervisor.js";
 import type { OpenUpstream, Server } from "./upstream.js";
 
 /** Loads what a server needs, and no more. Nothing is started yet. */
-export async function serverFor(target: Target, wire: WireOptions, maxRestarts: number): Promise<Server> {
+export async function serverFor(target: Target, settings: Settings): Promise<Server> {
   const credentials = await credentialsFor(target);
-  const openLink = await linksTo(target, wire, credentials);
-  const supervised: OpenUpstream = (handlers) =>
-    new Supervisor({ server, openLink, maxRestarts, log: wire.log, onWireFault: wire.onWireFault }, handlers);
+  const openLink = await linksTo(target, settings, credentials);
+  const supervised: OpenUpstream = (handlers) => new Supervisor({ ...settings, server, openLink }, handlers);
   const shared = target.shared
-    ? (await import("../shared/share.js")).share(target.name, supervised, wire.log)
+    ? (await import("../shared/share.js")).share(target.name, supervised, settings.log)
     : undefined;
   const server: Server = {
     name: target.name,

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { Message } from "@toolpipe/core/jsonrpc";
-import { encode, type WireOptions } from "./codec.js";
+import type { Log } from "../log.js";
+import { encode } from "./codec.js";
 import type { Source } from "./source.js";
 
 /** How much may wait for a slow reader before its messages' source is told to stop. */
@@ -16,6 +17,7 @@ export interface ChannelHandlers {
   onCongestion(congested: boolean): void;
   /** Nothing more will be read. */
   onEnd(): void;
+  log: Log;
 }
 
 /** JSON-RPC over a pair of streams, a message to a line. */
@@ -24,17 +26,9 @@ export class Channel {
   readonly #output: Writable;
   readonly #write: Writable["write"];
   readonly #handlers: ChannelHandlers;
-  readonly #log: WireOptions["log"];
   #congested = false;
 
-  constructor(
-    input: Readable,
-    output: Writable,
-    reader: Reader,
-    { log }: WireOptions,
-    handlers: ChannelHandlers,
-  ) {
-    this.#log = log;
+  constructor(input: Readable, output: Writable, reader: Reader, handlers: ChannelHandlers) {
     this.#input = input;
     this.#output = output;
     // The stream's own `write` may have been turned away, to keep others off it.
@@ -51,7 +45,7 @@ export class Channel {
 
   send(message: Message, source?: Source): void {
     if (!this.#output.writable) return;
-    const hasRoom = this.#write(encode(message, source, this.#log));
+    const hasRoom = this.#write(encode(message, source, this.#handlers.log));
     if (!hasRoom && this.#output.writableLength > BACKLOG_BYTES) this.#congest(true);
   }
 

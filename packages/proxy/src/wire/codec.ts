@@ -26,6 +26,7 @@ export interface Unreadable {
   kind?: Outline["kind"];
   /** Set if they are no JSON. */
   isMalformed?: boolean;
+  isTooLarge?: boolean;
 }
 
 /** What some bytes turn out to hold: messages, or the reason why they can't be relayed. */
@@ -35,7 +36,8 @@ export type Decoded = Source[] | Unreadable;
 export const STRAY: Unreadable = { fault: "is not JSON-RPC" };
 
 export function tooLarge(maxBytes: number, { id, kind }: Partial<Outline> = {}): Unreadable {
-  return { fault: `is over toolpipe's limit of ${maxBytes} bytes a message (--max-message-bytes)`, id, kind };
+  const fault = `is over toolpipe's limit of ${maxBytes} bytes a message (--max-message-bytes)`;
+  return { fault, id, kind, isTooLarge: true };
 }
 
 const CARRIAGE_RETURN = 0x0d;
