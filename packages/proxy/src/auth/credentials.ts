@@ -1,12 +1,6 @@
 import { within } from "../wait.js";
 import { issuerFetch } from "./issuer.js";
-import {
-  type Challenge,
-  isOAuthProvider,
-  LoginError,
-  type OAuthProvider,
-  type TokenSource,
-} from "./provider.js";
+import { type Challenge, LoginError, type TokenSource } from "./provider.js";
 
 /** How long a request waits for a new token. The renewal goes on, since its answer may hold the only good refresh token. */
 const PATIENCE_SECONDS = 15;
@@ -19,14 +13,8 @@ export class Credentials {
   readonly #renewals = new Map<number, Promise<true>>();
   #refused: string | undefined;
 
-  private constructor(source: TokenSource) {
+  constructor(source: TokenSource) {
     this.#source = source;
-  }
-
-  static async of(provider: TokenSource | OAuthProvider): Promise<Credentials> {
-    return new Credentials(
-      isOAuthProvider(provider) ? (await import("./sdk-provider.js")).tokenSourceOf(provider) : provider,
-    );
   }
 
   get advice(): string | undefined {

@@ -1,5 +1,6 @@
 import { type Id, isRequest, isResponse, keyOf, type Message } from "@toolpipe/core/jsonrpc";
 import { jsonEqual } from "@toolpipe/core/kit";
+import type { LinkHandlers } from "../upstream/link.js";
 import type { Unreadable } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";
 
@@ -10,10 +11,7 @@ const MAX_REMEMBERED = 16;
 /** How long the true message has to follow what may be a log of it. One that is broken would fail its call. */
 const WAIT_MS = { message: 25, unreadable: 250 };
 
-export interface MessageHandlers {
-  onMessage(source: Source): void;
-  onUnreadable(unreadable: Unreadable): void;
-}
+export type MessageHandlers = Pick<LinkHandlers, "onMessage" | "onUnreadable">;
 
 /** Tells a message behind noise from a line of the server's log that quotes a message, its own or the host's. */
 export class Quotes {

@@ -126,7 +126,8 @@ export class HttpHandler {
     this.#makeRoom();
     const session = new Session(exchange, sources, this.#parts, this.#settings.http.idleSeconds);
     this.#sessions.set(session.id, session);
-    this.#track(session.tenancy, () => this.#sessions.delete(session.id));
+    this.#track(session.tenancy);
+    void session.tenancy.ended.then(() => this.#sessions.delete(session.id));
   }
 
   /** SDK clients send no DELETE when they close, so most idle sessions are of clients that have gone. */
@@ -147,12 +148,9 @@ export class HttpHandler {
     void longestIdle.end();
   }
 
-  #track(tenancy: Tenancy, forget?: () => void): void {
+  #track(tenancy: Tenancy): void {
     this.#tenancies.add(tenancy);
-    void tenancy.ended.then(() => {
-      this.#tenancies.delete(tenancy);
-      forget?.();
-    });
+    void tenancy.ended.then(() => this.#tenancies.delete(tenancy));
   }
 }
 

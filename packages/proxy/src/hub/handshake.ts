@@ -12,6 +12,9 @@ export const NOT_FOUND: Answer = { error: methodNotFound(null).error };
 /** How long one slow server may hold up the others. Hosts give a server as little as ten seconds to start. */
 export const PATIENCE_MS = 5000;
 
+/** A host asks only for what it was told of in the handshake, and a late server may have anything. */
+const LATE_CAPABILITIES = { prompts: {}, resources: {}, logging: {}, completions: {} };
+
 /** Answers when all have, or when time is up and at least one has. */
 export async function initialize(members: Member[], params: Fields | undefined, log: Log): Promise<Answer> {
   const answers = members.map((member) => member.initialize(params));
@@ -62,13 +65,7 @@ export function instructionsOf({ prefix, greeting }: Member): string | undefined
 
 function together(members: Member[]): Fields {
   const instructions = members.flatMap((member) => instructionsOf(member) ?? []).join("\n\n");
-  // A host asks only for what it was told of now, and a late server may have anything.
-  const ofLateOnes = members.some(({ isLate }) => isLate) && {
-    prompts: {},
-    resources: {},
-    logging: {},
-    completions: {},
-  };
+  const ofLateOnes = members.some(({ isLate }) => isLate) && LATE_CAPABILITIES;
   const capabilities = members
     .map(({ greeting }) => greeting?.capabilities)
     .filter(isRecord)

@@ -59,13 +59,9 @@ export class AuthorizedEndpoint extends Endpoint {
 }
 
 function failure(opening: string, status: number, error: unknown): RequestFailure {
+  const cause = `${opening}: ${messageOf(error)}`;
   const awaitsLogin = error instanceof LoginError && error.awaitsLogin;
-  return new RequestFailure({
-    cause: `${opening}: ${messageOf(error)}`,
-    reached: false,
-    status,
-    awaitsLogin,
-  });
+  return new RequestFailure({ cause, reached: false, status, awaitsLogin });
 }
 
 /** A server may repeat the token that it refuses, and its words go to the caller and into recordings. */

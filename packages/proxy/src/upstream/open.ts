@@ -1,4 +1,5 @@
 import type { Credentials } from "../auth/credentials.js";
+import { isOAuthProvider } from "../auth/provider.js";
 import { Child } from "../child/child.js";
 import type { Settings } from "../options.js";
 import type { Target } from "../targets.js";
@@ -31,7 +32,9 @@ export async function serverFor(target: Target, settings: Settings): Promise<Ser
 async function credentialsFor(target: Target): Promise<Credentials | undefined> {
   if ("command" in target || !target.authProvider) return undefined;
   if (Object.keys(target.headers).some((name) => name.toLowerCase() === "authorization")) return undefined;
-  return (await import("../auth/credentials.js")).Credentials.of(target.authProvider);
+  const { Credentials } = await import("../auth/credentials.js");
+  if (!isOAuthProvider(target.authProvider)) return new Credentials(target.authProvider);
+  return new Credentials((await import("../auth/sdk-provider.js")).tokenSourceOf(target.authProvider));
 }
 
 async function linksTo(target: Target, wire: WireOptions, credentials?: Credentials): Promise<OpenLink> {

@@ -26,15 +26,13 @@ export interface UpstreamHandlers {
 
 export type OpenUpstream = (handlers: UpstreamHandlers) => Upstream;
 
-export type ServerState = "starting" | "ready" | "restarting" | "down";
-
 /** One of the proxy's servers, for all its connections. */
 export interface Server {
   name: string;
   isRemote: boolean;
   open: OpenUpstream;
   /** What was last seen of it, by any connection. */
-  state: ServerState;
+  state: "starting" | "ready" | "restarting" | "down";
   /** Set if its requests carry a token. */
   credentials?: Credentials;
   /** Ends what outlives the connections. */

@@ -49,8 +49,6 @@ export class Contents {
   readonly #limits: FolderLimits;
   /** All entries, by their keys. */
   readonly #files = new Map<string, EntryFile>();
-  /** The `firstSeen` of the unfinished files in the listing before, by their names. */
-  #partialsSeen = new Map<string, number>();
   #listings = 0;
   #serial = 0;
 
@@ -99,13 +97,13 @@ export class Contents {
   /** Lists the folder, and deletes the entries that have expired and the files of writers that have died. */
   async list(): Promise<void> {
     const listing = ++this.#listings;
-    this.#partialsSeen = new Map(this.partials.map(({ name, firstSeen }) => [name, firstSeen]));
+    const seenBefore = new Map(this.partials.map(({ name, firstSeen }) => [name, firstSeen]));
     [this.partials, this.hasGrown, this.nextExpiry] = [[], false, Infinity];
     for await (const names of namesIn(this.#directory)) {
       await eachInSlices(names, (name) => {
         const known = this.#files.get(keyOfName(name));
         if (known?.name === name) known.listing = listing;
-        else this.#meet(name);
+        else this.#meet(name, seenBefore.get(name));
       });
     }
     const now = Date.now();
@@ -118,13 +116,14 @@ export class Contents {
     });
   }
 
-  #meet(name: string): void {
+  /** `firstSeen` is set for an unfinished file that the listing before has found too. */
+  #meet(name: string, firstSeen: number | undefined): void {
     const named = readEntryName(name);
     const facts = named === "plain" ? ifPossible(() => this.#readFacts(name)) : named;
     if (facts) {
       this.add(name, facts);
       this.hasGrown = true;
-    } else this.#meetPartial(name);
+    } else this.#meetPartial(name, firstSeen);
   }
 
   #readFacts(name: string): FileFacts {
@@ -140,14 +139,13 @@ export class Contents {
     }
   }
 
-  #meetPartial(name: string): void {
+  #meetPartial(name: string, firstSeen = performance.now()): void {
     const facts = readPartialName(name);
     if (!facts) return;
     // A file that is no longer there may have been finished since it was listed, so it still counts.
     const { size: bytesSoFar = 0, mtimeMs = Date.now() } =
       ifPossible(() => statSync(this.pathOf(name))) ?? {};
     const { size = bytesSoFar, limit = 0, writtenAt = mtimeMs, pid } = facts;
-    const firstSeen = this.#partialsSeen.get(name) ?? performance.now();
     // The clock may have been set, so it judges only a writer that can't be asked. A file server has a clock of its own.
     const isDead =
       pid === undefined
