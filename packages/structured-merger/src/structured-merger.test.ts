@@ -187,7 +187,8 @@ test("a pointer to the structured content is known by its mark, and stays once a
   const sent = { content: [], structuredContent: { loaves: 3 } };
   const pointing = await through(structuredMerger({ maxBytes: 1 }), sent);
   const [pointer] = pointing.content;
-  const moved = async (block) => (await through(structuredMerger({ mode: "text-only" }), { ...sent, content: [block] })).content;
+  const moved = async (block) =>
+    (await through(structuredMerger({ mode: "text-only" }), { ...sent, content: [block] })).content;
   const [own, extended] = [text(pointer.text), { ...pointer, text: `${pointer.text} Ask the baker.` }];
   expect([await moved(pointer), await moved(own), await moved(extended)]).toEqual([
     [text('{"loaves":3}')],

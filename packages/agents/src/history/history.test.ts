@@ -185,18 +185,26 @@ test("a text that only quotes the note of a cut is kept as itself", async () => 
 test.each([
   ["after", (cut) => `${cut}\nBooked as QX-77120`],
   ["before", (cut) => `Booked as QX-77120\n${cut}`],
-])("the note on a cut result leads to the whole, and to the words that an application has put %s it", async (_, add) => {
-  const client = {
-    listTools: async () => ({ tools: [{ name: "rows", inputSchema: { type: "object" } }] }),
-    callTool: async () => ({ content: [{ type: "text", text: ROWS }] }),
-  };
-  const tools = await mcpTools(client, { budget: { maxTokens: 1000 } });
-  const history = historyOf(plain(add((await tools.rows.execute({}, {})).value)), plain("rye ".repeat(450)));
-  const [{ value: note }] = outputsIn(await compacted({ maxTokens: 900 }, history));
-  const [whole, shown] = [...note.matchAll(/"id":"([^"]+)"/g)].map(([, id]) => id);
-  expect(await tools.read_result.execute({ id: whole, jq: ".rows | length" }, {})).toEqual(plain("1000"));
-  expect((await tools.read_result.execute({ id: shown, search: "Booked" }, {})).value).toContain("QX-77120");
-});
+])(
+  "the note on a cut result leads to the whole, and to the words that an application has put %s it",
+  async (_, add) => {
+    const client = {
+      listTools: async () => ({ tools: [{ name: "rows", inputSchema: { type: "object" } }] }),
+      callTool: async () => ({ content: [{ type: "text", text: ROWS }] }),
+    };
+    const tools = await mcpTools(client, { budget: { maxTokens: 1000 } });
+    const history = historyOf(
+      plain(add((await tools.rows.execute({}, {})).value)),
+      plain("rye ".repeat(450)),
+    );
+    const [{ value: note }] = outputsIn(await compacted({ maxTokens: 900 }, history));
+    const [whole, shown] = [...note.matchAll(/"id":"([^"]+)"/g)].map(([, id]) => id);
+    expect(await tools.read_result.execute({ id: whole, jq: ".rows | length" }, {})).toEqual(plain("1000"));
+    expect((await tools.read_result.execute({ id: shown, search: "Booked" }, {})).value).toContain(
+      "QX-77120",
+    );
+  },
+);
 
 test("where no image is kept, one that the model asks for is shown once", async () => {
   const messages = [...historyOf(content(picture(png()))), ...step([content(picture(png()))], "read_result")];

@@ -40,10 +40,13 @@ export function expand(config: unknown, workspace: string): { value: unknown; un
     if (Array.isArray(value)) return value.map((item, index) => inValue(item, [...path, index]));
     if (!isRecord(value)) return value;
     const known = unset.length;
+    const placeOfUse = path[0] === "servers" ? 2 : 0;
+    const isInUse = path[placeOfUse] === "use";
     const entries = Object.entries(value).flatMap(([key, item]) => {
-      // YAML gives `null` for a key with nothing after it.
-      if (item === null && path[0] !== "use") return [];
-      return [[key, path.length === 0 && key === "inputs" ? item : inValue(item ?? {}, [...path, key])]];
+      // YAML gives `null` for a key with nothing after it. After a middleware's name, that means no options, and
+      // among its options it is for the middleware to judge.
+      if (item === null) return isInUse ? [[key, path.length === placeOfUse + 2 ? {} : null]] : [];
+      return [[key, path.length === 0 && key === "inputs" ? item : inValue(item, [...path, key])]];
     });
     // A server that is switched off may need variables that aren't set.
     if (path.length === 2 && (value.disabled === true || value.enabled === false)) unset.length = known;

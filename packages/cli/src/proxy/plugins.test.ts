@@ -51,6 +51,19 @@ test("a package is found from the folder of the file that names it, and gets its
   ).toEqual([["given", "the config's"], ["the settings'"], ["here", "the settings'"], ["a, b = c"]]);
 });
 
+test("a plugin gets its options as they were written, a null too", async () => {
+  const source = saying("").replace('options.word ?? ""', "JSON.stringify(options)");
+  const options = '{"a":null,"b":{"c":[1,null]},"resize":true}';
+  const home = await homeWith({
+    ...installed(".config/toolpipe", "say", source),
+    [SETTINGS]: `{"servers":{"full":{"use":[{"say":${options}}]},"bare":{"use":[{"say":null}]}}}`,
+  });
+  expect([await added(home, "--name", "full"), await added(home, "--name", "bare")]).toEqual([
+    [options],
+    ["{}"],
+  ]);
+});
+
 test("a path starts from its file's folder, and its module finds toolpipe's packages", async () => {
   const home = await homeWith({
     "team/my #1.mjs": `import "@toolpipe/core/kit";\n${saying("module")}`,
