@@ -65,5 +65,5 @@ export { hasPayloads, structuredAsText, withoutPointer } from "./structured/as-t
 export { heldBlocks } from "./structured/holds.js";
 export type { Replacement } from "./structured/replace-copies.js";
 export { patternOf, withoutPromisedData } from "./structured/schema.js";
-export { asCaller } from "./transport/own-requests.js";
+export { asCaller } from "./transport/job.js";
 export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./transport/param-headers.js";

@@ -25,6 +25,28 @@ export function andThen<T, Next>(value: Awaitable<T>, next: (value: T) => Awaita
   return isPromise(value) ? value.then(next) : next(value);
 }
 
+/** `catch`, for work that may throw or reject. A value that is there already costs no promise. */
+export function orElse<T>(
+  work: () => Awaitable<T>,
+  onFailure: (error: unknown) => Awaitable<T>,
+): Awaitable<T> {
+  try {
+    const value = work();
+    return isPromise(value) ? value.then(undefined, onFailure) : value;
+  } catch (error) {
+    return onFailure(error);
+  }
+}
+
+/** What `work` gives, with a throw as a rejection. Unlike an async function, it adds no promise of its own. */
+export function rejectOnThrow<T>(work: () => Awaitable<T>): Awaitable<T> {
+  try {
+    return work();
+  } catch (error) {
+    return Promise.reject(error);
+  }
+}
+
 /** Handles a rejection that nobody is to hear of. */
 export function ignore(): void {}
 

@@ -3,7 +3,7 @@ import { andThen, ignore, isPromise } from "../basics/async.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Awaitable, NextOptions } from "../contract/middleware.js";
 import { isPending } from "../protocol/outcome.js";
-import { type Abortable, runAttempt } from "./abortable.js";
+import { Abortable } from "./abortable.js";
 import { diff, snapshotOf } from "./changes.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
 import { badReturn, failClosed } from "./failure.js";
@@ -44,13 +44,17 @@ function dispatch(outer: CallRun, first: number, call: ToolCall): Promise<Outcom
   return (attempt ?? state).track(runHandler(run, first, call));
 }
 
-/** Runs the stages from `first` inward as an attempt of their own, which a signal aborts. */
+/** Runs the stages from `first` inward as an attempt, which rejects at once when a signal or the run is aborted. */
 function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: AbortSignal): Promise<Outcome> {
   if (typeof signal?.throwIfAborted !== "function")
     throw new TypeError("next takes an AbortSignal: next(call, { signal })");
-  return runAttempt(run.attempt ?? run.state, signal, (attempt) =>
-    dispatch({ ...run, attempt }, first, call),
-  );
+  const attempt = new Abortable();
+  const outcome = attempt.runWith(signal, () => {
+    (run.attempt ?? run.state).onAbort((reason) => attempt.abort(reason));
+    return attempt.race(dispatch({ ...run, attempt }, first, call));
+  });
+  // The stage that aborts an attempt has seldom any more use for it, so this promise is tracked too.
+  return attempt.track(outcome);
 }
 
 function runCallHook(run: CallRun, first: number, index: number, call: ToolCall): Promise<Outcome> {

@@ -46,10 +46,13 @@ export function forward(
     [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
     phase: candidates[0].phase,
     stores: candidates.some(({ stores }) => stores),
-    servesResources: candidates.some(
-      ({ readResource, servesResources }) => readResource && servesResources !== false,
-    ),
+    servesResources: candidates.some(servesResources),
   };
+}
+
+/** Whether a stage has resources of its own, which the server then has to declare. */
+export function servesResources(stage: Middleware): boolean {
+  return !!stage.readResource && stage.servesResources !== false;
 }
 
 /** A stage's `result` hook, as a function that may be called from another hook. */

@@ -1,5 +1,14 @@
 import { RPC_ERROR } from "../contract/marks.js";
-import { INVALID_PARAMS, RESOURCE_NOT_FOUND } from "./jsonrpc.js";
+import { isRecord, parseJson } from "../json/values.js";
+import {
+  errorResponse,
+  type Id,
+  INTERNAL_ERROR,
+  INVALID_PARAMS,
+  METHOD_NOT_FOUND,
+  type Message,
+  RESOURCE_NOT_FOUND,
+} from "./jsonrpc.js";
 import { isStateless } from "./revision.js";
 
 /**
@@ -35,4 +44,24 @@ export class RpcError extends Error {
 /** The code for a resource that isn't there, which changed with 2026-07-28. */
 export function resourceNotFoundCode(protocolVersion: string | undefined): number {
   return isStateless(protocolVersion) ? INVALID_PARAMS : RESOURCE_NOT_FOUND;
+}
+
+/** The response for what was thrown while a request was served. */
+export function failureResponse(id: Id | null, error: unknown): Message {
+  return error instanceof RpcError
+    ? errorResponse(id, error.code, error.message, error.data)
+    : errorResponse(id, INTERNAL_ERROR, String((error as Error)?.message ?? error));
+}
+
+export function errorIn({ error }: Message): RpcError | undefined {
+  if (!error) return undefined;
+  return new RpcError(Number.isInteger(error.code) ? error.code : INTERNAL_ERROR, error.message, error.data);
+}
+
+/** Over 2026 HTTP "method not found" comes with status 404, which the client's transport throws as its own. */
+export function isMethodNotFound(error: unknown): boolean {
+  if (!isRecord(error)) return false;
+  const body =
+    isRecord(error.data) && typeof error.data.text === "string" ? parseJson(error.data.text) : undefined;
+  return (isRecord(body) && isRecord(body.error) ? body.error : error).code === METHOD_NOT_FOUND;
 }

@@ -64,11 +64,6 @@ export type Deliver = (message: Message, extra?: Extra) => Awaitable<void>;
 
 /** Resuming a stream, and hearing of its end, is for the caller's own request only. */
 export function forNewRequest(extra: Extra | undefined): Extra {
-  const {
-    resumptionToken: _a,
-    onresumptiontoken: _b,
-    onRequestStreamEnd: _c,
-    ...rest
-  } = (extra ?? {}) as Fields;
+  const { resumptionToken, onresumptiontoken, onRequestStreamEnd, ...rest } = (extra ?? {}) as Fields;
   return rest;
 }

@@ -20,18 +20,14 @@ export function guardFastMcp(target: object): void {
     'attach it to their class instead: import { FastMCPSession } from "fastmcp", and pipe.attach(FastMCPSession)';
   if (Reflect.get(target, "serverState") === "running")
     throw new Error(`This FastMCP server has sessions with no pipeline already; before start(), ${advice}`);
-  Object.assign(target, {
-    start: () =>
-      Promise.reject(
-        new Error(`The sessions that FastMCP's start() makes would have no pipeline; ${advice}`),
-      ),
-  });
+  const refusal = `The sessions that FastMCP's start() makes would have no pipeline; ${advice}`;
+  Object.assign(target, { start: () => Promise.reject(new Error(refusal)) });
 }
 
 /** A server is connected right after it is made, as a rule. */
 const PATIENCE_MS = 5000;
 /** For each pipeline that is attached to a server, whether any such server has been connected. */
-const watches = new WeakMap<object, { isConnected: boolean }>();
+const isConnected = new WeakMap<object, boolean>();
 
 /**
  * Warns once if no server that a pipeline is attached to gets connected, which is all that shows of a framework that
@@ -39,17 +35,14 @@ const watches = new WeakMap<object, { isConnected: boolean }>();
  */
 export function warnUnlessConnected(peer: object, pipeline: object): (() => void) | undefined {
   if (hasMethods(peer, ["callTool"])) return undefined; // A client may wait until it is needed.
-  const watch = watches.get(pipeline) ?? startWatch();
-  watches.set(pipeline, watch);
-  return () => {
-    watch.isConnected = true;
-  };
+  if (!isConnected.has(pipeline)) startWatch(pipeline);
+  return () => isConnected.set(pipeline, true);
 }
 
-function startWatch(): { isConnected: boolean } {
-  const watch = { isConnected: false };
+function startWatch(pipeline: object): void {
+  isConnected.set(pipeline, false);
   const warn = (): void => {
-    if (watch.isConnected) return;
+    if (isConnected.get(pipeline)) return;
     console.warn(
       "toolpipe: a pipeline is attached to a server that has not been connected. If its framework serves with other " +
         `servers, as Mastra does over HTTP, no stage runs: ${BY_PROXY}`,
@@ -60,5 +53,4 @@ function startWatch(): { isConnected: boolean } {
   } catch {
     // Cloudflare Workers allow no timer while a module loads.
   }
-  return watch;
 }

@@ -1,22 +1,27 @@
-import { deferred, ignore } from "../basics/async.js";
+import { deferred, ignore, isPromise, rejectOnThrow } from "../basics/async.js";
 import type { Awaitable } from "../contract/middleware.js";
 import type { Abortable } from "../engine/abortable.js";
 import type { RequestState } from "../engine/request-state.js";
-import type { Fields, Id, Message, Request } from "../protocol/jsonrpc.js";
-import type { RpcError } from "../protocol/rpc-error.js";
+import { isRecord } from "../json/values.js";
+import { type Fields, type Id, INTERNAL_ERROR, type Message, type Request } from "../protocol/jsonrpc.js";
+import { filterMeta, isHopKey } from "../protocol/meta.js";
+import { errorIn, isMethodNotFound, RpcError } from "../protocol/rpc-error.js";
+import type { Connection } from "./connection.js";
 import { type Extra, forNewRequest } from "./extra.js";
-import { asCaller } from "./own-requests.js";
-import type { PendingRequests, Waiter } from "./pending-requests.js";
-import { errorIn } from "./response.js";
+import { withoutParamHeaders } from "./param-headers.js";
+import type { Waiter } from "./pending-requests.js";
+
+/** How long a listing may hold up the request that needs it. */
+const LISTING_TIMEOUT_MS = 15_000;
 
 /** Which of a job's requests the inner side already knows to be over: none, the caller's own, or all. */
-export type Known = "none" | "own" | "all";
+type Known = "none" | "own" | "all";
 
 /** One request of the caller's, with the requests that are sent inward to serve it. */
 export class Job {
   readonly request: Request;
   readonly extra: Extra | undefined;
-  readonly pending: PendingRequests;
+  readonly connection: Connection;
   /** What the client SDK's `send` gives: it settles when the transport has taken the request, or refused it. */
   readonly taken = deferred();
   /** Resolves when the caller has its answer, or no longer waits for one. */
@@ -26,17 +31,16 @@ export class Job {
   latest: { response: Message; extra: Extra | undefined; error: RpcError | undefined } | undefined;
   /** Set if the stages take part in the request. */
   state: RequestState | undefined;
-  onAbort: ((reason: unknown) => void) | undefined;
 
   readonly #onEnd: () => void;
   readonly #inFlight = new Map<Id, (reason: unknown) => void>();
   #usedId = false;
   #ended = false;
 
-  constructor(request: Request, extra: Extra | undefined, pending: PendingRequests, onEnd: () => void) {
+  constructor(request: Request, extra: Extra | undefined, connection: Connection, onEnd: () => void) {
     this.request = request;
     this.extra = extra;
-    this.pending = pending;
+    this.connection = connection;
     this.#onEnd = onEnd;
   }
 
@@ -47,9 +51,9 @@ export class Job {
 
   /** Sends the request inward as it came, and hands its response on at once, so that order is kept. */
   async forward(onResponse: Waiter["onResponse"]): Promise<void> {
-    const sent = this.#open(this.request, onResponse, () => {});
+    const sent = this.#open(this.request, onResponse, ignore);
     try {
-      await this.pending.send(sent, this.extra);
+      await this.#send(sent, this.extra);
     } catch (error) {
       this.abort(error, "all");
       throw error;
@@ -81,13 +85,39 @@ export class Job {
         // If the whole job has ended, it has seen to its requests itself.
         if (!this.#ended && this.#inFlight.has(sent.id)) this.#cancel(sent.id, reason, closesStream);
       });
-      const sending = this.pending.send(sent, options);
+      const sending = this.#send(sent, options);
       if (!sending) this.#noteSent();
       sending?.then(
         () => this.#noteSent(),
         (error: unknown) => this.#drop(sent.id, error),
       );
     });
+  }
+
+  /** Asks for one page of tools in the caller's name. Other requests may share it, so it doesn't end with this job. */
+  listPage(asked: Fields): Promise<Fields> {
+    const { pending } = this.connection;
+    const { id } = this.request;
+    const { requestSignal: _, ...extra } = withoutParamHeaders(forNewRequest(this.extra));
+    const params = asCaller(this.request, asked);
+    let timer: ReturnType<typeof setTimeout> | undefined;
+
+    return new Promise<Fields>((resolve, reject) => {
+      const fail = (why: unknown): void => (isMethodNotFound(why) ? resolve({ tools: [] }) : reject(why));
+      const onResponse = (response: Message): void =>
+        response.error ? fail(errorIn(response)) : resolve(response.result as Fields);
+      const waiter: Waiter = { callerId: id, isUrgent: true, onResponse, onClose: reject };
+      const sent = pending.open({ jsonrpc: "2.0", id, method: "tools/list", params }, waiter, {
+        freshId: true,
+      });
+      const giveUp = (reason: unknown): void => {
+        pending.abandon(sent.id);
+        fail(reason);
+      };
+      const timeOut = (): void => giveUp(new RpcError(INTERNAL_ERROR, "tools/list timed out"));
+      timer = setTimeout(timeOut, LISTING_TIMEOUT_MS);
+      this.#send(sent, extra)?.catch(giveUp);
+    }).finally(() => clearTimeout(timer));
   }
 
   /** Ends the job to answer the caller. `false` if it has ended already, and no answer is due. */
@@ -111,6 +141,12 @@ export class Job {
     this.done.resolve();
   }
 
+  /** Gives a promise only if the message has not been taken at once. */
+  #send(message: Message, extra?: Extra): Promise<void> | undefined {
+    const sending = rejectOnThrow(() => this.connection.toCallee(message, extra));
+    return isPromise(sending) ? sending : undefined;
+  }
+
   #noteSent(): void {
     if (!this.wasSent) this.taken.resolve();
     this.wasSent = true;
@@ -119,7 +155,7 @@ export class Job {
   #stop(reason: unknown, known: Known): void {
     this.#ended = true;
     this.#onEnd();
-    if (reason !== undefined) this.onAbort?.(reason);
+    if (reason !== undefined) this.state?.abort(reason);
     for (const id of this.#inFlight.keys())
       this.#cancel(id, reason, known === "all" || (known === "own" && id === this.request.id));
   }
@@ -129,7 +165,7 @@ export class Job {
     if (isKnown) return;
     const params = asCaller(this.request, { requestId, reason: "Its answer is no longer waited for" });
     // If this can't be sent, the late answer is dropped all the same.
-    this.pending.send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(ignore);
+    this.#send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(ignore);
   }
 
   #open(request: Request, onResponse: Waiter["onResponse"], reject: (reason: unknown) => void): Request {
@@ -142,7 +178,7 @@ export class Job {
         return onResponse(sent.id === callerId ? response : { ...response, id: callerId }, extra);
       },
     };
-    const sent = this.pending.open(request, waiter, { freshId: this.#usedId });
+    const sent = this.connection.pending.open(request, waiter, { freshId: this.#usedId });
     this.#usedId = true;
     this.#inFlight.set(sent.id, reject);
     return sent;
@@ -151,6 +187,18 @@ export class Job {
   #drop(id: Id, reason: unknown): void {
     this.#inFlight.get(id)?.(reason);
     this.#inFlight.delete(id);
-    this.pending.abandon(id);
+    this.connection.pending.abandon(id);
   }
+}
+
+/** The hop's `_meta` keys that are about one request, not about its sender. */
+const REQUEST_KEYS = ["progressToken", "io.modelcontextprotocol/related-task"];
+
+/** Adds the `_meta` by which every message of the stateless era names its sender. */
+export function asCaller(served: Request, params: Fields): Fields {
+  const meta = served.params?._meta;
+  if (!isRecord(meta)) return params;
+  const sender = filterMeta(meta, (key) => isHopKey(key) && !REQUEST_KEYS.includes(key));
+  if (Object.keys(sender).length === 0) return params;
+  return { ...params, _meta: { ...(params._meta as Fields | undefined), ...sender } };
 }

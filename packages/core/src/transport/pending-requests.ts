@@ -1,8 +1,7 @@
-import { isPromise } from "../basics/async.js";
 import { RecentMap } from "../basics/recent-map.js";
 import type { Awaitable } from "../contract/middleware.js";
 import { type Id, keyOf, type Message, ownId, type Request } from "../protocol/jsonrpc.js";
-import type { Deliver, Extra } from "./extra.js";
+import type { Extra } from "./extra.js";
 
 /** Who waits for the answer to a request that was sent inward. */
 export interface Waiter {
@@ -19,25 +18,10 @@ const MAX_ABANDONED = 1024;
 
 /** The requests that the inner side has yet to answer. */
 export class PendingRequests {
-  readonly #deliver: Deliver;
   readonly #waiting = new Map<string, Waiter>();
   /** A late answer to one of these would reach the caller without passing any stage. */
   readonly #abandoned = new RecentMap<string, true>(MAX_ABANDONED);
   #closed: Error | undefined;
-
-  constructor(deliver: Deliver) {
-    this.#deliver = deliver;
-  }
-
-  /** Gives a promise only if the message has not been taken at once. */
-  send(message: Message, extra?: Extra): Promise<void> | undefined {
-    try {
-      const sending = this.#deliver(message, extra);
-      return isPromise(sending) ? sending : undefined;
-    } catch (error) {
-      return Promise.reject(error);
-    }
-  }
 
   /** Registers a request, and gives it as it is to be sent: under a fresh id if its own is taken. */
   open(request: Request, waiter: Waiter, { freshId }: { freshId: boolean }): Request {

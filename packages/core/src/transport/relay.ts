@@ -1,68 +1,55 @@
 import type { Awaitable } from "../contract/middleware.js";
-import { INVALID_REQUEST, isRequest, isResponse, type Message, type Request } from "../protocol/jsonrpc.js";
-import { RpcError } from "../protocol/rpc-error.js";
-import type { ConnectionState } from "./connection-state.js";
-import type { Deliver, Extra } from "./extra.js";
+import {
+  errorResponse,
+  INVALID_REQUEST,
+  isRequest,
+  isResponse,
+  type Message,
+  type Request,
+} from "../protocol/jsonrpc.js";
+import type { Connection } from "./connection.js";
+import type { Extra } from "./extra.js";
 import { Job } from "./job.js";
-import { methodFor } from "./methods.js";
 import { Notifications } from "./notifications.js";
-import { PendingRequests } from "./pending-requests.js";
-import { failureResponse } from "./response.js";
-import { passOn, serve } from "./serve.js";
+import { serve } from "./serve.js";
 
 /**
  * Routes the messages of one connection between its caller and the side that has the tools. It works alike on
  * a server, where the transport is the caller, and on a client, where the SDK is.
  */
 export class Relay {
-  readonly connection: ConnectionState;
-  readonly #toCallee: Deliver;
-  readonly #pending: PendingRequests;
+  readonly connection: Connection;
   readonly #notifications: Notifications;
   /** The caller's unanswered requests, by id. */
   readonly #jobs = new Map<unknown, Job>();
 
-  constructor(connection: ConnectionState, toCallee: Deliver) {
+  constructor(connection: Connection) {
     this.connection = connection;
-    this.#toCallee = toCallee;
-    this.#pending = new PendingRequests(toCallee);
-    this.#notifications = new Notifications(connection, this.#pending, this.#jobs);
+    this.#notifications = new Notifications(connection, this.#jobs);
   }
 
   fromCaller(message: Message, extra: Extra | undefined): Awaitable<void> {
     if (isRequest(message)) return this.#accept(message, extra);
     if (message.method !== undefined && message.id === null) {
       // The inner side might serve it, and neither the call nor its answer would pass the stages.
-      return this.connection.toCaller(
-        failureResponse(message, new RpcError(INVALID_REQUEST, "The id is null")),
-      );
+      return this.connection.toCaller(errorResponse(null, INVALID_REQUEST, "The id is null"));
     }
     if (message.method === "notifications/cancelled") {
       const { requestId, reason = "The request was cancelled" } = message.params ?? {};
       this.#jobs.get(requestId)?.abort(new DOMException(String(reason), "AbortError"), "own");
     }
-    return this.#toCallee(message, extra);
+    return this.connection.toCallee(message, extra);
   }
 
   fromCallee(message: Message, extra: Extra | undefined): Awaitable<void> {
     if (isResponse(message)) {
-      const waiter = this.#pending.settle(message.id);
+      const waiter = this.connection.pending.settle(message.id);
       if (waiter === null) return;
       if (waiter?.isUrgent) return waiter.onResponse(message, extra);
       if (waiter) return this.#notifications.after(waiter.callerId, () => waiter.onResponse(message, extra));
     }
     if (message.method === "notifications/tools/list_changed") this.connection.catalog.forget();
-    return this.#notifications.relay(message, extra, (staged) => this.#toCaller(staged, extra));
-  }
-
-  #toCaller(message: Message, extra: Extra | undefined): Awaitable<void> {
-    // Progress for a request of ours goes out on the stream of the caller's.
-    const related = extra?.relatedRequestId;
-    const relatedRequestId = this.#pending.callerIdOf(related);
-    return this.connection.toCaller(
-      message,
-      relatedRequestId === related ? extra : { ...extra, relatedRequestId },
-    );
+    return this.#notifications.relay(message, extra);
   }
 
   /** Ends every request. With `drain`, those that have their answer may finish; it then gives a promise. */
@@ -73,22 +60,20 @@ export class Relay {
       if (drain && job.isAnswered) finishing.push(job.done.promise);
       else job.abort(reason, "all");
     }
-    this.#pending.close(reason);
+    this.connection.pending.close(reason);
     return finishing.length > 0 ? Promise.all(finishing) : undefined;
   }
 
   #accept(request: Request, extra: Extra | undefined): Awaitable<void> {
     if (this.#jobs.has(request.id)) {
       // Two answers under one id could not be told apart, and one of them would pass by the stages.
-      return this.connection.toCaller(
-        failureResponse(request, new RpcError(INVALID_REQUEST, "The id is in use")),
-      );
+      return this.connection.toCaller(errorResponse(request.id, INVALID_REQUEST, "The id is in use"));
     }
     // On the stateless era an HTTP client cancels with this signal, which closes the request's stream.
     const signal = extra?.requestSignal;
     signal?.throwIfAborted();
     const onAbort = (): void => job.abort(signal?.reason, "all");
-    const job = new Job(request, extra, this.#pending, () => {
+    const job = new Job(request, extra, this.connection, () => {
       this.#jobs.delete(request.id);
       this.#notifications.forget(job);
       signal?.removeEventListener("abort", onAbort);
@@ -97,9 +82,6 @@ export class Relay {
     this.#notifications.expect(job);
     signal?.addEventListener("abort", onAbort);
 
-    const method = methodFor(request, this.connection);
-    if (!method) return passOn(job, this.connection);
-    serve(job, method, this.connection).catch(this.connection.onError);
-    return job.taken.promise;
+    return serve(job);
   }
 }

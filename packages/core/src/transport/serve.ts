@@ -1,33 +1,37 @@
 import type { Outcome } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
-import { INTERNAL_ERROR, type Message } from "../protocol/jsonrpc.js";
+import { errorResponse, type Fields, INTERNAL_ERROR, type Message } from "../protocol/jsonrpc.js";
 import { isPending } from "../protocol/outcome.js";
-import { RpcError } from "../protocol/rpc-error.js";
-import type { ConnectionState } from "./connection-state.js";
+import { isStateless } from "../protocol/revision.js";
+import { failureResponse, RpcError } from "../protocol/rpc-error.js";
 import type { Job } from "./job.js";
-import type { Method } from "./methods.js";
-import { listPage } from "./own-requests.js";
-import { failureResponse, resultResponse } from "./response.js";
+import { type Method, methodFor } from "./methods.js";
 import { concealInTasks } from "./tasks.js";
 
+/** Serves a request of the caller's. The promise settles when the inner side has taken it, or refused it. */
+export function serve(job: Job): Promise<void> {
+  const method = methodFor(job);
+  if (!method) return passOn(job);
+  throughStages(job, method).catch(job.connection.onError);
+  return job.taken.promise;
+}
+
 /** Passes on a request that the stages have no part in, and its response. */
-export function passOn(job: Job, connection: ConnectionState): Promise<void> {
+function passOn(job: Job): Promise<void> {
+  const { connection } = job;
   const { method, params } = job.request;
   return job.forward((response, extra) => {
     job.end();
     if (method === "initialize" && response.result) connection.noteHandshake(params, response.result);
     const advertises =
       (method === "initialize" || method === "server/discover") && connection.servesResources;
-    return connection.toCaller(
-      advertises ? withResources(response) : concealed(response, job, connection),
-      extra,
-    );
+    return connection.toCaller(advertises ? withResources(response) : concealed(response, job), extra);
   });
 }
 
-function concealed(response: Message, { request }: Job, { stages }: ConnectionState): Message {
+function concealed(response: Message, { request, connection }: Job): Message {
   const hasTask = request.method.startsWith("tasks/") || isPending(response.result as Outcome);
-  return hasTask ? concealInTasks(stages, response) : response;
+  return hasTask ? concealInTasks(connection.stages, response) : response;
 }
 
 function withResources(response: Message): Message {
@@ -36,17 +40,18 @@ function withResources(response: Message): Message {
   return { ...response, result: { ...response.result, capabilities: { ...capabilities, resources: {} } } };
 }
 
-/** Serves a request by way of the stages. */
-export async function serve(job: Job, method: Method, connection: ConnectionState): Promise<void> {
-  const caller = connection.callerOf(job.request, job.extra);
-  const state = connection.stateFor(caller, job.extra, (params) => listPage(job.pending, job, params));
-  job.state = state;
-  job.onAbort = state.makeAbortable();
+async function throughStages(job: Job, method: Method): Promise<void> {
+  const { request, extra, connection } = job;
+  const caller = connection.callerOf(request, extra);
+  job.state = connection.stateFor(caller, extra, (params) => job.listPage(params));
+  job.state.makeAbortable();
 
   let response: Message;
   try {
-    const result = await method(job, state, connection);
-    response = resultResponse(job.request, result, job.latest?.response, caller.protocolVersion);
+    const answer = await method(job, job.state);
+    const result = isStateless(caller.protocolVersion) ? withRequiredFields(request.method, answer) : answer;
+    const inner = job.latest?.response;
+    response = inner && inner.result === result ? inner : { jsonrpc: "2.0", id: request.id, result };
   } catch (error) {
     // The transport would not take the request. The SDK gets that very error, to authorise or reconnect by.
     if (connection.side === "client" && !job.wasSent && !(error instanceof RpcError)) {
@@ -54,25 +59,32 @@ export async function serve(job: Job, method: Method, connection: ConnectionStat
       return job.abort(error, "none");
     }
     response =
-      job.latest && error === job.latest.error ? job.latest.response : failureResponse(job.request, error);
+      job.latest && error === job.latest.error ? job.latest.response : failureResponse(request.id, error);
   }
   try {
-    if (job.end()) await connection.toCaller(concealed(response, job, connection), job.latest?.extra);
+    if (job.end()) await connection.toCaller(concealed(response, job), job.latest?.extra);
   } catch (error) {
-    await respondUnsent(job, response, error, connection).catch(connection.onError);
+    await respondUnsent(job, response, error).catch(connection.onError);
   }
   job.settle();
 }
 
+const CACHEABLE = ["tools/list", "resources/list", "resources/templates/list", "resources/read"];
+
+/** Adds what the stateless era requires of a result. */
+function withRequiredFields(method: string, result: Fields): Fields {
+  if (!isRecord(result)) return result;
+  const cacheable = CACHEABLE.includes(method) && (result.resultType ?? "complete") === "complete";
+  const required = { resultType: "complete", ...(cacheable && { ttlMs: 0, cacheScope: "private" }) };
+  const missing = Object.entries(required).filter(([key]) => result[key] === undefined);
+  return missing.length > 0 ? { ...result, ...Object.fromEntries(missing) } : result;
+}
+
 /** A stage may have made something that can't be serialised, and silence would look as if nothing had run. */
-async function respondUnsent(
-  job: Job,
-  response: Message,
-  error: unknown,
-  connection: ConnectionState,
-): Promise<void> {
+async function respondUnsent(job: Job, response: Message, error: unknown): Promise<void> {
+  const { request, connection } = job;
   connection.onError(error);
   if (connection.side === "client" || response === job.latest?.response) return;
-  const unsent = new RpcError(INTERNAL_ERROR, "The request was served, but its result could not be sent");
-  await connection.toCaller(failureResponse(job.request, unsent));
+  const message = "The request was served, but its result could not be sent";
+  await connection.toCaller(errorResponse(request.id, INTERNAL_ERROR, message));
 }

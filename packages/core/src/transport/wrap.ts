@@ -1,6 +1,7 @@
-import { isPromise } from "../basics/async.js";
+import { isPromise, rejectOnThrow } from "../basics/async.js";
+import type { Awaitable } from "../contract/middleware.js";
 import { isRequest, type Message } from "../protocol/jsonrpc.js";
-import { ConnectionState, type Shared, type TransportInfo } from "./connection-state.js";
+import { Connection, type Shared, type Wire } from "./connection.js";
 import type { Deliver, Extra } from "./extra.js";
 import { Relay } from "./relay.js";
 import { keepScopeCheck } from "./scopes.js";
@@ -10,13 +11,6 @@ export interface Transport {
   start(): Promise<void>;
   send(message: never, options?: never): Promise<void>;
   close(): Promise<void>;
-}
-
-interface Wire extends TransportInfo {
-  send(message: Message, options?: Extra): Promise<void>;
-  close(): Promise<void>;
-  onmessage?: (message: Message, extra?: Extra) => void;
-  onclose?: () => void;
 }
 
 /**
@@ -30,27 +24,18 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared)
   if (shared.stages.length === 0) return transport;
   keepScopeCheck(transport);
   const wire = transport as unknown as Wire;
-  const toWire: Deliver = (message, options) => wire.send(message, options);
   const toSdk: Deliver = (message, extra) => face.onmessage?.(message, extra);
   const onError = (error: unknown): void => wire.onerror?.(error);
   let relay: Relay | undefined;
   let closedHere = false;
-
-  function open(side: "client" | "server"): Relay {
-    const [toCallee, toCaller] = side === "client" ? [toWire, toSdk] : [toSdk, toWire];
-    return new Relay(new ConnectionState(shared, side, wire, toCaller), toCallee);
-  }
+  const open = (side: Connection["side"]): Relay => new Relay(new Connection(shared, side, wire, toSdk));
 
   /** Routes a message that the `origin` side would be the caller of. The first request shows which we are. */
-  function route(
-    origin: "client" | "server",
-    message: Message,
-    extra: Extra | undefined,
-  ): ReturnType<Deliver> {
+  function route(origin: Connection["side"], message: Message, extra: Extra | undefined): Awaitable<void> {
     if (!relay && isRequest(message) && message.method !== "ping") relay = open(origin);
     // A server may log before any request has come. The peer's word on that is not taken, or it could choose our side.
     else if (origin === "client" && message.method === "notifications/message") relay ??= open("server");
-    if (!relay) return (origin === "client" ? toWire : toSdk)(message, extra);
+    if (!relay) return origin === "client" ? wire.send(message, extra) : toSdk(message, extra);
     return relay.connection.side === origin
       ? relay.fromCaller(message, extra)
       : relay.fromCallee(message, extra);
@@ -60,14 +45,7 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared)
   const face: Wire = {
     onmessage: wire.onmessage,
     onclose: wire.onclose,
-    // An async function that returns a promise would cost two more.
-    send(message, options) {
-      try {
-        return Promise.resolve(route("client", message, options));
-      } catch (error) {
-        return Promise.reject(error);
-      }
-    },
+    send: (message, options) => Promise.resolve(rejectOnThrow(() => route("client", message, options))),
     close() {
       closedHere = true;
       return wire.close();

@@ -1,9 +1,11 @@
 import type { Caller } from "../contract/middleware.js";
 import { Catalog, type FetchPage } from "../engine/catalog.js";
+import { servesResources } from "../engine/forward.js";
 import { RequestState } from "../engine/request-state.js";
 import type { Stage } from "../engine/stage.js";
 import type { Fields, Message } from "../protocol/jsonrpc.js";
 import { callerFrom, type Deliver, describeCaller, type Extra } from "./extra.js";
+import { PendingRequests } from "./pending-requests.js";
 import { isBoundToName, type ScopeCheck, scopeCheckOf } from "./scopes.js";
 import { TaskCalls } from "./tasks.js";
 
@@ -12,10 +14,14 @@ const LISTING_GRACE_MS = 250;
 
 const noRequestOpen: FetchPage = () => Promise.reject(new Error("No request is open"));
 
-/** The members of a transport that say something of its connection. */
-export interface TransportInfo {
+/** The members of a transport that the pipeline uses. */
+export interface Wire {
   readonly sessionId?: string;
   readonly protocolVersion?: string;
+  send(message: Message, options?: Extra): Promise<void>;
+  close(): Promise<void>;
+  onmessage?: (message: Message, extra?: Extra) => void;
+  onclose?: () => void;
   onerror?(error: unknown): void;
 }
 
@@ -25,45 +31,38 @@ export interface Shared {
   sessionlessTasks: TaskCalls;
 }
 
-/** What is known of one connection. It ends with the connection. */
-export class ConnectionState {
+/** One connection: its two sides, and what is known of it. */
+export class Connection {
   readonly side: "client" | "server";
   readonly stages: readonly Stage[];
   readonly catalog: Catalog;
+  readonly pending = new PendingRequests();
   readonly toCaller: Deliver;
+  readonly toCallee: Deliver;
   readonly hasNotifyHook: boolean;
-  readonly #transport: TransportInfo;
+  readonly servesResources: boolean;
+  readonly #transport: Wire;
   readonly #tasks = new TaskCalls();
   readonly #sessionlessTasks: TaskCalls;
   #handshake: Caller = {};
 
-  constructor(
-    { stages, sessionlessTasks }: Shared,
-    side: ConnectionState["side"],
-    transport: TransportInfo,
-    toCaller: Deliver,
-  ) {
+  constructor(shared: Shared, side: Connection["side"], transport: Wire, toSdk: Deliver) {
+    const toWire: Deliver = (message, options) => transport.send(message, options);
+    [this.toCaller, this.toCallee] = side === "client" ? [toSdk, toWire] : [toWire, toSdk];
     this.side = side;
-    this.stages = stages;
-    this.catalog = new Catalog(stages);
-    this.toCaller = toCaller;
-    this.hasNotifyHook = stages.some(({ middleware }) => middleware.notify);
+    this.stages = shared.stages;
+    this.catalog = new Catalog(shared.stages);
+    this.hasNotifyHook = this.has("notify");
+    this.servesResources = shared.stages.some(({ middleware }) => servesResources(middleware));
     this.#transport = transport;
-    this.#sessionlessTasks = sessionlessTasks;
+    this.#sessionlessTasks = shared.sessionlessTasks;
   }
 
   /** Reports a failure that belongs to no request, the way that the transport reports its own. */
   readonly onError = (error: unknown): void => this.#transport.onerror?.(error);
 
-  has(hook: "result" | "readResource"): boolean {
+  has(hook: "result" | "readResource" | "notify"): boolean {
     return this.stages.some(({ middleware }) => middleware[hook]);
-  }
-
-  /** Whether a stage has resources of its own, which the server then has to declare. */
-  get servesResources(): boolean {
-    return this.stages.some(
-      ({ middleware }) => middleware.readResource && middleware.servesResources !== false,
-    );
   }
 
   noteHandshake(params: Fields | undefined, { protocolVersion }: Fields): void {
