@@ -1,4 +1,4 @@
 // `@toolpipe/core/worker`: work on untrusted input, off the main thread and within limits.
 
-export { type JobFailure, type JobLimits, WorkerPool } from "./pool.js";
-export { serveJobs } from "./serve.js";
+export { type JobLimits, WorkerPool } from "./pool.js";
+export { type JobFailure, serveJobs } from "./serve.js";

@@ -1,6 +1,6 @@
 import { MAX_DELAY_MS } from "../basics/async.js";
 import { isRecord } from "../json/values.js";
-import type { Reply } from "./serve.js";
+import { fault, type JobFailure, type JobOutcome, OUT_OF_MEMORY } from "./serve.js";
 import { isThere, residentBytes, type Thread, threads } from "./threads.js";
 
 const MAX_RUNNING = 4;
@@ -18,14 +18,6 @@ export interface JobLimits {
   signal: AbortSignal;
 }
 
-/** Why a job has no value. `failure` is the same in words that can follow "as". */
-export interface JobFailure {
-  cause: "time" | "memory" | "busy" | "fault";
-  failure: string;
-}
-
-const OUT_OF_MEMORY: JobFailure = { cause: "memory", failure: "it needed more memory than it may use" };
-
 /** Runs jobs in worker threads that are ended at a limit on time or memory. The workers' module calls `serveJobs`. */
 export class WorkerPool<Job, Value> {
   readonly #module: string;
@@ -33,7 +25,7 @@ export class WorkerPool<Job, Value> {
   readonly #waiting = new Set<() => void>();
   #running = 0;
   /** One worker is kept for a while, since starting one costs more than most jobs. */
-  #idle: { worker: PooledWorker; timer: number } | undefined;
+  #idle: { worker: PooledWorker<Value>; timer: number } | undefined;
 
   /** `base` is the caller's `import.meta.url`. A bundle may have none, so the two are joined only when a job needs it. */
   constructor(module: string, base: string) {
@@ -58,8 +50,8 @@ export class WorkerPool<Job, Value> {
     try {
       const worker =
         this.#takeIdle() ??
-        new PooledWorker(new threads.Worker(new URL(this.#module, this.#base), WORKER_OPTIONS));
-      const outcome = await worker.run<Value>(job, limits);
+        new PooledWorker<Value>(new threads.Worker(new URL(this.#module, this.#base), WORKER_OPTIONS));
+      const outcome = await worker.run(job, limits);
       if (outcome && "value" in outcome) this.#keepIdle(worker);
       else await worker.end();
       if (!outcome) throw limits.signal.reason;
@@ -91,14 +83,14 @@ export class WorkerPool<Job, Value> {
     });
   }
 
-  #takeIdle(): PooledWorker | undefined {
+  #takeIdle(): PooledWorker<Value> | undefined {
     const { worker, timer } = this.#idle ?? {};
     clearTimeout(timer);
     this.#idle = undefined;
     return worker?.hasEnded ? undefined : worker;
   }
 
-  #keepIdle(worker: PooledWorker): void {
+  #keepIdle(worker: PooledWorker<Value>): void {
     void this.#takeIdle()?.end();
     const timer = setTimeout(() => this.#takeIdle()?.end(), IDLE_MS);
     (timer as { unref?(): void }).unref?.();
@@ -116,17 +108,14 @@ const WORKER_OPTIONS = {
   resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MIB },
 };
 
-class PooledWorker {
+class PooledWorker<Value> {
   hasEnded = false;
   readonly #thread: Thread;
-  #settle: ((outcome: { value: unknown } | JobFailure) => void) | undefined;
+  #settle: ((outcome: JobOutcome<Value>) => void) | undefined;
 
   constructor(thread: Thread) {
     this.#thread = thread;
-    thread.on("message", (message) => {
-      const reply = message as Reply<unknown>;
-      this.#settle?.("value" in reply ? reply : reply.isOutOfMemory ? OUT_OF_MEMORY : fault(reply.thrown));
-    });
+    thread.on("message", (outcome) => this.#settle?.(outcome as JobOutcome<Value>));
     thread.on("error", (error) => {
       const code = isRecord(error) ? error.code : undefined;
       // The message of a module that can't be loaded has a path in it, which is not for the caller.
@@ -141,17 +130,14 @@ class PooledWorker {
   }
 
   /** `undefined` if the signal has ended the job. */
-  run<Value>(
-    job: unknown,
-    { timeoutMs, signal }: JobLimits,
-  ): Promise<{ value: Value } | JobFailure | undefined> {
+  run(job: unknown, { timeoutMs, signal }: JobLimits): Promise<JobOutcome<Value> | undefined> {
     return new Promise((resolve) => {
       this.#thread.postMessage(job);
-      const settle = (outcome?: { value: unknown } | JobFailure): void => {
+      const settle = (outcome?: JobOutcome<Value>): void => {
         this.#settle = undefined;
         clearInterval(watch);
         signal.removeEventListener("abort", abort);
-        resolve(outcome as { value: Value } | JobFailure | undefined);
+        resolve(outcome);
       };
       const abort = (): void => settle();
       const [deadline, maxBytes] = [performance.now() + timeoutMs, residentBytes() + MAX_GROWTH_BYTES];
@@ -168,8 +154,4 @@ class PooledWorker {
   async end(): Promise<void> {
     await this.#thread.terminate();
   }
-}
-
-function fault(what: string): JobFailure {
-  return { cause: "fault", failure: `its worker thread failed (${what.slice(0, 200)})` };
 }

@@ -1,7 +1,21 @@
 import { threads } from "./threads.js";
 
-/** What a worker posts for each job. */
-export type Reply<Value> = { value: Value } | { thrown: string; isOutOfMemory: boolean };
+/** Why a job has no value. `failure` is the same in words that can follow "as". */
+export interface JobFailure {
+  cause: "time" | "memory" | "busy" | "fault";
+  failure: string;
+}
+
+export type JobOutcome<Value> = { value: Value } | JobFailure;
+
+export const OUT_OF_MEMORY: JobFailure = {
+  cause: "memory",
+  failure: "it needed more memory than it may use",
+};
+
+export function fault(what: string): JobFailure {
+  return { cause: "fault", failure: `its worker thread failed (${what.slice(0, 200)})` };
+}
 
 /** In a worker's module: answers each job of its pool. A throw ends the worker, so its state never has to be trusted after one. */
 export function serveJobs<Job, Value>(run: (job: Job) => Value | Promise<Value>): void {
@@ -10,11 +24,11 @@ export function serveJobs<Job, Value>(run: (job: Job) => Value | Promise<Value>)
   const port = threads?.parentPort;
   port?.on("message", async (job) => {
     try {
-      port.postMessage({ value: await run(job as Job) } satisfies Reply<Value>);
+      port.postMessage({ value: await run(job as Job) });
     } catch (error) {
       // A RangeError is a string, a buffer or a stack that has outgrown its limit. WebAssembly aborts when its memory ends.
       const isOutOfMemory = error instanceof RangeError || error instanceof WebAssembly.RuntimeError;
-      port.postMessage({ thrown: String(error), isOutOfMemory } satisfies Reply<Value>);
+      port.postMessage(isOutOfMemory ? OUT_OF_MEMORY : fault(String(error)));
     }
   });
 }
