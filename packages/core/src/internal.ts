@@ -9,16 +9,15 @@ export type { StoreFailure } from "./contract/store.js";
 export { identityOf, ownerOf } from "./engine/caller.js";
 export type { ExplainedChange } from "./engine/changes.js";
 export { concealIn } from "./engine/conceal.js";
-export { listedTools } from "./engine/context.js";
+export { listedTools, listingScope, middlewareAround, replaceOriginal } from "./engine/context.js";
 export { forward, type ResultHook, resultHookOf } from "./engine/forward.js";
-export { listingScope, middlewareAround, replaceOriginal } from "./engine/stage-helpers.js";
 export { CALL_TOOL, MAX_ENVELOPES } from "./envelope/format.js";
 export { announcedEnvelopes, asAttachments, envelopesAhead, unpack } from "./envelope/packing.js";
 export { envelopeIn, resultIn } from "./envelope/unwrap.js";
 export { putInEnvelope } from "./envelope/wrap.js";
-export { checksumOfMembers } from "./json/compare-digits.js";
 export { literalAt, rememberLiteral } from "./json/digits.js";
 export { fingerprint } from "./json/fingerprint.js";
+export { checksumOfMembers } from "./json/numbers.js";
 export { rememberLiterals } from "./json/parse.js";
 export { keyOfStep, pointerStep } from "./json/pointer.js";
 export { utf8Length } from "./json/size.js";
@@ -36,9 +35,8 @@ export {
 } from "./json/values.js";
 export { type CutMark, withCut } from "./notes/cut.js";
 export { isReader, readerCallsIn, withReaderCall } from "./notes/reader-calls.js";
+export { linkError, parseStoreUri, partsAdvice, storeUri } from "./offload/links.js";
 export { DAMAGED, fetchOffloaded, offload, useStore, whyUnreadable } from "./offload/offload.js";
-export { linkError } from "./offload/serve.js";
-export { parseStoreUri, partsAdvice, storeUri } from "./offload/uri.js";
 export { check } from "./options/rules.js";
 export {
   bytesOf,

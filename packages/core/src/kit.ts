@@ -1,15 +1,8 @@
 // `@toolpipe/core/kit`: the helpers for anyone who writes middleware. docs/kit.md shows each of them.
 
 export { alignBlocks } from "./engine/align.js";
+export { concealed, explain, knownTools, mustKeepName, watchChanges, widgetUse } from "./engine/context.js";
 export { callFailure } from "./engine/failure.js";
-export {
-  concealed,
-  explain,
-  knownTools,
-  mustKeepName,
-  watchChanges,
-  widgetUse,
-} from "./engine/stage-helpers.js";
 export { throughEnvelopes } from "./envelope/packing.js";
 export { inexactNumbers } from "./json/numbers.js";
 export { parseExact } from "./json/parse.js";
@@ -19,8 +12,8 @@ export { jsonIn } from "./json/text.js";
 export { isRecord, jsonEqual, mapStrings, omit } from "./json/values.js";
 export { appendBlocks, cutOf } from "./notes/cut.js";
 export { renameReader } from "./notes/reader-calls.js";
-export { offloadWithLink, storeRule } from "./offload/offload.js";
-export { serveOffloaded } from "./offload/serve.js";
+export { offloadWithLink, serveOffloaded } from "./offload/links.js";
+export { storeRule } from "./offload/offload.js";
 export { globMatcher } from "./options/glob.js";
 export { atLeast, checkOptions, oneOf, rules } from "./options/rules.js";
 export { copyReplacer } from "./payload/copies.js";

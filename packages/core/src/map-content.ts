@@ -1,4 +1,4 @@
-import { isPromise } from "./basics/async.js";
+import { isPromise, rejectOnThrow } from "./basics/async.js";
 import type { ContentBlock, ToolResult } from "./contract/mcp.js";
 import type { Awaitable, Context, Middleware } from "./contract/middleware.js";
 import { isRecord } from "./json/values.js";
@@ -27,15 +27,10 @@ export function mapContent(
     result(result, context) {
       const blocks = blocksOf(result);
       if (!blocks) return result;
-      const mapped = blocks.map((block): Awaitable<Mapped> => {
-        if (!isBlock(block)) return [block];
-        // Thrown as a rejection, so that the promises for earlier blocks are still awaited.
-        try {
-          return map(block, context);
-        } catch (error) {
-          return Promise.reject(error);
-        }
-      });
+      // A throw becomes a rejection, so that the promises for earlier blocks are still awaited.
+      const mapped = blocks.map((block) =>
+        isBlock(block) ? rejectOnThrow(() => map(block, context)) : [block],
+      );
       if (mapped.every((item, index) => item === blocks[index])) return result;
       if (!mapped.some(isPromise)) return rebuild(result, blocks, mapped as Mapped[]);
       return Promise.all(mapped).then((settled) => rebuild(result, blocks, settled));

@@ -1,6 +1,6 @@
 // Runs the hooks for what is no call: listings, reads of resources, and notifications.
 
-import { andThen, isPromise } from "../basics/async.js";
+import { andThen, ignore, orElse } from "../basics/async.js";
 import type { Notification } from "../contract/mcp.js";
 import type { Awaitable, RequestContext } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
@@ -12,11 +12,8 @@ import { badReturn } from "./failure.js";
 import { Hop } from "./hop.js";
 import type { RequestState } from "./request-state.js";
 
-type Hook = (
-  params: Fields,
-  next: (params: Fields) => Promise<Fields>,
-  context: RequestContext,
-) => Awaitable<Fields>;
+type Ask = (params: Fields) => Promise<Fields>;
+type Hook = (params: Fields, next: Ask, context: RequestContext) => Awaitable<Fields>;
 
 /**
  * Runs a listing or a read through the stages from `first` inward. Their answers have no error form, so a
@@ -26,7 +23,7 @@ export async function runRequest(
   state: RequestState,
   hookName: "listTools" | "readResource",
   params: Fields,
-  handler: (params: Fields) => Promise<Fields>,
+  handler: Ask,
   first = 0,
 ): Promise<Fields> {
   const hop = new Hop<Fields, Fields>(params);
@@ -50,15 +47,14 @@ export async function runRequest(
       // Listings that the pipeline makes for itself start further in.
       const isWatched = stage.watchesListings && hookName === "listTools" && first === 0;
       let before: Fields = { tools: [] };
+      const notePage = (page: Fields): void => {
+        before = snapshotOf(page);
+      };
       const next = (inner: Fields): Promise<Fields> => {
         const answer = dispatch(index + 1, inner);
-        if (!isWatched) return answer;
-        return state.track(
-          answer.then((page) => {
-            before = snapshotOf(page);
-            return page;
-          }),
-        );
+        // This runs before the stage gets the page, since it is the first to wait for it.
+        if (isWatched) answer.then(notePage, ignore);
+        return answer;
       };
       const answer = await hook.call(stage.middleware, params, next, context);
       const fault = badReturn(hookName, answer, params);
@@ -93,22 +89,17 @@ export function runNotification(
   if (!stage.middleware.notify) return runNotification(state, notification, index - 1);
   const call = state.calls?.[index] ?? UNKNOWN_CALL;
 
-  const onFailure = (error: unknown): null => {
-    stage.reportError(error, call.name);
-    return null;
-  };
-  const onReturn = (returned: unknown): Notification | null => {
-    if (returned === undefined || returned === notification) return notification;
+  const check = (returned: unknown = notification): Notification | null => {
     if (returned === null || (isRecord(returned) && typeof returned.method === "string"))
       return returned as Notification | null;
-    return onFailure(new TypeError("The notify hook must return a notification, null or nothing"));
+    throw new TypeError("The notify hook must return a notification, null or nothing");
   };
-  let staged: Awaitable<Notification | null>;
-  try {
-    const returned = stage.middleware.notify(notification, new StageContext({ state }, index, call));
-    staged = isPromise(returned) ? returned.then(onReturn, onFailure) : onReturn(returned);
-  } catch (error) {
-    staged = onFailure(error);
-  }
+  const staged = orElse(
+    () => andThen(stage.middleware.notify?.(notification, new StageContext({ state }, index, call)), check),
+    (error) => {
+      stage.reportError(error, call.name);
+      return null;
+    },
+  );
   return andThen(staged, (rest) => runNotification(state, rest, index - 1));
 }

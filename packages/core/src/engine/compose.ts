@@ -1,5 +1,5 @@
 // Runs calls and their results through the stages.
-import { andThen, ignore, isPromise } from "../basics/async.js";
+import { andThen, ignore, isPromise, rejectOnThrow } from "../basics/async.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Awaitable, NextOptions } from "../contract/middleware.js";
 import { isPending } from "../protocol/outcome.js";
@@ -111,12 +111,7 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
 function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcome> {
   const { state, attempt, hop, handler } = run;
   if (state.toolRan === "no") state.toolRan = "maybe";
-  let answer: Awaitable<Outcome>;
-  try {
-    answer = handler(hop.inward(call), attempt);
-  } catch (error) {
-    answer = Promise.reject(error);
-  }
+  const answer = rejectOnThrow(() => handler(hop.inward(call), attempt));
   return Promise.resolve(answer).then(
     (received) => {
       const outcome = hop.receive(received);

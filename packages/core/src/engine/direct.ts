@@ -20,19 +20,15 @@ interface DirectOptions extends RunOptions {
 
 /** Runs calls and results through the stages with no transport. */
 export class Direct {
-  readonly #stages: readonly Stage[];
+  readonly stages: readonly Stage[];
   /** The index of the innermost stage that changes the listing. */
   readonly #lastListing: number;
   readonly #noTools: Definitions;
 
   constructor(stages: readonly Stage[]) {
-    this.#stages = stages;
+    this.stages = stages;
     this.#lastListing = stages.findLastIndex(({ middleware }) => middleware.listTools);
     this.#noTools = this.#definitions({});
-  }
-
-  get hasStages(): boolean {
-    return this.#stages.length > 0;
   }
 
   run(call: ToolCall, handler: Handler, options?: DirectOptions): Promise<Outcome> {
@@ -53,16 +49,12 @@ export class Direct {
   }
 
   #state(options: RunOptions | undefined): RequestState {
-    return new RequestState(
-      this.#stages,
-      options ?? {},
-      options ? this.#definitions(options) : this.#noTools,
-    );
+    return new RequestState(this.stages, options ?? {}, options ? this.#definitions(options) : this.#noTools);
   }
 
   #definitions(options: DirectOptions): Definitions {
     const { tools = [] } = options;
-    const open = (): Definitions => new Catalog(this.#stages).definitions(options, async () => ({ tools }));
+    const open = (): Definitions => new Catalog(this.stages).definitions(options, async () => ({ tools }));
     let given: Promise<ToolsByName> | undefined;
     const listingFor: Definitions["listingFor"] = (first, name) => {
       if (first <= this.#lastListing) return open().listingFor(first, name);

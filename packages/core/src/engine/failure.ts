@@ -3,10 +3,9 @@ import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Context } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
 import { errorResult } from "../payload/placeholder.js";
-import { placeOf } from "./context.js";
+import { explain, placeOf } from "./context.js";
 import type { RequestState, Run } from "./request-state.js";
 import type { Stage } from "./stage.js";
-import { explain } from "./stage-helpers.js";
 
 const VERDICTS = {
   no: "The tool did not run.",

@@ -9,7 +9,7 @@ export const HOOKS = ["result", "callTool", "listTools", "readResource", "notify
 export type ResultHook = NonNullable<Middleware["result"]>;
 
 /** Picks the stage that is to run a hook, given that hook's first argument. With `undefined`, the input passes. */
-export type Choose = (
+type Choose = (
   context: RequestContext,
   hook: (typeof HOOKS)[number] | "reader",
   input?: unknown,
@@ -23,31 +23,25 @@ export function forward(
   candidates: [OwnMiddleware, ...OwnMiddleware[]],
   choose: Choose = () => candidates[0],
 ): OwnMiddleware {
-  const hooks: OwnMiddleware = {
+  const has = (key: keyof OwnMiddleware): boolean => candidates.some((stage) => stage[key]);
+  const stage: OwnMiddleware = {
     name: candidates[0].name,
-    result: (result, context) => runHook(choose(context, "result", result), "result", result, context),
-    callTool: (call, next, context) =>
-      runHook(choose(context, "callTool", call), "callTool", call, next, context),
-    listTools: (params, next, context) =>
-      runHook(choose(context, "listTools", params), "listTools", params, next, context),
-    readResource: (params, next, context) =>
-      runHook(choose(context, "readResource", params), "readResource", params, next, context),
-    notify: (message, context) => runHook(choose(context, "notify", message), "notify", message, context),
-    conceal: (value) =>
-      candidates.reduce((rest, stage) => (stage.conceal ? stage.conceal(rest) : rest), value),
-  };
-  const used = Object.entries(hooks).filter(([key]) =>
-    candidates.some((stage) => stage[key as keyof Middleware]),
-  );
-  return {
-    ...(Object.fromEntries(used) as unknown as Middleware),
-    // The engine doesn't read these two, so a stage that is chosen may have them though no candidate has.
-    [READER_HOOK]: (context) => choose(context, "reader")?.[READER_HOOK]?.(context),
-    [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
     phase: candidates[0].phase,
-    stores: candidates.some(({ stores }) => stores),
+    stores: has("stores"),
     servesResources: candidates.some(servesResources),
   };
+  for (const name of HOOKS.filter(has)) {
+    stage[name] = (input: unknown, second: unknown, third?: unknown) => {
+      const context = (typeof second === "function" ? third : second) as RequestContext;
+      return runHook(choose(context, name, input), name, input, second, third);
+    };
+  }
+  const concealing = candidates.filter(({ conceal }) => conceal);
+  if (has("conceal")) stage.conceal = (value) => concealing.reduce((rest, one) => one.conceal?.(rest), value);
+  if (has(READER_HOOK)) stage[READER_HOOK] = (context) => choose(context, "reader")?.[READER_HOOK]?.(context);
+  if (has(PAGE_HOOK))
+    stage[PAGE_HOOK] = (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context);
+  return stage;
 }
 
 /** Whether a stage has resources of its own, which the server then has to declare. */

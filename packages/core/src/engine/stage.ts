@@ -1,4 +1,4 @@
-import { isPromise } from "../basics/async.js";
+import { orElse } from "../basics/async.js";
 import type { Outcome } from "../contract/mcp.js";
 import type { Middleware, Phase } from "../contract/middleware.js";
 import type { OwnMiddleware } from "../contract/reader.js";
@@ -50,14 +50,10 @@ export class Stage {
     return this.watchesResults ? snapshotOf(outcome) : outcome;
   }
 
+  /** A listener's failure must not cost the caller a result. */
   tell(listener: ChangeListener, change: Change): void {
-    for (const { [listener]: hear } of this.listeners) {
-      if (!hear) continue;
-      shield(
-        () => hear({ ...change }),
-        (error) => this.reportError(error, change.tool),
-      );
-    }
+    const onFailure = (error: unknown): void => this.reportError(error, change.tool);
+    for (const { [listener]: hear } of this.listeners) if (hear) orElse(() => hear({ ...change }), onFailure);
   }
 
   reportError(error: unknown, tool?: string): void {
@@ -65,16 +61,6 @@ export class Stage {
     const log = (cause: unknown): void => console.error("toolpipe: error in %s:", source.middleware, cause);
     const listening = this.listeners.filter(({ onError }) => onError);
     if (listening.length === 0) log(error);
-    for (const { onError } of listening) shield(() => onError?.(error, source), log);
-  }
-}
-
-/** Runs a listener, whose failure must not cost the caller a result. */
-function shield(listener: () => unknown, onFailure: (error: unknown) => void): void {
-  try {
-    const returned = listener();
-    if (isPromise(returned)) returned.then(undefined, onFailure);
-  } catch (error) {
-    onFailure(error);
+    for (const { onError } of listening) orElse(() => onError?.(error, source), log);
   }
 }

@@ -1,4 +1,5 @@
 import { literalAt } from "../json/digits.js";
+import { withComma } from "../json/stringify.js";
 import { isRecord, keysOf, serialisable } from "../json/values.js";
 import { quote } from "./quote.js";
 
@@ -49,8 +50,10 @@ export function marshal(envelope: Record<string, unknown>): string {
 function write(raw: unknown, layout: Layout[string]): string {
   const value = serialisable(raw);
   if (typeof value === "string") return quote(value);
-  if (Array.isArray(value))
-    return `[${commaSeparated(Array.from(value, (item, index) => literalAt(value, index) ?? write(item, layout)))}]`;
+  if (Array.isArray(value)) {
+    const items = Array.from(value, (item, index) => literalAt(value, index) ?? write(item, layout));
+    return `[${items.reduce(withComma, "")}]`;
+  }
   if (!isRecord(value)) return Object.is(value, -0) ? "-0" : (JSON.stringify(value) ?? "null");
 
   const fields = typeof layout === "function" ? layout(value) : layout;
@@ -60,12 +63,7 @@ function write(raw: unknown, layout: Layout[string]): string {
     (key, index) =>
       `${quote(key)}:${literalAt(value, key) ?? write(value[key], (index < first.length && fields[key]) || MAP)}`,
   );
-  return `{${commaSeparated(members)}}`;
-}
-
-/** `join` would copy a long text once for each level that it is nested in. */
-function commaSeparated(parts: string[]): string {
-  return parts.length === 0 ? "" : parts.reduce((text, part) => `${text},${part}`);
+  return `{${members.reduce(withComma, "")}}`;
 }
 
 /** UTF-8 sorts as code points do, which differs from JavaScript's order for characters past U+FFFF. */

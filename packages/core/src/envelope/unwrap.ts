@@ -1,7 +1,7 @@
 import { ATTACHMENT_KEY } from "../contract/marks.js";
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
-import { checksumOfMembers } from "../json/compare-digits.js";
 import { carryLiterals } from "../json/digits.js";
+import { checksumOfMembers } from "../json/numbers.js";
 import { rememberLiterals } from "../json/parse.js";
 import { isRecord, isTooDeep, jsonEqual, omit, parseJson } from "../json/values.js";
 import { placeholder, placeholderText } from "../payload/placeholder.js";

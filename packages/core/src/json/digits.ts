@@ -17,12 +17,7 @@ class Literals {
 type Holder = { [LITERALS]?: Literals };
 
 /** A literal that is `hidden` is not copied by spreading, and doesn't trouble zod, whose records refuse a symbol. */
-export function rememberLiteral(
-  holder: Holder,
-  key: string | number,
-  literal: string,
-  hidden: boolean,
-): void {
+export function rememberLiteral(holder: Holder, key: string | number, literal: string, hidden = false): void {
   const literals = holder[LITERALS] ?? new Literals();
   literals[key] = literal;
   if (hidden) Object.defineProperty(holder, LITERALS, { value: literals, writable: true });

@@ -1,3 +1,5 @@
+import { literalAt } from "./digits.js";
+import { fingerprint } from "./fingerprint.js";
 import { endOfString } from "./text.js";
 
 /** Whether JSON text may have a number that a double can't hold. Most text plainly has none. */
@@ -13,7 +15,7 @@ export function inexactNumbers(json: string): string[] {
   return [...eachInexactNumber(json)];
 }
 
-export function* eachInexactNumber(json: string): Generator<string> {
+function* eachInexactNumber(json: string): Generator<string> {
   if (!mayBeInexact(json)) return;
   const token = /"|-?\d[\d.eE+-]*/g;
   for (let match = token.exec(json); match; match = token.exec(json)) {
@@ -27,7 +29,7 @@ export function isInexact(literal: string): boolean {
 }
 
 /** Whether the literal's double is printed with other digits. A server that rounded it sends those. */
-export function printsOtherwise(literal: string): boolean {
+function printsOtherwise(literal: string): boolean {
   return significantDigits(literal) !== significantDigits(String(Number(literal)));
 }
 
@@ -36,4 +38,36 @@ function significantDigits(literal: string): string {
   let end = digits.length;
   while (digits[end - 1] === "0") end--;
   return digits.slice(0, end).replace(/^0+/, "");
+}
+
+/**
+ * For JSON text and a value that are equal as doubles: whether either has digits that the other lacks. The
+ * literals are compared by a checksum, which needs no memory and no common order of keys.
+ */
+export function compareDigits(json: string, value: unknown): { textHasMore: boolean; valueHasMore: boolean } {
+  let inText = 0;
+  for (const literal of eachInexactNumber(json)) inText += checksumOf(literal);
+  const inValue = checksumOfMembers(value);
+  return {
+    textHasMore: inText !== 0 && inText !== inValue,
+    valueHasMore: inValue !== 0 && inValue !== inText,
+  };
+}
+
+/** 0 if no number in a value has more digits than its double. */
+export function checksumOfMembers(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  let sum = 0;
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    const literal = literalAt(value, key);
+    sum += literal === undefined ? checksumOfMembers(Reflect.get(value, key)) : checksumOf(literal);
+  }
+  return sum;
+}
+
+/** 0 for a literal that says no more than its double. Small enough that sums stay exact. */
+function checksumOf(literal: string): number {
+  return printsOtherwise(literal)
+    ? 1 + (fingerprint(literal, 0, literal.length, literal.length) % 2 ** 26)
+    : 0;
 }

@@ -35,12 +35,12 @@ export function writeIfInexact(value: unknown, recall: Recall | undefined): stri
     }
   }
   if (!members) return undefined;
-  // `join` would copy a long member once for each level that it is nested in.
   text = members.reduce(withComma, text);
   return keys ? `{${text}}` : `[${text}]`;
 }
 
-function withComma(text: string, more: string): string {
+/** For joining members. `join` would copy a long one once for each level that it is nested in. */
+export function withComma(text: string, more: string): string {
   return text === "" ? more : `${text},${more}`;
 }
 

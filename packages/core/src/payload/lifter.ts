@@ -25,7 +25,7 @@ export interface LifterOptions {
 /** Takes payloads out of what is to become text, leaving placeholders, and keeps those that no block carries. */
 export class Lifter {
   readonly #options: LifterOptions;
-  readonly #carried: Payload[] = [];
+  readonly #carried: Payload[];
   readonly #replaceCarried: (text: string) => string;
   #carriedData: Set<string> | undefined;
   /** The payloads that were taken out and have no block, by their base64. */
@@ -34,13 +34,8 @@ export class Lifter {
 
   constructor(content: readonly unknown[], options: LifterOptions = {}) {
     this.#options = options;
-    for (const block of content) {
-      const payload = payloadOf(block);
-      if (payload) this.#carried.push(payload);
-    }
-    const wanted = options.wanted
-      ? this.#carried.filter((payload) => options.wanted?.(payload) !== false)
-      : this.#carried;
+    this.#carried = content.map(payloadOf).filter((payload) => payload !== undefined);
+    const wanted = this.#carried.filter((payload) => options.wanted?.(payload) !== false);
     this.#replaceCarried = copyReplacer(wanted, (payload) => describe(payload, IN_A_BLOCK));
   }
 

@@ -1,5 +1,5 @@
 import type { ContentBlock } from "../contract/mcp.js";
-import { compareDigits } from "../json/compare-digits.js";
+import { compareDigits } from "../json/numbers.js";
 import { jsonIn } from "../json/text.js";
 import { hasToJson, isRecord, jsonEqual, keysOf, own } from "../json/values.js";
 import { payloadOf } from "../payload/payload.js";

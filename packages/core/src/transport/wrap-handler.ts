@@ -39,7 +39,7 @@ export function wrapHandler(direct: Direct, callback: ToolCallback, tool: Partia
       let innerContext = inner._meta === _meta ? context : withRequest(context, { _meta: inner._meta });
       if (attempt) innerContext = withRequest(innerContext, { signal: attempt.signal });
       const answer = hasArguments ? callback(inner.arguments, innerContext) : callback(innerContext);
-      return direct.hasStages ? andThen(answer, asResult) : answer;
+      return direct.stages.length > 0 ? andThen(answer, asResult) : answer;
     };
     return direct.run(call, handler, {
       ...describeCaller(context?.mcpReq?.envelope, context?.http?.req ?? context?.requestInfo),
