@@ -1,16 +1,20 @@
 import type { Tool, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Middleware } from "../contract/middleware.js";
+import { Catalog } from "../engine/catalog.js";
+import { diff } from "../engine/changes.js";
 import { runCall } from "../engine/compose.js";
 import { runNotification, runRequest } from "../engine/compose-others.js";
-import { isRecord } from "../json/values.js";
+import { RequestState } from "../engine/request-state.js";
+import { Stage } from "../engine/stage.js";
+import { copyJson, isRecord } from "../json/values.js";
 import { checkOptions, rules } from "../options/rules.js";
 import { type Pipeline, toStages } from "../pipeline.js";
 import { blocksOf } from "../protocol/blocks.js";
 import { allPages, toolsOn } from "../protocol/listing.js";
 import { isComplete } from "../protocol/outcome.js";
+import { RpcError } from "../protocol/rpc-error.js";
 import { base64InText, lostWithNoNote, missesItsSchema, unknownsLost, withUnknowns } from "./results.js";
 import { MALFORMED, NOTIFICATIONS, TOOL, TYPED_RESULT, TYPED_TOOL, VALID } from "./samples.js";
-import { Trial } from "./trial.js";
 
 export interface CheckOptions {
   /** Valid results that make the middleware act, to be tried beside the built-in ones. */
@@ -50,17 +54,17 @@ export async function checkMiddleware(
   });
   const trial = new Trial(toStages(stage, "checkMiddleware: the first argument"));
 
-  for (const sample of MALFORMED) await answer(trial, call, sample);
+  for (const sample of MALFORMED) await trial.answer(call, sample);
   for (const sample of [...VALID, ...results]) {
-    const output = await answer(trial, call, sample);
+    const output = await trial.answer(call, sample);
     if (output) trial.note(...lostWithNoNote(sample, output), ...base64InText(sample, output));
     const marked = withUnknowns(sample);
-    const markedOutput = await answer(trial, call, marked);
+    const markedOutput = await trial.answer(call, marked);
     if (markedOutput) trial.note(...unknownsLost(marked, markedOutput));
   }
 
-  const listed = await list(trial, { ...TYPED_TOOL, name: call.name });
-  const typed = await answer(trial, call, TYPED_RESULT, TYPED_TOOL);
+  const listed = await trial.list({ ...TYPED_TOOL, name: call.name });
+  const typed = await trial.answer(call, TYPED_RESULT, TYPED_TOOL);
   trial.note(
     listed && !listed.unknownToolField && "it drops an unknown field of a listed tool",
     typed &&
@@ -80,40 +84,6 @@ export async function checkMiddleware(
   );
 }
 
-/** What the stages make of a tool's result; `undefined` if they have thrown, or answered the call without the tool. */
-async function answer(
-  trial: Trial,
-  call: ToolCall,
-  result: unknown,
-  tool = TOOL,
-): Promise<ToolResult | undefined> {
-  const ran = await trial.run(
-    result,
-    { result, call, tools: [{ ...tool, name: call.name }] },
-    async (state, inputs) => {
-      const outcome = await runCall(state, inputs.call, () => inputs.result as ToolResult);
-      return state.toolRan === "yes" && isComplete(outcome) ? outcome : undefined;
-    },
-  );
-  return ran?.output;
-}
-
-/** Lists a tool on the first of two pages, and gives it as it comes out. */
-async function list(trial: Trial, tool: Tool): Promise<Tool | undefined> {
-  const asked = new Set<unknown>();
-  const given = { tools: [tool], later: [{ ...TOOL, name: "on_the_second_page" }] };
-  const ran = await trial.run(given.tools, given, (state, { tools, later }) =>
-    allPages((params) =>
-      runRequest(state, "listTools", params, async ({ cursor }) => {
-        asked.add(cursor);
-        return cursor === undefined ? { tools, nextCursor: "2" } : { tools: later };
-      }),
-    ),
-  );
-  trial.note(ran && asked.size === 1 && "it loses the nextCursor of a listing");
-  return toolsOn(ran?.output ?? []).find(({ name }) => name === tool.name);
-}
-
 function takesAnyOption(make: NonNullable<CheckOptions["make"]>): boolean {
   try {
     make({ unknownOption: true } as never);
@@ -121,4 +91,81 @@ function takesAnyOption(make: NonNullable<CheckOptions["make"]>): boolean {
   } catch {
     return false;
   }
+}
+
+/** Stands outside the stages under test, so that one which stores without saying so throws. */
+const REDACTOR = new Stage({ name: "redact", conceal: (value) => value }, []);
+
+/** Runs samples through the stages under test, and keeps what they do wrong. */
+class Trial {
+  readonly faults = new Set<string>();
+  readonly #stages: readonly Stage[];
+
+  constructor(stages: readonly Stage[]) {
+    this.#stages = stages;
+  }
+
+  /**
+   * Gives `work` a copy of the inputs, to see whether a stage mutates them. It gives `undefined` if a stage has
+   * thrown, which is a fault unless it has refused the request with an `RpcError`.
+   */
+  async run<Inputs extends { tools: Tool[] }, Output>(
+    sample: unknown,
+    given: Inputs,
+    work: (state: RequestState, inputs: Inputs) => Output | Promise<Output>,
+  ): Promise<Output | undefined> {
+    const inputs = copyJson(given);
+    let hasThrown = false;
+    const onError = (error: unknown): void => {
+      hasThrown = true;
+      this.faults.add(`it throws on ${brief(sample)}: ${error}`);
+    };
+    const stages = [REDACTOR, ...this.#stages].map(
+      ({ middleware, listeners }) => new Stage(middleware, [...listeners, { onError }]),
+    );
+    const definitions = new Catalog(stages).definitions({}, async () => ({ tools: inputs.tools }));
+    try {
+      const output = await work(new RequestState(stages, {}, definitions), inputs);
+      return hasThrown ? undefined : output;
+    } catch (error) {
+      if (!(error instanceof RpcError)) onError(error);
+      return undefined;
+    } finally {
+      for (const { path } of diff(given, inputs)) this.faults.add(`it mutates ${path}`);
+    }
+  }
+
+  /** What the stages make of a tool's result; `undefined` if they have thrown, or answered the call without the tool. */
+  answer(call: ToolCall, result: unknown, tool = TOOL): Promise<ToolResult | undefined> {
+    const given = { result, call, tools: [{ ...tool, name: call.name }] };
+    return this.run(result, given, async (state, inputs) => {
+      const outcome = await runCall(state, inputs.call, () => inputs.result as ToolResult);
+      return state.toolRan === "yes" && isComplete(outcome) ? outcome : undefined;
+    });
+  }
+
+  /** Lists a tool on the first of two pages, and gives it as it comes out. */
+  async list(tool: Tool): Promise<Tool | undefined> {
+    const asked = new Set<unknown>();
+    const given = { tools: [tool], later: [{ ...TOOL, name: "on_the_second_page" }] };
+    const pages = await this.run(given.tools, given, (state, { tools, later }) =>
+      allPages((params) =>
+        runRequest(state, "listTools", params, async ({ cursor }) => {
+          asked.add(cursor);
+          return cursor === undefined ? { tools, nextCursor: "2" } : { tools: later };
+        }),
+      ),
+    );
+    this.note(pages && asked.size === 1 && "it loses the nextCursor of a listing");
+    return toolsOn(pages ?? []).find(({ name }) => name === tool.name);
+  }
+
+  note(...faults: (string | false | undefined)[]): void {
+    for (const fault of faults) if (fault) this.faults.add(fault);
+  }
+}
+
+function brief(value: unknown): string {
+  const json = JSON.stringify(value);
+  return json.length > 120 ? `${json.slice(0, 120)}…` : json;
 }

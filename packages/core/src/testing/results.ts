@@ -3,8 +3,8 @@
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
 import { payloadOf } from "../payload/payload.js";
-import { isAddedText, isPlaceholder } from "../payload/placeholder.js";
-import { blocksOf, bodyOf, isBlock, isText, textOf } from "../protocol/blocks.js";
+import { isPlaceholder } from "../payload/placeholder.js";
+import { blocksOf, bodyOf, isAddedText, isBlock, isText, textOf } from "../protocol/blocks.js";
 import { holds } from "../structured/holds.js";
 
 const FIELD = "unknownField";
