@@ -19,18 +19,14 @@ export { atLeast, checkOptions, oneOf, rules } from "./options/rules.js";
 export { copyReplacer } from "./payload/copies.js";
 export { mimeTypeOf } from "./payload/mime.js";
 export { payloadOf } from "./payload/payload.js";
-export {
-  addedText,
-  errorResult,
-  isAddedText,
-  isPlaceholder,
-  placeholder,
-  placeholderText,
-} from "./payload/placeholder.js";
+export { isPlaceholder, placeholder, placeholderText } from "./payload/placeholder.js";
 export { validAnnotations } from "./protocol/annotations.js";
 export {
+  addedText,
   blocksOf,
   bodyOf,
+  errorResult,
+  isAddedText,
   isEmptyResult,
   isText,
   mapBlocks,

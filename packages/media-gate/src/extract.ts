@@ -36,13 +36,14 @@ export function extractImages(result: ToolResult, { extract, maxExtracted }: Set
 
   const content = blocks.flatMap((block): ContentBlock[] => {
     if (!mayHaveImage(block)) return [block];
+    const earlier = lifted.size;
     const text = lift(block.text, lifter, minInline);
     if (text === block.text) return [block];
     const { annotations } = block;
     changed = true;
     return [
       { ...block, text },
-      ...lifter.newBlocks().map((image) => (annotations ? { ...image, annotations } : image)),
+      ...lifter.blocks(earlier).map((image) => (annotations ? { ...image, annotations } : image)),
     ];
   });
   if (!changed) return result;

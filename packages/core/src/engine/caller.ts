@@ -7,11 +7,8 @@ import { encodeBase64 } from "../payload/base64.js";
  */
 export function identityOf({ authInfo }: Caller): string | undefined {
   if (!authInfo) return undefined;
-  const subject = authInfo.extra?.sub;
-  const who =
-    subject === undefined || subject === null || subject === ""
-      ? ["token", authInfo.token]
-      : ["sub", subject];
+  const subject = authInfo.extra?.sub ?? "";
+  const who = subject === "" ? ["token", authInfo.token] : ["sub", subject];
   return JSON.stringify([authInfo.clientId, ...who]);
 }
 

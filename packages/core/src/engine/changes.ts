@@ -1,5 +1,5 @@
 import { pointerStep } from "../json/pointer.js";
-import { copyJson, isRecord, jsonEqual, keysOf, omit, own } from "../json/values.js";
+import { asString, copyJson, hasToJson, isRecord, jsonEqual, keysOf, omit, own } from "../json/values.js";
 import { alignBlocks } from "./align.js";
 
 /** One difference between two results, calls or listings. It says where, never what, so it is safe to log. */
@@ -67,7 +67,7 @@ function hasTools(page: unknown): page is { tools: unknown[] } {
 }
 
 function nameOf(tool: unknown): string | undefined {
-  return isRecord(tool) && typeof tool.name === "string" ? tool.name : undefined;
+  return isRecord(tool) ? asString(tool.name) : undefined;
 }
 
 /** What to compare a stage's output with: a copy of its input, so that a change made in place shows too. */
@@ -85,19 +85,15 @@ function* compare(before: unknown, after: unknown, from: string, to: string): Ge
   if (before === undefined) yield { kind: "added", path: to };
   else if (after === undefined) yield { kind: "removed", path: from };
   else if (Array.isArray(before) && Array.isArray(after)) {
-    yield* to === "/content" ? compareBlocks(before, after) : compareItems(before, after, from, to);
-  } else if (isPlain(before) && isPlain(after)) {
+    if (to === "/content") return yield* compareBlocks(before, after);
+    for (let index = 0; index < Math.max(before.length, after.length); index++)
+      yield* compare(before[index], after[index], `${from}/${index}`, `${to}/${index}`);
+  } else if (isRecord(before) && isRecord(after) && !hasToJson(before) && !hasToJson(after)) {
     for (const key of new Set([...keysOf(before), ...keysOf(after)])) {
       const step = `/${pointerStep(key)}`;
       yield* compare(own(before, key), own(after, key), from + step, to + step);
     }
   } else yield { kind: "changed", path: from };
-}
-
-function* compareItems(before: unknown[], after: unknown[], from: string, to: string): Generator<Change> {
-  for (let index = 0; index < Math.max(before.length, after.length); index++) {
-    yield* compare(before[index], after[index], `${from}/${index}`, `${to}/${index}`);
-  }
 }
 
 function* compareBlocks(before: unknown[], after: unknown[]): Generator<Change> {
@@ -111,10 +107,6 @@ function* compareBlocks(before: unknown[], after: unknown[]): Generator<Change> 
     } else if (typeOf(before[from]) !== typeOf(after[to])) yield { kind: "changed", path: fromPath };
     else yield* compare(before[from], after[to], fromPath, toPath);
   }
-}
-
-function isPlain(value: unknown): value is Record<string, unknown> {
-  return isRecord(value) && typeof value.toJSON !== "function";
 }
 
 function typeOf(block: unknown): unknown {

@@ -2,7 +2,7 @@ import { FAILURE_KEY } from "../contract/marks.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Context } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
-import { errorResult } from "../payload/placeholder.js";
+import { errorResult } from "../protocol/blocks.js";
 import { explain, placeOf } from "./context.js";
 import type { RequestState, Run } from "./request-state.js";
 import type { Stage } from "./stage.js";

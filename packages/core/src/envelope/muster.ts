@@ -5,7 +5,8 @@ import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { isRecord, jsonEqual } from "../json/values.js";
 import { marshal } from "./format.js";
 
-type Item = Record<string, unknown>;
+/** An envelope, or an item of its `content`. */
+export type Item = Record<string, unknown>;
 
 /** The key in the outer `_meta` under which muster repeats the envelope's `tool`. */
 export const MUSTER_TOOL_KEY = "muster.giantswarm.io/tool";

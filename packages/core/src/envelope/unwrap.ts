@@ -3,12 +3,10 @@ import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { carryLiterals } from "../json/digits.js";
 import { checksumOfMembers } from "../json/numbers.js";
 import { rememberLiterals } from "../json/parse.js";
-import { isRecord, isTooDeep, jsonEqual, omit, parseJson } from "../json/values.js";
+import { asString, isRecord, isTooDeep, jsonEqual, omit, parseJson } from "../json/values.js";
 import { placeholder, placeholderText } from "../payload/placeholder.js";
 import { blocksOf, isBlock, isText } from "../protocol/blocks.js";
-import { hasMusterTool, pairBySize } from "./muster.js";
-
-type Item = Record<string, unknown>;
+import { hasMusterTool, type Item, pairBySize } from "./muster.js";
 
 export type Envelope = Item & { isError: boolean; content: Item[] };
 
@@ -97,11 +95,7 @@ function toBlock(
     return { ...block, type: attached.type, data: attached.data, mimeType: attached.mimeType };
   }
   if (attached) return attached;
-  const what = {
-    type: block.type,
-    mimeType: typeof item.mimeType === "string" ? item.mimeType : undefined,
-    size: dataSize as number,
-  };
+  const what = { type: block.type, mimeType: asString(item.mimeType), size: dataSize as number };
   const withoutId = isFromMuster5
     ? "a hop dropped or changed it, or one just like it"
     : "the gateway sent its size alone";

@@ -4,11 +4,11 @@ import { fingerprint } from "../json/fingerprint.js";
 import { isRecord, mapStrings } from "../json/values.js";
 import { cutOf } from "../notes/cut.js";
 import { copyReplacer } from "../payload/copies.js";
-import { IN_A_BLOCK } from "../payload/lifter.js";
+import { describePayload, IN_A_BLOCK } from "../payload/lifter.js";
 import { payloadOf } from "../payload/payload.js";
-import { addedText, placeholderText } from "../payload/placeholder.js";
+import { placeholderText } from "../payload/placeholder.js";
 import { validAnnotations } from "../protocol/annotations.js";
-import { bodyOf, isText } from "../protocol/blocks.js";
+import { addedText, bodyOf, isText } from "../protocol/blocks.js";
 import { filterMeta, isHopKey, withMetaKey, withoutMetaKey } from "../protocol/meta.js";
 import { ITEM_FIELDS, marshal } from "./format.js";
 
@@ -109,8 +109,6 @@ function metaInText(meta: unknown, hide: boolean): unknown {
 
 /** Sizes alone means that the copy which some servers keep in their structured content goes too. */
 function withoutCopies<Envelope>(envelope: Envelope, media: Media[]): Envelope {
-  const replace = copyReplacer(media, ({ type, data, mimeType }) =>
-    placeholderText({ type, mimeType, size: data.length }, "the gateway sent its size alone"),
-  );
+  const replace = copyReplacer(media, (block) => describePayload(block, "the gateway sent its size alone"));
   return mapStrings(envelope, (text, _, key) => (key === "type" ? text : replace(text))) as Envelope;
 }

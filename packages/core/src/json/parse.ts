@@ -29,11 +29,8 @@ export function rememberLiterals(json: string, root: unknown, { hidden }: { hidd
     isArray ? member : stringAt(json, member);
 
   function innermostValue(): unknown {
-    for (
-      let depth = open.findLastIndex(({ value }) => value !== UNRESOLVED);
-      depth + 1 < open.length;
-      depth++
-    ) {
+    const lastResolved = open.findLastIndex(({ value }) => value !== UNRESOLVED);
+    for (let depth = lastResolved; depth + 1 < open.length; depth++) {
       const [parent, child] = [open[depth], open[depth + 1]] as [Container, Container];
       // A key that is there twice may lead to a value of another shape.
       child.value = Object.getOwnPropertyDescriptor(parent.value ?? {}, keyIn(parent))?.value;

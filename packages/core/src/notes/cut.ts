@@ -45,10 +45,6 @@ export function withCut(result: ToolResult, cut: Partial<CutMark>): ToolResult {
 /** Adds blocks at the end of a result, but before the note of one that is cut. */
 export function appendBlocks(result: ToolResult, blocks: ContentBlock[]): ToolResult {
   const content = blocksOf(result) ?? [];
-  const at = cutOf(result)?.noteIndex;
-  return {
-    ...result,
-    content:
-      at === undefined ? content.concat(blocks) : content.slice(0, at).concat(blocks, content.slice(at)),
-  };
+  const at = cutOf(result)?.noteIndex ?? content.length;
+  return { ...result, content: content.slice(0, at).concat(blocks, content.slice(at)) };
 }

@@ -3,8 +3,7 @@
 import { CUT_KEY, READER_CALLS_KEY, READER_KEY } from "../contract/marks.js";
 import type { Meta, Tool, ToolResult } from "../contract/mcp.js";
 import { isRecord, mapMembers } from "../json/values.js";
-import { addedText, isAddedText } from "../payload/placeholder.js";
-import { isText, mapBlocks } from "../protocol/blocks.js";
+import { addedText, isAddedText, isText, mapBlocks } from "../protocol/blocks.js";
 import { withMetaKey } from "../protocol/meta.js";
 import { cutOf } from "./cut.js";
 

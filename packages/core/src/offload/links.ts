@@ -6,7 +6,7 @@ import type { Middleware, RequestContext } from "../contract/middleware.js";
 import type { Store, StoreEntry } from "../contract/store.js";
 import { isRecord } from "../json/values.js";
 import { encodeBase64 } from "../payload/base64.js";
-import { addedText } from "../payload/placeholder.js";
+import { addedText } from "../protocol/blocks.js";
 import { INTERNAL_ERROR, INVALID_PARAMS } from "../protocol/jsonrpc.js";
 import { hasBlockType } from "../protocol/revision.js";
 import { RpcError, resourceNotFoundCode } from "../protocol/rpc-error.js";

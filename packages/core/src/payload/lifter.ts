@@ -30,13 +30,12 @@ export class Lifter {
   #carriedData: Set<string> | undefined;
   /** The payloads that were taken out and have no block, by their base64. */
   #buried: Map<string, Payload> | undefined;
-  readonly #newlyBuried: Payload[] = [];
 
   constructor(content: readonly unknown[], options: LifterOptions = {}) {
     this.#options = options;
     this.#carried = content.map(payloadOf).filter((payload) => payload !== undefined);
     const wanted = this.#carried.filter((payload) => options.wanted?.(payload) !== false);
-    this.#replaceCarried = copyReplacer(wanted, (payload) => describe(payload, IN_A_BLOCK));
+    this.#replaceCarried = copyReplacer(wanted, (payload) => describePayload(payload, IN_A_BLOCK));
   }
 
   /** A JSON value without its payloads: the value itself if it has none. */
@@ -54,27 +53,19 @@ export class Lifter {
     return this.#replaceCarried(rest);
   }
 
-  /** A block for each payload that was taken out and had none. */
-  blocks(): ContentBlock[] {
-    return this.#buried ? [...this.#buried.values()].map(blockFor) : [];
-  }
-
-  /** The same, but only for the payloads that were taken out since the last call. */
-  newBlocks(): ContentBlock[] {
-    const first = (this.#buried?.size ?? 0) - this.#newlyBuried.length;
-    return this.#newlyBuried.splice(0).map((payload, index) => blockFor(payload, first + index));
+  /** A block for each payload that was taken out and had none, less the first `skipped` of them. */
+  blocks(skipped = 0): ContentBlock[] {
+    if (!this.#buried) return [];
+    return [...this.#buried.values()].slice(skipped).map((payload, at) => blockFor(payload, skipped + at));
   }
 
   #lift(payload: Payload | undefined): string | undefined {
     if (!payload || this.#options.wanted?.(payload) === false) return undefined;
     this.#carriedData ??= new Set(this.#carried.map(({ data }) => data));
-    if (this.#carriedData.has(payload.data)) return describe(payload, IN_A_BLOCK);
+    if (this.#carriedData.has(payload.data)) return describePayload(payload, IN_A_BLOCK);
     this.#buried ??= new Map();
-    if (!this.#buried.has(payload.data)) {
-      this.#buried.set(payload.data, payload);
-      this.#newlyBuried.push(payload);
-    }
-    return describe(payload, this.#options.advice ?? IN_A_BLOCK);
+    if (!this.#buried.has(payload.data)) this.#buried.set(payload.data, payload);
+    return describePayload(payload, this.#options.advice ?? IN_A_BLOCK);
   }
 }
 
@@ -97,6 +88,7 @@ export function inlineUri(index: number): string {
   return `toolpipe://inline/${index}`;
 }
 
-function describe({ type, mimeType, data }: Payload, advice: string): string {
+/** The placeholder for a payload. */
+export function describePayload({ type, mimeType, data }: Payload, advice: string): string {
   return placeholderText({ type, mimeType, size: data.length }, advice);
 }

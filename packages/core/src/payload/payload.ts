@@ -1,4 +1,4 @@
-import { isRecord } from "../json/values.js";
+import { asString, isRecord } from "../json/values.js";
 import { splitDataUrl } from "./base64.js";
 import { mimeTypeOf } from "./mime.js";
 import { BASE64_PLACEHOLDER } from "./placeholder.js";
@@ -17,17 +17,14 @@ export function payloadOf(block: unknown): Payload | undefined {
   if (!isRecord(block)) return undefined;
   const { type, data, resource } = block;
   if (type === "image" || type === "audio") {
-    return typeof data === "string" ? { type, data, mimeType: text(block.mimeType) } : undefined;
+    return typeof data === "string" ? { type, data, mimeType: asString(block.mimeType) } : undefined;
   }
   if (type !== "resource" || !isRecord(resource) || typeof resource.blob !== "string") return undefined;
-  return { type, data: resource.blob, mimeType: text(resource.mimeType), uri: text(resource.uri) };
-}
-
-function text(value: unknown): string | undefined {
-  return typeof value === "string" ? value : undefined;
+  return { type, data: resource.blob, mimeType: asString(resource.mimeType), uri: asString(resource.uri) };
 }
 
 const BASE64 = /^[A-Za-z0-9+/_\r\n-]+=*\s*$/;
+const MEDIA_TYPES = ["image", "audio"] as const;
 const SAMPLE = 256;
 /** Shorter strings may be ids, hashes or tokens, which a model has to be able to read. */
 const MIN_WITH_SIGNATURE = 40;
@@ -42,8 +39,7 @@ export function buriedPayload(
   parent?: Record<string, unknown>,
   key?: string,
 ): Payload | undefined {
-  const label = parent?.mimeType ?? parent?.mime_type ?? parent?.media_type;
-  const declared = typeof label === "string" ? label : undefined;
+  const declared = asString(parent?.mimeType ?? parent?.mime_type ?? parent?.media_type);
   const isMedia = parent?.type === "image" || parent?.type === "audio";
   const isBody =
     key === "blob" ? !!(declared ?? parent?.uri) : key === "data" && (isMedia || isBinary(declared));
@@ -57,11 +53,7 @@ export function buriedPayload(
   // An MP3 is known by two bytes, with which one random id or cursor in 13,000 begins.
   const isKnown = mimeType !== undefined && (mimeType !== "audio/mpeg" || data.length >= MIN_UNLABELLED);
   if (!url && !isBody && !isKnown && !isOpaque(data, head)) return undefined;
-  const type = mimeType?.startsWith("image/")
-    ? "image"
-    : mimeType?.startsWith("audio/")
-      ? "audio"
-      : "resource";
+  const type = MEDIA_TYPES.find((each) => mimeType?.startsWith(`${each}/`)) ?? "resource";
   return { type, data, mimeType };
 }
 

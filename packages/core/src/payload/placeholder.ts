@@ -1,5 +1,4 @@
-import { ADDED } from "../contract/marks.js";
-import type { ContentBlock, TextContent, ToolResult } from "../contract/mcp.js";
+import type { ContentBlock, TextContent } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
 import { isText } from "../protocol/blocks.js";
 
@@ -47,21 +46,6 @@ export function isPlaceholder(block: unknown): boolean {
 
 /** Stands for a payload where a schema insists on base64: a word that is base64 too. */
 export const BASE64_PLACEHOLDER = "withheld";
-
-/** A text block that a stage adds, as opposed to one that it rebuilds: no earlier block is its source. */
-export function addedText(text: string): TextContent {
-  // The mark is not enumerable, so a copy of the block doesn't have it.
-  return Object.defineProperty({ type: "text", text }, ADDED, { value: true });
-}
-
-/** An error that a stage answers a call with. */
-export function errorResult(text: string): ToolResult {
-  return { content: [addedText(text)], isError: true };
-}
-
-export function isAddedText(block: ContentBlock): boolean {
-  return ADDED in Object(block);
-}
 
 function plain(text: string, maxLength: number): string {
   const short = text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;

@@ -1,5 +1,6 @@
+import { ADDED } from "../contract/marks.js";
 import type { ContentBlock, ListToolsResult, TextContent, Tool, ToolResult } from "../contract/mcp.js";
-import { isRecord, mapShared } from "../json/values.js";
+import { asString, isRecord, mapShared } from "../json/values.js";
 
 /**
  * A result's blocks: none if `content` is absent, as the SDKs read it, and `undefined` if the result is too
@@ -44,22 +45,17 @@ export function isText(block: unknown): block is TextContent {
 export function bodyOf(block: unknown): string | undefined {
   if (!isRecord(block)) return undefined;
   const { type, text, data, uri, resource } = block;
-  let body: unknown;
-  if (type === "text") body = text;
-  else if (type === "image" || type === "audio") body = data;
-  else if (type === "resource_link") body = uri;
-  else if (type === "resource" && isRecord(resource)) body = resource.text ?? resource.blob;
-  return typeof body === "string" ? body : undefined;
+  if (type === "text") return asString(text);
+  if (type === "image" || type === "audio") return asString(data);
+  if (type === "resource_link") return asString(uri);
+  return type === "resource" && isRecord(resource) ? asString(resource.text ?? resource.blob) : undefined;
 }
 
 /** The text of a text block or of an embedded text resource. */
 export function textOf(block: unknown): string | undefined {
   if (!isRecord(block)) return undefined;
-  const text =
-    block.type === "resource" && isRecord(block.resource)
-      ? block.resource.text
-      : block.type === "text" && block.text;
-  return typeof text === "string" ? text : undefined;
+  if (block.type === "text") return asString(block.text);
+  return block.type === "resource" && isRecord(block.resource) ? asString(block.resource.text) : undefined;
 }
 
 /** A text block or an embedded text resource, with another text. */
@@ -79,4 +75,19 @@ export function isKnownBlockType(type: unknown): boolean {
 export function isBlock(block: unknown): block is ContentBlock {
   if (!isRecord(block) || typeof block.type !== "string") return false;
   return bodyOf(block) !== undefined || !isKnownBlockType(block.type);
+}
+
+/** A text block that a stage adds, as opposed to one that it rebuilds: no earlier block is its source. */
+export function addedText(text: string): TextContent {
+  // The mark is not enumerable, so a copy of the block doesn't have it.
+  return Object.defineProperty({ type: "text", text }, ADDED, { value: true });
+}
+
+/** An error that a stage answers a call with. */
+export function errorResult(text: string): ToolResult {
+  return { content: [addedText(text)], isError: true };
+}
+
+export function isAddedText(block: ContentBlock): boolean {
+  return ADDED in Object(block);
 }

@@ -6,8 +6,7 @@ import { stringifyExact } from "../json/stringify.js";
 import { omit } from "../json/values.js";
 import { appendBlocks, cutOf, withCut } from "../notes/cut.js";
 import { Lifter } from "../payload/lifter.js";
-import { addedText } from "../payload/placeholder.js";
-import { blocksOf, isText } from "../protocol/blocks.js";
+import { addedText, blocksOf, isText } from "../protocol/blocks.js";
 import { holds } from "./holds.js";
 
 /**

@@ -3,7 +3,7 @@
 import type { ToolResult } from "../contract/mcp.js";
 import { isRecord, omit } from "../json/values.js";
 import { appendBlocks } from "../notes/cut.js";
-import { addedText } from "../payload/placeholder.js";
+import { addedText } from "../protocol/blocks.js";
 
 type StringRule = (text: string) => boolean;
 

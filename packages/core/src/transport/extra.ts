@@ -2,7 +2,7 @@
 
 import type { AuthInfo } from "../contract/mcp.js";
 import type { Awaitable, Caller } from "../contract/middleware.js";
-import { isRecord } from "../json/values.js";
+import { asString, isRecord } from "../json/values.js";
 import {
   CLIENT_CAPABILITIES_KEY,
   CLIENT_INFO_KEY,
@@ -29,7 +29,7 @@ export function describeCaller(meta: unknown, http: HttpRequest | undefined): Ca
 /** Takes of what a peer has sent only that which has the right form. */
 export function callerFrom(version: unknown, info: unknown, capabilities: unknown): Caller {
   return {
-    protocolVersion: typeof version === "string" ? version : undefined,
+    protocolVersion: asString(version),
     clientInfo: isRecord(info) && typeof info.name === "string" ? (info as Caller["clientInfo"]) : undefined,
     clientCapabilities: isRecord(capabilities) ? capabilities : undefined,
   };
