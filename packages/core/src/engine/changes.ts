@@ -1,3 +1,4 @@
+import { tryOr } from "../basics/try-or.js";
 import { pointerStep } from "../json/pointer.js";
 import { asString, copyJson, hasToJson, isRecord, jsonEqual, keysOf, omit, own } from "../json/values.js";
 import { alignBlocks } from "./align.js";
@@ -27,11 +28,8 @@ export interface ExplainedChange extends Change {
  * diff({ content: [a, b] }, { content: [b] }); // [{ kind: "removed", path: "/content/0" }]
  */
 export function diff(before: unknown, after: unknown): Change[] {
-  try {
-    return [...compare(before, after, "", "")];
-  } catch {
-    return [{ kind: "changed", path: "" }]; // Cyclic or too deep to say more.
-  }
+  // Of a value that is cyclic or too deep, no more can be said than that it has changed.
+  return tryOr(() => [...compare(before, after, "", "")], [{ kind: "changed", path: "" }]);
 }
 
 /** Lists what differs between two pages of tools. A change in a tool names it as the earlier page does. */
@@ -72,11 +70,7 @@ function nameOf(tool: unknown): string | undefined {
 
 /** What to compare a stage's output with: a copy of its input, so that a change made in place shows too. */
 export function snapshotOf<T>(value: T): T {
-  try {
-    return copyJson(value);
-  } catch {
-    return value; // Cyclic or too deep to copy.
-  }
+  return tryOr(() => copyJson(value), value); // It may be cyclic, or too deep to copy.
 }
 
 /** `from` and `to` are the value's paths in the two results, which differ below a block that has shifted. */

@@ -1,3 +1,4 @@
+import { tryOr } from "../basics/try-or.js";
 import { carryLiterals } from "./digits.js";
 
 // Results are parsed JSON, where `__proto__` is an ordinary key. Objects are therefore built by spreading and
@@ -85,11 +86,7 @@ export function mapStrings(
 
 /** Parses JSON text; `undefined` if it is none. */
 export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return tryOr(() => JSON.parse(text), undefined);
 }
 
 export function hasToJson(value: unknown): value is { toJSON(): unknown } {

@@ -17,6 +17,7 @@ export interface MiddlewareDescription {
 }
 
 const isName = (value: unknown): boolean => typeof value === "string" && value !== "";
+const NAME_SCHEMA = { type: "string", minLength: 1 };
 
 export const rules = {
   boolean: {
@@ -24,18 +25,13 @@ export const rules = {
     test: (value) => typeof value === "boolean",
     schema: { type: "boolean" },
   },
-  name: { takes: "a string that is not empty", test: isName, schema: { type: "string", minLength: 1 } },
+  name: { takes: "a string that is not empty", test: isName, schema: NAME_SCHEMA },
   function: { takes: "a function", test: (value) => typeof value === "function" },
   limit: atLeast(0),
   globs: {
     takes: "a glob or an array of globs",
     test: (value) => (Array.isArray(value) ? value.every(isName) : isName(value)),
-    schema: {
-      anyOf: [
-        { type: "string", minLength: 1 },
-        { type: "array", items: { type: "string", minLength: 1 } },
-      ],
-    },
+    schema: { anyOf: [NAME_SCHEMA, { type: "array", items: NAME_SCHEMA }] },
   },
 } satisfies Record<string, Rule>;
 

@@ -1,3 +1,5 @@
+import { tryOr } from "../basics/try-or.js";
+
 /** Decodes the start of a payload, up to `bytes`, as a binary string. Empty if it is no base64. */
 export function decodeHead(base64: string, bytes: number): string {
   const length = Math.ceil(bytes / 3) * 4;
@@ -7,11 +9,7 @@ export function decodeHead(base64: string, bytes: number): string {
     const roomy = base64.slice(0, 2 * length).replace(/\s/g, "");
     head = roomy.slice(0, length).replaceAll("-", "+").replaceAll("_", "/");
   }
-  try {
-    return atob(head.length % 4 === 1 ? head.slice(0, -1) : head);
-  } catch {
-    return "";
-  }
+  return tryOr(() => atob(head.length % 4 === 1 ? head.slice(0, -1) : head), "");
 }
 
 /** Splits a base64 `data:` URL into its MIME type, which may be empty, and its payload. */

@@ -1,5 +1,6 @@
 // A client rejects a result whose structured content doesn't fit the listed schema, though the tool has run.
 
+import { tryOr } from "../basics/try-or.js";
 import type { ToolResult } from "../contract/mcp.js";
 import { isRecord, omit } from "../json/values.js";
 import { appendBlocks } from "../notes/cut.js";
@@ -34,11 +35,7 @@ export function standInPicker(schema: unknown): (original: string, standIns: str
 
 /** A pattern may run out of stack on megabytes. */
 function mayPass(rule: StringRule, text: string): boolean {
-  try {
-    return rule(text);
-  } catch {
-    return true;
-  }
+  return tryOr(() => rule(text), true);
 }
 
 function* stringRulesIn(schema: unknown): Generator<StringRule> {
@@ -60,11 +57,7 @@ function* stringRulesIn(schema: unknown): Generator<StringRule> {
 
 /** A schema's `pattern` as the SDKs compile it; `undefined` if they can't. */
 export function patternOf(pattern: string): RegExp | undefined {
-  try {
-    return new RegExp(pattern, "u");
-  } catch {
-    return undefined;
-  }
+  return tryOr(() => new RegExp(pattern, "u"), undefined);
 }
 
 /** A successful result as a client accepts it without the structured content that the tool's schema promises. */

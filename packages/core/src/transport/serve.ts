@@ -113,9 +113,8 @@ function methodFor({ request: { method, params }, connection }: Job): Method | u
     case "resources/templates/list":
       return connection.servesResources ? listResources : undefined;
     case "tasks/result":
-      return connection.has("result") ? taskResult : undefined;
     case "tasks/get":
-      return connection.has("result") ? taskStatus : undefined;
+      return connection.has("result") ? getTask : undefined;
     default:
       return undefined;
   }
@@ -176,18 +175,13 @@ const listResources: Method = (job) =>
     throw error;
   });
 
-/** On 2025-11-25 a task's result is the answer to `tasks/result`. */
-const taskResult: Method = async (job, state) => finishTask(await job.ask(job.request.params), job, state);
-
-/** From 2026-07-28 it is inside the answer to `tasks/get`. */
-const taskStatus: Method = async (job, state) => {
-  const task = await job.ask(job.request.params);
-  if (!isRecord(task) || !isRecord(task.result)) return task;
-  const result = await finishTask(task.result, job, state);
-  return result === task.result ? task : { ...task, result };
+/** On 2025-11-25 a task's result is the answer to `tasks/result`. From 2026-07-28 it is inside that to `tasks/get`. */
+const getTask: Method = async (job, state) => {
+  const { method, params } = job.request;
+  const answer = await job.ask(params);
+  const origin = job.connection.tasksFor(job.extra).recall(params?.taskId);
+  if (method === "tasks/result") return runTaskResult(state, answer as ToolResult, origin);
+  if (!isRecord(answer?.result)) return answer;
+  const result = await runTaskResult(state, answer.result as ToolResult, origin);
+  return result === answer.result ? answer : { ...answer, result };
 };
-
-function finishTask(result: Fields, job: Job, state: RequestState): Promise<Fields> {
-  const origin = job.connection.tasksFor(job.extra).recall(job.request.params?.taskId);
-  return runTaskResult(state, result as ToolResult, origin);
-}
