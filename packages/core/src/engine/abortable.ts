@@ -29,20 +29,6 @@ export class Abortable {
     for (const listener of this.#listeners ?? []) listener(reason);
   }
 
-  /** Runs `work`, and lets a signal abort it for as long as it runs. */
-  async runWith<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    const abort = (): void => this.abort(signal.reason);
-    this.makeAbortable();
-    if (signal.aborted) abort();
-    signal.throwIfAborted();
-    signal.addEventListener("abort", abort);
-    try {
-      return await work();
-    } finally {
-      signal.removeEventListener("abort", abort);
-    }
-  }
-
   onAbort(listener: (reason: unknown) => void): void {
     if (this.aborted) listener(this.aborted.reason);
     else if (!this.#listeners?.push(listener)) this.#listeners = [listener];
@@ -62,4 +48,32 @@ export class Abortable {
       this.onAbort(reject);
     });
   }
+}
+
+/** Runs `work` as an attempt that ends with a signal or with the work around it. Either rejects at once. */
+export function runAttempt<T>(
+  around: Abortable,
+  signal: AbortSignal,
+  work: (attempt: Abortable) => Promise<T>,
+): Promise<T> {
+  const attempt = new Abortable();
+  attempt.makeAbortable();
+  const onSignal = (): void => attempt.abort(signal.reason);
+  if (signal.aborted) onSignal();
+  around.onAbort((reason) => attempt.abort(reason));
+  // The stage that aborts an attempt has seldom any more use for it, so this promise is tracked too.
+  return attempt.track(
+    new Promise<T>((resolve, reject) => {
+      const fail = (reason: unknown): void => {
+        signal.removeEventListener("abort", onSignal);
+        reject(reason);
+      };
+      signal.addEventListener("abort", onSignal);
+      attempt.onAbort(fail);
+      work(attempt).then((value) => {
+        signal.removeEventListener("abort", onSignal);
+        resolve(value);
+      }, fail);
+    }),
+  );
 }

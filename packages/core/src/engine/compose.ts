@@ -1,9 +1,9 @@
 // Runs calls and their results through the stages.
-import { andThen, ignore, isPromise, rejectOnThrow } from "../basics/async.js";
+import { andThen, ignore, isPromise } from "../basics/async.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Awaitable, NextOptions } from "../contract/middleware.js";
 import { isPending } from "../protocol/outcome.js";
-import { Abortable } from "./abortable.js";
+import { type Abortable, runAttempt } from "./abortable.js";
 import { diff, snapshotOf } from "./changes.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
 import { badReturn, failClosed } from "./failure.js";
@@ -44,17 +44,13 @@ function dispatch(outer: CallRun, first: number, call: ToolCall): Promise<Outcom
   return (attempt ?? state).track(runHandler(run, first, call));
 }
 
-/** Runs the stages from `first` inward as an attempt, which rejects at once when a signal or the run is aborted. */
+/** Runs the stages from `first` inward as an attempt of their own, which a signal aborts. */
 function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: AbortSignal): Promise<Outcome> {
   if (typeof signal?.throwIfAborted !== "function")
     throw new TypeError("next takes an AbortSignal: next(call, { signal })");
-  const attempt = new Abortable();
-  const outcome = attempt.runWith(signal, () => {
-    (run.attempt ?? run.state).onAbort((reason) => attempt.abort(reason));
-    return attempt.race(dispatch({ ...run, attempt }, first, call));
-  });
-  // The stage that aborts an attempt has seldom any more use for it, so this promise is tracked too.
-  return attempt.track(outcome);
+  return runAttempt(run.attempt ?? run.state, signal, (attempt) =>
+    dispatch({ ...run, attempt }, first, call),
+  );
 }
 
 function runCallHook(run: CallRun, first: number, index: number, call: ToolCall): Promise<Outcome> {
@@ -111,7 +107,12 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
 function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcome> {
   const { state, attempt, hop, handler } = run;
   if (state.toolRan === "no") state.toolRan = "maybe";
-  const answer = rejectOnThrow(() => handler(hop.inward(call), attempt));
+  let answer: Awaitable<Outcome>;
+  try {
+    answer = handler(hop.inward(call), attempt);
+  } catch (error) {
+    answer = Promise.reject(error);
+  }
   return Promise.resolve(answer).then(
     (received) => {
       const outcome = hop.receive(received);

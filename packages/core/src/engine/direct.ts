@@ -39,13 +39,13 @@ export class Direct {
       return attempt || signal ? (attempt ?? state).race(answer) : answer;
     };
     if (!signal) return runCall(state, call, untilAborted);
-    return state.runWith(signal, () => runCall(state, call, untilAborted));
+    return abortable(state, signal, () => runCall(state, call, untilAborted));
   }
 
   transform(result: ToolResult, options?: RunOptions & { call?: ToolCall }): Promise<Outcome> {
     const state = this.#state(options);
     const run = (): Promise<Outcome> => runResult({ state }, result, options?.call);
-    return options?.signal ? state.runWith(options.signal, run) : run();
+    return options?.signal ? abortable(state, options.signal, run) : run();
   }
 
   #state(options: RunOptions | undefined): RequestState {
@@ -63,5 +63,18 @@ export class Direct {
     };
     const known = options.areParsed ? async () => new Map() : listingFor;
     return { all: (first) => open().all(first), listingFor, known, scopes: () => [] };
+  }
+}
+
+/** Ties the request to a signal for as long as `work` runs. */
+async function abortable<T>(state: RequestState, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+  signal.throwIfAborted();
+  state.makeAbortable();
+  const onAbort = (): void => state.abort(signal.reason);
+  signal.addEventListener("abort", onAbort);
+  try {
+    return await work();
+  } finally {
+    signal.removeEventListener("abort", onAbort);
   }
 }

@@ -9,7 +9,7 @@ export const HOOKS = ["result", "callTool", "listTools", "readResource", "notify
 export type ResultHook = NonNullable<Middleware["result"]>;
 
 /** Picks the stage that is to run a hook, given that hook's first argument. With `undefined`, the input passes. */
-type Choose = (
+export type Choose = (
   context: RequestContext,
   hook: (typeof HOOKS)[number] | "reader",
   input?: unknown,
@@ -23,25 +23,30 @@ export function forward(
   candidates: [OwnMiddleware, ...OwnMiddleware[]],
   choose: Choose = () => candidates[0],
 ): OwnMiddleware {
-  const has = (key: keyof OwnMiddleware): boolean => candidates.some((stage) => stage[key]);
-  const stage: OwnMiddleware = {
+  const hooks: OwnMiddleware = {
     name: candidates[0].name,
+    result: (result, context) => runHook(choose(context, "result", result), "result", result, context),
+    callTool: (call, next, context) =>
+      runHook(choose(context, "callTool", call), "callTool", call, next, context),
+    listTools: (params, next, context) =>
+      runHook(choose(context, "listTools", params), "listTools", params, next, context),
+    readResource: (params, next, context) =>
+      runHook(choose(context, "readResource", params), "readResource", params, next, context),
+    notify: (message, context) => runHook(choose(context, "notify", message), "notify", message, context),
+    conceal: (value) =>
+      candidates.reduce((rest, stage) => (stage.conceal ? stage.conceal(rest) : rest), value),
+    [READER_HOOK]: (context) => choose(context, "reader")?.[READER_HOOK]?.(context),
+    [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
+  };
+  const used = (Reflect.ownKeys(hooks) as (keyof OwnMiddleware)[]).filter((key) =>
+    candidates.some((stage) => stage[key]),
+  );
+  return {
+    ...(Object.fromEntries(used.map((key) => [key, hooks[key]])) as unknown as OwnMiddleware),
     phase: candidates[0].phase,
-    stores: has("stores"),
+    stores: candidates.some(({ stores }) => stores),
     servesResources: candidates.some(servesResources),
   };
-  for (const name of HOOKS.filter(has)) {
-    stage[name] = (input: unknown, second: unknown, third?: unknown) => {
-      const context = (typeof second === "function" ? third : second) as RequestContext;
-      return runHook(choose(context, name, input), name, input, second, third);
-    };
-  }
-  const concealing = candidates.filter(({ conceal }) => conceal);
-  if (has("conceal")) stage.conceal = (value) => concealing.reduce((rest, one) => one.conceal?.(rest), value);
-  if (has(READER_HOOK)) stage[READER_HOOK] = (context) => choose(context, "reader")?.[READER_HOOK]?.(context);
-  if (has(PAGE_HOOK))
-    stage[PAGE_HOOK] = (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context);
-  return stage;
 }
 
 /** Whether a stage has resources of its own, which the server then has to declare. */
