@@ -23,7 +23,7 @@ export function forward(
   candidates: [OwnMiddleware, ...OwnMiddleware[]],
   choose: Choose = () => candidates[0],
 ): OwnMiddleware {
-  const hooks: OwnMiddleware = {
+  const hooks: Middleware = {
     name: candidates[0].name,
     result: (result, context) => runHook(choose(context, "result", result), "result", result, context),
     callTool: (call, next, context) =>
@@ -35,14 +35,13 @@ export function forward(
     notify: (message, context) => runHook(choose(context, "notify", message), "notify", message, context),
     conceal: (value) =>
       candidates.reduce((rest, stage) => (stage.conceal ? stage.conceal(rest) : rest), value),
+  };
+  const used = Object.entries(hooks).filter(([key]) => candidates.some((stage) => Reflect.get(stage, key)));
+  return {
+    ...(Object.fromEntries(used) as unknown as Middleware),
+    // The engine doesn't read these two, so a stage that is chosen may have them though no candidate has.
     [READER_HOOK]: (context) => choose(context, "reader")?.[READER_HOOK]?.(context),
     [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
-  };
-  const used = (Reflect.ownKeys(hooks) as (keyof OwnMiddleware)[]).filter((key) =>
-    candidates.some((stage) => stage[key]),
-  );
-  return {
-    ...(Object.fromEntries(used.map((key) => [key, hooks[key]])) as unknown as OwnMiddleware),
     phase: candidates[0].phase,
     stores: candidates.some(({ stores }) => stores),
     servesResources: candidates.some(servesResources),

@@ -51,10 +51,12 @@ test("four jobs run at once; another waits its turn, for a time, and each can be
 });
 
 test("a module that is missing, as from a bundle, is a failure without its path", async () => {
-  expect(await open("missing.js", "")("id")).toMatchObject({
-    failure: expect.stringContaining("not in this bundle"),
-  });
-  expect(await open("missing.js")("id")).toEqual({
+  for (const base of ["", serve.href]) {
+    const failure = "its worker's module is not in this bundle";
+    expect(new WorkerPool("missing.js", base).obstacle).toBe(failure);
+    expect(await open("missing.js", base)("id")).toEqual({ cause: "fault", failure });
+  }
+  expect(await open(`data:text/javascript,import "${new URL("missing.js", serve)}"`)("id")).toEqual({
     cause: "fault",
     failure: expect.stringMatching(/^[^/]*MODULE_NOT_FOUND\)$/),
   });
