@@ -2,7 +2,7 @@
 // only if it has changed.
 import { beginsAsText, charsetOf, decodeBase64, decodeHead, encodeBase64 } from "@toolpipe/core/internal";
 import { mimeTypeOf } from "@toolpipe/core/kit";
-import decode from "#decode";
+import { charsets } from "#charsets";
 
 export type Redact = (text: string) => string;
 
@@ -17,7 +17,9 @@ export function inBase64(base64: string, mimeType: string, redact: Redact): stri
   const head = decodeHead(base64, 1024);
   const bytes = !isBinary(base64) && beginsAsText(head, mimeType) && decodeBase64(base64);
   if (!bytes) return base64;
-  const { text, encoding } = decode(bytes, charsetOf(mimeType));
+  const { legacyHookDecode, normalizeEncoding } = charsets();
+  const encoding = normalizeEncoding(charsetOf(mimeType)) ?? "utf-8";
+  const text = legacyHookDecode(bytes, encoding);
   // With no label, a hash may pass for text by its first bytes.
   const redacted = mimeType === "" && text.includes("\ufffd") ? text : redact(text);
   if (redacted === text) return base64;

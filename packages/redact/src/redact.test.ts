@@ -1,16 +1,19 @@
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { pipeline, RpcError } from "@toolpipe/core";
 import { parseExact, stringifyExact } from "@toolpipe/core/kit";
 import * as arbitrary from "@toolpipe/fixtures/arbitraries";
 import { CELLS, connectIn, defined } from "@toolpipe/fixtures/cells";
 import { callTool } from "@toolpipe/fixtures/connect";
-import { gate, through } from "@toolpipe/fixtures/helpers";
+import { gate, node, ROOT, scratch, through } from "@toolpipe/fixtures/helpers";
 import { blob, deepFreeze, image, MALFORMED, png, RICH, text } from "@toolpipe/fixtures/results";
 import { SECRETS } from "@toolpipe/fixtures/secrets";
 import { redact } from "@toolpipe/redact";
 import Ajv from "ajv";
 import addFormats from "ajv-formats";
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { build } from "rolldown";
+import { describe, expect, onTestFinished, test } from "vitest";
 
 const KEY = SECRETS.github;
 const base64 = (value, encoding) => Buffer.from(value, encoding).toString("base64");
@@ -338,4 +341,16 @@ test("what a handler throws loses its secret, and is the same error if it has no
       false,
     ]);
   }
+});
+
+test("in a bundle that lies away from any package, it still finds a secret in UTF-16", async () => {
+  const input = join(await scratch(onTestFinished, join(ROOT, ".tmp")), "server.mjs");
+  const file = join(await scratch(onTestFinished), "bundle.mjs");
+  const encoded = Buffer.from(`\ufeffkey ${KEY}`, "utf16le").toString("base64");
+  await writeFile(
+    input,
+    `import { redact } from "@toolpipe/redact"; console.log(atob(redact().conceal("${encoded}")));`,
+  );
+  await build({ input, platform: "node", logLevel: "silent", output: { file, codeSplitting: false } });
+  expect((await node(file)).stdout).toBe("key [redacted]\n");
 });
