@@ -2,23 +2,10 @@
 
 import { canQuery } from "../query/pool.js";
 import { type FoundJson, findJson } from "./find-json.js";
+import type { Data } from "./found-data.js";
 import { lineCounter } from "./lines.js";
 import { indexAt, largestOf, pagesOf, type Stretch, sizeOf } from "./stretch.js";
 import { readTable } from "./table.js";
-
-/** JSON or a table, in a result's text. */
-export interface Data extends Stretch {
-  /** What `.` is, in words. */
-  subject: string;
-  json: string;
-  /** What `json` parses to, if that was needed to find it. */
-  value?: unknown;
-  /** Where the JSON stands in the text; none for a table. Several are the items of `.`. */
-  values: Stretch[];
-  /** How many characters of the text it takes. Words may stand between its values. */
-  size: number;
-  remarks: string[];
-}
 
 /** A result's text, with where each of its blocks stands that may hold data. */
 export interface ResultText {

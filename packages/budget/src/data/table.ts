@@ -1,6 +1,6 @@
 import { readColumn } from "./cells.js";
-import type { Data } from "./data.js";
 import { findTable, SEPARATORS } from "./find-table.js";
+import type { Data } from "./found-data.js";
 import { memberPath } from "./path.js";
 import { isFilled, rowsOf } from "./rows.js";
 import type { Stretch } from "./stretch.js";

@@ -1,5 +1,7 @@
 // What a map says of the text beside the data.
-import { type Data, findData, type ResultText } from "../data/data.js";
+
+import { findData, type ResultText } from "../data/data.js";
+import type { Data } from "../data/found-data.js";
 import { lineCounter } from "../data/lines.js";
 import { type Stretch, sizeOf } from "../data/stretch.js";
 import { canQuery } from "../query/pool.js";

@@ -1,5 +1,5 @@
 // The outline of JSON or of a table.
-import type { Data } from "../data/data.js";
+import type { Data } from "../data/found-data.js";
 import { linesOf } from "../data/lines.js";
 import { piped } from "../data/path.js";
 import { canQuery } from "../query/pool.js";

@@ -1,5 +1,5 @@
 // Where the short start of a mapped result ends.
-import type { Data } from "../data/data.js";
+import type { Data } from "../data/found-data.js";
 import { type Container, JsonCursor } from "../data/json-cursor.js";
 import { indexAt, type Stretch } from "../data/stretch.js";
 

@@ -35,10 +35,10 @@ function dispatch(outer: CallRun, first: number, call: ToolCall): Promise<Outcom
   if (attempt?.aborted) return attempt.track(Promise.reject(attempt.aborted.reason));
   let run = outer;
   for (let index = first; index < state.stages.length; index++) {
-    const { middleware } = state.stages[index] as Stage;
+    const { middleware, isRepeated } = state.stages[index] as Stage;
     if (state.calls) state.calls[index] = call;
-    // A stage that takes secrets out may run again further in. Its call goes with the run, as a request may have several.
-    if (middleware.conceal) run = { ...run, calls: { ...run.calls, [index]: call } };
+    // The call is kept with the run and not with the request, which may make several calls at once.
+    if (isRepeated) run = { ...run, calls: { ...run.calls, [index]: call } };
     if (middleware.callTool) return (attempt ?? state).track(runCallHook(run, first, index, call));
   }
   return (attempt ?? state).track(runHandler(run, first, call));

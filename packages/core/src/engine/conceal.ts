@@ -16,7 +16,10 @@ export function withConcealingBeforeStores(stages: readonly Stage[]): Stage[] {
   for (const stage of stages) {
     const { middleware, listeners } = stage;
     const index = running.push(stage) - 1;
-    if (middleware.stores) running.push(...repeats);
+    for (const repeat of middleware.stores ? repeats : []) {
+      running.push(repeat);
+      (running[repeat.repeats as number] as Stage).isRepeated = true;
+    }
     if (!middleware.conceal) continue;
     const { name, result, callTool, readResource } = forward([middleware]);
     repeats.push(

@@ -82,7 +82,11 @@ export class StageContext implements Context {
   }
 
   get tool(): Context["tool"] {
-    return (name = this.call.name) => listedTools(this, name).then((tools) => tools?.get(name));
+    return (name = this.call.name) =>
+      listingFor(this, name).then(
+        (tools) => tools?.get(name),
+        () => undefined,
+      );
   }
 
   get listTools(): Context["listTools"] {
@@ -109,13 +113,18 @@ export function placeOf(context: RequestContext | undefined): Place {
   return { state, stage, inner: (stage?.repeats ?? state?.stages.indexOf(stage as Stage) ?? 0) + 1 };
 }
 
-/** The tools by name, as the stages inside this one list them. It asks only if the named tool was never looked up. */
-export function listedTools(context: Context, name = context.call.name): Promise<ToolsByName | undefined> {
+/** The tools by name, as the stages inside this one list them. It asks only if the called tool was never looked up. */
+export function listedTools(context: Context): Promise<ToolsByName | undefined> {
+  return listingFor(context, context.call.name).catch(() => undefined);
+}
+
+/** A definition only informs a stage, so callers don't let a failure here cost a result. */
+function listingFor(context: Context, name: string): Promise<ToolsByName | undefined> {
   if (!name) return Promise.resolve(undefined);
   const { state, inner } = placeOf(context);
-  const listing = state?.definitions.listingFor(inner, name, state.toolRan === "yes");
-  // A definition only informs a stage; failing to get one must not cost the caller a result.
-  return (listing ?? context.listTools().then(byName)).catch(() => undefined);
+  return (
+    state?.definitions.listingFor(inner, name, state.toolRan === "yes") ?? context.listTools().then(byName)
+  );
 }
 
 // What a stage can ask of its request, or tell it, beyond the members of its context.

@@ -35,6 +35,8 @@ export class Stage {
   readonly watchesListings: boolean;
   /** For a second run of a stage that takes secrets out, the index of that stage. */
   readonly repeats: number | undefined;
+  /** Whether this stage has such a second run further in. */
+  isRepeated = false;
 
   constructor(middleware: Middleware, listeners: readonly PipelineOptions[], repeats?: number) {
     this.repeats = repeats;
