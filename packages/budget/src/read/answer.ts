@@ -73,7 +73,8 @@ function stopped({ cause, failure }: JobFailure, advice: string): Answer {
   return {
     text: isTooMuch
       ? `The query was stopped, as ${failure}. ${advice}`
-      : `The query could not run, as ${failure}.${canQuery ? "" : " Ask with search, lines or offset."}`,
+      : `The query could not run, as ${failure}.`,
+    note: canQuery ? undefined : "[Ask with search, lines or offset.]",
     isError: true,
   };
 }
