@@ -25,7 +25,11 @@ export function forward(
 ): OwnMiddleware {
   const hooks: Middleware = {
     name: candidates[0].name,
-    result: (result, context) => runHook(choose(context, "result", result), "result", result, context),
+    // Every call passes this hook in each of `forHost`'s stages, so it is not looked up by its name.
+    result(result, context) {
+      const stage = choose(context, "result", result);
+      return stage?.result ? stage.result(result, context) : result;
+    },
     callTool: (call, next, context) =>
       runHook(choose(context, "callTool", call), "callTool", call, next, context),
     listTools: (params, next, context) =>
@@ -55,7 +59,7 @@ export function servesResources(stage: Middleware): boolean {
 
 /** A stage's `result` hook, as a function that may be called from another hook. */
 export function resultHookOf(stage: Middleware): ResultHook {
-  return (result, context) => runHook(stage, "result", result, context);
+  return stage.result?.bind(stage) ?? ((result) => result);
 }
 
 /** Where there is no such hook, the input goes on to `next`, or is given back if the hook has no `next`. */
