@@ -1,4 +1,7 @@
 // No order of stages lets a secret reach a store, and so a query or a link.
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { budget } from "@toolpipe/budget";
 import { inOrder, pipeline, RpcError, when } from "@toolpipe/core";
 import { offloadWithLink } from "@toolpipe/core/kit";
@@ -216,6 +219,36 @@ test("a redact under when applies to a task's result whose tool is not known, an
   });
   await vi.waitFor(() => expect(received).toEqual([expect.stringContaining("[redacted]")]));
   expect([...received, ...store.texts].map(shows)).toEqual([false, false]);
+});
+
+describe.each(["server", "client"])("two pipelines that are attached to a %s one by one", (side) => {
+  async function storedBy(stages) {
+    const ends = {
+      server: new McpServer({ name: "bakery", version: "1" }),
+      client: new Client({ name: "host", version: "1" }),
+    };
+    ends.server.registerTool("rows", {}, TOOLS.rows);
+    const store = watchedStore();
+    for (const name of stages) pipeline([MAKERS[name](store)]).attach(ends[side]);
+    const [near, far] = InMemoryTransport.createLinkedPair();
+    await Promise.all([ends.server.connect(far), ends.client.connect(near)]);
+    await ends.client.listTools();
+    const result = await ends.client.callTool({ name: "rows", arguments: {} });
+    await ends.client.close();
+    expect(result.isError).toBeFalsy();
+    expect(store.texts).not.toEqual([]);
+    return [JSON.stringify(result), ...store.texts];
+  }
+
+  test.each(["budget", "forHost", "archive"])("keep the secret from %s, in every order", async (name) => {
+    for (const order of [...ordersOf(["redact", name]), ...ordersOf(["redact", "filter", name])])
+      expect((await storedBy(order)).some(shows), order.join()).toBe(false);
+  });
+
+  test("store the result as it is where neither redacts", async () => {
+    for (const order of ordersOf(["filter", "budget"]))
+      expect((await storedBy(order)).at(-1)).toContain(SECRET);
+  });
 });
 
 describe("a stage that stores without saying so", () => {

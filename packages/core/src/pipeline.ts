@@ -94,7 +94,7 @@ export function fromStages(given: readonly Stage[], phase: Phase | undefined): P
   const stages = withConcealingBeforeStores(given);
   const direct = new Direct(stages);
   const shared = { stages, sessionlessTasks: new TaskCalls() };
-  const wrap = <T extends Transport>(transport: T): T => wrapTransport(transport, shared);
+  const wrap = <T extends Transport>(transport: T): T => wrapTransport(transport, shared, given);
   const pipe = {
     phase,
     attach: (target: Connectable) => attach(target, wrap),

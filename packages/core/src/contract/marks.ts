@@ -56,5 +56,7 @@ export const ADDED = Symbol.for("toolpipe.added");
 export const LITERALS = Symbol.for("toolpipe.literals");
 /** On every `RpcError`. Written by that class, and read by its `instanceof`. */
 export const RPC_ERROR = Symbol.for("toolpipe.RpcError");
+/** On a wrapped transport: its pipeline, and those beside it. Written and read by `wrapTransport`. */
+export const LAYER = Symbol.for("toolpipe.layer");
 /** On a transport: its server's check of OAuth scopes. Written by `attach`. Read by the relay. */
 export const SCOPE_CHECK = Symbol.for("toolpipe.scopeCheck");

@@ -1,6 +1,7 @@
 // A stage that has `conceal` takes secrets out. A secret could get past it in two ways: into the store of a stage further
 // in, and through something that no hook sees. Both are closed here.
 
+import type { Middleware } from "../contract/middleware.js";
 import { keyOfStep, pointerStep } from "../json/pointer.js";
 import type { Change } from "./changes.js";
 import { forward } from "./forward.js";
@@ -20,13 +21,24 @@ export function withConcealingBeforeStores(stages: readonly Stage[]): Stage[] {
       running.push(repeat);
       (running[repeat.repeats as number] as Stage).isRepeated = true;
     }
-    if (!middleware.conceal) continue;
-    const { name, result, callTool, readResource } = forward([middleware]);
-    repeats.push(
-      new Stage({ name, result, callTool, readResource, servesResources: false }, listeners, index),
-    );
+    if (middleware.conceal) repeats.push(new Stage(hooksOnResults(middleware), listeners, index));
   }
   return running;
+}
+
+/** The stages as they run inside other pipelines, whose stages are `outer`: as if those that conceal came first in this one. */
+export function withConcealingOf(outer: readonly Stage[], stages: readonly Stage[]): Stage[] {
+  const copies = outer.flatMap(({ middleware, listeners }) =>
+    middleware.conceal
+      ? new Stage({ ...hooksOnResults(middleware), conceal: middleware.conceal.bind(middleware) }, listeners)
+      : [],
+  );
+  return withConcealingBeforeStores([...copies, ...stages]);
+}
+
+function hooksOnResults(middleware: Middleware): Middleware {
+  const { name, result, callTool, readResource } = forward([middleware]);
+  return { name, result, callTool, readResource, servesResources: false };
 }
 
 /** Throws if a stage is about to store secrets, because it has not said that it stores and so is given them. */

@@ -1,5 +1,8 @@
 import { isPromise, rejectOnThrow } from "../basics/async.js";
+import { LAYER } from "../contract/marks.js";
 import type { Awaitable } from "../contract/middleware.js";
+import { withConcealingOf } from "../engine/conceal.js";
+import type { Stage } from "../engine/stage.js";
 import { isRequest, type Message } from "../protocol/jsonrpc.js";
 import { Connection, type Shared, type Wire } from "./connection.js";
 import type { Deliver, Extra } from "./extra.js";
@@ -13,11 +16,22 @@ export interface Transport {
   close(): Promise<void>;
 }
 
+/** One of the pipelines around a transport: its stages as they were given, and the next one out on either side. */
+interface Layer {
+  given: readonly Stage[];
+  outer: { server: Layer | undefined; client?: Layer };
+}
+
+function stagesOutside(layer: Layer, side: Connection["side"]): Stage[] {
+  const next = layer.outer[side];
+  return next ? [...stagesOutside(next, side), ...next.given] : [];
+}
+
 /**
  * Puts the stages between a transport and its SDK. The result is a `Proxy`, because the SDKs look at a
  * transport's class and at members that are not part of the interface.
  */
-export function wrapTransport<T extends Transport>(transport: T, shared: Shared): T {
+export function wrapTransport<T extends Transport>(transport: T, shared: Shared, given: readonly Stage[]): T {
   if (typeof transport?.send !== "function") {
     throw new TypeError("wrapTransport takes an MCP transport; for a server or client, use attach");
   }
@@ -28,7 +42,15 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared)
   const onError = (error: unknown): void => wire.onerror?.(error);
   let relay: Relay | undefined;
   let closedHere = false;
-  const open = (side: Connection["side"]): Relay => new Relay(new Connection(shared, side, wire, toSdk));
+  // A server's results go towards the wire, and a client's towards the SDK.
+  const layer: Layer = { given, outer: { server: (transport as { [LAYER]?: Layer })[LAYER] } };
+  if (layer.outer.server) layer.outer.server.outer.client = layer;
+
+  function open(side: Connection["side"]): Relay {
+    const outer = given.some(({ middleware }) => middleware.stores) ? stagesOutside(layer, side) : [];
+    const stages = outer.length > 0 ? withConcealingOf(outer, given) : shared.stages;
+    return new Relay(new Connection({ ...shared, stages }, side, wire, toSdk));
+  }
 
   /** Routes a message that the `origin` side would be the caller of. The first request shows which we are. */
   function route(origin: Connection["side"], message: Message, extra: Extra | undefined): Awaitable<void> {
@@ -73,6 +95,7 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared)
 
   return new Proxy(transport, {
     get(target, key) {
+      if (key === LAYER) return layer;
       if (Object.hasOwn(face, key)) return Reflect.get(face, key);
       const value = Reflect.get(target, key);
       // Methods are bound for transports with private fields, which a proxy doesn't have.
