@@ -8,10 +8,16 @@ export { warnOnce } from "./basics/warn-once.js";
 export * from "./contract/marks.js";
 export type { OwnMiddleware, PageServer, Reader } from "./contract/reader.js";
 export type { StoreFailure } from "./contract/store.js";
-export { identityOf, ownerOf } from "./engine/caller.js";
+export { identityOf, ownerOf, plainOwnerBy } from "./engine/caller.js";
 export type { ExplainedChange } from "./engine/changes.js";
 export { concealIn } from "./engine/conceal.js";
-export { listedTools, listingScope, middlewareAround, replaceOriginal } from "./engine/context.js";
+export {
+  concealsSecrets,
+  listedTools,
+  listingScope,
+  middlewareAround,
+  replaceOriginal,
+} from "./engine/context.js";
 export { forward, type ResultHook, resultHookOf } from "./engine/forward.js";
 export { CALL_TOOL, CALL_TOOL_ARGUMENTS, HOST_ARGUMENTS, MAX_ENVELOPES } from "./envelope/format.js";
 export { hasPrivateParts } from "./envelope/kept-out.js";
@@ -61,7 +67,7 @@ export { IN_A_BLOCK, inlineUri, Lifter, MIN_INLINE_LENGTH, payloadBlock } from "
 export { beginsAsText, charsetOf, essenceOf } from "./payload/mime.js";
 export type { Payload } from "./payload/payload.js";
 export { BASE64_PLACEHOLDER } from "./payload/placeholder.js";
-export { toStages } from "./pipeline.js";
+export { callerOfIn, toStages } from "./pipeline.js";
 export { isValidAnnotation } from "./protocol/annotations.js";
 export { annotationsOf, FOR_THE_USER, isForUserAlone } from "./protocol/audience.js";
 export { isBlock, isKnownBlockType } from "./protocol/blocks.js";

@@ -11,7 +11,11 @@ import type { Stage } from "./stage.js";
  * is unknown, a client and a token.
  */
 export function identityOf(context: RequestContext): string | undefined {
-  const name = nameOf(context);
+  return identityBy((context as { [STAGE]?: Stage })[STAGE]?.callerOf, context);
+}
+
+function identityBy(callerOf: Stage["callerOf"], context: RequestContext): string | undefined {
+  const name = nameOf(callerOf, context);
   if (name) return JSON.stringify(["name", name]);
   const { authInfo } = context;
   if (!authInfo) return undefined;
@@ -20,8 +24,8 @@ export function identityOf(context: RequestContext): string | undefined {
   return JSON.stringify([authInfo.clientId, ...who]);
 }
 
-function nameOf(context: RequestContext): string | undefined {
-  const name: unknown = (context as { [STAGE]?: Stage })[STAGE]?.callerOf?.(context) ?? undefined;
+function nameOf(callerOf: Stage["callerOf"], context: RequestContext): string | undefined {
+  const name: unknown = callerOf?.(context) ?? undefined;
   if (name === undefined || typeof name === "string") return name;
   const kind = name instanceof Promise ? "a promise" : `a value of the type ${typeof name}`;
   throw new TypeError(`The pipeline's callerOf must return a string or undefined, but returned ${kind}`);
@@ -38,6 +42,11 @@ export async function ownerOf(context: RequestContext): Promise<string | undefin
 
 export function plainOwnerOf(context: RequestContext): string | undefined {
   return identityOf(context) ?? headerOf(context);
+}
+
+/** The same for a request that no stage has seen yet, by which a proxy chooses the caller's own servers. */
+export function plainOwnerBy(callerOf: Stage["callerOf"], caller: Caller): string | undefined {
+  return identityBy(callerOf, caller as RequestContext) ?? headerOf(caller);
 }
 
 function headerOf({ headers }: Caller): string | undefined {

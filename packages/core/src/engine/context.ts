@@ -204,6 +204,11 @@ export function concealed<T>(context: RequestContext, value: T): T {
   return concealIn(placeOf(context).state?.stages ?? [], value);
 }
 
+/** Whether any stage of the pipeline takes secrets out. */
+export function concealsSecrets(context: RequestContext): boolean {
+  return !!placeOf(context).state?.stages.some(({ middleware }) => middleware.conceal);
+}
+
 /** Sets `context.original` for the stages further out, so that none puts back what this one has taken out. */
 export function replaceOriginal(context: Context, original: ToolResult): void {
   const { state } = placeOf(context);

@@ -11,6 +11,7 @@ import type { Connection } from "./connection.js";
 import type { Extra } from "./extra.js";
 import { Job } from "./job.js";
 import { Notifications } from "./notifications.js";
+import { concealProse } from "./prose.js";
 import { serve } from "./serve.js";
 
 /**
@@ -52,7 +53,10 @@ export class Relay {
       if (waiter) return this.#notifications.after(waiter.callerId, () => waiter.onResponse(message, extra));
     }
     if (message.method === "notifications/tools/list_changed") this.connection.catalog.forget();
-    return this.#notifications.relay(message, extra);
+    const shown = isRequest(message)
+      ? concealProse(this.connection.stages, message, message.method)
+      : message;
+    return this.#notifications.relay(shown, extra);
   }
 
   /** Ends every request. With `drain`, those that have their answer may finish; it then gives a promise. */

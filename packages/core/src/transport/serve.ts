@@ -14,6 +14,7 @@ import { JobChannel } from "./channel.js";
 import type { Job } from "./job.js";
 import type { Notifications } from "./notifications.js";
 import { withParamHeaders } from "./param-headers.js";
+import { concealProse } from "./prose.js";
 import { requireScopesOf } from "./scopes.js";
 import { concealInTasks, runTaskResult } from "./tasks.js";
 
@@ -34,13 +35,14 @@ function passOn(job: Job): Promise<void> {
     if (method === "initialize" && response.result) connection.noteHandshake(params, response.result);
     const advertises =
       (method === "initialize" || method === "server/discover") && connection.servesResources;
-    return connection.toCaller(advertises ? withResources(response) : concealed(response, job), extra);
+    return connection.toCaller(concealed(advertises ? withResources(response) : response, job), extra);
   });
 }
 
 function concealed(response: Message, { request, connection }: Job): Message {
   const hasTask = request.method.startsWith("tasks/") || isPending(response.result as Outcome);
-  return hasTask ? concealInTasks(connection.stages, response) : response;
+  const { stages } = connection;
+  return concealProse(stages, hasTask ? concealInTasks(stages, response) : response, request.method);
 }
 
 function withResources(response: Message): Message {
