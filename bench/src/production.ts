@@ -46,8 +46,19 @@ const TEXTS: Record<string, (length: number) => string> = {
     ),
   "a log": (length) => "2026-01-02T03:04:05Z INFO GET /orders?page=2 status=200 ms=12\n".repeat(length / 62),
   "starts of secrets that never end": (length) =>
-    ["eyJ", "-eyJaaaaaaaaa", "://a:", "Bearer a", '\\"', "%25", "-----BEGIN PRIVATE KEY-----", '"password":[']
-      .map((unit) => unit.repeat(length / 8 / unit.length))
+    [
+      "eyJ",
+      "-eyJaaaaaaaaa",
+      "://a:",
+      "Bearer a",
+      '\\"',
+      "%25",
+      "-----BEGIN PRIVATE KEY-----",
+      '"password":[',
+      "token=/",
+      "a,password\n",
+    ]
+      .map((unit) => unit.repeat(length / 10 / unit.length))
       .join("\n"),
 };
 

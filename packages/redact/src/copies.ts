@@ -1,7 +1,7 @@
 import { MARKER, type Span } from "./marker.js";
 
-/** A shorter value would be found by chance. */
-const LEAST = 6;
+/** A shorter value would be found by chance, so it is looked for only on request, and only as a whole word. */
+const SHORT = 6;
 /** A longer value is known by this many of its first characters, which keeps a search linear. */
 const HEAD = 32;
 const REST_OF_WORD = /[^\s"'\\,;|<>]*/y;
@@ -12,22 +12,28 @@ export class Copies {
   /** The lengths of those heads, by their first characters. */
   readonly #lengths = new Map<string, Set<number>>();
 
+  readonly #shortest: number;
+
+  constructor(shortest = SHORT) {
+    this.#shortest = shortest;
+  }
+
   get size(): number {
     return this.#byHead.size;
   }
 
   add(value: string): void {
-    if (value.length < LEAST || value.includes(MARKER)) return;
-    const [start, head] = [value.slice(0, LEAST), value.slice(0, HEAD)];
+    if (value.length < this.#shortest || value.includes(MARKER)) return;
+    const [start, head] = [value.slice(0, this.#shortest), value.slice(0, HEAD)];
     this.#byHead.set(head, value);
     this.#lengths.set(start, (this.#lengths.get(start) ?? new Set<number>()).add(head.length));
   }
 
   spansIn(text: string): Span[] {
     const spans: Span[] = [];
-    for (let at = 0; at + LEAST <= text.length; at++) {
+    for (let at = 0; at + this.#shortest <= text.length; at++) {
       let longest = "";
-      for (const length of this.#lengths.get(text.slice(at, at + LEAST)) ?? []) {
+      for (const length of this.#lengths.get(text.slice(at, at + this.#shortest)) ?? []) {
         const value = this.#byHead.get(text.slice(at, at + length)) ?? "";
         if (value.length > longest.length) longest = value;
       }
@@ -54,7 +60,8 @@ function endOfCopy(text: string, start: number, value: string): number {
 function isPartOfName(text: string, start: number, value: string): boolean {
   return (
     value.length < HEAD &&
-    /^[a-z]+$/i.test(value) &&
-    /\w/.test(text.charAt(start - 1) + text.charAt(start + value.length))
+    (value.length < SHORT || /^(?:[a-z]+|\d+)$/i.test(value)) &&
+    (/[\w@/-]/.test(text.charAt(start - 1)) ||
+      /^(?:\w|[./-]\w)/.test(text.slice(start + value.length, start + value.length + 2)))
   );
 }

@@ -1,33 +1,45 @@
-// Text that has data in it: JSON, whole or cut off or in a log's lines, and `name=value` or `name: value`. It is
-// changed where it stands, so that its layout and its numbers' digits stay, and JSON stays JSON.
-import { parseJson } from "@toolpipe/core/internal";
+// Text that has data in it: JSON, whole or cut off or in a log's lines, and names with their values. It is changed where
+// it stands, so that its layout and its numbers' digits stay, and JSON stays JSON.
+
+import { afterAssignment, assignedValues } from "./assignments.js";
+import { type Candidate, endOfSecret, type NameAt, quoted } from "./candidates.js";
 import { MARKER } from "./marker.js";
+import { KEYWORDS, type Kind } from "./names.js";
+import type { Rules } from "./options.js";
+import { HOLDS_VALUE, namedBy, RecordsInText } from "./records.js";
+import { endOfQuoted, matchAt, unescaped } from "./scan.js";
+import { unassignedValues } from "./spellings.js";
+import { type Named, secretStart } from "./values.js";
 
 /** What to do with the parts of such a text. */
 export interface Visitor {
-  isSecretKey(key: string): boolean;
+  rules: Rules;
   /** Gets the text of a string, without its escapes. */
   string(text: string): string;
   /** Set if a number may be a secret by itself. */
   isSecretNumber?(literal: string): boolean;
-  /** Told of each value that is taken out for its key. */
-  found(value: string): void;
+  /** Told of each value that is taken out for its name. */
+  found(value: string, kind: Kind): void;
 }
 
 const QUOTE = String.raw`(?<!\w)"`;
-const NAME = String.raw`(?<![\w.-])([A-Za-z_-][\w.-]*)(?=(?:\\*["'])?[ \t]{0,40}[:=])`;
+/** The end of a name, from its keyword on. To search for that is quicker than to look at every word. */
+const NAME_END = String.raw`((?:${KEYWORDS}|value)[\w.-]*)`;
+const ANY_NAME = String.raw`(?<![\w.-])([A-Za-z_-][\w.-]*)(?=\\{0,16}["']|[ \t]{0,40}[:=<>\r\n])`;
 const JSON_NUMBER = String.raw`(-?\d(?<=(?:":|[[,])\s{0,80}-?\d)[\d.eE+-]*)(?=\s{0,80}[,\]}])`;
-const TOKENS = new RegExp(`${QUOTE}|${NAME}`, "g");
-const TOKENS_OF_JSON = new RegExp(`${QUOTE}|${NAME}|${JSON_NUMBER}`, "g");
+const NEVER = "(?!)()";
+/** By whether there are listed names, and then by whether numbers count. */
+const TOKENS = [NEVER, ANY_NAME].map((name) =>
+  [NEVER, JSON_NUMBER].map((number) => new RegExp([QUOTE, name, NAME_END, number].join("|"), "gi")),
+);
+const MAX_NAME = 100;
 
-const SEPARATOR = /(?:\\*["'])?[ \t]*(?:=>|:=|:|=)[ \t]*/y;
 const JSON_SEPARATOR = /\s*(?:=>|:|=)\s*/y;
-const OPENING_QUOTE = /\\*["']/y;
-/** A value with no quotes: a word after `=`, and the rest of the line after `:`. */
-const BARE = { word: /[^\s&"]+/y, line: /[^\r\n]+/y };
+const JSON_VALUE = /["[{\d-]|true|false|null/y;
+/** Go has `[]byte("…")`, which is no list. */
+const LIST = /\[(?!\]byte)/y;
 
 export function mapNotation(text: string, visitor: Visitor): string {
-  if (!/[":=]/.test(text) && text[0] !== "[") return text;
   return new Notation(text, visitor).map();
 }
 
@@ -36,6 +48,7 @@ class Notation {
   readonly #visitor: Visitor;
   #mapped = "";
   #copied = 0;
+  #records: RecordsInText | undefined;
 
   constructor(text: string, visitor: Visitor) {
     this.#text = text;
@@ -44,16 +57,19 @@ class Notation {
 
   map(): string {
     const [text, visitor] = [this.#text, this.#visitor];
-    const tokens = visitor.isSecretNumber && /^\s*[[{`]/.test(text) ? TOKENS_OF_JSON : TOKENS;
+    const hasNumbers = !!visitor.isSecretNumber && /^\s*[[{`]/.test(text);
+    const tokens = TOKENS[Number(visitor.rules.hasListedNames)]?.[Number(hasNumbers)] as RegExp;
     for (let at = 0; ; ) {
       tokens.lastIndex = at;
       const match = tokens.exec(text);
       if (!match) return this.#copied === 0 ? text : this.#mapped + text.slice(this.#copied);
-      const [token, name, number] = match;
-      at = match.index + token.length;
-      if (token === '"') at = this.#string(match.index);
-      else if (name && visitor.isSecretKey(name)) at = this.#namedValue(at);
-      else if (number && visitor.isSecretNumber?.(number)) this.#replace(match.index, at, `"${MARKER}"`);
+      const { 0: token, 3: number, index } = match;
+      if (token === '"') at = this.#string(index);
+      else if (number === undefined) at = this.#word(at, index, index + token.length);
+      else {
+        at = index + token.length;
+        if (visitor.isSecretNumber?.(number)) this.#replace(index, at, `"${MARKER}"`);
+      }
     }
   }
 
@@ -67,17 +83,89 @@ class Notation {
     const mapped = this.#visitor.string(value);
     if (mapped !== value)
       this.#replace(start + 1, close, decoded ? JSON.stringify(mapped).slice(1, -1) : mapped);
-    const separator = text[close] === '"' && matchAt(JSON_SEPARATOR, text, close + 1);
-    return separator && this.#visitor.isSecretKey(value)
-      ? this.#jsonValue(close + 1 + separator.length)
-      : close + 1;
+    return (text[close] === '"' && this.#named(value, start + 1, close)) || close + 1;
+  }
+
+  /** `found` is where the search has met the word, which may start further back, though not before `from`. */
+  #word(from: number, found: number, end: number): number {
+    const text = this.#text;
+    let start = found;
+    while (start > from && end - start <= MAX_NAME && /[\w.-]/.test(text.charAt(start - 1))) start--;
+    if (end - start > MAX_NAME) return end;
+    const word = text.slice(start, end);
+    // A label may have several words, as "API key" and "next page token" do.
+    const [first = ""] =
+      (/^(?:key|token)$/i.test(word) && /[a-z]+ $/i.exec(text.slice(Math.max(start - 20, 0), start))) || [];
+    const isLabel =
+      first !== "" &&
+      this.#visitor.rules.kindOf(word) !== "listed" &&
+      this.#visitor.rules.kindOf(first + word) !== "key";
+    return (
+      (isLabel ? this.#named(first + word, start - first.length, end) : this.#named(word, start, end)) ?? end
+    );
+  }
+
+  /** Gives `undefined` if nothing was taken out, so that what follows the name is read as any text. */
+  #named(name: string, start: number, end: number): number | undefined {
+    const text = this.#text;
+    const own = namedBy(this.#visitor.rules, name);
+    const holdsValue = own?.kind !== "listed" && HOLDS_VALUE.test(name);
+    if (!own && !holdsValue) return undefined;
+    this.#records ??= new RecordsInText(text, this.#visitor.rules);
+    const named = holdsValue ? this.#records.nameFor(start, end) : own;
+    if (!named) return undefined;
+    // In a URL, `key` and `sig` are seldom ids.
+    const kind = named.kind === "id" && /[?&]/.test(text.charAt(start - 1)) ? "key" : named.kind;
+    const at: NameAt = { name: named.name, kind, start, end };
+    const separator = text[end] === '"' && kind === "listed" && matchAt(JSON_SEPARATOR, text, end + 1);
+    if (separator && matchAt(JSON_VALUE, text, end + 1 + separator.length))
+      return this.#jsonValue(end + 1 + separator.length);
+
+    const assigned = afterAssignment(text, at);
+    if (!holdsValue) this.#records.noteName(at, assigned);
+    if (assigned !== undefined && kind !== "listed" && matchAt(LIST, text, assigned))
+      return this.#list(at, assigned + 1);
+    const candidates =
+      assigned === undefined ? unassignedValues(text, at) : assignedValues(text, at, assigned);
+    for (const candidate of candidates) {
+      const next = this.#judge(at, candidate);
+      if (next !== undefined) return next;
+    }
+    return undefined;
+  }
+
+  #judge(named: Named, candidate: Candidate | undefined): number | undefined {
+    if (!candidate || candidate.span[0] < this.#copied) return undefined;
+    const [start] = candidate.span;
+    const raw = this.#text.slice(...candidate.span);
+    const offset = raw === "" ? undefined : secretStart(named, raw, candidate.form);
+    if (offset === undefined) return undefined;
+    const end = endOfSecret(this.#text, candidate.span);
+    // A number in JSON becomes a string, so that the JSON stays valid.
+    const isInJson =
+      /^[\d.eE+-]+$/.test(raw) && /"\s*:\s*$/.test(this.#text.slice(Math.max(start - 9, 0), start));
+    this.#takeOut(start + offset, end, named.kind, isInJson ? `"${MARKER}"` : MARKER);
+    if (!/["']/.test(this.#text.charAt(start - 1))) return end;
+    // A plan of changes has the new value after the old.
+    const [closing = "", arrow] = /^\\{0,16}["']( -> )?/.exec(this.#text.slice(end, end + 24)) ?? [];
+    const next = arrow && candidate.form === "literal" && quoted(this.#text, end + closing.length, "loose");
+    return (next && this.#judge(named, next)) || end + closing.length;
+  }
+
+  /** The strings at the start of a list, as of a header's values. */
+  #list(named: Named, from: number): number | undefined {
+    let end: number | undefined;
+    for (let at = from; ; ) {
+      const item = quoted(this.#text, at + (matchAt(/[\s,]{0,80}/y, this.#text, at)?.length ?? 0), "literal");
+      const next = this.#judge(named, item);
+      if (next === undefined) return end;
+      at = end = next;
+    }
   }
 
   /** Every string and number in the value goes. Its keys and its shape stay. */
   #jsonValue(start: number): number {
     const text = this.#text;
-    if (!/["[{\d-]|true|false|null/y.test(text.slice(start, start + 5)))
-      return this.#bareValue(start, BARE.word);
     const tokens = /["[\]{}]|[\w.+-]+/g;
     tokens.lastIndex = start;
     let depth = 0;
@@ -88,36 +176,19 @@ class Notation {
       if (token === '"') {
         const close = endOfQuoted(text, index + 1, '"');
         const isKey = depth > 0 && matchAt(JSON_SEPARATOR, text, close + 1);
-        if (!isKey) this.#takeOut(index + 1, close);
+        if (!isKey) this.#takeOut(index + 1, close, "listed");
         tokens.lastIndex = close + 1;
       } else if ("[{".includes(token)) depth++;
       else if ("]}".includes(token)) depth--;
-      else if (/^-?\d/.test(token)) this.#takeOut(index, tokens.lastIndex, `"${MARKER}"`);
+      else if (/^-?\d/.test(token)) this.#takeOut(index, tokens.lastIndex, "listed", `"${MARKER}"`);
     } while (depth > 0);
     return tokens.lastIndex;
   }
 
-  #namedValue(endOfName: number): number {
-    const text = this.#text;
-    const separator = matchAt(SEPARATOR, text, endOfName) ?? "";
-    const start = endOfName + separator.length;
-    const quote = matchAt(OPENING_QUOTE, text, start);
-    if (!quote) return this.#bareValue(start, separator.includes("=") ? BARE.word : BARE.line);
-    const close = endOfQuoted(text, start + quote.length, quote);
-    this.#takeOut(start + quote.length, close);
-    return close + quote.length;
-  }
-
-  #bareValue(start: number, form: RegExp): number {
-    const end = start + (matchAt(form, this.#text, start)?.length ?? 0);
-    this.#takeOut(start, end);
-    return end;
-  }
-
-  #takeOut(start: number, end: number, marker = MARKER): void {
+  #takeOut(start: number, end: number, kind: Kind, marker = MARKER): void {
     const raw = this.#text.slice(start, end);
     if (raw === "" || raw === MARKER) return;
-    this.#visitor.found(unescaped(raw) ?? raw);
+    this.#visitor.found(unescaped(raw) ?? raw, kind);
     this.#replace(start, end, marker);
   }
 
@@ -125,24 +196,4 @@ class Notation {
     this.#mapped += this.#text.slice(this.#copied, start) + text;
     this.#copied = end;
   }
-}
-
-/** What the inside of a JSON string stands for; `undefined` if it has no escape, or one that is not JSON's. */
-function unescaped(raw: string): string | undefined {
-  return raw.includes("\\") ? (parseJson(`"${raw}"`) as string | undefined) : undefined;
-}
-
-function matchAt(sticky: RegExp, text: string, at: number): string | undefined {
-  sticky.lastIndex = at;
-  return sticky.exec(text)?.[0];
-}
-
-/** The index of the closing quote, or of the line's end if that comes first. */
-function endOfQuoted(text: string, from: number, quote: string): number {
-  for (let at = from; at < text.length; at++) {
-    const character = text[at];
-    if (character === "\n" || (character === quote[0] && text.startsWith(quote, at))) return at;
-    if (character === "\\" && text[at + 1] !== "\n") at++;
-  }
-  return text.length;
 }

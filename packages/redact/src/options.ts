@@ -1,22 +1,25 @@
 import type { Rule } from "@toolpipe/core";
 import { RecentMap } from "@toolpipe/core/internal";
 import { checkOptions, globMatcher, rules } from "@toolpipe/core/kit";
-import { WELL_KNOWN, WELL_KNOWN_KEYS } from "./secrets.js";
+import { HAS_KEYWORD, type Kind, kindOfName } from "./names.js";
 
 export interface RedactOptions {
   /** What to take out wherever it stands. A string is a regular expression, bare or as `/source/flags`. */
   patterns?: RegExp | string | readonly (RegExp | string)[];
   /** Globs for the names whose values are secret. Case, `_`, `-` and spaces don't count. */
   keys?: string | readonly string[];
-  /** Whether to take out the well-known formats of keys and tokens. `true`. */
+  /** Whether to take out what is named as a password, a key or a token, and the well-known formats of those. `true`. */
   secrets?: boolean;
 }
 
 /** What is secret. */
 export interface Rules {
-  wellKnown: RegExp | undefined;
+  /** Whether toolpipe's own names and formats count. */
+  hasDefaults: boolean;
+  /** Whether the user has given `keys`, which may be any word. */
+  hasListedNames: boolean;
   patterns: RegExp[];
-  isSecretKey(key: string): boolean;
+  kindOf(name: string): Kind | undefined;
 }
 
 export const optionRules: Record<keyof RedactOptions, Rule> = {
@@ -31,10 +34,12 @@ export const optionRules: Record<keyof RedactOptions, Rule> = {
 
 export function readRules(options: RedactOptions): Rules {
   const { patterns = [], keys = [], secrets = true } = checkOptions("redact", options, optionRules);
+  const globs = [keys].flat();
   return {
-    wellKnown: secrets ? WELL_KNOWN : undefined,
+    hasDefaults: secrets,
+    hasListedNames: globs.length > 0,
     patterns: [patterns].flat().map(compile),
-    isSecretKey: keyMatcher([keys, secrets ? WELL_KNOWN_KEYS : []].flat()),
+    kindOf: nameMatcher(globs, secrets),
   };
 }
 
@@ -54,19 +59,20 @@ function compile(pattern: RegExp | string, index: number): RegExp {
 const MAX_REMEMBERED = 1000;
 const MAX_KEY_LENGTH = 200;
 
-function keyMatcher(globs: string[]): (key: string) => boolean {
+function nameMatcher(globs: string[], hasDefaults: boolean): Rules["kindOf"] {
   const plain = (name: string): string => name.toLowerCase().replace(/[\s_]|-(?![^[]*\])/g, "");
   const matches = globMatcher(globs.map(plain));
-  const known = new RecentMap<string, boolean>(MAX_REMEMBERED);
-  return (key) => {
-    if (key.length > MAX_KEY_LENGTH) return false;
-    let isSecret = known.get(key);
-    if (isSecret === undefined) {
-      const name = plain(key);
-      // `db.password` and `example.com/password` are passwords.
-      isSecret = matches(name) || matches(name.split(/[./]/).at(-1) ?? "");
-      known.set(key, isSecret);
+  // `db.password` and `example.com/password` are passwords.
+  const isListed = (name: string): boolean => matches(name) || matches(name.split(/[./]/).at(-1) ?? "");
+  const known = new RecentMap<string, Kind | false>(MAX_REMEMBERED);
+  return (name) => {
+    if (name.length > MAX_KEY_LENGTH || (globs.length === 0 && !HAS_KEYWORD.test(name))) return undefined;
+    let kind = known.get(name);
+    if (kind === undefined) {
+      kind =
+        globs.length > 0 && isListed(plain(name)) ? "listed" : (hasDefaults && kindOfName(name)) || false;
+      known.set(name, kind);
     }
-    return isSecret;
+    return kind || undefined;
   };
 }

@@ -12,6 +12,8 @@ import { NOTIFICATION_PARAMS, READ_RESULT, RESULT } from "./messages.js";
 import { optionRules, type RedactOptions, readRules } from "./options.js";
 import { type Members, redacting } from "./redactor.js";
 
+const SHORTEST_IN_LOG = 3;
+
 export const description: MiddlewareDescription = { name: "redact", options: optionRules };
 
 /**
@@ -23,8 +25,8 @@ export const description: MiddlewareDescription = { name: "redact", options: opt
  */
 export function redact(options: RedactOptions = {}): Middleware {
   const rules = readRules(options);
-  const clean = <T>(message: T, members: Members = {}): T =>
-    redacting(rules, message, (value, redactor) => redactor.fields(value, members) as T);
+  const clean = <T>(message: T, members: Members = {}, shortest?: number): T =>
+    redacting(rules, message, (value, redactor) => redactor.fields(value, members) as T, shortest);
 
   /** An error with no secret is thrown as it is, so that an SDK still knows its class. */
   function rethrow(error: unknown): never {
@@ -66,7 +68,8 @@ export function redact(options: RedactOptions = {}): Middleware {
       const params = clean(notification.params, NOTIFICATION_PARAMS);
       return params === notification.params ? notification : { ...notification, params };
     },
-    conceal: (value) => clean(value),
+    // Several values together are a call's arguments with what it gave, for a log. A short password has to go from those too.
+    conceal: (value) => clean(value, {}, Array.isArray(value) ? SHORTEST_IN_LOG : undefined),
   };
 }
 

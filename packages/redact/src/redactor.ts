@@ -1,10 +1,18 @@
 import { literalAt, mapMembers, mapShared, rememberLiteral, toBase64 } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
+import { secretsInColumns } from "./columns.js";
 import { Copies } from "./copies.js";
 import { inBase64, inBase64Runs, inUrlParts, isBinary } from "./encodings.js";
+import { privateKeysIn, wellKnownIn } from "./formats.js";
 import { MARKER, mark, type Span } from "./marker.js";
+import { HAS_KEYWORD, type Kind } from "./names.js";
 import { mapNotation, type Visitor } from "./notation.js";
 import type { Rules } from "./options.js";
+import { HOLDS_VALUE, namedBy, nameInRecord } from "./records.js";
+import { isHeader, LABEL_MEMBERS, secretsInRows } from "./rows.js";
+import { matchesIn } from "./scan.js";
+import { PEM_LINE, STARTS_KEY } from "./secrets.js";
+import { type Form, isCommonWord, type Named, secretStart } from "./values.js";
 
 /** For the members that the protocol defines, what to do with each. Their names are never secret. */
 export type Members = Readonly<
@@ -20,11 +28,19 @@ const SHORTEST_SECRET = 16;
 const MAX_TOKEN = 256;
 const LIKE_BASE64 = /^[\w+/-]{16}/;
 
-/** Runs `redact` with a new redactor, and once more if it has found values by their keys, to take out their copies. */
-export function redacting<T>(rules: Rules, value: T, redact: (value: T, redactor: Redactor) => T): T {
-  const first = new Redactor(rules);
+/**
+ * Runs `redact` with a new redactor, and once more if it has found values by their names or places, to take out their
+ * copies. `shortest` is the length from which those are looked for.
+ */
+export function redacting<T>(
+  rules: Rules,
+  value: T,
+  redact: (value: T, redactor: Redactor) => T,
+  shortest?: number,
+): T {
+  const first = new Redactor(rules, { shortest });
   const redacted = redact(value, first);
-  return first.found?.size ? redact(redacted, new Redactor(rules, first.found)) : redacted;
+  return first.found?.size ? redact(redacted, new Redactor(rules, { copies: first.found })) : redacted;
 }
 
 /** Takes secrets out of the texts and JSON values of one message. What has none is given back as it is. */
@@ -32,36 +48,40 @@ export class Redactor {
   found: Copies | undefined;
   readonly #rules: Rules;
   readonly #copies: Copies | undefined;
+  readonly #shortest: number | undefined;
   #visitor: Visitor | undefined;
   #depth = 0;
 
-  constructor(rules: Rules, copies?: Copies) {
+  constructor(rules: Rules, { copies, shortest }: { copies?: Copies; shortest?: number }) {
     this.#rules = rules;
     this.#copies = copies;
+    this.#shortest = shortest;
   }
 
-  /** `isSecret` is set under a secret key, where every string and number goes. */
-  value(value: unknown, isSecret = false, literal?: string): unknown {
-    if (typeof value === "string") return isSecret ? this.#takeOut(value) : this.text(value);
+  /** `named` is the name that the value stands under, if that may be a secret's. */
+  value(value: unknown, named?: Named, literal?: string): unknown {
+    if (typeof value === "string") return this.#underName(value, named) ?? this.text(value);
     if (typeof value === "number" || typeof value === "bigint") {
-      if (isSecret) return this.#takeOut(literal ?? String(value));
-      return this.#hasOwnRules && this.#isSecretNumber(literal ?? String(value)) ? MARKER : value;
+      if (!named && !this.#hasOwnRules) return value;
+      const digits = literal ?? String(value);
+      return (
+        this.#underName(digits, named) ?? (this.#hasOwnRules && this.#isSecretNumber(digits) ? MARKER : value)
+      );
     }
     if (typeof value !== "object" || value === null) return value;
     // On a server a result is not serialised yet, and a `URL` is still an object.
     const sent =
       value instanceof String ? String(value) : ((value as { toJSON?(): unknown }).toJSON?.() ?? value);
     if (sent !== value) {
-      const redacted = this.value(sent, isSecret);
+      const redacted = this.value(sent, named);
       return redacted === sent ? value : redacted;
     }
-    if (!Array.isArray(value)) return this.#record(value as Fields, undefined, isSecret);
-    return mapShared(value, (item, index) => this.value(item, isSecret, literalAt(value, index)));
+    return Array.isArray(value) ? this.#list(value, named) : this.#record(value as Fields, undefined, named);
   }
 
   /** An object of the protocol's. Anything else in its place is taken as any value. */
   fields(value: unknown, members: Members): unknown {
-    return isRecord(value) && !value.toJSON ? this.#record(value, members, false) : this.value(value);
+    return isRecord(value) && !value.toJSON ? this.#record(value, members) : this.value(value);
   }
 
   /** The base64 of a block. */
@@ -75,8 +95,8 @@ export class Redactor {
   }
 
   text(text: string): string {
-    if (text.length < SHORTEST_SECRET && !this.#hasOwnRules && !/[:=%]/.test(text)) return text;
-    if (this.#depth === MAX_DEPTH) return this.#matches(text);
+    if (text.length < SHORTEST_SECRET && !this.#hasOwnRules && !/[:=%>,]/.test(text)) return text;
+    if (this.#depth === MAX_DEPTH) return this.#matches(this.#withoutKeys(text));
     if (LIKE_BASE64.test(text)) {
       // A pattern could match in an image by chance, and would ruin it.
       if (isBinary(text) && toBase64(text)) return text;
@@ -84,12 +104,13 @@ export class Redactor {
       if (encoded !== text) return encoded;
     }
     this.#visitor ??= {
-      isSecretKey: this.#rules.isSecretKey,
+      rules: this.#rules,
       string: this.#inner,
       isSecretNumber: this.#hasOwnRules ? (literal) => this.#isSecretNumber(literal) : undefined,
-      found: (value) => this.#takeOut(value),
+      found: (value, kind) => this.#noteFound(value, kind),
     };
-    const inParts = inUrlParts(mapNotation(text, this.#visitor), this.#inner);
+    const named = mapNotation(this.#inColumns(this.#withoutKeys(text)), this.#visitor);
+    const inParts = inUrlParts(named, this.#inner);
     return inBase64Runs(this.#matches(inParts), this.#inner);
   }
 
@@ -100,22 +121,86 @@ export class Redactor {
     return redacted;
   };
 
-  #record(record: Fields, members: Members | undefined, isSecret: boolean): Fields {
+  /** An item may be named by the one before it, as in `["--token", "…"]`, or be a line of a private key. */
+  #list(list: unknown[], named: Named | undefined, labels?: unknown): unknown[] {
+    const [first] = list;
+    // Pairs, such as headers, have a name at the start of each row.
+    const hasHeader = !labels && isHeader(first) && !(first.length === 2 && namedBy(this.#rules, first[0]));
+    const header = hasHeader ? first : labels;
+    const columns =
+      Array.isArray(first) && isHeader(header) && !named
+        ? header.map((label) => namedBy(this.#rules, label))
+        : [];
+    const isTable = columns.some(Boolean);
+    let isInKey = false;
+    return mapShared(list, (item, index) => {
+      if (isTable && Array.isArray(item) && item !== header)
+        return mapShared(item, (cell, column) => this.value(cell, columns[column], literalAt(item, column)));
+      const previous = list[index - 1];
+      if (typeof item !== "string" || typeof previous !== "string" || named?.kind === "listed")
+        return this.value(item, named, literalAt(list, index));
+      isInKey = (isInKey || (this.#rules.hasDefaults && STARTS_KEY.test(previous))) && PEM_LINE.test(item);
+      const form = previous.startsWith("-") ? "literal" : list.length === 2 ? "loose" : "next";
+      return isInKey
+        ? MARKER
+        : (this.#underName(item, namedBy(this.#rules, previous), form) ?? this.value(item, named));
+    });
+  }
+
+  #record(record: Fields, members: Members | undefined, outer?: Named): Fields {
     let renamed: Map<string, string> | undefined;
     const mapped = mapMembers(record, (value, key) => {
       if (members && Object.hasOwn(members, key)) return members[key]?.(value, this, record);
       const name = this.text(key);
       if (name !== key) renamed = (renamed ?? new Map()).set(key, name);
-      return this.value(value, isSecret || this.#rules.isSecretKey(key), literalAt(record, key));
+      const named =
+        outer?.kind === "listed"
+          ? outer
+          : (namedBy(this.#rules, key) ??
+            (HOLDS_VALUE.test(key) ? (nameInRecord(record, this.#rules) ?? outer) : undefined));
+      if (!Array.isArray(value) || !Array.isArray(value[0]))
+        return this.value(value, named, literalAt(record, key));
+      return this.#list(
+        value,
+        named,
+        record[LABEL_MEMBERS.find((each) => each !== key && each in record) ?? ""],
+      );
     });
     return renamed ? withKeys(mapped, renamed) : mapped;
   }
 
+  /** The value less its secret, or `undefined` if its name doesn't make it one. */
+  #underName(value: string, named: Named | undefined, form: Form = "literal"): string | undefined {
+    const start = named && value !== "" ? secretStart(named, value, form) : undefined;
+    if (!named || start === undefined) return undefined;
+    this.#noteFound(value.slice(start), named.kind);
+    return value.slice(0, start) + MARKER;
+  }
+
+  /** Private keys go first. After `NAME=` the first word of one would go alone, and the rest would then be no key. */
+  #withoutKeys(text: string): string {
+    const keys = this.#rules.hasDefaults ? privateKeysIn(text) : [];
+    return keys.length === 0 ? text : mark(text, keys);
+  }
+
+  #inColumns(text: string): string {
+    const { kindOf, hasListedNames } = this.#rules;
+    if (!/[\n[]/.test(text) || !(hasListedNames || HAS_KEYWORD.test(text))) return text;
+    const cells = [...secretsInColumns(text, kindOf), ...secretsInRows(text, kindOf)];
+    for (const [span, kind] of cells) this.#noteFound(text.slice(...span), kind);
+    return mark(
+      text,
+      cells.map(([span]) => span),
+    );
+  }
+
   #matches(text: string): string {
-    const { wellKnown, patterns } = this.#rules;
-    const spans: Span[] = this.#copies?.spansIn(text) ?? [];
-    if (wellKnown) addMatches(spans, text, wellKnown, (match) => match.slice(1).join("").length);
-    for (const pattern of patterns) addMatches(spans, text, pattern);
+    const { hasDefaults, patterns } = this.#rules;
+    let spans: Span[] = this.#copies?.spansIn(text) ?? [];
+    if (hasDefaults) spans = spans.concat(wellKnownIn(text, (value) => this.#noteFound(value, "secret")));
+    for (const pattern of patterns)
+      for (const { 0: match, index } of matchesIn(text, pattern))
+        if (match !== "") spans.push([index, index + match.length]);
     return spans.length === 0 ? text : mark(text, spans);
   }
 
@@ -128,27 +213,12 @@ export class Redactor {
     return this.#matches(literal) !== literal;
   }
 
-  #takeOut(value: string): string {
-    if (value === "") return value;
-    this.found ??= new Copies();
+  #noteFound(value: string, kind: Kind): void {
     // To take out the key "password" for a password that is that word would tell what it is.
-    if (!this.#rules.isSecretKey(value)) this.found.add(value);
-    return MARKER;
-  }
-}
-
-function addMatches(
-  spans: Span[],
-  text: string,
-  pattern: RegExp,
-  leadOf?: (match: string[]) => number,
-): void {
-  // `matchAll` copies the expression, which costs more than a search of a short text.
-  pattern.lastIndex = 0;
-  if (!pattern.test(text)) return;
-  pattern.lastIndex = 0;
-  for (const match of text.matchAll(pattern)) {
-    if (match[0] !== "") spans.push([match.index + (leadOf?.(match) ?? 0), match.index + match[0].length]);
+    const isName = kind === "listed" ? this.#rules.kindOf(value) === kind : isCommonWord(value);
+    if (isName) return;
+    this.found ??= new Copies(this.#shortest);
+    this.found.add(value);
   }
 }
 

@@ -16,10 +16,20 @@ const atLeast = (count: number, characters: string): string => `${characters}{${
 
 const PEM_HEADER = "-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----";
 
+const BASE64 = "[A-Za-z0-9+/=]";
+/** What parts the lines of a key: a line break, also as JSON writes it, with an indent, a diff's mark or a line's number. */
+const PEM_BREAK = String.raw`(?:(?:\r?\n|(?:\\r)?\\n){1,2}[ \t>#-]{0,40}(?:\d{1,6}[\t→:|] {0,40})?| )`;
+
+export const PRIVATE_KEY = new RegExp(
+  [
+    `${PEM_HEADER}(?:(?!-----[BE])[^"]){8,20000}-----END [A-Z0-9 ]{10,40}-----`,
+    // One whose end is cut off.
+    String.raw`${PEM_HEADER}(?:${PEM_BREAK}[\w-]{1,20}: [\w,-]{1,80}){0,2}${PEM_BREAK}${BASE64}{16}${BASE64}*(?:${PEM_BREAK}${BASE64}{16}${BASE64}*){0,400}(?:${PEM_BREAK}${BASE64}+(?=$|…|\.\.\.|["\r\n]))?`,
+  ].join("|"),
+  "g",
+);
+
 const TOKENS = [
-  `${PEM_HEADER}(?:(?!-----[BE])[^"]){8,20000}-----END [A-Z0-9 ]{10,40}-----`,
-  // One whose end is cut off.
-  String.raw`${PEM_HEADER}(?:\s|\\[nr]){1,9}[A-Za-z0-9+/]{16}[A-Za-z0-9+/=\r\n\\]*`,
   String.raw`${start("eyJ", String.raw`\w-`)}${atLeast(8, WORD)}\.eyJ${WORD}*\.${WORD}*`, // JWT
   `${start("A[KS]IA")}[A-Z0-9]{16}(?![A-Z0-9])`, // AWS
   `gh[pousr]_${atLeast(30, ALNUM)}`, // GitHub
@@ -31,24 +41,58 @@ const TOKENS = [
   `${start("sk-")}(?:ant|proj|svcacct|admin|or-v1)-${atLeast(20, WORD)}`, // Anthropic, OpenAI, OpenRouter
   `${start("sk-")}(?:[a-z]{2,8}-)?${ALNUM}{20}${WORD}*`,
   `${start("AIza")}${WORD}{35}`, // Google
-  String.raw`(?:GOCSPX-|ya29\.)${atLeast(24, WORD)}`,
+  String.raw`(?:GOCSPX-|ya29\.(?:[a-z]\.)?)${atLeast(24, WORD)}`,
   `npm_${atLeast(36, ALNUM)}`,
   `pypi-AgE${atLeast(50, WORD)}`,
   `${start("hf_")}${atLeast(34, ALNUM)}`, // Hugging Face
   String.raw`SG\.${WORD}{22}\.${WORD}{43}`, // SendGrid
+  `${start("key-")}[0-9a-f]{32}(?!${WORD})`, // Mailgun
+  `${start("(?:ak|api|key|tok)_live_")}${atLeast(20, ALNUM)}`,
+  // Docker Hub, DigitalOcean, Shopify, Linear, Notion, Groq, Grafana, Supabase, Sonar, Databricks, Perplexity, Replicate, xAI
+  `${start("(?:dckr_pat_|do[opr]_v1_|shp(?:at|ss|ca|pa)_|lin_api_|ntn_|gsk_|gl(?:sa|c)_|sbp_|sb_secret_|sq[apu]_|dapi|pplx-|r8_|xai-)")}(?=${WORD}{0,30}\\d)${ALNUM}${atLeast(23, WORD)}`,
+  // Vault, Atlassian, Sentry, Postman, Tailscale, New Relic, Doppler, age
+  String.raw`(?:hv[sb]\.|ATATT3|sntry[su]_|PMAK-|tskey-|NRAK-|dp\.(?:st|pt)\.|AGE-SECRET-KEY-1)${atLeast(24, String.raw`[\w=+/-]`)}`,
+  String.raw`:AA(?<=\d{8}:AA)${WORD}{33}(?![\w-])`, // Telegram, after the bot's id
 ];
+
+/** The rest of a command's line, up to one of its options. */
+const UP_TO = String.raw`[^\r\n|;&]{0,200}? `;
+/** A word of a command line, or the inside of its quotes. The lead ends before the opening quote. */
+const ARGUMENT = String.raw`(?:(?<=')[^'\r\n]{1,200}|(?<=")[^"\\\r\n]{1,200}|[^\s"'\\\x60-][^\s"'\\\x60]{0,200})`;
 
 /** Secrets that are known by what stands before them. That is the one group, and it stays. */
 const AFTER_A_LEAD = [
   String.raw`([Bb]earer )(?=[A-Za-z_.~+/-]{0,60}\d)${atLeast(16, String.raw`[\w.~+/-]`)}=*`,
-  String.raw`([Aa]uthorization\\?["']?: ?\\?["']?Basic )${atLeast(8, "[A-Za-z0-9+/]")}=*`,
-  String.raw`(hooks\.slack\.com/services/)T\w{1,20}/B\w{1,20}/\w+`,
-  // The password in a URL, unless it is plainly an example's.
-  String.raw`(://[^\s/?#:@"\\]{0,200}:)(?!(?:pass(?:word)?|PASS(?:WORD)?|\*+)@|[<{]|\$\{)[^\s/?#"\\]{1,200}(?=@)`,
+  String.raw`(hooks\.slack\.[\w.]{1,30}/services/)T\w{1,20}/B\w{1,20}/\w+`,
+  String.raw`(/api/webhooks/\d{15,22}/)${atLeast(40, WORD)}`, // Discord
+  // The password in a URL. One with a sign that a URL can't have there counts only if it is no port with a path after it.
+  String.raw`(://[\w.~%+$-]{0,200}(?:@[\w.-]{1,100})?:)(?!\d{1,5}(?:[/?#,;|)\]]|$))(?:[^\s/?#"\\]{1,200}|[^\s@"\\]{1,200})(?=@[\w[$<{/-])`,
+  String.raw`(:)(?<=["'=\s]\w{1,40}:)[^\s"'\\:]{1,100}(?=@(?:tcp|unix)\()`, // Go's address of MySQL
+  String.raw`((?:curl|wget|lftp)${UP_TO}(?:-u ?|--user[ =])["']?[\w.@$\{\}-]{1,80}[:,])${ARGUMENT}`,
+  `((?:mysql|mariadb)${UP_TO}-p["']?)${ARGUMENT}`,
+  `((?:sshpass|(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore)?(?= ))(?:${UP_TO}| )-p ?["']?)${ARGUMENT}`,
+  `((?:redis-cli${UP_TO}-a|(?:isakmp|(?:tacacs|radius)[^\\r\\n]{0,60}?(?:\\r?\\n(?: [^\\r\\n]{0,60}\\r?\\n){0,2}?)?) key(?: [0-7])?|ldap[a-z]{3,6}${UP_TO}-w|sqlcmd${UP_TO}-P|snmp-server community) ["']?)${ARGUMENT}`,
+  String.raw`((?:sqlplus|expdp|impdp)${UP_TO}\w{1,40}/)[^\s@"'\\]{1,100}(?=@)`,
+  String.raw`((?:ConvertTo-SecureString(?: -String)?|(?:IDENTIFIED|identified)(?: (?:WITH|with) \w{1,40})? (?:BY|by)) ["'])${ARGUMENT}`,
+  String.raw`((?:auth ?= ?|BasicAuth|Credentials?|\.login)\(["'][^"'\r\n]{1,80}["'], ?["'])${ARGUMENT}`,
+  String.raw`((?:getConnection|mysqli?_connect|new (?:mysqli|PDO))\([^,\r\n]{1,200}, ?["'][^"'\r\n]{1,80}["'], ?["'])${ARGUMENT}`,
+  String.raw`(net use${UP_TO}/user:\S{1,80} |sonar\.login=|\.login\((?:key|token)=["'])(?!/)${ARGUMENT}`,
+  String.raw`(echo ["']?[\w-]{1,40}:)[^\s"'\\]{1,100}(?=["']? ?\| ?(?:sudo )?chpasswd)`,
+  `(htpasswd -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:[^ ]{1,200} ){2})${ARGUMENT}`,
+  `("random_password"[^]{0,800}?"result": ?")${ARGUMENT}`, // Terraform's state
+  String.raw`(:(?<=(?:^|\n)[\w.*-]{1,100}:)(?:\d{4,5}|\*):[\w*-]{1,60}:[\w*-]{1,60}:)[^\s"\\]{4,100}(?=\r?\n|$)`, // .pgpass
 ];
 
 /** Each match is a secret, less the text of its groups, which is at its start. */
 export const WELL_KNOWN = new RegExp([...TOKENS, ...AFTER_A_LEAD].join("|"), "g");
 
-/** A secret access key of AWS looks like any base64, and is known by its name alone. */
-export const WELL_KNOWN_KEYS = ["*secret_access_key"];
+/** A key as a list of its lines, in JSON or in code. Each line is a string of its own, and stays one. */
+export const KEY_AS_STRINGS = new RegExp(
+  String.raw`${PEM_HEADER}(?:(?:\\n)?["'][\s,+]{0,80}["']${BASE64}{1,100}(?=(?:\\n)?["']|$)){1,400}`,
+  "g",
+);
+export const PEM_LINE = new RegExp(`^${BASE64}{1,100}\\s*$`);
+export const STARTS_KEY = new RegExp(`^\\s*${PEM_HEADER}\\s*$`);
+
+/** A header with cookies. Any of them may be a session's, whatever its name. */
+export const COOKIES = /cookie["']?:[^\r\n]{1,8192}/gi;

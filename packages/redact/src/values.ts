@@ -1,0 +1,134 @@
+// Whether the value beside a name is a secret. Source code, manuals and templates have the same names, beside a type, a
+// variable, a sentence or a placeholder.
+import { looksChosen, looksGenerated, looksLikePassphrase, looksRandom } from "./looks.js";
+import type { Kind } from "./names.js";
+
+/**
+ * How sure the spelling makes it that this is the name's value.
+ * - `setting`: what follows `NAME=` in an environment, a command line or a URL.
+ * - `literal`: a string.
+ * - `bare`: a word with no quotes, which may be code.
+ * - `loose`: a word that only stands near the name, as in a sentence.
+ * - `next`: the string after the name in a list, which may as well be another name.
+ */
+export type Form = "setting" | "literal" | "bare" | "loose" | "next";
+
+export interface Named {
+  name: string;
+  kind: Kind;
+}
+
+const anyOf = (flags: string, ...parts: RegExp[]): RegExp =>
+  new RegExp(parts.map(({ source }) => source).join("|"), flags);
+
+/** What stands in for a secret: a template's variable, a mask, a placeholder, a version, or the place where it is kept. */
+const STAND_IN = anyOf(
+  "i",
+  /\[redacted\]|%5Bredacted%5D|\$\{[\w{]|\{\{|[#@]\{\w|<%|^\$\(|^%\w+%$|^%[(sdv]|^\{[\w.[\]]*\}$|^<[^>]*>?$|^\[[a-z ]+\]$|^__\w+__$|^@\w+@$/,
+  /\*{3}|•{3}|x{5}|\.{3}$|…|^[ -/:-@[-`{-~]{0,4}$|^(\W)\1*$|^x+$|^\((?:sensitive|known|none|not|hidden)/,
+  /^(?:[a-z]{2,4}[-_])?(?:your(?:api|secret|pass|token|key)|(?:your|insert|enter|replace|paste)[-_ ])|[-_ ]here$|^change[-_ ]?me$|placeholder|^redacted$/,
+  /^[\^~>=v]*\d+\.\d+\.[\dx]+(?:-[\w.]+)?$|^api[- ][a-zà-ÿ]+$|^0x(?:[\da-f]{1,8}|[\da-f]{40})$/,
+  /^(?:[a-z][\w+]{1,20}:\/\/|arn:|vault:|secretref:|env:|file:|ssm:|ref\+|ENC[[(]|@Microsoft\.|projects\/|~\/|\.{1,2}\/|[a-z]:\\|--[a-z])/,
+);
+/** A path, and the name of a variable. */
+const REFERENCE = anyOf(
+  "",
+  /^\/(?:[a-z]|[A-Z][a-z]{3})[a-z.-]*(?:\/|$)|^[\w./-]+\.(?:pem|key|p12|json|ya?ml|txt|env|[jt]s|py)$/,
+  /^\$?[A-Z][A-Z\d]*(?:_[A-Z\d]+)*_[A-Z]+$|^\$[A-Z_\d]+$|^\$env:|^\$[A-Za-z_]*(?:[Pp]ass|[Pp]w|[Ss]ecret|[Tt]oken|[Kk]ey|_)[A-Za-z_]*$/,
+  /^(?!.*secret)[a-z_]+_(?:key|token)$/,
+);
+/** Types, states, settings and labels. */
+const PLAIN_SETTING = new RegExp(
+  `^(?:${[
+    "true|false|yes|no|on|off|null|nil|none|undefined|empty|unset|set|n/a|tbd|todo|unknown|default|auto|required|optional",
+    "enabled|disabled|hidden|masked|filtered|removed|omitted|encrypted|hashed|bcrypt|scrypt|present|missing|valid|invalid",
+    "incorrect|expired|revoked|changed|unchanged|updated|ok|error|failed|read|write|inherit|include|omit|same-origin",
+    String.raw`string|str|text|varchar|char|bytes?|bytea|int|integer|number|bool|boolean|any|never|void|object|u?int\d+(?:array)?|[iu]\d+`,
+    "bearer|basic|password|passwort|kennwort|contraseña|senha|wachtwoord|пароль|密码|パスワード|비밀번호|token",
+  ].join("|")})!?$`,
+  "i",
+);
+/** The word before the credential in an `Authorization` header. */
+const SCHEME =
+  /^(?:bearer|basic|token|api-?key|key|bot|ssws|splunk|negotiate|ntlm|oauth|geniekey|zoho-oauthtoken) +(?=\S+$)/i;
+/** The words that variables and types for secrets are named with. */
+const IN_VARIABLES = /pass|pw|secret|token|key|cred|auth|hash|str|type|value|option|config|input|buffer/i;
+const LIKE_A_NAME = /^[a-z]{1,20}[_-][a-z]{1,20}[_-]|^[a-z_-]{1,40}\d?$|^[a-z_]{1,40}_\d{1,4}$/;
+/** Only this much of a value is judged, which keeps the time linear. */
+const JUDGED_LENGTH = 256;
+
+/** Where the secret starts in a value, or `undefined` if that is none. */
+export function secretStart(named: Named, given: string, form: Form): number | undefined {
+  if (form === "next") return LIKE_A_NAME.test(given) ? undefined : secretStart(named, given, "loose");
+  if (named.kind === "listed" && form !== "loose") return 0;
+  const start = given.slice(0, JUDGED_LENGTH);
+  // A value that was folded, or that ends in a line break, is judged by its first line.
+  const judged = /^(\S+)(?:\r?\n[ \t]*\S*)+$/.exec(start)?.[1] ?? start;
+  const scheme = SCHEME.exec(judged)?.[0] ?? "";
+  const value = judged.slice(scheme.length);
+  if (isHarmless(named.name, value) || ((form === "bare" || form === "loose") && isCode(value)))
+    return undefined;
+  const isSecret = scheme ? isCredential(value) : fitsKind(named, value, form);
+  return isSecret ? scheme.length : undefined;
+}
+
+function isHarmless(name: string, value: string): boolean {
+  if (STAND_IN.test(value) || REFERENCE.test(value) || PLAIN_SETTING.test(value)) return true;
+  // A number is a password at most, and else a count or an index.
+  if (/^-?[\d.]{1,15}$/.test(value)) return value.length < 4 || !/pass|pw/i.test(name);
+  // As in `API_KEY = "api_key"`, or a form's label.
+  const lettersOf = (text: string): string => text.toLowerCase().replace(/[\s_.:-]/g, "");
+  return value.length < 3 || lettersOf(name).endsWith(lettersOf(value));
+}
+
+/** Whether a word with no quotes is an expression or a type. */
+function isCode(value: string): boolean {
+  if (/\d/.test(value) && looksRandom(value) && !/^[a-z_]+\.[a-z_]+\./i.test(value)) return false;
+  const isExpression =
+    /^[([{<>|&!?:=/\\.+-]|^\*[A-Za-z_]|^[\w$.?:>!-]+[([<]|^[\w$]+(?:\?\.|->|::)|^[\w$]+[|&][\w$]+[|&]/.test(
+      value,
+    );
+  const isPath = /^[@$]?[a-z_][\w$]*(?:[!?]?\.#?[\w$]+)+!?$|^[A-Za-z_]+(?:\.[A-Za-z_]+)+!?$/.test(value);
+  const isVariable =
+    /^\$\w+$/.test(value) || (/^@?[a-z_]+\d?[a-z_]*[!?]?$/i.test(value) && IN_VARIABLES.test(value));
+  return isExpression || isPath || isVariable;
+}
+
+/** For what follows a scheme such as `Bearer`. */
+function isCredential(value: string): boolean {
+  return (
+    value.length >= 8 &&
+    (/[\d=]|[a-z][A-Z].*[a-z][A-Z]/.test(value) || (value.length >= 12 && !IN_VARIABLES.test(value)))
+  );
+}
+
+function fitsKind({ name, kind }: Named, value: string, form: Form): boolean {
+  if (kind === "id") return value.length >= 30 && looksGenerated(value);
+  const [, afterUser] = (/auth|cred/i.test(name) && /^[\w.@-]+[:/]([^\s/]*\d[^\s/]*)$/.exec(value)) || [];
+  if (looksRandom(value) || (afterUser && looksChosen(afterUser))) return true;
+  // Google's passwords for apps are four groups of four letters. WordPress has keys of noise, with spaces in it.
+  if (/\s/.test(value)) {
+    const mayBePhrase =
+      kind === "secret" ||
+      /^[a-z]{4}(?: [a-z]{4}){3}$/.test(value) ||
+      (value.length >= 32 && /\d/.test(value) && value.split(" ").length < 6);
+    return form !== "loose" && mayBePhrase && looksLikePassphrase(value);
+  }
+  if (kind === "key")
+    return value.length >= 32 && (value.match(/[^\w./:-]/g)?.length ?? 0) > 4 && looksChosen(value);
+  if (form === "loose") return kind !== "token" && looksChosen(value);
+  if (kind === "secret" || looksChosen(value)) return true;
+  // A token with no digit may be a word of a parser's, unless it is set in an environment or is longer than words are.
+  return (
+    /^[\w-]{8,}$/.test(value) &&
+    (form === "setting" || (/\d/.test(value) && /[a-z]/i.test(value)) || /^[a-z]{16,}$/.test(value))
+  );
+}
+
+/** The words that are default passwords, and that the same text has in other senses, such as the name of a product. */
+const COMMON_WORD =
+  /^(?:postgres(?:ql)?|mysql|mariadb|mongo(?:db)?|redis|rabbitmq|elastic|grafana|keycloak|airflow|wordpress|minio(?:admin)?|docker|ubuntu|vagrant|admin|root|guest|user|test(?:ing)?|example|secret|development|text)$/i;
+
+export function isCommonWord(value: string): boolean {
+  return COMMON_WORD.test(value);
+}
