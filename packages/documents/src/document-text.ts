@@ -1,31 +1,51 @@
-import type { ContentBlock, Middleware } from "@toolpipe/core";
-import { blocksOf, explain, payloadOf, serveOffloaded, throughEnvelopes } from "@toolpipe/core/kit";
+import type { ContentBlock, Middleware, ReadResourceResult } from "@toolpipe/core";
+import { concealsSecrets, type Payload } from "@toolpipe/core/internal";
+import { blocksOf, isRecord, payloadOf, serveOffloaded, throughEnvelopes } from "@toolpipe/core/kit";
 import { type DocumentTextOptions, readOptions } from "./options.js";
+import type { Purpose } from "./replace-files.js";
 
 /**
  * Gives a model the text of each PDF, docx, xlsx and text file in a result. With a store, the file is linked.
+ * Where the pipeline has `redact`, a file whose text holds a secret is replaced by that text, less the secret.
  *
  * @example
  * pipeline([budget({ maxTokens: 10_000, store }), documentText({ store })]).attach(server);
  */
 export function documentText(options: DocumentTextOptions = {}): Middleware {
   const settings = readOptions(options);
-  const isWanted = (block: ContentBlock): boolean => {
-    const payload = payloadOf(block);
-    return payload?.type === "resource" && settings.reads?.(payload) !== false;
-  };
+  const isFile = (block: ContentBlock): boolean => payloadOf(block)?.type === "resource";
+  const isWanted = (block: ContentBlock): boolean => settings.reads?.(payloadOf(block) as Payload) !== false;
+  const serveStored = settings.store && serveOffloaded(settings.store);
   return {
     name: "documentText",
     phase: "read",
     stores: !!settings.store,
     result: throughEnvelopes((result, context) => {
-      const files = new Set(blocksOf(result)?.filter(isWanted));
+      const files = new Map<ContentBlock, Purpose>();
+      for (const block of blocksOf(result)?.filter(isFile) ?? []) {
+        if (isWanted(block)) files.set(block, "read");
+        else if (concealsSecrets(context)) files.set(block, "check");
+      }
       if (files.size === 0) return result;
-      explain(context, "the model is to get a document's text, in place of the file");
       return import("./replace-files.js").then(({ replaceFiles }) =>
         replaceFiles(result, files, settings, context),
       );
     }),
-    ...(settings.store && { readResource: serveOffloaded(settings.store) }),
+    readResource(params, next, context) {
+      const checked: typeof next = async (inner) => {
+        const answer = await next(inner);
+        const { contents } = (answer ?? {}) as Partial<ReadResourceResult>;
+        if (
+          !concealsSecrets(context) ||
+          !Array.isArray(contents) ||
+          !contents.every(isRecord) ||
+          !contents.some((item) => "blob" in item)
+        )
+          return answer;
+        return (await import("./secrets.js")).checkResource(answer as ReadResourceResult, settings, context);
+      };
+      return serveStored ? serveStored(params, checked, context) : checked(params);
+    },
+    servesResources: !!serveStored,
   };
 }

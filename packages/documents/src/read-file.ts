@@ -20,6 +20,7 @@ export async function readFile(
   settings: Settings,
   deadline: number,
   signal: AbortSignal,
+  { readsText }: { readsText: boolean },
 ): Promise<Reading> {
   const { maxBytes, timeoutMs } = settings;
   const head = decodeHead(file.data, 1024);
@@ -29,7 +30,7 @@ export async function readFile(
   const isText = !head.startsWith("%PDF-") && !head.startsWith(ZIP) && beginsAsText(head, file.mimeType);
   const claimsPdf = type.endsWith("pdf");
   const format = claimsPdf ? "pdf" : claimsOffice || head.startsWith(ZIP) ? "office" : undefined;
-  if (!format && !isText) return undefined;
+  if (!format && !(isText && readsText)) return undefined;
   if (file.data.length * 0.75 > maxBytes + 2) {
     return format === "office" && !claimsOffice
       ? undefined

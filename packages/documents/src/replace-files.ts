@@ -7,10 +7,13 @@ import {
   isForUserAlone,
   type Payload,
   type Replacement,
+  replaceOriginal,
 } from "@toolpipe/core/internal";
 import {
   addedText,
   concealed,
+  explain,
+  mapStrings,
   mimeTypeOf,
   offloadWithLink,
   payloadOf,
@@ -22,11 +25,18 @@ import {
 import type { Settings } from "./options.js";
 import { readFile } from "./read-file.js";
 import type { Page, Reading } from "./reading.js";
+import { WITHHELD, withoutSecrets } from "./secrets.js";
+
+/** Whether a file's text is wanted, or the file is to stay unless that text has a secret. */
+export type Purpose = "read" | "check";
+
+/** The call in which each file was found to have no secret, so that a second stage need not read it again. */
+const checkedIn = new WeakMap<ContentBlock, unknown>();
 
 /** Puts a note, a link and the text in the place of each of these blocks that is a document. */
 export async function replaceFiles(
   result: ToolResult,
-  files: Set<ContentBlock>,
+  files: Map<ContentBlock, Purpose>,
   settings: Settings,
   context: Context,
 ): Promise<ToolResult> {
@@ -36,27 +46,35 @@ export async function replaceFiles(
   const replacements: Replacement[] = [];
   const write = pageWriter(content);
   for (const block of result.content) {
-    const payload = files.has(block) ? (payloadOf(block) as Payload) : undefined;
-    const reading = payload && (await readFile(payload, settings, deadline, context.signal));
-    if (!payload || !reading) {
+    const isWanted = files.get(block) === "read";
+    const isDue = isWanted || (files.has(block) && checkedIn.get(block) !== context.call);
+    const payload = isDue ? (payloadOf(block) as Payload) : undefined;
+    // A stage that takes secrets out sees into a file of text by itself, and into no other.
+    const reading =
+      payload && (await readFile(payload, settings, deadline, context.signal, { readsText: isWanted }));
+    const hasSecret = !!reading && withoutSecrets(reading, context) !== undefined;
+    if (!payload || !reading || !(isWanted || hasSecret)) {
+      if (payload) checkedIn.set(block, context.call);
       content.push(block);
       continue;
     }
+    explain(
+      context,
+      hasSecret ? "a file holds a secret" : "the model is to get a document's text, in place of the file",
+    );
     const annotations = annotationsOf(block);
     const isUsers = isForUserAlone(block);
     const added = (text: string): ContentBlock =>
       Object.assign(addedText(text), annotations && { annotations });
     const { data, uri } = payload;
     const mimeType = mimeTypeOf(data, payload.mimeType);
-    const bytes = store && decodeBase64(data);
-    if (bytes) {
-      const entry = { data: bytes, mimeType: mimeType ?? "application/octet-stream" };
-      const kept = await offloadWithLink(
-        store,
-        entry,
-        { name: "original file", annotations, links },
-        context,
-      );
+    const bytes = !hasSecret && store && decodeBase64(data);
+    if (bytes || hasSecret) {
+      const entry = bytes && { data: bytes, mimeType: mimeType ?? "application/octet-stream" };
+      const kept =
+        store && entry
+          ? await offloadWithLink(store, entry, { name: "original file", annotations, links }, context)
+          : { whereabouts: WITHHELD, blocks: [] };
       const text = placeholderText(
         { type: "resource", mimeType, size: data.length, uri },
         `${outcomeOf(reading)}; ${kept.whereabouts}`,
@@ -68,11 +86,16 @@ export async function replaceFiles(
         block,
         added(describeResource("resource", { uri, mimeType, description: outcomeOf(reading) })),
       );
+    // The tool's own result goes into recordings.
+    if (hasSecret && context.original)
+      replaceOriginal(
+        context,
+        mapStrings(context.original, (text) => text.replaceAll(data, "")) as ToolResult,
+      );
     if (!("text" in reading) || reading.text === "") continue;
-    // A stage further in that takes secrets out could not see into the file.
     const text =
       typeof reading.text === "string" ? reading.text : (isUsers ? pageWriter([]) : write)(reading.text);
-    content.push(added(concealed(context, text)));
+    content.push(added(hasSecret ? concealed(context, text) : text));
   }
   const isSame =
     content.length === result.content.length &&

@@ -1,5 +1,5 @@
 import type { ContentBlock, Middleware, Store } from "@toolpipe/core";
-import { andThen, type ResultHook, resultHookOf } from "@toolpipe/core/internal";
+import { andThen, concealsSecrets, type ResultHook, resultHookOf } from "@toolpipe/core/internal";
 import { blocksOf, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
 import type { FileInResult } from "@toolpipe/documents";
 import { type MediaGateOptions, mediaGate, mediaObjection } from "@toolpipe/media-gate";
@@ -32,22 +32,31 @@ export function hostMediaGate(
   return aroundResult(stage, (gate) => onBlocks(host, lifts ? keepingTrueText(gate, host, store) : gate));
 }
 
-/** `documentText` for the files that the gate would withhold from this host. It is loaded at the first of them. */
-export function hostDocuments(host: Traits, store: Store): Middleware {
+/**
+ * `documentText` for the files that the gate would withhold from this host, and for any file that may hold a secret.
+ * It is loaded at the first of them. A reader that is no known host has no file withheld.
+ */
+export function hostDocuments(host: Traits | undefined, store: Store): Middleware {
   const stage = byErrorFlag((isError) => {
-    const objection = mediaObjection({ ...mediaOptions(host, isError), maxBytes: resultLimitOf(host) });
-    const reads = (file: FileInResult): boolean => objection({ type: "resource", ...file }, 0) !== undefined;
-    const options = { store, reads, links: fateOf(host, "link", isError) === "reads" };
+    const objection =
+      host && mediaObjection({ ...mediaOptions(host, isError), maxBytes: resultLimitOf(host) });
+    const reads = (file: FileInResult): boolean =>
+      objection?.({ type: "resource", ...file }, 0) !== undefined;
+    const options = { store, reads, links: !!host && fateOf(host, "link", isError) === "reads" };
     const read: ResultHook = async (result, context) =>
       resultHookOf((await import("@toolpipe/documents")).documentText(options))(result, context);
     return {
       name: "documentText",
       stores: true,
       result: (result, context) =>
-        blocksOf(result)?.some((block) => isFileAnd(block, reads)) ? read(result, context) : result,
+        blocksOf(result)?.some((block) => isFileAnd(block, (file) => reads(file) || concealsSecrets(context)))
+          ? read(result, context)
+          : result,
     };
   });
-  return aroundResult(stage, (read) => onBlocks(host, throughEnvelopes(read)));
+  return aroundResult(stage, (read) =>
+    host ? onBlocks(host, throughEnvelopes(read)) : throughEnvelopes(read),
+  );
 }
 
 function isFileAnd(block: ContentBlock, test: (file: FileInResult) => boolean): boolean {

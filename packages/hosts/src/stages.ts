@@ -43,7 +43,7 @@ export function stagesFor(
     budget: hostBudget(host ?? {}, store),
     blocks: host && plainBlocks(host),
     media: host ? hostMediaGate(host, options) : mediaGate({ ...mediaOptions({}), store }),
-    documents: host && hostDocuments(host, store),
+    documents: hostDocuments(host, store),
     halves: halves(host, store),
     repair: repair({ misfitsAsErrors: host && !!host.checksOutputSchema && !dropsSchemas(host) }),
   };

@@ -7,8 +7,9 @@ import type {
   ToolResult,
 } from "@toolpipe/core";
 import { check, type ExplainedChange } from "@toolpipe/core/internal";
-import { checkOptions, concealed, isEmptyResult, rules, watchChanges } from "@toolpipe/core/kit";
+import { checkOptions, isEmptyResult, rules, watchChanges } from "@toolpipe/core/kit";
 import {
+  concealedWithArguments,
   type Ending,
   messageOf,
   observe,
@@ -88,11 +89,21 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
     };
     if (changes.length > MAX_CHANGES) record.moreChanges = changes.length - MAX_CHANGES;
     if (original && isEmptyResult(original)) record.isEmpty = true;
-    if (wanted.arguments) record.arguments = concealed(context, call.arguments);
-    if (wanted.originals && original !== ending.answer) record.original = concealed(context, original);
-    if (wanted.results && "error" in ending) record.error = concealed(context, messageOf(ending.error));
-    else if (wanted.results) record.result = concealed(context, ending.answer);
+    if (wanted.arguments || wanted.originals || wanted.results) addPayloads(record, ending, context);
     return log(record);
+  }
+
+  function addPayloads(record: CallRecord, ending: Ending, context: Context): void {
+    const [args, original, result, error] = concealedWithArguments(
+      context,
+      wanted.originals && context.original !== ending.answer ? context.original : undefined,
+      wanted.results ? ending.answer : undefined,
+      wanted.results && "error" in ending ? messageOf(ending.error) : undefined,
+    );
+    if (wanted.arguments) record.arguments = args;
+    if (original !== undefined) record.original = original;
+    if (result !== undefined) record.result = result;
+    if (error !== undefined) record.error = error;
   }
 
   return {

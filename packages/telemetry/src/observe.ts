@@ -1,7 +1,7 @@
 // What `telemetry` and `callLog` both find out about a request.
 import { type Context, isComplete, type Outcome, type RequestContext, RpcError } from "@toolpipe/core";
 import { FAILURE_KEY } from "@toolpipe/core/internal";
-import { isRecord, jsonSize, rules } from "@toolpipe/core/kit";
+import { concealed, isRecord, jsonSize, rules } from "@toolpipe/core/kit";
 
 /** What is recorded only when asked for. Where the pipeline has `redact`, it is redacted. */
 export interface PayloadOptions {
@@ -93,4 +93,15 @@ function sizeOf(value: unknown): number | undefined {
 
 export function messageOf(error: unknown): string {
   return String(isRecord(error) ? error.message : error);
+}
+
+/**
+ * A call's arguments and what it gave, without their secrets. They are concealed together, since a server may repeat a
+ * password from the arguments where nothing names it as one: "wrong password" and the password, for one.
+ */
+export function concealedWithArguments<Values extends readonly unknown[]>(
+  context: RequestContext & Partial<Pick<Context, "call">>,
+  ...values: Values
+): [unknown, ...Values] {
+  return concealed(context, [context.call?.arguments, ...values]);
 }

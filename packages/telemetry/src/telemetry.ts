@@ -22,6 +22,7 @@ import { blocksOf, checkOptions, concealed, stringifyExact, textOf, watchChanges
 import { defined, faultOf, isServer, labelsOf } from "./conventions.js";
 import { currentHistograms, currentTracer, hasTelemetrySdk } from "./instruments.js";
 import {
+  concealedWithArguments,
   type Ending,
   messageOf,
   observe,
@@ -91,7 +92,7 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
         span?.setAttributes(fault);
         if (span && fault["error.type"]) {
           const message = wanted.results
-            ? withoutIds(concealed(context, wordsOf(ending)), storedIds?.(ending) ?? [])
+            ? withoutIds(concealedWithArguments(context, wordsOf(ending))[1], storedIds?.(ending) ?? [])
             : undefined;
           span.setStatus({ code: SpanStatusCode.ERROR, message });
         }
@@ -109,15 +110,17 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
     const storedIds = ({ answer }: Ending): unknown[] => [...askedIds, ...idsNoted(answer, call)];
 
     function addPayloads(span: Span, ending: Ending): void {
+      if (!wanted.arguments && !wanted.results) return;
       const ids = storedIds(ending);
       const json = (value: unknown): string | undefined =>
-        value === undefined ? value : withoutIds(stringifyExact(concealed(context, value)) ?? "", ids);
+        value === undefined ? value : withoutIds(stringifyExact(value) ?? "", ids);
       // The conventions keep the result for a call that has succeeded.
       const hasResult = wanted.results && verdictOn(ending, context).outcome === "ok";
+      const [args, result] = concealedWithArguments(context, hasResult ? ending.answer : undefined);
       span.setAttributes(
         defined({
-          "gen_ai.tool.call.arguments": wanted.arguments ? json(call.arguments) : undefined,
-          "gen_ai.tool.call.result": hasResult ? json(ending.answer) : undefined,
+          "gen_ai.tool.call.arguments": wanted.arguments ? json(args) : undefined,
+          "gen_ai.tool.call.result": json(result),
         }),
       );
     }

@@ -53,11 +53,16 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
   // A stage that follows a module's `redact` may keep results in a way of its own, of which toolpipe is not told.
   const early = ofModule.slice(0, wanted.length > 0 ? undefined : -1).filter(({ conceal }) => conceal);
   const concealingAgain = early.length > 0 && pipeline(early, { phase: "conceal" });
+  // `redact` can't see into a PDF or an Office file. This does so for it, also for a script and without the default stages.
+  const conceals = wanted.some(([name]) => name === "redact") || ofModule.some(({ conceal }) => conceal);
+  const checkingFiles =
+    conceals && (await import("@toolpipe/documents")).documentText({ reads: () => false });
   const make: MakePipeline = (session) => {
     const store = storeFor(session);
     const added = inOrder([
       gateway,
       settings.pipeline,
+      checkingFiles,
       concealingAgain,
       ...chosen.map((each) => each.make(store)),
     ]);
