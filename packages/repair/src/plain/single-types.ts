@@ -44,8 +44,7 @@ const KEYWORDS = new Map<unknown, string[]>([
 ]);
 const MOVED = ["type", "nullable", "enum", ...[...KEYWORDS.values()].flat()];
 
-/** Clients look for the type of a header's argument beside its declaration. */
-const hasTypeList = (part: Fields): boolean => listAt(part, "type").length > 0 && !("x-mcp-header" in part);
+const hasTypeList = (part: Fields): boolean => listAt(part, "type").length > 0;
 
 /** Writes each list of types below the root as an `anyOf` that takes the same values. */
 export function withSingleTypes(schema: Fields): Fields {
