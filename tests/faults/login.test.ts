@@ -130,7 +130,9 @@ describe("a proxy on stdio that has no login", () => {
     const [{ url, issuer }, user] = await serverAndUser();
     issuer.isDown = true;
     const host = await user.proxy(["--url", url]);
-    expect(await said(host)).toMatch(/could not be reached .*run `toolpipe login /);
+    expect(await said(host)).toMatch(
+      /authorisation server at .* broke off the connection.*run `toolpipe login /,
+    );
     issuer.isDown = false;
     await user.logIn(url);
     expect(await said(host)).toBe("hello done");
@@ -337,7 +339,11 @@ describe("the login command", () => {
     );
     const user = await newUser();
     const { status, stderr } = await user.run(["login", url.href, "--client-id", "ours"]);
-    expect([status, stderr, user.opened()]).toEqual([1, expect.stringContaining("Issuer mismatch"), []]);
+    expect([status, stderr, user.opened()]).toEqual([
+      1,
+      expect.stringContaining("calls itself https://other.invalid/"),
+      [],
+    ]);
   });
 
   test("gives the browser an address with a shell's characters as one word", async () => {
@@ -368,7 +374,9 @@ describe("the login command", () => {
     });
     await user.logIn(url);
     issuer.isDown = true;
-    expect((await user.run(["logout", url])).stderr).toMatch(/were not revoked, as .* could not be reached/);
+    expect((await user.run(["logout", url])).stderr).toMatch(
+      /were not revoked, as .* broke off the connection/,
+    );
     expect((await user.run(["logout", url])).stdout).toContain("There is no login");
   });
 });

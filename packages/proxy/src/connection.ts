@@ -14,6 +14,7 @@ import { messageOf } from "./log.js";
 import type { Settings } from "./options.js";
 import { failureResponse } from "./upstream/failure.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers } from "./upstream/upstream.js";
+import { withObjectResult } from "./wire/answers.js";
 import { ById } from "./wire/by-id.js";
 import { metaIn } from "./wire/messages.js";
 import { idInUse } from "./wire/refusal.js";
@@ -136,7 +137,7 @@ export class Connection {
   #toHost(message: Message, source?: Source, relatedId?: Id): void {
     const request = isResponse(message) ? this.#waiting.take(message.id) : undefined;
     try {
-      this.#host.onMessage(message, source, relatedId);
+      this.#host.onMessage(request ? withObjectResult(message, request) : message, source, relatedId);
     } catch (error) {
       // A stage has made something that can't be written, and the pipeline goes on to send an error instead.
       if (request) this.#waiting.add(request);

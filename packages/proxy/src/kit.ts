@@ -1,13 +1,16 @@
 // `@toolpipe/proxy/kit`: what the `toolpipe` command shares with the proxy, so that it exists once.
+export { isLoopback, isSafeAddress } from "./addresses.js";
+export { type Discovery, discover, isSameIssuer } from "./auth/discovery.js";
 export {
   clauseFor,
+  endsLogin,
+  fetchWithin,
   IssuerError,
-  isLoopback,
-  isSafeAddress,
   issuerFetch,
   oauthCodeOf,
 } from "./auth/issuer.js";
 export { LOGIN_SECONDS, LoginError } from "./auth/provider.js";
+export { BASIC_VARIABLES, type Holder, secretKeeper, withholding } from "./child/environment.js";
 export { type ServerProcess, startProcess, stopProcess } from "./child/process.js";
 export { MESSAGE_BYTES_RANGE } from "./limits.js";
 export { logToStderr, messageOf, printable } from "./log.js";

@@ -1,6 +1,7 @@
 import type { Pipeline, Rule } from "@toolpipe/core";
 import { check } from "@toolpipe/core/internal";
 import { atLeast, checkOptions, isRecord, rules } from "@toolpipe/core/kit";
+import { secretKeeper } from "./child/environment.js";
 import { MAX_MESSAGE_BYTES, MESSAGE_BYTES_RANGE } from "./limits.js";
 import { type Log, logToStderr, messageOf } from "./log.js";
 import { type ServerOptions, type Target, targetsOf } from "./targets.js";
@@ -16,7 +17,7 @@ export interface HttpOptions {
   allowedHosts?: readonly string[];
   /** The origins or host names of the web pages that may call it. They get CORS headers. */
   allowedOrigins?: readonly string[];
-  /** At the limit, a new session takes the place of the longest idle one. 64. */
+  /** How many sessions, and how many stateless callers, have servers of their own. A further one replaces the longest idle one. 64. */
   maxSessions?: number;
   /** How long a session may have no request or stream open. 1,800. */
   idleSeconds?: number;
@@ -32,7 +33,7 @@ export interface ProxyOptions {
   /** Takes the proxy's lines and the servers' stderr. They go to stderr by default. */
   log?: Log;
   http?: HttpOptions;
-  /** What a server that doesn't say has for `inheritEnv`. `true`. */
+  /** What a server that doesn't say has for `inheritEnv`. */
   inheritEnv?: boolean;
   /** How often in a row a server that dies is started again. 5. */
   maxRestarts?: number;
@@ -101,8 +102,16 @@ const HTTP_RULES: Record<keyof HttpOptions, Rule> = {
 export function settingsOf(options: ProxyOptions): Settings {
   const { servers, http = {}, inheritEnv, ...rest } = checkOptions("createProxy", options, RULES);
   check("createProxy", 'option "servers"', servers, object);
-  const targets = targetsOf(servers).map((target) =>
-    "command" in target ? { ...target, inheritEnv: target.inheritEnv ?? inheritEnv } : target,
+  const switchedOn = targetsOf(servers);
+  const withOwnSecrets = secretKeeper([
+    ...Object.entries(servers).map(([server, given]) => ({
+      server,
+      settings: { ...given, authProvider: undefined, url: given.url?.toString() },
+    })),
+    { settings: http },
+  ]);
+  const targets = switchedOn.map((target) =>
+    "command" in target ? withOwnSecrets({ ...target, inheritEnv: target.inheritEnv ?? inheritEnv }) : target,
   );
   if (targets.length === 0)
     throw new TypeError('createProxy: option "servers" has no server that is switched on');

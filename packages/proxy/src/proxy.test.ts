@@ -183,3 +183,14 @@ test.each([
   expect(() => createProxy(options)).toThrow(expected);
   expect(() => createProxy(options)).not.toThrow("sesame");
 });
+
+test("a variable with a secret that one server is given reaches no other", async () => {
+  vi.stubEnv("PAYROLL_TOKEN", "made-up-value");
+  onTestFinished(() => vi.unstubAllEnvs());
+  const host = await greeted(
+    proxyOf({ a: rawServer({}, { env: { KEY: process.env.PAYROLL_TOKEN } }), b: rawServer() }),
+  );
+  const has = async (name) =>
+    JSON.stringify((await host.said(`${name}__about`)).env).includes("made-up-value");
+  expect([await has("a"), await has("b")]).toEqual([true, false]);
+});

@@ -10,7 +10,10 @@ export interface ServerOptions {
   /** Added to what it inherits. */
   env?: Record<string, string>;
   cwd?: string;
-  /** `false` hands on only the few variables that any program needs, such as `PATH` and `HOME`. */
+  /**
+   * By default it inherits all but the other servers' secrets. `true` hands those on too, and `false` only the few
+   * variables that any program needs, such as `PATH` and `HOME`.
+   */
   inheritEnv?: boolean;
   /** `"inherit"` passes its stderr on to this process's, byte for byte. By default its lines go to `log`, under its name. */
   stderr?: "log" | "inherit";

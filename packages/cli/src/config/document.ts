@@ -7,6 +7,8 @@ export interface Document {
   placeOf(path: Path): string;
   /** For a value that was rearranged after it was read: the path as the file has it. */
   pathInFile?(path: Path): Path;
+  /** For a host's own file: whether that host keeps a variable from a server. */
+  withholds?(server: string, variable: string, value: string): boolean;
 }
 
 /** Offsets into a file's text. */

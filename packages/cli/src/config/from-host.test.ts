@@ -10,7 +10,9 @@ afterAll(() => vi.unstubAllEnvs());
 async function load(path, content, more) {
   const [home, warnings] = [await homeWith({ [path]: content, ...more }), []];
   const { targets, config, prefixNames } = await loadConfig(home.at(path), (line) => warnings.push(line));
-  return { home, warnings, config, prefixNames, targets: JSON.parse(JSON.stringify(targets)) };
+  // A variable that is withheld has the value `undefined`, which JSON leaves out.
+  const shown = JSON.stringify(targets).replaceAll(',"env":{}', "");
+  return { home, warnings, config, prefixNames, targets: JSON.parse(shown) };
 }
 
 const files = { name: "files", command: "npx", args: ["-y", "files-server@1.2"], env: { TOKEN: "t0ken" } };

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, mapStrings } from "@toolpipe/core/kit";
 import { hasHostsName, hostsOf, projectFolders } from "../host-files/find.js";
+import { isWithheldBy, variablesAskedFor } from "../host-files/inherited.js";
 import { type Entry, entriesIn, isForProject } from "../host-files/servers.js";
 import { isRedirectUri } from "../login/redirect-uri.js";
 import { isSlipFor } from "../nearest.js";
@@ -46,10 +47,11 @@ export function fromHost(document: Document, file: string, warn: (line: string) 
   if (!isKnown) warn(`${file}: these keys are taken for a host's own, and ignored: ${unrelated.join(", ")}`);
 
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
+  const hostsByServer = new Map(entries.map((entry) => [entry.name, hostsFor(entry, file, value)]));
   const servers = Object.fromEntries(
     [...byName].map(([name, entry]) => [
       name,
-      withSwitches(serverOf(entry, file), entry, hostsFor(entry, file, value), value, (line) =>
+      withSwitches(serverOf(entry, file), entry, hostsByServer.get(name) ?? [], value, (line) =>
         warn(`${file}: ${line}`),
       ),
     ]),
@@ -69,6 +71,7 @@ export function fromHost(document: Document, file: string, warn: (line: string) 
     value: { ...own, [serversKey]: isRecord(given) ? { ...given, ...servers } : given },
     placeOf: (path) => document.placeOf(pathInFile(path)),
     pathInFile,
+    withholds: (name, ...variable) => isWithheldBy(hostsByServer.get(name) ?? [], ...variable, value),
   };
 }
 
@@ -115,9 +118,14 @@ function serverOf(entry: Entry, file: string): Fields {
   }
   const server = Object.fromEntries(members);
   const headers = moreHeaders(entry.fields);
-  return Object.keys(headers).length > 0
-    ? { ...server, headers: { ...headers, ...(server.headers as Fields) } }
-    : server;
+  const handedOn = variablesAskedFor(entry)
+    .filter((name) => Object.hasOwn(process.env, name))
+    .map((name) => [name, `\${${name}}`]);
+  return {
+    ...server,
+    ...(Object.keys(headers).length > 0 && { headers: { ...headers, ...(server.headers as Fields) } }),
+    ...(handedOn.length > 0 && { env: { ...Object.fromEntries(handedOn), ...(server.env as Fields) } }),
+  };
 }
 
 /** The OAuth settings that mean the same to toolpipe as to Claude Code, Gemini CLI and OpenCode. */

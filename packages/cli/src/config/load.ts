@@ -4,7 +4,7 @@ import { dirname, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Pipeline, pipeline } from "@toolpipe/core";
 import { isRecord, omit } from "@toolpipe/core/kit";
-import { logToStderr, messageOf } from "@toolpipe/proxy/kit";
+import { logToStderr, messageOf, type Target } from "@toolpipe/proxy/kit";
 import { isUsersOwn, projectOf } from "../host-files/find.js";
 import { UsageError } from "../usage-error.js";
 import type { Document } from "./document.js";
@@ -14,11 +14,14 @@ import { rulesNamedIn } from "./option-rules.js";
 import { withPathsFrom } from "./paths.js";
 import { decode, readerFor } from "./read.js";
 import { type Config, configSchemaWith } from "./schema.js";
+import { environmentRules } from "./secrets.js";
 import { type Servers, serversIn } from "./servers.js";
 import { errorAt, validate } from "./validate.js";
 
 export interface Loaded extends Servers {
   config: Config;
+  /** For a server that is named on the command line, and is to inherit none of the config's secrets either. */
+  withOwnVariables(target: Target): Target;
   /** What a JS module exports. */
   pipeline?: Pipeline;
 }
@@ -37,16 +40,20 @@ export async function loadConfig(file: string, warn: (line: string) => void = lo
   const folder = dirname(resolve(file));
   // A user's own file of a host is for whichever project the host is started in.
   const workspace = isUsersOwn(file) ? process.cwd() : (projectOf(file) ?? folder);
-  const { config, unset } = validate(
+  const { config, unset, mentions } = validate(
     document,
     configSchemaWith(await rulesNamedIn([document.value])),
     workspace,
   );
   const missing = await missingPlugins(config.use, ["use"], folder);
   if (missing.length > 0) throw errorAt(document, ...missing);
+  const { targets, prefixNames } = serversIn(config, { file, document, base: workspace, unset, warn });
+  const withOwnVariables = environmentRules(config, mentions, document);
   return {
     config: withPathsFrom(folder, config),
-    ...serversIn(config, { file, document, base: workspace, unset, warn }),
+    targets: targets.map(withOwnVariables),
+    prefixNames,
+    withOwnVariables,
     pipeline: stages,
   };
 }

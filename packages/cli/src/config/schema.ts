@@ -26,15 +26,15 @@ const oauth = options({
     .refine(isRedirectUri, { error: `it ${REDIRECT_URI_RULE}` })
     .describe("The one that the client is registered with"),
   clientMetadataUrl: word.startsWith("https://").describe("The address of a client ID metadata document"),
-  issuer: word.describe("The only authorisation server that is shown the client's secret"),
+  issuer: word.describe("The only authorisation server to log in at, as its own metadata names it"),
   grant: z
     .enum(["authorization_code", "client_credentials"])
     .describe("client_credentials needs no person, and no login"),
   privateKey: word.describe("In PKCS #8, in place of clientSecret, for client_credentials"),
   algorithm: word.describe("That of privateKey. RS256 by default"),
 })
-  .refine(({ clientId, clientSecret, issuer }) => clientId || !(clientSecret ?? issuer), {
-    error: '"clientSecret" and "issuer" need a "clientId"',
+  .refine(({ clientId, clientSecret }) => clientId || !clientSecret, {
+    error: '"clientSecret" needs a "clientId"',
   })
   .refine(({ grant, privateKey }) => !privateKey || grant === "client_credentials", {
     error: '"privateKey" is for the grant "client_credentials"',
@@ -53,7 +53,7 @@ const server = options({
   env: z.record(z.string(), text).describe("Added to what it inherits"),
   envFile: word.describe("A file of NAME=value lines, which env overrides"),
   inheritEnv: flag.describe(
-    "false hands on only PATH, HOME and the like, instead of the proxy's whole environment",
+    "By default it inherits all but the secrets of others. true hands those on too, and false only PATH, HOME and the like",
   ),
   cwd: word.describe("Relative to this file"),
   url: word.describe("A Streamable HTTP or SSE server"),

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { UsageError } from "../usage-error.js";
 import type { Document, Path } from "./document.js";
-import { expand, type Fault } from "./variables.js";
+import { expand, type Fault, type Variables } from "./variables.js";
 
 /** A line for each fault, with its place. */
 export function describeFaults({ placeOf, pathInFile }: Document, faults: Fault[]): string[] {
@@ -22,11 +22,11 @@ export function validate<Value>(
   document: Document,
   schema: z.ZodType<Value>,
   workspace: string,
-): { config: Value; unset: Fault[] } {
-  const { value, unset } = expand(document.value, workspace);
+): Variables & { config: Value } {
+  const { value, unset, mentions } = expand(document.value, workspace);
   const { data, error } = schema.safeParse(value, { reportInput: true });
   const areServers = unset.every(({ path: [key] }) => key === "mcpServers" || key === "servers");
-  if (data && areServers) return { config: data, unset };
+  if (data && areServers) return { config: data, unset, mentions };
   throw errorAt(document, ...unset, ...(error?.issues ?? []).flatMap((issue) => faultsOf(issue, [])));
 }
 

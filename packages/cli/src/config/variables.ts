@@ -8,9 +8,22 @@ export interface Fault {
   message: string;
 }
 
-/** A config's value with its variables filled in, and a fault for each that is not set. */
-export function expand(config: unknown, workspace: string): { value: unknown; unset: Fault[] } {
+/** A place in a config that names a variable. */
+export interface Mention {
+  path: Path;
+  name: string;
+}
+
+export interface Variables {
+  /** A fault for each that is not set. */
+  unset: Fault[];
+  mentions: Mention[];
+}
+
+/** A config's value with its variables filled in. */
+export function expand(config: unknown, workspace: string): Variables & { value: unknown } {
   const unset: Fault[] = [];
+  const mentions: Mention[] = [];
   const variables = new Map<string, string | undefined>([
     ["workspaceFolder", workspace],
     ["workspaceFolderBasename", basename(workspace)],
@@ -25,6 +38,7 @@ export function expand(config: unknown, workspace: string): { value: unknown; un
     return text.replace(/\$(\$?)\{([^}]*)\}/g, (whole, escaped: string, body: string) => {
       if (escaped) return whole.slice(1);
       const [, name = "", fallback] = /^(?:env:)?(\w+|\/)(?::-(.*))?$/s.exec(body) ?? [];
+      mentions.push({ path, name });
       const result = fallback === undefined ? lookUp(name) : lookUp(name) || fallback;
       if (result !== undefined) return result;
       const cause = name
@@ -52,5 +66,5 @@ export function expand(config: unknown, workspace: string): { value: unknown; un
     if (path.length === 2 && (value.disabled === true || value.enabled === false)) unset.length = known;
     return Object.fromEntries(entries);
   }
-  return { value: inValue(config, []), unset };
+  return { value: inValue(config, []), unset, mentions };
 }

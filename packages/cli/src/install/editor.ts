@@ -1,3 +1,4 @@
+import { omit } from "@toolpipe/core/kit";
 import type { Node, Span, TextDocument } from "../config/document.js";
 import type { Entry } from "../host-files/servers.js";
 
@@ -22,6 +23,17 @@ export const word = (value: string): Word => ({ value, written: JSON.stringify(v
 export const list = (items: Word[]): Word => ({
   value: items.map(({ value }) => value),
   written: `[${items.map(({ written }) => written).join(", ")}]`,
+});
+
+const membersText = (members: Record<string, string>, separator: string): string =>
+  Object.entries(members)
+    .map((member) => member.map((text) => JSON.stringify(text)).join(": "))
+    .join(separator);
+
+/** An object in JSON, on one line. */
+export const object = (members: Record<string, string>): Word => ({
+  value: members,
+  written: `{ ${membersText(members, ", ")} }`,
 });
 
 /**
@@ -108,6 +120,28 @@ export class EntryEditor {
     this.fields[key] = old.toSpliced(index, 0, ...items.map(({ value }) => value));
   }
 
+  /** Puts members before the first of an object in JSON, or into an empty one. */
+  insertMembers(key: string, members: Record<string, string>): void {
+    const old = this.#entry.fields[key] as Record<string, unknown>;
+    const [first] = this.#keysIn(key);
+    const start = first?.start ?? this.#node(key).start + 1;
+    const { before, lineBreak } = this.#lineAt(start);
+    const separator = `,${before.trim() ? " " : lineBreak + before}`;
+    const text = membersText(members, separator);
+    this.#replace({ start, end: start }, first ? text + separator : text);
+    this.fields[key] = { ...members, ...old };
+  }
+
+  /** Removes the first members of such an object. */
+  shiftMembers(key: string, names: string[]): void {
+    const keys = this.#keysIn(key);
+    const spans = names.map((name) => this.#node(key, name));
+    if (spans.some((span, index) => span.key !== keys[index])) throw new LeftAlone(NOT_EDITABLE);
+    const end = keys[names.length]?.start ?? (spans.at(-1) as Node).end;
+    this.#replace({ start: (keys[0] as Span).start, end }, "");
+    this.fields[key] = names.reduce(omit, this.#entry.fields[key] as Record<string, unknown>);
+  }
+
   /** Removes the first items of a list. */
   shift(key: string, count: number): void {
     const old = this.#entry.fields[key] as unknown[];
@@ -138,6 +172,10 @@ export class EntryEditor {
     const node = this.#document.nodeAt([...this.#entry.path, ...path]);
     if (!node) throw new LeftAlone(NOT_EDITABLE);
     return node;
+  }
+
+  #keysIn(key: string): Span[] {
+    return [...(this.#node(key).children?.values() ?? [])].map((member) => member.key as Span);
   }
 
   #keyOf(key: string): Span {

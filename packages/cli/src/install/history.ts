@@ -20,6 +20,8 @@ export interface Undo {
   /** For a remote server: the key of its address, and its type. */
   urlKey?: string;
   type?: string;
+  /** A remote server had no headers, and was given an `env` for the network's variables. */
+  addedEnv?: boolean;
   /** The key of its list of allowed tools, if `read_result` was added to that. */
   readerIn?: string;
 }

@@ -50,8 +50,11 @@ test("edits each format in place, twice as once, and uninstall gives the same by
   expect(await home.all()).toEqual(installed);
 
   const remote = await home.run(["install", "--server", "docs", "-y"]);
+  const network = ["NODE_EXTRA_CA_CERTS", "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"].map(
+    (name) => `"${name}": "\${${name}:-}"`,
+  );
   expect(await home.read(".gemini/settings.json")).toContain(
-    `{ "command": ${NODE}, "args": [${SCRIPT}, "proxy", "--name", "docs", "--url", "https://docs.example/mcp", "--header-env", "X-Team"], "env": { "X-Team": "${SECRET}" } }`,
+    `{ "command": ${NODE}, "args": [${SCRIPT}, "proxy", "--name", "docs", "--url", "https://docs.example/mcp", "--header-env", "X-Team"], "env": { ${network.join(", ")}, "X-Team": "${SECRET}" } }`,
   );
   const last = await home.run(["uninstall", "--yes"]);
   expect(await readAll(home)).toEqual(Object.values(FILES));

@@ -8,6 +8,7 @@ import { type EntryEditor, LeftAlone, word } from "./editor.js";
 import type { Undo } from "./history.js";
 import { isLauncher, obstacleToLauncher, usesRuntime } from "./launcher.js";
 import { missingFrom } from "./missing.js";
+import { handOnNetwork, namesNetwork } from "./network.js";
 import { obstacleTo } from "./obstacles.js";
 import { listLackingReader, ruleOnCommand } from "./rules.js";
 import { hasOptionsOfUser, unwrap } from "./unwrap.js";
@@ -47,13 +48,16 @@ export function renew(
     );
 
   const mayChange = own.name === "proxy" && isLauncher(own.launcher) && (isInstalled || isNamed);
+  const ofNetwork = isInstalled && undo.urlKey ? addNetwork(entry, own, editor, place.hosts) : undefined;
   const told = [
     (mayChange || gone) &&
       setLauncher(entry, own, editor, launcher) &&
       `${inShort(own.launcher)}${gone ? ", which is gone" : ""}  →  ${inShort(launcher)}`,
     mayChange && addName(entry, own, editor, nameOption(entry, place)),
+    ofNetwork && "it is handed the variables for a company's proxy",
   ];
-  const step = { told: told.filter(Boolean).join("; "), undo: undo ?? { wasThere: true }, warning: obstacle };
+  const noted = undo ? { ...undo, ...ofNetwork } : { wasThere: true };
+  const step = { told: told.filter(Boolean).join("; "), undo: noted, warning: obstacle };
   const renewed = mayChange ? withReader(step, entry, editor, place) : step;
   if (editor.edits.length > 0) return renewed;
 
@@ -87,6 +91,17 @@ function addName(entry: Entry, own: OwnCommand, editor: EntryEditor, option: str
   const [key, before] = listOf(entry);
   editor.insert(key, own.launcher.length + 1 - before, option.map(word));
   return `it gets ${option.join(" ")}`;
+}
+
+/** For a remote server that was put behind the proxy without the network's variables; `undefined` if it needs none. */
+function addNetwork(entry: Entry, own: OwnCommand, editor: EntryEditor, hosts: string[]): Undo | undefined {
+  const { args, env_vars: listed = [] } = entry.fields;
+  const tokens = valuesOf(own, "--bearer-env");
+  if (!args || namesNetwork(entry) || String(listed) !== String(tokens)) return undefined;
+  const token = tokens.length > 0 ? { key: "env_vars", name: editor.read("env_vars", 0) } : undefined;
+  const before = editor.edits.length;
+  const undo = handOnNetwork(entry, editor, hosts, { last: "args", env: "env", token });
+  return editor.edits.length > before ? undo : undefined;
 }
 
 /** The entry as it would be without the proxy, as far as it tells; `undefined` if the proxy has its servers from a config. */

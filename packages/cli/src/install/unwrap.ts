@@ -8,6 +8,7 @@ import { ALLOW_LIST_KEYS } from "../host-files/switches.js";
 import { type EntryEditor, LeftAlone, type Word } from "./editor.js";
 import type { Undo } from "./history.js";
 import { isLauncher } from "./launcher.js";
+import { takeBackNetwork } from "./network.js";
 import { addressOf, type Step } from "./wrap.js";
 
 /** Gives `undefined` for a server that is not behind the proxy. `undo` is what `install` has noted of it. */
@@ -65,9 +66,12 @@ function unwrapStdio(
   return { told };
 }
 
-function unwrapRemote({ fields, layout }: Entry, editor: EntryEditor, own: OwnCommand, undo: Undo): Step {
+function unwrapRemote(entry: Entry, editor: EntryEditor, own: OwnCommand, undo: Undo): Step {
+  const { fields, layout } = entry;
+  const hasToken = valuesOf(own, "--bearer-env").length > 0;
+  takeBackNetwork(entry, editor, undo, hasToken);
   const [envKey, isList] = [envKeyOf(layout), Array.isArray(fields.command)];
-  const env = fields[envKey];
+  const env = editor.fields[envKey];
   const areHeaders = Object.keys(isRecord(env) ? env : {}).every((name) =>
     valuesOf(own, "--header-env").includes(name),
   );
@@ -82,7 +86,7 @@ function unwrapRemote({ fields, layout }: Entry, editor: EntryEditor, own: OwnCo
   if (!isList) editor.removeAfter("command", "args");
   editor.rename("command", String(undo.urlKey));
   if (env) editor.rename(envKey, headersKeyOf(layout));
-  if (valuesOf(own, "--bearer-env").length > 0) {
+  if (hasToken) {
     editor.set("env_vars", editor.read("env_vars", 0));
     editor.rename("env_vars", "bearer_token_env_var");
   }

@@ -14,6 +14,7 @@ import { shortPath } from "../paths.js";
 import { type EntryEditor, LeftAlone, list, type Word, word } from "./editor.js";
 import type { Undo } from "./history.js";
 import { doubtAbout, isSplit, obstacleToLauncher } from "./launcher.js";
+import { handOnNetwork } from "./network.js";
 import { obstacleTo } from "./obstacles.js";
 import type { Place } from "./place.js";
 import { listLackingReader, ruleOnCommand } from "./rules.js";
@@ -57,7 +58,7 @@ export function wrap(
   if (doubt && !isNamed) throw new LeftAlone(`${doubt}; --server NAME takes it all the same`);
 
   const own = [...launcher, "proxy", ...nameOption(entry, place)];
-  const step = urlKey ? wrapRemote(entry, editor, urlKey, own) : wrapStdio(entry, editor, own);
+  const step = urlKey ? wrapRemote(entry, editor, urlKey, own, place) : wrapStdio(entry, editor, own);
   const rule = ruleOnCommand(entry, commandLineOf({ ...entry, fields: editor.fields }), place);
   if (rule) throw new LeftAlone(rule);
   return withReader({ ...step, ...(doubt && { warning: doubt }) }, entry, editor, place);
@@ -123,7 +124,14 @@ function asItem(original: Word): { item: Word; undo: Undo } {
 }
 
 /** Headers become variables, so that their values stay out of the command line and are still filled in by the host. */
-function wrapRemote({ fields, layout }: Entry, editor: EntryEditor, urlKey: string, own: string[]): Step {
+function wrapRemote(
+  entry: Entry,
+  editor: EntryEditor,
+  urlKey: string,
+  own: string[],
+  { hosts }: Place,
+): Step {
+  const { fields, layout } = entry;
   const url = String(fields[urlKey]);
   if (/^(?!https?:)\w+:\/\//i.test(url)) throw new LeftAlone("its address is not one of HTTP");
   const [headersKey, token] = [headersKeyOf(layout), fields.bearer_token_env_var];
@@ -139,19 +147,20 @@ function wrapRemote({ fields, layout }: Entry, editor: EntryEditor, urlKey: stri
     editor.set(urlKey, words[0] as Word);
     editor.addAfter(urlKey, "args", list(words.slice(1)));
   }
+  const ofNetwork = handOnNetwork(entry, editor, hosts, {
+    last: urlKey,
+    env: headers ? headersKey : "env",
+    token: token ? { key: "bearer_token_env_var", name: editor.read("bearer_token_env_var") } : undefined,
+  });
   editor.rename(urlKey, "command");
   if (headers) editor.rename(headersKey, envKeyOf(layout));
-  if (token) {
-    // Codex CLI hands on only the variables that are listed.
-    editor.set("bearer_token_env_var", list([editor.read("bearer_token_env_var")]));
-    editor.rename("bearer_token_env_var", "env_vars");
-  }
+  if (token) editor.rename("bearer_token_env_var", "env_vars");
   const typeKey = typeKeyOf(fields);
   if (typeKey) editor.setWord(typeKey, layout === "opencode" ? "local" : "stdio");
   const shown = addressOf(url);
   return {
     told: `${shown}  →  ${inShort(own)} --url ${shown}`,
-    undo: { ...undo, urlKey, type: typeKey && String(fields[typeKey]) },
+    undo: { ...undo, ...ofNetwork, urlKey, type: typeKey && String(fields[typeKey]) },
   };
 }
 

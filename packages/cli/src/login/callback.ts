@@ -1,16 +1,18 @@
-import { randomBytes, timingSafeEqual } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { deferred } from "@toolpipe/core/internal";
-import { LoginError, messageOf, printable } from "@toolpipe/proxy/kit";
+import { LoginError, messageOf } from "@toolpipe/proxy/kit";
 
 /** Where the browser comes back to after a login. */
 export interface Callback {
   redirectUri: string;
   state: string;
   /** The query of the first request that has an outcome. */
-  arrived: Promise<URLSearchParams>;
+  arrived(): Promise<URLSearchParams>;
+  /** Sends the browser that has come on to another page, and waits for it anew. */
+  sendOn(address: URL): void;
   /** Shows the browser this, if it has come, and stops listening. */
   close(message: string, status: number): Promise<void>;
 }
@@ -18,7 +20,7 @@ export interface Callback {
 /** Listens on loopback: at the given address, or on any free port. */
 export async function listenForCallback(given = "http://127.0.0.1:0/callback"): Promise<Callback> {
   const url = new URL(given);
-  const arrived = deferred<URLSearchParams>();
+  let arrived = deferred<URLSearchParams>();
   let browser: ServerResponse | undefined;
   const server = createServer((request, response) => {
     const [path, ...query] = (request.url ?? "").split("?");
@@ -41,7 +43,11 @@ export async function listenForCallback(given = "http://127.0.0.1:0/callback"): 
   return {
     redirectUri: isAnyPort ? url.href : given,
     state: randomBytes(24).toString("base64url"),
-    arrived: arrived.promise,
+    arrived: () => arrived.promise,
+    sendOn(address) {
+      browser?.writeHead(303, { location: address.href, "cache-control": "no-store" }).end();
+      [browser, arrived] = [undefined, deferred()];
+    },
     async close(message, status) {
       server.close();
       const headers = {
@@ -54,15 +60,4 @@ export async function listenForCallback(given = "http://127.0.0.1:0/callback"): 
       server.closeAllConnections();
     },
   };
-}
-
-/** The code in what the browser has brought back. */
-export function codeIn(params: URLSearchParams, { state }: Callback): string {
-  const [got, sent] = [Buffer.from(params.get("state") ?? ""), Buffer.from(state)];
-  if (got.length !== sent.length || !timingSafeEqual(got, sent))
-    throw new LoginError("the browser came back with a wrong state, so its answer was not to this login");
-  const [code, error, description] = ["code", "error", "error_description"].map((name) => params.get(name));
-  if (code && !error) return code;
-  const said = printable([error ?? "no code", description].filter(Boolean).join(": "));
-  throw new LoginError(`the login ${error === "access_denied" ? "was denied" : "failed"} (${said})`);
 }

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
-import { clauseFor, LoginError, logToStderr, messageOf } from "@toolpipe/proxy/kit";
+import { clauseFor, fetchWithin, LoginError, logToStderr, messageOf } from "@toolpipe/proxy/kit";
 import { type Flags, wholeNumber } from "../arguments.js";
 import { targetOf, variable } from "../target.js";
 import { UsageError } from "../usage-error.js";
@@ -95,7 +95,7 @@ async function challengeOf({
   url,
   headers,
 }: LoginTarget): Promise<{ resourceMetadataUrl?: URL; scope?: string }> {
-  const response = await fetch(url, {
+  const response = await fetchWithin(PROBE_SECONDS, url, {
     method: "POST",
     headers: {
       ...headers,
@@ -103,10 +103,8 @@ async function challengeOf({
       accept: "application/json, text/event-stream",
     },
     body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "ping" }),
-    redirect: "manual",
-    signal: AbortSignal.timeout(PROBE_SECONDS * 1000),
-  }).catch((error: Error) => {
-    throw new LoginError(`it could not be reached (${messageOf(error.cause ?? error)})`);
+  }).catch((error: unknown) => {
+    throw new LoginError(`it ${messageOf(error)}`);
   });
   await response.body?.cancel();
   return extractWWWAuthenticateParams(response);

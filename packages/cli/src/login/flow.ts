@@ -1,15 +1,13 @@
 // A login in the browser: the SDK's OAuth client, between a listener on loopback and the file.
-import {
-  auth,
-  type OAuthClientProvider,
-  type OAuthDiscoveryState,
-  type OAuthTokens,
-} from "@modelcontextprotocol/client";
+import { auth, type OAuthClientProvider, type OAuthTokens } from "@modelcontextprotocol/client";
 import { deferred } from "@toolpipe/core/internal";
 import {
   clauseFor,
+  type Discovery,
+  discover,
   IssuerError,
   isSafeAddress,
+  isSameIssuer,
   issuerFetch,
   LOGIN_SECONDS,
   LoginError,
@@ -18,9 +16,9 @@ import {
 } from "@toolpipe/proxy/kit";
 import { counted } from "../counted.js";
 import { version } from "../usage.js";
+import { checkSender, codeIn } from "./answer.js";
 import { openInBrowser } from "./browser.js";
-import { codeIn, listenForCallback } from "./callback.js";
-import { discover } from "./discovery.js";
+import { listenForCallback } from "./callback.js";
 import { exclusively } from "./lock.js";
 import type { Login, LoginFile } from "./saved.js";
 import type { LoginTarget } from "./settings.js";
@@ -39,6 +37,8 @@ export interface LoginRequest {
 export interface StartedLogin {
   /** Resolves when the tokens are saved. */
   done: Promise<void>;
+  /** Whether its page was opened in a browser; `undefined` if that is not known. */
+  isOpened: Promise<boolean | undefined>;
   cancel(): void;
 }
 
@@ -49,11 +49,12 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
   const { target, file, scope, resourceMetadataUrl, seconds = LOGIN_SECONDS, opensBrowser, log } = request;
   if (!isSafeAddress(target.url))
     throw new NoOAuth("a login's tokens go only to https, or to http on loopback");
-  const { client, redirectUri } = clientFor(target, file.readIfSound());
+  const last = file.readIfSound();
+  const { client, redirectUri } = clientFor(target, last);
   const callback = await listenForCallback(redirectUri);
   const held: {
     client?: Login["client"];
-    discovery?: OAuthDiscoveryState;
+    discovery?: Discovery;
     issuer?: string;
     verifier?: string;
     address?: URL;
@@ -70,6 +71,10 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
       token_endpoint_auth_method: "none",
     },
     clientMetadataUrl: (target.oauth || undefined)?.clientMetadataUrl,
+    // OpenID Connect gives a refresh token only with `prompt=consent`. Entra needs none, and refuses it where users may not consent.
+    get skipOfflineAccessConsentPrompt() {
+      return held.discovery?.isEntra;
+    },
     // Its warnings repeat what the issuer has said.
     sdkLogger: { warn() {} },
     state: () => callback.state,
@@ -93,7 +98,7 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
     throw failure;
   }
 
-  const address = await discover(target.url, resourceMetadataUrl)
+  const address = await findIssuer(target, resourceMetadataUrl, last)
     .then((discovery) => {
       held.discovery = discovery;
       return auth(provider, options);
@@ -104,21 +109,26 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
     )
     .catch(fail);
   log(`To log in to "${target.name}", open this address in a browser:\n${address.href}`);
-  if (opensBrowser) openInBrowser(address);
+  const isOpened = opensBrowser ? openInBrowser(address) : Promise.resolve(false);
 
   const cancelled = deferred<undefined>();
-  async function finish(): Promise<void> {
-    const params = await within(seconds * 1000, Promise.race([callback.arrived, cancelled.promise]));
+  const metadata = held.discovery?.authorizationServerMetadata;
+  async function answer(): Promise<URLSearchParams> {
+    const params = await within(seconds * 1000, Promise.race([callback.arrived(), cancelled.promise]));
     if (!params) throw new LoginError(`the login was not finished within ${counted(seconds, "second")}`);
-    await auth(provider, {
-      ...options,
-      authorizationCode: codeIn(params, callback),
-      iss: params.get("iss") ?? undefined,
-    });
+    checkSender(params, callback.state, metadata);
+    if (params.get("error") !== "consent_required" || !address.searchParams.has("prompt")) return params;
+    // The user may not consent here. An administrator may have done so, which counts if nobody is asked again.
+    address.searchParams.delete("prompt");
+    callback.sendOn(address);
+    return answer();
+  }
+  async function finish(): Promise<void> {
+    await auth(provider, { ...options, authorizationCode: codeIn(await answer()), iss: metadata?.issuer });
     const { access_token, refresh_token } = held.tokens as OAuthTokens;
     const login: Login = {
       issuer: held.issuer as string,
-      metadata: held.discovery?.authorizationServerMetadata,
+      metadata,
       resource: address.searchParams.get("resource") ?? undefined,
       client: held.client as Login["client"],
       givenClient: client && { redirectUri },
@@ -128,7 +138,20 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
     await exclusively(file, () => file.write(login));
     await callback.close("toolpipe is logged in. You can close this page.", 200);
   }
-  return { done: finish().catch(fail), cancel: () => cancelled.resolve(undefined) };
+  return { done: finish().catch(fail), isOpened, cancel: () => cancelled.resolve(undefined) };
+}
+
+/** The issuer of the last login was accepted then, and so needs no config to name it again. */
+async function findIssuer(
+  { url, oauth }: LoginTarget,
+  resourceMetadataUrl: URL | undefined,
+  last: Login | undefined,
+): Promise<Discovery> {
+  const { issuer } = oauth || {};
+  const found = await discover(url, resourceMetadataUrl, issuer ?? last?.issuer);
+  const actual = found.authorizationServerMetadata?.issuer ?? found.authorizationServerUrl;
+  if (!issuer || isSameIssuer(issuer, actual)) return found;
+  throw new LoginError(`its authorisation server is ${printable(actual)}, and oauth.issuer names another`);
 }
 
 /** The client that the user has given, now or for the last login. Any other is registered anew, as its issuer may have forgotten it. */
@@ -154,7 +177,7 @@ function checked(address: URL): URL {
 
 function whyNotStarted(
   error: unknown,
-  { discovery, client }: { discovery?: OAuthDiscoveryState; client?: unknown },
+  { discovery, client }: { discovery?: Discovery; client?: unknown },
 ): unknown {
   if (!discovery || error instanceof IssuerError) return error;
   const { resourceMetadata, authorizationServerMetadata: metadata } = discovery;

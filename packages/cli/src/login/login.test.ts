@@ -62,7 +62,7 @@ test("an issuer that is down, a revoked token and a damaged file each name the c
 
   await issuer.expire();
   issuer.isDown = true;
-  const unreachable = `the authorisation server at ${new URL(issuer.url).host} could not be reached`;
+  const unreachable = `the authorisation server at ${new URL(issuer.url).host} broke off the connection`;
   for (const text of [await said(), (await user.run(["login", url])).stderr]) {
     expect(text).toContain(unreachable);
     expect(text).toContain(command);

@@ -125,8 +125,7 @@ export class LoginPrompt {
       if (recent.length >= MOST_LOGINS.count)
         throw waiting(`, after ${recent.length} logins in a row; ${run}`);
       const release = await tryLock(this.#file, "browser");
-      if (!release)
-        throw waiting(`. Finish the login that another toolpipe has opened in the browser, or ${run}`);
+      if (!release) throw waiting(`. Another toolpipe has started one. ${nextStep(undefined, run)}`);
       if (isMetBy(this.#file.readIfSound())) return release();
       const login = await startLogin(request).catch(async (thrown: unknown) => {
         await release();
@@ -140,11 +139,10 @@ export class LoginPrompt {
       this.#startedAt.push(performance.now());
       this.#watch({ isMetBy, login, release }, run);
     }
-    const failure = this.#attempt?.failure;
+    const attempt = this.#attempt;
+    const isOpened = await attempt?.login.isOpened;
     throw waiting(
-      failure
-        ? `, and ${failure}; to try again, ${run}`
-        : `. Finish the login that was opened in the browser, or ${run}, and then try again`,
+      attempt?.failure ? `, and ${attempt.failure}; to try again, ${run}` : `. ${nextStep(isOpened, run)}`,
     );
   }
 
@@ -164,4 +162,11 @@ export class LoginPrompt {
       },
     );
   }
+}
+
+/** What the user has to do. `isOpened` is `undefined` where it is not known whether a page has come up. */
+function nextStep(isOpened: boolean | undefined, run: string): string {
+  if (isOpened === false) return `No browser could be started here, so ${run}, and then try again`;
+  const page = isOpened ? "that was opened in the browser" : "if a page for it is in the browser";
+  return `Finish the login ${page}, or ${run}, and then try again`;
 }

@@ -1,9 +1,6 @@
-import { clauseFor, issuerFetch, LoginError, oauthCodeOf } from "@toolpipe/proxy/kit";
+import { clauseFor, endsLogin, issuerFetch, LoginError, oauthCodeOf } from "@toolpipe/proxy/kit";
 import { exclusively } from "./lock.js";
 import type { LoginFile } from "./saved.js";
-
-/** The errors after which a refresh token will never work. Others may pass, and cost no login. */
-const FINAL = ["invalid_grant", "invalid_client", "unauthorized_client"];
 
 /** Replaces an access token that was refused, unless another process has. Says whether there is one to try, which some issuers make the same. */
 export async function refresh(file: LoginFile, refused: string | undefined): Promise<boolean> {
@@ -26,8 +23,7 @@ export async function refresh(file: LoginFile, refused: string | undefined): Pro
         tokens: { access_token, refresh_token: refresh_token || refreshToken },
       }),
       (error: unknown) => {
-        const endedBy = oauthCodeOf(error) ?? "";
-        if (FINAL.includes(endedBy)) return { tokens: undefined, endedBy };
+        if (endsLogin(error)) return { tokens: undefined, endedBy: oauthCodeOf(error) };
         throw new LoginError(`its token can't be renewed now, as ${clauseFor(error)}`);
       },
     );

@@ -67,7 +67,7 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
   const { listen = "127.0.0.1", token = process.env.TOOLPIPE_TOKEN || undefined } = config.http ?? {};
   return {
     ...config,
-    targets: target ? [target] : targets,
+    targets: target ? [loaded?.withOwnVariables(target) ?? target] : targets,
     prefixNames,
     name: flags.name,
     pipeline,

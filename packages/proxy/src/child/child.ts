@@ -8,6 +8,7 @@ import { within } from "../wait.js";
 import { Channel } from "../wire/channel.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";
+import { FirstAnswer } from "./first-answer.js";
 import { OutputReader } from "./output.js";
 import { type ServerProcess, startProcess, stopProcess } from "./process.js";
 import { copyToStderr, logLines } from "./stderr.js";
@@ -20,6 +21,7 @@ export class Child implements Link {
   #process: ServerProcess | undefined;
   #channel: Channel | undefined;
   #output: OutputReader | undefined;
+  #firstAnswer: FirstAnswer | undefined;
   #closing: Promise<void> | undefined;
   #gone: Promise<unknown> = Promise.resolve();
   #hasWork = false;
@@ -40,6 +42,7 @@ export class Child implements Link {
     if (this.#hasWork) this.#channel?.gather();
     this.#hasWork ||= isRequest(message);
     this.#output?.noteSent(message);
+    this.#firstAnswer?.noteSent(message);
     this.#channel?.send(message, source);
   }
 
@@ -51,6 +54,7 @@ export class Child implements Link {
   close(): Promise<void> {
     this.#closing ??= (async () => {
       if (!this.#process) return;
+      this.#firstAnswer?.stop();
       await stopProcess(this.#process);
       await within(SETTLE_MS, this.#gone);
       for (const stream of this.#process.stdio ?? []) stream?.destroy();
@@ -65,14 +69,19 @@ export class Child implements Link {
       (stderr === "inherit"
         ? copyToStderr(child.stderr)
         : logLines(child.stderr, (line) => wire.log(`[${name}] ${line}`)));
+    const firstAnswer = new FirstAnswer(child.stdin, (cause) => handlers.onEnd({ cause, reached: true }));
+    this.#firstAnswer = firstAnswer;
+    child.stderr?.on("data", (output) => firstAnswer.noteOutput(output));
     let isDying = false;
     this.#output = new OutputReader(wire.maxMessageBytes, {
       onMessage: (source) => {
+        if (firstAnswer.takes(source.message)) return;
         if (isResponse(source.message)) this.#hasWork = false;
         handlers.onMessage(source);
       },
       onUnreadable: handlers.onUnreadable,
       onNoise(line) {
+        firstAnswer.noteOutput(line);
         wire.log(`"${name}" wrote to stdout: ${line}`);
         wire.onWireFault?.({ server: name, fault: "noise" });
       },
@@ -97,7 +106,7 @@ export class Child implements Link {
         within(SETTLE_MS, Promise.all([silent.promise, logged])),
       ]);
       const closed = child.stdout.readable ? "closed its input" : "closed its output";
-      if (!this.#closing) handlers.onEnd({ cause: cause ?? closed, reached: true });
+      if (!this.#closing) handlers.onEnd({ cause: firstAnswer.explain(cause ?? closed), reached: true });
     });
   }
 }

@@ -2,30 +2,21 @@ import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import type { Readable, Writable } from "node:stream";
 import type { Command } from "../targets.js";
+import { environmentOf } from "./environment.js";
 import { endTree, IS_WINDOWS } from "./process-tree.js";
 import { unwatch, watch } from "./watchdog.js";
 
 export type ServerProcess = ChildProcessByStdio<Writable, Readable, Readable | null>;
 
-/** What a server inherits with `inheritEnv: false`. SDK clients hand on the same, less the language and temporary folder. */
-const BASIC_VARIABLES = (
-  IS_WINDOWS
-    ? "APPDATA HOMEDRIVE HOMEPATH LOCALAPPDATA PATH PROCESSOR_ARCHITECTURE PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE"
-    : "HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER"
-).split(" ");
-
 /** Starts a command with no shell, in a process group of its own. */
-export function startProcess({ command, args, env, cwd, inheritEnv = true, stderr }: Command): ServerProcess {
+export function startProcess(target: Command): ServerProcess {
+  const { command, args, cwd, stderr } = target;
   // Only Windows needs help to find and run `npx.cmd`.
   const run: typeof spawn = IS_WINDOWS ? createRequire(import.meta.url)("cross-spawn") : spawn;
-  const { TOOLPIPE_TOKEN: _, ...all } = process.env;
-  const inherited = inheritEnv
-    ? all
-    : Object.fromEntries(BASIC_VARIABLES.map((name) => [name, process.env[name]]));
   // A terminal is always read. A host may never read its pipe, and a server that wrote to that itself would block.
   const child = run(command, args, {
     cwd,
-    env: { ...inherited, ...env },
+    env: environmentOf(target),
     stdio: ["pipe", "pipe", stderr === "inherit" && process.stderr.isTTY ? "inherit" : "pipe"],
     detached: !IS_WINDOWS,
     windowsHide: true,

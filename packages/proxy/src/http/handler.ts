@@ -7,14 +7,14 @@ import type { Server } from "../upstream/upstream.js";
 import { refusalOf } from "../wire/refusal.js";
 import type { Source } from "../wire/source.js";
 import { readBody } from "./body.js";
+import { StatelessCallers } from "./callers.js";
 import { isStatelessPost } from "./era.js";
 import type { Exchange } from "./exchange.js";
 import { Guard } from "./guard.js";
 import { ReadinessCheck } from "./readiness.js";
 import { Rejection } from "./rejection.js";
 import { checkPost, Session } from "./session.js";
-import { Stateless } from "./stateless.js";
-import type { Tenancy } from "./tenancy.js";
+import { makeRoom, type Tenancy } from "./tenancy.js";
 
 const HEALTH_PATH = /^[^?]*\/(healthz|readyz)\/?(?:\?|$)/;
 const METHODS = ["POST", "GET", "DELETE"];
@@ -29,7 +29,7 @@ export class HttpHandler {
   readonly #readiness: ReadinessCheck;
   readonly #sessions = new Map<unknown, Session>();
   readonly #tenancies = new Set<Tenancy>();
-  #stateless: Stateless | undefined;
+  #stateless: StatelessCallers | undefined;
 
   constructor(parts: Parts, servers: Server[], settings: Settings, isClosed: () => boolean) {
     this.#parts = parts;
@@ -96,10 +96,7 @@ export class HttpHandler {
     if (session) return session.serve(exchange, sources);
     if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");
     if (!isStatelessPost(request, sources)) return this.#openSession(exchange, sources);
-    if (!this.#stateless || this.#stateless.tenancy.isEnding) {
-      this.#stateless = new Stateless(this.#parts, this.#settings.http.idleSeconds);
-      this.#track(this.#stateless.tenancy);
-    }
+    this.#stateless ??= new StatelessCallers(this.#parts, this.#settings, (tenancy) => this.#track(tenancy));
     return this.#stateless.serve(exchange, sources[0] as Source);
   }
 
@@ -123,29 +120,11 @@ export class HttpHandler {
     checkPost(exchange, sources);
     if (sources.length > 1)
       throw new Rejection(400, "initialize can't be part of a batch", { code: INVALID_REQUEST });
-    this.#makeRoom();
+    makeRoom(this.#sessions.values(), this.#settings.http.maxSessions, "sessions");
     const session = new Session(exchange, sources, this.#parts, this.#settings.http.idleSeconds);
     this.#sessions.set(session.id, session);
     this.#track(session.tenancy);
     void session.tenancy.ended.then(() => this.#sessions.delete(session.id));
-  }
-
-  /** SDK clients send no DELETE when they close, so most idle sessions are of clients that have gone. */
-  #makeRoom(): void {
-    const { maxSessions } = this.#settings.http;
-    const live = [...this.#sessions.values()]
-      .map(({ tenancy }) => tenancy)
-      .filter(({ isEnding }) => !isEnding);
-    if (live.length < maxSessions) return;
-    const longestIdle = live.reduce((a, b) =>
-      (b.idleSince ?? Infinity) < (a.idleSince ?? Infinity) ? b : a,
-    );
-    if (longestIdle.idleSince === undefined)
-      throw new Rejection(
-        503,
-        `Too many sessions: the limit is ${maxSessions} ("http.maxSessions"), and none is idle`,
-      );
-    void longestIdle.end();
   }
 
   #track(tenancy: Tenancy): void {

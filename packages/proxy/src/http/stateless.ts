@@ -35,11 +35,11 @@ const DISCOVER_MS = 6000;
 /** How long a call waits for its tool's schema: if it has headers to check, and if it only might need some. */
 const SCHEMA_MS = { withHeaders: 15_000, without: 1000 };
 
-/** The clients of the stateless era. They have no sessions, so they share one connection to the servers. */
+/** One connection to the servers, for any number of requests of the stateless era. */
 export class Stateless {
   readonly tenancy: Tenancy;
   readonly #log: Log;
-  /** Each HTTP request is a client of its own, since nothing says that two have one sender. */
+  /** Each HTTP request is a client of its own, since two may have the same id. */
   readonly #multiplexer = new Multiplexer((...sent) => this.tenancy.connection.receive(...sent));
   readonly #tools = new ListedTools();
   #listing: { done: Promise<void>; startedAt: number } | undefined;
@@ -53,8 +53,8 @@ export class Stateless {
     this.tenancy = new Tenancy((...received) => this.#receive(...received), parts, idleSeconds);
   }
 
-  /** Throws a `Rejection`. */
-  async serve({ request, response, authInfo }: Exchange, source: Source): Promise<void> {
+  /** `identity` says who has sent it, if that is known. It throws a `Rejection`. */
+  async serve({ request, response, authInfo }: Exchange, source: Source, identity?: string): Promise<void> {
     const { message } = source;
     this.tenancy.hold(response);
     if (!isRequest(message)) {
@@ -70,6 +70,7 @@ export class Stateless {
     const reply = new Reply(response, { headersAfterMs: KEEP_ALIVE_MS, headers: {}, log: this.#log });
     if (message.method === DISCOVER) return this.#discover(message, source, reply);
     const caller: Client = {
+      identity,
       onMessage: (received, itsSource) => {
         if (!isResponse(received))
           return reply.send(received, itsSource, { isLast: cancelledBy(received) !== undefined });
@@ -157,9 +158,7 @@ export class Stateless {
     if (cause) this.#multiplexer.deliverTo(cause.client, message, source);
     else if (!this.#hasWarned) {
       this.#hasWarned = true;
-      this.#log(
-        "Stateless clients share their servers, so a log message whose client is not certain reaches none.",
-      );
+      this.#log("A server's log message that may be another stateless caller's reaches none.");
     }
   }
 }

@@ -2,6 +2,7 @@ import type { ServerResponse } from "node:http";
 import { deferred } from "@toolpipe/core/internal";
 import { Connection, LAST_WORDS_MS, type Parts } from "../connection.js";
 import type { OnMessage } from "../upstream/upstream.js";
+import { Rejection } from "./rejection.js";
 
 /** A connection to the servers on behalf of HTTP clients. It ends when it has been idle for long, or its server is gone for good. */
 export class Tenancy {
@@ -47,4 +48,20 @@ export class Tenancy {
       this.#idle.refresh();
     });
   }
+}
+
+/**
+ * Ends the longest idle tenancy if there are as many as the limit, or throws a `Rejection` if none is idle. Clients seldom
+ * say that they leave, so most idle ones are of clients that have gone.
+ */
+export function makeRoom(holders: Iterable<{ tenancy: Tenancy }>, limit: number, what: string): void {
+  const live = [...holders].map(({ tenancy }) => tenancy).filter(({ isEnding }) => !isEnding);
+  if (live.length < limit) return;
+  const longestIdle = live.reduce((a, b) => ((b.idleSince ?? Infinity) < (a.idleSince ?? Infinity) ? b : a));
+  if (longestIdle.idleSince === undefined)
+    throw new Rejection(
+      503,
+      `Too many ${what}: the limit is ${limit} ("http.maxSessions"), and none is idle`,
+    );
+  void longestIdle.end();
 }

@@ -3,10 +3,9 @@ import { asCaller, RecentMap } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
 import { blocksOf } from "@toolpipe/core/kit";
 import { type Log, printable } from "../log.js";
-import { within } from "../wait.js";
 import { type Answer, isOfStatelessEra, LISTS, UNCACHED } from "../wire/messages.js";
 import { renameTask } from "../wire/task-ids.js";
-import { instructionsOf, PATIENCE_MS } from "./handshake.js";
+import { instructionsOf } from "./handshake.js";
 import { Listing } from "./listing.js";
 import type { Member } from "./member.js";
 import { prefixed } from "./names.js";
@@ -28,7 +27,6 @@ export class Directory {
   /** The servers whose results have linked to URIs, which they need not list. */
   readonly #linkers = new RecentMap<unknown, Member>();
   readonly #warned = new RecentMap<string, true>();
-  #waited: Promise<unknown> | undefined;
 
   constructor(members: Member[], tasks: Tasks, log: Log) {
     this.#members = members;
@@ -74,9 +72,6 @@ export class Directory {
 
   /** All pages of all servers, as one page. */
   async list(request: Request): Promise<Answer> {
-    // Some hosts list only once, so the first listing gives late servers a little longer.
-    this.#waited ??= within(PATIENCE_MS, Promise.all(this.#members.map(({ joining }) => joining)));
-    await this.#waited;
     const items = await this.#gather(request.method, request.params);
     return {
       result: { [LISTS.get(request.method) as string]: items, ...(isOfStatelessEra(request) && UNCACHED) },

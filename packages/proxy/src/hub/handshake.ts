@@ -12,6 +12,9 @@ export const NOT_FOUND: Answer = { error: methodNotFound(null).error };
 /** How long one slow server may hold up the others. Hosts give a server as little as ten seconds to start. */
 export const PATIENCE_MS = 5000;
 
+/** How long the others are waited for after the first has answered. Servers that download themselves are all slow together. */
+const AFTER_FIRST_MS = 2000;
+
 /** A host asks only for what it was told of in the handshake, and a late server may have anything. */
 const LATE_CAPABILITIES = { prompts: {}, resources: {}, logging: {}, completions: {} };
 
@@ -20,7 +23,9 @@ export async function initialize(members: Member[], params: Fields | undefined, 
   const answers = members.map((member) => member.initialize(params));
   const all = Promise.all(answers);
   const first = Promise.any(answers.map(async (answer) => (await answer).result ?? Promise.reject()));
-  await Promise.all([within(PATIENCE_MS, all), first.catch(() => {})]);
+  // One that has let a probe for the stateless era run out has had its time.
+  const patience = members.some(({ isSilent }) => isSilent) ? 0 : PATIENCE_MS;
+  await Promise.all([within(patience, all), first.then(() => within(AFTER_FIRST_MS, all)).catch(() => {})]);
 
   const versions = members.flatMap(({ greeting }) => (greeting ? [printable(greeting.protocolVersion)] : []));
   if (versions.length === 0) {
@@ -43,6 +48,7 @@ export async function discover(members: Member[], params: Fields | undefined): P
     members.map(async (member) => {
       const answer = await within(PATIENCE_MS, member.ask(DISCOVER, params));
       member.greeting = answer?.result;
+      member.isSilent = !answer;
       member.isLate = !!answer && isFailure(answer) && member.mayCome;
       return answer;
     }),

@@ -30,6 +30,7 @@ import {
 import type { Source } from "../wire/source.js";
 import { askInTurn, lookUp } from "./ask-around.js";
 import { Directory } from "./directory.js";
+import { ExtensionLists } from "./extensions.js";
 import { discover, initialize } from "./handshake.js";
 import { Member, type MemberHandlers } from "./member.js";
 import { Subscriptions } from "./subscriptions.js";
@@ -43,6 +44,7 @@ export class Hub implements Upstream {
   readonly #tasks = new Tasks();
   readonly #subscriptions = new Subscriptions(this.#tasks, (message) => this.#handlers.onMessage(message));
   readonly #directory: Directory;
+  readonly #extensions: ExtensionLists;
   /** The host's requests that went on to one server under their own id. */
   readonly #routed = new ById<{ id: Id; member: Member }>();
   /** The host's requests that the hub answers from requests of its own. */
@@ -61,6 +63,7 @@ export class Hub implements Upstream {
     };
     this.#members = servers.map((server) => new Member(server, memberHandlers));
     this.#directory = new Directory(this.#members, this.#tasks, log);
+    this.#extensions = new ExtensionLists(this.#members);
   }
 
   send(message: Message, source?: Source): void {
@@ -108,7 +111,7 @@ export class Hub implements Upstream {
         );
     } else if (taskOwner) this.#route(taskOwner, id, request, source);
     else if (method === LISTEN) this.#subscriptions.open(request, this.#members);
-    else void this.#answer(request);
+    else void this.#answer(request, source);
   }
 
   #route(member: Member, id: Id, request: Message, source: Source | undefined): void {
@@ -116,17 +119,19 @@ export class Hub implements Upstream {
     member.send(this.#tasks.toServer(request), source);
   }
 
-  async #answer(request: Request): Promise<void> {
+  async #answer(request: Request, source: Source | undefined): Promise<void> {
     const gathering = this.#gathering.add({ id: request.id, stop: new AbortController() });
     const answer = await this.#gather(request, gathering.stop.signal).catch((thrown: unknown) =>
       errorResponse(request.id, INTERNAL_ERROR, printable(messageOf(thrown))),
     );
     if (!this.#gathering.holds(gathering)) return;
     this.#gathering.take(request.id);
-    this.#handlers.onMessage(responseWith(request.id, answer));
+    if (Array.isArray(answer)) this.#route(answer[0], request.id, answer[1], source);
+    else this.#handlers.onMessage(responseWith(request.id, answer));
   }
 
-  async #gather(request: Request, signal: AbortSignal): Promise<Answer> {
+  /** Gives the answer, or the one server that the request turns out to be for, with the request as that is to get it. */
+  async #gather(request: Request, signal: AbortSignal): Promise<Answer | [Member, Request]> {
     const { method, params } = request;
     if (method === "initialize") return initialize(this.#members, params, this.#log);
     if (method === DISCOVER) return discover(this.#members, params);
@@ -137,8 +142,15 @@ export class Hub implements Upstream {
     const [area] = method.split("/");
     const others = (): Member[] =>
       this.#members.filter((member) => member.offers(area === "resources" ? area : undefined));
-    if (area !== "resources" && area !== "tasks" && area !== "completion")
+    if (area !== "resources" && area !== "tasks" && area !== "completion") {
+      const found = await (method.endsWith("/list")
+        ? this.#extensions.list(request)
+        : this.#extensions.ownerOf(request));
+      if (found) return found;
+      // A server may have entries that it doesn't list, and to get one has no effects.
+      if (method.endsWith("/get")) return lookUp(others(), request, signal, { guesses: true });
       return askInTurn(others(), request, signal);
+    }
     const uri = params?.uri ?? (params?.ref as Fields | undefined)?.uri;
     const owners = typeof uri === "string" ? await this.#directory.ownersOf(uri, request) : [];
     return lookUp(owners.length > 0 ? owners : others(), request, signal, { guesses: owners.length === 0 });

@@ -16,6 +16,9 @@ const GIVE_UP_MS = 60_000;
  * that comes after the host was answered without it is announced as a change.
  */
 export class Listing {
+  /** The member of the server's answer that holds the items; `undefined` until it has given a list. */
+  field: string | undefined;
+
   readonly #member: Member;
   readonly #method: string;
   #items: Fields[] | undefined;
@@ -50,7 +53,6 @@ export class Listing {
 
   /** Gives no `items` if the server gives no whole list. */
   async #fetch(params: Fields | undefined): Promise<{ items?: Fields[] }> {
-    const field = LISTS.get(this.#method) as string;
     const end = performance.now() + GIVE_UP_MS;
     const stop = new AbortController();
     const items: Fields[][] = [];
@@ -62,7 +64,9 @@ export class Listing {
         );
         if (answer?.error?.code === METHOD_NOT_FOUND) return undefined;
         if (!answer?.result) throw new Error(answer ? printable(answer.error?.message) : "it did not answer");
-        items.push([answer.result[field]].flat().filter(isRecord));
+        const { result } = answer;
+        this.field = LISTS.get(this.#method) ?? Object.keys(result).find((key) => Array.isArray(result[key]));
+        items.push([result[this.field ?? ""]].flat().filter(isRecord));
         return answer.result;
       });
       return { items: items.flat() };

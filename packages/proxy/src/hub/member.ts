@@ -30,7 +30,7 @@ export class Member {
   /** Whether the host's handshake was answered without it, though it may still come. */
   isLate = false;
   isDown = false;
-  /** Whether it has let a listing's time run out, and said nothing since. */
+  /** Whether it has let the time of a listing or a probe run out, and said nothing since. */
   isSilent = false;
 
   readonly #server: Pick<Server, "isRemote" | "open">;

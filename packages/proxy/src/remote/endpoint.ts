@@ -1,29 +1,14 @@
 import { type Deferred, deferred } from "@toolpipe/core/internal";
-import { Agent, buildConnector, fetch, type Response } from "undici";
-import { messageOf } from "../log.js";
+import type { Response } from "undici";
 import type { Address } from "../targets.js";
-import { type Failure, RequestFailure } from "../upstream/failure.js";
 import { type Decoded, decode, tooLarge } from "../wire/codec.js";
 import { type EventHandlers, eventReader, type Position } from "./events.js";
+import { request } from "./network.js";
 
 export type { Response };
 
 export const EVENT_STREAM = "text/event-stream";
 const MAX_REDIRECTS = 5;
-
-/** The errors of connections that were never made, over which no request can have gone. */
-const connectErrors = new WeakSet<object>();
-const connect = buildConnector({});
-const dispatcher = new Agent({
-  // A tool may take longer, and a stream stay silent longer, than the five minutes that `fetch` allows.
-  headersTimeout: 0,
-  bodyTimeout: 0,
-  connect: (options, callback) =>
-    connect(options, (...outcome) => {
-      if (outcome[0]) connectErrors.add(outcome[0]);
-      callback(...outcome);
-    }),
-});
 
 export interface HttpRequest {
   method: "GET" | "POST" | "DELETE";
@@ -58,8 +43,7 @@ export class Endpoint {
     for (const [name, value] of Object.entries({ "mcp-protocol-version": this.protocolVersion, ...own }))
       if (value !== undefined) headers.set(name, value);
     for (let [at, followed] = [url, 0]; ; followed++) {
-      const init = { method, headers: [...headers], body, signal, dispatcher, redirect: "manual" as const };
-      const response = await fetch(at, init);
+      const response = await request(at, { method, headers: [...headers], body, signal });
       const target = redirectOf(response);
       const keepsMethod = method === "GET" || response.status === 307 || response.status === 308;
       if (!target || !keepsMethod || !isSameServer(at, target) || followed === MAX_REDIRECTS) return response;
@@ -111,13 +95,4 @@ export function redirectOf({ status, headers, url }: Response): URL | undefined 
 function isSameServer(from: URL, to: URL): boolean {
   const isUpgrade = to.protocol === "https:" && from.hostname === to.hostname && !from.port && !to.port;
   return (from.origin === to.origin || isUpgrade) && !to.username && !to.password;
-}
-
-/** For what `fetch` or the reading of a body has thrown. */
-export function networkFailure(error: unknown): Failure {
-  if (error instanceof RequestFailure) return error.failure;
-  const { cause = error } = error as Error;
-  return connectErrors.has(cause as object)
-    ? { cause: `could not be reached: ${messageOf(cause)}`, reached: false }
-    : { cause: `broke off the connection: ${messageOf(cause)}`, reached: true };
 }

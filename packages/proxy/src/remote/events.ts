@@ -18,8 +18,13 @@ const DATA = Buffer.from("data:");
 const FRAME_BYTES = DATA.length + 3;
 const MAX_FIELD_BYTES = 4096;
 
+const [LINE_FEED, CARRIAGE_RETURN] = [0x0a, 0x0d];
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
+
 /**
- * Makes a function that takes the bytes of server-sent events. Libraries for that keep an event of any size as a
+ * Makes a function that takes the bytes of server-sent events, and reads them as the standard says:
+ * https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation
+ * Libraries for that keep an event of any size as a
  * string, where this keeps to the limit on a message, and still finds whose a larger one is.
  */
 export function eventReader(
@@ -31,6 +36,7 @@ export function eventReader(
   let size = 0;
   let type = "";
   let id: string | undefined;
+  let isFirstLine = true;
 
   function endEvent(): void {
     const bytes = data.length === 1 ? (data[0] as Buffer) : Buffer.concat(data);
@@ -46,19 +52,33 @@ export function eventReader(
 
   const lines = new Lines(maxBytes + FRAME_BYTES, {
     onOversize: (outline) => handlers.onMessages(tooLarge(maxBytes, outline)),
-    onLine(line) {
+    onLine(given) {
+      const hasMark = isFirstLine && given.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
+      const line = hasMark ? given.subarray(BYTE_ORDER_MARK.length) : given;
+      isFirstLine = false;
       if (line.subarray(0, DATA.length).equals(DATA)) {
         size += line.length - DATA.length;
         if (size <= maxBytes + 3) data.push(line.subarray(DATA.length));
         return;
       }
-      const text = line.toString("utf8", 0, MAX_FIELD_BYTES).trim();
-      const [, field, value = ""] = /^(event|id|retry): ?(.*)/.exec(text) ?? [];
-      if (text === "") endEvent();
-      else if (field === "event") type = value;
-      else if (field === "id") id = value;
+      const [, field, value = ""] =
+        /^(event|id|retry)(?:: ?([^\n]*)|\n)/.exec(line.toString("utf8", 0, MAX_FIELD_BYTES)) ?? [];
+      if (line.length === 1) endEvent();
+      else if (field === "event") type = value.trim();
+      else if (field === "id" && !value.includes("\0")) id = value;
       else if (field === "retry" && /^\d+$/.test(value)) position.retryMs = Number(value);
     },
   });
-  return (chunk) => lines.add(chunk);
+  let endedInReturn = false;
+  return (chunk) => {
+    const rest = endedInReturn && chunk[0] === LINE_FEED ? chunk.subarray(1) : chunk;
+    if (chunk.length > 0) endedInReturn = chunk.at(-1) === CARRIAGE_RETURN;
+    lines.add(withLineFeeds(rest));
+  };
+}
+
+/** A line of an event stream ends in CR, in LF, or in both. */
+function withLineFeeds(bytes: Buffer): Buffer {
+  if (!bytes.includes(CARRIAGE_RETURN)) return bytes;
+  return Buffer.from(bytes.toString("latin1").replace(/\r\n?/g, "\n"), "latin1");
 }

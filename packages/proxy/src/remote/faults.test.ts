@@ -76,7 +76,11 @@ describe("every request ends", () => {
       (response) => response.writeHead(200, { "content-type": "text/html" }).end("<p>Log in"),
       /is not JSON-RPC.*may have run/,
     ],
-    ["another id", (response) => json(response, 200, { id: 999, ...DONE }), /sent no answer.*may have run/],
+    [
+      "the answer to another method",
+      (response) => json(response, 200, { id: 999, result: { tools: [] } }),
+      /sent no answer.*may have run/,
+    ],
     [
       "an empty stream",
       (response) => response.writeHead(200, EVENTS).end(),

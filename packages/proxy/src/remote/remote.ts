@@ -18,6 +18,7 @@ import type { Address } from "../targets.js";
 import { unaddressed } from "../upstream/failure.js";
 import type { Link, LinkHandlers } from "../upstream/link.js";
 import { within } from "../wait.js";
+import { mayAnswer } from "../wire/answers.js";
 import { ById } from "../wire/by-id.js";
 import { type Decoded, encode, type WireOptions } from "../wire/codec.js";
 import { ListedTools } from "../wire/listed-tools.js";
@@ -30,8 +31,9 @@ import {
 } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import { AuthorizedEndpoint } from "./authorized.js";
-import { Endpoint, networkFailure } from "./endpoint.js";
+import { Endpoint } from "./endpoint.js";
 import { statelessHeaders } from "./headers.js";
+import { networkFailure } from "./network.js";
 import type { Refusal } from "./refusal.js";
 import { SseTransport } from "./sse.js";
 import { StreamableTransport } from "./streamable.js";
@@ -119,6 +121,11 @@ export class Remote implements Link {
     // A server may ping before it answers the handshake, and wait for the response.
     else if (isResponse(message)) void this.#tell(message, source);
     else this.#turn = this.#turn.then(() => within(LIMIT_MS.order, this.#tell(message, source)));
+  }
+
+  noteAnswered(response: Message): void {
+    const call = this.#calls.find(response.id ?? undefined);
+    if (call) this.#noteAnswer(call, response);
   }
 
   pause(paused: boolean): void {
@@ -291,7 +298,8 @@ export class Remote implements Link {
       this.#handlers.onUnreadable(decoded);
       return;
     }
-    for (const source of decoded) {
+    for (const received of decoded) {
+      const source = related ? this.#addressedTo(related, received) : received;
       const { message } = source;
       const call = isResponse(message) ? this.#calls.find(message.id) : undefined;
       if (call) this.#noteAnswer(call, message);
@@ -301,6 +309,17 @@ export class Remote implements Link {
         this.#fail(related, unaddressed(message, code !== PARSE_ERROR && code !== INVALID_REQUEST));
       } else this.#handlers.onMessage(source, related?.id);
     }
+  }
+
+  /** An answer in the response to a POST is that request's, unless it has the id of another. */
+  #addressedTo(call: Call, source: Source): Source {
+    const { message, faults = [] } = source;
+    const isStray =
+      message.method === undefined &&
+      !isUnaddressedError(message) &&
+      !this.#calls.find(message.id ?? undefined);
+    if (!isStray || !this.#calls.holds(call) || !mayAnswer(call.request.method, message)) return source;
+    return { ...source, message: { ...message, id: call.id }, faults: [...faults, "wrong-id"] };
   }
 
   #noteAnswer(call: Call, { result }: Message): void {

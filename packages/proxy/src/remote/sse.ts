@@ -1,7 +1,8 @@
 import { deferred } from "@toolpipe/core/internal";
 import { within } from "../wait.js";
-import { discard, type Endpoint, EVENT_STREAM, hasEvents, networkFailure } from "./endpoint.js";
+import { discard, type Endpoint, EVENT_STREAM, hasEvents } from "./endpoint.js";
 import type { EventHandlers } from "./events.js";
+import { networkFailure } from "./network.js";
 import { type Refusal, refusalIn } from "./refusal.js";
 import { JSON_BODY, type Post, type RemoteTransport } from "./transport.js";
 

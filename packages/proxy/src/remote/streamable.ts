@@ -9,10 +9,10 @@ import {
   EVENT_STREAM,
   type HttpRequest,
   hasEvents,
-  networkFailure,
   type Response,
 } from "./endpoint.js";
 import type { EventHandlers, Position } from "./events.js";
+import { networkFailure } from "./network.js";
 import { type Refusal, refusalIn } from "./refusal.js";
 import { JSON_BODY, type Post, type RemoteTransport } from "./transport.js";
 

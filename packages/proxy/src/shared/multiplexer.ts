@@ -20,6 +20,8 @@ import { taskIdIn } from "../wire/task-ids.js";
 /** One of several who use one server. */
 export interface Client {
   onMessage: OnMessage;
+  /** Clients with the same identity are one caller, and may read each other's log messages. */
+  identity?: string;
 }
 
 /** A client's place. Its calls may outlast it, and must not keep it in memory with all that it holds. */
@@ -42,7 +44,7 @@ interface Call<C> {
 
 /** The methods that a server answers without doing anything for the caller. */
 const QUIET = /^(?:ping|initialize|server\/discover|subscriptions\/listen|logging\/setLevel|.*\/list)$/;
-/** How long a server has to be silent before work that nobody waits for is taken to be over. */
+/** After how long a call that nobody waits for is taken to ask its client nothing more. */
 const DOUBT_MS = 60_000;
 
 /**
@@ -60,10 +62,8 @@ export class Multiplexer<C extends Client> {
   /** The server's own requests. */
   readonly #asked = new ById<{ id: Id; client: C; progressToken: unknown }>();
   #lastNumber = 0;
-  #hasWorked = false;
-  #loggedAt = -Infinity;
-  /** Whether the server has lately logged while no call was open, as one does that works on after it has answered. */
-  #logsInBackground = false;
+  /** Up to two of the callers that the server has worked for. It may log for a call at any time after it has answered. */
+  readonly #served = new Set<unknown>();
 
   constructor(toServer: Upstream["send"]) {
     this.#toServer = toServer;
@@ -133,15 +133,17 @@ export class Multiplexer<C extends Client> {
   }
 
   /**
-   * Whose a log message or a request of the server's is: that client's on whose stream it came, or else the only
-   * one's that the server can be at work for. `id` is given only where the request is certain too.
+   * Whose a log message or a request of the server's is: that client's on whose stream it came. Otherwise a request is
+   * for the only client that the server can be at work for, and a log message for the only one that it has ever worked
+   * for. `id` is given only where the call is certain too.
    */
   causeOf(message: Message, relatedId: Id | undefined): { client: C; id?: Id } | undefined {
     const related = typeof relatedId === "number" ? [this.#calls.get(relatedId)] : undefined;
-    const [first, other] = related ?? this.#suspects({ isLog: !isRequest(message) });
+    const isLog = !isRequest(message);
+    const [first, other] = related ?? (isLog ? this.#callsOfOnlyCaller() : this.#suspects());
     const client = first?.seat.client;
-    if (!client || (other && other.seat !== first.seat)) return undefined;
-    return { client, id: other ? undefined : first.id };
+    if (!client || (!isLog && other && other.seat !== first.seat)) return undefined;
+    return { client, id: other || (isLog && !related) ? undefined : first.id };
   }
 
   /** Gives a client a message of the server's that named no request. */
@@ -152,30 +154,34 @@ export class Multiplexer<C extends Client> {
   }
 
   /** For a server that has started anew, and so is at work on nothing that came before. */
-  forgetLingering(): void {
+  forgetPastCalls(): void {
     this.#lingering.clear();
+    this.#served.clear();
+    for (const call of this.#calls.values()) this.#noteServed(call);
+  }
+
+  #noteServed({ seat, mayCauseMessages }: Call<C>): void {
+    if (mayCauseMessages && this.#served.size < 2) this.#served.add(seat.client?.identity ?? seat);
+  }
+
+  #callsOfOnlyCaller(): Call<C>[] {
+    return this.#served.size > 1 ? [] : [...this.#calls.values()].filter((call) => call.mayCauseMessages);
   }
 
   /** Up to two of the calls that the server can be at work on: those of different clients, if there are such. */
-  #suspects({ isLog }: { isLog: boolean }): Call<C>[] {
-    const now = performance.now();
+  #suspects(): Call<C>[] {
     const found: Call<C>[] = [];
-    for (const call of this.#atWork(now, isLog)) {
+    for (const call of this.#atWork()) {
       found[Math.min(found.length, 1)] = call;
       if (call.seat !== found[0]?.seat) break;
     }
-    if (!isLog) return found;
-    this.#logsInBackground =
-      (this.#logsInBackground && now - this.#loggedAt <= DOUBT_MS) || (found.length === 0 && this.#hasWorked);
-    this.#loggedAt = now;
-    return this.#logsInBackground ? [] : found;
+    return found;
   }
 
-  *#atWork(now: number, isLog: boolean): Generator<Call<C>> {
+  *#atWork(): Generator<Call<C>> {
     for (const [number, { call, since }] of this.#lingering) {
-      // Logs that keep coming may be those of a tool that ignores its cancellation.
-      if (now - Math.max(since, this.#loggedAt) > DOUBT_MS) this.#lingering.delete(number);
-      else if (isLog || now - since <= DOUBT_MS) yield call;
+      if (performance.now() - since > DOUBT_MS) this.#lingering.delete(number);
+      else yield call;
     }
     for (const call of this.#calls.values()) if (call.mayCauseMessages) yield call;
   }
@@ -193,7 +199,7 @@ export class Multiplexer<C extends Client> {
       isSubscription: request.method === LISTEN,
       mayCauseMessages: !QUIET.test(request.method),
     };
-    this.#hasWorked ||= call.mayCauseMessages;
+    this.#noteServed(call);
     this.#calls.set(number, call);
     seat.calls.add(call);
     const renumbered = progressToken === undefined ? request : withMeta(request, { progressToken: number });

@@ -65,7 +65,7 @@ export class SharedServer {
         for (const guest of [...this.#guests]) guest.onDown(statement);
       },
       onRestart: () => {
-        this.#multiplexer.forgetLingering();
+        this.#multiplexer.forgetPastCalls();
         for (const guest of [...this.#guests]) guest.onRestart?.();
       },
       onStateLost: () => {

@@ -47,7 +47,6 @@ test("each fault is told to onWireFault, and one that costs nothing is logged on
 test.each([
   ['{"result":{"content":[{"type":"text","text":"sec', "sent an answer that is not valid JSON"],
   ['{"jsonrpc":"2.0","id":true,"result":{"content":[]}}', "has an id or a method of the wrong type"],
-  ['{"jsonrpc":"2.0","id":null,"result":{"content":[]}}', "sent a result that has no id"],
 ])("the answer %s fails the one call that is left", async (line, cause) => {
   const host = await greeted(proxyOf({ a: rawServer() }));
   const [slow, broken] = [host.call("notify", { afterMs: 300 }), host.call("raw", { line })];

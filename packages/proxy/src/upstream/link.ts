@@ -1,11 +1,14 @@
-import type { Id } from "@toolpipe/core/jsonrpc";
+import type { Id, Message } from "@toolpipe/core/jsonrpc";
 import type { Unreadable } from "../wire/codec.js";
 import type { Source } from "../wire/source.js";
 import type { Failure } from "./failure.js";
 import type { Upstream } from "./upstream.js";
 
 /** One run of a server: a process, or a session with a remote one. It calls no handler before its opener has it. */
-export type Link = Pick<Upstream, "send" | "pause" | "close">;
+export type Link = Pick<Upstream, "send" | "pause" | "close"> & {
+  /** For a link that keeps requests open: one has this answer, although the link may have seen none with its id. */
+  noteAnswered?(response: Message): void;
+};
 
 export interface LinkHandlers {
   onMessage(source: Source, relatedId?: Id): void;

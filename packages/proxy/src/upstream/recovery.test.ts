@@ -177,7 +177,7 @@ describe("on stdio", () => {
       const answer = await host.call(`${prefix}raw`, {
         line: line({ id: "$ID", result }).replace('"$ID"', "$$ID"),
       });
-      expect(answer.result).toEqual(result ?? {});
+      expect(answer.result ?? answer.error.data.result).toEqual(result ?? {});
     }
   });
 

@@ -31,6 +31,7 @@ import { type Failure, failureResponse, isOutage, unaddressed } from "./failure.
 import { FaultReport } from "./fault-report.js";
 import { LoginWait } from "./login-wait.js";
 import { restartRefusal } from "./lost-state.js";
+import { MisaddressedAnswers } from "./misaddressed.js";
 import { admittingMends } from "./notices.js";
 import { Questions } from "./questions.js";
 import { Replay } from "./replay.js";
@@ -50,6 +51,9 @@ interface Call extends Outgoing {
   resubscribing?: Backoff;
 }
 
+const AMBIGUOUS =
+  "answered with a wrong id while it had several requests, so its answers can't be told apart; make one request at a time";
+
 /** One server for one host, across its runs. It sees each request to its end, and sends none again that may have run. */
 export class Supervisor implements Upstream {
   readonly #server: Server;
@@ -61,6 +65,13 @@ export class Supervisor implements Upstream {
   readonly #questions = new Questions();
   readonly #requests = new Requests((message) => this.#sendOwn(message));
   readonly #unaddressed = new UnaddressedErrors<Call>((call, failure) => this.#fail(call, failure));
+  readonly #misaddressed = new MisaddressedAnswers<Call>({
+    onAnswer: (call, source) => {
+      this.#faults.add("wrong-id");
+      this.#deliver(call, { ...source.message, id: call.id }, source);
+    },
+    onAmbiguous: (call) => this.#fail(call, { cause: AMBIGUOUS, reached: true }),
+  });
   /** The ids of cancelled requests, by their keys. A late answer to one says that the server has stopped working on it. */
   readonly #cancelled = new RecentMap<string, Id>();
   readonly #faults: FaultReport;
@@ -124,6 +135,7 @@ export class Supervisor implements Upstream {
       this.#submit(this.#calls.add({ id: message.id, message, source, run: undefined, mayBeResent: true }));
     else if (isResponse(message)) this.#questions.answer(message, source);
     else if (cancelled) {
+      if (cancelled.run) this.#misaddressed.noteCancelled(cancelled);
       this.#forget(cancelled, { isAnswered: false });
       this.#cancelled.set(keyOf(cancelled.id), cancelled.id);
       this.#unaddressed.followsNotification = true;
@@ -192,12 +204,8 @@ export class Supervisor implements Upstream {
     else if (isUnaddressedError(message)) {
       this.#runs.log("sent an error that has no id");
       this.#attribute(run, unaddressed(message, true));
-    } else if (message.method === undefined) {
-      this.#faults.addStrayReply(message);
-      // Some servers reply to a notification.
-      if (message.result?.content || !this.#unaddressed.followsNotification)
-        this.#attribute(run, { cause: "sent a result that has no id", reached: true });
-    } else if (message.method === ACKNOWLEDGED) this.#onAcknowledged(source, relatedId);
+    } else if (message.method === undefined) this.#onStray(run, source);
+    else if (message.method === ACKNOWLEDGED) this.#onAcknowledged(source, relatedId);
     else {
       // That is how a server on stdio ends a subscription.
       const ended = this.#calls.find(cancelledBy(message));
@@ -210,13 +218,20 @@ export class Supervisor implements Upstream {
     const call = this.#calls.find(received.id);
     if (call && call.run !== run) return;
     const id = call?.id ?? this.#cancelled.get(keyOf(received.id));
-    if (id === undefined) return void this.#faults.addStrayReply(received);
+    if (id === undefined || this.#misaddressed.isDoubtful(received.id))
+      return void this.#onStray(run, source);
     if (id !== received.id) this.#faults.add("id");
-    const asSent = id === received.id ? received : { ...received, id };
+    this.#misaddressed.noteEcho(id, call?.message.method);
+    if (!call) this.#cancelled.delete(keyOf(id));
+    this.#deliver(call, id === received.id ? received : { ...received, id }, source);
+  }
+
+  /** `call` is `undefined` for a request that was cancelled. */
+  #deliver(call: Call | undefined, asSent: Message, source: Source): void {
     const response = call ? admittingMends(asSent, source, call.message, this.#server) : asSent;
-    if (call?.message.method === "tools/call") run.hasServed = true;
+    if (call?.run && call.message.method === "tools/call") call.run.hasServed = true;
     if (call) this.#forget(call, { isAnswered: true });
-    else this.#cancelled.delete(keyOf(id));
+    call?.run?.link.noteAnswered?.(response);
     if (call && response.result) {
       this.#runs.noteResult(call.message.method);
       this.#loginWait?.noteResult(call.message.method);
@@ -225,10 +240,18 @@ export class Supervisor implements Upstream {
     if (!this.#requests.take(response)) this.#host.onMessage(response, source);
   }
 
-  /** Fails the request that an answer with no id was meant for. */
+  #onStray(run: Run, source: Source): void {
+    if (!this.#misaddressed.isDoubtful(source.message.id)) this.#faults.addStrayReply(source.message);
+    this.#misaddressed.add(source, this.#awaitingAnswer(run), this.#unaddressed);
+  }
+
+  /** Fails the request that an error with no id, or an answer that can't be read, was meant for. */
   #attribute(run: Run, failure: Failure): void {
-    const pending = this.#callsOn(run).filter(({ resubscribing }) => !resubscribing);
-    this.#unaddressed.add(failure, pending);
+    this.#unaddressed.add(failure, this.#awaitingAnswer(run));
+  }
+
+  #awaitingAnswer(run: Run): Call[] {
+    return this.#callsOn(run).filter(({ resubscribing }) => !resubscribing);
   }
 
   /** The host has had its acknowledgement if this is a second one, but may have missed a change before it. */
@@ -302,6 +325,7 @@ export class Supervisor implements Upstream {
   /** Answers in the server's stead. */
   #answer(call: Call, response: Message): void {
     this.#forget(call, { isAnswered: false });
+    call.run?.link.noteAnswered?.(response);
     if (!this.#requests.take(response)) this.#host.onMessage(response);
   }
 
@@ -309,6 +333,7 @@ export class Supervisor implements Upstream {
     this.#calls.take(call.id);
     if (!call.run) this.#backlog.remove(call);
     this.#unaddressed.noteEnd(call, outcome);
+    this.#misaddressed.noteEnd(call);
   }
 
   #callsOn(run: Run): Call[] {

@@ -6,6 +6,7 @@ export const WIRE_FAULTS = {
   encoding: "sent bytes that are not UTF-8, and each became U+FFFD",
   members: "sent a message with members that JSON-RPC doesn't allow",
   id: "answered with an id of another type than the request's",
+  "wrong-id": "answered with another id than the request's, or with none",
   "stray-reply": "replied to no request",
 };
 
