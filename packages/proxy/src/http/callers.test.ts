@@ -1,6 +1,6 @@
 import { pipeline } from "@toolpipe/core";
-import { open, post, stateless } from "@toolpipe/fixtures/bare-http";
-import { eventually, isRunning } from "@toolpipe/fixtures/cli";
+import { call, message, open, post, stateless } from "@toolpipe/fixtures/bare-http";
+import { eventually, HELLO, isRunning } from "@toolpipe/fixtures/cli";
 import { logMessage, proxyOf, rawServer, serving } from "@toolpipe/fixtures/library";
 import { expect, test } from "vitest";
 
@@ -75,4 +75,19 @@ test.each([
   const hears = async (headers) =>
     (await call("notify", { messages: [logMessage("paid 900")] }, headers)).text.includes("paid 900");
   expect([await hears(first), await hears(second)]).toEqual([true, arrives]);
+});
+
+test("a user's session gets no log message from a shared server that has served another user", async () => {
+  const { url } = await serving(proxyOf({ a: rawServer({}, { shared: true }) }).handle);
+  const heard = [];
+  for (const name of ["ann", "ann", "bob"]) {
+    const user = { authorization: `Bearer ${name}` };
+    const { session } = await post(url, message("initialize", HELLO), user);
+    heard.push(
+      (
+        await post(url, call("notify", { messages: [logMessage("paid 900")] }), { ...session, ...user })
+      ).text.includes("paid 900"),
+    );
+  }
+  expect(heard).toEqual([true, true, false]);
 });

@@ -40,7 +40,7 @@ export class Stateless {
   readonly tenancy: Tenancy;
   readonly #log: Log;
   /** Each HTTP request is a client of its own, since two may have the same id. */
-  readonly #multiplexer = new Multiplexer((...sent) => this.tenancy.connection.receive(...sent));
+  readonly #multiplexer = new Multiplexer((...sent) => this.tenancy.connection.receive(...sent), "stateless");
   readonly #tools = new ListedTools();
   #listing: { done: Promise<void>; startedAt: number } | undefined;
   #hasServed = false;

@@ -1,4 +1,4 @@
-import { RecentMap } from "@toolpipe/core/internal";
+import { plainOwnerBy, RecentMap } from "@toolpipe/core/internal";
 import {
   cancelledBy,
   errorResponse,
@@ -16,6 +16,8 @@ import { ById } from "../wire/by-id.js";
 import { cancellation, LISTEN, metaIn, subscriptionOf, withMeta, withParams } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import { taskIdIn } from "../wire/task-ids.js";
+
+export type Era = "sessions" | "stateless";
 
 /** One of several who use one server. */
 export interface Client {
@@ -36,6 +38,8 @@ interface Call<C> {
   /** The id and progress token that the server knows. */
   number: number;
   seat: Seat<C>;
+  /** Who has made it, as far as that is known. */
+  caller: unknown;
   progressToken: unknown;
   isSubscription: boolean;
   /** Whether the server may log or ask something on its behalf. */
@@ -44,7 +48,7 @@ interface Call<C> {
 
 /** The methods that a server answers without doing anything for the caller. */
 const QUIET = /^(?:ping|initialize|server\/discover|subscriptions\/listen|logging\/setLevel|.*\/list)$/;
-/** After how long a call that nobody waits for is taken to ask its client nothing more. */
+/** How long a server has to be silent before work that nobody waits for is taken to be over. */
 const DOUBT_MS = 60_000;
 
 /**
@@ -62,11 +66,17 @@ export class Multiplexer<C extends Client> {
   /** The server's own requests. */
   readonly #asked = new ById<{ id: Id; client: C; progressToken: unknown }>();
   #lastNumber = 0;
+  #hasWorked = false;
+  #loggedAt = -Infinity;
+  /** Whether the server has lately logged while no call was open, as one does that works on after it has answered. */
+  #logsInBackground = false;
   /** Up to two of the callers that the server has worked for. It may log for a call at any time after it has answered. */
   readonly #served = new Set<unknown>();
+  readonly #era: Era;
 
-  constructor(toServer: Upstream["send"]) {
+  constructor(toServer: Upstream["send"], era: Era = "sessions") {
     this.#toServer = toServer;
+    this.#era = era;
   }
 
   /** Whether no request is open. */
@@ -133,17 +143,22 @@ export class Multiplexer<C extends Client> {
   }
 
   /**
-   * Whose a log message or a request of the server's is: that client's on whose stream it came. Otherwise a request is
-   * for the only client that the server can be at work for, and a log message for the only one that it has ever worked
-   * for. `id` is given only where the call is certain too.
+   * Whose a log message or a request of the server's is: that client's on whose stream it came, or else the only
+   * one's that the server can be at work for. `id` is given only where the request is certain too.
    */
   causeOf(message: Message, relatedId: Id | undefined): { client: C; id?: Id } | undefined {
     const related = typeof relatedId === "number" ? [this.#calls.get(relatedId)] : undefined;
-    const isLog = !isRequest(message);
-    const [first, other] = related ?? (isLog ? this.#callsOfOnlyCaller() : this.#suspects());
+    if (!related && !isRequest(message)) {
+      if (this.#served.size > 1) return undefined;
+      if (this.#era === "stateless") {
+        const client = [...this.#calls.values()].find((call) => call.mayCauseMessages)?.seat.client;
+        return client && { client };
+      }
+    }
+    const [first, other] = related ?? this.#suspects({ isLog: !isRequest(message) });
     const client = first?.seat.client;
-    if (!client || (!isLog && other && other.seat !== first.seat)) return undefined;
-    return { client, id: other || (isLog && !related) ? undefined : first.id };
+    if (!client || (other && other.seat !== first.seat)) return undefined;
+    return { client, id: other ? undefined : first.id };
   }
 
   /** Gives a client a message of the server's that named no request. */
@@ -160,28 +175,42 @@ export class Multiplexer<C extends Client> {
     for (const call of this.#calls.values()) this.#noteServed(call);
   }
 
-  #noteServed({ seat, mayCauseMessages }: Call<C>): void {
-    if (mayCauseMessages && this.#served.size < 2) this.#served.add(seat.client?.identity ?? seat);
+  #noteServed({ caller, mayCauseMessages }: Call<C>): void {
+    if (mayCauseMessages && caller && this.#served.size < 2) this.#served.add(caller);
   }
 
-  #callsOfOnlyCaller(): Call<C>[] {
-    return this.#served.size > 1 ? [] : [...this.#calls.values()].filter((call) => call.mayCauseMessages);
+  /**
+   * A stateless request that names nobody may be anyone's. Sessions in which nobody has signed in are not counted, since
+   * the conformance suite, for one, opens them in turn and expects the log messages of each.
+   */
+  #callerOf(seat: Seat<C>, source: Source | undefined): unknown {
+    if (this.#era === "stateless") return seat.client?.identity ?? seat;
+    return plainOwnerBy(undefined, {
+      authInfo: source?.authInfo,
+      headers: source?.headers as Record<string, string>,
+    });
   }
 
   /** Up to two of the calls that the server can be at work on: those of different clients, if there are such. */
-  #suspects(): Call<C>[] {
+  #suspects({ isLog }: { isLog: boolean }): Call<C>[] {
+    const now = performance.now();
     const found: Call<C>[] = [];
-    for (const call of this.#atWork()) {
+    for (const call of this.#atWork(now, isLog)) {
       found[Math.min(found.length, 1)] = call;
       if (call.seat !== found[0]?.seat) break;
     }
-    return found;
+    if (!isLog) return found;
+    this.#logsInBackground =
+      (this.#logsInBackground && now - this.#loggedAt <= DOUBT_MS) || (found.length === 0 && this.#hasWorked);
+    this.#loggedAt = now;
+    return this.#logsInBackground ? [] : found;
   }
 
-  *#atWork(): Generator<Call<C>> {
+  *#atWork(now: number, isLog: boolean): Generator<Call<C>> {
     for (const [number, { call, since }] of this.#lingering) {
-      if (performance.now() - since > DOUBT_MS) this.#lingering.delete(number);
-      else yield call;
+      // Logs that keep coming may be those of a tool that ignores its cancellation.
+      if (now - Math.max(since, this.#loggedAt) > DOUBT_MS) this.#lingering.delete(number);
+      else if (isLog || now - since <= DOUBT_MS) yield call;
     }
     for (const call of this.#calls.values()) if (call.mayCauseMessages) yield call;
   }
@@ -195,10 +224,12 @@ export class Multiplexer<C extends Client> {
       id: request.id,
       number,
       seat,
+      caller: this.#callerOf(seat, source),
       progressToken,
       isSubscription: request.method === LISTEN,
       mayCauseMessages: !QUIET.test(request.method),
     };
+    this.#hasWorked ||= call.mayCauseMessages;
     this.#noteServed(call);
     this.#calls.set(number, call);
     seat.calls.add(call);

@@ -2,9 +2,8 @@ import { isRequest } from "@toolpipe/core/jsonrpc";
 import type { Log } from "../log.js";
 import type { OpenUpstream, Server } from "../upstream/upstream.js";
 import { isOfStatelessEra } from "../wire/messages.js";
+import type { Era } from "./multiplexer.js";
 import { SharedServer } from "./shared-server.js";
-
-type Era = "sessions" | "stateless";
 
 /**
  * Makes all connections to a server use one run of it. A server on stdio keeps to the era of its first request, so
@@ -17,7 +16,7 @@ export function share(name: string, open: OpenUpstream, log: Log): Pick<Server, 
   function serverOf(era: Era): SharedServer {
     const known = current.get(era);
     if (known && !known.isOver) return known;
-    const server = new SharedServer(name, open, log);
+    const server = new SharedServer(name, open, log, era);
     current.set(era, server);
     unclosed.add(server);
     return server;

@@ -19,7 +19,7 @@ import type { OpenUpstream, Upstream, UpstreamHandlers } from "../upstream/upstr
 import { INITIALIZED, responseWith, SESSION_REVISION } from "../wire/messages.js";
 import type { Source } from "../wire/source.js";
 import { taskIdIn } from "../wire/task-ids.js";
-import { Multiplexer } from "./multiplexer.js";
+import { type Era, Multiplexer } from "./multiplexer.js";
 
 /** One connection's use of the server, with what it has set up for itself. */
 interface Guest extends UpstreamHandlers {
@@ -47,7 +47,7 @@ export class SharedServer {
   readonly #log: Log;
   readonly #upstream: Upstream;
   readonly #requests = new Requests((message) => this.#upstream.send(message));
-  readonly #multiplexer = new Multiplexer<Guest>((message, source) => this.#upstream.send(message, source));
+  readonly #multiplexer: Multiplexer<Guest>;
   readonly #guests = new Set<Guest>();
   readonly #taskOwners = new RecentMap<unknown, Guest>();
   #guestsEver = 0;
@@ -55,7 +55,8 @@ export class SharedServer {
   #sendsAllLevels = false;
   #hasWarned = false;
 
-  constructor(name: string, open: OpenUpstream, log: Log) {
+  constructor(name: string, open: OpenUpstream, log: Log, era: Era) {
+    this.#multiplexer = new Multiplexer((message, source) => this.#upstream.send(message, source), era);
     this.#name = name;
     this.#log = log;
     this.#upstream = open({

@@ -105,16 +105,18 @@ test("a server's request reaches the one client that can have caused it, and no 
   expect([ann.heard, bob.heard.length, cid.heard]).toEqual([[], 1, []]);
 });
 
-test("log messages go to the only client that has called, at its own level, and to none once another has", async () => {
+test("log messages go to their client at its own level, and to none after it has left", async () => {
   const hosts = await team(SETTINGS);
   const [ann, bob] = hosts;
-  await ann.ask("logging/setLevel", { level: "error" });
-  for (const round of [1, 2])
-    await ann.call("notify", {
-      messages: [logMessage(`info ${round}`), logMessage(`error ${round}`, "error")],
+  await bob.ask("logging/setLevel", { level: "error" });
+  for (const [name, host] of Object.entries({ ann, bob }))
+    await host.call("notify", {
+      messages: [logMessage(`${name} info`), logMessage(`${name} error`, "error")],
     });
-  await bob.call("notify", { messages: [logMessage("a late word on ann's call", "error")] });
-  expect(hosts.map(dataOf)).toEqual([["error 1", "error 2"], []]);
+  bob.call("notify", { messages: [logMessage("bob's secret", "error")], beforeMs: 100, afterMs: 200 });
+  await bob.close();
+  await ann.call("notify", { afterMs: 200 });
+  expect(hosts.map(dataOf)).toEqual([["ann info", "ann error"], ["bob error"]]);
   expect(hosts.proxy.logged).toEqual([expect.stringContaining("whose client is not certain")]);
 });
 
