@@ -57,7 +57,7 @@ export function secretsInColumns(text: string, kindOf: (name: string) => Kind | 
     const columns = [...labels.entries()].filter(
       ([, label]) => kindOf(label) || (namesAt >= 0 && HOLDS_VALUE.test(label)),
     );
-    if (columns.length === 0 || !isHeader(text, header.index, line)) continue;
+    if (columns.length === 0 || !startsTable(text, header.index, line)) continue;
     let at = text.indexOf("\n", header.index) + 1;
     for (let misfits = 0; at < text.length && misfits < MAX_MISFITS && !/[\r\n]/.test(text.charAt(at)); ) {
       const { cells, next } = rowAt(text, at, cell);
@@ -78,7 +78,7 @@ export function secretsInColumns(text: string, kindOf: (name: string) => Kind | 
 }
 
 /** Whether the line above is no row of the same table. Further down, a cell "password" is the name of its row. */
-function isHeader(text: string, start: number, line: string): boolean {
+function startsTable(text: string, start: number, line: string): boolean {
   const above =
     text
       .slice(Math.max(start - 400, 0), Math.max(start - 1, 0))

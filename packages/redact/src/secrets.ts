@@ -23,7 +23,7 @@ const PEM_BREAK = String.raw`(?:(?:\r?\n|(?:\\r)?\\n){1,2}[ \t>#-]{0,40}(?:\d{1,
 export const PRIVATE_KEY = new RegExp(
   [
     `${PEM_HEADER}(?:(?!-----[BE])[^"]){8,20000}-----END [A-Z0-9 ]{10,40}-----`,
-    // One whose end is cut off.
+    // A key whose end is cut off.
     String.raw`${PEM_HEADER}(?:${PEM_BREAK}[\w-]{1,20}: [\w,-]{1,80}){0,2}${PEM_BREAK}${BASE64}{16}${BASE64}*(?:${PEM_BREAK}${BASE64}{16}${BASE64}*){0,400}(?:${PEM_BREAK}${BASE64}+(?=$|…|\.\.\.|["\r\n]))?`,
   ].join("|"),
   "g",

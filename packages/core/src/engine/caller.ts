@@ -11,8 +11,11 @@ import type { Stage } from "./stage.js";
  * is unknown, a client and a token.
  */
 export function identityOf(context: RequestContext): string | undefined {
-  return identityBy((context as { [STAGE]?: Stage })[STAGE]?.callerOf, context);
+  return identityBy(callerOfAt(context), context);
 }
+
+const callerOfAt = (context: RequestContext): Stage["callerOf"] =>
+  (context as { [STAGE]?: Stage })[STAGE]?.callerOf;
 
 function identityBy(callerOf: Stage["callerOf"], context: RequestContext): string | undefined {
   const name = nameOf(callerOf, context);
@@ -41,10 +44,10 @@ export async function ownerOf(context: RequestContext): Promise<string | undefin
 }
 
 export function plainOwnerOf(context: RequestContext): string | undefined {
-  return identityOf(context) ?? headerOf(context);
+  return plainOwnerBy(callerOfAt(context), context);
 }
 
-/** The same for a request that no stage has seen yet, by which a proxy chooses the caller's own servers. */
+/** Who a request belongs to. A proxy asks this before any stage has seen the request, to choose the caller's own servers. */
 export function plainOwnerBy(callerOf: Stage["callerOf"], caller: Caller): string | undefined {
   return identityBy(callerOf, caller as RequestContext) ?? headerOf(caller);
 }

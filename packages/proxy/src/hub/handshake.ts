@@ -23,7 +23,7 @@ export async function initialize(members: Member[], params: Fields | undefined, 
   const answers = members.map((member) => member.initialize(params));
   const all = Promise.all(answers);
   const first = Promise.any(answers.map(async (answer) => (await answer).result ?? Promise.reject()));
-  // One that has let a probe for the stateless era run out has had its time.
+  // A server that left `server/discover` unanswered has held the others up once, and is not waited for again.
   const patience = members.some(({ isSilent }) => isSilent) ? 0 : PATIENCE_MS;
   await Promise.all([within(patience, all), first.then(() => within(AFTER_FIRST_MS, all)).catch(() => {})]);
 

@@ -24,8 +24,8 @@ const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 /**
  * Makes a function that takes the bytes of server-sent events, and reads them as the standard says:
  * https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation
- * Libraries for that keep an event of any size as a
- * string, where this keeps to the limit on a message, and still finds whose a larger one is.
+ * Libraries for that keep an event of any size as a string, where this keeps to the limit on a message, and still finds
+ * whose a larger one is.
  */
 export function eventReader(
   maxBytes: number,
