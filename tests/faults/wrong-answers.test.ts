@@ -54,6 +54,17 @@ test.each([
   expect(await host.said("notify", { messages: [{ id, result: { content: [] } }], afterMs })).toBe("sent");
 });
 
+test("a reply in doubt says so, and the true answer that comes after it goes to no other call", async () => {
+  const host = await greeted(proxyOf({ a: rawServer() }));
+  await host.call("about");
+  const messages = [{ id: 777, result: { content: [] } }];
+  expect(textOf(await host.call("notify", { messages, afterMs: 5000 }))).toContain(
+    "may not be this one's answer",
+  );
+  const { result } = await host.call("notify", { afterMs: 6500 });
+  expect(result.content).toEqual([{ type: "text", text: '"sent"' }]);
+});
+
 test("a wrong id among right ones finds its call when the others are answered", async () => {
   const host = await greeted(proxyOf({ a: answering('params?.name === "odd" ? "x" : id') }));
   expect((await Promise.all([host.call("slow", { ms: 1500 }), host.call("odd")])).map(textOf)).toEqual([

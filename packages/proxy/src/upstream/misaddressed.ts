@@ -22,11 +22,13 @@ interface Stray<C> {
   /** The requests that were open when it came, that it can answer, and that have had no other answer. */
   suspects: Set<C>;
   mayBeForCancelled: boolean;
+  /** Whether the server has had the ids of such requests right, so that this may be a reply to none. */
+  isInDoubt: boolean;
   isDue: boolean;
 }
 
 export interface MisaddressedHandlers<C> {
-  onAnswer(call: C, source: Source): void;
+  onAnswer(call: C, source: Source, outlook: { isInDoubt: boolean }): void;
   /** The call's answer has probably come, but can't be told from another's. */
   onAmbiguous(call: C): void;
 }
@@ -41,6 +43,8 @@ export class MisaddressedAnswers<C extends Call> {
   /** The methods of the requests that were answered under their own ids, by the keys of those. */
   readonly #echoed = new RecentMap<string, string>(MAX_REMEMBERED);
   readonly #cancelled = new RecentMap<string, { method: string; at: number }>(MAX_REMEMBERED);
+  /** The ids of the requests that were ended by a reply in doubt. Their true answers may yet come, and are no other request's. */
+  readonly #endedInDoubt = new RecentMap<string, true>(MAX_REMEMBERED);
   #strays: Stray<C>[] = [];
   /** The id of the last answer that was for another request. */
   #wrong: { id: unknown } | undefined;
@@ -58,7 +62,9 @@ export class MisaddressedAnswers<C extends Call> {
   add(source: Source, pending: C[], { followsNotification }: { followsNotification: boolean }): void {
     const { message } = source;
     const echoesIds = this.#echoed.size > 1 && !this.#wrong;
-    const isRepeated = echoesIds && this.#echoed.has(keyOf(message.id ?? ""));
+    const key = keyOf(message.id ?? "");
+    const isRepeated =
+      (echoesIds && this.#echoed.has(key)) || (this.#endedInDoubt.has(key) && !this.isDoubtful(message.id));
     const mayBeToNotification = followsNotification && TO_NOTIFICATIONS.includes(message.error?.code);
     if (isRepeated || (echoesIds && mayBeToNotification) || this.#strays.length >= MAX_REMEMBERED) return;
     const fits = (method: string): boolean =>
@@ -70,11 +76,17 @@ export class MisaddressedAnswers<C extends Call> {
       ) ?? [];
     if (suspects.length === 0) return void this.#cancelled.delete(cancelled ?? "");
 
-    const stray = { source, suspects: new Set(suspects), mayBeForCancelled: !!cancelled, isDue: false };
-    this.#strays.push(stray);
     const proven = new Set(this.#echoed.values());
-    const isProven = suspects.some((call) => proven.has(call.message.method));
-    const graceMs = isProven ? GRACE_MS.proven : this.#wrong ? 0 : GRACE_MS.unproven;
+    const isInDoubt = suspects.some((call) => proven.has(call.message.method));
+    const stray = {
+      source,
+      suspects: new Set(suspects),
+      mayBeForCancelled: !!cancelled,
+      isInDoubt,
+      isDue: false,
+    };
+    this.#strays.push(stray);
+    const graceMs = isInDoubt ? GRACE_MS.proven : this.#wrong ? 0 : GRACE_MS.unproven;
     setTimeout(() => {
       stray.isDue = true;
       this.#conclude();
@@ -109,8 +121,9 @@ export class MisaddressedAnswers<C extends Call> {
       if (calls.length > rivals.length || rivals.some(({ isDue }) => !isDue)) continue;
       this.#strays = this.#strays.filter((each) => !rivals.includes(each));
       this.#wrong = { id: stray.source.message.id };
+      if (stray.isInDoubt) for (const { id } of calls) this.#endedInDoubt.set(keyOf(id), true);
       if (rivals.length === 1 && !stray.mayBeForCancelled)
-        this.#handlers.onAnswer(calls[0] as C, stray.source);
+        this.#handlers.onAnswer(calls[0] as C, stray.source, stray);
       else for (const call of calls) this.#handlers.onAmbiguous(call);
       return;
     }

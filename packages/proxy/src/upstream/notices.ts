@@ -45,3 +45,13 @@ export function admittingMends(
     failureResponse(statement, request, { reached: true })
   );
 }
+
+const WRONG_ID =
+  "The server sent this under another id than the request's. No other request was open for it, but it may not be this one's answer.";
+
+/** For an answer with a wrong id from a server that has had its ids right, and so may have meant no request by it. */
+export function admittingWrongId(response: Message): Message {
+  const { error } = response;
+  if (error) return { ...response, error: { ...error, message: `${error.message} [${WRONG_ID}]` } };
+  return withNotice(response, "warning", WRONG_ID) ?? response;
+}

@@ -32,7 +32,7 @@ import { FaultReport } from "./fault-report.js";
 import { LoginWait } from "./login-wait.js";
 import { restartRefusal } from "./lost-state.js";
 import { MisaddressedAnswers } from "./misaddressed.js";
-import { admittingMends } from "./notices.js";
+import { admittingMends, admittingWrongId } from "./notices.js";
 import { Questions } from "./questions.js";
 import { Replay } from "./replay.js";
 import { Requests } from "./requests.js";
@@ -66,9 +66,10 @@ export class Supervisor implements Upstream {
   readonly #requests = new Requests((message) => this.#sendOwn(message));
   readonly #unaddressed = new UnaddressedErrors<Call>((call, failure) => this.#fail(call, failure));
   readonly #misaddressed = new MisaddressedAnswers<Call>({
-    onAnswer: (call, source) => {
+    onAnswer: (call, source, { isInDoubt }) => {
       this.#faults.add("wrong-id");
-      this.#deliver(call, { ...source.message, id: call.id }, source);
+      const response = { ...source.message, id: call.id };
+      this.#deliver(call, isInDoubt ? admittingWrongId(response) : response, source);
     },
     onAmbiguous: (call) => this.#fail(call, { cause: AMBIGUOUS, reached: true }),
   });
