@@ -130,6 +130,8 @@ test.each([
   `max_tokens: 4096`,
   `{"token":"identifier"}`,
   `{"token":"color-primary"}`,
+  `{"token":"font-body-md-400"}`,
+  `{"token":"color-text-primary"}`,
   `{"token":"USDC"}`,
   `{"key":"PROJ-123"}`,
   `{"password":{"type":"string","description":"The password"}}`,

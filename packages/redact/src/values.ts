@@ -54,6 +54,9 @@ const SCHEME =
 /** The words that variables and types for secrets are named with. */
 const IN_VARIABLES = /pass|pw|secret|token|key|cred|auth|hash|str|type|value|option|config|input|buffer/i;
 const LIKE_A_NAME = /^[a-z]{1,20}[_-][a-z]{1,20}[_-]|^[a-z_-]{1,40}\d?$|^[a-z_]{1,40}_\d{1,4}$/;
+/** Design tools call the name of a colour, a font or a size a token. */
+const DESIGN_TOKEN =
+  /^(?:font|text|typography|colou?r|bg|background|surface|border|radius|shadow|spacing|space|size)(?:[-.](?:[a-z]+|\d{1,4}(?:x[ls])?))+$/;
 /** Only this much of a value is judged, which keeps the time linear. */
 const JUDGED_LENGTH = 256;
 
@@ -103,6 +106,7 @@ function isCredential(value: string): boolean {
 }
 
 function fitsKind({ name, kind }: Named, value: string, form: Form): boolean {
+  if (kind === "token" && DESIGN_TOKEN.test(value)) return false;
   if (kind === "id") return value.length >= 30 && looksGenerated(value);
   const [, afterUser] = (/auth|cred/i.test(name) && /^[\w.@-]+[:/]([^\s/]*\d[^\s/]*)$/.exec(value)) || [];
   if (looksRandom(value) || (afterUser && looksChosen(afterUser))) return true;
