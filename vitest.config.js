@@ -18,7 +18,7 @@ const shared = {
 
 /** These go through every combination, or start a process for each case, and would take `npm test` past three minutes. */
 const SLOW = [
-  "tests/{approval,matrix,orders,questions,readers,released-docs,secrets,stacked-proxies,stacks}.test.ts",
+  "tests/{approval,long-runs,matrix,orders,questions,readers,released-docs,secrets,stacked-proxies,stacks}.test.ts",
   "packages/agents/src/history/history.test.ts",
   "packages/cli/src/{check/check,config/{from-host,secrets},install/{network,rules},login/login,proxy/plugins,proxy/use}.test.ts",
   "packages/proxy/src/{stdio,http/{callers,http},upstream/recovery}.test.ts",

@@ -17,7 +17,8 @@ import { isWholeImage } from "./whole-image.js";
 const SHORTEST_IMAGE = 40;
 
 /** The base64 of a PNG, JPEG, GIF or WebP in the middle of prose. */
-const IN_PROSE = /(?<![A-Za-z0-9+/]|base64,)(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)[A-Za-z0-9+/]+=*/g;
+const IN_PROSE =
+  /(?<![A-Za-z0-9+/]|base64,)(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)[A-Za-z0-9+/][A-Za-z0-9+/]*=*/g;
 
 /** Gives each image in a text block a block of its own, after that text and with its annotations. */
 export function extractImages(result: ToolResult, { extract, maxExtracted }: Settings): ToolResult {

@@ -30,7 +30,7 @@ export function inBase64(base64: string, mimeType: string, redact: Redact): stri
 /** Four characters of base64 that stand for three of ASCII. Hardly any word or hash starts with four such groups. */
 const ASCII_GROUP = "[CDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]";
 const BASE64_RUN = new RegExp(
-  String.raw`(data:([^,\s"]{0,200});base64,)([\w+/-]+=*)|${ASCII_GROUP.repeat(4)}(?<![A-Za-z0-9+/]{17})[A-Za-z0-9+/]*={0,2}`,
+  String.raw`(data:([^,\s"]{0,200});base64,)([\w+/-][\w+/-]*=*)|${ASCII_GROUP.repeat(4)}(?<![A-Za-z0-9+/]{17})[A-Za-z0-9+/]*={0,2}`,
   "g",
 );
 

@@ -143,7 +143,7 @@ class Notation {
     const end = endOfSecret(this.#text, candidate.span);
     // A number in JSON becomes a string, so that the JSON stays valid.
     const isInJson =
-      /^[\d.eE+-]+$/.test(raw) && /"\s*:\s*$/.test(this.#text.slice(Math.max(start - 9, 0), start));
+      /^[\d.eE+-][\d.eE+-]*$/.test(raw) && /"\s*:\s*$/.test(this.#text.slice(Math.max(start - 9, 0), start));
     this.#takeOut(start + offset, end, named.kind, isInJson ? `"${MARKER}"` : MARKER);
     if (!/["']/.test(this.#text.charAt(start - 1))) return end;
     // A plan of changes has the new value after the old.

@@ -1,5 +1,5 @@
 import type { Awaitable, Tool, ToolResult } from "@toolpipe/core";
-import { keysOf, serialisable, withoutPromisedData } from "@toolpipe/core/internal";
+import { keysOf, serialisable, tryOr, withoutPromisedData } from "@toolpipe/core/internal";
 import { inexactNumbers, isRecord, isText, jsonIn, moveStructuredToText, omit } from "@toolpipe/core/kit";
 import { toJson } from "./content.js";
 import type { Fields } from "./draft.js";
@@ -58,7 +58,10 @@ function promisedBy(tool: Tool, objectsOnly: boolean): Promise<Promised | undefi
 async function readPromised(tool: Tool, objectsOnly: boolean): Promise<Promised | undefined> {
   const given = draftOf(tool)?.fields.outputSchema;
   const schema = given === undefined ? given : await mendOutput(given, objectsOnly, () => {});
-  return schema && { schema, fits: (await checkerFor(schema)).validatorOf() ?? (() => true) };
+  if (!schema) return undefined;
+  const validate = (await checkerFor(schema)).validatorOf();
+  // A value that can't be judged is left as it is. A schema's pattern may run out of stack on megabytes.
+  return { schema, fits: (value) => tryOr(() => validate?.(value) ?? true, true) };
 }
 
 /** Before 2026-07-28 it has to be an object, and `null` is a way to say that there is none. */

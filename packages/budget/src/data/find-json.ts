@@ -92,7 +92,7 @@ function lenient(text: string, stretch: Stretch): (JsonValue & { isMended?: true
 const MAX_SURPLUS = 40;
 const LIKE_A_VALUE =
   /^(?:\{.*\}|\[(?:[[\]{"\d\s-]|true|false|null).*(?<=\])|".*"|-?\d[\d.eE+-]*|true|false|null)$/s;
-const LINE = /[^\r\n]+/g;
+const LINE = /[^\r\n][^\r\n]*/g;
 const CLOSING_LINE = /[\r\n][\]}](?=,?[ \t]*(?:[\r\n]|$))/g;
 
 /** JSON lines, and indented values that each open and close in the first column. */

@@ -25,7 +25,7 @@ function* eachInexactNumber(json: string): Generator<string> {
 }
 
 export function isInexact(literal: string): boolean {
-  return /^-?\d+$/.test(literal) ? !Number.isSafeInteger(Number(literal)) : printsOtherwise(literal);
+  return /^-?\d\d*$/.test(literal) ? !Number.isSafeInteger(Number(literal)) : printsOtherwise(literal);
 }
 
 /** Whether the literal's double is printed with other digits. A server that rounded it sends those. */

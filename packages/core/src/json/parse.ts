@@ -19,7 +19,7 @@ interface Container {
 }
 
 const UNRESOLVED = Symbol();
-const NUMBER = /[\d.eE+-]+/y;
+const NUMBER = /[\d.eE+-][\d.eE+-]*/y;
 
 /** Reads valid JSON text beside its parsed value, and notes each literal that a double can't hold on its holder. */
 export function rememberLiterals(json: string, root: unknown, { hidden }: { hidden: boolean }): void {

@@ -9,7 +9,7 @@ import { placeholderText } from "./placeholder.js";
 export const IN_A_BLOCK = "sent as a block of its own";
 
 /** Markdown and HTML hold images in the middle of their text. */
-const DATA_URL = /data:[\w.+/=;-]{0,200};base64,[A-Za-z0-9+/]+=*/g;
+const DATA_URL = /data:[\w.+/=;-]{0,200};base64,[A-Za-z0-9+/][A-Za-z0-9+/]*=*/g;
 
 /** A smaller payload in the middle of a text costs a model little, and is most often an icon in source code. */
 export const MIN_INLINE_LENGTH = 4096;

@@ -14,7 +14,7 @@ const MESSAGE_START = new RegExp(
   `\\{\\s{0,64}(?:${key("id|method")}[^{}]{0,128}?)?${key("jsonrpc|result|params")}|\\{\\s{0,64}(?:${key("id")}[^{}]{0,128}?)?${key("error")}\\s{0,8}\\{`,
 );
 const RESULT_START = /^\{\s*"result"\s*:\s*\{\s*"(?:content|structuredContent|tools|contents)"/;
-const BASE64_RUN = /[A-Za-z0-9+/]{200,}/g;
+const BASE64_RUN = /[A-Za-z0-9+/]{200}[A-Za-z0-9+/]*/g;
 
 export interface LeftoverHandlers {
   /** A line that is safe to log. */
