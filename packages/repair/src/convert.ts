@@ -117,10 +117,6 @@ export class Converter {
   /** `undefined` if it can't be told. */
   #fits(value: unknown, schema: unknown): boolean | undefined {
     if (!isRecord(schema)) return schema !== false;
-    try {
-      return this.#checker.validatorOf(schema)?.(value);
-    } catch {
-      return undefined; // A reference that leads back to itself, or a pattern that runs out of stack.
-    }
+    return this.#checker.validatorOf(schema)?.(value);
   }
 }

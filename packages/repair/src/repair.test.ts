@@ -305,3 +305,18 @@ test("options are checked", () => {
     'repair: option "outputSchemas" takes one of "keep", "drop"',
   );
 });
+
+test("a value on which a pattern runs out of stack is left as it is, and doesn't become structured content", async () => {
+  const outputSchema = {
+    type: "object",
+    properties: { bases: { pattern: "^(?:(A)|(C))+$" } },
+    required: ["bases"],
+  };
+  const options = { call: { name: "tool" }, tools: [{ name: "tool", inputSchema, outputSchema }] };
+  const data = { bases: `${"AC".repeat(4e6)}!` };
+  for (const result of [
+    { content: [], structuredContent: data },
+    { content: [{ type: "text", text: JSON.stringify(data) }] },
+  ])
+    expect((await mend(result, options)) === result).toBe(true);
+});

@@ -1,5 +1,5 @@
 import type { Awaitable, Tool, ToolResult } from "@toolpipe/core";
-import { keysOf, serialisable, tryOr, withoutPromisedData } from "@toolpipe/core/internal";
+import { keysOf, serialisable, withoutPromisedData } from "@toolpipe/core/internal";
 import { inexactNumbers, isRecord, isText, jsonIn, moveStructuredToText, omit } from "@toolpipe/core/kit";
 import { toJson } from "./content.js";
 import type { Fields } from "./draft.js";
@@ -30,9 +30,15 @@ export function mendStructured(
     const value = result.structuredContent;
     const wraps = objectsOnly && needsWrapper(schema);
     // It is as the peer will expect it: mended before, or wrapped by the server's SDK.
-    if (wraps && isWrapper(value) && fits(value.result) && (!fits(value) || keysOf(schema).length === 0))
+    if (
+      wraps &&
+      isWrapper(value) &&
+      fits(value.result) !== false &&
+      (!fits(value) || keysOf(schema).length === 0)
+    )
       return result;
-    const fitsAsItIs = value !== undefined && fits(value);
+    // A value that can't be judged is left as it is.
+    const fitsAsItIs = value !== undefined && fits(value) !== false;
     const fitted = fitsAsItIs ? result : refit(result, fits);
     const data = fitted.structuredContent;
     const fitsNow = fitsAsItIs || (data !== undefined && fits(data));
@@ -58,10 +64,7 @@ function promisedBy(tool: Tool, objectsOnly: boolean): Promise<Promised | undefi
 async function readPromised(tool: Tool, objectsOnly: boolean): Promise<Promised | undefined> {
   const given = draftOf(tool)?.fields.outputSchema;
   const schema = given === undefined ? given : await mendOutput(given, objectsOnly, () => {});
-  if (!schema) return undefined;
-  const validate = (await checkerFor(schema)).validatorOf();
-  // A value that can't be judged is left as it is. A schema's pattern may run out of stack on megabytes.
-  return { schema, fits: (value) => tryOr(() => validate?.(value) ?? true, true) };
+  return schema && { schema, fits: (await checkerFor(schema)).validatorOf() ?? (() => true) };
 }
 
 /** Before 2026-07-28 it has to be an object, and `null` is a way to say that there is none. */

@@ -4,7 +4,8 @@ import type { Fields } from "../draft.js";
 import { References } from "./references.js";
 
 export type Dialect = "draft-07" | "2020-12";
-export type Validator = (value: unknown) => boolean;
+/** Gives `undefined` where it can't be told: a reference may lead back to itself, and a pattern run out of stack. */
+export type Validator = (value: unknown) => boolean | undefined;
 type Interpreter = (schema: Fields, part: Fields) => Validator;
 
 const MAX_COMPILED = 1024;
@@ -58,7 +59,9 @@ export class Checker {
       this.#engines.set(dialect, engine);
       const steps = part === this.schema ? undefined : this.references.pointerTo(part)?.split("/");
       const validate = engine.getSchema(steps ? `${ROOT}#${steps.map(encodeURIComponent).join("/")}` : ROOT);
-      return validate ? (value) => validate(value) === true : new Error("The part was not found");
+      return validate
+        ? (value) => tryOr(() => validate(value) === true, undefined)
+        : new Error("The part was not found");
     } catch (error) {
       return error as Error;
     }
