@@ -96,7 +96,7 @@ export function quoted(text: string, at: number, form: Form): Candidate | undefi
 
 /** The lines of a YAML block, which are those that are indented as far as its first. */
 export function blockScalar(text: string, from: number): Candidate | undefined {
-  const indent = matchAt(/[ \t]+/y, text, from);
+  const indent = matchAt(/[ \t]*/y, text, from);
   const nameLine =
     before(text, from - 1, 200)
       .split("\n")

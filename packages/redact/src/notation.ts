@@ -2,7 +2,7 @@
 // it stands, so that its layout and its numbers' digits stay, and JSON stays JSON.
 
 import { afterAssignment, assignedValues } from "./assignments.js";
-import { type Candidate, endOfSecret, type NameAt, quoted } from "./candidates.js";
+import { before, type Candidate, endOfSecret, type NameAt, quoted } from "./candidates.js";
 import { MARKER } from "./marker.js";
 import { KEYWORDS, type Kind } from "./names.js";
 import type { Rules } from "./options.js";
@@ -94,8 +94,7 @@ class Notation {
     if (end - start > MAX_NAME) return end;
     const word = text.slice(start, end);
     // A label may have several words, as "API key" and "next page token" do.
-    const [first = ""] =
-      (/^(?:key|token)$/i.test(word) && /[a-z]+ $/i.exec(text.slice(Math.max(start - 20, 0), start))) || [];
+    const [first = ""] = (/^(?:key|token)$/i.test(word) && /[a-z]+ $/i.exec(before(text, start, 20))) || [];
     const isLabel =
       first !== "" &&
       this.#visitor.rules.kindOf(word) !== "listed" &&
@@ -142,8 +141,7 @@ class Notation {
     if (offset === undefined) return undefined;
     const end = endOfSecret(this.#text, candidate.span);
     // A number in JSON becomes a string, so that the JSON stays valid.
-    const isInJson =
-      /^[\d.eE+-][\d.eE+-]*$/.test(raw) && /"\s*:\s*$/.test(this.#text.slice(Math.max(start - 9, 0), start));
+    const isInJson = /^[\d.eE+-][\d.eE+-]*$/.test(raw) && /"\s*:\s*$/.test(before(this.#text, start, 9));
     this.#takeOut(start + offset, end, named.kind, isInJson ? `"${MARKER}"` : MARKER);
     if (!/["']/.test(this.#text.charAt(start - 1))) return end;
     // A plan of changes has the new value after the old.
@@ -166,7 +164,7 @@ class Notation {
   /** Every string and number in the value goes. Its keys and its shape stay. */
   #jsonValue(start: number): number {
     const text = this.#text;
-    const tokens = /["[\]{}]|[\w.+-]+/g;
+    const tokens = /["[\]{}]|[\w.+-][\w.+-]*/g;
     tokens.lastIndex = start;
     let depth = 0;
     do {

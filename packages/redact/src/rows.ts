@@ -1,4 +1,5 @@
 // Tables in JSON, as a spreadsheet or a database gives them: a list of labels, and then a list for each row.
+import { before } from "./candidates.js";
 import type { Span } from "./marker.js";
 import type { Kind } from "./names.js";
 import { matchAt, matchesIn } from "./scan.js";
@@ -40,7 +41,7 @@ export function secretsInRows(text: string, kindOf: (name: string) => Kind | und
     if (index < end) continue;
     const labels = header.match(/(?<=["'])[\w ./#()-]+(?=["']\s*[,\]])/g) ?? [];
     const kinds = labels.map(kindOf);
-    const isLabelled = AFTER_LABEL_MEMBER.test(text.slice(Math.max(index - 30, 0), index));
+    const isLabelled = AFTER_LABEL_MEMBER.test(before(text, index, 30));
     if (!kinds.some(Boolean) || !isHeader(labels) || (!isLabelled && labels.length === 2 && kinds[0]))
       continue;
     end = index + header.length;

@@ -24,7 +24,7 @@ export const PRIVATE_KEY = new RegExp(
   [
     `${PEM_HEADER}(?:(?!-----[BE])[^"]){8,20000}-----END [A-Z0-9 ]{10,40}-----`,
     // A key whose end is cut off.
-    String.raw`${PEM_HEADER}(?:${PEM_BREAK}[\w-]{1,20}: [\w,-]{1,80}){0,2}${PEM_BREAK}${BASE64}{16}${BASE64}*(?:${PEM_BREAK}${BASE64}{16}${BASE64}*){0,400}(?:${PEM_BREAK}${BASE64}+(?=$|…|\.\.\.|["\r\n]))?`,
+    String.raw`${PEM_HEADER}(?:${PEM_BREAK}[\w-]{1,20}: [\w,-]{1,80}){0,2}${PEM_BREAK}${BASE64}{16}${BASE64}*(?:${PEM_BREAK}${BASE64}{16}${BASE64}*){0,400}(?:${PEM_BREAK}${BASE64}${BASE64}*(?=$|…|\.\.\.|["\r\n]))?`,
   ].join("|"),
   "g",
 );
@@ -63,7 +63,7 @@ const ARGUMENT = String.raw`(?:(?<=')[^'\r\n]{1,200}|(?<=")[^"\\\r\n]{1,200}|[^\
 /** Secrets that are known by what stands before them. That is the one group, and it stays. */
 const AFTER_A_LEAD = [
   String.raw`([Bb]earer )(?=[A-Za-z_.~+/-]{0,60}\d)${atLeast(16, String.raw`[\w.~+/-]`)}=*`,
-  String.raw`(hooks\.slack\.[\w.]{1,30}/services/)T\w{1,20}/B\w{1,20}/\w+`,
+  String.raw`(hooks\.slack\.[\w.]{1,30}/services/)T\w{1,20}/B\w{1,20}/\w\w*`,
   String.raw`(/api/webhooks/\d{15,22}/)${atLeast(40, WORD)}`, // Discord
   // The password in a URL. One with a sign that a URL can't have there counts only if it is no port with a path after it.
   String.raw`(://[\w.~%+$-]{0,200}(?:@[\w.-]{1,100})?:)(?!\d{1,5}(?:[/?#,;|)\]]|$))(?:[^\s/?#"\\]{1,200}|[^\s@"\\]{1,200})(?=@[\w[$<{/-])`,
