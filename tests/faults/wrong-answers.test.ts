@@ -10,10 +10,10 @@ const inNode = (code) => ({ command: process.execPath, args: ["-e", code] });
 
 /** `idOf` is the code that makes an answer's id of `id`. A call takes as long as its argument `ms` says. */
 const answering = (idOf, before = "") =>
-  inNode(`${before}
+  inNode(`let input = process.stdin; ${before}
     const results = { initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {}, prompts: {} }, serverInfo: { name: "s", version: "1" } },
       "tools/list": { tools: [{ name: "t", inputSchema: { type: "object" } }] }, "prompts/list": { prompts: [] }, ping: "pong" };
-    require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
+    require("readline").createInterface({ input }).on("line", (line) => {
       const { id, method, params } = JSON.parse(line);
       const result = results[method] ?? { content: [{ type: "text", text: params?.name }] };
       if (id !== undefined) setTimeout(() => console.log(JSON.stringify({ jsonrpc: "2.0", id: ${idOf}, result })), params?.arguments?.ms);
@@ -54,16 +54,19 @@ test.each([
   expect(await host.said("notify", { messages: [{ id, result: { content: [] } }], afterMs })).toBe("sent");
 });
 
-test("a reply in doubt says so, and the true answer that comes after it goes to no other call", async () => {
-  const host = await greeted(proxyOf({ a: rawServer() }));
-  await host.call("about");
-  const messages = [{ id: 777, result: { content: [] } }];
-  expect(textOf(await host.call("notify", { messages, afterMs: 5000 }))).toContain(
-    "may not be this one's answer",
-  );
-  const { result } = await host.call("notify", { afterMs: 6500 });
-  expect(result.content).toEqual([{ type: "text", text: '"sent"' }]);
-});
+test.each(["first", "second"])(
+  "a reply in doubt to the %s call says so, and the true answer that comes after it goes to no other call",
+  async (turn) => {
+    const host = await greeted(proxyOf({ a: rawServer() }));
+    if (turn === "second") await host.call("about");
+    const messages = [{ id: 777, result: { content: [] } }];
+    expect(textOf(await host.call("notify", { messages, afterMs: 5000 }))).toContain(
+      "may not be this one's answer",
+    );
+    const { result } = await host.call("notify", { afterMs: 6500 });
+    expect(result.content).toEqual([{ type: "text", text: '"sent"' }]);
+  },
+);
 
 test("a wrong id among right ones finds its call when the others are answered", async () => {
   const host = await greeted(proxyOf({ a: answering('params?.name === "odd" ? "x" : id') }));
@@ -103,6 +106,11 @@ test("a result that is no object becomes an error that has it", async () => {
 test("a server that waits for Content-Length is named, and one that is only slow is waited for", async () => {
   const block = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 28000);";
   const slowHandshake = rawServer({ initialize: { afterMs: 28_000 } });
+  // As `ssh` and `docker run -i` do, this reads its input at once, and its server gets that only much later.
+  const relay = `input = new (require("stream").PassThrough)();
+    input.cork();
+    process.stdin.on("data", (data) => input.write(data));
+    setTimeout(() => input.uncork(), 35000);`;
   const servers = [
     inNode("process.stdin.resume()"),
     inNode(
@@ -110,18 +118,22 @@ test("a server that waits for Content-Length is named, and one that is only slow
     ),
     answering("id", block),
     slowHandshake,
+    answering("id", relay),
   ];
-  const hosts = await Promise.all(servers.map((a) => bareHost(proxyOf({ a }))));
+  const proxies = servers.map((a) => proxyOf({ a }));
+  const hosts = await Promise.all(proxies.map(bareHost));
   const answers = await Promise.all(hosts.map((host) => host.ask("initialize", HELLO)));
   expect(answers.map(({ result, error }) => error?.message ?? result.protocolVersion)).toEqual([
     expect.stringMatching(/has answered nothing.*Content-Length/),
     expect.stringMatching(/exited with code 1.*Content-Length/),
     "2025-11-25",
     "2025-11-25",
+    "2025-11-25",
   ]);
   expect(textOf(await hosts[2].call("rye"))).toBe("rye");
   expect([hosts[2].heard, hosts[3].heard]).toEqual([[], []]);
-});
+  expect(proxies[4].logged).toContainEqual(expect.stringContaining("Content-Length"));
+}, 90_000);
 
 test("a server that is slow to start holds up the handshake, and not the listing too", async () => {
   const slow = rawServer({

@@ -69,7 +69,10 @@ export class Child implements Link {
       (stderr === "inherit"
         ? copyToStderr(child.stderr)
         : logLines(child.stderr, (line) => wire.log(`[${name}] ${line}`)));
-    const firstAnswer = new FirstAnswer(child.stdin, (cause) => handlers.onEnd({ cause, reached: true }));
+    const firstAnswer = new FirstAnswer(child.stdin, {
+      onSuspected: (cause) => wire.log(`The server "${name}" ${cause}.`),
+      onGivenUp: (cause) => handlers.onEnd({ cause, reached: true }),
+    });
     this.#firstAnswer = firstAnswer;
     child.stderr?.on("data", (output) => firstAnswer.noteOutput(output));
     let isDying = false;

@@ -1,8 +1,12 @@
 import type { Writable } from "node:stream";
 import { isRequest, type Message, ownId } from "@toolpipe/core/jsonrpc";
 
-/** How long a server may be silent before each of the three steps: the test whether it reads, the ping, and giving up. */
-const WAIT_MS = { start: 15_000, reading: 5000, pinged: 5000 };
+/**
+ * How long a server may be silent before each step: the test whether it reads, the ping, a line in the log, and giving up.
+ * `ssh` and `docker run -i` read at once for a server that is still starting, so the last step comes as late as it can
+ * before an SDK client's own 60 s. The log is for hosts that leave after 30 s.
+ */
+const WAIT_MS = { start: 15_000, reading: 5000, pinged: 5000, logged: 30_000 };
 /** More than a pipe holds on any system, so that the write ends only when the server reads. To a JSON parser it is white space. */
 const PADDING_BYTES = 256 * 1024;
 /** The requests that a server answers with no work. */
@@ -11,6 +15,12 @@ const HEADER = /content-length/i;
 
 const LIKELY_CAUSE =
   "It may be waiting for Content-Length headers, as in the Language Server Protocol, where MCP has one message on each line";
+const MUTE = `reads its input, but has answered nothing. ${LIKELY_CAUSE}`;
+
+export interface MuteHandlers {
+  onSuspected(cause: string): void;
+  onGivenUp(cause: string): void;
+}
 
 /**
  * Watches a process until its first message. A server that frames its messages with headers reads the handshake and then
@@ -19,16 +29,16 @@ const LIKELY_CAUSE =
  */
 export class FirstAnswer {
   readonly #input: Writable;
-  readonly #onMute: (cause: string) => void;
+  readonly #handlers: MuteHandlers;
   #timer: NodeJS.Timeout | undefined;
   #isWaiting = false;
   #isOver = false;
   #pingId: number | undefined;
   #hasNamedHeader = false;
 
-  constructor(input: Writable, onMute: (cause: string) => void) {
+  constructor(input: Writable, handlers: MuteHandlers) {
     this.#input = input;
-    this.#onMute = onMute;
+    this.#handlers = handlers;
   }
 
   noteSent(message: Message): void {
@@ -70,9 +80,10 @@ export class FirstAnswer {
   #ping(): void {
     this.#pingId = ownId();
     this.#input.write(`${JSON.stringify({ jsonrpc: "2.0", id: this.#pingId, method: "ping" })}\n`);
-    this.#after(WAIT_MS.pinged, () =>
-      this.#onMute(`reads its input, but has answered nothing. ${LIKELY_CAUSE}`),
-    );
+    this.#after(WAIT_MS.pinged, () => {
+      this.#handlers.onSuspected(MUTE);
+      this.#after(WAIT_MS.logged, () => this.#handlers.onGivenUp(MUTE));
+    });
   }
 
   #after(ms: number, step: () => void): void {

@@ -22,7 +22,7 @@ interface Stray<C> {
   /** The requests that were open when it came, that it can answer, and that have had no other answer. */
   suspects: Set<C>;
   mayBeForCancelled: boolean;
-  /** Whether the server has had the ids of such requests right, so that this may be a reply to none. */
+  /** Whether the server has had any other id right, so that this may be a reply to none. */
   isInDoubt: boolean;
   isDue: boolean;
 }
@@ -77,7 +77,8 @@ export class MisaddressedAnswers<C extends Call> {
     if (suspects.length === 0) return void this.#cancelled.delete(cancelled ?? "");
 
     const proven = new Set(this.#echoed.values());
-    const isInDoubt = suspects.some((call) => proven.has(call.message.method));
+    const isProven = suspects.some((call) => proven.has(call.message.method));
+    const isInDoubt = [...this.#echoed.keys()].some((echoed) => echoed !== key);
     const stray = {
       source,
       suspects: new Set(suspects),
@@ -86,7 +87,7 @@ export class MisaddressedAnswers<C extends Call> {
       isDue: false,
     };
     this.#strays.push(stray);
-    const graceMs = isInDoubt ? GRACE_MS.proven : this.#wrong ? 0 : GRACE_MS.unproven;
+    const graceMs = isProven ? GRACE_MS.proven : this.#wrong ? 0 : GRACE_MS.unproven;
     setTimeout(() => {
       stray.isDue = true;
       this.#conclude();
