@@ -1,4 +1,5 @@
 import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
+import type { RequestContext } from "@toolpipe/core";
 import { beginsAsText, charsetOf, decodeBase64, decodeHead, essenceOf } from "@toolpipe/core/internal";
 import { mimeTypeOf } from "@toolpipe/core/kit";
 import { WorkerPool } from "@toolpipe/core/worker";
@@ -14,12 +15,12 @@ const ZIP = "PK\x03\x04";
 /** The share of the time limit after which a long PDF gives the pages that it has. */
 const STOP_SHARE = 0.8;
 
-/** Reads a file by what its first bytes say that it is. `deadline` is that of the whole result. */
+/** Reads a file by what its first bytes say that it is. `time` is what the whole result has left, and is reduced. */
 export async function readFile(
   file: FileInResult,
   settings: Settings,
-  deadline: number,
-  signal: AbortSignal,
+  time: { leftMs: number },
+  { signal, callerKey: caller }: RequestContext,
   { readsText }: { readsText: boolean },
 ): Promise<Reading> {
   const { maxBytes, timeoutMs } = settings;
@@ -41,18 +42,19 @@ export async function readFile(
   if (!format) return decode(bytes, file.mimeType);
   if (bytes.length === 0) return { failure: "it is empty" };
 
-  const left = deadline - Date.now();
+  const left = time.leftMs;
   const tooLate = { failure: `the result's files ran past the time limit of ${timeoutMs / 1000} s` };
   if (left <= 0) return tooLate;
   // A small Buffer is a view of a pool that other data is in, all of which would be copied to the worker.
-  const job: Job = {
-    format,
-    bytes: new Uint8Array(bytes),
-    claimsOffice,
-    maxBytes,
-    stopAt: Date.now() + left * STOP_SHARE,
+  const job: Job = { format, bytes: new Uint8Array(bytes), claimsOffice, maxBytes, stopAt: 0 };
+  // The wait for a worker is not the file's doing, so it doesn't count.
+  let start: number | undefined;
+  const onStart = (): void => {
+    start = Date.now();
+    job.stopAt = start + left * STOP_SHARE;
   };
-  const outcome = await readers.run(job, { timeoutMs: left, signal });
+  const outcome = await readers.run(job, { timeoutMs: left, signal, caller, onStart });
+  if (start !== undefined) time.leftMs -= Date.now() - start;
   return "value" in outcome
     ? outcome.value
     : outcome.cause === "time"

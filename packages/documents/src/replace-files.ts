@@ -41,7 +41,7 @@ export async function replaceFiles(
   context: Context,
 ): Promise<ToolResult> {
   const { store, links, timeoutMs } = settings;
-  const deadline = Date.now() + timeoutMs;
+  const time = { leftMs: timeoutMs };
   const content: ContentBlock[] = [];
   const replacements: Replacement[] = [];
   const write = pageWriter(content);
@@ -50,8 +50,7 @@ export async function replaceFiles(
     const isDue = isWanted || (files.has(block) && checkedIn.get(block) !== context.call);
     const payload = isDue ? (payloadOf(block) as Payload) : undefined;
     // A stage that takes secrets out sees into a file of text by itself, and into no other.
-    const reading =
-      payload && (await readFile(payload, settings, deadline, context.signal, { readsText: isWanted }));
+    const reading = payload && (await readFile(payload, settings, time, context, { readsText: isWanted }));
     const hasSecret = !!reading && withoutSecrets(reading, context) !== undefined;
     if (!payload || !reading || !(isWanted || hasSecret)) {
       if (payload) checkedIn.set(block, context.call);

@@ -24,13 +24,13 @@ export async function checkResource(
   settings: Settings,
   context: RequestContext,
 ): Promise<ReadResourceResult> {
-  const deadline = Date.now() + settings.timeoutMs;
+  const time = { leftMs: settings.timeoutMs };
   const contents: ReadResourceResult["contents"] = [];
   for (const item of answer.contents) {
     const { blob: data, ...rest } = item as typeof item & { blob?: unknown };
     const reading =
       typeof data === "string"
-        ? await readFile({ ...rest, data }, settings, deadline, context.signal, { readsText: false })
+        ? await readFile({ ...rest, data }, settings, time, context, { readsText: false })
         : undefined;
     const text = withoutSecrets(reading, context);
     contents.push(

@@ -1,9 +1,18 @@
 // Deno and Bun can't end a thread that is busy: after `terminate()` an endless query goes on, and takes a core for good.
 // So there each worker thread is in a process of its own, which can be killed. That process's main thread stays free to
-// pass messages on, to watch the memory, and to notice that its parent has gone.
+// pass messages on, to watch the memory, and to notice that its parent has gone. Node starts such a process only
+// to learn how much memory one job takes by itself.
 
 import { OUT_OF_MEMORY } from "./outcome.js";
-import { failureOf, growthWatch, startThread, type Thread, threads, WATCH_MS } from "./threads.js";
+import {
+  failureOf,
+  growthWatch,
+  type JobMessage,
+  startThread,
+  type Thread,
+  threads,
+  WATCH_MS,
+} from "./threads.js";
 
 /** The argument by which a worker's module knows that it is the main module of such a process. */
 const FLAG = "--toolpipe-worker";
@@ -22,6 +31,7 @@ interface NodeProcess {
     fork(path: string, args: string[], options: object): Child;
   };
   getBuiltinModule(name: "node:url"): { fileURLToPath(url: URL): string };
+  getBuiltinModule(name: "node:sea"): { isSea?(): boolean } | undefined;
   on(event: "message" | "disconnect", listener: (message: unknown) => void): void;
   send(message: unknown): void;
   kill(pid: number, signal: "SIGKILL"): void;
@@ -31,6 +41,9 @@ const { process } = globalThis as unknown as { process: NodeProcess };
 
 /** Starts a module's thread in a new process, which stands for that thread. */
 export function startInOwnProcess(module: URL): Thread {
+  // A single executable would start the whole program again, and not the module.
+  if (process.getBuiltinModule("node:sea")?.isSea?.())
+    throw new Error("This program can't start a worker's process");
   const { fileURLToPath } = process.getBuiltinModule("node:url");
   const child = process.getBuiltinModule("node:child_process").fork(fileURLToPath(module), [FLAG], {
     // Bun would run the scripts that the `bunfig.toml` of the program's own folder preloads.
@@ -61,10 +74,10 @@ export function relayIfOwnProcess(): void {
     clearInterval(watch);
     process.send(outcome);
   };
-  process.on("message", (job) => {
-    const hasOutgrown = growthWatch();
+  process.on("message", (message) => {
+    const hasOutgrown = growthWatch((message as JobMessage).maxBytes);
     watch = setInterval(() => hasOutgrown() && answer(OUT_OF_MEMORY), WATCH_MS);
-    thread.postMessage(job);
+    thread.postMessage(message);
   });
   thread.on("message", answer);
   thread.on("error", (error) => answer(failureOf(error)));

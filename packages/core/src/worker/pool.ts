@@ -1,26 +1,26 @@
-import { MAX_DELAY_MS } from "../basics/async.js";
 import { needsOwnProcess, workerObstacle } from "./obstacle.js";
-import { fault, type JobFailure, type JobOutcome, OUT_OF_MEMORY } from "./outcome.js";
-import { startInOwnProcess } from "./own-process.js";
-import { failureOf, growthWatch, startThread, type Thread, WATCH_MS } from "./threads.js";
+import { type JobFailure, type JobOutcome, OUT_OF_MEMORY } from "./outcome.js";
+import { type JobLimits, PooledWorker, PROCESS_OUTGROWN } from "./pooled-worker.js";
+import { failureOf } from "./threads.js";
+import { Turns } from "./turns.js";
 
-const MAX_RUNNING = 4;
 const IDLE_MS = 30_000;
 /** A job may wait this many times its own time limit for its turn. */
 const PATIENCE = 3;
 
-export interface JobLimits {
-  timeoutMs: number;
-  /** Ends the job, which then rejects with the signal's reason. */
-  signal: AbortSignal;
-}
+/** Jobs that run again have filled the memory once already, so they take turns, whatever their pool. */
+const secondRuns = new Turns(1, 2);
 
-/** Runs jobs in worker threads that are ended at a limit on time or memory. The workers' module calls `serveJobs`. */
+/**
+ * Runs jobs in worker threads that are ended at a limit on time or memory. The workers' module calls `serveJobs`.
+ *
+ * A thread's buffers show only in the memory of the whole process. If that outgrows a job's limit, the job is stopped
+ * and run again in a process of its own, where nothing else can be charged to it. So a job must be safe to run twice.
+ */
 export class WorkerPool<Job, Value> {
   readonly #module: string;
   readonly #base: string;
-  readonly #waiting = new Set<() => void>();
-  #running = 0;
+  readonly #turns = new Turns(4, 8);
   /** One worker is kept for a while, since starting one costs more than most jobs. */
   #idle: { worker: PooledWorker<Value>; timer: number } | undefined;
 
@@ -36,52 +36,36 @@ export class WorkerPool<Job, Value> {
   }
 
   async run(job: Job, limits: JobLimits): Promise<{ value: Value } | JobFailure> {
-    limits.signal.throwIfAborted();
     const obstacle = this.#idle ? undefined : this.obstacle;
+    limits.signal.throwIfAborted();
     if (obstacle) return { cause: "fault", failure: obstacle };
-    if (!(await this.#turn(limits))) {
-      limits.signal.throwIfAborted();
-      return { cause: "busy", failure: "too many others are running; try again" };
-    }
-    try {
-      const worker = this.#takeIdle() ?? this.#start();
-      if (!(worker instanceof PooledWorker)) return worker;
-      const outcome = await worker.run(job, limits);
-      if (outcome && "value" in outcome) this.#keepIdle(worker);
-      else await worker.end();
-      if (!outcome) throw limits.signal.reason;
-      return outcome;
-    } finally {
-      const [next] = this.#waiting;
-      if (next) next();
-      else this.#running--;
-    }
-  }
-
-  /** Whether the job got one of the places. */
-  async #turn({ timeoutMs, signal }: JobLimits): Promise<boolean> {
-    if (this.#running < MAX_RUNNING) {
-      this.#running++;
-      return true;
-    }
-    return new Promise((resolve) => {
-      const settle = (hasPlace: boolean): void => {
-        this.#waiting.delete(start);
-        clearTimeout(timer);
-        signal.removeEventListener("abort", giveUp);
-        resolve(hasPlace);
-      };
-      const [start, giveUp] = [() => settle(true), () => settle(false)];
-      const timer = setTimeout(giveUp, Math.min(timeoutMs * PATIENCE, MAX_DELAY_MS));
-      signal.addEventListener("abort", giveUp);
-      this.#waiting.add(start);
+    return inTurn(this.#turns, limits, async () => {
+      const first = await this.#runOn(this.#takeIdle() ?? this.#start(needsOwnProcess()), job, limits);
+      if (first !== PROCESS_OUTGROWN) return first;
+      return inTurn(secondRuns, limits, async () => {
+        const second = await this.#runOn(this.#start(true), job, { ...limits, keepsWorker: false });
+        // Where no process can be started, the first run has to decide.
+        return "cause" in second && second.cause === "fault" ? OUT_OF_MEMORY : second;
+      });
     });
   }
 
-  #start(): PooledWorker<Value> | JobFailure {
-    const start = needsOwnProcess() ? startInOwnProcess : startThread;
+  async #runOn(
+    worker: PooledWorker<Value> | JobFailure,
+    job: Job,
+    limits: JobLimits,
+  ): Promise<JobOutcome<Value>> {
+    if (!(worker instanceof PooledWorker)) return worker;
+    const outcome = await worker.run(job, limits);
+    if (outcome && "value" in outcome && limits.keepsWorker !== false) this.#keepIdle(worker);
+    else await worker.end();
+    if (!outcome) throw limits.signal.reason;
+    return outcome;
+  }
+
+  #start(hasOwnProcess: boolean): PooledWorker<Value> | JobFailure {
     try {
-      return new PooledWorker<Value>(start(new URL(this.#module, this.#base)));
+      return new PooledWorker<Value>(new URL(this.#module, this.#base), hasOwnProcess);
     } catch (error) {
       return failureOf(error);
     }
@@ -102,46 +86,19 @@ export class WorkerPool<Job, Value> {
   }
 }
 
-class PooledWorker<Value> {
-  hasEnded = false;
-  readonly #thread: Thread;
-  #settle: ((outcome: JobOutcome<Value>) => void) | undefined;
-
-  constructor(thread: Thread) {
-    this.#thread = thread;
-    thread.on("message", (outcome) => this.#settle?.(outcome as JobOutcome<Value>));
-    thread.on("error", (error) => this.#settle?.(failureOf(error)));
-    thread.on("exit", () => {
-      this.hasEnded = true;
-      this.#settle?.(fault("it has exited"));
-    });
-    // While a job runs, its timers keep the process alive.
-    thread.unref();
+async function inTurn<Value>(
+  turns: Turns,
+  { caller, timeoutMs, signal }: JobLimits,
+  run: () => Promise<JobOutcome<Value>>,
+): Promise<JobOutcome<Value>> {
+  signal.throwIfAborted();
+  if (!(await turns.take(caller, timeoutMs * PATIENCE, signal))) {
+    signal.throwIfAborted();
+    return { cause: "busy", failure: "too many others are running; try again" };
   }
-
-  /** `undefined` if the signal has ended the job. */
-  run(job: unknown, { timeoutMs, signal }: JobLimits): Promise<JobOutcome<Value> | undefined> {
-    return new Promise((resolve) => {
-      this.#thread.postMessage(job);
-      const settle = (outcome?: JobOutcome<Value>): void => {
-        this.#settle = undefined;
-        clearInterval(watch);
-        signal.removeEventListener("abort", abort);
-        resolve(outcome);
-      };
-      const abort = (): void => settle();
-      const [deadline, hasOutgrown] = [performance.now() + timeoutMs, growthWatch()];
-      const watch = setInterval(() => {
-        if (hasOutgrown()) settle(OUT_OF_MEMORY);
-        else if (performance.now() > deadline)
-          settle({ cause: "time", failure: `it ran past the time limit of ${timeoutMs / 1000} s` });
-      }, WATCH_MS);
-      signal.addEventListener("abort", abort);
-      this.#settle = settle;
-    });
-  }
-
-  async end(): Promise<void> {
-    await this.#thread.terminate();
+  try {
+    return await run();
+  } finally {
+    turns.release(caller);
   }
 }

@@ -1,6 +1,6 @@
 import { fault, OUT_OF_MEMORY } from "./outcome.js";
 import { relayIfOwnProcess } from "./own-process.js";
-import { threads } from "./threads.js";
+import { type JobMessage, threads } from "./threads.js";
 
 /** In a worker's module: answers each job of its pool. A throw ends the worker, so its state never has to be trusted after one. */
 export function serveJobs<Job, Value>(run: (job: Job) => Value | Promise<Value>): void {
@@ -8,9 +8,9 @@ export function serveJobs<Job, Value>(run: (job: Job) => Value | Promise<Value>)
   for (const method of ["debug", "error", "info", "log", "warn"] as const) console[method] = () => {};
   relayIfOwnProcess();
   const port = threads?.parentPort;
-  port?.on("message", async (job) => {
+  port?.on("message", async (message) => {
     try {
-      port.postMessage({ value: await run(job as Job) });
+      port.postMessage({ value: await run((message as JobMessage).job as Job) });
     } catch (error) {
       // A RangeError is a string, a buffer or a stack that has outgrown its limit. WebAssembly aborts when its memory ends.
       const isOutOfMemory = error instanceof RangeError || error instanceof WebAssembly.RuntimeError;

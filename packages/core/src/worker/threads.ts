@@ -3,9 +3,13 @@ import { isRecord } from "../json/values.js";
 import { fault, type JobFailure, OUT_OF_MEMORY } from "./outcome.js";
 
 const MAX_HEAP_MIB = 768;
-/** Node limits only a worker's heap. Its buffers show in the memory of the whole process, so that is watched too. */
-const MAX_GROWTH_BYTES = 2 ** 30;
 export const WATCH_MS = 25;
+
+/** What a worker is sent. */
+export interface JobMessage {
+  job: unknown;
+  maxBytes: number;
+}
 
 export interface Thread {
   postMessage(message: unknown): void;
@@ -49,9 +53,9 @@ export function failureOf(error: unknown): JobFailure {
   return code === "ERR_WORKER_OUT_OF_MEMORY" ? OUT_OF_MEMORY : fault(String(code ?? "an error"));
 }
 
-/** Gives a function that tells whether this process has grown, from now, by more than a job may use. */
-export function growthWatch(): () => boolean {
+/** Gives a function that tells whether this process has grown, from now, by more than this. Node itself limits only a worker's heap. */
+export function growthWatch(maxGrowth: number): () => boolean {
   const residentBytes = (): number => process?.memoryUsage.rss() ?? 0;
-  const maxBytes = residentBytes() + MAX_GROWTH_BYTES;
+  const maxBytes = residentBytes() + maxGrowth;
   return () => residentBytes() > maxBytes;
 }
