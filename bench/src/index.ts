@@ -16,6 +16,7 @@ const SUITES = [
   "paging",
   "storing",
   "queries",
+  "large-results",
   "proxy-stdio",
   "proxy-http",
   "proxy-sessions",

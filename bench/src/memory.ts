@@ -11,14 +11,24 @@ export function resetPeak(): number {
   return process.memoryUsage.rss();
 }
 
+function statusOf(pid: number | undefined, field: string): number {
+  return Number(
+    new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0,
+  );
+}
+
 /** The resident memory of a process on Linux. */
 export function residentKiB(pid: number | undefined): number {
-  return Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0);
+  return statusOf(pid, "VmRSS");
+}
+
+/** The most resident memory that a process on Linux has had. */
+export function peakKiB(pid: number | undefined): number {
+  return statusOf(pid, "VmHWM");
 }
 
 export function peakMemory(): number {
-  if (process.platform !== "linux") return process.memoryUsage.rss();
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))?.[1]) * 1024;
+  return process.platform === "linux" ? peakKiB(process.pid) * 1024 : process.memoryUsage.rss();
 }
 
 /**

@@ -1,24 +1,14 @@
-import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pidtree } from "pidtree";
 import type { Row } from "./measure.js";
 import { residentKiB } from "./memory.js";
-import { newSession, overHttp, PROXY, SERVER } from "./proxy/clients.js";
+import { freePort, newSession, overHttp, PROXY, SERVER } from "./proxy/clients.js";
 
 const NAMES = ["a", "b", "c"];
 const CALLS = 20;
-
-async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
 
 /** The resident memory of a process and all that it has started. */
 async function mebibytesOf(pid: number): Promise<number> {

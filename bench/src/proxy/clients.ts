@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { Agent, type IncomingMessage, request } from "node:http";
+import { type AddressInfo, createServer } from "node:net";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -24,6 +25,8 @@ export interface Client {
   call(size?: number, tool?: string): Promise<void>;
   /** Asks for a text of this size, which the proxy has to cut and keep. */
   callForText(line: string, size: number): Promise<void>;
+  /** The texts of any call's result. */
+  texts(tool: string, args: object): Promise<string[]>;
   close(): Promise<unknown>;
 }
 
@@ -36,8 +39,13 @@ async function greet(child: ChildProcess, send: Send, host: string, _meta?: obje
     params: { protocolVersion: "2025-11-25", capabilities: {}, clientInfo },
   });
   await send({ method: "notifications/initialized" });
+  async function texts(name: string, args: object): Promise<string[]> {
+    const answer = await send({ id: ++id, method: "tools/call", params: { name, arguments: args } });
+    return answer?.result?.content?.flatMap(({ text }) => text ?? []) ?? [];
+  }
   return {
     child,
+    texts,
     async call(size, tool = "get") {
       const answer = await send({
         id: ++id,
@@ -48,9 +56,7 @@ async function greet(child: ChildProcess, send: Send, host: string, _meta?: obje
       if (!block || block.data?.length !== size) throw new Error("The result did not arrive whole");
     },
     async callForText(line, size) {
-      const params = { name: "get", arguments: { line, size } };
-      const answer = await send({ id: ++id, method: "tools/call", params });
-      if (!answer?.result?.content?.at(-1)?.text?.includes("Go on with"))
+      if (!(await texts("get", { line, size })).at(-1)?.includes("Go on with"))
         throw new Error("The result was not kept");
     },
     close() {
@@ -82,14 +88,27 @@ export function overStdio(args: string[], host = "bench", meta?: object, env?: o
   return greet(child, send, host, meta);
 }
 
-export function overHttp(args: string[], port: number, env: NodeJS.ProcessEnv): Promise<Client> {
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+export function overHttp(
+  args: string[],
+  port: number,
+  env: NodeJS.ProcessEnv,
+  host?: string,
+): Promise<Client> {
   const child = start(args, env);
   child.stdout?.resume();
-  return newSession(child, port);
+  return newSession(child, port, host);
 }
 
 /** Opens a session with a proxy, as soon as that listens. */
-export async function newSession(child: ChildProcess, port: number): Promise<Client> {
+export async function newSession(child: ChildProcess, port: number, host = "bench"): Promise<Client> {
   const agent = new Agent({ keepAlive: true, timeout: 4000 });
   const headers: Record<string, string> = {
     "content-type": "application/json",
@@ -113,7 +132,7 @@ export async function newSession(child: ChildProcess, port: number): Promise<Cli
   };
   for (let tries = 0; ; tries++) {
     try {
-      return await greet(child, send, "bench");
+      return await greet(child, send, host);
     } catch (error) {
       if (tries === 200) throw error;
       await sleep(100);

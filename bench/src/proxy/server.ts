@@ -1,10 +1,12 @@
 // A stdio server that does no more than parse and stringify, so that the proxy's share shows.
 import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { eachLine } from "./lines.js";
 
 const images = new Map<number, string>();
 
-function content({ size, line }: { size?: number; line?: string }): object {
+function content({ size, line, file }: { size?: number; line?: string; file?: string }): object {
+  if (file) return { type: "text", text: readFileSync(file, "utf8") };
   if (!size) return { type: "text", text: "Three loaves of rye" };
   if (line) return { type: "text", text: line.repeat(size / line.length) };
   if (!images.has(size)) {
