@@ -1,7 +1,7 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { addedText, blocksOf, isWithinSize, jsonSize, stringifyExact } from "@toolpipe/core/kit";
 import type { Settings } from "./options.js";
-import { readText } from "./parts.js";
+import { readText } from "./segments.js";
 
 /** A size in both measures. One that has no limit is not measured, and is 0. */
 export interface Cost {
@@ -55,7 +55,7 @@ export class Meter {
   }
 
   /** Gives the cost of adding one block, or structured content, to a result. An error may be shown otherwise. */
-  partCosts(isError: boolean | undefined): {
+  addedCosts(isError: boolean | undefined): {
     block(block: ContentBlock): Cost;
     structured(value: unknown): Cost;
   } {

@@ -2,25 +2,25 @@ import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { CUT_KEY, withoutMetaKey, withoutUsersCopies } from "@toolpipe/core/internal";
 import { isRecord, isWithinSize, omit, textOf, withText } from "@toolpipe/core/kit";
 import { type Cost, fitsIn, type Meter, minus } from "../meter.js";
-import type { Part } from "../parts.js";
 import { type Facts, withNote } from "../read/note.js";
+import type { Segment } from "../segments.js";
 import { figuresOf } from "./figures.js";
 import { fitMap } from "./fit-map.js";
 import { byPriority, select } from "./select.js";
 import type { Source } from "./source.js";
 import { fitUsersBlocks } from "./users-blocks.js";
 
-/** A result that is cut, and what it doesn't show whole: parts of the model's text, and blocks for the user alone. */
+/** A result that is cut, and what it doesn't show whole: segments of the model's text, and blocks for the user alone. */
 export interface Cut {
   result: ToolResult;
-  unshown: Part[];
+  unshown: Segment[];
   usersUnshown: ContentBlock[];
 }
 
 /** Cuts a result to its budget, and appends the note. */
 export function cut(source: Source, meter: Meter): Cut {
-  const { parts, facts } = source;
-  const costs = meter.partCosts(source.result.isError);
+  const { segments, facts } = source;
+  const costs = meter.addedCosts(source.result.isError);
   const { frame, room: roomForBlocks, more } = frameOf(source, meter, costs.structured);
   const users = fitUsersBlocks(source.result.content, roomForBlocks, costs.block);
   const { room: roomWithMap, unshown: usersUnshown } = users;
@@ -33,22 +33,28 @@ export function cut(source: Source, meter: Meter): Cut {
   const keepsStructured = frame.structuredContent !== undefined;
   const isGone = source.result.structuredContent !== undefined && !keepsStructured;
   const structured = isGone ? "gone" : keepsStructured ? (facts.structured ?? "whole") : facts.structured;
-  const candidates = parts.filter(({ isStructured }) => !(isStructured && keepsStructured));
+  const candidates = segments.filter(({ isStructured }) => !(isStructured && keepsStructured));
   const ordered = byPriority(candidates);
 
   for (let room = minus(roomWithMap, costOfMap), attempt = 0; ; attempt++) {
     const shown = select(ordered, room, costs.block, endOfStart);
     const isEmpty = shown.size === 0;
     const content = users.among(
-      candidates.map((part) => {
-        const length = shown.get(part);
+      candidates.map((segment) => {
+        const length = shown.get(segment);
         if (length === undefined) return [];
-        return [length === part.text.length ? part.block : withText(part.block, part.text.slice(0, length))];
+        return [
+          length === segment.text.length
+            ? segment.block
+            : withText(segment.block, segment.text.slice(0, length)),
+        ];
       }),
     );
-    const isOtherGone = candidates.some((part) => !shown.has(part) && textOf(part.block) === undefined);
-    const unshown = candidates.filter((part) => shown.get(part) !== part.text.length);
-    const last = parts.at(-1);
+    const isOtherGone = candidates.some(
+      (segment) => !shown.has(segment) && textOf(segment.block) === undefined,
+    );
+    const unshown = candidates.filter((segment) => shown.get(segment) !== segment.text.length);
+    const last = segments.at(-1);
     if (last?.isStructured && keepsStructured) shown.set(last, last.text.length);
     const result = withNote(
       { ...frame, content },
@@ -69,7 +75,7 @@ export function cut(source: Source, meter: Meter): Cut {
   }
 }
 
-/** The costs of the parts add up to about the whole's, so a second attempt is rare. */
+/** The costs of the segments add up to about the whole's, so a second attempt is rare. */
 const MAX_ATTEMPTS = 32;
 
 /** Shrinks the room by the share that the result was over, and by twice as much with each attempt. */

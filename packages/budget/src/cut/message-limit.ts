@@ -35,8 +35,8 @@ import {
   textOf,
 } from "@toolpipe/core/kit";
 import type { Settings } from "../options.js";
-import { lengthOf, partsOf } from "../parts.js";
 import { cutBefore, withNote } from "../read/note.js";
+import { lengthOf, segmentsOf } from "../segments.js";
 import { clip } from "../slice.js";
 import { cut } from "./cut.js";
 import { takeNotices } from "./notices.js";
@@ -144,7 +144,7 @@ async function shortenStrings(
   if (before) return withCut(shortened, { ...cutOf(shortened)?.cut, ...(structured && { structured }) });
   const { total, repeated } = wholeSource(result, {}).facts;
   const starts = mapTexts(result, (text) => (placeholders.has(text) ? startOf(text) : text));
-  const shown = lengthOf(partsOf(repeated ? omit(starts, "structuredContent") : starts));
+  const shown = lengthOf(segmentsOf(repeated ? omit(starts, "structuredContent") : starts));
   const [advice, otherIds] = [
     named.map(({ lines }) => lines).join("\n"),
     named.flatMap(({ id }) => id ?? []),

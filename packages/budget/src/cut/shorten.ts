@@ -12,13 +12,13 @@ import {
 import type { Outline } from "../map/drawing.js";
 import type { Cost, Meter } from "../meter.js";
 import type { Settings } from "../options.js";
-import { type Part, resultText } from "../parts.js";
 import { canQuery } from "../query/pool.js";
 import { readerCall } from "../read/calls.js";
 import { rememberId, resultEntry } from "../read/entries.js";
 import { type CutBefore, cutBefore, type Facts, wayToAsk } from "../read/note.js";
 import { shortenPage } from "../read/page.js";
 import { shortenMatches } from "../read/search.js";
+import { resultText, type Segment } from "../segments.js";
 import { cut } from "./cut.js";
 import { takeNotices } from "./notices.js";
 import { cutSource, type Source, wholeSource } from "./source.js";
@@ -55,7 +55,7 @@ export async function shorten(received: ToolResult, cutting: Cutting): Promise<T
   return cutWhole(wholeSource(rest, { ...facts, structured, advice, otherIds }), cutting);
 }
 
-function hidesText({ unshown }: { unshown: Part[] }): boolean {
+function hidesText({ unshown }: { unshown: Segment[] }): boolean {
   return unshown.some(({ block }) => !payloadOf(block));
 }
 
@@ -66,7 +66,7 @@ async function cutWhole(source: Source, { meter, outline }: Cutting): Promise<To
   if (tool === undefined || id === undefined || !hidesText(plain)) return plain.result;
   const chosen =
     outline ??
-    (await import("../map/outline.js")).outlineOf(resultText(source.parts), (args) =>
+    (await import("../map/outline.js")).outlineOf(resultText(source.segments), (args) =>
       wayToAsk({ tool, id, resource }, args),
     );
   return chosen.map || chosen.endOfStart ? cut({ ...source, outline: chosen }, meter).result : plain.result;
@@ -132,16 +132,16 @@ async function shortenAgain(before: CutBefore, cutting: Cutting): Promise<ToolRe
 }
 
 /** The blocks of a result that is cut already, to which its note doesn't lead. */
-function keptNowhere({ parts, facts, lostAt }: Source): Set<ContentBlock> {
+function keptNowhere({ segments, facts, lostAt }: Source): Set<ContentBlock> {
   const { id, failure, otherIds = [] } = facts;
   // Text that a stage has added since the first cut is in none of its pages.
-  const isAdded = ({ block, offset }: Part): boolean =>
+  const isAdded = ({ block, offset }: Segment): boolean =>
     lostAt === undefined && offset === undefined && textOf(block) !== undefined;
   // The limit of a message keeps only the strings that it shortens. Their blocks end with the address of the original.
-  const isUnlinked = ({ block, text }: Part): boolean => {
+  const isUnlinked = ({ block, text }: Segment): boolean => {
     const end = block?.type === "resource_link" ? block.uri : text.slice(-NOTE_BYTES);
     return !otherIds.some((other) => end.includes(storeUri(other)));
   };
   const keepsOnlyStrings = id === undefined && failure === undefined;
-  return new Set(parts.filter(keepsOnlyStrings ? isUnlinked : isAdded).map(({ block }) => block));
+  return new Set(segments.filter(keepsOnlyStrings ? isUnlinked : isAdded).map(({ block }) => block));
 }

@@ -1,8 +1,8 @@
 // Between two budgets, other stages and hops add blocks and convert them. The first budget therefore lists the
 // stretches of the tool's text that it shows, and the second looks for them in what it is given.
 import { fingerprint } from "@toolpipe/core/internal";
-import { joinParts, type Part } from "../parts.js";
 import { MAX_SPANS, type Span } from "../read/note.js";
+import { joinSegments, type Segment } from "../segments.js";
 
 const SAMPLES = 64;
 
@@ -13,8 +13,8 @@ export function spanOf(offset: number, text: string): Span {
 /** What a span may take of a budget's bytes, at the most. */
 const BUDGET_BYTES_PER_SPAN = 400;
 
-/** The spans of the parts that are shown, in their order, with the length that is shown of each. */
-export function spansOf(shown: [Part, number][], maxBytes: number): Span[] {
+/** The spans of the segments that are shown, in their order, with the length that is shown of each. */
+export function spansOf(shown: [Segment, number][], maxBytes: number): Span[] {
   const most = Math.max(Math.min(Math.floor(maxBytes / BUDGET_BYTES_PER_SPAN), MAX_SPANS), 1);
   const runs: { offset: number; end: number; isPlain: boolean; texts: string[] }[] = [];
   for (const [{ block, text, offset, lead, isStructured }, length] of shown) {
@@ -34,15 +34,15 @@ export function spansOf(shown: [Part, number][], maxBytes: number): Span[] {
 }
 
 /**
- * Gives each part its offset in the tool's text where a span has it, and else none. `lostAt` is where the first
+ * Gives each segment its offset in the tool's text where a span has it, and else none. `lostAt` is where the first
  * span begins that is no longer there as it was.
  */
 export function locate(
-  given: Part[],
+  given: Segment[],
   spans: Span[] = [[0, 0, 0]],
-): { parts: Part[]; lostAt: number | undefined } {
-  const text = joinParts(given);
-  const parts = given.map((part): Part => ({ ...part, offset: undefined }));
+): { segments: Segment[]; lostAt: number | undefined } {
+  const text = joinSegments(given);
+  const segments = given.map((segment): Segment => ({ ...segment, offset: undefined }));
   const startOf = (index: number): number => given[index]?.offset ?? Infinity;
   const endOf = (index: number): number => startOf(index) + (given[index]?.text.length ?? 0);
   let lostAt: number | undefined;
@@ -60,9 +60,9 @@ export function locate(
     const start = endOf(last) - length;
     for (let index = last; index >= first && endOf(index) >= start; index--) {
       const lead = Math.max(start - startOf(index), 0);
-      Object.assign(parts[index] as Part, { offset: offset + startOf(index) + lead - start, lead });
+      Object.assign(segments[index] as Segment, { offset: offset + startOf(index) + lead - start, lead });
     }
     first = last + 1;
   }
-  return { parts, lostAt };
+  return { segments, lostAt };
 }

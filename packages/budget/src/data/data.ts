@@ -1,10 +1,10 @@
 // What a result's text holds, and so what `.` is in a query. The map and `read_result` both ask here.
 
 import { canQuery } from "../query/pool.js";
+import { lineCounter } from "../text/lines.js";
+import { indexAt, largestOf, pagesOf, type Stretch, sizeOf } from "../text/stretch.js";
 import { type FoundJson, findJson } from "./find-json.js";
 import type { Data } from "./found-data.js";
-import { lineCounter } from "./lines.js";
-import { indexAt, largestOf, pagesOf, type Stretch, sizeOf } from "./stretch.js";
 import { readTable } from "./table.js";
 
 /** A result's text, with where each of its blocks stands that may hold data. */

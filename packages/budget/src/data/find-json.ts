@@ -1,5 +1,5 @@
-import { endOfContainer, replaceOutsideStrings } from "./json-cursor.js";
-import { type Stretch, sizeOf } from "./stretch.js";
+import { endOfContainer, replaceOutsideStrings } from "../text/json-cursor.js";
+import { type Stretch, sizeOf } from "../text/stretch.js";
 
 export interface JsonValue extends Stretch {
   /** Its text, which is valid JSON. */

@@ -1,7 +1,7 @@
 // Tells a table from other text, and finds its separator and its header.
-import { countsOf } from "./counts.js";
+import { countsOf } from "../text/counts.js";
+import type { Stretch } from "../text/stretch.js";
 import { isFilled, rowsOf } from "./rows.js";
-import type { Stretch } from "./stretch.js";
 
 export interface TableForm {
   separator: string;

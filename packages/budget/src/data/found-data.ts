@@ -1,4 +1,4 @@
-import type { Stretch } from "./stretch.js";
+import type { Stretch } from "../text/stretch.js";
 
 /** JSON or a table, in a result's text. */
 export interface Data extends Stretch {

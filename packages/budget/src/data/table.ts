@@ -1,9 +1,9 @@
+import { memberPath } from "../text/path.js";
+import type { Stretch } from "../text/stretch.js";
 import { readColumn } from "./cells.js";
 import { findTable, SEPARATORS } from "./find-table.js";
 import type { Data } from "./found-data.js";
-import { memberPath } from "./path.js";
 import { isFilled, rowsOf } from "./rows.js";
-import type { Stretch } from "./stretch.js";
 
 /** Every row has every column, so rows of very different lengths would make far more JSON than there is text. */
 const MAX_GROWTH = 8;

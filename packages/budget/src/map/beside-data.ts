@@ -2,10 +2,10 @@
 
 import { findData, type ResultText } from "../data/data.js";
 import type { Data } from "../data/found-data.js";
-import { lineCounter } from "../data/lines.js";
-import { type Stretch, sizeOf } from "../data/stretch.js";
 import { canQuery } from "../query/pool.js";
 import { clip, oneLine } from "../slice.js";
+import { lineCounter } from "../text/lines.js";
+import { type Stretch, sizeOf } from "../text/stretch.js";
 
 const MAX_WORDS_AFTER = 500;
 const MAX_PAGES_TOLD = 12;

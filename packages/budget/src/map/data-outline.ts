@@ -1,8 +1,8 @@
 // The outline of JSON or of a table.
 import type { Data } from "../data/found-data.js";
-import { linesOf } from "../data/lines.js";
-import { piped } from "../data/path.js";
 import { canQuery } from "../query/pool.js";
+import { linesOf } from "../text/lines.js";
+import { piped } from "../text/path.js";
 import { type DrawMap, inTurn, type Outline, type WriteCall } from "./drawing.js";
 import { exampleQuery } from "./example.js";
 import { LinesMap } from "./lines-map.js";

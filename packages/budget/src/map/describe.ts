@@ -1,6 +1,7 @@
 // One path's line in a map.
-import { lineCount } from "../data/lines.js";
+
 import { clip } from "../slice.js";
+import { lineCount } from "../text/lines.js";
 import { jsonOf, rangeOf, type Scalar, tally } from "./scalars.js";
 import type { Shape, Type } from "./shape.js";
 

@@ -1,4 +1,4 @@
-import { isNamingKey, keyInBraces, memberPath, piped } from "../data/path.js";
+import { isNamingKey, keyInBraces, memberPath, piped } from "../text/path.js";
 import type { PathMap } from "./paths.js";
 import { jsonOf } from "./scalars.js";
 import type { Shape } from "./shape.js";

@@ -1,6 +1,6 @@
 // Whether the keys of objects are ids, so that the objects are lists and not records.
 import { isRecord } from "@toolpipe/core/kit";
-import { countsOf } from "../data/counts.js";
+import { countsOf } from "../text/counts.js";
 import { sampleFrom } from "./sample.js";
 import { Digits } from "./scalars.js";
 

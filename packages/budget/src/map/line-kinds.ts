@@ -1,5 +1,5 @@
 // Folds the lines of a log into kinds: lines that differ only in their numbers, ids and names.
-import { addCount } from "../data/counts.js";
+import { addCount } from "../text/counts.js";
 
 /** Lines that are alike. `first` and `last` are indexes. */
 export interface Kind {

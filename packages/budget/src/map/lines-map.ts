@@ -1,6 +1,7 @@
 // The map of a log, or of other lines.
-import { addCount } from "../data/counts.js";
+
 import { clipAround } from "../slice.js";
+import { addCount } from "../text/counts.js";
 import { isReport, type Kind, kindsOf, levelOf, rareCount, severityOf, withoutColour } from "./line-kinds.js";
 
 const MAX_LINE_LENGTH = 240;

@@ -1,8 +1,8 @@
 // How a result that doesn't fit is shown: with a short start and a map of the whole, or with as much as there is room for.
 import { findData, MAX_DATA_LENGTH, type ResultText } from "../data/data.js";
-import { lineCounter, linesOf } from "../data/lines.js";
-import { pagesOf } from "../data/stretch.js";
 import { canQuery } from "../query/pool.js";
+import { lineCounter, linesOf } from "../text/lines.js";
+import { pagesOf } from "../text/stretch.js";
 import { sheetsOn, wordsAfter } from "./beside-data.js";
 import { dataOutline } from "./data-outline.js";
 import { inTurn, type Outline, type WriteCall } from "./drawing.js";

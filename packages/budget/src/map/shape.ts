@@ -1,7 +1,7 @@
 // The shape of JSON: all the values that one path leads to are looked at together, as a column.
 import { literalAt, rememberLiterals } from "@toolpipe/core/internal";
 import { parseExact } from "@toolpipe/core/kit";
-import { memberPath } from "../data/path.js";
+import { memberPath } from "../text/path.js";
 import { areKeyedByIds, kindOf, usualKind } from "./keyed.js";
 import { Digits, type Scalar } from "./scalars.js";
 

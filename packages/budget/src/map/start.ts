@@ -1,7 +1,7 @@
 // Where the short start of a mapped result ends.
 import type { Data } from "../data/found-data.js";
-import { type Container, JsonCursor } from "../data/json-cursor.js";
-import { indexAt, type Stretch } from "../data/stretch.js";
+import { type Container, JsonCursor } from "../text/json-cursor.js";
+import { indexAt, type Stretch } from "../text/stretch.js";
 
 /** A start has about this many characters of the data, or up to twice as many to show its first record whole. */
 export const START_LENGTH = 800;

@@ -1,4 +1,4 @@
-import { countsOf } from "../data/counts.js";
+import { countsOf } from "../text/counts.js";
 import { isReport, levelOf, withoutColour, wordsOf } from "./line-kinds.js";
 import { sampleFrom } from "./sample.js";
 

@@ -1,5 +1,5 @@
-import { linesOf } from "../data/lines.js";
 import { clip, clipAround } from "../slice.js";
+import { linesOf } from "../text/lines.js";
 import { type GrepJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
 
 /** One line may be all of a result. */

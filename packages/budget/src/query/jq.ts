@@ -1,6 +1,6 @@
 import { loadJq } from "jq-wasm";
-import { linesOf } from "../data/lines.js";
 import { clip } from "../slice.js";
+import { linesOf } from "../text/lines.js";
 import { type JqJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
 
 const engine = await loadJq();

@@ -2,8 +2,8 @@
 // takes at most one step for each character of a line and instruction of the expression.
 import type { JobFailure, JobLimits } from "@toolpipe/core/worker";
 import { RE2JS, RE2JSException } from "re2js";
-import { linesOf } from "../data/lines.js";
 import { clip } from "../slice.js";
+import { linesOf } from "../text/lines.js";
 import { compile, report, searchedPart } from "./grep.js";
 import type { GrepJob, Output } from "./jobs.js";
 

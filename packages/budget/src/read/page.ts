@@ -2,7 +2,7 @@ import type { ToolResult } from "@toolpipe/core";
 import { addedText, withText } from "@toolpipe/core/kit";
 import { locate, spanOf } from "../cut/spans.js";
 import type { Meter } from "../meter.js";
-import { partsOf } from "../parts.js";
+import { segmentsOf } from "../segments.js";
 import { endOfSlice } from "../slice.js";
 import { withPageLength } from "./calls.js";
 import { type CutBefore, type Facts, withNote } from "./note.js";
@@ -29,13 +29,13 @@ export function page(
 /** Shows less of a page that a budget further in has made; `undefined` if none of it fits. */
 export function shortenPage({ rest, facts }: CutBefore, meter: Meter): ToolResult | undefined {
   const { total, tool, id = "", start = 0, offset } = facts;
-  const { parts } = locate(partsOf({ content: rest.content }), facts.spans);
-  const index = parts.findIndex((part) => part.offset === start && part.lead === 0);
-  const longest = parts.reduce(
-    (most, part) => (part.text.length > (most?.text.length ?? 0) ? part : most),
-    parts[0],
+  const { segments } = locate(segmentsOf({ content: rest.content }), facts.spans);
+  const index = segments.findIndex((segment) => segment.offset === start && segment.lead === 0);
+  const longest = segments.reduce(
+    (most, segment) => (segment.text.length > (most?.text.length ?? 0) ? segment : most),
+    segments[0],
   );
-  const body = parts[index] ?? longest;
+  const body = segments[index] ?? longest;
   if (!body) return undefined;
   const around = (slice: string): ToolResult => ({
     ...rest,

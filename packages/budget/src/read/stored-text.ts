@@ -3,8 +3,8 @@ import { DAMAGED, type StoreFailure, useStore, whyUnreadable } from "@toolpipe/c
 import { parseExact } from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
 import { findData, type ResultText } from "../data/data.js";
-import type { Stretch } from "../data/stretch.js";
-import { partsOf, resultText } from "../parts.js";
+import { resultText, segmentsOf } from "../segments.js";
+import type { Stretch } from "../text/stretch.js";
 import { isRememberedId, RESULT_TYPE } from "./entries.js";
 
 /** For all stores together. A text that is longer is kept too, alone. */
@@ -100,7 +100,7 @@ export async function storedText(
   if (found.mimeType !== RESULT_TYPE) return found;
   const result = parseResult(found.data);
   if (!result) return unreadable(DAMAGED);
-  const read = new StoredText(resultText(partsOf(result)));
+  const read = new StoredText(resultText(segmentsOf(result)));
   texts.set(key, read);
   return read;
 }

@@ -1,11 +1,11 @@
 // Shows a match in what it belongs to, and in nothing else: its record in JSON, or its line.
 import { endOfString, literalAt, parseJson, rememberLiterals } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
-import { type Container, compact, endOfContainer, JsonCursor } from "../data/json-cursor.js";
-import { lineCounter } from "../data/lines.js";
-import { isNamingKey, memberPath } from "../data/path.js";
-import { indexAt, type Stretch, sizeOf } from "../data/stretch.js";
 import { clip, clipAround, oneLine } from "../slice.js";
+import { type Container, compact, endOfContainer, JsonCursor } from "../text/json-cursor.js";
+import { lineCounter } from "../text/lines.js";
+import { isNamingKey, memberPath } from "../text/path.js";
+import { indexAt, type Stretch, sizeOf } from "../text/stretch.js";
 
 /** A line or a record up to this length is shown whole. */
 const WHOLE_LENGTH = 320;

@@ -12,7 +12,7 @@ import {
 import type { ResultText } from "./data/data.js";
 
 /** One block's share of a result's text. */
-export interface Part {
+export interface Segment {
   block: ContentBlock;
   text: string;
   /** Where it starts in the text of the tool's own result; `undefined` if a stage has changed or added it since a cut. */
@@ -30,7 +30,7 @@ const IN_THE_WHOLE = "it is in the whole result";
  * unless they hold that. Payloads have placeholders. A model reads this text and all that is made from it, so the
  * blocks that are for the user alone are no part of it.
  */
-export function partsOf(result: ToolResult): Part[] {
+export function segmentsOf(result: ToolResult): Segment[] {
   const content = (result.content ?? []).filter((block) => !isForUserAlone(block));
   const { json } = structuredAsText(result, IN_THE_WHOLE);
   let offset = 0;
@@ -39,27 +39,27 @@ export function partsOf(result: ToolResult): Part[] {
     const text = payload
       ? placeholderText({ ...payload, size: payload.data.length }, IN_THE_WHOLE)
       : (readText(block) ?? "");
-    const part = { block, text, offset, lead: 0, isStructured: index === content.length };
+    const segment = { block, text, offset, lead: 0, isStructured: index === content.length };
     offset += text.length + 1;
-    return part;
+    return segment;
   });
 }
 
-export function joinParts(parts: Part[]): string {
-  return parts.map(({ text }) => text).join("\n");
+export function joinSegments(segments: Segment[]): string {
+  return segments.map(({ text }) => text).join("\n");
 }
 
-export function resultText(parts: Part[]): ResultText {
+export function resultText(segments: Segment[]): ResultText {
   // A link is written as JSON, but is data only in a result that is mostly links.
-  const texts = parts.filter(({ block }) => textOf(block) !== undefined);
-  const holders = lengthOf(texts) * 2 >= lengthOf(parts) ? texts : parts;
+  const texts = segments.filter(({ block }) => textOf(block) !== undefined);
+  const holders = lengthOf(texts) * 2 >= lengthOf(segments) ? texts : segments;
   const blocks = holders.map(({ offset = 0, text }) => ({ start: offset, end: offset + text.length }));
-  return { text: joinParts(parts), blocks };
+  return { text: joinSegments(segments), blocks };
 }
 
-/** The length of `joinParts`, without its copy. */
-export function lengthOf(parts: Part[]): number {
-  return parts.reduce((sum, { text }) => sum + text.length, Math.max(parts.length - 1, 0));
+/** The length of `joinSegments`, without its copy. */
+export function lengthOf(segments: Segment[]): number {
+  return segments.reduce((sum, { text }) => sum + text.length, Math.max(segments.length - 1, 0));
 }
 
 /** What a model reads of a block: its text, nothing of media, and the JSON of anything else. */
