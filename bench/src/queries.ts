@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { budget } from "@toolpipe/budget";
 import { pipeline, type ToolResult } from "@toolpipe/core";
 import { memoryStore } from "@toolpipe/store";
-import { outlineOf } from "../../packages/budget/dist/map/outline.js";
+import { read } from "../../packages/budget/dist/query/readings.js";
 import { compare, median, type Row } from "./measure.js";
 import { hasRecorded, resultsFrom } from "./questions/results.js";
 
@@ -56,7 +56,7 @@ export async function run(): Promise<Row[]> {
     rows.push(
       await compare(
         `the map of 10 MB of ${name}, against \`JSON.parse\``,
-        () => outlineOf(whole, () => "").map?.(5000),
+        () => read({ kind: "outline", ...whole, asking: {} }),
         parse,
         5,
       ),

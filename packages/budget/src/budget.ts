@@ -39,7 +39,7 @@ import {
 } from "@toolpipe/core/kit";
 import { type AsSent, Meter } from "./meter.js";
 import { type BudgetOptions, readOptions, type Settings } from "./options.js";
-import { noteFor } from "./read/note.js";
+import { longestFacts, noteFor } from "./read/note.js";
 import { readerFor, withListedReader, withReaderTool } from "./read/reader-tool.js";
 
 // Most results fit, so the code that cuts and reads on is loaded when it is first needed, and start-up is spared it.
@@ -198,16 +198,7 @@ function isWithin(meter: Meter, result: ToolResult): boolean {
 
 /** A budget has to hold the longest note and a little text, or it could not be kept. */
 function checkRoomForNote(meter: Meter, { toolName: tool, readsResources }: Settings): void {
-  const largest = 999_999_999;
-  const note = noteFor({
-    hidden: largest,
-    total: largest,
-    offset: largest,
-    more: "other",
-    tool,
-    resource: readsResources ? "too" : undefined,
-    id: "0aZ-9bY_8cX-7dW_6eV-5f",
-  });
+  const note = noteFor({ ...longestFacts(tool), resource: readsResources ? "too" : undefined });
   const room = meter.roomBeside({ content: [addedText("A line."), addedText(note)], isError: true });
   for (const [option, measure] of [
     ["maxBytes", "bytes"],

@@ -27,7 +27,7 @@ export interface BudgetOptions {
   readsResources?: boolean;
   /** `"keep"` leaves each `outputSchema` in the listing, for a reader that checks no result against it. */
   outputSchemas?: "keep" | "drop";
-  /** How long a `jq` or `grep` query may run. 10,000. */
+  /** How long a `jq` or `grep` query may run. By default 10 seconds, and more for a result of over 13 million characters. */
   queryTimeoutMs?: number;
   /** The name of the tool that reads on. `"read_result"`. */
   toolName?: string;
@@ -40,7 +40,6 @@ const defaults = {
   countTokens: estimateTokens,
   links: true,
   images: true,
-  queryTimeoutMs: 10_000,
   toolName: READ_RESULT as string,
 } satisfies BudgetOptions;
 

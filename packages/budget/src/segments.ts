@@ -9,7 +9,7 @@ import {
   stringifyExact,
   textOf,
 } from "@toolpipe/core/kit";
-import type { ResultText } from "./data/data.js";
+import type { ResultText } from "./formats/part.js";
 
 /** One block's share of a result's text. */
 export interface Segment {

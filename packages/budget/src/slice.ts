@@ -74,3 +74,12 @@ export function clipAround(text: string, index: number, length: number): string 
 export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }
+
+/** The start of a text's first line, in quotes, for a remark. */
+export function quoted(text: string): string {
+  const [line = ""] = text
+    .slice(0, 200)
+    .trim()
+    .split(/[\r\n]/);
+  return JSON.stringify(clip(line, 80));
+}

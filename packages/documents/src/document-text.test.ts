@@ -234,7 +234,7 @@ describe("under a budget,", () => {
       ]),
     );
     expect([await ask({ jq: "map(.degrees) | max" }), await ask({ jq: "map(.price)", page: 1 })]).toEqual([
-      "2999",
+      expect.stringMatching(/^2999\n\[This result has 2 parts/),
       "[3.1,6.2]",
     ]);
   });

@@ -12,15 +12,18 @@ import {
 import type { Outline } from "../map/drawing.js";
 import type { Cost, Meter } from "../meter.js";
 import type { Settings } from "../options.js";
-import { canQuery } from "../query/pool.js";
+import { canQuery } from "../query/worker-module.js";
 import { readerCall } from "../read/calls.js";
 import { rememberId, resultEntry } from "../read/entries.js";
-import { type CutBefore, cutBefore, type Facts, wayToAsk } from "../read/note.js";
+import { type CutBefore, cutBefore, type Facts } from "../read/note.js";
 import { shortenPage } from "../read/page.js";
+import { withRemarks } from "../read/remarks.js";
 import { shortenMatches } from "../read/search.js";
-import { resultText, type Segment } from "../segments.js";
+import { keepAhead, StoredText } from "../read/stored-text.js";
+import type { Segment } from "../segments.js";
 import { cut } from "./cut.js";
 import { takeNotices } from "./notices.js";
+import { outlineOf } from "./outline.js";
 import { cutSource, type Source, wholeSource } from "./source.js";
 
 /** What the placeholder, the link and the advice for one shortened string may take. */
@@ -37,6 +40,8 @@ export interface Cutting<Request extends RequestContext = RequestContext> {
   outline?: Outline;
   /** A line for the note. */
   advice?: string;
+  /** For an answer of `read_result`: the remarks that are stored with it. */
+  remarks?: string[];
 }
 
 /** Brings a result within its budget. One that is cut already is shown less of, and is not stored as if it were whole. */
@@ -51,7 +56,7 @@ export async function shorten(received: ToolResult, cutting: Cutting): Promise<T
   if (shortened) return shortened;
   const structured = result.structuredContent === received.structuredContent ? undefined : "gone";
   const { rest, otherIds, advice = cutting.advice } = takeNotices(result);
-  const { facts } = await storeWhole(rest, cutting);
+  const { facts } = await storeWhole(withRemarks(rest, cutting.remarks), cutting);
   return cutWhole(wholeSource(rest, { ...facts, structured, advice, otherIds }), cutting);
 }
 
@@ -60,15 +65,19 @@ function hidesText({ unshown }: { unshown: Segment[] }): boolean {
 }
 
 /** Cuts a result that has just been stored. If text has to go and can be asked for, it gets a map. */
-async function cutWhole(source: Source, { meter, outline }: Cutting): Promise<ToolResult> {
+async function cutWhole(
+  source: Source,
+  { meter, outline, remarks, settings: { store }, context }: Cutting,
+): Promise<ToolResult> {
   const plain = cut(source, meter);
   const { tool, id, resource } = source.facts;
-  if (tool === undefined || id === undefined || !hidesText(plain)) return plain.result;
-  const chosen =
-    outline ??
-    (await import("../map/outline.js")).outlineOf(resultText(source.segments), (args) =>
-      wayToAsk({ tool, id, resource }, args),
-    );
+  if (!store || tool === undefined || id === undefined || !hidesText(plain)) return plain.result;
+  let chosen = outline;
+  if (!chosen) {
+    const stored = new StoredText(withRemarks(source.result, remarks), source.segments);
+    chosen = await outlineOf(stored, { tool, id, resource }, context);
+    keepAhead(store, id, stored);
+  }
   return chosen.map || chosen.endOfStart ? cut({ ...source, outline: chosen }, meter).result : plain.result;
 }
 

@@ -1,52 +1,51 @@
 // The outline of JSON or of a table.
-import type { Data } from "../data/found-data.js";
-import { canQuery } from "../query/pool.js";
+import type { Part } from "../formats/part.js";
+import { canQuery } from "../query/worker-module.js";
 import { linesOf } from "../text/lines.js";
 import { piped } from "../text/path.js";
-import { type DrawMap, inTurn, type Outline, type WriteCall } from "./drawing.js";
+import { type DrawMap, inTurn, type Sketch, type WriteCall } from "./drawing.js";
 import { exampleQuery } from "./example.js";
 import { LinesMap } from "./lines-map.js";
 import { PathMap } from "./paths.js";
-import { descendantsOf, shapesOf } from "./shape.js";
-import { endOfDataStart } from "./start.js";
+import { descendantsOf } from "./shape.js";
+import { dataStartOf } from "./start.js";
 import { styleOf } from "./style.js";
 
 /** A wide table may have a remark on each of its columns, which would leave the paths no room. */
 const MAX_REMARKS = 12;
 
-export function pathMapOf({ value, json, values }: Data): PathMap {
-  return new PathMap(shapesOf(json, value ?? JSON.parse(json), values.length === 0));
-}
-
 /** `beside` are lines on what else the text has. */
-export function dataOutline(
-  text: string,
-  data: Data,
+export function sketchOfData(
+  data: Part,
   call: WriteCall,
   beside: string[],
   title = "Map of the whole result.",
-): Outline {
-  const paths = pathMapOf(data);
+): Sketch {
+  const paths = new PathMap(data.shapes());
   const inside = textInside(paths, data);
   const head = [
     `${title} ${canQuery ? "For jq" : "In its paths"}, . is ${data.subject}.`,
     canQuery
       ? `Ask for only what you need, as in ${call({ jq: inside?.example ?? exampleQuery(paths) })}`
       : `Ask for only what you need with search, as in ${call({ search: "a word" })}`,
-    ...data.remarks.slice(0, MAX_REMARKS),
+    ...data.remarks.slice(0, MAX_REMARKS).map(({ text }) => text),
     ...(data.remarks.length > MAX_REMARKS
       ? [`${data.remarks.length - MAX_REMARKS} more such remarks are left out.`]
       : []),
     ...beside,
   ];
   const map: DrawMap = (maxLength) =>
-    inTurn(maxLength, [() => head, (room) => paths.lines(inside?.map ? room / 2 : room), inside?.map]);
-  if (inside && !inside.map) return { map, fills: true };
-  return { map, endOfStart: (limit) => endOfDataStart(text, data, limit) };
+    inTurn(maxLength, [
+      () => head,
+      data.mapOfGaps && ((room) => data.mapOfGaps?.(room / 2) ?? []),
+      (room) => paths.lines(inside?.map ? room / 2 : room),
+      inside?.map,
+    ]);
+  return inside && !inside.map ? { map, fills: true } : { map, start: dataStartOf(data) };
 }
 
 /** JSON may be only a wrapper round one long text, or round a log's lines. Prose in it has no map. */
-function textInside({ root }: PathMap, data: Data): { example: string; map?: DrawMap } | undefined {
+function textInside({ root }: PathMap, data: Part): { example: string; map?: DrawMap } | undefined {
   const lengthOf = (strings: unknown[]): number =>
     strings.reduce((sum: number, each) => sum + String(each).length, 0);
   const shape = descendantsOf(root).find(

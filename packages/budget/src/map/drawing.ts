@@ -1,5 +1,11 @@
 // A map is drawn for the room that there is.
 import { clip } from "../slice.js";
+import type { DataStart } from "./start.js";
+
+/** With a short start and one answer, a first call then costs a model less than 8,000 characters. */
+export const MAX_MAP_LENGTH = 5000;
+/** A map with less room than this would say nothing of use. */
+export const MIN_MAP_LENGTH = 300;
 
 /** Gives the lines of a map in at most about this many characters, the most needed first. */
 export type DrawMap = (maxLength: number) => string[];
@@ -13,6 +19,26 @@ export interface Outline {
   fills?: boolean;
   /** Where a short start ends, given where it would have to at the latest. */
   endOfStart?(limit: number): number;
+}
+
+/** An outline as a format gives it. Its start is told as data, since it may have to leave a worker thread. */
+export interface Sketch extends Pick<Outline, "map" | "fills"> {
+  start?: "lines" | DataStart;
+}
+
+/** Each drawing of a map has at most this share of the length of the one before. */
+const STEP = 0.85;
+
+/** A map in ever shorter forms. Only the main thread knows how much room there is, and it shouldn't have to draw. */
+export function drawings(map: DrawMap, longest = MAX_MAP_LENGTH, shortest = MIN_MAP_LENGTH): string[][] {
+  const drawn: string[][] = [];
+  for (let maxLength = longest; ; ) {
+    const lines = shortened(map(maxLength), maxLength);
+    const { length } = lines.join("\n");
+    drawn.push(lines);
+    if (length <= shortest || maxLength === shortest) return drawn;
+    maxLength = Math.max(Math.floor(Math.min(length, maxLength) * STEP), shortest);
+  }
 }
 
 /** Gives each section the room that those before it have left. */

@@ -173,25 +173,29 @@ test.each([
     (rows) => ({ content: rows.map((row) => text(JSON.stringify(row, undefined, 2))) }),
   ],
 ])("%s are an array", async (_, write) => {
-  const { map, shown, ask } = await cutDown(write(ISSUES));
+  const { map, shown, jq } = await cutDown(write(ISSUES));
   expect(map).toEqual(
     expect.arrayContaining([".: array of 3000", '.[].state: string; "open" (2000), "closed" (1000)']),
   );
   expect([shown.trimEnd().at(-1), shown.length < 1000]).toEqual(["}", true]);
-  expect(await ask({ jq: ".[2999].number" })).toBe("3000");
+  expect((await jq(".[2999].number")).output).toBe("3000");
 });
 
 test("a JSON line that is broken is named, and the others are queried", async () => {
   const lines = ISSUES.map((row) => JSON.stringify(row)).with(40, '{"number":41,"tit');
-  const { note, ask } = await cutDown(lines.join("\n"));
-  expect(note).toContain("no JSON, and so not in . : 1; the first is line 41.");
-  expect(await ask({ jq: "length" })).toBe("2999");
+  const { note, jq } = await cutDown(lines.join("\n"));
+  const remark = "no JSON, and so not in . : 1; the first is line 41";
+  expect(note).toContain(remark);
+  expect(await jq("length")).toEqual({ output: "2999", remarks: expect.stringContaining(remark) });
 });
 
 test("NaN and a trailing comma are mended, and said to be", async () => {
-  const { note, ask } = await cutDown(JSON_TEXT.replace("9000", "NaN").replace(/\}$/, ',"s":"NaN,}",}'));
+  const { note, jq } = await cutDown(JSON_TEXT.replace("9000", "NaN").replace(/\}$/, ',"s":"NaN,}",}'));
   expect(note).toContain("It is not strict JSON");
-  expect(await ask({ jq: "[.total, .s]" })).toBe('[null,"NaN,}"]');
+  expect(await jq("[.total, .s]")).toEqual({
+    output: '[null,"NaN,}"]',
+    remarks: expect.stringContaining("not strict"),
+  });
 });
 
 test("JSON that the tool itself has cut off is said to be invalid", async () => {

@@ -1,5 +1,6 @@
 // Folds the lines of a log into kinds: lines that differ only in their numbers, ids and names.
 import { addCount } from "../text/counts.js";
+import { withoutColour } from "../text/forms.js";
 
 /** Lines that are alike. `first` and `last` are indexes. */
 export interface Kind {
@@ -14,6 +15,8 @@ export interface Kind {
   rareWords: number;
   /** The plain word in it that the fewest lines have. */
   keyword?: string;
+  /** How many lines have its message, with any name in it. */
+  similar?: number;
 }
 
 /** A line's kind is told from its start. */
@@ -23,8 +26,6 @@ const PLAIN_WORD = /^\w[\w-]{3,30}$/;
 const SEPARATORS = String.raw`\s,;:="'\`()[\]{}<>|/\\`;
 const BETWEEN_WORDS = new RegExp(`[${SEPARATORS}]+`);
 const WORD_WITH_DIGIT = new RegExp(`(?<![^${SEPARATORS}])[^${SEPARATORS}\\d]*\\d[^${SEPARATORS}]*`, "g");
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are a terminal's colour codes
-const COLOUR = /\x1b\[[\d;]*m/g;
 
 const LEVEL =
   /\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|CRITICAL|FATAL)\b|(?<=\blevel"?[=:] ?"?)[a-z]+/;
@@ -36,10 +37,6 @@ const SEVERITIES = [
 /** Where a line's severity may lie in a word that has digits. */
 const SEVERITY_IN_DIGITS = /^[EFW]\d|[=: ]5\d\d\b(?<=(?:[Ss]tatus|HTTP).{1,16})|error [A-Z]/;
 const ANY_SEVERITY = new RegExp(SEVERITIES.map(({ source }) => source).join("|"));
-
-export function withoutColour(line: string): string {
-  return line.includes("\x1b") ? line.replace(COLOUR, "") : line;
-}
 
 /** How bad a line is, and where it says so. */
 export function severityOf(line: string): { severity: number; at: number } {

@@ -121,3 +121,28 @@ test.each([
     expect(map[3]).toBe(`1000: ${line(503)}`);
   },
 );
+
+test.each([3, 6, 60])(
+  "every error is named before any comes again from one of %i services",
+  async (services) => {
+    const messages = [
+      "the statement was rejected: there is no column flour_weight in the table of recipes, so nothing is read",
+      "the statement was rejected: a row with this key is there already in the table of deliveries",
+      "the card was declined",
+      "the card was stolen",
+      ...times(
+        8,
+        (n) =>
+          `oven ${requestId(n + 50)} reports ${requestId(n + 70)} ${requestId(n + 90)} ${"after a long wait ".repeat(9)}`,
+      ),
+    ];
+    const log = times(6000, (n) =>
+      n % 2 && n > 99 && n < 5900
+        ? `10:00:00 ERROR login: the session cache timed out for ${n}`
+        : `10:00:00 ERROR ${requestId(Math.floor(n / 24) % services)}-service: ${messages[(n >> 1) % 12]}`,
+    );
+    const { map } = await cutDown(log.join("\n"));
+    const errors = map.slice(0, map.indexOf("Last lines:")).join("\n");
+    for (const message of ["session cache", ...messages]) expect(errors).toContain(message.slice(0, 45));
+  },
+);

@@ -2,14 +2,23 @@
 
 import { clipAround } from "../slice.js";
 import { addCount } from "../text/counts.js";
-import { isReport, type Kind, kindsOf, levelOf, rareCount, severityOf, withoutColour } from "./line-kinds.js";
+import { withoutColour } from "../text/forms.js";
+import { orderErrors } from "./error-order.js";
+import { isReport, type Kind, kindsOf, levelOf, rareCount, severityOf } from "./line-kinds.js";
 
 const MAX_LINE_LENGTH = 240;
 const LAST_LINES = 5;
 const COMMONEST = 4;
 const MAX_LEVELS = 8;
-/** The most that a map of lines takes. */
+const MIN_LINE_LENGTH = 80;
+/** The most that a map of lines takes, and the most where that would leave kinds of error out. */
 const USUAL_LENGTH = 3200;
+const CROWDED_LENGTH = 4400;
+/** What a line's number and counts take beside its text. */
+const FIGURES_LENGTH = 50;
+const ERRORS_SHARE = 0.45;
+/** Errors of which no two are alike may take this share, and their lines are shortened to fit it. */
+const DISTINCT_SHARE = 0.75;
 const MORE_LENGTH = 50;
 
 interface Section {
@@ -26,6 +35,8 @@ interface Section {
 export class LinesMap {
   readonly #lines: string[];
   readonly #sections: Section[];
+  /** How many different errors and warnings there are. */
+  readonly #messages: number;
   /** How many lines there are, and of each level. */
   readonly summary: string;
   /** A word that is in some of the lines. */
@@ -36,11 +47,12 @@ export class LinesMap {
     this.#lines = lines;
     const kinds = kindsOf(lines);
     const last = lastLines(lines);
-    const errors = kinds
-      .filter(({ severity, first }) =>
+    const { kinds: errors, distinct } = orderErrors(
+      kinds.filter(({ severity, first }) =>
         isLog ? severity > 0 : severity > 1 && isReport(lines[first] as string),
-      )
-      .sort((a, b) => b.severity - a.severity || a.count - b.count);
+      ),
+    );
+    this.#messages = distinct;
     const usual = isLog
       ? kinds.filter(({ severity, first }) => severity === 0 && !last.some((run) => run.first === first))
       : [];
@@ -50,7 +62,7 @@ export class LinesMap {
     );
     const common = usual.filter(({ count }) => count > most).sort((a, b) => b.count - a.count);
     this.#sections = [
-      { title: "Errors and warnings, the worst first", kinds: errors, share: 0.45, others: "such" },
+      { title: "Errors and warnings, the worst first", kinds: errors, share: ERRORS_SHARE, others: "such" },
       { title: "Last lines", kinds: last, share: 0.3, isBackwards: true },
       {
         title: "Rare lines",
@@ -65,15 +77,20 @@ export class LinesMap {
   }
 
   lines(maxLength: number): string[] {
-    const room = Math.min(maxLength, USUAL_LENGTH);
-    const width = Math.min(MAX_LINE_LENGTH, Math.max(Math.floor(room / 5), 80));
+    const isCrowded = this.#messages * MAX_LINE_LENGTH > USUAL_LENGTH * DISTINCT_SHARE;
+    const room = Math.min(maxLength, isCrowded ? CROWDED_LENGTH : USUAL_LENGTH);
+    const widest = Math.min(MAX_LINE_LENGTH, room / 5);
+    const fitting = (room * DISTINCT_SHARE) / this.#messages - FIGURES_LENGTH;
+    const width = Math.floor(Math.max(Math.min(widest, Math.max(fitting, widest / 2)), MIN_LINE_LENGTH));
     const shown = new Map(this.#sections.map((section) => [section, new Map<Kind, string>()]));
     let length = 0;
     for (const isFirstRound of [true, false]) {
       for (const [section, lines] of shown) {
-        const limit = isFirstRound ? length + room * section.share : room;
+        const before = length;
         for (const kind of section.kinds.slice(lines.size)) {
-          const line = this.#line(kind, width);
+          const isDistinct = section === this.#sections[0] && lines.size < this.#messages;
+          const limit = isFirstRound ? before + room * (isDistinct ? DISTINCT_SHARE : section.share) : room;
+          const line = lineFor(kind, this.#lines, width);
           const opening = lines.size > 0 ? 0 : section.title.length + 2 + (section.others ? MORE_LENGTH : 0);
           const longer = length + opening + line.length + 1;
           // The worst error and the very last line may take more than their share.
@@ -94,14 +111,25 @@ export class LinesMap {
       ];
     });
   }
+}
 
-  #line({ first, last, count }: Kind, width: number): string {
-    const line = withoutColour(this.#lines[first] as string);
-    const text = clipAround(line, severityOf(line).at, width)
-      .replace(/\p{Cc}/gu, " ")
-      .trimEnd();
-    return `${first + 1}: ${text}${count > 1 ? ` [${count} like it, the last in line ${last + 1}]` : ""}`;
-  }
+/** A kind's line in a map. `numberOf` gives the number that one of `lines` has in the result. */
+export function lineFor(
+  { first, last, count, similar = count }: Kind,
+  lines: string[],
+  width: number,
+  numberOf = (index: number): number => index + 1,
+): string {
+  const line = withoutColour(lines[first] as string);
+  // A tab stays, so that the line can be searched for as it is shown.
+  const text = clipAround(line, severityOf(line).at, width)
+    .replace(/(?!\t)\p{Cc}/gu, " ")
+    .trimEnd();
+  const counts = [
+    count > 1 && `${count} like it, the last in line ${numberOf(last)}`,
+    similar > count && `${similar} with similar ones`,
+  ].filter(Boolean);
+  return `${numberOf(first)}: ${text}${counts.length > 0 ? ` [${counts.join("; ")}]` : ""}`;
 }
 
 /** The last first. A run of one very line counts once. */

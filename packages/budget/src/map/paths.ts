@@ -1,6 +1,6 @@
 // The lines of a map of JSON. A path is left out, named beside its siblings, or has a line of its own, as room allows.
 
-import { canQuery } from "../query/pool.js";
+import { canQuery } from "../query/worker-module.js";
 import { keyInBraces } from "../text/path.js";
 import { type Description, describe, typeNames } from "./describe.js";
 import { descendantsOf, mainListOf, type Shape } from "./shape.js";

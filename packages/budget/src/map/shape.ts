@@ -38,8 +38,8 @@ const LONG_STRING = 2000;
 /** An object that is keyed by ids may have this many members of another kind, such as a cursor. */
 const MAX_ODD_MEMBERS = 10;
 
-/** The shapes of all paths, the root's first. `root` is what `json` parses to. With `hasColumns`, its items are records whatever their keys. */
-export function shapesOf(json: string, root: unknown, hasColumns = false): Shape[] {
+/** The shapes of all paths, the root's first. `root` is what the JSON parses to, whose text is seldom needed. */
+export function shapesOf(root: unknown, json: () => string): Shape[] {
   const exactly = digitsReader(json, root);
   const shapes: Shape[] = [];
   const pending: { shape: Shape; values: unknown[]; level: number }[] = [];
@@ -55,10 +55,7 @@ export function shapesOf(json: string, root: unknown, hasColumns = false): Shape
       place.parent.isCutOff = true;
       return undefined;
     }
-    const types = { object: 0, array: 0, string: 0, number: 0, boolean: 0, null: 0 };
-    const isLone = values.length === 1 && place.parent?.isLone !== false;
-    const shape: Shape = { ...place, isLone, count: values.length, types, scalars: [], children: [] };
-    place.parent?.children.push(shape);
+    const shape = newShape(place, values.length);
     shapes.push(shape);
     pending.push({ shape, values, level });
     return shape;
@@ -76,7 +73,7 @@ export function shapesOf(json: string, root: unknown, hasColumns = false): Shape
       addItems(itemsOf(arrays, exactly));
     }
     const columns = columnsOf(objects, exactly);
-    if (arrays.length === 0 && !hasColumns && areKeyedByIds(columns, objects.length)) {
+    if (arrays.length === 0 && areKeyedByIds(columns, objects.length)) {
       const entries = takeEntries(columns, objects.length);
       const lengths =
         objects.length === 1 ? [entries.size] : objects.map((object) => Object.keys(object).length);
@@ -91,6 +88,31 @@ export function shapesOf(json: string, root: unknown, hasColumns = false): Shape
     if (inner) add({ path: `(${parent.path} | fromjson)`, parent }, [inner], level + 1);
   }
   return shapes;
+}
+
+/** The shapes of an array of so many rows. `columns` gives the values of each field. */
+export function tableShapes(count: number, columns: Map<string, () => unknown[]>): Shape[] {
+  const root = newShape({ path: "." }, 1);
+  root.types.array = 1;
+  root.list = { shortest: count, longest: count };
+  if (count === 0) return [root];
+  const parent = newShape({ path: memberPath(".", undefined), parent: root }, count);
+  parent.types.object = count;
+  root.items = parent;
+  const fields = [...columns].map(([key, values]) => {
+    const field = newShape({ path: memberPath(parent.path, key), parent, key }, count);
+    sortByType(values(), field);
+    return field;
+  });
+  return [root, parent, ...fields];
+}
+
+function newShape(place: Pick<Shape, "path" | "parent" | "key">, count: number): Shape {
+  const types = { object: 0, array: 0, string: 0, number: 0, boolean: 0, null: 0 };
+  const isLone = count === 1 && place.parent?.isLone !== false;
+  const shape: Shape = { ...place, isLone, count, types, scalars: [], children: [] };
+  place.parent?.children.push(shape);
+  return shape;
 }
 
 type Members = Record<string, unknown>;
@@ -119,12 +141,12 @@ function sortByType(values: unknown[], shape: Shape): { objects: Members[]; arra
 type Exactly = (holder: object, key: string | number, value: unknown, isAlone: boolean) => unknown;
 
 /** Finding digits takes longer than parsing, so it is done only for a large integer, or for a long decimal that stands alone. */
-function digitsReader(json: string, root: unknown): Exactly {
+function digitsReader(json: () => string, root: unknown): Exactly {
   let hasDigits = false;
   return (holder, key, value, isAlone) => {
     if (typeof value !== "number") return value;
     if (Math.abs(value) <= Number.MAX_SAFE_INTEGER && !(isAlone && String(value).length > 15)) return value;
-    if (!hasDigits) rememberLiterals(json, root, { hidden: false });
+    if (!hasDigits) rememberLiterals(json(), root, { hidden: false });
     hasDigits = true;
     const literal = literalAt(holder, key);
     return literal ? new Digits(literal, value) : value;

@@ -1,5 +1,4 @@
 // Where the short start of a mapped result ends.
-import type { Data } from "../data/found-data.js";
 import { type Container, JsonCursor } from "../text/json-cursor.js";
 import { indexAt, type Stretch } from "../text/stretch.js";
 
@@ -8,7 +7,18 @@ export const START_LENGTH = 800;
 /** How much is shown of the words before the data. */
 const MAX_LEAD = 1200;
 
-export function endOfDataStart(text: string, data: Data, limit: number): number {
+/** Where a part starts, and where those of its JSON values stand that a start may show. */
+export interface DataStart {
+  start: number;
+  values: Stretch[];
+}
+
+export function dataStartOf({ start, values }: DataStart): DataStart {
+  const shown = values.slice(0, Math.max(indexAt(values, MAX_LEAD + 2 * START_LENGTH), 0) + 1);
+  return { start, values: shown.map(({ start, end }) => ({ start, end })) };
+}
+
+export function endOfDataStart(text: string, data: DataStart, limit: number): number {
   if (data.start > Math.min(MAX_LEAD, limit)) return endOfLines(text, MAX_LEAD, limit);
   const short = Math.min(data.start + START_LENGTH, limit);
   const long = Math.min(short + START_LENGTH, limit);
@@ -30,7 +40,7 @@ function endOfLine(text: string, from: number, limit: number): number | undefine
 }
 
 /** The last end of a record up to `limit`: of a row, a JSON line, or an item of the outermost list that goes on there. */
-function endOfRecord(text: string, { start, values }: Data, limit: number): number | undefined {
+function endOfRecord(text: string, { start, values }: DataStart, limit: number): number | undefined {
   if (values.length === 0) return endOfRow(text, start, limit);
   const index = Math.max(indexAt(values, limit), 0);
   const value = values[index] as Stretch;
@@ -43,7 +53,7 @@ function endOfRecord(text: string, { start, values }: Data, limit: number): numb
 }
 
 /** For JSON whose first record is too long: the end of a line, or else of a field. */
-function endOfField(text: string, { start }: Data, limit: number): number | undefined {
+function endOfField(text: string, { start }: DataStart, limit: number): number | undefined {
   return (
     endOfLine(text, start, limit) ?? openAt(text, start, limit).findLast(({ ended }) => ended > 0)?.lastEnd
   );

@@ -1,5 +1,6 @@
 import { countsOf } from "../text/counts.js";
-import { isReport, levelOf, withoutColour, wordsOf } from "./line-kinds.js";
+import { withoutColour } from "../text/forms.js";
+import { isReport, levelOf, wordsOf } from "./line-kinds.js";
 import { sampleFrom } from "./sample.js";
 
 /**

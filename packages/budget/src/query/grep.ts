@@ -1,4 +1,6 @@
 import { clip, clipAround } from "../slice.js";
+import { spelledAsIn } from "../text/accents.js";
+import { formsOf, hasEscapes, namesColour, withoutColour, withoutNeedlessEscapes } from "../text/forms.js";
 import { linesOf } from "../text/lines.js";
 import { type GrepJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
 
@@ -7,16 +9,34 @@ const MAX_LINE_LENGTH = 1000;
 
 /** Searches with JavaScript's own engine, which may take any time, so this is for a worker thread alone. */
 export function grep(job: GrepJob): Output {
-  const expression = compile(job.pattern);
+  const expression = compile(job);
   if (typeof expression === "string") return { text: "", error: expression };
-  const lines = linesOf(job.input);
-  const places = lines.map((line) => searchedPart(line).search(expression));
-  return report(job, expression, lines, places);
+  const lines = linesFor(job);
+  const placeIn = lineSearch(job, (text) => text.search(expression));
+  return report(job, expression, lines, lines.map(placeIn));
 }
 
-/** A form feed that starts a page is no part of the page's first line. */
-export function searchedPart(line: string): string {
-  return line.replace(/^\f/, "");
+/** The lines as they are searched and shown: without colour codes, unless the expression asks for those. */
+export function linesFor({ input, pattern }: GrepJob): string[] {
+  return linesOf(namesColour(pattern) ? input : withoutColour(input));
+}
+
+/** Gives the function that finds the first match in any form of a line, or gives -1. `find` does so in one form. */
+export function lineSearch({ pattern }: GrepJob, find: (text: string) => number): (line: string) => number {
+  const keepsColour = namesColour(pattern);
+  // A line that has a word only with escapes does have it, so an expression that rules words out is tried on one form.
+  const isNegative = /\(\?<?!/.test(pattern);
+  return (written) => {
+    // A form feed that starts a page is no part of the page's first line.
+    const line = written.replace(/^\f/, "");
+    if (!hasEscapes(line)) return find(line);
+    if (isNegative) return find(withoutNeedlessEscapes(line));
+    for (const form of formsOf(line, keepsColour)) {
+      const place = find(form.text);
+      if (place >= 0) return form.places()(place);
+    }
+    return -1;
+  };
 }
 
 /**
@@ -64,7 +84,8 @@ export function report(
 }
 
 /** The expression, or what is wrong with it. */
-export function compile(pattern: string): RegExp | string {
+export function compile({ input, pattern: given }: GrepJob): RegExp | string {
+  const pattern = spelledAsIn(input, given);
   // JavaScript would read it as a set of the letters in its name.
   const [posixClass] = /\[:(?:alnum|alpha|blank|digit|lower|punct|space|upper|xdigit):\]/.exec(pattern) ?? [];
   if (posixClass)

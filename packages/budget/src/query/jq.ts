@@ -1,31 +1,47 @@
-import { loadJq } from "jq-wasm";
 import { clip } from "../slice.js";
-import { linesOf } from "../text/lines.js";
+import { spelledAsIn } from "../text/accents.js";
 import { type JqJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
-
-const engine = await loadJq();
+import { jqWith } from "./jq-engine.js";
+import { inputFor } from "./jq-input.js";
+import { roundingRemark } from "./rounding.js";
 
 const MAX_MESSAGE_LENGTH = 600;
 /** What a query gives that has asked for a field which is not there. */
 const NOTHING = /^(?:|0|false|\[\]|\{\})$|\bnull\b/;
 const SHORT_OUTPUT = 2000;
 
-export function jq({ program, input, isJson }: JqJob): Output {
-  if (program.includes("\0"))
+const UNCOLOURED = "The lines are given without their terminal's colour codes.";
+
+export async function jq(job: JqJob): Promise<Output> {
+  if (job.program.includes("\0"))
     return { text: "", error: 'jq: a program can\'t have a NUL in it; write "\\u0000".' };
-  const json = isJson ? input : JSON.stringify(linesOf(input));
-  // After "--", a program that starts with a minus is not taken for an option.
-  const { stdout, stderr, exitCode } = engine.raw(json, program, ["--compact-output", "--"]);
+  const engine = await jqWith(job.maxBytes);
+  const { input, prelude } = inputFor(job);
+  const program = spelledAsIn(input, job.program);
+  const { stdout, stderr, exitCode } = engine.raw(input, `${prelude}\n${program}`, [
+    "--compact-output",
+    "--null-input",
+  ]);
   if (exitCode !== 0) {
-    const message =
-      stderr.replace(/ \(at \/dev\/stdin:\d+\)/g, "") ||
-      `jq: the program stopped with the status ${exitCode}`;
-    return { text: "", error: clip(message, MAX_MESSAGE_LENGTH) };
+    // The model knows nothing of the prelude, whose line jq counts.
+    const message = stderr
+      .replace(/ \(at (?:\/dev\/stdin:\d+|<unknown>)\)/g, "")
+      .replace(/(?<=<top-level>, line )\d+/g, (line) => String(Number(line) - 1));
+    return {
+      text: "",
+      error: clip(message || `jq: the program stopped with the status ${exitCode}`, MAX_MESSAGE_LENGTH),
+    };
   }
   if (stdout.length > MAX_OUTPUT_LENGTH) return TOO_MUCH_OUTPUT;
-  const unknown =
-    isJson && NOTHING.test(stdout.slice(0, SHORT_OUTPUT)) ? unknownField(program, json) : undefined;
-  return { text: stdout, hint: unknown && `There is no field "${unknown}" in this result.` };
+  const isEmpty = job.parts.length > 0 && NOTHING.test(stdout.slice(0, SHORT_OUTPUT));
+  return {
+    text: stdout,
+    unknownField: isEmpty ? unknownField(program, input) : undefined,
+    remarks: [
+      roundingRemark(program, input, stdout) ?? [],
+      job.lines?.includes("\x1b[") ? UNCOLOURED : [],
+    ].flat(),
+  };
 }
 
 /** A field that a program reads, and that neither the JSON has nor the program makes. To jq it is `null`, and no error. */

@@ -3,8 +3,7 @@
 import type { JobFailure, JobLimits } from "@toolpipe/core/worker";
 import { RE2JS, RE2JSException } from "re2js";
 import { clip } from "../slice.js";
-import { linesOf } from "../text/lines.js";
-import { compile, report, searchedPart } from "./grep.js";
+import { compile, lineSearch, linesFor, report } from "./grep.js";
 import type { GrepJob, Output } from "./jobs.js";
 
 /** A step takes up to about 25 ns. One line has to be searched without a pause, so this is the longest that others wait. */
@@ -21,12 +20,16 @@ export async function linearGrep(
   { timeoutMs, signal }: JobLimits,
 ): Promise<{ value: Output } | JobFailure> {
   const deadline = performance.now() + timeoutMs;
-  const expression = compile(job.pattern);
+  const expression = compile(job);
   if (typeof expression === "string") return { value: { text: "", error: expression } };
   const program = toProgram(expression);
   if (typeof program === "string") return refusal(program);
 
-  const lines = linesOf(job.input);
+  const lines = linesFor(job);
+  const placeIn = lineSearch(job, (text) => {
+    const matcher = program.matcher(text);
+    return matcher.find() ? matcher.start() : -1;
+  });
   const places: number[] = [];
   let stepsSincePause = 0;
   for (const line of lines) {
@@ -41,8 +44,7 @@ export async function linearGrep(
       if (performance.now() > deadline)
         return { cause: "time", failure: `it ran past the time limit of ${timeoutMs / 1000} s` };
     }
-    const matcher = program.matcher(searchedPart(line));
-    places.push(matcher.find() ? matcher.start() : -1);
+    places.push(placeIn(line));
   }
   return { value: report(job, expression, lines, places) };
 }

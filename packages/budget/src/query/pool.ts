@@ -1,7 +1,80 @@
-import { WorkerPool } from "@toolpipe/core/worker";
-import type { Job, Output } from "./jobs.js";
-import { WORKER_MODULE } from "./worker-module.js";
+// Runs the work on a result's text where it keeps no other caller waiting.
+import type { RequestContext } from "@toolpipe/core";
+import { type JobFailure, type JobLimits, WorkerPool } from "@toolpipe/core/worker";
+import type { GrepJob, JqJob, Output } from "./jobs.js";
+import type { ReadingJob, Readings } from "./readings.js";
+import { canQuery, WORKER_MODULE } from "./worker-module.js";
 
-export const queries = new WorkerPool<Job, Output>(...WORKER_MODULE);
+const queries = new WorkerPool<JqJob | GrepJob, Output>(...WORKER_MODULE);
+/** These have workers of their own, so that no tool's result waits for a model's slow query. */
+const readings = new WorkerPool<ReadingJob, unknown>(...WORKER_MODULE);
 
-export { canQuery } from "./worker-module.js";
+/** A text up to this length is read in less time than a worker takes to start. */
+const MAX_INLINE_LENGTH = 200_000;
+/** A worker that has had a longer text holds several times its size, until it ends. */
+const MAX_KEPT_LENGTH = { reading: 2 ** 22, query: 2 ** 24 };
+const MIN_TIMEOUT_MS = 10_000;
+const CHARACTERS_PER_MS = 1250;
+/** What a worker may take beside jq's own memory. */
+const WORKER_BYTES = 2 ** 30;
+/** What a character of JSON may take once it is parsed. */
+const PARSED_BYTES = 30;
+
+function limitsFor(length: number, { signal, callerKey }: RequestContext): JobLimits {
+  const timeoutMs = Math.max(Math.round(length / CHARACTERS_PER_MS / 1000) * 1000, MIN_TIMEOUT_MS);
+  return {
+    timeoutMs,
+    signal,
+    caller: callerKey,
+    onStart: length > MAX_KEPT_LENGTH.reading ? collectGarbage : undefined,
+  };
+}
+
+/** V8 starts a collection once half this many bytes of buffers are new. */
+const COLLECTING_BYTES = 2 ** 27;
+
+/**
+ * Receiving and storing a long text leaves five times its size in garbage, and V8 doesn't know that a worker's memory
+ * is about to come on top of that. A buffer that is never touched takes no memory, and has V8 collect in the background.
+ */
+function collectGarbage(): void {
+  new ArrayBuffer(COLLECTING_BYTES);
+}
+
+/** Runs a model's query on a text of this length. Without `timeoutMs`, a longer text has more time. */
+export async function runQuery(
+  job: JqJob | GrepJob,
+  length: number,
+  context: RequestContext,
+  timeoutMs: number | undefined,
+): Promise<{ value: Output } | JobFailure> {
+  const limits: JobLimits = {
+    ...limitsFor(length, context),
+    ...(timeoutMs !== undefined && { timeoutMs }),
+    maxBytes: WORKER_BYTES + (job.kind === "jq" ? job.maxBytes : 0),
+    keepsWorker: length <= MAX_KEPT_LENGTH.query,
+  };
+  if (canQuery || job.kind === "jq") return queries.run(job, limits);
+  return (await import("./linear-grep.js")).linearGrep(job, limits);
+}
+
+/** Maps, parses or searches a text. That takes time in line with its size, so a short one needs no worker. */
+export async function runReading<Kind extends ReadingJob["kind"]>(
+  job: ReadingJob & { kind: Kind },
+  context: RequestContext,
+): Promise<{ value: Readings[Kind] } | JobFailure> {
+  const { length } = job.text;
+  if (canQuery && length > MAX_INLINE_LENGTH) {
+    const limits = {
+      ...limitsFor(length, context),
+      maxBytes: Math.max(WORKER_BYTES, length * PARSED_BYTES),
+      keepsWorker: length <= MAX_KEPT_LENGTH.reading,
+    };
+    return readings.run(job, limits) as Promise<{ value: Readings[Kind] } | JobFailure>;
+  }
+  try {
+    return { value: (await (await import("./readings.js")).read(job)) as Readings[Kind] };
+  } catch (error) {
+    return { cause: "fault", failure: `reading it failed (${String(error).slice(0, 200)})` };
+  }
+}

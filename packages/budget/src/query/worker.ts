@@ -1,6 +1,10 @@
-// The module of the worker threads in which queries run.
+// The module of the worker threads in which queries run, and in which long texts are read.
 import { serveJobs } from "@toolpipe/core/worker";
-import { grep } from "./grep.js";
-import type { Job, Output } from "./jobs.js";
+import type { GrepJob, JqJob } from "./jobs.js";
+import type { ReadingJob } from "./readings.js";
 
-serveJobs<Job, Output>(async (job) => (job.kind === "grep" ? grep(job) : (await import("./jq.js")).jq(job)));
+serveJobs<JqJob | GrepJob | ReadingJob, unknown>(async (job) => {
+  if (job.kind === "grep") return (await import("./grep.js")).grep(job);
+  if (job.kind === "jq") return (await import("./jq.js")).jq(job);
+  return (await import("./readings.js")).read(job);
+});

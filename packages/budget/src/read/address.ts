@@ -1,8 +1,8 @@
 // A model writes the query in a resource's address as it would any argument, and a program encodes it. Both are read.
 import { clip } from "../slice.js";
+import { QUERY_NAMES } from "./query.js";
 
 const TEXT_NAMES = ["grep", "search", "jq"];
-const NAMES = ["offset", "lines", "context", "page", ...TEXT_NAMES];
 const SHOWN_LENGTH = 200;
 
 export interface Address {
@@ -20,8 +20,8 @@ export function readAddress(query: string): Address {
   let isInDoubt = false;
   for (const [index, pair] of pairs.entries()) {
     const [, name = pair, written] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
-    if (written === undefined || !NAMES.includes(name)) {
-      const fault = `There is no query "${name.slice(0, 40)}". Give ${NAMES.map((each) => `${each}=`).join(", ")}. An & in a value is written %26.`;
+    if (written === undefined || !QUERY_NAMES.includes(name)) {
+      const fault = `There is no query "${name.slice(0, 40)}". Give ${QUERY_NAMES.map((each) => `${each}=`).join(", ")}. An & in a value is written %26.`;
       return { values: {}, fault };
     }
     if (name in values) return { values: {}, fault: `${name} is given twice.` };

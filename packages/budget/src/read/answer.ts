@@ -1,144 +1,54 @@
-// The answers to `jq`, `grep`, `lines` and `page`, before they are brought within the budget.
+// An answer to `jq`, `grep`, `lines` or `page`, and how it is brought within the budget.
+import type { ToolResult } from "@toolpipe/core";
 import { addedText } from "@toolpipe/core/kit";
 import type { JobFailure } from "@toolpipe/core/worker";
-import type { Cutting } from "../cut/shorten.js";
-import { MAX_DATA_LENGTH } from "../data/data.js";
-import { pathMapOf } from "../map/data-outline.js";
-import { type Outline, shortened } from "../map/drawing.js";
-import { endOfLines } from "../map/start.js";
-import type { Job, Output } from "../query/jobs.js";
-import { canQuery, queries } from "../query/pool.js";
-import { lineCount, lineCounter, startOfLine } from "../text/lines.js";
-import { pagesOf, type Stretch, sizeOf } from "../text/stretch.js";
-import { spelledAsIn } from "./accents.js";
-import type { LineRange, Query } from "./query.js";
-import type { StoredText } from "./stored-text.js";
+import { type Cutting, shorten } from "../cut/shorten.js";
+import type { Outline } from "../map/drawing.js";
+import { canQuery } from "../query/worker-module.js";
+import { fitRemarks } from "./remarks.js";
 
 export interface Answer {
   text: string;
   /** One line on the text, which is shown even if that is cut. */
   note?: string;
+  /** Where the text may mislead. They are shown even if it is cut, and with every answer that is taken from it. */
+  remarks?: string[];
+  /** What `.` is, the longest form first. The first that fits follows the note, or the text if there is none. */
+  shapes?: string[][];
   isError?: true;
   /** How to cut it, if not as a tool's result. */
   outline?: Outline;
 }
 
-/** A part of a result, and what it is called. */
-interface Part extends Stretch {
-  name: string;
-}
-
-const SHAPE_LENGTH = 2400;
-/** So many matches are seldom wanted for more than their total. */
-const MATCHES_LENGTH = 1500;
-
-export async function answerQuery(stored: StoredText, query: Query, cutting: Cutting): Promise<Answer> {
-  const { text } = stored;
-  const part = query.page ? pageOf(text, query.page) : query.lines && linesIn(text, query.lines);
-  if (typeof part === "string") return { text: part, isError: true };
-  if (query.jq !== undefined) return jq(stored, part, query.jq, cutting);
-  if (query.grep !== undefined) return grep(text, part, query, cutting);
-  const { start, end, name } = part as Part;
-  // A range of lines was asked for to be read.
-  return { text: text.slice(start, end), note: `[${name}.]`, outline: query.lines && {} };
-}
-
-function pageOf(text: string, number: number): Part | string {
-  const pages = pagesOf(text);
-  const page = pages[number - 1];
-  if (page) return { ...page, name: `Page ${number} of ${pages.length}` };
-  return pages.length > 1
-    ? `page is past the end: the result has ${pages.length} pages.`
-    : "This result is no document, and has no pages. Read on with offset, or ask with lines.";
-}
-
-function linesIn(text: string, range: LineRange): Part | string {
-  const count = lineCount(text);
-  const [from, to] = [
-    range.from < 0 ? Math.max(count + range.from + 1, 1) : range.from,
-    Math.min(range.to, count),
-  ];
-  if (from > count) return `lines is past the end: the result has ${count} lines.`;
-  const [start, next] = [startOfLine(text, from), startOfLine(text, to + 1)];
-  const end = start + text.slice(start, next).replace(/\r?\n$/, "").length;
-  return { start, end, name: `Lines ${from} to ${to} of ${count}` };
-}
-
-async function run(job: Job, { settings, context }: Cutting): Promise<{ value: Output } | JobFailure> {
-  const limits = { timeoutMs: settings.queryTimeoutMs, signal: context.signal };
-  if (canQuery || job.kind === "jq") return queries.run(job, limits);
-  return (await import("../query/linear-grep.js")).linearGrep(job, limits);
-}
-
-function stopped({ cause, failure }: JobFailure, advice: string): Answer {
+export function stopped({ cause, failure }: JobFailure, advice: string): Answer {
   const isTooMuch = cause === "time" || cause === "memory";
   return {
     text: isTooMuch
       ? `The query was stopped, as ${failure}. ${advice}`
       : `The query could not run, as ${failure}.`,
-    note: cause !== "fault" ? undefined : `[Ask with ${canQuery ? "" : "grep, "}search, lines or offset.]`,
+    note: cause !== "fault" ? undefined : `Ask with ${canQuery ? "" : "grep, "}search, lines or offset.`,
     isError: true,
   };
 }
 
-async function jq(
-  stored: StoredText,
-  page: Part | undefined,
-  program: string,
-  cutting: Cutting,
-): Promise<Answer> {
-  const { data, remarks } = stored.data(page);
-  const within = page ?? { start: 0, end: stored.text.length };
-  if (sizeOf(within) > MAX_DATA_LENGTH) return { text: remarks.join(" "), isError: true };
-  const input = data?.json ?? stored.text.slice(within.start, within.end);
-  const outcome = await run(
-    { kind: "jq", program: spelledAsIn(input, program), input, isJson: !!data },
-    cutting,
+/** The first block has the text alone, and the second all that is said of it. `said` are remarks on the call itself. */
+export async function fitAnswer(answer: Answer, said: string[], cutting: Cutting): Promise<ToolResult> {
+  const { text, note, remarks = [], shapes = [], isError, outline } = answer;
+  const { meter, settings } = cutting;
+  const advice = fitRemarks(
+    [...(note === undefined ? [] : [note]), ...said, ...remarks],
+    meter,
+    settings.toolName,
   );
-  if (!("value" in outcome))
-    return stopped(
-      outcome,
-      "Ask for less. If the result itself is too large for jq, grep and search still work.",
-    );
-  const { text, error, hint } = outcome.value;
-  if (error === undefined && hint === undefined) return { text: text || "[The query gave no output.]" };
-
-  const subject = data
-    ? [`. is ${data.subject}:`, ...data.remarks]
-    : [". is the array of the result's lines, as strings.", ...remarks];
-  const paths = data && pathMapOf(data);
-  const withShape = (opening: string, answer: (text: string) => Answer): Answer => {
-    for (let length = SHAPE_LENGTH; length > 100; length >>= 1) {
-      const shape = shortened([...subject, ...(paths?.lines(length - subject.join().length) ?? [])], length);
-      const made = answer([opening, ...shape].join("\n"));
-      if (cutting.meter.fits({ content: [made.text, made.note ?? ""].map(addedText), isError: made.isError }))
-        return made;
-    }
-    return answer(opening);
-  };
-  if (error !== undefined) return withShape(error, (told) => ({ text: told, isError: true }));
-  if (text !== "") return withShape(`[${hint}]`, (note) => ({ text, note }));
-  return withShape(`[The query gave no output. ${hint}]`, (told) => ({ text: told }));
-}
-
-async function grep(text: string, part: Part | undefined, query: Query, cutting: Cutting): Promise<Answer> {
-  const input = part ? text.slice(part.start, part.end) : text;
-  const firstLine = part ? lineCounter(text)(part.start) : 1;
-  const pattern = spelledAsIn(input, query.grep ?? "");
-  const hasPages = !part && pagesOf(text).length > 1;
-  const outcome = await run(
-    { kind: "grep", pattern, input, firstLine, context: query.context, hasPages },
-    cutting,
-  );
-  if (!("value" in outcome))
-    return stopped(outcome, "Use a simpler expression, with no repetition inside another.");
-  const { text: matches, error, hint } = outcome.value;
-  if (error !== undefined) return { text: error, isError: true };
-  const note = `[${part ? `${part.name}: ` : ""}${hint}]`;
-  if (matches === "") return { text: note };
-  return {
-    text: matches,
-    note,
-    outline: { endOfStart: (limit) => endOfLines(matches, MATCHES_LENGTH, limit) },
-  };
+  const resultOf = (...texts: (string | undefined)[]): ToolResult => ({
+    content: texts.flatMap((each) => (each === undefined ? [] : [addedText(each)])),
+    ...(isError && { isError }),
+  });
+  for (const shape of [...shapes, []]) {
+    const withShape = (opening: string | undefined): string => [opening ?? [], shape].flat().join("\n");
+    const result =
+      note === undefined ? resultOf(withShape(text), advice) : resultOf(text, withShape(advice) || undefined);
+    if (meter.fits(result)) return result;
+  }
+  return shorten(resultOf(text), { ...cutting, outline, advice, remarks });
 }

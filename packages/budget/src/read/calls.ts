@@ -16,6 +16,22 @@ export function queryUri(id: string, query: Record<string, string | number>): st
   return `${storeUri(id)}?${pairs.join("&")}`;
 }
 
+/** The tool and the id that a note names. */
+export interface Asking {
+  tool?: string;
+  id?: string;
+  /** Whether the note names the resource that takes the tool's queries: beside the tool, or in its place. */
+  resource?: "too" | "only";
+}
+
+/** How a note names a query on its result. */
+export function wayToAsk(
+  { tool = "", id = "", resource }: Asking,
+  query: Record<string, string | number>,
+): string {
+  return resource === "only" ? queryUri(id, query) : readerCall(tool, id, query);
+}
+
 export const PAGE_LENGTH = /~~([1-9]\d{0,9})$/;
 
 /** An id that asks for shorter pages. A model passes an id on as it is, so this needs no argument of its own. */

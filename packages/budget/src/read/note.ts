@@ -2,7 +2,7 @@ import type { ToolResult } from "@toolpipe/core";
 import { type CutMark, partsAdvice, storeUri, withCut } from "@toolpipe/core/internal";
 import { addedText, cutOf, textOf } from "@toolpipe/core/kit";
 import type { Meter } from "../meter.js";
-import { queryUri, readerCall } from "./calls.js";
+import { type Asking, queryUri, wayToAsk } from "./calls.js";
 
 /** A stretch of the tool's text that is shown, by which a later stage knows it again. */
 export type Span = [offset: number, length: number, fingerprint: number];
@@ -11,7 +11,7 @@ export type Span = [offset: number, length: number, fingerprint: number];
  * What a note says, as data. It travels in `_meta["toolpipe/cut"]`, so that a stage further out can show less and
  * write the note anew. Figures are in characters of the text of the tool's own result.
  */
-export interface Facts extends Omit<CutMark, "note"> {
+export interface Facts extends Omit<CutMark, "note">, Asking {
   /** Set on the answers of `read_result`. */
   kind?: "page" | "matches";
   total: number;
@@ -21,8 +21,6 @@ export interface Facts extends Omit<CutMark, "note"> {
   start?: number;
   /** Where to go on: all before it has been shown. `total` at the end. */
   offset: number;
-  /** Whether the note names the resource that takes the tool's queries: beside the tool, or in its place. */
-  resource?: "too" | "only";
   /** Set where queries have no worker thread, as in a bundle. The note then offers `search` in place of `jq` and `grep`. */
   noQueries?: true;
   /** Why the whole result is not kept. */
@@ -41,20 +39,25 @@ export interface Facts extends Omit<CutMark, "note"> {
   map?: string[];
 }
 
+/** The facts of a cut whose note is as long as any. */
+export function longestFacts(tool: string): Facts {
+  const largest = 999_999_999;
+  return {
+    hidden: largest,
+    total: largest,
+    offset: largest,
+    more: "other",
+    tool,
+    id: "0aZ-9bY_8cX-7dW_6eV-5f",
+  };
+}
+
 export function noteFor(facts: Facts): string {
   const opening =
     facts.kind === "page" ? pageNote(facts) : facts.kind === "matches" ? matchesNote(facts) : cutNote(facts);
   const { id, size = 0, advice, map = [] } = facts;
   const inParts = id !== undefined && namesWhole(facts) && partsAdvice(storeUri(id), size);
   return [`[${opening}]`, secondWay(facts), inParts, advice, ...map].filter(Boolean).join("\n");
-}
-
-/** How a note names a query on its result. */
-export function wayToAsk(
-  { tool = "", id = "", resource }: Pick<Facts, "tool" | "id" | "resource">,
-  query: Record<string, string | number>,
-): string {
-  return resource === "only" ? queryUri(id, query) : readerCall(tool, id, query);
 }
 
 function secondWay({ resource, tool, id, hidden, noQueries }: Facts): string | undefined {
@@ -110,7 +113,7 @@ export function withNote(result: ToolResult, facts: Facts, meter?: Meter): ToolR
 }
 
 export const MAX_SPANS = 16;
-const MAX_ADVICE = 2000;
+export const MAX_ADVICE = 2000;
 
 /** A result that is cut already, without its note. */
 export interface CutBefore {

@@ -7,7 +7,10 @@ import { endOfSlice } from "../slice.js";
 import { withPageLength } from "./calls.js";
 import { type CutBefore, type Facts, withNote } from "./note.js";
 
-type PageFacts = Pick<Facts, "total" | "tool" | "id" | "resource"> & { start: number; maxLength?: number };
+type PageFacts = Pick<Facts, "total" | "tool" | "id" | "resource" | "advice"> & {
+  start: number;
+  maxLength?: number;
+};
 
 /** The longest start of `text` that fits as a page. `around` makes a result of it, to which the note is added. */
 export function page(
@@ -28,7 +31,7 @@ export function page(
 
 /** Shows less of a page that a budget further in has made; `undefined` if none of it fits. */
 export function shortenPage({ rest, facts }: CutBefore, meter: Meter): ToolResult | undefined {
-  const { total, tool, id = "", start = 0, offset } = facts;
+  const { total, tool, id = "", start = 0, offset, advice } = facts;
   const { segments } = locate(segmentsOf({ content: rest.content }), facts.spans);
   const index = segments.findIndex((segment) => segment.offset === start && segment.lead === 0);
   const longest = segments.reduce(
@@ -41,7 +44,7 @@ export function shortenPage({ rest, facts }: CutBefore, meter: Meter): ToolResul
     ...rest,
     content: rest.content.map((block) => (block === body.block ? withText(block, slice) : block)),
   });
-  const { result, length } = page(body.text, { total, tool, id, start }, meter, around);
+  const { result, length } = page(body.text, { total, tool, id, start, advice }, meter, around);
   if (length > 0 && index >= 0) return result;
 
   // A stage has changed the page, so no place in it is known in the tool's text. It is asked for again, shorter.

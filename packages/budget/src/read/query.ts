@@ -1,3 +1,6 @@
+import { HOST_ARGUMENTS } from "@toolpipe/core/internal";
+import { canQuery } from "../query/worker-module.js";
+import { quoted } from "../slice.js";
 import { PAGE_LENGTH, storeIdOf } from "./calls.js";
 
 /** The first and the last line of a range, from 1. A negative `from` counts from the end. */
@@ -20,10 +23,16 @@ export interface Query {
   context: number;
   lines?: LineRange;
   page?: number;
+  /** What is to be said of the arguments themselves. */
+  remarks: string[];
 }
+
+/** The arguments of `read_result` beside `id`. */
+export const QUERY_NAMES = ["offset", "lines", "context", "page", "grep", "search", "jq"];
 
 const MAX_QUERY_LENGTH = 10_000;
 const MAX_CONTEXT = 1000;
+const MAX_UNKNOWN_NAMED = 5;
 
 /** The arguments of a call, or what is wrong with them. Models in strict mode send `null` or "" for what they leave out. */
 export function readQuery(args: Record<string, unknown>): Query | string {
@@ -56,6 +65,14 @@ export function readQuery(args: Record<string, unknown>): Query | string {
   if (asked.length === 0 && offset === 0 && given("page") !== undefined && given("offset") === undefined)
     return "page must be a whole number from 1 up.";
 
+  const isKnown = (name: string): boolean =>
+    name === "id" || QUERY_NAMES.includes(name) || HOST_ARGUMENTS.includes(name);
+  const unknown = Object.keys(args).filter((name) => !isKnown(name) && given(name) !== undefined);
+  const named = `There is no argument ${unknown.slice(0, MAX_UNKNOWN_NAMED).map(quoted).join(" or ")}`;
+  // An offset of 0 may be only a default that the model has filled in.
+  if (unknown.length > 0 && asked.length === 0 && offset === 0)
+    return `${named}. Give ${canQuery ? "jq, " : ""}grep, search, lines, page or offset.`;
+
   const pageLength = Number(PAGE_LENGTH.exec(id)?.[1] ?? Infinity);
   return {
     id,
@@ -68,6 +85,7 @@ export function readQuery(args: Record<string, unknown>): Query | string {
     context,
     lines,
     page: page || undefined,
+    remarks: unknown.length > 0 ? [`${named}, so it was ignored.`] : [],
   };
 }
 

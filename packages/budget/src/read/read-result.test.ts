@@ -52,7 +52,10 @@ describe("jq", () => {
     const { ask } = await cutDown(LOG);
     expect(await ask({ jq: ".[499], length" })).toBe(`"${LINES[499]}"\n3000`);
     expect(await ask({ jq: "$ENV.PATH" })).not.toContain(process.env.PATH);
-    expect(await ask({ jq: 'import "package" as $p {search: "./"}; $p' })).toContain("module not found");
+    expect(await ask({ jq: 'import "package" as $p {search: "./"}; $p' })).toContain(
+      "unexpected import at <top-level>, line 1,",
+    );
+    expect(await ask({ jq: '"package" | modulemeta' })).toContain("module not found");
   });
 });
 

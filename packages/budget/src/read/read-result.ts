@@ -1,15 +1,19 @@
 import type { Context, Store, ToolResult } from "@toolpipe/core";
 import { middlewareAround, PAGE_HOOK } from "@toolpipe/core/internal";
-import { addedText, errorResult, isRecord } from "@toolpipe/core/kit";
-import { type Cutting, shorten } from "../cut/shorten.js";
+import { errorResult, isRecord } from "@toolpipe/core/kit";
+import type { Cutting } from "../cut/shorten.js";
+import { runReading } from "../query/pool.js";
 import { codePointStart } from "../slice.js";
-import { answerQuery } from "./answer.js";
+import { type Answer, fitAnswer, stopped } from "./answer.js";
 import { isOwnEntry } from "./entries.js";
+import { jqAnswer } from "./jq-answer.js";
 import { page } from "./page.js";
 import { type Query, readQuery } from "./query.js";
 import { readerFor } from "./reader-tool.js";
-import { search } from "./search.js";
+import { fitRemarks } from "./remarks.js";
+import { matchesResult } from "./search.js";
 import { type Refusal, StoredText, storedText } from "./stored-text.js";
+import { excerptAnswer, excerptFor, grepAnswer } from "./text-answer.js";
 
 /** Answers `read_result` within the budget, or says why this store can't. */
 export async function readResult(
@@ -38,25 +42,36 @@ const NO_RESULT =
 
 /** Answers a query on a stored text, within the budget. */
 export async function answerFrom(stored: StoredText, query: Query, cutting: Cutting): Promise<ToolResult> {
-  const { settings, meter, askedBy } = cutting;
-  if ((query.jq ?? query.grep ?? query.lines ?? query.page) !== undefined) {
-    const { text, note, isError, outline } = await answerQuery(stored, query, cutting);
-    const body = { content: [addedText(text)], ...(isError && { isError }) };
-    const whole = note === undefined ? body : { ...body, content: [...body.content, addedText(note)] };
-    return meter.fits(whole) ? whole : shorten(body, { ...cutting, outline, advice: note });
-  }
+  const { settings, meter, context, askedBy } = cutting;
+  const { text, blocks } = stored;
+  const fit = (answer: Answer): Promise<ToolResult> =>
+    fitAnswer({ ...answer, remarks: [...stored.remarks, ...(answer.remarks ?? [])] }, query.remarks, cutting);
+  const excerpt = excerptFor(text, query);
+  if (typeof excerpt === "string") return fitAnswer({ text: excerpt, isError: true }, query.remarks, cutting);
+  if (query.jq !== undefined) return fit(await jqAnswer(stored, excerpt, query.jq, cutting));
+  if (query.grep !== undefined) return fit(await grepAnswer(text, excerpt, query, cutting));
+  if (excerpt) return fit(excerptAnswer(text, excerpt, query));
 
-  const { text } = stored;
   if (query.offset > text.length)
     return errorResult(`offset is past the end: the result has ${text.length} characters.`);
   const start = codePointStart(text, query.offset);
-  if (query.search !== undefined) return search(stored, start, query.search, meter);
+  const advice = fitRemarks([...stored.remarks, ...query.remarks], meter, settings.toolName);
+  if (query.search !== undefined) {
+    const found = await runReading({ kind: "search", text, blocks, needle: query.search, start }, context);
+    if (!("value" in found)) return fit({ ...stopped(found, "Ask with lines or offset."), note: undefined });
+    const { listed, count } = found.value;
+    if (listed.length > 0) return matchesResult(found.value, { total: text.length, advice }, meter);
+    return fit({
+      text: `[No match from offset ${start} on.${count > 0 ? ` Before it there are ${count}.` : ""}]`,
+    });
+  }
   // Two code units hold any character, so that a page always moves on.
   const facts = {
     total: text.length,
     tool: settings.toolName,
     id: query.id,
     ...(askedBy === "resource" && { resource: "only" as const }),
+    advice,
     start,
     maxLength: Math.max(query.pageLength, 2),
   };

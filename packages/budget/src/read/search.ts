@@ -1,44 +1,19 @@
 import type { ToolResult } from "@toolpipe/core";
 import { addedText, isText } from "@toolpipe/core/kit";
 import type { Meter } from "../meter.js";
+import { MAX_MATCHES, type Match } from "../query/jobs.js";
+import type { Matches } from "../query/matches.js";
 import { endOfSlice } from "../slice.js";
-import { spelledAsIn } from "./accents.js";
-import { offsetsOf } from "./find-text.js";
 import { type CutBefore, type Facts, withNote } from "./note.js";
-import type { StoredText } from "./stored-text.js";
-import { surroundings } from "./surroundings.js";
 
-const MAX_MATCHES = 50;
-
-/** A match's line in the answer, which starts with its offset, and where the search goes on after it. */
-type Match = { line: string; next: number };
-
-/** Lists as many matches from `start` on as fit, and counts all. The search is for plain text, in any case. */
-export function search(stored: StoredText, start: number, given: string, meter: Meter): ToolResult {
-  const { text } = stored;
-  const needle = spelledAsIn(text, given);
-  const offsets: number[] = [];
-  let [count, hasMore] = [0, false];
-  for (const _ of offsetsOf(needle, text.slice(0, start), 0)) count++;
-  for (const offset of offsetsOf(needle, text, start)) {
-    count++;
-    if (offsets.length < MAX_MATCHES) offsets.push(offset);
-    else hasMore = true;
-  }
-  if (offsets.length === 0) {
-    return {
-      content: [
-        addedText(`[No match from offset ${start} on.${count > 0 ? ` Before it there are ${count}.` : ""}]`),
-      ],
-    };
-  }
-  const show = surroundings(text, stored.jsonValues());
-  const matches = offsets.map((offset) => ({
-    line: `${offset}: ${show(offset)}`,
-    next: offset + needle.length,
-  }));
-  const end = hasMore ? (matches.at(-1) as Match).next : text.length;
-  return listMatches(matches, { offset: end, total: text.length, matches: count }, meter);
+/** Lists as many of a search's matches as fit, and tells how many the text has. */
+export function matchesResult(
+  { listed, hasMore, count }: Matches,
+  facts: Pick<Facts, "total" | "advice">,
+  meter: Meter,
+): ToolResult {
+  const offset = hasMore ? (listed.at(-1) as Match).next : facts.total;
+  return listMatches(listed, { ...facts, offset, matches: count }, meter);
 }
 
 /** Shows fewer of the matches that a budget further in has listed; `undefined` if a stage has changed the list. */
@@ -54,14 +29,14 @@ export function shortenMatches({ rest, facts }: CutBefore, meter: Meter): ToolRe
 /** `offset` is where to go on once all these matches are shown. */
 function listMatches(
   matches: Match[],
-  { offset: end, total, matches: count }: Pick<Facts, "offset" | "total" | "matches">,
+  { offset: end, total, matches: count, advice }: Pick<Facts, "offset" | "total" | "matches" | "advice">,
   meter: Meter,
 ): ToolResult {
   const listing = (lines: string[]): ToolResult => {
     const offset = lines.length === matches.length ? end : (matches[lines.length - 1]?.next ?? end);
     return withNote(
       { content: [addedText(lines.join("\n"))] },
-      { kind: "matches", total, offset, matches: count },
+      { kind: "matches", total, offset, matches: count, advice },
       meter,
     );
   };

@@ -1,49 +1,47 @@
 import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/core";
 import { DAMAGED, type StoreFailure, useStore, whyUnreadable } from "@toolpipe/core/internal";
 import { parseExact } from "@toolpipe/core/kit";
+import type { JobFailure } from "@toolpipe/core/worker";
 import { LRUCache } from "lru-cache";
-import { findData, type ResultText } from "../data/data.js";
+import type { ResultText } from "../formats/part.js";
+import type { Layout } from "../query/layout.js";
+import { runReading } from "../query/pool.js";
 import { resultText, segmentsOf } from "../segments.js";
 import type { Stretch } from "../text/stretch.js";
+import { untrustedRemark } from "../text/untrusted.js";
 import { isRememberedId, RESULT_TYPE } from "./entries.js";
+import { remarksOf } from "./remarks.js";
 
 /** For all stores together. A text that is longer is kept too, alone. */
 const MAX_CHARACTERS = 2 ** 26;
 const IDLE_MS = 5 * 60_000;
 
-type Found = ReturnType<typeof findData>;
-
 /** The text of a result that is being read. */
 export class StoredText implements ResultText {
   readonly text: string;
   readonly blocks: Stretch[];
-  #found: Found | undefined;
-  #values: Stretch[] | undefined;
+  /** What is said with every answer from it. */
+  readonly remarks: string[];
+  /** The layout of the whole text, once it is known. */
+  knownLayout: Layout | undefined;
+  /** `undefined` unless the result marks its data as untrusted. It is among the `remarks` too. */
+  readonly warning: string | undefined;
 
-  constructor({ text, blocks }: ResultText) {
-    this.text = text;
-    this.blocks = blocks;
+  constructor(result: ToolResult, segments = segmentsOf(result)) {
+    ({ text: this.text, blocks: this.blocks } = resultText(segments));
+    this.warning = untrustedRemark(this.text);
+    this.remarks = [...new Set([this.warning ?? [], remarksOf(result)].flat())];
   }
 
-  /** Its data, or that of one page. The parsed value is not kept, as it takes several times the memory of its text. */
-  data(page?: Stretch): Found {
-    if (page) return findData(this, page);
-    return this.#found ?? this.#keep(findData(this));
-  }
-
-  /** Where its JSON stands. A search needs only that, and so is spared the parsing of a table. */
-  jsonValues(): Stretch[] {
-    if (!this.#values) {
-      const found = this.#found ?? findData(this, undefined, true);
-      if (found.data) this.#keep(found);
-      this.#values = found.data?.values ?? [];
-    }
-    return this.#values;
-  }
-
-  #keep({ data, remarks }: Found): Found {
-    this.#found = { data: data && { ...data, value: undefined }, remarks };
-    return this.#found;
+  /** The layout of the whole text, which is found once, or of one page. */
+  async layout(page: Stretch | undefined, context: RequestContext): Promise<{ value: Layout } | JobFailure> {
+    if (!page && this.knownLayout) return { value: this.knownLayout };
+    const found = await runReading(
+      { kind: "layout", text: this.text, blocks: this.blocks, within: page },
+      context,
+    );
+    if (!page && "value" in found) this.knownLayout = found.value;
+    return found;
   }
 }
 
@@ -59,6 +57,20 @@ const texts = new LRUCache<string, StoredText>({
 /** Two stores may use one id. */
 const storeNumbers = new WeakMap<Store, number>();
 let storeCount = 0;
+
+function keyOf(store: Store, id: string): string {
+  if (!storeNumbers.has(store)) storeNumbers.set(store, storeCount++);
+  return `${storeNumbers.get(store)} ${id}`;
+}
+
+/** A shorter text costs little to get from the store again. */
+const MIN_AHEAD_LENGTH = 1_000_000;
+const AHEAD_MS = 60_000;
+
+/** Keeps a long text that has just been mapped for its first query, which would otherwise make three more copies of it. */
+export function keepAhead(store: Store, id: string, stored: StoredText): void {
+  if (stored.text.length >= MIN_AHEAD_LENGTH) texts.set(keyOf(store, id), stored, { ttl: AHEAD_MS });
+}
 
 /** Why a caller can't have what it asks for. Unless the id `isOwn`, a server further in may know it. */
 export interface Refusal {
@@ -77,8 +89,7 @@ export async function storedText(
   id: string,
   context: RequestContext,
 ): Promise<StoredText | StoreEntry | Refusal> {
-  if (!storeNumbers.has(store)) storeNumbers.set(store, storeCount++);
-  const key = `${storeNumbers.get(store)} ${id}`;
+  const key = keyOf(store, id);
   const known = texts.get(key);
   // The store is asked each time: it knows whose the result is, and whether it has expired.
   const found = await useStore<boolean | StoreEntry | undefined>(context, async (owner) =>
@@ -100,7 +111,7 @@ export async function storedText(
   if (found.mimeType !== RESULT_TYPE) return found;
   const result = parseResult(found.data);
   if (!result) return unreadable(DAMAGED);
-  const read = new StoredText(resultText(segmentsOf(result)));
+  const read = new StoredText(result);
   texts.set(key, read);
   return read;
 }

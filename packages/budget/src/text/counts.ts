@@ -8,3 +8,9 @@ export function countsOf<Value>(values: Value[]): Map<Value, number> {
 export function addCount<Value>(counts: Map<Value, number>, value: Value, count: number): void {
   counts.set(value, (counts.get(value) ?? 0) + count);
 }
+
+export function occurrences(text: string, character: string): number {
+  let count = 0;
+  for (let at = text.indexOf(character); at >= 0; at = text.indexOf(character, at + 1)) count++;
+  return count;
+}

@@ -10,13 +10,16 @@ export function lineCount(text: string): number {
   return text === "" ? 0 : lineCounter(text)(text.length - 1);
 }
 
-/** Gives the number of the line at an offset. Offsets that rise cost one reading of the text in all. */
+/** Gives the number of the line at an offset. Each call costs a reading of the text between its offset and the one before. */
 export function lineCounter(text: string): (offset: number) => number {
   let [number, start, end] = [1, 0, -1];
   const endOfLine = (): number => text.indexOf("\n", start) + 1 || Infinity;
   return (offset) => {
-    if (offset < start) [number, start, end] = [1, 0, -1];
     if (end < 0) end = endOfLine();
+    for (; offset < start; number--) {
+      end = start;
+      start = end < 2 ? 0 : text.lastIndexOf("\n", end - 2) + 1;
+    }
     for (; end <= offset; number++) {
       start = end;
       end = endOfLine();

@@ -38,3 +38,19 @@ export function pagesOf(text: string): Stretch[] {
     ? pages
     : [...pages, { start, end: text.length }];
 }
+
+/** What is left of these stretches, which are in order, once others are taken out. A single character is not kept. */
+export function without(stretches: Stretch[], taken: Stretch[]): Stretch[] {
+  const holes = taken.toSorted((a, b) => a.start - b.start);
+  const rest: Stretch[] = [];
+  let [next, passed] = [0, 0];
+  for (const stretch of stretches) {
+    passed = Math.max(passed, stretch.start);
+    for (let hole = holes[next]; hole && hole.start < stretch.end; hole = holes[++next]) {
+      if (hole.start - passed > 1) rest.push({ start: passed, end: hole.start });
+      passed = Math.max(passed, hole.end);
+    }
+    if (stretch.end - passed > 1) rest.push({ start: passed, end: stretch.end });
+  }
+  return rest;
+}

@@ -3,6 +3,8 @@
 
 /** On a cut result or a page of one: a `CutMark`. Written by `budget`. Read by a later `budget`, `cutOf` and programs. */
 export const CUT_KEY = "toolpipe/cut";
+/** On a stored answer of `read_result`: the remarks that go with every answer from it. Written and read by `budget`. */
+export const REMARKS_KEY = "toolpipe/remarks";
 /** On a tool: it reads on in stored results. Written by `budget`. Read by `metaTools`, `toolFilter` and `mcpTools`. */
 export const READER_KEY = "toolpipe/reader";
 /** On a result: the calls of that tool which its text names. Written by `mediaGate` and `forHost`. Read by `renameReader`. */

@@ -49,7 +49,11 @@ export class PooledWorker<Value> {
     return new Promise((resolve) => {
       if (signal.aborted) return resolve(undefined);
       limits.onStart?.();
-      this.#thread.postMessage({ job, maxBytes });
+      try {
+        this.#thread.postMessage({ job, maxBytes });
+      } catch (error) {
+        return resolve(failureOf(error));
+      }
       const settle = (outcome?: JobOutcome<Value>): void => {
         this.#settle = undefined;
         clearInterval(watch);

@@ -2,7 +2,13 @@
 import { isRecord } from "../json/values.js";
 import { fault, type JobFailure, OUT_OF_MEMORY } from "./outcome.js";
 
-const MAX_HEAP_MIB = 768;
+/**
+ * A thread whose heap is full can bring down the whole process, if it then asks for one large array. So the heap's limit is
+ * far above a job's, and the job is ended for its growth before that.
+ */
+const MAX_HEAP_MIB = 4096;
+/** By default V8 lets a busy thread keep 48 MiB for its newest objects, which are mostly garbage. */
+const MAX_YOUNG_MIB = 6;
 export const WATCH_MS = 25;
 
 /** What a worker is sent. */
@@ -43,7 +49,7 @@ export function startThread(module: URL | string): Thread {
     // With these, what it writes is not passed on to the process's own streams.
     stdout: true,
     stderr: true,
-    resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MIB },
+    resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MIB, maxYoungGenerationSizeMb: MAX_YOUNG_MIB },
   });
 }
 

@@ -71,8 +71,8 @@ test.each([
   ],
   ["exponents", csv({ cell: numbers((value) => value.toExponential().toUpperCase()) })],
 ])("a table with %s has the same rows", async (_, text) => {
-  const { ask } = await cutDown(text);
-  expect(JSON.parse(await ask({ jq: "[length, .[:7], .[-1]]" }))).toEqual([
+  const { jq } = await cutDown(text);
+  expect(JSON.parse((await jq("[length, .[:7], .[-1]]")).output)).toEqual([
     600,
     ROWS.slice(0, 7),
     ROWS.at(-1),
@@ -98,7 +98,7 @@ test.each([
     withPrices((n) => `1.${100 + (n % 900)}`, { separator: ";" }),
     "read as decimal points but may part thousands",
   ],
-  ["units", withPrices((n) => `$${n}`), 'its numbers have a unit, such as "$0"'],
+  ["units", withPrices((n) => `$${n}`), 'its numbers have a unit or another mark, such as "$0"'],
   [
     "dates that don't sort",
     withPrices((n) => `${1 + (n % 12)}/02/2026`),
@@ -112,17 +112,98 @@ test.each([
   [
     "a row with a cell too many",
     withPrices((n) => n).replace("loaf-900,", "loaf,900,"),
-    "more or fewer than 2 cells: 1; the first is .[900]",
+    "more or fewer than 2 cells, and may be shifted in . : 1; the first is line 902",
   ],
   [
     "a quote that is never closed",
     withPrices((n) => n).replace("loaf-900", '"loaf-900'),
-    "Its quotes don't pair from row 902 on",
+    "a quote that has no partner, whose quotes are kept as characters in . : 1; the first is line 902",
   ],
-])("the map names %s", async (_, text, remark) => {
-  const { note, ask } = await cutDown(text);
+  ["a version", withPrices((n) => ["3.9", "3.10"][n % 2]), '"3.10" beside "3.9" may be a version'],
+  ["one number in two spellings", withPrices((n) => ["1", "1.0"][n % 2]), 'both "1" and "1.0"'],
+  ["spaces in some cells", withPrices((n) => (n % 9 ? "rye" : " rye")), "with spaces round them"],
+  ["a mean", withPrices((n) => (n === 1999 ? 1.5 : 1 + (n % 2))), "The last row may be totals"],
+  [
+    "totals of more rows than it has",
+    withPrices((n) => (n === 1999 ? 9e6 : n)),
+    "The last row may be totals",
+  ],
+  [
+    "totals in its first row",
+    withPrices((n) => (n === 0 ? 3998 : 2)),
+    'may be totals: 1; the first is .[0], "loaf-0 3998"',
+  ],
+  ["subtotals", withPrices((n) => (n % 10 === 9 ? 45 : 5)), "may be totals: 200; the first is .[9]"],
+  ["units beside a label", withPrices((n) => (n === 0 ? "m²/h" : n)), "The first row may be units"],
+  [
+    "a header that comes again",
+    withPrices((n) => n).replace("loaf-900,", "id,price\nloaf-900,"),
+    "repeat the header",
+  ],
+  ["an empty row", withPrices((n) => n).replace("loaf-900,", ",\nloaf-900,"), "nothing but empty cells"],
+  ["words after it", `${withPrices((n) => n)}(cut at 2000 rows)`, 'not in . : "(cut at 2000 rows)"'],
+  [
+    "a header that may be a row",
+    withPrices((n) => ["rye", "spelt"][n % 2]),
+    "Line 1 is taken for the header",
+  ],
+])("the map and an answer name %s", async (_, text, remark) => {
+  const { note, jq } = await cutDown(text);
   expect(note).toContain(remark);
-  expect(await ask({ jq: "length" })).toBe("2000");
+  expect(await jq("map(.price) | length")).toEqual({
+    output: "2000",
+    remarks: expect.stringContaining(remark),
+  });
+});
+
+test("a remark on a column comes only with answers that may have read it", async () => {
+  const { jq } = await cutDown(withPrices((n) => `$${n}`));
+  const programs = ["length", ".[0].id", ".[0]", '.[0]["price"]', "[.[][]] | max"];
+  const answers = await Promise.all(programs.map((program) => jq(program)));
+  expect(answers.map(({ remarks }) => remarks !== "")).toEqual([false, false, true, true, true]);
+});
+
+test.each(["Summe", "合計", "", "Total (2000 rows)"])(
+  "a last row that adds up is left out, with the label %j",
+  async (label) => {
+    const { jq } = await cutDown(`${withPrices(() => 10)}${label},"20,000"`);
+    expect(await jq("map(.price) | add")).toEqual({
+      output: "20000",
+      remarks: expect.stringContaining("taken for totals"),
+    });
+  },
+);
+
+test("two stray quotes that swallow rows are told of", async () => {
+  const rows = times(1500, (n) => `${{ 700: '"Big pipe', 900: 'pipe 5"' }[n] ?? "pipe"}\t${n}`);
+  expect((await (await cutDown(`item\tn\n${rows.join("\n")}`)).jq("length")).remarks).toMatch(
+    /spans lines.*line 702/,
+  );
+});
+
+test("one stray quote costs no other row its quotes", async () => {
+  const { jq } = await cutDown(csv().replace("Loaf 1,", '"Loaf" 1,'));
+  expect(JSON.parse((await jq("[length, .[1].name, .[-5]]")).output)).toEqual([600, '"Loaf" 1', ROWS.at(-5)]);
+});
+
+test.each([
+  [
+    "signs",
+    `first test,second test\n${times(3000, (n) => (n % 3 ? "unclear,+" : n % 2 ? "+,-" : "---,---"))
+      .reverse()
+      .join("\n")}`,
+  ],
+  ["few cells at its top", `1,x,,,\n2,y,,,\n${times(2998, (n) => `${n + 3},w,2,3,4`).join("\n")}`],
+  [
+    "ruled lines, as MySQL draws them",
+    `+----+---+\n| id | n |\n+----+---+\n${times(3000, (n) => `| a${n} | 1 |\n`).join("")}+----+---+`,
+  ],
+  [
+    "a block for each row",
+    { content: ["id,n", ...times(3000, (n) => `a${n},1`)].map((text) => ({ type: "text", text })) },
+  ],
+])("a table with %s has all its rows", async (_, given) => {
+  expect((await (await cutDown(given)).jq("[length, (.[0] | type)]")).output).toBe('[3000,"object"]');
 });
 
 test("large integers keep their digits", async () => {

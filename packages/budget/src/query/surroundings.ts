@@ -2,6 +2,7 @@
 import { endOfString, literalAt, parseJson, rememberLiterals } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { clip, clipAround, oneLine } from "../slice.js";
+import { withoutColour } from "../text/forms.js";
 import { type Container, compact, endOfContainer, JsonCursor } from "../text/json-cursor.js";
 import { lineCounter } from "../text/lines.js";
 import { isNamingKey, memberPath } from "../text/path.js";
@@ -25,7 +26,8 @@ export function surroundings(text: string, values: Stretch[]): (offset: number) 
   return (offset) => {
     const index = indexAt(values, offset);
     const value = values[index];
-    if (!value || offset >= value.end) return oneLine(`line ${lineAt(offset)}: ${inLine(text, offset)}`);
+    if (!value || offset >= value.end)
+      return oneLine(withoutColour(`line ${lineAt(offset)}: ${inLine(text, offset)}`));
     if (current?.index !== index) current = { index, cursor: new JsonCursor(text, value.start) };
     const { cursor } = current;
     const passed = cursor.advanceTo(offset + 1);

@@ -13,8 +13,8 @@ function fold(unit: number): number {
  * The offsets at which a text has a needle, in any case and without overlap. This is the search of Knuth, Morris and
  * Pratt, since on repetitive text a regular expression and `indexOf` both take the text's length times the needle's.
  */
-export function* offsetsOf(needle: string, text: string, start: number): Generator<number> {
-  if (needle.length > text.length - start) return;
+export function* offsetsOf(needle: string, text: string): Generator<number> {
+  if (needle.length > text.length) return;
   const units = Uint16Array.from({ length: needle.length }, (_, index) => fold(needle.charCodeAt(index)));
   /** For each start of the needle, the length of the longest shorter one that it ends with. */
   const borders = new Uint32Array(units.length);
@@ -25,7 +25,7 @@ export function* offsetsOf(needle: string, text: string, start: number): Generat
   };
   for (let index = 1; index < units.length; index++)
     borders[index] = extend(borders[index - 1] as number, units[index] as number);
-  for (let index = start, matched = 0; index < text.length; index++) {
+  for (let index = 0, matched = 0; index < text.length; index++) {
     matched = extend(matched, fold(text.charCodeAt(index)));
     if (matched < units.length) continue;
     yield index + 1 - matched;

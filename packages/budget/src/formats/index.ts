@@ -1,0 +1,72 @@
+// What a result's text holds, and so what `.` is in a query. The map and `read_result` both ask here.
+import { lineCounter } from "../text/lines.js";
+import { indexAt, pagesOf, type Stretch, sizeOf, without } from "../text/stretch.js";
+import { findCsv } from "./csv.js";
+import { findJson, findJsonAmongWords } from "./json.js";
+import { findJsonLines } from "./json-lines.js";
+import { findMarkdownTables } from "./markdown-table.js";
+import type { Format, Part, ResultText } from "./part.js";
+
+/** Each format is tried on what those before it have left. A cell may hold JSON, so short JSON comes after the tables. */
+const FORMATS: Format[] = [findJson, findJsonLines, findCsv, findMarkdownTables, findJsonAmongWords];
+export const JSON_FORMATS: Format[] = [findJson, findJsonLines];
+
+/** A block with more pages is no workbook, and is looked at as one. */
+const MAX_PAGES = 1000;
+const MAX_REMARKS = 3;
+
+export interface Contents {
+  /** In the order of the text. */
+  parts: Part[];
+  /** The part that is `.`. Without one, `.` is the text's lines. */
+  main?: Part;
+  /** Why something that looks like data is no part. */
+  remarks: string[];
+}
+
+export async function contentsOf(
+  { text, blocks }: ResultText,
+  within: Stretch = { start: 0, end: text.length },
+  formats = FORMATS,
+): Promise<Contents> {
+  const source = { text, lineAt: lineCounter(text) };
+  const sections = sectionsOf(text, blocks, within);
+  const remarks = new Set<string>();
+  let [parts, rest]: [Part[], Stretch[]] = [[], sections];
+  for (const find of formats) {
+    const found = await find(source, rest);
+    for (const remark of found.remarks ?? []) remarks.add(remark);
+    parts = parts.concat(found.parts);
+    const taken = found.parts.flatMap((part): Stretch[] => (part.values.length > 0 ? part.values : [part]));
+    rest = without(rest, taken);
+  }
+  parts.sort((a, b) => a.start - b.start);
+  return { parts, main: mainOf(parts, sections), remarks: [...remarks].slice(0, MAX_REMARKS) };
+}
+
+/** The largest part, unless it stands in a block that is mostly other text, such as a manual or a log. */
+function mainOf(parts: Part[], sections: Stretch[]): Part | undefined {
+  const [largest] = parts.toSorted((a, b) => b.size - a.size);
+  const section = largest && sections[indexAt(sections, largest.start)];
+  if (!section) return undefined;
+  const beside = parts.filter(({ start, end }) => start < section.end && end > section.start);
+  return sizeOfAll(beside) * 2 >= sizeOf(section) ? largest : undefined;
+}
+
+export function sizeOfAll(parts: Part[]): number {
+  return parts.reduce((sum, { size }) => sum + size, 0);
+}
+
+/** The blocks, parted further into their pages. */
+function sectionsOf(text: string, blocks: Stretch[], within: Stretch): Stretch[] {
+  const sections: Stretch[] = [];
+  for (let index = Math.max(indexAt(blocks, within.start), 0); index < blocks.length; index++) {
+    const block = blocks[index] as Stretch;
+    const [start, end] = [Math.max(block.start, within.start), Math.min(block.end, within.end)];
+    if (block.start >= within.end) break;
+    const pages = pagesOf(text.slice(start, end));
+    if (pages.length > MAX_PAGES) sections.push({ start, end });
+    else for (const page of pages) sections.push({ start: start + page.start, end: start + page.end });
+  }
+  return sections;
+}

@@ -1,0 +1,132 @@
+import { cutDown, times } from "@toolpipe/fixtures/asking";
+import { text } from "@toolpipe/fixtures/results";
+import { describe, expect, test } from "vitest";
+
+const list = (count, state) => JSON.stringify(times(count, (id) => ({ id, state })));
+const csv = (count, state) => `id,state\n${times(count, (id) => `${id},${state}`).join("\n")}`;
+const markdown = (count, state) =>
+  `| id | state |\n|---|---|\n${times(count, (id) => `| ${id} | ${state} |`).join("\n")}`;
+const blocks = (...texts) => ({ content: texts.map((each) => text(each)) });
+
+test.each([
+  [
+    "lists under labels",
+    `Late:\n${list(600, "late")}\nOpen: ${list(1500, "open")}\nLost:\n${list(1, "lost")}`,
+  ],
+  ["lists in blocks", blocks(list(600, "late"), list(1500, "open"), list(1, "lost"))],
+  ["tables in blocks", blocks(csv(600, "late"), csv(1500, "open"), csv(1, "lost"))],
+  ["tables between blank lines", `${csv(600, "late")}\n\nOpen\n${csv(1500, "open")}\n,\n${csv(1, "lost")}`],
+  [
+    "Markdown tables",
+    `# All\n${markdown(600, "late")}\n\n## Open\n${markdown(1500, "open")}\n${markdown(1, "lost")}`,
+  ],
+  ["one of each format", `${markdown(600, "late")}\n\n${csv(1500, "open")}\n\nLost:\n${list(1, "lost")}`],
+])("%s are parts, of which . is the largest", async (_, result) => {
+  const { jq, note } = await cutDown(result);
+  expect(await jq("length")).toEqual({
+    output: "1500",
+    remarks: expect.stringContaining("3 parts, and . is only the largest, $parts[1]"),
+  });
+  expect(await jq("$parts | map([length, .[0].state])")).toEqual({
+    output: '[[600,"late"],[1500,"open"],[1,"lost"]]',
+    remarks: "",
+  });
+  expect(note).toMatch(/^\$parts\[0\], lines \d+-\d+.*: (an array of 600|600 rows of \["id","state"\])$/m);
+});
+
+test("a field of another part is not said to be nowhere", async () => {
+  const { jq } = await cutDown(blocks(list(1500, "open"), '{"cursor":"c2"}'));
+  expect((await jq(".[0].cursor")).remarks).toContain('no field "cursor" in this part');
+  expect((await jq("$parts[1].cursor")).output).toBe('"c2"');
+});
+
+test("records that come one to a block are one part, however long one is", async () => {
+  const { jq } = await cutDown(
+    blocks(...times(21, (id) => JSON.stringify({ id, body: id ? "short" : "a b ".repeat(9000) }))),
+  );
+  expect(await jq("[length, ($parts | length)]")).toEqual({ output: "[21,1]", remarks: "" });
+});
+
+test("text beside the data is told of, and $lines has it", async () => {
+  const { jq } = await cutDown(blocks(list(1500, "open"), times(200, (n) => `oven ${n} is cold`).join("\n")));
+  expect((await jq("length")).remarks).toContain("$lines has all of its lines");
+  expect(await jq("[length, ($lines | length), $lines[-1]]")).toEqual({
+    output: '[1500,201,"oven 199 is cold"]',
+    remarks: "",
+  });
+});
+
+test("a manual with a table in it is its lines, and the table is a part", async () => {
+  const { jq } = await cutDown(
+    `${"The baker proves the dough overnight, and bakes at five.\n\n".repeat(400)}${markdown(3, "open")}`,
+  );
+  expect((await jq("[.[0][:9], ($parts | map(length))]")).output).toBe('["The baker",[3]]');
+});
+
+test("plain lines among JSON lines are in the map, and every answer counts them", async () => {
+  const lines = times(3000, (n) => JSON.stringify({ level: "info", n }))
+    .toSpliced(2000, 0, "panic: no flour", "goroutine 1 [running]:", "\tmain.bake()")
+    .toSpliced(5, 0, ...times(30, (n) => `retry ${n}`));
+  const { map, jq } = await cutDown(lines.join("\n"));
+  expect(map).toEqual(
+    expect.arrayContaining([
+      "6: retry 0 [30 like it, the last in line 35]",
+      "2031: panic: no flour",
+      "2033: main.bake()",
+    ]),
+  );
+  expect(await jq("length")).toEqual({
+    output: "3000",
+    remarks: expect.stringContaining("not in . : 33; the first is line 6"),
+  });
+});
+
+describe("a Markdown table", () => {
+  const table = (row) =>
+    `| id | note | loaves |\n|:--|---|--:|\n${times(900, (n) => row(n) ?? `| ${n} | plain | 2 |`).join("\n")}`;
+
+  test.each([
+    ["an escaped bar", "| 7 | rye \\| spelt | 2 |", '"rye | spelt"'],
+    ["a quote", '| 7 | "rye | 2 |', '"\\"rye"'],
+    ["no bars at its edges", "7 | - | 2", '"-"'],
+  ])("takes a row with %s", async (_, row, note) => {
+    const { jq } = await cutDown(table((n) => (n === 7 ? row : undefined)));
+    expect(await jq("[(map(.loaves) | add), .[7].note]")).toEqual({ output: `[1800,${note}]`, remarks: "" });
+  });
+
+  test.each([
+    [
+      "a bar that is not escaped",
+      "| 7 | `a|b` | 2 |",
+      "more or fewer than 3 cells, and may be shifted in . : 1; the first is line 10",
+    ],
+    ["a line break in a cell", "| 7 | rye\nspelt | 2 |", "more or fewer than 3 cells"],
+    ["a blank line", "\n| 7 | rye | 2 |", '. has no rows from "| 7 | rye | 2 |" on'],
+  ])("tells of %s", async (_, row, remark) => {
+    const { jq } = await cutDown(table((n) => (n === (row[0] === "\n" ? 800 : 7) ? row : undefined)));
+    expect((await jq("length")).remarks).toContain(remark);
+  });
+});
+
+test.each([
+  ["Python's tuples", (n) => `(${n}, 'rye', ${n * 2}, None),`],
+  ["Python's dicts", (n) => `${n ? " " : "["}{'id': ${n}, 'name': 'rye', 'fresh': True},`],
+  ["Python's lists", (n) => `${n ? " " : "["}[${n}, 'rye', ${n * 2}],`],
+  ["Python with double quotes", (n) => `${n ? " " : "["}{"id": ${n}, "fresh": True, "note": None},`],
+  ["JavaScript", (n) => `${n ? " " : "["} { id: ${n}, name: "rye", price: ${n} },`],
+  ["SQL", (n) => `INSERT INTO loaves VALUES (${n},'rye',${n},${n});`],
+  [
+    "labelled values",
+    (n) =>
+      `name: ${["Ann", "Bob", "Eve"][n % 3]}${"e".repeat(n % 7)}, city: ${n ? "Bern" : "Rome"}, age: ${n}`,
+  ],
+  ["pairs", (n) => `user=${n ? "ann" : "bob"};shop=${n ? "bern" : "rome"};n=${n}`],
+  ["a list", (n) => `- rye, ${n}, fresh`],
+  ["amounts in words", (n) => `Shop ${n} sold 1,${100 + (n % 900)},250 loaves`],
+  ["sentences", (n) => `In week ${n} we sold rye, ${n}, and some spelt`],
+  ["a log with its time in brackets", (n) => `[2026-03-01 10:00:00] baked, sold, ${n}`],
+])("%s are lines, and are called neither CSV nor JSON", async (_, line) => {
+  const { note, jq } = await cutDown(times(1500, line).join("\n"));
+  expect(note).not.toMatch(/CSV|JSON/);
+  expect((await jq("[length, .[1], $parts]")).output).toBe(JSON.stringify([1500, line(1), []]));
+});

@@ -1,0 +1,157 @@
+// What a column's cells are in a query. A number is rewritten as text, never through a double, so that it keeps its digits.
+import { canQuery } from "../../query/worker-module.js";
+import { quoted } from "../../slice.js";
+import type { Column, Rows } from "./column.js";
+
+export interface ColumnReading {
+  /** The JSON of a cell that is a number or a boolean; `undefined` for one that stays a string. */
+  literalOf(cell: string): string | undefined;
+  /** What a query has to know of the column, in words that follow its path. */
+  remark?: string;
+}
+
+interface NumberFormat {
+  pattern: RegExp;
+  plain(cell: string): string;
+  remark?: string;
+}
+
+/** A leading zero or plus marks a code, such as a postcode or a telephone number, and so is no number. */
+const PLAIN: NumberFormat = {
+  pattern: /^-?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,3})?$/,
+  plain: (cell) => (cell[0] === "." || cell[1] === "." ? cell.replace(/^(-?)\./, "$10.") : cell),
+};
+const THOUSANDS_COMMAS: NumberFormat = {
+  pattern: /^-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?$/,
+  plain: (cell) => cell.replaceAll(",", ""),
+  remark: "has commas between thousands, and is read as numbers",
+};
+const DECIMAL_COMMA: NumberFormat = {
+  pattern: /^-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+)(?:,\d+)?$/,
+  plain: (cell) => cell.replace(/[. \u00a0\u202f]/g, "").replace(",", "."),
+  remark: "has decimal commas, and is read as numbers",
+};
+
+const DATE_NAME = /date|day|time|created|updated|modified|due|_at$|_on$/i;
+const SERIAL_DATE = /^[2-5]\d{4}(?:\.\d+)?$/;
+const BOOLEAN = /^(?:true|false)$/i;
+const MAX_NUMBER_LENGTH = 100;
+
+const asStrings = (remark?: string): ColumnReading => ({ literalOf: () => undefined, remark });
+
+/** Decides from all the cells of a column how each is read. It has numbers only if nothing is lost by that. */
+export function readColumn(name: string, column: Column, rows: Rows, separator: string): ColumnReading {
+  const counts = column.counts(rows);
+  const [numeric, words]: [string[], string[]] = [[], []];
+  let [numberCount, wordCount] = [0, 0];
+  for (let code = 1; code < counts.length; code++) {
+    const [cell, count] = [column.values[code] as string, counts[code] as number];
+    if (count === 0) continue;
+    const isNumber = isNumeric(cell);
+    (isNumber ? numeric : words).push(cell);
+    if (isNumber) numberCount += count;
+    else wordCount += count;
+  }
+  if (numberCount === 0 && words.every((cell) => BOOLEAN.test(cell)))
+    return { literalOf: (cell) => cell.toLowerCase() };
+  if (numberCount <= wordCount) return asStrings(remarkOnText(words) ?? remarkOnMinority(numeric));
+
+  const format = formatOf(numeric, separator);
+  if (typeof format !== "object") return asStrings(remarkOnText(numeric) ?? format);
+  const remarks = [
+    format.remark,
+    DATE_NAME.test(name) &&
+      numeric.every((cell) => SERIAL_DATE.test(cell)) &&
+      "may be a spreadsheet's dates, in days since 1899-12-30",
+    format === PLAIN && remarkOnPoints(numeric, separator),
+    remarkOnTwins(numeric),
+    words[0] !== undefined &&
+      `has ${wordCount} cells that are no number and stay strings, such as ${quoted(words[0])}${canQuery ? `; jq's "numbers" skips them` : ""}`,
+  ];
+  return {
+    literalOf: (cell) => (wordCount === 0 || isNumeric(cell) ? format.plain(cell) : undefined),
+    remark: remarks.filter(Boolean).join(", and ") || undefined,
+  };
+}
+
+/** An exponent needs a sign or a point beside it, since "12E3" is as likely a code. */
+function isNumeric(cell: string): boolean {
+  return (
+    cell.length <= MAX_NUMBER_LENGTH &&
+    /^-?(?:\.?\d[\d., \u00a0\u202f]*(?:[eE][+-]\d{1,3})?|\d\.\d+[eE]\d{1,3})$/.test(cell)
+  );
+}
+
+/** How these cells are written, or why they stay strings. Codes, addresses and versions are plainly text, and get no reason. */
+function formatOf(cells: string[], separator: string): NumberFormat | string | undefined {
+  const fits = ({ pattern }: NumberFormat): boolean => cells.every((cell) => pattern.test(cell));
+  const format = [PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMA].find(fits);
+  const withComma = format === PLAIN ? undefined : cells.find((cell) => cell.includes(","));
+  if (!format || (format !== PLAIN && withComma === undefined)) {
+    const misfit = cells.find((cell) => !PLAIN.pattern.test(cell)) ?? "";
+    const isCode = /^0\d/.test(misfit) || (!format && /\..*\./.test(misfit));
+    return isCode ? undefined : `stays strings, as the marks in ${quoted(misfit)} may be those of a code`;
+  }
+  if (format === THOUSANDS_COMMAS && fits(DECIMAL_COMMA))
+    return `stays strings, as the comma in "${withComma}" may part decimals or thousands`;
+  // Where commas part the cells they seldom mark decimals, and amounts seldom all start with three digits.
+  const mayBeLists =
+    format === DECIMAL_COMMA
+      ? separator === "," && cells.every((cell) => /^[\d,]+$/.test(cell))
+      : format === THOUSANDS_COMMAS && cells.every((cell) => /^\d{3}(?:,\d{3})*$/.test(cell));
+  if (mayBeLists) return `stays strings, as "${withComma}" may be a list, and no amount`;
+  return whyZerosCount(cells, format) ?? format;
+}
+
+/** A last zero is padding only where all have as many decimals. Else it may tell 3.10 from 3.1, as in a version. */
+function whyZerosCount(cells: string[], { plain }: NumberFormat): string | undefined {
+  const decimalsOf = (cell: string): string => /\.(\d*[1-9]\d*)$/.exec(plain(cell))?.[1] ?? "";
+  const padded = cells.find((cell) => cell.endsWith("0") && decimalsOf(cell) !== "");
+  if (padded === undefined) return undefined;
+  const { length } = decimalsOf(padded);
+  const other = cells.find((cell) => ![0, length].includes(decimalsOf(cell).length));
+  return other && `stays strings, as "${padded}" beside "${other}" may be a version, whose last zero counts`;
+}
+
+/** Spreadsheets in many countries write 1.200 for twelve hundred, beside 950. */
+function remarkOnPoints(cells: string[], separator: string): string | false {
+  const pointed = cells.find((cell) => cell.includes("."));
+  return (
+    pointed !== undefined &&
+    cells.every((cell) => DECIMAL_COMMA.pattern.test(cell)) &&
+    (separator !== "," || cells.some((cell) => !cell.includes("."))) &&
+    `has points as in "${pointed}", which are read as decimal points but may part thousands`
+  );
+}
+
+function remarkOnTwins(cells: string[]): string | undefined {
+  const ZEROS = /[.,]00?$/;
+  const padded = new Map(
+    cells.filter((cell) => ZEROS.test(cell)).map((cell) => [cell.replace(ZEROS, ""), cell]),
+  );
+  const twin = padded.size > 0 ? cells.find((cell) => padded.has(cell)) : undefined;
+  return twin && `has both "${twin}" and "${padded.get(twin)}", which are read as one number`;
+}
+
+function remarkOnMinority([number]: string[]): string | undefined {
+  return number && `stays strings, even those such as ${quoted(number)}, as most of its cells are no numbers`;
+}
+
+/** A number, perhaps with a currency, a unit, a plus or an accountant's brackets. */
+export const AMOUNT =
+  /^[-+−(]?(?:\p{Sc}|[A-Z]{3} )? ?-?\d[\d.,'’ \u00a0\u202f]{0,40}(?:[eE][+-]\d{1,3})?(?:\p{Sc}|%|\p{L}{1,3})?[-)]?$/u;
+const DAY_FIRST = /^\d{1,2}([./ -])(?:\d{1,2}|[A-Za-z]{3,9})\1\d{4}\b/;
+const SAMPLES = 200;
+
+/** Text that a query could mistake for numbers, or for dates that sort. */
+function remarkOnText(cells: string[]): string | undefined {
+  const sample = cells.slice(0, SAMPLES);
+  const usual = (test: (cell: string) => boolean): string | undefined => {
+    const passing = sample.filter(test);
+    return passing.length * 2 > sample.length ? passing[0] : undefined;
+  };
+  const date = usual((cell) => DAY_FIRST.test(cell));
+  if (date) return `has dates as written, such as ${quoted(date)}, which don't compare in the order of time`;
+  const amount = usual((cell) => AMOUNT.test(cell) && !isNumeric(cell));
+  return amount && `stays strings, as its numbers have a unit or another mark, such as "${amount}"`;
+}

@@ -1,0 +1,51 @@
+/** A column with more different cells than this is taken to have no repeats worth looking for. */
+const MAX_KNOWN = 2 ** 15;
+
+/** The cells of a table's column. Most columns repeat a few values, so each row has only the index of its value. */
+export class Column {
+  /** The first is the empty cell. In a column of very many different values, one may be there twice. */
+  readonly values = [""];
+  /** How many cells had spaces round them. */
+  trimmed = 0;
+  #codes = new Uint32Array(16);
+  #known: Map<string, number> | undefined = new Map();
+
+  set(row: number, written: string): void {
+    const cell = written.trim();
+    if (cell === "") return;
+    if (cell.length < written.length) this.trimmed++;
+    let code = this.#known?.get(cell);
+    if (code === undefined) {
+      code = this.values.push(cell) - 1;
+      this.#known = code < MAX_KNOWN ? this.#known?.set(cell, code) : undefined;
+    }
+    if (row >= this.#codes.length) {
+      const codes = new Uint32Array(row * 2);
+      codes.set(this.#codes);
+      this.#codes = codes;
+    }
+    this.#codes[row] = code;
+  }
+
+  /** The index in `values` of a row's cell. */
+  codeAt(row: number): number {
+    return row < this.#codes.length ? (this.#codes[row] as number) : 0;
+  }
+
+  cellAt(row: number): string {
+    return this.values[this.codeAt(row)] as string;
+  }
+
+  /** How often each of `values` is in these rows. */
+  counts({ from, to }: Rows): Uint32Array {
+    const counts = new Uint32Array(this.values.length);
+    for (let row = from; row < to; row++) (counts[this.codeAt(row)] as number)++;
+    return counts;
+  }
+}
+
+/** The rows of a table from `from` up to but not including `to`. */
+export interface Rows {
+  from: number;
+  to: number;
+}

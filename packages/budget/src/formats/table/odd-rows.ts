@@ -1,0 +1,181 @@
+// Rows that would spoil a count or a sum: units, totals and second headers. They are told by their numbers and their
+// empty cells, since a label may be in any language.
+import { sampleFrom } from "../../map/sample.js";
+import { quoted } from "../../slice.js";
+import { AMOUNT } from "./cells.js";
+import type { Column, Rows } from "./column.js";
+
+/** The amount in a row of one column; `NaN` for an empty cell or a word. */
+type Amounts = (row: number) => number;
+
+const SAMPLES = 40;
+/** In fewer rows, one is often the sum of the others by chance, or far the largest. */
+const MIN_ROWS = 10;
+/** Totals may be followed by a tax and an average. */
+const CLOSING_ROWS = 3;
+const TOTAL_LABEL = /^(?:grand )?totals?:?$|^sum:?$/i;
+
+/** Which rows are the table's data. A row is left out only if it is surely none, and every doubtful one is remarked on. */
+export function dataRows(columns: Column[], count: number): Rows & { remarks: string[] } {
+  const rows = { from: 0, to: count };
+  const remarks: string[] = [];
+  const numeric = new Map(
+    columns.filter((column) => isMostlyAmounts(column, count)).map((column) => [column, amountsOf(column)]),
+  );
+  const all = [...numeric.values()];
+  const filledIn = (row: number): Column[] => columns.filter((column) => column.codeAt(row) > 0);
+  const shown = (row: number): string =>
+    quoted(
+      filledIn(row)
+        .map((column) => column.cellAt(row))
+        .join(" "),
+    );
+  const isWords = (row: number): boolean =>
+    all.every((amounts) => Number.isNaN(amounts(row))) && filledIn(row).some((column) => numeric.has(column));
+
+  if (count > 2 && isWords(0)) {
+    if (filledIn(0).every((column) => numeric.has(column) && column.counts(rows)[column.codeAt(0)] === 1)) {
+      remarks.push(`The row below the header is taken for units, and is not in . : ${shown(0)}.`);
+      rows.from++;
+    } else
+      remarks.push(
+        `The first row may be units or more of the header, and is in . : ${shown(0)}. .[1:] leaves it out.`,
+      );
+  }
+
+  const last = count - 1;
+  const above = { from: rows.from, to: last };
+  const summed = all.filter((amounts) => !Number.isNaN(amounts(last)));
+  const addsUp =
+    count > MIN_ROWS && summed.length > 0 && summed.every((amounts) => isSumOf(amounts, last, above));
+  if (count > 2 && (addsUp || isLabelledTotal(filledIn(last), last, rows))) {
+    remarks.push(`The last row is taken for totals, and is not in . : ${shown(last)}.`);
+    rows.to--;
+  } else if (
+    count > 2 &&
+    (all.some((amounts) => standsOut(amounts, last, above)) || breaksPattern(columns, numeric, above))
+  )
+    remarks.push(`The last row may be totals or a note, and is in . : ${shown(last)}. .[:-1] leaves it out.`);
+
+  const remarkOn = (what: string, found: number[]): void => {
+    const [first] = found;
+    if (first === undefined) return;
+    remarks.push(
+      `Rows in . that ${what}: ${found.length}; the first is .[${first - rows.from}], ${shown(first)}.`,
+    );
+  };
+  if (count > MIN_ROWS) {
+    const sums = new Set(
+      all.flatMap((amounts) => [...totalsAtEnds(amounts, above), ...subtotals(amounts, rows)]),
+    );
+    remarkOn(
+      "add up others, and may be totals",
+      [...sums].filter((row) => row < rows.to).sort((a, b) => a - b),
+    );
+  }
+  const headers: number[] = [];
+  // Where only one column has numbers, a word in it is a missing value.
+  for (let row = 1; row < last && all.length > 1; row++) if (isWords(row)) headers.push(row);
+  remarkOn("have words in place of all numbers, as a header has", headers);
+  return { ...rows, remarks };
+}
+
+function isMostlyAmounts(column: Column, count: number): boolean {
+  const rows = sampleFrom({ length: count, at: (row) => row }, SAMPLES);
+  const cells = rows.map((row) => column.cellAt(row)).filter(Boolean);
+  return cells.length > 0 && cells.filter((cell) => AMOUNT.test(cell)).length * 2 >= cells.length;
+}
+
+function amountsOf(column: Column): Amounts {
+  const amounts = new Float64Array(column.values.length);
+  for (const [code, cell] of column.values.entries()) amounts[code] = amountOf(cell);
+  return (row) => amounts[column.codeAt(row)] as number;
+}
+
+/** About what a cell is worth, however it is written. It only chooses a remark, so it may be wrong. */
+function amountOf(cell: string): number {
+  const plain = cell === "" ? Number.NaN : Number(cell);
+  if (!Number.isNaN(plain) || !AMOUNT.test(cell)) return plain;
+  const [, whole = "", decimals = ""] =
+    /^(.*?)(?:[.,](\d{1,2}|\d{4,}))?$/.exec(cell.replace(/[^\d.,]/g, "")) ?? [];
+  return Number(`${whole.replace(/[.,]/g, "")}.${decimals}`) * (/[-−(]/.test(cell) ? -1 : 1);
+}
+
+function statsOf(amounts: Amounts, { from, to }: Rows): { sum: number; largest: number; count: number } {
+  let [sum, largest, count] = [0, 0, 0];
+  for (let row = from; row < to; row++) {
+    const amount = amounts(row);
+    if (Number.isNaN(amount)) continue;
+    sum += amount;
+    largest = Math.max(largest, Math.abs(amount));
+    count++;
+  }
+  return { sum, largest, count };
+}
+
+/** A sum of rounded amounts is a little off. */
+function isNear(amount: number, sum: number): boolean {
+  return sum !== 0 && Math.abs(amount - sum) <= Math.abs(sum) * 1e-4;
+}
+
+function isSumOf(amounts: Amounts, row: number, others: Rows): boolean {
+  const { sum, largest } = statsOf(amounts, others);
+  return isNear(amounts(row), sum) && Math.abs(sum) !== largest;
+}
+
+/** Whether an amount is the sum or the mean of the others, or too large to be one of them. */
+function standsOut(amounts: Amounts, row: number, others: Rows): boolean {
+  const amount = amounts(row);
+  const { sum, largest, count } = statsOf(amounts, others);
+  const isMean =
+    !Number.isInteger(amount) && Math.abs(amount - sum / count) <= 0.005 && Math.abs(amount) < largest;
+  const isHuge = Math.abs(amount) > largest * 1.5 && Math.abs(amount) >= Math.abs(sum) / 3;
+  return isSumOf(amounts, row, others) || (count >= MIN_ROWS && (isMean || isHuge));
+}
+
+function isLabelledTotal([label, ...sums]: Column[], row: number, rows: Rows): boolean {
+  return (
+    label !== undefined &&
+    TOTAL_LABEL.test(label.cellAt(row)) &&
+    sums.length > 0 &&
+    sums.every((column) => /\d/.test(column.cellAt(row))) &&
+    label.counts(rows)[label.codeAt(row)] === 1
+  );
+}
+
+/** Whether the row after these has an empty cell where all of them have a value, or a word where all have a number. */
+function breaksPattern(columns: Column[], numeric: Map<Column, Amounts>, above: Rows): boolean {
+  return columns.some((column) => {
+    const amounts = numeric.get(column);
+    if (column.codeAt(above.to) === 0) return column.counts(above)[0] === 0;
+    return (
+      amounts && Number.isNaN(amounts(above.to)) && statsOf(amounts, above).count === above.to - above.from
+    );
+  });
+}
+
+/** The first row if it is the sum of the others, and any of the closing rows that is the sum of those above it. */
+function totalsAtEnds(amounts: Amounts, { from, to }: Rows): number[] {
+  const closing = Array.from({ length: CLOSING_ROWS }, (_, index) => to - 1 - index);
+  return [
+    ...(isSumOf(amounts, from, { from: from + 1, to: to + 1 }) ? [from] : []),
+    ...closing.filter((row) => isSumOf(amounts, row, { from, to: row })),
+  ];
+}
+
+/** The rows that each add up the rows since the one before, if such groups make up most of the table. */
+function subtotals(amounts: Amounts, { from, to }: Rows, smallestGroup = 2): number[] {
+  const found: number[] = [];
+  let [sum, count] = [0, 0];
+  for (let row = from; row < to; row++) {
+    const amount = amounts(row);
+    if (Number.isNaN(amount)) continue;
+    if (count >= (found.length > 0 ? smallestGroup : 2) && isNear(amount, sum)) {
+      found.push(row);
+      [sum, count] = [0, 0];
+    } else [sum, count] = [sum + amount, count + 1];
+  }
+  if (found.length > 1 && count <= CLOSING_ROWS) return found;
+  // A group of one row looks like a repeated amount, so it is tried second.
+  return found.length > 0 && smallestGroup > 1 ? subtotals(amounts, { from, to }, 1) : [];
+}

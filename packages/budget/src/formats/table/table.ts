@@ -1,0 +1,152 @@
+// Makes a part of the rows that a format has read, whatever their notation.
+import { Digits, type Scalar } from "../../map/scalars.js";
+import { tableShapes } from "../../map/shape.js";
+import { clip, quoted } from "../../slice.js";
+import { memberPath } from "../../text/path.js";
+import { type Stretch, sizeOf } from "../../text/stretch.js";
+import type { LinedText, Part, Remark } from "../part.js";
+import { readColumn } from "./cells.js";
+import { Column, type Rows } from "./column.js";
+import { dataRows } from "./odd-rows.js";
+import { type NamedColumn, tableInput } from "./table-input.js";
+
+export const MAX_COLUMNS = 2000;
+/** The share of a table's rows that must have the same number of cells. */
+export const MIN_AGREEMENT = 0.8;
+/** Every row has every column, so rows of very different lengths would make far more data than there is text. */
+const MAX_CELLS_PER_CHARACTER = 8;
+
+export interface TableForm extends Stretch {
+  /** What it is called, such as "Markdown table". */
+  notation: string;
+  separator: string;
+  /** `undefined` if it has none. */
+  header: string[] | undefined;
+  /** The number of cells in a row. */
+  width: number;
+}
+
+export class Table {
+  readonly #source: LinedText;
+  readonly #form: TableForm;
+  readonly #columns: Column[] = [];
+  /** For each kind of line that needs a remark, how many there are, and the first. */
+  readonly #noted = new Map<string, { count: number; first: Stretch }>();
+  #count = 0;
+  #uneven = 0;
+  #isTooLarge = false;
+
+  constructor(source: LinedText, form: TableForm) {
+    this.#source = source;
+    this.#form = form;
+  }
+
+  /** Adds the row at a place in the text. `written` is how many cells it has there, if a parser has evened that out. */
+  add(cells: string[], place: Stretch, written = cells.length): void {
+    const { header, width } = this.#form;
+    const columns = this.#columns;
+    this.#isTooLarge ||=
+      cells.length > MAX_COLUMNS ||
+      this.#count * Math.max(columns.length, width) > sizeOf(this.#form) * MAX_CELLS_PER_CHARACTER;
+    if (this.#isTooLarge) return;
+    if (cells.every((cell) => cell.trim() === "")) {
+      if (written > 1) this.note("Rows of nothing but empty cells, which are not in .", place);
+      return;
+    }
+    if (header?.length === cells.length && cells.every((cell, index) => cell.trim() === header[index])) {
+      this.note("Rows that repeat the header, and are not in .", place);
+      return;
+    }
+    if (written !== width) {
+      this.#uneven++;
+      this.note(`Rows that have more or fewer than ${width} cells, and may be shifted in .`, place);
+    }
+    while (columns.length < cells.length) columns.push(new Column());
+    for (let index = 0; index < cells.length; index++)
+      columns[index]?.set(this.#count, cells[index] as string);
+    this.#count++;
+  }
+
+  /** Counts a line toward a remark that opens with these words. */
+  note(what: string, place: Stretch): void {
+    const { count = 0, first = place } = this.#noted.get(what) ?? {};
+    this.#noted.set(what, { count: count + 1, first });
+  }
+
+  /** Whether so many rows have the header's number of cells that the text can be called a table. */
+  get agrees(): boolean {
+    return this.#uneven <= Math.max(this.#count * (1 - MIN_AGREEMENT), 1);
+  }
+
+  /** `undefined` if it is too large. */
+  toPart(more: string[] = []): Part | undefined {
+    if (this.#isTooLarge) return undefined;
+    const { text, lineAt } = this.#source;
+    const { start, end, notation, header } = this.#form;
+    const rows = dataRows(this.#columns, this.#count);
+    const columns = this.#named(rows);
+    const noted = [...this.#noted].map(
+      ([what, { count, first }]) =>
+        `${what} : ${count}; the first is line ${lineAt(first.start)}: ${quoted(text.slice(first.start, first.end))}.`,
+    );
+    const count = rows.to - rows.from;
+    const names = header ? "named by its header" : "numbered, as it has no header";
+    return {
+      start,
+      end,
+      size: end - start,
+      values: [],
+      subject: `the array of the rows of its ${notation}, each an object with the columns ${names}`,
+      summary: `${count} rows of ${clip(JSON.stringify(columns.map(({ name }) => name)), 200)}`,
+      remarks: [
+        ...[...rows.remarks, ...noted, ...more].map((text) => ({ text })),
+        ...columns.flatMap((column) => remarksOn(column, rows)),
+      ],
+      objects: () => count,
+      shapes: () =>
+        tableShapes(count, new Map(columns.map((column) => [column.name, () => valuesOf(column, rows)]))),
+      forJq: () => tableInput(columns, rows),
+    };
+  }
+
+  #named(rows: Rows): NamedColumn[] {
+    const { header = [], separator } = this.#form;
+    const taken = new Set<string>();
+    const length = Math.max(header.length, this.#columns.length);
+    return Array.from({ length }, (_, index) => this.#columns[index] ?? new Column()).flatMap(
+      (column, index) => {
+        if (!header[index] && column.values.length === 1) return [];
+        let name = header[index]?.replace(/\s+/g, " ") || `column_${index + 1}`;
+        while (taken.has(name)) name += `_${index + 1}`;
+        taken.add(name);
+        return [{ name, column, ...readColumn(name, column, rows, separator) }];
+      },
+    );
+  }
+}
+
+function remarksOn({ name, column, remark }: NamedColumn, rows: Rows): Remark[] {
+  // Where most cells have spaces round them, those only align the columns.
+  const hasOwnSpaces =
+    column.trimmed > 0 && column.trimmed * 2 < rows.to - rows.from - (column.counts(rows)[0] ?? 0);
+  const said = [
+    remark,
+    hasOwnSpaces && `has ${column.trimmed} cells with spaces round them, which are trimmed`,
+  ];
+  const words = said.filter(Boolean).join(", and ");
+  return words ? [{ text: `${clip(memberPath(".[]", name), 150)} ${words}.`, column: name }] : [];
+}
+
+function valuesOf({ column, literalOf }: NamedColumn, { from, to }: Rows): (Scalar | null)[] {
+  const values = column.values.map((cell): Scalar | null => {
+    if (cell === "") return null;
+    const literal = literalOf(cell);
+    if (literal === undefined) return cell;
+    if (literal === "true" || literal === "false") return literal === "true";
+    const value = Number(literal);
+    return Math.abs(value) > Number.MAX_SAFE_INTEGER ? new Digits(literal, value) : value;
+  });
+  const cells = new Array<Scalar | null>(to - from);
+  for (let row = from; row < to; row++) cells[row - from] = values[column.codeAt(row)] as Scalar | null;
+  return cells;
+}

@@ -1,0 +1,57 @@
+import { isRecord } from "@toolpipe/core/kit";
+import { mapOfLinesIn } from "../../map/gaps-map.js";
+import { shapesOf } from "../../map/shape.js";
+import { clip, quoted } from "../../slice.js";
+import { type Stretch, sizeOf } from "../../text/stretch.js";
+import type { JsonInput, LinedText, Part } from "../part.js";
+import { jsonAt } from "./input.js";
+import { containersIn, type JsonValue } from "./parse.js";
+
+const MENDED =
+  "It is not strict JSON: in . NaN and Infinity are null, and comments and trailing commas are gone.";
+
+export function valuePart(source: LinedText, value: JsonValue): Part {
+  return partOf(source, [value], false, "its JSON");
+}
+
+/** The array of these values. `gaps` are the stretches of other text among them, which a reader could take for records. */
+export function arrayPart(source: LinedText, values: JsonValue[], gaps: Stretch[], subject: string): Part {
+  const part = partOf(source, values, true, subject);
+  const [first] = gaps;
+  if (!first) return part;
+  const { text, lineAt } = source;
+  const count = gaps.reduce(
+    (sum, { start, end }) => sum + (text.slice(start, end).match(/\S.*/g)?.length ?? 0),
+    0,
+  );
+  const place = `the first is line ${lineAt(first.start)}: ${quoted(text.slice(first.start, first.end))}`;
+  part.remarks.push({
+    text: `Lines among the values that are no JSON, and so not in . : ${count}; ${place}.`,
+  });
+  return { ...part, mapOfGaps: mapOfLinesIn(source, gaps) };
+}
+
+function partOf({ text }: LinedText, values: JsonValue[], isArray: boolean, subject: string): Part {
+  const isMended = values.some((value) => value.isMended);
+  const root = isArray ? values.map(({ value }) => value) : values[0]?.value;
+  function forJq(): JsonInput {
+    const places = new Uint32Array(values.length * 2);
+    for (const [index, { start, end }] of values.entries())
+      [places[index * 2], places[index * 2 + 1]] = [start, end];
+    return { places, isArray, isMended };
+  }
+  return {
+    start: values[0]?.start ?? 0,
+    end: values.at(-1)?.end ?? 0,
+    subject,
+    summary: isRecord(root)
+      ? `an object with ${clip(JSON.stringify(Object.keys(root).slice(0, 20)), 200)}`
+      : `an array of ${(root as unknown[]).length}`,
+    size: values.reduce((sum, value) => sum + sizeOf(value), 0),
+    values,
+    remarks: isMended ? [{ text: MENDED }] : [],
+    objects: () => values.reduce((sum, { start, end }) => sum + containersIn(text.slice(start, end)), 0),
+    shapes: () => shapesOf(root, () => jsonAt(text, forJq())),
+    forJq,
+  };
+}

@@ -1,0 +1,31 @@
+// jq reads the parts from its input. A line of jq before the model's program makes `.`, `$parts` and `$lines` of them.
+// That line has nothing of the result in it: a table's names come with its input.
+import { jsonAt } from "../formats/values/input.js";
+import { withoutColour } from "../text/forms.js";
+import { linesOf } from "../text/lines.js";
+import type { JqJob } from "./jobs.js";
+
+export function inputFor({ text, lines, parts, main }: JqJob): { input: string; prelude: string } {
+  const inputs = parts.map((part) => ("json" in part ? part.json : jsonAt(text, part)));
+  const readers = parts.map((part) => ("json" in part ? tableReader(part.cells) : "input"));
+  // Many tables may have the same columns, and a program has a limit on its size.
+  const kinds = [...new Set(readers)];
+  const branches = kinds.map((reader, kind) => `if . == ${kind} then ${reader} else `).join("");
+  const read = `${branches}. ${"end ".repeat(kinds.length)}`;
+  const steps = [`([${readers.map((reader) => kinds.indexOf(reader))}] | map(${read})) as $parts`];
+  if (lines !== undefined) {
+    inputs.push(JSON.stringify(linesOf(withoutColour(lines))));
+    steps.push("input as $lines");
+  }
+  steps.push(main < 0 ? "$lines" : `$parts[${main}]`);
+  return { input: inputs.join("\n"), prelude: `${steps.join(" | ")} |` };
+}
+
+/** The jq that reads a `TableInput`. */
+function tableReader(cells: string): string {
+  const fields = [...cells].map((letter, index) => {
+    const cell = `.[${index}]`;
+    return `($head[${index + 1}]): ${letter === "s" ? `$head[${cell}]` : letter === "n" ? `(${cell} + 0)` : cell}`;
+  });
+  return `input as $head | [range($head[0]) | input[] | {${fields}}]`;
+}
