@@ -174,6 +174,11 @@ test.each(["Summe", "合計", "", "Total (2000 rows)"])(
   },
 );
 
+test("an empty row between a title and the header is not taken for the header", async () => {
+  const { output, remarks } = await (await cutDown(`Report,\n,\n${withPrices((n) => n)}`)).jq("length");
+  expect([output, remarks.includes("repeat the header")]).toEqual(["2000", false]);
+});
+
 test("two stray quotes that swallow rows are told of", async () => {
   const rows = times(1500, (n) => `${{ 700: '"Big pipe', 900: 'pipe 5"' }[n] ?? "pipe"}\t${n}`);
   expect((await (await cutDown(`item\tn\n${rows.join("\n")}`)).jq("length")).remarks).toMatch(

@@ -1,16 +1,19 @@
 // CSV, with commas, semicolons, tabs or bars between its cells. Blank lines may part several tables in one text.
 import { quoted } from "../slice.js";
 import { occurrences } from "../text/counts.js";
-import type { Stretch } from "../text/stretch.js";
+import { type Stretch, sizeOf, sizeOfAll } from "../text/stretch.js";
 import { DELIMITER_ROW } from "./markdown-table.js";
 import type { Format, LinedText, Part } from "./part.js";
-import { type CsvForm, formOf, MAX_LEAD_LINES, NO_ROW, SEPARATORS } from "./table/csv-form.js";
+import { type CsvForm, formOf, MIN_AGREEMENT, NO_ROW, SEPARATORS } from "./table/csv-form.js";
 import { eachRow, firstRows, isRuled } from "./table/csv-rows.js";
-import { MIN_AGREEMENT, Table } from "./table/table.js";
+import { Table } from "./table/table.js";
 
 /** A text with more paragraphs is looked at as one. */
 const MAX_PARAGRAPHS = 2000;
 const MAX_CLOSING_LINES = 10;
+const MIN_ROWS_AMONG_WORDS = 10;
+/** Without a sure header, only the regular cells set a table apart from source code and settings. */
+const MIN_UNSURE_AGREEMENT = 0.98;
 /** How much of a paragraph's start is looked at to tell what it is. */
 const START_LENGTH = 50_000;
 
@@ -22,8 +25,16 @@ interface FoundTable extends CsvForm, Stretch {
 }
 
 export const findCsv: Format = (source, sections) => {
-  const partsIn = (section: Stretch): Part[] =>
-    tablesIn(source, section).flatMap((table) => readTable(source, table) ?? []);
+  function partsIn(section: Stretch): Part[] {
+    const tables = tablesIn(source.text, section);
+    const read = (some: FoundTable[]): Part[] => some.flatMap((table) => readTable(source, table) ?? []);
+    const sure = read(tables.filter(({ header }) => header === "sure"));
+    const all = [...sure, ...read(tables.filter(({ header }) => header !== "sure"))];
+    // Among much other text, some lines with commas are seldom a table.
+    return sizeOfAll(all) * 2 >= sizeOf(section)
+      ? all
+      : sure.filter((part) => part.objects() >= MIN_ROWS_AMONG_WORDS);
+  }
   const parts = sections.flatMap(partsIn);
   const isUnbroken = sections.every(({ start }, index) => start <= (sections[index - 1]?.end ?? start) + 1);
   if (parts.length > 0 || sections.length < 2 || !isUnbroken) return { parts };
@@ -31,7 +42,7 @@ export const findCsv: Format = (source, sections) => {
   return { parts: partsIn({ start: sections[0]?.start ?? 0, end: sections.at(-1)?.end ?? 0 }) };
 };
 
-function tablesIn({ text, lineAt }: LinedText, section: Stretch): FoundTable[] {
+function tablesIn(text: string, section: Stretch): FoundTable[] {
   const tables: FoundTable[] = [];
   let open: FoundTable | undefined;
   for (const paragraph of paragraphsOf(text, section)) {
@@ -49,11 +60,7 @@ function tablesIn({ text, lineAt }: LinedText, section: Stretch): FoundTable[] {
       if (form?.header === "likely" && open.header !== "sure") open.doubts.push(form.start);
       continue;
     }
-    // Far down in other text, a few lines with commas are a table only if they have a sure header.
-    const isTable =
-      form &&
-      (form.header === "sure" || open || lineAt(form.start) - lineAt(section.start) <= MAX_LEAD_LINES);
-    open = isTable ? { ...form, lead: paragraph.start, end: paragraph.end, doubts: [] } : undefined;
+    open = form && { ...form, lead: paragraph.start, end: paragraph.end, doubts: [] };
     if (open) tables.push(open);
   }
   return tables;
@@ -109,7 +116,7 @@ function readTable(source: LinedText, found: FoundTable): Part | undefined {
       );
     table.add(cells, place);
   });
-  if (!table.agrees) return undefined;
+  if (!table.agrees(found.header === "sure" ? MIN_AGREEMENT : MIN_UNSURE_AGREEMENT)) return undefined;
 
   for (const { index, 0: line } of text.slice(found.lead, start).matchAll(/[^\r\n]+/g)) {
     const cells = line.split(separator);

@@ -50,10 +50,10 @@ function mainOf(parts: Part[], sections: Stretch[]): Part | undefined {
   const section = largest && sections[indexAt(sections, largest.start)];
   if (!section) return undefined;
   const beside = parts.filter(({ start, end }) => start < section.end && end > section.start);
-  return sizeOfAll(beside) * 2 >= sizeOf(section) ? largest : undefined;
+  return sizeOfParts(beside) * 2 >= sizeOf(section) ? largest : undefined;
 }
 
-export function sizeOfAll(parts: Part[]): number {
+export function sizeOfParts(parts: Part[]): number {
   return parts.reduce((sum, { size }) => sum + size, 0);
 }
 

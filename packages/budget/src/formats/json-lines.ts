@@ -1,5 +1,5 @@
 // JSON lines: a value on each line, or indented values that each open and close in the first column.
-import { type Stretch, sizeOf } from "../text/stretch.js";
+import { type Stretch, sizeOf, sizeOfAll } from "../text/stretch.js";
 import type { Format } from "./part.js";
 import { arrayPart } from "./values/json-part.js";
 import { type JsonValue, parseLeniently } from "./values/parse.js";
@@ -45,7 +45,7 @@ function linesIn(text: string, section: Stretch): { values: JsonValue[]; gaps: S
     else gaps.push({ start, end: start + trimmed.length });
     if (gaps.length - values.length > MAX_SURPLUS) return undefined;
   }
-  const covered = values.reduce((sum, value) => sum + sizeOf(value) + 1, 0);
+  const covered = sizeOfAll(values) + values.length;
   const isData = values.length > (gaps.length > 0 ? 2 : 1) && covered * 2 >= sizeOf(section);
   return isData ? { values, gaps } : undefined;
 }

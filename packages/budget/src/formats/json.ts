@@ -1,7 +1,7 @@
 // JSON: objects and arrays, each alone in its block or with words or a fence round it.
 import { isRecord } from "@toolpipe/core/kit";
 import { endOfContainer } from "../text/json-cursor.js";
-import { largestOf, type Stretch, sizeOf, without } from "../text/stretch.js";
+import { largestOf, type Stretch, sizeOf, sizeOfAll, without } from "../text/stretch.js";
 import type { Format, Found, LinedText, Part } from "./part.js";
 import { arrayPart, valuePart } from "./values/json-part.js";
 import { type JsonValue, mended, parseLeniently, parseStrictly } from "./values/parse.js";
@@ -13,6 +13,9 @@ const OPENING =
 const MAX_VALUES = 50;
 /** Shorter JSON in the middle of a line, such as "[3]", is a piece of its sentence. */
 const MIN_INLINE_LENGTH = 200;
+/** Further down than this, JSON counts only at the start of a line or after a label. Elsewhere it is a literal in source code. */
+const MAX_LEAD = 2000;
+const AFTER_LABEL = /[\r\n](?:[ \t\ufeff]{0,3}|[^\s"'][^\r\n=({]*[:>] ?)$/;
 /** An object that is this share of all objects, and is unlike the others, is no record among them. */
 const DOMINANT = 0.9;
 
@@ -24,8 +27,12 @@ export const findJsonAmongWords: Format = (source, sections) => find(source, sec
 function find(source: LinedText, sections: Stretch[], minShare: number): Found {
   const remarks: string[] = [];
   const values = sections.flatMap((section) => {
-    const found = valuesIn(source, section, remarks);
-    return sizeOfAll(found) >= sizeOf(section) * minShare ? found : [];
+    const { values, invalid } = valuesIn(source.text, section);
+    const isMostly = (stretches: Stretch[], share: number): boolean =>
+      sizeOfAll(stretches) >= sizeOf(section) * share;
+    for (const { start, error } of isMostly([...values, ...invalid], 0.5) ? invalid : [])
+      remarks.push(`The text from line ${source.lineAt(start)} looks like JSON, but is not valid: ${error}`);
+    return isMostly(values, minShare) ? values : [];
   });
   const arrays = values.filter(({ value }) => Array.isArray(value));
   const alone = new Set(arrays.length <= MAX_VALUES ? arrays : []);
@@ -36,10 +43,6 @@ function find(source: LinedText, sections: Stretch[], minShare: number): Found {
   const records = values.filter((value) => !alone.has(value));
   const parts = [...alone].map((value) => valuePart(source, value));
   return { parts: records.length > 0 ? [...parts, recordsPart(source, records, values)] : parts, remarks };
-}
-
-function sizeOfAll(values: JsonValue[]): number {
-  return values.reduce((sum, value) => sum + sizeOf(value), 0);
 }
 
 /** Whether another object has at least half of this one's keys. */
@@ -64,17 +67,22 @@ function recordsPart(source: LinedText, records: JsonValue[], all: JsonValue[]):
   return arrayPart(source, records, gaps, "the array of its blocks of JSON");
 }
 
-/** The values in a block; none if they stand one after the other, as JSON lines do. It adds the remarks on invalid JSON. */
-function valuesIn({ text, lineAt }: LinedText, section: Stretch, remarks: string[]): JsonValue[] {
+interface InBlock {
+  values: JsonValue[];
+  invalid: (Stretch & { error: string })[];
+}
+
+/** The values in a block; none if they stand one after the other, as JSON lines do. */
+function valuesIn(text: string, section: Stretch): InBlock {
   const block = text.slice(section.start, section.end);
-  const values: JsonValue[] = [];
+  const { values, invalid }: InBlock = { values: [], invalid: [] };
   let [tries, objectLines] = [0, 0];
   OPENING.lastIndex = 0;
   for (let match = OPENING.exec(block); match; match = OPENING.exec(block)) {
     const start = section.start + match.index;
     const isRun = values.length > 0 && /^[\s,]*$/.test(text.slice(values.at(-1)?.end, start));
     if (match[0] === "{" && /^[\r\n]?$/.test(block[match.index - 1] ?? "")) objectLines++;
-    if (++tries > MAX_VALUES || isRun || objectLines > 2) return [];
+    if (++tries > MAX_VALUES || isRun || objectLines > 2) return { values: [], invalid };
 
     // Most JSON goes on to its block's last bracket, and then needs no search for its end.
     const last = section.start + block.lastIndexOf(match[0] === "{" ? "}" : "]") + 1;
@@ -82,13 +90,15 @@ function valuesIn({ text, lineAt }: LinedText, section: Stretch, remarks: string
     const end = whole && "value" in whole ? last : (endOfContainer(text, start, section.end) ?? section.end);
     const found = whole && "value" in whole ? whole : parseLeniently(text, { start, end });
     const isLong = end - start >= MIN_INLINE_LENGTH;
+    const isOwnLine = AFTER_LABEL.test(`\n${block.slice(Math.max(match.index - MAX_LEAD, 0), match.index)}`);
+    const isInCode = match.index > MAX_LEAD && !isOwnLine;
     if ("error" in found) {
-      if (isLong && beginsAsJson(text.slice(start, end)))
-        remarks.push(`The text from line ${lineAt(start)} looks like JSON, but is not valid: ${found.error}`);
-    } else if (isLong || /^[ .]*(?:[\r\n<`]|$)/.test(text.slice(end, section.end))) values.push(found);
+      if (isLong && isOwnLine && beginsAsJson(text.slice(start, end))) invalid.push({ start, end, ...found });
+    } else if (!isInCode && (isLong || /^[ .]*(?:[\r\n<`]|$)/.test(text.slice(end, section.end))))
+      values.push(found);
     OPENING.lastIndex = end - section.start;
   }
-  return values;
+  return { values, invalid };
 }
 
 const SAMPLE_LENGTH = 2000;

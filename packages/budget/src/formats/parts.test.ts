@@ -114,6 +114,7 @@ test.each([
   ["Python's lists", (n) => `${n ? " " : "["}[${n}, 'rye', ${n * 2}],`],
   ["Python with double quotes", (n) => `${n ? " " : "["}{"id": ${n}, "fresh": True, "note": None},`],
   ["JavaScript", (n) => `${n ? " " : "["} { id: ${n}, name: "rye", price: ${n} },`],
+  ["numbers in source code", (n) => `  0x${(n + 256).toString(16)}, ${n}, ${n * 2},`],
   ["SQL", (n) => `INSERT INTO loaves VALUES (${n},'rye',${n},${n});`],
   [
     "labelled values",
@@ -129,4 +130,18 @@ test.each([
   const { note, jq } = await cutDown(times(1500, line).join("\n"));
   expect(note).not.toMatch(/CSV|JSON/);
   expect((await jq("[length, .[1], $parts]")).output).toBe(JSON.stringify([1500, line(1), []]));
+});
+
+test("source code is neither JSON nor invalid JSON for the literals in it", async () => {
+  const literal = (n) =>
+    `    check("case ${n}", run({"id": ${n}, "note": "${"rye ".repeat(60)}"${n % 2 ? "" : " + x"}}))\n    wanted = {"id": ${n}, "note": "${"rye ".repeat(600)}"}`;
+  const { note, jq } = await cutDown(`${"import bakery\n".repeat(200)}${times(20, literal).join("\n")}`);
+  expect([/JSON/.test(note), (await jq("length")).output]).toEqual([false, "240"]);
+});
+
+test("a document that is mostly a table is still shown as far as it fits", async () => {
+  const { shown, jq } = await cutDown(
+    `${"The baker proves the dough overnight, and bakes at five.\n\n".repeat(100)}${markdown(1000, "open")}`,
+  );
+  expect([shown.length > 9000, (await jq("length")).output]).toEqual([true, "1000"]);
 });

@@ -1,5 +1,5 @@
 // How a result that doesn't fit is shown: with a short start and a map of the whole, or with as much as there is room for.
-import { type Contents, sizeOfAll } from "../formats/index.js";
+import { type Contents, sizeOfParts } from "../formats/index.js";
 import { sketchOfLines } from "../formats/lines.js";
 import { lineCounter } from "../text/lines.js";
 import { pagesOf } from "../text/stretch.js";
@@ -9,14 +9,18 @@ import { partLines, sheetLines, wordsAfter } from "./parts-map.js";
 
 /** In a text that is no data, parts that are a smaller share of it are not worth their lines in the map. */
 const MIN_PARTS_SHARE = 0.1;
+const MAX_WORDS_BESIDE = 2000;
 
 export function sketchOf(text: string, contents: Contents, call: WriteCall): Sketch {
   const { parts, main, remarks } = contents;
   const pages = pagesOf(text);
   const paging = pages.length > 1 ? [`It has ${pages.length} pages. For one, call ${call({ page: 2 })}`] : [];
-  const share = sizeOfAll(parts) / text.length;
-  if (main && share >= 0.5) {
-    const isWorkbook = pages.length > 1 && main.values.length === 0;
+  const share = sizeOfParts(parts) / text.length;
+  const isWorkbook = pages.length > 1 && main?.values.length === 0;
+  // Tables stand in documents, whose words are to be read too.
+  const isDocument =
+    !isWorkbook && main?.values.length === 0 && share < 0.9 && text.length * (1 - share) > MAX_WORDS_BESIDE;
+  if (main && share >= 0.5 && !isDocument) {
     const others = isWorkbook
       ? sheetLines(text, pages, contents)
       : [...partLines(text, contents), ...wordsAfter(text, parts)];

@@ -1,4 +1,4 @@
-import { type Contents, sizeOfAll } from "../formats/index.js";
+import { type Contents, sizeOfParts } from "../formats/index.js";
 import type { JsonInput, Remark, TableInput } from "../formats/part.js";
 import { type Stretch, sizeOf } from "../text/stretch.js";
 import { MAX_OBJECTS } from "./jobs.js";
@@ -36,7 +36,7 @@ export function layoutOf(text: string, { parts, main, remarks }: Contents, withi
     }),
     main: main ? parts.indexOf(main) : -1,
     length,
-    outside: Math.max(length - sizeOfAll(parts) - separators, 0),
+    outside: Math.max(length - sizeOfParts(parts) - separators, 0),
     remarks,
   };
 }

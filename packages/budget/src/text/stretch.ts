@@ -8,6 +8,10 @@ export function sizeOf({ start, end }: Stretch): number {
   return end - start;
 }
 
+export function sizeOfAll(stretches: Stretch[]): number {
+  return stretches.reduce((sum, stretch) => sum + sizeOf(stretch), 0);
+}
+
 export function largestOf<Each extends Stretch>(stretches: Each[]): Each | undefined {
   return stretches.reduce<Each | undefined>(
     (most, each) => (most && sizeOf(most) >= sizeOf(each) ? most : each),

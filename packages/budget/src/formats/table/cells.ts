@@ -36,6 +36,8 @@ const DATE_NAME = /date|day|time|created|updated|modified|due|_at$|_on$/i;
 const SERIAL_DATE = /^[2-5]\d{4}(?:\.\d+)?$/;
 const BOOLEAN = /^(?:true|false)$/i;
 const MAX_NUMBER_LENGTH = 100;
+/** With more words than this for each number, a column is plainly text. */
+const MIN_NUMBERS_RATIO = 20;
 
 const asStrings = (remark?: string): ColumnReading => ({ literalOf: () => undefined, remark });
 
@@ -54,7 +56,11 @@ export function readColumn(name: string, column: Column, rows: Rows, separator: 
   }
   if (numberCount === 0 && words.every((cell) => BOOLEAN.test(cell)))
     return { literalOf: (cell) => cell.toLowerCase() };
-  if (numberCount <= wordCount) return asStrings(remarkOnText(words) ?? remarkOnMinority(numeric));
+  if (numberCount <= wordCount)
+    return asStrings(
+      remarkOnText(words) ??
+        (numberCount * MIN_NUMBERS_RATIO >= wordCount ? remarkOnMinority(numeric) : undefined),
+    );
 
   const format = formatOf(numeric, separator);
   if (typeof format !== "object") return asStrings(remarkOnText(numeric) ?? format);
@@ -139,7 +145,7 @@ function remarkOnMinority([number]: string[]): string | undefined {
 
 /** A number, perhaps with a currency, a unit, a plus or an accountant's brackets. */
 export const AMOUNT =
-  /^[-+−(]?(?:\p{Sc}|[A-Z]{3} )? ?-?\d[\d.,'’ \u00a0\u202f]{0,40}(?:[eE][+-]\d{1,3})?(?:\p{Sc}|%|\p{L}{1,3})?[-)]?$/u;
+  /^[-+−(]?(?:\p{Sc}|[A-Z]{3} )? ?-?\d{1,40}(?:[.'’ \u00a0\u202f]\d{3}|,\d{2,3}){0,12}(?:[.,]\d{1,40})?(?:[eE][+-]\d{1,3})?\s?(?:\p{Sc}|%|\p{L}{1,3})?[-)]?$/u;
 const DAY_FIRST = /^\d{1,2}([./ -])(?:\d{1,2}|[A-Za-z]{3,9})\1\d{4}\b/;
 const SAMPLES = 200;
 

@@ -2,7 +2,7 @@
 import { countsOf } from "../../text/counts.js";
 import type { Stretch } from "../../text/stretch.js";
 import { firstRows } from "./csv-rows.js";
-import { MAX_COLUMNS, MIN_AGREEMENT } from "./table.js";
+import { MAX_COLUMNS } from "./table.js";
 
 export interface CsvForm {
   separator: string;
@@ -21,10 +21,12 @@ export const SEPARATORS = new Map([
   [",", "commas"],
 ]);
 
+/** The share of a table's rows that must have the same number of cells. */
+export const MIN_AGREEMENT = 0.8;
 const SAMPLE_LENGTH = 200_000;
 const SAMPLE_ROWS = 200;
 /** Titles and export details may stand above the header. */
-export const MAX_LEAD_LINES = 20;
+const MAX_LEAD_LINES = 20;
 /** How far a header may go on after its first line, in names with line breaks. */
 const MAX_HEADER_LENGTH = 4000;
 /** A line for Excel, a comment, or a note in brackets. */
@@ -35,7 +37,9 @@ export function formOf(text: string, { start, end }: Stretch): CsvForm | undefin
   const lines: RegExpExecArray[] = [];
   for (const line of sample.matchAll(/[^\r\n][^\r\n]*/g)) if (lines.push(line) === MAX_LEAD_LINES) break;
   const forms = [...SEPARATORS.keys()].flatMap((separator) => {
-    const candidates = lines.filter(([line]) => line.includes(separator) && !NO_ROW.test(line));
+    const candidates = lines.filter(
+      ([line]) => line.includes(separator) && /[^\s,;|"]/.test(line) && !NO_ROW.test(line),
+    );
     const form = formWith(separator, sample, candidates);
     return form ? [{ ...form, start: start + form.start }] : [];
   });
@@ -73,6 +77,9 @@ function formWith(separator: string, sample: string, lines: RegExpExecArray[]): 
     // Sentences and lists in prose have a space after each comma or semicolon.
     const isSpaced = /[,;]/.test(separator) && line.split(`${separator} `).length >= width;
     const header = headerOf(first, below);
+    // Without a sure header, lines that mostly just end in the separator are source code.
+    if (header !== "sure" && usuallyFilled < 2 && filled(below.at(-1) ?? []) < 2) return undefined;
+    if (header && isSpaced && first.some((name) => LABEL.test(name))) return undefined;
     if (header === "sure" || (header && !(isSpaced && readsAsProse(first, agreeing))))
       return { separator, start, header, width };
     if (first.length === width)
@@ -146,9 +153,13 @@ function isHeaderless(rows: string[][], isSpaced: boolean): boolean {
   const isNumbers = (column: number): boolean =>
     rows.every((row) => /^[-+]?[\d.,]*$/.test(row[column] ?? ""));
   const hasThousands = rows.every((row) => /[^\d,.]\d{1,3},\d{3},\d{3}\b/.test(row.join()));
+  // Source code ends each line of a long list with a comma.
+  const isList =
+    rows.every((row) => row.at(-1) === "") && rows.flat().every((cell) => /^(?:0x)?[\da-f]*$/i.test(cell));
   const isSentence = hasThousands || (isSpaced && first.some((cell) => cell.includes(" ")));
   return (
     !isLog &&
+    !isList &&
     !isSentence &&
     first.length > 2 &&
     first.some((cell, column) => cell !== "" && isNumbers(column))

@@ -75,7 +75,8 @@ export function dataRows(columns: Column[], count: number): Rows & { remarks: st
   }
   const headers: number[] = [];
   // Where only one column has numbers, a word in it is a missing value.
-  for (let row = 1; row < last && all.length > 1; row++) if (isWords(row)) headers.push(row);
+  for (let row = 1; row < last && all.length > 1; row++)
+    if (isWords(row) && filledIn(row).filter((column) => numeric.has(column)).length > 1) headers.push(row);
   remarkOn("have words in place of all numbers, as a header has", headers);
   return { ...rows, remarks };
 }
@@ -128,7 +129,9 @@ function standsOut(amounts: Amounts, row: number, others: Rows): boolean {
   const amount = amounts(row);
   const { sum, largest, count } = statsOf(amounts, others);
   const isMean =
-    !Number.isInteger(amount) && Math.abs(amount - sum / count) <= 0.005 && Math.abs(amount) < largest;
+    !Number.isInteger(amount) &&
+    Math.abs(amount - sum / count) <= Math.min(Math.abs(amount), 1) * 0.005 &&
+    Math.abs(amount) < largest;
   const isHuge = Math.abs(amount) > largest * 1.5 && Math.abs(amount) >= Math.abs(sum) / 3;
   return isSumOf(amounts, row, others) || (count >= MIN_ROWS && (isMean || isHuge));
 }

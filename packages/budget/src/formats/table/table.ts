@@ -11,8 +11,6 @@ import { dataRows } from "./odd-rows.js";
 import { type NamedColumn, tableInput } from "./table-input.js";
 
 export const MAX_COLUMNS = 2000;
-/** The share of a table's rows that must have the same number of cells. */
-export const MIN_AGREEMENT = 0.8;
 /** Every row has every column, so rows of very different lengths would make far more data than there is text. */
 const MAX_CELLS_PER_CHARACTER = 8;
 
@@ -73,9 +71,9 @@ export class Table {
     this.#noted.set(what, { count: count + 1, first });
   }
 
-  /** Whether so many rows have the header's number of cells that the text can be called a table. */
-  get agrees(): boolean {
-    return this.#uneven <= Math.max(this.#count * (1 - MIN_AGREEMENT), 1);
+  /** Whether this share of the rows has the usual number of cells. One row may always differ. */
+  agrees(share: number): boolean {
+    return this.#uneven <= Math.max(this.#count * (1 - share), 1);
   }
 
   /** `undefined` if it is too large. */

@@ -2,7 +2,7 @@ import { isRecord } from "@toolpipe/core/kit";
 import { mapOfLinesIn } from "../../map/gaps-map.js";
 import { shapesOf } from "../../map/shape.js";
 import { clip, quoted } from "../../slice.js";
-import { type Stretch, sizeOf } from "../../text/stretch.js";
+import { type Stretch, sizeOfAll } from "../../text/stretch.js";
 import type { JsonInput, LinedText, Part } from "../part.js";
 import { jsonAt } from "./input.js";
 import { containersIn, type JsonValue } from "./parse.js";
@@ -47,7 +47,7 @@ function partOf({ text }: LinedText, values: JsonValue[], isArray: boolean, subj
     summary: isRecord(root)
       ? `an object with ${clip(JSON.stringify(Object.keys(root).slice(0, 20)), 200)}`
       : `an array of ${(root as unknown[]).length}`,
-    size: values.reduce((sum, value) => sum + sizeOf(value), 0),
+    size: sizeOfAll(values),
     values,
     remarks: isMended ? [{ text: MENDED }] : [],
     objects: () => values.reduce((sum, { start, end }) => sum + containersIn(text.slice(start, end)), 0),
