@@ -10,6 +10,8 @@ const MAX_PAGE_LENGTH = 20_000;
 
 export interface Beside {
   pageCount: number;
+  /** Whether the text is a document with tables in it, whose rows would pass for the lines of a log. */
+  isDocument: boolean;
   /** Lines on the text's pages and parts. */
   lines: string[];
   /** The map of the data that is `.`, if the text has such. */
@@ -19,11 +21,11 @@ export interface Beside {
 export function sketchOfLines(
   text: string,
   call: WriteCall,
-  { pageCount, lines: beside, ofData }: Beside,
+  { pageCount, isDocument, lines: beside, ofData }: Beside,
 ): Sketch {
   const lines = linesOf(text);
   const style = styleOf(lines);
-  if (style === "prose" || (pageCount > 1 && text.length / pageCount < MAX_PAGE_LENGTH)) {
+  if (isDocument || style === "prose" || (pageCount > 1 && text.length / pageCount < MAX_PAGE_LENGTH)) {
     if (!ofData && beside.length === 0) return {};
     return { fills: true, map: (maxLength) => [...beside, ...(ofData?.(maxLength - 100) ?? [])] };
   }

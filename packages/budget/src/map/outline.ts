@@ -29,6 +29,7 @@ export function sketchOf(text: string, contents: Contents, call: WriteCall): Ske
   const title = main && `It has data from line ${lineCounter(text)(main.start)} on.`;
   return sketchOfLines(text, call, {
     pageCount: pages.length,
+    isDocument: isDocument && share >= 0.5,
     lines: [...paging, ...remarks, ...(share >= MIN_PARTS_SHARE ? partLines(text, contents) : [])],
     ofData: main && sketchOfData(main, call, [], title).map,
   });
