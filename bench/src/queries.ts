@@ -93,7 +93,7 @@ export async function run(): Promise<Row[]> {
     }
     const first = median(firsts);
     rows.push(again, {
-      name: "the first query, which takes it from the store",
+      name: "the first query",
       cost: first,
       baseline: again.baseline,
       ratio: first / again.baseline,

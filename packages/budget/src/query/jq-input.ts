@@ -5,6 +5,13 @@ import { withoutColour } from "../text/forms.js";
 import { linesOf } from "../text/lines.js";
 import type { JqJob } from "./jobs.js";
 
+/**
+ * jq's own `group_by` puts each key in an array, in case there are several. Where each record has one, sorting the keys
+ * as they are gives the same groups in less time and memory.
+ */
+const GROUP_BY =
+  "def group_by(f): _group_by_impl(. as $all | try map([f] | if length == 1 then .[0] else error end) catch ($all | map([f])));";
+
 export function inputFor({ text, lines, parts, main }: JqJob): { input: string; prelude: string } {
   const inputs = parts.map((part) => ("json" in part ? part.json : jsonAt(text, part)));
   const readers = parts.map((part) => ("json" in part ? tableReader(part.cells) : "input"));
@@ -18,7 +25,7 @@ export function inputFor({ text, lines, parts, main }: JqJob): { input: string; 
     steps.push("input as $lines");
   }
   steps.push(main < 0 ? "$lines" : `$parts[${main}]`);
-  return { input: inputs.join("\n"), prelude: `${steps.join(" | ")} |` };
+  return { input: inputs.join("\n"), prelude: `${GROUP_BY} ${steps.join(" | ")} |` };
 }
 
 /** The jq that reads a `TableInput`. */

@@ -1,6 +1,7 @@
 // Runs the work on a result's text where it keeps no other caller waiting.
 import type { RequestContext } from "@toolpipe/core";
 import { type JobFailure, type JobLimits, WorkerPool } from "@toolpipe/core/worker";
+import { collectGarbageOf } from "../garbage.js";
 import type { GrepJob, JqJob, Output } from "./jobs.js";
 import type { ReadingJob, Readings } from "./readings.js";
 import { canQuery, WORKER_MODULE } from "./worker-module.js";
@@ -26,19 +27,8 @@ function limitsFor(length: number, { signal, callerKey }: RequestContext): JobLi
     timeoutMs,
     signal,
     caller: callerKey,
-    onStart: length > MAX_KEPT_LENGTH.reading ? collectGarbage : undefined,
+    onStart: () => collectGarbageOf(length),
   };
-}
-
-/** V8 starts a collection once half this many bytes of buffers are new. */
-const COLLECTING_BYTES = 2 ** 27;
-
-/**
- * Receiving and storing a long text leaves five times its size in garbage, and V8 doesn't know that a worker's memory
- * is about to come on top of that. A buffer that is never touched takes no memory, and has V8 collect in the background.
- */
-function collectGarbage(): void {
-  new ArrayBuffer(COLLECTING_BYTES);
 }
 
 /** Runs a model's query on a text of this length. Without `timeoutMs`, a longer text has more time. */

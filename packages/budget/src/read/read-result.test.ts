@@ -48,6 +48,14 @@ describe("jq", () => {
     expect(await ask({ id: _meta["toolpipe/cut"].id, jq: ".[-1]" })).toBe('{"number":3000}');
   });
 
+  test.each([
+    ['[{"a":2},{"a":1},{"a":2},{}] | group_by(.a)', '[[{}],[{"a":1}],[{"a":2},{"a":2}]]'],
+    ["[[1,2],[1],[],[1,2]] | group_by(.[])", "[[[]],[[1]],[[1,2],[1,2]]]"],
+    ["[1] | try group_by(.a) catch .", '"Cannot index number with string (\\"a\\")"'],
+  ])("groups as the command does: %s", async (jq, output) => {
+    expect(await (await cutDown(LOG)).ask({ jq })).toBe(output);
+  });
+
   test("sees a text as its lines, and neither the environment nor a file", async () => {
     const { ask } = await cutDown(LOG);
     expect(await ask({ jq: ".[499], length" })).toBe(`"${LINES[499]}"\n3000`);

@@ -8,6 +8,7 @@ export class Column {
   /** How many cells had spaces round them. */
   trimmed = 0;
   #codes = new Uint32Array(16);
+  #counts: Uint32Array | undefined;
   #known: Map<string, number> | undefined = new Map();
 
   set(row: number, written: string): void {
@@ -36,9 +37,11 @@ export class Column {
     return this.values[this.codeAt(row)] as string;
   }
 
-  /** How often each of `values` is in these rows. */
+  /** How often each of `values` is in these rows. The next call overwrites the array. */
   counts({ from, to }: Rows): Uint32Array {
-    const counts = new Uint32Array(this.values.length);
+    const { length } = this.values;
+    if (this.#counts?.length !== length) this.#counts = new Uint32Array(length);
+    const counts = this.#counts.fill(0);
     for (let row = from; row < to; row++) (counts[this.codeAt(row)] as number)++;
     return counts;
   }

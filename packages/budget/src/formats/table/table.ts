@@ -1,4 +1,5 @@
 // Makes a part of the rows that a format has read, whatever their notation.
+import { collectGarbageOf } from "../../garbage.js";
 import { Digits, type Scalar } from "../../map/scalars.js";
 import { tableShapes } from "../../map/shape.js";
 import { clip, quoted } from "../../slice.js";
@@ -81,6 +82,7 @@ export class Table {
     if (this.#isTooLarge) return undefined;
     const { text, lineAt } = this.#source;
     const { start, end, notation, header } = this.#form;
+    collectGarbageOf(end - start);
     const rows = dataRows(this.#columns, this.#count);
     const columns = this.#named(rows);
     const noted = [...this.#noted].map(
