@@ -35,7 +35,8 @@ export interface JsonInput {
  * shared values, `n` if they are numbers that a double holds as they are written, and else `v`.
  */
 export interface TableInput {
-  json: string;
+  /** In UTF-8, since a string takes twice the memory if one of its characters is not Latin. */
+  json: Uint8Array;
   cells: string;
 }
 

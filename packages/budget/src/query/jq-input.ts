@@ -13,7 +13,9 @@ const GROUP_BY =
   "def group_by(f): _group_by_impl(. as $all | try map([f] | if length == 1 then .[0] else error end) catch ($all | map([f])));";
 
 export function inputFor({ text, lines, parts, main }: JqJob): { input: string; prelude: string } {
-  const inputs = parts.map((part) => ("json" in part ? part.json : jsonAt(text, part)));
+  const inputs = parts.map((part) =>
+    "json" in part ? new TextDecoder().decode(part.json) : jsonAt(text, part),
+  );
   const readers = parts.map((part) => ("json" in part ? tableReader(part.cells) : "input"));
   // Many tables may have the same columns, and a program has a limit on its size.
   const kinds = [...new Set(readers)];

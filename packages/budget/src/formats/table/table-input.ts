@@ -38,7 +38,10 @@ export function tableInput(columns: NamedColumn[], { from, to }: Rows): TableInp
     );
     lines.push(`[[${batch.join("],[")}]]`);
   }
-  return { json: lines.join("\n"), cells: writers.map(({ letter }) => letter).join("") };
+  return {
+    json: new TextEncoder().encode(lines.join("\n")),
+    cells: writers.map(({ letter }) => letter).join(""),
+  };
 }
 
 /** Whether jq would write this JSON back as it is, once it is a double. */
