@@ -33,8 +33,11 @@ export function dataRows(columns: Column[], count: number): Rows & { remarks: st
   const isWords = (row: number): boolean =>
     all.every((amounts) => Number.isNaN(amounts(row))) && filledIn(row).some((column) => numeric.has(column));
 
-  if (count > 2 && isWords(0)) {
-    if (filledIn(0).every((column) => numeric.has(column) && column.counts(rows)[column.codeAt(0)] === 1)) {
+  if (count > 2 && (isWords(0) || [...numeric.keys()].some((column) => startsWithUnit(column, rows)))) {
+    if (
+      isWords(0) &&
+      filledIn(0).every((column) => numeric.has(column) && column.counts(rows)[column.codeAt(0)] === 1)
+    ) {
       remarks.push(`The row below the header is taken for units, and is not in . : ${shown(0)}.`);
       rows.from++;
     } else
@@ -85,6 +88,13 @@ function isMostlyAmounts(column: Column, count: number): boolean {
   const rows = sampleFrom({ length: count, at: (row) => row }, SAMPLES);
   const cells = rows.map((row) => column.cellAt(row)).filter(Boolean);
   return cells.length > 0 && cells.filter((cell) => AMOUNT.test(cell)).length * 2 >= cells.length;
+}
+
+/** A unit may have a digit in it, as "1000 t" has. */
+function startsWithUnit(column: Column, rows: Rows): boolean {
+  const hasMarks = (row: number): boolean =>
+    /[^\d.,\s+-]/.test(column.cellAt(row)) && Number.isNaN(Number(column.cellAt(row)));
+  return hasMarks(0) && !hasMarks(1) && !hasMarks(2) && column.counts(rows)[column.codeAt(0)] === 1;
 }
 
 function amountsOf(column: Column): Amounts {
