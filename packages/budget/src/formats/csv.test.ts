@@ -134,6 +134,7 @@ test.each([
     'may be totals: 1; the first is .[0], "loaf-0 3998"',
   ],
   ["subtotals", withPrices((n) => (n % 10 === 9 ? 45 : 5)), "may be totals: 200; the first is .[9]"],
+  ["units with a digit", withPrices((n) => (n === 0 ? "1000 t" : n)), "The first row may be units"],
   ["units beside a label", withPrices((n) => (n === 0 ? "m²/h" : n)), "The first row may be units"],
   [
     "a header that comes again",
