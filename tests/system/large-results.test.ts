@@ -116,3 +116,10 @@ test("one caller's slow queries keep neither its results nor another caller's qu
   controller.abort();
   await Promise.all(slow);
 });
+
+test("one worker answers thousands of queries", async () => {
+  const { jq } = await cutDown(JSON.stringify(times(200, (id) => id)), { maxTokens: 200 });
+  const outputs = new Set();
+  for (let count = 0; count < 4200; count++) outputs.add((await jq("length")).output);
+  expect([...outputs]).toEqual(["200"]);
+});

@@ -4,7 +4,7 @@ import { occurrences } from "../text/counts.js";
 import { type Stretch, sizeOf, sizeOfAll } from "../text/stretch.js";
 import { DELIMITER_ROW } from "./markdown-table.js";
 import type { Format, LinedText, Part } from "./part.js";
-import { type CsvForm, formOf, MIN_AGREEMENT, NO_ROW, SEPARATORS } from "./table/csv-form.js";
+import { type CsvForm, formOf, MIN_AGREEMENT, SEPARATORS } from "./table/csv-form.js";
 import { eachRow, firstRows, isRuled } from "./table/csv-rows.js";
 import { Table } from "./table/table.js";
 
@@ -18,8 +18,6 @@ const MIN_UNSURE_AGREEMENT = 0.98;
 const START_LENGTH = 50_000;
 
 interface FoundTable extends CsvForm, Stretch {
-  /** Where the lines above it start. */
-  lead: number;
   /** Where rows go on after a blank line with what may be a header. */
   doubts: number[];
 }
@@ -45,13 +43,15 @@ export const findCsv: Format = (source, sections) => {
 function tablesIn(text: string, section: Stretch): FoundTable[] {
   const tables: FoundTable[] = [];
   let open: FoundTable | undefined;
+  /** The paragraph before, if it has separators and is no table. */
+  let above: Stretch | undefined;
   for (const paragraph of paragraphsOf(text, section)) {
     const start = text.slice(paragraph.start, Math.min(paragraph.start + START_LENGTH, paragraph.end));
     if (!/[\t;|,]/.test(start) || isMarkdown(start)) {
-      open = undefined;
+      open = above = undefined;
       continue;
     }
-    const form = formOf(text, paragraph);
+    const form = formWithHeader(text, paragraph, above);
     const goesOn = form
       ? form.header !== "sure" && form.separator === open?.separator && form.width === open.width
       : open && firstRows(start, open.separator, 1)[0]?.length === open.width;
@@ -60,10 +60,19 @@ function tablesIn(text: string, section: Stretch): FoundTable[] {
       if (form?.header === "likely" && open.header !== "sure") open.doubts.push(form.start);
       continue;
     }
-    open = form && { ...form, lead: paragraph.start, end: paragraph.end, doubts: [] };
+    open = form && { ...form, end: paragraph.end, doubts: [] };
     if (open) tables.push(open);
+    above = open ? undefined : paragraph;
   }
   return tables;
+}
+
+/** A blank line may stand between the rows and a header that has a title above it. */
+function formWithHeader(text: string, paragraph: Stretch, above: Stretch | undefined): CsvForm | undefined {
+  const own = formOf(text, paragraph);
+  if (own?.header === "sure" || !above) return own;
+  const joined = formOf(text, { start: above.start, end: paragraph.end });
+  return joined?.header === "sure" ? joined : own;
 }
 
 /** The stretches between blank lines that are outside quotes. A line that stands alone, as a title does, joins the next. */
@@ -118,14 +127,6 @@ function readTable(source: LinedText, found: FoundTable): Part | undefined {
   });
   if (!table.agrees(found.header === "sure" ? MIN_AGREEMENT : MIN_UNSURE_AGREEMENT)) return undefined;
 
-  for (const { index, 0: line } of text.slice(found.lead, start).matchAll(/[^\r\n]+/g)) {
-    const cells = line.split(separator);
-    if (cells.length >= Math.max(width - 1, 2) && cells.some((cell) => cell.trim()) && !NO_ROW.test(line))
-      table.note("Lines above the table that have its separator, and are not in .", {
-        start: found.lead + index,
-        end: found.lead + index + line.length,
-      });
-  }
   for (const doubt of found.doubts)
     table.note("Rows after a blank line that may be another table's header, and are in .", {
       start: doubt,

@@ -1,6 +1,5 @@
 // Markdown tables, as GitHub writes them: https://github.github.com/gfm/#tables-extension-
 import type { MarkdownIt, Token } from "markdown-it";
-import { quoted } from "../slice.js";
 import type { Stretch } from "../text/stretch.js";
 import type { Format, LinedText, Part } from "./part.js";
 import { MAX_COLUMNS, Table } from "./table/table.js";
@@ -15,9 +14,7 @@ export const findMarkdownTables: Format = async (source, sections) => {
   const tables = sections.flatMap((section) => tablesIn(source.text, section));
   if (tables.length === 0 || tables.length > MAX_TABLES) return { parts: [] };
   parser ??= new (await import("markdown-it")).default("zero").enable("table");
-  const read = (table: Stretch, index: number): Part | never[] =>
-    readTable(parser as MarkdownIt, source, table, tables[index + 1]?.start) ?? [];
-  return { parts: tables.flatMap(read) };
+  return { parts: tables.flatMap((table) => readTable(parser as MarkdownIt, source, table) ?? []) };
 };
 
 /** Where tables may stand: from the line above a row of dashes to the last line with a bar before a blank one. */
@@ -51,12 +48,7 @@ function startOfLineAbove(text: string, lineStart: number): number {
   return start;
 }
 
-function readTable(
-  parser: MarkdownIt,
-  source: LinedText,
-  { start, end }: Stretch,
-  next: number | undefined,
-): Part | undefined {
+function readTable(parser: MarkdownIt, source: LinedText, { start, end }: Stretch): Part | undefined {
   // The offsets stay as they are.
   const markdown = source.text
     .slice(start, end)
@@ -99,12 +91,8 @@ function readTable(
   };
   parser.block.parse(markdown, parser, {}, tokens);
 
-  // The parser ends a table at a blank line, at an indented one, and once too many cells are missing.
-  const rest = source.text.slice(Math.min(start + at, end), next ?? end + 1000);
-  const goesOn = at < markdown.length || /^\s*\|/.test(rest);
-  return table?.toPart(
-    goesOn ? [`The table ends early, and . has no rows from ${quoted(rest.trim())} on.`] : [],
-  );
+  // The parser ends a table at an indented line, and once too many cells are missing. What is left is then no part of it.
+  return table?.toPart([], Math.min(start + at, end));
 }
 
 /** How many cells a row is written with. The parser drops those that the header has no column for. */

@@ -51,6 +51,8 @@ export interface Part extends Stretch {
   /** Where its JSON values stand; none for a table. */
   values: Stretch[];
   remarks: Remark[];
+  /** Whether a line beside it could be taken for one of its records. */
+  isLikeRecord(line: string): boolean;
   /** At most how many objects and arrays it has, each row being one. */
   objects(): number;
   shapes(): Shape[];

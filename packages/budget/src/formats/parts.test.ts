@@ -101,7 +101,7 @@ describe("a Markdown table", () => {
       "more or fewer than 3 cells, and may be shifted in . : 1; the first is line 10",
     ],
     ["a line break in a cell", "| 7 | rye\nspelt | 2 |", "more or fewer than 3 cells"],
-    ["a blank line", "\n| 7 | rye | 2 |", '. has no rows from "| 7 | rye | 2 |" on'],
+    ["a blank line", "\n| 7 | rye | 2 |", 'not in . : 100; the first is line 804: "| 7 | rye | 2 |"'],
   ])("tells of %s", async (_, row, remark) => {
     const { jq } = await cutDown(table((n) => (n === (row[0] === "\n" ? 800 : 7) ? row : undefined)));
     expect((await jq("length")).remarks).toContain(remark);
@@ -144,4 +144,20 @@ test("a document that is mostly a table is still shown as far as it fits", async
     `${"The baker proves the dough overnight, and bakes at five.\n\n".repeat(100)}${markdown(1000, "open")}`,
   );
   expect([shown.length > 9000, (await jq("length")).output]).toEqual([true, "1000"]);
+});
+
+test.each([
+  ["a row in a block of its own", blocks(csv(1500, "open"), "1500,late")],
+  ["a row after a note", `${csv(1500, "open")}\n\nLate ones\n1500,late`],
+  ["a broken record in the last block", blocks(...times(1500, (id) => `{"id":${id}}`), '{"id":1500,')],
+])("%s is in no part, and is told of", async (_, result) => {
+  expect(await (await cutDown(result)).jq("length")).toEqual({
+    output: "1500",
+    remarks: expect.stringMatching(/look like its records, and are not in \. : 1; .*1500/),
+  });
+});
+
+test("a header under a title is found across a blank line", async () => {
+  const { jq } = await cutDown(`Orders\n${csv(1500, "open").replace("\n", "\n\n")}`);
+  expect(await jq("[length, .[0]]")).toEqual({ output: '[1500,{"id":0,"state":"open"}]', remarks: "" });
 });

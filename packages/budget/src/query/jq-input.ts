@@ -26,7 +26,8 @@ export function inputFor({ text, lines, parts, main }: JqJob): { input: string; 
     inputs.push(JSON.stringify(linesOf(withoutColour(lines))));
     steps.push("input as $lines");
   }
-  steps.push(main < 0 ? "$lines" : `$parts[${main}]`);
+  // jq closes its input only at the end of that, and the engine has 4,096 file descriptors for all of its runs.
+  steps.push("[inputs] as $_", main < 0 ? "$lines" : `$parts[${main}]`);
   return { input: inputs.join("\n"), prelude: `${GROUP_BY} ${steps.join(" | ")} |` };
 }
 

@@ -30,7 +30,7 @@ const MAX_LEAD_LINES = 20;
 /** How far a header may go on after its first line, in names with line breaks. */
 const MAX_HEADER_LENGTH = 4000;
 /** A line for Excel, a comment, or a note in brackets. */
-export const NO_ROW = /^\s*(?:sep=.$|# |\[[^[\]]*\]$)/;
+const NO_ROW = /^\s*(?:sep=.$|# |\[[^[\]]*\]$)/;
 
 export function formOf(text: string, { start, end }: Stretch): CsvForm | undefined {
   const sample = text.slice(start, Math.min(start + SAMPLE_LENGTH, end));

@@ -3,6 +3,7 @@ import { collectGarbageOf } from "../../garbage.js";
 import { Digits, type Scalar } from "../../map/scalars.js";
 import { tableShapes } from "../../map/shape.js";
 import { clip, quoted } from "../../slice.js";
+import { occurrences } from "../../text/counts.js";
 import { memberPath } from "../../text/path.js";
 import { type Stretch, sizeOf } from "../../text/stretch.js";
 import type { LinedText, Part, Remark } from "../part.js";
@@ -77,11 +78,11 @@ export class Table {
     return this.#uneven <= Math.max(this.#count * (1 - share), 1);
   }
 
-  /** `undefined` if it is too large. */
-  toPart(more: string[] = []): Part | undefined {
+  /** `undefined` if it is too large. `more` are the format's own remarks. */
+  toPart(more: string[], end = this.#form.end): Part | undefined {
     if (this.#isTooLarge) return undefined;
     const { text, lineAt } = this.#source;
-    const { start, end, notation, header } = this.#form;
+    const { start, notation, header } = this.#form;
     collectGarbageOf(end - start);
     const rows = dataRows(this.#columns, this.#count);
     const columns = this.#named(rows);
@@ -102,6 +103,7 @@ export class Table {
         ...[...rows.remarks, ...noted, ...more].map((text) => ({ text })),
         ...columns.flatMap((column) => remarksOn(column, rows)),
       ],
+      isLikeRecord: (line) => isLikeRow(line, this.#form),
       objects: () => count,
       shapes: () =>
         tableShapes(count, new Map(columns.map((column) => [column.name, () => valuesOf(column, rows)]))),
@@ -123,6 +125,13 @@ export class Table {
       },
     );
   }
+}
+
+function isLikeRow(line: string, { separator, width }: TableForm): boolean {
+  const cells = occurrences(line, separator) + 1;
+  // A Markdown row may have a bar at each of its edges.
+  const fits = separator === "|" ? cells > 1 : cells >= Math.max(width - 1, 2) && cells <= width;
+  return fits && /[\p{L}\p{N}]/u.test(line) && !/^\s*(?:sep=.$|\[[^[\]]*\]$)/.test(line);
 }
 
 function remarksOn({ name, column, remark }: NamedColumn, rows: Rows): Remark[] {

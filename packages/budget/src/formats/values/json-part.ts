@@ -50,6 +50,7 @@ function partOf({ text }: LinedText, values: JsonValue[], isArray: boolean, subj
     size: sizeOfAll(values),
     values,
     remarks: isMended ? [{ text: MENDED }] : [],
+    isLikeRecord: (line) => /^\s*(?:\{|\[\s*[[{])/.test(line),
     objects: () => values.reduce((sum, { start, end }) => sum + containersIn(text.slice(start, end)), 0),
     shapes: () => shapesOf(root, () => jsonAt(text, forJq())),
     forJq,
