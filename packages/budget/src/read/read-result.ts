@@ -7,12 +7,13 @@ import { codePointStart } from "../slice.js";
 import { type Answer, fitAnswer, stopped } from "./answer.js";
 import { isOwnEntry } from "./entries.js";
 import { jqAnswer } from "./jq-answer.js";
+import { type Refusal, storedText } from "./open-stored.js";
 import { page } from "./page.js";
 import { type Query, readQuery } from "./query.js";
 import { readerFor } from "./reader-tool.js";
 import { fitRemarks } from "./remarks.js";
 import { matchesResult } from "./search.js";
-import { type Refusal, StoredText, storedText } from "./stored-text.js";
+import { StoredText } from "./stored-text.js";
 import { excerptAnswer, excerptFor, grepAnswer } from "./text-answer.js";
 
 /** Answers `read_result` within the budget, or says why this store can't. */

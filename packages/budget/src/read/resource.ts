@@ -8,9 +8,10 @@ import { type Cutting, shorten } from "../cut/shorten.js";
 import { Meter } from "../meter.js";
 import type { Settings } from "../options.js";
 import { readAddress } from "./address.js";
+import { storedText } from "./open-stored.js";
 import { readQuery } from "./query.js";
 import { answerFrom } from "./read-result.js";
-import { StoredText, storedText } from "./stored-text.js";
+import { StoredText } from "./stored-text.js";
 
 /** Room for what a host writes round a resource, such as the server's name. */
 const HOST_WORDS = " ".repeat(128);

@@ -1,20 +1,12 @@
-import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/core";
-import { DAMAGED, type StoreFailure, useStore, whyUnreadable } from "@toolpipe/core/internal";
-import { parseExact } from "@toolpipe/core/kit";
+import type { RequestContext, Store, ToolResult } from "@toolpipe/core";
 import type { JobFailure } from "@toolpipe/core/worker";
-import { LRUCache } from "lru-cache";
 import type { ResultText } from "../formats/part.js";
 import type { Layout } from "../query/layout.js";
 import { runReading } from "../query/pool.js";
 import { resultText, segmentsOf } from "../segments.js";
 import type { Stretch } from "../text/stretch.js";
 import { untrustedRemark } from "../text/untrusted.js";
-import { isRememberedId, RESULT_TYPE } from "./entries.js";
 import { remarksOf } from "./remarks.js";
-
-/** For all stores together. A text that is longer is kept too, alone. */
-const MAX_CHARACTERS = 2 ** 26;
-const IDLE_MS = 5 * 60_000;
 
 /** The text of a result that is being read. */
 export class StoredText implements ResultText {
@@ -45,82 +37,23 @@ export class StoredText implements ResultText {
   }
 }
 
-/** The texts that are being read, so that a result is parsed once and not for each of its pages. */
-const texts = new LRUCache<string, StoredText>({
-  maxSize: MAX_CHARACTERS,
-  sizeCalculation: ({ text }) => Math.min(text.length + 1, MAX_CHARACTERS),
-  ttl: IDLE_MS,
-  ttlAutopurge: true,
-  updateAgeOnGet: true,
-});
-
-/** Two stores may use one id. */
-const storeNumbers = new WeakMap<Store, number>();
-let storeCount = 0;
-
-function keyOf(store: Store, id: string): string {
-  if (!storeNumbers.has(store)) storeNumbers.set(store, storeCount++);
-  return `${storeNumbers.get(store)} ${id}`;
-}
-
 /** A shorter text costs little to get from the store again. */
 const MIN_AHEAD_LENGTH = 1_000_000;
 const AHEAD_MS = 60_000;
 
-/** Keeps a long text that has just been mapped for its first query, which would otherwise make three more copies of it. */
+let ahead: { store: Store; id: string; stored: StoredText; timer: ReturnType<typeof setTimeout> } | undefined;
+
+/** Keeps the long text that was mapped last for its first query, which would otherwise make three more copies of it. */
 export function keepAhead(store: Store, id: string, stored: StoredText): void {
-  if (stored.text.length >= MIN_AHEAD_LENGTH) texts.set(keyOf(store, id), stored, { ttl: AHEAD_MS });
+  if (stored.text.length < MIN_AHEAD_LENGTH) return;
+  clearTimeout(ahead?.timer);
+  const timer = setTimeout(() => {
+    ahead = undefined;
+  }, AHEAD_MS);
+  (timer as { unref?(): void }).unref?.();
+  ahead = { store, id, stored, timer };
 }
 
-/** Why a caller can't have what it asks for. Unless the id `isOwn`, a server further in may know it. */
-export interface Refusal {
-  refusal: string;
-  isOwn?: boolean;
-  isDamaged?: boolean;
-}
-
-const NOT_THIS_SERVERS =
-  "That id is not one of this server's. If its note came from another server's tool, use that server's tool to read it. " +
-  "If the result is old, or this server has been restarted since, call the tool again.";
-
-/** The text of a result in a store, the entry if it is some other file, or why this caller can't have it. */
-export async function storedText(
-  store: Store,
-  id: string,
-  context: RequestContext,
-): Promise<StoredText | StoreEntry | Refusal> {
-  const key = keyOf(store, id);
-  const known = texts.get(key);
-  // The store is asked each time: it knows whose the result is, and whether it has expired.
-  const found = await useStore<boolean | StoreEntry | undefined>(context, async (owner) =>
-    known ? (store.has?.(id, owner) ?? !!(await store.get(id, owner))) : store.get(id, owner),
-  );
-  const isOwn = !!known || isRememberedId(store, id);
-  if (!found)
-    return {
-      refusal: isOwn ? "That id has expired, or is not one of this caller's." : NOT_THIS_SERVERS,
-      isOwn,
-    };
-  if (found === true) return known as StoredText;
-  const unreadable = (failure: StoreFailure): Refusal => ({
-    refusal: `${whyUnreadable("The result", failure)}.`,
-    isOwn: isOwn || failure.isDamaged,
-    isDamaged: failure.isDamaged,
-  });
-  if ("failure" in found) return unreadable(found);
-  if (found.mimeType !== RESULT_TYPE) return found;
-  const result = parseResult(found.data);
-  if (!result) return unreadable(DAMAGED);
-  const read = new StoredText(result);
-  texts.set(key, read);
-  return read;
-}
-
-/** An entry that has no checksum shows its damage only here. */
-function parseResult(data: Uint8Array): ToolResult | undefined {
-  try {
-    return parseExact(new TextDecoder("utf-8", { fatal: true }).decode(data)) as ToolResult;
-  } catch {
-    return undefined;
-  }
+export function aheadIn(store: Store, id: string): StoredText | undefined {
+  return ahead?.store === store && ahead.id === id ? ahead.stored : undefined;
 }
