@@ -1,7 +1,7 @@
 // What a result's text holds, and so what `.` is in a query. The map and `read_result` both ask here.
-import { quoted } from "../slice.js";
 import { lineCounter } from "../text/lines.js";
 import { indexAt, pagesOf, type Stretch, sizeOf, without } from "../text/stretch.js";
+import { type CountedLines, countLine, remarkOnLines } from "./counted-lines.js";
 import { findCsv } from "./csv.js";
 import { findJson, findJsonAmongWords } from "./json.js";
 import { findJsonLines } from "./json-lines.js";
@@ -47,27 +47,21 @@ export async function contentsOf(
 }
 
 /** Tells each part of the lines before and after it that are in no part, and yet look like its records. */
-function remarkOnStrays({ text, lineAt }: LinedText, parts: Part[], rest: Stretch[]): void {
-  const strays = new Map<Part, { count: number; first: number }>();
+function remarkOnStrays(source: LinedText, parts: Part[], rest: Stretch[]): void {
+  const strays = new Map<Part, CountedLines>();
   for (const { start, end } of parts.length > 0 ? rest : []) {
     const before = indexAt(parts, start);
     // The lines among JSON values have a remark already.
     const beside = parts
       .slice(Math.max(before, 0), before + 2)
       .filter((part) => start < part.start || start >= part.end);
-    for (const { index, 0: line } of text.slice(start, end).matchAll(/[^\r\n][^\r\n]*/g)) {
-      for (const part of beside.filter((each) => each.isLikeRecord(line))) {
-        const { count = 0, first = start + index } = strays.get(part) ?? {};
-        strays.set(part, { count: count + 1, first });
-      }
+    for (const { index, 0: line } of source.text.slice(start, end).matchAll(/[^\r\n][^\r\n]*/g)) {
+      const place = { start: start + index, end: start + index + line.length };
+      for (const part of beside) if (part.isLikeRecord(line)) countLine(strays, part, place);
     }
   }
-  for (const [{ remarks }, { count, first }] of strays) {
-    const place = `the first is line ${lineAt(first)}: ${quoted(text.slice(first))}`;
-    remarks.push({
-      text: `Lines beside the data that look like its records, and are not in . : ${count}; ${place}.`,
-    });
-  }
+  const what = "Lines beside the data that look like its records, and are not in .";
+  for (const [{ remarks }, lines] of strays) remarks.push({ text: remarkOnLines(source, what, lines) });
 }
 
 /** The largest part, unless it stands in a block that is mostly other text, such as a manual or a log. */

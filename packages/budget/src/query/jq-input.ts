@@ -1,5 +1,5 @@
 // jq reads the parts from its input. A line of jq before the model's program makes `.`, `$parts` and `$lines` of them.
-// That line has nothing of the result in it: a table's names come with its input.
+// The generated jq has no text of the result in it: a table's column names come with the input.
 import { jsonAt } from "../formats/values/input.js";
 import { withoutColour } from "../text/forms.js";
 import { linesOf } from "../text/lines.js";
@@ -26,7 +26,7 @@ export function inputFor({ text, lines, parts, main }: JqJob): { input: string; 
     inputs.push(JSON.stringify(linesOf(withoutColour(lines))));
     steps.push("input as $lines");
   }
-  // jq closes its input only at the end of that, and the engine has 4,096 file descriptors for all of its runs.
+  // jq closes its input only once it has read all of it, and the engine has 4,096 file descriptors for all of its runs.
   steps.push("[inputs] as $_", main < 0 ? "$lines" : `$parts[${main}]`);
   return { input: inputs.join("\n"), prelude: `${GROUP_BY} ${steps.join(" | ")} |` };
 }

@@ -13,8 +13,7 @@ export interface Layout {
   }[];
   /** The index of the part that is `.`; -1 if the lines are. */
   main: number;
-  /** How many characters the text has, and how many of them are in no part. */
-  length: number;
+  /** How many characters of the text are in no part. */
   outside: number;
   /** Why something that looks like data is no part. */
   remarks: string[];
@@ -35,7 +34,6 @@ export function layoutOf(text: string, { parts, main, remarks }: Contents, withi
       return { input: objects > MAX_OBJECTS ? undefined : part.forJq(), objects, remarks: part.remarks };
     }),
     main: main ? parts.indexOf(main) : -1,
-    length,
     outside: Math.max(length - sizeOfParts(parts) - separators, 0),
     remarks,
   };

@@ -57,7 +57,7 @@ export async function storedText(
       refusal: isOwn ? "That id has expired, or is not one of this caller's." : NOT_THIS_SERVERS,
       isOwn,
     };
-  if (found === true) return keep(key, known as StoredText);
+  if (found === true) return cached(key, known as StoredText);
   const unreadable = (failure: StoreFailure): Refusal => ({
     refusal: `${whyUnreadable("The result", failure)}.`,
     isOwn: isOwn || failure.isDamaged,
@@ -67,10 +67,10 @@ export async function storedText(
   if (found.mimeType !== RESULT_TYPE) return found;
   const result = parseResult(found.data);
   if (!result) return unreadable(DAMAGED);
-  return keep(key, new StoredText(result));
+  return cached(key, new StoredText(result));
 }
 
-function keep(key: string, stored: StoredText): StoredText {
+function cached(key: string, stored: StoredText): StoredText {
   texts.set(key, stored);
   return stored;
 }

@@ -2,10 +2,11 @@
 import { collectGarbageOf } from "../../garbage.js";
 import { Digits, type Scalar } from "../../map/scalars.js";
 import { tableShapes } from "../../map/shape.js";
-import { clip, quoted } from "../../slice.js";
+import { clip } from "../../slice.js";
 import { occurrences } from "../../text/counts.js";
 import { memberPath } from "../../text/path.js";
 import { type Stretch, sizeOf } from "../../text/stretch.js";
+import { type CountedLines, countLine, remarkOnLines } from "../counted-lines.js";
 import type { LinedText, Part, Remark } from "../part.js";
 import { readColumn } from "./cells.js";
 import { Column, type Rows } from "./column.js";
@@ -31,7 +32,7 @@ export class Table {
   readonly #form: TableForm;
   readonly #columns: Column[] = [];
   /** For each kind of line that needs a remark, how many there are, and the first. */
-  readonly #noted = new Map<string, { count: number; first: Stretch }>();
+  readonly #noted = new Map<string, CountedLines>();
   #count = 0;
   #uneven = 0;
   #isTooLarge = false;
@@ -69,8 +70,7 @@ export class Table {
 
   /** Counts a line toward a remark that opens with these words. */
   note(what: string, place: Stretch): void {
-    const { count = 0, first = place } = this.#noted.get(what) ?? {};
-    this.#noted.set(what, { count: count + 1, first });
+    countLine(this.#noted, what, place);
   }
 
   /** Whether this share of the rows has the usual number of cells. One row may always differ. */
@@ -81,15 +81,11 @@ export class Table {
   /** `undefined` if it is too large. `more` are the format's own remarks. */
   toPart(more: string[], end = this.#form.end): Part | undefined {
     if (this.#isTooLarge) return undefined;
-    const { text, lineAt } = this.#source;
     const { start, notation, header } = this.#form;
     collectGarbageOf(end - start);
     const rows = dataRows(this.#columns, this.#count);
     const columns = this.#named(rows);
-    const noted = [...this.#noted].map(
-      ([what, { count, first }]) =>
-        `${what} : ${count}; the first is line ${lineAt(first.start)}: ${quoted(text.slice(first.start, first.end))}.`,
-    );
+    const noted = [...this.#noted].map(([what, lines]) => remarkOnLines(this.#source, what, lines));
     const count = rows.to - rows.from;
     const names = header ? "named by its header" : "numbered, as it has no header";
     return {

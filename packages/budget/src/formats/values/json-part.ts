@@ -1,8 +1,9 @@
 import { isRecord } from "@toolpipe/core/kit";
 import { mapOfLinesIn } from "../../map/gaps-map.js";
 import { shapesOf } from "../../map/shape.js";
-import { clip, quoted } from "../../slice.js";
+import { clip } from "../../slice.js";
 import { type Stretch, sizeOfAll } from "../../text/stretch.js";
+import { remarkOnLines } from "../counted-lines.js";
 import type { JsonInput, LinedText, Part } from "../part.js";
 import { jsonAt } from "./input.js";
 import { containersIn, type JsonValue } from "./parse.js";
@@ -19,15 +20,13 @@ export function arrayPart(source: LinedText, values: JsonValue[], gaps: Stretch[
   const part = partOf(source, values, true, subject);
   const [first] = gaps;
   if (!first) return part;
-  const { text, lineAt } = source;
+  const { text } = source;
   const count = gaps.reduce(
     (sum, { start, end }) => sum + (text.slice(start, end).match(/\S.*/g)?.length ?? 0),
     0,
   );
-  const place = `the first is line ${lineAt(first.start)}: ${quoted(text.slice(first.start, first.end))}`;
-  part.remarks.push({
-    text: `Lines among the values that are no JSON, and so not in . : ${count}; ${place}.`,
-  });
+  const what = "Lines among the values that are no JSON, and so not in .";
+  part.remarks.push({ text: remarkOnLines(source, what, { count, first }) });
   return { ...part, mapOfGaps: mapOfLinesIn(source, gaps) };
 }
 
