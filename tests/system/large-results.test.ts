@@ -123,3 +123,18 @@ test("one worker answers thousands of queries", async () => {
   for (let count = 0; count < 4200; count++) outputs.add((await jq("length")).output);
   expect([...outputs]).toEqual(["200"]);
 });
+
+test("a long result is mapped and queried in a process that is refused large buffers", async () => {
+  vi.stubGlobal(
+    "ArrayBuffer",
+    new Proxy(ArrayBuffer, {
+      construct(target, args) {
+        if (args[0] >= 2 ** 27) throw new RangeError("Array buffer allocation failed");
+        return new target(...args);
+      },
+    }),
+  );
+  onTestFinished(() => vi.unstubAllGlobals());
+  const { map, jq } = await cutDown(JSON.stringify(times(7e5, (n) => n)));
+  expect([map.includes(".: array of 700000"), (await jq("length")).output]).toEqual([true, "700000"]);
+});

@@ -1,3 +1,5 @@
+import { canQuery } from "./query/worker-module.js";
+
 /** A shorter text leaves too little garbage to be worth a collection. */
 const MIN_LENGTH = 2 ** 22;
 /** V8 starts a collection once half this many bytes of buffers are new. */
@@ -9,5 +11,11 @@ const COLLECTING_BYTES = 2 ** 27;
  * the background.
  */
 export function collectGarbageOf(length: number): void {
-  if (length > MIN_LENGTH) new ArrayBuffer(COLLECTING_BYTES);
+  // Runtimes without worker threads, such as Cloudflare Workers, may count the whole buffer against a limit of its size.
+  if (length <= MIN_LENGTH || !canQuery) return;
+  try {
+    new ArrayBuffer(COLLECTING_BYTES);
+  } catch {
+    // A process that is short of address space is refused the buffer, and V8 has collected before it refused.
+  }
 }
