@@ -12,6 +12,7 @@ import { Table } from "./table/table.js";
 const MAX_PARAGRAPHS = 2000;
 const MAX_CLOSING_LINES = 10;
 const MIN_ROWS_AMONG_WORDS = 10;
+const MAX_SHORT_UNSURE = 5;
 /** Without a sure header, only the regular cells set a table apart from source code and settings. */
 const MIN_UNSURE_AGREEMENT = 0.98;
 /** How much of a paragraph's start is looked at to tell what it is. */
@@ -27,11 +28,12 @@ export const findCsv: Format = (source, sections) => {
     const tables = tablesIn(source.text, section);
     const read = (some: FoundTable[]): Part[] => some.flatMap((table) => readTable(source, table) ?? []);
     const sure = read(tables.filter(({ header }) => header === "sure"));
-    const all = [...sure, ...read(tables.filter(({ header }) => header !== "sure"))];
+    const isLong = (part: Part): boolean => part.objects() >= MIN_ROWS_AMONG_WORDS;
+    // Many short runs of lines with no sure header are settings or a table of contents.
+    const unsure = read(tables.filter(({ header }) => header !== "sure"));
+    const all = [...sure, ...(unsure.length > MAX_SHORT_UNSURE ? unsure.filter(isLong) : unsure)];
     // Among much other text, some lines with commas are seldom a table.
-    return sizeOfAll(all) * 2 >= sizeOf(section)
-      ? all
-      : sure.filter((part) => part.objects() >= MIN_ROWS_AMONG_WORDS);
+    return sizeOfAll(all) * 2 >= sizeOf(section) ? all : sure.filter(isLong);
   }
   const parts = sections.flatMap(partsIn);
   const isUnbroken = sections.every(({ start }, index) => start <= (sections[index - 1]?.end ?? start) + 1);

@@ -115,6 +115,19 @@ test.each([
   ["Python with double quotes", (n) => `${n ? " " : "["}{"id": ${n}, "fresh": True, "note": None},`],
   ["JavaScript", (n) => `${n ? " " : "["} { id: ${n}, name: "rye", price: ${n} },`],
   ["numbers in source code", (n) => `  0x${(n + 256).toString(16)}, ${n}, ${n * 2},`],
+  ["numbers with comments", (n) => `${n},${n * 2},${n * 3}, # ${n}`],
+  [
+    "pairs in source code",
+    (n) =>
+      `0x${(n + 4096).toString(16)}:'${n ? "ss" : "k"}', 0x${(n + 9000).toString(16)}:'${n ? "i" : "mu"}',`,
+  ],
+  [
+    "settings in short groups",
+    (n) =>
+      n % 4 === 0
+        ? ""
+        : `${["", "Load", "Start", "Stop"][n % 4]},${["", "the oven", "the door", "the fan"][n % 4]}${",on".repeat((n >> 2) % 2)}`,
+  ],
   ["SQL", (n) => `INSERT INTO loaves VALUES (${n},'rye',${n},${n});`],
   [
     "labelled values",

@@ -79,6 +79,7 @@ function formWith(separator: string, sample: string, lines: RegExpExecArray[]): 
     const header = headerOf(first, below);
     // Without a sure header, lines that mostly just end in the separator are source code.
     if (header !== "sure" && usuallyFilled < 2 && filled(below.at(-1) ?? []) < 2) return undefined;
+    if (header !== "sure" && line.includes(`${separator} `) && agreeing.every(endsAsCode)) return undefined;
     if (header && isSpaced && first.some((name) => LABEL.test(name))) return undefined;
     if (header === "sure" || (header && !(isSpaced && readsAsProse(first, agreeing))))
       return { separator, start, header, width };
@@ -88,6 +89,11 @@ function formWith(separator: string, sample: string, lines: RegExpExecArray[]): 
         : undefined;
   }
   return undefined;
+}
+
+/** Source code ends each line of a long list with its separator, and perhaps a comment. */
+function endsAsCode(row: string[]): boolean {
+  return /^(?:$|# |\/[/*])/.test(row.at(-1) ?? "");
 }
 
 function usualWidth(rows: string[][]): number {
@@ -120,7 +126,8 @@ const patternOf = (cell = ""): string => cell.replace(/\d+/g, "0");
 /** Names are no numbers or dates, unless several follow a named column, and they don't repeat the form of the cells below. */
 function headerOf(first: string[], below: string[][]): "sure" | "likely" | undefined {
   const names = first.filter(Boolean);
-  if (/^[[{]|^\d{4}-\d\d-\d\d/.test(names[0] ?? "")) return undefined;
+  if (/^[[{]|^\/[/*]|^\d{4}-\d\d-\d\d/.test(names[0] ?? "") || names.some((name) => name.endsWith("{")))
+    return undefined;
   const periods = names.filter((name) => /^(?:19|20)\d\d(?:-\d\d){0,2}$/.test(name));
   const arePeriods =
     periods.length > 1 && new Set(periods).size === periods.length && !NUMERIC.test(names[0] ?? "");
