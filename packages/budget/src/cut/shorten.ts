@@ -17,7 +17,7 @@ import { readerCall } from "../read/calls.js";
 import { rememberId, resultEntry } from "../read/entries.js";
 import { type CutBefore, cutBefore, type Facts } from "../read/note.js";
 import { shortenPage } from "../read/page.js";
-import { withRemarks } from "../read/remarks.js";
+import { fitRemarks, takeRemarks, withRemarks } from "../read/remarks.js";
 import { shortenMatches } from "../read/search.js";
 import { keepAhead, StoredText } from "../read/stored-text.js";
 import type { Segment } from "../segments.js";
@@ -46,7 +46,12 @@ export interface Cutting<Request extends RequestContext = RequestContext> {
 
 /** Brings a result within its budget. One that is cut already is shown less of, and is not stored as if it were whole. */
 export async function shorten(received: ToolResult, cutting: Cutting): Promise<ToolResult> {
-  const { meter } = cutting;
+  const { meter, settings } = cutting;
+  const answer = takeRemarks(received);
+  if (answer) {
+    const advice = fitRemarks(answer.lines, meter, settings.toolName);
+    return shorten(answer.rest, { ...cutting, advice, remarks: answer.remarks });
+  }
   // A note that points to the structured content would be false once the cut has taken that away.
   const movesData = meter.hidesBlocks(received.isError) || withoutPointer(received) !== received;
   const result = movesData ? moveStructuredToText(received) : received;

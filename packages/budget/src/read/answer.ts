@@ -5,7 +5,7 @@ import type { JobFailure } from "@toolpipe/core/worker";
 import { type Cutting, shorten } from "../cut/shorten.js";
 import type { Outline } from "../map/drawing.js";
 import { canQuery } from "../query/worker-module.js";
-import { fitRemarks } from "./remarks.js";
+import { fitRemarks, markRemarks } from "./remarks.js";
 
 export interface Answer {
   text: string;
@@ -35,20 +35,19 @@ export function stopped({ cause, failure }: JobFailure, advice: string): Answer 
 export async function fitAnswer(answer: Answer, said: string[], cutting: Cutting): Promise<ToolResult> {
   const { text, note, remarks = [], shapes = [], isError, outline } = answer;
   const { meter, settings } = cutting;
-  const advice = fitRemarks(
-    [...(note === undefined ? [] : [note]), ...said, ...remarks],
-    meter,
-    settings.toolName,
-  );
+  const opening = [...(note === undefined ? [] : [note]), ...said];
+  const advice = fitRemarks([...opening, ...remarks], meter, settings.toolName);
   const resultOf = (...texts: (string | undefined)[]): ToolResult => ({
     content: texts.flatMap((each) => (each === undefined ? [] : [addedText(each)])),
     ...(isError && { isError }),
   });
   for (const shape of [...shapes, []]) {
-    const withShape = (opening: string | undefined): string => [opening ?? [], shape].flat().join("\n");
+    const withShape = (start: string | undefined): string => [start ?? [], shape].flat().join("\n");
     const result =
       note === undefined ? resultOf(withShape(text), advice) : resultOf(text, withShape(advice) || undefined);
-    if (meter.fits(result)) return result;
+    const hasOnlyRemarks = advice !== undefined && remarks.length > 0 && shape.length === 0;
+    const marked = hasOnlyRemarks ? markRemarks(result, opening.length) : result;
+    if (meter.fits(marked)) return marked;
   }
   return shorten(resultOf(text), { ...cutting, outline, advice, remarks });
 }

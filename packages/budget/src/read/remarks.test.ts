@@ -112,3 +112,17 @@ describe("an argument that read_result doesn't have", () => {
     });
   });
 });
+
+test("a remark stays in view, and stays out of the data, where a smaller budget cuts the answer", async () => {
+  const table = `note,n\n${times(2000, () => "The baker proves the dough overnight.,1").join("\n")}\nSumme,2000`;
+  const { read, jq } = await cutDown(table, {
+    maxTokens: 700,
+    inner: [budget({ maxTokens: 4000, store: memoryStore() })],
+  });
+  const cut = await read({ jq: '.[:200] | map(.note) | join(" ")' });
+  expect(texts(cut).at(-1)).toContain("taken for totals");
+  expect(await jq("length", { id: cut._meta["toolpipe/cut"].id })).toEqual({
+    output: "1",
+    remarks: expect.stringContaining("taken for totals"),
+  });
+});

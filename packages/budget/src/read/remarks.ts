@@ -1,6 +1,7 @@
 // Remarks come with each answer that they bear on, since the model may have read the map long before.
-import type { ToolResult } from "@toolpipe/core";
-import { REMARKS_KEY } from "@toolpipe/core/internal";
+import type { ContentBlock, ToolResult } from "@toolpipe/core";
+import { isForUserAlone, REMARKS_KEY } from "@toolpipe/core/internal";
+import { isText } from "@toolpipe/core/kit";
 import { type Cost, fitsIn, type Meter, minus } from "../meter.js";
 import { clip } from "../slice.js";
 import { longestFacts, MAX_ADVICE, withNote } from "./note.js";
@@ -35,4 +36,27 @@ export function withRemarks(answer: ToolResult, remarks: string[] = []): ToolRes
 export function remarksOf({ _meta }: ToolResult): string[] {
   const remarks = _meta?.[REMARKS_KEY];
   return Array.isArray(remarks) ? remarks.filter((remark) => typeof remark === "string") : [];
+}
+
+/** Marks an answer's last block, whose remarks start at this line, so that a smaller budget further out keeps them in view. */
+export function markRemarks(answer: ToolResult, firstLine: number): ToolResult {
+  const mark = (block: ContentBlock, index: number): ContentBlock =>
+    index === answer.content.length - 1 ? { ...block, _meta: { [REMARKS_KEY]: firstLine } } : block;
+  return { ...answer, content: answer.content.map(mark) };
+}
+
+/** Takes such a block off an answer that is to be cut again. Gives all of its lines, and those that are remarks. */
+export function takeRemarks(
+  answer: ToolResult,
+): { rest: ToolResult; lines: string[]; remarks: string[] } | undefined {
+  const last = answer.content.at(-1);
+  const firstLine = last?._meta?.[REMARKS_KEY];
+  if (typeof firstLine !== "number" || !isText(last) || isForUserAlone(last) || last.text.length > MAX_ADVICE)
+    return undefined;
+  const lines = last.text.split("\n").map((line) => line.replace(/^\[(.*)\]$/, "$1"));
+  return {
+    rest: { ...answer, content: answer.content.slice(0, -1) },
+    lines,
+    remarks: lines.slice(firstLine),
+  };
 }

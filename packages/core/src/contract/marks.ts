@@ -3,7 +3,10 @@
 
 /** On a cut result or a page of one: a `CutMark`. Written by `budget`. Read by a later `budget`, `cutOf` and programs. */
 export const CUT_KEY = "toolpipe/cut";
-/** On a stored answer of `read_result`: the remarks that go with every answer from it. Written and read by `budget`. */
+/**
+ * On a stored answer of `read_result`: the remarks that go with every answer from it. On an answer's last block: the index of
+ * the line at which its remarks start. Written and read by `budget`.
+ */
 export const REMARKS_KEY = "toolpipe/remarks";
 /** On a tool: it reads on in stored results. Written by `budget`. Read by `metaTools`, `toolFilter` and `mcpTools`. */
 export const READER_KEY = "toolpipe/reader";
