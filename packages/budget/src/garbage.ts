@@ -1,3 +1,4 @@
+import { tryOr } from "@toolpipe/core/internal";
 import { canQuery } from "./query/worker-module.js";
 
 /** A shorter text leaves too little garbage to be worth a collection. */
@@ -13,9 +14,6 @@ const COLLECTING_BYTES = 2 ** 27;
 export function collectGarbageOf(length: number): void {
   // Runtimes without worker threads, such as Cloudflare Workers, may count the whole buffer against a limit of its size.
   if (length <= MIN_LENGTH || !canQuery) return;
-  try {
-    new ArrayBuffer(COLLECTING_BYTES);
-  } catch {
-    // A process that is short of address space is refused the buffer, and V8 has collected before it refused.
-  }
+  // A process that is short of address space is refused the buffer, and V8 has collected before it refused.
+  tryOr(() => new ArrayBuffer(COLLECTING_BYTES), undefined);
 }
