@@ -232,7 +232,10 @@ describe("a refresh", () => {
   });
 
   test("is not taken over from a process that stands still for eight seconds", async () => {
-    const [{ url, issuer }, user] = await loggedIn();
+    const [server, user] = await loggedIn();
+    const { url, issuer } = server;
+    // The server ends an idle connection after five seconds, and the process might wake to write its call to that.
+    server.before = (_, response) => void response.setHeader("connection", "close");
     const stalled = await user.proxy(["--url", url]);
     await issuer.expire();
     const rotated = gate();

@@ -6,7 +6,7 @@ export { RecentMap } from "./basics/recent-map.js";
 export { tryOr } from "./basics/try-or.js";
 export { warnOnce } from "./basics/warn-once.js";
 export * from "./contract/marks.js";
-export type { OwnMiddleware, PageServer, Reader } from "./contract/reader.js";
+export type { ImageLimits, OwnMiddleware, PageServer, Reader } from "./contract/reader.js";
 export type { StoreFailure } from "./contract/store.js";
 export { identityOf, ownerOf, plainOwnerBy } from "./engine/caller.js";
 export type { ExplainedChange } from "./engine/changes.js";
@@ -19,6 +19,7 @@ export {
   replaceOriginal,
 } from "./engine/context.js";
 export { forward, type ResultHook, resultHookOf } from "./engine/forward.js";
+export { asksForPdfPage, IMAGE_ENCODINGS, imageBytesIn, imageLimitsFor, readerOn } from "./engine/reader.js";
 export { CALL_TOOL, CALL_TOOL_ARGUMENTS, HOST_ARGUMENTS, MAX_ENVELOPES } from "./envelope/format.js";
 export { hasPrivateParts } from "./envelope/kept-out.js";
 export {
@@ -63,8 +64,9 @@ export {
   toBase64,
 } from "./payload/base64.js";
 export { copiedIn } from "./payload/copies.js";
+export { liftFromTexts } from "./payload/lift-from-texts.js";
 export { IN_A_BLOCK, inlineUri, Lifter, MIN_INLINE_LENGTH, payloadBlock } from "./payload/lifter.js";
-export { beginsAsText, charsetOf, essenceOf } from "./payload/mime.js";
+export { beginsAsText, charsetOf, essenceOf, mayBeOfficeFile } from "./payload/mime.js";
 export type { Payload } from "./payload/payload.js";
 export { BASE64_PLACEHOLDER } from "./payload/placeholder.js";
 export { callerOfIn, toStages } from "./pipeline.js";

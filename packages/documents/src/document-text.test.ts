@@ -1,28 +1,16 @@
 import { deflateSync } from "node:zlib";
 import { documentText } from "@toolpipe/documents";
 import { cutDown, times } from "@toolpipe/fixtures/asking";
-import { file, pdf, saved } from "@toolpipe/fixtures/documents";
+import { changed, file, pdf, read, saved } from "@toolpipe/fixtures/documents";
 import { through } from "@toolpipe/fixtures/helpers";
 import { image, PNG, text } from "@toolpipe/fixtures/results";
 import { stack } from "@toolpipe/fixtures/stacks";
 import { memoryStore } from "@toolpipe/store";
-import { strFromU8, strToU8, unzipSync, zipSync } from "fflate";
+import { strToU8, zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
 
 const DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
 const MENU = await pdf(["Rye is baked daily.", null, "Spelt on Fridays."]);
-
-/** The note and the text that a file gives. */
-async function read(block, options) {
-  const { content } = await through(documentText({ store: memoryStore(), ...options }), { content: [block] });
-  return { note: content[0].text, text: content[2]?.text };
-}
-
-/** A saved file with one of its parts changed. */
-function changed(name, part, change) {
-  const parts = unzipSync(saved(name));
-  return Buffer.from(zipSync({ ...parts, [part]: strToU8(change(strFromU8(parts[part]))) }));
-}
 
 test("a PDF gives a note, a link to the original and its text by page, with its annotations and no copy", async () => {
   const annotations = { priority: 1 };
@@ -69,10 +57,10 @@ test("a docx keeps its headings, lists, links and rows", async () => {
   expect((await read(file("menu", saved("menu.docx")))).text).toBe(
     [
       "# Bäckerei menu",
-      "Rye is baked daily at 5 & sold by weight [https://example.com/rye]. 東京 a_b <x>",
-      " * Rye\n * Spelt\n   * whole",
-      " 1. Mix\n 2. Bake",
-      "| Loaf | Price | Note |\n| Rye | 3.50 | two paras |\n| Closed | | |\n| | 4 | x y |",
+      "Rye is baked daily at 5 & sold by [weight](https://example.com/rye). 東京 a_b <x>",
+      "- Rye\n- Spelt\n  - whole",
+      "1. Mix\n2. Bake",
+      "| Loaf | Price | Note |\n| --- | --- | --- |\n| Rye | 3.50 | two<br>paras |\n| Closed | ← | |\n| | 4 | x<br>y |",
       "## Second page",
       "The oven is at 240 °C.",
     ].join("\n\n"),
@@ -98,6 +86,14 @@ test.each([
   ["text/csv; charset=ISO-8859-1", Buffer.from("loaf,price\nGröße,2\n", "latin1")],
 ])("a text blob labelled %s gives its text (%#)", async (mimeType, bytes) => {
   expect((await read(file("prices", bytes, mimeType))).text).toBe("loaf,price\nGröße,2\n");
+});
+
+test.each([
+  ["bill.pdf", "application/pdf"],
+  ["bill.docx", DOCX],
+])("a web page that comes as %s gives its text", async (name, mimeType) => {
+  const page = "<!doctype html><p>Please sign in</p>";
+  expect((await read(file(name, page, mimeType))).text).toBe(page);
 });
 
 test("text with no label is known by its lack of control characters, in any script", async () => {
@@ -128,7 +124,11 @@ describe("a note says why there is no text, and links the original, for", async 
     ["half a PDF", file("a.pdf", MENU.subarray(0, 300)), "corrupt or cut off"],
     ["an empty file", file("a.pdf", "", "application/pdf"), "it is empty"],
     ["a locked docx", file("a", compound("EncryptedPackage"), DOCX), "locked with a password"],
-    ["an old workbook under a new name", file("a.xlsx", compound("Workbook")), "Office 2003"],
+    [
+      "half an old workbook under a new name",
+      file("a.xlsx", saved("ledger.xlwt.xls").subarray(0, 900)),
+      "corrupt",
+    ],
     ["half a docx", file("a.docx", saved("menu.docx").subarray(0, 3000)), "corrupt or cut off"],
     [
       "a docx with broken XML",
@@ -177,9 +177,16 @@ describe("a note says why there is no text, and links the original, for", async 
 
 test("other files, and those that `reads` leaves, stay as they are", async () => {
   const zip = zipSync({ "a.txt": strToU8("a") });
+  const odt = zipSync({
+    mimetype: strToU8("application/vnd.oasis.opendocument.text"),
+    "content.xml": strToU8("<a/>"),
+  });
+  const xlsb = changed("stock.xlsx", "_rels/.rels", (xml) => xml.replace("workbook.xml", "workbook.bin"));
   const others = {
     content: [
       image(),
+      file("a.odt", odt),
+      file("a.xlsb", xlsb, "application/vnd.ms-excel.sheet.binary.macroEnabled.12"),
       file("a.zip", zip),
       file("a", Buffer.from(PNG, "base64")),
       file("a.bin", [0, 1, 2, 3], "text/plain"),

@@ -1,11 +1,18 @@
 import type { ContentBlock, Middleware, ReadResourceResult } from "@toolpipe/core";
-import { concealsSecrets, type Payload } from "@toolpipe/core/internal";
+import {
+  asksForPdfPage,
+  concealsSecrets,
+  type OwnMiddleware,
+  PAGE_HOOK,
+  type Payload,
+} from "@toolpipe/core/internal";
 import { blocksOf, isRecord, payloadOf, serveOffloaded, throughEnvelopes } from "@toolpipe/core/kit";
 import { type DocumentTextOptions, readOptions } from "./options.js";
 import type { Purpose } from "./replace-files.js";
 
 /**
- * Gives a model the text of each PDF, docx, xlsx and text file in a result. With a store, the file is linked.
+ * Gives a model the text of each PDF, Office file and text file in a result. With a store, the file is linked,
+ * and the `read_result` of a `budget` on that store gives any page of a PDF as a picture.
  * Where the pipeline has `redact`, a file whose text holds a secret is replaced by that text, less the secret.
  *
  * @example
@@ -16,7 +23,7 @@ export function documentText(options: DocumentTextOptions = {}): Middleware {
   const isFile = (block: ContentBlock): boolean => payloadOf(block)?.type === "resource";
   const isWanted = (block: ContentBlock): boolean => settings.reads?.(payloadOf(block) as Payload) !== false;
   const serveStored = settings.store && serveOffloaded(settings.store);
-  return {
+  const middleware: OwnMiddleware = {
     name: "documentText",
     phase: "read",
     stores: !!settings.store,
@@ -47,5 +54,10 @@ export function documentText(options: DocumentTextOptions = {}): Middleware {
       return serveStored ? serveStored(params, checked, context) : checked(params);
     },
     servesResources: !!serveStored,
+    [PAGE_HOOK]: (request, context) =>
+      asksForPdfPage(request)
+        ? import("./page-pictures.js").then(({ servePicture }) => servePicture(request, settings, context))
+        : undefined,
   };
+  return middleware;
 }

@@ -19,7 +19,7 @@ export interface DocumentTextOptions {
   links?: boolean;
   /** How long the files of one result may take. 10,000. */
   timeoutMs?: number;
-  /** The most bytes of a file, and of the XML that a docx or an xlsx unpacks to. 64 MiB. */
+  /** The most bytes of a file, and of the XML that an Office file unpacks to. 64 MiB. */
   maxBytes?: number;
 }
 

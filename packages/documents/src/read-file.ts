@@ -2,16 +2,15 @@ import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import type { RequestContext } from "@toolpipe/core";
 import { beginsAsText, charsetOf, decodeBase64, decodeHead, essenceOf } from "@toolpipe/core/internal";
 import { mimeTypeOf } from "@toolpipe/core/kit";
-import { WorkerPool } from "@toolpipe/core/worker";
 import type { FileInResult, Settings } from "./options.js";
-import type { Job, Reading } from "./reading.js";
-
-const readers = new WorkerPool<Job, Reading>("./readers/worker.js", import.meta.url);
+import type { Reading, TextJob } from "./reading.js";
+import { workers } from "./workers.js";
 
 const OFFICE_TYPE =
-  /^application\/vnd\.(?:openxmlformats-officedocument\.(?:wordprocessingml|spreadsheetml)|ms-(?:word|excel)\.\w+\.macroenabled)/;
-const OFFICE_NAME = /\.(?:docx|xlsx|docm|xlsm)$/i;
-const ZIP = "PK\x03\x04";
+  /^application\/vnd\.(?:openxmlformats-officedocument\.|ms-(?:word|excel|powerpoint)\.\w+\.macroenabled|oasis\.opendocument\.spreadsheet)/;
+const OFFICE_NAME = /\.(?:(?:doc|xls|ppt)[xm]|ods)$/i;
+/** How a zip archive begins, and how the container of the older Office formats does. */
+const CONTAINERS = ["PK\x03\x04", "\xd0\xcf\x11\xe0"];
 /** The share of the time limit after which a long PDF gives the pages that it has. */
 const STOP_SHARE = 0.8;
 
@@ -28,9 +27,11 @@ export async function readFile(
   const type = essenceOf(mimeTypeOf(file.data, file.mimeType) ?? "");
   const claimsOffice = OFFICE_TYPE.test(type) || OFFICE_NAME.test(file.uri ?? "");
   if (/^(?:image|audio|video|font)\//.test(type)) return undefined;
-  const isText = !head.startsWith("%PDF-") && !head.startsWith(ZIP) && beginsAsText(head, file.mimeType);
   const claimsPdf = type.endsWith("pdf");
-  const format = claimsPdf ? "pdf" : claimsOffice || head.startsWith(ZIP) ? "office" : undefined;
+  const isContainer = CONTAINERS.some((start) => head.startsWith(start));
+  // An error page may come with the label of the file that was asked for. A PDF may have some bytes before its header.
+  const isText = !(claimsPdf && head.includes("%PDF-")) && !isContainer && beginsAsText(head, file.mimeType);
+  const format = isText ? undefined : isContainer || claimsOffice ? "office" : claimsPdf ? "pdf" : undefined;
   if (!format && !(isText && readsText)) return undefined;
   if (file.data.length * 0.75 > maxBytes + 2) {
     return format === "office" && !claimsOffice
@@ -46,17 +47,17 @@ export async function readFile(
   const tooLate = { failure: `the result's files ran past the time limit of ${timeoutMs / 1000} s` };
   if (left <= 0) return tooLate;
   // A small Buffer is a view of a pool that other data is in, all of which would be copied to the worker.
-  const job: Job = { format, bytes: new Uint8Array(bytes), claimsOffice, maxBytes, stopAt: 0 };
+  const job: TextJob = { format, bytes: new Uint8Array(bytes), claimsOffice, maxBytes, stopAt: 0 };
   // The wait for a worker is not the file's doing, so it doesn't count.
   let start: number | undefined;
   const onStart = (): void => {
     start = Date.now();
     job.stopAt = start + left * STOP_SHARE;
   };
-  const outcome = await readers.run(job, { timeoutMs: left, signal, caller, onStart });
+  const outcome = await workers.run(job, { timeoutMs: left, signal, caller, onStart });
   if (start !== undefined) time.leftMs -= Date.now() - start;
   return "value" in outcome
-    ? outcome.value
+    ? (outcome.value as Reading)
     : outcome.cause === "time"
       ? tooLate
       : { failure: outcome.failure };

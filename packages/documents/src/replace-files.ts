@@ -8,6 +8,7 @@ import {
   type Payload,
   type Replacement,
   replaceOriginal,
+  withReaderCall,
 } from "@toolpipe/core/internal";
 import {
   addedText,
@@ -23,6 +24,7 @@ import {
   textOf,
 } from "@toolpipe/core/kit";
 import type { Settings } from "./options.js";
+import { pictureReader } from "./page-pictures.js";
 import { readFile } from "./read-file.js";
 import type { Page, Reading } from "./reading.js";
 import { WITHHELD, withoutSecrets } from "./secrets.js";
@@ -45,6 +47,7 @@ export async function replaceFiles(
   const content: ContentBlock[] = [];
   const replacements: Replacement[] = [];
   const write = pageWriter(content);
+  let marked = result;
   for (const block of result.content) {
     const isWanted = files.get(block) === "read";
     const isDue = isWanted || (files.has(block) && checkedIn.get(block) !== context.call);
@@ -66,20 +69,29 @@ export async function replaceFiles(
     const added = (text: string): ContentBlock =>
       Object.assign(addedText(text), annotations && { annotations });
     const { data, uri } = payload;
-    const mimeType = mimeTypeOf(data, payload.mimeType);
+    const { pageToShow } = reading;
+    const mimeType = pageToShow ? "application/pdf" : mimeTypeOf(data, payload.mimeType);
     const bytes = !hasSecret && store && decodeBase64(data);
     if (bytes || hasSecret) {
       const entry = bytes && { data: bytes, mimeType: mimeType ?? "application/octet-stream" };
       const kept =
         store && entry
           ? await offloadWithLink(store, entry, { name: "original file", annotations, links }, context)
-          : { whereabouts: WITHHELD, blocks: [] };
-      const text = placeholderText(
-        { type: "resource", mimeType, size: data.length, uri },
-        `${outcomeOf(reading)}; ${kept.whereabouts}`,
-      );
-      content.push(placeholder(block, text), ...kept.blocks);
-      replacements.push({ data, text: isUsers ? FOR_THE_USER : text });
+          : { whereabouts: WITHHELD, blocks: [], id: undefined };
+      const told = (offer = ""): string =>
+        placeholderText(
+          { type: "resource", mimeType, size: data.length, uri },
+          `${outcomeOf(reading)}; ${offer}${kept.whereabouts}`,
+        );
+      const reader = pageToShow && !isUsers && pictureReader(settings, context);
+      let offer: string | undefined;
+      if (reader && kept.id !== undefined) {
+        offer = `to see a page as a picture, call ${reader.call(kept.id, { page: pageToShow })}; `;
+        marked = withReaderCall(marked, reader.tool, kept.id);
+      }
+      content.push(placeholder(block, told(offer)), ...kept.blocks);
+      // A copy may stand in a JSON string, where the quotes of a call can't.
+      replacements.push({ data, text: isUsers ? FOR_THE_USER : told() });
     } else
       content.push(
         block,
@@ -99,7 +111,7 @@ export async function replaceFiles(
   const isSame =
     content.length === result.content.length &&
     content.every((block, index) => block === result.content[index]);
-  return isSame ? result : replaceCopies({ ...result, content }, replacements, context);
+  return isSame ? result : replaceCopies({ ...marked, content }, replacements, context);
 }
 
 function outcomeOf(reading: NonNullable<Reading>): string {

@@ -1,6 +1,20 @@
-import type { ContentBlock, Middleware, Store } from "@toolpipe/core";
-import { andThen, concealsSecrets, type ResultHook, resultHookOf } from "@toolpipe/core/internal";
-import { blocksOf, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
+import type { ContentBlock, Middleware, Store, ToolResult } from "@toolpipe/core";
+import {
+  andThen,
+  asksForPdfPage,
+  beginsAsText,
+  concealsSecrets,
+  decodeHead,
+  liftFromTexts,
+  MIN_INLINE_LENGTH,
+  mayBeOfficeFile,
+  type OwnMiddleware,
+  PAGE_HOOK,
+  type Payload,
+  type ResultHook,
+  resultHookOf,
+} from "@toolpipe/core/internal";
+import { blocksOf, explain, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
 import type { FileInResult } from "@toolpipe/documents";
 import { type MediaGateOptions, mediaGate, mediaObjection } from "@toolpipe/media-gate";
 import { mediaOptions, offersReader, resultLimitOf } from "./limits.js";
@@ -37,26 +51,59 @@ export function hostMediaGate(
  * It is loaded at the first of them. A reader that is no known host has no file withheld.
  */
 export function hostDocuments(host: Traits | undefined, store: Store): Middleware {
-  const stage = byErrorFlag((isError) => {
+  const stage = byErrorFlag((isError): OwnMiddleware => {
     const objection =
       host && mediaObjection({ ...mediaOptions(host, isError), maxBytes: resultLimitOf(host) });
     const reads = (file: FileInResult): boolean =>
       objection?.({ type: "resource", ...file }, 0) !== undefined;
     const options = { store, reads, links: !!host && fateOf(host, "link", isError) === "reads" };
-    const read: ResultHook = async (result, context) =>
-      resultHookOf((await import("@toolpipe/documents")).documentText(options))(result, context);
+    const load = async (): Promise<OwnMiddleware> =>
+      (await import("@toolpipe/documents")).documentText(options);
     return {
       name: "documentText",
       stores: true,
       result: (result, context) =>
         blocksOf(result)?.some((block) => isFileAnd(block, (file) => reads(file) || concealsSecrets(context)))
-          ? read(result, context)
+          ? load().then((stage) => resultHookOf(stage)(result, context))
           : result,
+      [PAGE_HOOK]: (request, context) =>
+        asksForPdfPage(request)
+          ? load().then((stage) => stage[PAGE_HOOK]?.(request, context) as Promise<ToolResult>)
+          : undefined,
     };
   });
-  return aroundResult(stage, (read) =>
-    host ? onBlocks(host, throughEnvelopes(read)) : throughEnvelopes(read),
-  );
+  if (!host) return aroundResult(stage, throughEnvelopes);
+  // A file leaves a text only where the model has a way to read that text as it was.
+  const lift = offersReader(host) ? keepingTrueText(throughEnvelopes(liftFiles), host, store) : undefined;
+  return aroundResult(stage, (inner) => {
+    const read = throughEnvelopes(inner);
+    return onBlocks(
+      host,
+      lift ? (result, context) => andThen(lift(result, context), (lifted) => read(lifted, context)) : read,
+    );
+  });
+}
+
+/** A PDF of one line is longer. */
+const SHORTEST_FILE = 400;
+
+/** Gives each document that is base64 in a text a block of its own, as one in structured content gets. */
+const liftFiles: ResultHook = (result, context) => {
+  const lifted = liftFromTexts(result, {
+    wanted: isDocument,
+    minLength: SHORTEST_FILE,
+    minInline: MIN_INLINE_LENGTH,
+  });
+  if (lifted !== result) explain(context, "a model can't read a file that is base64 in a text");
+  return lifted;
+};
+
+/** A cursor or a token may be the base64 of a text too, and has to be passed back as it is. It has no lines. */
+function isDocument({ type, mimeType, data }: Payload): boolean {
+  if (type !== "resource") return false;
+  if (mimeType === "application/pdf" || mayBeOfficeFile(data)) return true;
+  const head = decodeHead(data, 1024);
+  return data.length >= MIN_INLINE_LENGTH && head.includes("\n") && beginsAsText(head);
 }
 
 function isFileAnd(block: ContentBlock, test: (file: FileInResult) => boolean): boolean {

@@ -3,19 +3,27 @@
 import type { ContentBlock, Context, Store, ToolResult } from "@toolpipe/core";
 import {
   andThen,
+  concealsSecrets,
   hasPayloads,
   holdsForModel,
   isForUserAlone,
   NOTICE_KEY,
   type ResultHook,
-  readerCallsIn,
   structuredAsText,
   unlessTooDeep,
   unpack,
   withoutUsersCopies,
   withReaderCall,
 } from "@toolpipe/core/internal";
-import { addedText, appendBlocks, blocksOf, payloadOf, stringifyExact, textOf } from "@toolpipe/core/kit";
+import {
+  addedText,
+  appendBlocks,
+  blocksOf,
+  cutOf,
+  payloadOf,
+  stringifyExact,
+  textOf,
+} from "@toolpipe/core/kit";
 import type { Traits } from "./profile.js";
 
 const REPLACED = "Placeholders stand for base64 in this text.";
@@ -26,12 +34,22 @@ export function keepingTrueText(hook: ResultHook, host: Traits, store: Store): R
     andThen(hook(received, context), (changed) => {
       if (changed === received) return changed;
       const before = unpack(received, context.call)?.result ?? received;
-      // A result that names the reader has been stored already, by an earlier stage or hop.
-      if (readerCallsIn(before)) return changed;
+      if (isStoredAlready(before)) return changed;
       const { result: after, repack } = unpack(changed, context.call) ?? { result: changed };
+      // Whether a file has a secret is known only once it has been read. If it has none, it is then linked.
+      if (concealsSecrets(context) && filesIn(after) > filesIn(before)) return changed;
       const texts = unlessTooDeep(before, () => replacedTexts(before, after));
       return texts ? withTrueText(after, texts, { host, store }, context).then(repack) : changed;
     });
+}
+
+/** Whether an earlier stage or hop has kept a result's texts. */
+function isStoredAlready(result: ToolResult): boolean {
+  return !!cutOf(result) || !!blocksOf(result)?.some((block) => block?._meta?.[NOTICE_KEY] === "original");
+}
+
+function filesIn(result: ToolResult): number {
+  return blocksOf(result)?.filter((block) => payloadOf(block)?.type === "resource").length ?? 0;
 }
 
 /** The model's texts in `before`, its structured content among them, if `after` has a placeholder in any. */

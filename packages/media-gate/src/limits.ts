@@ -1,5 +1,6 @@
 import { essenceOf, type Payload } from "@toolpipe/core/internal";
 import { globMatcher, mimeTypeOf } from "@toolpipe/core/kit";
+import { defectOf } from "./defects.js";
 import { type Dimensions, dimensionsOf } from "./dimensions.js";
 import { animationIn } from "./gif.js";
 import { isImage, longestSideOf, type MediaLoad, NO_LOAD } from "./load.js";
@@ -51,6 +52,16 @@ export type PdfReader = (payload: Payload) => PdfFacts | undefined;
 export const looksIntoPdfs = (settings: Settings): boolean =>
   settings.maxPdfPages < Infinity || !settings.encryptedPdfs;
 
+/** No image or audio could stand for a file, so for a file none is advised. */
+function toType({ type, data, mimeType }: Payload, globs: string[]): Objection {
+  const isMedia = (label = ""): boolean => /^(?:image|audio)\//i.test(label);
+  const reason = globs.length > 0 ? "its type is not accepted here" : "no media is accepted here";
+  if (type !== "resource" || isMedia(mimeTypeOf(data, mimeType)))
+    return { reason, advice: globs.length > 0 ? `ask for ${globs.join(" or ")}` : undefined };
+  const forms = ["its text", ...globs.filter((glob) => !isMedia(glob))];
+  return { reason: `it was not read, as ${reason}`, advice: `ask for ${forms.join(" or ")}` };
+}
+
 export function limits(settings: Settings, pdfIn?: PdfReader, conditions: Conditions = {}): Limits {
   const { maxBytes, maxTotalBytes, maxDimension, maxPatches, maxImages, maxPdfPages, mimeTypes } = settings;
   const globs = mimeTypes === undefined ? undefined : [mimeTypes].flat().map((glob) => glob.toLowerCase());
@@ -66,11 +77,10 @@ export function limits(settings: Settings, pdfIn?: PdfReader, conditions: Condit
 
   function objection(payload: Payload, passed: MediaLoad): Objection | undefined {
     const size = payload.data.length;
-    if (globs && !isAccepted(payload)) {
-      return globs.length > 0
-        ? { reason: "its type is not accepted here", advice: `ask for ${globs.join(" or ")}` }
-        : { reason: "no media is accepted here" };
-    }
+    if (globs && !isAccepted(payload)) return toType(payload, globs);
+    // A receiver that takes only some types is one that looks into them.
+    const defect = globs && defectOf(payload);
+    if (defect) return { reason: defect };
     if (passed.images >= maxImages && isImage(payload)) {
       const reason = `over the limit of ${maxImages} images in one result${conditions.maxImages ?? ""}`;
       return { reason, advice: FEWER, isFinal: true };

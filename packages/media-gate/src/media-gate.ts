@@ -1,5 +1,9 @@
 import type { Awaitable, ContentBlock, Context, Middleware, ToolResult } from "@toolpipe/core";
 import {
+  IMAGE_ENCODINGS,
+  IMAGE_LIMITS_HOOK,
+  type ImageLimits,
+  imageBytesIn,
   PAGE_HOOK,
   type PageServer,
   type Payload,
@@ -126,11 +130,22 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
       ? import("./tiles.js").then(({ serveTile }) => serveTile(request, resizer, context))
       : undefined;
 
+  // Where media is only summarised, and no call can ask for it, no stage is to make an image either.
+  const imageLimits = (): ImageLimits => ({
+    maxBytes: Math.min(Math.floor(usualLimits.roomAfter(0) / 4) * 3, imageBytesIn(settings.maxResultBytes)),
+    maxDimension: usualLimits.longestSide(),
+    mimeTypes:
+      (mode === "pass" || argument) && settings.maxImages > 0
+        ? IMAGE_ENCODINGS.filter(usualLimits.accepts)
+        : [],
+  });
+
   return {
     name: "mediaGate",
     phase: "shape",
     stores: !!store,
     result: throughEnvelopes(result),
+    ...{ [IMAGE_LIMITS_HOOK]: imageLimits },
     ...(argument !== undefined && argumentHooks(argument, mode)),
     ...(store && { readResource: serveOffloaded(store), [PAGE_HOOK]: tiles }),
   };

@@ -1,13 +1,24 @@
 import type { ContentBlock, Context, StoreEntry } from "@toolpipe/core";
 import {
   annotationsOf,
+  beginsAsText,
   decodeBase64,
+  decodeHead,
   encodeBase64,
+  essenceOf,
   FOR_THE_USER,
   isForUserAlone,
   type Payload,
 } from "@toolpipe/core/internal";
-import { addedText, mimeTypeOf, offloadWithLink, placeholder, placeholderText } from "@toolpipe/core/kit";
+import {
+  addedText,
+  concealed,
+  mimeTypeOf,
+  offloadWithLink,
+  placeholder,
+  placeholderText,
+} from "@toolpipe/core/kit";
+import { EMPTY, NOT_AS_LABELLED } from "./defects.js";
 import { dimensionsOf } from "./dimensions.js";
 import type { Limits } from "./limits.js";
 import type { MediaLoad } from "./load.js";
@@ -41,7 +52,6 @@ export function remedies(
   resizer: Resizer | undefined,
 ): (refused: Refused, context: Context) => Promise<Remedy> {
   const { store } = settings;
-  const tiling = store && resizer?.crops ? { ...settings, store } : undefined;
 
   async function shrink(
     bytes: Uint8Array | undefined,
@@ -70,7 +80,11 @@ export function remedies(
     // The copies of a payload stand where a model reads, so they must not lead to an original that is the user's.
     const forCopies = (text: string): string => (isForUserAlone(block) ? FOR_THE_USER : text);
     const mimeType = mimeTypeOf(payload.data, payload.mimeType);
-    const resizes = mayPass && resizer && (payload.type === "image" || mimeType?.startsWith("image/"));
+    if (objection === EMPTY)
+      return { blocks: [placeholder(block, placeholderText({ ...payload, size: 0 }, EMPTY))] };
+    const isOtherData = objection === NOT_AS_LABELLED && beginsAsText(decodeHead(payload.data, 1024));
+    const resizes =
+      mayPass && resizer && !isOtherData && (payload.type === "image" || mimeType?.startsWith("image/"));
     // Only its label is wrong, and an image that fits is not encoded again.
     if (resizes && mimeType && limit.objection({ ...payload, mimeType }, passed) === undefined) {
       return { blocks: [withPayload(block, payload.data, mimeType)] };
@@ -88,23 +102,27 @@ export function remedies(
         ),
     ]);
     const [whereabouts, links] = kept ? [`; ${kept.whereabouts}`, kept.blocks] : ["", []];
+    const added = (text: string): ContentBlock =>
+      Object.assign(addedText(text), annotations && { annotations });
+    const isSvg = essenceOf(mimeType ?? "") === "image/svg+xml";
+    const words =
+      mayPass && (isSvg || isOtherData) ? (await wordsOf(payload, isSvg, context)).map(added) : [];
     const size = payload.data.length;
     if (fitted && "data" in fitted) {
       const data = encodeBase64(fitted.data);
       const offer =
-        tiling && kept?.id !== undefined
+        store && resizer?.crops && kept?.id !== undefined
           ? await (await import("./tiles.js")).offerTiles(
               { image: kept.id, annotations },
               fitted,
-              tiling,
+              store,
               context,
             )
           : undefined;
       const told = (advice?: string): string =>
         `[image resized: ${describe(fitted, size, data.length, advice)}${whereabouts}]`;
-      const note = Object.assign(addedText(told(offer?.advice)), annotations && { annotations });
       return {
-        blocks: [withPayload(block, data, fitted.mimeType), note, ...links],
+        blocks: [withPayload(block, data, fitted.mimeType), added(told(offer?.advice)), ...links, ...words],
         text: forCopies(told()),
         tiles: offer,
       };
@@ -114,8 +132,24 @@ export function remedies(
       { type: payload.type, mimeType, size, uri: payload.uri },
       objection + unfit + whereabouts,
     );
-    return { blocks: [placeholder(block, text), ...links], text: forCopies(text) };
+    return { blocks: [placeholder(block, text), ...links, ...words], text: forCopies(text) };
   };
+}
+
+const MAX_WORDS_LENGTH = 8000;
+
+/** The labels of an SVG, or the text that came as an image or a PDF, which is most often an error's message. */
+async function wordsOf({ data }: Payload, isSvg: boolean, context: Context): Promise<string[]> {
+  const file = new TextDecoder().decode(decodeBase64(data));
+  // `redact` stands further in, and has seen nothing of an image but its base64.
+  const words = concealed(
+    context,
+    isSvg ? (await import("./svg-words.js")).wordsIn(file).join(" | ") : file.trim(),
+  );
+  const rest = words.length - MAX_WORDS_LENGTH;
+  const shown =
+    rest > 0 ? `${words.slice(0, MAX_WORDS_LENGTH).toWellFormed()}… and ${rest} more characters` : words;
+  return words ? [`[${isSvg ? "The words in that image" : "Its data is this text"}: ${shown}]`] : [];
 }
 
 /** What is no base64 is kept as the text that it is. */
@@ -137,16 +171,17 @@ const HARD_TO_READ = 2.5;
 
 /** Both sizes and their ratio, since models click by coordinates. */
 function describe(
-  { width, height, mimeType, original }: Fitted,
+  { width, height, mimeType, original, losses = [] }: Fitted,
   oldSize: number,
   newSize: number,
   advice?: string,
 ): string {
-  const scale = Number((Math.max(original.width, original.height) / Math.max(width, height)).toFixed(3));
+  const scale = Number((Math.max(original.width, original.height) / Math.max(width, height)).toPrecision(4));
   return [
     `from ${original.width}x${original.height} (${oldSize} bytes) to ${width}x${height} (${mimeType}, ${newSize} bytes)`,
     ...(scale === 1 ? [] : [`multiply coordinates by ${scale} for the original`]),
     ...(advice ? [advice] : scale >= HARD_TO_READ ? ["to read small text, ask for a part of it"] : []),
     ...(original.frames > 1 ? [`only the first of ${original.frames} frames`] : []),
+    ...(losses.length > 0 ? [`without ${losses.join(", ")}`] : []),
   ].join("; ");
 }

@@ -23,6 +23,8 @@ export interface Fitted {
   height: number;
   /** The image that it was made from, upright. */
   original: { width: number; height: number; frames: number };
+  /** What it lacks of the original, beside pixels and frames, in a few words each, such as "its transparency". */
+  losses?: string[];
 }
 
 /** Makes images fit. `@toolpipe/media-gate/sharp` has one. */

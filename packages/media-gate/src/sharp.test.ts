@@ -189,3 +189,84 @@ test("resizing many images leaves one of libuv's four threads free", async () =>
   await resizing.finally(() => clearInterval(watcher));
   expect(most).toBe(3);
 });
+
+const svgOf = (attributes, inside) =>
+  image(
+    Buffer.from(`<svg xmlns="http://www.w3.org/2000/svg" ${attributes}>${inside}</svg>`).toString("base64"),
+    { mimeType: "image/svg+xml" },
+  );
+
+test("a small drawing is drawn anew at a size that can be read, within the limit", async () => {
+  const board = svgOf(
+    'width="40mm" height="30mm" viewBox="0 0 40 30"',
+    '<rect width="40" height="30" fill="white"/><rect x="10" width="0.1" height="30"/>',
+  );
+  const [drawn] = await gated({ mimeTypes: "image/png" }, board);
+  // Enlarged from 113 pixels, a line of a tenth of a millimetre would be a pale blur.
+  expect([(await open(drawn).metadata()).width, (await open(drawn).stats()).channels[0].min]).toEqual([
+    1568, 0,
+  ]);
+  expect(
+    (await open((await gated({ mimeTypes: "image/png", maxDimension: 600 }, board))[0]).metadata()).width,
+  ).toBe(600);
+});
+
+test.each([
+  ["it is drawn", resize],
+  ["nothing can draw it", undefined],
+])("an SVG's words arrive where %s", async (_, resize) => {
+  const label =
+    '<foreignObject width="90" height="20"><p xmlns="http://www.w3.org/1999/xhtml">Or<b>der</b><br/>placed &amp; paid</p></foreignObject>';
+  const chart = svgOf(
+    'width="400" height="100"',
+    `<style>p { color: red }</style>${label}<text y="50">東京 &#129366;</text>`,
+  );
+  expect((await gated({ mimeTypes: "image/png", resize }, chart)).at(-1).text).toBe(
+    "[The words in that image: Order placed & paid | 東京 🥖]",
+  );
+});
+
+test("a note names what a conversion has lost", async () => {
+  const base = sharp({ create: { width: 300, height: 200, channels: 4, background: "#ff000080" } });
+  const still = await base.clone().png().toBuffer();
+  const control = Buffer.from("acTL\0\0\0\x02\0\0\0\0", "latin1");
+  const sum = Buffer.alloc(4);
+  sum.writeUInt32BE(crc32(control));
+  const animated = Buffer.concat([
+    still.subarray(0, 33),
+    Buffer.from([0, 0, 0, 8]),
+    control,
+    sum,
+    still.subarray(33),
+  ]);
+  const lost = async (block, mimeTypes = "image/png") =>
+    /without (.*)\]/.exec((await gated({ mimeTypes, maxDimension: 100 }, block))[1].text)?.[1];
+  const of = async (picture) => image(await base64Of(picture));
+  expect([
+    await lost(image(still.toString("base64"))),
+    await lost(image(still.toString("base64")), "image/jpeg"),
+    await lost(image(animated.toString("base64"))),
+    await lost(await of(base.clone().toColourspace("rgb16").png())),
+    await lost(
+      await of(
+        base
+          .clone()
+          .withExif({ IFD0: { Make: "Oven" } })
+          .png(),
+      ),
+    ),
+    await lost(
+      svgOf(
+        'width="9" height="9"',
+        '<image href="logo.png"/><rect><animate attributeName="x"/></rect><foreignObject/>',
+      ),
+    ),
+  ]).toEqual([
+    undefined,
+    "its transparency, its finest detail",
+    "its animation",
+    "its depth of colour past 8 bits",
+    "its metadata",
+    "its parts in HTML (foreignObject), its animation, the files that it refers to",
+  ]);
+});

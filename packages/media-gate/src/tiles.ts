@@ -4,16 +4,15 @@ import {
   DAMAGED,
   encodeBase64,
   fetchOffloaded,
-  middlewareAround,
+  imageLimitsFor,
   type PageServer,
   parseJson,
-  READER_HOOK,
+  readerOn,
   whyUnreadable,
   withReaderCall,
 } from "@toolpipe/core/internal";
 import { addedText, errorResult, validAnnotations } from "@toolpipe/core/kit";
-import { limits } from "./limits.js";
-import { type Settings, TILE_PLAN_TYPE } from "./options.js";
+import { TILE_PLAN_TYPE } from "./options.js";
 import type { Fitted, Region, Resizer } from "./resizer.js";
 
 /** All that it takes to make a tile, so that any gate on the store can, in any process. */
@@ -43,35 +42,26 @@ export interface TilesOffer {
 const MAX_SIDE = 1280;
 /** Neighbours share up to this many pixels, so that a line of text is whole in one of them. */
 const OVERLAP = 40;
-const MAX_TILE_BYTES = 3 * 2 ** 20;
-/** For the rest of the answer that a tile is in. */
-const NOTE_BYTES = 2000;
-const ENCODINGS = ["image/png", "image/jpeg", "image/webp"];
 
 /** Plans the tiles of the stored `image`; `undefined` if it has lost no pixels, or if no tool could give them. */
 export async function offerTiles(
   { image, annotations }: Pick<Plan, "image" | "annotations">,
   { width, original }: Fitted,
-  settings: Settings & { store: Store },
+  store: Store,
   context: Context,
 ): Promise<TilesOffer | undefined> {
-  const { store } = settings;
-  const reader = middlewareAround(context)
-    .map((stage) => stage[READER_HOOK]?.(context))
-    .find((each) => each?.store === store);
-  if (!reader || width === original.width) return undefined;
-  const { accepts, roomAfter, longestSide } = limits(settings);
-  const room = Math.min(roomAfter(0), Math.min(reader.maxBytes, settings.maxResultBytes) - NOTE_BYTES);
-  if (room <= 0) return undefined;
+  const reader = readerOn(store, context);
+  const limits = reader && imageLimitsFor(reader, context);
+  if (!reader || !limits || width >= original.width) return undefined;
   const plan: Plan = {
     version: 1,
     image,
     annotations: validAnnotations(annotations),
     width: original.width,
     height: original.height,
-    side: Math.min(longestSide(), MAX_SIDE),
-    maxBytes: Math.min(Math.floor(room / 4) * 3, MAX_TILE_BYTES),
-    mimeTypes: ENCODINGS.filter(accepts),
+    side: Math.min(limits.maxDimension, MAX_SIDE),
+    maxBytes: limits.maxBytes,
+    mimeTypes: limits.mimeTypes,
   };
   const kept = await reader.keep(
     { data: new TextEncoder().encode(JSON.stringify(plan)), mimeType: TILE_PLAN_TYPE },
@@ -88,7 +78,7 @@ export async function offerTiles(
 
 /** Makes the tile that `read_result` is asked for. */
 export async function serveTile(
-  { reader, entry, id, page }: Parameters<PageServer>[0],
+  { reader, entry, id, page = 1 }: Parameters<PageServer>[0],
   resizer: Resizer,
   context: Context,
 ): Promise<ToolResult> {

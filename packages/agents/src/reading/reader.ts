@@ -93,8 +93,8 @@ export async function readingFor(budget: ViewBudget, target: Target, limits?: Me
   };
 }
 
-/** Gives back an image or a file that was taken out of a history. A plan of tiles is left to the server that has made it. */
-const serveFile: PageServer = ({ entry }) =>
-  isOwnEntry(entry)
+/** Gives back an image or a file that was taken out of a history. A plan of tiles, and a PDF that a server's note has named, are left to that server. */
+const serveFile: PageServer = ({ entry, id }) =>
+  isOwnEntry(entry) || servers.get(id)
     ? undefined
     : Promise.resolve({ content: [payloadBlock(encodeBase64(entry.data), entry.mimeType, inlineUri(0))] });

@@ -5,7 +5,7 @@ import { lineCounter } from "../text/lines.js";
 import { pagesOf } from "../text/stretch.js";
 import { sketchOfData } from "./data-outline.js";
 import type { Sketch, WriteCall } from "./drawing.js";
-import { partLines, sheetLines, wordsAfter } from "./parts-map.js";
+import { pageNames, partLines, sheetLines, wordsAfter } from "./parts-map.js";
 
 /** In a text that is no data, parts that are a smaller share of it are not worth their lines in the map. */
 const MIN_PARTS_SHARE = 0.1;
@@ -14,7 +14,10 @@ const MAX_WORDS_BESIDE = 2000;
 export function sketchOf(text: string, contents: Contents, call: WriteCall): Sketch {
   const { parts, main, remarks } = contents;
   const pages = pagesOf(text);
-  const paging = pages.length > 1 ? [`It has ${pages.length} pages. For one, call ${call({ page: 2 })}`] : [];
+  const paging = [
+    ...(pages.length > 1 ? [`It has ${pages.length} pages. For one, call ${call({ page: 2 })}`] : []),
+    ...pageNames(text, pages),
+  ];
   const share = sizeOfParts(parts) / text.length;
   const isWorkbook = pages.length > 1 && main?.values.length === 0;
   // Tables stand in documents, whose words are to be read too.

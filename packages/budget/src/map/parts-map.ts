@@ -2,12 +2,15 @@
 import type { Contents } from "../formats/index.js";
 import type { Part } from "../formats/part.js";
 import { canQuery } from "../query/worker-module.js";
-import { clip, oneLine } from "../slice.js";
+import { clip, oneLine, quoted } from "../slice.js";
 import { lineCounter } from "../text/lines.js";
 import type { Stretch } from "../text/stretch.js";
 
 const MAX_WORDS_AFTER = 500;
 const MAX_TOLD = 12;
+/** How far into a text a document's first heading may stand, after the note on its file. */
+const MAX_NOTE_LENGTH = 10_000;
+const MAX_NAMES_LENGTH = 3000;
 /** How far above a part its heading is looked for. */
 const LOOK_BACK = 2000;
 
@@ -20,19 +23,32 @@ export function wordsAfter(text: string, parts: Part[]): string[] {
   return [`After the data, from line ${lineCounter(text)(end + after.search(/\S/))}: ${words}`];
 }
 
-/** A line for each sheet of a workbook. */
+/** The line with which a page of a document opens, such as "[Sheet 2 of 3: Orders]". */
+const HEADING = /^\[\w+ \d+ of \d+(?:: (.*)|[ ;].*)?\]$/m;
+
+const headingOf = (text: string, { start, end }: Stretch): RegExpExecArray | null =>
+  HEADING.exec(text.slice(start, end));
+
+/** A line with the pages that have names, as a workbook's sheets do. It is short, so that a small map has them all too. */
+export function pageNames(text: string, pages: Stretch[]): string[] {
+  // Most texts are no document, and are not to be searched to their end.
+  const searched = pages.length > 1 ? pages : [{ start: 0, end: MAX_NOTE_LENGTH }];
+  const names = searched.flatMap((page, index) => {
+    const name = headingOf(text, page)?.[1];
+    return name ? `${index + 1} ${quoted(name)}` : [];
+  });
+  return names.length > 0 ? [`Pages by name: ${clip(names.join(", "), MAX_NAMES_LENGTH)}`] : [];
+}
+
+/** A line for each of a workbook's first sheets. */
 export function sheetLines(text: string, pages: Stretch[], { parts, main }: Contents): string[] {
   const isOn = (page: Stretch, part?: Part): boolean =>
     !!part && page.start <= part.start && part.start < page.end;
   const told = pages.slice(0, MAX_TOLD).map((page, index) => {
-    const own = parts.filter((part) => isOn(page, part));
-    const above = text
-      .slice(page.start, Math.min(own[0]?.start ?? page.end, page.start + LOOK_BACK))
-      .trim()
-      .split("\n");
-    const heading = above.findLast((line) => line.startsWith("[")) ?? above[0] ?? "";
-    const summaries = own
-      .filter((part) => part !== main)
+    const heading =
+      headingOf(text, page)?.[0] ?? text.slice(page.start, page.end).trimStart().split("\n", 1)[0] ?? "";
+    const summaries = parts
+      .filter((part) => part !== main && isOn(page, part))
       .slice(0, 3)
       .map(({ summary }) => summary);
     return `Page ${index + 1}: ${clip(heading, 100)} ${summaries.join("; ")}`.trimEnd();

@@ -29,7 +29,7 @@ export async function readResult(
   if ("refusal" in stored) return stored;
   if (stored instanceof StoredText) return answerFrom(stored, query, cutting);
 
-  const request = { reader: readerFor(store, settings), entry: stored, id: query.id, page: query.page ?? 1 };
+  const request = { reader: readerFor(store, settings), entry: stored, id: query.id, page: query.page };
   for (const stage of middlewareAround(context)) {
     const answer = stage[PAGE_HOOK]?.(request, context);
     if (answer) return answer;

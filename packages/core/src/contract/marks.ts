@@ -10,7 +10,7 @@ export const CUT_KEY = "toolpipe/cut";
 export const REMARKS_KEY = "toolpipe/remarks";
 /** On a tool: it reads on in stored results. Written by `budget`. Read by `metaTools`, `toolFilter` and `mcpTools`. */
 export const READER_KEY = "toolpipe/reader";
-/** On a result: the calls of that tool which its text names. Written by `mediaGate` and `forHost`. Read by `renameReader`. */
+/** On a result: the calls of that tool which its text names. Written by `mediaGate`, `documentText` and `forHost`. Read by `renameReader`. */
 export const READER_CALLS_KEY = "toolpipe/reader-calls";
 /** On a text block that refers to the structured content. Written by `structuredMerger`. Read by whoever takes that away. */
 export const POINTER_KEY = "toolpipe/pointer";
@@ -55,10 +55,12 @@ export const STAGE = Symbol.for("toolpipe.stage");
 export const STAGES = Symbol.for("toolpipe.stages");
 /** On a pipeline: its `callerOf`. Written by `pipeline`. Read by a pipeline that nests it, and by `when`. */
 export const CALLER_OF = Symbol.for("toolpipe.callerOf");
-/** On a middleware: the hook that gives its `Reader`. Written by `budget`. Read by `mediaGate`. */
+/** On a middleware: the hook that gives its `Reader`. Written by `budget`. Read by `mediaGate` and `documentText`. */
 export const READER_HOOK = Symbol.for("toolpipe.reader");
-/** On a middleware: its `PageServer`. Written by `mediaGate` and `mcpTools`. Read by `budget`. */
+/** On a middleware: its `PageServer`. Written by `mediaGate`, `documentText` and `mcpTools`. Read by `budget`. */
 export const PAGE_HOOK = Symbol.for("toolpipe.page");
+/** On a middleware: the hook that gives its `ImageLimits`. Written by `mediaGate`. Read by `mediaGate` and `documentText`. */
+export const IMAGE_LIMITS_HOOK = Symbol.for("toolpipe.imageLimits");
 /** On a text block that has no earlier block as its source. Written by `addedText`. Read by `annotationPreserver`. */
 export const ADDED = Symbol.for("toolpipe.added");
 /** On an object or array: the digits of numbers that a double can't hold. Written by `parseExact`. Read by `stringifyExact`. */

@@ -68,3 +68,14 @@ export function beginsAsText(head: string, mimeType = ""): boolean {
 export function charsetOf(mimeType: string): string {
   return /;\s*charset="?([^";\s]+)/i.exec(mimeType)?.[1] ?? "";
 }
+
+/** Whether a payload begins as the older Office formats do, or as a zip archive whose first entry is one of an Office file's. */
+export function mayBeOfficeFile(base64: string): boolean {
+  return (
+    base64.startsWith("0M8R4KGxGu") ||
+    (base64.startsWith("UEsDB") &&
+      /^.{30}(?:\[Content_Types\]|_rels\/|docProps\/|word\/|xl\/|ppt\/|mimetype.{0,40}opendocument)/s.test(
+        decodeHead(base64, 120),
+      ))
+  );
+}

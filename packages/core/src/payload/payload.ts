@@ -1,6 +1,6 @@
 import { asString, isRecord } from "../json/values.js";
 import { splitDataUrl } from "./base64.js";
-import { mimeTypeOf } from "./mime.js";
+import { mayBeOfficeFile, mimeTypeOf } from "./mime.js";
 import { BASE64_PLACEHOLDER } from "./placeholder.js";
 
 /** The base64 in an image, an audio block or an embedded blob. Its size, as hosts count it, is `data.length`. */
@@ -52,7 +52,7 @@ export function buriedPayload(
   const mimeType = mimeTypeOf(data, url?.mimeType || (isBody ? declared : undefined));
   // An MP3 is known by two bytes, with which one random id or cursor in 13,000 begins.
   const isKnown = mimeType !== undefined && (mimeType !== "audio/mpeg" || data.length >= MIN_UNLABELLED);
-  if (!url && !isBody && !isKnown && !isOpaque(data, head)) return undefined;
+  if (!url && !isBody && !isKnown && !mayBeOfficeFile(data) && !isOpaque(data, head)) return undefined;
   const type = MEDIA_TYPES.find((each) => mimeType?.startsWith(`${each}/`)) ?? "resource";
   return { type, data, mimeType };
 }

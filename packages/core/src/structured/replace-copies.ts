@@ -52,9 +52,11 @@ export function replaceCopies(
 function pointerReplacer(result: ToolResult, replacements: Replacement[]): (text: string) => string {
   const notes = new Map(replacements.map(({ data, text }) => [data.length, text]));
   for (const block of blocksOf(result) ?? []) notes.delete(payloadOf(block)?.data.length ?? -1);
+  // A payload that came without its padding has got that in its block.
+  const noteFor = (size: number): string | undefined => notes.get(size) ?? notes.get(Math.ceil(size / 4) * 4);
   return (text) =>
     notes.size > 0 && text.includes(IN_A_BLOCK)
-      ? text.replace(POINTER_TO_BLOCK, (pointer, size: string) => notes.get(Number(size)) ?? pointer)
+      ? text.replace(POINTER_TO_BLOCK, (pointer, size: string) => noteFor(Number(size)) ?? pointer)
       : text;
 }
 

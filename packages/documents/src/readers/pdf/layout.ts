@@ -1,0 +1,113 @@
+// Sets a page's fragments as lines of text. A table keeps its columns, by spaces, so that a debit and a credit don't read
+// the same. Prose that is set in columns keeps the order in which it was written.
+import { type Fragment, heightOf } from "./fragments.js";
+
+/** A fragment that is this many times as wide as it is high is a line of prose, and no figure or label. */
+const PROSE_WIDTH = 9;
+/** A column of prose has at least this many such lines. */
+const PROSE_LINES = 4;
+/** A character takes about this share of its line's height. */
+const CHARACTER_WIDTH = 0.45;
+/** No text is placed further right for its place on the page alone, however small its type is. */
+const MAX_COLUMN = 300;
+
+const middleOf = ({ top, bottom }: Fragment): number => (top + bottom) / 2;
+const isProse = (fragment: Fragment): boolean =>
+  fragment.right - fragment.left > PROSE_WIDTH * heightOf(fragment);
+
+export function layOut(fragments: Fragment[]): string {
+  const lines = linesOf(sectionsOf(fragments.filter(({ isVertical }) => !isVertical)).flatMap(rowsOf));
+  return [...lines, ...verticalLines(fragments)].join("\n");
+}
+
+/** Vertical writing is read from the right, in tiers from the top. */
+function verticalLines(fragments: Fragment[]): string[] {
+  const tiers: Fragment[][] = [];
+  let bottom = Infinity;
+  for (const line of fragments.filter(({ isVertical }) => isVertical).sort((a, b) => b.top - a.top)) {
+    if (line.top <= bottom) tiers.push([]);
+    tiers.at(-1)?.push(line);
+    bottom = Math.min(bottom, line.bottom);
+  }
+  return tiers.flatMap((tier) => tier.sort((a, b) => b.left - a.left).map(({ text }) => text));
+}
+
+/** Parts a page where its text goes back up, to set more prose beside prose. A table's cells do so with shorter texts. */
+function sectionsOf(fragments: Fragment[]): Fragment[][] {
+  const descents: Fragment[][] = [];
+  for (const [index, fragment] of fragments.entries()) {
+    const last = fragments[index - 1];
+    if (!last || middleOf(fragment) > last.top + heightOf(last)) descents.push([]);
+    descents.at(-1)?.push(fragment);
+  }
+  const sections: Fragment[][] = [];
+  for (const descent of descents) {
+    const [open, prose] = [sections.at(-1), descent.filter(isProse)];
+    const isBeside = (line: Fragment): boolean =>
+      !!open?.some(
+        (other) =>
+          isProse(other) && middleOf(other) < line.top && middleOf(other) > line.bottom - heightOf(line) / 2,
+      );
+    // The last column of an article may be short, and then has nothing but prose beside it.
+    const isShortColumn =
+      prose.length > 0 &&
+      (open?.filter((other) => isProse(other) && other.top < (descent[0] as Fragment).top).length ?? 0) >
+        3 * PROSE_LINES;
+    if (!open || isShortColumn || prose.filter(isBeside).length >= PROSE_LINES) sections.push(descent);
+    else for (const fragment of descent) open.push(fragment);
+  }
+  return sections;
+}
+
+/** From the top, and each from the left. */
+function rowsOf(section: Fragment[]): Fragment[][] {
+  const rows: Fragment[][] = [];
+  for (const fragment of section.toSorted((a, b) => middleOf(b) - middleOf(a))) {
+    const [first] = rows.at(-1) ?? [];
+    if (!first || middleOf(first) - middleOf(fragment) > Math.min(heightOf(first), heightOf(fragment)) / 2)
+      rows.push([]);
+    rows.at(-1)?.push(fragment);
+  }
+  return rows.map((row) => row.sort((a, b) => a.left - b.left));
+}
+
+function linesOf(rows: Fragment[][]): string[] {
+  // A row with one fragment, such as a lone total, belongs to the table above it until prose follows that.
+  let above: Fragment[] | undefined;
+  const tableRows = rows.filter((row) => {
+    const [only] = row as [Fragment];
+    const isUnderCell = above?.slice(1).some(({ left }) => Math.abs(left - only.left) < heightOf(only));
+    if (row.length > 1) above = row;
+    else if (isProse(only) && !isUnderCell) above = undefined;
+    return above !== undefined;
+  });
+  const columns = columnsOf(tableRows.flat());
+  return rows.map((row) =>
+    row.reduce(
+      (line, fragment) => `${line && `${line} `}`.padEnd(columns.get(fragment) ?? 0) + fragment.text,
+      "",
+    ),
+  );
+}
+
+/**
+ * The column of each fragment's first character. It is near the fragment's place on the page, so that a table's next page
+ * looks alike. But it is always right of every text that lies wholly to its left, in any row, however narrow that text's type is.
+ */
+function columnsOf(fragments: Fragment[]): Map<Fragment, number> {
+  const [byLeft, byRight] = [
+    fragments.toSorted((a, b) => a.left - b.left),
+    fragments.toSorted((a, b) => a.right - b.right),
+  ];
+  const heights = Float64Array.from(fragments, heightOf).sort();
+  const unit = CHARACTER_WIDTH * (heights[heights.length >> 1] || 1);
+  const columns = new Map<Fragment, number>();
+  let [passed, free] = [0, 0];
+  for (const fragment of byLeft) {
+    for (let other = byRight[passed]; other && other.right < fragment.left; other = byRight[++passed])
+      free = Math.max(free, (columns.get(other) ?? 0) + other.text.length + 2);
+    const place = Math.round((fragment.left - (byLeft[0] as Fragment).left) / unit);
+    columns.set(fragment, Math.max(Math.min(place, MAX_COLUMN), free));
+  }
+  return columns;
+}

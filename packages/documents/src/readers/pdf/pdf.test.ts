@@ -1,0 +1,80 @@
+// The judge is what `fixtures/documents/make.py` has put into the files.
+import { times } from "@toolpipe/fixtures/asking";
+import { file, pdf, read } from "@toolpipe/fixtures/documents";
+import { describe, expect, test } from "vitest";
+
+const pageOf = async (name, number) => (await read(name)).text.split("\n\f")[number - 1].replace(/^.*\n/, "");
+
+/** Each figure with the heading that it shares the most characters' places with. */
+function byHeading(table) {
+  const [header, ...lines] = table.split("\n");
+  const headings = [...header.matchAll(/\S+/g)];
+  return lines.flatMap((line) =>
+    [...line.matchAll(/\d[\d,.]*/g)].map(({ 0: figure, index }) => {
+      const shared = ({ 0: name, index: at }) =>
+        Math.min(at + name.length, index + figure.length) - Math.max(at, index);
+      const [best] = headings.toSorted((a, b) => shared(b) - shared(a));
+      return `${shared(best) > 0 ? best[0] : "none"} ${figure}`;
+    }),
+  );
+}
+
+const BOOKINGS = ["Debit 500", "Balance 1,100", "Credit 500", "Balance 1,600", "Debit 12,000.50", "Credit 7"];
+
+describe.each(["statement.reportlab.pdf", "statement.libreoffice.pdf"])("%s", (name) => {
+  test("has each figure of its table under its heading", async () => {
+    expect(byHeading(await pageOf(name, 1))).toEqual(BOOKINGS);
+  });
+
+  test("has its two columns of prose one after the other", async () => {
+    const sentences = times(30, (n) => `Sentence ${n + 1} tells how the dough rests.`);
+    expect((await pageOf(name, 2)).replaceAll("\n", " ")).toBe(sentences.join(" "));
+  });
+
+  test("has its Japanese, Chinese and Korean, and its struck and raised text", async () => {
+    expect(await pageOf(name, 3)).toBe(
+      "請求金額は三万円です\n发票金额为三万元\n청구금액은삼만원\n~~40~~35 for 10<sup>3</sup>",
+    );
+  });
+});
+
+test("a table that is turned on its page keeps its columns", async () => {
+  expect(byHeading(await pageOf("statement.reportlab.pdf", 4))).toEqual(BOOKINGS);
+});
+
+test("vertical writing is read from the right", async () => {
+  expect(await pageOf("statement.reportlab.pdf", 5)).toBe("一行目は右にある\n二行目は左にある");
+});
+
+test("an underline and a chart's grid strike nothing out, and an annotation does", async () => {
+  const draw = (page) => {
+    page.text("Underlined", 50, 50, { underline: true }).text("Label", 200, 100);
+    page.moveTo(50, 105).lineTo(500, 105).stroke();
+    page.text("Gone", 50, 150).strike(50, 150, 30, 12);
+  };
+  expect((await read(file("a.pdf", await pdf([draw])))).text).toBe(
+    "[Page 1 of 1]\nUnderlined\nLabel\n~~Gone~~",
+  );
+});
+
+test("a row keeps its figures beside long cells that wrap", async () => {
+  const words = "The flour came late and was paid for in the week after. ".repeat(3);
+  const draw = (page) => {
+    for (const [x, name] of [
+      [50, "Item"],
+      [250, "Reason"],
+      [450, "Debit"],
+      [520, "Credit"],
+    ])
+      page.text(name, x, 50, { lineBreak: false });
+    for (const [y, x, figure] of [
+      [80, 450, "500"],
+      [200, 520, "600"],
+    ])
+      page
+        .text(words, 50, y, { width: 180 })
+        .text(words, 250, y, { width: 180 })
+        .text(figure, x, y, { lineBreak: false });
+  };
+  expect(byHeading(await pageOf(file("a.pdf", await pdf([draw])), 1))).toEqual(["Debit 500", "Credit 600"]);
+});

@@ -1,0 +1,98 @@
+// Reads the text of a PDF's pages, with what is typed into its form, and its comments.
+import { CORRUPT, counted, type Page, type Reading, said, someOf, type TextJob } from "../../reading.js";
+import { fragmentsOf } from "./fragments.js";
+import { layOut } from "./layout.js";
+import {
+  type Box,
+  copyIn,
+  floatAt,
+  type Pdf,
+  type PdfPage,
+  pdfium,
+  scratch,
+  stringFrom,
+  withPdf,
+} from "./pdfium.js";
+
+const ANNOTATION = { link: 2, strikeOut: 12, popup: 16, widget: 20 };
+const CONTENTS_KEY = copyIn(new TextEncoder().encode("Contents\0"));
+
+export function readPdf({ bytes, stopAt }: TextJob): Reading {
+  return withPdf(bytes, (pdf) => readPages(pdf, stopAt));
+}
+
+function readPages({ pageCount, withPage }: Pdf, stopAt: number): Reading {
+  const pages: Page[] = [];
+  const [blank, corrupt, doubtful]: [number[], number[], number[]] = [[], [], []];
+  for (let number = 1; number <= pageCount && (number === 1 || Date.now() < stopAt); number++) {
+    const text = withPage(number, (page) => {
+      if (hasUnknownCharacters(page)) doubtful.push(number);
+      return textOfPage(page);
+    });
+    if (!text) (text === undefined ? corrupt : blank).push(number);
+    const stand =
+      text === undefined
+        ? "[This page is corrupt.]"
+        : "[This page has no text; it may be a scan or a picture.]";
+    pages.push({ heading: `Page ${number} of ${pageCount}`, text: text || stand });
+  }
+  if (corrupt.length === pages.length) return CORRUPT;
+  const pageToShow = blank[0] ?? doubtful[0] ?? 1;
+  if (blank.length + corrupt.length === pageCount) {
+    const where = pageCount === 1 ? "its page" : `any of its ${pageCount} pages`;
+    return { failure: `it has no text on ${where}, and may be a scan`, pageToShow };
+  }
+  const named = (numbers: number[]): string =>
+    `${numbers.length === 1 ? "page" : "pages"} ${someOf(numbers)}`;
+  const remarks = said(
+    `${counted(pageCount, "page")}, without any pictures`,
+    blank.length > 0 && `no text on ${named(blank)}`,
+    corrupt.length > 0 && `${named(corrupt)} corrupt`,
+    doubtful.length > 0 &&
+      `characters on ${named(doubtful)} may be wrong or missing, as their font doesn't say what they are`,
+    pages.length < pageCount && `the time limit let only the first ${pages.length} be read`,
+  );
+  return { text: pages, remarks, pageToShow };
+}
+
+export function textOfPage(handles: PdfPage): string {
+  const { page, form } = handles;
+  const [comments, fields, struck] = [new Set<string>(), new Set<string>(), [] as Box[]];
+  for (let index = 0, count = pdfium._FPDFPage_GetAnnotCount(page); index < count; index++) {
+    const annotation = pdfium._FPDFPage_GetAnnot(page, index);
+    const type = pdfium._FPDFAnnot_GetSubtype(annotation);
+    if (type === ANNOTATION.strikeOut) struck.push(...boxesOf(annotation));
+    if (type === ANNOTATION.widget) {
+      const name = stringFrom((...buffer) => pdfium._FPDFAnnot_GetFormFieldName(form, annotation, ...buffer));
+      const value = stringFrom((...buffer) =>
+        pdfium._FPDFAnnot_GetFormFieldValue(form, annotation, ...buffer),
+      );
+      if (value) fields.add(`[Field ${name}: ${value}]`);
+    } else if (type !== ANNOTATION.link && type !== ANNOTATION.popup) {
+      const comment = stringFrom((...buffer) =>
+        pdfium._FPDFAnnot_GetStringValue(annotation, CONTENTS_KEY, ...buffer),
+      );
+      if (comment) comments.add(`[Comment: ${comment}]`);
+    }
+    pdfium._FPDFPage_CloseAnnot(annotation);
+  }
+  return said(layOut(fragmentsOf(handles, struck)), ...comments, ...fields).join("\n");
+}
+
+/** The box of each line that a mark covers. PDFium gives its four corners. */
+function boxesOf(annotation: number): Box[] {
+  return Array.from({ length: pdfium._FPDFAnnot_CountAttachmentPoints(annotation) }, (_, index) => {
+    pdfium._FPDFAnnot_GetAttachmentPoints(annotation, index, scratch);
+    const [xs, ys] = [[0, 2, 4, 6].map(floatAt), [1, 3, 5, 7].map(floatAt)];
+    return { left: Math.min(...xs), right: Math.max(...xs), top: Math.max(...ys), bottom: Math.min(...ys) };
+  });
+}
+
+/** A font may have nothing but the shapes of its characters. Where only a few are such, they are the symbols of a formula or a list. */
+function hasUnknownCharacters({ text }: PdfPage): boolean {
+  const count = pdfium._FPDFText_CountChars(text);
+  let unknown = 0;
+  for (let index = 0; index < count; index++)
+    unknown += Number(pdfium._FPDFText_HasUnicodeMapError(text, index) === 1);
+  return unknown > count / 50;
+}
