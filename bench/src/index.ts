@@ -11,6 +11,7 @@ const SUITES = [
   "repair",
   "resize",
   "scaling",
+  "documents",
   "whole-call",
   "shapes",
   "paging",

@@ -1,6 +1,7 @@
 // Sets a page's fragments as lines of text. A table keeps its columns, by spaces, so that a debit and a credit don't read
 // the same. Prose that is set in columns keeps the order in which it was written.
-import { type Fragment, heightOf } from "./fragments.js";
+import { heightOf } from "./characters.js";
+import type { Fragment } from "./fragments.js";
 
 /** A fragment that is this many times as wide as it is high is a line of prose, and no figure or label. */
 const PROSE_WIDTH = 9;
@@ -68,7 +69,33 @@ function rowsOf(section: Fragment[]): Fragment[][] {
       rows.push([]);
     rows.at(-1)?.push(fragment);
   }
-  return rows.map((row) => row.sort((a, b) => a.left - b.left));
+  for (const row of rows) row.sort((a, b) => a.left - b.left);
+  return rows.map((row, index) => withoutWordGaps(row, [rows[index - 1] ?? [], rows[index + 1] ?? []]));
+}
+
+/** A line of prose may have a wide space. That is no gap between columns, since the lines beside it run across it. */
+function withoutWordGaps(row: Fragment[], neighbours: Fragment[][]): Fragment[] {
+  const joined: Fragment[] = [];
+  for (const fragment of row) {
+    const last = joined.at(-1);
+    const crosses = (other: Fragment[]): boolean =>
+      other.some(
+        (each) => isProse(each) && each.left < (last as Fragment).right && each.right > fragment.left,
+      );
+    const isWordGap =
+      last &&
+      fragment.left - last.right < 2 * heightOf(last) &&
+      neighbours.some(crosses) &&
+      neighbours.every((other) => other.length < 2 || crosses(other));
+    if (isWordGap)
+      joined[joined.length - 1] = {
+        ...last,
+        right: Math.max(last.right, fragment.right),
+        text: `${last.text} ${fragment.text}`,
+      };
+    else joined.push(fragment);
+  }
+  return joined;
 }
 
 function linesOf(rows: Fragment[][]): string[] {

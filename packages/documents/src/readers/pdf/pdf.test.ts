@@ -46,14 +46,15 @@ test("vertical writing is read from the right", async () => {
   expect(await pageOf("statement.reportlab.pdf", 5)).toBe("一行目は右にある\n二行目は左にある");
 });
 
-test("an underline and a chart's grid strike nothing out, and an annotation does", async () => {
+test("an underline, a fraction and a chart's grid strike nothing out, and an annotation does", async () => {
   const draw = (page) => {
     page.text("Underlined", 50, 50, { underline: true }).text("Label", 200, 100);
     page.moveTo(50, 105).lineTo(500, 105).stroke();
+    page.text("1", 300, 120).text("2", 300, 132).moveTo(299, 131).lineTo(308, 131).stroke();
     page.text("Gone", 50, 150).strike(50, 150, 30, 12);
   };
   expect((await read(file("a.pdf", await pdf([draw])))).text).toBe(
-    "[Page 1 of 1]\nUnderlined\nLabel\n~~Gone~~",
+    "[Page 1 of 1]\nUnderlined\nLabel\n1\n2\n~~Gone~~",
   );
 });
 
@@ -77,4 +78,15 @@ test("a row keeps its figures beside long cells that wrap", async () => {
         .text(figure, x, y, { lineBreak: false });
   };
   expect(byHeading(await pageOf(file("a.pdf", await pdf([draw])), 1))).toEqual(["Debit 500", "Credit 600"]);
+});
+
+test("a column of single digits is no number", async () => {
+  const draw = (page) => {
+    for (const [x, cells] of [
+      [50, ["Item", "rye", "oat"]],
+      [150, ["Count", "1", "2"]],
+    ])
+      for (const [row, cell] of cells.entries()) page.text(cell, x, 50 + 13 * row);
+  };
+  expect(byHeading(await pageOf(file("a.pdf", await pdf([draw])), 1))).toEqual(["Count 1", "Count 2"]);
 });

@@ -18,7 +18,7 @@ type Functions = Record<
     | `FPDFAnnot_${"GetSubtype" | "GetStringValue" | "GetFormFieldName" | "GetFormFieldValue"}`
     | `FPDFAnnot_${"CountAttachmentPoints" | "GetAttachmentPoints"}`
     | `FPDFText_${"LoadPage" | "ClosePage" | "CountChars" | "GetUnicode" | "GetLooseCharBox" | "GetCharOrigin"}`
-    | `FPDFText_${"GetCharAngle" | "HasUnicodeMapError" | "GetTextObject"}`
+    | `FPDFText_${"GetCharBox" | "GetFontSize" | "GetMatrix" | "GetCharAngle" | "HasUnicodeMapError" | "GetTextObject"}`
     | `FPDFTextObj_${"GetFont" | "SetTextRenderMode"}`
     | "FPDFFont_GetIsEmbedded"
     | "malloc"
