@@ -70,6 +70,8 @@ export async function replaceFiles(
       Object.assign(addedText(text), annotations && { annotations });
     const { data, uri } = payload;
     const { pageToShow } = reading;
+    // A remark may quote the file.
+    const outcome = concealed(context, outcomeOf(reading));
     const mimeType = pageToShow ? "application/pdf" : mimeTypeOf(data, payload.mimeType);
     const bytes = !hasSecret && store && decodeBase64(data);
     if (bytes || hasSecret) {
@@ -81,7 +83,7 @@ export async function replaceFiles(
       const told = (offer = ""): string =>
         placeholderText(
           { type: "resource", mimeType, size: data.length, uri },
-          `${outcomeOf(reading)}; ${offer}${kept.whereabouts}`,
+          `${outcome}; ${offer}${kept.whereabouts}`,
         );
       const reader = pageToShow && !isUsers && pictureReader(settings, context);
       let offer: string | undefined;
@@ -92,11 +94,7 @@ export async function replaceFiles(
       content.push(placeholder(block, told(offer)), ...kept.blocks);
       // A copy may stand in a JSON string, where the quotes of a call can't.
       replacements.push({ data, text: isUsers ? FOR_THE_USER : told() });
-    } else
-      content.push(
-        block,
-        added(describeResource("resource", { uri, mimeType, description: outcomeOf(reading) })),
-      );
+    } else content.push(block, added(describeResource("resource", { uri, mimeType, description: outcome })));
     // The tool's own result goes into recordings.
     if (hasSecret && context.original)
       replaceOriginal(

@@ -32,10 +32,10 @@ pdfium._FPDF_InitLibrary();
 
 /** Where a function writes a few numbers. */
 export const scratch = pdfium._malloc(64);
-let view = new DataView(pdfium.HEAPU8.buffer);
+let [heap, view] = [pdfium.HEAPU8, new DataView(pdfium.HEAPU8.buffer)];
 
 export function memory(): DataView {
-  if (view.buffer !== pdfium.HEAPU8.buffer) view = new DataView(pdfium.HEAPU8.buffer);
+  if (heap !== pdfium.HEAPU8) [heap, view] = [pdfium.HEAPU8, new DataView(pdfium.HEAPU8.buffer)];
   return view;
 }
 

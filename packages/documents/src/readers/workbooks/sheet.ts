@@ -13,7 +13,7 @@ import {
 
 /** Cells keep their places, which formulas refer to, but a longer gap of empty rows or columns is shortened to this. */
 const MAX_GAP = 50;
-const MAX_UNITS = 3;
+const MAX_UNITS = 100;
 const MAX_COLUMNS = 16_384;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]\d+)?$/i;
 
@@ -34,8 +34,8 @@ export class Sheet {
   hidden = 0;
   /** How many formulas stand in place of a value that was not saved. */
   formulas = 0;
-  /** For each column, an example such as "0.25 as 25%" of each unit that its numbers are shown with. */
-  readonly units = new Map<number, Map<string, string>>();
+  /** For each unit that numbers are shown with, an example such as "0.25 as 25%", and the columns that have it. */
+  readonly units = new Map<string, { example: string; columns: Set<number> }>();
   readonly #lastExamples: string[] = [];
   readonly merges: Merge[] = [];
   readonly #rows = new Map<number, string[]>();
@@ -62,11 +62,14 @@ export class Sheet {
   noteUnit(column: number, example: string | undefined): void {
     if (example === undefined || example === this.#lastExamples[column]) return;
     this.#lastExamples[column] = example;
-    const [unit, known] = [
-      example.replace(/[\d\s.,()-]/g, ""),
-      this.units.get(column) ?? new Map<string, string>(),
-    ];
-    if (!known.has(unit) && known.size < MAX_UNITS) this.units.set(column, known.set(unit, example));
+    const unit = example.replace(/[\d\s.,()-]/g, "");
+    // The note may take the place of a string in JSON, so it has nothing that needs an escape.
+    const known = this.units.get(unit) ?? {
+      example: example.replace(/["\\\p{Cc}]/gu, "'"),
+      columns: new Set(),
+    };
+    known.columns.add(column);
+    if (this.units.size < MAX_UNITS) this.units.set(unit, known);
   }
 
   get isEmpty(): boolean {
@@ -126,15 +129,15 @@ export function workbookText(sheets: Sheet[], more: string[]): FileText | Failur
     heading: `Sheet ${index + 1} of ${sheets.length}: ${sheet.name}${sheet.isHidden ? " (hidden)" : ""}`,
     text: sheet.isEmpty ? `[This sheet is ${sheet.absence}.]` : sheet.toCsv(),
   }));
-  const nameOf = (column: number, sheet: Sheet): string =>
-    `column ${lettersOf(column)}${sheets.length > 1 ? ` of sheet ${sheets.indexOf(sheet) + 1}` : ""}`;
+  const nameOf = (columns: Set<number>, sheet: Sheet): string => {
+    const letters = someOf([...columns].sort((a, b) => a - b).map(lettersOf));
+    return `column ${letters}${sheets.length > 1 ? ` of sheet ${sheets.indexOf(sheet) + 1}` : ""}`;
+  };
   const units = sheets.flatMap((sheet) =>
-    [...sheet.units].map(
-      ([column, examples]) => `${nameOf(column, sheet)} shows ${[...examples.values()].join(" or ")}`,
-    ),
+    [...sheet.units.values()].map(({ example, columns }) => `${example} in ${nameOf(columns, sheet)}`),
   );
   const mergedNumbers = [...merged].flatMap(([sheet, { ofNumbers }]) =>
-    [...ofNumbers].map((column) => nameOf(column, sheet)),
+    ofNumbers.size > 0 ? nameOf(ofNumbers, sheet) : [],
   );
   const hiding = sheets.flatMap((sheet, index) => (sheet.hidden > 0 && !sheet.isEmpty ? index + 1 : []));
   const formulas = sheets.reduce((sum, sheet) => sum + sheet.formulas, 0);
@@ -149,7 +152,7 @@ export function workbookText(sheets: Sheet[], more: string[]): FileText | Failur
       `${counted(formulas, "cell")} with no saved value ${formulas === 1 ? "shows its formula" : "show their formulas"}`,
     hiding.length > 0 &&
       `rows or columns that are hidden or filtered out are included, in sheet ${someOf(hiding)}`,
-    units.length > 0 && `numbers are given without their format: ${someOf(units)}`,
+    units.length > 0 && `numbers are given without their format, which shows ${someOf(units)}`,
     ...more,
   );
   return { text, remarks };

@@ -30,7 +30,7 @@ test.each([
     `Süd 🥖,00501,1999-02-28,48:00:00,1,0.3,${doubles[2]}`,
   ]);
   expect(note).toMatch(
-    /merged cell is repeated.*hidden or filtered out are included.*column E.* as 2\d%, column F.* €/,
+    /merged cell is repeated.*hidden or filtered out are included.* as 2\d% in column E.* € in column F/,
   );
   expect(/formula/.test(note)).toBe(doubles !== WORKED_OUT);
 });
@@ -135,7 +135,7 @@ describe("in an xlsx,", () => {
     );
     expect(text).toContain("rye,5\nspelt,\noat,6");
     expect(note).toMatch(
-      /merged over several rows stands only in the first, in column B.*1234 € or 1234 as \$1234/,
+      /merged over several rows stands only in the first, in column B.*1234 € in column B.* \$1234 in column B/,
     );
   });
 
