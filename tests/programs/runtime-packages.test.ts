@@ -55,6 +55,7 @@ describe.each(RUNTIMES.filter(({ obstacle }) => !obstacle))("$name", (runtime) =
       ["a.pdf", await pdf(["Rye bread"]), /Rye bread/],
       ["menu.docx", saved("menu.docx"), /its text follows/],
       ["stock.xlsx", saved("stock.xlsx"), /its text follows/],
+      ["ledger.xls", saved("ledger.xlwt.xls"), /North,02134/],
     ])
       expect(await read(name, bytes)).toMatch(runtime.threads ? words : /this runtime has no worker threads/);
   });
