@@ -124,11 +124,7 @@ describe("a note says why there is no text, and links the original, for", async 
     ["half a PDF", file("a.pdf", MENU.subarray(0, 300)), "corrupt or cut off"],
     ["an empty file", file("a.pdf", "", "application/pdf"), "it is empty"],
     ["a locked docx", file("a", compound("EncryptedPackage"), DOCX), "locked with a password"],
-    [
-      "half an old workbook under a new name",
-      file("a.xlsx", saved("ledger.xlwt.xls").subarray(0, 900)),
-      "corrupt",
-    ],
+    ["half an xls", file("a.xls", saved("ledger.xlwt.xls").subarray(0, 900)), "corrupt"],
     ["half a docx", file("a.docx", saved("menu.docx").subarray(0, 3000)), "corrupt or cut off"],
     [
       "a docx with broken XML",

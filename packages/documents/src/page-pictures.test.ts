@@ -1,9 +1,11 @@
+import { mcpTools } from "@toolpipe/agents/ai-sdk";
 import { budget } from "@toolpipe/budget";
 import { documentText } from "@toolpipe/documents";
 import { file, pdf, saved, scan } from "@toolpipe/fixtures/documents";
 import { strict } from "@toolpipe/fixtures/helpers";
 import { open, photo } from "@toolpipe/fixtures/pictures";
 import { text } from "@toolpipe/fixtures/results";
+import { stack } from "@toolpipe/fixtures/stacks";
 import { forHost } from "@toolpipe/hosts";
 import { mediaGate } from "@toolpipe/media-gate";
 import { redact } from "@toolpipe/redact";
@@ -101,4 +103,18 @@ test("a stored page that holds a secret is not drawn", async () => {
   expect((await ask({ id, page: 1 })).content).toEqual([
     text("The page could not be drawn, as it holds a secret."),
   ]);
+});
+
+test("an agent that shares the server's store gets the page, and not the whole PDF", async () => {
+  const store = memoryStore();
+  const client = await stack([forHost("codex-cli", { store })], {
+    scan: () => ({ content: [file("a.pdf", SCAN)] }),
+  });
+  const tools = await mcpTools(client, { budget: { maxTokens: 4000, store } });
+  const shown = async (name, input) => {
+    const output = await tools[name].execute(input, { toolCallId: name });
+    return JSON.stringify(await tools[name].toModelOutput({ toolCallId: name, input, output }));
+  };
+  const [, id] = /"id\\":\\"(.*?)\\"/.exec(await shown("scan", {}));
+  expect(await shown("read_result", { id, page: 2 })).toMatch(/image\/png.*Page 2 of 2/);
 });

@@ -1,5 +1,5 @@
 import type { Context, Store, ToolResult } from "@toolpipe/core";
-import { middlewareAround, PAGE_HOOK } from "@toolpipe/core/internal";
+import { asksForPdfPage, middlewareAround, PAGE_HOOK } from "@toolpipe/core/internal";
 import { errorResult, isRecord } from "@toolpipe/core/kit";
 import type { Cutting } from "../cut/shorten.js";
 import { runReading } from "../query/pool.js";
@@ -34,8 +34,9 @@ export async function readResult(
     const answer = stage[PAGE_HOOK]?.(request, context);
     if (answer) return answer;
   }
-  // An entry of toolpipe's own, such as a plan of tiles, may be that of a hop further in that shares the store.
-  return { refusal: NO_RESULT, isOwn: !isOwnEntry(stored) };
+  // An entry of toolpipe's own, such as a plan of tiles, may be that of a hop further in that shares the store. Such a hop
+  // may also draw a PDF's page.
+  return { refusal: NO_RESULT, isOwn: !isOwnEntry(stored) && !asksForPdfPage(request) };
 }
 
 const NO_RESULT =

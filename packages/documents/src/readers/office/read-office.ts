@@ -26,8 +26,7 @@ const USUAL_MAIN_PARTS = ["word/document.xml", "ppt/presentation.xml", "xl/workb
 const COMPOUND_FILE = [0xd0, 0xcf, 0x11, 0xe0];
 
 export async function readOffice({ bytes, claimsOffice, maxBytes }: TextJob): Promise<Reading> {
-  if (COMPOUND_FILE.every((byte, index) => bytes[index] === byte))
-    return readCompoundFile(bytes, claimsOffice);
+  if (COMPOUND_FILE.every((byte, index) => bytes[index] === byte)) return readCompoundFile(bytes);
   const archive = tryOr(() => new Archive(bytes, maxBytes), undefined);
   if (!archive) return claimsOffice ? CORRUPT : undefined;
   if (!archive.has(/^(?:_rels\/\.rels|content\.xml|(?:word|ppt|xl)\/\w+\.xml)$/)) return undefined;
@@ -55,11 +54,12 @@ function mainPartOf(archive: Archive): { path: string; root: string } | undefine
   return root === undefined ? undefined : { path, root };
 }
 
-async function readCompoundFile(bytes: Uint8Array, claimsOffice: boolean): Promise<Reading> {
+async function readCompoundFile(bytes: Uint8Array): Promise<Reading> {
   const [{ default: cfb }, { readXls }] = await Promise.all([import("cfb"), import("../workbooks/xls.js")]);
   const container = tryOr(() => cfb.parse(bytes), undefined);
   const stream = container && (cfb.find(container, "/Workbook") ?? cfb.find(container, "/Book"));
   if (stream) return unlessCorrupt(() => readXls(stream.name, Uint8Array.from(stream.content))) ?? CORRUPT;
   if (new TextDecoder("utf-16le").decode(bytes).includes("EncryptedPackage")) return LOCKED;
-  return !container && claimsOffice ? CORRUPT : undefined;
+  // The list of its streams stands at a file's end.
+  return container?.FileIndex.length ? undefined : CORRUPT;
 }

@@ -43,21 +43,28 @@ function sectionsOf(fragments: Fragment[]): Fragment[][] {
   }
   const sections: Fragment[][] = [];
   for (const descent of descents) {
-    const [open, prose] = [sections.at(-1), descent.filter(isProse)];
-    const isBeside = (line: Fragment): boolean =>
-      !!open?.some(
-        (other) =>
-          isProse(other) && middleOf(other) < line.top && middleOf(other) > line.bottom - heightOf(line) / 2,
-      );
-    // The last column of an article may be short, and then has nothing but prose beside it.
-    const isShortColumn =
-      prose.length > 0 &&
-      (open?.filter((other) => isProse(other) && other.top < (descent[0] as Fragment).top).length ?? 0) >
-        3 * PROSE_LINES;
-    if (!open || isShortColumn || prose.filter(isBeside).length >= PROSE_LINES) sections.push(descent);
+    const open = sections.at(-1);
+    if (!open || isNextColumn(descent, open)) sections.push(descent);
     else for (const fragment of descent) open.push(fragment);
   }
   return sections;
+}
+
+function isNextColumn(descent: Fragment[], section: Fragment[]): boolean {
+  const prose = descent.filter(isProse);
+  const earlier =
+    prose.length > 0
+      ? section.filter(
+          (other) => isProse(other) && other.top < (descent[0] as Fragment).top + heightOf(other),
+        )
+      : [];
+  const beside = prose.filter((line) =>
+    earlier.some((other) => Math.abs(middleOf(other) - middleOf(line)) < heightOf(line)),
+  );
+  // The last column of an article may have only a line or two, and then stands beside a full one.
+  return (
+    beside.length >= PROSE_LINES || (beside.length * 2 >= descent.length && earlier.length > 3 * PROSE_LINES)
+  );
 }
 
 /** From the top, and each from the left. */

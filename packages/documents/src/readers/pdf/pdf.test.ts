@@ -90,3 +90,15 @@ test("a column of single digits is no number", async () => {
   };
   expect(byHeading(await pageOf(file("a.pdf", await pdf([draw])), 1))).toEqual(["Count 1", "Count 2"]);
 });
+
+test("a table that is written a column at a time keeps its rows, also with a footer below", async () => {
+  const draw = (page) => {
+    for (const row of times(20, (n) => n)) page.text("Flour from the mill by the river", 50, 50 + 15 * row);
+    for (const row of times(20, (n) => n)) page.text(`${row}`, 300, 50 + 15 * row);
+    page.text("All amounts are in euros, and include tax.", 50, 600);
+  };
+  const lines = (await pageOf(file("a.pdf", await pdf([draw])), 1)).split("\n");
+  expect(lines.slice(0, -1).map((line) => line.replace(/ +/g, " "))).toEqual(
+    times(20, (n) => `Flour from the mill by the river ${n}`),
+  );
+});

@@ -240,3 +240,10 @@ test("an ods that repeats one cell without end is refused", async () => {
   );
   expect((await read(file("a", bomb))).note).toContain("its text is over the limit");
 });
+
+test("an xls whose sheet ends early says so", async () => {
+  const bytes = Buffer.from(saved("ledger.xlwt.xls"));
+  // The last record of a sheet has the type 10 and no data.
+  const end = bytes.lastIndexOf(Buffer.from("0a000000", "hex"));
+  expect((await read(file("a.xls", bytes.fill(0, end, end + 4)))).note).toContain("cut off");
+});

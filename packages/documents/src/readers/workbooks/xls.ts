@@ -1,5 +1,5 @@
-// Reads an xls with anydoc, which rounds numbers as they are shown, misses some formats of dates, and drops what is hidden. So the records that
-// say so are changed first. They are those of https://learn.microsoft.com/en-us/openspecs/office_file_formats/ms-xls.
+// Reads an xls with anydoc, which rounds numbers as they are shown, misses some formats of dates, and drops what is hidden.
+// So the records that say such things are changed first: https://learn.microsoft.com/en-us/openspecs/office_file_formats/ms-xls
 import type { Block, Table } from "@firecrawl/anydoc-wasm";
 import cfb from "cfb";
 import { type Failure, type FileText, LOCKED, Unreadable } from "../../reading.js";
@@ -151,5 +151,6 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
     else if (entry && CELL_RECORDS.includes(type)) noteCell(type, at, length, entry);
     next = at + length;
   }
+  if (open.length > 0) remarks.add("it is cut off, so rows may be missing");
   return { listed: [...byOffset.values()], remarks };
 }
