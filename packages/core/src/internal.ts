@@ -2,6 +2,7 @@
 // packages are released one by one, so a name leaves it only in a major release.
 
 export { andThen, type Deferred, deferred, MAX_DELAY_MS } from "./basics/async.js";
+export { counted } from "./basics/counted.js";
 export { RecentMap } from "./basics/recent-map.js";
 export { tryOr } from "./basics/try-or.js";
 export { warnOnce } from "./basics/warn-once.js";

@@ -78,8 +78,6 @@ export function unlessCorrupt<Value>(read: () => Value): Value | undefined {
   }
 }
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
 const MAX_NAMED = 10;
 
 /** A list for a note, which has to stay short. */

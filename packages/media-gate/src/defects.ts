@@ -34,20 +34,25 @@ const ENDINGS = new Map<string, Ending>([
 /** The types whose files always begin in a way that `mimeTypeOf` knows. */
 const KNOWN_BY_START = /^image\/(?:png|p?jpe?g|gif|webp)$|^application\/pdf$/;
 
-export const EMPTY = "the tool sent it empty";
-export const NOT_AS_LABELLED = "its data is not of that type";
+export const DEFECTS = {
+  empty: "the tool sent it empty",
+  mislabelled: "its data is not of that type",
+  cutOff: "its file is cut off",
+};
+
+export type Defect = keyof typeof DEFECTS;
 
 /** What a payload's first or last bytes prove to be wrong with it. Only one with an unusual end is looked at whole. */
-export function defectOf({ data, mimeType: label = "" }: Payload): string | undefined {
-  if (data === "") return KNOWN_BY_START.test(essenceOf(label)) ? EMPTY : undefined;
+export function defectOf({ data, mimeType: label = "" }: Payload): Defect | undefined {
+  if (data === "") return KNOWN_BY_START.test(essenceOf(label)) ? "empty" : undefined;
   const type = mimeTypeOf(data) ?? (decodeHead(data, 1024).includes("%PDF-") ? "application/pdf" : undefined);
-  if (!type) return KNOWN_BY_START.test(essenceOf(label)) ? NOT_AS_LABELLED : undefined;
+  if (!type) return KNOWN_BY_START.test(essenceOf(label)) ? "mislabelled" : undefined;
   const ending = ENDINGS.get(type);
   const isCutOff = ending
     ? !ending.usual.test(decodeHead(data.slice(-TAIL_LENGTH), TAIL_LENGTH)) &&
       ending.isCutOff(decodeHead(data, data.length), data)
     : type === "image/webp" && data.length * 0.75 < lengthOfRiff(data);
-  return isCutOff ? "its file is cut off" : undefined;
+  return isCutOff ? "cutOff" : undefined;
 }
 
 /** A JPEG's thumbnail has an end of its own, in one of the segments before the picture. Each of those opens with its length. */

@@ -8,13 +8,11 @@ const SHORTEST_IMAGE = 40;
 
 /** Gives each image in a text block a block of its own. A log or a preview may hold only the start of one, which stays text. */
 export function extractImages(result: ToolResult, { extract, maxExtracted }: Settings): ToolResult {
-  let count = 0;
   const wanted = (payload: Payload, isNew: boolean): boolean =>
-    payload.type === "image" &&
-    (!isNew ||
-      (count < maxExtracted && toBase64(payload.data) !== undefined && !defectOf(payload) && ++count > 0));
+    payload.type === "image" && (!isNew || (toBase64(payload.data) !== undefined && !defectOf(payload)));
   return liftFromTexts(result, {
     wanted,
+    maxCount: maxExtracted,
     minLength: SHORTEST_IMAGE,
     minInline: extract === "large" ? MIN_INLINE_LENGTH : 0,
   });

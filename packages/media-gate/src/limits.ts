@@ -1,6 +1,6 @@
 import { essenceOf, type Payload } from "@toolpipe/core/internal";
 import { globMatcher, mimeTypeOf } from "@toolpipe/core/kit";
-import { defectOf } from "./defects.js";
+import { DEFECTS, type Defect, defectOf } from "./defects.js";
 import { type Dimensions, dimensionsOf } from "./dimensions.js";
 import { animationIn } from "./gif.js";
 import { isImage, longestSideOf, type MediaLoad, NO_LOAD } from "./load.js";
@@ -15,6 +15,8 @@ export interface Objection {
   advice?: string;
   /** Set if a smaller image would not pass either. */
   isFinal?: true;
+  /** Set if the payload itself is broken. */
+  defect?: Defect;
 }
 
 export function inWords({ reason, advice }: Objection): string {
@@ -80,7 +82,7 @@ export function limits(settings: Settings, pdfIn?: PdfReader, conditions: Condit
     if (globs && !isAccepted(payload)) return toType(payload, globs);
     // A receiver that takes only some types is one that looks into them.
     const defect = globs && defectOf(payload);
-    if (defect) return { reason: defect };
+    if (defect) return { reason: DEFECTS[defect], defect };
     if (passed.images >= maxImages && isImage(payload)) {
       const reason = `over the limit of ${maxImages} images in one result${conditions.maxImages ?? ""}`;
       return { reason, advice: FEWER, isFinal: true };

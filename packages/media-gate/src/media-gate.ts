@@ -4,6 +4,7 @@ import {
   IMAGE_LIMITS_HOOK,
   type ImageLimits,
   imageBytesIn,
+  type OwnMiddleware,
   PAGE_HOOK,
   type PageServer,
   type Payload,
@@ -87,6 +88,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
           block,
           payload,
           objection: inWords(objection),
+          defect: objection.defect,
           limit,
           passed,
           mayPass: !summary && !objection.isFinal,
@@ -140,15 +142,16 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
         : [],
   });
 
-  return {
+  const middleware: OwnMiddleware = {
     name: "mediaGate",
     phase: "shape",
     stores: !!store,
     result: throughEnvelopes(result),
-    ...{ [IMAGE_LIMITS_HOOK]: imageLimits },
+    [IMAGE_LIMITS_HOOK]: imageLimits,
     ...(argument !== undefined && argumentHooks(argument, mode)),
     ...(store && { readResource: serveOffloaded(store), [PAGE_HOOK]: tiles }),
   };
+  return middleware;
 }
 
 const payloadsIn = ({ content }: ToolResult): Payload[] => content.flatMap((block) => payloadOf(block) ?? []);

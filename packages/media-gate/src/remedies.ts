@@ -18,7 +18,7 @@ import {
   placeholder,
   placeholderText,
 } from "@toolpipe/core/kit";
-import { EMPTY, NOT_AS_LABELLED } from "./defects.js";
+import type { Defect } from "./defects.js";
 import { dimensionsOf } from "./dimensions.js";
 import type { Limits } from "./limits.js";
 import type { MediaLoad } from "./load.js";
@@ -32,6 +32,7 @@ export interface Refused {
   payload: Payload;
   /** Why not, and what would help. */
   objection: string;
+  defect: Defect | undefined;
   limit: Limits;
   /** The payloads that have passed before it. */
   passed: MediaLoad;
@@ -75,14 +76,14 @@ export function remedies(
   }
 
   return async (refused, context) => {
-    const { block, payload, objection, limit, passed, mayPass } = refused;
+    const { block, payload, objection, defect, limit, passed, mayPass } = refused;
     const annotations = annotationsOf(block);
     // The copies of a payload stand where a model reads, so they must not lead to an original that is the user's.
     const forCopies = (text: string): string => (isForUserAlone(block) ? FOR_THE_USER : text);
     const mimeType = mimeTypeOf(payload.data, payload.mimeType);
-    if (objection === EMPTY)
-      return { blocks: [placeholder(block, placeholderText({ ...payload, size: 0 }, EMPTY))] };
-    const isOtherData = objection === NOT_AS_LABELLED && beginsAsText(decodeHead(payload.data, 1024));
+    if (defect === "empty")
+      return { blocks: [placeholder(block, placeholderText({ ...payload, size: 0 }, objection))] };
+    const isOtherData = defect === "mislabelled" && beginsAsText(decodeHead(payload.data, 1024));
     const resizes =
       mayPass && resizer && !isOtherData && (payload.type === "image" || mimeType?.startsWith("image/"));
     // Only its label is wrong, and an image that fits is not encoded again.

@@ -1,7 +1,7 @@
+import { counted } from "@toolpipe/core/internal";
 import { toolsOn } from "@toolpipe/core/kit";
 import { prefixOf, printable, WIRE_FAULTS } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
-import { counted } from "../counted.js";
 import { settingsOf } from "../proxy/settings.js";
 import { audienceOf } from "./audience.js";
 import { callsIn, withTools } from "./calls.js";

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
+import { counted } from "@toolpipe/core/internal";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { useOfFlags } from "../config/use.js";
-import { counted } from "../counted.js";
 import { findHostFiles } from "../host-files/find.js";
 import { ownCommandOf } from "../host-files/servers.js";
 import { pathFrom, shortPath } from "../paths.js";

@@ -1,6 +1,6 @@
 // A login in the browser: the SDK's OAuth client, between a listener on loopback and the file.
 import { auth, type OAuthClientProvider, type OAuthTokens } from "@modelcontextprotocol/client";
-import { deferred } from "@toolpipe/core/internal";
+import { counted, deferred } from "@toolpipe/core/internal";
 import {
   clauseFor,
   type Discovery,
@@ -14,7 +14,6 @@ import {
   printable,
   within,
 } from "@toolpipe/proxy/kit";
-import { counted } from "../counted.js";
 import { version } from "../usage.js";
 import { checkSender, codeIn } from "./answer.js";
 import { openInBrowser } from "./browser.js";

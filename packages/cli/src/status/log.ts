@@ -1,10 +1,9 @@
 // What a log says that toolpipe has done for each server.
 import { createReadStream, existsSync } from "node:fs";
 import { createInterface } from "node:readline";
-import { parseJson } from "@toolpipe/core/internal";
+import { counted, parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
-import { counted } from "../counted.js";
 import { type LoggedCall, olderFileOf } from "../record/format.js";
 import { sizeInWords } from "../record/words.js";
 

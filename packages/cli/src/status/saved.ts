@@ -1,9 +1,9 @@
 // What toolpipe keeps on disk for the user: results that were cut, and logins.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { counted } from "@toolpipe/core/internal";
 import { messageOf } from "@toolpipe/proxy/kit";
 import type { Config } from "../config/schema.js";
-import { counted } from "../counted.js";
 import { LoginFile, loginsFolder } from "../login/saved.js";
 import { pathFrom, shortPath } from "../paths.js";
 import { sizeInWords } from "../record/words.js";

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
+import { counted } from "@toolpipe/core/internal";
 import { logToStderr } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
-import { counted } from "../counted.js";
 import { PRIVATE, startsAs, writeWhole } from "../files.js";
 import { pathFrom } from "../paths.js";
 import { LINE_START } from "../record/format.js";

@@ -27,7 +27,7 @@ export interface ImageLimits {
   /** In bytes of the file, not of its base64. */
   maxBytes: number;
   maxDimension: number;
-  /** Those of PNG, JPEG and WebP that are accepted. */
+  /** Which of the types PNG, JPEG and WebP are accepted. */
   mimeTypes: string[];
 }
 

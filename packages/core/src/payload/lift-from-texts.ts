@@ -10,6 +10,8 @@ import { type Payload, payloadOf } from "./payload.js";
 export interface Lifting {
   /** Which payloads to take out of the texts. `isNew` is false for one that has a block already. */
   wanted(payload: Payload, isNew: boolean): boolean;
+  /** The most payloads that get a block. The others stay in their texts. All by default. */
+  maxCount?: number;
   /** No such payload's base64 is shorter. Most texts have no such run, and are not parsed. */
   minLength: number;
   /** The shortest one that is taken out as a `data:` URL, or from the middle of a text. */
@@ -25,7 +27,7 @@ const IN_PROSE =
 
 /** Gives each wanted payload in a text block a block of its own, after that text and with its annotations. */
 export function liftFromTexts(result: ToolResult, lifting: Lifting): ToolResult {
-  const { minLength, minInline } = lifting;
+  const { maxCount = Infinity, minLength, minInline } = lifting;
   const blocks = blocksOf(result);
   const mayHavePayload = (block: ContentBlock): block is TextContent =>
     isText(block) && hasBase64Run(block.text, minLength);
@@ -34,7 +36,7 @@ export function liftFromTexts(result: ToolResult, lifting: Lifting): ToolResult 
   const lifted = new Set<string>();
   function wanted(payload: Payload): boolean {
     const isNew = !inBlocks.has(payload.data) && !lifted.has(payload.data);
-    if (!lifting.wanted(payload, isNew)) return false;
+    if ((isNew && lifted.size >= maxCount) || !lifting.wanted(payload, isNew)) return false;
     if (isNew) lifted.add(payload.data);
     return true;
   }

@@ -1,7 +1,7 @@
 // Where a PDF's characters stand, on the page as it is turned for reading.
 import { type Box, floatAt, memory, pdfium, scratch } from "./pdfium.js";
 
-/** Its box is as high as its font, and as wide as the room that it takes. */
+/** A character's box is as high as its font, and as wide as the room that the character takes. */
 export interface Character extends Box {
   text: string;
   index: number;

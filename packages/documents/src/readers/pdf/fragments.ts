@@ -3,7 +3,7 @@ import { type Character, Characters, heightOf, turned } from "./characters.js";
 import type { Box, PdfPage } from "./pdfium.js";
 import { bodyOf, markedText, plainText, thinLinesOn } from "./typography.js";
 
-/** Its box is on the page as that is turned for reading. */
+/** Words that stand close together. Their box is measured on the page as that is turned for reading. */
 export interface Fragment extends Box {
   text: string;
   /** Set for words that run up or down the page, and so stand in no row. */

@@ -1,5 +1,6 @@
 // Reads the text of a PDF's pages, with what is typed into its form, and its comments.
-import { CORRUPT, counted, type Page, type Reading, said, someOf, type TextJob } from "../../reading.js";
+import { counted } from "@toolpipe/core/internal";
+import { CORRUPT, type Page, type Reading, said, someOf, type TextJob } from "../../reading.js";
 import { fragmentsOf } from "./fragments.js";
 import { layOut } from "./layout.js";
 import {

@@ -26,7 +26,7 @@ type Functions = Record<
   Call
 >;
 
-/** Its memory is replaced when it grows, so `HEAPU8` is not to be kept. */
+/** PDFium's memory is replaced when it grows, so `HEAPU8` is not to be kept. */
 export const pdfium = (await PDFiumModule({})) as unknown as Functions & { HEAPU8: Uint8Array };
 pdfium._FPDF_InitLibrary();
 
@@ -64,7 +64,7 @@ export function stringFrom(write: (buffer: number, size: number) => number): str
 export interface Box {
   left: number;
   right: number;
-  /** It is above `bottom`, and so is the larger. */
+  /** A PDF counts upward, so `top` is larger than `bottom`. */
   top: number;
   bottom: number;
 }
@@ -98,7 +98,7 @@ function outlineUndrawnText(object: number): void {
   if (right - left > 0.01) return;
   pdfium._FPDFTextObj_SetTextRenderMode(object, 1);
   pdfium._FPDFPageObj_SetStrokeWidth(object, 0.1);
-  // Its bounds are worked out again when it is moved.
+  // PDFium works out an object's bounds again when the object is moved, even by nothing.
   pdfium._FPDFPageObj_Transform(object, 1, 0, 0, 1, 0, 0);
 }
 

@@ -1,7 +1,9 @@
 // Draws one page of a PDF, as large as its reader's limits allow.
+
+import { counted } from "@toolpipe/core/internal";
 import { encode as encodePng } from "fast-png";
 import jpeg from "jpeg-js";
-import { counted, type Failure, type Picture, type PictureJob, said } from "../../reading.js";
+import { type Failure, type Picture, type PictureJob, said } from "../../reading.js";
 import { textOfPage } from "./pdf.js";
 import { hasOwnFont, type PdfPage, pdfium, withPdf } from "./pdfium.js";
 

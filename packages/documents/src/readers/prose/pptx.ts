@@ -1,6 +1,7 @@
 // Reads a pptx with anydoc, which knows its lists, tables, charts and diagrams, but not where a slide ends. What it would
 // drop or misread is first rewritten as plain text. The elements are those of ECMA-376, part 1, sections 19 and 21.
-import { counted, type FileText, type Page, said, unlessCorrupt } from "../../reading.js";
+import { counted } from "@toolpipe/core/internal";
+import { type FileText, type Page, said, unlessCorrupt } from "../../reading.js";
 import { marked, writeMarks } from "../marks.js";
 import { structureOf } from "../office/anydoc.js";
 import { type Archive, pathOf } from "../office/archive.js";

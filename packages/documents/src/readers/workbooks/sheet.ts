@@ -1,7 +1,7 @@
 // A workbook's sheets as CSV, whatever the format of its file, with the remarks that keep a query from going wrong.
+import { counted } from "@toolpipe/core/internal";
 import {
   CORRUPT,
-  counted,
   type Failure,
   type FileText,
   MAX_TEXT_LENGTH,
