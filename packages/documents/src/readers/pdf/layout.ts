@@ -16,9 +16,11 @@ const middleOf = ({ top, bottom }: Fragment): number => (top + bottom) / 2;
 const isProse = (fragment: Fragment): boolean =>
   fragment.right - fragment.left > PROSE_WIDTH * heightOf(fragment);
 
-export function layOut(fragments: Fragment[]): string {
-  const lines = linesOf(sectionsOf(fragments.filter(({ isVertical }) => !isVertical)).flatMap(rowsOf));
-  return [...lines, ...verticalLines(fragments)].join("\n");
+/** `hasColumns` tells that prose stands side by side, and is given one column after the other. */
+export function layOut(fragments: Fragment[]): { text: string; hasColumns: boolean } {
+  const sections = sectionsOf(fragments.filter(({ isVertical }) => !isVertical));
+  const lines = [...linesOf(sections.flatMap(rowsOf)), ...verticalLines(fragments)];
+  return { text: lines.join("\n"), hasColumns: sections.length > 1 };
 }
 
 /** Vertical writing is read from the right, in tiers from the top. */
@@ -41,17 +43,28 @@ function sectionsOf(fragments: Fragment[]): Fragment[][] {
     if (!last || middleOf(fragment) > last.top + heightOf(last)) descents.push([]);
     descents.at(-1)?.push(fragment);
   }
+  const figures = descents.flatMap(columnOfFigures);
   const sections: Fragment[][] = [];
   for (const descent of descents) {
     const open = sections.at(-1);
-    if (!open || isNextColumn(descent, open)) sections.push(descent);
+    if (!open || isNextColumn(descent, open, figures)) sections.push(descent);
     else for (const fragment of descent) open.push(fragment);
   }
   return sections;
 }
 
-function isNextColumn(descent: Fragment[], section: Fragment[]): boolean {
+/** The amounts or dates of a table that is written a column at a time. Numbers that count up by one may be those of an article's lines. */
+function columnOfFigures(descent: Fragment[]): Fragment[] {
+  const figures = descent.filter((each) => !isProse(each) && /^\W*\d[^\p{L}]*$/u.test(each.text));
+  const countsUp = figures.every(({ text }, index) => Number(text) - index === Number(figures[0]?.text));
+  return figures.length >= PROSE_LINES && figures.length * 2 > descent.length && !countsUp ? figures : [];
+}
+
+function isNextColumn(descent: Fragment[], section: Fragment[], figures: Fragment[]): boolean {
+  const sharesRow = (line: Fragment): boolean =>
+    figures.some((figure) => Math.abs(middleOf(figure) - middleOf(line)) < heightOf(line) / 4);
   const prose = descent.filter(isProse);
+  if (prose.filter(sharesRow).length * 2 > prose.length) return false;
   const earlier =
     prose.length > 0
       ? section.filter(

@@ -29,6 +29,7 @@ describe.each(["statement.reportlab.pdf", "statement.libreoffice.pdf"])("%s", (n
   test("has its two columns of prose one after the other", async () => {
     const sentences = times(30, (n) => `Sentence ${n + 1} tells how the dough rests.`);
     expect((await pageOf(name, 2)).replaceAll("\n", " ")).toBe(sentences.join(" "));
+    expect((await read(name)).note).toContain("side by side on page 2 is given one column after the other");
   });
 
   test("has its Japanese, Chinese and Korean, and its struck and raised text", async () => {
@@ -101,4 +102,27 @@ test("a table that is written a column at a time keeps its rows, also with a foo
   expect(lines.slice(0, -1).map((line) => line.replace(/ +/g, " "))).toEqual(
     times(20, (n) => `Flour from the mill by the river ${n}`),
   );
+});
+
+test("a table with two long texts in a row keeps its rows, when it is written a column at a time", async () => {
+  const rows = times(8, (n) => [
+    `Flour from mill ${n} by the river`,
+    `Paid by the baker of shop ${n}`,
+    `${n * 7}.50`,
+  ]);
+  const draw = (page) => {
+    for (const column of [0, 1, 2])
+      for (const [row, cells] of rows.entries()) page.text(cells[column], 50 + 200 * column, 50 + 15 * row);
+  };
+  const lines = (await pageOf(file("a.pdf", await pdf([draw])), 1)).split("\n");
+  expect(lines.map((line) => line.split(/ {2,}/))).toEqual(rows);
+});
+
+test("a line above small type strikes nothing out, though a large letter follows", async () => {
+  const draw = (page) => {
+    page.text("Chapter ", 50, 140, { lineBreak: false, baseline: "alphabetic" });
+    page.fontSize(72).text("1", 96, 140, { lineBreak: false, baseline: "alphabetic" });
+    page.moveTo(50, 115).lineTo(94, 115).stroke();
+  };
+  expect(await pageOf(file("a.pdf", await pdf([draw])), 1)).toMatch(/^Chapter *1$/);
 });

@@ -24,11 +24,13 @@ export function readPdf({ bytes, stopAt }: TextJob): Reading {
 
 function readPages({ pageCount, withPage }: Pdf, stopAt: number): Reading {
   const pages: Page[] = [];
-  const [blank, corrupt, doubtful]: [number[], number[], number[]] = [[], [], []];
+  const [blank, corrupt, doubtful, inColumns]: [number[], number[], number[], number[]] = [[], [], [], []];
   for (let number = 1; number <= pageCount && (number === 1 || Date.now() < stopAt); number++) {
     const text = withPage(number, (page) => {
       if (hasUnknownCharacters(page)) doubtful.push(number);
-      return textOfPage(page);
+      const { text, hasColumns } = textOfPage(page);
+      if (hasColumns) inColumns.push(number);
+      return text;
     });
     if (!text) (text === undefined ? corrupt : blank).push(number);
     const stand =
@@ -51,12 +53,14 @@ function readPages({ pageCount, withPage }: Pdf, stopAt: number): Reading {
     corrupt.length > 0 && `${named(corrupt)} corrupt`,
     doubtful.length > 0 &&
       `characters on ${named(doubtful)} may be wrong or missing, as their font doesn't say what they are`,
+    inColumns.length > 0 &&
+      `text that stands side by side on ${named(inColumns)} is given one column after the other`,
     pages.length < pageCount && `the time limit let only the first ${pages.length} be read`,
   );
   return { text: pages, remarks, pageToShow };
 }
 
-export function textOfPage(handles: PdfPage): string {
+export function textOfPage(handles: PdfPage): ReturnType<typeof layOut> {
   const { page, form } = handles;
   const [comments, fields, struck] = [new Set<string>(), new Set<string>(), [] as Box[]];
   for (let index = 0, count = pdfium._FPDFPage_GetAnnotCount(page); index < count; index++) {
@@ -77,7 +81,8 @@ export function textOfPage(handles: PdfPage): string {
     }
     pdfium._FPDFPage_CloseAnnot(annotation);
   }
-  return said(layOut(fragmentsOf(handles, struck)), ...comments, ...fields).join("\n");
+  const { text, hasColumns } = layOut(fragmentsOf(handles, struck));
+  return { text: said(text, ...comments, ...fields).join("\n"), hasColumns };
 }
 
 /** The box of each line that a mark covers. PDFium gives its four corners. */

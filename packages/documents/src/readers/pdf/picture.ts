@@ -35,7 +35,7 @@ export function drawPage({ bytes, page: number, limits }: PictureJob): Picture |
           lacksFont(page) && "some of its characters are not drawn, as the file lacks their font",
         );
         if (encoded.data.length <= limits.maxBytes)
-          return { ...encoded, pageCount, text: textOfPage(page), remarks };
+          return { ...encoded, pageCount, text: textOfPage(page).text, remarks };
         side = Math.floor(side * Math.min(0.9, Math.sqrt(limits.maxBytes / encoded.data.length)));
       }
       return { failure: "the limits leave too little room" };

@@ -69,8 +69,10 @@ function struckBy(
   const letters = covered.filter(isLetter);
   const crossed = letters.filter(({ index }) => {
     const ink = page.inkAt(index);
-    // A letter whose font is lacking has no ink.
-    const { bottom, top } = heightOf(ink) > heightOf(body) / 5 ? ink : body;
+    const size = page.sizeAt(index);
+    // A letter whose font is lacking has no ink, and is taken to be as high as a capital.
+    const bottom = heightOf(ink) > size / 10 ? ink.bottom : page.baselineAt(index);
+    const top = heightOf(ink) > size / 10 ? ink.top : bottom + 0.7 * size;
     return y > bottom + (top - bottom) / 4 && y < top - (top - bottom) / 5;
   });
   const span = covered.reduce(
