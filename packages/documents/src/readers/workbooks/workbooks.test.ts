@@ -48,11 +48,12 @@ test.each([
   expect(note).toContain("without its charts");
 });
 
-test("struck and raised text is marked, or the note says that it isn't", async () => {
-  for (const name of ["ledger.xlsxwriter.xlsx", "marks.libreoffice.ods"])
+test.each(["ledger.xlsxwriter.xlsx", "marks.libreoffice.ods", "marks.libreoffice.xls"])(
+  "%s has marks on its struck and raised text",
+  async (name) => {
     expect((await read(name)).text.split("\n").at(-1)).toBe("~~40~~35,10<sup>3</sup>,~~7~~");
-  expect((await read("marks.libreoffice.xls")).note).toContain("without marks for text that is struck out");
-});
+  },
+);
 
 describe("in an xlsx,", () => {
   /** The openpyxl ledger with other cells in its first sheet. Style N has the Nth format, from 1, and the last is struck out. */

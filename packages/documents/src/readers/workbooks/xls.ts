@@ -3,9 +3,11 @@
 import type { Block, Table } from "@firecrawl/anydoc-wasm";
 import cfb from "cfb";
 import { type Failure, type FileText, LOCKED, Unreadable } from "../../reading.js";
+import { type Marks, marked, writeMarks } from "../marks.js";
 import { structureOf } from "../office/anydoc.js";
 import { NO_COMMENTS, NO_DRAWINGS, Sheet, workbookText } from "./sheet.js";
 import { type NumberFormat, numberFormat } from "./values.js";
+import { runsIn } from "./xls-runs.js";
 
 const RECORD = {
   start: 0x809,
@@ -13,6 +15,9 @@ const RECORD = {
   password: 0x2f,
   sheet: 0x85,
   font: 0x31,
+  strings: 0xfc,
+  continued: 0x3c,
+  sharedString: 0xfd,
   format: 0x41e,
   style: 0xe0,
   row: 0x208,
@@ -25,7 +30,7 @@ const RECORD = {
 /** The records of a formula, a number and a short number. A cell's record opens with its row, its column and its style. */
 const NUMBER_RECORDS = [RECORD.formula, 0x203, 0x27e];
 /** With those of several numbers, of a boolean or an error, and of the three kinds of text. */
-const CELL_RECORDS = [...NUMBER_RECORDS, RECORD.numbers, 0x205, 0xfd, 0x204, 0xd6];
+const CELL_RECORDS = [...NUMBER_RECORDS, RECORD.numbers, 0x205, RECORD.sharedString, 0x204, 0xd6];
 const BIFF8 = 0x600;
 
 /** A sheet as the records tell of it. anydoc gives its cells from the first row and column that have any. */
@@ -33,7 +38,19 @@ interface Listed {
   sheet: Sheet;
   top: number;
   left: number;
+  /** The cells that are struck out or have runs with marks, each with its place. */
+  marks: CellMarks[];
 }
+
+interface CellMarks {
+  row: number;
+  column: number;
+  /** The length of a text that has runs. */
+  length?: number;
+  runs: { start: number; marks: Marks }[];
+}
+
+const NO_MARKS = "some text that is struck out, raised or lowered could not be marked";
 
 export function readXls(streamName: string, stream: Uint8Array): FileText | Failure {
   const { listed, remarks } = mend(stream);
@@ -47,7 +64,7 @@ export function readXls(streamName: string, stream: Uint8Array): FileText | Fail
         rest.findIndex(({ sheet }) => sheet.name.trim() === name),
         0,
       );
-      if (rest[index]) fill(rest[index], table);
+      if (rest[index] && !fill(rest[index], table)) remarks.add(NO_MARKS);
       rest = rest.slice(index + 1);
     }
   }
@@ -67,16 +84,30 @@ function compoundFileOf(name: string, stream: Uint8Array): Uint8Array {
   return file;
 }
 
-function fill({ sheet, top, left }: Listed, { grid }: Table): void {
+/** Gives a sheet its cells, and tells whether each mark has found its text. */
+function fill({ sheet, top, left, marks }: Listed, { grid }: Table): boolean {
   const textOf = ({ content = [] }: Block): string => content.map(({ text = "\n" }) => text).join("");
+  const textAt = (row: number, column: number): string =>
+    grid[row - top]?.[column - left]?.cell?.blocks.map(textOf).join("\n") ?? "";
   sheet.absence = "empty";
   for (const [down, slots] of grid.entries())
     for (const [across, { cell }] of slots.entries()) {
-      if (!cell) continue;
       const [row, column] = [top + down, left + across];
-      sheet.set(row, column, cell.blocks.map(textOf).join("\n"));
-      if (cell.rowSpan > 1) sheet.merges.push({ top: row, left: column, bottom: row + cell.rowSpan - 1 });
+      sheet.set(row, column, textAt(row, column));
+      if (cell && cell.rowSpan > 1)
+        sheet.merges.push({ top: row, left: column, bottom: row + cell.rowSpan - 1 });
     }
+  // anydoc takes some characters out of a text, and the runs' places then no longer hold.
+  const placed = marks.filter(
+    ({ row, column, length }) => length === undefined || length === textAt(row, column).length,
+  );
+  for (const { row, column, runs } of placed) {
+    const pieces = runs.map(({ start, marks }, at) =>
+      marked(textAt(row, column).slice(start, runs[at + 1]?.start), marks),
+    );
+    sheet.set(row, column, writeMarks(pieces.join("")));
+  }
+  return placed.length === marks.length;
 }
 
 /** Changes the stream in place, and gives its sheets, still without their cells. */
@@ -103,9 +134,32 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
   };
 
   const byOffset = new Map<number, Listed>();
-  const [patterns, styles, remarks] = [new Map<number, string>(), [] as NumberFormat[], new Set<string>()];
+  const [patterns, styles, remarks] = [
+    new Map<number, string>(),
+    [] as (NumberFormat & { struck?: boolean })[],
+    new Set<string>(),
+  ];
   /** The sheet that the records belong to, and then each chart in it. A chart's records have cells too. */
   const open: (Listed | undefined)[] = [];
+
+  const fonts: Marks[] = [];
+  // No font has the index 4.
+  const fontAt = (index: number): Marks => fonts[index > 4 ? index - 1 : index] ?? {};
+  let [hasMarks, isInStrings] = [false, false];
+  const stringRecords: Uint8Array[] = [];
+  let richStrings: ReturnType<typeof runsIn> | undefined;
+
+  function noteMarks(type: number, at: number, index: number, { marks }: Listed): void {
+    richStrings ??= runsIn(stringRecords);
+    const rich =
+      type === RECORD.sharedString ? richStrings.get(word(at + 6) + 0x10000 * word(at + 8)) : undefined;
+    const runs = [
+      { start: 0, marks: { struck: styles[word(at + 4 + 6 * index)]?.struck } },
+      ...(rich?.runs.map(({ start, font }) => ({ start, marks: fontAt(font) })) ?? []),
+    ];
+    if (runs.some((run) => Object.values(run.marks).some(Boolean)))
+      marks.push({ row: word(at), column: word(at + 2) + index, length: rich?.length, runs });
+  }
 
   function noteCell(type: number, at: number, length: number, entry: Listed): void {
     const [{ sheet }, column] = [entry, word(at + 2)];
@@ -118,6 +172,7 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
     const count = type === RECORD.numbers ? (length - 6) / 6 : Number(NUMBER_RECORDS.includes(type));
     for (let index = 0; index < count; index++)
       sheet.noteUnit(column + index, styles[word(at + 4 + 6 * index)]?.unit);
+    for (let index = 0; hasMarks && index < Math.max(count, 1); index++) noteMarks(type, at, index, entry);
     // A sheet that has cells is not called empty if anydoc gives none.
     sheet.absence = "corrupt";
   }
@@ -126,6 +181,7 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
     // Numbers has written formulas with the type that they had in Excel 4.
     if (word(next) === 0x406) setWord(next, RECORD.formula);
     const [type, length, at, entry] = [word(next), word(next + 2), next + 4, open.at(-1)];
+    isInStrings = type === RECORD.strings || (isInStrings && type === RECORD.continued);
     if (type === RECORD.password) throw new Unreadable(LOCKED);
     if (type === RECORD.start)
       open.push(byOffset.get(next)?.sheet.absence === "empty" ? byOffset.get(next) : undefined);
@@ -135,15 +191,22 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
       const offset = word(at) + 0x10000 * word(at + 2);
       if (byte(at + 5) === 2) sheet.absence = "a chart, which is not read";
       if (offset >= stream.length) sheet.absence = "corrupt";
-      byOffset.set(offset, { sheet, top: Infinity, left: Infinity });
+      byOffset.set(offset, { sheet, top: Infinity, left: Infinity, marks: [] });
     } else if (type === RECORD.format)
       patterns.set(word(at), isBiff8 ? textAt(at + 4, word(at + 2)) : textAt(at + 3, byte(at + 2)));
     else if (type === RECORD.style) {
       const format = numberFormat(word(at + 2), patterns.get(word(at + 2)), false);
       if (format.plainId !== undefined) setWord(at + 2, format.plainId);
-      styles.push(format);
-    } else if (type === RECORD.font && (word(at + 2) & 8 || word(at + 8)))
-      remarks.add("without marks for text that is struck out, raised or lowered");
+      styles.push({ ...format, struck: fontAt(word(at)).struck });
+    } else if (type === RECORD.font) {
+      const font = {
+        struck: (word(at + 2) & 8) !== 0,
+        superscript: word(at + 8) === 1,
+        subscript: word(at + 8) === 2,
+      };
+      fonts.push(font);
+      hasMarks ||= Object.values(font).some(Boolean);
+    } else if (isInStrings) stringRecords.push(stream.subarray(at, at + length));
     else if (type === RECORD.comment) remarks.add(NO_COMMENTS);
     else if (type === RECORD.drawing) remarks.add(NO_DRAWINGS);
     else if (entry && (type === RECORD.row || type === RECORD.columns))
