@@ -86,3 +86,18 @@ test("an error that comes as a picture or a PDF arrives as text, less its secret
   expect(allText(result)).toMatch(/No such file for.*Please sign in/s);
   expect(allText(result)).not.toContain("a1B2");
 });
+
+test("a tool that encodes a text gives its base64", async () => {
+  const result = { content: [text(btoa("rye,3\n".repeat(600)))] };
+  expect((await through(forHost("codex-cli"), result)).content).toEqual(result.content);
+});
+
+test("with redact, a long cursor in structured content can still be had as it was sent", async () => {
+  const cursor = btoa(JSON.stringify({ after: "Shelf 7 ".repeat(500) }));
+  const { answer } = strict([forHost("codex-cli"), redact()]);
+  const shown = allText(await answer({ content: [], structuredContent: { cursor } }));
+  const args = JSON.parse(/as the tool sent it, call read_result (\{.*?\})/.exec(shown)[1]);
+  expect(allText(await answer(undefined, { call: { name: "read_result", arguments: args } }))).toContain(
+    cursor,
+  );
+});

@@ -2,21 +2,16 @@ import type { ContentBlock, Middleware, Store, ToolResult } from "@toolpipe/core
 import {
   andThen,
   asksForPdfPage,
-  beginsAsText,
   concealsSecrets,
-  decodeHead,
-  liftFromTexts,
-  MIN_INLINE_LENGTH,
-  mayBeOfficeFile,
   type OwnMiddleware,
   PAGE_HOOK,
-  type Payload,
   type ResultHook,
   resultHookOf,
 } from "@toolpipe/core/internal";
-import { blocksOf, explain, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
+import { blocksOf, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit";
 import type { FileInResult } from "@toolpipe/documents";
 import { type MediaGateOptions, mediaGate, mediaObjection } from "@toolpipe/media-gate";
+import { liftFiles } from "./files-in-text.js";
 import { mediaOptions, offersReader, resultLimitOf } from "./limits.js";
 import type { Traits } from "./profile.js";
 import { fateOf, kindOf } from "./reading.js";
@@ -82,28 +77,6 @@ export function hostDocuments(host: Traits | undefined, store: Store): Middlewar
       lift ? (result, context) => andThen(lift(result, context), (lifted) => read(lifted, context)) : read,
     );
   });
-}
-
-/** A PDF of one line is longer. */
-const SHORTEST_FILE = 400;
-
-/** Gives each document that is base64 in a text a block of its own, as one in structured content gets. */
-const liftFiles: ResultHook = (result, context) => {
-  const lifted = liftFromTexts(result, {
-    wanted: isDocument,
-    minLength: SHORTEST_FILE,
-    minInline: MIN_INLINE_LENGTH,
-  });
-  if (lifted !== result) explain(context, "a model can't read a file that is base64 in a text");
-  return lifted;
-};
-
-/** A cursor or a token may be the base64 of a text too, and has to be passed back as it is. It has no lines. */
-function isDocument({ type, mimeType, data }: Payload): boolean {
-  if (type !== "resource") return false;
-  if (mimeType === "application/pdf" || mayBeOfficeFile(data)) return true;
-  const head = decodeHead(data, 1024);
-  return data.length >= MIN_INLINE_LENGTH && head.includes("\n") && beginsAsText(head);
 }
 
 function isFileAnd(block: ContentBlock, test: (file: FileInResult) => boolean): boolean {

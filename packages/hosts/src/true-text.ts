@@ -24,6 +24,7 @@ import {
   stringifyExact,
   textOf,
 } from "@toolpipe/core/kit";
+import { isDocument } from "./files-in-text.js";
 import type { Traits } from "./profile.js";
 
 const REPLACED = "Placeholders stand for base64 in this text.";
@@ -37,7 +38,7 @@ export function keepingTrueText(hook: ResultHook, host: Traits, store: Store): R
       if (isStoredAlready(before)) return changed;
       const { result: after, repack } = unpack(changed, context.call) ?? { result: changed };
       // Whether a file has a secret is known only once it has been read. If it has none, it is then linked.
-      if (concealsSecrets(context) && filesIn(after) > filesIn(before)) return changed;
+      if (concealsSecrets(context) && documentsIn(after) > documentsIn(before)) return changed;
       const texts = unlessTooDeep(before, () => replacedTexts(before, after));
       return texts ? withTrueText(after, texts, { host, store }, context).then(repack) : changed;
     });
@@ -48,8 +49,8 @@ function isStoredAlready(result: ToolResult): boolean {
   return !!cutOf(result) || !!blocksOf(result)?.some((block) => block?._meta?.[NOTICE_KEY] === "original");
 }
 
-function filesIn(result: ToolResult): number {
-  return blocksOf(result)?.filter((block) => payloadOf(block)?.type === "resource").length ?? 0;
+function documentsIn(result: ToolResult): number {
+  return blocksOf(result)?.filter((block) => isDocument(payloadOf(block))).length ?? 0;
 }
 
 /** The model's texts in `before`, its structured content among them, if `after` has a placeholder in any. */

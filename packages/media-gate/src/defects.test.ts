@@ -64,3 +64,8 @@ test("a PDF may have some bytes before its header", async () => {
   };
   expect(await through(gate, result)).toBe(result);
 });
+
+test("a text that mentions a PDF's header is no broken PDF", async () => {
+  const result = { content: [file("a.txt", "A PDF opens with %PDF-1.7.", "text/plain")] };
+  expect(await through(mediaGate({ mimeTypes: "text/*" }), result)).toBe(result);
+});

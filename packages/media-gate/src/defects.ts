@@ -45,7 +45,10 @@ export type Defect = keyof typeof DEFECTS;
 /** What a payload's first or last bytes prove to be wrong with it. Only one with an unusual end is looked at whole. */
 export function defectOf({ data, mimeType: label = "" }: Payload): Defect | undefined {
   if (data === "") return KNOWN_BY_START.test(essenceOf(label)) ? "empty" : undefined;
-  const type = mimeTypeOf(data) ?? (decodeHead(data, 1024).includes("%PDF-") ? "application/pdf" : undefined);
+  // A PDF may have some bytes before its header. A text or an archive may have that header near its start too.
+  const isLatePdf = (): boolean =>
+    essenceOf(label) === "application/pdf" && decodeHead(data, 1024).includes("%PDF-");
+  const type = mimeTypeOf(data) ?? (isLatePdf() ? "application/pdf" : undefined);
   if (!type) return KNOWN_BY_START.test(essenceOf(label)) ? "mislabelled" : undefined;
   const ending = ENDINGS.get(type);
   const isCutOff = ending

@@ -177,7 +177,8 @@ function describe(
   newSize: number,
   advice?: string,
 ): string {
-  const scale = Number((Math.max(original.width, original.height) / Math.max(width, height)).toPrecision(4));
+  const ratio = Math.max(original.width, original.height) / Math.max(width, height);
+  const scale = Number(ratio < 1 ? ratio.toPrecision(4) : ratio.toFixed(3));
   return [
     `from ${original.width}x${original.height} (${oldSize} bytes) to ${width}x${height} (${mimeType}, ${newSize} bytes)`,
     ...(scale === 1 ? [] : [`multiply coordinates by ${scale} for the original`]),
