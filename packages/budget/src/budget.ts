@@ -39,6 +39,7 @@ import {
 } from "@toolpipe/core/kit";
 import { type AsSent, Meter } from "./meter.js";
 import { type BudgetOptions, readOptions, type Settings } from "./options.js";
+import { innerDepthOf } from "./read/calls.js";
 import { longestFacts, noteFor } from "./read/note.js";
 import { readerFor, withListedReader, withReaderTool } from "./read/reader-tool.js";
 
@@ -175,7 +176,8 @@ export function budget(options: BudgetOptions = {}): Middleware {
   if (store) {
     const serve = serveOffloaded(store);
     middleware.readResource = (params, next, context) => {
-      const { id = "", query } = parseStoreUri(params.uri) ?? {};
+      const { id = "", query = innerDepthOf(id) > 0 ? "offset=0" : undefined } =
+        parseStoreUri(params.uri) ?? {};
       const askInward = async () => serve(params, next, context);
       if (query === undefined) return withinLimit(askInward(), context);
       const answer = import("./read/resource.js").then(({ queryResource }) =>

@@ -1,9 +1,10 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { CUT_KEY, withoutMetaKey, withoutUsersCopies } from "@toolpipe/core/internal";
-import { isRecord, isWithinSize, omit, textOf, withText } from "@toolpipe/core/kit";
+import { addedText, isRecord, isWithinSize, omit, textOf, withText } from "@toolpipe/core/kit";
 import { type Cost, fitsIn, type Meter, minus } from "../meter.js";
 import { type Facts, withNote } from "../read/note.js";
 import type { Segment } from "../segments.js";
+import { endOfSlice } from "../slice.js";
 import { figuresOf } from "./figures.js";
 import { fitMap } from "./fit-map.js";
 import { byPriority, select } from "./select.js";
@@ -36,7 +37,14 @@ export function cut(source: Source, meter: Meter): Cut {
   const candidates = segments.filter(({ isStructured }) => !(isStructured && keepsStructured));
   const ordered = byPriority(candidates);
 
-  for (let room = minus(roomWithMap, costOfMap), attempt = 0; ; attempt++) {
+  const roomForStart = minus(roomWithMap, costOfMap);
+  const preface = map ? prefaceOf(source, roomForStart, costs.block) : undefined;
+
+  for (
+    let room = preface ? minus(roomForStart, costs.block(preface)) : roomForStart, attempt = 0;
+    ;
+    attempt++
+  ) {
     const shown = select(ordered, room, costs.block, endOfStart);
     const isEmpty = shown.size === 0;
     const content = users.among(
@@ -57,7 +65,7 @@ export function cut(source: Source, meter: Meter): Cut {
     const last = segments.at(-1);
     if (last?.isStructured && keepsStructured) shown.set(last, last.text.length);
     const result = withNote(
-      { ...frame, content },
+      { ...frame, content: preface && attempt === 0 ? [...content, preface] : content },
       {
         ...facts,
         ...figuresOf(source, shown, unshown, meter),
@@ -69,10 +77,23 @@ export function cut(source: Source, meter: Meter): Cut {
     );
     if (meter.fits(result)) return { result, unshown, usersUnshown };
     // The budget is so small that it holds the note alone.
-    if (isEmpty || attempt === MAX_ATTEMPTS)
+    if ((isEmpty && !(preface && attempt === 0)) || attempt === MAX_ATTEMPTS)
       return { result: withoutMetaKey(result, CUT_KEY), unshown, usersUnshown };
     room = lessRoom(room, meter.roomBeside(result), attempt);
   }
+}
+
+/** As much of an outline's preface as fits the room that a short start has, or a tenth of the room for a long one. */
+function prefaceOf(
+  { outline }: Source,
+  room: Cost,
+  costOf: (block: ContentBlock) => Cost,
+): ContentBlock | undefined {
+  const { preface = "", start } = outline ?? {};
+  const length = endOfSlice(preface, 0, (slice) =>
+    fitsIn(costOf(addedText(slice)), room, start === "long" ? 0.1 : 0.8),
+  );
+  return length > 0 ? addedText(preface.slice(0, length)) : undefined;
 }
 
 /** The costs of the segments add up to about the whole's, so a second attempt is rare. */

@@ -2,8 +2,8 @@ import { MAX_MAP_LENGTH, MIN_MAP_LENGTH, shortened } from "../map/drawing.js";
 import { type Cost, fitsIn, NO_COST } from "../meter.js";
 import type { Source } from "./source.js";
 
-/** The share of the room that a map may take, beside a short start and beside one that fills the budget. */
-const SHARES = { short: 0.8, filling: 0.12 };
+/** The share of the room that a map may take, beside each kind of start. */
+const SHARES = { short: 0.8, long: 0.3, filling: 0.12 };
 
 /** The fullest map that this room holds, and its cost; none if the room is too small. */
 export function fitMap(
@@ -11,7 +11,7 @@ export function fitMap(
   room: Cost,
   costOf: (lines: string[]) => Cost,
 ): { map?: string[]; cost: Cost } {
-  const share = outline?.fills ? SHARES.filling : SHARES.short;
+  const share = SHARES[outline?.start ?? "short"];
   for (let maxLength = MAX_MAP_LENGTH; outline?.map; ) {
     const map = shortened(outline.map(maxLength), maxLength);
     const cost = costOf(map);

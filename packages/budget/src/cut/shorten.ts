@@ -22,8 +22,10 @@ import { shortenMatches } from "../read/search.js";
 import { keepAhead, StoredText } from "../read/stored-text.js";
 import type { Segment } from "../segments.js";
 import { cut } from "./cut.js";
+import { withLongStart } from "./long-start.js";
 import { takeNotices } from "./notices.js";
 import { outlineOf } from "./outline.js";
+import { noteAsSeen, seenBy } from "./seen.js";
 import { cutSource, type Source, wholeSource } from "./source.js";
 
 /** What the placeholder, the link and the advice for one shortened string may take. */
@@ -70,20 +72,28 @@ function hidesText({ unshown }: { unshown: Segment[] }): boolean {
 }
 
 /** Cuts a result that has just been stored. If text has to go and can be asked for, it gets a map. */
-async function cutWhole(
-  source: Source,
-  { meter, outline, remarks, settings: { store }, context }: Cutting,
-): Promise<ToolResult> {
+async function cutWhole(source: Source, cutting: Cutting): Promise<ToolResult> {
+  const { meter, remarks, settings, context, askedBy } = cutting;
   const plain = cut(source, meter);
-  const { tool, id, resource } = source.facts;
-  if (!store || tool === undefined || id === undefined || !hidesText(plain)) return plain.result;
-  let chosen = outline;
-  if (!chosen) {
-    const stored = new StoredText(withRemarks(source.result, remarks), source.segments);
-    chosen = await outlineOf(stored, { tool, id, resource }, context);
-    keepAhead(store, id, stored);
-  }
-  return chosen.map || chosen.endOfStart ? cut({ ...source, outline: chosen }, meter).result : plain.result;
+  const { tool, id, resource, otherIds = [] } = source.facts;
+  if (!settings.store || tool === undefined || id === undefined || !hidesText(plain)) return plain.result;
+  const cutWith = (outline: Outline, facts = source.facts): ToolResult =>
+    outline.map || outline.endOfStart ? cut({ ...source, facts, outline }, meter).result : plain.result;
+  if (cutting.outline) return cutWith(cutting.outline);
+
+  const stored = new StoredText(withRemarks(source.result, remarks), source.segments);
+  const asking = { tool, id, resource };
+  // The answer to a query is no page of a listing.
+  const seen = askedBy ? [] : seenBy(settings, context);
+  const { likeness, innerIds, ...outline } = await outlineOf(stored, { asking, seen }, context);
+  if (likeness && !askedBy) noteAsSeen(settings, context, likeness.seen, seen[likeness.earlier]);
+  rememberId(settings.store, id, { hasNoPlaces: !!stored.knownPlaces && !stored.knownPlaces.places });
+  keepAhead(settings.store, id, stored);
+  const filling = cutBefore(plain.result)?.facts.offset ?? 0;
+  return cutWith(
+    withLongStart(outline, stored, asking, filling, meter),
+    innerIds.length > 0 ? { ...source.facts, otherIds: [...otherIds, ...innerIds] } : source.facts,
+  );
 }
 
 /**

@@ -1,7 +1,7 @@
 // CSV, with commas, semicolons, tabs or bars between its cells. Blank lines may part several tables in one text.
 import { quoted } from "../slice.js";
 import { occurrences } from "../text/counts.js";
-import { type Stretch, sizeOf, sizeOfAll } from "../text/stretch.js";
+import { joined, type Stretch, sizeOf, sizeOfAll } from "../text/stretch.js";
 import { DELIMITER_ROW } from "./markdown-table.js";
 import type { Format, LinedText, Part } from "./part.js";
 import { type CsvForm, formOf, MIN_AGREEMENT, SEPARATORS } from "./table/csv-form.js";
@@ -36,10 +36,9 @@ export const findCsv: Format = (source, sections) => {
     return sizeOfAll(all) * 2 >= sizeOf(section) ? all : sure.filter(isLong);
   }
   const parts = sections.flatMap(partsIn);
-  const isUnbroken = sections.every(({ start }, index) => start <= (sections[index - 1]?.end ?? start) + 1);
-  if (parts.length > 0 || sections.length < 2 || !isUnbroken) return { parts };
   // A server may give each row a block of its own.
-  return { parts: partsIn({ start: sections[0]?.start ?? 0, end: sections.at(-1)?.end ?? 0 }) };
+  const all = parts.length === 0 && sections.length > 1 ? joined(sections) : undefined;
+  return { parts: all ? partsIn(all) : parts };
 };
 
 function tablesIn(text: string, section: Stretch): FoundTable[] {
@@ -73,8 +72,8 @@ function tablesIn(text: string, section: Stretch): FoundTable[] {
 function formWithHeader(text: string, paragraph: Stretch, above: Stretch | undefined): CsvForm | undefined {
   const own = formOf(text, paragraph);
   if (own?.header === "sure" || !above) return own;
-  const joined = formOf(text, { start: above.start, end: paragraph.end });
-  return joined?.header === "sure" ? joined : own;
+  const withAbove = formOf(text, { start: above.start, end: paragraph.end });
+  return withAbove?.header === "sure" ? withAbove : own;
 }
 
 /** The stretches between blank lines that are outside quotes. A line that stands alone, as a title does, joins the next. */

@@ -1,15 +1,32 @@
 // What a result's text holds, and so what `.` is in a query. The map and `read_result` both ask here.
 import { lineCounter } from "../text/lines.js";
 import { indexAt, pagesOf, type Stretch, sizeOf, without } from "../text/stretch.js";
+import { findAlignedTables } from "./aligned-table.js";
 import { type CountedLines, countLine, remarkOnLines } from "./counted-lines.js";
 import { findCsv } from "./csv.js";
+import { findDiff } from "./diff.js";
 import { findJson, findJsonAmongWords } from "./json.js";
 import { findJsonLines } from "./json-lines.js";
 import { findMarkdownTables } from "./markdown-table.js";
 import type { Format, LinedText, Part, ResultText } from "./part.js";
+import { findPython } from "./python.js";
+import { findRecords } from "./records.js";
+import { findYaml } from "./yaml.js";
 
 /** Each format is tried on what those before it have left. A cell may hold JSON, so short JSON comes after the tables. */
-const FORMATS: Format[] = [findJson, findJsonLines, findCsv, findMarkdownTables, findJsonAmongWords];
+const FORMATS: Format[] = [
+  findJson,
+  findJsonLines,
+  // The next five formats take a text only if all of it parses, so they come before any that could take a piece out of it.
+  findDiff,
+  findPython,
+  findYaml,
+  findRecords,
+  findAlignedTables,
+  findCsv,
+  findMarkdownTables,
+  findJsonAmongWords,
+];
 export const JSON_FORMATS: Format[] = [findJson, findJsonLines];
 
 /** A block with more pages is no workbook, and is looked at as one. */

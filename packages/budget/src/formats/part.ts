@@ -2,6 +2,7 @@
 import type { DrawMap } from "../map/drawing.js";
 import type { Shape } from "../map/shape.js";
 import type { Stretch } from "../text/stretch.js";
+import type { Structure } from "./structure.js";
 
 /** A result's text, with where each of its blocks stands that may hold data. */
 export interface ResultText {
@@ -40,6 +41,13 @@ export interface TableInput {
   cells: string;
 }
 
+/** The JSON of a part that is written in another notation, in UTF-8. */
+export interface ConvertedInput {
+  json: Uint8Array;
+}
+
+export type PartInput = JsonInput | TableInput | ConvertedInput;
+
 /** A list, a table or another value in a result. */
 export interface Part extends Stretch {
   /** What it is as `.`, in words. */
@@ -48,7 +56,7 @@ export interface Part extends Stretch {
   summary: string;
   /** How many characters of the text it takes. Words may stand between its values. */
   size: number;
-  /** Where its JSON values stand; none for a table. */
+  /** Where its JSON values stand; none for a table, or for another notation. */
   values: Stretch[];
   remarks: Remark[];
   /** Whether a line beside it could be taken for one of its records. */
@@ -56,9 +64,15 @@ export interface Part extends Stretch {
   /** At most how many objects and arrays it has, each row being one. */
   objects(): number;
   shapes(): Shape[];
-  forJq(): JsonInput | TableInput;
+  forJq(): PartInput;
   /** The map of the lines that stand between its values. */
   mapOfGaps?: DrawMap;
+  /** The one string that is most of its JSON, and the path of that. */
+  longString?(): { text: string; path: string } | undefined;
+  /** Set if its map is an outline, and not its paths. */
+  structure?: Structure;
+  /** Set for a notation that people read as well as query. */
+  mayBeWantedWhole?: true;
 }
 
 export interface Found {

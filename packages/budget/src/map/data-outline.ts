@@ -8,6 +8,7 @@ import { exampleQuery } from "./example.js";
 import { LinesMap } from "./lines-map.js";
 import { PathMap } from "./paths.js";
 import { descendantsOf } from "./shape.js";
+import { likenessOfData } from "./short-map.js";
 import { dataStartOf } from "./start.js";
 import { styleOf } from "./style.js";
 
@@ -15,12 +16,7 @@ import { styleOf } from "./style.js";
 const MAX_REMARKS = 12;
 
 /** `beside` are lines on what else the text has. */
-export function sketchOfData(
-  data: Part,
-  call: WriteCall,
-  beside: string[],
-  title = "Map of the whole result.",
-): Sketch {
+export function sketchOfData(data: Part, call: WriteCall, beside: string[], title: string): Sketch {
   const paths = new PathMap(data.shapes());
   const inside = textInside(paths, data);
   const head = [
@@ -41,7 +37,8 @@ export function sketchOfData(
       (room) => paths.lines(inside?.map ? room / 2 : room),
       inside?.map,
     ]);
-  return inside && !inside.map ? { map, fills: true } : { map, start: dataStartOf(data) };
+  if (inside) return inside.map ? { map, start: dataStartOf(data) } : { map, fills: true };
+  return { map, start: dataStartOf(data), likeness: likenessOfData(paths, data, call, beside) };
 }
 
 /** JSON may be only a wrapper round one long text, or round a log's lines. Prose in it has no map. */

@@ -1,7 +1,9 @@
 // One path's line in a map.
 
+import { isRecord } from "@toolpipe/core/kit";
 import { clip } from "../slice.js";
 import { lineCount } from "../text/lines.js";
+import { isNamingKey, memberPath } from "../text/path.js";
 import { jsonOf, rangeOf, type Scalar, tally } from "./scalars.js";
 import type { Shape, Type } from "./shape.js";
 
@@ -22,6 +24,7 @@ const MAX_VALUES_LENGTH = 480;
 /** Past this many different values, a field's are not counted. */
 const MAX_DISTINCT = 256;
 const COMMONEST = 4;
+const MAX_TOP_NAMES = 40;
 /** A field that the JSON has this seldom is shown with all its values. */
 const SELDOM = 4;
 const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
@@ -36,7 +39,8 @@ function typesIn(types: Shape["types"]): Type[] {
 }
 
 export function describe(shape: Shape): Description {
-  const { path, count, scalars, list, types } = shape;
+  const { path, count, scalars, list, types, tree } = shape;
+  if (tree) return { line: treeLine(shape, tree), tells: "list" };
   if (shape.isLone && !list && types.object === 0)
     return { line: `${path} = ${loneValue(scalars[0])}`, tells: "value" };
   const holders = shape.key === undefined ? count : (shape.parent?.types.object ?? count);
@@ -58,6 +62,25 @@ export function describe(shape: Shape): Description {
     : { line: `${opening}; ${detail}`, ...rest };
 }
 
+/** The names at a tree's top say most of it, as those of its folders do of a project. */
+function treeLine(
+  { count, children }: Shape,
+  { top, topPath, levels, ways }: NonNullable<Shape["tree"]>,
+): string {
+  const { key = "" } =
+    children.find(({ key = "", types }) => isNamingKey(key) && !/id$/i.test(key) && types.string > 0) ?? {};
+  const names = top
+    .slice(0, MAX_TOP_NAMES)
+    .flatMap((node) => (isRecord(node) && typeof node[key] === "string" ? sampleOf(node[key]) : []));
+  const repeated = ways.map((way) => way.reduce<string>(memberPath, ".")).join(" and ");
+  const more = top.length > MAX_TOP_NAMES ? ", and more" : "";
+  const named =
+    names.length > 0
+      ? ` At the top, ${memberPath(".", key)} is ${clip(names.join(", "), MAX_VALUE_LENGTH)}${more}.`
+      : "";
+  return `${topPath}: a tree of ${count} nodes in ${levels} levels, ${top.length} at the top; ${repeated} repeats.${named}`;
+}
+
 function loneValue(value: Scalar | undefined): string {
   if (typeof value !== "string" || value.length <= MAX_VALUE_LENGTH)
     return value === undefined ? "null" : clip(jsonOf(value), 2 * MAX_VALUE_LENGTH);
@@ -71,7 +94,9 @@ function listName(
 ): string {
   const length = shortest === longest ? `${longest}` : `${shortest} to ${longest}`;
   const total =
-    items && count > 1 && (keys ? types.object : types.array) > 1 ? `, ${items.count} in all` : "";
+    items && !items.tree && count > 1 && (keys ? types.object : types.array) > 1
+      ? `, ${items.count} in all`
+      : "";
   if (!keys) return `array of ${length}${total}`;
   return `object of ${length} entries${total}, with keys such as ${keys.map(sampleOf).join(", ")}`;
 }

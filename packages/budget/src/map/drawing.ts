@@ -1,5 +1,8 @@
 // A map is drawn for the room that there is.
+
+import type { QueryArguments } from "../read/calls.js";
 import { clip } from "../slice.js";
+import type { Likeness, Seen } from "./likeness.js";
 import type { DataStart } from "./start.js";
 
 /** With a short start and one answer, a first call then costs a model less than 8,000 characters. */
@@ -11,19 +14,30 @@ export const MIN_MAP_LENGTH = 300;
 export type DrawMap = (maxLength: number) => string[];
 
 /** Writes a call of `read_result` for this result. */
-export type WriteCall = (args: Record<string, string | number>) => string;
+export type WriteCall = (args: QueryArguments) => string;
 
 export interface Outline {
   map?: DrawMap;
-  /** Whether the text is for reading, so that it gets nearly all of the room, and the map little. */
-  fills?: boolean;
+  /** How much of the room the text gets: little, up to half, or nearly all. The map may have the rest. */
+  start?: "short" | "long" | "filling";
   /** Where a short start ends, given where it would have to at the latest. */
   endOfStart?(limit: number): number;
+  /** Shown in place of a start that would say nothing, as the visible text of a page is for its styles. */
+  preface?: string;
+  /** Whether it is a file to be read, as well as asked about. */
+  mayBeWantedWhole?: boolean;
 }
 
 /** An outline as a format gives it. Its start is told as data, since it may have to leave a worker thread. */
-export interface Sketch extends Pick<Outline, "map" | "fills"> {
-  start?: "lines" | DataStart;
+export interface Sketch extends Pick<Outline, "map" | "preface" | "mayBeWantedWhole"> {
+  /** Whether the text is for reading, so that it gets nearly all of the room, and the map little. */
+  fills?: boolean;
+  /** A number is the offset at which the start ends. */
+  start?: "lines" | DataStart | number;
+  /** How many texts inside one another, each with an id of its own, the map names. */
+  namesInner?: number;
+  /** What tells whether it is like an earlier result, and the sketch for a caller who has seen such a one. */
+  likeness?: { own: Likeness; again(seen: Seen): Sketch };
 }
 
 /** Each drawing of a map has at most this share of the length of the one before. */

@@ -14,13 +14,13 @@ const MAX_NAMES_LENGTH = 3000;
 /** How far above a part its heading is looked for. */
 const LOOK_BACK = 2000;
 
-/** A cursor or a warning may follow the data, in words. */
-export function wordsAfter(text: string, parts: Part[]): string[] {
+/** A cursor or a warning may follow the data in words, and news of a dialog may follow a page's tree. */
+export function wordsAfter(text: string, parts: Stretch[], name = "the data"): string[] {
   const end = parts.reduce((last, part) => Math.max(last, part.end), 0);
   const after = text.slice(end);
   const words = oneLine(clip(after.replace(/^\s*(?:`{3,}|~{3,})?\s*/, ""), MAX_WORDS_AFTER));
   if (words === "") return [];
-  return [`After the data, from line ${lineCounter(text)(end + after.search(/\S/))}: ${words}`];
+  return [`After ${name}, from line ${lineCounter(text)(end + after.search(/\S/))}: ${words}`];
 }
 
 /** The line with which a page of a document opens, such as "[Sheet 2 of 3: Orders]". */

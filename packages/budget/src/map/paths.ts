@@ -7,7 +7,7 @@ import { descendantsOf, mainListOf, type Shape } from "./shape.js";
 
 /** How much room the lines take if they can do with it. They take more only for what a query can't do without. */
 const USUAL_LENGTH = 3400;
-const PAGING_KEY = /cursor|next|total|count|more|page|token|offset|truncat|complete|error|status/i;
+export const PAGING_KEY = /cursor|next|total|count|more|page|token|offset|truncat|complete|error|status/i;
 /** Objects are told to be the same only if that saves this many names. */
 const MIN_SHARED_PATHS = 8;
 const LEFT_OUT_LENGTH = 160;
@@ -90,7 +90,7 @@ export class PathMap {
     const { line, tells } = this.description(shape);
     // The paths below an object say that it is one.
     if (tells === "little" && shape.children.length > 0) return [];
-    if (shape.key === undefined) return [step(0, true, line)];
+    if (shape.key === undefined || shape.tree) return [step(0, true, line)];
     const name = step(0, true);
     if (tells === "list") return shape.isLone ? [step(-0.5, true, line)] : [name, step(0.3, true, line)];
     if (tells === "value") {

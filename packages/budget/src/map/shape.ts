@@ -4,6 +4,7 @@ import { parseExact } from "@toolpipe/core/kit";
 import { memberPath } from "../text/path.js";
 import { areKeyedByIds, kindOf, usualKind } from "./keyed.js";
 import { Digits, type Scalar } from "./scalars.js";
+import { nodesOf, pathOfNodes, type Steps, treesIn } from "./trees.js";
 
 export type Type = "object" | "array" | "string" | "number" | "boolean" | "null";
 
@@ -27,6 +28,8 @@ export interface Shape {
   children: Shape[];
   /** Whether there are paths below it that were not looked at. */
   isCutOff?: boolean;
+  /** Set if its values are the nodes of a tree, from all of its levels. */
+  tree?: { top: unknown[]; topPath: string; levels: number; ways: Steps[] };
 }
 
 /** No map has room for more paths than these. They are found level by level. */
@@ -41,13 +44,23 @@ const MAX_ODD_MEMBERS = 10;
 /** The shapes of all paths, the root's first. `root` is what the JSON parses to, whose text is seldom needed. */
 export function shapesOf(root: unknown, json: () => string): Shape[] {
   const exactly = digitsReader(json, root);
+  const shapes = shapesWith(new Map(), root, exactly);
+  const trees = treesIn(shapes[0] as Shape);
+  return trees.size > 0 ? shapesWith(trees, root, exactly) : shapes;
+}
+
+/** The nodes of each of the `trees` are one shape, at whatever depth they stand. */
+function shapesWith(trees: Map<string, Steps[]>, root: unknown, exactly: Exactly): Shape[] {
   const shapes: Shape[] = [];
+  /** The paths that lead from a tree's nodes to their children, which are among those nodes already. */
+  const repeats = new Set<string>();
   const pending: { shape: Shape; values: unknown[]; level: number }[] = [];
   function add(
     place: Pick<Shape, "path" | "parent" | "key">,
     values: unknown[],
     level: number,
   ): Shape | undefined {
+    if (repeats.has(place.path)) return undefined;
     if (
       place.parent &&
       (shapes.length === MAX_SHAPES || level > MAX_LEVELS || place.path.length > MAX_PATH_LENGTH)
@@ -55,9 +68,14 @@ export function shapesOf(root: unknown, json: () => string): Shape[] {
       place.parent.isCutOff = true;
       return undefined;
     }
-    const shape = newShape(place, values.length);
+    const ways = trees.get(place.path) ?? [];
+    const { nodes, levels } = ways.length > 0 ? nodesOf(values, ways) : { nodes: values, levels: 0 };
+    const path = ways.length > 0 ? pathOfNodes(place.path, ways) : place.path;
+    const shape = newShape({ ...place, path }, nodes.length);
+    if (ways.length > 0) shape.tree = { top: values, topPath: place.path, levels, ways };
+    for (const way of ways) repeats.add(way.reduce<string>(memberPath, path));
     shapes.push(shape);
-    pending.push({ shape, values, level });
+    pending.push({ shape, values: nodes, level });
     return shape;
   }
 

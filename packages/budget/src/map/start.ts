@@ -1,11 +1,12 @@
 // Where the short start of a mapped result ends.
+import { clip } from "../slice.js";
 import { type Container, JsonCursor } from "../text/json-cursor.js";
 import { indexAt, type Stretch } from "../text/stretch.js";
 
 /** A start has about this many characters of the data, or up to twice as many to show its first record whole. */
 export const START_LENGTH = 800;
 /** How much is shown of the words before the data. */
-const MAX_LEAD = 1200;
+export const MAX_LEAD = 1200;
 
 /** Where a part starts, and where those of its JSON values stand that a start may show. */
 export interface DataStart {
@@ -31,6 +32,12 @@ export function endOfDataStart(text: string, data: DataStart, limit: number): nu
 export function endOfLines(text: string, length: number, limit: number): number {
   const end = Math.min(length, limit);
   return endOfLine(text, 0, end) ?? endOfLine(text, 0, Math.min(end + length, limit)) ?? end;
+}
+
+/** The start of a text inside a result, which is shown in place of the result's own. `name` says which text it is. */
+export function prefaceOf(name: string, text: string): string {
+  const end = endOfLines(text, START_LENGTH, START_LENGTH);
+  return `[${name} starts:]\n${clip(text, end < START_LENGTH / 2 || text.length <= START_LENGTH ? START_LENGTH : end, "")}`;
 }
 
 /** The last end of a line after `from` and up to `limit`. */

@@ -3,9 +3,12 @@ import { spelledAsIn } from "../text/accents.js";
 import { formsOf, hasEscapes, namesColour, withoutColour, withoutNeedlessEscapes } from "../text/forms.js";
 import { linesOf } from "../text/lines.js";
 import { type GrepJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
+import { placeNamer } from "./places.js";
 
 /** One line may be all of a result. */
 const MAX_LINE_LENGTH = 1000;
+/** More matches are wanted as a list, which their sections would make twice as long. */
+const MAX_PLACED = 50;
 
 /** Searches with JavaScript's own engine, which may take any time, so this is for a worker thread alone. */
 export function grep(job: GrepJob): Output {
@@ -44,13 +47,17 @@ export function lineSearch({ pattern }: GrepJob, find: (text: string) => number)
  * has the index of the first match in each line, or -1.
  */
 export function report(
-  { firstLine, context, hasPages }: GrepJob,
+  { input, firstLine, firstOffset, context, hasPages, places: sections }: GrepJob,
   expression: RegExp,
   lines: string[],
   places: number[],
 ): Output {
   const output: string[] = [];
   let [total, length, clipped, written, page, toldPage] = [0, 0, 0, -1, 1, 0];
+
+  const isPlaced = sections !== undefined && places.filter((place) => place >= 0).length <= MAX_PLACED;
+  const sectionAt = placeNamer(isPlaced ? sections : undefined);
+  let [lineStart, toldSection]: [number, string | undefined] = [0, undefined];
 
   function write(index: number): void {
     const [line, place] = [lines[index] as string, places[index] as number];
@@ -64,12 +71,15 @@ export function report(
 
   for (const [index, place] of places.entries()) {
     if (hasPages) page += (lines[index] as string).split("\f").length - 1;
+    if (isPlaced && index > 0) lineStart = input.indexOf("\n", lineStart) + 1;
     if (place < 0) continue;
     total++;
+    const section = sectionAt(firstOffset + lineStart + place);
     const from = Math.max(index - context, written + 1);
     if (hasPages && page !== toldPage) output.push(`-- page ${page}`);
+    else if (section !== toldSection) output.push(section ? `-- in ${section}` : "--");
     else if (context > 0 && written >= 0 && from > written + 1) output.push("--");
-    toldPage = page;
+    [toldPage, toldSection] = [page, section];
     for (let each = from; each <= Math.min(index + context, lines.length - 1); each++) write(each);
     if (length > MAX_OUTPUT_LENGTH) return TOO_MUCH_OUTPUT;
   }
@@ -77,6 +87,10 @@ export function report(
   const hints = [
     `${total} of ${lines.length} lines match.`,
     total === 0 && !expression.ignoreCase && "Case counts, unless the expression starts with (?i).",
+    total === 0 &&
+      sections?.isTree &&
+      "A node's words may stand in the lines under it, so give the words alone.",
+    sections && !isPlaced && `Up to ${MAX_PLACED} would each be given with their section.`,
     clipped > 0 &&
       `Lines of over ${MAX_LINE_LENGTH} characters are shortened: lines gives one whole, and search each match in it.`,
   ];

@@ -1,16 +1,17 @@
 // What `read_result` and its worker threads send each other.
-import type { JsonInput, TableInput } from "../formats/part.js";
+import type { PartInput } from "../formats/part.js";
+import type { Places } from "./places.js";
 
 export interface JqJob {
   kind: "jq";
   program: string;
-  /** The result's text, if a part is JSON. */
-  text: string;
+  /** Each text, if JSON or lines are taken from it, and what the program is given of it. */
+  sources: { text: string; inputs: (PartInput | "lines")[] }[];
+  /** How many of the first inputs are `$parts`. The others follow `.` in `$results`. */
+  partCount: number;
   /** The text whose lines are `$lines`, if the program needs them. */
   lines: string | undefined;
-  /** The parts that the program needs. */
-  parts: (JsonInput | TableInput)[];
-  /** The index in `parts` of the one that is `.`; -1 if the lines are. */
+  /** The index in `$parts` of the one that is `.`; -1 if the lines are. */
   main: number;
   /** The most memory that jq may take. */
   maxBytes: number;
@@ -22,16 +23,32 @@ export interface GrepJob {
   input: string;
   /** The number of the input's first line. */
   firstLine: number;
+  /** Where the input starts in the text that `places` are of. */
+  firstOffset: number;
+  places: Places | undefined;
   context: number;
   /** Whether to say on which page each match is. */
   hasPages: boolean;
+}
+
+export interface DiffJob {
+  kind: "diff";
+  old: string;
+  text: string;
+  /** What the diff calls the two. */
+  names: [old: string, own: string];
+  context: number;
+  /** The sections of `text`. */
+  places: Places | undefined;
+  /** How long the search for the shortest diff may take. */
+  timeoutMs: number;
 }
 
 export interface Output {
   text: string;
   /** The engine's message, if the query is wrong. */
   error?: string;
-  /** For grep, the total. */
+  /** For grep and a diff, the totals. */
   hint?: string;
   /** For jq, a field that the program reads and its input lacks, if the output is empty. */
   unknownField?: string;

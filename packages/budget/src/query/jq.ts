@@ -33,7 +33,7 @@ export async function jq(job: JqJob): Promise<Output> {
     };
   }
   if (stdout.length > MAX_OUTPUT_LENGTH) return TOO_MUCH_OUTPUT;
-  const isEmpty = job.parts.length > 0 && NOTHING.test(stdout.slice(0, SHORT_OUTPUT));
+  const isEmpty = job.partCount > 0 && NOTHING.test(stdout.slice(0, SHORT_OUTPUT));
   return {
     text: stdout,
     unknownField: isEmpty ? unknownField(program, input) : undefined,

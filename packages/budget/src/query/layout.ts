@@ -1,5 +1,5 @@
 import { type Contents, sizeOfParts } from "../formats/index.js";
-import type { JsonInput, Remark, TableInput } from "../formats/part.js";
+import type { PartInput, Remark } from "../formats/part.js";
 import { type Stretch, sizeOf } from "../text/stretch.js";
 import { MAX_OBJECTS } from "./jobs.js";
 
@@ -7,12 +7,14 @@ import { MAX_OBJECTS } from "./jobs.js";
 export interface Layout {
   parts: {
     /** `undefined` if the part has too many objects for jq. */
-    input: JsonInput | TableInput | undefined;
+    input: PartInput | undefined;
     objects: number;
     remarks: Remark[];
   }[];
   /** The index of the part that is `.`; -1 if the lines are. */
   main: number;
+  /** Whether `.` is JSON round one long string, which is then the last part. */
+  wrapsText: boolean;
   /** How many characters of the text are in no part. */
   outside: number;
   /** Why something that looks like data is no part. */
@@ -34,6 +36,7 @@ export function layoutOf(text: string, { parts, main, remarks }: Contents, withi
       return { input: objects > MAX_OBJECTS ? undefined : part.forJq(), objects, remarks: part.remarks };
     }),
     main: main ? parts.indexOf(main) : -1,
+    wrapsText: main?.longString?.() !== undefined,
     outside: Math.max(length - sizeOfParts(parts) - separators, 0),
     remarks,
   };

@@ -100,7 +100,7 @@ function summaryOf(json: string): string {
 }
 
 /** A line, and those that it is indented under, as a button is under its row. */
-function inLine(text: string, offset: number): string {
+export function inLine(text: string, offset: number): string {
   const above = text.slice(Math.max(offset - LOOK_BACK, 0), offset).split("\n");
   const before = above.pop() as string;
   const [after = ""] = text.slice(offset, offset + WHOLE_LENGTH * 2).split("\n", 1);

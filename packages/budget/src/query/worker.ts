@@ -1,9 +1,10 @@
 // The module of the worker threads in which queries run, and in which long texts are read.
 import { serveJobs } from "@toolpipe/core/worker";
-import type { GrepJob, JqJob } from "./jobs.js";
+import type { DiffJob, GrepJob, JqJob } from "./jobs.js";
 import type { ReadingJob } from "./readings.js";
 
-serveJobs<JqJob | GrepJob | ReadingJob, unknown>(async (job) => {
+serveJobs<JqJob | GrepJob | DiffJob | ReadingJob, unknown>(async (job) => {
+  if (job.kind === "diff") return (await import("./diff.js")).diff(job);
   if (job.kind === "grep") return (await import("./grep.js")).grep(job);
   if (job.kind === "jq") return (await import("./jq.js")).jq(job);
   return (await import("./readings.js")).read(job);

@@ -1,5 +1,6 @@
-// An answer to `jq`, `grep`, `lines` or `page`, and how it is brought within the budget.
+// An answer to any query but `search` and `offset`, and how it is brought within the budget.
 import type { ToolResult } from "@toolpipe/core";
+import { withReaderCall } from "@toolpipe/core/internal";
 import { addedText } from "@toolpipe/core/kit";
 import type { JobFailure } from "@toolpipe/core/worker";
 import { type Cutting, shorten } from "../cut/shorten.js";
@@ -16,6 +17,8 @@ export interface Answer {
   /** What `.` is, the longest form first. The first that fits follows the note, or the text if there is none. */
   shapes?: string[][];
   isError?: true;
+  /** The ids of the calls that its text names, for a hop that renames the tool. */
+  namedIds?: string[];
   /** How to cut it, if not as a tool's result. */
   outline?: Outline;
 }
@@ -33,7 +36,7 @@ export function stopped({ cause, failure }: JobFailure, advice: string): Answer 
 
 /** The first block has the text alone, and the second all that is said of it. `said` are remarks on the call itself. */
 export async function fitAnswer(answer: Answer, said: string[], cutting: Cutting): Promise<ToolResult> {
-  const { text, note, remarks = [], shapes = [], isError, outline } = answer;
+  const { text, note, remarks = [], shapes = [], namedIds = [], isError, outline } = answer;
   const { meter, settings } = cutting;
   const opening = [...(note === undefined ? [] : [note]), ...said];
   const advice = fitRemarks([...opening, ...remarks], meter, settings.toolName);
@@ -47,7 +50,8 @@ export async function fitAnswer(answer: Answer, said: string[], cutting: Cutting
       note === undefined ? resultOf(withShape(text), advice) : resultOf(text, withShape(advice) || undefined);
     const hasOnlyRemarks = advice !== undefined && remarks.length > 0 && shape.length === 0;
     const marked = hasOnlyRemarks ? markRemarks(result, opening.length) : result;
-    if (meter.fits(marked)) return marked;
+    const named = namedIds.reduce((each, id) => withReaderCall(each, settings.toolName, id), marked);
+    if (meter.fits(named)) return named;
   }
   return shorten(resultOf(text), { ...cutting, outline, advice, remarks });
 }

@@ -4,12 +4,15 @@ import { storeUri } from "@toolpipe/core/internal";
 
 export const READ_RESULT = "read_result";
 
-export function readerCall(tool: string, id: string, args: Record<string, string | number>): string {
+/** The arguments of a call beside its id. */
+export type QueryArguments = Record<string, string | number | string[]>;
+
+export function readerCall(tool: string, id: string, args: QueryArguments): string {
   return `${tool} ${JSON.stringify({ id, ...args })}`;
 }
 
 /** The address that asks a stored result a query of `read_result`. A model is to copy it, so it has few escapes. */
-export function queryUri(id: string, query: Record<string, string | number>): string {
+export function queryUri(id: string, query: QueryArguments): string {
   const pairs = Object.entries(query).map(
     ([name, value]) => `${name}=${String(value).replace(/[%&+]/g, encodeURIComponent)}`,
   );
@@ -25,10 +28,7 @@ export interface Asking {
 }
 
 /** How a note names a query on its result. */
-export function wayToAsk(
-  { tool = "", id = "", resource }: Asking,
-  query: Record<string, string | number>,
-): string {
+export function wayToAsk({ tool = "", id = "", resource }: Asking, query: QueryArguments): string {
   return resource === "only" ? queryUri(id, query) : readerCall(tool, id, query);
 }
 
@@ -36,10 +36,25 @@ export const PAGE_LENGTH = /~~([1-9]\d{0,9})$/;
 
 /** An id that asks for shorter pages. A model passes an id on as it is, so this needs no argument of its own. */
 export function withPageLength(id: string, pageLength: number): string {
-  return `${storeIdOf(id)}~~${pageLength}`;
+  return `${id.replace(PAGE_LENGTH, "")}~~${pageLength}`;
+}
+
+/** JSON may wrap a page, which has a visible text. */
+export const MAX_INNER_DEPTH = 2;
+const INNER = "~text";
+const SUFFIXES = new RegExp(`((?:${INNER}){0,${MAX_INNER_DEPTH + 1}})(?:~~[1-9]\\d{0,9})?$`);
+
+/** The id of a text inside a stored one. That text is made when it is asked for, so it takes no room and never expires first. */
+export function innerId(id: string, depth: number): string {
+  return id.replace(PAGE_LENGTH, "") + INNER.repeat(depth);
+}
+
+/** How many texts the one with this id is inside. */
+export function innerDepthOf(id: string): number {
+  return (SUFFIXES.exec(id)?.[1]?.length ?? 0) / INNER.length;
 }
 
 /** The id in the store, for one that a note has given. */
 export function storeIdOf(id: string): string {
-  return id.replace(PAGE_LENGTH, "");
+  return id.replace(SUFFIXES, "");
 }

@@ -17,14 +17,19 @@ export function resultEntry(result: ToolResult): StoreEntry {
 }
 
 /** A store forgets an entry whole, so only this tells an id that has expired from another server's. It decides on a message. */
-const latestIds = new WeakMap<Store, RecentMap<string, true>>();
+const latestIds = new WeakMap<Store, RecentMap<string, Remembered>>();
 
-export function rememberId(store: Store, id: string): void {
-  latestIds.set(store, (latestIds.get(store) ?? new RecentMap<string, true>()).set(id, true));
+interface Remembered {
+  /** Set for a text that has no sections, so that a search of it needn't look for them. */
+  hasNoPlaces?: boolean;
 }
 
-export function isRememberedId(store: Store, id: string): boolean {
-  return latestIds.get(store)?.has(id) ?? false;
+export function rememberId(store: Store, id: string, remembered: Remembered = {}): void {
+  latestIds.set(store, (latestIds.get(store) ?? new RecentMap<string, Remembered>()).set(id, remembered));
+}
+
+export function rememberedOf(store: Store, id: string): Remembered | undefined {
+  return latestIds.get(store)?.get(id);
 }
 
 /** Stores an entry that a note is about to name. */

@@ -18,17 +18,19 @@ const MAX_UNTOLD_LENGTH = 1000;
 const READS_ANY_COLUMN =
   /\.\.|\]\s*\[\]|\[\]\s*\|\s*\[?\.\[\]|map\(\s*(?:add|\[?\.\[\])|\.\[\s*[$(k]|\b(?:\w*_entries|\w*values|paths|flatten|tostream|tojson)\b/;
 
+/** `results` are the one that is asked, and then those in `also`. */
 export async function jqAnswer(
-  stored: StoredText,
+  results: StoredText[],
   page: Stretch | undefined,
   program: string,
   cutting: Cutting,
 ): Promise<Answer> {
   const { context, settings } = cutting;
+  const [stored, ...others] = results as [StoredText, ...StoredText[]];
   const { text, blocks } = stored;
-  const length = page ? sizeOf(page) : text.length;
+  const length = page ? sizeOf(page) : results.reduce((sum, each) => sum + each.text.length, 0);
   const tooLarge = (limit: string): Answer => ({
-    text: `It has over ${limit}, too many for jq. ${OTHER_QUERIES}.`,
+    text: `${others.length > 0 ? "Together they have" : "It has"} over ${limit}, too many for jq. ${OTHER_QUERIES}.`,
     isError: true,
   });
   if (length > MAX_DATA_LENGTH) return tooLarge(`${MAX_DATA_LENGTH} characters`);
@@ -38,16 +40,31 @@ export async function jqAnswer(
 
   const layout = found.value;
   const [needsParts, needsLines] = [/\$parts\b/.test(program), /\$lines\b/.test(program) || layout.main < 0];
+  const inner = needsParts && layout.wrapsText && !page ? await stored.inner(context) : { value: undefined };
+  if (!("value" in inner)) return stopped(inner, advice);
+  /** The texts of which the program is given only what `.` is. */
+  const beside: { text: string; layout: Layout }[] = [];
+  for (const each of inner.value ? [inner.value, ...others] : others) {
+    const own = await each.layout(undefined, context);
+    if (!("value" in own)) return stopped(own, advice);
+    beside.push({ text: each.text, layout: own.value });
+  }
+
   const used = layout.parts.filter((_, index) => needsParts || index === layout.main);
-  if (used.reduce((sum, { objects }) => sum + objects, 0) > MAX_OBJECTS)
+  const mains = beside.map(({ layout: { parts, main } }) => parts[main]);
+  if ([...used, ...mains].reduce((sum, part) => sum + (part?.objects ?? 0), 0) > MAX_OBJECTS)
     return tooLarge(`${MAX_OBJECTS} rows, objects and arrays`);
-  const parts = used.flatMap(({ input }) => input ?? []);
   const job: JqJob = {
     kind: "jq",
     program,
-    text: parts.some((part) => "places" in part) ? text : "",
+    sources: [
+      sourceOf(text, used),
+      ...beside.map((each, index) =>
+        mains[index] ? sourceOf(each.text, [mains[index]]) : { text: each.text, inputs: ["lines" as const] },
+      ),
+    ],
+    partCount: used.length + Number(!!inner.value),
     lines: needsLines ? text.slice(page?.start, page?.end) : undefined,
-    parts,
     main: needsParts ? layout.main : Math.min(layout.main, 0),
     maxBytes: Math.min(
       2 ** Math.ceil(Math.log2(Math.max(length * MEMORY.perCharacter, MEMORY.least))),
@@ -60,7 +77,21 @@ export async function jqAnswer(
   const { text: output, error, unknownField, remarks: own = [] } = outcome.value;
   const searched = page || used.length < layout.parts.length ? "this part" : "this result";
   const hint = unknownField && `There is no field "${unknownField}" in ${searched}.`;
-  const remarks = [...own, ...remarksFor(layout, { program, output, needsParts, needsLines })];
+  const names = [
+    ...(inner.value ? [`$parts[${used.length}]`] : []),
+    ...others.map((_, index) => `$results[${index + 1}]`),
+  ];
+  const ofOwn = remarksFor(layout, { program, output, needsParts, needsLines });
+  const remarks = [
+    ...own,
+    ...remarksOnAlso(results, program),
+    ...ofOwn,
+    ...beside.flatMap((each, index) =>
+      remarksFor(each.layout, { program, output, needsParts: false, needsLines: false })
+        .filter((remark) => !ofOwn.includes(remark))
+        .map((remark) => `Where . is ${names[index]}: ${remark}`),
+    ),
+  ];
   if (error === undefined && hint === undefined)
     return { text: output || "[The query gave no output.]", remarks };
   const shape = await runReading({ kind: "shape", text, blocks, within: page }, context);
@@ -69,6 +100,25 @@ export async function jqAnswer(
   return output === ""
     ? { text: `[The query gave no output. ${hint}]`, remarks, shapes }
     : { text: output, note: hint, remarks, shapes };
+}
+
+/** A worker is sent a text only if it has to take JSON from it. */
+function sourceOf(text: string, parts: Layout["parts"]): JqJob["sources"][number] {
+  const inputs = parts.flatMap(({ input }) => input ?? []);
+  return { text: inputs.some((input) => "places" in input) ? text : "", inputs };
+}
+
+/** Either slip would give a sum that looks right. */
+function remarksOnAlso(results: StoredText[], program: string): string[] {
+  const texts = results.map(({ text }) => text);
+  const twice = texts.findIndex((text, index) => texts.indexOf(text) < index);
+  return [
+    results.length > 1 &&
+      !/\$results\b/.test(program) &&
+      "The program has read only the first result, which is . . $results has them all.",
+    twice > 0 &&
+      `$results[${twice}] is the same as $results[${texts.indexOf(texts[twice] as string)}], so it counts twice.`,
+  ].filter((remark) => remark !== false);
 }
 
 interface Asked {

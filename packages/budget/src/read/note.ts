@@ -2,7 +2,7 @@ import type { ToolResult } from "@toolpipe/core";
 import { type CutMark, partsAdvice, storeUri, withCut } from "@toolpipe/core/internal";
 import { addedText, cutOf, textOf } from "@toolpipe/core/kit";
 import type { Meter } from "../meter.js";
-import { type Asking, queryUri, wayToAsk } from "./calls.js";
+import { type Asking, innerId, queryUri, wayToAsk } from "./calls.js";
 
 /** A stretch of the tool's text that is shown, by which a later stage knows it again. */
 export type Span = [offset: number, length: number, fingerprint: number];
@@ -151,6 +151,8 @@ export function cutBefore(result: ToolResult): CutBefore | undefined {
 const OPENING = /^\[Cut (\d+) of (\d+) characters\. Go on with ([\w.-]+) \{"id":"([\w~-]+)","offset":\d+\}/gm;
 /** Room for the lines that stand before a note in a model's view, and for the map after it. */
 const MAX_BESIDE = 6000;
+/** Room for the start of a text inside the result, which stands before the note. */
+const MAX_PREFACE_LENGTH = 900;
 
 /**
  * Reads the note of a cut back from a text that has lost its `_meta`, as in an agent's history. A tool that merely
@@ -161,6 +163,9 @@ export function noteIn(text: string): { tool: string; id: string; total: number 
   if (!note) return undefined;
   const [, hidden, total, tool = "", id = ""] = note;
   const shown = Number(total) - Number(hidden);
-  const fits = Math.abs(note.index - shown) <= 100 + shown / 10 && text.length - note.index <= MAX_BESIDE;
+  // A map that names a text inside the result may have the start of that text before the note.
+  const preface = text.includes(innerId(id, 1), note.index) ? MAX_PREFACE_LENGTH : 0;
+  const [surplus, slack] = [note.index - shown, 100 + shown / 10];
+  const fits = surplus >= -slack && surplus <= slack + preface && text.length - note.index <= MAX_BESIDE;
   return fits ? { tool, id, total: Number(total) } : undefined;
 }

@@ -3,7 +3,8 @@ import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/co
 import { DAMAGED, type StoreFailure, useStore, whyUnreadable } from "@toolpipe/core/internal";
 import { parseExact } from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
-import { isRememberedId, RESULT_TYPE } from "./entries.js";
+import { innerDepthOf, storeIdOf } from "./calls.js";
+import { RESULT_TYPE, rememberedOf } from "./entries.js";
 import { aheadIn, StoredText } from "./stored-text.js";
 
 /** For all stores together. A text that is longer is kept too, alone. */
@@ -45,13 +46,31 @@ export async function storedText(
   id: string,
   context: RequestContext,
 ): Promise<StoredText | StoreEntry | Refusal> {
+  let found = await openEntry(store, storeIdOf(id), context);
+  for (let depth = innerDepthOf(id); depth > 0 && !("refusal" in found); depth--) {
+    const inner = found instanceof StoredText ? await found.inner(context) : { value: undefined };
+    const refusal =
+      "value" in inner
+        ? "That result has no other text inside it."
+        : `That text can't be made, as ${inner.failure}.`;
+    found = ("value" in inner && inner.value) || { refusal, isOwn: true };
+  }
+  return found;
+}
+
+async function openEntry(
+  store: Store,
+  id: string,
+  context: RequestContext,
+): Promise<StoredText | StoreEntry | Refusal> {
   const key = keyOf(store, id);
   const known = texts.get(key) ?? aheadIn(store, id);
   // The store is asked each time: it knows whose the result is, and whether it has expired.
   const found = await useStore<boolean | StoreEntry | undefined>(context, async (owner) =>
     known ? (store.has?.(id, owner) ?? !!(await store.get(id, owner))) : store.get(id, owner),
   );
-  const isOwn = !!known || isRememberedId(store, id);
+  const remembered = rememberedOf(store, id);
+  const isOwn = !!known || !!remembered;
   if (!found)
     return {
       refusal: isOwn ? "That id has expired, or is not one of this caller's." : NOT_THIS_SERVERS,
@@ -67,7 +86,9 @@ export async function storedText(
   if (found.mimeType !== RESULT_TYPE) return found;
   const result = parseResult(found.data);
   if (!result) return unreadable(DAMAGED);
-  return cached(key, new StoredText(result));
+  const stored = new StoredText(result);
+  if (remembered?.hasNoPlaces) stored.knownPlaces = {};
+  return cached(key, stored);
 }
 
 function cached(key: string, stored: StoredText): StoredText {

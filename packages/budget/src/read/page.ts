@@ -12,19 +12,31 @@ type PageFacts = Pick<Facts, "total" | "tool" | "id" | "resource" | "advice"> & 
   maxLength?: number;
 };
 
-/** The longest start of `text` that fits as a page. `around` makes a result of it, to which the note is added. */
+type Around = (slice: string) => ToolResult;
+
+/** A slice of a text as a page. `around` makes a result of it, to which the note is added. */
+export function pageResult(
+  slice: string,
+  facts: PageFacts,
+  meter: Meter,
+  around: Around = (text) => ({ content: [addedText(text)] }),
+): ToolResult {
+  const spans = [spanOf(facts.start, slice)];
+  return withNote(
+    around(slice),
+    { ...facts, kind: "page", offset: facts.start + slice.length, spans },
+    meter,
+  );
+}
+
+/** The longest start of `text` that fits as a page. */
 export function page(
   text: string,
   { maxLength = Infinity, ...facts }: PageFacts,
   meter: Meter,
-  around = (slice: string): ToolResult => ({ content: [addedText(slice)] }),
+  around?: Around,
 ): { result: ToolResult; length: number } {
-  const pageOf = (slice: string): ToolResult =>
-    withNote(
-      around(slice),
-      { ...facts, kind: "page", offset: facts.start + slice.length, spans: [spanOf(facts.start, slice)] },
-      meter,
-    );
+  const pageOf = (slice: string): ToolResult => pageResult(slice, facts, meter, around);
   const length = endOfSlice(text, 0, (slice) => slice.length <= maxLength && meter.fits(pageOf(slice)));
   return { result: pageOf(text.slice(0, length)), length };
 }

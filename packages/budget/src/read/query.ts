@@ -1,7 +1,7 @@
 import { HOST_ARGUMENTS } from "@toolpipe/core/internal";
 import { canQuery } from "../query/worker-module.js";
 import { quoted } from "../slice.js";
-import { PAGE_LENGTH, storeIdOf } from "./calls.js";
+import { PAGE_LENGTH } from "./calls.js";
 
 /** The first and the last line of a range, from 1. A negative `from` counts from the end. */
 export interface LineRange {
@@ -12,8 +12,6 @@ export interface LineRange {
 export interface Query {
   /** As the note gave it. */
   id: string;
-  /** The result's id in the store. */
-  storeId: string;
   /** The most characters in a page. */
   pageLength: number;
   offset: number;
@@ -23,13 +21,31 @@ export interface Query {
   context: number;
   lines?: LineRange;
   page?: number;
+  /** The ids of the other results that a jq program is given. */
+  also: string[];
+  /** The id of the result to compare this one with. */
+  diff?: string;
+  map: boolean;
   /** What is to be said of the arguments themselves. */
   remarks: string[];
 }
 
 /** The arguments of `read_result` beside `id`. */
-export const QUERY_NAMES = ["offset", "lines", "context", "page", "grep", "search", "jq"];
+export const QUERY_NAMES = [
+  "offset",
+  "lines",
+  "context",
+  "page",
+  "grep",
+  "search",
+  "jq",
+  "also",
+  "diff",
+  "map",
+];
 
+const COMBINATIONS = ["jq page", "grep page", "grep lines", "lines map"];
+const MAX_ALSO = 200;
 const MAX_QUERY_LENGTH = 10_000;
 const MAX_CONTEXT = 1000;
 const MAX_UNKNOWN_NAMED = 5;
@@ -47,19 +63,30 @@ export function readQuery(args: Record<string, unknown>): Query | string {
   const [offset = 0, context = 0, page = 0] = numbers.map(([, value]) => value);
   if (context > MAX_CONTEXT) return `context may be at most ${MAX_CONTEXT}.`;
 
-  const names = ["jq", "grep", "search"].filter((name) => given(name) !== undefined);
+  const names = ["jq", "grep", "search", "diff"].filter((name) => given(name) !== undefined);
   const noString = names.find((name) => typeof given(name) !== "string");
   if (noString) return `${noString} must be a string.`;
-  const [jq, grep, search] = ["jq", "grep", "search"].map(given) as (string | undefined)[];
+  const [jq, grep, search, diff] = ["jq", "grep", "search", "diff"].map(given) as (string | undefined)[];
   if ((jq ?? grep ?? "").length > MAX_QUERY_LENGTH)
     return `${names[0]} may be at most ${MAX_QUERY_LENGTH} characters long.`;
 
   const lines = given("lines") === undefined ? undefined : lineRange(given("lines"));
   if (lines === null)
     return 'lines must be a range from 1 up, as "120-180", one line, as "120", or "-50" for the last fifty.';
-  const asked = [...names, ...(lines ? ["lines"] : []), ...(page > 0 ? ["page"] : [])];
-  if (asked.length > 1 && !["jq page", "grep page", "grep lines"].includes(asked.join(" ")))
-    return `${asked.join(" and ")} can't be given together. Give one; page may go with jq or grep, and lines with grep.`;
+  const map = String(given("map") ?? false);
+  if (map !== "true" && map !== "false") return "map must be true or false.";
+  const also = idsIn(given("also") ?? []);
+  if (!also) return `also must be a list of up to ${MAX_ALSO} ids.`;
+  if (also.length > 0 && (jq === undefined || page > 0))
+    return 'also goes with jq alone, whose $results then has the . of each result, as in "[$results[] | length] | add".';
+  const asked = [
+    ...names,
+    ...(lines ? ["lines"] : []),
+    ...(page > 0 ? ["page"] : []),
+    ...(map === "true" ? ["map"] : []),
+  ];
+  if (asked.length > 1 && !COMBINATIONS.includes(asked.join(" ")))
+    return `${asked.join(" and ")} can't be given together. Give one; page may go with jq or grep, and lines with grep or map.`;
   if (offset > 0 && asked.length > 0 && search === undefined)
     return `offset can't go with ${asked[0]}. To read on in an answer that was cut, give offset alone, with the id in that answer's note.`;
   if (asked.length === 0 && offset === 0 && given("page") !== undefined && given("offset") === undefined)
@@ -76,7 +103,6 @@ export function readQuery(args: Record<string, unknown>): Query | string {
   const pageLength = Number(PAGE_LENGTH.exec(id)?.[1] ?? Infinity);
   return {
     id,
-    storeId: storeIdOf(id),
     pageLength,
     offset,
     search,
@@ -85,8 +111,18 @@ export function readQuery(args: Record<string, unknown>): Query | string {
     context,
     lines,
     page: page || undefined,
+    also,
+    diff,
+    map: map === "true",
     remarks: unknown.length > 0 ? [`${named}, so it was ignored.`] : [],
   };
+}
+
+/** An address has its list as one string, and some hosts pass a list on as its JSON. */
+function idsIn(value: unknown): string[] | undefined {
+  const ids: unknown = typeof value === "string" ? value.split(/[\s,"[\]]+/).filter(Boolean) : value;
+  const isList = Array.isArray(ids) && ids.length <= MAX_ALSO && ids.every((id) => typeof id === "string");
+  return isList ? ids.filter(Boolean) : undefined;
 }
 
 function wholeNumber(value: unknown): number | undefined {

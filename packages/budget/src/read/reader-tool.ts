@@ -15,43 +15,41 @@ export function readerTool(name: string, { passesOn = false } = {}): Tool {
   return {
     name,
     description:
-      "Answers questions on a tool result that was cut, from the whole of it. The note at the result's end has its id and a map. " +
-      `Give one of ${hasJq ? "jq, " : ""}grep, search, lines or page, and ask for only what you need; with none of them it reads on from offset.`,
+      "Answers questions on the whole of a cut tool result. Its note has its id and a map. " +
+      `Give one of ${hasJq ? "jq, " : ""}grep, search, lines, page, diff or map; with none it reads on from offset. Ask for only what you need.`,
     inputSchema: {
       type: "object",
       properties: {
-        id: { type: "string", description: "The id in the note." },
+        id: { type: "string" },
         ...(hasJq && {
           jq: {
             type: "string",
-            description:
-              "A jq program, to look up, count, filter or group. Its input . is the result's JSON, or the array of its JSON lines, " +
-              'CSV rows or lines of text, as the map says. Example: [.items[] | select(.state == "open")] | length',
+            description: "A jq program, to look up, count, filter or group. The map says what . is.",
+          },
+          also: {
+            type: "array",
+            items: { type: "string" },
+            description: "With jq: other results' ids. $results has the . of id, then of each.",
           },
         }),
         grep: {
           type: "string",
           description:
-            "A JavaScript regular expression; start it with (?i) for any case. Gives the lines that match, numbered, and their total.",
+            "A JavaScript regular expression; (?i) first for any case. Gives the matching lines, numbered, and their total.",
         },
-        context: { type: "integer", description: "With grep: how many lines to show round each match." },
+        context: { type: "integer", description: "With grep: lines to show round each match." },
         search: {
           type: "string",
-          description:
-            "Plain text to find, in any case. Gives each match in its line or record, with its offset and JSON path.",
+          description: "Plain text to find, in any case. Gives each match in its line or record.",
         },
-        lines: {
-          type: "string",
-          description: 'A range of lines, as "120-180", or "-50" for the last fifty.',
-        },
+        lines: { type: "string", description: 'A range, as "120-180", or "-50" for the last fifty.' },
         page: {
           type: "integer",
-          description: `A document's page or sheet, or a tile of an image, from 1. It may go with ${hasJq ? "jq or " : ""}grep.`,
+          description: `A document's page or sheet, or an image's tile, from 1. May go with ${hasJq ? "jq or " : ""}grep.`,
         },
-        offset: {
-          type: "integer",
-          description: "Where to read on or search from, in characters. Default: 0.",
-        },
+        diff: { type: "string", description: "An earlier result's id. Gives what has changed since." },
+        map: { type: "boolean", description: "Gives the whole map." },
+        offset: { type: "integer", description: "Where to read on or search from, in characters." },
       },
       required: ["id"],
     },

@@ -58,7 +58,7 @@ export async function queryResource(
 
   const query = address.fault ?? readQuery({ ...address.values, id });
   if (typeof query === "string") return refuse(query);
-  const stored = await storedText(store, query.storeId, context);
+  const stored = await storedText(store, query.id, context);
   if (stored instanceof StoredText) return answer(await answerFrom(stored, query, cutting));
   if (!("refusal" in stored))
     return refuse("That address is a file's, which takes no query. Read it without one.");

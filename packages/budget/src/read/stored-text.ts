@@ -1,12 +1,15 @@
 import type { RequestContext, Store, ToolResult } from "@toolpipe/core";
+import { addedText } from "@toolpipe/core/kit";
 import type { JobFailure } from "@toolpipe/core/worker";
 import type { ResultText } from "../formats/part.js";
+import { MAX_DATA_LENGTH } from "../query/jobs.js";
 import type { Layout } from "../query/layout.js";
+import type { Places } from "../query/places.js";
 import { runReading } from "../query/pool.js";
 import { resultText, segmentsOf } from "../segments.js";
 import type { Stretch } from "../text/stretch.js";
 import { untrustedRemark } from "../text/untrusted.js";
-import { remarksOf } from "./remarks.js";
+import { remarksOf, withRemarks } from "./remarks.js";
 
 /** The text of a result that is being read. */
 export class StoredText implements ResultText {
@@ -16,6 +19,9 @@ export class StoredText implements ResultText {
   readonly remarks: string[];
   /** The layout of the whole text, once it is known. */
   knownLayout: Layout | undefined;
+  /** The text's sections, once it is known whether it has any. */
+  knownPlaces: { places?: Places } | undefined;
+  #inner: { value: StoredText | undefined } | undefined;
   /** `undefined` unless the result marks its data as untrusted. It is among the `remarks` too. */
   readonly warning: string | undefined;
 
@@ -34,6 +40,29 @@ export class StoredText implements ResultText {
     );
     if (!page && "value" in found) this.knownLayout = found.value;
     return found;
+  }
+
+  /** The sections that a hit may be in. A hit is of use without its section, so a failure to find them gives none. */
+  async places(context: RequestContext): Promise<Places | undefined> {
+    if (this.knownPlaces || this.text.length > MAX_DATA_LENGTH) return this.knownPlaces?.places;
+    const found = await runReading({ kind: "places", text: this.text, blocks: this.blocks }, context);
+    this.knownPlaces = "value" in found ? found.value : {};
+    return this.knownPlaces.places;
+  }
+
+  /** The text inside this one that has an id of its own, if there is one. What is said of this one holds for that too. */
+  async inner(context: RequestContext): Promise<{ value: StoredText | undefined } | JobFailure> {
+    if (this.#inner || this.text.length > MAX_DATA_LENGTH) return this.#inner ?? { value: undefined };
+    const found = await runReading({ kind: "inner", text: this.text, blocks: this.blocks }, context);
+    if (!("value" in found)) return found;
+    const { text } = found.value;
+    this.#inner = {
+      value:
+        text === undefined
+          ? undefined
+          : new StoredText(withRemarks({ content: [addedText(text)] }, this.remarks)),
+    };
+    return this.#inner;
   }
 }
 

@@ -6,6 +6,7 @@ import { lineCount, lineCounter, startOfLine } from "../text/lines.js";
 import { pagesOf, type Stretch } from "../text/stretch.js";
 import { type Answer, stopped } from "./answer.js";
 import type { LineRange, Query } from "./query.js";
+import type { StoredText } from "./stored-text.js";
 
 /** A page or a range of lines, and what it is called. */
 export interface Excerpt extends Stretch {
@@ -47,16 +48,18 @@ export function excerptAnswer(text: string, { start, end, name }: Excerpt, { lin
 }
 
 export async function grepAnswer(
-  text: string,
+  stored: StoredText,
   excerpt: Excerpt | undefined,
   { grep: pattern = "", context }: Query,
   cutting: Cutting,
 ): Promise<Answer> {
+  const { text } = stored;
+  const places = await stored.places(cutting.context);
   const input = text.slice(excerpt?.start, excerpt?.end);
   const firstLine = excerpt ? lineCounter(text)(excerpt.start) : 1;
-  const hasPages = !excerpt && pagesOf(text).length > 1;
+  const hasPages = !excerpt && !places && pagesOf(text).length > 1;
   const outcome = await runQuery(
-    { kind: "grep", pattern, input, firstLine, context, hasPages },
+    { kind: "grep", pattern, input, firstLine, firstOffset: excerpt?.start ?? 0, context, hasPages, places },
     input.length,
     cutting.context,
     cutting.settings.queryTimeoutMs,

@@ -1,4 +1,5 @@
 // Lines end at a line feed, and are numbered from 1. A line feed at the very end starts no line.
+import type { Stretch } from "./stretch.js";
 
 export function linesOf(text: string): string[] {
   const lines = text.split(/\r?\n/);
@@ -34,4 +35,13 @@ export function startOfLine(text: string, number: number): number {
   for (let line = 1; line < number && start < text.length; line++)
     start = text.indexOf("\n", start) + 1 || text.length;
   return start;
+}
+
+/** The lines of a stretch, each with its offset, and without its line end or a byte order mark. */
+export function* eachLine(text: string, stretch: Stretch): Generator<[line: string, start: number]> {
+  for (let start = stretch.start + Number(text[stretch.start] === "\ufeff"); start < stretch.end; ) {
+    const end = Math.min(text.indexOf("\n", start) + 1 || Infinity, stretch.end + 1) - 1;
+    yield [text.slice(start, end > start && text[end - 1] === "\r" ? end - 1 : end), start];
+    start = end + 1;
+  }
 }

@@ -58,3 +58,10 @@ export function without(stretches: Stretch[], taken: Stretch[]): Stretch[] {
   }
   return rest;
 }
+
+/** The one stretch that these make up, if no more than a line break parts any two. */
+export function joined(stretches: Stretch[]): Stretch | undefined {
+  const [first, last] = [stretches[0], stretches.at(-1)];
+  const isUnbroken = stretches.every(({ start }, index) => start <= (stretches[index - 1]?.end ?? start) + 1);
+  return first && last && isUnbroken ? { start: first.start, end: last.end } : undefined;
+}

@@ -124,7 +124,7 @@ const MIN_SPACED_ROWS = 10;
 const patternOf = (cell = ""): string => cell.replace(/\d+/g, "0");
 
 /** Names are no numbers or dates, unless several follow a named column, and they don't repeat the form of the cells below. */
-function headerOf(first: string[], below: string[][]): "sure" | "likely" | undefined {
+export function headerOf(first: string[], below: string[][]): "sure" | "likely" | undefined {
   const names = first.filter(Boolean);
   if (/^[[{]|^\/[/*]|^\d{4}-\d\d-\d\d/.test(names[0] ?? "") || names.some((name) => name.endsWith("{")))
     return undefined;

@@ -25,6 +25,8 @@ export interface TableForm extends Stretch {
   header: string[] | undefined;
   /** The number of cells in a row. */
   width: number;
+  /** Set where no row can be one of units or totals. */
+  isAllData?: true;
 }
 
 export class Table {
@@ -68,6 +70,11 @@ export class Table {
     this.#count++;
   }
 
+  /** Whether it has so many cells for the size of its text that it will be no part. */
+  get isTooLarge(): boolean {
+    return this.#isTooLarge;
+  }
+
   /** Counts a line toward a remark that opens with these words. */
   note(what: string, place: Stretch): void {
     countLine(this.#noted, what, place);
@@ -83,7 +90,9 @@ export class Table {
     if (this.#isTooLarge) return undefined;
     const { start, notation, header } = this.#form;
     collectGarbageOf(end - start);
-    const rows = dataRows(this.#columns, this.#count);
+    const rows = this.#form.isAllData
+      ? { from: 0, to: this.#count, remarks: [] }
+      : dataRows(this.#columns, this.#count);
     const columns = this.#named(rows);
     const noted = [...this.#noted].map(([what, lines]) => remarkOnLines(this.#source, what, lines));
     const count = rows.to - rows.from;

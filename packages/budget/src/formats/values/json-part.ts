@@ -6,13 +6,16 @@ import { type Stretch, sizeOfAll } from "../../text/stretch.js";
 import { remarkOnLines } from "../counted-lines.js";
 import type { JsonInput, LinedText, Part } from "../part.js";
 import { jsonAt } from "./input.js";
+import { longStringIn } from "./long-string.js";
 import { containersIn, type JsonValue } from "./parse.js";
 
 const MENDED =
   "It is not strict JSON: in . NaN and Infinity are null, and comments and trailing commas are gone.";
 
 export function valuePart(source: LinedText, value: JsonValue): Part {
-  return partOf(source, [value], false, "its JSON");
+  const longString = (): ReturnType<typeof longStringIn> =>
+    longStringIn(value.value, source.text.slice(value.start, value.end));
+  return { ...partOf(source, [value], false, "its JSON"), longString };
 }
 
 /** The array of these values. `gaps` are the stretches of other text among them, which a reader could take for records. */
@@ -43,9 +46,7 @@ function partOf({ text }: LinedText, values: JsonValue[], isArray: boolean, subj
     start: values[0]?.start ?? 0,
     end: values.at(-1)?.end ?? 0,
     subject,
-    summary: isRecord(root)
-      ? `an object with ${clip(JSON.stringify(Object.keys(root).slice(0, 20)), 200)}`
-      : `an array of ${(root as unknown[]).length}`,
+    summary: summaryOf(root),
     size: sizeOfAll(values),
     values,
     remarks: isMended ? [{ text: MENDED }] : [],
@@ -54,4 +55,10 @@ function partOf({ text }: LinedText, values: JsonValue[], isArray: boolean, subj
     shapes: () => shapesOf(root, () => jsonAt(text, forJq())),
     forJq,
   };
+}
+
+export function summaryOf(root: unknown): string {
+  return isRecord(root)
+    ? `an object with ${clip(JSON.stringify(Object.keys(root).slice(0, 20)), 200)}`
+    : `an array of ${(root as unknown[]).length}`;
 }

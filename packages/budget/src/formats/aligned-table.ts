@@ -1,0 +1,140 @@
+// A table whose columns are aligned by spaces, as kubectl, docker and ps print one. Blank lines may part several.
+import { quoted } from "../slice.js";
+import { eachLine } from "../text/lines.js";
+import type { Stretch } from "../text/stretch.js";
+import type { LinedText, Part } from "./part.js";
+import { headerOf } from "./table/csv-form.js";
+import { Table } from "./table/table.js";
+import { wholeFormat } from "./whole-text.js";
+
+const MAX_TABLES = 50;
+/** Columns start within this many characters of a line's start. The last may go on. */
+const MAX_WIDTH = 4000;
+const SAMPLE_ROWS = 100;
+const RULED = /^(?=.{0,20}(?:---|===|───))[-=─+ ]*$/;
+const HAS_GAP = /\S {2}.*\S/;
+
+export const findAlignedTables = wholeFormat({
+  opening: /^[^\r\n]*\S {2,}\S/m,
+  read(source, body) {
+    const parts: Part[] = [];
+    const blank = /\n[ \r\n]*\n/g;
+    for (let start = body.start; start < body.end; start = blank.lastIndex || body.end) {
+      blank.lastIndex = start;
+      const end = Math.min(blank.exec(source.text)?.index ?? Infinity, body.end);
+      const part = parts.length < MAX_TABLES ? readTable(source, { start, end }) : undefined;
+      if (!part) return undefined;
+      parts.push(part);
+    }
+    return { parts };
+  },
+});
+
+/** Programs align by characters, and some of those are two code units. */
+type Characters = string | string[];
+
+const charactersOf = (line: string): Characters => (/[\ud800-\udbff]/.test(line) ? [...line] : line);
+
+function sliceOf(line: Characters, { start, end }: Stretch): string {
+  const slice = line.slice(start, end);
+  return typeof slice === "string" ? slice : slice.join("");
+}
+
+function readTable(source: LinedText, place: Stretch): Part | undefined {
+  const { text, lineAt } = source;
+  const [[headerLine = ""] = [], [second = "", secondStart = place.end] = []] = eachLine(text, place);
+  // Cells that are padded round another separator are CSV.
+  if (/[,;\t]|\s\|\s/.test(headerLine) || headerLine.length > MAX_WIDTH || !HAS_GAP.test(headerLine))
+    return undefined;
+  const isRuled = RULED.test(second);
+  const rows = { start: isRuled ? secondStart + second.length + 1 : secondStart, end: place.end };
+  const header = charactersOf(headerLine);
+  const columns = columnsOf(header, text, rows);
+  if (!columns || columns.length < 2) return undefined;
+  const written = columns.map((column) => sliceOf(header, column));
+  const names = written.map((name) => name.trim());
+  // Only a column that numbers the rows has no name. Two names in one column show that some row crosses the gap between them.
+  if (names.some((name, index) => name.includes("  ") || (index > 0 && !/[\p{L}#]/u.test(name))))
+    return undefined;
+
+  const table = new Table(source, {
+    ...place,
+    notation: "table",
+    separator: " ",
+    header: names,
+    width: names.length,
+  });
+  const sample: string[][] = [];
+  for (const [line, start] of eachLine(text, rows)) {
+    if (RULED.test(line) || /^\r?$/.test(line)) continue;
+    const characters = charactersOf(line);
+    const padded = columns.map((column) => sliceOf(characters, column));
+    const cells = padded.map((cell) => cell.trim());
+    const isAligned = padded.every(
+      (cell, index) => index === padded.length - 1 || standsUnder(cell, written[index]),
+    );
+    if (!isAligned || cells.filter(Boolean).length < 2 || line.includes("\t") || table.isTooLarge)
+      return undefined;
+    if (sample.length < SAMPLE_ROWS) sample.push(cells);
+    table.add(cells, { start, end: start + line.length });
+  }
+  const found = headerOf(names, sample);
+  const isCapitals = headerLine === headerLine.toUpperCase() && !/\d\d/.test(headerLine);
+  const isSure = isRuled || (found && isCapitals) || found === "sure";
+  const isLikely =
+    found && names.length > 2 && names.every((name) => /^[\p{L}_][\p{L}\d_ ./()-]{0,24}$/u.test(name));
+  if (sample.length === 0 || !(isSure || isLikely)) return undefined;
+  const doubt = `Line ${lineAt(place.start)} is taken for the header, and is no row of . : ${quoted(names.join(" "))}.`;
+  const part = table.toPart(isSure ? [] : [doubt]);
+  return part && { ...part, isLikeRecord: (line) => HAS_GAP.test(line) };
+}
+
+/** Whether a cell starts or ends where its column's name does. Numbers may be aligned at their points instead. */
+function standsUnder(cell: string, name = ""): boolean {
+  const start = cell.search(/\S/);
+  if (start < 0 || start === name.search(/\S/) || name.trim() === "") return true;
+  return [...cell.trimEnd()].length === [...name.trimEnd()].length || /^ *-?[\d.]+ *$/.test(cell);
+}
+
+/** The stretches of a line that are columns. What parts them is blank in the header and in every row. */
+function columnsOf(header: Characters, text: string, rows: Stretch): Stretch[] | undefined {
+  const hasCell = new Uint8Array(header.length);
+  const isFree = (at: number): boolean => hasCell[at] === 0 && header[at] === " ";
+  let count = 0;
+  for (const [line] of eachLine(text, rows)) {
+    if (RULED.test(line)) continue;
+    const characters = charactersOf(line);
+    for (let at = Math.min(characters.length, header.length) - 1; at >= 0; at--)
+      if (characters[at] !== " ") hasCell[at] = 1;
+    // Most texts are no table, and show that in their first lines.
+    if (++count === SAMPLE_ROWS && !hasCell.some((_, at) => isFree(at))) return undefined;
+  }
+  const runs: (Stretch & { isNamed: boolean; hasCells: boolean })[] = [];
+  for (let at = 0; at < header.length; at++) {
+    if (isFree(at)) continue;
+    if (runs.at(-1)?.end !== at) runs.push({ start: at, end: at, isNamed: false, hasCells: false });
+    const run = runs.at(-1) as (typeof runs)[number];
+    run.end++;
+    run.isNamed ||= header[at] !== " ";
+    run.hasCells ||= hasCell[at] === 1;
+  }
+
+  const gapBefore = (index: number): number =>
+    (runs[index]?.start ?? Infinity) - (runs[index - 1]?.end ?? -Infinity);
+  /** Whether only the space between two words of a name parts this run from the one before. */
+  const isInName = ({ start }: Stretch): boolean =>
+    header[start] !== " " && (header[start - 2] ?? " ") !== " ";
+  const hasOwnCells = (index: number): boolean => !!runs[index]?.hasCells && !!runs[index - 1]?.hasCells;
+  // Where a program parts its columns by single spaces, it does so more than once.
+  const isTight =
+    runs.filter((run, index) => run.isNamed && gapBefore(index) === 1 && hasOwnCells(index)).length > 1;
+  const starts = runs.filter((run, index) => {
+    const before = runs[index - 1];
+    if (!before) return true;
+    // Words under no name belong to the nearer of the columns beside them.
+    if (!run.isNamed) return before.isNamed && gapBefore(index + 1) < gapBefore(index);
+    if (!before.isNamed && runs[index - 2]?.isNamed && gapBefore(index) < gapBefore(index - 1)) return false;
+    return !isInName(run) || (isTight && hasOwnCells(index));
+  });
+  return starts.map(({ start }, index) => ({ start, end: starts[index + 1]?.start ?? Infinity }));
+}

@@ -1,0 +1,131 @@
+// A unified diff, as `diff -u`, `git diff` and `git log -p` write it: https://git-scm.com/docs/diff-format
+import { counted, tryOr } from "@toolpipe/core/internal";
+import type { parsePatch } from "diff";
+import { eachLine } from "../text/lines.js";
+import type { Stretch } from "../text/stretch.js";
+import { type CountedLines, countLine, remarkOnLines } from "./counted-lines.js";
+import { titleOf } from "./structure.js";
+import { convertedPart } from "./values/converted-part.js";
+import { wholeFormat } from "./whole-text.js";
+
+const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
+const NAMES = /--- .*\r?\n\+\+\+ .*\r?\n@@ /y;
+const COMMIT = /^(?:commit [\da-f]{7}|From [\da-f]{40} )/;
+const HEADER =
+  /^(?:index|(?:old|new|deleted file|new file) mode|(?:dis)?similarity index|(?:rename|copy) (?:from|to)|Binary files|---|\+\+\+) /;
+const MISCOUNTED =
+  "Hunks that don't have as many lines as they say, whose lines are counted as they stand in .";
+const UNLISTED_FILES = "Lines on files that have no diff, and are not in .";
+
+interface ChangedFile extends Stretch {
+  /** Its lines before its first hunk. */
+  header: string[];
+  added: number;
+  removed: number;
+}
+
+export const findDiff = wholeFormat({
+  opening: /^(?:diff -|--- .*\r?\n\+\+\+ |commit [\da-f]{7}|From [\da-f]{40} |Index: |Only in )/m,
+  hasFormFeeds: true,
+  async read(source, body) {
+    const noted = new Map<string, CountedLines>();
+    const { files = [], commits = 0 } = filesIn(source.text, body, noted) ?? {};
+    // A line that only opens with the command's name is no diff of a file.
+    if (files.length === 0 || files.some(({ header }) => header.length < 2)) return undefined;
+    const { parsePatch } = await import("diff");
+    const changes = files.map(({ header, added, removed }) => ({
+      path: pathOf(header, parsePatch),
+      added,
+      removed,
+    }));
+    if (changes.some(({ path }) => !path)) return undefined;
+    const sum = (field: "added" | "removed"): number => changes.reduce((all, each) => all + each[field], 0);
+    const remarks = [
+      ...(commits > 1
+        ? [`It has ${commits} commits, and a file is in . once for each that changes it.`]
+        : []),
+      ...[...noted].map(([what, lines]) => remarkOnLines(source, what, lines)),
+    ];
+    const part = convertedPart(body, JSON.stringify(changes), {
+      subject: "the array of its files, each as {path, added, removed}",
+      remarks: remarks.map((text) => ({ text })),
+      isLikeRecord: (line) => /^(?:@@ |[-+](?![-+ ]|$))/.test(line),
+    });
+    part.structure = {
+      ...body,
+      notation: `a diff of ${counted(files.length, "file")}, +${sum("added")} -${sum("removed")}`,
+      noun: "files",
+      lesser: "with no changed line",
+      landmarks: files.map(({ start, end, added, removed }, index) => {
+        const path = changes[index]?.path ?? "";
+        const title = `${path.length > 80 ? `…${titleOf(path.slice(-79))}` : titleOf(path)} +${added} -${removed}`;
+        return { start, end, level: Number(added + removed === 0), title };
+      }),
+    };
+    return { parts: [part] };
+  },
+});
+
+/** The library takes no hunk whose header miscounts its lines, as those of people and models do. So it reads only names. */
+function pathOf(header: string[], parse: typeof parsePatch): string | undefined {
+  const { oldFileName: old = "", newFileName: name = "" } =
+    tryOr(() => parse(header.join("\n")), [])[0] ?? {};
+  const hasPrefixes = /^(?:a\/|\/dev\/null$)/.test(old) && /^(?:b\/|\/dev\/null$)/.test(name);
+  return (name === "/dev/null" ? old : name).slice(hasPrefixes ? 2 : 0);
+}
+
+/** Gives nothing if a line belongs to no file and no commit, or if the text is cut off. */
+function filesIn(
+  text: string,
+  body: Stretch,
+  noted: Map<string, CountedLines>,
+): { files: ChangedFile[]; commits: number } | undefined {
+  const files: ChangedFile[] = [];
+  let state = "between" as "between" | "header" | "hunk" | "binary" | "message";
+  let commits = 0;
+  /** The hunk's header, and how many more lines of the old and the new file that says it has. */
+  let [hunk, old, fresh] = [body, 0, 0];
+  for (const [line, start] of eachLine(text, body)) {
+    const file = files.at(-1) as ChangedFile;
+    const place = { start, end: start + line.length };
+    NAMES.lastIndex = start;
+    // A hunk's last two lines may remove "-- a" and add "++ b".
+    const hasNames = line[0] === "-" && NAMES.test(text) && !(state === "hunk" && old === 1 && fresh === 1);
+    if (state === "hunk") {
+      const isOver = old <= 0 && fresh <= 0;
+      if (line === "" && isOver) continue;
+      if (/^[-+ \\]|^$/.test(line) && !hasNames && !(isOver && line === "-- ")) {
+        if (line[0] === "+") file.added++;
+        else if (line[0] !== "\\") old--;
+        if (line[0] === "-") file.removed++;
+        else if (line[0] !== "\\") fresh--;
+        file.end = place.end;
+        continue;
+      }
+      if (old !== 0 || fresh !== 0) countLine(noted, MISCOUNTED, hunk);
+    }
+    const counts: string[] | null = state === "hunk" || state === "header" ? HUNK.exec(line) : null;
+    if (counts) [state, hunk, old, fresh] = ["hunk", place, Number(counts[1] ?? 1), Number(counts[2] ?? 1)];
+    else if (line.startsWith("diff -") || (hasNames && state !== "header")) {
+      files.push({ ...place, header: [line], added: 0, removed: 0 });
+      state = "header";
+    } else if (state === "header" && HEADER.test(line)) {
+      file.header.push(line);
+      file.end = place.end;
+    } else if (COMMIT.test(line) || line === "-- ")
+      [state, commits] = ["message", commits + Number(line !== "-- ")];
+    else if (state === "header" && line === "GIT binary patch") state = "binary";
+    else if (state !== "message" && state !== "binary") {
+      if (/^(?:Only in|Binary files|Files) /.test(line)) countLine(noted, UNLISTED_FILES, place);
+      else if (!/^(?:Index: |=+$|$)/.test(line)) return undefined;
+      state = "between";
+    }
+  }
+  if (state !== "hunk" || (old === 0 && fresh === 0)) return { files, commits };
+  // The last lines of a hunk may be blank ones, which the text has lost with its last line end.
+  const lost = /^[ \r\n]*/.exec(text.slice(body.end, body.end + 100))?.[0].split("\n").length ?? 0;
+  if (old === fresh && old > 0 && old < lost) return { files, commits };
+  if (old >= 0 && fresh >= 0 && !noted.has(MISCOUNTED) && files.length > 1) return undefined;
+  countLine(noted, MISCOUNTED, hunk);
+  return { files, commits };
+}

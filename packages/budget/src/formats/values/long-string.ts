@@ -1,0 +1,29 @@
+import { occurrences } from "../../text/counts.js";
+import { memberPath } from "../../text/path.js";
+
+const MIN_LENGTH = 2000;
+/** A larger object or array, or a deeper one, is data of its own and no wrapper. */
+const MAX_MEMBERS = 50;
+const MAX_DEPTH = 8;
+
+/** The one string that is most of some JSON, and its path. `root` is what `json` parses to. */
+export function longStringIn(root: unknown, json: string): { text: string; path: string } | undefined {
+  function find(value: unknown, path: string, depth: number): { text: string; path: string } | undefined {
+    if (typeof value === "string") {
+      // An escape such as \u4e2d takes six characters for one.
+      const isMost = (length: number): boolean => value.length * 2 > length;
+      const isLong = value.length >= MIN_LENGTH && isMost(json.length / 6);
+      return isLong && isMost(json.length - 5 * occurrences(json, "\\u")) ? { text: value, path } : undefined;
+    }
+    if (typeof value !== "object" || value === null || depth === MAX_DEPTH) return undefined;
+    const keys = Array.isArray(value) && value.length > MAX_MEMBERS ? [] : Object.keys(value);
+    for (const key of keys.length > MAX_MEMBERS ? [] : keys) {
+      const member: unknown = (value as Record<string, unknown>)[key];
+      if (typeof member !== "object" && String(member).length < MIN_LENGTH) continue;
+      const found = find(member, memberPath(path, Array.isArray(value) ? Number(key) : key), depth + 1);
+      if (found) return found;
+    }
+    return undefined;
+  }
+  return find(root, ".", 0);
+}

@@ -1,0 +1,118 @@
+// The elements of XML: https://www.w3.org/TR/xml/#sec-starttags
+import { lineCount, lineCounter } from "../text/lines.js";
+import { sizeOf } from "../text/stretch.js";
+import {
+  CROWDED,
+  type Landmark,
+  MAX_TAG_DEPTH,
+  MAX_UNCOVERED,
+  type StructureFormat,
+  titleOf,
+  UNLISTED,
+} from "./structure.js";
+import { bodiesOf } from "./whole-text.js";
+
+const MIN_ELEMENTS = 10;
+/** Of many siblings with one name, an outline has the first and their number. The others come last, or never if they are too many. */
+const ALIKE = { many: 12, tooMany: 100 };
+/** Where the lines are longer than this on average, their numbers are of no use. */
+const MAX_LINE_LENGTH = 1000;
+const TITLE_LENGTH = 60;
+/** Words that stand further into an element don't name it. */
+const MAX_WORDS_DISTANCE = 300;
+
+interface Element extends Landmark {
+  parent: Element | undefined;
+  /** Whether it comes after too many of its name, or is inside one that does. */
+  isAmongMany: boolean;
+  /** Its first words, if it has no attribute to name it. */
+  words?: { text: string; at: number };
+  /** Its siblings of the same name, and itself. */
+  alike: { count: number; first: number; last: number };
+}
+
+export const findXml: StructureFormat = async (text, block) => {
+  const start = bodiesOf(text, block, /^[ \t]*<(?:\?xml|!|[A-Za-z_][\w:.-]*[\s>])/m)[0]?.start;
+  const end = text.lastIndexOf(">", block.end) + 1;
+  if (start === undefined || (end - start) * 10 < sizeOf(block) * 9) return undefined;
+  const { Parser } = await import("htmlparser2");
+  /** A few tags round a long text are no outline of it. */
+  const maxGap = (end - start) * MAX_UNCOVERED;
+  const elements: Element[] = [];
+  /** The open elements, each with the children that it has had, by name. The first stands for the text. */
+  const open: { element?: Element; children?: Map<string, Element["alike"]> }[] = [{}];
+  /** The open elements that have no attribute, and so are named by their first words. */
+  let unnamed: Element[] = [];
+  let [count, outside, lastStart, isBroken] = [0, 0, start, false];
+
+  const parser = new Parser(
+    {
+      onopentag(name, attributes) {
+        const [holder, at] = [open.at(-1) as (typeof open)[number], start + parser.startIndex];
+        holder.children ??= new Map();
+        const alike = holder.children.get(name) ?? { count: 0, first: at, last: at };
+        holder.children.set(name, Object.assign(alike, { count: alike.count + 1, last: at }));
+        // The words of a list's first item don't name the list.
+        if (alike.count > 1 && holder.element?.words && holder.element.words.at > alike.first)
+          holder.element.words = undefined;
+        const title = text.slice(at, Math.min(start + parser.endIndex + 1, at + 4 * TITLE_LENGTH));
+        const { element: parent } = holder;
+        const isAmongMany = alike.count > ALIKE.tooMany || !!parent?.isAmongMany;
+        const element = {
+          start: at,
+          end,
+          level: open.length - 1,
+          title,
+          parent,
+          alike,
+          isAmongMany,
+          words: undefined,
+        };
+        if (Object.keys(attributes).length === 0) unnamed.push(element);
+        elements.push(element);
+        isBroken ||= at - lastStart > maxGap;
+        [count, lastStart] = [count + 1, at];
+        isBroken ||= open.push({ element }) > MAX_TAG_DEPTH;
+        if (isBroken) parser.pause();
+      },
+      ontext(words) {
+        if (open.length === 1) outside += words.trim().length;
+        if (unnamed.length === 0 || !/\S/.test(words)) return;
+        const first = { text: words.trim().slice(0, TITLE_LENGTH), at: start + parser.startIndex };
+        for (const element of unnamed)
+          if (first.at - element.start < MAX_WORDS_DISTANCE) element.words = first;
+        unnamed = [];
+      },
+      onclosetag(_, isImplied) {
+        const { element, children } = open.pop() as (typeof open)[number];
+        if (!element) return;
+        element.end = start + parser.endIndex + 1;
+        isBroken ||= isImplied && !text.startsWith("/>", element.end - 2);
+        if (unnamed.at(-1) === element) unnamed.pop();
+        // A leaf of one line among very many is in no outline, and a hit in it shows it.
+        const isShort = sizeOf(element) < 1000 && !text.slice(element.start, element.end).includes("\n");
+        if (!children && isShort && element.isAmongMany) elements.pop();
+      },
+    },
+    // The titles show the text as it is written.
+    { xmlMode: true, decodeEntities: false },
+  );
+  const xml = text.slice(start, end);
+  parser.end(xml);
+  if (isBroken || count < MIN_ELEMENTS || outside > 1000 || end - lastStart > maxGap) return undefined;
+
+  const lineAt = lineCounter(text);
+  for (const element of elements) {
+    const { start, level: depth, parent, alike, words } = element;
+    const isMany = alike.count > ALIKE.many;
+    const isRepeat = isMany && start > alike.first;
+    if (parent?.level === UNLISTED || (isRepeat && alike.count > ALIKE.tooMany)) element.level = UNLISTED;
+    else if ((parent?.level ?? 0) >= CROWDED || isRepeat) element.level += CROWDED;
+    element.title = titleOf(words ? `${element.title} ${words.text}` : element.title, depth);
+    if (isMany && !isRepeat)
+      element.title += ` [${alike.count} like it, the last in line ${lineAt(alike.last)}]`;
+  }
+  const hasLongLines = xml.length / lineCount(xml) > MAX_LINE_LENGTH && xml.includes("><");
+  const readable = hasLongLines ? { text: xml.replace(/>(?=<[^/!])/g, ">\n") } : undefined;
+  return { start, end, notation: "XML", noun: "upper elements", landmarks: elements, readable };
+};
