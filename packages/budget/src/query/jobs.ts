@@ -1,6 +1,16 @@
 // What `read_result` and its worker threads send each other.
 import type { PartInput } from "../formats/part.js";
-import type { Places } from "./places.js";
+
+/** A text's landmarks, in a form that costs little to keep between queries and to send to a worker. */
+export interface Places {
+  /** For each, its start and end, and the numbers of its first and last lines. */
+  spans: Uint32Array;
+  /** A title on each line. */
+  titles: string;
+  /** Whether a phrase may have tags in it. */
+  hasTags: boolean;
+  isTree: boolean;
+}
 
 export interface JqJob {
   kind: "jq";

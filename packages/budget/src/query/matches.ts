@@ -7,8 +7,8 @@ import { spelledAsIn } from "../text/accents.js";
 import { offsetsOf } from "../text/find-text.js";
 import { type Form, formsOf, namesColour } from "../text/forms.js";
 import { lineCounter } from "../text/lines.js";
-import { MAX_DATA_LENGTH, MAX_MATCHES, type Match } from "./jobs.js";
-import { type Places, placeNamer } from "./places.js";
+import { MAX_DATA_LENGTH, MAX_MATCHES, type Match, type Places } from "./jobs.js";
+import { placeNamer } from "./places.js";
 import { inLine, surroundings } from "./surroundings.js";
 
 export interface Matches {

@@ -4,17 +4,7 @@ import type { Structure } from "../formats/structure.js";
 import { clip } from "../slice.js";
 import { JsonCursor } from "../text/json-cursor.js";
 import { lineCounter } from "../text/lines.js";
-
-/** A text's landmarks, in a form that costs little to keep between queries and to send to a worker. */
-export interface Places {
-  /** For each, its start and end, and the numbers of its first and last lines. */
-  spans: Uint32Array;
-  /** A title on each line. */
-  titles: string;
-  /** Whether a phrase may have tags in it. */
-  hasTags: boolean;
-  isTree: boolean;
-}
+import type { Places } from "./jobs.js";
 
 const MAX_NAMED = 3;
 const OUTER_TITLE_LENGTH = 40;

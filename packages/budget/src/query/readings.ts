@@ -9,9 +9,10 @@ import { sketchOf } from "../map/outline.js";
 import { PathMap } from "../map/paths.js";
 import type { Asking } from "../read/calls.js";
 import type { Stretch } from "../text/stretch.js";
+import type { Places } from "./jobs.js";
 import { hasLightLayout, type Layout, layoutOf } from "./layout.js";
 import { type Matches, matchesIn } from "./matches.js";
-import { type Places, placesOf } from "./places.js";
+import { placesOf } from "./places.js";
 
 export interface OutlineRequest {
   asking: Asking;
