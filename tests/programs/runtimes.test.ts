@@ -16,19 +16,24 @@ const CLIENTS = [
 const many = (make) => Array.from({ length: 8000 }, (_, id) => make(id));
 const LOG = many((id) => `${id} ${id === 7777 ? "ERROR burnt" : "INFO baked"}`).join("\n");
 const LONG_TEXTS = {
+  YAML: many((id) => `- id: ${id}\n  state: ${id === 777 ? "burnt" : "baked"}`).join("\n"),
+  HTML: `<html>${many((id) => `<h2>Tray ${id}</h2><p>${id === 777 ? "burnt" : "baked"}</p>`).join("\n")}</html>`,
   JSON: JSON.stringify({ rows: many((id) => ({ id, state: id === 7777 ? "burnt" : "sent" })) }),
   CSV: ["id,loaves", ...many((id) => `${id},${id === 7777 ? "burnt" : id}`)].join("\n"),
   "a log": LOG,
   pages: LOG.replace(/\n(?=\d+00 )/g, "\n\f"),
 };
 /** For each query that the definition of `read_result` may have: a call, and what its answer has in every long text. */
-const QUERIES = {
+const queriesOn = (id) => ({
   jq: [{ jq: '[.. | strings | select(test("burnt"))] | length' }, /^1$/],
   grep: [{ grep: "(?i)\\bBUR+NT\\b", context: 1 }, /burnt/],
   search: [{ search: "BURNT" }, /burnt/],
   lines: [{ lines: "1-2" }, /id|baked/],
   offset: [{ offset: 1000 }, /\d/],
-};
+  also: [{ also: [id], jq: "$results | length" }, /^2$/],
+  diff: [{ diff: id }, /the same/],
+  map: [{ map: true }, /Map of the whole|pages/],
+});
 
 describe.each(RUNTIMES)("$name", (runtime) => {
   const cleanUps = [];
@@ -107,7 +112,7 @@ describe.each(RUNTIMES)("$name", (runtime) => {
       expect(named.length).toBeGreaterThan(1);
       for (const args of named) expect(await read(args)).not.toHaveProperty("isError", true);
       for (const name of Object.keys(offered)) {
-        const [query, answer] = QUERIES[name];
+        const [query, answer] = queriesOn(id)[name];
         const result = await read({ id, ...query });
         expect([result.isError, result.content[0].text]).toEqual([undefined, expect.stringMatching(answer)]);
         const uri = `toolpipe://store/${id}?${new URLSearchParams(query)}`;
