@@ -18,6 +18,12 @@ const BLOCKS = names(
     "header hr legend li main nav ol option p pre section summary table title tr ul",
 );
 
+/** What stands before and after an element's text. Without these, 10 to the power of 6 would read as 106, and an old price as the price. */
+const MARKS = new Map([
+  ["sup", ["^", ""]],
+  ...["del", "s", "strike"].map((name): [string, string[]] => [name, ["~~", "~~"]]),
+]);
+
 /** Where HTML starts in a block, after any words. */
 export function startOfHtml(text: string, { start, end }: Stretch, onlyPages = false): number | undefined {
   const head = text.slice(start, Math.min(start + MAX_LEAD, end));
@@ -57,6 +63,8 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
   let heading: { depth: number; level: number; start: number; words: string; from?: number } | undefined;
   let [depth, elements, outside, markdownHeadings, unseenFrom, preFrom] = [0, 0, 0, 0, Infinity, Infinity];
   let isTooDeep = false;
+  /** The tables that are open, after one that stands for cells outside any table. */
+  const grids = [new Grid()];
 
   function endHeading({ level, start, words, from }: NonNullable<typeof heading>): void {
     if (from === undefined) return;
@@ -69,12 +77,16 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
   }
 
   const parser = new Parser({
-    onopentag(name, { hidden, style = "" }) {
+    onopentag(name, { hidden, style = "", colspan, rowspan }) {
       elements++;
       isTooDeep ||= ++depth > MAX_TAG_DEPTH;
       if (isTooDeep) parser.pause();
       const isHidden = (hidden !== undefined && hidden !== "until-found") || /display:\s*none/i.test(style);
       if (UNSEEN.has(name) || isHidden) unseenFrom = Math.min(unseenFrom, depth);
+      const mark = depth < unseenFrom && MARKS.get(name)?.[0];
+      if (mark) visible.keep(mark);
+      if (name === "table") grids.push(new Grid());
+      else if (name === "tr") grids.at(-1)?.nextRow();
       if (depth >= unseenFrom || depth > preFrom)
         return name === "br" && depth < unseenFrom ? visible.keep("\n") : undefined;
       if (heading) return name === "br" || BLOCKS.has(name) ? visible.space() : undefined;
@@ -86,8 +98,10 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
         preFrom = depth;
         visible.breakLine(1);
         visible.keep("````\n");
-      } else if (name === "td" || name === "th") visible.space(" | ");
-      else if (BLOCKS.has(name)) visible.breakLine(1, name === "li" ? "- " : undefined);
+      } else if (name === "td" || name === "th") {
+        // An empty cell has its bar too, or the cells after it would stand in the wrong columns.
+        for (let bars = grids.at(-1)?.place(colspan, rowspan) ?? 0; bars > 0; bars--) visible.bar();
+      } else if (BLOCKS.has(name)) visible.breakLine(1, name === "li" ? "- " : undefined);
     },
     ontext(chunk) {
       if (depth === 0) outside += chunk.length;
@@ -101,6 +115,9 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
       if (visible.length > before) heading.from ??= visible.lineStart;
     },
     onclosetag(name) {
+      if (name === "table") grids.pop();
+      const mark = depth < unseenFrom && MARKS.get(name)?.[1];
+      if (mark) visible.keep(mark);
       if (depth === heading?.depth) {
         endHeading(heading);
         heading = undefined;
@@ -128,6 +145,33 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
   return { start, landmarks, sections, visible: visible.form() };
 }
 
+/** A cell spans no columns past this one, so that a few tags can't make very many bars. */
+const MAX_SPANNED_COLUMN = 50;
+
+/** The columns in which a table's cells stand: https://html.spec.whatwg.org/multipage/tables.html#forming-a-table */
+class Grid {
+  /** For each column, the first row that no cell above reaches into. */
+  readonly #freeFrom: number[] = [];
+  #row = 0;
+  #column = 0;
+  #next = 0;
+
+  nextRow(): void {
+    [this.#row, this.#column, this.#next] = [this.#row + 1, 0, 0];
+  }
+
+  /** Places the row's next cell, and gives how many columns it stands after the one before, or after the row's start. */
+  place(colspan = "", rowspan = ""): number {
+    while ((this.#freeFrom[this.#next] ?? 0) > this.#row) this.#next++;
+    const steps = this.#next - this.#column;
+    this.#column = this.#next;
+    const end = Math.min(this.#column + (Number(colspan) || 1), MAX_SPANNED_COLUMN);
+    for (; this.#next < end; this.#next++) this.#freeFrom[this.#next] = this.#row + (Number(rowspan) || 1);
+    this.#next = Math.max(this.#next, this.#column + 1);
+    return steps;
+  }
+}
+
 /** Collects text as a browser lays it out: a run of white space is one space, and none stands at a line's ends. */
 class VisibleText {
   length = 0;
@@ -151,8 +195,15 @@ class VisibleText {
     this.#marker = marker;
   }
 
-  space(space = " "): void {
-    if (space.length > this.#space.length) this.#space = space;
+  space(): void {
+    this.#space = " ";
+  }
+
+  /** Parts two cells of a row. */
+  bar(): void {
+    this.space();
+    this.keep("|");
+    this.space();
   }
 
   add(chunk: string, offset: number): void {

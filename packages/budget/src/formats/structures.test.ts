@@ -107,6 +107,17 @@ describe("HTML", () => {
     expect(renameReader(result, (tool) => `shop_${tool}`).content.at(-1).text).not.toMatch(/ read_result/);
   });
 
+  test("the visible text keeps a table's columns, and marks raised and struck text", async () => {
+    const table =
+      "<table><tr><th><th>In<th>Out<tr><td>rye<td><td>5<tr><td rowspan=2>salt<td>7<td><tr><td>1<td>2<tr><td colspan=2>all<td>7</table>";
+    const words =
+      "<p>10<sup>6</sup> loaves, <del>9</del> <s><b>8</b></s> 7 francs<span hidden><sup>1</sup></span></p>";
+    const { shown } = await cutDown(page.replace("<body>", `<body>${table}${words}`));
+    expect(shown).toContain(
+      "\n| In | Out\nrye | | 5\nsalt | 7 |\n| 1 | 2\nall | | 7\n10^6 loaves, ~~9~~ ~~8~~ 7 francs\n",
+    );
+  });
+
   test("search finds a phrase across tags, once, and words that are only in the markup", async () => {
     const { ask } = await cutDown(page);
     expect(await ask({ search: "tray 42 is very hot" })).toBe(
