@@ -38,7 +38,7 @@ export function cut(source: Source, meter: Meter): Cut {
   const ordered = byPriority(candidates);
 
   const roomForStart = minus(roomWithMap, costOfMap);
-  const preface = map ? prefaceOf(source, roomForStart, costs.block) : undefined;
+  const preface = map ? fitPreface(source, roomForStart, costs.block) : undefined;
 
   for (
     let room = preface ? minus(roomForStart, costs.block(preface)) : roomForStart, attempt = 0;
@@ -84,7 +84,7 @@ export function cut(source: Source, meter: Meter): Cut {
 }
 
 /** As much of an outline's preface as fits the room that a short start has, or a tenth of the room for a long one. */
-function prefaceOf(
+function fitPreface(
   { outline }: Source,
   room: Cost,
   costOf: (block: ContentBlock) => Cost,

@@ -7,7 +7,7 @@ import { pageResult } from "../read/page.js";
 import { fitRemarks } from "../read/remarks.js";
 import type { StoredText } from "../read/stored-text.js";
 
-/** Such a start takes at most half of the budget, and at most this many characters. */
+/** A long start takes a little over half of the budget at the most, and at most this many characters. */
 const MAX_START_LENGTH = 12_000;
 
 /** `filling` is how many of the text's characters fill the budget. */

@@ -18,7 +18,7 @@ const MISCOUNTED =
 const UNLISTED_FILES = "Lines on files that have no diff, and are not in .";
 
 interface ChangedFile extends Stretch {
-  /** Its lines before its first hunk. */
+  /** The file's lines before its first hunk. */
   header: string[];
   added: number;
   removed: number;

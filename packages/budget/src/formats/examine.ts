@@ -58,7 +58,7 @@ async function structureOf(
   { main }: Contents,
 ): Promise<Structure | undefined> {
   const [text, block] = [result.text, blockOf(result)];
-  // A document with pages is found in by those.
+  // A reader finds its way in a document with pages by their numbers, so that gets no outline.
   if (text.includes("\f")) return undefined;
   // A page may be mostly the JSON in one of its scripts.
   if (kind === "data")

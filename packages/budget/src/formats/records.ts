@@ -28,7 +28,7 @@ export const findRecords = wholeFormat({
     if (!form) return undefined;
 
     const header: string[] = [];
-    const columns = new Map<string, number>();
+    const labels = new Set<string>();
     const table = new Table(source, {
       ...body,
       notation: "records",
@@ -40,7 +40,7 @@ export const findRecords = wholeFormat({
     for (const record of records()) {
       const fields = fieldsOf(record.lines, form);
       if (!fields || table.isTooLarge) return undefined;
-      for (const label of fields.keys()) if (!columns.has(label)) columns.set(label, header.push(label) - 1);
+      for (const label of fields.keys()) if (labels.add(label).size > header.length) header.push(label);
       table.add(
         header.map((label) => fields.get(label)?.trim() ?? ""),
         record,

@@ -25,9 +25,9 @@ interface Element extends Landmark {
   parent: Element | undefined;
   /** Whether it comes after too many of its name, or is inside one that does. */
   isAmongMany: boolean;
-  /** Its first words, if it has no attribute to name it. */
+  /** The element's first words, if no attribute names it. */
   words?: { text: string; at: number };
-  /** Its siblings of the same name, and itself. */
+  /** The element and its siblings of the same name: their number, and where the first and the last start. */
   alike: { count: number; first: number; last: number };
 }
 
