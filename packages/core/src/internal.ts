@@ -9,6 +9,7 @@ export { warnOnce } from "./basics/warn-once.js";
 export * from "./contract/marks.js";
 export type { ImageLimits, OwnMiddleware, PageServer, Reader } from "./contract/reader.js";
 export type { StoreFailure } from "./contract/store.js";
+export { goOnInBackground, type Handover, toolProgress, wantsProgress } from "./engine/background.js";
 export { identityOf, ownerOf, plainOwnerBy } from "./engine/caller.js";
 export type { ExplainedChange } from "./engine/changes.js";
 export { concealIn } from "./engine/conceal.js";
@@ -21,6 +22,15 @@ export {
 } from "./engine/context.js";
 export { forward, type ResultHook, resultHookOf } from "./engine/forward.js";
 export { asksForPdfPage, IMAGE_ENCODINGS, imageBytesIn, imageLimitsFor, readerOn } from "./engine/reader.js";
+export {
+  isCallOf,
+  OUTCOME_NOT_KNOWN,
+  READ_RESULT,
+  RUNNING_PREFIX,
+  readerCall,
+  WAITING_READER,
+  withReaderTool,
+} from "./engine/reader-tool.js";
 export { CALL_TOOL, CALL_TOOL_ARGUMENTS, HOST_ARGUMENTS, MAX_ENVELOPES } from "./envelope/format.js";
 export { hasPrivateParts } from "./envelope/kept-out.js";
 export {

@@ -8,9 +8,9 @@ export const CUT_KEY = "toolpipe/cut";
  * the line at which its remarks start. Written and read by `budget`.
  */
 export const REMARKS_KEY = "toolpipe/remarks";
-/** On a tool: it reads on in stored results. Written by `budget`. Read by `metaTools`, `toolFilter` and `mcpTools`. */
+/** On a tool: it reads on in stored results. Written by `budget` and `keepAlive`. Read by `metaTools`, `toolFilter` and `mcpTools`. */
 export const READER_KEY = "toolpipe/reader";
-/** On a result: the calls of that tool which its text names. Written by `mediaGate`, `documentText` and `forHost`. Read by `renameReader`. */
+/** On a result: the calls of that tool which its text names. Written by `mediaGate`, `documentText`, `keepAlive` and `forHost`. Read by `renameReader`. */
 export const READER_CALLS_KEY = "toolpipe/reader-calls";
 /** On a text block that refers to the structured content. Written by `structuredMerger`. Read by whoever takes that away. */
 export const POINTER_KEY = "toolpipe/pointer";

@@ -212,5 +212,7 @@ export function concealsSecrets(context: RequestContext): boolean {
 /** Sets `context.original` for the stages further out, so that none puts back what this one has taken out. */
 export function replaceOriginal(context: Context, original: ToolResult): void {
   const { state } = placeOf(context);
-  if (state) state.original = original;
+  if (!state || original === state.original) return;
+  state.original = original;
+  state.isOriginalChanged = true;
 }

@@ -36,6 +36,7 @@ export class Direct {
   run(call: ToolCall, handler: Handler, options?: DirectOptions): Promise<Outcome> {
     const state = this.#state(options);
     state.channel = options?.channel;
+    state.endsWithAnswer = !!options?.areParsed;
     const signal = options?.signal;
     const untilAborted: Handler = (inner, attempt) => {
       const answer = handler(inner, attempt);

@@ -35,7 +35,8 @@ export async function elicit(
   const params = { message, requestedSchema };
   const { round, channel } = state;
   context.signal.throwIfAborted();
-  if (state.isAnswered) throw new CannotAsk("the call has been answered");
+  // A round's question is the call's answer, so it can't be asked from the background.
+  if (round ? state.isAnswered : state.ended) throw new CannotAsk("the call has been answered");
   if (!round && !channel) throw new CannotAsk("no client is waiting for this call");
   const isLeftToSdk = channel?.sdk && !isStateless(context.protocolVersion);
   if (!isLeftToSdk && !takesForms(context.clientCapabilities))

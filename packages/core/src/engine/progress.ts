@@ -14,7 +14,7 @@ export function sendProgress(state: RequestState, index: number, given: Progress
     test: (text) => typeof text === "string",
   });
   const progressToken = state.channel?.progressToken;
-  if (progressToken === undefined || state.ended) return;
+  if (progressToken === undefined || state.isAnswered || state.aborted) return;
   const params = { progressToken, progress, ...(total != null && { total }), ...(message && { message }) };
   state.notifyFrom?.(index, { method: "notifications/progress", params });
 }

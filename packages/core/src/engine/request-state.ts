@@ -45,6 +45,8 @@ export class RequestState extends Abortable {
   readonly caller: Caller;
   readonly definitions: Definitions;
   original: ToolResult | undefined;
+  /** Set once a stage has taken something out of `original`. */
+  isOriginalChanged = false;
   /** The outcome that has last left a layer, which is what `next` has given the stage outside it. */
   latest: Outcome = NO_RESULT;
   toolRan: "no" | "maybe" | "yes" = "no";
@@ -56,6 +58,10 @@ export class RequestState extends Abortable {
   changes: ExplainedChange[] | undefined;
   /** Set once the caller has its answer. */
   isAnswered = false;
+  /** Set while the stages inside one that has answered are still at work. It resolves when they are done. */
+  background: Promise<void> | undefined;
+  /** Set where no work can go on after the answer: on a connection for one request, and in one tool's callback. */
+  endsWithAnswer = false;
   /** Set once a stage has asked who the caller is, after which its answer may be for that caller alone. */
   dependsOnCaller = false;
   /** Stands for the entries that this request stores. It is empty, so that a store which keeps it keeps nothing else. */
@@ -88,9 +94,9 @@ export class RequestState extends Abortable {
     return this.caller;
   }
 
-  /** Whether the request is over for the caller; `next` rejects from then on. */
+  /** Whether the request is over; `next` rejects from then on. */
   get ended(): boolean {
-    return this.isAnswered || this.aborted !== undefined;
+    return (this.isAnswered && !this.background) || this.aborted !== undefined;
   }
 
   /** What `next` gives once the request has ended. */

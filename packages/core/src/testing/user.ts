@@ -1,6 +1,7 @@
 // The user whom `checkMiddleware` lets a stage ask. They accept every question, and give each field a valid value.
 
 import type { ElicitParams, ElicitResult, Outcome } from "../contract/mcp.js";
+import { CallProgress } from "../engine/call-progress.js";
 import type { CallerChannel } from "../engine/channel.js";
 import { mapMembers } from "../json/values.js";
 import type { Fields } from "../protocol/jsonrpc.js";
@@ -20,6 +21,7 @@ function valueFor(field: unknown): unknown {
 /** The user on the era that has sessions. */
 export const AGREEING_USER: CallerChannel = {
   progressToken: undefined,
+  progress: new CallProgress(),
   mayDropRequests: false,
   request: async (_, params) => ({ ...accept(params) }),
   notify() {},

@@ -1,6 +1,7 @@
 import { ignore, rejectOnThrow } from "../basics/async.js";
 import type { Notification } from "../contract/mcp.js";
 import type { Awaitable } from "../contract/middleware.js";
+import type { CallProgress } from "../engine/call-progress.js";
 import type { CallerChannel } from "../engine/channel.js";
 import { type Fields, type Message, metaOf } from "../protocol/jsonrpc.js";
 import { errorIn } from "../protocol/rpc-error.js";
@@ -21,6 +22,10 @@ export class JobChannel implements CallerChannel {
     return metaOf(this.#job.request)?.progressToken;
   }
 
+  get progress(): CallProgress {
+    return this.#job.progress;
+  }
+
   get mayDropRequests(): boolean {
     return !!(this.#job.extra?.request ?? this.#job.extra?.requestInfo);
   }
@@ -32,7 +37,9 @@ export class JobChannel implements CallerChannel {
   request(method: string, params: Fields | undefined, signal: AbortSignal): Promise<Fields> {
     const { connection, request, done } = this.#job;
     const send = (message: Message): Promise<void> =>
-      Promise.resolve(rejectOnThrow(() => connection.toCaller(message, { relatedRequestId: request.id })));
+      Promise.resolve(
+        rejectOnThrow(() => connection.toCaller(message, { relatedRequestId: this.#job.streamId })),
+      );
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       let isOpen = true;

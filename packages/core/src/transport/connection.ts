@@ -114,9 +114,11 @@ export class Connection {
    * `fetchPage`, only the tools that have been listed are known.
    */
   stateFor(caller: Caller, extra: Extra | undefined, fetchPage: FetchPage = noRequestOpen): RequestState {
-    const graceMs = this.#isForOneRequest(extra) ? Infinity : LISTING_GRACE_MS;
+    const isForOneRequest = this.#isForOneRequest(extra);
+    const graceMs = isForOneRequest ? Infinity : LISTING_GRACE_MS;
     const state = new RequestState(this.stages, caller, this.catalog.definitions(caller, fetchPage, graceMs));
     state.connection = this;
+    state.endsWithAnswer = isForOneRequest;
     const check = this.scopeCheckFor(extra);
     if (check || (extra?.request && extra.authInfo))
       state.mustKeepName = (name) => isBoundToName(name, check);

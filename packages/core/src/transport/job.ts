@@ -2,6 +2,7 @@ import { deferred, ignore, isPromise, rejectOnThrow } from "../basics/async.js";
 import type { Tool, ToolCall } from "../contract/mcp.js";
 import type { Awaitable } from "../contract/middleware.js";
 import type { Abortable } from "../engine/abortable.js";
+import { CallProgress } from "../engine/call-progress.js";
 import type { RequestState } from "../engine/request-state.js";
 import { isRecord } from "../json/values.js";
 import { type Fields, type Id, INTERNAL_ERROR, type Message, type Request } from "../protocol/jsonrpc.js";
@@ -26,13 +27,14 @@ export class Job {
   readonly connection: Connection;
   /** What the client SDK's `send` gives: it settles when the transport has taken the request, or refused it. */
   readonly taken = deferred();
-  /** Resolves when the caller has its answer, or no longer waits for one. */
+  /** Resolves when the caller has its answer or no longer waits for one, and no work goes on in the background. */
   readonly done = deferred();
   wasSent = false;
   /** The inner side's latest response, which is passed on whole if no stage changes it. */
   latest: { response: Message; extra: Extra | undefined; error: RpcError | undefined } | undefined;
-  /** The highest progress that the caller has been sent, and whether a stage has reported any. */
-  readonly progress = { highest: -Infinity, isShared: false };
+  readonly progress = new CallProgress();
+  /** Set once the caller has an answer though the work goes on. */
+  isInBackground = false;
   /** Set if the stages take part in the request. */
   state: RequestState | undefined;
 
@@ -51,6 +53,11 @@ export class Job {
   /** Whether only the stages stand between the inner side's answer and the caller. */
   get isAnswered(): boolean {
     return this.latest !== undefined && this.#inFlight.size === 0;
+  }
+
+  /** The request on whose stream a message for the caller goes. An HTTP transport throws for one that it has answered. */
+  get streamId(): Id | undefined {
+    return this.isInBackground ? undefined : this.request.id;
   }
 
   /** Sends the request inward as it came, and hands its response on at once, so that order is kept. */
@@ -125,9 +132,11 @@ export class Job {
     }).finally(() => clearTimeout(timer));
   }
 
-  /** Ends the job to answer the caller. `false` if it has ended already, and no answer is due. */
+  /** Ends the job to answer the caller, unless it has work in the background. `false` if it has ended already, and no answer is due. */
   end(): boolean {
     if (this.#ended) return false;
+    this.isInBackground ||= !!this.state?.background;
+    if (this.state?.background) return true;
     const reason = this.#inFlight.size > 0 && new DOMException("A stage has answered the call", "AbortError");
     this.#stop(reason || undefined, "none");
     return true;

@@ -3,7 +3,7 @@ import type { Notification, ToolResult } from "../contract/mcp.js";
 import type { Awaitable } from "../contract/middleware.js";
 import { runNotification } from "../engine/compose-others.js";
 import { isRecord } from "../json/values.js";
-import { type Fields, type Id, type Message, metaOf, SUBSCRIPTION_KEY } from "../protocol/jsonrpc.js";
+import { type Id, type Message, metaOf, SUBSCRIPTION_KEY } from "../protocol/jsonrpc.js";
 import { failureResponse } from "../protocol/rpc-error.js";
 import type { Connection } from "./connection.js";
 import type { Extra } from "./extra.js";
@@ -30,13 +30,15 @@ export class Notifications {
 
   forget(job: Job): void {
     const token = metaOf(job.request)?.progressToken;
-    if (token !== undefined) this.#byProgressToken.delete(token);
+    if (this.#byProgressToken.get(token) === job) this.#byProgressToken.delete(token);
   }
 
   /** Sends a stage's own progress, unless the call has ended before it is through the hooks. */
   fromStage(job: Job, make: () => Awaitable<Notification | null>): void {
     const stage = (): Awaitable<Message | null> =>
-      andThen(make(), (staged) => (staged && !job.state?.ended ? { jsonrpc: "2.0", ...staged } : null));
+      andThen(make(), (staged) =>
+        staged && !job.state?.ended && !job.isInBackground ? { jsonrpc: "2.0", ...staged } : null,
+      );
     job.progress.isShared = true;
     orElse(() => this.#inOrder(stage, job, { relatedRequestId: job.request.id }), this.#connection.onError);
   }
@@ -51,7 +53,12 @@ export class Notifications {
       const hasResult = isRecord(params?.result) && connection.has("result");
       return this.#inOrder(() => (hasResult ? this.#withResult(concealed, job) : concealed), job, extra);
     }
-    const isForHooks = method === "notifications/progress" || method === "notifications/message";
+    const isProgress = method === "notifications/progress";
+    const reporting = isProgress ? this.#byProgressToken.get(params?.progressToken) : undefined;
+    reporting?.progress.noteTool(params);
+    // A caller that has had its answer no longer knows the token.
+    if (reporting?.isInBackground) return;
+    const isForHooks = isProgress || method === "notifications/message";
     if (!isForHooks || !connection.hasNotifyHook || !isRecord(params)) return this.#send(message, extra);
     const job = this.#byProgressToken.get(params.progressToken) ?? this.#jobOf(message, extra);
     return this.#inOrder(() => this.#throughHooks({ method, params }, message, job), job, extra);
@@ -115,26 +122,12 @@ export class Notifications {
 
   /** Progress for a request of ours goes out on the stream of the caller's. */
   #send(message: Message, extra: Extra | undefined): Awaitable<void> {
-    const relatedRequestId = this.#connection.pending.callerIdOf(extra?.relatedRequestId);
+    const callerId = this.#connection.pending.callerIdOf(extra?.relatedRequestId);
+    const related = this.#jobs.get(callerId);
+    const relatedRequestId = related ? related.streamId : callerId;
     const options = relatedRequestId === extra?.relatedRequestId ? extra : { ...extra, relatedRequestId };
     const job =
       message.method === "notifications/progress" && this.#byProgressToken.get(message.params?.progressToken);
-    return this.#connection.toCaller(job ? increasing(message, job.progress) : message, options);
+    return this.#connection.toCaller(job ? job.progress.increasing(message) : message, options);
   }
-}
-
-/**
- * Progress has to go up with each message: https://modelcontextprotocol.io/specification/2025-11-25/basic/utilities/progress
- * A stage and the tool count each for itself, so once both may report, a figure that is too low is raised just enough.
- */
-function increasing(message: Message, sent: Job["progress"]): Message {
-  const { progress, total, ...rest } = message.params as Fields;
-  if (typeof progress !== "number") return message;
-  if (progress > sent.highest || !sent.isShared) {
-    sent.highest = Math.max(sent.highest, progress);
-    return message;
-  }
-  sent.highest += Math.max(Math.abs(sent.highest) * 1e-9, 1e-6);
-  const isWithinTotal = typeof total === "number" && total >= sent.highest;
-  return { ...message, params: { ...rest, progress: sent.highest, ...(isWithinTotal && { total }) } };
 }

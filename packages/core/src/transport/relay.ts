@@ -21,7 +21,7 @@ import { serve } from "./serve.js";
 export class Relay {
   readonly connection: Connection;
   readonly #notifications: Notifications;
-  /** The caller's unanswered requests, by id. */
+  /** The caller's requests that are unanswered or go on in the background, by id. */
   readonly #jobs = new Map<unknown, Job>();
 
   constructor(connection: Connection) {
@@ -73,7 +73,7 @@ export class Relay {
   }
 
   #accept(request: Request, extra: Extra | undefined): Awaitable<void> {
-    if (this.#jobs.has(request.id)) {
+    if (this.#jobs.get(request.id)?.isInBackground === false) {
       // Two answers under one id could not be told apart, and one of them would pass by the stages.
       return this.connection.toCaller(errorResponse(request.id, INVALID_REQUEST, "The id is in use"));
     }
@@ -81,8 +81,9 @@ export class Relay {
     const signal = extra?.requestSignal;
     signal?.throwIfAborted();
     const onAbort = (): void => job.abort(signal?.reason, "all");
-    const job = new Job(request, extra, this.connection, () => {
-      this.#jobs.delete(request.id);
+    const job: Job = new Job(request, extra, this.connection, () => {
+      // A caller may use an id again once it has had an answer.
+      if (this.#jobs.get(request.id) === job) this.#jobs.delete(request.id);
       this.#notifications.forget(job);
       signal?.removeEventListener("abort", onAbort);
     });

@@ -78,6 +78,10 @@ async function throughStages(job: Job, method: Method, notifications: Notificati
   } catch (error) {
     await respondUnsent(job, response, error).catch(connection.onError);
   }
+  if (job.isInBackground) {
+    await job.state.background;
+    job.end();
+  }
   job.settle();
 }
 

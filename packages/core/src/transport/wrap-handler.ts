@@ -10,7 +10,7 @@ import { check, rules } from "../options/rules.js";
 import { bodyOf } from "../protocol/blocks.js";
 import { type CallInSdk, callsInSdk, callsInSdkOf, watchCallsInSdk } from "./calls-in-sdk.js";
 import { describeCaller } from "./extra.js";
-import { channelOf, isSdkContext, type SdkContext, withRequest } from "./sdk-context.js";
+import { channelOf, isSdkContext, type SdkContext, withRequest, withSharedProgress } from "./sdk-context.js";
 
 export type ToolCallback = (...params: unknown[]) => Awaitable<Outcome>;
 
@@ -54,9 +54,11 @@ export function wrapHandler(
     const isRound = isRoundState(requestState);
     if (isRound) Object.assign(call, { requestState, inputResponses: context?.mcpReq?.inputResponses });
 
+    const channel = direct.stages.length > 0 ? channelOf(context) : undefined;
     const handler: Handler = (inner, attempt) => {
       let innerContext = inner._meta === _meta ? context : withRequest(context, { _meta: inner._meta });
       if (attempt) innerContext = withRequest(innerContext, { signal: attempt.signal });
+      if (channel?.progressToken !== undefined) innerContext = withSharedProgress(innerContext, channel);
       if (isRound) {
         const { inputResponses } = inner;
         innerContext = withRequest(innerContext, { inputResponses, requestState: () => inner.requestState });
@@ -73,7 +75,7 @@ export function wrapHandler(
       signal,
       tools: [definition],
       areParsed: true,
-      channel: direct.stages.length > 0 ? channelOf(context) : undefined,
+      channel,
     };
     if (!stores) return direct.run(call, handler, options);
     const around = options.channel

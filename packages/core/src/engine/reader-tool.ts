@@ -1,0 +1,54 @@
+// Two stages answer `read_result`: `budget` for stored results, and `keepAlive` for calls that are still running.
+
+import { READER_KEY } from "../contract/marks.js";
+import type { ListToolsParams, ListToolsResult, Tool, ToolCall } from "../contract/mcp.js";
+import type { RequestContext } from "../contract/middleware.js";
+import { CALL_TOOL } from "../envelope/format.js";
+import { isRecord } from "../json/values.js";
+import { isReader } from "../notes/reader-calls.js";
+import { MAY_HAVE_RUN } from "../protocol/causes.js";
+
+export const READ_RESULT = "read_result";
+
+/** How a note names a call of the tool. */
+export function readerCall(tool: string, id: string, args: object): string {
+  return `${tool} ${JSON.stringify({ id, ...args })}`;
+}
+
+/** Whether a call is one of this tool, also through `call_tool`, which a model may have been told to use for every tool. */
+export function isCallOf(tool: string, call: ToolCall): boolean {
+  return (call.name === CALL_TOOL ? call.arguments?.name : call.name) === tool;
+}
+
+/** The id of a call that is still running starts so. A process that has never heard of it can then still tell what it was. */
+export const RUNNING_PREFIX = "running-";
+
+export const OUTCOME_NOT_KNOWN = `The outcome of that call is not known: this server has been restarted since, or the id is an old one or another server's. ${MAY_HAVE_RUN}`;
+
+/** The tool as it is listed where nothing is stored, so that it only has calls to wait for. */
+export const WAITING_READER: Tool = {
+  name: READ_RESULT,
+  description: "Waits for the result of a tool call that is still running. The note of that call has its id.",
+  inputSchema: { type: "object", properties: { id: { type: "string" } }, required: ["id"] },
+  annotations: { readOnlyHint: true },
+  _meta: { [READER_KEY]: true },
+};
+
+function onlyWaits(tool: Tool): boolean {
+  const properties = tool.inputSchema?.properties;
+  return isReader(tool) && isRecord(properties) && !properties.offset;
+}
+
+/** Adds the tool to the last page of a listing, unless something further in has one of that name which does as much. */
+export async function withReaderTool(
+  page: ListToolsResult,
+  reader: Tool,
+  { cursor }: ListToolsParams,
+  context: RequestContext,
+): Promise<ListToolsResult> {
+  if (page.nextCursor || !Array.isArray(page.tools)) return page;
+  const all = cursor === undefined ? page.tools : await context.listTools();
+  const listed = all.find((tool) => tool?.name === reader.name);
+  if (listed && (!onlyWaits(listed) || onlyWaits(reader))) return page;
+  return { ...page, tools: [...page.tools.filter((tool) => tool?.name !== reader.name), reader] };
+}
