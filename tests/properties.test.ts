@@ -13,7 +13,7 @@ import { mediaGate } from "@toolpipe/media-gate";
 import { metaForwarder } from "@toolpipe/meta-forwarder";
 import { redact } from "@toolpipe/redact";
 import { repair } from "@toolpipe/repair";
-import { rateLimit, retry, timeout } from "@toolpipe/resilience";
+import { keepAlive, rateLimit, retry, timeout } from "@toolpipe/resilience";
 import { memoryStore } from "@toolpipe/store";
 import { structuredMerger } from "@toolpipe/structured-merger";
 import { callLog, telemetry } from "@toolpipe/telemetry";
@@ -117,6 +117,7 @@ describe("the checks of @toolpipe/core/testing", () => {
     ["toolFilter", toolFilter({ deny: "other", describe: { sample: "New" } }), { make: toolFilter }],
     ["toolFilter, refusing", toolFilter({ readOnly: true })],
     ["timeout", timeout({ ms: 60_000 }), { make: timeout }],
+    ["keepAlive", keepAlive({ noteAfterMs: 60_000 }), { make: keepAlive }],
     ["retry", retry(), { make: retry }],
     ["rateLimit", rateLimit({ calls: 25, perMs: 60_000 }), { make: rateLimit }],
     ["telemetry", telemetry({ arguments: true, results: true }), { make: telemetry }],

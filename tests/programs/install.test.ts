@@ -53,8 +53,7 @@ test.concurrent.for([
     installed(expect),
   );
   for (const marker of ["text-marker", "data-marker"]) expect(text).toContain(marker);
-  // Continue CLI has no limit that calls for it, and alone it drops the data.
-  expect(hasReader).toBe(host !== "continue-cli");
+  expect(hasReader).toBe(true);
 });
 
 test.concurrent("Claude Code makes a call through the proxy to a server that is slow to start", async ({

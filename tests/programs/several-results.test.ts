@@ -4,7 +4,7 @@ import { script } from "@toolpipe/fixtures/connect";
 import { drive, REAL_HOSTS } from "@toolpipe/fixtures/real-hosts/drive";
 import { test } from "vitest";
 
-/** Continue CLI is given no `read_result`. */
+/** Nothing is cut for Continue CLI. */
 const READING_HOSTS = REAL_HOSTS.filter((host) => host !== "continue-cli");
 
 test.concurrent.for(READING_HOSTS)(

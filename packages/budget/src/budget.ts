@@ -13,9 +13,9 @@ import {
 import {
   andThen,
   asAttachments,
-  CALL_TOOL,
   CALL_TOOL_ARGUMENTS,
   envelopesAhead,
+  isCallOf,
   type OwnMiddleware,
   parseStoreUri,
   putInEnvelope,
@@ -23,6 +23,7 @@ import {
   readerCallsIn,
   unlessTooDeep,
   unpack,
+  withReaderTool,
 } from "@toolpipe/core/internal";
 import {
   addedText,
@@ -41,7 +42,7 @@ import { type AsSent, Meter } from "./meter.js";
 import { type BudgetOptions, readOptions, type Settings } from "./options.js";
 import { innerDepthOf } from "./read/calls.js";
 import { longestFacts, noteFor } from "./read/note.js";
-import { readerFor, withListedReader, withReaderTool } from "./read/reader-tool.js";
+import { readerFor, readerTool, withListedReader } from "./read/reader-tool.js";
 
 // Most results fit, so the code that cuts and reads on is loaded when it is first needed, and start-up is spared it.
 
@@ -158,20 +159,16 @@ export function budget(options: BudgetOptions = {}): Middleware {
     async listTools(params, next, context) {
       const listed = await withinLimit(next(params), context);
       const page = keepsSchemas ? listed : mapTools(listed, (tool) => omit(tool, "outputSchema"));
-      return readerStore
-        ? withReaderTool(page, { isFirstPage: params.cursor === undefined, toolName }, context)
-        : page;
+      return readerStore ? withReaderTool(page, readerTool(toolName), params, context) : page;
     },
   };
   if (readerStore && settings.images) middleware[READER_HOOK] = () => readerFor(readerStore, settings);
   if (readerStore || maxMessageBytes < Infinity) {
-    middleware.callTool = (call, next, context) => {
-      const isRead = (call.name === CALL_TOOL ? call.arguments?.name : call.name) === toolName;
-      return withinLimit(
-        readerStore && isRead ? read(readerStore, call, next, context) : next(call),
+    middleware.callTool = (call, next, context) =>
+      withinLimit(
+        readerStore && isCallOf(toolName, call) ? read(readerStore, call, next, context) : next(call),
         context,
       );
-    };
   }
   if (store) {
     const serve = serveOffloaded(store);

@@ -9,6 +9,7 @@ import {
 import { check, forward, parseStoreUri, warnOnce } from "@toolpipe/core/internal";
 import { checkOptions, oneOf, rules, storeRule } from "@toolpipe/core/kit";
 import { type MediaGateOptions, description as mediaDescription } from "@toolpipe/media-gate";
+import { keepAliveDescription } from "@toolpipe/resilience/keep-alive";
 import { memoryStore } from "@toolpipe/store/memory";
 import { checkProfile, type HostProfile, profilesRule } from "./profile.js";
 import { perReader } from "./readers.js";
@@ -27,6 +28,8 @@ export interface ForHostOptions {
    * only a name that the host itself refuses gets one, since the host's rules on a tool's name don't hold for its alias.
    */
   aliases?: boolean;
+  /** On a host that gives up on slow calls: how long a tool may stay silent before its call is cancelled. One hour. */
+  giveUpAfterMs?: number;
 }
 
 const optionRules = {
@@ -34,12 +37,13 @@ const optionRules = {
   resize: mediaDescription.options.resize as Rule,
   profiles: profilesRule,
   aliases: rules.boolean,
+  giveUpAfterMs: keepAliveDescription.options.giveUpAfterMs as Rule,
 };
 
 export const description: MiddlewareDescription = { name: "hosts", options: optionRules };
 
 /** The traits of a host that would need a stage in every place, with every hook. */
-const ALL_HOOKS: HostProfile = { textOnly: true, rejectsDraft07: true, listing: {} };
+const ALL_HOOKS: HostProfile = { textOnly: true, rejectsDraft07: true, listing: {}, callTimeoutMs: 60_000 };
 
 /**
  * Gives each host listings and results in the form that it can read. With no name it goes by the caller's `clientInfo`, and
@@ -55,6 +59,7 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
     resize,
     profiles = {},
     aliases,
+    giveUpAfterMs,
   } = checkOptions("forHost", options, optionRules);
   for (const [key, profile] of Object.entries(profiles)) checkProfile(key, profile);
   const rows = profilesWith(profiles);
@@ -66,7 +71,7 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
   const choose = perReader(
     name,
     rows,
-    (reader) => stagesFor(reader, { store, resize }),
+    (reader) => stagesFor(reader, { store, resize, giveUpAfterMs }),
     warnOfNamelessClient,
   );
   const traits = name === undefined ? ALL_HOOKS : { ...rows.get(name), reader: undefined };

@@ -73,7 +73,7 @@ test("an alias that is not listed calls nothing", async () => {
 });
 
 test("a profile's listing replaces ours, and is checked", async () => {
-  const profiles = { "continue-cli": { listing: {} } };
+  const profiles = { "continue-cli": { listing: {}, callTimeoutMs: Infinity } };
   expect(await listedFor("continue-cli-client", TOOLS, { profiles })).toEqual(TOOLS);
   expect(() => forHost(undefined, { profiles: { mine: { listing: { flatroot: true } } } })).toThrow(
     '"listing" of the profile "mine": unknown option "flatroot"',

@@ -2,6 +2,7 @@ import type { Rule } from "@toolpipe/core";
 import { check } from "@toolpipe/core/internal";
 import { atLeast, checkOptions, isRecord, oneOf, rules } from "@toolpipe/core/kit";
 import { type ListingNeeds, needsRules } from "@toolpipe/repair";
+import { keepAliveDescription } from "@toolpipe/resilience/keep-alive";
 
 /**
  * What a host does with a kind of block: the model `"reads"` it, gets it `"bare"` of its URI, gets its `"json"` as
@@ -74,6 +75,11 @@ export interface Traits {
   labelOverhead?: number;
   /** It joins the texts into one, with this between them. */
   blockSeparator?: string;
+
+  /** How long it waits for a call that is silent. A host that asks for progress is taken to wait for as long as that comes. */
+  callTimeoutMs?: number;
+  /** Progress doesn't make it wait longer, even if it has asked for that. */
+  ignoresProgress?: boolean;
 
   /** The host keeps a block that is for the user alone from its model. */
   heedsAudience?: boolean;
@@ -174,6 +180,8 @@ const RULES: Record<keyof HostProfile, Rule> = {
     test: (value) => typeof value === "string",
     schema: { type: "string" },
   },
+  callTimeoutMs: keepAliveDescription.options.noteAfterMs as Rule,
+  ignoresProgress: rules.boolean,
   heedsAudience: rules.boolean,
   parsesFirstText: rules.boolean,
   dropsErrorFlag: rules.boolean,

@@ -11,9 +11,11 @@ import { plainBlocks } from "./plain-blocks.js";
 import { hostQuirks } from "./quirks.js";
 import type { Reader } from "./readers.js";
 import { scriptStages } from "./script-stages.js";
+import { hostKeepAlive } from "./slow-calls.js";
 
 /** The places in `forHost`, outermost first. A result passes them from the last to the first, each once. */
 export const PLACES = [
+  "waiting",
   "annotations",
   "listing",
   "quirks",
@@ -30,13 +32,16 @@ export type Stages = Partial<Record<(typeof PLACES)[number], Middleware>>;
 
 /** The stages for a host's model or its script, or with no host for a client that may be any program. */
 export function stagesFor(
-  { traits: host, isScript }: Reader,
-  options: MediaGateOptions & { store: Store },
+  reader: Reader,
+  { giveUpAfterMs, ...options }: MediaGateOptions & { store: Store; giveUpAfterMs?: number },
 ): Stages {
+  const { traits: host, isScript } = reader;
   const { store } = options;
+  const waiting = hostKeepAlive(reader, giveUpAfterMs);
   const listing = host?.listing && plainListing(host.listing);
-  if (isScript) return { listing, ...scriptStages(host ?? {}, options) };
+  if (isScript) return { waiting, listing, ...scriptStages(host ?? {}, options) };
   return {
+    waiting,
     annotations: annotationPreserver(),
     listing,
     quirks: host && hostQuirks(host),

@@ -1,3 +1,4 @@
+export { type KeepAliveOptions, keepAlive, keepAliveDescription } from "./keep-alive.js";
 export type { Limiter } from "./limiter.js";
 export { type RateLimitOptions, rateLimit, rateLimitDescription } from "./rate-limit.js";
 export { type RetryOptions, retry, retryDescription } from "./retry.js";

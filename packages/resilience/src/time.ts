@@ -10,6 +10,14 @@ export function milliseconds(least: number): Rule {
   };
 }
 
+const time = milliseconds(1);
+
+export const timeLimit: Rule = {
+  ...time,
+  takes: `${time.takes}, or Infinity`,
+  test: (value) => value === Infinity || time.test(value),
+};
+
 /** A time as a model reads it. It is rounded up, so that one who waits that long has waited enough. */
 export function inWords(ms: number): string {
   return ms < 1000 ? `${Math.ceil(ms)} ms` : `${Math.ceil(ms / 100) / 10} s`;

@@ -1,20 +1,15 @@
-import type { Middleware, MiddlewareDescription, Rule } from "@toolpipe/core";
+import type { Middleware, MiddlewareDescription } from "@toolpipe/core";
 import { check } from "@toolpipe/core/internal";
-import { callFailure, checkOptions } from "@toolpipe/core/kit";
-import { inWords, milliseconds } from "./time.js";
+import { checkOptions } from "@toolpipe/core/kit";
+import { stoppable } from "./stoppable.js";
+import { inWords, timeLimit } from "./time.js";
 
 export interface TimeoutOptions {
   /** How long a call may take. `Infinity` sets no limit. */
   ms: number;
 }
 
-const time = milliseconds(1);
-const limit: Rule = {
-  ...time,
-  takes: `${time.takes}, or Infinity`,
-  test: (value) => value === Infinity || time.test(value),
-};
-const optionRules = { ms: limit };
+const optionRules = { ms: timeLimit };
 
 export const timeoutDescription: MiddlewareDescription = { name: "timeout", options: optionRules };
 
@@ -27,29 +22,17 @@ export const timeoutDescription: MiddlewareDescription = { name: "timeout", opti
  */
 export function timeout(options: TimeoutOptions): Middleware {
   const { ms } = checkOptions("timeout", options, optionRules);
-  check("timeout", 'option "ms"', ms, limit);
+  check("timeout", 'option "ms"', ms, timeLimit);
   const statement = `The call timed out after ${inWords(ms)}, and was cancelled.`;
-  /** A signal costs more to make than all the rest of a call's stages, and one that hasn't aborted can serve again. */
-  let spare: AbortController | undefined;
 
   return {
     name: "timeout",
     phase: "attempt",
-    async callTool(call, next, context) {
+    callTool(call, next, context) {
       if (ms === Infinity) return next(call);
-      const controller = spare ?? new AbortController();
-      spare = undefined;
-      const { signal } = controller;
-      const timer = setTimeout(() => controller.abort(new DOMException(statement, "TimeoutError")), ms);
-      try {
-        return await next(call, { signal });
-      } catch (error) {
-        if (!signal.aborted) throw error;
-        return callFailure(context, statement, { middleware: "timeout", cause: "timeout" });
-      } finally {
-        clearTimeout(timer);
-        if (!signal.aborted) spare = controller;
-      }
+      const timer = setTimeout(() => running.stop(statement, "timeout"), ms);
+      const running = stoppable(call, next, context, "timeout", () => clearTimeout(timer));
+      return running.outcome;
     },
   };
 }

@@ -1,15 +1,11 @@
 // How a note names a call of `read_result`.
 
-import { storeUri } from "@toolpipe/core/internal";
+import { READ_RESULT, readerCall, storeUri } from "@toolpipe/core/internal";
 
-export const READ_RESULT = "read_result";
+export { READ_RESULT, readerCall };
 
 /** The arguments of a call beside its id. */
 export type QueryArguments = Record<string, string | number | string[]>;
-
-export function readerCall(tool: string, id: string, args: QueryArguments): string {
-  return `${tool} ${JSON.stringify({ id, ...args })}`;
-}
 
 /** The address that asks a stored result a query of `read_result`. A model is to copy it, so it has few escapes. */
 export function queryUri(id: string, query: QueryArguments): string {

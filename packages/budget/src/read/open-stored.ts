@@ -1,6 +1,13 @@
 // Gets a result's text from its store, for a caller who may have it.
 import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/core";
-import { DAMAGED, type StoreFailure, useStore, whyUnreadable } from "@toolpipe/core/internal";
+import {
+  DAMAGED,
+  OUTCOME_NOT_KNOWN,
+  RUNNING_PREFIX,
+  type StoreFailure,
+  useStore,
+  whyUnreadable,
+} from "@toolpipe/core/internal";
 import { parseExact } from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
 import { innerDepthOf, storeIdOf } from "./calls.js";
@@ -63,6 +70,8 @@ async function openEntry(
   id: string,
   context: RequestContext,
 ): Promise<StoredText | StoreEntry | Refusal> {
+  // `keepAlive` answers for the calls that it knows, and may do so further in.
+  if (id.startsWith(RUNNING_PREFIX)) return { refusal: OUTCOME_NOT_KNOWN };
   const key = keyOf(store, id);
   const known = texts.get(key) ?? aheadIn(store, id);
   // The store is asked each time: it knows whose the result is, and whether it has expired.

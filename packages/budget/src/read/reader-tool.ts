@@ -1,4 +1,4 @@
-import type { Context, ListToolsResult, RequestContext, Store, Tool, ToolResult } from "@toolpipe/core";
+import type { Context, Store, Tool, ToolResult } from "@toolpipe/core";
 import { isReader, READER_KEY, type Reader, readerCallsIn } from "@toolpipe/core/internal";
 import { renameReader } from "@toolpipe/core/kit";
 import type { Settings } from "../options.js";
@@ -56,19 +56,6 @@ export function readerTool(name: string, { passesOn = false } = {}): Tool {
     annotations: { readOnlyHint: true },
     _meta: { [READER_KEY]: true },
   };
-}
-
-/** Adds the tool to the last page of a listing, unless a server or a budget further in has one of that name. */
-export async function withReaderTool(
-  listed: ListToolsResult,
-  { isFirstPage, toolName }: { isFirstPage: boolean; toolName: string },
-  context: RequestContext,
-): Promise<ListToolsResult> {
-  if (listed.nextCursor || !Array.isArray(listed.tools)) return listed;
-  const all = isFirstPage ? listed.tools : await context.listTools();
-  return all.some((tool) => tool?.name === toolName)
-    ? listed
-    : { ...listed, tools: [...listed.tools, readerTool(toolName)] };
 }
 
 const MAX_PREFIXES = 4;

@@ -1,6 +1,6 @@
 import { type Change, inOrder, type Pipeline, pipeline } from "@toolpipe/core";
 import { concealIn, toStages } from "@toolpipe/core/internal";
-import { description, forHost } from "@toolpipe/hosts";
+import { description, type ForHostOptions, forHost } from "@toolpipe/hosts";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import { repair } from "@toolpipe/repair";
 import { markForChecker } from "../check/proxy-mark.js";
@@ -32,6 +32,8 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
       ? undefined
       : resizeIfPossible;
   const wanted = namedIn(use).filter(([name]) => name !== "none" && name !== description.name);
+  // The default stages may have a `keepAlive` of their own, which would otherwise give up first.
+  const { giveUpAfterMs } = (wanted.find(([name]) => name === "keep-alive")?.[1] ?? {}) as ForHostOptions;
   const chosen = await Promise.all(
     wanted.map(([name, options]) => choose(name, options, settings.pluginFolders(name))),
   );
@@ -68,7 +70,7 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
     ]);
     const stages = inOrder([
       ...observers,
-      hasDefaults && forHost(host, { store, resize, profiles, aliases }),
+      hasDefaults && forHost(host, { store, resize, profiles, aliases, giveUpAfterMs }),
       ...added,
       // The default stages end in `repair`, but those that are added need a valid result too. What depends on the
       // reader is left to the default stages.

@@ -77,6 +77,10 @@ export const USABLE: Record<string, () => Promise<Usable>> = {
     const { retry, timeout } = await resilience();
     return { options: {}, make: () => pipeline([retry(), timeout(TIMEOUT)]) };
   },
+  async "keep-alive"() {
+    const { keepAliveDescription, keepAlive } = await resilience();
+    return { ...keepAliveDescription, make: keepAlive };
+  },
   async retry() {
     const { retryDescription, retry } = await resilience();
     return { ...retryDescription, make: retry };
