@@ -1,13 +1,12 @@
 import type { Tool } from "@toolpipe/core";
 import { globMatcher } from "@toolpipe/core/kit";
-import MiniSearch from "minisearch";
 import { type Arguments, countIn, optionalIn, Refusal, refuseOthers } from "./arguments.js";
 import { DEFAULT_LIMIT, FILTER_ARGUMENTS } from "./definitions.js";
 
 const SUMMARY_LENGTH = 120;
 
 /** The answer of `filter_tools`. */
-export function filterTools(tools: Tool[], args: Arguments): object {
+export async function filterTools(tools: Tool[], args: Arguments): Promise<object> {
   refuseOthers(args, Object.keys(FILTER_ARGUMENTS));
   const pattern = optionalIn<string>(args, "pattern", "");
   const description = optionalIn<string>(args, "description_filter", "");
@@ -19,10 +18,14 @@ export function filterTools(tools: Tool[], args: Arguments): object {
 
   const fold = (text: string): string => (caseSensitive ? text : text.toLowerCase());
   const nameMatches = matcher(fold(pattern) || "*", pattern);
-  const matching = tools.filter(
-    (tool) => nameMatches(fold(tool.name)) && fold(descriptionOf(tool)).includes(fold(description)),
+  // The search's libraries are loaded when they are first needed, and start-up is spared them.
+  const ranked = query
+    ? (await import("./search/rank.js")).rank(tools, query)
+    : tools.map((tool) => ({ tool, score: undefined }));
+  const ordered = ranked.filter(
+    ({ tool }) =>
+      nameMatches(fold(tool.name)) && (!description || fold(descriptionOf(tool)).includes(fold(description))),
   );
-  const ordered = query ? rank(matching, query) : matching.map((tool) => ({ tool, score: undefined }));
   const page = ordered.slice(offset, offset + limit);
 
   return {
@@ -56,8 +59,10 @@ export function descriptionOf({ description }: Tool): string {
   return typeof description === "string" ? description : "";
 }
 
+/** The first line that has words. A Python docstring starts with an empty one. */
 function summaryOf(tool: Tool): string {
-  const line = [...(descriptionOf(tool).split("\n", 1)[0] ?? "").trim()];
+  const lines = descriptionOf(tool).split(/[\r\n]/);
+  const line = [...(lines.find((each) => /[\p{L}\p{N}]/u.test(each)) ?? "").trim()];
   return line.length > SUMMARY_LENGTH ? `${line.slice(0, SUMMARY_LENGTH).join("").trim()}...` : line.join("");
 }
 
@@ -67,21 +72,4 @@ function matcher(glob: string, asGiven: string): (name: string) => boolean {
   } catch {
     throw new Refusal(`Invalid pattern ${JSON.stringify(asGiven)}: syntax error in pattern`);
   }
-}
-
-/** The tools that share a word with the query, best first by BM25. */
-function rank(tools: Tool[], query: string): { tool: Tool; score: number }[] {
-  const index = new MiniSearch({ fields: ["text"], tokenize });
-  index.addAll(tools.map((tool, id) => ({ id, text: `${tool.name} ${descriptionOf(tool)}` })));
-  return index
-    .search(query)
-    .map(({ id, score }) => ({ tool: tools[id] as Tool, score: Number(score.toFixed(4)) }));
-}
-
-/** A camelCase word counts whole and by its parts, so that "github" finds `GitHub` and "issue" finds `createIssue`. */
-function tokenize(text: string): string[] {
-  return text.split(/[^\p{L}\p{N}]+/u).flatMap((word) => {
-    const parts = word.split(/(?<=\p{Ll})(?=\p{Lu})/u);
-    return parts.length > 1 ? [word, ...parts] : parts;
-  });
 }

@@ -177,7 +177,7 @@ describe("filter_tools", () => {
     [{ description_filter: "NEWEST" }, ["git_log"]],
     [{ query: "git commit" }, ["git_commit", "git_log"]],
     [{ query: "issue" }, ["createIssue"]],
-    [{ query: "commit", pattern: "*log" }, []],
+    [{ query: "commit", pattern: "*log" }, ["git_log"]],
     [{ offset: 9 }, []],
     [{ pattern: "a", labels: {} }, ["a"]],
   ])("%j finds %j", async (args, names) => {

@@ -68,7 +68,7 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
         return answer({ annotations, description: descriptionOf(tool), inputSchema, name, outputSchema });
       }
       case "filter_tools":
-        return answer(filterTools(await modelAccessFor(context, authorize).all(), args));
+        return answer(await filterTools(await modelAccessFor(context, authorize).all(), args));
       case CALL_TOOL: {
         const hidden = { ...call, name: nameIn(args), arguments: argumentsIn(args) };
         const form = { media: mediaIn(args, media), hideMeta }; // A bad value is refused before the tool has run.
