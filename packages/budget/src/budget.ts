@@ -15,6 +15,7 @@ import {
   asAttachments,
   CALL_TOOL_ARGUMENTS,
   envelopesAhead,
+  innerDepthOf,
   isCallOf,
   type OwnMiddleware,
   parseStoreUri,
@@ -40,7 +41,6 @@ import {
 } from "@toolpipe/core/kit";
 import { type AsSent, Meter } from "./meter.js";
 import { type BudgetOptions, readOptions, type Settings } from "./options.js";
-import { innerDepthOf } from "./read/calls.js";
 import { longestFacts, noteFor } from "./read/note.js";
 import { readerFor, readerTool, withListedReader } from "./read/reader-tool.js";
 

@@ -1,7 +1,7 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
+import { readText } from "@toolpipe/core/internal";
 import { addedText, blocksOf, isWithinSize, jsonSize, stringifyExact } from "@toolpipe/core/kit";
 import type { Settings } from "./options.js";
-import { readText } from "./segments.js";
 
 /** A size in both measures. One that has no limit is not measured, and is 0. */
 export interface Cost {

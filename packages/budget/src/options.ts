@@ -1,6 +1,6 @@
 import type { MiddlewareDescription, Store, ToolResult } from "@toolpipe/core";
+import { READ_RESULT } from "@toolpipe/core/internal";
 import { atLeast, checkOptions, oneOf, rules, storeRule } from "@toolpipe/core/kit";
-import { READ_RESULT } from "./read/calls.js";
 import { estimateTokens } from "./tokens.js";
 
 export interface BudgetOptions {

@@ -1,53 +1,6 @@
-import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import { isForUserAlone, structuredAsText } from "@toolpipe/core/internal";
-import {
-  addedText,
-  isRecord,
-  omit,
-  payloadOf,
-  placeholderText,
-  stringifyExact,
-  textOf,
-} from "@toolpipe/core/kit";
+import { joinSegments, type Segment } from "@toolpipe/core/internal";
+import { textOf } from "@toolpipe/core/kit";
 import type { ResultText } from "./formats/part.js";
-
-/** One block's share of a result's text. */
-export interface Segment {
-  block: ContentBlock;
-  text: string;
-  /** Where it starts in the text of the tool's own result; `undefined` if a stage has changed or added it since a cut. */
-  offset: number | undefined;
-  /** How many characters a stage has put before the tool's own since a cut, such as a line with a resource's URI. */
-  lead: number;
-  /** Whether it stands for the structured content, and is no block of the result's. */
-  isStructured: boolean;
-}
-
-const IN_THE_WHOLE = "it is in the whole result";
-
-/**
- * A result as the one text that `read_result` pages: its blocks, a line apart, and then its structured content
- * unless they hold that. Payloads have placeholders. A model reads this text and all that is made from it, so the
- * blocks that are for the user alone are no part of it.
- */
-export function segmentsOf(result: ToolResult): Segment[] {
-  const content = (result.content ?? []).filter((block) => !isForUserAlone(block));
-  const { json } = structuredAsText(result, IN_THE_WHOLE);
-  let offset = 0;
-  return (json === undefined ? content : [...content, addedText(json)]).map((block, index) => {
-    const payload = payloadOf(block);
-    const text = payload
-      ? placeholderText({ ...payload, size: payload.data.length }, IN_THE_WHOLE)
-      : (readText(block) ?? "");
-    const segment = { block, text, offset, lead: 0, isStructured: index === content.length };
-    offset += text.length + 1;
-    return segment;
-  });
-}
-
-export function joinSegments(segments: Segment[]): string {
-  return segments.map(({ text }) => text).join("\n");
-}
 
 export function resultText(segments: Segment[]): ResultText {
   // A link is written as JSON, but is data only in a result that is mostly links.
@@ -60,10 +13,4 @@ export function resultText(segments: Segment[]): ResultText {
 /** The length of `joinSegments`, without its copy. */
 export function lengthOf(segments: Segment[]): number {
   return segments.reduce((sum, { text }) => sum + text.length, Math.max(segments.length - 1, 0));
-}
-
-/** What a model reads of a block: its text, nothing of media, and the JSON of anything else. */
-export function readText(block: ContentBlock): string | undefined {
-  if (payloadOf(block)) return undefined;
-  return textOf(block) ?? stringifyExact(isRecord(block) ? omit(omit(block, "_meta"), "annotations") : block);
 }

@@ -49,6 +49,15 @@ export { rememberLiterals } from "./json/parse.js";
 export { keyOfStep, pointerStep } from "./json/pointer.js";
 export { utf8Length } from "./json/size.js";
 export { writeIfInexact } from "./json/stringify.js";
+export {
+  COMBINATORS,
+  LISTS,
+  MAPS,
+  mapSchemas,
+  mapSubschemas,
+  SINGLES,
+  someSchema,
+} from "./json/subschemas.js";
 export { endOfString, stringAt } from "./json/text.js";
 export {
   isTooDeep,
@@ -62,8 +71,17 @@ export {
 } from "./json/values.js";
 export { type CutMark, withCut } from "./notes/cut.js";
 export { isReader, readerCallsIn, withReaderCall } from "./notes/reader-calls.js";
+export {
+  innerDepthOf,
+  innerId,
+  MAX_INNER_DEPTH,
+  PAGE_LENGTH,
+  storeIdOf,
+  withPageLength,
+} from "./offload/ids.js";
 export { linkError, parseStoreUri, partsAdvice, storeUri } from "./offload/links.js";
 export { DAMAGED, fetchOffloaded, offload, useStore, whyUnreadable } from "./offload/offload.js";
+export { isOwnEntry, parseResult, RESULT_TYPE, resultEntry } from "./offload/result-entry.js";
 export { check } from "./options/rules.js";
 export {
   bytesOf,
@@ -94,6 +112,7 @@ export { hasPayloads, structuredAsText, withoutPointer } from "./structured/as-t
 export { heldBlocks, holdsForModel } from "./structured/holds.js";
 export type { Replacement } from "./structured/replace-copies.js";
 export { patternOf, withoutPromisedData } from "./structured/schema.js";
+export { joinSegments, readText, type Segment, segmentsOf } from "./structured/segments.js";
 export { withoutUsersCopies } from "./structured/users-copies.js";
 export { asCaller } from "./transport/job.js";
 export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./transport/param-headers.js";

@@ -1,12 +1,12 @@
 import type { Context, Tool, ToolCall } from "@toolpipe/core";
-import { isTooDeep, own, patternOf } from "@toolpipe/core/internal";
+import { isTooDeep, mapSchemas, own, patternOf } from "@toolpipe/core/internal";
 import { isRecord, knownTools, omit } from "@toolpipe/core/kit";
 import { Converter, hasCandidate } from "./convert.js";
 import type { Fields } from "./draft.js";
 import { mendInput } from "./listing/input.js";
 import { draftOf } from "./listing/tool.js";
+import { propertiesOf, requiredOf } from "./schema/read.js";
 import { checkerFor } from "./schema/validator.js";
-import { mapSchemas, propertiesOf, requiredOf } from "./schema/walk.js";
 
 /** Whether a call may have anything to convert. Few do, and the others go on without a look at their tool. */
 export function mayNeedMending({ arguments: args }: ToolCall): boolean {

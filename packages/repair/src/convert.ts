@@ -2,9 +2,9 @@ import { diff } from "@toolpipe/core";
 import { mapMembers, mapShared, own, patternOf } from "@toolpipe/core/internal";
 import { inexactNumbers, isRecord, jsonIn } from "@toolpipe/core/kit";
 import type { Fields } from "./draft.js";
+import { listAt, propertiesOf, requiredOf } from "./schema/read.js";
 import { itemsOf } from "./schema/tuples.js";
 import type { Checker } from "./schema/validator.js";
-import { listAt, propertiesOf, requiredOf } from "./schema/walk.js";
 
 const LIKE_JSON = /^\s*(?:[[{"`]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
 /** Keeps a cyclic value from being searched for ever. */

@@ -1,9 +1,8 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import { CUT_KEY, withoutMetaKey, withoutUsersCopies } from "@toolpipe/core/internal";
+import { CUT_KEY, type Segment, withoutMetaKey, withoutUsersCopies } from "@toolpipe/core/internal";
 import { addedText, isRecord, isWithinSize, omit, textOf, withText } from "@toolpipe/core/kit";
 import { type Cost, fitsIn, type Meter, minus } from "../meter.js";
 import { type Facts, withNote } from "../read/note.js";
-import type { Segment } from "../segments.js";
 import { endOfSlice } from "../slice.js";
 import { figuresOf } from "./figures.js";
 import { fitMap } from "./fit-map.js";

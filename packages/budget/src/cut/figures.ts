@@ -1,6 +1,6 @@
+import type { Segment } from "@toolpipe/core/internal";
 import type { Meter } from "../meter.js";
 import type { Facts } from "../read/note.js";
-import type { Segment } from "../segments.js";
 import type { Source } from "./source.js";
 import { spansOf } from "./spans.js";
 

@@ -12,6 +12,7 @@ import {
   BASE64_PLACEHOLDER,
   hasPayloads,
   isForUserAlone,
+  segmentsOf,
   withCut,
   withoutPointer,
   withoutPromisedData,
@@ -36,7 +37,7 @@ import {
 } from "@toolpipe/core/kit";
 import type { Settings } from "../options.js";
 import { cutBefore, withNote } from "../read/note.js";
-import { lengthOf, segmentsOf } from "../segments.js";
+import { lengthOf } from "../segments.js";
 import { clip } from "../slice.js";
 import { cut } from "./cut.js";
 import { takeNotices } from "./notices.js";

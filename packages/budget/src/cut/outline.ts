@@ -1,12 +1,12 @@
 // Gets the outline of a result that has just been stored. Whatever goes wrong with that, the result is still cut and kept.
 import type { RequestContext } from "@toolpipe/core";
+import { innerId } from "@toolpipe/core/internal";
 import type { Outline, Sketch } from "../map/drawing.js";
 import { endOfDataStart, endOfLines, START_LENGTH } from "../map/start.js";
 import { MAX_DATA_LENGTH } from "../query/jobs.js";
 import { runReading } from "../query/pool.js";
 import type { OutlineRequest, Readings } from "../query/readings.js";
 import { canQuery, OTHER_QUERIES } from "../query/worker-module.js";
-import { innerId } from "../read/calls.js";
 import type { StoredText } from "../read/stored-text.js";
 
 export async function outlineOf(

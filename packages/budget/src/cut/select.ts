@@ -1,7 +1,7 @@
 import type { ContentBlock } from "@toolpipe/core";
+import type { Segment } from "@toolpipe/core/internal";
 import { addedText, payloadOf, textOf, withText } from "@toolpipe/core/kit";
 import { type Cost, fitsIn, minus, NO_COST } from "../meter.js";
-import type { Segment } from "../segments.js";
 import { clip, codePointStart, endOfSlice } from "../slice.js";
 
 const USUAL_PRIORITY = 0.5;

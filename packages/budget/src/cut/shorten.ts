@@ -1,5 +1,12 @@
 import type { ContentBlock, RequestContext, ToolResult } from "@toolpipe/core";
-import { storeUri, withCut, withoutPointer } from "@toolpipe/core/internal";
+import {
+  readerCall,
+  resultEntry,
+  type Segment,
+  storeUri,
+  withCut,
+  withoutPointer,
+} from "@toolpipe/core/internal";
 import {
   cutOf,
   isText,
@@ -13,14 +20,12 @@ import type { Outline } from "../map/drawing.js";
 import type { Cost, Meter } from "../meter.js";
 import type { Settings } from "../options.js";
 import { canQuery } from "../query/worker-module.js";
-import { readerCall } from "../read/calls.js";
-import { rememberId, resultEntry } from "../read/entries.js";
+import { rememberId } from "../read/entries.js";
 import { type CutBefore, cutBefore, type Facts } from "../read/note.js";
 import { shortenPage } from "../read/page.js";
 import { fitRemarks, takeRemarks, withRemarks } from "../read/remarks.js";
 import { shortenMatches } from "../read/search.js";
 import { keepAhead, StoredText } from "../read/stored-text.js";
-import type { Segment } from "../segments.js";
 import { cut } from "./cut.js";
 import { withLongStart } from "./long-start.js";
 import { takeNotices } from "./notices.js";

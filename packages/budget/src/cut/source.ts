@@ -1,8 +1,9 @@
 import type { ToolResult } from "@toolpipe/core";
+import { type Segment, segmentsOf } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
 import type { Outline } from "../map/drawing.js";
 import type { CutBefore, Facts } from "../read/note.js";
-import { lengthOf, type Segment, segmentsOf } from "../segments.js";
+import { lengthOf } from "../segments.js";
 import { locate } from "./spans.js";
 
 /** A result that is to be cut, with what is known of the tool's own. */

@@ -1,8 +1,7 @@
 // Between two budgets, other stages and hops add blocks and convert them. The first budget therefore lists the
 // stretches of the tool's text that it shows, and the second looks for them in what it is given.
-import { fingerprint } from "@toolpipe/core/internal";
+import { fingerprint, joinSegments, type Segment } from "@toolpipe/core/internal";
 import { MAX_SPANS, type Span } from "../read/note.js";
-import { joinSegments, type Segment } from "../segments.js";
 
 const SAMPLES = 64;
 

@@ -1,9 +1,11 @@
 // How a result that doesn't fit is shown: with a short start and a map of the whole, or with as much as there is room for.
+
+import { innerId, MAX_INNER_DEPTH } from "@toolpipe/core/internal";
 import type { Examined } from "../formats/examine.js";
 import { sizeOfParts } from "../formats/index.js";
 import { sketchOfLines } from "../formats/lines.js";
 import { canQuery } from "../query/worker-module.js";
-import { type Asking, innerId, MAX_INNER_DEPTH, wayToAsk } from "../read/calls.js";
+import { type Asking, wayToAsk } from "../read/calls.js";
 import { lineCounter } from "../text/lines.js";
 import { pagesOf, type Stretch } from "../text/stretch.js";
 import { sketchOfData } from "./data-outline.js";

@@ -1,20 +1,7 @@
 // The entries in a store that `read_result` is asked about.
 
-import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/core";
+import type { RequestContext, Store, StoreEntry } from "@toolpipe/core";
 import { offload, RecentMap, type StoreFailure } from "@toolpipe/core/internal";
-import { stringifyExact } from "@toolpipe/core/kit";
-
-/** The MIME type of a whole result in the store: its JSON, in UTF-8. */
-export const RESULT_TYPE = "application/vnd.toolpipe.result+json";
-
-/** Whether an entry is one that toolpipe has made, such as a result or a plan of tiles, and so no file of a tool's. */
-export function isOwnEntry({ mimeType }: StoreEntry): boolean {
-  return mimeType.startsWith("application/vnd.toolpipe.");
-}
-
-export function resultEntry(result: ToolResult): StoreEntry {
-  return { data: new TextEncoder().encode(stringifyExact(result)), mimeType: RESULT_TYPE };
-}
 
 /** A store forgets an entry whole, so only this tells an id that has expired from another server's. It decides on a message. */
 const latestIds = new WeakMap<Store, RecentMap<string, Remembered>>();

@@ -1,8 +1,8 @@
 import type { ToolResult } from "@toolpipe/core";
-import { type CutMark, partsAdvice, storeUri, withCut } from "@toolpipe/core/internal";
+import { type CutMark, innerId, partsAdvice, storeUri, withCut } from "@toolpipe/core/internal";
 import { addedText, cutOf, textOf } from "@toolpipe/core/kit";
 import type { Meter } from "../meter.js";
-import { type Asking, innerId, queryUri, wayToAsk } from "./calls.js";
+import { type Asking, queryUri, wayToAsk } from "./calls.js";
 
 /** A stretch of the tool's text that is shown, by which a later stage knows it again. */
 export type Span = [offset: number, length: number, fingerprint: number];

@@ -1,17 +1,19 @@
 // Gets a result's text from its store, for a caller who may have it.
-import type { RequestContext, Store, StoreEntry, ToolResult } from "@toolpipe/core";
+import type { RequestContext, Store, StoreEntry } from "@toolpipe/core";
 import {
   DAMAGED,
+  innerDepthOf,
   OUTCOME_NOT_KNOWN,
+  parseResult,
+  RESULT_TYPE,
   RUNNING_PREFIX,
   type StoreFailure,
+  storeIdOf,
   useStore,
   whyUnreadable,
 } from "@toolpipe/core/internal";
-import { parseExact } from "@toolpipe/core/kit";
 import { LRUCache } from "lru-cache";
-import { innerDepthOf, storeIdOf } from "./calls.js";
-import { RESULT_TYPE, rememberedOf } from "./entries.js";
+import { rememberedOf } from "./entries.js";
 import { aheadIn, StoredText } from "./stored-text.js";
 
 /** For all stores together. A text that is longer is kept too, alone. */
@@ -103,13 +105,4 @@ async function openEntry(
 function cached(key: string, stored: StoredText): StoredText {
   texts.set(key, stored);
   return stored;
-}
-
-/** An entry that has no checksum shows its damage only here. */
-function parseResult(data: Uint8Array): ToolResult | undefined {
-  try {
-    return parseExact(new TextDecoder("utf-8", { fatal: true }).decode(data)) as ToolResult;
-  } catch {
-    return undefined;
-  }
 }

@@ -1,10 +1,9 @@
 import type { ToolResult } from "@toolpipe/core";
+import { segmentsOf, withPageLength } from "@toolpipe/core/internal";
 import { addedText, withText } from "@toolpipe/core/kit";
 import { locate, spanOf } from "../cut/spans.js";
 import type { Meter } from "../meter.js";
-import { segmentsOf } from "../segments.js";
 import { endOfSlice } from "../slice.js";
-import { withPageLength } from "./calls.js";
 import { type CutBefore, type Facts, withNote } from "./note.js";
 
 type PageFacts = Pick<Facts, "total" | "tool" | "id" | "resource" | "advice"> & {

@@ -1,7 +1,6 @@
-import { HOST_ARGUMENTS } from "@toolpipe/core/internal";
+import { HOST_ARGUMENTS, PAGE_LENGTH } from "@toolpipe/core/internal";
 import { canQuery } from "../query/worker-module.js";
 import { quoted } from "../slice.js";
-import { PAGE_LENGTH } from "./calls.js";
 
 /** The first and the last line of a range, from 1. A negative `from` counts from the end. */
 export interface LineRange {

@@ -1,14 +1,12 @@
 import type { Context, Store, ToolResult } from "@toolpipe/core";
-import { asksForPdfPage, middlewareAround, PAGE_HOOK } from "@toolpipe/core/internal";
+import { asksForPdfPage, innerId, isOwnEntry, middlewareAround, PAGE_HOOK } from "@toolpipe/core/internal";
 import { errorResult, isRecord } from "@toolpipe/core/kit";
 import type { Cutting } from "../cut/shorten.js";
 import { MAX_DATA_LENGTH } from "../query/jobs.js";
 import { runReading } from "../query/pool.js";
 import { codePointStart, quoted } from "../slice.js";
 import { type Answer, fitAnswer, stopped } from "./answer.js";
-import { innerId } from "./calls.js";
 import { diffAnswer } from "./diff-answer.js";
-import { isOwnEntry } from "./entries.js";
 import { jqAnswer } from "./jq-answer.js";
 import { mapAnswer } from "./map-answer.js";
 import { type Refusal, storedText } from "./open-stored.js";

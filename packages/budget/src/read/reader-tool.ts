@@ -1,9 +1,8 @@
 import type { Context, Store, Tool, ToolResult } from "@toolpipe/core";
-import { isReader, READER_KEY, type Reader, readerCallsIn } from "@toolpipe/core/internal";
+import { isReader, READER_KEY, type Reader, readerCall, readerCallsIn } from "@toolpipe/core/internal";
 import { renameReader } from "@toolpipe/core/kit";
 import type { Settings } from "../options.js";
 import { canQuery } from "../query/worker-module.js";
-import { readerCall } from "./calls.js";
 import { keep } from "./entries.js";
 
 /**

@@ -1,11 +1,12 @@
 import type { RequestContext, Store, ToolResult } from "@toolpipe/core";
+import { segmentsOf } from "@toolpipe/core/internal";
 import { addedText } from "@toolpipe/core/kit";
 import type { JobFailure } from "@toolpipe/core/worker";
 import type { ResultText } from "../formats/part.js";
 import { MAX_DATA_LENGTH, type Places } from "../query/jobs.js";
 import type { Layout } from "../query/layout.js";
 import { runReading } from "../query/pool.js";
-import { resultText, segmentsOf } from "../segments.js";
+import { resultText } from "../segments.js";
 import type { Stretch } from "../text/stretch.js";
 import { untrustedRemark } from "../text/untrusted.js";
 import { remarksOf, withRemarks } from "./remarks.js";

@@ -1,10 +1,11 @@
+import { COMBINATORS, mapSubschemas, someSchema } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { formOf } from "../schema/form.js";
 import { inlineReferences } from "../schema/inline.js";
 import { type Keep, mendKeywords } from "../schema/keywords.js";
+import { hasType, propertiesOf, stepsTo } from "../schema/read.js";
 import { isLocal, References } from "../schema/references.js";
-import { COMBINATORS, hasType, mapSubschemas, propertiesOf, someSchema, stepsTo } from "../schema/walk.js";
 import { asObjectSchema, isBareProperties, readSchema } from "./object-schema.js";
 
 /** A valid `inputSchema` for whatever a tool has in its place: that very object if it is one. */

@@ -1,9 +1,8 @@
-import { keysOf, mapMembers } from "@toolpipe/core/internal";
+import { keysOf, mapMembers, SINGLES } from "@toolpipe/core/internal";
 import { isRecord, jsonIn } from "@toolpipe/core/kit";
 import { Draft, type Fields } from "../draft.js";
 import { keywordsOf } from "../schema/combine.js";
 import { asSchema } from "../schema/keywords.js";
-import { SINGLES } from "../schema/walk.js";
 
 /** A tool's schema as an object, from the forms in which servers send one; `undefined` if it is none. */
 export function readSchema(given: unknown): Fields | undefined {

@@ -1,11 +1,12 @@
+import { COMBINATORS, mapSchemas, someSchema } from "@toolpipe/core/internal";
 import { isRecord, mapStrings, omit } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { keepWider } from "../schema/combine.js";
 import { inlineReferences } from "../schema/inline.js";
 import { type Keep, mendKeywords } from "../schema/keywords.js";
+import { listAt } from "../schema/read.js";
 import { withNeutralTuples } from "../schema/tuples.js";
 import { checkerFor, dialectOf } from "../schema/validator.js";
-import { COMBINATORS, listAt, mapSchemas, someSchema } from "../schema/walk.js";
 import { asObjectSchema, readSchema } from "./object-schema.js";
 
 // SDK v1 reads every `outputSchema` as draft-07, and fails the whole listing for one that it can't compile. SDK v2 reads

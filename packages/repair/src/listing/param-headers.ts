@@ -1,8 +1,8 @@
-import { isHeaderToken } from "@toolpipe/core/internal";
+import { isHeaderToken, mapSubschemas } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import type { Keep } from "../schema/keywords.js";
-import { mapSubschemas, stepsTo } from "../schema/walk.js";
+import { stepsTo } from "../schema/read.js";
 
 const KEYWORD = "x-mcp-header";
 const TYPES: unknown[] = ["string", "integer", "boolean"];

@@ -1,8 +1,8 @@
 import type { Tool } from "@toolpipe/core";
+import { someSchema } from "@toolpipe/core/internal";
 import { jsonEqual } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { inlineReferences } from "../schema/inline.js";
-import { someSchema } from "../schema/walk.js";
 
 /** Past this many for one caller, every new `$id` counts as taken. */
 const MAX_IDS = 1000;

@@ -1,9 +1,9 @@
-import { keysOf } from "@toolpipe/core/internal";
+import { COMBINATORS, keysOf } from "@toolpipe/core/internal";
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
 import { asString, type Fields } from "../draft.js";
 import { takesAnything } from "../schema/combine.js";
 import { formOf, objectArms } from "../schema/form.js";
-import { COMBINATORS, listAt } from "../schema/walk.js";
+import { listAt } from "../schema/read.js";
 
 const CONDITIONS = ["not", "if", "then", "else", "enum", "const"];
 /** What goes unsaid of an arm if only its properties are listed. */

@@ -1,12 +1,12 @@
 import type { Tool } from "@toolpipe/core";
-import { isTooDeep, literalAt, rememberLiteral } from "@toolpipe/core/internal";
+import { isTooDeep, literalAt, mapSchemas, rememberLiteral, someSchema } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
 import { asNumber, type Fields } from "../draft.js";
 import { either, keywordsOf } from "../schema/combine.js";
 import { formOf } from "../schema/form.js";
 import { inlineReferences } from "../schema/inline.js";
+import { hasType, listAt, propertiesOf, requiredOf } from "../schema/read.js";
 import { withNeutralTuples } from "../schema/tuples.js";
-import { hasType, listAt, mapSchemas, propertiesOf, requiredOf, someSchema } from "../schema/walk.js";
 import { aliasOf, describedWithName } from "./alias.js";
 import { flatten, hasRulesAtRoot, rulesInWords } from "./flatten.js";
 import type { ListingNeeds } from "./needs.js";

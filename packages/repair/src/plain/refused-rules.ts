@@ -1,11 +1,11 @@
 // For some valid rules of JSON Schema, a provider refuses the whole request. Such a rule is told in words instead, and the
 // server still checks it.
-import { literalAt } from "@toolpipe/core/internal";
+import { literalAt, mapSubschemas, someSchema } from "@toolpipe/core/internal";
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
 import { asString, type Fields } from "../draft.js";
 import { either, keepWider, takesAnything } from "../schema/combine.js";
 import { inlineReferences, withoutDeepReferences } from "../schema/inline.js";
-import { listAt, mapSubschemas, someSchema, typeOfValue } from "../schema/walk.js";
+import { listAt, typeOfValue } from "../schema/read.js";
 import type { ListingNeeds } from "./needs.js";
 
 /** Where a part under the first keyword takes more, the whole takes less, so all of these keywords go together. */

@@ -1,10 +1,10 @@
 // In Gemini's schemas `type` is one name. It refuses a list, and a keyword such as `items` beside any type but its own.
-import { literalAt, rememberLiteral } from "@toolpipe/core/internal";
+import { literalAt, mapSchemas, mapSubschemas, rememberLiteral, someSchema } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { both } from "../schema/combine.js";
 import { withoutDeepReferences } from "../schema/inline.js";
-import { listAt, mapSchemas, mapSubschemas, someSchema, typeOfValue } from "../schema/walk.js";
+import { listAt, typeOfValue } from "../schema/read.js";
 
 const OF_NUMBERS = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "format"];
 /** The keywords that say something of one type alone. */

@@ -1,9 +1,9 @@
 // Putting schemas together, so that no value is refused that fitted before.
 
-import { keysOf } from "@toolpipe/core/internal";
+import { keysOf, mapSubschemas } from "@toolpipe/core/internal";
 import { isRecord, jsonEqual, omit, stringifyExact } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
-import { listAt, mapSubschemas } from "./walk.js";
+import { listAt } from "./read.js";
 
 /** The keywords that rule nothing out. */
 const ANNOTATIONS = new Set([

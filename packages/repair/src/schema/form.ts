@@ -1,7 +1,7 @@
 import { isRecord } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { both, either, keywordsOf, takesAnything } from "./combine.js";
-import { hasType, listAt, propertiesOf, requiredOf } from "./walk.js";
+import { hasType, listAt, propertiesOf, requiredOf } from "./read.js";
 
 /** What a schema says of an object's members, with its combinators worked in. Each object that fits the schema fits this. */
 export interface Form {

@@ -1,8 +1,8 @@
+import { mapSubschemas, someSchema } from "@toolpipe/core/internal";
 import { jsonSize, omit } from "@toolpipe/core/kit";
 import { asString, type Fields } from "../draft.js";
 import { both, keepWider, keywordsOf } from "./combine.js";
 import { isLocal, References } from "./references.js";
-import { mapSubschemas, someSchema } from "./walk.js";
 
 interface Reach {
   /** How often a part may stand within itself. */

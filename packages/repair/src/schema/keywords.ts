@@ -1,7 +1,7 @@
-import { mapMembers, mapShared, own } from "@toolpipe/core/internal";
+import { LISTS, MAPS, mapMembers, mapShared, mapSubschemas, own, SINGLES } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
 import { asBoolean, asNumber, asString, Draft, type Fields } from "../draft.js";
-import { LISTS, MAPS, mapSubschemas, propertiesOf, SINGLES, stepsTo } from "./walk.js";
+import { propertiesOf, stepsTo } from "./read.js";
 
 /** Takes a value that could not stay, with its JSON Pointer in the schema. */
 export type Keep = (pointer: string, value: unknown) => void;

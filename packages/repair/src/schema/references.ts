@@ -1,8 +1,8 @@
-import { keyOfStep } from "@toolpipe/core/internal";
+import { COMBINATORS, keyOfStep, mapSubschemas } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import type { Fields } from "../draft.js";
 import { percentDecoded } from "../percent.js";
-import { COMBINATORS, mapSubschemas, stepsTo } from "./walk.js";
+import { stepsTo } from "./read.js";
 
 /** The keywords whose schemas are for the same value as the one that has them. */
 const SAME_VALUE = [...COMBINATORS, "not", "if", "then", "else"];

@@ -1,8 +1,9 @@
+import { mapSchemas, someSchema } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
 import { asNumber, type Fields } from "../draft.js";
 import { either, keepWider, takesAnything } from "./combine.js";
 import { inlineReferences } from "./inline.js";
-import { listAt, mapSchemas, someSchema } from "./walk.js";
+import { listAt } from "./read.js";
 
 // Up to draft-07 a tuple is a list in `items`, and `additionalItems` is for the rest. From 2020-12 it is `prefixItems`,
 // and `items` is for the rest. A reader of the one dialect refuses the other's tuples, or every value of them.

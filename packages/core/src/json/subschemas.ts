@@ -1,8 +1,8 @@
 // Where a JSON Schema has other schemas in it, in any dialect from draft-04 on.
 
-import { mapMembers, mapShared, pointerStep } from "@toolpipe/core/internal";
-import { isRecord } from "@toolpipe/core/kit";
-import type { Fields } from "../draft.js";
+import { isRecord, mapMembers, mapShared } from "./values.js";
+
+type Fields = Record<string, unknown>;
 
 export const COMBINATORS = ["allOf", "anyOf", "oneOf"];
 /** The keywords whose value is one schema. `items` may also be a list. */
@@ -43,33 +43,4 @@ export function someSchema(schema: Fields, test: (schema: Fields) => boolean): b
     return subschema;
   });
   return found;
-}
-
-/** The steps to a subschema, as they go on a JSON Pointer. */
-export function stepsTo(keyword: string, key?: string | number): string {
-  if (key === undefined) return `/${keyword}`;
-  return `/${keyword}/${pointerStep(String(key))}`;
-}
-
-export function propertiesOf({ properties }: Fields): Fields {
-  return isRecord(properties) ? properties : {};
-}
-
-export function listAt(schema: Fields, keyword: string): unknown[] {
-  const list = schema[keyword];
-  return Array.isArray(list) ? list : [];
-}
-
-export function requiredOf(schema: Fields): string[] {
-  return listAt(schema, "required").filter((name) => typeof name === "string");
-}
-
-export function hasType({ type }: Fields, name: string): boolean {
-  return type === name || (Array.isArray(type) && type.includes(name));
-}
-
-/** The narrowest name that a schema has for the type of a value. */
-export function typeOfValue(value: unknown): string {
-  if (value === null) return "null";
-  return Array.isArray(value) ? "array" : Number.isInteger(value) ? "integer" : typeof value;
 }
