@@ -12,6 +12,7 @@ import { forHost, hostProfiles } from "@toolpipe/hosts";
 import { mediaGate } from "@toolpipe/media-gate";
 import { metaForwarder } from "@toolpipe/meta-forwarder";
 import { redact } from "@toolpipe/redact";
+import { references } from "@toolpipe/references";
 import { repair } from "@toolpipe/repair";
 import { keepAlive, rateLimit, retry, timeout } from "@toolpipe/resilience";
 import { memoryStore } from "@toolpipe/store";
@@ -118,6 +119,7 @@ describe("the checks of @toolpipe/core/testing", () => {
     ["toolFilter, refusing", toolFilter({ readOnly: true })],
     ["timeout", timeout({ ms: 60_000 }), { make: timeout }],
     ["keepAlive", keepAlive({ noteAfterMs: 60_000 }), { make: keepAlive }],
+    ["references", references({ store: memoryStore() })],
     ["retry", retry(), { make: retry }],
     ["rateLimit", rateLimit({ calls: 25, perMs: 60_000 }), { make: rateLimit }],
     ["telemetry", telemetry({ arguments: true, results: true }), { make: telemetry }],

@@ -6,8 +6,9 @@ import { pipeline } from "@toolpipe/core";
 import { documentText } from "@toolpipe/documents";
 import { metaTools, unwrapResult } from "@toolpipe/envelope";
 import { redact } from "@toolpipe/redact";
+import { references } from "@toolpipe/references";
 import { repair } from "@toolpipe/repair";
-import { rateLimit, retry, timeout } from "@toolpipe/resilience";
+import { keepAlive, rateLimit, retry, timeout } from "@toolpipe/resilience";
 import { fileStore, memoryStore } from "@toolpipe/store";
 import { callLog, telemetry } from "@toolpipe/telemetry";
 import { toolFilter } from "@toolpipe/tool-filter";
@@ -44,6 +45,14 @@ const uses = {
     return [found.tools[0].name, unwrapResult(await call("call_tool", { name: tool.name }))];
   },
 
+  async references({ text, query }) {
+    const store = memoryStore();
+    const pipe = pipeline([budget({ maxTokens: 1000, store }), references({ store })]);
+    const { id } = (await pipe.run({ name: "get" }, () => asResult(text)))._meta["toolpipe/cut"];
+    const call = { name: "echo", arguments: { data: `toolpipe://store/${id}?${query}` } };
+    return textsOf(await pipe.run(call, ({ arguments: { data } }) => asResult(data)));
+  },
+
   async production() {
     const outcomes = [];
     const pipe = pipeline([
@@ -51,6 +60,7 @@ const uses = {
       callLog(({ outcome, errorType }) => outcomes.push(errorType ?? outcome)),
       toolFilter({ deny: "write_*" }),
       rateLimit({ calls: 2, perMs: 60_000 }),
+      keepAlive({ noteAfterMs: 60_000 }),
       retry(),
       timeout({ ms: 500 }),
     ]);

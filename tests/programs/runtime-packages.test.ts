@@ -48,6 +48,10 @@ describe.each(RUNTIMES.filter(({ obstacle }) => !obstacle))("$name", (runtime) =
     ]);
   });
 
+  test("a reference is resolved", async () => {
+    expect(await use("references", { text: LOG, query: "lines=778" })).toEqual(["777 ERROR burnt"]);
+  });
+
   test("documents decodes a text, and reads the other formats or says why not", async () => {
     const read = (...args) => use("documents", { content: [file(...args)] });
     expect(await read("a.txt", [0x93, 0xfa, 0x96, 0x7b], "text/plain; charset=shift_jis")).toContain("日本");

@@ -1,6 +1,5 @@
-import { READ_RESULT } from "@toolpipe/budget/reader";
 import type { Tool, ToolCall, ToolResult } from "@toolpipe/core";
-import { isForAppAlone, isReader, requiresTask } from "@toolpipe/core/internal";
+import { isForAppAlone, isReader, READ_RESULT, requiresTask } from "@toolpipe/core/internal";
 import { isRecord, renameReader } from "@toolpipe/core/kit";
 import { plainTool } from "@toolpipe/repair";
 import type { BoundTool } from "./bound-tool.js";

@@ -22,6 +22,9 @@ import {
   putInEnvelope,
   READER_HOOK,
   readerCallsIn,
+  resultAsSent,
+  SLICER_HOOK,
+  type Slicer,
   unlessTooDeep,
   unpack,
   withReaderTool,
@@ -94,7 +97,11 @@ export function budget(options: BudgetOptions = {}): Middleware {
     };
     const meter = meterFor(context.call, isEnveloped ? pack : undefined);
     let result = unpacked?.result ?? received;
-    const cutting = { settings, meter, context };
+    // The answer of a `read_result` further in is no tool's text.
+    const original = isCallOf(toolName, context.call) ? undefined : resultAsSent(context);
+    const sent =
+      original === received ? result : original && (unpack(original, context.call)?.result ?? original);
+    const cutting = { settings, meter, context, sent };
     // A widget is a program, which can't read on.
     if (use !== "app" && !meter.fits(result)) {
       explain(context, "the result is too long for its reader");
@@ -139,6 +146,9 @@ export function budget(options: BudgetOptions = {}): Middleware {
     return isComplete(outcome) ? fit(outcome, context) : outcome;
   }
 
+  const slice: Slicer = async (request, context) =>
+    (await import("./read/slice-for-call.js")).sliceForCall(request, { settings, context });
+
   function withinLimit<Answer>(answer: Awaitable<Answer>, context: RequestContext): Awaitable<Answer> {
     if (maxMessageBytes === Infinity) return answer;
     return Promise.resolve(answer).catch(async (error: unknown) => {
@@ -152,6 +162,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
     name: "budget",
     phase: "fit",
     stores: !!store,
+    [SLICER_HOOK]: () => slice,
     result: (result, context) =>
       readerCallsIn(result)
         ? andThen(withListedReader(result, context), (renamed) => fit(renamed, context))

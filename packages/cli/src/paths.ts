@@ -3,7 +3,7 @@ import { isAbsolute, join, resolve, sep } from "node:path";
 
 /** A path as a user has typed it, made absolute. A host starts its servers with no shell that would fill in `~`. */
 export function pathFrom(base: string, path: string): string {
-  return /^~[\\/]/.test(path) ? join(homedir(), path.slice(1)) : resolve(base, path);
+  return /^~(?:[\\/]|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(base, path);
 }
 
 /** A path for people to read. */

@@ -7,7 +7,7 @@ export { RecentMap } from "./basics/recent-map.js";
 export { tryOr } from "./basics/try-or.js";
 export { warnOnce } from "./basics/warn-once.js";
 export * from "./contract/marks.js";
-export type { ImageLimits, OwnMiddleware, PageServer, Reader } from "./contract/reader.js";
+export type { ImageLimits, OwnMiddleware, PageServer, Reader, Slicer } from "./contract/reader.js";
 export type { StoreFailure } from "./contract/store.js";
 export { goOnInBackground, type Handover, toolProgress, wantsProgress } from "./engine/background.js";
 export { identityOf, ownerOf, plainOwnerBy } from "./engine/caller.js";
@@ -19,9 +19,17 @@ export {
   listingScope,
   middlewareAround,
   replaceOriginal,
+  resultAsSent,
 } from "./engine/context.js";
 export { forward, type ResultHook, resultHookOf } from "./engine/forward.js";
-export { asksForPdfPage, IMAGE_ENCODINGS, imageBytesIn, imageLimitsFor, readerOn } from "./engine/reader.js";
+export {
+  asksForPdfPage,
+  IMAGE_ENCODINGS,
+  imageBytesIn,
+  imageLimitsFor,
+  readerOn,
+  referencedStore,
+} from "./engine/reader.js";
 export {
   isCallOf,
   OUTCOME_NOT_KNOWN,
@@ -71,6 +79,13 @@ export {
 } from "./json/values.js";
 export { type CutMark, withCut } from "./notes/cut.js";
 export { isReader, readerCallsIn, withReaderCall } from "./notes/reader-calls.js";
+export {
+  isAsSent,
+  isMarkedAsChanged,
+  markedAsChanged,
+  textAsSent,
+  withChangesMarked,
+} from "./offload/as-sent.js";
 export {
   innerDepthOf,
   innerId,

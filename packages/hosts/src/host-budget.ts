@@ -1,6 +1,13 @@
 import { budget } from "@toolpipe/budget";
 import type { Awaitable, Middleware, ReadResourceResult, Store, Tool, ToolResult } from "@toolpipe/core";
-import { decodeBase64, encodeBase64, parseStoreUri, resultHookOf } from "@toolpipe/core/internal";
+import {
+  decodeBase64,
+  encodeBase64,
+  parseStoreUri,
+  RESULT_TYPE,
+  resultEntry,
+  resultHookOf,
+} from "@toolpipe/core/internal";
 import { explain, parseExact } from "@toolpipe/core/kit";
 import { budgetOptions } from "./limits.js";
 import type { Traits } from "./profile.js";
@@ -25,8 +32,7 @@ export function hostBudget(host: Traits, store: Store): Middleware {
 }
 
 /** A note links the whole result, and where the model itself reads resources, it must not find `_meta` there. */
-async function withoutStoredMeta(answer: ReadResourceResult): Promise<ReadResourceResult> {
-  const { RESULT_TYPE, resultEntry } = await import("@toolpipe/budget/reader");
+function withoutStoredMeta(answer: ReadResourceResult): ReadResourceResult {
   const [item] = Array.isArray(answer.contents) ? answer.contents : [];
   const bytes =
     item?.mimeType === RESULT_TYPE &&

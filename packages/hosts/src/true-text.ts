@@ -8,10 +8,15 @@ import {
   holdsForModel,
   isForUserAlone,
   NOTICE_KEY,
+  READ_RESULT,
   type ResultHook,
+  readerCall,
+  resultAsSent,
+  resultEntry,
   structuredAsText,
   unlessTooDeep,
   unpack,
+  withChangesMarked,
   withoutUsersCopies,
   withReaderCall,
 } from "@toolpipe/core/internal";
@@ -73,8 +78,10 @@ async function withTrueText(
   { host, store }: { host: Traits; store: Store },
   context: Context,
 ): Promise<ToolResult> {
-  const { keep, queryUri, READ_RESULT, readerCall, resultEntry } = await import("@toolpipe/budget/reader");
-  const kept = await keep(store, resultEntry({ content: texts }), context);
+  const { keep, queryUri } = await import("@toolpipe/budget/reader");
+  const original = resultAsSent(context);
+  const sent = original && (unpack(original, context.call)?.result ?? original);
+  const kept = await keep(store, resultEntry(withChangesMarked({ content: texts }, sent)), context);
   const way =
     "id" in kept
       ? `For the text as the tool sent it, call ${readerCall(READ_RESULT, kept.id, { offset: 0 })}${host.readsResources ? ` or read the resource ${queryUri(kept.id, { offset: 0 })}` : ""}`

@@ -1,8 +1,8 @@
 // The members of MCP's messages. Those that a client checks are kept from patterns, which could match in a type or a
 // date and have the whole message rejected. Every other member, known or not, is looked at.
 
-import { isKnownBlockType, isValidAnnotation, mapShared } from "@toolpipe/core/internal";
-import { isHopKey, isRecord } from "@toolpipe/core/kit";
+import { CHANGED_KEY, isKnownBlockType, isValidAnnotation, mapShared } from "@toolpipe/core/internal";
+import { isHopKey, isRecord, omit } from "@toolpipe/core/kit";
 import { asUri } from "./marker.js";
 import type { Members } from "./redactor.js";
 
@@ -71,11 +71,19 @@ const BLOCK: Members = {
   }),
 };
 
+/** A pattern could match in the mark that an earlier pass has left. */
+const resultMeta: Member = (value, redactor) => {
+  if (!isRecord(value) || value[CHANGED_KEY] !== true) return redactor.value(value);
+  const rest = omit(value, CHANGED_KEY);
+  const redacted = redactor.value(rest);
+  return redacted === rest ? value : { ...(redacted as object), [CHANGED_KEY]: true };
+};
+
 export const RESULT: Members = {
   content: listOf(BLOCK),
   structuredContent: anyValue,
   isError: anyValue,
-  _meta: anyValue,
+  _meta: resultMeta,
 };
 
 export const READ_RESULT: Members = {

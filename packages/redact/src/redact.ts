@@ -5,14 +5,16 @@ import {
   RpcError,
   type ToolResult,
 } from "@toolpipe/core";
-import { replaceOriginal } from "@toolpipe/core/internal";
+import { CHANGED_KEY, replaceOriginal, withMetaKey } from "@toolpipe/core/internal";
 import { INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
-import { addedText, explain, isRecord, jsonEqual, stringifyExact } from "@toolpipe/core/kit";
+import { addedText, explain, isRecord, isWithinSize, jsonEqual, stringifyExact } from "@toolpipe/core/kit";
 import { NOTIFICATION_PARAMS, READ_RESULT, RESULT } from "./messages.js";
 import { optionRules, type RedactOptions, readRules } from "./options.js";
 import { type Members, redacting } from "./redactor.js";
 
 const SHORTEST_IN_LOG = 3;
+/** A hop further out may store a longer result, and has to know that it must not be written back. */
+const NEVER_STORED_BYTES = 1000;
 
 export const description: MiddlewareDescription = { name: "redact", options: optionRules };
 
@@ -52,9 +54,11 @@ export function redact(options: RedactOptions = {}): Middleware {
       // A hook may pass on what is no result, but not make such a thing.
       if (!isRecord(redacted))
         return { content: [addedText(typeof redacted === "string" ? redacted : stringifyExact(redacted))] };
+      const needsMark = isRecord(redacted._meta ?? {}) && !isWithinSize(redacted, NEVER_STORED_BYTES);
+      const marked = needsMark ? withMetaKey(redacted, CHANGED_KEY, true) : redacted;
       return redacted.structuredContent === result.structuredContent
-        ? redacted
-        : withinSchema(redacted, result, context);
+        ? marked
+        : withinSchema(marked, result, context);
     },
     callTool: (call, next) => next(call).catch(rethrow),
     // What is not a read's answer yet has a `requestState`, which has to come back as it is.

@@ -1,4 +1,4 @@
-import { READ_RESULT } from "@toolpipe/budget/reader";
+import { READ_RESULT } from "@toolpipe/core/internal";
 import type { MediaLimits } from "@toolpipe/media-gate";
 import type { HistorySettings } from "../options.js";
 import type { Notes } from "./notes.js";

@@ -1,4 +1,4 @@
-import { READ_RESULT } from "@toolpipe/budget/reader";
+import { READ_RESULT } from "@toolpipe/core/internal";
 import { type CompactHistoryOptions, readHistoryOptions } from "../options.js";
 import { offersReader } from "../reading/registry.js";
 import type { Format } from "./format.js";

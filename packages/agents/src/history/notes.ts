@@ -1,6 +1,14 @@
-import { noteIn, READ_RESULT, readerCall, resultEntry } from "@toolpipe/budget/reader";
+import { noteIn } from "@toolpipe/budget/reader";
 import { pipeline, type Store, type StoreEntry } from "@toolpipe/core";
-import { decodeBase64, encodeBase64, RecentMap } from "@toolpipe/core/internal";
+import {
+  decodeBase64,
+  encodeBase64,
+  READ_RESULT,
+  RecentMap,
+  readerCall,
+  resultEntry,
+  withChangesMarked,
+} from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { mediaLoad } from "@toolpipe/media-gate/verdicts";
 import type { HistorySettings } from "../options.js";
@@ -158,7 +166,9 @@ export class Notes {
   }
 }
 
-const textEntry = (text: string): StoreEntry => resultEntry({ content: [{ type: "text", text }] });
+/** A history has what a model was shown, and nothing tells whether a tool sent just that. */
+const textEntry = (text: string): StoreEntry =>
+  resultEntry(withChangesMarked({ content: [{ type: "text", text }] }, undefined));
 
 // A request has one or two notes for each step, so they are as short as they can be.
 const note = (what: string, tool: string, id: string, more = ""): string =>

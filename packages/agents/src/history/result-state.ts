@@ -1,4 +1,5 @@
-import { noteIn, READ_RESULT } from "@toolpipe/budget/reader";
+import { noteIn } from "@toolpipe/budget/reader";
+import { READ_RESULT } from "@toolpipe/core/internal";
 import type { HistorySettings } from "../options.js";
 import { announcementOf, ERROR_MARKER } from "../view.js";
 import type { HeldItem, HeldResult, Shown } from "./format.js";

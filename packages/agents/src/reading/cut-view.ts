@@ -1,7 +1,7 @@
 // `budget` cuts results. Here it is given the text that a model would be sent, so that nothing else counts or is kept.
 import { budget } from "@toolpipe/budget";
 import type { ContentBlock, Middleware, Pipeline, Store, ToolResult } from "@toolpipe/core";
-import { CUT_KEY, PIECE_KEY } from "@toolpipe/core/internal";
+import { CUT_KEY, PIECE_KEY, withChangesMarked } from "@toolpipe/core/internal";
 import { textOf } from "@toolpipe/core/kit";
 import type { ViewBudget } from "../options.js";
 import { announcementOf, ERROR_MARKER, type Piece } from "../view.js";
@@ -14,11 +14,11 @@ export function viewBudget({ maxTokens, countTokens }: ViewBudget, store: Store)
   return budget({ maxTokens, countTokens, store, shownTexts, links: false });
 }
 
-/** Cuts the text among these pieces, and leaves their media in its place. `mark` is that of an earlier cut. */
+/** Cuts the text among these pieces, and leaves their media in its place. `source` is the result that they are of. */
 export async function cutPieces(
   pieces: Piece[],
   pipe: Pipeline,
-  mark?: unknown,
+  source?: ToolResult,
   signal?: AbortSignal,
 ): Promise<Piece[]> {
   const content = pieces.flatMap((piece, index): ContentBlock[] => {
@@ -33,8 +33,9 @@ export async function cutPieces(
       },
     ];
   });
+  const mark = source?._meta?.[CUT_KEY];
   const cut = await pipe.transform(
-    { content, ...(mark !== undefined && { _meta: { [CUT_KEY]: mark } }) },
+    withChangesMarked({ content, ...(mark !== undefined && { _meta: { [CUT_KEY]: mark } }) }, source),
     { signal },
   );
   const asPiece = (block: ContentBlock): Piece => ({ type: "text", text: textOf(block) ?? "" });

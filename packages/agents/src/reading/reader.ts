@@ -1,14 +1,15 @@
 // What `mcpTools` does with the option `budget`: views that are cut, and the tool that reads on.
 
-import { estimateTokens, isOwnEntry, READ_RESULT, readerTool } from "@toolpipe/budget/reader";
+import { estimateTokens, readerTool } from "@toolpipe/budget/reader";
 import { type Middleware, pipeline, type Store, type ToolCall, type ToolResult } from "@toolpipe/core";
 import {
-  CUT_KEY,
   encodeBase64,
   inlineUri,
+  isOwnEntry,
   PAGE_HOOK,
   type PageServer,
   payloadBlock,
+  READ_RESULT,
   readerCallsIn,
   unpack,
 } from "@toolpipe/core/internal";
@@ -45,12 +46,7 @@ export async function readingFor(budget: ViewBudget, target: Target, limits?: Me
       // Half of a gateway's envelope can't be read, so the result inside it is cut.
       const inner = unpack(result, call)?.result ?? result;
       parts = joinTexts(
-        await cutPieces(
-          piecesOf(inner, { ...target, call: {} }, limits),
-          pipe,
-          inner._meta?.[CUT_KEY],
-          signal,
-        ),
+        await cutPieces(piecesOf(inner, { ...target, call: {} }, limits), pipe, inner, signal),
       );
     }
     if (ask) for (const id of readerCallsIn(result)?.ids ?? []) servers.set(id, ask);

@@ -1,9 +1,8 @@
 // An agent has one `read_result`, but its tools may come from several calls of `mcpTools`, and `compactHistory` is given
 // none of them. This file has all that they share through the process. It holds nothing alive but the default stores.
 
-import { READ_RESULT, storeIdOf } from "@toolpipe/budget/reader";
 import type { Store, StoreEntry, ToolResult } from "@toolpipe/core";
-import { RecentMap } from "@toolpipe/core/internal";
+import { READ_RESULT, RecentMap, storeIdOf } from "@toolpipe/core/internal";
 import type { BoundTool } from "../bound-tool.js";
 
 /** Calls a server's own `read_result`. */

@@ -12,6 +12,7 @@ import {
   BASE64_PLACEHOLDER,
   hasPayloads,
   isForUserAlone,
+  markedAsChanged,
   segmentsOf,
   withCut,
   withoutPointer,
@@ -21,6 +22,7 @@ import {
 import {
   addedText,
   appendBlocks,
+  blocksOf,
   cutOf,
   isRecord,
   isText,
@@ -98,11 +100,12 @@ async function shortenStrings(
   result: ToolResult,
   strings: string[],
   schema: unknown,
-  { settings, context }: Cutting,
+  { settings, context, sent }: Cutting,
 ): Promise<ToolResult> {
   const placeholders = new Map<string, string>();
   const added: ContentBlock[] = [];
   const models = modelsStrings(result);
+  const toolsOwn = sent ? modelsStrings({ ...sent, content: blocksOf(sent) ?? [] }) : new Set();
   const named: { id?: string; lines: string }[] = [];
   for (const text of strings) {
     const entry = { data: new TextEncoder().encode(text), mimeType: "text/plain" };
@@ -110,7 +113,7 @@ async function shortenStrings(
     const annotations: Annotations | undefined = models.has(text) ? undefined : { audience: ["user"] };
     const { id, whereabouts, blocks } = await offloadWithLink(
       settings.store,
-      entry,
+      toolsOwn.has(text) ? entry : markedAsChanged(entry),
       { name: "original", links: settings.links, annotations },
       context,
     );

@@ -1,9 +1,12 @@
-import type { ContentBlock, RequestContext, ToolResult } from "@toolpipe/core";
+import type { ContentBlock, Context, RequestContext, ToolResult } from "@toolpipe/core";
 import {
+  isAsSent,
   readerCall,
+  referencedStore,
   resultEntry,
   type Segment,
   storeUri,
+  withChangesMarked,
   withCut,
   withoutPointer,
 } from "@toolpipe/core/internal";
@@ -41,6 +44,8 @@ export interface Cutting<Request extends RequestContext = RequestContext> {
   settings: Settings;
   meter: Meter;
   context: Request;
+  /** The result as the tool sent it, if that is known. */
+  sent?: ToolResult;
   /** How the query was asked, if the result is the answer to one. */
   askedBy?: "tool" | "resource";
   /** For an answer of `read_result` that is not to be mapped as a tool's result is. */
@@ -68,8 +73,23 @@ export async function shorten(received: ToolResult, cutting: Cutting): Promise<T
   if (shortened) return shortened;
   const structured = result.structuredContent === received.structuredContent ? undefined : "gone";
   const { rest, otherIds, advice = cutting.advice } = takeNotices(result);
-  const { facts } = await storeWhole(withRemarks(rest, cutting.remarks), cutting);
-  return cutWhole(wholeSource(rest, { ...facts, structured, advice, otherIds }), cutting);
+  const { facts, stored } = await storeWhole(withRemarks(rest, cutting.remarks), cutting);
+  const source = wholeSource(rest, { ...facts, structured, advice, otherIds });
+  return cutWhole(withReferenceAdvice(source, stored, cutting), cutting);
+}
+
+/** Adds the line that says how to pass the result to a tool, if that would work and the note has room. */
+function withReferenceAdvice(
+  source: Source,
+  stored: ToolResult,
+  { settings, meter, context, sent }: Cutting,
+): Source {
+  const { id, advice, noQueries } = source.facts;
+  if (!sent || id === undefined || referencedStore(context as Context) !== settings.store) return source;
+  const line = `To pass it to a tool, give ${storeUri(id)} as the argument; add ${noQueries ? "" : "?jq= or "}?lines= for a part.`;
+  if (!isAsSent(stored, source.segments) || fitRemarks([line], meter, settings.toolName) !== `[${line}]`)
+    return source;
+  return { ...source, facts: { ...source.facts, advice: [advice ?? [], `[${line}]`].flat().join("\n") } };
 }
 
 function hidesText({ unshown }: { unshown: Segment[] }): boolean {
@@ -123,18 +143,19 @@ export async function shortenBlocks(received: ToolResult, cutting: Cutting): Pro
 /** Stores a result for `read_result`, and gives the facts on where it is, and its link. */
 export async function storeWhole(
   result: ToolResult,
-  { settings, context, askedBy }: Cutting,
-): Promise<{ facts: Partial<Facts>; links: ToolResult["content"] }> {
+  { settings, context, askedBy, sent }: Cutting,
+): Promise<{ facts: Partial<Facts>; links: ToolResult["content"]; stored: ToolResult }> {
   const { store, toolName, links, maxTokens, maxBytes } = settings;
-  if (!store) return { facts: { failure: "there is no store" }, links: [] };
-  const entry = resultEntry(result);
+  if (!store) return { facts: { failure: "there is no store" }, links: [], stored: result };
+  const stored = withChangesMarked(result, sent);
+  const entry = resultEntry(stored);
   const { id, failure, blocks } = await offloadWithLink(store, entry, { name: "original", links }, context);
   if (id !== undefined) rememberId(store, id);
   const tool = id !== undefined && Math.min(maxTokens, maxBytes) < Infinity ? toolName : undefined;
   const size = blocks.some(isText) ? entry.data.length : undefined;
   const resource = askedBy === "resource" ? "only" : !askedBy && settings.readsResources ? "too" : undefined;
   const facts = { tool, id, failure, size, resource, noQueries: !canQuery || undefined } as const;
-  return { facts, links: blocks.filter((block) => !isText(block)) };
+  return { facts, links: blocks.filter((block) => !isText(block)), stored };
 }
 
 async function shortenAgain(before: CutBefore, cutting: Cutting): Promise<ToolResult | undefined> {

@@ -11,6 +11,8 @@ export interface Address {
   fault?: string;
   /** How it was read, where it could have meant something else. */
   remark?: string;
+  /** Set if a `+` was read as a space, with no other sign that the value is encoded. */
+  isGuess?: boolean;
 }
 
 /** Reads what follows the `?`. An `&` ends a value only before a name and `=`, and a `%` that starts no escape is itself. */
@@ -18,6 +20,7 @@ export function readAddress(query: string): Address {
   const values: Record<string, string> = {};
   const pairs = query.split(/&(?=\w+=)/);
   let isInDoubt = false;
+  let isGuess = false;
   for (const [index, pair] of pairs.entries()) {
     const [, name = pair, written] = /^(\w+)=(.*)$/s.exec(pair) ?? [];
     if (written === undefined || !QUERY_NAMES.includes(name)) {
@@ -32,6 +35,7 @@ export function readAddress(query: string): Address {
 
     // A value with a space of its own has no + that stands for one.
     const hasOpenPlus = written.includes("+") && !/ |%20/.test(written);
+    isGuess ||= hasOpenPlus && isForm && !written.includes("%");
     // A log has escapes and `&offset=` of its own. A jq program that is encoded all through can only have been meant so.
     const isEncodedProgram = name === "jq" && (isForm || isSameEncoding(encodeURIComponent(value), written));
     const mayBeText = /%[0-9a-f]{2}/i.test(written) || index < pairs.length - 1;
@@ -42,7 +46,7 @@ export function readAddress(query: string): Address {
     ([name, value]) => `${name} ${JSON.stringify(clip(value, SHOWN_LENGTH))}`,
   );
   const remark = `[The address was read as ${read.join(", ")}. In a value, write %25 for %, %26 for &, %2B for + and %20 for a space.]`;
-  return { values, remark };
+  return { values, remark, isGuess };
 }
 
 function decode(value: string): string {

@@ -23,7 +23,7 @@ export async function jqAnswer(
   results: StoredText[],
   page: Stretch | undefined,
   program: string,
-  cutting: Cutting,
+  cutting: Pick<Cutting, "settings" | "context">,
 ): Promise<Answer> {
   const { context, settings } = cutting;
   const [stored, ...others] = results as [StoredText, ...StoredText[]];
@@ -93,12 +93,14 @@ export async function jqAnswer(
     ),
   ];
   if (error === undefined && hint === undefined)
-    return { text: output || "[The query gave no output.]", remarks };
+    return output
+      ? { text: output, remarks }
+      : { text: "[The query gave no output.]", remarks, isEmpty: true };
   const shape = await runReading({ kind: "shape", text, blocks, within: page }, context);
   const shapes = "value" in shape ? shape.value : [];
   if (error !== undefined) return { text: error, remarks, shapes, isError: true };
   return output === ""
-    ? { text: `[The query gave no output. ${hint}]`, remarks, shapes }
+    ? { text: `[The query gave no output. ${hint}]`, remarks, shapes, isEmpty: true }
     : { text: output, note: hint, remarks, shapes };
 }
 

@@ -55,16 +55,27 @@ export async function storedText(
   id: string,
   context: RequestContext,
 ): Promise<StoredText | StoreEntry | Refusal> {
-  let found = await openEntry(store, storeIdOf(id), context);
-  for (let depth = innerDepthOf(id); depth > 0 && !("refusal" in found); depth--) {
-    const inner = found instanceof StoredText ? await found.inner(context) : { value: undefined };
-    const refusal =
-      "value" in inner
-        ? "That result has no other text inside it."
-        : `That text can't be made, as ${inner.failure}.`;
-    found = ("value" in inner && inner.value) || { refusal, isOwn: true };
+  const found = await openEntry(store, storeIdOf(id), context);
+  if (found instanceof StoredText) return innerText(found, id, context);
+  return "refusal" in found || innerDepthOf(id) === 0 ? found : NO_INNER_TEXT;
+}
+
+const NO_INNER_TEXT = { refusal: "That result has no other text inside it.", isOwn: true };
+
+/** The text that an id names, given that of its entry. */
+export async function innerText(
+  whole: StoredText,
+  id: string,
+  context: RequestContext,
+): Promise<StoredText | Refusal> {
+  let text = whole;
+  for (let depth = innerDepthOf(id); depth > 0; depth--) {
+    const inner = await text.inner(context);
+    if (!("value" in inner)) return { refusal: `That text can't be made, as ${inner.failure}.`, isOwn: true };
+    if (!inner.value) return NO_INNER_TEXT;
+    text = inner.value;
   }
-  return found;
+  return text;
 }
 
 async function openEntry(

@@ -1,6 +1,6 @@
 import { pathFrom } from "../paths.js";
 import type { Config } from "./schema.js";
-import { withPluginsFrom } from "./use.js";
+import { withUsePathsFrom } from "./use.js";
 
 /** A file's keys with their paths made absolute. They are relative to the file's `folder`. */
 export function withPathsFrom<Keys extends Pick<Config, "use" | "store" | "log" | "record">>(
@@ -12,7 +12,7 @@ export function withPathsFrom<Keys extends Pick<Config, "use" | "store" | "log" 
   );
   return {
     ...keys,
-    ...(keys.use && { use: withPluginsFrom(folder, keys.use) }),
+    ...(keys.use && { use: withUsePathsFrom(folder, keys.use) }),
     ...(directory && { store: { ...keys.store, directory } }),
     ...(log && { log }),
     ...(record && { record }),

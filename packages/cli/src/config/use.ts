@@ -16,13 +16,24 @@ export function namedIn(use: Use = []): [name: string, options: object][] {
   ][];
 }
 
-/** The list with the paths of its plugins made absolute. */
-export function withPluginsFrom(folder: string, use: Use): Use {
+/** The list with the paths of its plugins, and the folders of `references`, made absolute. */
+export function withUsePathsFrom(folder: string, use: Use): Use {
   const absolute = (name: string): string => (isPath(name) ? pathFrom(folder, name) : name);
+  const withFolders = (name: string, options: object): object => {
+    const folders = name === "references" && isRecord(options) && options.folders;
+    if (!Array.isArray(folders)) return options;
+    // What is no path is left for the middleware to refuse.
+    return {
+      ...options,
+      folders: folders.map((path) => (path && typeof path === "string" ? pathFrom(folder, path) : path)),
+    };
+  };
   return use.map((item) =>
     typeof item === "string"
       ? absolute(item)
-      : Object.fromEntries(namedIn([item]).map(([name, options]) => [absolute(name), options])),
+      : Object.fromEntries(
+          namedIn([item]).map(([name, options]) => [absolute(name), withFolders(name, options)]),
+        ),
   ) as Use;
 }
 
@@ -38,5 +49,5 @@ export function useOfFlags(values: string[] = []): Use {
       );
     return [{ [name]: options }];
   });
-  return withPluginsFrom(process.cwd(), use);
+  return withUsePathsFrom(process.cwd(), use);
 }

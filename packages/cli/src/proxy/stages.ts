@@ -2,6 +2,7 @@ import { type Change, inOrder, type Pipeline, pipeline } from "@toolpipe/core";
 import { concealIn, toStages } from "@toolpipe/core/internal";
 import { description, type ForHostOptions, forHost } from "@toolpipe/hosts";
 import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
+import { referenceGuard } from "@toolpipe/references/guard";
 import { repair } from "@toolpipe/repair";
 import { markForChecker } from "../check/proxy-mark.js";
 import { namedIn } from "../config/use.js";
@@ -72,6 +73,7 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
       ...observers,
       hasDefaults && forHost(host, { store, resize, profiles, aliases, giveUpAfterMs }),
       ...added,
+      (hasDefaults || added.length > 0) && referenceGuard(store),
       // The default stages end in `repair`, but those that are added need a valid result too. What depends on the
       // reader is left to the default stages.
       hasDefaults &&

@@ -49,6 +49,13 @@ export const USABLE: Record<string, () => Promise<Usable>> = {
     const { description, metaForwarder } = await import("@toolpipe/meta-forwarder");
     return { ...description, make: metaForwarder };
   },
+  async references() {
+    const { description, references } = await import("@toolpipe/references");
+    return {
+      ...description,
+      make: (options) => references(options as unknown as Parameters<typeof references>[0]),
+    };
+  },
   async repair() {
     const { description, repair } = await import("@toolpipe/repair");
     return { ...description, make: repair };

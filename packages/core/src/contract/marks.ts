@@ -19,6 +19,13 @@ export const POINTER_KEY = "toolpipe/pointer";
  * or how to get the `"original"`. Written by the proxy and `forHost`. Read by `forHost`, `budget` and programs.
  */
 export const NOTICE_KEY = "toolpipe/notice";
+/**
+ * On a result, `true`: its text is not what the tool sent. On a stored block, the length of a label that stands before the
+ * tool's text. Written by `redact` and `withChangesMarked`. Read by `references`.
+ */
+export const CHANGED_KEY = "toolpipe/changed";
+/** On a tool: a reference in its arguments is resolved or refused on the way. Written and read by `references`. */
+export const REFERENCES_KEY = "toolpipe/references";
 /** On an error result that stands for the tool's: the stage, and whether the tool ran. Written by core. Read by `retry` and logs. */
 export const FAILURE_KEY = "toolpipe/failure";
 /** On an error result of `call_tool`: the code and data of the JSON-RPC error. Written by `metaTools`. Read by programs. */
@@ -61,6 +68,10 @@ export const READER_HOOK = Symbol.for("toolpipe.reader");
 export const PAGE_HOOK = Symbol.for("toolpipe.page");
 /** On a middleware: the hook that gives its `ImageLimits`. Written by `mediaGate`. Read by `mediaGate` and `documentText`. */
 export const IMAGE_LIMITS_HOOK = Symbol.for("toolpipe.imageLimits");
+/** On a middleware: its `Slicer`. Written by `budget`. Read by `references`. */
+export const SLICER_HOOK = Symbol.for("toolpipe.slicer");
+/** On a middleware: the hook that gives the store whose entries it puts into calls. Written by `references`. Read by `budget` and the proxy. */
+export const REFERENCES_HOOK = Symbol.for("toolpipe.references");
 /** On a text block that has no earlier block as its source. Written by `addedText`. Read by `annotationPreserver`. */
 export const ADDED = Symbol.for("toolpipe.added");
 /** On an object or array: the digits of numbers that a double can't hold. Written by `parseExact`. Read by `stringifyExact`. */

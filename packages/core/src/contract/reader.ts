@@ -1,5 +1,5 @@
 // `read_result` is the tool of `budget`. This is all that other middleware knows of it.
-import type { IMAGE_LIMITS_HOOK, PAGE_HOOK, READER_HOOK } from "./marks.js";
+import type { IMAGE_LIMITS_HOOK, PAGE_HOOK, READER_HOOK, REFERENCES_HOOK, SLICER_HOOK } from "./marks.js";
 import type { ToolResult } from "./mcp.js";
 import type { Context, Middleware, RequestContext } from "./middleware.js";
 import type { Store, StoreEntry, StoreFailure } from "./store.js";
@@ -31,9 +31,20 @@ export interface ImageLimits {
   mimeTypes: string[];
 }
 
+/**
+ * Gives the part of a stored result that an address asks for, as data for a tool. `id` is as a note has given it, and
+ * `query` is what follows the `?`. The `remarks` say where the part may not be what it seems.
+ */
+export type Slicer = (
+  request: { result: ToolResult; id: string; query: string | undefined },
+  context: Context,
+) => Promise<{ text: string; remarks: string[] } | { refusal: string }>;
+
 /** A middleware with the hooks that only toolpipe's own packages use. */
 export interface OwnMiddleware extends Middleware {
   [READER_HOOK]?(context: Context): Reader | undefined;
   [PAGE_HOOK]?: PageServer;
   [IMAGE_LIMITS_HOOK]?(context: Context): ImageLimits | undefined;
+  [SLICER_HOOK]?(context: Context): Slicer | undefined;
+  [REFERENCES_HOOK]?(context: Context): Store | undefined;
 }

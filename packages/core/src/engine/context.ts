@@ -216,3 +216,9 @@ export function replaceOriginal(context: Context, original: ToolResult): void {
   state.original = original;
   state.isOriginalChanged = true;
 }
+
+/** The tool's own result, if it is known and no stage has taken anything out of it. */
+export function resultAsSent(context: RequestContext): ToolResult | undefined {
+  const { state } = placeOf(context);
+  return state?.isOriginalChanged ? undefined : state?.original;
+}

@@ -1,6 +1,12 @@
 // The one place that knows every hook of a middleware, so that a stage which stands for others can't forget one.
 
-import { IMAGE_LIMITS_HOOK, PAGE_HOOK, READER_HOOK } from "../contract/marks.js";
+import {
+  IMAGE_LIMITS_HOOK,
+  PAGE_HOOK,
+  READER_HOOK,
+  REFERENCES_HOOK,
+  SLICER_HOOK,
+} from "../contract/marks.js";
 import type { Middleware, RequestContext } from "../contract/middleware.js";
 import type { OwnMiddleware } from "../contract/reader.js";
 
@@ -43,10 +49,12 @@ export function forward(
   const used = Object.entries(hooks).filter(([key]) => candidates.some((stage) => Reflect.get(stage, key)));
   return {
     ...(Object.fromEntries(used) as unknown as Middleware),
-    // The engine doesn't read these three, so a stage that is chosen may have them though no candidate has.
+    // The engine doesn't read these, so a stage that is chosen may have them though no candidate has.
     [READER_HOOK]: (context) => choose(context, "reader")?.[READER_HOOK]?.(context),
     [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
     [IMAGE_LIMITS_HOOK]: (context) => choose(context, "reader")?.[IMAGE_LIMITS_HOOK]?.(context),
+    [SLICER_HOOK]: (context) => choose(context, "reader")?.[SLICER_HOOK]?.(context),
+    [REFERENCES_HOOK]: (context) => choose(context, "callTool", context.call)?.[REFERENCES_HOOK]?.(context),
     phase: candidates[0].phase,
     stores: candidates.some(({ stores }) => stores),
     servesResources: candidates.some(servesResources),

@@ -1,5 +1,5 @@
-// What a stage that offers images through `read_result` has to learn from the other stages of its pipeline.
-import { IMAGE_LIMITS_HOOK, READER_HOOK } from "../contract/marks.js";
+// What a stage that leads its caller to a store has to learn from the other stages of its pipeline.
+import { IMAGE_LIMITS_HOOK, READER_HOOK, REFERENCES_HOOK } from "../contract/marks.js";
 import type { Context } from "../contract/middleware.js";
 import type { ImageLimits, PageServer, Reader } from "../contract/reader.js";
 import type { Store } from "../contract/store.js";
@@ -41,4 +41,11 @@ export function imageBytesIn(resultBytes: number): number {
 /** Whether the reader is asked for a page of a stored PDF, which `documentText` draws. */
 export function asksForPdfPage({ entry, page }: Parameters<PageServer>[0]): boolean {
   return page !== undefined && essenceOf(entry.mimeType) === "application/pdf";
+}
+
+/** The store whose entries this call's arguments may refer to, if the pipeline has `references`. */
+export function referencedStore(context: Context): Store | undefined {
+  return middlewareAround(context)
+    .map((stage) => stage[REFERENCES_HOOK]?.(context))
+    .find(Boolean);
 }

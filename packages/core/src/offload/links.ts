@@ -6,11 +6,14 @@ import type { Middleware, RequestContext } from "../contract/middleware.js";
 import type { Store, StoreEntry } from "../contract/store.js";
 import { isRecord } from "../json/values.js";
 import { encodeBase64 } from "../payload/base64.js";
+import { beginsAsText } from "../payload/mime.js";
 import { addedText } from "../protocol/blocks.js";
 import { INTERNAL_ERROR, INVALID_PARAMS } from "../protocol/jsonrpc.js";
 import { hasBlockType } from "../protocol/revision.js";
 import { RpcError, resourceNotFoundCode } from "../protocol/rpc-error.js";
+import { markedAsChanged, typeWithoutMark, wasRedacted } from "./as-sent.js";
 import { fetchOffloaded, offload, whyUnreadable } from "./offload.js";
+import { isOwnEntry } from "./result-entry.js";
 
 const PREFIX = "toolpipe://store/";
 
@@ -62,7 +65,9 @@ export async function offloadWithLink(
   { name, annotations, links = true }: LinkOptions,
   context: RequestContext,
 ): Promise<Offloaded> {
-  const kept = store ? await offload(store, entry, context) : { failure: "there is no store" };
+  const kept = store
+    ? await offload(store, mayBeRedacted(entry, context) ? markedAsChanged(entry) : entry, context)
+    : { failure: "there is no store" };
   if ("failure" in kept)
     return { ...kept, whereabouts: `the original could not be kept, as ${kept.failure}`, blocks: [] };
   const { id } = kept;
@@ -70,12 +75,18 @@ export async function offloadWithLink(
   const size = entry.data.length;
   const blocks: ContentBlock[] = [];
   if (links && hasBlockType(context.protocolVersion, "resource_link")) {
-    blocks.push({ type: "resource_link", uri, name, mimeType: entry.mimeType, size });
+    blocks.push({ type: "resource_link", uri, name, mimeType: typeWithoutMark(entry), size });
   }
   const advice = partsAdvice(uri, size);
   if (advice) blocks.push(addedText(advice));
   if (annotations) for (const block of blocks) block.annotations = annotations;
   return { id, whereabouts: `the original is the resource ${uri}`, blocks };
+}
+
+/** A redactor changes no binary file, and a result has a mark of its own. */
+function mayBeRedacted(entry: StoreEntry, context: RequestContext): boolean {
+  if (!wasRedacted(context) || isOwnEntry(entry)) return false;
+  return beginsAsText(String.fromCharCode(...entry.data.subarray(0, 1024)), entry.mimeType);
 }
 
 /** An error about a store's link. */
@@ -108,8 +119,10 @@ export function serveOffloaded(store: Store): NonNullable<Middleware["readResour
   };
 }
 
-function contentsOf({ data, mimeType }: StoreEntry, uri: string, part?: number): ReadResourceResult {
-  if (part === undefined) return { contents: [{ uri, mimeType, blob: encodeBase64(data) }] };
+function contentsOf(entry: StoreEntry, uri: string, part?: number): ReadResourceResult {
+  const { data } = entry;
+  if (part === undefined)
+    return { contents: [{ uri, mimeType: typeWithoutMark(entry), blob: encodeBase64(data) }] };
   const bytes = data.subarray((part - 1) * PART_BYTES, part * PART_BYTES);
   if (bytes.length === 0)
     throw linkError(INVALID_PARAMS, `The resource has no part ${part}`, uri, "no-such-part");

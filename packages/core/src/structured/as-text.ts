@@ -3,7 +3,7 @@ import type { ContentBlock, TextContent, ToolResult } from "../contract/mcp.js";
 import { literalAt } from "../json/digits.js";
 import { utf8Length } from "../json/size.js";
 import { stringifyExact } from "../json/stringify.js";
-import { omit } from "../json/values.js";
+import { jsonEqual, omit } from "../json/values.js";
 import { appendBlocks, cutOf, withCut } from "../notes/cut.js";
 import { Lifter } from "../payload/lifter.js";
 import { addedText, blocksOf, isText } from "../protocol/blocks.js";
@@ -19,7 +19,7 @@ export function structuredAsText(
   result: ToolResult,
   advice?: string,
   stringify = stringifyExact,
-): { json: string | undefined; payloads: ContentBlock[] } {
+): { json: string | undefined; payloads: ContentBlock[]; value?: unknown } {
   const { structuredContent } = result;
   // A text that repeated it before it was cut still does, in its pages.
   if (structuredContent === undefined || cutOf(result)?.cut.repeated)
@@ -31,7 +31,24 @@ export function structuredAsText(
     holdsForModel(content, structuredContent) ||
     (value !== structuredContent && holdsForModel(content, value));
   const json = isHeld ? undefined : (literalAt(result, "structuredContent") ?? stringify(value));
-  return { json, payloads: lifter.blocks() };
+  return { json, payloads: lifter.blocks(), value };
+}
+
+/** What each block of JSON was written from, which saves writing megabytes again to learn that. */
+const writtenFrom = new WeakMap<ContentBlock, unknown>();
+
+function jsonBlock(json: string, value: unknown): TextContent {
+  const block = addedText(json);
+  writtenFrom.set(block, value);
+  return block;
+}
+
+/** Whether a block is the JSON of this structured content, with no placeholder in it. */
+export function isJsonBlockOf(block: ContentBlock, structured: unknown): boolean {
+  if (structured === undefined || !isText(block)) return false;
+  return writtenFrom.has(block)
+    ? jsonEqual(writtenFrom.get(block), structured)
+    : block.text === stringifyExact(structured);
 }
 
 const POINTER = "see structuredContent";
@@ -41,10 +58,10 @@ const POINTER = "see structuredContent";
  * points to the structured content for payloads, and for all of it if that has more than `maxBytes`.
  */
 export function structuredAsBlock(result: ToolResult, maxBytes = Infinity): TextContent | undefined {
-  const { json, payloads } = structuredAsText(result, POINTER);
+  const { json, payloads, value } = structuredAsText(result, POINTER);
   if (json === undefined) return undefined;
   const size = utf8Length(json);
-  if (size <= maxBytes && payloads.length === 0) return addedText(json);
+  if (size <= maxBytes && payloads.length === 0) return jsonBlock(json, value);
   const text =
     size <= maxBytes
       ? json
@@ -68,12 +85,15 @@ export function withoutPointer(result: ToolResult): ToolResult {
 export function moveStructuredToText(result: ToolResult, stringify?: (value: unknown) => string): ToolResult {
   if (result.structuredContent === undefined) return result;
   const plain = withoutPointer(result);
-  const { json, payloads } = structuredAsText(plain, undefined, stringify);
+  const { json, payloads, value } = structuredAsText(plain, undefined, stringify);
   const rest = omit(plain, "structuredContent");
   // The text has a placeholder for each of the user's blocks, so one that only the structured content has must stay.
   const orphans: ContentBlock[] = [];
   withoutUsersCopies(plain, (copy) => orphans.push(copy));
-  const moved = appendBlocks(rest, json === undefined ? [] : [addedText(json), ...payloads, ...orphans]);
+  const moved = appendBlocks(
+    rest,
+    json === undefined ? [] : [jsonBlock(json, value), ...payloads, ...orphans],
+  );
   const cut = cutOf(result)?.cut;
   return cut ? withCut(moved, { ...cut, structured: "gone" }) : moved;
 }

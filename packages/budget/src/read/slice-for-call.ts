@@ -1,0 +1,45 @@
+// The part of a stored result that a reference names. A tool gets it as data, so it has no notes, and what a model would
+// see to be a slip, such as an output of `null`, is refused.
+
+import { innerDepthOf, type Segment, type Slicer, segmentsOf, textAsSent } from "@toolpipe/core/internal";
+import { addedText } from "@toolpipe/core/kit";
+import type { Cutting } from "../cut/shorten.js";
+import { type Address, readAddress } from "./address.js";
+import { jqAnswer } from "./jq-answer.js";
+import { innerText } from "./open-stored.js";
+import { readQuery } from "./query.js";
+import { StoredText } from "./stored-text.js";
+import { excerptFor } from "./text-answer.js";
+
+const SLICES = ["jq", "lines", "page"];
+
+export async function sliceForCall(
+  { result, id, query: written }: Parameters<Slicer>[0],
+  asking: Pick<Cutting, "settings" | "context">,
+): ReturnType<Slicer> {
+  const address: Address = written === undefined ? { values: {} } : readAddress(written);
+  if (address.fault || Object.keys(address.values).some((name) => !SLICES.includes(name)))
+    return { refusal: "A reference takes one of ?jq=, ?lines= and ?page=. An & in a value is written %26." };
+  if (address.isGuess) return { refusal: "Its + may be a plus or a space. Write %2B or %20." };
+  const query = readQuery({ ...address.values, id });
+  if (typeof query === "string") return { refusal: query };
+  // An empty value counts as none, and the tool would get the whole result.
+  if (Object.values(address.values).includes("")) return { refusal: "Its query is empty." };
+
+  const outer = segmentsOf(result);
+  const stored = await innerText(new StoredText(result, outer), id, asking.context);
+  if ("refusal" in stored) return stored;
+  const segments: Segment[] =
+    innerDepthOf(id) > 0 ? segmentsOf({ content: [addedText(stored.text)] }) : outer;
+  const excerpt = excerptFor(stored.text, query);
+  if (typeof excerpt === "string") return { refusal: excerpt };
+  if (query.jq === undefined)
+    return { text: textAsSent(segments, excerpt?.start, excerpt?.end), remarks: [] };
+
+  const { text, note, isError, isEmpty, remarks = [] } = await jqAnswer([stored], excerpt, query.jq, asking);
+  if (isError || isEmpty) return { refusal: text };
+  if (note !== undefined || text === "null") return { refusal: note ?? "The query gave null." };
+  // jq writes each of its outputs on a line.
+  const outputs = text.split("\n").map((line): string => (line.startsWith('"') ? JSON.parse(line) : line));
+  return { text: outputs.join("\n"), remarks };
+}

@@ -1,0 +1,1 @@
+export { description, type ReferencesOptions, references } from "./references.js";
