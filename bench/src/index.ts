@@ -22,6 +22,9 @@ const SUITES = [
   "proxy-http",
   "proxy-sessions",
   "recording",
+  "references",
+  "slow-calls",
+  "tool-search",
   "questions",
 ];
 

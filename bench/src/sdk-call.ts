@@ -4,7 +4,7 @@ import { InMemoryTransport as InMemoryV1 } from "@modelcontextprotocol/sdk/inMem
 import { McpServer as McpServerV1 } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { InMemoryTransport, McpServer } from "@modelcontextprotocol/server";
 import { annotationPreserver } from "@toolpipe/annotation-preserver";
-import { type Middleware, pipeline } from "@toolpipe/core";
+import { type Middleware, type Pipeline, pipeline } from "@toolpipe/core";
 import { mediaGate } from "@toolpipe/media-gate";
 import { metaForwarder } from "@toolpipe/meta-forwarder";
 import { structuredMerger } from "@toolpipe/structured-merger";
@@ -28,7 +28,7 @@ const three = (): Middleware[] => [
   mediaGate({ maxBytes: 1_000_000 }),
 ];
 
-export async function caller(sdk: Sdk, stages: Middleware[]): Promise<Task> {
+export async function caller(sdk: Sdk, stages: (Middleware | Pipeline)[]): Promise<Task> {
   const [server, client, [near, far]] =
     sdk === "v1"
       ? [new McpServerV1(INFO), new ClientV1(INFO), InMemoryV1.createLinkedPair()]

@@ -5,7 +5,18 @@ import { eachLine } from "./lines.js";
 
 const images = new Map<number, string>();
 
-function content({ size, line, file }: { size?: number; line?: string; file?: string }): object {
+function content({
+  size,
+  line,
+  file,
+  data,
+}: {
+  size?: number;
+  line?: string;
+  file?: string;
+  data?: string;
+}): object {
+  if (data) return { type: "text", text: String(data.length) };
   if (file) return { type: "text", text: readFileSync(file, "utf8") };
   if (!size) return { type: "text", text: "Three loaves of rye" };
   if (line) return { type: "text", text: line.repeat(size / line.length) };
