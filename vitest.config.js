@@ -20,7 +20,7 @@ const shared = {
 const SLOW = [
   "tests/{approval,long-runs,matrix,orders,questions,readers,released-docs,secrets,stacked-proxies,stacks}.test.ts",
   "packages/agents/src/history/history.test.ts",
-  "packages/cli/src/{check/check,config/{from-host,secrets},install/{network,rules},login/login,proxy/{plugins,references,use}}.test.ts",
+  "packages/cli/src/{check/check,config/{from-host,secrets},install/{network,rules},login/login,proxy/{plugins,references,slow-calls,use}}.test.ts",
   "packages/proxy/src/{stdio,http/{callers,http},upstream/recovery}.test.ts",
 ];
 /** The forwarder knows every caller of its process, and counts a call that another file has cancelled for a minute. */

@@ -54,6 +54,7 @@ test.each([[process.platform, natively], ...(process.env.WINDOWS_NODE ? [["win32
     // Another process answers the query, from the folder.
     expect([seen.saved, seen.second.texts]).toEqual([1, [expect.stringContaining("60000")]]);
     expect(seen.status).toEqual(saying(/\* café shop: wrapped.*use redact.*café shop: 3 calls/s));
+    expect(seen.files).toEqual(["Rye.", "Rye.", expect.stringContaining("no such file in the folders")]);
     if (start === underWine)
       expect(seen.withPolicy).toEqual(saying(/HKCU.*ClaudeCode may have a rule on its command/));
     expect([seen.uninstall, seen.changed]).toEqual([saying(/Restart your hosts/), []]);
