@@ -3,9 +3,6 @@
 import { parseStoreUri } from "@toolpipe/core/internal";
 
 const FILE_PREFIX = "toolpipe://file/";
-/** The same as `referenceIn` takes, for a JSON Schema. */
-export const REFERENCE_PATTERN = "^toolpipe://(store|file)/";
-
 const START = /^\s{0,100}toolpipe:\/\/(?:store|file)\//;
 const AS_BASE64 = /[?&]as=base64$|(?<=\?)as=base64&/;
 

@@ -23,26 +23,26 @@ async function listed(data, ...options) {
   return (await client.listTools()).tools[0];
 }
 
+const string = (limits) => ({ type: "string", ...limits });
+
 test.each([
-  [{ type: "string", pattern: "^[A-Z]+$" }, "AB", "ab"],
-  [{ type: "string", format: "uri" }, "a:b", "a b"],
-  [{ type: "string", minLength: 100 }, "a".repeat(100), "a"],
-  [{ type: ["string", "null"], maxLength: 3 }, null, "abcd"],
+  [string({ pattern: "^[A-Z]+$" }), "AB", "ab"],
+  [string({ pattern: "^(a|b)\\1$" }), "aa", "ab"],
+  [string({ format: "uri" }), "a:b", 7],
+  [string({ minLength: 100 }), "a".repeat(100), 7],
+  [string({ minLength: 1, maxLength: 1e6 }), "a", ""],
+  [{ type: ["string", "null"], maxLength: 3 }, null, 7],
   [{ $ref: "#/$defs/hex" }, "ff", "g"],
+  [{ oneOf: [string({ pattern: "^then$" }), string({ pattern: "^now$" })] }, "now", "soon"],
+  [{ oneOf: [string({ format: "date" }), string({ pattern: "^now$" })] }, "now", 7],
+  [{ oneOf: [string({ pattern: "^a" }), { type: "integer" }] }, 7, "b"],
   [
-    {
-      oneOf: [
-        { type: "string", format: "date" },
-        { type: "string", pattern: "^now$" },
-      ],
-    },
-    "now",
-    "then",
+    string({ oneOf: [{ pattern: "c$" }, { pattern: "d$" }], anyOf: [{ pattern: "^a" }, { pattern: "^b" }] }),
+    "ac",
+    "ae",
   ],
-  [{ oneOf: [{ type: "string", maxLength: 3 }, { type: "integer" }] }, 7, "abcd"],
-  [{ type: "string", maxLength: 3, anyOf: [{ pattern: "^a" }, { pattern: "^b" }] }, "ab", "abcd"],
-  [{ type: "string", not: { pattern: "^a" } }, "b", "a"],
-])("%j takes a reference, and otherwise what it took", async (schema, valid, invalid) => {
+  [string({ not: { pattern: "^a" } }), "b", "a"],
+])("%j takes a reference and what it took, and not all else", async (schema, valid, invalid) => {
   const { inputSchema } = await listed(schema);
   expect([REFERENCE, valid, invalid].map((data) => ajv.validate(inputSchema, { data }))).toEqual([
     true,
@@ -50,6 +50,13 @@ test.each([
     false,
   ]);
   expect(await listed(schema, {}, {})).toEqual(await listed(schema));
+});
+
+test("a limit that a reference would break is told in words, with no union that a provider might refuse", async () => {
+  const { inputSchema } = await listed(string({ description: "A page.", format: "uri", maxLength: 80 }));
+  expect(inputSchema.properties.data).toEqual(
+    string({ description: "A page. (format: uri, maxLength: 80)" }),
+  );
 });
 
 test("a tool's description tells of references, and of the folders if there are any", async () => {

@@ -9,7 +9,6 @@ import {
   withMetaKey,
 } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
-import { REFERENCE_PATTERN } from "./address.js";
 
 type Schema = Record<string, unknown>;
 
@@ -44,40 +43,42 @@ function takesText(schema: Schema): boolean {
 
 /** Under these keywords, a schema that takes more would not make the whole take more. */
 const NOT_WIDENED = ["not", "if", "propertyNames"];
+const OR_REFERENCE = "|^toolpipe://";
 /** The lengths between which every reference lies, unless its query is a very long one. */
 const LENGTH = { least: "toolpipe://file/a".length, most: 10_000 };
 
-/** The schema with a reference allowed wherever a string is. A host that checks a call would refuse it otherwise. */
+/**
+ * The schema with a reference allowed wherever a string is. A host that checks a call would refuse it otherwise. This adds
+ * no `anyOf`, since Vertex AI refuses a whole request for one that has other keywords beside it.
+ */
 function widen(given: Schema): Schema {
-  // A hop further in may have done this already.
-  if (Array.isArray(given.anyOf) && given.anyOf.some((each) => each?.pattern === REFERENCE_PATTERN))
-    return given;
-  let schema = mapSubschemas(given, (each, keyword) => (NOT_WIDENED.includes(keyword) ? each : widen(each)));
-  // One reference fits every branch that takes a string.
-  const isForText = (branch: unknown): boolean =>
-    isRecord(branch) && (takesText(branch) || limitsOn(branch).length > 0);
-  if (Array.isArray(given.oneOf) && given.oneOf.filter(isForText).length > 1)
-    schema = withChoice(omit(schema, "oneOf"), schema.oneOf as unknown[]);
-  const limits = limitsOn(schema);
-  if (limits.length === 0) return schema;
-  const type = schema.type !== undefined && { type: schema.type };
-  const content = { ...type, ...Object.fromEntries(limits.map((keyword) => [keyword, schema[keyword]])) };
-  return withChoice(limits.reduce(omit, schema), [content, { type: "string", pattern: REFERENCE_PATTERN }]);
+  const schema = mapSubschemas(given, (each, keyword) =>
+    NOT_WIDENED.includes(keyword) ? each : widen(each),
+  );
+  const { oneOf, anyOf, allOf = [] } = schema;
+  if (!Array.isArray(oneOf) || oneOf.filter(mayTakeText).length < 2 || oneOf === given.oneOf)
+    return withoutLimits(schema);
+  // One reference now fits several branches.
+  const choice = anyOf === undefined ? { anyOf: oneOf } : { allOf: [allOf, { anyOf: oneOf }].flat() };
+  return withoutLimits({ ...omit(schema, "oneOf"), ...choice });
 }
 
-/** The keywords by which a schema may refuse a reference. */
-function limitsOn(schema: Schema): string[] {
-  const { type = "string", pattern, format, minLength, maxLength } = schema;
-  if (!takesText({ ...schema, type })) return [];
-  return Object.entries({
-    pattern: pattern !== undefined,
+function mayTakeText(schema: unknown): boolean {
+  return isRecord(schema) && takesText({ type: "string", ...schema });
+}
+
+/** A pattern is made to take a reference too. The other limits go into the description, and the server still checks them. */
+function withoutLimits(schema: Schema): Schema {
+  if (!mayTakeText(schema)) return schema;
+  const { pattern, format, minLength, maxLength, description } = schema;
+  const isStrict = typeof pattern === "string" && !pattern.endsWith(OR_REFERENCE);
+  const widened = isStrict ? { ...schema, pattern: pattern + OR_REFERENCE } : schema;
+  const limits = Object.entries({
     format: format !== undefined,
     minLength: Number(minLength) > LENGTH.least,
     maxLength: Number(maxLength) < LENGTH.most,
-  }).flatMap(([keyword, refuses]) => (refuses ? keyword : []));
-}
-
-function withChoice(schema: Schema, anyOf: unknown[]): Schema {
-  if (schema.anyOf === undefined) return { ...schema, anyOf };
-  return { ...schema, allOf: [schema.allOf ?? [], { anyOf }].flat() };
+  }).flatMap(([keyword, refusesReference]) => (refusesReference ? keyword : []));
+  if (limits.length === 0) return widened;
+  const told = `(${limits.map((keyword) => `${keyword}: ${schema[keyword]}`).join(", ")})`;
+  return { ...limits.reduce(omit, widened), description: description ? `${description} ${told}` : told };
 }

@@ -7,6 +7,8 @@ import { rowsOf } from "@toolpipe/fixtures/long-run";
 import { image, PNG, png, text } from "@toolpipe/fixtures/results";
 import { stack } from "@toolpipe/fixtures/stacks";
 import { standInModel } from "@toolpipe/fixtures/stand-in-model";
+import { redact } from "@toolpipe/redact";
+import { references } from "@toolpipe/references";
 import { memoryStore } from "@toolpipe/store";
 import { expect, onTestFinished, test, vi } from "vitest";
 
@@ -178,4 +180,24 @@ test("a store that fails costs the rest of the text, and the note says so", asyn
     budget: { maxTokens: 600, store: { put: down, get: down } },
   });
   expect(await said(tools, "log")).toMatch(/^baked loaf 0\n.*not kept, as the store is unavailable/s);
+});
+
+test("a result that was cut for the model can be passed by reference, unless it was redacted", async () => {
+  const store = memoryStore();
+  const results = {
+    log: () => ({ content: [text(LOG)] }),
+    secret: () => ({ content: [text(`${LOG} bake_1`)] }),
+  };
+  const save = ({ data }) => ({ content: [text(String(data === LOG))] });
+  const client = await stack([references({ store }), redact({ patterns: [/bake_\d/] })], {
+    ...results,
+    save,
+  });
+  const tools = await mcpTools(client, { budget: { maxTokens: 600, store } });
+  const passed = async (name) =>
+    said(tools, "save", { data: `toolpipe://store/${/"id":"([\w-]+)"/.exec(await said(tools, name))[1]}` });
+  expect([await passed("log"), await passed("secret")]).toEqual([
+    "true",
+    expect.stringContaining("not what a tool sent"),
+  ]);
 });

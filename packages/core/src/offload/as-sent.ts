@@ -28,9 +28,8 @@ export function withChangesMarked(result: ToolResult, sent: ToolResult | undefin
 }
 
 function isChangedFurtherIn(sent: ToolResult): boolean {
-  const showsChange = (block: ContentBlock): boolean =>
-    !isForUserAlone(block) && (isPlaceholder(block) || block?._meta?.[NOTICE_KEY] === "original");
-  return sent._meta?.[CHANGED_KEY] === true || !!cutOf(sent) || !!blocksOf(sent)?.some(showsChange);
+  const leadsToOriginal = (block: ContentBlock): boolean => block?._meta?.[NOTICE_KEY] === "original";
+  return sent._meta?.[CHANGED_KEY] === true || !!cutOf(sent) || !!blocksOf(sent)?.some(leadsToOriginal);
 }
 
 function toolsBlocksIn(result: ToolResult): ContentBlock[] {
@@ -81,7 +80,7 @@ export function isAsSent(stored: ToolResult, segments: Segment[]): boolean {
   const isStandIn = ({ block, isStructured }: Segment): boolean =>
     isStructured
       ? withoutUsersCopies(stored) !== structuredContent || hasPayloads(structuredContent)
-      : !!payloadOf(block);
+      : !!payloadOf(block) || isPlaceholder(block);
   return stored._meta?.[CHANGED_KEY] !== true && !segments.some(isStandIn);
 }
 
