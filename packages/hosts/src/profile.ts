@@ -76,7 +76,7 @@ export interface Traits {
   /** It joins the texts into one, with this between them. */
   blockSeparator?: string;
 
-  /** How long it waits for a call that is silent. A host that asks for progress is taken to wait for as long as that comes. */
+  /** How long the host waits for a silent call. A host that asks for progress is taken to wait for as long as that comes. */
   callTimeoutMs?: number;
   /** Progress doesn't make it wait longer, even if it has asked for that. */
   ignoresProgress?: boolean;

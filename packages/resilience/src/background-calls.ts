@@ -24,7 +24,7 @@ interface BackgroundCall {
   owner: string | undefined;
   ended: Promise<Handover>;
   stop: Stoppable["stop"];
-  /** How many calls of `read_result` are waiting for it. */
+  /** How many calls of `read_result` are waiting for the outcome. */
   waiting: number;
   expiry?: ReturnType<typeof setTimeout>;
 }

@@ -11,7 +11,7 @@ export interface Address {
   fault?: string;
   /** How it was read, where it could have meant something else. */
   remark?: string;
-  /** Set if a `+` was read as a space, with no other sign that the value is encoded. */
+  /** Whether a `+` was read as a space, with no other sign that the value is encoded. */
   isGuess?: boolean;
 }
 

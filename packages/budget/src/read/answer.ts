@@ -17,7 +17,7 @@ export interface Answer {
   /** What `.` is, the longest form first. The first that fits follows the note, or the text if there is none. */
   shapes?: string[][];
   isError?: true;
-  /** Set if the query gave nothing, which the text then says. */
+  /** The query gave nothing, which the text then says. */
   isEmpty?: true;
   /** The ids of the calls that its text names, for a hop that renames the tool. */
   namedIds?: string[];

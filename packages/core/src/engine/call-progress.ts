@@ -12,7 +12,7 @@ export interface ToolProgress {
  */
 export class CallProgress {
   ofTool: ToolProgress | undefined;
-  /** Set once a stage has reported any. */
+  /** Whether a stage has reported progress for this call. */
   isShared = false;
   #highest = -Infinity;
 

@@ -45,7 +45,7 @@ export class RequestState extends Abortable {
   readonly caller: Caller;
   readonly definitions: Definitions;
   original: ToolResult | undefined;
-  /** Set once a stage has taken something out of `original`. */
+  /** Whether a stage has taken something out of `original`. */
   isOriginalChanged = false;
   /** The outcome that has last left a layer, which is what `next` has given the stage outside it. */
   latest: Outcome = NO_RESULT;
@@ -58,9 +58,9 @@ export class RequestState extends Abortable {
   changes: ExplainedChange[] | undefined;
   /** Set once the caller has its answer. */
   isAnswered = false;
-  /** Set while the stages inside one that has answered are still at work. It resolves when they are done. */
+  /** The work that goes on inside a stage that has answered already. The promise resolves when that work is done. */
   background: Promise<void> | undefined;
-  /** Set where no work can go on after the answer: on a connection for one request, and in one tool's callback. */
+  /** Whether all work has to end with the answer, as on a connection for one request, and in one tool's callback. */
   endsWithAnswer = false;
   /** Set once a stage has asked who the caller is, after which its answer may be for that caller alone. */
   dependsOnCaller = false;

@@ -11,11 +11,11 @@ import { structuredAsText } from "./as-text.js";
 export interface Segment {
   block: ContentBlock;
   text: string;
-  /** Where it starts in the text of the tool's own result; `undefined` if a stage has changed or added it since a cut. */
+  /** Where the segment starts in the text of the tool's own result; `undefined` if a stage has changed or added it since a cut. */
   offset: number | undefined;
   /** How many characters a stage has put before the tool's own since a cut, such as a line with a resource's URI. */
   lead: number;
-  /** Whether it stands for the structured content, and is no block of the result's. */
+  /** Whether the segment stands for the structured content, and is no block of the result's. */
   isStructured: boolean;
 }
 

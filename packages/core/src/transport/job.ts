@@ -33,7 +33,7 @@ export class Job {
   /** The inner side's latest response, which is passed on whole if no stage changes it. */
   latest: { response: Message; extra: Extra | undefined; error: RpcError | undefined } | undefined;
   readonly progress = new CallProgress();
-  /** Set once the caller has an answer though the work goes on. */
+  /** Whether the caller has an answer though the work goes on. */
   isInBackground = false;
   /** Set if the stages take part in the request. */
   state: RequestState | undefined;
