@@ -18,9 +18,13 @@ const shared = {
 
 /** These go through every combination, or start a process for each case, and would take `npm test` past three minutes. */
 const SLOW = [
-  "tests/{approval,long-runs,matrix,orders,questions,readers,released-docs,secrets,stacked-proxies,stacks}.test.ts",
+  "tests/{approval,long-runs,matrix,orders,questions,readers,released-docs,secrets,stacked-proxies,stacks,types}.test.ts",
   "packages/agents/src/history/history.test.ts",
-  "packages/cli/src/{check/check,config/{from-host,secrets},install/{network,rules},login/login,proxy/{plugins,references,slow-calls,use}}.test.ts",
+  "packages/budget/src/formats/formats.property.test.ts",
+  "packages/cli/src/{check/check,config/{from-host,secrets},install/{install,network,rules},login/login}.test.ts",
+  "packages/cli/src/{proxy/{plugins,references,slow-calls,store,use},user-settings/settings}.test.ts",
+  "packages/references/src/from-store.test.ts",
+  "packages/resilience/src/keep-alive.test.ts",
   "packages/proxy/src/{stdio,http/{callers,http},upstream/recovery}.test.ts",
 ];
 /** The forwarder knows every caller of its process, and counts a call that another file has cancelled for a minute. */
