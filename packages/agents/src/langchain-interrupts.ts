@@ -3,8 +3,10 @@ import { isRecord } from "@toolpipe/core/kit";
 import { CallError } from "./call-error.js";
 import type { Questions } from "./clients/connection.js";
 
+export type LangGraph = typeof import("@langchain/langgraph");
+
 /** LangGraph is loaded only for a tool that may have to ask. */
-export function loadLangGraph(): Promise<typeof import("@langchain/langgraph")> {
+export function loadLangGraph(): Promise<LangGraph> {
   return import("@langchain/langgraph").catch((cause: unknown) => {
     throw new Error("mcpTools: asking a person needs the package @langchain/langgraph", { cause });
   });
@@ -61,32 +63,47 @@ export async function askQuestions(questions: Questions): Promise<Record<string,
   );
 }
 
-/** The calls that a node has started, by that node's input. */
+/** What each call that a node has started gave or threw, by that node's input. */
 const callsOfNode = new WeakMap<object, Promise<unknown>[]>();
+
+/** Makes a call, or gives what that call gave before a pause. */
+export type Once<Outcome> = (call: () => Promise<Outcome>) => Promise<Outcome>;
 
 /**
  * LangGraph resumes a node from its start. Where one node makes all the calls of a turn, as a `ToolNode` does, those that
  * have finished would so be made again for each approval. As a task, a call has its outcome kept in the checkpoint.
+ *
+ * LangGraph knows a task by its place among those of its node, and the first pause ends the node. So nothing may be awaited
+ * between a tool's invocation and this function. The task begins at once, and waits until `invoke` gives it the call.
  */
-export async function onceAcrossPauses<Outcome>(id: string, call: () => Promise<Outcome>): Promise<Outcome> {
-  const { getCurrentTaskInput, GraphInterrupt, isGraphInterrupt, task } = await loadLangGraph();
+export async function onceAcrossPauses<Outcome, Invoked>(
+  { getCurrentTaskInput, GraphInterrupt, isGraphInterrupt, task }: LangGraph,
+  id: string,
+  invoke: (once?: Once<Outcome>) => Promise<Invoked>,
+): Promise<Invoked> {
   const nodeInput: object = Object(getCurrentTaskInput());
   // `createAgent` gives each call a node of its own.
-  if ("lg_tool_call" in nodeInput) return call();
-  const started = task(`call_${id.replace(/\W/g, "_")}`, () =>
-    call().then((outcome) => ({ outcome }), keepFailure),
-  )();
-  callsOfNode.set(nodeInput, [...(callsOfNode.get(nodeInput) ?? []), started]);
-  const kept = await started.catch(async (error: unknown) => {
-    if (!isGraphInterrupt(error)) throw error;
-    // A node shows only its first interrupt, but an answer without an id goes to every call that waits. So all are shown.
-    const errors = await Promise.all(
-      (callsOfNode.get(nodeInput) ?? []).map((each) => each.catch((reason) => reason)),
-    );
-    throw new GraphInterrupt(errors.filter(isGraphInterrupt).flatMap(({ interrupts }) => interrupts));
+  if ("lg_tool_call" in nodeInput) return invoke();
+  let give: (call: () => Promise<Outcome>) => void;
+  const given = new Promise<() => Promise<Outcome>>((resolve) => {
+    give = resolve;
   });
-  if ("failure" in kept) throw new CallError(kept.failure.message, kept.failure);
-  return kept.outcome;
+  const started = task(`call_${id.replace(/\W/g, "_")}`, () =>
+    given.then((call) => call()).then((outcome) => ({ outcome }), keepFailure),
+  )();
+  callsOfNode.set(nodeInput, [...(callsOfNode.get(nodeInput) ?? []), started.catch((reason) => reason)]);
+  return invoke(async (call) => {
+    give(call);
+    const kept = await started.catch(async (error: unknown) => {
+      if (!isGraphInterrupt(error)) throw error;
+      // A node shows only its first interrupt, but an answer without an id goes to every call that waits. So all are shown.
+      const errors = await Promise.all(callsOfNode.get(nodeInput) ?? []);
+      throw new GraphInterrupt(errors.filter(isGraphInterrupt).flatMap(({ interrupts }) => interrupts));
+    });
+    if ("failure" in kept) throw new CallError(kept.failure.message, kept.failure);
+    return kept.outcome;
+    // A callback may stop a call before it is given, and the graph would wait for its task for ever.
+  }).finally(() => give(() => Promise.reject(new CallError("The tool did not run.", {}))));
 }
 
 /** A task that throws is run again, so the error of a call that may have run is kept as a value. */

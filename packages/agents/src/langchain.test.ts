@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { ChatAnthropic } from "@langchain/anthropic";
 import { Command, MemorySaver } from "@langchain/langgraph";
 import { createReactAgent } from "@langchain/langgraph/prebuilt";
@@ -21,9 +22,9 @@ async function setUp(more, options) {
   onTestFinished(() => Promise.all([standIn.close(), client.close()]));
   const model = new ChatAnthropic({ apiKey: "none", model: "stand-in", anthropicApiUrl: standIn.origin });
   /** Starts a thread, which then takes a prompt or an answer. */
-  function threadOf(tools, make = createAgent) {
+  function threadOf(tools, make = createAgent, callbacks = []) {
     const agent = make({ model, llm: model, tools, checkpointer: new MemorySaver() });
-    const send = (input) => agent.invoke(input, { configurable: { thread_id: "1" } });
+    const send = (input) => agent.invoke(input, { configurable: { thread_id: "1" }, callbacks });
     return {
       say: (prompt) => send({ messages: [prompt] }),
       resume: (resume) => send(new Command({ resume })),
@@ -88,6 +89,38 @@ test.each([
   await resume({ [ids.burn]: { type: "reject", message: "Too hot" } });
   expect(ran()).toEqual(["book", "pay", "shelf"]);
   expect(shown()).toMatch(/Paid.*"rye":37.*Monday.*The tool did not run.\nToo hot/s);
+});
+
+/** A callback that LangChain awaits before a tool runs, and whose error stops the tool. */
+const beforeTool = (act) => ({
+  ...{ name: "beforeTool", awaitHandlers: true, raiseError: true },
+  handleToolStart: (...params) => act(params[6]),
+});
+
+test("in a ToolNode, calls that start in another order each time are all shown, and run once", async () => {
+  const { client, threadOf, ran } = await setUp({ burn: () => ({ content: [] }) });
+  const tools = await mcpTools(client, { needsApproval: ({ name }) => name !== "shelf" });
+  let first = "pay";
+  const { say, resume } = threadOf(tools, createReactAgent, [
+    beforeTool((name) => name === first || sleep(30)),
+  ]);
+  const asked = (await say("Call pay shelf burn")).__interrupt__;
+  expect([asked.map(({ value }) => value.name).sort(), ran()]).toEqual([["burn", "pay"], ["shelf"]]);
+  first = "shelf";
+  await resume({ [asked.find(({ value }) => value.name === "pay").id]: { type: "approve" } });
+  first = "burn";
+  await resume({ type: "approve" });
+  expect(ran()).toEqual(["burn", "pay", "shelf"]);
+});
+
+test("in a ToolNode, a call that a callback stops doesn't run, and holds up no other", async () => {
+  const { client, threadOf, ran, shown } = await setUp();
+  const tools = await mcpTools(client, { needsApproval: ({ name }) => name === "pay" });
+  const guard = beforeTool((name) => name === "shelf" && Promise.reject(new Error("Not today")));
+  const { say, resume } = threadOf(tools, createReactAgent, [guard]);
+  await say("Call shelf pay");
+  await resume({ type: "approve" });
+  expect([ran(), shown()]).toEqual([["pay"], expect.stringMatching(/Not today.*Paid/s)]);
 });
 
 test.each([

@@ -6,7 +6,9 @@ import type { McpClient } from "./client.js";
 import {
   askApproval,
   askQuestions,
+  type LangGraph,
   loadLangGraph,
+  type Once,
   onceAcrossPauses,
   pausesGraph,
 } from "./langchain-interrupts.js";
@@ -39,9 +41,9 @@ export async function mcpTools(
   options: McpToolsOptions = {},
 ): Promise<DynamicStructuredTool[]> {
   const tools = await bindTools(client, options, TARGET);
-  if (options.needsApproval) await loadLangGraph();
+  const langGraph = options.needsApproval ? await loadLangGraph() : undefined;
   return tools.map((bound) => {
-    const tool = made.get(bound) ?? madeOf(bound, toTool(bound));
+    const tool = made.get(bound) ?? madeOf(bound, toTool(bound, bound.needsApproval && langGraph));
     made.set(bound, tool);
     return tool;
   });
@@ -59,21 +61,24 @@ class UncheckedTool extends DynamicStructuredTool {
     super.call.apply(Object.create(this, { schema: { value: { type: "object" } } }), params) as never;
 }
 
-function toTool(bound: BoundTool): DynamicStructuredTool {
-  const { name, description, schema, origin, needsApproval } = bound;
+const ONCE = Symbol("once");
+type CallConfig = ToolRunnableConfig & { [ONCE]?: Once<Answer> };
+
+/** `langGraph` is given for a tool that may need approval. */
+function toTool(bound: BoundTool, langGraph?: LangGraph): DynamicStructuredTool {
+  const { name, description, schema, origin } = bound;
   // Approval rules that were written for `@langchain/mcp-adapters` look for the annotations here.
   const metadata = origin && { annotations: origin.tool.annotations };
-  return new UncheckedTool({
+  const tool = new UncheckedTool({
     name,
     description,
     schema,
     metadata,
     responseFormat: "content_and_artifact",
-    async func(input: unknown, _run: unknown, config: ToolRunnableConfig = {}) {
+    async func(input: unknown, _run: unknown, config: CallConfig = {}) {
       const id = config.toolCall?.id;
       const call = (): Promise<Answer> => answer(bound, input, config);
-      const mayPause = needsApproval && id && canPause(config);
-      const { content, artifact, isError } = await (mayPause ? onceAcrossPauses(id, call) : call());
+      const { content, artifact, isError } = await (config[ONCE]?.(call) ?? call());
       if (!isError || !id) return [content, artifact];
       return [
         new ToolMessage({ status: "error", content, artifact, name, metadata, tool_call_id: id }),
@@ -81,6 +86,17 @@ function toTool(bound: BoundTool): DynamicStructuredTool {
       ];
     },
   });
+  if (!langGraph) return tool;
+  // LangChain awaits callbacks between `call` and `func`, so the calls of a node reach `func` in any order.
+  const { call } = tool;
+  tool.call = (input, config: CallConfig = {}, tags) => {
+    const id = config.toolCall?.id;
+    if (!id || !canPause(config)) return call(input, config, tags);
+    return onceAcrossPauses(langGraph, id, (once?: Once<Answer>) =>
+      call(input, { ...config, [ONCE]: once }, tags),
+    ) as never;
+  };
+  return tool;
 }
 
 interface Answer {
