@@ -14,12 +14,14 @@ export { identityOf, ownerOf, plainOwnerBy } from "./engine/caller.js";
 export type { ExplainedChange } from "./engine/changes.js";
 export { concealIn } from "./engine/conceal.js";
 export {
+  abandonment,
   concealsSecrets,
   listedTools,
   listingScope,
   middlewareAround,
   replaceOriginal,
   resultAsSent,
+  toolRunOf,
 } from "./engine/context.js";
 export { forward, type ResultHook, resultHookOf } from "./engine/forward.js";
 export {
@@ -46,6 +48,7 @@ export {
   asAttachments,
   callsGateway,
   envelopesAhead,
+  innermostCall,
   unpack,
 } from "./envelope/packing.js";
 export { envelopeIn, resultIn } from "./envelope/unwrap.js";
@@ -122,6 +125,7 @@ export { mayBeAlias, requiresTask } from "./protocol/listing.js";
 export { filterMeta, withMetaKey, withoutMetaKey } from "./protocol/meta.js";
 export { asPlainText, describeResource } from "./protocol/plain-text.js";
 export { hasBlockType } from "./protocol/revision.js";
+export { errorFields } from "./protocol/rpc-error.js";
 export { isForAppAlone, type WidgetUse } from "./protocol/widgets.js";
 export { hasPayloads, structuredAsText, withoutPointer } from "./structured/as-text.js";
 export { heldBlocks, holdsForModel } from "./structured/holds.js";

@@ -2,6 +2,7 @@ import {
   type Context,
   type Middleware,
   type MiddlewareDescription,
+  type RequestContext,
   RpcError,
   type ToolResult,
 } from "@toolpipe/core";
@@ -31,13 +32,14 @@ export function redact(options: RedactOptions = {}): Middleware {
     redacting(rules, message, (value, redactor) => redactor.fields(value, members) as T, shortest);
 
   /** An error with no secret is thrown as it is, so that an SDK still knows its class. */
-  function rethrow(error: unknown): never {
+  function rethrow(error: unknown, context: RequestContext): never {
     const { code, message, data } = isRecord(error)
       ? error
       : { code: undefined, message: error, data: undefined };
     const parts = [message, data];
     const redacted = clean(parts);
     if (redacted === parts) throw error;
+    explain(context, "the error holds a secret");
     const isRpcCode = error instanceof RpcError || (Number.isInteger(code) && (code as number) < 0);
     throw new RpcError(isRpcCode ? (code as number) : INTERNAL_ERROR, String(redacted[0]), redacted[1]);
   }
@@ -60,12 +62,12 @@ export function redact(options: RedactOptions = {}): Middleware {
         ? marked
         : withinSchema(marked, result, context);
     },
-    callTool: (call, next) => next(call).catch(rethrow),
+    callTool: (call, next, context) => next(call).catch((error: unknown) => rethrow(error, context)),
     // What is not a read's answer yet has a `requestState`, which has to come back as it is.
-    readResource: (params, next) =>
+    readResource: (params, next, context) =>
       next(params).then(
         (answer) => (answer?.resultType === "input_required" ? answer : clean(answer, READ_RESULT)),
-        rethrow,
+        (error: unknown) => rethrow(error, context),
       ),
     servesResources: false,
     notify(notification) {

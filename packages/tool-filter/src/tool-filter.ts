@@ -15,6 +15,8 @@ import { errorResult, explain, isRecord, mapTools, mustKeepName, renameReader } 
 import { answerOfGateway, callThroughGateway } from "./gateway.js";
 import { optionRules, Policy, type ToolFilterOptions, withNamesKept } from "./policy.js";
 
+const HIDDEN = "the tool is hidden here";
+
 export const description: MiddlewareDescription = { name: "tool-filter", options: optionRules };
 
 /**
@@ -55,18 +57,20 @@ export function toolFilter(options: ToolFilterOptions = {}): Middleware {
     callTool(call, next, context) {
       const policy = policyFor(context);
       const name = policy.ownName(call.name);
-      if (name === undefined || policy.isDenied(name)) throw notFound(call);
+      const refuse = (): never => {
+        explain(context, HIDDEN);
+        throw notFound(call);
+      };
+      if (name === undefined || policy.isDenied(name)) return refuse();
       const passOn = (): Awaitable<Outcome> => {
         const inner = callThroughGateway(name === call.name ? call : { ...call, name }, policy);
         if (typeof inner !== "string") return next(inner);
-        explain(context, "the tool is hidden here");
+        explain(context, HIDDEN);
         return errorResult(notFound({ name: inner }).message);
       };
       // The name decides as a rule, and then no listing is waited for.
       if (!mayBeAlias(name) && policy.offers(name, undefined)) return passOn();
-      return definitionOf(name, context).then((tool) =>
-        policy.offers(name, tool) ? passOn() : Promise.reject(notFound(call)),
-      );
+      return definitionOf(name, context).then((tool) => (policy.offers(name, tool) ? passOn() : refuse()));
     },
     result(result, context) {
       const [{ call }, policy] = [context, policyFor(context)];

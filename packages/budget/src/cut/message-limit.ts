@@ -24,6 +24,7 @@ import {
   appendBlocks,
   blocksOf,
   cutOf,
+  explain,
   isRecord,
   isText,
   isWithinSize,
@@ -213,6 +214,7 @@ export async function shortenError(
     { type: "error", size: entry.data.length },
     `${TOO_LARGE}; ${whereabouts}`,
   );
+  explain(context, `the error is ${TOO_LARGE}`);
   const lines = [startOf(message), placeholder, ...blocks.filter(isText).map(({ text }) => text)];
   return new RpcError(
     code,

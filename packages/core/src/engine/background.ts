@@ -41,7 +41,7 @@ export function goOnInBackground(context: Context, outcome: Promise<Outcome>): P
 }
 
 function handover(
-  { original, isOriginalChanged, toolRan, changes = [] }: RequestState,
+  { original, originalError, isOriginalChanged, toolRan, changes = [] }: RequestState,
   stage: Stage | undefined,
   give: (later: RequestState | undefined) => Outcome,
 ): Handover {
@@ -49,7 +49,7 @@ function handover(
   const inner = changes.filter(({ middleware }) => middleware !== stage?.middleware.name);
   return (collecting) => {
     const { state } = placeOf(collecting);
-    if (state) Object.assign(state, { original, isOriginalChanged, toolRan });
+    if (state) Object.assign(state, { original, originalError, isOriginalChanged, toolRan });
     for (const change of inner) state?.changes?.push(change);
     return give(state);
   };

@@ -4,6 +4,7 @@ import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Awaitable, NextOptions } from "../contract/middleware.js";
 import { isPending } from "../protocol/outcome.js";
 import { isStateless } from "../protocol/revision.js";
+import { errorFields } from "../protocol/rpc-error.js";
 import { type Abortable, runAttempt } from "./abortable.js";
 import { plainOwnerOf } from "./caller.js";
 import { diff, snapshotOf } from "./changes.js";
@@ -114,6 +115,7 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
       badReturn("callTool", returned, state.toolRan === "yes" ? state.original : NO_RESULT) ??
       unheardQuestion(state, returned);
     if (fault) return onFailure(fault);
+    state.reportErrorChanges(stage, undefined, call.name);
     state.reportChanges(stage, snapshot ?? state.latest, returned, call.name);
     return closeLayer(run, index, first, call, returned);
   }, onFailure);
@@ -135,11 +137,17 @@ function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcom
       state.unansweredRuns--;
       const outcome = hop.receive(received);
       state.original = isPending(outcome) ? undefined : outcome;
+      state.originalError = undefined;
+      state.latestError = undefined;
       if (!isPending(outcome)) state.toolRan = "yes";
       return closeLayer(run, state.stages.length - 1, first, call, outcome);
     },
     (error: unknown) => {
-      if (!(attempt ?? state).aborted) state.unansweredRuns--;
+      if (!(attempt ?? state).aborted) {
+        state.unansweredRuns--;
+        state.originalError = errorFields(error);
+        state.latestError = state.originalError;
+      }
       return Promise.reject(attempt?.aborted ? error : state.fromInside(error));
     },
   );

@@ -3,6 +3,7 @@ import type { Tool, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Context, RequestContext } from "../contract/middleware.js";
 import type { OwnMiddleware } from "../contract/reader.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
+import type { ErrorFields } from "../protocol/rpc-error.js";
 import { type WidgetUse, widgetUseIn } from "../protocol/widgets.js";
 import { callerKeyOf } from "./caller.js";
 import type { ExplainedChange } from "./changes.js";
@@ -194,7 +195,7 @@ export function watchChanges(context: Context): () => ExplainedChange[] {
 }
 
 /** Says why this stage is changing the result, for logs. A reason is about the result, and holds nothing of it. */
-export function explain(context: Context, reason: string): void {
+export function explain(context: RequestContext, reason: string): void {
   const { state, stage } = placeOf(context);
   state?.explain(stage, reason);
 }
@@ -221,4 +222,16 @@ export function replaceOriginal(context: Context, original: ToolResult): void {
 export function resultAsSent(context: RequestContext): ToolResult | undefined {
   const { state } = placeOf(context);
   return state?.isOriginalChanged ? undefined : state?.original;
+}
+
+/** What is known of the tool's run, for a stage that has no result of it. */
+export function toolRunOf(context: RequestContext): { wasCalled: boolean; error: ErrorFields | undefined } {
+  const { state } = placeOf(context);
+  return { wasCalled: state?.toolRan !== "no", error: state?.originalError };
+}
+
+/** Set once a caller on a connection has given up, so that no answer will reach it. Unlike `signal`, this costs nothing. */
+export function abandonment(context: RequestContext): { reason: unknown } | undefined {
+  const { state } = placeOf(context);
+  return state?.connection && state.aborted;
 }

@@ -5,6 +5,7 @@ import { isRecord } from "../json/values.js";
 import { errorResult } from "../protocol/blocks.js";
 import { MAY_HAVE_RUN } from "../protocol/causes.js";
 import { asksForInput } from "../protocol/outcome.js";
+import { errorFields } from "../protocol/rpc-error.js";
 import { explain, placeOf } from "./context.js";
 import { CannotAsk } from "./elicit.js";
 import type { RequestState, Run } from "./request-state.js";
@@ -25,7 +26,11 @@ export function failClosed(
   error: unknown,
 ): Outcome {
   if (state.round?.question && !state.aborted) return state.round.question;
-  if (state.letsThrough(error) || attempt?.aborted) throw error;
+  if (state.aborted || attempt?.aborted) throw error;
+  if (state.letsThrough(error)) {
+    state.reportErrorChanges(stage, errorFields(error), call.name);
+    throw error;
+  }
   const middleware = stage.middleware.name;
   const cannotAsk = error instanceof CannotAsk;
   if (!cannotAsk) stage.reportError(error, call.name);
@@ -38,6 +43,7 @@ export function failClosed(
     state.toolRan,
   );
   state.explain(stage, cannotAsk ? "the user could not be asked" : "the stage failed");
+  state.reportErrorChanges(stage, undefined, call.name);
   state.reportChanges(stage, before, result, call.name);
   return result;
 }

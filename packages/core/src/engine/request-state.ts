@@ -2,7 +2,7 @@ import { ignore } from "../basics/async.js";
 import type { Notification, Outcome, Tool, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Caller } from "../contract/middleware.js";
 import type { ToolsByName } from "../protocol/listing.js";
-import { RpcError } from "../protocol/rpc-error.js";
+import { type ErrorFields, RpcError } from "../protocol/rpc-error.js";
 import { Abortable } from "./abortable.js";
 import { type Change, diff, type ExplainedChange } from "./changes.js";
 import type { CallerChannel } from "./channel.js";
@@ -47,8 +47,12 @@ export class RequestState extends Abortable {
   original: ToolResult | undefined;
   /** Whether a stage has taken something out of `original`. */
   isOriginalChanged = false;
+  /** The error with which the tool's latest run has ended, in place of a result. */
+  originalError: ErrorFields | undefined;
   /** The outcome that has last left a layer, which is what `next` has given the stage outside it. */
   latest: Outcome = NO_RESULT;
+  /** The error that has last left a layer, unless an outcome has since. */
+  latestError: ErrorFields | undefined;
   toolRan: "no" | "maybe" | "yes" = "no";
   /** How often the tool has been given this call and has not answered. An aborted run counts, since a tool may ignore that. */
   unansweredRuns = 0;
@@ -129,6 +133,15 @@ export class RequestState extends Abortable {
   reportChanges(stage: Stage, before: Outcome, after: Outcome, tool: string): void {
     if (stage.watchesResults || (this.changes && before !== after))
       this.report(stage, "onChange", diff(before, after), tool);
+  }
+
+  /** Tells those who want to know that a stage has changed an error, given one of its own, or answered in place of one. */
+  reportErrorChanges(stage: Stage, error: ErrorFields | undefined, tool: string): void {
+    const before = this.latestError;
+    if (before === error) return;
+    this.latestError = error;
+    if (stage.watchesResults || this.changes)
+      this.report(stage, "onChange", diff({ error: before }, { error }), tool);
   }
 
   report(stage: Stage, listener: ChangeListener, changes: Change[], tool?: string): void {

@@ -63,6 +63,14 @@ export function callsGateway({ name }: Partial<ToolCall>): boolean {
   return typeof name === "string" && name.endsWith(CALL_TOOL);
 }
 
+/** The call that a gateway's `call_tool` is asked to make; any other call is itself. */
+export function innermostCall(outer: Partial<ToolCall>): Partial<ToolCall> {
+  let call = outer;
+  for (let depth = 0; depth < MAX_ENVELOPES; depth++)
+    if (callsGateway(call) && typeof call.arguments?.name === "string") call = call.arguments;
+  return call;
+}
+
 /** Makes a `result` hook work on the tool's own result. It is told whether that was or will be in an envelope. */
 export function throughEnvelopes(
   hook: (result: ToolResult, context: Context, isEnveloped: boolean) => Awaitable<ToolResult>,

@@ -41,6 +41,19 @@ export class RpcError extends Error {
   }
 }
 
+/** What a caller is told of an error. Only an `RpcError` has a code and data for it. */
+export interface ErrorFields {
+  code?: number;
+  message: string;
+  data?: unknown;
+}
+
+export function errorFields(error: unknown): ErrorFields {
+  return error instanceof RpcError
+    ? { code: error.code, message: error.message, data: error.data }
+    : { message: String((error as Error)?.message ?? error) };
+}
+
 /** The code for a resource that isn't there, which changed with 2026-07-28. */
 export function resourceNotFoundCode(protocolVersion: string | undefined): number {
   return isStateless(protocolVersion) ? INVALID_PARAMS : RESOURCE_NOT_FOUND;
@@ -48,9 +61,8 @@ export function resourceNotFoundCode(protocolVersion: string | undefined): numbe
 
 /** The response for what was thrown while a request was served. */
 export function failureResponse(id: Id | null, error: unknown): Message {
-  return error instanceof RpcError
-    ? errorResponse(id, error.code, error.message, error.data)
-    : errorResponse(id, INTERNAL_ERROR, String((error as Error)?.message ?? error));
+  const { code = INTERNAL_ERROR, message, data } = errorFields(error);
+  return errorResponse(id, code, message, data);
 }
 
 export function errorIn({ error }: Message): RpcError | undefined {
