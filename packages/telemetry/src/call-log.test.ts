@@ -4,7 +4,7 @@ import { CallToolResultSchema, CreateTaskResultSchema } from "@modelcontextproto
 import { mapContent, pipeline, RpcError } from "@toolpipe/core";
 import { explain } from "@toolpipe/core/kit";
 import { CELLS, connectIn } from "@toolpipe/fixtures/cells";
-import { connect } from "@toolpipe/fixtures/connect";
+import { callTool, connect } from "@toolpipe/fixtures/connect";
 import { gate, settle } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
 import { timeout } from "@toolpipe/resilience";
@@ -80,6 +80,63 @@ test("arguments, results and errors are there if they are asked for", async () =
   });
   expect(await recordOf(() => Promise.reject(new Error("why")), { options })).toMatchObject({ error: "why" });
 });
+
+const refusing = (error) => () => Promise.reject(error);
+const HOT = new RpcError(-32000, "Too hot", { degrees: 300 });
+const onError = (name, mend) => ({ name, callTool: (call, next) => next(call).catch(mend) });
+
+test.each([
+  ["error", refusing(HOT), []],
+  ["unreachable", refusing(new RpcError(-32603, "Gone", { "toolpipe/reached": true })), []],
+  ["not-called", gate, [{ name: "gate", callTool: refusing(HOT) }]],
+  ["unanswered", gate, [timeout({ ms: 1 })]],
+  [undefined, () => ({ content: [] }), []],
+])("a record says why the tool gave no result: %s", async (why, handler, stages) => {
+  expect((await recordOf(handler, { stages })).whyNoOriginal).toBe(why);
+});
+
+test("what a stage makes of an error is a change, and the tool's own error is kept", async () => {
+  const options = { originals: true, results: true };
+  const idle = onError("idle", (error) => Promise.reject(error));
+  const terse = onError("terse", ({ code }) => Promise.reject(new RpcError(code, "Hot")));
+  const untouched = await recordOf(refusing(HOT), { stages: [idle], options });
+  expect(untouched).toMatchObject({ error: "Too hot", errorData: { degrees: 300 }, changes: [] });
+  expect(untouched.originalError).toBeUndefined();
+  expect(await recordOf(refusing(HOT), { stages: [idle, terse, { ...idle }], options })).toMatchObject({
+    error: "Hot",
+    originalError: { code: -32000, message: "Too hot", data: { degrees: 300 } },
+    changes: [
+      { middleware: "terse", kind: "changed", path: "/error/message" },
+      { middleware: "terse", kind: "removed", path: "/error/data" },
+    ],
+  });
+  const stages = [{ name: "gate", result: refusing(HOT) }, onError("calm", () => ({ content: [] }))];
+  expect((await recordOf(refusing(HOT), { stages })).changes).toEqual([
+    { middleware: "calm", kind: "removed", path: "/error" },
+    { middleware: "gate", kind: "added", path: "/error" },
+  ]);
+});
+
+test.each(CELLS.filter(({ transport }) => transport === "memory"))(
+  "$title, a call is cancelled if its caller gives up while a stage is at work",
+  async (cell) => {
+    const [records, stop] = [[], new AbortController()];
+    const slow = {
+      name: "slow",
+      result: (result, { signal }) =>
+        new Promise((resolve) => {
+          signal.addEventListener("abort", () => resolve(result));
+          stop.abort();
+        }),
+    };
+    const stages = pipeline([callLog((record) => records.push(record)), slow]);
+    const client = await connectIn(cell, stages, { bake: () => ({ content: [text("Rye")] }) });
+    await expect(callTool(client, { name: "bake" }, { signal: stop.signal })).rejects.toThrow();
+    await vi.waitFor(() =>
+      expect(records).toMatchObject([{ outcome: "cancelled", sizes: { result: undefined } }]),
+    );
+  },
+);
 
 test("a record has the first hundred changes, and the count of the rest", async () => {
   const content = Array.from({ length: 130 }, (_, index) => text(` ${index}`));

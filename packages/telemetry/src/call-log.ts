@@ -6,12 +6,11 @@ import type {
   ToolCall,
   ToolResult,
 } from "@toolpipe/core";
-import { check, type ExplainedChange } from "@toolpipe/core/internal";
-import { checkOptions, isEmptyResult, rules, watchChanges } from "@toolpipe/core/kit";
+import { check, type ExplainedChange, errorFields, REACHED_KEY, toolRunOf } from "@toolpipe/core/internal";
+import { checkOptions, isEmptyResult, isRecord, jsonEqual, rules, watchChanges } from "@toolpipe/core/kit";
 import {
   concealedWithArguments,
   type Ending,
-  messageOf,
   observe,
   type PayloadOptions,
   payloadRules,
@@ -31,20 +30,28 @@ export interface CallRecord extends Verdict {
   durationMs: number;
   /** Set if the tool's own result has no text, no other block and no structured content. */
   isEmpty?: true;
+  /**
+   * Why the tool gave no result: it was `"not-called"`, it answered with an `"error"`, its server was `"unreachable"` or
+   * had stopped, or the call ended `"unanswered"`.
+   */
+  whyNoOriginal?: "not-called" | "error" | "unreachable" | "unanswered";
   sizes: Sizes;
-  /** What the stages inside have done to the result: the first hundred changes. */
+  /** What the stages inside have done to the result or the error: the first hundred changes. */
   changes: ExplainedChange[];
   /** How many more there were. */
   moreChanges?: number;
   arguments?: unknown;
   /** The result as the tool gave it, where a stage has changed that. */
   original?: ToolResult;
+  /** The error that the tool gave, where a stage has changed it or answered in its place. */
+  originalError?: { code?: number; message: string; data?: unknown };
   result?: Outcome;
   error?: string;
+  errorData?: unknown;
 }
 
 export interface CallLogOptions extends PayloadOptions {
-  /** Records the tool's own result too, where a stage has changed it. */
+  /** Records the tool's own result or error too, where a stage has changed it. */
   originals?: boolean;
 }
 
@@ -89,21 +96,32 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
     };
     if (changes.length > MAX_CHANGES) record.moreChanges = changes.length - MAX_CHANGES;
     if (original && isEmptyResult(original)) record.isEmpty = true;
+    if (original === undefined && outcome !== "pending") record.whyNoOriginal = whyNoOriginal(context);
     if (wanted.arguments || wanted.originals || wanted.results) addPayloads(record, ending, context);
     return log(record);
   }
 
   function addPayloads(record: CallRecord, ending: Ending, context: Context): void {
-    const [args, original, result, error] = concealedWithArguments(
+    const [ofTool, given] = [
+      toolRunOf(context).error,
+      "error" in ending ? errorFields(ending.error) : undefined,
+    ];
+    const [args, original, originalError, result, error] = concealedWithArguments(
       context,
       wanted.originals && context.original !== ending.answer ? context.original : undefined,
+      wanted.originals && ofTool && !jsonEqual(ofTool, given)
+        ? ([ofTool.message, ofTool.data] as const)
+        : undefined,
       wanted.results ? ending.answer : undefined,
-      wanted.results && "error" in ending ? messageOf(ending.error) : undefined,
+      wanted.results && given ? ([given.message, given.data] as const) : undefined,
     );
     if (wanted.arguments) record.arguments = args;
     if (original !== undefined) record.original = original;
+    if (originalError)
+      record.originalError = { code: ofTool?.code, message: originalError[0], data: originalError[1] };
     if (result !== undefined) record.result = result;
-    if (error !== undefined) record.error = error;
+    if (error) record.error = error[0];
+    if (error?.[1] !== undefined) record.errorData = error[1];
   }
 
   return {
@@ -126,6 +144,12 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
       );
     },
   };
+}
+
+function whyNoOriginal(context: Context): CallRecord["whyNoOriginal"] {
+  const { wasCalled, error } = toolRunOf(context);
+  if (!error) return wasCalled ? "unanswered" : "not-called";
+  return isRecord(error.data) && REACHED_KEY in error.data ? "unreachable" : "error";
 }
 
 function callerOf({ clientInfo, authInfo, sessionId }: Context): CallRecord["caller"] {

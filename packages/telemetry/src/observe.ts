@@ -1,13 +1,13 @@
 // What `telemetry` and `callLog` both find out about a request.
 import { type Context, isComplete, type Outcome, type RequestContext, RpcError } from "@toolpipe/core";
-import { FAILURE_KEY } from "@toolpipe/core/internal";
+import { abandonment, FAILURE_KEY } from "@toolpipe/core/internal";
 import { concealed, isRecord, jsonSize, rules } from "@toolpipe/core/kit";
 
 /** What is recorded only when asked for. Where the pipeline has `redact`, it is redacted. */
 export interface PayloadOptions {
   /** Records each call's arguments. */
   arguments?: boolean;
-  /** Records each result, and the message of an error. */
+  /** Records each result, and an error's message. `callLog` has its `data` too. */
   results?: boolean;
 }
 
@@ -50,7 +50,10 @@ export function observe<Answer>(
     }
   };
   answer.then(
-    (value) => tell({ answer: value }),
+    (value) => {
+      const abandoned = abandonment(context);
+      tell(abandoned ? { error: abandoned.reason } : { answer: value });
+    },
     (error: unknown) => tell({ error }),
   );
   return answer;
@@ -89,10 +92,6 @@ function sizeOf(value: unknown): number | undefined {
   } catch {
     return undefined; // It is cyclic or has a BigInt, and so no JSON.
   }
-}
-
-export function messageOf(error: unknown): string {
-  return String(isRecord(error) ? error.message : error);
 }
 
 /**

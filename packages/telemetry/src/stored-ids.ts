@@ -1,9 +1,8 @@
 // On a server with no login, whoever has the id of a stored result can read it. Traces have many readers, so no id gets into a span.
 import type { Context, Outcome, ToolCall, ToolResult } from "@toolpipe/core";
 import {
-  callsGateway,
+  innermostCall,
   isReader,
-  MAX_ENVELOPES,
   parseStoreUri,
   readerCallsIn,
   storeUri,
@@ -26,10 +25,7 @@ export function publicUri(uri: string): string {
 
 /** The ids that a call gives to the tool that reads stored results, also by way of a gateway's `call_tool`. */
 export async function idsAskedFor(context: Context): Promise<unknown[]> {
-  let call: Partial<ToolCall> = context.call;
-  for (let depth = 0; depth < MAX_ENVELOPES; depth++)
-    if (callsGateway(call) && isRecord(call.arguments)) call = call.arguments;
-  const { name, arguments: args } = call;
+  const { name, arguments: args } = innermostCall(context.call);
   if (typeof name !== "string" || !isRecord(args) || typeof args.id !== "string") return [];
   // The tools behind a gateway are in no listing, so the usual name counts too.
   const tool = name.endsWith("read_result") || (await context.tool(name));

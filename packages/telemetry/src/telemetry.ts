@@ -18,13 +18,13 @@ import type {
   ToolCall,
   ToolResult,
 } from "@toolpipe/core";
+import { errorFields } from "@toolpipe/core/internal";
 import { blocksOf, checkOptions, concealed, stringifyExact, textOf, watchChanges } from "@toolpipe/core/kit";
 import { defined, faultOf, isServer, labelsOf } from "./conventions.js";
 import { currentHistograms, currentTracer, hasTelemetrySdk } from "./instruments.js";
 import {
   concealedWithArguments,
   type Ending,
-  messageOf,
   observe,
   type PayloadOptions,
   payloadRules,
@@ -162,7 +162,7 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
 
 /** What a failure says: the message of an error, or the text of a result with `isError`. */
 function wordsOf(ending: Ending<unknown>): string {
-  if ("error" in ending) return messageOf(ending.error);
+  if ("error" in ending) return errorFields(ending.error).message;
   return (blocksOf(ending.answer as ToolResult) ?? []).flatMap((block) => textOf(block) ?? []).join("\n");
 }
 

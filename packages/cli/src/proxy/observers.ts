@@ -3,15 +3,13 @@ import { omit } from "@toolpipe/core/kit";
 import { scriptDetector } from "@toolpipe/hosts";
 import { printable } from "@toolpipe/proxy/kit";
 import { callLog } from "@toolpipe/telemetry/call-log";
-import { FILE_BYTES, type LoggedCall } from "../record/format.js";
+import { FILE_BYTES, type LoggedCall, PAYLOADS } from "../record/format.js";
 import { lineFile } from "../record/line-file.js";
 import { recorder } from "../record/recorder.js";
 import { linesOfCall } from "../record/words.js";
 import { UsageError } from "../usage-error.js";
 import { profileFinder } from "./clients.js";
 import type { Settings } from "./settings.js";
-
-const PAYLOADS = ["arguments", "original", "result", "error"];
 
 /** The stages behind `--verbose`, `--log` and `--record`. They go outermost. */
 export function observersFor(settings: Settings, say: (line: string) => void): Middleware[] {

@@ -14,6 +14,9 @@ export const FILE_BYTES = { least: 2 ** 16, usual: 64 * 2 ** 20, most: 256 * 2 *
 /** Where the calls go that came before those in a file. */
 export const olderFileOf = (file: string): string => `${file}.1`;
 
+/** The fields that hold what was said. A recording has them, and a log does not. */
+export const PAYLOADS = ["arguments", "original", "originalError", "result", "error", "errorData"] as const;
+
 /** A line of `--log`. */
 export interface LoggedCall extends CallRecord {
   /** The name of the proxy's server, if it has only one. The tools of several have it in their names. */
@@ -24,6 +27,11 @@ export interface LoggedCall extends CallRecord {
   profile?: string;
   /** Set if the call came from a model's script, which reads the result in the model's place. */
   script?: true;
+}
+
+/** The name of a call's server. The tools of a proxy with several servers have it in their names. */
+export function serverOf({ server, tool }: Pick<LoggedCall, "server" | "tool">): string {
+  return server ?? /^(.*?)__/.exec(tool)?.[1] ?? "a server with no name";
 }
 
 export interface RecordedCall extends LoggedCall {

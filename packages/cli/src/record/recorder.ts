@@ -2,7 +2,7 @@ import type { Middleware, Tool } from "@toolpipe/core";
 import { filterMeta, RecentMap } from "@toolpipe/core/internal";
 import { isRecord, stringifyExact, toolsOn } from "@toolpipe/core/kit";
 import type { HostProfile } from "@toolpipe/hosts";
-import { LINE_START, type LoggedCall, RECORDING_VERSION, type RecordedCall } from "./format.js";
+import { LINE_START, type LoggedCall, PAYLOADS, RECORDING_VERSION, type RecordedCall } from "./format.js";
 import { type LineFileOptions, lineFile } from "./line-file.js";
 import { withinSize } from "./shorten.js";
 
@@ -12,7 +12,7 @@ export interface Recorder {
   record(call: LoggedCall, traits: HostProfile | undefined): void;
 }
 
-const LARGE_FIELDS = ["arguments", "original", "result", "error", "changes"] as const;
+const LARGE_FIELDS = [...PAYLOADS, "changes"] as const;
 
 export function recorder(file: string, options: Pick<LineFileOptions, "maxBytes" | "warn">): Recorder {
   const write = lineFile(file, { ...options, what: "recording", start: LINE_START });

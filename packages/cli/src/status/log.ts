@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { counted, parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
-import { type LoggedCall, olderFileOf } from "../record/format.js";
+import { type LoggedCall, olderFileOf, serverOf } from "../record/format.js";
 import { sizeInWords } from "../record/words.js";
 
 interface Tally {
@@ -39,12 +39,9 @@ function isLoggedCall(value: unknown): value is LoggedCall {
   );
 }
 
-function count(
-  { server, tool, time, outcome, sizes, changes }: LoggedCall,
-  tallies: Map<string, Tally>,
-): void {
-  // The tools of a proxy with several servers have the server in their names.
-  const name = server ?? /^(.*?)__/.exec(tool)?.[1] ?? "a server with no name";
+function count(call: LoggedCall, tallies: Map<string, Tally>): void {
+  const { time, outcome, sizes, changes } = call;
+  const name = serverOf(call);
   const tally = tallies.get(name) ?? {
     since: String(time).slice(0, 10),
     calls: 0,
