@@ -82,8 +82,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
         if (payload) passed = limit.add(passed, payload);
         continue;
       }
-      explain(context, `${payload.type} withheld or shrunk: ${objection.reason}`);
-      const { blocks, text, tiles } = await remedy(
+      const { action, blocks, text, tiles } = await remedy(
         {
           block,
           payload,
@@ -95,6 +94,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
         },
         context,
       );
+      explain(context, `${payload.type} ${action}: ${objection.reason}`);
       content.push(...blocks);
       const fitted = payloadOf(blocks[0]);
       if (fitted) passed = limit.add(passed, fitted);

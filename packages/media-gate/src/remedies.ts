@@ -42,6 +42,7 @@ export interface Refused {
 
 /** The blocks that take a payload's place, and the text that takes its copies' if it is gone. */
 export interface Remedy {
+  action: "withheld" | "shrunk" | "converted" | "relabelled";
   blocks: ContentBlock[];
   text?: string;
   /** The call that the note names for the original's tiles. */
@@ -82,13 +83,16 @@ export function remedies(
     const forCopies = (text: string): string => (isForUserAlone(block) ? FOR_THE_USER : text);
     const mimeType = mimeTypeOf(payload.data, payload.mimeType);
     if (defect === "empty")
-      return { blocks: [placeholder(block, placeholderText({ ...payload, size: 0 }, objection))] };
+      return {
+        action: "withheld",
+        blocks: [placeholder(block, placeholderText({ ...payload, size: 0 }, objection))],
+      };
     const isOtherData = defect === "mislabelled" && beginsAsText(decodeHead(payload.data, 1024));
     const resizes =
       mayPass && resizer && !isOtherData && (payload.type === "image" || mimeType?.startsWith("image/"));
     // Only its label is wrong, and an image that fits is not encoded again.
     if (resizes && mimeType && limit.objection({ ...payload, mimeType }, passed) === undefined) {
-      return { blocks: [withPayload(block, payload.data, mimeType)] };
+      return { action: "relabelled", blocks: [withPayload(block, payload.data, mimeType)] };
     }
 
     const bytes = resizes || store ? decodeBase64(payload.data) : undefined;
@@ -123,6 +127,7 @@ export function remedies(
       const told = (advice?: string): string =>
         `[image resized: ${describe(fitted, size, data.length, advice)}${whereabouts}]`;
       return {
+        action: data.length < size || fitted.width < fitted.original.width ? "shrunk" : "converted",
         blocks: [withPayload(block, data, fitted.mimeType), added(told(offer?.advice)), ...links, ...words],
         text: forCopies(told()),
         tiles: offer,
@@ -133,7 +138,11 @@ export function remedies(
       { type: payload.type, mimeType, size, uri: payload.uri },
       objection + unfit + whereabouts,
     );
-    return { blocks: [placeholder(block, text), ...links, ...words], text: forCopies(text) };
+    return {
+      action: "withheld",
+      blocks: [placeholder(block, text), ...links, ...words],
+      text: forCopies(text),
+    };
   };
 }
 

@@ -10,6 +10,7 @@ import { mediaGate } from "@toolpipe/media-gate";
 import { resize } from "@toolpipe/media-gate/sharp";
 import { memoryStore } from "@toolpipe/store";
 import { structuredMerger } from "@toolpipe/structured-merger";
+import { callLog } from "@toolpipe/telemetry";
 import sharp from "sharp";
 import { expect, test } from "vitest";
 
@@ -269,4 +270,16 @@ test("a note names what a conversion has lost", async () => {
     "its metadata",
     "its parts in HTML (foreignObject), its animation, the files that it refers to",
   ]);
+});
+
+test.each([
+  ["shrunk", { maxDimension: 50 }, {}],
+  ["withheld", { maxDimension: 50, resize: undefined }, {}],
+  ["converted", { mimeTypes: ["image/jpeg"] }, {}],
+  ["relabelled", { mimeTypes: ["image/png"] }, { mimeType: "image/bmp" }],
+])("the reason says that an image was %s", async (action, options, fields) => {
+  const records = [];
+  const stages = [callLog((record) => records.push(record)), mediaGate({ resize, ...options })];
+  await pipeline(stages).run({ name: "a" }, () => ({ content: [image(png(100, 100), fields)] }));
+  expect(records[0].changes[0].reason).toMatch(new RegExp(`^image ${action}: `));
 });
