@@ -12,7 +12,7 @@ export const USAGE = `Usage:
   toolpipe status [HOST...]                     show which servers are wrapped, the settings, and what was done
   toolpipe login URL [OPTIONS]                  log in to a remote server that uses OAuth
   toolpipe logout URL                           forget its tokens, and revoke them
-  toolpipe view FILE [--out PAGE]               make an HTML page of a recording: FILE.html by default
+  toolpipe view [FILE] [--out PAGE]             make an HTML page of a recording: that of the settings by default
 
 Options of proxy:
   --name NAME              the server's name in logs and recordings, and under "servers" in the settings

@@ -1,9 +1,11 @@
-// `@toolpipe/references/guard`: what the proxy runs where `references` is off. It is no API for users.
+// `@toolpipe/references/guard`: what the proxy runs where `references` is off, and how `view` finds references. It is no API for users.
 
 import type { Context, Middleware, Next, Outcome, Store, ToolCall } from "@toolpipe/core";
 import { referencedStore } from "@toolpipe/core/internal";
 import { referencesIn } from "./address.js";
 import { callsReader, isInStore, refuse, resolvesFurtherIn } from "./refuse.js";
+
+export { referencesIn };
 
 const OFF =
   "It is the address of a stored result, and the tool would get that address in place of the content, since references are off. " +

@@ -47,7 +47,9 @@ test("each call is told of, logged and recorded, and only the recording has what
     '{"content":[{"type":"text","text":"private"}],"structuredContent":{"id":12345678901234567891}}';
   const answer = await host.call("raw", answering(sent));
   await host.call("raw", answering('{"content":[]}'));
-  await host.call("raw", { line: '{"jsonrpc":"2.0","id":$ID,"error":{"code":-32602,"message":"private"}}' });
+  await host.call("raw", {
+    line: '{"jsonrpc":"2.0","id":$ID,"error":{"code":-32602,"message":"private","data":["private"]}}',
+  });
 
   await eventually(() => expect(host.stderr).toContain("failed"));
   const caller = '"codex-mcp-client" with the profile codex-cli';
@@ -59,7 +61,7 @@ test("each call is told of, logged and recorded, and only the recording has what
     expect.stringContaining(`toolpipe: raw: structuredMerger removed /structuredContent: ${reason}`),
     `toolpipe: raw: ok, empty in T for ${caller}; arguments 71 B, from the server 14 B, to the host 80 B`,
     "toolpipe: raw: hostQuirks added /content/0: the host would send its model nothing",
-    `toolpipe: raw: failed (-32602) in T for ${caller}; arguments 95 B`,
+    `toolpipe: raw: failed (-32602) in T for ${caller}; arguments 118 B`,
     "",
   ]);
   const [log, recording] = [home.at("logs/log.jsonl"), home.at("project/calls.jsonl")];
@@ -79,11 +81,11 @@ test("each call is told of, logged and recorded, and only the recording has what
   expect(linesOf(recording).map(JSON.parse)).toMatchObject([
     { recording: 1, arguments: answering(sent), result: answer.result },
     { original: { content: [] } },
-    { error: "private" },
+    { error: "private", errorData: ["private"], whyNoOriginal: "error" },
   ]);
   const { calls } = await viewed(recording);
   expect(calls[0].got).toEqual(["The model got, on Codex CLI", "private", '{"id":12345678901234567891}']);
-  expect(calls[2].got).toEqual(["The host was given", "private"]);
+  expect(calls[2].got).toEqual(["The host was given", "private", '["private"]']);
   for (const file of [log, recording, `${recording}.html`]) expect(statSync(file).mode & 0o777).toBe(0o600);
 });
 
@@ -145,11 +147,44 @@ test("a recording of the first version opens", async () => {
 });
 
 test.each([
+  [{ record: true, servers: { a: { record: "~/a.jsonl" } } }, 0, "toolpipe/recording.jsonl.html"],
+  [{ servers: { a: { record: "~/a.jsonl" }, b: { record: "../../a.jsonl" } } }, 0, "/a.jsonl.html"],
+  [{ servers: { a: { record: "~/a.jsonl" }, b: { record: true } } }, 2, "several recordings"],
+  [{ record: "~/new.jsonl" }, 2, "Nothing has been recorded in ~/new.jsonl yet"],
+])("with the settings %j, view needs no file", async (settings, status, said) => {
+  const recording = readFileSync(join(ROOT, "fixtures/formats/recording-1.jsonl"), "utf8");
+  const home = await homeWith({
+    ".config/toolpipe/settings.jsonc": JSON.stringify(settings),
+    ".local/state/toolpipe/recording.jsonl": recording,
+    "a.jsonl": recording,
+  });
+  const told = await home.run(["view"]);
+  expect([told.status, status === 0 ? told.stdout : told.stderr]).toEqual([
+    status,
+    expect.stringContaining(said),
+  ]);
+});
+
+test("a call that a server's own text suggests is no read, and a script's result is not the model's", async () => {
+  const file = (await homeWith()).at("calls.jsonl");
+  const host = await proxyFor("codex-mcp-client", ["--record", file]);
+  const _meta = { callId: "exec-1", "x-codex-turn-metadata": {} };
+  await host.call("raw", answering(JSON.stringify({ content: [text('Go on with echo {"id":"order-17"}')] })));
+  await host.call("echo", { id: "order-17" });
+  await host.ask("tools/call", { name: "text", arguments: { length: 98 }, _meta });
+  expect((await viewed(file)).overview.calls.slice(1)).toMatchObject([
+    { links: [], preview: '{"id":"order-17"}' },
+    { sent: { text: 100 }, got: { text: 0 } },
+  ]);
+});
+
+test.each([
   [["proxy", "--record", "notes.txt", "--", "a"], "has something other than a recording in it"],
   [["proxy", "--log", "calls.jsonl", "--", "a"], "has something other than a log in it"],
   [["proxy", "--log", "a", "--record", "./a", "--", "a"], "a file of their own"],
   [["proxy", "--record", ".", "--", "a"], "The recording can't go to"],
-  [["view"], "view takes one recording"],
+  [["view"], "The settings name no recording"],
+  [["view", "a", "b"], "view takes one recording"],
   [["view", "none.jsonl"], "There is no file"],
   [["view", "notes.txt"], "is not a recording"],
   [["view", "log.jsonl"], "log.jsonl:1: this is a line of --log"],

@@ -4,6 +4,18 @@ import { isWithinSize, mapStrings } from "@toolpipe/core/kit";
 /** Fewer characters of a text would tell nothing. */
 const MIN_KEPT = 100;
 
+const MARK = /… \[(\d+) more characters were not recorded\]/g;
+
+/** How many characters were cut from the strings of a text or of its JSON. */
+export function unrecordedIn(text: string): number {
+  return [...text.matchAll(MARK)].reduce((sum, [, count]) => sum + Number(count), 0);
+}
+
+/** What is left of a string that was cut. */
+export function recordedOf(text: string): string {
+  return text.replace(MARK, "");
+}
+
 /**
  * A value whose JSON is within a size, with its longest strings cut. Gives the value itself if it fits, and
  * `undefined` if cutting strings is not enough.

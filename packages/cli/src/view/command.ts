@@ -9,15 +9,20 @@ import { pathFrom } from "../paths.js";
 import { LINE_START } from "../record/format.js";
 import { filesOf, linesIn } from "../record/read.js";
 import { UsageError } from "../usage-error.js";
-import { detailsOf, summaryOf } from "./details.js";
+import { detailsOf } from "./details.js";
 import { dataBlock, PAGE_START, pageFrame } from "./html.js";
-import type { Overview } from "./page/data.js";
+import { Links } from "./links.js";
+import type { CallSummary, Overview } from "./page/data.js";
+import { sidesOf } from "./sides.js";
+import { summaryOf } from "./summary.js";
 
 /** Makes the page of a recording, which like that is for the user alone to read. */
 export async function view({ command: [given, ...more], out }: Flags): Promise<number> {
-  if (given === undefined || more.length > 0)
-    throw new UsageError("view takes one recording: toolpipe view FILE");
-  const file = pathFrom(process.cwd(), given);
+  if (more.length > 0) throw new UsageError("view takes one recording: toolpipe view FILE");
+  const file =
+    given === undefined
+      ? await (await import("./named-recording.js")).recordingOfSettings()
+      : pathFrom(process.cwd(), given);
   const page = pathFrom(process.cwd(), out ?? `${file}.html`);
   const files = filesOf(file);
   if (existsSync(page) && !(statSync(page).isFile() && startsAs(page, PAGE_START)))
@@ -25,36 +30,38 @@ export async function view({ command: [given, ...more], out }: Flags): Promise<n
       `${page} is not a page of toolpipe's, and is not overwritten; name another with --out`,
     );
 
-  const overview: Overview = { name: basename(file), notes: [], calls: [] };
-  const [blocks, damaged]: [string[], string[]] = [[], []];
+  const [calls, links]: [CallSummary[], Links] = [[], new Links()];
+  const [blocks, damaged, notes]: [string[], string[], string[]] = [[], [], []];
   for (const each of files) {
     for (const { place, call } of linesIn(each)) {
       try {
         if (!call) throw new TypeError("no call");
-        const [summary, details] = [summaryOf(call), detailsOf(call)];
-        blocks.push(dataBlock(`call-${overview.calls.length}`, details));
-        overview.calls.push(summary);
+        const sides = sidesOf(call);
+        const block = dataBlock(`call-${calls.length}`, detailsOf(call, sides));
+        calls.push(summaryOf(call, sides, links.add(calls.length, call, sides)));
+        blocks.push(block);
       } catch {
         damaged.push(place);
       }
     }
   }
-  if (damaged.length > 0 && overview.calls.length === 0 && !startsAs(file, LINE_START))
+  if (damaged.length > 0 && calls.length === 0 && !startsAs(file, LINE_START))
     throw new UsageError(`${file} is not a recording; toolpipe proxy --record FILE makes one`);
-  if (damaged.length > 0) overview.notes.push(noteOnDamage(damaged));
+  if (damaged.length > 0) notes.push(noteOnDamage(damaged));
   if (files.length > 1)
-    overview.notes.push(
+    notes.push(
       `This starts with ${basename(files[0] ?? "")}. Any calls before those have made room for newer ones.`,
     );
 
+  const overview: Overview = { name: basename(file), notes, calls };
   const { start, end } = pageFrame();
   await writeWhole(page, [start, ...blocks, dataBlock("overview", overview), end], PRIVATE).catch(
     (cause: unknown) => {
       throw new UsageError(`${page} can't be written`, { cause });
     },
   );
-  for (const note of overview.notes) logToStderr(note);
-  console.log(`${counted(overview.calls.length, "call")}. Open ${pathToFileURL(page).href}`);
+  for (const note of notes) logToStderr(note);
+  console.log(`${counted(calls.length, "call")}. Open ${pathToFileURL(page).href}`);
   return 0;
 }
 

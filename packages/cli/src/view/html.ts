@@ -8,11 +8,13 @@ const asset = (name: string): string => readFileSync(new URL(`../../page/${name}
 const withLineFeeds = (text: string): string => text.replaceAll("\r\n", "\n");
 const hashOf = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
+const STYLES = ["base", "list", "call", "summary", "narrow"];
+
 export const PAGE_START = "<!doctype html><!-- Made by toolpipe view -->";
 
 /** The policy lets the page run its own script and no other, and fetch nothing. */
 export function pageFrame(): { start: string; end: string } {
-  const style = withLineFeeds(asset("style.css"));
+  const style = withLineFeeds(STYLES.map((name) => asset(`${name}.css`)).join(""));
   const script = withLineFeeds(readFileSync(createRequire(import.meta.url).resolve("#page"), "utf8"));
   const policy = `default-src 'none'; img-src data:; media-src data:; style-src ${hashOf(style)}; script-src ${hashOf(script)}; base-uri 'none'; form-action 'none'`;
   const start = `${PAGE_START}

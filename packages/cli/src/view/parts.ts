@@ -2,18 +2,26 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { beginsAsText, decodeHead, essenceOf, keysOf, type Payload, toBase64 } from "@toolpipe/core/internal";
 import { blocksOf, isRecord, mimeTypeOf, omit, payloadOf, stringifyExact, textOf } from "@toolpipe/core/kit";
+import { recordedOf, unrecordedIn } from "../record/shorten.js";
 import { sizeInWords } from "../record/words.js";
 import type { Part } from "./page/data.js";
 
 /** What a browser shows with no script and no request. An SVG is shown as its text. */
 const PLAIN_IMAGE = /^image\/(?:png|jpeg|gif|webp|avif|bmp)$/;
 
-export function jsonPart(label: string, value: unknown): Part {
+export interface SizedPart extends Part {
+  /** Set for what is not meant for a model, such as `_meta`. */
+  isAside?: true;
+  /** The bytes of an image, of audio or of another file, which are not counted as text. */
+  mediaBytes?: number;
+}
+
+export function jsonPart(label: string, value: unknown): SizedPart {
   return { kind: "json", label, body: stringifyExact(value) };
 }
 
 /** All of a result, however malformed. */
-export function partsOfResult(result: ToolResult): Part[] {
+export function partsOfResult(result: ToolResult): SizedPart[] {
   const blocks = blocksOf(result);
   if (!blocks) return [jsonPart("not a valid result", result)];
   const { structuredContent } = result;
@@ -28,29 +36,39 @@ export function partsOfResult(result: ToolResult): Part[] {
   ];
 }
 
-export function partOfBlock(block: ContentBlock): Part {
+export function partOfBlock(block: ContentBlock): SizedPart {
   const [text, payload] = [textOf(block), payloadOf(block)];
-  const uri =
-    block?.type === "resource" && isRecord(block.resource) ? `resource ${block.resource.uri}` : undefined;
+  const uri = block?.type === "resource" && isRecord(block.resource) ? String(block.resource.uri) : undefined;
+  const name = uri === undefined ? (payload?.type ?? "text") : `resource ${uri}`;
   if (text !== undefined)
-    return { kind: "text", label: `${uri ?? "text"}, ${sizeInWords(Buffer.byteLength(text))}`, body: text };
-  if (payload) return partOfPayload(uri ?? payload.type, payload);
+    return { kind: "text", label: `${name}, ${sizeInWords(Buffer.byteLength(text))}`, body: text, uri };
+  if (payload) return { ...partOfPayload(name, payload), uri };
   return jsonPart(block?.type === "resource_link" ? "link" : "a block of no known form", block);
 }
 
-function partOfPayload(name: string, payload: Payload): Part {
+function partOfPayload(name: string, payload: Payload): SizedPart {
   const data = toBase64(payload.data);
   const labelled = `${name}, ${payload.mimeType ?? "with no type"}`;
-  if (data === undefined) return { kind: "text", label: `${labelled}, not base64`, body: payload.data };
+  if (data === undefined) {
+    const missing = unrecordedIn(payload.data);
+    if (missing === 0) return { kind: "text", label: `${labelled}, not base64`, body: payload.data };
+    const mediaBytes = Math.floor(((recordedOf(payload.data).length + missing) * 3) / 4);
+    return {
+      kind: "label",
+      label: `${labelled}, ${sizeInWords(mediaBytes)}, too large to be recorded`,
+      mediaBytes,
+    };
+  }
+  const mediaBytes = Buffer.byteLength(data, "base64");
   const mimeType = essenceOf(mimeTypeOf(data, payload.mimeType) ?? "");
   const truly = mimeType === essenceOf(payload.mimeType ?? "") ? "" : ` (its bytes are ${mimeType})`;
-  const label = `${labelled}${truly}, ${sizeInWords(payload.data.length)}`;
-  if (PLAIN_IMAGE.test(mimeType)) return { kind: "image", label, body: data, mimeType };
-  if (/^audio\/[\w.+-]+$/.test(mimeType)) return { kind: "audio", label, body: data, mimeType };
+  const label = `${labelled}${truly}, ${sizeInWords(mediaBytes)}`;
+  if (PLAIN_IMAGE.test(mimeType)) return { kind: "image", label, body: data, mimeType, mediaBytes };
+  if (/^audio\/[\w.+-]+$/.test(mimeType)) return { kind: "audio", label, body: data, mimeType, mediaBytes };
   const isText = mimeType !== "application/pdf" && beginsAsText(decodeHead(data, 1024), mimeType);
   return isText
     ? { kind: "text", label, body: Buffer.from(data, "base64").toString() }
-    : { kind: "label", label };
+    : { kind: "label", label, mediaBytes };
 }
 
 /** The fields of a block that its own part doesn't show. */
@@ -66,6 +84,6 @@ function restOf(block: ContentBlock): object {
   };
 }
 
-function otherFields(label: string, fields: object): Part[] {
-  return keysOf({ ...fields }).length > 0 ? [jsonPart(label, fields)] : [];
+function otherFields(label: string, fields: object): SizedPart[] {
+  return keysOf({ ...fields }).length > 0 ? [{ ...jsonPart(label, fields), isAside: true }] : [];
 }

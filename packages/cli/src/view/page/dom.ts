@@ -1,4 +1,4 @@
-type Child = Node | string | false | undefined;
+export type Child = Node | string | false | undefined;
 
 /** Makes an element. A string becomes a text node, so nothing in a result is ever read as markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -37,35 +37,11 @@ export function fold(summary: Child[], inside: () => Child[], isOpen = false): H
   return details;
 }
 
-/** Shows `count` things, `first` of them at once and then at least `step` more at each press of a button. */
-export function inSteps(
-  count: number,
-  [first, step]: [number, number],
-  noun: string,
-  make: (from: number, to: number) => Child[],
-): HTMLElement {
-  const [holder, shown] = [element("div", ""), element("div", "")];
-  let end = 0;
-  const more = button("", showMore);
-  function showMore(): void {
-    const from = end;
-    end = Math.min(count, end === 0 ? first : Math.max(end + step, end * 4));
-    for (const child of make(from, end)) if (child) shown.append(child);
-    more.textContent = `Show more (${(count - end).toLocaleString("en")} ${noun} left)`;
-    if (end < count) return;
-    // The focus would be lost with the button.
-    if (document.activeElement === more)
-      Object.assign(shown, { tabIndex: -1 }).focus({ preventScroll: true });
-    more.remove();
-  }
-  holder.append(shown, more);
-  showMore();
-  return holder;
+export function notesOf(notes: string[]): HTMLElement[] {
+  return notes.map((note) => element("p", "note", note));
 }
 
-export function longText(text: string): HTMLElement {
-  const start = /^(?:[^\n]*\n){12}/.exec(text.slice(0, 1000))?.[0].length ?? 1000;
-  // What is only a little longer than its start is not worth a button.
-  const first = text.length < start * 2 ? text.length : start;
-  return inSteps(text.length, [first, 50_000], "characters", (from, to) => [text.slice(from, to)]);
-}
+export const inDigits = (count: number): string => count.toLocaleString("en");
+
+export const counted = (count: number, noun: string): string =>
+  `${inDigits(count)} ${noun}${count === 1 ? "" : "s"}`;

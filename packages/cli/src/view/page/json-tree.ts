@@ -1,4 +1,6 @@
-import { element, fold, inSteps, longText } from "./dom.js";
+import { counted, element, fold } from "./dom.js";
+import { MAX_MATCHES, type Marking, matchesIn, withMarks } from "./matches.js";
+import { inSteps, longText } from "./steps.js";
 
 /** A number as it was written, which a double may not hold. */
 class Digits {
@@ -9,53 +11,144 @@ class Digits {
   }
 }
 
+/** Where a match is: the index of a member at each level, and which match of that member's key or value it is. */
+interface Place {
+  path: number[];
+  isInKey: boolean;
+  nth: number;
+}
+
 /** How many lines of a tree are open at first. */
 const OPEN_LINES = 24;
 const LONG_STRING = 300;
 
-/** JSON that folds; `undefined` if the text is none. */
-export function jsonTree(text: string): HTMLElement | undefined {
+/** A text as the value of a tree; `undefined` if it is no JSON. */
+export function parseTree(text: string): unknown {
   try {
-    const value = JSON.parse(text, (_, each: unknown, context?: { source?: string }) =>
+    return JSON.parse(text, (_, each: unknown, context?: { source?: string }) =>
       typeof each === "number" ? new Digits(context?.source ?? String(each)) : each,
     );
-    return element("div", "json", nodeOf(undefined, value, OPEN_LINES, true));
   } catch {
     return undefined;
   }
 }
 
-/** `room` is how many lines the value may take before it is folded. */
-function nodeOf(key: string | undefined, value: unknown, room: number, isRoot = false): HTMLElement {
-  const name = key !== undefined && element("span", "key", `${key}: `);
-  if (typeof value === "string" && value.length > LONG_STRING) {
+/**
+ * JSON that folds, and is open at the current match. Its text has `count` matches. Gives `undefined` if the tree has
+ * others, as where a match spans a key and its value, or if it is too deep to be opened.
+ */
+export function jsonTree(
+  value: unknown,
+  { pattern, current }: Marking,
+  count: number,
+): HTMLElement | undefined {
+  try {
+    const places = current === undefined ? undefined : placesIn(value, pattern);
+    if (places && places.length !== count) return undefined;
+    return element("div", "json", nodeOf(undefined, value, OPEN_LINES, pattern, places?.[current ?? 0]));
+  } catch {
+    return undefined;
+  }
+}
+
+function membersOf(value: unknown): [string, unknown][] {
+  return typeof value === "object" && value !== null && !(value instanceof Digits)
+    ? Object.entries(value)
+    : [];
+}
+
+const isLong = (value: unknown): value is string => typeof value === "string" && value.length > LONG_STRING;
+
+/** How a value with no members is written. */
+function textOf(value: unknown): string {
+  return value instanceof Digits ? value.text : isLong(value) ? value : JSON.stringify(value);
+}
+
+function placesIn(root: unknown, pattern: Marking["pattern"]): Place[] {
+  const [places, path]: [Place[], number[]] = [[], []];
+  function note(text: string, isInKey: boolean): void {
+    if (!pattern || text.search(pattern) < 0) return;
+    for (const nth of matchesIn(text, { pattern }, MAX_MATCHES - places.length).keys())
+      places.push({ path: [...path], isInKey, nth });
+  }
+  function visit(value: unknown): void {
+    const members = membersOf(value);
+    if (members.length === 0) note(textOf(value), false);
+    for (const [index, [key, member]] of members.entries()) {
+      path.push(index);
+      if (!Array.isArray(value)) note(key, true);
+      visit(member);
+      path.pop();
+    }
+  }
+  visit(root);
+  return places;
+}
+
+/** `room` is how many lines the value may take before it is folded. The `key` of an item of a list is its index. */
+function nodeOf(
+  key: string | number | undefined,
+  value: unknown,
+  room: number,
+  pattern: Marking["pattern"],
+  place: Place | undefined,
+): HTMLElement {
+  const [next, ...path] = place?.path ?? [];
+  const marking = (isInKey: boolean): Marking => ({
+    pattern,
+    current: next === undefined && place?.isInKey === isInKey ? place.nth : undefined,
+  });
+  const name =
+    key !== undefined &&
+    element(
+      "span",
+      "key",
+      ...(typeof key === "string" ? withMarks(key, marking(true)) : [String(key)]),
+      ": ",
+    );
+  if (isLong(value)) {
     const summary = [
       name,
       element("span", "string", JSON.stringify(`${value.slice(0, 60)}…`)),
       sizeNote(value.length, "character"),
     ];
-    return fold(summary, () => [element("div", "string", longText(value))]);
+    const inside = (): HTMLElement[] => [
+      element("div", "string", longText(value, matchesIn(value, marking(false)))),
+    ];
+    return fold(summary, inside, place?.isInKey === false);
   }
-  if (value instanceof Digits) return element("div", "leaf", name, element("span", "number", value.text));
-  const members = typeof value === "object" && value !== null ? Object.entries(value) : [];
-  if (members.length === 0)
-    return element(
-      "div",
-      "leaf",
-      name,
-      element("span", typeof value === "string" ? "string" : "number", JSON.stringify(value)),
-    );
+  const members = membersOf(value);
+  if (members.length === 0) {
+    const kind = typeof value === "string" ? "string" : "number";
+    return element("div", "leaf", name, element("span", kind, ...withMarks(textOf(value), marking(false))));
+  }
   const isList = Array.isArray(value);
   const share = (room - members.length) / members.length;
   const inside = (from: number, to: number): HTMLElement[] =>
-    members.slice(from, to).map(([inner, member]) => nodeOf(inner, member, share));
+    members.slice(from, to).map(([inner, member], offset) => {
+      const index = from + offset;
+      return nodeOf(
+        isList ? index : inner,
+        member,
+        share,
+        pattern,
+        place && index === next ? { ...place, path } : undefined,
+      );
+    });
+  const also: [number, number] | undefined = next === undefined ? next : [next - 2, next + 3];
   return fold(
     [name, isList ? "[…]" : "{…}", sizeNote(members.length, isList ? "item" : "key")],
-    () => [inSteps(members.length, [OPEN_LINES, 500], isList ? "items" : "keys", inside)],
-    isRoot || members.length <= room,
+    () => [
+      inSteps(
+        members.length,
+        { first: OPEN_LINES, step: 500, noun: isList ? "items" : "keys", also },
+        inside,
+      ),
+    ],
+    key === undefined || members.length <= room || next !== undefined,
   );
 }
 
 function sizeNote(count: number, noun: string): HTMLElement {
-  return element("span", "faint", ` ${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`);
+  return element("span", "faint", ` ${counted(count, noun)}`);
 }

@@ -1,25 +1,25 @@
-import { badgesOf } from "./call.js";
-import type { CallSummary } from "./data.js";
 import { element } from "./dom.js";
 
 /** As the style sheet has it. */
-const ROW_HEIGHT = 52;
+const ROW_HEIGHT = 68;
 const SPARE_ROWS = 10;
 
 /** The list of calls. Only the rows in sight exist, so its speed doesn't depend on their number. */
 export class CallList {
   readonly #box: HTMLElement;
   readonly #rows = element("div", "rows");
-  readonly #calls: CallSummary[];
-  readonly #onSelect: (index: number | undefined) => void;
-  /** The indexes of the calls that pass the filters. */
+  readonly #rowOf: (index: number) => HTMLElement;
+  readonly #onPick: (index: number) => void;
+  /** The indexes of the calls that are listed, in their order. */
   #shown: number[] = [];
+  #selected: number | undefined;
+  /** The position of the row that was selected last, from which keys go on; -1 before there was one. */
   #position = -1;
 
-  constructor(box: HTMLElement, calls: CallSummary[], onSelect: (index: number | undefined) => void) {
+  constructor(box: HTMLElement, rowOf: (index: number) => HTMLElement, onPick: (index: number) => void) {
     this.#box = box;
-    this.#calls = calls;
-    this.#onSelect = onSelect;
+    this.#rowOf = rowOf;
+    this.#onPick = onPick;
     box.append(this.#rows);
     box.addEventListener("scroll", () => this.#draw());
     new ResizeObserver(() => this.#draw()).observe(box);
@@ -39,26 +39,31 @@ export class CallList {
     });
   }
 
-  /** Shows the calls that pass, and selects `wanted` if it is among them, and else the first. Gives their number. */
-  filter(passes: (call: CallSummary) => boolean, wanted = this.#shown[this.#position]): number {
-    this.#shown = this.#calls.flatMap((call, index) => (passes(call) ? index : []));
-    this.#rows.style.height = `${this.#shown.length * ROW_HEIGHT}px`;
-    this.#select(Math.max(this.#shown.indexOf(wanted ?? -1), 0));
-    return this.#shown.length;
+  show(indexes: number[]): void {
+    this.#shown = indexes;
+    this.#position = -1;
+    this.#rows.style.height = `${indexes.length * ROW_HEIGHT}px`;
+    this.#draw();
+  }
+
+  /** Marks a call's row and scrolls to it. Gives `false` if the call is not listed. */
+  select(index: number | undefined): boolean {
+    const [box, position] = [this.#box, this.#shown.indexOf(index ?? -1)];
+    this.#selected = index;
+    box.removeAttribute("aria-activedescendant");
+    if (position >= 0) {
+      const top = position * ROW_HEIGHT;
+      this.#position = position;
+      box.scrollTop = Math.min(Math.max(box.scrollTop, top + ROW_HEIGHT - box.clientHeight), top);
+      box.setAttribute("aria-activedescendant", `row-${position}`);
+    }
+    this.#draw();
+    return position >= 0;
   }
 
   move(step: number): void {
-    const position = Math.max(Math.min(this.#position + step, this.#shown.length - 1), 0);
-    if (position !== this.#position) this.#select(position);
-  }
-
-  #select(position: number): void {
-    const [box, top] = [this.#box, position * ROW_HEIGHT];
-    this.#position = position;
-    box.scrollTop = Math.min(Math.max(box.scrollTop, top + ROW_HEIGHT - box.clientHeight), top);
-    box.setAttribute("aria-activedescendant", `row-${position}`);
-    this.#draw();
-    this.#onSelect(this.#shown[position]);
+    const index = this.#shown[Math.max(Math.min(this.#position + step, this.#shown.length - 1), 0)];
+    if (index !== undefined && index !== this.#selected) this.#onPick(index);
   }
 
   #draw(): void {
@@ -69,23 +74,13 @@ export class CallList {
   }
 
   #row(index: number, position: number): HTMLElement {
-    const call = this.#calls[index] as CallSummary;
-    const row = element(
-      "div",
-      "row",
-      element("div", "", element("span", "tool", call.tool), ...badgesOf(call)),
-      element(
-        "div",
-        "faint",
-        `#${index + 1} · ${new Date(call.time).toLocaleTimeString()} · ${call.duration} · ${call.caller}`,
-      ),
-    );
+    const row = this.#rowOf(index);
     row.style.top = `${position * ROW_HEIGHT}px`;
-    row.addEventListener("click", () => this.#select(position));
+    row.addEventListener("click", () => this.#onPick(index));
     return Object.assign(row, {
       id: `row-${position}`,
       role: "option",
-      ariaSelected: String(position === this.#position),
+      ariaSelected: String(index === this.#selected),
       ariaPosInSet: String(position + 1),
       ariaSetSize: String(this.#shown.length),
     });

@@ -1,67 +1,78 @@
 // The script of the page that `toolpipe view` makes. It runs in a browser.
-import { callView, notesOf } from "./call.js";
-import type { CallDetails, CallSummary, Overview } from "./data.js";
-import { byId, dataIn, element } from "./dom.js";
+import { type Place, placeInAddress, remember } from "./address.js";
+import { costView } from "./cost-view.js";
+import type { Overview } from "./data.js";
+import { byId, dataIn, element, notesOf } from "./dom.js";
+import { type Cause, Filters } from "./filters.js";
+import { listenToKeys } from "./keys.js";
 import { CallList } from "./list.js";
+import { OpenCall } from "./open-call.js";
+import { rowOf } from "./row.js";
 
 const { name, notes, calls } = dataIn<Overview>("overview");
-const search = byId<HTMLInputElement>("search");
-const errors = byId<HTMLInputElement>("errors");
-const changed = byId<HTMLInputElement>("changed");
-const inWords = (count: number): string => count.toLocaleString("en");
+const openCall = new OpenCall(calls);
+const filters = new Filters(calls, onFilters);
+const list = new CallList(
+  byId("calls"),
+  (index) => rowOf(calls, index, filters.search.pattern, filters.search.hits?.get(index)),
+  go,
+);
+let summary: HTMLElement | undefined;
+let shown: Place | undefined;
+/** Whether a search has opened what is shown. The calls that it passes while the user types are no steps for Back. */
+let isFromSearch = false;
 
-function showCall(index: number | undefined): void {
-  const [pane, summary] = [byId("call"), calls[index ?? -1]];
-  const nothing = calls.length > 0 ? "No call passes these filters." : "No call has been recorded yet.";
-  pane.replaceChildren(
-    ...(summary ? callView(summary, dataIn<CallDetails>(`call-${index}`)) : [element("p", "faint", nothing)]),
-  );
-  pane.scrollTop = 0;
-  if (index !== undefined) history.replaceState(null, "", `#${index + 1}`);
+function show(place: Place | undefined): void {
+  shown = place;
+  isFromSearch = false;
+  const isListed = list.select(typeof place === "number" ? place : undefined);
+  const isCall = typeof place === "number" && place < calls.length;
+  byId("unlisted").hidden = !isCall || isListed;
+  if (isCall) openCall.open(place);
+  else if (place !== "summary") openCall.close(element("p", "faint", whyNoCall(place)));
+  else {
+    summary ??= costView(calls, (cost) => filters.showOnly(cost));
+    openCall.close(summary);
+  }
 }
 
-const list = new CallList(byId("calls"), calls, showCall);
-
-function applyFilters(wanted?: number): void {
-  const text = search.value.trim().toLowerCase();
-  const passes = ({ tool, caller, outcome, isError, isChanged }: CallSummary): boolean =>
-    (isError || !errors.checked) &&
-    (isChanged || !changed.checked) &&
-    `${tool} ${caller} ${outcome}`.toLowerCase().includes(text);
-  const count = list.filter(passes, wanted);
-  const total = `${inWords(calls.length)} call${calls.length === 1 ? "" : "s"}`;
-  byId("count").textContent = count === calls.length ? total : `${inWords(count)} of ${total}`;
+function whyNoCall(index: number | undefined): string {
+  if (calls.length === 0) return "No call has been recorded yet.";
+  return index === undefined ? "No call passes these filters." : `This recording has no call #${index + 1}.`;
 }
 
-const showAddressed = (): void => applyFilters(Number(location.hash.slice(1)) - 1);
+function go(place: Place): void {
+  remember(place, "pushState");
+  show(place);
+}
 
-function onKey(event: KeyboardEvent): void {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  const toList = (): void => byId("calls").focus();
-  const actions: Record<string, () => void> =
-    event.target === search
-      ? { Enter: toList, Escape: toList, ArrowDown: toList }
-      : {
-          j: () => list.move(1),
-          k: () => list.move(-1),
-          e: () => errors.click(),
-          c: () => changed.click(),
-          "/": () => search.focus(),
-          Escape: toList,
-          ...(event.target === byId("calls") && { Enter: () => byId("call").focus() }),
-        };
-  const action = actions[event.key];
-  if (action) event.preventDefault();
-  action?.();
+function onFilters(cause: Cause): void {
+  const passing = filters.apply();
+  list.show(passing);
+  const stays = cause !== "order" && typeof shown === "number" && passing.includes(shown);
+  const place = stays ? shown : passing[0];
+  const [wasFromSearch, hasMoved] = [isFromSearch, place !== undefined && place !== placeInAddress()];
+  if (place !== undefined)
+    remember(place, cause === "search" && wasFromSearch ? "replaceState" : "pushState");
+  if (cause === "search") byId<HTMLInputElement>("find").value = filters.search.query;
+  show(place);
+  isFromSearch = cause === "search" && (wasFromSearch || hasMoved);
+}
+
+function showSummary(): void {
+  go("summary");
+  byId("call").focus();
 }
 
 document.title = `${name} · toolpipe`;
 byId("name").textContent = name;
 byId("notes").append(...notesOf(notes));
-byId("error-count").textContent = inWords(calls.filter(({ isError }) => isError).length);
-byId("changed-count").textContent = inWords(calls.filter(({ isChanged }) => isChanged).length);
-for (const input of [search, errors, changed]) input.addEventListener("input", () => applyFilters());
-addEventListener("hashchange", showAddressed);
-addEventListener("keydown", onKey);
-showAddressed();
+byId("to-summary").addEventListener("click", showSummary);
+byId("viewer").addEventListener("click", () => byId<HTMLDialogElement>("viewer").close());
+addEventListener("hashchange", () => show(placeInAddress() ?? 0));
+listenToKeys({ move: (step) => list.move(step), stepMatch: (step) => openCall.step(step), showSummary });
+list.show(filters.apply());
+const start = placeInAddress() ?? 0;
+remember(start, "replaceState");
+show(start);
 byId("calls").focus();
