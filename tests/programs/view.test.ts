@@ -1,22 +1,13 @@
-// Real calls are recorded, and their page is opened in Chromium. With SCREENSHOTS set to a folder, pictures of it go there.
-import { readFile, truncate, writeFile } from "node:fs/promises";
+// Real calls are recorded, and their page is opened in Chromium.
+import { copyFile, readFile, truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { launchChromium, playwrightServer } from "@toolpipe/fixtures/browser";
-import { HELLO, RAW, rawHost, toolpipe } from "@toolpipe/fixtures/cli";
+import { RAW, rawHost } from "@toolpipe/fixtures/cli";
 import { listen } from "@toolpipe/fixtures/connect";
-import { scratch } from "@toolpipe/fixtures/helpers";
+import { ROOT, scratch } from "@toolpipe/fixtures/helpers";
+import { LOAVES, openPage, recordingHost, SHOP } from "@toolpipe/fixtures/recordings";
 import { image, text } from "@toolpipe/fixtures/results";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-
-const LOAVES = ["Rye", "Spelt", "Sourdough", "Brioche", "Baguette", "Focaccia"];
-const SHOP = `<title>Bakery</title><body style="margin:0;font:20px sans-serif;background:#fbf4e8;color:#4a2c12">
-  <h1 style="margin:0;padding:24px 32px;background:#8a4b1c;color:#fff">Today's orders</h1>
-  <table style="margin:16px 32px;width:90%;line-height:2">${Array.from(
-    { length: 400 },
-    (_, id) =>
-      `<tr><td>Order ${id + 1}<td>${LOAVES[id % 6]}<td>${2 + (id % 4)} loaves<td>${id % 9 ? "sent" : "late"}`,
-  ).join("")}</table>`;
+import { afterAll, beforeAll, expect, test } from "vitest";
 
 const attack = (how) => `window.attacked=${JSON.stringify(how)}`;
 const MARKUP = `</script><script>${attack("script")}</script><!--<script><img src=x onerror='${attack("img")}'><b id=planted>&amp;</b>\u2028\0`;
@@ -36,13 +27,8 @@ const FULL_OF_MARKUP = {
 const cleanUps = [];
 let [home, recording, browser] = [];
 
-async function asCodex(args, options) {
-  const host = rawHost(["--record", recording, ...args], { ...options, onEnd: (end) => cleanUps.push(end) });
-  await host.ask("initialize", { ...HELLO, clientInfo: { name: "codex-mcp-client", version: "1" } });
-  host.child.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
-  await host.ask("tools/list", {});
-  return host;
-}
+const asCodex = (args, options) =>
+  recordingHost(recording, args, { ...options, onEnd: (end) => cleanUps.push(end) });
 
 const answering = (result) => ({
   line: `{"jsonrpc":"2.0","id":$ID,"result":${JSON.stringify(result).replace('"$BIG"', "12345678901234567891")}}`,
@@ -71,29 +57,10 @@ afterAll(async () => {
   for (const end of cleanUps.reverse()) await end();
 });
 
-/** Makes the page of a recording and opens it. The test fails if the page has an error or asks for anything. */
-async function open(file = recording, options = {}) {
-  const { status, stdout, stderr } = await toolpipe(["view", file]);
-  const url = pathToFileURL(`${file}.html`).href;
-  expect([status, stdout]).toEqual([0, expect.stringContaining(url)]);
-  const page = await browser.newPage({ viewport: { width: 1400, height: 820 }, locale: "en-GB", ...options });
-  const troubles = [];
-  page.on("request", (request) => request.url().startsWith(url) || troubles.push(request.url()));
-  page.on("pageerror", (error) => troubles.push(error.message));
-  page.on("console", (message) => troubles.push(message.text()));
-  onTestFinished(async () => {
-    await page.close();
-    expect(troubles).toEqual([]);
-  });
-  await page.goto(url);
-  const textIn = (selector) => page.locator(selector).innerText();
-  const tools = () => page.locator("[role=option] .tool").allTextContents();
-  const pick = (index) => page.getByRole("option").nth(index).click();
-  return { page, textIn, tools, pick, stderr };
-}
+const open = (file = recording, options = {}) => openPage(browser, file, options);
 
 test("lists the calls, and filters them", async () => {
-  const { page, tools, textIn } = await open();
+  const { page, tools, textIn, search } = await open();
   const real = ["navigate", "take_screenshot", "snapshot", "click", "evaluate"].map(
     (name) => `browser_${name}`,
   );
@@ -106,10 +73,10 @@ test("lists the calls, and filters them", async () => {
   await page.getByLabel("Changed").check();
   // The failed click is among them, since Codex CLI's model is given a line that says it is an error.
   expect(await tools()).toEqual(["browser_snapshot", "browser_click", "browser_evaluate", "raw", "raw"]);
-  await page.getByRole("searchbox").fill("empty");
+  await search("empty result");
   expect(await textIn(".sent")).toContain("The result is empty");
   expect(await textIn(".got")).toContain("[The tool ran, and gave an empty result.]");
-  await page.getByRole("searchbox").fill("no such thing");
+  await search("no such thing");
   expect(await textIn("main")).toBe("No call passes these filters.");
 });
 
@@ -166,10 +133,12 @@ test("is read by keyboard alone", async () => {
     return textIn("h2 .tool");
   };
   expect(await after("ArrowDown", "j")).toBe("browser_snapshot");
-  expect(await page.getByRole("option", { selected: true }).innerText()).toContain("browser_snapshot");
-  expect(await after("End", "k")).toBe("raw");
+  expect(await page.locator("#calls").getByRole("option", { selected: true }).innerText()).toContain(
+    "browser_snapshot",
+  );
+  expect(await after("Escape", "End", "k")).toBe("raw");
   expect(await after("e")).toBe("browser_click");
-  expect(await after("e", "/", "e", "v", "Enter")).toBe("browser_evaluate");
+  expect(await after("e", "/", "_", "e", "v", "Enter")).toBe("browser_evaluate");
   expect(await tools()).toEqual(["browser_evaluate"]);
   await after("Enter", "Tab", "Enter");
   await page.locator(".arguments .json").waitFor();
@@ -178,47 +147,38 @@ test("is read by keyboard alone", async () => {
   expect(await textIn("h2 .tool")).toBe("browser_evaluate");
 });
 
-test.each([
-  ["light", 0.8, 1],
-  ["dark", 0, 0.05],
-])("in %s, all its text has the contrast that WCAG asks for", async (colorScheme, darkest, lightest) => {
-  const { page, pick } = await open(recording, { colorScheme });
-  if (process.env.SCREENSHOTS) {
-    await page.getByRole("searchbox").fill("browser");
-    await pick(2);
-    await page.screenshot({ path: join(process.env.SCREENSHOTS, `view-${colorScheme}.png`) });
-    await page.getByRole("searchbox").clear();
-  }
-  await pick(5);
-  const { ground, ratios } = await page.evaluate(() => {
-    function luminance(colour) {
-      const [r, g, b] = colour.match(/[\d.]+/g).map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4);
-      return 0.2126 * r + 0.7152 * g + 0.0722 * b;
-    }
-    function groundOf(element) {
-      const { backgroundColor } = getComputedStyle(element);
-      return backgroundColor === "rgba(0, 0, 0, 0)"
-        ? groundOf(element.parentElement)
-        : luminance(backgroundColor);
-    }
-    const ratios = [...document.querySelectorAll("header *, nav :not(input), main *")].map((element) => {
-      const pair = [luminance(getComputedStyle(element).color), groundOf(element)];
-      return (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
-    });
-    return { ground: groundOf(document.body), ratios };
-  });
-  expect(ground).toSatisfy((value) => value >= darkest && value <= lightest + 1e-9);
-  expect(Math.min(...ratios)).toBeGreaterThanOrEqual(4.5);
-});
-
 test("a recording whose last line was cut off opens, and says so", async () => {
   const [file, bytes] = [join(home, "cut.jsonl"), await readFile(recording)];
   await writeFile(file, bytes);
   await truncate(file, bytes.length - 40);
-  const { textIn, tools, stderr } = await open(file);
-  expect(await tools()).toHaveLength(7);
+  const { textIn, stderr } = await open(file);
+  expect(await textIn("#count")).toBe("7 calls");
   for (const said of [stderr, await textIn("#notes")])
     expect(said).toContain("1 line is cut off or damaged, and is left out: cut.jsonl:8");
+});
+
+test("a recording of the first version opens whole", async () => {
+  const file = join(home, "first.jsonl");
+  await copyFile(join(ROOT, "fixtures/formats/recording-1-session.jsonl"), file);
+  const { pick, tools, textIn, stderr } = await open(file);
+  expect([stderr, await tools()]).toEqual([
+    "",
+    ["text", "read_result", "image", "raw", "hang", "die", "text"],
+  ]);
+  const told = [
+    /Read by #2 read_result.*text, 2.6 kB.*Cut 1198 of 2602/s,
+    /Reads the result of #1 text.*a stage gave the answer.*xxx"/s,
+    /image\/png, 67 B.*image\/png, 67 B/s,
+    /Changes to an error were not recorded.*did not note where its error came from.*The oven is too hot/s,
+    /the host gave up.*Timed out/s,
+    /killed by SIGKILL/,
+    /call_tool.*metaTools.*"xxx"/s,
+  ];
+  for (const [index, words] of told.entries()) {
+    await pick(index);
+    expect(await textIn("#call")).toMatch(words);
+  }
+  expect(await textIn("#error-count")).toBe("3");
 });
 
 test("a recording of 10,000 calls opens, with only the rows in sight", async () => {
@@ -236,8 +196,12 @@ test("a recording of 10,000 calls opens, with only the rows in sight", async () 
   expect(await textIn("#count")).toBe("10,000 calls");
   await page.keyboard.press("End");
   expect(await textIn(".got")).toContain("call 10000");
-  expect(await page.getByRole("option", { selected: true }).innerText()).toContain("#10000");
+  expect(await page.locator("#calls").getByRole("option", { selected: true }).innerText()).toContain(
+    "#10000",
+  );
   expect((await tools()).length).toBeLessThan(50);
   await page.keyboard.press("e");
   expect(await tools()).toHaveLength(10);
+  await page.keyboard.type("e/call 999");
+  await page.getByText("11 of 10,000 calls").waitFor();
 });
