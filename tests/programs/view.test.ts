@@ -194,6 +194,12 @@ test("a recording of 10,000 calls opens, with only the rows in sight", async () 
   }
   const { page, textIn, tools } = await open(file);
   expect(await textIn("#count")).toBe("10,000 calls");
+  // A key that is held is one step for Back. A browser would refuse so many new addresses, and say so on its console.
+  for (let repeat = 0; repeat < 250; repeat++) await page.keyboard.down("ArrowDown");
+  await page.keyboard.up("ArrowDown");
+  expect(await page.evaluate("location.hash")).toBe("#251");
+  await page.evaluate("history.back()");
+  await page.locator(".got").getByText("call 1", { exact: true }).waitFor();
   await page.keyboard.press("End");
   expect(await textIn(".got")).toContain("call 10000");
   expect(await page.locator("#calls").getByRole("option", { selected: true }).innerText()).toContain(

@@ -97,7 +97,7 @@ export {
   storeIdOf,
   withPageLength,
 } from "./offload/ids.js";
-export { linkError, parseStoreUri, partsAdvice, storeUri } from "./offload/links.js";
+export { linkError, parseStoreUri, partsAdvice, STORE_LINKS, storeUri } from "./offload/links.js";
 export { DAMAGED, fetchOffloaded, offload, useStore, whyUnreadable } from "./offload/offload.js";
 export { isOwnEntry, parseResult, RESULT_TYPE, resultEntry } from "./offload/result-entry.js";
 export { check } from "./options/rules.js";

@@ -5,6 +5,7 @@ import {
   isReader,
   parseStoreUri,
   readerCallsIn,
+  STORE_LINKS,
   storeUri,
   unpack,
 } from "@toolpipe/core/internal";
@@ -12,7 +13,6 @@ import { isRecord } from "@toolpipe/core/kit";
 
 /** OpenTelemetry's own word for what is taken out of a URL. */
 const REDACTED = "REDACTED";
-const STORE_LINK = new RegExp(String.raw`${storeUri("")}([\w.~%-]*[\w-])`, "g");
 /** A model may send anything as an id. One this short is no store's, and taking it out would garble the text. */
 const MIN_ID_LENGTH = 8;
 
@@ -41,7 +41,7 @@ export function idsNoted(answer: Outcome | undefined, call: ToolCall): unknown[]
 
 /** A text without these ids, and without those of the links to a store that it has. */
 export function withoutIds(text: string, ids: unknown[]): string {
-  let rest = text.replace(STORE_LINK, storeUri(REDACTED));
+  let rest = text.replace(STORE_LINKS, storeUri(REDACTED));
   // An id may end in the length of page that it asks for, after two tildes.
   for (const id of new Set(ids.map((each) => (typeof each === "string" ? each.split("~~")[0] : ""))))
     if (id && id.length >= MIN_ID_LENGTH) rest = rest.replaceAll(id, REDACTED);

@@ -165,6 +165,20 @@ test.each([
   ]);
 });
 
+test("a read leads to the result that was cut, and not to one that repeats its note", async () => {
+  const home = await homeWith();
+  const file = home.at("calls.jsonl");
+  const host = await proxyFor("codex-mcp-client", ["--record", file], { env: { HOME: home.at("") } });
+  const note = (await host.call("text", { length: 30_000 })).result.content.at(-1).text;
+  await host.call("echo", { note });
+  await host.call("read_result", { id: /"id":"([^"]+)/.exec(note)[1], offset: 29_000 });
+  expect((await viewed(file)).overview.calls.map(({ links }) => links)).toEqual([
+    [],
+    [],
+    [{ kind: "reads", call: 0 }],
+  ]);
+});
+
 test("a call that a server's own text suggests is no read, and a script's result is not the model's", async () => {
   const file = (await homeWith()).at("calls.jsonl");
   const host = await proxyFor("codex-mcp-client", ["--record", file]);

@@ -35,7 +35,7 @@ export function recorder(file: string, options: Pick<LineFileOptions, "maxBytes"
         definition: definitions.get(call.tool),
       };
       for (const field of LARGE_FIELDS) {
-        // A result has at most three large fields, so one call leaves room in the file for others.
+        // A call has at most four large fields, so it fits in a file.
         const kept =
           call[field] === undefined ? undefined : withinSize(call[field], Math.floor(options.maxBytes / 4));
         if (kept !== call[field])

@@ -1,16 +1,16 @@
 // Which calls go back to an earlier one. The ids are taken from the notes that a model reads, since some hosts are
 // given no `_meta`.
 
-import { innermostCall, READ_RESULT, RUNNING_PREFIX, storeIdOf, storeUri } from "@toolpipe/core/internal";
+import { READ_RESULT, RUNNING_PREFIX, STORE_LINKS, storeIdOf } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { referencesIn } from "@toolpipe/references/guard";
 import type { RecordedCall } from "../record/format.js";
 import type { Link } from "./page/data.js";
+import { realCallOf } from "./real-call.js";
 import type { Sides } from "./sides.js";
 
 /** A call that a note names, as in `read_result {"id":"…`. An envelope escapes its quotes. */
 const NAMED_CALL = / \{(?<=(?<tool>[\w.-]{1,128}) \{)\\{0,15}"id\\{0,15}":\\{0,15}"(?<id>[^"\\]{1,500})/g;
-const STORE_LINK = new RegExp(String.raw`${storeUri("")}(?<id>[\w.~%-]{0,500}[\w-])`, "g");
 
 export interface Ties {
   links: Link[];
@@ -19,16 +19,13 @@ export interface Ties {
 }
 
 export class Links {
-  /** For each id, the latest call that gave it, and the tool that its note names. */
+  /** For each id, the call that gave it first, and the tool that its note names. */
   readonly #ids = new Map<string, { call: number; tool?: string }>();
   readonly #tasks = new Map<string, number>();
 
   /** Takes the calls in the order of the recording, and gives each one's links to those before it. */
   add(index: number, call: RecordedCall, { given }: Sides): Ties {
-    const { name = "", arguments: args } = innermostCall({
-      name: call.tool,
-      arguments: call.arguments as never,
-    });
+    const { name, args } = realCallOf(call);
     const asked = (isRecord(args) ? [args.id, args.diff, args.also].flat() : [])
       .filter((id) => typeof id === "string")
       .map(storeIdOf)
@@ -53,13 +50,14 @@ export class Links {
     for (const { kind, body = "" } of given.parts) {
       if (kind !== "text" && kind !== "json") continue;
       for (const { groups: { id: noted = "", tool } = {} } of [
-        ...body.matchAll(STORE_LINK),
         ...body.matchAll(NAMED_CALL),
+        ...body.matchAll(STORE_LINKS),
       ]) {
         const id = storeIdOf(noted);
         isRunning ||=
           call.outcome === "error" && id.startsWith(RUNNING_PREFIX) && !!tool?.endsWith(READ_RESULT);
-        if (!asked.includes(id) && !referenced.includes(id)) this.#ids.set(id, { call: index, tool });
+        if (!this.#ids.has(id) && !asked.includes(id) && !referenced.includes(id))
+          this.#ids.set(id, { call: index, tool });
       }
     }
     return { links: [...new Map(links.map((link) => [link.call, link])).values()], isRunning };

@@ -1,11 +1,11 @@
 // A recorded call, as a row of the page's list.
 
-import { innermostCall } from "@toolpipe/core/internal";
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
 import { type RecordedCall, serverOf } from "../record/format.js";
 import { outcomeInWords } from "../record/words.js";
 import type { Ties } from "./links.js";
 import type { CallSummary } from "./page/data.js";
+import { realCallOf } from "./real-call.js";
 import { type FullSide, readerOf, type Sides } from "./sides.js";
 
 const PREVIEW_LENGTH = 100;
@@ -16,23 +16,16 @@ export function summaryOf(
   { links, isRunning }: Ties,
 ): CallSummary {
   const { outcome, whyNoOriginal } = call;
-  const { name, arguments: args } = innermostCall({ name: call.tool, arguments: call.arguments as never });
-  const tool = String(name);
+  const { name: tool, args } = realCallOf(call);
   const isEmpty =
     call.isEmpty || (call.result !== undefined && outcome !== "pending" && isBlank(model ?? given));
   // A read's link says more than its id.
   const isRead = isRecord(args) && links.some(({ kind }) => kind !== "refers");
-  const preview = stringifyExact((isRead ? omit(args, "id") : args) ?? {});
   return {
     tool,
     through: tool === call.tool ? undefined : String(call.tool),
     server: serverOf({ ...call, tool }),
-    preview:
-      preview === "{}"
-        ? ""
-        : preview.length > PREVIEW_LENGTH
-          ? `${preview.slice(0, PREVIEW_LENGTH)}…`
-          : preview,
+    preview: previewOf(isRead ? omit(args, "id") : args),
     time: call.time,
     caller: readerOf(call)?.title ?? String(call.caller.client ?? "no name"),
     outcome: isRunning ? "still running" : outcomeInWords({ ...call, isEmpty: isEmpty || undefined }),
@@ -47,6 +40,12 @@ export function summaryOf(
       call.changes?.length !== 0,
     links,
   };
+}
+
+function previewOf(args: unknown): string {
+  const json = stringifyExact(args ?? {});
+  if (json === "{}") return "";
+  return json.length > PREVIEW_LENGTH ? `${json.slice(0, PREVIEW_LENGTH)}…` : json;
 }
 
 function isBlank({ parts }: FullSide): boolean {

@@ -17,6 +17,9 @@ import { isOwnEntry } from "./result-entry.js";
 
 const PREFIX = "toolpipe://store/";
 
+/** The links to a store in a text, each with its `id`. */
+export const STORE_LINKS = new RegExp(String.raw`${PREFIX}(?<id>[\w.~%-]*[\w-])`, "g");
+
 /** How much of an entry one part has. As base64 it is within the 10 MiB at which SDK clients hang up. */
 const PART_BYTES = 6 * 2 ** 20;
 
