@@ -1,12 +1,11 @@
 import { randomBytes } from "node:crypto";
 import type { ImageContent } from "@toolpipe/core";
 import sharp, { type Sharp } from "sharp";
+import { noisePng } from "./noise-png.js";
 
-/** An image block of about `size` bytes of base64: a PNG signature and noise, as a flat string like one off the wire. */
+/** An image block of about `size` bytes of base64, as a flat string like one off the wire. */
 export function noiseImage(size: number): ImageContent {
-  const bytes = randomBytes(Math.floor(size / 4) * 3);
-  bytes.write("\x89PNG\r\n\x1a\n", "latin1");
-  return { type: "image", data: bytes.toString("base64"), mimeType: "image/png" };
+  return { type: "image", data: noisePng(size), mimeType: "image/png" };
 }
 
 /** `size` characters of one line over and over, as a flat string. */

@@ -28,16 +28,18 @@ async function record(file: string, calls: number): Promise<string> {
   return file;
 }
 
-/** Times a program on a recording and on one of a tenth of its calls. */
-function tenfold(name: string, files: string[], run: (file: string) => void): Row {
+const timed =
+  (run: (file: string) => void) =>
+  (file: string): number => {
+    const start = performance.now();
+    run(file);
+    return performance.now() - start;
+  };
+
+/** Takes a time on a recording and on one of a tenth of its calls. */
+function tenfold(name: string, files: string[], measure: (file: string) => number): Row {
   const [cost = 0, baseline = 0] = files.map((file) =>
-    median(
-      Array.from({ length: 5 }, () => {
-        const start = performance.now();
-        run(file);
-        return performance.now() - start;
-      }),
-    ),
+    median(Array.from({ length: 5 }, () => measure(file))),
   );
   return {
     name: `${name}, 10,000 calls against 1,000`,
@@ -51,7 +53,15 @@ function tenfold(name: string, files: string[], run: (file: string) => void): Ro
 
 export async function run(): Promise<Row[]> {
   const home = mkdtempSync(join(tmpdir(), "toolpipe-"));
-  const options = { stdio: "ignore", env: { HOME: home, PATH: process.env.PATH } } as const;
+  const { PATH, PROGRAMS } = process.env;
+  const options = { stdio: "pipe", env: { HOME: home, PATH, PROGRAMS } } as const;
+  const offline = (command: string[], file: string): Buffer =>
+    execFileSync(
+      pathOf("../../../.ci/loopback-only"),
+      [...command, pathToFileURL(`${file}.html`).href],
+      options,
+    );
+  const typing = [process.execPath, pathOf("../page-pause.js")];
   const chromium = ["chromium", "--headless", "--no-sandbox", `--screenshot=${join(home, "page.png")}`];
   try {
     const files = [await record(join(home, "many"), 10_000), await record(join(home, "few"), 1000)];
@@ -59,16 +69,23 @@ export async function run(): Promise<Row[]> {
       await overhead("`--log`, a small call", ["--log", join(home, "log")]),
       await overhead("`--record`, a small call", ["--record", join(home, "small")]),
       await overhead("`--record`, a 5 MiB image", ["--record", join(home, "large")], 5 * 2 ** 20),
-      tenfold("`view`", files, (file) =>
-        execFileSync(process.execPath, [PROXY[0] as string, "view", file], options),
+      tenfold(
+        "`view`",
+        files,
+        timed((file) => execFileSync(process.execPath, [PROXY[0] as string, "view", file], options)),
       ),
-      tenfold("starting Chromium and drawing the page", files, (file) =>
-        execFileSync(
-          pathOf("../../../.ci/loopback-only"),
-          [...chromium, pathToFileURL(`${file}.html`).href],
-          options,
-        ),
+      tenfold(
+        "starting Chromium and drawing the page",
+        files,
+        timed((file) => offline(chromium, file)),
       ),
+      ...(PROGRAMS
+        ? [
+            tenfold("the page's longest pause while a search is typed", files, (file) =>
+              Number(offline(typing, file)),
+            ),
+          ]
+        : []),
     ];
   } finally {
     rmSync(home, { recursive: true, force: true });

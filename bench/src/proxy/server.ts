@@ -1,6 +1,6 @@
 // A stdio server that does no more than parse and stringify, so that the proxy's share shows.
-import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { noisePng } from "../noise-png.js";
 import { eachLine } from "./lines.js";
 
 const images = new Map<number, string>();
@@ -20,11 +20,7 @@ function content({
   if (file) return { type: "text", text: readFileSync(file, "utf8") };
   if (!size) return { type: "text", text: "Three loaves of rye" };
   if (line) return { type: "text", text: line.repeat(size / line.length) };
-  if (!images.has(size)) {
-    const bytes = randomBytes((size / 4) * 3);
-    bytes.write("\x89PNG\r\n\x1a\n", "latin1");
-    images.set(size, bytes.toString("base64"));
-  }
+  if (!images.has(size)) images.set(size, noisePng(size));
   return { type: "image", mimeType: "image/png", data: images.get(size) };
 }
 
