@@ -40,7 +40,9 @@ test("jq is offered only where it can run, and each call that a note names works
   ]) {
     const { told, grep, definition } = JSON.parse((await node(program)).stdout);
     expect([grep, definition.includes("jq")]).toEqual(["8: 7 ERROR burnt", offers]);
-    expect(told.map(({ note, failed }) => [/jq|grep/.test(note), failed])).toEqual(
+    // A random id may have these letters too.
+    const names = (note) => /jq|grep/.test(note.replace(/[\w-]{22}/g, ""));
+    expect(told.map(({ note, failed }) => [names(note), failed])).toEqual(
       Array(4).fill([offers, [false, false]]),
     );
   }
