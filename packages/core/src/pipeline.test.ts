@@ -286,3 +286,9 @@ test.each([
 ])("bad input is refused with its cause: %#", (make, message) => {
   expect(make).toThrow(message);
 });
+
+test("what a handler throws reaches its caller, though it can't be made a text", async () => {
+  const thrown = Object.create(null);
+  const passing = { name: "passing", callTool: async (call, next) => next(call) };
+  await expect(pipeline([passing]).run(CALL, () => Promise.reject(thrown))).rejects.toBe(thrown);
+});

@@ -1,3 +1,4 @@
+import { tryOr } from "../basics/try-or.js";
 import { RPC_ERROR } from "../contract/marks.js";
 import { isRecord, parseJson } from "../json/values.js";
 import {
@@ -41,7 +42,7 @@ export class RpcError extends Error {
   }
 }
 
-/** What a caller is told of an error. Only an `RpcError` has a code and data for it. */
+/** What a caller is told of an error. Only an `RpcError` has a code and data for it, and not all that is thrown can be made a text. */
 export interface ErrorFields {
   code?: number;
   message: string;
@@ -51,7 +52,7 @@ export interface ErrorFields {
 export function errorFields(error: unknown): ErrorFields {
   return error instanceof RpcError
     ? { code: error.code, message: error.message, data: error.data }
-    : { message: String((error as Error)?.message ?? error) };
+    : { message: tryOr(() => String((error as Error)?.message ?? error), "An error with no message") };
 }
 
 /** The code for a resource that isn't there, which changed with 2026-07-28. */
