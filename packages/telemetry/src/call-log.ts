@@ -6,7 +6,14 @@ import type {
   ToolCall,
   ToolResult,
 } from "@toolpipe/core";
-import { check, type ExplainedChange, errorFields, REACHED_KEY, toolRunOf } from "@toolpipe/core/internal";
+import {
+  check,
+  type ExplainedChange,
+  errorFields,
+  FAILURE_KEY,
+  REACHED_KEY,
+  toolRunOf,
+} from "@toolpipe/core/internal";
 import { checkOptions, isEmptyResult, isRecord, jsonEqual, rules, watchChanges } from "@toolpipe/core/kit";
 import {
   concealedWithArguments,
@@ -149,7 +156,9 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
 function whyNoOriginal(context: Context): CallRecord["whyNoOriginal"] {
   const { wasCalled, error } = toolRunOf(context);
   if (!error) return wasCalled ? "unanswered" : "not-called";
-  return isRecord(error.data) && REACHED_KEY in error.data ? "unreachable" : "error";
+  const { [REACHED_KEY]: reached, [FAILURE_KEY]: failure } = isRecord(error.data) ? error.data : {};
+  if (isRecord(failure) && failure.toolRan === "no") return "not-called";
+  return reached === undefined ? "error" : "unreachable";
 }
 
 function callerOf({ clientInfo, authInfo, sessionId }: Context): CallRecord["caller"] {

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { configFile, eventually, HELLO, RAW, rawHost, toolpipe } from "@toolpipe/fixtures/cli";
+import { configFile, eventually, HELLO, RAW, rawHost, serverEntry, toolpipe } from "@toolpipe/fixtures/cli";
 import { ROOT } from "@toolpipe/fixtures/helpers";
 import { homeWith } from "@toolpipe/fixtures/host-files";
 import { text } from "@toolpipe/fixtures/results";
@@ -163,6 +163,17 @@ test.each([
     status,
     expect.stringContaining(said),
   ]);
+});
+
+test("the refusal of a tool that no server has is not said to be a server's", async () => {
+  const file = (await homeWith()).at("calls.jsonl");
+  const config = await configFile({ mcpServers: { a: serverEntry(RAW), b: serverEntry(RAW) } });
+  const host = rawHost(["--config", config, "--record", file]);
+  await host.ask("initialize", HELLO);
+  await host.call("nobody__bake");
+  const [{ sent, got }] = (await viewed(file)).calls;
+  expect(sent).toEqual(["The server sent", expect.stringContaining("the server was not called")]);
+  expect(got).toContain('No server has "nobody__bake"');
 });
 
 test("a read leads to the result that was cut, and not to one that repeats its note", async () => {

@@ -80,7 +80,7 @@ function withoutResult(call: RecordedCall, given: FullSide): FullSide {
   if (outcome === "cancelled") return saying("No answer: the host gave up on the call first.");
   if (whyNoOriginal === "unanswered") return saying("No answer in time, so a stage gave one.");
   if (whyNoOriginal === "not-called")
-    return saying("Nothing: the server was not called, and a stage gave the answer.");
+    return saying("Nothing: the server was not called, and toolpipe gave the answer.");
   return saying(
     isOfUnknownSource(call)
       ? "No result. The toolpipe that recorded this call did not note where its error came from, nor the error's data."

@@ -26,7 +26,7 @@ export const NOTICE_KEY = "toolpipe/notice";
 export const CHANGED_KEY = "toolpipe/changed";
 /** On a tool: a reference in its arguments is resolved or refused on the way. Written and read by `references`. */
 export const REFERENCES_KEY = "toolpipe/references";
-/** On an error result that stands for the tool's: the stage, and whether the tool ran. Written by core. Read by `retry` and logs. */
+/** On an error that stands for the tool's: the stage, if any, and whether the tool ran. Written by core and the proxy. Read by `retry` and logs. */
 export const FAILURE_KEY = "toolpipe/failure";
 /** On an error result of `call_tool`: the code and data of the JSON-RPC error. Written by `metaTools`. Read by programs. */
 export const ERROR_KEY = "toolpipe/error";

@@ -1,3 +1,4 @@
+import { FAILURE_KEY } from "@toolpipe/core/internal";
 import {
   cancelledBy,
   errorResponse,
@@ -35,6 +36,9 @@ import { discover, initialize } from "./handshake.js";
 import { Member, type MemberHandlers } from "./member.js";
 import { Subscriptions } from "./subscriptions.js";
 import { Tasks } from "./tasks.js";
+
+/** The data by which a log tells the hub's refusal of a call from a server's. */
+const NOT_RUN = { [FAILURE_KEY]: { toolRan: "no" } };
 
 /** Several servers as one. The names of tools and prompts are prefixed, and URIs stay as they are. */
 export class Hub implements Upstream {
@@ -107,7 +111,12 @@ export class Hub implements Upstream {
         this.#route(member, id, withParams(request, ref ? { ref: { ...ref, name } } : { name }), source);
       else
         this.#handlers.onMessage(
-          errorResponse(id, INVALID_PARAMS, `No server has ${JSON.stringify(named.name)}`),
+          errorResponse(
+            id,
+            INVALID_PARAMS,
+            `No server has ${JSON.stringify(named.name)}`,
+            method === "tools/call" ? NOT_RUN : undefined,
+          ),
         );
     } else if (taskOwner) this.#route(taskOwner, id, request, source);
     else if (method === LISTEN) this.#subscriptions.open(request, this.#members);
