@@ -34,6 +34,11 @@ export function serverOf({ server, tool }: Pick<LoggedCall, "server" | "tool">):
   return server ?? /^(.*?)__/.exec(tool)?.[1] ?? "a server with no name";
 }
 
+/** Whether a call counts among the errors. One that its host gave up on does. */
+export function endedBadly({ outcome }: LoggedCall): boolean {
+  return outcome === "error" || outcome === "failed" || outcome === "cancelled";
+}
+
 export interface RecordedCall extends LoggedCall {
   recording: number;
   /** What the config's `profiles` says of the host. */

@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { counted, parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
-import { type LoggedCall, olderFileOf, serverOf } from "../record/format.js";
+import { endedBadly, type LoggedCall, olderFileOf, serverOf } from "../record/format.js";
 import { sizeInWords } from "../record/words.js";
 
 interface Tally {
@@ -40,7 +40,7 @@ function isLoggedCall(value: unknown): value is LoggedCall {
 }
 
 function count(call: LoggedCall, tallies: Map<string, Tally>): void {
-  const { time, outcome, sizes, changes } = call;
+  const { time, sizes, changes } = call;
   const name = serverOf(call);
   const tally = tallies.get(name) ?? {
     since: String(time).slice(0, 10),
@@ -52,7 +52,7 @@ function count(call: LoggedCall, tallies: Map<string, Tally>): void {
   };
   tallies.set(name, tally);
   tally.calls++;
-  if (outcome === "error" || outcome === "failed") tally.failures++;
+  if (endedBadly(call)) tally.failures++;
   if (changes.length > 0) tally.changed++;
   tally.bytes.original += sizes.original ?? 0;
   tally.bytes.result += sizes.result ?? 0;

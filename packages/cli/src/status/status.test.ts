@@ -112,3 +112,13 @@ test("goes on past a file that is broken, and changes nothing", async () => {
   expect(stdout).not.toContain(SECRET);
   expect(await home.all()).toEqual(before);
 });
+
+test("a call that its host gave up on counts as an error", async () => {
+  const line = (outcome) =>
+    `${JSON.stringify({ time: "2027-01-04", server: "shop", outcome, sizes: {}, changes: [] })}\n`;
+  const home = await homeWith({
+    ".config/toolpipe/settings.jsonc": '{"log":"~/log.jsonl"}',
+    "log.jsonl": ["ok", "pending", "cancelled"].map(line).join(""),
+  });
+  expect((await home.run(["status"])).stdout).toContain("shop: 3 calls since 2027-01-04, 1 with an error");
+});

@@ -1,7 +1,7 @@
 // A recorded call, as a row of the page's list.
 
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
-import { type RecordedCall, serverOf } from "../record/format.js";
+import { endedBadly, type RecordedCall, serverOf } from "../record/format.js";
 import { outcomeInWords } from "../record/words.js";
 import type { Ties } from "./links.js";
 import type { CallSummary } from "./page/data.js";
@@ -33,7 +33,7 @@ export function summaryOf(
     sent: sent.size,
     got: call.script || outcome === "pending" ? { text: 0, media: 0 } : (model ?? given).size,
     isUsual: outcome === "ok" && !isEmpty,
-    isError: !isRunning && outcome !== "ok" && outcome !== "pending",
+    isError: !isRunning && endedBadly(call),
     // A stage that answers by itself has changed nothing of a server's.
     isChanged:
       (call.sizes.original !== undefined || whyNoOriginal === "error" || whyNoOriginal === "unreachable") &&
