@@ -19,12 +19,10 @@ export const MAX_MATCHES = 10_000;
 
 /** Each JSON string that a text is inside doubles its backslashes. */
 const MAX_ESCAPES = 16;
-const MAX_QUERY_LENGTH = 500;
 
 /** Matches the typed characters in either case, and as JSON may write them: `"` as `\"`, and `é` as `\u00e9`. */
 export function patternOf(query: string): RegExp | undefined {
-  const typed = query.trim().slice(0, MAX_QUERY_LENGTH);
-  const source = typed.replace(/(\\*)([^\\]|$)/g, (_, run: string, character: string) => {
+  const source = query.trim().replace(/(\\*)([^\\]|$)/g, (_, run: string, character: string) => {
     const before = run ? `\\\\{${run.length},${run.length * MAX_ESCAPES + MAX_ESCAPES}}` : "";
     if (/^[\w ]?$/.test(character)) return before + character;
     const codes = new Set([character.toLowerCase(), character.toUpperCase()].map(codeOf));
