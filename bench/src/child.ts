@@ -1,3 +1,5 @@
+// Runs a measurement in a child process.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -5,8 +7,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /**
- * Calls an exported function in a process of its own, where no other measurement has shaped the code or heap. It has
- * an empty home, since the proxy saves results in its user's.
+ * Calls an exported function in a new process, where no other measurement has shaped the compiled code or the
+ * heap. The process has an empty home, because the proxy saves results in its user's home.
  */
 export function inChild<T>(module: string, name: string, ...args: unknown[]): T {
   const entry = fileURLToPath(new URL("child-main.js", import.meta.url));

@@ -35,7 +35,10 @@ const tableOf = (page: number): string => {
   return `<table:table><table:table-column table:number-columns-repeated="4"/>${rows}</table:table>`;
 };
 
-/** What LibreOffice is given, with this many pages, slides or rows. The text has the words "Batch N" for the last of them. */
+/**
+ * The documents that LibreOffice converts, with the given number of pages, slides or rows. The last of those
+ * has the words "Batch N".
+ */
 const SOURCES = {
   fodt: (count: number) =>
     flatFile(
@@ -73,7 +76,10 @@ function write(folder: string, format: string, source: keyof typeof SOURCES, cou
   return join(folder, `${count}.${format}`);
 }
 
-/** The memory is that of the first reading, with the start of its worker and its library. */
+/**
+ * Measures one file. The memory is that of the first reading, which includes starting the worker and loading
+ * its library.
+ */
 export async function measure(path: string, count: number): Promise<{ time: number; memory: number }> {
   const pipe = pipeline([documentText()]);
   const resource = { uri: "file:///a", blob: readFileSync(path, "base64") };

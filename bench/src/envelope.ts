@@ -1,3 +1,5 @@
+// What it costs to wrap a result in a `call_tool` envelope and unwrap it, against plain JSON.
+
 import type { ToolResult } from "@toolpipe/core";
 import { unwrapResult, wrapResult } from "@toolpipe/envelope";
 import { noiseImage, textOf } from "./inputs.js";

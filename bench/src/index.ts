@@ -1,14 +1,16 @@
+// `npm run bench`: runs each suite in a process of its own, and prints a Markdown table. Every row compares a
+// cost with a baseline that is measured in the same run, so that a slow or busy machine doesn't look like a
+// regression.
+
 import { cpus } from "node:os";
 import { inChild } from "./child.js";
 import type { Row } from "./measure.js";
 
 const SUITES = [
-  "compose",
   "sdk-call",
   "production",
   "payload",
   "envelope",
-  "repair",
   "resize",
   "scaling",
   "documents",
@@ -42,6 +44,6 @@ for (const suite of chosen.filter((name) => name !== "questions")) {
     console.log(`| ${name} | ${amount(cost)} | ${amount(baseline)} | ${ratio.toFixed(2)}× | ${verdict} |`);
   }
 }
-// These are no times, and have a table of their own.
+// The suite `questions` counts calls and characters instead of time, so it has a table of its own.
 if (chosen.includes("questions"))
   console.log(`\n${inChild<string[]>("./questions/costs.js", "table").join("\n")}`);

@@ -1,3 +1,6 @@
+// Generated images and texts for the suites. A flat string is one that V8 holds in one piece, as it does for
+// parsed JSON.
+
 import { randomBytes } from "node:crypto";
 import type { ImageContent } from "@toolpipe/core";
 import sharp, { type Sharp } from "sharp";

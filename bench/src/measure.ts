@@ -1,3 +1,5 @@
+// Times a task against its baseline.
+
 export type Task = () => unknown;
 
 /** One line of the report: a cost against that of its baseline. */

@@ -1,9 +1,12 @@
+// Measures the memory of this process and of others.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { GCProfiler, getHeapStatistics } from "node:v8";
 
-// Linux keeps a process's peak of resident memory, and can reset it. Elsewhere the present size has to do.
+// Linux records a process's peak resident memory, and can reset that peak. On other systems the current size
+// is used.
 
-/** Starts a new peak, and gives the present size in bytes. */
+/** Resets the peak, and returns the current resident memory in bytes. */
 export function resetPeak(): number {
   globalThis.gc?.();
   globalThis.gc?.();
@@ -32,8 +35,8 @@ export function peakMemory(): number {
 }
 
 /**
- * Gives a function for how far the heap and its buffers have risen since, at the most, in bytes. Unlike the resident
- * set, this shows a rise of a few megabytes in a process that has memory to spare.
+ * Returns a function that reports the largest growth of the heap and its buffers since this call, in bytes.
+ * Unlike resident memory, this shows a growth of a few megabytes in a process that has memory to spare.
  */
 export function watchHeap(): () => number {
   globalThis.gc?.();

@@ -1,3 +1,5 @@
+// Checks that reading one page of a stored result takes no longer when the result is larger.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

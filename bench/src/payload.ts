@@ -1,3 +1,6 @@
+// Checks that a large image costs a pipeline no more than a small one, since base64 is measured and not
+// decoded.
+
 import { annotationPreserver } from "@toolpipe/annotation-preserver";
 import { pipeline } from "@toolpipe/core";
 import { mediaGate } from "@toolpipe/media-gate";

@@ -1,3 +1,5 @@
+// What the middleware for production adds to a call, and how the time of `redact` grows with its input.
+
 import { metrics } from "@opentelemetry/api";
 import { MeterProvider, MetricReader } from "@opentelemetry/sdk-metrics";
 import { NodeTracerProvider } from "@opentelemetry/sdk-trace-node";
@@ -30,7 +32,7 @@ class IdleReader extends MetricReader {
   async onShutdown(): Promise<void> {}
 }
 
-/** The SDK records every span and measure, and exports none. */
+/** Starts an OpenTelemetry SDK that records every span and metric, and exports none. */
 export async function recording(sdk: Sdk, isOn: boolean): Promise<number> {
   if (!isOn) return cost(await caller(sdk, []));
   new NodeTracerProvider().register();
@@ -38,7 +40,7 @@ export async function recording(sdk: Sdk, isOn: boolean): Promise<number> {
   return cost(await caller(sdk, all()));
 }
 
-/** Texts of a given length: ordinary ones, and those that would trouble a careless expression. */
+/** Texts of a given length: ordinary ones, and ones that would make a careless regular expression slow. */
 const TEXTS: Record<string, (length: number) => string> = {
   "JSON records, each with a password": (length) =>
     JSON.stringify(

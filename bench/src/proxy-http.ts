@@ -1,3 +1,5 @@
+// Compares the proxy over HTTP with other MCP proxies.
+
 import { compare, type Row } from "./measure.js";
 import { type Client, growth, load, overHttp, PROBED, PROXY, SERVER } from "./proxy/clients.js";
 import { PEERS, withPeers } from "./proxy/peers.js";

@@ -1,3 +1,5 @@
+// How the memory of an HTTP proxy and its servers grows with the number of sessions.
+
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

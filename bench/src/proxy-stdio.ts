@@ -1,3 +1,6 @@
+// Compares the proxy on stdio with a process that only copies bytes: the time of a call, the start-up and the
+// idle memory.
+
 import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";

@@ -1,3 +1,5 @@
+// What it costs to map 10 MB of JSON and to query it, against `JSON.parse` and the `jq` command.
+
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -17,7 +19,7 @@ function tenMegabytes(records: unknown[]): string {
   return Buffer.from(JSON.stringify({ items: Array(times).fill(records).flat() })).toString();
 }
 
-/** Each gives its text, and a query that counts in it. */
+/** Each shape of data has a JSON text, and a jq query that counts some of its records. */
 const INPUTS: Record<string, () => [string, string]> = {
   "wide records": () => [
     tenMegabytes(JSON.parse(resultsFrom(hasRecorded ? "recorded" : "made-up").repos)),

@@ -1,3 +1,6 @@
+// What `--log` and `--record` add to a call, and how `toolpipe view` and its page scale with the number of
+// calls.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -36,7 +39,7 @@ const timed =
     return performance.now() - start;
   };
 
-/** Takes a time on a recording and on one of a tenth of its calls. */
+/** Compares a time for a whole recording with that for a tenth of its calls. */
 function tenfold(name: string, files: string[], measure: (file: string) => number): Row {
   const [cost = 0, baseline = 0] = files.map((file) =>
     median(Array.from({ length: 5 }, () => measure(file))),

@@ -9,7 +9,7 @@ import { type Client, overStdio, PROXY, SERVER } from "./proxy/clients.js";
 
 const LINE = '{"oven":3,"degrees":230,"note":"The rye is in."}\n';
 
-/** Passes an argument, and makes sure that the server has got one of this length. */
+/** Calls a tool with this argument, and checks that the server received a string of the expected length. */
 function passing(client: Client, data: string, length: number): Task {
   return async () => {
     const [said] = await client.texts("get", { data });

@@ -1,3 +1,5 @@
+// What `mediaGate` adds to the time that sharp takes to shrink an image.
+
 import { pipeline } from "@toolpipe/core";
 import { mediaGate } from "@toolpipe/media-gate";
 import { resize } from "@toolpipe/media-gate/sharp";
@@ -7,7 +9,10 @@ import { compare, type Row } from "./measure.js";
 
 const pipe = pipeline([mediaGate({ maxBytes: 1_000_000, maxDimension: 2000, resize })]);
 
-/** Both go from base64 to base64. Bare sharp is told the encoding that the gate has to find. */
+/**
+ * The gate and plain sharp both convert base64 to base64. Plain sharp is told the output format, which the
+ * gate has to find.
+ */
 async function row(kind: string, source: Sharp, encode: (image: Sharp) => Sharp): Promise<Row> {
   const data = (await source.toBuffer()).toString("base64");
   const bare = async (): Promise<string> =>

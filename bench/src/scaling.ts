@@ -1,3 +1,5 @@
+// How the time and memory of single stages grow when their input is ten times as large.
+
 import { budget } from "@toolpipe/budget";
 import { type Middleware, pipeline } from "@toolpipe/core";
 import { mediaGate } from "@toolpipe/media-gate";
@@ -11,7 +13,7 @@ import { peakMemory, resetPeak } from "./memory.js";
 
 const MIB = 2 ** 20;
 
-/** Each gives a stage, and the content that it works on at one or ten times the size. */
+/** Each case has a stage, and the content that the stage works on at the small or the large size. */
 const CASES = {
   "`repair` of 4 MiB of base64url": (scale) => {
     const block = noiseImage(4 * MIB * scale);

@@ -1,3 +1,5 @@
+// What a pipeline adds to a call between an SDK client and server in the same process.
+
 import { Client } from "@modelcontextprotocol/client";
 import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport as InMemoryV1 } from "@modelcontextprotocol/sdk/inMemory.js";
@@ -50,7 +52,10 @@ export async function alone(sdk: Sdk, all: boolean): Promise<number> {
   return cost(await caller(sdk, all ? [metaForwarder(), ...three()] : []));
 }
 
-/** Async context slows its whole process, so the baseline has to run in another. */
+/**
+ * Compares two costs in separate processes. `AsyncLocalStorage` slows its whole process, so it would slow the
+ * baseline too.
+ */
 export function inOwnProcesses(
   name: string,
   module: string,

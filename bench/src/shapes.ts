@@ -1,3 +1,6 @@
+// Checks that `forHost` stays linear in time and memory on awkward results, such as thousands of small blocks
+// or images.
+
 import { budget } from "@toolpipe/budget";
 import { type Pipeline, pipeline, type Store, type ToolResult } from "@toolpipe/core";
 import { parseExact, stringifyExact } from "@toolpipe/core/kit";
@@ -10,7 +13,10 @@ import { median, type Row } from "./measure.js";
 import { watchHeap } from "./memory.js";
 
 const UNKNOWN_HOST = "an unknown host";
-/** What a host with no limit of its own does past the limit of a message, with a tenth of that limit. */
+/**
+ * The stages that `forHost` applies past the limit of one message, with a tenth of that limit so that the
+ * inputs can be smaller.
+ */
 const PAST_THE_LIMIT = "past the limit of a message";
 const HOSTS = [...Object.keys(hostProfiles), "generic", UNKNOWN_HOST, PAST_THE_LIMIT];
 
@@ -20,7 +26,9 @@ function pipelineFor(host: string, store: Store = memoryStore()): Pipeline {
   return pipeline([budget({ maxMessageBytes: limit, store }), mediaGate({ maxResultBytes: limit, store })]);
 }
 
-/** The media types of what doesn't fit the host, and so is stored. They tell which limits a result is past. */
+/**
+ * The MIME types of the entries that were stored. They show which of the host's limits a result has passed.
+ */
 async function storedTypes(host: string, json: string): Promise<string> {
   const [kept, types] = [memoryStore(), new Set<string>()];
   const put: Store["put"] = (entry) => {
@@ -37,7 +45,7 @@ const text = (text: string): object => ({ type: "text", text });
 const rowsWithIds = (count: number, first: bigint): string =>
   `{"content":[],"structuredContent":{"rows":[${times(count, (n) => `{"id":${first + BigInt(n)}}`)}]}}`;
 
-/** Each gives a result's JSON: about 1.1 MB at a scale of 1. */
+/** Each shape returns the JSON of a result, which has about 1.1 MB at a scale of 1. */
 const SHAPES = {
   "16,000 blocks beside as many keys": (scale) => {
     const keys = times(16_000 * scale, (n) => `key number ${n}`);
@@ -80,7 +88,9 @@ const SHAPES = {
   "40,000 rows with a 19-digit id": (scale) => rowsWithIds(40_000 * scale, 10n ** 18n),
 } satisfies Record<string, (scale: number) => string>;
 
-/** The same rows, with ids that a double holds and that are as long to write. */
+/**
+ * The baseline for 19-digit ids: the same rows, with ids that fit a double and whose JSON is just as long.
+ */
 const smallIds = (scale: number): string =>
   rowsWithIds(40_000 * scale, 10n ** 14n).replaceAll('"id"', '"number"');
 
@@ -115,7 +125,10 @@ async function usages(host: string, jsons: [string, string]): Promise<[Usage, Us
   return [middle(0), middle(1)];
 }
 
-/** Both sizes are on one side of the host's limits, since passing a result on and cutting it are different work. */
+/**
+ * Chooses two sizes on the same side of the host's limits, because passing a result on and cutting it are
+ * different work.
+ */
 export async function growth(shape: keyof typeof SHAPES, host: string): Promise<[Usage, Usage]> {
   for (const scale of [1, 0.7, 0.4, 2]) {
     const [large, small] = [SHAPES[shape](10 * scale), SHAPES[shape](scale)];
@@ -129,7 +142,7 @@ export function digits(host: string): Promise<[Usage, Usage]> {
   return usages(host, [SHAPES["40,000 rows with a 19-digit id"](10), smallIds(10)]);
 }
 
-/** A row for time and one for memory, each of the host with the largest ratio. */
+/** Returns a row for time and a row for memory. Each shows the host with the largest ratio. */
 function worstRows(name: string, target: number, measure: (host: string) => [Usage, Usage]): Row[] {
   const all = HOSTS.map((host) => ({ host, pair: measure(host) }));
   return (["ms", "MiB"] as const).map((unit) =>

@@ -15,7 +15,10 @@ async function quickCall(): Promise<Row> {
   return compare(name, await caller("v2", [forHost("opencode")]), await caller("v2", [waiting]), 1.1);
 }
 
-/** Microseconds from the tool's answer to the caller's, which has had a note before if there is a `noteAfterMs`. */
+/**
+ * Microseconds from the tool's result to its arrival at the caller. With `noteAfterMs`, the caller gets a
+ * note first and then collects the result.
+ */
 async function delivery(result: ToolResult, noteAfterMs?: number): Promise<number> {
   const pipe = pipeline([keepAlive({ noteAfterMs }), forHost("claude-code")]);
   let finish = (_: ToolResult): void => {};

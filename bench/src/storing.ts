@@ -10,7 +10,7 @@ import { alternate, type Row, type Task, time } from "./measure.js";
 import { overStdio, PROXY, SERVER } from "./proxy/clients.js";
 
 const ENTRIES = 50_000;
-/** A round has enough cuts to pay for making room twice. */
+/** The cuts in one round. That is enough to include two passes in which the store deletes old entries. */
 const [ROUNDS, CUTS] = [5, 70];
 
 const LOG_LINE = "2026-03-01T08:00:00Z INFO oven 3 reached 230 degrees\n";

@@ -1,3 +1,6 @@
+// Minimal MCP clients for the proxy suites. They only write and parse JSON, so that an SDK's own cost doesn't
+// hide the proxy's.
+
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { Agent, type IncomingMessage, request } from "node:http";

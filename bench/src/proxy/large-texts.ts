@@ -1,3 +1,5 @@
+// Generates large texts in each format that `budget` can map.
+
 /** A text, a query that counts its records by a field, and the answer to that. */
 export interface LargeText {
   text: string;

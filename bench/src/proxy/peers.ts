@@ -1,3 +1,5 @@
+// Installs and starts the other MCP proxies that toolpipe is compared with.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

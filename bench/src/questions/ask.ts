@@ -1,3 +1,6 @@
+// Asks a question about a large result through the real proxy: one call of the tool, and one of
+// `read_result`.
+
 import { fileURLToPath } from "node:url";
 import { isDeepStrictEqual } from "node:util";
 import { Client } from "@modelcontextprotocol/client";
@@ -29,7 +32,7 @@ export async function connectAsCodex(source: Source): Promise<{ call: Call; clos
 export interface Asked {
   first: string;
   second: string;
-  /** Of both answers, and of the query. */
+  /** The characters of both results and of the query, added up. */
   characters: number;
   isRight: boolean;
   /** The fields that the query reads and the first answer doesn't name. */

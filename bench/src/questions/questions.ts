@@ -6,7 +6,10 @@ export interface Question {
   kind: "look up" | "count" | "filter" | "group" | "the last lines" | "a planted line";
   /** The arguments of `read_result`. */
   query: { jq?: string; grep?: string; context?: number; lines?: string; search?: string };
-  /** For jq, the value of its output. For the others, the texts that the answer has to hold. */
+  /**
+   * The expected answer. For a jq query it is the output's value, and for other queries the texts that the
+   * output must contain.
+   */
   answer: unknown;
   /** How far a reader of pages has to go: to this text, to the end, or straight to the last page. */
   needs: { text: string } | "all" | "the end";

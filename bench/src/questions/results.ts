@@ -1,3 +1,6 @@
+// The four large results that the questions are about: recorded ones if they are available, and otherwise
+// generated ones of the same shapes and sizes.
+
 // Four large results: recorded ones if they are at hand, and else made-up ones of the same shapes and sizes.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,9 +9,9 @@ import { fileURLToPath } from "node:url";
 export interface Results {
   /** Repositories, from GitHub's API. */
   repos: string;
-  /** A git tree, from the same. */
+  /** A git tree, from GitHub's API. */
   tree: string;
-  /** Projects, from Jira's. */
+  /** Projects, from Jira's API. */
   projects: string;
   log: string;
 }
@@ -42,7 +45,7 @@ export function resultsFrom(source: Source): Results {
   return { ...results, log: lines.join("\n") };
 }
 
-/** The same on every run. */
+/** Generates the four results. They are the same on every run. */
 function madeUp(): Results {
   let state = 1;
   const below = (limit: number): number => {
