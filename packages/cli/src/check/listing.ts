@@ -1,4 +1,5 @@
 import { type Change, pipeline, type Tool } from "@toolpipe/core";
+import { isReader } from "@toolpipe/core/internal";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, omit, toolsOn } from "@toolpipe/core/kit";
 import { type HostProfile, hostProfiles } from "@toolpipe/hosts";
@@ -134,7 +135,7 @@ function byArguments(tools: Tool[]): Finding[] {
     Object.values(properties).some((each) => isRecord(each) && each.type !== "string");
   // The proxy's default stages mend arguments.
   const names = tools
-    .filter((tool) => takesMore(tool) && (markOn(tool) ?? "none") === "none")
+    .filter((tool) => takesMore(tool) && !isReader(tool) && (markOn(tool) ?? "none") === "none")
     .map(({ name }) => name);
   const message = `Some hosts send every argument as a string, which a strict server refuses for ${named(names)}`;
   return names.length > 0 ? [{ kind: "arguments", message, tools: names, mendedBy: BY_REPAIR }] : [];
