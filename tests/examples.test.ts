@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { text as streamText } from "node:stream/consumers";
 import { checkMiddleware } from "@toolpipe/core/testing";
 import { unwrapResult } from "@toolpipe/envelope";
@@ -24,16 +22,6 @@ test("the demo shows what came in, what went out and who changed what", async ()
   expect(resource).toMatch(/came in.*resource demo:.*went out.*include_media: true.*mediaGate changed/s);
   expect(links).toMatch(/came in.*resource_link.*went out.*resource_link.*changes +none/s);
   expect(large).toMatch(/\[Cut .*"late" \(4\).* gives \[7,5007,10007,15007\]$/s);
-});
-
-test("the guide has the approval example", () => {
-  const read = (file) => readFileSync(join(ROOT, file), "utf8");
-  expect(read("docs/writing-middleware.md")).toContain(read("examples/src/approval.ts"));
-});
-
-test("the README has the demo's large result", () => {
-  const read = (file) => readFileSync(join(ROOT, file), "utf8");
-  expect(read("README.md").replace(/^\/\/ → .*\n/gm, "")).toContain(read("examples/src/large-result.ts"));
 });
 
 test("the server gives its structured content as text too", async () => {

@@ -109,8 +109,8 @@ test.each([
 
 test("the lines that the docs give are those that run here", () => {
   const squeezed = (text) => text.replace(/\s+/g, " ");
-  const table = /## Frameworks\n(.*?)\n## /s.exec(readFileSync(join(ROOT, "docs/pipeline.md"), "utf8"))[1];
-  const lines = [...table.matchAll(/`([^`]*pipe\.attach[^`…]*)/g)].map(([, line]) => line.trim());
+  const section = /## Frameworks\n(.*?)\n## /s.exec(readFileSync(join(ROOT, "docs/servers.md"), "utf8"))[1];
+  const lines = [...section.matchAll(/`([^`]*pipe\.attach[^`…]*)/g)].map(([, line]) => line.trim());
   expect(lines.length).toBeGreaterThan(3);
   expect(lines.filter((line) => !squeezed(readFileSync(SERVER, "utf8")).includes(line))).toEqual([]);
 });

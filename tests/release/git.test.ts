@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { run, scratch } from "@toolpipe/fixtures/helpers";
 import { text } from "@toolpipe/fixtures/results";
 import { expect, onTestFinished, test } from "vitest";
+import { followTutorial, INSTALL_COMMANDS } from "../tutorial.js";
 import { callThrough, copyRepository, ENV, emptyProject } from "./outside.js";
 
 const npm = (cwd, ...args) => run("npm", args, { cwd, env: ENV });
@@ -71,4 +72,11 @@ export default pipeline([redact({ patterns: /end/ })]);`;
 
   await npm(cwd, "install", ...(await pack("-w", "@toolpipe/core", "-w", "@toolpipe/media-gate")));
   expect(await readdir(join(cwd, "node_modules/@toolpipe"))).toEqual(["core", "media-gate"]);
+});
+
+test("the tutorial works from its first command, in a new clone", async () => {
+  const home = await scratch(onTestFinished);
+  const clone = await copyRepository(join(home, "clone"));
+  await run("sh", ["-ec", INSTALL_COMMANDS], { cwd: clone, env: ENV });
+  await followTutorial(join(home, "bakery"), ENV);
 });

@@ -6,7 +6,7 @@ import { serverAndUser } from "@toolpipe/fixtures/logins";
 import { PACKAGES } from "@toolpipe/fixtures/packages";
 import { program } from "@toolpipe/fixtures/programs";
 import { text } from "@toolpipe/fixtures/results";
-import { snippetsIn } from "@toolpipe/fixtures/snippets";
+import { codeBlocks, snippetsIn } from "@toolpipe/fixtures/snippets";
 import { minVersion } from "semver";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { callThrough, copyRepository, ENV, emptyProject } from "./outside.js";
@@ -146,10 +146,8 @@ test("the command installs and serves without sharp", async () => {
 });
 
 test("a plugin that is built from its guide alone, and packed, runs by its name in the installed command", async () => {
-  const guide = await readFile(join(copy, "docs/plugins.md"), "utf8");
-  const [manifest, source, config] = [...guide.matchAll(/^```js(?:on)?\n(.*?)^```$/gms)].map(
-    ([, code]) => code,
-  );
+  const guide = await readFile(join(copy, "docs/writing-middleware.md"), "utf8");
+  const [[source], [manifest, config]] = [codeBlocks(guide, "js"), codeBlocks(guide, "json")];
   const [author, user, tools] = await Promise.all(
     ["author", "user", "tools"].map((each) => emptyProject(join(home, each))),
   );

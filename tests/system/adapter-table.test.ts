@@ -5,7 +5,7 @@ import { ROOT } from "@toolpipe/fixtures/helpers";
 import { expect, test } from "vitest";
 
 test("the table in the docs is what is measured", async () => {
-  const file = join(ROOT, "docs/agents.md");
+  const file = join(ROOT, "docs/benchmarks.md");
   const table = await adapterTable();
   await expect(
     readFileSync(file, "utf8").replace(/^\| stock .*?^Versions: .*?\n/ms, () => table),

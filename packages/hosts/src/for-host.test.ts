@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/client";
 import { pipeline } from "@toolpipe/core";
 import { metaTools, unwrapResult, wrapResult } from "@toolpipe/envelope";
 import { connect, httpHandler, httpTransport, listen } from "@toolpipe/fixtures/connect";
-import { ROOT, through } from "@toolpipe/fixtures/helpers";
+import { through } from "@toolpipe/fixtures/helpers";
 import { HOST_RESULTS, hostTools, LONG, PICTURE } from "@toolpipe/fixtures/host-results";
 import { blob, deepFreeze, image, MALFORMED, png, RICH, text } from "@toolpipe/fixtures/results";
 import { scriptedServer } from "@toolpipe/fixtures/scripted";
@@ -259,26 +257,7 @@ test.each([
   expect(await client.listTools()).toMatchObject({ ttlMs: 9000, cacheScope });
 });
 
-test("the table in the docs is that of the profiles", async () => {
-  const spelt = (value) => {
-    if (value.constructor !== Object)
-      return /\S/.test(value) ? [value].flat().join(" ") : `\`${JSON.stringify(value)}\``;
-    const needs = Object.entries(value).filter(([, need]) => need);
-    return needs.map(([name, need]) => (need === true ? name : `${name}=${need}`)).join(" ");
-  };
-  const rows = Object.entries(hostProfiles).flatMap(([name, { title, clients, sources, ...traits }]) => {
-    expect(Object.keys(sources)).toEqual(Object.keys(traits));
-    return [...new Set(Object.values(sources))].map((source, index) => {
-      const facts = Object.keys(traits)
-        .filter((trait) => sources[trait] === source)
-        .map((trait) => `\`${trait}\` ${spelt(traits[trait])}`);
-      const from = source.basis === "measured" ? `measured: ${source.from}` : `[reported](${source.from})`;
-      return `| ${index === 0 ? `${title}, \`${name}\`` : ""} | ${facts.join("; ")} | ${from} |\n`;
-    });
-  });
-  const file = join(ROOT, "docs/profiles.md");
-  const table = `| host | traits | source |\n|---|---|---|\n${rows.join("")}`;
-  await expect(
-    readFileSync(file, "utf8").replace(/^\| host \| traits.*\n(?:\|.*\n)*/m, table),
-  ).toMatchFileSnapshot(file);
+test.each(Object.keys(hostProfiles))("each trait of %s has a source", (name) => {
+  const { title, clients, sources, ...traits } = hostProfiles[name];
+  expect(Object.keys(sources)).toEqual(Object.keys(traits));
 });

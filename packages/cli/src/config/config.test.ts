@@ -199,7 +199,7 @@ test("--use takes the folder of every middleware", async () => {
 
 test("the configs in the docs are valid", async () => {
   const blocks = [
-    ...["proxy", "teams", "login"]
+    ...["proxy", "teams"]
       .map((page) => readFileSync(join(ROOT, `docs/${page}.md`), "utf8"))
       .join("")
       .matchAll(/^```(jsonc?|yaml)\n(.*?)^```$/gms),

@@ -38,7 +38,7 @@ test.each(Object.keys(hostProfiles))("the file of %s is where its docs say, on e
     `/Users/a/${mac}`,
     `C:\\Users\\a\\${windows}`,
   ]);
-  const row = readFileSync(join(ROOT, "docs/install.md"), "utf8")
+  const row = readFileSync(join(ROOT, "docs/files.md"), "utf8")
     .split("\n")
     .find((line) => line.startsWith(`| \`${host}\``));
   for (const file of [linux.replace(/^\.config\/(?=Claude|Code)/, ""), ...LOCATIONS[host].shared.slice(0, 1)])
