@@ -1,3 +1,7 @@
+// `@toolpipe/core`: a middleware pipeline for MCP tool results, for servers and clients of SDK v1 and v2.
+// It is lossless by default: an empty pipeline changes nothing, and no stage (a middleware in a pipeline) may
+// mutate a result. The package has no dependencies, and the pipeline uses only web-standard APIs.
+
 export type * from "./contract/mcp.js";
 export type {
   Awaitable,

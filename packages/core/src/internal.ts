@@ -1,5 +1,6 @@
-// `@toolpipe/core/internal`: what toolpipe's own packages share beyond the kit. It is no API for users, but those
-// packages are released one by one, so a name leaves it only in a major release.
+// `@toolpipe/core/internal`: the helpers that toolpipe's own packages share, beyond the public ones in
+// `kit.ts`. It is not an API for users. But those packages are released separately and depend on it, so an
+// export may be removed only in a major release.
 
 export { andThen, type Deferred, deferred, MAX_DELAY_MS } from "./basics/async.js";
 export { counted } from "./basics/counted.js";

@@ -1,4 +1,5 @@
-// `@toolpipe/core/kit`: the helpers for anyone who writes middleware. docs/kit.md shows each of them.
+// `@toolpipe/core/kit`: the public helpers for anyone who writes middleware. A helper with nothing to change
+// returns the object that it was given, and lets a malformed result pass.
 
 export { alignBlocks } from "./engine/align.js";
 export { concealed, explain, knownTools, mustKeepName, watchChanges, widgetUse } from "./engine/context.js";

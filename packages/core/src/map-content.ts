@@ -8,8 +8,8 @@ import { blocksOf, isBlock } from "./protocol/blocks.js";
 type Mapped = ContentBlock | ContentBlock[];
 
 /**
- * Makes a middleware that maps each block to itself, to another, or to a list of them (empty to remove it).
- * Malformed blocks pass by unseen.
+ * Makes a middleware from a function of one content block. The function returns the same block, another block, or
+ * an array of blocks, which may be empty. It is not called for malformed blocks, which pass unchanged.
  *
  * @example
  * const trim = mapContent("trim", (block) =>

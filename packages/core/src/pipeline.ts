@@ -12,34 +12,49 @@ import { TaskCalls } from "./transport/tasks.js";
 import { type Transport, wrapTransport } from "./transport/wrap.js";
 import { type ToolCallback, wrapHandler } from "./transport/wrap-handler.js";
 
-/** A result typed as the SDK that it came from would have it, so that it can be handed back to that SDK. */
+/**
+ * Keeps SDK v1's narrower result type if the input has it, so that the output can be passed back to that SDK.
+ */
 type ResultLike<Input> =
   Input extends ToolResult<Record<string, unknown>> ? ToolResult<Record<string, unknown>> : ToolResult;
 
+/** A list of middleware, with five ways to run it. A pipeline can also be a stage of another pipeline. */
 export interface Pipeline {
-  /** Where `inOrder` puts it. */
+  /** The phase by which `inOrder` sorts this pipeline, as one unit. */
   readonly phase?: Phase | undefined;
-  /** Adds the pipeline to every instance of a class, for a framework that makes its own: `pipe.attach(FastMCPSession)`. */
+  /**
+   * Adds the pipeline to every instance of a class in this process, for a framework that makes its own
+   * servers: `pipe.attach(FastMCPSession)`.
+   */
   attach<Class extends { prototype: Connectable }>(sessionClass: Class): Class;
-  /** Adds the pipeline to a server or client of SDK v1 or v2, before `connect()`. Returns its argument. */
+  /**
+   * Adds the pipeline to an `McpServer`, `Server` or `Client` of SDK v1 or v2, and returns its argument. Call
+   * it before `connect()`. On a server, the SDK validates a result and strips the unknown fields of its
+   * blocks before the stages see it. On a client, it does so afterwards.
+   */
   attach<Target extends Connectable>(serverOrClient: Target): Target;
-  /** Gives a transport with the pipeline in it, for code that hands a transport to a framework. */
+  /** Returns a transport that runs the pipeline, for code that hands a transport to a framework. */
   wrapTransport<T extends Transport>(transport: T): T;
   /**
-   * Wraps one tool's callback, so that the stages see its result before the server SDK validates it. The SDKs
-   * don't tell a callback which tool it serves: pass `tool` for stages that go by its name or JSON schemas.
+   * Wraps one tool's callback, so that the stages see its result before the server SDK validates it. A string
+   * or a single block that the callback returns becomes a result. The stages see no listings, resource reads
+   * or notifications of the server's. The SDKs don't tell a callback which tool it serves, so pass `tool` if
+   * a stage needs its name or JSON schemas.
    */
   wrapHandler<Params extends unknown[], Answer>(
     callback: (...params: Params) => Awaitable<Answer>,
     tool?: Partial<Tool> & { name: string },
   ): (...params: Params) => Promise<Answer extends string ? ToolResult<Record<string, unknown>> : Answer>;
-  /** Runs one call through the stages and `handler`, with no SDK. */
+  /**
+   * Runs one call through the stages and `handler`, with no SDK. If `handler` throws, it rejects with that
+   * error.
+   */
   run<Answer extends Outcome>(
     call: ToolCall,
     handler: (call: ToolCall) => Awaitable<Answer>,
     options?: RunOptions,
   ): Promise<ResultLike<Answer> | (Answer extends ToolResult ? never : Incomplete)>;
-  /** Runs a result that you already hold through the `result` hooks. */
+  /** Runs a result that you already have through the `result` hooks, and no others. */
   transform<Result extends ToolResult>(
     result: Result,
     options?: RunOptions & { call?: ToolCall },
@@ -49,11 +64,13 @@ export interface Pipeline {
 type Stages = readonly (Middleware | Pipeline | false | undefined)[];
 
 /**
- * Composes middleware. The first is outermost: it sees the call first and the result last. `false` and `undefined` are
- * skipped, so that a stage can be given as `isProduction && redact()`.
+ * Composes middleware into a pipeline, in the order given. The first stage is outermost: it sees the call
+ * first and the result last. `false` and `undefined` are skipped, so that a stage can be given as
+ * `isProduction && redact()`.
  *
  * @example
- * const pipe = pipeline([structuredMerger(), mediaGate({ maxBytes: 1_000_000 })], { onChange: console.error });
+ * const pipe = pipeline([structuredMerger(), mediaGate({ maxBytes: 1_000_000 })], { onChange: console.error
+ * });
  * pipe.attach(server);
  */
 export function pipeline(stages: Stages, options: PipelineOptions = {}): Pipeline {
@@ -66,7 +83,8 @@ export function pipeline(stages: Stages, options: PipelineOptions = {}): Pipelin
     callerOf: rules.function,
   });
   const units = unitsIn("pipeline", stages);
-  // The proxy puts its own stages beside the user's pipeline, and they have to know the caller by the same name.
+  // A nested pipeline's `callerOf` is the fallback. The proxy puts its own stages beside the user's pipeline,
+  // and they all have to identify a caller in the same way.
   const callerOf = given.callerOf ?? units.map(({ unit }) => callerOfIn(unit)).find(Boolean);
   const listener = { ...given, callerOf };
   return fromStages(
@@ -77,12 +95,14 @@ export function pipeline(stages: Stages, options: PipelineOptions = {}): Pipelin
   );
 }
 
+/** The `callerOf` option of a pipeline; `undefined` for a middleware, or for a pipeline without one. */
 export function callerOfIn(unit: Middleware | Pipeline): PipelineOptions["callerOf"] {
   return Reflect.get(unit, CALLER_OF);
 }
 
 /**
- * Sorts stages by their phases, outermost first. Those of one phase keep their order, and a pipeline moves as one.
+ * Sorts stages by their `phase`, outermost first. Stages of one phase keep their order, and a nested pipeline
+ * moves as one unit.
  *
  * @example
  * pipeline(inOrder([redact(), forHost(), callLog(console.error)])).attach(server);
@@ -92,6 +112,10 @@ export function inOrder(stages: Stages): (Middleware | Pipeline)[] {
   return PHASES.flatMap((each) => units.filter(({ phase = "shape" }) => phase === each));
 }
 
+/**
+ * Validates a list of middleware and pipelines ("units"), and pairs each with its stages. `owner` is the
+ * function to name in errors.
+ */
 function unitsIn(owner: string, given: Stages): { unit: Middleware | Pipeline; stages: readonly Stage[] }[] {
   check(owner, "the first argument", given, { takes: "an array of stages", test: Array.isArray });
   return given.flatMap((unit, index) =>
@@ -99,6 +123,7 @@ function unitsIn(owner: string, given: Stages): { unit: Middleware | Pipeline; s
   );
 }
 
+/** Builds a pipeline from stages that have been validated. */
 export function fromStages(given: readonly Stage[], { phase, callerOf }: PipelineOptions): Pipeline {
   const stages = withConcealingBeforeStores(given);
   const direct = new Direct(stages);
@@ -117,7 +142,10 @@ export function fromStages(given: readonly Stage[], { phase, callerOf }: Pipelin
   return Object.defineProperties(pipe, { [STAGES]: { value: given }, [CALLER_OF]: { value: callerOf } });
 }
 
-/** The stages of a pipeline, or a middleware as one. `place` says where it was given, for the error. */
+/**
+ * Returns the stages of a pipeline, or validates a middleware and returns it as one stage. `place` names the
+ * argument in errors.
+ */
 export function toStages(stage: Middleware | Pipeline, place: string): readonly Stage[] {
   const nested = (stage as { [STAGES]?: readonly Stage[] } | undefined)?.[STAGES];
   if (nested) return nested;
@@ -134,10 +162,16 @@ export function toStages(stage: Middleware | Pipeline, place: string): readonly 
   return [new Stage(stage as unknown as Middleware, [])];
 }
 
-/** A stage may be in many pipelines, as in one for each session. */
+/**
+ * The middleware that have been checked for misnamed hooks. One may be in many pipelines, but should be
+ * warned of only once.
+ */
 const examined = new WeakSet<object>();
 
-/** A hook under a wrong name never runs, and nothing else would show that. */
+/**
+ * Warns of a middleware with no hook, or with a misnamed one such as `onResult`, which would otherwise
+ * silently never run.
+ */
 function warnOfIdleHooks(stage: Record<string, unknown>): void {
   if (examined.has(stage)) return;
   examined.add(stage);

@@ -12,8 +12,9 @@ import { toolsOn } from "./protocol/listing.js";
 type Predicate = (toolName: string, context: RequestContext) => boolean;
 
 /**
- * Applies a stage to some tools only: to their calls, their results and their entries in the listing. A tool
- * that the stage adds to the listing is the stage's to answer, whatever its name.
+ * Applies a stage to some tools only: to their calls, their results and their definitions in `tools/list`.
+ * `tools` is one or more globs (`*`, `?`, `[a-c]`, `{a,b}`) or a predicate. If the stage renames a tool,
+ * match both names. A tool that the stage itself adds is always handled by the stage, whatever its name.
  *
  * @example
  * when("browser_*", mediaGate({ mode: "summary" }));
@@ -38,20 +39,28 @@ export function when(
   );
 }
 
+/**
+ * Wraps one middleware so that its hooks run only for matching tools. Resource reads belong to no tool, and
+ * always reach it.
+ */
 function scope(applies: Predicate, stage: Middleware): Middleware {
   if (!HOOKS.some((hook) => stage[hook])) return stage;
   const whole = forward([stage]);
   const scoped = forward([stage], (context, hook) => {
     if (hook === "readResource" || hook === "reader") return stage;
     const { name } = (context as Context).call;
-    // A message or a task's result that doesn't say which tool it is from may be from one that has secrets.
+    // The name is empty for a notification or task result whose call is unknown. It may come from a tool that
+    // has secrets, so `notify` hooks and redacting stages run anyway.
     const mayApply = name === "" && (hook === "notify" || stage.conceal);
     return mayApply || applies(name, context) ? stage : undefined;
   });
   const { listTools, callTool } = whole;
   if (!listTools) return scoped;
 
-  /** The names of the tools that the stage adds, by audience, as of the latest listing. */
+  /**
+   * The names of the tools that the stage adds, for each group of callers that gets the same listing. They
+   * are found by running its `listTools` hook on an empty page, and are cleared by each new listing.
+   */
   const added = new RecentMap<string, Promise<Set<string>>>(MAX_AUDIENCES);
   const addedNames = (context: RequestContext): Promise<Set<string>> => {
     const listAlone = async () => toolsOn([await listTools({}, async () => ({ tools: [] }), context)]);
@@ -81,7 +90,9 @@ function scope(applies: Predicate, stage: Middleware): Middleware {
 
 type NextPage = (params: ListToolsParams) => Promise<ListToolsResult>;
 
-/** Has `list` change the tools of a page that are in scope, and gives the page with the others too. */
+/**
+ * Runs `list` on a page that has only the tools in scope, and merges the other tools back into its output.
+ */
 async function listPart(
   params: ListToolsParams,
   next: NextPage,
@@ -96,13 +107,14 @@ async function listPart(
     return part;
   });
   if (changed === part && whole) return whole;
-  // A stage that answers by itself speaks for its own tools only, and on the first page only.
+  // If the stage never called `next`, the other tools still have to be fetched. Its own then go on the first
+  // page only.
   const { tools, nextCursor } = whole ?? (await next(params));
   const own = whole || params.cursor === undefined ? changed.tools : [];
   return { ...changed, nextCursor, tools: inPlace(tools, own, inScope) };
 }
 
-/** Puts the stage's tools back among the others, each where it was, and new ones last. */
+/** Merges the stage's tools back among the others. Each keeps its position, and new tools go last. */
 function inPlace(all: Tool[], changed: Tool[], inScope: (tool: Tool) => boolean): Tool[] {
   const left = new Map(changed.map((tool) => [tool.name, tool]));
   const kept = all.flatMap((tool) => {

@@ -1,3 +1,7 @@
+// This folder has small helpers that know nothing of MCP. This file has those for values that may or may not
+// be promises. They let synchronous hooks stay synchronous, so that a call doesn't pay for a promise in every
+// middleware.
+
 import type { Awaitable } from "../contract/middleware.js";
 
 export function isPromise<T>(value: Awaitable<T>): value is Promise<T> {
@@ -20,12 +24,12 @@ export function deferred<T = void>(): Deferred<T> {
   return parts;
 }
 
-/** `then`, but a value that is there already costs no promise. */
+/** Like `then`, but calls `next` synchronously if the value is not a promise. */
 export function andThen<T, Next>(value: Awaitable<T>, next: (value: T) => Awaitable<Next>): Awaitable<Next> {
   return isPromise(value) ? value.then(next) : next(value);
 }
 
-/** `catch`, for work that may throw or reject. A value that is there already costs no promise. */
+/** Like `catch`, for work that may throw or reject. Synchronous work stays synchronous. */
 export function orElse<T>(
   work: () => Awaitable<T>,
   onFailure: (error: unknown) => Awaitable<T>,
@@ -38,7 +42,10 @@ export function orElse<T>(
   }
 }
 
-/** What `work` gives, with a throw as a rejection. Unlike an async function, it adds no promise of its own. */
+/**
+ * Runs `work`, and turns a throw into a rejected promise. Unlike an async function, it adds no promise on
+ * success.
+ */
 export function rejectOnThrow<T>(work: () => Awaitable<T>): Awaitable<T> {
   try {
     return work();
@@ -47,8 +54,8 @@ export function rejectOnThrow<T>(work: () => Awaitable<T>): Awaitable<T> {
   }
 }
 
-/** Handles a rejection that nobody is to hear of. */
+/** A rejection handler that discards the error, so that it doesn't count as unhandled. */
 export function ignore(): void {}
 
-/** The longest delay that a timer takes, some 24 days. With a longer one it fires at once. */
+/** The longest delay that a timer accepts, about 24 days. With a longer delay it fires at once. */
 export const MAX_DELAY_MS = 2 ** 31 - 1;

@@ -1,4 +1,7 @@
-/** A map for what a peer can hand out without end. Once it is full, it forgets the entry that was set longest ago. */
+/**
+ * A `Map` of bounded size, for keys of which a client or server can send any number. When it is full, it
+ * evicts the entry that was set longest ago. Reading an entry doesn't make it more recent.
+ */
 export class RecentMap<Key, Value> extends Map<Key, Value> {
   readonly #maxEntries: number;
 

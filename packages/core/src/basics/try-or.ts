@@ -1,4 +1,7 @@
-/** What `work` gives, or `fallback` if it throws. It is for work whose failure says all that there is to know. */
+/**
+ * Returns the value of `work`, or `fallback` if it throws. Use it only where the cause of the failure doesn't
+ * matter.
+ */
 export function tryOr<T>(work: () => T, fallback: T): T {
   try {
     return work();

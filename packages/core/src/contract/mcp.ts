@@ -1,5 +1,6 @@
-// The MCP shapes that middleware works with. They are structural, so that core needs no SDK. An optional member
-// may be `undefined`, as in the SDKs' types, which would otherwise not fit these under `exactOptionalPropertyTypes`.
+// The MCP types that middleware works with: https://modelcontextprotocol.io/specification/2025-11-25/schema
+// They are structural, so that core needs no SDK. Optional members allow `undefined`, as in the SDKs' types,
+// which would otherwise not be assignable to these under `exactOptionalPropertyTypes`.
 
 /** The value of a `_meta` field. */
 export type Meta = Record<string, unknown>;
@@ -79,7 +80,7 @@ export interface ToolCall {
 }
 
 /**
- * A tool's complete answer. Structured content may be any JSON value; SDK v1 takes objects only, so its
+ * A tool's final result. Structured content may be any JSON value. SDK v1 allows only objects, so its
  * `CallToolResult` is a `ToolResult<Record<string, unknown>>`.
  */
 export interface ToolResult<Structured = unknown> {
@@ -90,15 +91,19 @@ export interface ToolResult<Structured = unknown> {
   [field: string]: unknown;
 }
 
-/** An answer that is no result yet: `input_required`, a task handle, or a kind still to come. */
+/**
+ * A response to a call that is not the final result: `input_required`, a task handle, or a `resultType` of a
+ * future version.
+ */
 export type Incomplete = ({ resultType: string } | { task: { taskId: string } }) & {
   _meta?: Meta | undefined;
   [field: string]: unknown;
 };
 
+/** Any successful response to a call. `isComplete` tells the two kinds apart. */
 export type Outcome = ToolResult | Incomplete;
 
-/** A tool's definition, as `tools/list` gives it. */
+/** A tool's definition, as `tools/list` returns it. */
 export interface Tool {
   name: string;
   title?: string | undefined;
@@ -124,7 +129,7 @@ export interface ListToolsParams {
   [param: string]: unknown;
 }
 
-/** One page of a listing. */
+/** One page of a `tools/list` response. */
 export interface ListToolsResult {
   tools: Tool[];
   nextCursor?: string | undefined;
@@ -144,7 +149,7 @@ export interface ReadResourceResult {
   [field: string]: unknown;
 }
 
-/** Progress, or a log message. */
+/** A progress notification or a log message. */
 export interface Notification {
   method: "notifications/progress" | "notifications/message";
   params: { _meta?: Meta | undefined; [param: string]: unknown };
@@ -165,7 +170,7 @@ export interface ElicitResult {
   content?: Record<string, unknown> | undefined;
 }
 
-/** How far a call has come. `progress` goes up with each message. */
+/** How far a call has come. `progress` must increase with each notification. */
 export interface Progress {
   progress: number;
   total?: number | undefined;

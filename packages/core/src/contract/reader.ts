@@ -1,39 +1,55 @@
+// The "reader" is `read_result`, the tool that `budget` adds so that a model can read what was moved to a
+// store. Middleware packages don't import each other, so `budget`, `mediaGate`, `documentText` and
+// `references` work together through the hooks defined here.
+
 // `read_result` is the tool of `budget`. This is all that other middleware knows of it.
 import type { IMAGE_LIMITS_HOOK, PAGE_HOOK, READER_HOOK, REFERENCES_HOOK, SLICER_HOOK } from "./marks.js";
 import type { ToolResult } from "./mcp.js";
 import type { Context, Middleware, RequestContext } from "./middleware.js";
 import type { Store, StoreEntry, StoreFailure } from "./store.js";
 
-/** A tool that reads on in a store, and whose caller can be shown an image. */
+/**
+ * Describes the tool that reads a store's entries. It is offered only if the tool's caller can be shown an
+ * image.
+ */
 export interface Reader {
+  /** The tool's name. */
   tool: string;
   store: Store;
-  /** The most bytes of one of its answers. */
+  /** The size limit for one result of the tool, in bytes. */
   maxBytes: number;
-  /** Stores an entry that the tool is to be asked about. */
+  /** Stores an entry so that the tool can be called with its id. */
   keep(entry: StoreEntry, context: RequestContext): Promise<{ id: string } | StoreFailure>;
-  /** How a note names a call of the tool. */
+  /** Formats a call of the tool, for a note that tells a model how to read an entry. */
   call(id: string, args: Record<string, string | number>): string;
 }
 
-/** Answers the reader's question on an entry that is no result; `undefined` if the entry is not for this stage. */
+/**
+ * Handles a `read_result` call for an entry that is not a stored result, such as a page of a PDF or a tile of
+ * an image. Returns `undefined` if the entry is not of this stage's kind.
+ */
 export type PageServer = (
   request: { reader: Reader; entry: StoreEntry; id: string; page: number | undefined },
   context: Context,
 ) => Promise<ToolResult> | undefined;
 
-/** What an image that a stage makes has to fit. The reader's answers pass no gate, so their maker has to ask. */
+/**
+ * The limits for an image that a stage generates. Results of `read_result` don't pass through `mediaGate`, so
+ * the stage has to ask for the limits and apply them itself.
+ */
 export interface ImageLimits {
   /** In bytes of the file, not of its base64. */
   maxBytes: number;
+  /** The limit for the width and the height, in pixels. */
   maxDimension: number;
   /** Which of the types PNG, JPEG and WebP are accepted. */
   mimeTypes: string[];
 }
 
 /**
- * Gives the part of a stored result that an address asks for, as data for a tool. `id` is as a note has given it, and
- * `query` is what follows the `?`. The `remarks` say where the part may not be what it seems.
+ * Returns the slice of a stored result that a `toolpipe://store/ID?QUERY` reference asks for, for use as a
+ * tool's argument. `id` is as a note gave it, and `query` is the text after the `?`. `remarks` warn of ways
+ * in which the slice may be misleading.
  */
 export type Slicer = (
   request: { result: ToolResult; id: string; query: string | undefined },

@@ -1,32 +1,44 @@
-/** A payload in a store. */
+/** One item in a store: its bytes and their type. */
 export interface StoreEntry {
   data: Uint8Array;
   mimeType: string;
   /**
-   * In `put`, one object for all the entries of one result. A store that makes room by forgetting refuses an entry
-   * that would push out another of its batch, whose link has yet to be sent.
+   * Passed to `put`: the same object for all entries of one result. A store that evicts entries to make room
+   * must refuse an entry rather than evict another of the same batch, whose link has not been sent yet.
    */
   batch?: object;
-  /** In `put`, an opaque name for the caller or session that the entry is for. A bounded store shares its room by it. */
+  /**
+   * Passed to `put`: an opaque name for the caller or session. A store of limited size divides its space
+   * between accounts.
+   */
   account?: string;
 }
 
 /**
- * Where offloaded payloads live. `owner` is an opaque name for an authenticated caller: an entry that was put
- * with one is given to that owner alone.
+ * Keeps the data that middleware removes from results, so that it can be read later. `owner` is an opaque
+ * name for an authenticated caller. An entry that was put with an owner must be returned to that owner alone.
  */
 export interface Store {
-  /** Keeps an entry, whole or not at all, under a new id that can't be guessed and is safe in a URI. */
+  /** Stores an entry atomically. Returns a new id that can't be guessed and is safe in a URI. */
   put(entry: StoreEntry, owner?: string): Promise<string>;
-  /** `undefined` if the id is unknown, has expired or is another's. It may be any text that a caller sent. */
+  /**
+   * Returns `undefined` if the entry is unknown, has expired or has another owner. `id` is untrusted: it may
+   * be any text that a caller sent.
+   */
   get(id: string, owner?: string): Promise<StoreEntry | undefined>;
-  /** Whether `get` would give an entry, without reading its data. With it, each page of a result costs the same. */
+  /**
+   * Whether `get` would return an entry, without reading its data. With this method, `read_result` doesn't
+   * fetch the whole entry for each page.
+   */
   has?(id: string, owner?: string): Promise<boolean>;
 }
 
-/** Why a store could not be used, in words that are safe for a peer. The cause has gone to `onError`. */
+/**
+ * Why a store could not be used, in words that are safe to send to a caller. The underlying error has gone to
+ * `onError`.
+ */
 export interface StoreFailure {
   failure: string;
-  /** The entry's bytes are no longer those that were stored, so that trying again won't help. */
+  /** Set if the entry's bytes have changed since they were stored, so that a retry won't help. */
   isDamaged?: true;
 }

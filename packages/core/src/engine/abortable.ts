@@ -1,7 +1,10 @@
 import { ignore } from "../basics/async.js";
 import type { Awaitable } from "../contract/middleware.js";
 
-/** Work that can be aborted: a request, or one attempt at the rest of a call. */
+/**
+ * The abort state of a request or of one attempt at a call. It is a cheaper form of `AbortController`, and it
+ * also keeps an abort from causing unhandled rejections.
+ */
 export class Abortable {
   /** Set by `abort`. */
   aborted: { reason: unknown } | undefined;
@@ -9,14 +12,16 @@ export class Abortable {
   #listeners: ((reason: unknown) => void)[] | undefined;
   #promises: Promise<unknown>[] | undefined;
 
-  /** Made on first use: a controller costs more than a whole pipeline of stages. */
+  /** The signal is made on first use, since an `AbortController` costs more than running a whole pipeline. */
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
     if (this.aborted) this.#controller.abort(this.aborted.reason);
     return this.#controller.signal;
   }
 
-  /** To be called before work that may be aborted starts. Work that nobody can abort has less to keep track of. */
+  /**
+   * Turns on `track`. Call it before starting work that can be aborted. Other work skips that bookkeeping.
+   */
   makeAbortable(): void {
     this.#promises = [];
   }
@@ -34,14 +39,17 @@ export class Abortable {
     else if (!this.#listeners?.push(listener)) this.#listeners = [listener];
   }
 
-  /** Notes a promise that a stage may have walked away from, so that an abort can't go unhandled there. */
+  /**
+   * Registers a promise that a stage may never await, so that its rejection on abort doesn't count as
+   * unhandled.
+   */
   track<T>(promise: Promise<T>): Promise<T> {
     if (this.aborted) promise.catch(ignore);
     else this.#promises?.push(promise);
     return promise;
   }
 
-  /** An answer, or the reason for the abort if that comes first. */
+  /** Settles as `answer` does, or rejects with the abort's reason if the abort comes first. */
   race<T>(answer: Awaitable<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       Promise.resolve(answer).then(resolve, reject);
@@ -50,7 +58,10 @@ export class Abortable {
   }
 }
 
-/** Runs `work` as an attempt that ends with a signal or with the work around it. Either rejects at once. */
+/**
+ * Runs `work` as one attempt, which rejects at once when either `signal` or the enclosing request or attempt
+ * is aborted.
+ */
 export function runAttempt<T>(
   around: Abortable,
   signal: AbortSignal,
@@ -61,7 +72,7 @@ export function runAttempt<T>(
   const onSignal = (): void => attempt.abort(signal.reason);
   if (signal.aborted) onSignal();
   around.onAbort((reason) => attempt.abort(reason));
-  // The stage that aborts an attempt has seldom any more use for it, so this promise is tracked too.
+  // A stage that aborts an attempt seldom still awaits it, so this promise is tracked too.
   return attempt.track(
     new Promise<T>((resolve, reject) => {
       const fail = (reason: unknown): void => {

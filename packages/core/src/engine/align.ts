@@ -1,13 +1,17 @@
+// Matches the content blocks of a result before and after a stage has changed it. `diff` uses this to report
+// changes, and `annotationPreserver` to put annotations back on the right blocks.
+
 import { jsonEqual } from "../json/values.js";
 import { bodyOf } from "../protocol/blocks.js";
 
-/** A block's index in an earlier list, in a later one, or in both. */
+/** A block's index in the earlier list (`from`), in the later list (`to`), or in both. */
 export interface Pairing {
   from?: number;
   to?: number;
   /**
-   * Why the two are taken for one block: the same body, in order (`content`) or not (`moved`); the same place
-   * in a run of changed blocks that kept its length (`position`), or in one that didn't (`guess`).
+   * Why the two count as the same block. They have the same body (text, base64 or URI), in the same order
+   * (`content`) or not (`moved`). Or they have the same position in a run of changed blocks, whose length
+   * stayed the same (`position`) or didn't (`guess`).
    */
   match?: "content" | "moved" | "position" | "guess";
 }
@@ -18,6 +22,8 @@ export function alignBlocks(before: readonly unknown[], after: readonly unknown[
   const matched = new Set(sources);
   const pairings: Pairing[] = [];
   let [from, to] = [0, 0];
+  // The anchors are the matched blocks that kept their order. Unmatched blocks between two anchors are paired
+  // by position.
   for (const anchor of [...inOrder(sources), after.length]) {
     const gone: number[] = [];
     const come: number[] = [];
@@ -37,7 +43,10 @@ export function alignBlocks(before: readonly unknown[], after: readonly unknown[
   return pairings;
 }
 
-/** How far to look among blocks with one body for an equal one. It keeps the matching linear. */
+/**
+ * How many blocks with the same body are searched for an exactly equal one. The limit keeps the matching
+ * linear.
+ */
 const LOOKAHEAD = 32;
 
 /** For each block of `after`, the index of an equal block in `before`, or else of one with the same body. */
@@ -64,7 +73,9 @@ function matchBodies(before: readonly unknown[], after: readonly unknown[]): (nu
   return sources;
 }
 
-/** The indexes of the longest run of sources that kept their order (a longest increasing subsequence). */
+/**
+ * The indexes of the largest set of matched blocks that kept their order (a longest increasing subsequence).
+ */
 function inOrder(sources: readonly (number | undefined)[]): number[] {
   type Run = { index: number; source: number; previous: Run | undefined };
   const runs: Run[] = []; // For each length, the run that ends with the lowest source.

@@ -1,5 +1,5 @@
-// A stage may answer a call while the tool is still at work, and give the outcome to a later call. As a rule an answer
-// ends its request, which cancels the tool and stops the stages inside.
+// Lets a stage such as `keepAlive` respond to a call while the tool is still running, and give the outcome to
+// a later call. Normally a response ends its request, which cancels the tool and stops the inner stages.
 
 import { ignore } from "../basics/async.js";
 import type { Outcome } from "../contract/mcp.js";
@@ -9,7 +9,10 @@ import { placeOf } from "./context.js";
 import type { RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
-/** Gives a later call the outcome, and with it what the stages further out may ask about the tool's run. */
+/**
+ * Returns the background call's outcome, or throws its error, in the later call that collects it. It also
+ * copies what is known of the tool's run into that call's state, where outer stages look for it.
+ */
 export type Handover = (collecting: Context) => Outcome;
 
 /** Whether the caller has asked for progress. */
@@ -17,13 +20,15 @@ export function wantsProgress(context: Context): boolean {
   return placeOf(context).state?.channel?.progressToken !== undefined;
 }
 
+/** The tool's latest progress notification for this call; `undefined` if it has sent none. */
 export function toolProgress(context: Context): ToolProgress | undefined {
   return placeOf(context).state?.channel?.progress.ofTool;
 }
 
 /**
- * Keeps the request open inward until `outcome` has settled, though its caller gets an answer before. Gives `undefined`
- * where the answer would end the tool's work all the same.
+ * Keeps the tool and the inner stages running until `outcome` settles, even after the caller has had a
+ * response. Returns `undefined` where a response always ends the tool's work, as on a stateless HTTP server
+ * and under `wrapHandler`.
  */
 export function goOnInBackground(context: Context, outcome: Promise<Outcome>): Promise<Handover> | undefined {
   const { state, stage } = placeOf(context);
@@ -45,7 +50,7 @@ function handover(
   stage: Stage | undefined,
   give: (later: RequestState | undefined) => Outcome,
 ): Handover {
-  // What the stage itself has changed is its early answer.
+  // The stage's own changes describe its early response, and not this outcome, so they are left out.
   const inner = changes.filter(({ middleware }) => middleware !== stage?.middleware.name);
   return (collecting) => {
     const { state } = placeOf(collecting);

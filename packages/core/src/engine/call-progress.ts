@@ -1,14 +1,16 @@
 import type { Fields } from "../protocol/jsonrpc.js";
 
-/** The tool's latest report of progress: when it came, by `performance.now()`, and its total if it had one. */
+/** The tool's latest progress notification: its time by `performance.now()`, and its total if it had one. */
 export interface ToolProgress {
   at: number;
   total?: number;
 }
 
 /**
- * The progress of one call. It has to go up with each message: https://modelcontextprotocol.io/specification/2025-11-25/basic/utilities/progress
- * A stage and the tool count each for itself, so once both may report, a figure that is too low is raised just enough.
+ * Keeps the progress values of one call increasing, as the protocol requires:
+ * https://modelcontextprotocol.io/specification/2025-11-25/basic/utilities/progress
+ * A stage and the tool count independently. So once a stage has reported, a value that is too low is raised
+ * just enough.
  */
 export class CallProgress {
   ofTool: ToolProgress | undefined;
@@ -20,7 +22,10 @@ export class CallProgress {
     this.ofTool = { at: performance.now(), total: Number.isFinite(total) ? (total as number) : undefined };
   }
 
-  /** A notification of progress as the caller is to get it. */
+  /**
+   * Returns the notification to send. If its progress has to be raised, a total that is then too low is
+   * dropped.
+   */
   increasing<Message extends { params?: Fields }>(message: Message): Message {
     const { progress, total, ...rest } = message.params ?? {};
     if (typeof progress !== "number") return message;

@@ -1,4 +1,5 @@
-// Who a request comes from. Stores, rate limits and the forwarder all go by what is decided here.
+// Decides who a request comes from. Stores, rate limits and `metaForwarder` all use these functions, so that
+// they agree, and no caller gets another's data.
 
 import { STAGE } from "../contract/marks.js";
 import type { Caller, RequestContext } from "../contract/middleware.js";
@@ -6,9 +7,9 @@ import { encodeBase64 } from "../payload/base64.js";
 import type { Stage } from "./stage.js";
 
 /**
- * Who the caller is, as far as the server's author vouches for it: by the pipeline's `callerOf`, or else by `authInfo`.
- * Many users share one OAuth client, so that gives a client and a subject (`authInfo.extra.sub`) or, where the subject
- * is unknown, a client and a token.
+ * The caller's verified identity: the name from the pipeline's `callerOf`, or else one made from `authInfo`.
+ * Many users share one OAuth client, so the client id is combined with the subject (`authInfo.extra.sub`) or,
+ * if there is none, with the token.
  */
 export function identityOf(context: RequestContext): string | undefined {
   return identityBy(callerOfAt(context), context);
@@ -35,19 +36,24 @@ function nameOf(callerOf: Stage["callerOf"], context: RequestContext): string | 
 }
 
 /**
- * Whose a stored entry is, as a hash, so that no store sees a token. Some frameworks sign users in and set no
- * `authInfo`. The header that they have checked is then all that tells those users apart.
+ * The owner of the entries that this request stores or reads. It is a hash, so that no store sees a token.
+ * Without a verified identity, the `Authorization` header is used: some frameworks sign users in but set no
+ * `authInfo`, and then only that header tells users apart.
  */
 export async function ownerOf(context: RequestContext): Promise<string | undefined> {
   const owner = plainOwnerOf(context);
   return owner === undefined ? undefined : sha256(owner);
 }
 
+/** The owner before hashing. It may contain a token. */
 export function plainOwnerOf(context: RequestContext): string | undefined {
   return plainOwnerBy(callerOfAt(context), context);
 }
 
-/** Who a request belongs to. A proxy asks this before any stage has seen the request, to choose the caller's own servers. */
+/**
+ * The unhashed owner of a request that has no context yet. The proxy uses it before any stage has run, to
+ * choose the caller's own servers.
+ */
 export function plainOwnerBy(callerOf: Stage["callerOf"], caller: Caller): string | undefined {
   return identityBy(callerOf, caller as RequestContext) ?? headerOf(caller);
 }
@@ -60,16 +66,22 @@ export async function sha256(text: string): Promise<string> {
   return encodeBase64(new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text))));
 }
 
-/** An HTTP request with no session and no credentials may be anyone's, so its key is its own. */
+/**
+ * Computes `context.callerKey`. An HTTP request with no session and no credentials may be anyone's, so it
+ * gets a key of its own. On other transports, the connection is the caller.
+ */
 export function callerKeyOf(context: RequestContext, state: { connection: unknown }): unknown {
   const known = identityOf(context) ?? context.sessionId ?? headerOf(context);
   return known ?? (context.headers ? state : state.connection);
 }
 
-/** How many audiences a listing is remembered for. */
+/** The most groups of callers (see `listingGroupOf`) for which a tool listing is cached. */
 export const MAX_AUDIENCES = 256;
 
-/** The callers who are listed the same tools. A server may list others for another token, and a stage for another host. */
+/**
+ * A key for the group of callers who get the same tool listing. A server may list different tools for each
+ * token, and a stage may list different tools for each host application.
+ */
 export function audienceOf({ authInfo, clientInfo, headers, sessionId }: Caller): string {
   const host = clientInfo?.name ?? "";
   if (authInfo) return `${authInfo.token}\n${authInfo.clientId}\n${authInfo.scopes}\n${host}`;

@@ -1,3 +1,7 @@
+// Caches a connection's `tools/list` responses for `context.tool()` and `context.listTools()`. Each stage (a
+// middleware in the pipeline) has to see the tools as the stages inside it list them. So the server's own
+// pages are cached, and are run through the inner stages on demand.
+
 import { RecentMap } from "../basics/recent-map.js";
 import type { ListToolsParams, Tool } from "../contract/mcp.js";
 import type { Caller } from "../contract/middleware.js";
@@ -10,65 +14,73 @@ import type { Stage } from "./stage.js";
 
 export type FetchPage = (params: ListToolsParams) => Promise<Fields>;
 
-/** The tools on all pages of a listing, as they leave one stage. */
+/** The tools on all pages of a listing, as they come out of one stage. */
 interface View {
   tools: Promise<Tool[]>;
-  /** Set once they are there. */
+  /** Set once `tools` has resolved. */
   byName?: ToolsByName;
 }
 
-/** One listing, as made for one audience. */
+/** One listing of the server's tools, cached for one group of callers. */
 interface Listing {
-  /** The inner side's own pages that were asked for, by cursor. */
+  /** The server's own pages that have been requested, by cursor. Some may still be pending. */
   pages: Map<unknown, Promise<Fields>>;
-  /** By the index of the outermost stage that they have passed. */
+  /** The listing as it comes out of each stage, by that stage's index. */
   views: Map<number, View>;
-  /** The names whose absence made us ask; asking again for them would be no use. */
+  /** The tool names that caused a new listing because they were missing. They don't cause another. */
   askedFor: Set<string>;
-  /** The pages that the inner side has answered with, by cursor. */
+  /** The pages that the server has returned so far, by cursor. */
   arrived: Map<unknown, Fields>;
-  /** Whether the inner side has said since that its tools have changed. */
+  /** Whether the server has sent `notifications/tools/list_changed` since this listing began. */
   isOutdated: boolean;
-  /** Those of the latest listing before this one that had any. */
+  /** The received pages of the latest earlier listing that had any. */
   arrivedBefore?: Map<unknown, Fields>;
-  /** Whether the inner side has said that its tools have changed since those. */
+  /** Whether the server's tools have changed since `previousPages` were received. */
   followsChange?: boolean;
-  /** What the stages make of the pages that there are, until another comes. */
+  /**
+   * A listing made from the received pages alone, for lookups that can't wait. It is dropped when another
+   * page arrives.
+   */
   offline?: Listing;
 }
 
-/** What is kept for the callers who are listed the same tools. */
+/** The cache for one group of callers, who all get the same tools. */
 interface Audience {
   /** The latest listing. */
   listing?: Listing;
+  /** An object for each stage, which `listingScope` hands out as a key. */
   scopes: object[];
 }
 
 const MAX_ASKED_FOR = 1000;
 
-/** Remembers the tools of one connection, so that most lookups cost no request. */
+/** Caches the tools of one connection, so that most lookups need no request. */
 export class Catalog {
   readonly #stages: readonly Stage[];
   readonly #audiences = new RecentMap<string, Audience>(MAX_AUDIENCES);
-  /** When each page was asked for that has yet to come. */
+  /** When each pending page was requested, oldest first. */
   readonly #askedAt = new Set<{ time: number }>();
 
   constructor(stages: readonly Stage[]) {
     this.#stages = stages;
   }
 
+  /** Marks every cached listing as outdated, after the server has said that its tools have changed. */
   forget(): void {
     for (const { listing } of this.#audiences.values()) if (listing) listing.isOutdated = true;
   }
 
-  /** Keeps a page that the caller asked for. A first page starts a new listing. */
+  /** Caches a page that the caller itself has requested. A first page starts a new listing. */
   note(caller: Caller, cursor: unknown, page: Fields): void {
     const listing = (cursor !== undefined && this.#current(caller)) || this.#start(caller);
     listing.pages.set(cursor, Promise.resolve(page));
     addPage(listing, cursor, page);
   }
 
-  /** `graceMs` is how long a listing may take before an answer that is ready goes on without it. */
+  /**
+   * Returns the tool lookups for one request. `graceMs` is how long a finished result may be held up by a
+   * listing. It is `Infinity` on a stateless HTTP server, and where there is no transport.
+   */
   definitions(caller: Caller, fetchPage: FetchPage, graceMs = Infinity): Definitions {
     const lookUp = async (first: number, name: string): Promise<ToolsByName> => {
       const known = this.#current(caller);
@@ -91,7 +103,8 @@ export class Catalog {
         const listing = this.#audience(caller).listing;
         const tools = listing?.isOutdated ? undefined : listing?.views.get(first)?.byName;
         if (tools) return Promise.resolve(tools);
-        // This inner side is in the same process, and answers before any timer unless it has to wait itself.
+        // Here the server is in the same process. It responds before any timer fires, unless it has to wait
+        // for something itself.
         if (graceMs === Infinity) return this.#withinGrace(lookUp(first, name), 0, async () => new Map());
         return isStale(listing) ? Promise.resolve(new Map()) : this.#offline(first, caller);
       },
@@ -99,7 +112,10 @@ export class Catalog {
     };
   }
 
-  /** All answers share one grace, which starts when the inner side is first asked. */
+  /**
+   * Waits for `lookup` until the grace period ends, and then uses `fallback`. The period starts with the
+   * oldest pending page request, so that all results share one wait.
+   */
   #withinGrace<T>(lookup: Promise<T>, graceMs: number, fallback: () => Promise<T>): Promise<T> {
     const [oldest] = this.#askedAt;
     const left = oldest ? Math.max(oldest.time + graceMs - Date.now(), 0) : graceMs;
@@ -109,7 +125,10 @@ export class Catalog {
     });
   }
 
-  /** Goes by the pages that there are, of this listing or else of the one before, which the caller may still have. */
+  /**
+   * Lists the tools with no request. It uses the pages received so far, or else those of the previous
+   * listing, which the caller may still be using.
+   */
   #offline(first: number, caller: Caller): Promise<ToolsByName> {
     const latest = this.#audience(caller).listing ?? newListing();
     const pages = latest.arrived.size ? latest.arrived : latest.arrivedBefore;
@@ -123,19 +142,23 @@ export class Catalog {
     return view.byName as ToolsByName;
   }
 
-  /** Shares one attempt among all who ask, and forgets it if it fails. */
+  /**
+   * Runs the listing through the stages from `first` inward. All lookups share one run, which is not cached
+   * if it fails.
+   */
   #view(listing: Listing, first: number, caller: Caller, fetchPage: FetchPage): View {
     const known = listing.views.get(first);
     if (known) return known;
     const scopes: object[] = [];
-    // A stage that asks for the tools while it lists them gets this very listing.
+    // A stage that looks up tools from its `listTools` hook gets this same listing, and doesn't start
+    // another.
     const definitions: Definitions = {
       all: async (inner) => [...(await this.#view(listing, inner, caller, fetchPage).tools)],
       listingFor: (inner) => this.#byName(listing, inner, caller, fetchPage),
       known: (inner) => this.#byName(listing, inner, caller, fetchPage),
       scopes: () => scopes,
     };
-    // Other requests may wait for this listing, so no cancellation ends it.
+    // Other requests may be waiting for this listing, so it has its own state, which no cancellation aborts.
     const state = new RequestState(this.#stages, caller, definitions);
     const fetchOnce: FetchPage = (params) => this.#page(listing, params, fetchPage);
     const view: View = {
@@ -169,7 +192,7 @@ export class Catalog {
   #audience(caller: Caller): Audience {
     const key = audienceOf(caller);
     const audience = this.#audiences.get(key) ?? { scopes: [] };
-    // Setting it again makes it the last to be forgotten, which matters only where there are several.
+    // Setting it again makes it the last to be evicted, which matters only if there are several groups.
     if (this.#audiences.size > 1 || !this.#audiences.has(key)) this.#audiences.set(key, audience);
     return audience;
   }
@@ -179,6 +202,10 @@ export class Catalog {
     return listing?.isOutdated ? undefined : listing;
   }
 
+  /**
+   * Replaces the group's listing with a new, empty one. `missingName` is the tool whose absence is the
+   * reason, if any.
+   */
   #start(caller: Caller, missingName?: string): Listing {
     const latest = this.#audience(caller).listing;
     const askedBefore =
@@ -194,7 +221,7 @@ export class Catalog {
   }
 }
 
-/** Whether the latest pages that have come are from before a change of the tools. */
+/** Whether the server's tools have changed since the latest pages were received. */
 function isStale(listing: Listing | undefined): boolean {
   return !!listing && (listing.isOutdated || (!!listing.followsChange && listing.arrived.size === 0));
 }

@@ -1,21 +1,32 @@
+// Finds what a stage has changed by comparing its input with its output, so that a careless stage can't hide
+// a change from `onChange` and the other listeners.
+
 import { tryOr } from "../basics/try-or.js";
 import { pointerStep } from "../json/pointer.js";
 import { asString, copyJson, hasToJson, isRecord, jsonEqual, keysOf, omit, own } from "../json/values.js";
 import { alignBlocks } from "./align.js";
 
-/** One difference between two results, calls or listings. It says where, never what, so it is safe to log. */
+/**
+ * One difference between two results, calls or tool listings. It has a path and never a value, so it is safe
+ * to log.
+ */
 export interface Change {
   kind: "added" | "changed" | "removed";
-  /** A JSON Pointer: into the later one for `added`, into the earlier one otherwise. */
+  /**
+   * A JSON Pointer: into the later value for `added`, and into the earlier value otherwise. A change to an
+   * error has a path such as `/error/message`. `/error` is added when a stage throws an error of its own, and
+   * removed when it returns a result in place of an error.
+   */
   path: string;
+  /** The name of the stage that made the change. */
   middleware?: string;
   tool?: string;
-  /** With `sessionId`, this tells which of several calls the change belongs to. */
+  /** Together with `sessionId`, this identifies the call that the change belongs to. */
   requestId?: string | number;
   sessionId?: string;
 }
 
-/** A change to a result, with what its stage has given as the reason. */
+/** A change to a result, with the reason that its stage gave to `explain`. */
 export interface ExplainedChange extends Change {
   reason?: string;
 }
@@ -28,11 +39,13 @@ export interface ExplainedChange extends Change {
  * diff({ content: [a, b] }, { content: [b] }); // [{ kind: "removed", path: "/content/0" }]
  */
 export function diff(before: unknown, after: unknown): Change[] {
-  // Of a value that is cyclic or too deep, no more can be said than that it has changed.
+  // If a value is cyclic or too deep to compare, the whole of it is reported as changed.
   return tryOr(() => [...compare(before, after, "", "")], [{ kind: "changed", path: "" }]);
 }
 
-/** Lists what differs between two pages of tools. A change in a tool names it as the earlier page does. */
+/**
+ * Lists what differs between two pages of tools. A change in a renamed tool carries the tool's earlier name.
+ */
 export function diffListing(before: unknown, after: unknown): Change[] {
   if (!hasTools(before) || !hasTools(after)) return diff(before, after);
   const inTools = pairTools(before.tools, after.tools).flatMap(([from, to]) => {
@@ -47,7 +60,10 @@ export function diffListing(before: unknown, after: unknown): Change[] {
   return [...inTools, ...diff(omit(before, "tools"), omit(after, "tools"))];
 }
 
-/** The indexes of each tool on both pages, with -1 where it is missing. One with a new name in the same place is renamed. */
+/**
+ * Pairs each tool's index on the earlier page with its index on the later one, with -1 for a missing tool. If
+ * the pages are equally long, a new name at the same index counts as a rename.
+ */
 function pairTools(before: unknown[], after: unknown[]): [number, number][] {
   const oldNames = new Set(before.map(nameOf));
   const byName = new Map(after.map((tool, index) => [nameOf(tool), index] as const).reverse());
@@ -68,7 +84,7 @@ function nameOf(tool: unknown): string | undefined {
   return isRecord(tool) ? asString(tool.name) : undefined;
 }
 
-/** What to compare a stage's output with: a copy of its input, so that a change made in place shows too. */
+/** Copies a stage's input for later comparison, so that a mutation is detected too. */
 export function snapshotOf<T>(value: T): T {
   return tryOr(() => copyJson(value), value); // It may be cyclic, or too deep to copy.
 }

@@ -1,4 +1,5 @@
-// Runs the hooks for what is no call: listings, reads of resources, and notifications.
+// Runs the hooks for everything but tool calls, which are in `compose.ts`: `tools/list`, `resources/read` and
+// notifications.
 
 import { andThen, ignore, orElse } from "../basics/async.js";
 import type { Notification } from "../contract/mcp.js";
@@ -16,8 +17,8 @@ type Ask = (params: Fields) => Promise<Fields>;
 type Hook = (params: Fields, next: Ask, context: RequestContext) => Awaitable<Fields>;
 
 /**
- * Runs a listing or a read through the stages from `first` inward. Their answers have no error form, so a
- * stage that fails gives a JSON-RPC error.
+ * Runs a `tools/list` or `resources/read` request through the stages from `first` inward. Their results have
+ * no `isError`, so a stage that fails causes a JSON-RPC error.
  */
 export async function runRequest(
   state: RequestState,
@@ -44,7 +45,8 @@ export async function runRequest(
     if (!hook) return runStage(index + 1, params);
     try {
       const context = new StageContext({ state }, index, UNKNOWN_CALL);
-      // Listings that the pipeline makes for itself start further in.
+      // Changes are reported only for the caller's own listings. Those that the pipeline makes for itself
+      // have `first > 0`.
       const isWatched = stage.watchesListings && hookName === "listTools" && first === 0;
       let before: Fields = { tools: [] };
       const notePage = (page: Fields): void => {
@@ -52,7 +54,7 @@ export async function runRequest(
       };
       const next = (inner: Fields): Promise<Fields> => {
         const answer = dispatch(index + 1, inner);
-        // This runs before the stage gets the page, since it is the first to wait for it.
+        // This callback is registered first, so the snapshot is taken before the stage can mutate the page.
         if (isWatched) answer.then(notePage, ignore);
         return answer;
       };
@@ -69,15 +71,16 @@ export async function runRequest(
   }
 
   const answer = hop.outward(await dispatch(first, hop.params));
-  // A shared cache would give what was made for one host or token to the next.
+  // A stage has read who the caller is, so the result may be for that host or token alone. A shared cache
+  // must not serve it to others.
   return state.dependsOnCaller && answer?.cacheScope === "public"
     ? { ...answer, cacheScope: "private" }
     : answer;
 }
 
 /**
- * Takes a notification outward through the `notify` hooks, from the stage at `index`. It gives `null` if one holds
- * it back or fails, since that stage may have been there to take something out.
+ * Takes a notification outward through the `notify` hooks, starting with the stage at `index`. Returns `null`
+ * if a hook drops it. A hook that fails drops it too, since that hook may have been there to remove a secret.
  */
 export function runNotification(
   state: RequestState,

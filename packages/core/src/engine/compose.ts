@@ -1,3 +1,8 @@
+// The engine runs requests through a pipeline's stages (its middleware), whatever transport they came by.
+// This file runs a tool call inward through the `callTool` hooks to the handler, and its outcome back out
+// through the `result` hooks. A stage that fails yields an error result which says whether the tool ran, so
+// that the caller neither gets a half-processed result nor repeats a call by mistake.
+
 // Runs calls and their results through the stages.
 import { andThen, ignore, isPromise } from "../basics/async.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
@@ -16,7 +21,7 @@ import { NO_RESULT, type RequestState, type Run } from "./request-state.js";
 import { Round } from "./rounds.js";
 import type { Stage } from "./stage.js";
 
-/** Gets the call to the tool. Given an attempt, it has to stop and reject when that is aborted. */
+/** Sends the call to the tool. If `attempt` is given and is aborted, the handler has to stop and reject. */
 export type Handler = (call: ToolCall, attempt: Abortable | undefined) => Awaitable<Outcome>;
 
 interface CallRun extends Run {
@@ -24,7 +29,7 @@ interface CallRun extends Run {
   handler: Handler;
 }
 
-/** Runs a call through the onion of stages to the handler, and its outcome back. */
+/** Runs a call through all stages to the handler, and its outcome back. */
 export function runCall(state: RequestState, call: ToolCall, handler: Handler): Promise<Outcome> {
   const { channel } = state;
   if (channel?.progressToken !== undefined)
@@ -39,26 +44,28 @@ export function runCall(state: RequestState, call: ToolCall, handler: Handler): 
 }
 
 /**
- * Runs the stages from `first` inward. A layer of the onion is one `callTool` hook, or the handler, with the
- * `result` hooks just outside it, and costs one promise.
+ * Runs the stages from `first` inward, one layer at a time. A layer is one `callTool` hook, or the handler,
+ * together with the stages just outside it that have no such hook. Each layer costs one promise.
  */
 function dispatch(outer: CallRun, first: number, call: ToolCall): Promise<Outcome> {
   const { state, attempt } = outer;
   if (state.ended) return state.refuse();
   if (attempt?.aborted) return attempt.track(Promise.reject(attempt.aborted.reason));
+  // A stage has asked the user a question, so the request ends with that and the tool must not run.
   if (state.round?.question) return Promise.resolve(state.round.question);
   let run = outer;
   for (let index = first; index < state.stages.length; index++) {
     const { middleware, isRepeated } = state.stages[index] as Stage;
     if (state.calls) state.calls[index] = call;
-    // The call is kept with the run and not with the request, which may make several calls at once.
+    // A redacting stage that runs again further in needs its own call there. That is kept in the run and not
+    // in the request's state, since one request may make several inner calls at once.
     if (isRepeated) run = { ...run, calls: { ...run.calls, [index]: call } };
     if (middleware.callTool) return (attempt ?? state).track(runCallHook(run, first, index, call));
   }
   return (attempt ?? state).track(runHandler(run, first, call));
 }
 
-/** Runs the stages from `first` inward as an attempt of their own, which a signal aborts. */
+/** Runs the stages from `first` inward as a separate attempt, which `signal` aborts. */
 function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: AbortSignal): Promise<Outcome> {
   if (typeof signal?.throwIfAborted !== "function")
     throw new TypeError("next takes an AbortSignal: next(call, { signal })");
@@ -67,6 +74,10 @@ function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: Ab
   );
 }
 
+/**
+ * Runs the `callTool` hook of the stage at `index`, and then the `result` hooks of its layer, which starts at
+ * `first`.
+ */
 function runCallHook(run: CallRun, first: number, index: number, call: ToolCall): Promise<Outcome> {
   const { state } = run;
   const stage = state.stages[index] as Stage;
@@ -83,7 +94,7 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
     fromNext =
       signal === undefined ? dispatch(run, index + 1, inner) : dispatchAttempt(run, index + 1, inner, signal);
     if (stage.watchesResults) {
-      // This runs before the stage gets the outcome, since it is the first to wait for it.
+      // This callback is registered first, so the snapshot is taken before the stage can mutate the outcome.
       fromNext.then((outcome) => {
         snapshot = stage.snapshot(outcome);
       }, ignore);
@@ -99,7 +110,7 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
   } catch (error) {
     outcome = Promise.reject(error);
   }
-  // The stage has only handed on what `next` gave it, and the layer has nothing else to do.
+  // A fast path: the stage has returned the promise from `next`, and the layer has nothing else to do.
   if (
     fromNext &&
     outcome === fromNext &&
@@ -121,6 +132,10 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
   }, onFailure);
 }
 
+/**
+ * Runs the innermost layer: calls the handler, and records in the request's state whether the tool ran and
+ * what it returned.
+ */
 function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcome> {
   const { state, attempt, hop, handler } = run;
   if (state.toolRan === "no") state.toolRan = "maybe";
@@ -143,6 +158,7 @@ function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcom
       return closeLayer(run, state.stages.length - 1, first, call, outcome);
     },
     (error: unknown) => {
+      // After an abort the tool may still be running, so the run keeps counting as unanswered.
       if (!(attempt ?? state).aborted) {
         state.unansweredRuns--;
         state.originalError = errorFields(error);
@@ -170,7 +186,10 @@ function closeLayer(
   });
 }
 
-/** Runs a result that already exists through the `result` hooks. `call` is for the stages whose own the run lacks. */
+/**
+ * Runs an existing result through the `result` hooks alone. A stage gets its call from `run.calls`, or else
+ * gets `call`.
+ */
 export async function runResult(run: Run, result: ToolResult, call = UNKNOWN_CALL): Promise<Outcome> {
   const { state, calls } = run;
   if (isPending(result)) return result;
@@ -186,7 +205,7 @@ export async function runResult(run: Run, result: ToolResult, call = UNKNOWN_CAL
 
 /**
  * Takes an outcome outward through the `result` hooks of the stages from `last` to `first`. They run in a
- * loop, and only one that is async costs a promise.
+ * loop, so that only an async hook costs a promise.
  */
 function runResultHooks(
   run: Run,
@@ -230,7 +249,10 @@ function runResultHook(run: Run, index: number, call: ToolCall, input: ToolResul
   return checkReturned(returned, run, stage, call, { input, before });
 }
 
-/** Reports what a hook has changed, or fails closed if it threw or returned no result. */
+/**
+ * Reports what a `result` hook has changed. If it threw or returned something invalid, an error result takes
+ * its place.
+ */
 function checkReturned(
   returned: Awaitable<ToolResult>,
   run: Run,

@@ -1,5 +1,6 @@
-// A stage that has `conceal` takes secrets out. A secret could get past it in two ways: into the store of a stage further
-// in, and through something that no hook sees. Both are closed here.
+// A stage that has a `conceal` function, such as `redact`, removes secrets from results. A secret could
+// bypass it in two ways: an inner stage could store the result first, or the secret could be in data that no
+// hook sees. This file prevents both.
 
 import type { Middleware } from "../contract/middleware.js";
 import { keyOfStep, pointerStep } from "../json/pointer.js";
@@ -8,8 +9,9 @@ import { forward } from "./forward.js";
 import { Stage } from "./stage.js";
 
 /**
- * The stages as they run. Each stage that takes secrets out runs once more just inside every stage that stores and that
- * would otherwise be given a result first. `conceal` alone would not do there, as it knows no schema and no `when`.
+ * Returns the stages as they are run. Each redacting stage is repeated just inside every storing stage that
+ * would otherwise see a result before it. The repeat runs the stage's hooks, because `conceal` alone knows
+ * neither the tool's schema nor a `when` condition.
  */
 export function withConcealingBeforeStores(stages: readonly Stage[]): Stage[] {
   const running: Stage[] = [];
@@ -26,7 +28,10 @@ export function withConcealingBeforeStores(stages: readonly Stage[]): Stage[] {
   return running;
 }
 
-/** The stages as they run inside other pipelines, whose stages are `outer`: as if those that conceal came first in this one. */
+/**
+ * Like `withConcealingBeforeStores`, for a pipeline that runs inside other pipelines, whose stages are
+ * `outer`. Their redacting stages are treated as if they came first in this pipeline.
+ */
 export function withConcealingOf(outer: readonly Stage[], stages: readonly Stage[]): Stage[] {
   const copies = outer.flatMap(({ middleware, listeners }) =>
     middleware.conceal
@@ -36,12 +41,16 @@ export function withConcealingOf(outer: readonly Stage[], stages: readonly Stage
   return withConcealingBeforeStores([...copies, ...stages]);
 }
 
+/** A copy of a middleware with only the hooks that see results and resources. */
 function hooksOnResults(middleware: Middleware): Middleware {
   const { name, result, callTool, readResource } = forward([middleware]);
   return { name, result, callTool, readResource, servesResources: false };
 }
 
-/** Throws if a stage is about to store secrets, because it has not said that it stores and so is given them. */
+/**
+ * Throws if a stage is about to store a result that has not been redacted yet, because the stage doesn't
+ * declare `stores: true`.
+ */
 export function checkMayStore(stages: readonly Stage[], stage: Stage): void {
   if (stage.middleware.stores) return;
   const [all, index] = [stages.map(({ middleware }) => middleware), stages.indexOf(stage)];
@@ -52,7 +61,7 @@ export function checkMayStore(stages: readonly Stage[], stage: Stage): void {
     );
 }
 
-/** A value as the `conceal` functions of these stages leave it. */
+/** Passes a value through the `conceal` function of each of these stages, innermost first. */
 export function concealIn<T>(stages: readonly Stage[], value: T): T {
   return stages.reduceRight(
     (rest, { middleware }) => (middleware.conceal ? (middleware.conceal(rest) as T) : rest),
@@ -60,7 +69,10 @@ export function concealIn<T>(stages: readonly Stage[], value: T): T {
   );
 }
 
-/** A change holds no value, but its path is made of keys, and a key may be a secret. */
+/**
+ * Removes secrets from the paths of changes. A change holds no value, but its path is made of keys, and a key
+ * may be a secret.
+ */
 export function concealPaths(stages: readonly Stage[], changes: Change[]): Change[] {
   if (changes.length === 0 || !stages.some(({ middleware }) => middleware.conceal)) return changes;
   const concealStep = (step: string): string => pointerStep(concealIn(stages, keyOfStep(step)));

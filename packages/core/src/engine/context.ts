@@ -1,3 +1,5 @@
+// The `context` that hooks receive, and the helper functions that reach the request's state through it.
+
 import { STAGE, STATE } from "../contract/marks.js";
 import type { Tool, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Context, RequestContext } from "../contract/middleware.js";
@@ -13,12 +15,12 @@ import { sendProgress } from "./progress.js";
 import type { RequestState, Run } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
-/** Stands in where there is no call, or where it is no longer known. */
+/** The call in a context where there is no call, or where the call is no longer known. */
 export const UNKNOWN_CALL: ToolCall = Object.freeze({ name: "" });
 
 /**
- * The request as one stage sees it. Its members are getters, so that they cost nothing until they are read
- * and the functions still work when they are destructured.
+ * The request as one stage sees it. Its members are getters, so that they cost nothing until they are read,
+ * and so that its functions still work when they are destructured.
  */
 export class StageContext implements Context {
   readonly call: ToolCall;
@@ -27,7 +29,8 @@ export class StageContext implements Context {
 
   constructor(run: Run, index: number, call: ToolCall) {
     const repeats = run.state.stages[index]?.repeats;
-    // The second run of a stage has that stage's call and listing, whatever the stages between have made of them.
+    // A redacting stage that is repeated further in gets the call and the listing of its first position,
+    // whatever the stages in between have changed.
     this.call = repeats === undefined ? call : (run.calls?.[repeats] ?? call);
     this.#run = run;
     this.#index = index;
@@ -117,14 +120,18 @@ export class StageContext implements Context {
     const { state, inner } = placeOf(this) as Required<Place>;
     return () =>
       state.definitions.all(inner).catch((cause: unknown) => {
-        // Once the tool has run, a protocol error would look as if it never had.
+        // Once the tool may have run, passing on the JSON-RPC error would suggest that it had not. A plain
+        // error makes the stage fail, with a result that says whether the tool ran.
         if (state.toolRan !== "no") throw new Error("The tools could not be listed", { cause });
         throw state.fromInside(cause);
       });
   }
 }
 
-/** Where a context belongs. One that no pipeline has made, as in a test of a hook, has no state and no stage. */
+/**
+ * The engine's objects behind a context. A context that no pipeline has made, as in a unit test of a hook,
+ * has no state and no stage.
+ */
 interface Place {
   state?: RequestState;
   stage?: Stage;
@@ -137,12 +144,18 @@ export function placeOf(context: RequestContext | undefined): Place {
   return { state, stage, inner: (stage?.repeats ?? state?.stages.indexOf(stage as Stage) ?? 0) + 1 };
 }
 
-/** The tools by name, as the stages inside this one list them. It asks only if the called tool was never looked up. */
+/**
+ * The tools by name, as the stages inside this one list them; `undefined` if the listing fails. It sends
+ * `tools/list` only if the called tool is not in the cache and has not been looked for before.
+ */
 export function listedTools(context: Context): Promise<ToolsByName | undefined> {
   return listingFor(context, context.call.name).catch(() => undefined);
 }
 
-/** A definition only informs a stage, so callers don't let a failure here cost a result. */
+/**
+ * Looks up the listing that should have the named tool. Callers catch a failure, since a missing definition
+ * must not cost the result.
+ */
 function listingFor(context: Context, name: string): Promise<ToolsByName | undefined> {
   if (!name) return Promise.resolve(undefined);
   const { state, inner } = placeOf(context);
@@ -151,15 +164,21 @@ function listingFor(context: Context, name: string): Promise<ToolsByName | undef
   );
 }
 
-// What a stage can ask of its request, or tell it, beyond the members of its context.
+// The functions below let a stage read or update its request's state, beyond the members of its context.
 
-/** The tools that the inner side has listed since its last change, by name. The inner side is not waited for. */
+/**
+ * The tools by name, as far as they have been listed since the server last changed them. Use it in a call
+ * that must not wait for `tools/list`.
+ */
 export function knownTools(context: Context): Promise<ReadonlyMap<string, Tool> | undefined> {
   const { state, inner } = placeOf(context);
   return state?.definitions.known(inner, context.call.name).catch(() => undefined) ?? listedTools(context);
 }
 
-/** An object that stands for this stage and this caller on this connection, as the key for what was listed before. */
+/**
+ * An object that is unique to this stage, this group of callers and this connection. A stage uses it as a
+ * key, to remember what it has listed on earlier pages.
+ */
 export function listingScope(context: RequestContext): object {
   const { state, inner } = placeOf(context);
   const scopes = state?.definitions.scopes() ?? [];
@@ -167,26 +186,34 @@ export function listingScope(context: RequestContext): object {
   return scopes[inner];
 }
 
-/** Who would read the called tool's result on a host that renders widgets. */
+/**
+ * Who would read the called tool's result on a host that renders widgets (MCP Apps UIs): the `"app"` alone,
+ * or the model and the tool's own `"widget"` or a `"sibling"` tool's. `undefined` means the model alone.
+ */
 export async function widgetUse(context: Context): Promise<WidgetUse> {
   const tools = await listedTools(context);
   return tools && widgetUseIn(tools, context.call.name);
 }
 
 /**
- * Whether a stage has to list a tool under the server's own name, because the server asks for the tool's OAuth scopes
- * only when it is called by that name. The server's author is told of it once.
+ * Whether a stage that renames tools has to leave this one alone, because the server checks the tool's OAuth
+ * scopes only when it is called by that name. If so, a warning is printed once.
  */
 export function mustKeepName(context: RequestContext, name: string): boolean {
   return !!placeOf(context).state?.mustKeepName?.(name);
 }
 
-/** The middleware of this request's pipeline, for a stage that looks among them for one of toolpipe's own hooks. */
+/**
+ * All middleware of this request's pipeline, for a stage that searches them for one of toolpipe's own hooks.
+ */
 export function middlewareAround(context: RequestContext): OwnMiddleware[] {
   return placeOf(context).state?.stages.map(({ middleware }) => middleware) ?? [];
 }
 
-/** Starts to note what the stages do to this call's result. The function that it gives tells what they have done so far. */
+/**
+ * Starts recording the changes that stages make to this call's result. The returned function gives the
+ * changes so far, each with its `reason`.
+ */
 export function watchChanges(context: Context): () => ExplainedChange[] {
   const { state } = placeOf(context);
   const changes = state?.changes ?? [];
@@ -194,23 +221,32 @@ export function watchChanges(context: Context): () => ExplainedChange[] {
   return () => [...changes];
 }
 
-/** Says why this stage is changing the result, for logs. A reason is about the result, and holds nothing of it. */
+/**
+ * Records why this stage is changing the result, for logs and recordings. The reason must not contain any of
+ * the result's data.
+ */
 export function explain(context: RequestContext, reason: string): void {
   const { state, stage } = placeOf(context);
   state?.explain(stage, reason);
 }
 
-/** A value without what the pipeline's stages take for secrets, for a stage that logs it or brings it in from elsewhere. */
+/**
+ * Returns a value without the secrets that the pipeline's `redact` finds in it. Use it on a value that a
+ * stage logs, or adds from outside the result.
+ */
 export function concealed<T>(context: RequestContext, value: T): T {
   return concealIn(placeOf(context).state?.stages ?? [], value);
 }
 
-/** Whether any stage of the pipeline takes secrets out. */
+/** Whether any stage of the pipeline removes secrets. */
 export function concealsSecrets(context: RequestContext): boolean {
   return !!placeOf(context).state?.stages.some(({ middleware }) => middleware.conceal);
 }
 
-/** Sets `context.original` for the stages further out, so that none puts back what this one has taken out. */
+/**
+ * Replaces `context.original` for the outer stages, so that none of them restores a secret that this stage
+ * has removed.
+ */
 export function replaceOriginal(context: Context, original: ToolResult): void {
   const { state } = placeOf(context);
   if (!state || original === state.original) return;
@@ -218,19 +254,25 @@ export function replaceOriginal(context: Context, original: ToolResult): void {
   state.isOriginalChanged = true;
 }
 
-/** The tool's own result, if it is known and no stage has taken anything out of it. */
+/** The tool's own result; `undefined` if it is not known, or if a stage has removed a secret from it. */
 export function resultAsSent(context: RequestContext): ToolResult | undefined {
   const { state } = placeOf(context);
   return state?.isOriginalChanged ? undefined : state?.original;
 }
 
-/** What is known of the tool's run, for a stage that has no result of it. */
+/**
+ * Whether the tool was called, and the error that it ended with, if any. This is for a stage that has no
+ * result to look at.
+ */
 export function toolRunOf(context: RequestContext): { wasCalled: boolean; error: ErrorFields | undefined } {
   const { state } = placeOf(context);
   return { wasCalled: state?.toolRan !== "no", error: state?.originalError };
 }
 
-/** Set once a caller on a connection has given up, so that no answer will reach it. Unlike `signal`, this costs nothing. */
+/**
+ * The abort's reason, once a caller on a connection has cancelled or disconnected, so that no response will
+ * reach it. Unlike reading `signal`, this creates no `AbortController`.
+ */
 export function abandonment(context: RequestContext): { reason: unknown } | undefined {
   const { state } = placeOf(context);
   return state?.connection && state.aborted;

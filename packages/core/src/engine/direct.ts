@@ -1,3 +1,5 @@
+// Runs the stages without a transport, for `pipe.run`, `pipe.transform` and `pipe.wrapHandler`.
+
 import type { Outcome, Tool, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Caller } from "../contract/middleware.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
@@ -7,15 +9,21 @@ import { type Handler, runCall, runResult } from "./compose.js";
 import { type Definitions, RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
-/** What a transport would tell the stages, for calls that come by none. */
+/**
+ * The options of `run` and `transform`. They supply what the stages would otherwise learn from a connection.
+ */
 export interface RunOptions extends Caller {
+  /** Aborts the call. The handler of `run` is not stopped, but is no longer waited for. */
   signal?: AbortSignal;
-  /** What `context.tool()` and `context.listTools()` draw on. */
+  /** The tool definitions for `context.tool()` and `context.listTools()`. Empty by default. */
   tools?: Tool[];
 }
 
 export interface DirectOptions extends RunOptions {
-  /** Set where an SDK has checked the arguments, and may have transformed them, so that no schema holds for them. */
+  /**
+   * Set by `wrapHandler`. The SDK has validated the arguments and may have transformed them, so the tool's
+   * input schema no longer describes them.
+   */
   areParsed?: boolean;
   channel?: CallerChannel | undefined;
 }
@@ -23,8 +31,9 @@ export interface DirectOptions extends RunOptions {
 /** Runs calls and results through the stages with no transport. */
 export class Direct {
   readonly stages: readonly Stage[];
-  /** The index of the innermost stage that changes the listing. */
+  /** The index of the innermost stage that has a `listTools` hook, or -1. */
   readonly #lastListing: number;
+  /** The lookups for calls that have no options, made once. */
   readonly #noTools: Definitions;
 
   constructor(stages: readonly Stage[]) {
@@ -56,6 +65,10 @@ export class Direct {
     return new RequestState(this.stages, options ?? {}, options ? this.#definitions(options) : this.#noTools);
   }
 
+  /**
+   * Builds the tool lookups from `options.tools`. A `Catalog` is needed only if an inner stage changes the
+   * listing.
+   */
   #definitions(options: DirectOptions): Definitions {
     const { tools = [] } = options;
     const open = (): Definitions => new Catalog(this.stages).definitions(options, async () => ({ tools }));
@@ -70,7 +83,7 @@ export class Direct {
   }
 }
 
-/** Ties the request to a signal for as long as `work` runs. */
+/** Runs `work`, and aborts the request if `signal` aborts meanwhile. */
 async function abortable<T>(state: RequestState, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
   signal.throwIfAborted();
   state.makeAbortable();

@@ -1,4 +1,6 @@
-// A stage's question to the user: a request of its own on the era that has sessions, and a round on the stateless one.
+// Implements `context.elicit`, by which a stage asks the user a question. Up to protocol version 2025-11-25
+// it sends the client an `elicitation/create` request. From 2026-07-28 the call ends with `input_required`,
+// and the client repeats it with the answer. Each such repeat is a "round" (see `rounds.ts`).
 
 import type { ElicitParams, ElicitResult } from "../contract/mcp.js";
 import type { Context } from "../contract/middleware.js";
@@ -12,10 +14,13 @@ import type { CallerChannel } from "./channel.js";
 import type { RequestState } from "./request-state.js";
 import type { Round } from "./rounds.js";
 
-/** How long a client has to show that requests reach it. */
+/** How long the client has to respond to a ping, which tests whether requests reach it. */
 const PING_MS = 5000;
 
-/** Says why a question got no answer. Unless the stage catches it, the caller is told. */
+/**
+ * Says why the user could not be asked. Unless the stage catches it, its message goes into the call's error
+ * result.
+ */
 export class CannotAsk extends Error {
   override readonly name = "CannotAsk";
 }
@@ -35,7 +40,7 @@ export async function elicit(
   const params = { message, requestedSchema };
   const { round, channel } = state;
   context.signal.throwIfAborted();
-  // A round's question is the call's answer, so it can't be asked from the background.
+  // In rounds, the question is the call's response, so it can't be asked once the call has had one.
   if (round ? state.isAnswered : state.ended) throw new CannotAsk("the call has been answered");
   if (!round && !channel) throw new CannotAsk("no client is waiting for this call");
   const isLeftToSdk = channel?.sdk && !isStateless(context.protocolVersion);
@@ -51,13 +56,17 @@ export async function elicit(
   throw new CannotAsk("the client's answer has no valid action");
 }
 
-/** A client that names neither mode takes forms. */
+/** Whether the client supports elicitation by form. A client that declares neither `form` nor `url` does. */
 function takesForms(capabilities: Fields | undefined): boolean {
   const modes = capabilities?.elicitation;
   return isRecord(modes) && (modes.form !== undefined || modes.url === undefined);
 }
 
-/** An answer is kept under a hash of all that it was given for, so that it counts for nothing else. */
+/**
+ * Returns the answer from an earlier round, or else ends this round with the question. The answer's key is a
+ * hash of the stage, the call, the question and the caller, so that an answer can't be reused for anything
+ * else.
+ */
 async function askInRounds(round: Round, stage: string, context: Context, params: Fields): Promise<unknown> {
   const { name, arguments: args } = context.call;
   const subject = stringifyExact([stage, name, args, params]) as string;
@@ -66,7 +75,7 @@ async function askInRounds(round: Round, stage: string, context: Context, params
   const answer = round.answerTo(key);
   if (answer !== undefined) return answer;
   await round.ask(key, params);
-  // This takes the stage out of the round. Whatever the stage makes of it, the question is what the caller gets.
+  // The throw only stops the stage's hook. Even if the stage catches it, the caller gets the question.
   throw new DOMException(
     "The user is being asked, and the call will come again with the answer",
     "AbortError",
@@ -76,7 +85,7 @@ async function askInRounds(round: Round, stage: string, context: Context, params
 async function askByRequest(channel: CallerChannel, params: Fields, signal: AbortSignal): Promise<unknown> {
   if (channel.mayDropRequests) {
     const patience = AbortSignal.timeout(PING_MS);
-    // An error is an answer too.
+    // An error response also proves that the ping has arrived.
     await channel.request("ping", undefined, patience).catch(() => {
       if (patience.aborted)
         throw new CannotAsk(

@@ -1,3 +1,6 @@
+// Turns a stage's failure into an error result that says whether the tool ran, so that a model doesn't repeat
+// a call that has had effects.
+
 import { FAILURE_KEY } from "../contract/marks.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Context } from "../contract/middleware.js";
@@ -17,7 +20,11 @@ const VERDICTS = {
   yes: "The tool ran and its effects stand, but its result was withheld. Do not repeat the call to retry it.",
 };
 
-/** Fails closed at the stage that threw: the stages outside it get an error result, without the cause. */
+/**
+ * Handles an error that a stage has thrown. The outer stages get an error result in place of the tool's
+ * result, and the cause goes only to `onError`. An abort, an `RpcError` and an error of the handler or
+ * transport are rethrown.
+ */
 export function failClosed(
   { state, attempt }: Run,
   stage: Stage,
@@ -49,8 +56,9 @@ export function failClosed(
 }
 
 /**
- * The error with which a stage ends a call. It goes on to say whether the tool ran, and has that with the `facts`
- * in its `_meta`.
+ * Makes the error result with which a stage ends a call. Its text is `statement`, and then a sentence on
+ * whether the tool ran. Its `_meta["toolpipe/failure"]` has `facts` and `toolRan`, which is `"yes"`, `"no"`
+ * or `"maybe"`.
  */
 export function callFailure(
   context: Context,
@@ -68,13 +76,19 @@ function failureResult(statement: string, facts: object, toolRan: RequestState["
   };
 }
 
-/** The fault in what a hook returned, if any. A malformed answer that it only passed on is not its fault. */
+/**
+ * Returns an error if a hook has returned something other than an object. A malformed value that the hook
+ * only passed on is accepted.
+ */
 export function badReturn(hook: string, returned: unknown, received: unknown): TypeError | undefined {
   if (returned === received || isRecord(returned)) return undefined;
   return new TypeError(`The ${hook} hook must return an object, but returned ${kindOf(returned)}`);
 }
 
-/** The fault in a stage that answers `input_required` itself to a client of the earlier era, which sees an empty success. */
+/**
+ * Returns an error if a stage has itself returned `input_required` to a client from before 2026-07-28, which
+ * would read that as an empty success.
+ */
 export function unheardQuestion(state: RequestState, returned: Outcome): TypeError | undefined {
   if (state.round || !state.channel || !asksForInput(returned) || asksForInput(state.latest))
     return undefined;

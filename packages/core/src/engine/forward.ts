@@ -1,4 +1,5 @@
-// The one place that knows every hook of a middleware, so that a stage which stands for others can't forget one.
+// Builds a stage that delegates to other stages, as `when` and `forHost` need. Only this file lists every
+// hook of a middleware, so that no such wrapper can forget to forward one.
 
 import {
   IMAGE_LIMITS_HOOK,
@@ -14,7 +15,10 @@ export const HOOKS = ["result", "callTool", "listTools", "readResource", "notify
 
 export type ResultHook = NonNullable<Middleware["result"]>;
 
-/** Picks the stage that is to run a hook, given that hook's first argument. With `undefined`, the input passes. */
+/**
+ * Picks the stage that runs a hook. `input` is the hook's first argument, and `"reader"` means toolpipe's own
+ * hooks for `read_result`. Returning `undefined` lets the input pass unchanged.
+ */
 export type Choose = (
   context: RequestContext,
   hook: (typeof HOOKS)[number] | "reader",
@@ -22,8 +26,9 @@ export type Choose = (
 ) => OwnMiddleware | undefined;
 
 /**
- * Makes a stage that hands each hook to the stage that `choose` picks. The engine reads which hooks a stage has before
- * any request, so this one has those of its `candidates`, and the name and phase of the first.
+ * Makes a stage that delegates each hook to the stage that `choose` picks. The engine reads which hooks a
+ * stage has before any request. So the new stage has every hook that one of the `candidates` has, and the
+ * name and phase of the first.
  */
 export function forward(
   candidates: [OwnMiddleware, ...OwnMiddleware[]],
@@ -31,7 +36,8 @@ export function forward(
 ): OwnMiddleware {
   const hooks: Middleware = {
     name: candidates[0].name,
-    // Every call passes this hook in each of `forHost`'s stages, so it is not looked up by its name.
+    // Every call passes this hook in each stage of `forHost`, so it avoids the slower lookup by name in
+    // `runHook`.
     result(result, context) {
       const stage = choose(context, "result", result);
       return stage?.result ? stage.result(result, context) : result;
@@ -49,7 +55,8 @@ export function forward(
   const used = Object.entries(hooks).filter(([key]) => candidates.some((stage) => Reflect.get(stage, key)));
   return {
     ...(Object.fromEntries(used) as unknown as Middleware),
-    // The engine doesn't read these, so a stage that is chosen may have them though no candidate has.
+    // These hooks are always forwarded. The engine doesn't read them in advance, and a chosen stage may have
+    // one that no candidate has.
     [READER_HOOK]: (context) => choose(context, "reader")?.[READER_HOOK]?.(context),
     [PAGE_HOOK]: (request, context) => choose(context, "reader")?.[PAGE_HOOK]?.(request, context),
     [IMAGE_LIMITS_HOOK]: (context) => choose(context, "reader")?.[IMAGE_LIMITS_HOOK]?.(context),
@@ -66,12 +73,18 @@ export function servesResources(stage: Middleware): boolean {
   return !!stage.readResource && stage.servesResources !== false;
 }
 
-/** A stage's `result` hook, as a function that may be called from another hook. */
+/**
+ * A stage's `result` hook, bound so that another hook can call it. A stage without one gets the identity
+ * function.
+ */
 export function resultHookOf(stage: Middleware): ResultHook {
   return stage.result?.bind(stage) ?? ((result) => result);
 }
 
-/** Where there is no such hook, the input goes on to `next`, or is given back if the hook has no `next`. */
+/**
+ * Runs a stage's hook by name. If it is missing, the input goes to `next`, or is returned for a hook that has
+ * no `next`.
+ */
 function runHook(
   stage: Middleware | undefined,
   name: (typeof HOOKS)[number],

@@ -4,12 +4,17 @@ import { filterMeta, isHopKey } from "../protocol/meta.js";
 
 type Message = { _meta?: Meta; [field: string]: unknown };
 
-/** Params that tie a call to its earlier round or to a task. */
+/**
+ * The params that tie a call to an earlier `input_required` response or to a task. They are restored if a
+ * stage rebuilds a call to the same tool without them.
+ */
 const CONTINUATION = ["inputResponses", "requestState", "task"];
 
 /**
- * Keeps the fields that belong to one hop away from the stages of one request, and puts them back after.
- * What no stage changed comes out as the very object that went in.
+ * Hides from the stages the fields that belong to one hop (one connection between a client and a server), so
+ * that no stage has to know the protocol version. These are `resultType: "complete"`, `progressToken` and the
+ * reserved `_meta` keys. They are removed before the stages and put back afterwards, for one request and its
+ * result. If no stage changes a message, the original object comes out.
  */
 export class Hop<Params extends Message, Answer extends Message> {
   /** The request as the first stage sees it. */
@@ -23,7 +28,7 @@ export class Hop<Params extends Message, Answer extends Message> {
     this.params = strip(params);
   }
 
-  /** Readies what left the last stage for the inner side. */
+  /** Restores the fields to the params that the last stage has passed on, for the server. */
   inward(params: Params): Params {
     const sent = this.#sent;
     if (params === this.params) return sent;
@@ -32,14 +37,14 @@ export class Hop<Params extends Message, Answer extends Message> {
     return restoreMeta({ ...params, ...Object.fromEntries(continuation) }, sent);
   }
 
-  /** Readies the inner side's answer for the last stage. */
+  /** Removes the fields from the server's result, for the last stage. */
   receive(answer: Answer): Answer {
     this.#received = answer;
     this.#answer = strip(answer);
     return this.#answer;
   }
 
-  /** Readies what left the first stage for the caller. */
+  /** Restores the fields to the result that the first stage has returned, for the caller. */
   outward(answer: Answer): Answer {
     const received = this.#received;
     if (received === undefined || received === this.#answer) return answer;
@@ -51,7 +56,7 @@ export class Hop<Params extends Message, Answer extends Message> {
 
 function strip<T extends Message>(message: T): T {
   if (!isRecord(message)) return message;
-  // Any other `resultType` stays: it is what marks an answer as incomplete.
+  // Any other `resultType` is kept, since it marks the result as incomplete.
   const bare = message.resultType === "complete" ? omit(message, "resultType") : message;
   if (!isRecord(bare._meta)) return bare;
   const _meta = filterMeta(bare._meta, (key) => !isHopKey(key));

@@ -4,7 +4,10 @@ import type { RequestState } from "./request-state.js";
 
 const NUMBER = { takes: "a finite number", test: Number.isFinite };
 
-/** Sends the progress of the stage at `index` to the caller, by way of the `notify` hooks of the stages outside it. */
+/**
+ * Implements `context.progress` for the stage at `index`. The notification passes the `notify` hooks of the
+ * outer stages. Nothing is sent if the caller has not asked for progress, or once the call has ended.
+ */
 export function sendProgress(state: RequestState, index: number, given: Progress): void {
   const { progress, total, message } = Object(given) as Progress;
   check("progress", '"progress"', progress, NUMBER);

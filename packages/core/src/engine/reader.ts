@@ -1,3 +1,7 @@
+// Lets a stage find out what the other stages of its pipeline offer for stored data: the "reader" tool
+// (`read_result`), the limits for images, and the store for references. The hooks are in
+// `contract/reader.ts`.
+
 // What a stage that leads its caller to a store has to learn from the other stages of its pipeline.
 import { IMAGE_LIMITS_HOOK, READER_HOOK, REFERENCES_HOOK } from "../contract/marks.js";
 import type { Context } from "../contract/middleware.js";
@@ -6,21 +10,24 @@ import type { Store } from "../contract/store.js";
 import { essenceOf } from "../payload/mime.js";
 import { middlewareAround } from "./context.js";
 
-/** As base64 this is within the 5 MB that model APIs take for one image. */
+/** As base64, this size is within the 5 MB that model APIs accept for one image. */
 const MAX_IMAGE_BYTES = 3 * 2 ** 20;
-/** For the rest of the answer that an image is in. */
+/** The bytes reserved for the text that accompanies an image in a result. */
 const NOTE_BYTES = 2000;
 
 export const IMAGE_ENCODINGS = ["image/png", "image/jpeg", "image/webp"];
 
-/** The tool that reads on in this store, if the pipeline has one whose caller can be shown an image. */
+/** The tool that reads this store, if the pipeline has one whose caller can be shown an image. */
 export function readerOn(store: Store, context: Context): Reader | undefined {
   return middlewareAround(context)
     .map((stage) => stage[READER_HOOK]?.(context))
     .find((reader) => reader?.store === store);
 }
 
-/** What an image in one of the reader's answers has to fit, by all the pipeline's gates; `undefined` if there is no room. */
+/**
+ * The limits for an image in a result of the reader: the strictest of the reader's own and those of every
+ * `mediaGate`. Returns `undefined` if no image could fit them.
+ */
 export function imageLimitsFor(reader: Reader, context: Context): ImageLimits | undefined {
   const gates = middlewareAround(context).flatMap((stage) => stage[IMAGE_LIMITS_HOOK]?.(context) ?? []);
   const maxBytes = Math.min(
@@ -33,12 +40,15 @@ export function imageLimitsFor(reader: Reader, context: Context): ImageLimits | 
   return maxBytes > 0 && mimeTypes.length > 0 ? { maxBytes, maxDimension, mimeTypes } : undefined;
 }
 
-/** The most bytes of an image that a result of this size holds as base64, beside a note. */
+/**
+ * The size in bytes of the largest image that fits, as base64 and with its note, in a result of
+ * `resultBytes`.
+ */
 export function imageBytesIn(resultBytes: number): number {
   return Math.floor((resultBytes - NOTE_BYTES) / 4) * 3;
 }
 
-/** Whether the reader is asked for a page of a stored PDF, which `documentText` draws. */
+/** Whether a `read_result` call asks for a page of a stored PDF, which `documentText` renders. */
 export function asksForPdfPage({ entry, page }: Parameters<PageServer>[0]): boolean {
   return page !== undefined && essenceOf(entry.mimeType) === "application/pdf";
 }

@@ -10,79 +10,107 @@ import { concealIn, concealPaths } from "./conceal.js";
 import type { Round } from "./rounds.js";
 import type { ChangeListener, Stage } from "./stage.js";
 
-/** Tool definitions as the stages from index `first` inward list them. */
+/** Looks up tool definitions, as the stages from index `first` inward list them. */
 export interface Definitions {
+  /** Fetches a new listing, and returns all of its tools. */
   all(first: number): Promise<Tool[]>;
   /**
-   * The tools, which are asked for again only if the named one is not among them. With `isAnswerReady`, the caller is
-   * waiting for nothing else, and a slow listing is not waited for.
+   * Returns the cached tools, and fetches them again only if the named tool is not among them.
+   * `isAnswerReady` means that the call's result is only waiting for this lookup, so that a slow listing is
+   * not waited for.
    */
   listingFor(first: number, name: string, isAnswerReady?: boolean): Promise<ToolsByName>;
-  /** The tools as far as they are known without waiting for the inner side. */
+  /** The tools as far as they are known without waiting for the server. */
   known(first: number, name: string): Promise<ToolsByName>;
-  /** The same array for all requests of one caller on one connection, with room for an object for each stage. */
+  /**
+   * An array that all requests of one group of callers on one connection share. `listingScope` keeps an
+   * object for each stage in it.
+   */
   scopes(): object[];
 }
 
-/** What a stage that answers by itself is compared with. */
+/** The result that a stage's output is compared with if the stage has responded without calling `next`. */
 export const NO_RESULT: ToolResult = { content: [] };
 
-/** A stage may have another reason for each of a thousand blocks. */
+/**
+ * The most reasons that are reported with a change. A stage may give a different one for each of a thousand
+ * blocks.
+ */
 const MAX_REASONS = 3;
 
-/** A request as the stages of one attempt run it. */
+/** One pass of a request through the stages. A request has several if a stage calls `next` more than once. */
 export interface Run {
   state: RequestState;
-  /** Set inside a stage that has given `next` a signal. */
+  /** Set for the stages inside a stage that has passed a signal to `next`. */
   attempt?: Abortable;
-  /** The calls that stages further out have received on this way to the tool, by their index, where those are needed. */
+  /**
+   * The calls that outer stages have received in this pass, by stage index. Only those that are needed later
+   * are kept.
+   */
   calls?: Readonly<Record<number, ToolCall>>;
 }
 
-/** The state of one request on its way through the stages and back. */
+/**
+ * The state of one request on its way through the stages (the pipeline's middleware) and back. Helpers in a
+ * plugin's own copy of core read it too, through the context.
+ */
 export class RequestState extends Abortable {
   readonly stages: readonly Stage[];
   readonly caller: Caller;
   readonly definitions: Definitions;
+  /** The tool's latest result, as `context.original` shows it. */
   original: ToolResult | undefined;
-  /** Whether a stage has taken something out of `original`. */
+  /** Whether a stage has removed a secret from `original`. */
   isOriginalChanged = false;
-  /** The error with which the tool's latest run has ended, in place of a result. */
+  /** The error that the tool's latest run ended with, if it had no result. */
   originalError: ErrorFields | undefined;
-  /** The outcome that has last left a layer, which is what `next` has given the stage outside it. */
+  /** The latest outcome to come out of the inner stages, which is what `next` has given the current stage. */
   latest: Outcome = NO_RESULT;
-  /** The error that has last left a layer, unless an outcome has since. */
+  /** The latest error to come out of the inner stages. A later outcome clears it. */
   latestError: ErrorFields | undefined;
+  /** `"maybe"` once the call has been sent to the tool, and `"yes"` once a complete result has come back. */
   toolRan: "no" | "maybe" | "yes" = "no";
-  /** How often the tool has been given this call and has not answered. An aborted run counts, since a tool may ignore that. */
+  /**
+   * How many runs of the tool for this call have had no response. An aborted run counts, since a tool may
+   * ignore the abort.
+   */
   unansweredRuns = 0;
-  /** The call as each stage received it, kept on a connection for its notifications and its task's result. */
+  /**
+   * The call as each stage received it. It is recorded only on a connection, for the call's notifications and
+   * its task's result.
+   */
   calls: ToolCall[] | undefined;
-  /** The changes that stages have made to the result, kept once a stage has asked for them. */
+  /** The changes that stages have made to the result. They are recorded only after `watchChanges`. */
   changes: ExplainedChange[] | undefined;
-  /** Set once the caller has its answer. */
+  /** Set once the response has left the outermost stage. */
   isAnswered = false;
-  /** The work that goes on inside a stage that has answered already. The promise resolves when that work is done. */
+  /**
+   * Set while the inner stages keep running after an early response (see `background.ts`). It resolves when
+   * they finish.
+   */
   background: Promise<void> | undefined;
-  /** Whether all work has to end with the answer, as on a connection for one request, and in one tool's callback. */
+  /** Whether all work has to end with the response, as on a stateless HTTP server and under `wrapHandler`. */
   endsWithAnswer = false;
-  /** Set once a stage has asked who the caller is, after which its answer may be for that caller alone. */
+  /** Set once a stage has read who the caller is. The response may then be specific to that caller. */
   dependsOnCaller = false;
-  /** Stands for the entries that this request stores. It is empty, so that a store which keeps it keeps nothing else. */
+  /**
+   * The `batch` of the entries that this request stores. It is an empty object, so that a store which holds
+   * on to it keeps nothing else in memory.
+   */
   readonly batch = {};
-  /** Set for a call whose caller can be reached before it is answered. */
+  /** Set if notifications and requests can be sent to the caller during the call. */
   channel: CallerChannel | undefined;
   /** Sends a stage's notification outward from the stage at `index`. Set where the caller has asked for progress. */
   notifyFrom: ((index: number, notification: Notification) => void) | undefined;
-  /** Set for a call whose questions are asked in rounds. */
+  /** Set if questions to the user are asked with `input_required` (see `rounds.ts`). */
   round: Round | undefined;
-  /** Stands for the connection that the request came by, where there is one. */
+  /** The connection that the request came by, if any. Only its identity is used. */
   connection: object | undefined;
-  /** Set where the server may check a tool's scopes by its name. */
+  /** Set if the server may check a tool's OAuth scopes by the tool's name. */
   mustKeepName: ((name: string) => boolean) | undefined;
 
   #innerErrors: unknown[] | undefined;
-  /** What each stage has said of the changes that it is making. */
+  /** The reasons that each stage has given to `explain`. */
   #reasons: Map<Stage, Set<string>> | undefined;
 
   constructor(stages: readonly Stage[], caller: Caller, definitions: Definitions) {
@@ -92,7 +120,7 @@ export class RequestState extends Abortable {
     this.definitions = definitions;
   }
 
-  /** The caller, for a stage that asks who it is. The answer may then be for that caller alone. */
+  /** Returns the caller, and records that the response may now depend on who that is. */
   get callerForAnswer(): Caller {
     this.dependsOnCaller = true;
     return this.caller;
@@ -103,7 +131,7 @@ export class RequestState extends Abortable {
     return (this.isAnswered && !this.background) || this.aborted !== undefined;
   }
 
-  /** What `next` gives once the request has ended. */
+  /** The rejected promise that `next` returns once the request has ended. */
   refuse(): Promise<never> {
     const reason = this.aborted ? this.aborted.reason : new Error("The request has already been answered");
     const refusal = Promise.reject(this.fromInside(reason));
@@ -111,14 +139,20 @@ export class RequestState extends Abortable {
     return refusal;
   }
 
-  /** Marks an error as the handler's or the transport's, so that no stage is blamed for it. */
+  /**
+   * Records that an error came from the handler or the transport, so that a stage which rethrows it is not
+   * blamed. Returns the error.
+   */
   fromInside(error: unknown): unknown {
     this.#innerErrors ??= [];
     this.#innerErrors.push(error);
     return error;
   }
 
-  /** Whether an error that a stage threw goes to the caller as it is. */
+  /**
+   * Whether an error that a stage has thrown goes to the caller unchanged, and doesn't count as the stage's
+   * failure.
+   */
   letsThrough(error: unknown): boolean {
     return error instanceof RpcError || this.aborted !== undefined || !!this.#innerErrors?.includes(error);
   }
@@ -129,13 +163,15 @@ export class RequestState extends Abortable {
     this.#reasons.set(stage, (this.#reasons.get(stage) ?? new Set<string>()).add(reason));
   }
 
-  /** Tells those who want to know what a stage has made of a result. */
+  /** Reports how a stage has changed a result, if anyone is listening. */
   reportChanges(stage: Stage, before: Outcome, after: Outcome, tool: string): void {
     if (stage.watchesResults || (this.changes && before !== after))
       this.report(stage, "onChange", diff(before, after), tool);
   }
 
-  /** Tells those who want to know that a stage has changed an error, given one of its own, or answered in place of one. */
+  /**
+   * Reports that a stage has changed an error, thrown one of its own, or returned a result in place of one.
+   */
   reportErrorChanges(stage: Stage, error: ErrorFields | undefined, tool: string): void {
     const before = this.latestError;
     if (before === error) return;
@@ -144,6 +180,10 @@ export class RequestState extends Abortable {
       this.report(stage, "onChange", diff({ error: before }, { error }), tool);
   }
 
+  /**
+   * Passes changes to the stage's listeners and to `watchChanges`, with secrets removed from their paths and
+   * reasons.
+   */
   report(stage: Stage, listener: ChangeListener, changes: Change[], tool?: string): void {
     const { requestId, sessionId } = this.caller;
     const reasons = this.#reasons?.get(stage);

@@ -1,6 +1,8 @@
-// From 2026-07-28 a server can't send its client a request. It answers `input_required`, and the client sends the call again
-// with the user's answer and the server's `requestState`: https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/mrtr
-// Each such call is a round. The answers of earlier rounds travel in that state, so any replica can serve the next one.
+// From protocol version 2026-07-28 a server can't send its client a request. It responds with
+// `input_required`, and the client repeats the call with the user's answer and the server's `requestState`:
+// https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/mrtr
+// Each such call is a "round", in which all stages run again. The answers of earlier rounds travel in
+// `requestState`, so any replica can serve the next round, unless the tool has already run.
 
 import { RecentMap } from "../basics/recent-map.js";
 import type { Incomplete, Outcome, ToolCall } from "../contract/mcp.js";
@@ -10,34 +12,44 @@ import { type Fields, INTERNAL_ERROR } from "../protocol/jsonrpc.js";
 import { asksForInput } from "../protocol/outcome.js";
 import { RpcError } from "../protocol/rpc-error.js";
 
+/** Marks a `requestState` as toolpipe's. The JSON of a `RoundState` follows it. */
 const PREFIX = "toolpipe-round:1:";
 /** How long a user may take to answer. After that the question is asked again. */
 const LIFETIME_MS = 3_600_000;
 
-/** What the tool, or the next hop, needs to go on with questions of its own. */
+/** The params that the tool, or the next server, needs to continue after questions of its own. */
 type Continuation = { requestState?: unknown; inputResponses?: unknown };
 
-/** What travels in `requestState`. It is not signed: a client that would forge it can as well say that its user agreed. */
+/**
+ * The data in `requestState`. It is not signed, since a client that would forge it could just as well claim
+ * that its user agreed.
+ */
 interface Carried {
   id: string;
   expires: number;
   /** The key of the question that a stage has asked. It is absent if the questions are the tool's. */
   asked?: string;
   answers: Fields;
-  /** Set if the tool has run for this call, so that `held` has what came of that. */
+  /** Set if the tool has already run for this call. `heldToolRuns` then has the outcomes. */
   hasRun?: boolean;
   inner: Continuation;
 }
 
-/** One time that the stages have passed the call on to the tool. */
+/** One call that the stages have made to the tool, with its outcome. */
 interface ToolRun {
   call: ToolCall;
   outcome: Awaitable<Outcome>;
 }
 
-/** The ids of the states that have come back. One that comes again is another call, for which nobody has answered. */
+/**
+ * The ids of the states that clients have sent back. If a state is sent a second time, its answers are
+ * ignored, so that one approval can't be used for two calls.
+ */
 const spent = new RecentMap<string, true>();
-/** What the tool gave before a question. The next round gets that, so that the tool runs once. */
+/**
+ * The outcomes of tool runs that came before a question, by state id. The next round replays them, so that
+ * the tool runs only once. They are in memory, so that round fails if it reaches another process.
+ */
 const held = new RecentMap<string, { expires: number; owner: unknown; call: ToolCall; runs: ToolRun[] }>(
   1000,
 );
@@ -48,19 +60,23 @@ export const isRoundState = (value: unknown): value is string =>
 const isSameCall = (a: ToolCall, b: ToolCall): boolean =>
   a.name === b.name && jsonEqual(a.arguments, b.arguments);
 
-/** One round of a call: what earlier rounds have brought, and what the next one will need. */
+/** One round of a call: the answers and tool runs of earlier rounds, and the state for the next round. */
 export class Round {
-  /** The call as the stages and the tool are to get it, with no state or answer but the tool's own. */
+  /**
+   * The call for the stages and the tool. Its `requestState` and `inputResponses` are the tool's own, without
+   * toolpipe's.
+   */
   readonly call: ToolCall;
-  /** Set once a stage has asked what has no answer yet. The round then ends with this. */
+  /** Set once a stage has asked a question that has no answer yet. It becomes the round's response. */
   question: Incomplete | undefined;
+  /** Whether the tool has run in an earlier round. */
   readonly hasRunBefore: boolean = false;
 
   readonly #ownerOf: () => unknown;
   readonly #runs: ToolRun[] = [];
   #answers: Fields | undefined;
   #id: string | undefined;
-  /** The runs of earlier rounds that the stages have yet to come to in this one. */
+  /** The tool runs of earlier rounds that have not been replayed in this round yet. */
   #toReplay: ToolRun[] | undefined;
   #timesAsked: Map<string, number> | undefined;
 
@@ -87,7 +103,10 @@ export class Round {
     if (counts) this.#answers = { ...answers, ...latest };
   }
 
-  /** How often this round has been asked the same before. A stage that asks twice gets two answers. */
+  /**
+   * Counts a question, and returns how often it was asked before in this round. A stage that asks twice thus
+   * gets two answers.
+   */
   count(question: string): number {
     this.#timesAsked ??= new Map();
     const before = this.#timesAsked.get(question) ?? 0;
@@ -99,7 +118,10 @@ export class Round {
     return this.#answers?.[key];
   }
 
-  /** Ends the round with a question. A tool that is at work is waited for, since the next round would run it again. */
+  /**
+   * Ends the round with a question. It waits for a tool that is still running, since the next round would
+   * otherwise run it again.
+   */
   async ask(key: string, params: Fields): Promise<void> {
     this.question ??= {
       resultType: "input_required",
@@ -108,7 +130,7 @@ export class Round {
     await Promise.allSettled(this.#runs.map(({ outcome }) => outcome));
   }
 
-  /** Runs the tool, unless an earlier round has. */
+  /** Runs the tool, or replays the outcome if an earlier round has made the same call. */
   runTool(call: ToolCall, run: () => Awaitable<Outcome>): Awaitable<Outcome> {
     const earlier = this.hasRunBefore ? this.#earlierRun(call) : undefined;
     const entry = earlier ?? { call, outcome: run() };
@@ -133,15 +155,19 @@ export class Round {
     return kept.runs;
   }
 
-  /** What the caller gets for the outcome of the stages. */
+  /**
+   * Returns the round's response: a stage's question, or else `outcome`. A question gets toolpipe's
+   * `requestState` where the next round needs it.
+   */
   end(outcome: Outcome): Awaitable<Outcome> {
     const final = this.question ?? outcome;
-    // A state of toolpipe's from the next hop is wrapped too, so that each hop takes off one that is its own.
+    // A state from another toolpipe further in is wrapped too, so that each pipeline unwraps only its own.
     const isWrapped =
       asksForInput(final) && (this.#timesAsked || this.#id || isRoundState(final.requestState));
     return isWrapped ? this.#withState(final as Incomplete) : final;
   }
 
+  /** Adds the `requestState` for the next round, and keeps the finished tool runs for replay. */
   async #withState(outcome: Incomplete): Promise<Incomplete> {
     const settled = await Promise.allSettled(this.#runs.map((run) => run.outcome));
     const runs = this.#runs.filter((_, index) => {

@@ -4,45 +4,57 @@ import type { Middleware, Phase, RequestContext } from "../contract/middleware.j
 import type { OwnMiddleware } from "../contract/reader.js";
 import { type Change, snapshotOf } from "./changes.js";
 
-/** Where an error came from. */
+/** The middleware that an error came from, and the tool that was being called, if any. */
 export interface ErrorSource {
   middleware: string;
   tool?: string;
 }
 
 export interface PipelineOptions {
-  /** Where `inOrder` puts this pipeline, as one unit. `"shape"` by default. */
+  /** The phase by which `inOrder` sorts this pipeline, as one unit. `"shape"` by default. */
   phase?: Phase;
   /**
-   * Names the user who is calling, for every stage: stores, rate limits and the forwarder keep callers apart by it.
-   * With `undefined`, they go by `authInfo`.
+   * Returns the name of the user who is calling, or `undefined` if that is not known. Stores, rate limits and
+   * `metaForwarder` keep callers apart by this name, and otherwise by `authInfo`. Give it if your server
+   * signs users in but sets no `authInfo`. Without it, a user loses their stored results when their token
+   * changes. It also applies to an enclosing pipeline that has no `callerOf`.
    */
   callerOf?(context: RequestContext): string | undefined;
-  /** Told of each change that a stage makes to a result. With no listener, nothing is compared. */
+  /**
+   * Called once for each change that a stage makes to a result or an error. With no listener, nothing is
+   * compared.
+   */
   onChange?(change: Change): void;
-  /** The same for a call on its way in. Its paths point into the call's params. */
+  /** Like `onChange`, for changes to a call on its way in. The paths point into the call's params. */
   onCallChange?(change: Change): void;
-  /** The same for a page of tools that the caller has asked for. Its paths point into that page. */
+  /**
+   * Like `onChange`, for changes to a page of tools that the caller has requested. The paths point into that
+   * page.
+   */
   onListingChange?(change: Change): void;
-  /** Given what a stage threw, which the peer never sees. Writes to stderr by default. */
+  /**
+   * Receives the errors that stages throw or report, which the other end of the connection never sees. By
+   * default they go to stderr.
+   */
   onError?(error: unknown, source: ErrorSource): void;
 }
 
 export type ChangeListener = "onChange" | "onCallChange" | "onListingChange";
 
-/** A middleware with the listeners of the pipelines that contain it. */
+/** A middleware in a pipeline, together with the listeners of all the pipelines that contain it. */
 export class Stage {
   readonly middleware: OwnMiddleware;
+  /** The options of the pipelines that contain this stage, innermost first. */
   readonly listeners: readonly PipelineOptions[];
-  /** Whether anyone wants to hear of this stage's changes to results, to calls and to listings. */
+  /** Whether any listener wants this stage's changes to results, to calls and to listings. */
   readonly watchesResults: boolean;
   readonly watchesCalls: boolean;
   readonly watchesListings: boolean;
   /** The `callerOf` of the nearest pipeline around this stage that has one. */
   readonly callerOf: PipelineOptions["callerOf"];
-  /** For a second run of a stage that takes secrets out, the index of that stage. */
+  /** If this stage is the repeat of a redacting stage (see `conceal.ts`), the index of the original. */
   readonly repeats: number | undefined;
-  /** Whether this stage has such a second run further in. */
+  /** Whether this stage has such a repeat further in. */
   isRepeated = false;
 
   constructor(middleware: Middleware, listeners: readonly PipelineOptions[], repeats?: number) {
@@ -55,12 +67,15 @@ export class Stage {
     this.watchesListings = listeners.some(({ onListingChange }) => onListingChange);
   }
 
-  /** What to compare the stage's result with. */
+  /** Copies an outcome for comparison with the stage's output, but only if a listener wants the changes. */
   snapshot(outcome: Outcome): Outcome {
     return this.watchesResults ? snapshotOf(outcome) : outcome;
   }
 
-  /** A listener's failure must not cost the caller a result. */
+  /**
+   * Passes a change to each listener. A listener's error is only reported, so that it can't cost the caller a
+   * result.
+   */
   tell(listener: ChangeListener, change: Change): void {
     const onFailure = (error: unknown): void => this.reportError(error, change.tool);
     for (const { [listener]: hear } of this.listeners) if (hear) orElse(() => hear({ ...change }), onFailure);

@@ -1,28 +1,40 @@
+// Serialises an envelope: a whole tool result as JSON text, as a gateway's `call_tool` returns it. The format
+// comes from muster (https://github.com/giantswarm/muster), a gateway written in Go. So the bytes match those
+// of `json.Marshal` in Go 1.22: no white space, a struct's fields in their declared order, and a map's keys
+// sorted.
+
 import { literalAt } from "../json/digits.js";
 import { withComma } from "../json/stringify.js";
 import { isRecord, keysOf, serialisable } from "../json/values.js";
 import { quote } from "./quote.js";
 
-// The envelope's bytes. They are those of Go's `json.Marshal`, which writes a struct's fields in their declared
-// order and a map's keys sorted; docs/envelope.md is the specification.
-
+/** The name of the one tool through which a gateway's hidden tools are called. */
 export const CALL_TOOL = "call_tool";
 
-/** The arguments that a host adds to the calls of every tool. This one is Gemini CLI's. */
+/** Arguments that a host adds to the calls of every tool. Gemini CLI adds `wait_for_previous`. */
 export const HOST_ARGUMENTS = ["wait_for_previous"];
 
-/** What a call of `call_tool` may have beside the hidden tool's arguments. muster takes a `reason`, for its log. */
+/**
+ * The arguments of `call_tool` itself, as opposed to the hidden tool's. muster takes a `reason`, for its log.
+ */
 export const CALL_TOOL_ARGUMENTS = ["name", "arguments", "include_media", "reason", ...HOST_ARGUMENTS];
 
-/** How many envelopes, one inside the other, a stage looks through. Each doubles the escapes of the one inside. */
+/** The most nested envelopes that a stage unpacks. Each level doubles the escapes of the one inside. */
 export const MAX_ENVELOPES = 4;
 
-/** The fields that the envelope gives an image or audio item. A block's own of these names go in `shadowed`. */
+/**
+ * The fields that the envelope adds to an image or audio item. If a block has its own fields of these names,
+ * they move into `shadowed`.
+ */
 export const ITEM_FIELDS = ["dataSize", "attachment", "shadowed"];
 
-/** The fields that come first in an object, in order, each with the layout of its value. Others follow, sorted. */
+/**
+ * The fields that come first in an object, in order, each with the field order for its value. Other fields
+ * follow, sorted.
+ */
 type Layout = { [field: string]: Layout | ((value: unknown) => Layout) };
 
+/** No field comes first, so all are sorted, as in a Go map. */
 const MAP: Layout = {};
 const ANNOTATED: Layout = {
   annotations: { audience: MAP, priority: MAP, lastModified: MAP },
@@ -49,6 +61,7 @@ function layoutOfItem(item: unknown): Layout {
   return type === "resource_link" ? LINK : type === "resource" ? RESOURCE : MAP;
 }
 
+/** Serialises an envelope as Go would. Numbers keep the digits that they were parsed with. */
 export function marshal(envelope: Record<string, unknown>): string {
   return write(envelope, ENVELOPE);
 }
@@ -72,7 +85,10 @@ function write(raw: unknown, layout: Layout[string]): string {
   return `{${members.reduce(withComma, "")}}`;
 }
 
-/** UTF-8 sorts as code points do, which differs from JavaScript's order for characters past U+FFFF. */
+/**
+ * Compares strings by their UTF-8 bytes, as Go does. That differs from JavaScript's order for characters past
+ * U+FFFF.
+ */
 function byUtf8(a: string, b: string): number {
   let index = 0;
   while (index < a.length && a[index] === b[index]) index++;

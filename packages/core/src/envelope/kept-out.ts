@@ -1,5 +1,7 @@
-// A model reads an envelope's text, and in a direct call it would see neither `_meta` nor a block for the user alone.
-// What is kept out of the text for that reason travels in the `_meta` of the envelope's own block.
+// An envelope is a whole tool result as JSON text, and a model reads all of that text. In a direct call, the
+// model would see neither `_meta` nor the blocks whose audience is the user alone. So these are kept out of
+// the text, and travel in the `_meta` of the envelope's text block. An "item" is a block as it appears in the
+// text.
 
 import { ATTACHMENT_KEY, KEPT_OUT_KEY } from "../contract/marks.js";
 import type { Annotations, ContentBlock, ToolResult } from "../contract/mcp.js";
@@ -8,12 +10,19 @@ import { validAnnotations } from "../protocol/annotations.js";
 import { annotationsOf, isForUserAlone } from "../protocol/audience.js";
 import type { Item } from "./muster.js";
 
+/** The value of `_meta["toolpipe/kept-out"]`. */
 export interface KeptOut {
-  /** By an item's index, the fields that it lacks. */
+  /** The fields that were removed from each item, by the item's index. */
   items?: Record<number, Item>;
-  /** By an item's index, the user's block that it stands for, less the body that its attachment has. */
+  /**
+   * The user-only block that each placeholder item replaces, by index. Its body is left out if an attachment
+   * (a block sent after the envelope) has it.
+   */
   blocks?: Record<number, Item>;
-  /** Structured content in which the text has placeholders for copies of the user's blocks. */
+  /**
+   * The whole structured content, if copies of user-only blocks in it were replaced by placeholders in the
+   * text.
+   */
   structuredContent?: unknown;
 }
 
@@ -22,12 +31,18 @@ export function keptOutOf({ content: [first] }: ToolResult): KeptOut {
   return isRecord(kept) ? kept : {};
 }
 
-/** Whether an envelope has `_meta` in its text, or an item for the user alone. */
+/**
+ * Whether an envelope's text has something that a model should not read: `_meta`, or an item for the user
+ * alone.
+ */
 export function hasPrivateParts({ _meta, content }: Item & { content: Item[] }): boolean {
   return isRecord(_meta) || content.some((item) => isForUserAlone(item) || splitMeta(item)[0] !== item);
 }
 
-/** An item without its `_meta`, and what it has lost. An inner envelope's id stays, as a hop may strip all other `_meta`. */
+/**
+ * Splits an item into the part for the text and its `_meta`. The attachment id of a nested envelope stays in
+ * the text, since a gateway or proxy on the way may strip all other `_meta`.
+ */
 export function splitMeta(item: Item): [shown: Item, kept: Item] {
   const { _meta, resource } = item;
   const id = isRecord(_meta) ? _meta[ATTACHMENT_KEY] : undefined;
@@ -42,7 +57,10 @@ export function splitMeta(item: Item): [shown: Item, kept: Item] {
   ];
 }
 
-/** The item of a user's image or audio, with no field that could say what is in it, and the fields that it has lost. */
+/**
+ * Splits the item of a user-only image or audio block into the fields that reveal nothing of its content, and
+ * all the others.
+ */
 export function splitUsersMedia(item: Item): [shown: Item, kept: Item] {
   const { type, mimeType, dataSize, attachment, _meta, ...kept } = item;
   const annotations = usersAnnotations(item as unknown as ContentBlock);
@@ -52,19 +70,23 @@ export function splitUsersMedia(item: Item): [shown: Item, kept: Item] {
   ];
 }
 
-/** The annotations of a user's block, as every SDK takes them and passes them on. */
+/**
+ * The annotations of a user-only block, reduced to the valid standard ones, which every SDK accepts and
+ * passes on.
+ */
 export function usersAnnotations(block: ContentBlock): Annotations {
   const { priority, lastModified } = annotationsOf(block) ?? {};
   const set = Object.entries({ priority, lastModified }).filter(([, value]) => value !== undefined);
   return { audience: ["user"], ...validAnnotations(Object.fromEntries(set)) };
 }
 
+/** A copy of a block without its text, blob or link address. */
 export function withoutBody(block: ContentBlock): Item {
   if (block.type === "resource") return { ...block, resource: omit(omit(block.resource, "text"), "blob") };
   return { ...omit(block, block.type === "text" ? "text" : "uri") };
 }
 
-/** Joins two sets of an item's fields, of which the second wins. */
+/** Merges two sets of an item's fields, including those inside `resource`. The second set wins. */
 export function joinFields(first: Item, second: Item): Item {
   const hasBoth = isRecord(first.resource) && isRecord(second.resource);
   const resource = hasBoth && { resource: { ...(first.resource as Item), ...(second.resource as Item) } };

@@ -1,17 +1,22 @@
-// What muster v5 writes, and toolpipe doesn't: attachments with no id, and the name of the tool that ran.
+// Reads the envelopes (tool results as JSON text) of muster v5, a third-party MCP gateway. They differ from
+// toolpipe's in two ways. They name the tool that ran. And the image and audio blocks that follow the text
+// have no ids, so they have to be matched to their items in the text by type and size.
 
 import { ATTACHMENT_KEY } from "../contract/marks.js";
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { isRecord, jsonEqual } from "../json/values.js";
 import { marshal } from "./format.js";
 
-/** An envelope, or an item of its `content`. */
+/** An envelope, or an item of its `content`. An item is a block as it appears in the envelope's text. */
 export type Item = Record<string, unknown>;
 
 /** The key in the outer `_meta` under which muster repeats the envelope's `tool`. */
 export const MUSTER_TOOL_KEY = "muster.giantswarm.io/tool";
 
-/** Whether the envelope's `tool` is muster's word on what ran. In one that toolpipe wrote, it is the result's own field. */
+/**
+ * Whether the envelope's `tool` field is muster's record of the tool that ran. In an envelope that toolpipe
+ * wrote, it is a field of the result itself.
+ */
 export function hasMusterTool(envelope: Item, outer: ToolResult): boolean {
   const isRepeatedIn = (meta: unknown): boolean =>
     isRecord(meta) && jsonEqual(meta[MUSTER_TOOL_KEY], envelope.tool);
@@ -19,17 +24,19 @@ export function hasMusterTool(envelope: Item, outer: ToolResult): boolean {
 }
 
 /**
- * Gives items that have only a size the outer blocks of their type and size, in order. Where one of several that
- * are alike is missing, and neither their neighbours nor their annotations tell which, none of them gets a block.
+ * Matches the items that have only a size to the outer blocks of the same type and size, in order. If one of
+ * several alike blocks is missing, and neither their neighbours nor their annotations show which, none of
+ * those items gets a block.
  */
 export function pairBySize(items: Item[], outer: ContentBlock[]): Map<Item, ContentBlock> {
-  // A gateway behind muster has given its attachments ids, which muster keeps on both sides.
+  // A gateway behind muster may have given its attachments ids, which muster keeps on both the item and the
+  // block. A block whose id no item has is not a candidate.
   const ids = new Set([undefined, ...items.map(idOf)]);
   const blocks = (outer as unknown as Item[]).filter(
     (block) => typeof block?.data === "string" && ids.has(idOf(block)),
   );
   const partners = new Map<Item, Item>();
-  /** For an item that is paired, and for its block, the item's index. */
+  /** The index of each paired item, under both the item and its block. */
   const places = new Map<Item, number>();
   for (const detail of DETAILS) {
     const offered = groupsOf(blocks, places, detail);
@@ -47,19 +54,21 @@ export function pairBySize(items: Item[], outer: ContentBlock[]): Map<Item, Cont
 }
 
 /**
- * Something beside type and size that an item shares with its block; `undefined` if it has nothing to go by. `after`
- * is the place of the pair before it.
+ * Returns something besides type and size that an item and its block must share; `undefined` if this one
+ * can't be paired by it. `after` is the index of the nearest paired item before it.
  */
 type Detail = (itemOrBlock: Item, after: number) => string | number | undefined;
 
-/** One for each round of pairing. */
+/**
+ * The pairing passes: by type and size alone, then by the preceding pair, then by annotations and `_meta`.
+ */
 const DETAILS: Detail[] = [
   () => "",
   (_, after) => after,
   ({ annotations, _meta }) => (annotations || _meta ? marshal({ annotations, _meta }) : undefined),
 ];
 
-/** The items or blocks that have no partner yet, with those that are alike together. */
+/** Groups the unpaired items or blocks by their type, MIME type, size and `detail`. */
 function groupsOf(side: Item[], places: Map<Item, number>, detail: Detail): Map<string, Item[]> {
   const groups = new Map<string, Item[]>();
   let after = -1;

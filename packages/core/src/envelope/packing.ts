@@ -1,3 +1,8 @@
+// A gateway hides tools behind one tool, `call_tool`, and returns the hidden tool's result as JSON text: an
+// envelope. This folder reads and writes envelopes, so that a model gets the same through a gateway as from a
+// direct call. This file lets a stage outside a gateway work on the result inside the envelope, and lets a
+// stage inside a gateway learn that its result will be put in one.
+
 // Through `call_tool` a model is to get what a direct call gives it. So a stage outside a gateway works on the
 // result inside the envelope, and a stage inside one is told that its result will be put in an envelope.
 import { andThen } from "../basics/async.js";
@@ -14,15 +19,16 @@ import { hasMusterTool, MUSTER_TOOL_KEY } from "./muster.js";
 import { envelopeIn, resultIn } from "./unwrap.js";
 import { type EnvelopeForm, putInEnvelope } from "./wrap.js";
 
-/** A tool's own result, and the way back to the form that it came in. */
+/** A tool's own result, with a function that puts a changed result back into the same envelopes. */
 export interface Unpacked {
   result: ToolResult;
   repack(changed: ToolResult): ToolResult;
 }
 
 /**
- * Takes a result out of the envelopes that this call has put it in; `undefined` if it is in none. With `forModel`,
- * `repack` writes anew any envelope that has `_meta` or a user's block in its text, even if the result is unchanged.
+ * Takes a result out of all the envelopes that this call has put it in; `undefined` if it is in none. With
+ * `forModel`, `repack` rewrites any envelope that has `_meta` or a user-only block in its text, even if the
+ * result is unchanged.
  */
 export function unpack(
   outer: ToolResult,
@@ -40,7 +46,7 @@ export function unpack(
   const repack = (changed: ToolResult): ToolResult => {
     if (changed === result && !(forModel && hasPrivateParts(envelope))) return outer;
     const inner = asAttachments(changed, (data) => attached.has(data));
-    // muster's clients find the tool that ran where muster put it.
+    // muster's clients look for the name of the tool that ran, so it goes back where that gateway put it.
     const packed = hasMusterTool(envelope, outer)
       ? withMetaKey(
           putInEnvelope({ ...withoutMetaKey(inner, MUSTER_TOOL_KEY), tool: envelope.tool }, form),
@@ -58,12 +64,15 @@ export function unpack(
     : { result, repack };
 }
 
-/** A hop with several servers puts a prefix before the name. */
+/** Whether a call is for `call_tool`. The name may have a prefix, which a proxy for several servers adds. */
 export function callsGateway({ name }: Partial<ToolCall>): boolean {
   return typeof name === "string" && name.endsWith(CALL_TOOL);
 }
 
-/** The call that a gateway's `call_tool` is asked to make; any other call is itself. */
+/**
+ * The call that `call_tool` is asked to make, through nested gateways too. Any other call is returned
+ * unchanged.
+ */
 export function innermostCall(outer: Partial<ToolCall>): Partial<ToolCall> {
   let call = outer;
   for (let depth = 0; depth < MAX_ENVELOPES; depth++)
@@ -71,7 +80,10 @@ export function innermostCall(outer: Partial<ToolCall>): Partial<ToolCall> {
   return call;
 }
 
-/** Makes a `result` hook work on the tool's own result. It is told whether that was or will be in an envelope. */
+/**
+ * Wraps a `result` hook so that it sees the hidden tool's own result, if that arrives in a `call_tool`
+ * envelope. `isEnveloped` says whether the result was in an envelope, or will be put in one further out.
+ */
 export function throughEnvelopes(
   hook: (result: ToolResult, context: Context, isEnveloped: boolean) => Awaitable<ToolResult>,
 ): (result: ToolResult, context: Context) => Awaitable<ToolResult> {
@@ -82,7 +94,10 @@ export function throughEnvelopes(
   };
 }
 
-/** Asks for payloads to follow the envelope as blocks of their own. An embedded blob would be base64 in its text. */
+/**
+ * Marks payloads (base64 media) to be sent as separate blocks after the envelope. An embedded blob would
+ * otherwise be base64 in its text. `wanted` selects the payloads, and all are marked by default.
+ */
 export function asAttachments(result: ToolResult, wanted?: (data: string) => boolean): ToolResult {
   return mapBlocks(result, (block) => {
     const payload = block._meta?.[ATTACHMENT_KEY] === undefined && payloadOf(block);
@@ -90,7 +105,10 @@ export function asAttachments(result: ToolResult, wanted?: (data: string) => boo
   });
 }
 
-/** Gives the function that puts a result in the envelopes that were announced; `undefined` if none was. */
+/**
+ * Returns a function that puts a result in the envelopes that outer gateways have announced in the call's
+ * `_meta`; `undefined` if there are none.
+ */
 export function envelopesAhead(call: ToolCall): ((result: ToolResult) => ToolResult) | undefined {
   if (call._meta?.[ENVELOPES_KEY] === undefined) return undefined;
   return (result) => announcedEnvelopes(call).reduce<ToolResult>(putInEnvelope, result);

@@ -1,3 +1,7 @@
+// Parses an envelope (a tool result that a gateway has serialised as JSON text) and rebuilds the result. The
+// "outer" result is the gateway's: the envelope in its first block, and then "attachments", which are blocks
+// sent beside the text. An "item" is a block as it appears in the text. `wrap.ts` does the reverse.
+
 import { ATTACHMENT_KEY } from "../contract/marks.js";
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { carryLiterals } from "../json/digits.js";
@@ -12,17 +16,23 @@ import { hasMusterTool, type Item, pairBySize } from "./muster.js";
 
 export type Envelope = Item & { isError: boolean; content: Item[] };
 
-/** The envelope in a result's first block; `undefined` if there is none. */
+/** Parses the envelope in a result's first block; `undefined` if that is not an envelope. */
 export function envelopeIn(outer: Partial<ToolResult>): Envelope | undefined {
   const first = blocksOf(outer as ToolResult)?.[0];
   if (!isText(first) || !/^\s*\{/.test(first.text)) return undefined;
   const envelope = parseJson(first.text);
   if (!isEnvelope(envelope) || isTooDeep(envelope)) return undefined;
-  // The result may go to an SDK client, or to code that checks it with zod.
+  // The digits of large numbers are kept as hidden properties, since the result may go to an SDK client or
+  // other code that validates it with Zod.
   if (hasNumber(envelope)) rememberLiterals(first.text, envelope, { hidden: true });
   return envelope;
 }
 
+/**
+ * Rebuilds the hidden tool's result. Each item becomes a block again, with its attachment's data, or a
+ * placeholder if that is missing. Outer blocks that no item uses are appended. The result is an error if
+ * either the envelope or the outer result says so.
+ */
 export function resultIn(envelope: Envelope, outer: ToolResult): ToolResult {
   const others = outer.content.slice(1);
   const unclaimed = new Set(others);
@@ -43,7 +53,7 @@ export function resultIn(envelope: Envelope, outer: ToolResult): ToolResult {
     withUsersFields(toBlock(item, claim, isFromMuster5), item, kept.blocks?.[index]),
   );
 
-  // The envelope has the result; the outer one adds what later hops put on it.
+  // The envelope's fields win. The outer result adds any that a later gateway or proxy has set.
   const result = carryLiterals(envelope, {
     ...outer,
     ...(isFromMuster5 ? omit(envelope, "tool") : envelope),
@@ -57,24 +67,30 @@ export function resultIn(envelope: Envelope, outer: ToolResult): ToolResult {
   return envelope.isError || outer.isError ? { ...result, isError: true } : omit(result, "isError");
 }
 
-/** Gives a user's block the fields that it had in the result, some of which an SDK strips from an attachment. */
+/** Restores the original fields of a user-only block, some of which an SDK strips from an attachment. */
 function withUsersFields(block: ContentBlock, item: Item, fields: unknown): ContentBlock {
   if (!isRecord(fields)) return block;
   const meta = item._meta !== undefined && { _meta: item._meta };
   if (item.attachment === undefined) return { ...fields, ...meta } as unknown as ContentBlock;
-  // A hop may have turned the attachment into a block of another type.
+  // A proxy on the way may have turned the attachment into a block of another type.
   if (block.type !== fields.type) return block;
   return joinFields(fields, { ...omit(block, "annotations") }) as unknown as ContentBlock;
 }
 
-/** The outer copy has the keys in the tool's own order, but an SDK on the way has rounded its large integers. */
+/**
+ * Whether the outer copy of the structured content can be used. It is preferred, because it has the keys in
+ * the tool's own order, but an SDK on the way may have rounded its large integers.
+ */
 function isAsGood(outer: unknown, enveloped: unknown): boolean {
   if (!outer || !jsonEqual(outer, enveloped)) return false;
   const digits = checksumOfMembers(enveloped);
   return digits === 0 || digits === checksumOfMembers(outer);
 }
 
-/** One item that is no block would make an SDK reject the whole result; as text, it can still be read. */
+/**
+ * Every item has to be a valid block. A single invalid one would make an SDK reject the whole result, whereas
+ * the text can still be read.
+ */
 function isEnvelope(value: unknown): value is Envelope {
   if (!isRecord(value) || typeof value.isError !== "boolean" || !Array.isArray(value.content)) return false;
   return value.content.every((item) => isSized(item) || isBlock(item));
@@ -90,6 +106,9 @@ function isSizeOnly(item: Item): boolean {
   return isSized(item) && item.attachment === undefined && typeof item.data !== "string";
 }
 
+/**
+ * Turns an item back into a block. `claim` returns the item's attachment, unless another item has taken it.
+ */
 function toBlock(
   item: Item,
   claim: (item: Item) => ContentBlock | undefined,
@@ -109,7 +128,7 @@ function toBlock(
   const block = { ...fields, ...(isRecord(shadowed) && shadowed) } as unknown as ContentBlock;
   if (typeof item.data === "string") return block;
   const attached = claim(item);
-  // A hop may have converted the payload, or left a placeholder that says more than ours could.
+  // A proxy on the way may have converted the media, or left a placeholder that says more than ours could.
   if (isText(attached)) return placeholder(block, attached.text);
   if (attached?.type === "image" || attached?.type === "audio") {
     return { ...block, type: attached.type, data: attached.data, mimeType: attached.mimeType };
@@ -128,7 +147,10 @@ function toBlock(
   return placeholder(block, placeholderText(what, advice));
 }
 
-/** Most envelopes are long strings and no number, and are spared the search for digits. */
+/**
+ * Whether a value has a number at any depth. Most envelopes have only long strings, and can skip the search
+ * for exact digits.
+ */
 function hasNumber(root: unknown): boolean {
   for (const waiting = [root]; waiting.length > 0; ) {
     for (const member of Object.values(waiting.pop() ?? {})) {

@@ -1,3 +1,7 @@
+// Puts a tool result into an envelope: the JSON text that a gateway's `call_tool` returns. In that text each
+// block becomes an "item". Blocks that can't be text follow it as "attachments", tied to their items by an
+// id. `unwrap.ts` does the reverse. The format has no version field, and grows only by added fields.
+
 import { ATTACHMENT_KEY, CUT_KEY, KEPT_OUT_KEY, READER_CALLS_KEY } from "../contract/marks.js";
 import type { AudioContent, ContentBlock, ImageContent, ToolResult } from "../contract/mcp.js";
 import { fingerprint } from "../json/fingerprint.js";
@@ -23,25 +27,34 @@ import {
 } from "./kept-out.js";
 import { type Item, MUSTER_TOOL_KEY } from "./muster.js";
 
-/** The options of `wrapResult` in `@toolpipe/envelope`, all given. */
+/**
+ * How an envelope is written: the options of `wrapResult` in `@toolpipe/envelope`, with their defaults filled
+ * in.
+ */
 export interface EnvelopeForm {
+  /**
+   * Whether images and audio follow the text as attachments, go into it as base64, or are reduced to their
+   * size.
+   */
   media: "attach" | "inline" | "summary";
+  /** Whether `_meta` and user-only blocks are kept out of the text, because a model will read it. */
   hideMeta: boolean;
 }
 
 type Media = ImageContent | AudioContent;
 
-/** Puts a result into a `call_tool` envelope: the JSON in the first text block of the result that it returns. */
+/** Returns a result whose first block is the envelope of `result`, followed by the attachments. */
 export function putInEnvelope(
   result: ToolResult,
   { media, hideMeta }: EnvelopeForm,
 ): ToolResult<Record<string, unknown>> {
   const whole = isRecord(result) ? result : ({ content: result } as ToolResult);
   const blocks: ContentBlock[] = [whole.content ?? []].flat();
-  // `resultType` and the protocol's own `_meta` keys belong to this hop, not to the result.
+  // `resultType` and the protocol's own `_meta` keys belong to this connection, and not to the result, so
+  // they stay out of the text.
   const { content: _, resultType, ...fields } = whole;
 
-  // Without `hideMeta` only programs read the text, and it has everything.
+  // Without `hideMeta`, only programs read the text, so nothing is kept out of it.
   const isKeptOut = hideMeta ? isForUserAlone : () => false;
   const attachments: ContentBlock[] = [];
   const kept: KeptOut = {};
@@ -51,7 +64,8 @@ export function putInEnvelope(
     const block = request === true ? withoutMetaKey(given, ATTACHMENT_KEY) : given;
     const payload = payloadOf(block);
     const attach = (attached: ContentBlock): string => {
-      // The hash tells the block from the one in the same place of another envelope. That of a short secret would give it away.
+      // The hash distinguishes this block from the one at the same index in another envelope. A user-only
+      // text gets no hash, which could reveal a short secret.
       const hash = isKeptOut(block) && !payload ? "user" : fingerprint(bodyOf(block) ?? "").toString(36);
       const id = `${index}-${hash}`;
       attachments.push(withMetaKey(attached, ATTACHMENT_KEY, id));
@@ -76,8 +90,8 @@ export function putInEnvelope(
       const text = placeholderText({ ...payload, size: payload.data.length }, IN_A_BLOCK);
       return { type: "text", text, _meta: block._meta, attachment: attach(block) };
     }
-    // The note follows the envelope, where a model finds it last and with nothing escaped. Some clients read nothing
-    // but the envelope, so that keeps the one line which says how to read on.
+    // The note of a cut result (which says how to read the rest) is attached, so that a model finds it last
+    // and unescaped. Some clients read only the envelope, so the item keeps the note's first line.
     if (index === noteIndex && isText(block))
       return { ...block, text: block.text.split("\n", 1)[0], attachment: attach(block) };
     return block?.type === "resource_link" ? withLinkFields(block) : block;
@@ -121,11 +135,15 @@ function isMedia(block: ContentBlock): block is Media {
   return payloadOf(block) !== undefined && block.type !== "resource";
 }
 
-/** muster writes these two even when they are empty. */
+/** The muster gateway, whose format this is, writes these two fields even when they are empty. */
 function withLinkFields<Link extends { description?: string; mimeType?: string }>(link: Link): Link {
   return { ...link, description: link.description ?? "", mimeType: link.mimeType ?? "" };
 }
 
+/**
+ * The item for an image or audio block: its fields, with `dataSize` (the length of the base64) and `carrier`
+ * in place of `data`.
+ */
 function toItem({ data, ...fields }: Media, carrier: { data?: string; attachment?: string }): object {
   const entries = Object.entries(fields);
   const shadowed = entries.filter(([key]) => ITEM_FIELDS.includes(key));
@@ -137,19 +155,25 @@ function toItem({ data, ...fields }: Media, carrier: { data?: string; attachment
   };
 }
 
-/** The block as a host that knows nothing of envelopes needs it. Its item has the rest. */
+/**
+ * The attachment for an image or audio block: a valid block with the standard fields, for a host that knows
+ * nothing of envelopes. The item has the other fields.
+ */
 function toAttachment({ type, data, mimeType, ...rest }: Media): Media {
   const block = { type, data, mimeType, ...rest };
   const valid = validAnnotations(rest.annotations);
-  // One unknown role makes an audience invalid, and without it the block would be for both.
+  // One unknown role makes an audience invalid. Dropping it would show the block to the model, so it is
+  // rewritten instead.
   const annotations = isForUserAlone(block) ? { ...valid, ...usersAnnotations(block) } : valid;
   return { type, data, mimeType, ...(annotations && { annotations }), _meta: rest._meta };
 }
 
+/** The part of the result's `_meta` that goes into the envelope's text; `undefined` if there is none. */
 function metaInText({ _meta: meta, tool }: Item, hide: boolean): unknown {
   if (!isRecord(meta)) return meta ?? undefined;
   const own = filterMeta(meta, (key) =>
-    // A key that repeats the result's own `tool` hides nothing, and without it a reader would take that field for muster's.
+    // A key that repeats the result's own `tool` field reveals nothing. Without it, a reader would take that
+    // field for the one that muster adds.
     hide
       ? key === MUSTER_TOOL_KEY && jsonEqual(meta[key], tool)
       : !isHopKey(key) && key !== CUT_KEY && key !== READER_CALLS_KEY,
@@ -157,7 +181,10 @@ function metaInText({ _meta: meta, tool }: Item, hide: boolean): unknown {
   return Object.keys(own).length === 0 ? undefined : own;
 }
 
-/** Sizes alone means that the copy which some servers keep in their structured content goes too. */
+/**
+ * For `media: "summary"`: replaces every other copy of the media with a placeholder, such as the copy that
+ * some servers keep in their structured content.
+ */
 function withoutCopies<Envelope>(envelope: Envelope, media: Media[]): Envelope {
   const replace = copyReplacer(media, (block) => describePayload(block, "the gateway sent its size alone"));
   return mapStrings(envelope, (text, _, key) => (key === "type" ? text : replace(text))) as Envelope;

@@ -1,9 +1,13 @@
-// JSON can hold numbers that a double can't. Stages see the nearest double, and the object or array that holds
-// one remembers its literal under a symbol, which spreading copies and `JSON.stringify` ignores.
+// JSON can hold numbers that a double can't, such as 64-bit ids. Stages see the nearest double. The object or
+// array that contains such a number (its "holder") keeps the number's original text (its "literal") under a
+// symbol. Spreading copies that symbol, and `JSON.stringify` ignores it.
 
 import { LITERALS } from "../contract/marks.js";
 
-/** One holder's literals, by key. A result may have a million holders, and a `Map` takes five times the memory. */
+/**
+ * One holder's literals, by key. A result may have a million holders, and a `Map` would take five times the
+ * memory.
+ */
 class Literals {
   [key: string]: string | undefined;
 
@@ -16,7 +20,10 @@ class Literals {
 
 type Holder = { [LITERALS]?: Literals };
 
-/** A literal that is `hidden` is not copied by spreading, and doesn't trouble zod, whose records refuse a symbol. */
+/**
+ * Records the original text of a number. A `hidden` literal is not enumerable, so spreading doesn't copy it,
+ * and Zod, whose records reject symbol keys, doesn't see it.
+ */
 export function rememberLiteral(holder: Holder, key: string | number, literal: string, hidden = false): void {
   const literals = holder[LITERALS] ?? new Literals();
   literals[key] = literal;
@@ -24,7 +31,10 @@ export function rememberLiteral(holder: Holder, key: string | number, literal: s
   else holder[LITERALS] = literals;
 }
 
-/** How a member was written, if a double can't hold it and it still has the value that it was read with. */
+/**
+ * The original text of a member, if a double can't hold it and the member has not been changed since it was
+ * parsed.
+ */
 export function literalAt(holder: object, key: string | number): string | undefined {
   const literal = (holder as Holder)[LITERALS]?.[key];
   return literal !== undefined && Number(literal) === Reflect.get(holder, key) ? literal : undefined;

@@ -1,8 +1,9 @@
 const SAMPLES = 256;
 
 /**
- * A hash of the length of a part of a text and of a few of its characters, so that it costs the same at any
- * length. It tells texts apart by chance, and is no defence against one that was made to match.
+ * A cheap hash of a range of a text. It uses the length and a fixed number of evenly spaced characters, so it
+ * costs the same at any length. Different texts usually get different hashes, but a collision is easy to
+ * construct.
  */
 export function fingerprint(text: string, start = 0, end = text.length, samples = SAMPLES): number {
   let hash = end - start;

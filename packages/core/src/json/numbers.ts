@@ -1,8 +1,11 @@
+// Detects the numbers in JSON text that lose digits when they are parsed into doubles. A "literal" is a
+// number as the text has it.
+
 import { literalAt } from "./digits.js";
 import { fingerprint } from "./fingerprint.js";
 import { endOfString } from "./text.js";
 
-/** Whether JSON text may have a number that a double can't hold. Most text plainly has none. */
+/** A quick test for whether JSON text may have a number that a double can't hold. It rules out most text. */
 export function mayBeInexact(json: string): boolean {
   return /[\d.]{16}|\d[eE][+-]?\d{3}/.test(json);
 }
@@ -28,7 +31,10 @@ export function isInexact(literal: string): boolean {
   return /^-?\d\d*$/.test(literal) ? !Number.isSafeInteger(Number(literal)) : printsOtherwise(literal);
 }
 
-/** Whether the literal's double is printed with other digits. A server that rounded it sends those. */
+/**
+ * Whether parsing and printing a literal changes its digits. A server that has already rounded a number sends
+ * digits that don't change.
+ */
 function printsOtherwise(literal: string): boolean {
   return significantDigits(literal) !== significantDigits(String(Number(literal)));
 }
@@ -41,8 +47,9 @@ function significantDigits(literal: string): string {
 }
 
 /**
- * For JSON text and a value that are equal as doubles: whether either has digits that the other lacks. The
- * literals are compared by a checksum, which needs no memory and no common order of keys.
+ * Compares JSON text with a value that is equal to it as doubles, and says whether either has digits that the
+ * other lacks. The literals are compared by a checksum, which needs no memory and doesn't depend on the order
+ * of keys.
  */
 export function compareDigits(json: string, value: unknown): { textHasMore: boolean; valueHasMore: boolean } {
   let inText = 0;
@@ -54,7 +61,10 @@ export function compareDigits(json: string, value: unknown): { textHasMore: bool
   };
 }
 
-/** 0 if no number in a value has more digits than its double. */
+/**
+ * The sum of the checksums of the literals recorded in a value, at any depth; 0 if no number has more digits
+ * than its double.
+ */
 export function checksumOfMembers(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
   let sum = 0;
@@ -65,7 +75,10 @@ export function checksumOfMembers(value: unknown): number {
   return sum;
 }
 
-/** 0 for a literal that says no more than its double. Small enough that sums stay exact. */
+/**
+ * A literal's checksum, or 0 if it has no more digits than its double. It is small enough that sums stay
+ * exact.
+ */
 function checksumOf(literal: string): number {
   return printsOtherwise(literal)
     ? 1 + (fingerprint(literal, 0, literal.length, literal.length) % 2 ** 26)

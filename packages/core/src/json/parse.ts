@@ -2,26 +2,35 @@ import { rememberLiteral } from "./digits.js";
 import { isInexact, mayBeInexact } from "./numbers.js";
 import { endOfString, stringAt } from "./text.js";
 
-/** `JSON.parse`, but `stringifyExact` will write each number as it was. Zod's records refuse what this gives. */
+/**
+ * Like `JSON.parse`, but it records the digits of numbers that a double can't hold, so that `stringifyExact`
+ * writes them unchanged. They are kept under a symbol key, which Zod's records reject.
+ */
 export function parseExact(json: string): unknown {
   const value: unknown = JSON.parse(json);
   rememberLiterals(json, value, { hidden: false });
   return value;
 }
 
-/** An object or array that is open at the place that the text has been read to. */
+/** An object or array that is open at the scanner's current position. */
 interface Container {
   isArray: boolean;
-  /** The present member's index in an array, or where its key starts in the text; -1 before that key. */
+  /**
+   * In an array, the current member's index. In an object, the position of the current key in the text, or -1
+   * before that key.
+   */
   member: number;
-  /** The parsed value, which is looked up only when a literal needs it. */
+  /** The parsed object or array. It is `UNRESOLVED` until a number in it has to be recorded. */
   value: unknown;
 }
 
 const UNRESOLVED = Symbol();
 const NUMBER = /[\d.eE+-][\d.eE+-]*/y;
 
-/** Reads valid JSON text beside its parsed value, and notes each literal that a double can't hold on its holder. */
+/**
+ * Scans valid JSON text whose parsed value is `root`. The text of each number that a double can't hold is
+ * recorded on the object or array that contains it. For `hidden`, see `rememberLiteral`.
+ */
 export function rememberLiterals(json: string, root: unknown, { hidden }: { hidden: boolean }): void {
   if (!mayBeInexact(json)) return;
   const open: Container[] = [];
@@ -32,7 +41,7 @@ export function rememberLiterals(json: string, root: unknown, { hidden }: { hidd
     const lastResolved = open.findLastIndex(({ value }) => value !== UNRESOLVED);
     for (let depth = lastResolved; depth + 1 < open.length; depth++) {
       const [parent, child] = [open[depth], open[depth + 1]] as [Container, Container];
-      // A key that is there twice may lead to a value of another shape.
+      // With a duplicate key, the parsed value may have a different shape from the text here.
       child.value = Object.getOwnPropertyDescriptor(parent.value ?? {}, keyIn(parent))?.value;
     }
     return open.at(-1)?.value;
@@ -55,7 +64,7 @@ export function rememberLiterals(json: string, root: unknown, { hidden }: { hidd
       NUMBER.test(json);
       next = NUMBER.lastIndex;
       const literal = json.slice(at, next);
-      // None is inexact that is shorter than 1e999, and most numbers are.
+      // The shortest inexact number, such as 1e999, has five characters, and most numbers have fewer.
       const holder = literal.length > 4 && mayBeInexact(literal) && isInexact(literal) && innermostValue();
       if (holder && typeof holder === "object") rememberLiteral(holder, keyIn(container), literal, hidden);
     }

@@ -1,12 +1,15 @@
+// Measures the size of a value's JSON without serialising it, since results can have many megabytes and every
+// call is measured.
+
 import { literalAt } from "./digits.js";
 import { stringifyExact } from "./stringify.js";
 import { hasToJson, isRecord } from "./values.js";
 
 const encoder = new TextEncoder();
-/** A short text is encoded into this, since a new array costs more than its encoding. */
+/** A reusable buffer for short texts, since allocating an array costs more than encoding them. */
 const scratch = new Uint8Array(3 * 1024);
 
-/** The bytes of a text in UTF-8. */
+/** The length of a text in UTF-8, in bytes. */
 export function utf8Length(text: string): number {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: this is the range of ASCII
   if (!/[^\x00-\x7f]/.test(text)) return text.length;
@@ -15,18 +18,24 @@ export function utf8Length(text: string): number {
     : encoder.encode(text).length;
 }
 
-/** Whether each character takes one byte in JSON. On a long text, one range and two searches are the quicker way. */
+/**
+ * Whether every character takes one byte in JSON: printable ASCII that needs no escape. On a long text, two
+ * searches and a simple range are faster than one character class.
+ */
 function isPlain(text: string): boolean {
   if (text.length < 256) return !/[^ !#-[\]-~]/.test(text);
   return !text.includes('"') && !text.includes("\\") && !/[^ -~]/.test(text);
 }
 
-/** The bytes of a value's JSON, as `stringifyExact` would write it. It counts them, which costs less than writing. */
+/**
+ * The size in bytes of a value's JSON, as `stringifyExact` would write it. Counting the bytes costs less than
+ * writing them.
+ */
 export function jsonSize(value: unknown): number {
   return sizeOf(value) ?? "null".length;
 }
 
-/** `undefined` for what JSON leaves out. */
+/** Returns `undefined` for a value that JSON omits, such as a function. */
 function sizeOf(value: unknown): number | undefined {
   if (typeof value === "string" && isPlain(value)) return value.length + 2;
   if (Number.isFinite(value)) return String(value).length;
@@ -50,7 +59,10 @@ function memberSize(holder: object, key: string | number, member: unknown): numb
   return (typeof member === "number" && literalAt(holder, key)?.length) || sizeOf(member);
 }
 
-/** Whether a value's JSON is within a size. Most are plainly within it or over it, and are not serialised. */
+/**
+ * Whether a value's JSON has at most `maxBytes` bytes. Cheap lower and upper bounds decide most cases, so
+ * that few values are measured exactly.
+ */
 export function isWithinSize(value: unknown, maxBytes: number): boolean {
   if (maxBytes === Infinity) return true;
   const bounds = { least: 0, most: 0 };
@@ -58,14 +70,26 @@ export function isWithinSize(value: unknown, maxBytes: number): boolean {
   return bounds.most <= maxBytes || (bounds.least <= maxBytes && jsonSize(value) <= maxBytes);
 }
 
-/** The most bytes that a character takes: an escape has up to six, and in base64 only line breaks are escaped. */
+/**
+ * The most bytes that one character takes in JSON. An escape has up to six, and in base64 only line breaks
+ * are escaped.
+ */
 const BYTES_PER_CHARACTER = { text: 6, base64: 1.04 };
-/** A string up to this length is looked at. A longer one is not, so that its length costs nothing. */
+/**
+ * Strings up to this length are scanned for a tighter bound. Longer ones are not, so that their length costs
+ * no time.
+ */
 const SHORT = 4096;
-/** Allowed for a number that is no safe integer, which may be written with more digits than a double has. */
+/**
+ * The bytes allowed for a number that is not a safe integer, which may be written with more digits than a
+ * double has.
+ */
 const BYTES_PER_NUMBER = 40;
 
-/** Adds the least and the most bytes that a value's JSON may have. It stops once the least are too many. */
+/**
+ * Adds a value's lower and upper size bounds to `bounds`. It stops descending once the lower bound exceeds
+ * `maxBytes`.
+ */
 function addBounds(
   value: unknown,
   isBase64: boolean,

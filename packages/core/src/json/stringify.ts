@@ -1,18 +1,30 @@
 import { literalAt } from "./digits.js";
 import { hasToJson } from "./values.js";
 
-/** Gives the digits of a large number that has left the place where it was read. */
+/**
+ * Finds the original digits of a large number by its value, for a number that a stage has moved out of the
+ * object that it was parsed in.
+ */
 type Recall = (value: number) => string | undefined;
 
-/** `JSON.stringify`, with the digits that `parseExact` read. */
+/**
+ * Like `JSON.stringify`, but numbers that a double can't hold are written with the digits that `parseExact`
+ * read.
+ */
 export function stringifyExact(value: unknown): string {
   return writeIfInexact(value, undefined) ?? JSON.stringify(value);
 }
 
-/** How many members are joined at a time. The pieces of a whole large array would take many times its text. */
+/**
+ * How many members are joined at a time. Keeping the pieces of a whole large array would take many times the
+ * memory of its text.
+ */
 const MEMBERS_AT_A_TIME = 1024;
 
-/** The JSON of an object or array that has a literal at any depth; `undefined` if `JSON.stringify` will do. */
+/**
+ * Serialises an object or array that has a number with recorded digits, at any depth. Returns `undefined` if
+ * it has none, so that `JSON.stringify` will do.
+ */
 export function writeIfInexact(value: unknown, recall: Recall | undefined): string | undefined {
   if (typeof value !== "object" || value === null || hasToJson(value)) return undefined;
   const keys = Array.isArray(value) ? undefined : Object.keys(value);
@@ -25,6 +37,8 @@ export function writeIfInexact(value: unknown, recall: Recall | undefined): stri
     const exact =
       typeof item === "number" ? literalOf(value, key, item, recall) : writeIfInexact(item, recall);
     if (exact === undefined && !members) continue;
+    // Members are written only once an inexact number has been found, and those that were skipped until then
+    // are caught up.
     members ??= [];
     for (; unwritten <= index; unwritten++) {
       const name = keys?.[unwritten];
@@ -39,7 +53,10 @@ export function writeIfInexact(value: unknown, recall: Recall | undefined): stri
   return keys ? `{${text}}` : `[${text}]`;
 }
 
-/** For joining members. `join` would copy a long one once for each level that it is nested in. */
+/**
+ * Joins two members with a comma. `Array.join` would copy a long member once for each level that it is nested
+ * in.
+ */
 export function withComma(text: string, more: string): string {
   return text === "" ? more : `${text},${more}`;
 }

@@ -1,4 +1,4 @@
-// Where a JSON Schema has other schemas in it, in any dialect from draft-04 on.
+// Walks the schemas that are nested in a JSON Schema, in any dialect from draft-04 on.
 
 import { isRecord, mapMembers, mapShared } from "./values.js";
 
@@ -10,7 +10,9 @@ export const SINGLES = [
   ...["additionalProperties", "unevaluatedProperties", "propertyNames", "items", "additionalItems"],
   ...["unevaluatedItems", "contains", "not", "if", "then", "else"],
 ];
+/** The keywords whose value is an array of schemas. */
 export const LISTS = [...COMBINATORS, "prefixItems"];
+/** The keywords whose value is an object that maps names to schemas. */
 export const MAPS = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
 
 const BY_NAME = new Set([...MAPS, "dependencies"]);
@@ -19,7 +21,10 @@ const IN_PLACE = new Set([...SINGLES, ...LISTS]);
 /** `key` is the subschema's name or index under its keyword, if that has several. */
 type MapSubschema = (subschema: Fields, keyword: string, key?: string | number) => Fields;
 
-/** Maps the schemas directly inside one, less those that are `true` or `false`. What didn't change is shared. */
+/**
+ * Maps a schema's direct subschemas, except those that are `true` or `false`. Unchanged objects are reused,
+ * not copied.
+ */
 export function mapSubschemas(schema: Fields, map: MapSubschema): Fields {
   return mapMembers(schema, (value, keyword) => {
     const mapOne = (item: unknown, key?: string | number): unknown =>
@@ -30,12 +35,12 @@ export function mapSubschemas(schema: Fields, map: MapSubschema): Fields {
   });
 }
 
-/** Maps a schema and all in it, from the inside out. */
+/** Maps a schema and all of its subschemas, innermost first. */
 export function mapSchemas(schema: Fields, map: (schema: Fields) => Fields): Fields {
   return map(mapSubschemas(schema, (subschema) => mapSchemas(subschema, map)));
 }
 
-/** Whether a schema, or one at any depth in it, passes a test. */
+/** Whether a schema, or a subschema at any depth, passes a test. */
 export function someSchema(schema: Fields, test: (schema: Fields) => boolean): boolean {
   let found = test(schema);
   mapSubschemas(schema, (subschema) => {

@@ -1,9 +1,13 @@
+// This folder handles JSON without losing anything: numbers keep digits that a double can't hold, and
+// unchanged values are reused and never mutated. This file has the basic tests, comparisons and maps.
+
 import { tryOr } from "../basics/try-or.js";
 import { carryLiterals } from "./digits.js";
 
 // Results are parsed JSON, where `__proto__` is an ordinary key. Objects are therefore built by spreading and
 // with `Object.fromEntries`, never by assigning to a key that came from outside.
 
+/** Whether a value is an object, and neither `null` nor an array. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
@@ -12,7 +16,7 @@ export function asString(value: unknown): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-/** A field of the object itself, never of its prototype. */
+/** Reads a field of the object itself, never of its prototype. */
 export function own(object: Record<string, unknown>, key: string): unknown {
   return Object.hasOwn(object, key) ? object[key] : undefined;
 }
@@ -22,21 +26,21 @@ export function keysOf(object: Record<string, unknown>): string[] {
   return Object.keys(object).filter((key) => object[key] !== undefined);
 }
 
-/** A copy without one key, or the object itself if it has none such. */
+/** Returns a copy without one key, or the object itself if it doesn't have that key. */
 export function omit<T extends object>(object: T, key: string): T {
   if (!Object.hasOwn(object, key)) return object;
   const { [key]: _, ...rest } = object as Record<string, unknown>;
   return rest as T;
 }
 
-/** Maps an array, and gives the array itself if no item changed. */
+/** Maps an array, and returns the same array if no item has changed. */
 export function mapShared<T>(items: T[], map: (item: T, index: number) => T): T[] {
   const mapped = items.map(map);
   if (mapped.every((item, index) => Object.is(item, items[index]))) return items;
   return carryLiterals(items, mapped);
 }
 
-/** Maps an object's members, and gives the object itself if none changed. */
+/** Maps an object's members, and returns the same object if none has changed. */
 export function mapMembers(
   object: Record<string, unknown>,
   map: (value: unknown, key: string) => unknown,
@@ -64,14 +68,17 @@ export function jsonEqual(left: unknown, right: unknown): boolean {
   return keys.every((key) => jsonEqual(a[key], own(b, key))) && keys.length === keysOf(b).length;
 }
 
-/** A deep copy of the arrays and objects in a value. Strings, and so payloads, are shared. */
+/** A deep copy of the arrays and objects in a value. Strings are shared, so large base64 costs nothing. */
 export function copyJson<T>(value: T): T {
   if (Array.isArray(value)) return value.map(copyJson) as T;
   if (!isRecord(value) || hasToJson(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copyJson(item)])) as T;
 }
 
-/** Maps every string in a value, given with the object and key that hold it. What didn't change is shared. */
+/**
+ * Maps every string in a value, except keys. For an object's member, `map` also gets that object and the key.
+ * Unchanged objects are reused, and numbers keep their exact digits.
+ */
 export function mapStrings(
   value: unknown,
   map: (text: string, parent?: Record<string, unknown>, key?: string) => string,
@@ -84,7 +91,7 @@ export function mapStrings(
   );
 }
 
-/** Parses JSON text; `undefined` if it is none. */
+/** Parses JSON text; `undefined` if it is invalid. */
 export function parseJson(text: string): unknown {
   return tryOr(() => JSON.parse(text), undefined);
 }
@@ -93,15 +100,19 @@ export function hasToJson(value: unknown): value is { toJSON(): unknown } {
   return isRecord(value) && typeof value.toJSON === "function";
 }
 
-/** On a server, results are not serialised yet, and may hold a `Date` or `NaN`. */
+/**
+ * Converts a value as `JSON.stringify` would. On a server, results are not serialised yet, and may hold a
+ * `Date` or `NaN`.
+ */
 export function serialisable(value: unknown): unknown {
   if (typeof value === "number") return Number.isFinite(value) ? value : null;
   return hasToJson(value) ? value.toJSON() : value;
 }
 
 /**
- * The deepest JSON that is taken out of a text. `JSON.parse` reads any depth, but neither `JSON.stringify` nor a
- * schema's validator can then walk it, and a proxy refuses a message that is nested 1,000 deep.
+ * The deepest nesting accepted in JSON that is parsed from a text. `JSON.parse` reads any depth, but
+ * `JSON.stringify` and schema validators overflow the stack, and the proxy refuses a message that is nested
+ * 1,000 deep.
  */
 const MAX_DEPTH = 500;
 
@@ -111,7 +122,10 @@ export function isTooDeep(value: unknown, depth = 0): boolean {
   return depth === MAX_DEPTH || members.some((member) => isTooDeep(member, depth + 1));
 }
 
-/** Runs what walks a value; `undefined` if that is nested too deep for it. Such a value can't be sent on either. */
+/**
+ * Runs `walk`, and returns `undefined` if it overflows the stack because `value` is nested too deep. Such a
+ * value can't be sent anyway.
+ */
 export function unlessTooDeep<T>(value: unknown, walk: () => T): T | undefined {
   try {
     return walk();

@@ -1,4 +1,6 @@
-// `budget` cuts results. Other stages only have to know a cut one, and keep its note last.
+// To "cut" a result is to shorten it and store the whole, which `budget` does. It adds a "note": a last block
+// that tells the model how to read the rest. This folder lets other stages recognise a cut result, keep its
+// note last, and keep the calls that the note suggests working.
 
 import { CUT_KEY } from "../contract/marks.js";
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
@@ -6,27 +8,27 @@ import { isRecord } from "../json/values.js";
 import { blocksOf, isText } from "../protocol/blocks.js";
 import { withMetaKey } from "../protocol/meta.js";
 
-/** What `_meta["toolpipe/cut"]` says, as far as it concerns stages other than `budget`. */
+/** The part of `_meta["toolpipe/cut"]` that stages other than `budget` use. */
 export interface CutMark {
-  /** How the note begins, to find its block by. */
+  /** The start of the note's text, by which its block is found. */
   note: string;
-  /** The tool that the note names. */
+  /** The tool that the note tells the model to call. */
   tool?: string;
-  /** The id of the whole result, and those of anything else that the note leads to. */
+  /** The store id of the whole result. `otherIds` has any other ids that the note mentions. */
   id?: string;
   otherIds?: string[];
-  /** What became of the structured content; absent if there was none. */
+  /** What happened to the structured content; absent if there was none. */
   structured?: "whole" | "shortened" | "gone";
   /** Whether the text repeated the structured content before it was cut. */
   repeated?: boolean;
 }
 
-/** A stage may have put a few words of its own before the note. */
+/** The most characters that another stage may have put before the note's text. */
 const MAX_LEAD = 200;
 
 /**
- * A result's mark, and the index of its note. `undefined` if it is not cut, and also if it has the mark without
- * the note, as when a handler has passed on the `_meta` of another result.
+ * Returns a cut result's mark and the index of its note. Returns `undefined` if the result is not cut, and
+ * also if it has the mark but no note, as when a handler has passed on the `_meta` of another result.
  */
 export function cutOf(result: ToolResult): { cut: CutMark; noteIndex: number } | undefined {
   const cut = result?._meta?.[CUT_KEY];
@@ -42,7 +44,7 @@ export function withCut(result: ToolResult, cut: Partial<CutMark>): ToolResult {
   return withMetaKey(result, CUT_KEY, cut);
 }
 
-/** Adds blocks at the end of a result, but before the note of one that is cut. */
+/** Adds blocks at the end of a result. In a cut result they go before the note, which stays last. */
 export function appendBlocks(result: ToolResult, blocks: ContentBlock[]): ToolResult {
   const content = blocksOf(result) ?? [];
   const at = cutOf(result)?.noteIndex ?? content.length;

@@ -1,5 +1,6 @@
-// What is stored may be passed to another tool by reference, and so be written back. An entry that is not what its tool
-// sent would then damage the original, so such an entry is marked when it is stored.
+// The `references` middleware can pass a stored entry to another tool, which may write it over the original.
+// That would do damage if the entry is not what its tool sent, as after redaction. This file marks such
+// entries when they are stored, and recognises them when they are read.
 
 import { CHANGED_KEY, NOTICE_KEY } from "../contract/marks.js";
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
@@ -18,7 +19,11 @@ import { hasPayloads, isJsonBlockOf } from "../structured/as-text.js";
 import { readText, type Segment } from "../structured/segments.js";
 import { withoutUsersCopies } from "../structured/users-copies.js";
 
-/** Marks a result that is about to be stored, unless its text is that of `sent`, and marks the labels before that text. */
+/**
+ * Marks a result that is about to be stored as changed, unless its text equals that of `sent`, the tool's own
+ * result. A stage may have put a label, such as a resource's URI, before a block's text. That is not a
+ * change, but the block is marked with the label's length, so that it can be removed later.
+ */
 export function withChangesMarked(result: ToolResult, sent: ToolResult | undefined): ToolResult {
   const labels = sent && !isChangedFurtherIn(sent) && labelsIfAsSent(result, sent);
   if (!labels) return withMetaKey(result, CHANGED_KEY, true);
@@ -27,11 +32,19 @@ export function withChangesMarked(result: ToolResult, sent: ToolResult | undefin
   return labels.size === 0 ? result : { ...result, content: result.content.map(marked) };
 }
 
+/**
+ * Whether the result was already redacted, cut or replaced when it arrived, as by another toolpipe on the
+ * server's side.
+ */
 function isChangedFurtherIn(sent: ToolResult): boolean {
   const leadsToOriginal = (block: ContentBlock): boolean => block?._meta?.[NOTICE_KEY] === "original";
   return sent._meta?.[CHANGED_KEY] === true || !!cutOf(sent) || !!blocksOf(sent)?.some(leadsToOriginal);
 }
 
+/**
+ * The blocks that hold the tool's own text: not media, not toolpipe's notices, and not blocks for the user
+ * alone.
+ */
 function toolsBlocksIn(result: ToolResult): ContentBlock[] {
   return (blocksOf(result) ?? []).filter(
     (block) =>
@@ -39,7 +52,10 @@ function toolsBlocksIn(result: ToolResult): ContentBlock[] {
   );
 }
 
-/** The length of the label in each block that has one; `undefined` if a text has been changed, added or left out. */
+/**
+ * Compares a result's text with that of `sent`. Returns the length of the label in each block that has one,
+ * or `undefined` if a text has been changed, added or left out.
+ */
 function labelsIfAsSent(result: ToolResult, sent: ToolResult): Map<ContentBlock, number> | undefined {
   const { structuredContent } = result;
   if (structuredContent !== undefined && !jsonEqual(structuredContent, sent.structuredContent))
@@ -64,7 +80,8 @@ function labelsIfAsSent(result: ToolResult, sent: ToolResult): Map<ContentBlock,
     const label = (text?.length ?? 0) - (textOf(source)?.length ?? Infinity);
     if (label > 0) labels.set(block, label);
   }
-  // A text that only repeats the structured content may have gone in favour of that.
+  // A missing text is accepted if the structured content is there, since a text that only repeats it may have
+  // been dropped.
   return hasJson || structuredContent !== undefined || !(lacksText || sources.slice(next).some(textOf))
     ? labels
     : undefined;
@@ -74,7 +91,10 @@ function isShownAs(source: ContentBlock, text: string | undefined): boolean {
   return readText(source) === text || asPlainText(source) === text;
 }
 
-/** Whether the text of a stored result, whose segments these are, is what the tool sent, with no placeholder in it. */
+/**
+ * Whether a stored result's text is what the tool sent, with no placeholder in it. `segments` is
+ * `segmentsOf(stored)`.
+ */
 export function isAsSent(stored: ToolResult, segments: Segment[]): boolean {
   const { structuredContent } = stored;
   const isStandIn = ({ block, isStructured }: Segment): boolean =>
@@ -84,7 +104,7 @@ export function isAsSent(stored: ToolResult, segments: Segment[]): boolean {
   return stored._meta?.[CHANGED_KEY] !== true && !segments.some(isStandIn);
 }
 
-/** The tool's own characters in a stretch of a stored result's text: those of its segments, less their labels. */
+/** Returns a range of a stored result's text without the labels that stages have put before its blocks. */
 export function textAsSent(segments: Segment[], start = 0, end = Infinity): string {
   return segments
     .filter(({ offset = 0, text }) => offset <= end && offset + text.length >= start)
@@ -95,7 +115,7 @@ export function textAsSent(segments: Segment[], start = 0, end = Infinity): stri
     .join("\n");
 }
 
-/** An entry that is no result has no `_meta`, so its mark is a parameter of its type. */
+/** An entry that is not a result has no `_meta`, so it is marked with a parameter on its MIME type. */
 const CHANGED_PARAMETER = "; toolpipe-changed=1";
 
 export function markedAsChanged(entry: StoreEntry): StoreEntry {
@@ -110,7 +130,10 @@ export function typeWithoutMark(entry: StoreEntry): string {
   return isMarkedAsChanged(entry) ? entry.mimeType.slice(0, -CHANGED_PARAMETER.length) : entry.mimeType;
 }
 
-/** Whether a secret has been taken out of this request's result, here or in a hop further in. */
+/**
+ * Whether a secret has been removed from this request's result, by this pipeline or by one on the server's
+ * side.
+ */
 export function wasRedacted(context: RequestContext): boolean {
   const { state } = placeOf(context);
   return !!state?.isOriginalChanged || state?.original?._meta?.[CHANGED_KEY] === true;

@@ -1,4 +1,5 @@
-// The links to what is in a store: their URIs, making one for an original, and answering a read of one.
+// The `toolpipe://store/ID` links that replace data which was moved to a store: their URIs, storing an
+// original with a link, and serving `resources/read` for a link.
 
 import { LINK_KEY } from "../contract/marks.js";
 import type { Annotations, ContentBlock, ReadResourceResult } from "../contract/mcp.js";
@@ -17,17 +18,23 @@ import { isOwnEntry } from "./result-entry.js";
 
 const PREFIX = "toolpipe://store/";
 
-/** The links to a store in a text, each with its `id`. */
+/** Matches the store links in a text, and captures each `id`. */
 export const STORE_LINKS = new RegExp(String.raw`${PREFIX}(?<id>[\w.~%-]*[\w-])`, "g");
 
-/** How much of an entry one part has. As base64 it is within the 10 MiB at which SDK clients hang up. */
+/**
+ * The size of one `?part=N` of a large entry. As base64, it is below the 10 MiB at which SDK clients close
+ * the connection.
+ */
 const PART_BYTES = 6 * 2 ** 20;
 
 export function storeUri(id: string): string {
   return PREFIX + id;
 }
 
-/** The entry that a URI names, with a part from 1 or any other `query`; `undefined` if it is no store's URI. */
+/**
+ * Parses a store link into the entry's id and either a `part` (from 1) or any other `query`. Returns
+ * `undefined` for any other URI.
+ */
 export function parseStoreUri(uri: string): { id: string; part?: number; query?: string } | undefined {
   if (!uri.startsWith(PREFIX)) return undefined;
   const [, id = "", query] = /^([^?]*)\??(.+)?$/s.exec(uri.slice(PREFIX.length)) ?? [];
@@ -35,7 +42,10 @@ export function parseStoreUri(uri: string): { id: string; part?: number; query?:
   return part === undefined ? { id, query } : { id, part: Number(part) };
 }
 
-/** Says how to read an entry of this size in parts; `undefined` if one message holds it. */
+/**
+ * The text that tells a model how to read a large entry in parts; `undefined` if the entry fits in one
+ * message.
+ */
 export function partsAdvice(uri: string, size: number): string | undefined {
   if (size <= PART_BYTES) return undefined;
   const last = Math.ceil(size / PART_BYTES);
@@ -45,23 +55,35 @@ export function partsAdvice(uri: string, size: number): string | undefined {
 export interface LinkOptions {
   /** The link's name. */
   name: string;
+  /** The annotations for the returned blocks, normally those of the block that was removed. */
   annotations?: Annotations;
-  /** `false` for a reader that can't take a `resource_link`. The URI is in `whereabouts` either way. */
+  /**
+   * `false` for a client that can't handle a `resource_link` block. The URI is in `whereabouts` either way.
+   * `true` by default.
+   */
   links?: boolean;
 }
 
-/** What a stage has to tell of an original that it took out of a result. */
+/** What a stage puts in a result in place of an original that it has removed. */
 export interface Offloaded {
-  /** For the placeholder: where the original is, or why it is nowhere. */
+  /** A phrase for the placeholder: where the original is, or why it could not be stored. */
   whereabouts: string;
-  /** To follow the placeholder: the link, and how to read an original that one message can't hold. */
+  /**
+   * The blocks to put after the placeholder: the link, and how to read an original that is too large for one
+   * message.
+   */
   blocks: ContentBlock[];
+  /** The entry's id, if it was stored. */
   id?: string;
-  /** Why there is no id. */
+  /** Why the entry was not stored. */
   failure?: string;
 }
 
-/** Stores an original, and gives its link and the words for its note. */
+/**
+ * Stores an original for this caller alone, and returns the link and the phrase for its placeholder. A
+ * missing or failing store is described in that phrase. The stage should declare `stores: true`, or this
+ * throws where it would store a result before `redact` has seen it.
+ */
 export async function offloadWithLink(
   store: Store | undefined,
   entry: StoreEntry,
@@ -86,28 +108,35 @@ export async function offloadWithLink(
   return { id, whereabouts: `the original is the resource ${uri}`, blocks };
 }
 
-/** A redactor changes no binary file, and a result has a mark of its own. */
+/**
+ * Whether redaction may have changed this entry. It never changes a binary file, and a stored result has its
+ * own mark in `_meta`.
+ */
 function mayBeRedacted(entry: StoreEntry, context: RequestContext): boolean {
   if (!wasRedacted(context) || isOwnEntry(entry)) return false;
   return beginsAsText(String.fromCharCode(...entry.data.subarray(0, 1024)), entry.mimeType);
 }
 
-/** An error about a store's link. */
+/** Makes the JSON-RPC error for a link that can't be read. `reason` is a code for programs. */
 export function linkError(code: number, message: string, uri: string, reason: string): RpcError {
   return new RpcError(code, message, { uri, [LINK_KEY]: reason });
 }
 
-/** The hook that serves a store's links through `resources/read`, whole or with `?part=N`. */
+/**
+ * Returns a `readResource` hook that serves this store's links, whole or in parts of 6 MiB with `?part=N`.
+ * Other URIs are passed on.
+ */
 export function serveOffloaded(store: Store): NonNullable<Middleware["readResource"]> {
   return async (params, next, context) => {
     const { uri } = params;
     const wanted = parseStoreUri(uri);
     if (!wanted) return next(params);
     const fetchEntry = () => fetchOffloaded(store, wanted.id, context);
-    // Only a budget answers a query.
+    // Any other query, such as `?grep=…`, is served only by `budget`.
     const found = wanted.query === undefined ? await fetchEntry() : undefined;
     if (found && "data" in found) return contentsOf(found, uri, wanted.part);
-    // The link may be that of another store, in a stage or a server further in.
+    // The link may belong to another store, in an inner stage or the server. If they fail too, the error is
+    // replaced by one that says why, unless it already does.
     return next(params).catch(async (error: unknown) => {
       const isExplained = !(error instanceof RpcError) || (isRecord(error.data) && LINK_KEY in error.data);
       const entry = wanted.query === undefined ? found : !isExplained && (await fetchEntry());

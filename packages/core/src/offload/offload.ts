@@ -1,3 +1,8 @@
+// To "offload" is to move data out of a result into a store, and leave a link to it. This folder does that
+// for all middleware. It ties each entry to its caller, so that nobody else can read it. And it turns a
+// store's errors into failures that can be put in a note, so that a broken store doesn't cost the rest of the
+// result.
+
 import type { RequestContext } from "../contract/middleware.js";
 import type { Store, StoreEntry, StoreFailure } from "../contract/store.js";
 import { identityOf, ownerOf } from "../engine/caller.js";
@@ -6,6 +11,7 @@ import { placeOf } from "../engine/context.js";
 import { isRecord } from "../json/values.js";
 import type { Rule } from "../options/rules.js";
 
+/** The `checkOptions` rule for an option that takes a store. */
 export const storeRule: Rule = {
   takes: "a store, such as memoryStore() of @toolpipe/store",
   test: (value) => isRecord(value) && typeof value.put === "function" && typeof value.get === "function",
@@ -13,12 +19,15 @@ export const storeRule: Rule = {
 
 export const DAMAGED: StoreFailure = { failure: "its stored copy is damaged", isDamaged: true };
 
-/** A sentence with no full stop, such as "The link can't be read now: the store is unavailable". */
+/** Builds a sentence with no full stop, such as "The link can't be read now: the store is unavailable". */
 export function whyUnreadable(subject: string, { failure, isDamaged }: StoreFailure): string {
   return `${subject} can't be read${isDamaged ? "" : " now"}: ${failure}`;
 }
 
-/** Puts a payload in a store, for this caller alone. */
+/**
+ * Stores an entry that only this caller can read. Throws if the stage would store a result before it is
+ * redacted.
+ */
 export async function offload(
   store: Store,
   entry: StoreEntry,
@@ -28,13 +37,14 @@ export async function offload(
   if (state && stage) checkMayStore(state.stages, stage);
   const batch = state?.batch ?? context.signal;
   return useStore(context, async (owner) => {
-    // A whole team may send one Authorization header, so without an identity each session has its own share of the room.
+    // A whole team may send one Authorization header. So without a verified identity, each session gets its
+    // own share of the store's space.
     const account = identityOf(context) === undefined ? (context.sessionId ?? owner) : owner;
     return { id: await store.put({ ...entry, batch, account }, owner) };
   });
 }
 
-/** Gets back what was offloaded for this caller; `undefined` if there is no such thing any more. */
+/** Fetches an entry that was stored for this caller; `undefined` if it is unknown or has expired. */
 export function fetchOffloaded(
   store: Store,
   id: string,
@@ -43,7 +53,7 @@ export function fetchOffloaded(
   return useStore(context, (owner) => store.get(id, owner));
 }
 
-/** By the `code` of what a store threw. */
+/** The failure's description, by the `code` of the error that the store threw. */
 const FAILURES = new Map<unknown, string>([
   ["ENOSPC", "the store's disk is full"],
   ["EDQUOT", "the store's disk is full"],
@@ -51,7 +61,10 @@ const FAILURES = new Map<unknown, string>([
   ["EBATCH", "this result has filled the store"],
 ]);
 
-/** Uses a store in the caller's name. A store that fails must not cost the rest of the result. */
+/**
+ * Runs a store operation with the caller's owner id. An error goes to `onError`, and is returned as a
+ * `StoreFailure` that is safe to show.
+ */
 export async function useStore<T>(
   context: RequestContext,
   use: (owner: string | undefined) => Promise<T>,

@@ -1,10 +1,11 @@
-/** One step of a glob: any text (`null`), one character, or one that passes a test. */
+/** One token of a glob: `null` for `*`, a literal character, or a test for one character. */
 type Step = null | string | ((character: string) => boolean);
 
 /**
- * Makes a test for "matches any of these globs". `*` stands for any text, `/` included; `?` for one character;
- * `[a-c]` and `[^a-c]` for one of a set; `{a,b}` for either; `\` takes the next character as it is. Throws on a
- * malformed glob.
+ * Returns a function that tests whether a text matches any of these globs. `*` matches any text, including
+ * `/`. `?` matches one character, `[a-c]` and `[^a-c]` one character in or outside a set, and `{a,b}` either
+ * alternative. `\` escapes the next character. Throws a `SyntaxError` for a malformed glob, or one with over
+ * 1,000 alternatives.
  */
 export function globMatcher(globs: string | readonly string[]): (text: string) => boolean {
   const patterns = [globs].flat().flatMap(alternativesOf).map(parse);
@@ -12,10 +13,16 @@ export function globMatcher(globs: string | readonly string[]): (text: string) =
 }
 
 const MAX_ALTERNATIVES = 1000;
-/** An escaped character or a set, in which braces and commas mean nothing; or one of those. */
+/**
+ * Matches a brace or a comma. It also matches an escaped character or a whole set, so that braces and commas
+ * in those are skipped.
+ */
 const BRACE_TOKEN = /\\.|\[(?:\\.|[^\]\\])+\]|[{,}]/gs;
 
-/** The globs that a glob with braces stands for. It is among them itself, for a name that has such braces. */
+/**
+ * Expands a glob's braces into all of its alternatives. The glob itself is included, to match a name that has
+ * literal braces.
+ */
 function alternativesOf(glob: string): string[] {
   const found = new Set([glob]);
   for (const each of found) {
@@ -26,7 +33,7 @@ function alternativesOf(glob: string): string[] {
   return [...found];
 }
 
-/** Expands the first pair of braces to close that has a comma in it. */
+/** Expands one pair of braces: the first to close among those that contain a comma. */
 function expandFirst(glob: string): string[] {
   const open: number[][] = []; // For each open brace, its index and those of its commas.
   for (const { 0: token, index } of glob.matchAll(BRACE_TOKEN)) {
@@ -62,7 +69,10 @@ function inSet(set: string, negated: boolean): Step {
   return (character) => ranges.some(({ low, high }) => low <= character && character <= high) !== negated;
 }
 
-/** Backs up to the latest `*` only, so no glob takes more than glob × text steps, as a RegExp could. */
+/**
+ * Backtracks only to the latest `*`, so it takes at most glob length × text length steps. A RegExp could take
+ * far longer.
+ */
 function matches(steps: Step[], text: string): boolean {
   let at = 0;
   let star = -1;

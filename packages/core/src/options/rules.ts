@@ -1,14 +1,20 @@
+// This folder validates and interprets the options of middleware. Options are checked when a middleware is
+// made, so that a mistake fails at start-up, with a message that names the option, and not during a call.
+
 import { isRecord } from "../json/values.js";
 
-/** What one option takes: in words, for the error, and as a test. */
+/** The valid values of one option. */
 export interface Rule {
+  /** The valid values in words, to follow "takes" in the error message. */
   takes: string;
   test(value: unknown): boolean;
-  /** The same as JSON Schema, for an option that a config file can hold. */
+  /** The same rule as JSON Schema, for an option that a config file can hold. */
   schema?: Record<string, unknown>;
 }
 
-/** A middleware as the `toolpipe` command needs to know it. */
+/**
+ * What the `toolpipe` command needs to know of a middleware, to offer it and to validate its configuration.
+ */
 export interface MiddlewareDescription {
   /** For `--use`, and for `use` in a config file. */
   name: string;
@@ -19,6 +25,10 @@ export interface MiddlewareDescription {
 const isName = (value: unknown): boolean => typeof value === "string" && value !== "";
 const NAME_SCHEMA = { type: "string", minLength: 1 };
 
+/**
+ * Common rules for `checkOptions`. `name` is a string that is not empty, and `limit` is a whole number from
+ * 0, or `Infinity`.
+ */
 export const rules = {
   boolean: {
     takes: "true or false",
@@ -35,6 +45,7 @@ export const rules = {
   },
 } satisfies Record<string, Rule>;
 
+/** The rule for a whole number that is at least `least`, or `Infinity`. */
 export function atLeast(least: number): Rule {
   return {
     takes: `a whole number from ${least} up, or Infinity`,
@@ -43,6 +54,7 @@ export function atLeast(least: number): Rule {
   };
 }
 
+/** The rule for one of these strings. */
 export function oneOf(...values: string[]): Rule {
   return {
     takes: `one of ${values.map((value) => `"${value}"`).join(", ")}`,
@@ -51,12 +63,18 @@ export function oneOf(...values: string[]): Rule {
   };
 }
 
-/** Throws an error that names the value's owner, what it is and what it takes, unless the value fits. */
+/**
+ * Throws a `TypeError` unless `value` passes the rule. `owner` is the function, and `what` the option or
+ * argument, to name in the message.
+ */
 export function check(owner: string, what: string, value: unknown, rule: Rule): void {
   if (!rule.test(value)) throw new TypeError(`${owner}: ${what} takes ${rule.takes}, but got ${show(value)}`);
 }
 
-/** Checks each option, and gives those that are set, ready to be spread over the defaults. */
+/**
+ * Validates options against the rules in `known`, and throws a `TypeError` that names `owner` for an invalid
+ * or unknown option. Returns the options that are not `undefined`, ready to be spread over the defaults.
+ */
 export function checkOptions<Options extends object>(
   owner: string,
   options: Options,

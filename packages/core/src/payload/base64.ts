@@ -1,6 +1,12 @@
+// Validates, decodes and encodes base64, including the variants that servers send: base64url, line breaks and
+// missing padding. It uses Node's `Buffer` where there is one, and web APIs elsewhere.
+
 import { tryOr } from "../basics/try-or.js";
 
-/** Decodes the start of a payload, up to `bytes`, as a binary string. Empty if it is no base64. */
+/**
+ * Decodes about the first `bytes` bytes of base64 into a binary string. Returns an empty string for invalid
+ * base64.
+ */
 export function decodeHead(base64: string, bytes: number): string {
   const length = Math.ceil(bytes / 3) * 4;
   let head = base64.slice(0, length);
@@ -12,7 +18,7 @@ export function decodeHead(base64: string, bytes: number): string {
   return tryOr(() => atob(head.length % 4 === 1 ? head.slice(0, -1) : head), "");
 }
 
-/** Splits a base64 `data:` URL into its MIME type, which may be empty, and its payload. */
+/** Splits a base64 `data:` URL into its MIME type, which may be empty, and its base64. */
 export function splitDataUrl(text: string): { mimeType: string; data: string } | undefined {
   const header = /^data:([^,]*?);base64,/i.exec(text.slice(0, 256));
   return header ? { mimeType: header[1] ?? "", data: text.slice(header[0].length) } : undefined;
@@ -24,12 +30,12 @@ interface NodeBuffer {
   from(buffer: ArrayBufferLike, offset: number, length: number): { toString(encoding: "base64"): string };
 }
 
-/** Ten times as fast as `atob` or a regular expression, on the runtimes that have it. */
+/** `Buffer` is ten times as fast as `atob` or a regular expression, on the runtimes that have it. */
 const { Buffer } = globalThis as { Buffer?: NodeBuffer };
 
 /**
- * Base64 that the SDKs accept, from what is nearly that, such as base64url or base64 without its padding: the
- * text itself if it is sound, and `undefined` if it is nothing of the kind.
+ * Converts a variant of base64, such as base64url or base64 without padding, to the form that the SDKs
+ * accept. Returns the same text if it is already valid, and `undefined` if it is not base64 at all.
  */
 export function toBase64(text: string): string | undefined {
   const isUrlSafe = text.includes("-") || text.includes("_");
@@ -41,7 +47,7 @@ export function toBase64(text: string): string | undefined {
   return padded === compact ? text : padded;
 }
 
-/** A payload's bytes; `undefined` if it is no base64, nor nearly. */
+/** Decodes base64, a variant of it or a `data:` URL; `undefined` for any other text. */
 export function decodeBase64(text: string): Uint8Array | undefined {
   const base64 = toBase64(splitDataUrl(text)?.data ?? text);
   return base64 === undefined ? undefined : decode(base64);
@@ -55,7 +61,8 @@ function isPadded(text: string): boolean {
   const body = text.slice(0, -4);
   if (text.length % 4 !== 0 || !/^(?:[\w+/-]{2}(?:[\w+/-][\w+/=-]|==))?$/.test(text.slice(-4))) return false;
   if (!scratch || body.length < 256) return !/[^\w+/-]/.test(body);
-  // `Buffer` skips what is no base64, which shows in the count. Of a wide character it reads the low byte.
+  // `Buffer` skips invalid characters, which the byte count below detects. But it reads only the low byte of
+  // a character above U+00FF, so those are rejected first.
   if (/[\u0100-\uffff]/.test(body)) return false;
   for (let at = 0; at < body.length; at += CHUNK) {
     const chunk = body.slice(at, at + CHUNK);
@@ -76,7 +83,7 @@ export function encodeBase64(bytes: Uint8Array): string {
   return btoa(binary);
 }
 
-/** The bytes of a binary string, as `atob` gives one. */
+/** The bytes of a binary string, such as `atob` returns. */
 export function bytesOf(binary: string): Uint8Array {
   const bytes = new Uint8Array(binary.length);
   for (let index = 0; index < binary.length; index++) bytes[index] = binary.charCodeAt(index);
@@ -88,11 +95,11 @@ const IN_A_RUN = Uint8Array.from({ length: 128 }, (_, code) =>
 );
 
 /**
- * Whether a text has this many characters in a row that may be base64, in either alphabet and with JSON's escapes.
- * It tries each place from its far end, and so skips most of a text that has none.
+ * Whether a text has `length` consecutive characters that may be base64, in either alphabet and with JSON's
+ * escapes. It checks each window from its end backwards, and so skips most of a text that has no such run.
  */
 export function hasBase64Run(text: string, length: number): boolean {
-  // All from `start` up to `known` may be base64.
+  // The characters from `start` up to `known` have already been found to be base64.
   for (let start = 0, known = 0; start + length <= text.length; ) {
     let at = start + length - 1;
     while (at >= known && IN_A_RUN[text.charCodeAt(at)]) at--;

@@ -1,15 +1,25 @@
+// Servers often repeat a payload (base64 media) in a text or in structured content. This file finds and
+// replaces those copies, so that base64 which a stage has withheld doesn't reach the model in another place.
+
 import { mapStrings } from "../json/values.js";
 import { hasBase64Run } from "./base64.js";
 
-/** Below this length, a payload could be part of a longer string by chance. */
+/**
+ * A payload shorter than this could occur in a longer string by chance, so it is replaced only where it is
+ * the whole string.
+ */
 const DISTINCTIVE = 32;
 
-/** How many payloads each text is searched for. The smaller ones beyond that are looked up by runs of base64. */
+/**
+ * Each text is searched directly for this many of the largest payloads. The others are found by looking up
+ * each run of base64 in an index.
+ */
 const MAX_SEARCHED = 16;
 
 /**
- * Makes a function that replaces the copies of these payloads in a text, also where JSON has escaped them or they
- * are broken into lines. Its cost grows with the text, and not with the number of payloads.
+ * Returns a function that replaces each copy of these payloads in a text with `standInFor(payload)`. It also
+ * finds copies that JSON has escaped or that are broken into lines. Its cost grows with the text, and not
+ * with the number of payloads.
  */
 export function copyReplacer<Found extends { data: string }>(
   payloads: readonly Found[],
@@ -18,14 +28,15 @@ export function copyReplacer<Found extends { data: string }>(
   const shortest = payloads.reduce((least, { data }) => Math.min(least, data.length || least), Infinity);
   let replace: ((text: string) => string) | undefined;
   return (text) => {
-    // Most texts are shorter than any payload, and then nothing is indexed. Padding may have been left off.
+    // Most texts are shorter than any payload, so the index is built only when needed. A copy may lack two
+    // characters of padding.
     if (text.length < shortest - 2) return text;
     replace ??= indexedReplacer(payloads, standInFor);
     return replace(text);
   };
 }
 
-/** The payloads of which any string in a JSON value has a copy. */
+/** The payloads that have a copy in any string of a JSON value. */
 export function copiedIn<Found extends { data: string }>(
   value: unknown,
   payloads: readonly Found[],
@@ -58,7 +69,7 @@ function indexedReplacer<Found extends { data: string }>(
     lengthsByEnd.set(end, (lengthsByEnd.get(end) ?? new Set()).add(data.length));
   }
 
-  /** A copy ends where its run does, but may follow other letters, such as the `n` of `\n`. */
+  /** Looks up one run of base64. A copy ends where its run does, but may follow other letters, such as the `n` of `\n`. */
   function replaceRun(run: string): string {
     const plain = run.replaceAll("\\/", "/");
     const lengths = lengthsByEnd.get(plain.slice(-DISTINCTIVE));
@@ -86,13 +97,16 @@ function indexedReplacer<Found extends { data: string }>(
 const BASE64_RUN = /[\w+/=\\-]{32}[\w+/=\\-]*/g;
 const OTHER_ESCAPE = /\\(?!\/)/;
 
-/** The ways to write the two signs of base64: PHP escapes the slash, .NET the plus, and base64url has its own. */
+/**
+ * The ways in which base64's `/` and `+` may be written: PHP escapes the slash, .NET escapes the plus, and
+ * base64url has `_` and `-`.
+ */
 const SPELLINGS: Record<string, string> = {
   "/": String.raw`(?:\\{0,7}/|_)`,
   "+": String.raw`(?:\+|\\{1,8}u002[bB]|-)`,
 };
 
-/** Finds where a copy of this payload may begin, in any spelling. */
+/** A pattern for the first characters of a payload, in any of those spellings. */
 function startOf(data: string): RegExp {
   const characters = [...data.slice(0, 24)];
   return new RegExp(
@@ -101,6 +115,10 @@ function startOf(data: string): RegExp {
   );
 }
 
+/**
+ * Replaces the copies of `data` that are escaped, in base64url or broken into lines. `start` finds the
+ * candidates.
+ */
 function replaceRespelt(text: string, data: string, start: RegExp, standIn: () => string): string {
   let replaced = "";
   let copied = 0;
@@ -111,7 +129,7 @@ function replaceRespelt(text: string, data: string, start: RegExp, standIn: () =
       replaced += text.slice(copied, match.index) + standIn();
       copied = end;
     }
-    // Going on from where the two parted keeps the search linear.
+    // Continuing from the first mismatch keeps the search linear.
     start.lastIndex = Math.max(end, match.index + 1);
   }
   return replaced + text.slice(copied);
@@ -119,7 +137,10 @@ function replaceRespelt(text: string, data: string, start: RegExp, standIn: () =
 
 const RESPELT = /\\{1,8}(?:(\/)|u00(2[bBfF]|3[dD])|[rn])|\s|([-_])/y;
 
-/** Reads a text from `from` on for as long as it spells the payload. */
+/**
+ * Compares the text at `from` with the payload, allowing for escapes and white space. Returns where the match
+ * ends, and whether all of the payload matched.
+ */
 function follow(text: string, from: number, data: string): { end: number; isWhole: boolean } {
   let at = from;
   for (let index = 0; index < data.length; ) {

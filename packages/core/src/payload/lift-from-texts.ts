@@ -1,3 +1,6 @@
+// "Lifts" payloads (base64 media) out of text blocks: each moves into a block of its own, and leaves a
+// placeholder in the text. A model can then see an image as an image, and doesn't spend tokens on base64.
+
 import type { ContentBlock, TextContent, ToolResult } from "../contract/mcp.js";
 import { endOfString, jsonIn, stringAt } from "../json/text.js";
 import { isForUserAlone } from "../protocol/audience.js";
@@ -8,24 +11,35 @@ import { Lifter } from "./lifter.js";
 import { type Payload, payloadOf } from "./payload.js";
 
 export interface Lifting {
-  /** Which payloads to take out of the texts. `isNew` is false for one that has a block already. */
+  /** Selects the payloads to lift. `isNew` is false for a payload that already has a block. */
   wanted(payload: Payload, isNew: boolean): boolean;
-  /** The most payloads that get a block. The others stay in their texts. All by default. */
+  /** The most payloads that get a new block. The others stay in their texts. Unlimited by default. */
   maxCount?: number;
-  /** No such payload's base64 is shorter. Most texts have no such run, and are not parsed. */
+  /**
+   * The shortest base64 that can be wanted, in characters. A text with no run of base64 that long is not
+   * parsed.
+   */
   minLength: number;
-  /** The shortest one that is taken out as a `data:` URL, or from the middle of a text. */
+  /**
+   * The shortest payload that is lifted if it is a `data:` URL or is in the middle of a text, in characters.
+   */
   minInline: number;
 }
 
-/** Base64 that is broken into lines has this many characters in a row. In JSON, the escapes of its line breaks are part of the run. */
+/**
+ * Base64 that is broken into lines still has this many characters in a row. In JSON, its escaped line breaks
+ * count as part of the run.
+ */
 const SHORTEST_LINE = 40;
 
 /** The base64 of a PNG, JPEG, GIF or WebP in the middle of prose. */
 const IN_PROSE =
   /(?<![A-Za-z0-9+/]|base64,)(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)[A-Za-z0-9+/][A-Za-z0-9+/]*=*/g;
 
-/** Gives each wanted payload in a text block a block of its own, after that text and with its annotations. */
+/**
+ * Moves each wanted payload in a text block into its own block, which follows that text and gets its
+ * annotations.
+ */
 export function liftFromTexts(result: ToolResult, lifting: Lifting): ToolResult {
   const { maxCount = Infinity, minLength, minInline } = lifting;
   const blocks = blocksOf(result);
@@ -50,7 +64,8 @@ export function liftFromTexts(result: ToolResult, lifting: Lifting): ToolResult 
   if (steps.every(({ block }, index) => block === blocks[index])) return result;
 
   const added = lifter.blocks([]);
-  // A payload gets one block, so one from a user's text is not kept from a model whose own text has it too.
+  // A payload gets only one block. If it came from a user-only text but a text for the model has it too, the
+  // block must not be marked as user-only.
   const fromUsers = steps
     .flatMap(({ block, from, to }) => (isForUserAlone(block) ? added.slice(from, to) : []))
     .map((block) => ({ block, data: payloadOf(block)?.data ?? "" }));
@@ -64,7 +79,8 @@ export function liftFromTexts(result: ToolResult, lifting: Lifting): ToolResult 
         block.annotations && !modelsToo.has(each) ? { ...each, annotations: block.annotations } : each,
       ),
   ]);
-  // A payload that now has a block is known wherever else it stands, also in the middle of prose.
+  // A second pass replaces any other copies of the payloads that now have blocks, also in the middle of
+  // prose.
   const copies = new Lifter(content, { wanted, minInline });
   return mapBlocks({ ...result, content }, (block) => {
     const text = isText(block) && copies.fromString(block.text);
@@ -72,7 +88,10 @@ export function liftFromTexts(result: ToolResult, lifting: Lifting): ToolResult 
   });
 }
 
-/** A string in JSON may be JSON again, as in a gateway's envelope. */
+/**
+ * Lifts the payloads out of one text. It recurses into JSON strings, which may hold JSON again, as in a
+ * gateway's response.
+ */
 function lift(text: string, lifter: Lifter, minInline: number): string {
   if (text.length < minInline && text.startsWith("data:")) return text;
   const json = jsonIn(text);
@@ -89,7 +108,10 @@ function lift(text: string, lifter: Lifter, minInline: number): string {
     : text.slice(0, start) + lifted + text.slice(start + json.source.length);
 }
 
-/** Maps the strings in valid JSON text where they stand, so that its layout and its numbers' digits stay. */
+/**
+ * Maps the strings of valid JSON text in place, so that its formatting and the digits of its numbers are
+ * kept.
+ */
 function mapJsonStrings(json: string, map: (text: string) => string): string {
   let mapped = "";
   let copied = 0;

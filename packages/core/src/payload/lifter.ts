@@ -1,3 +1,6 @@
+// A payload is base64 media. To "lift" one is to take it out of a string, leave a short placeholder there,
+// and send it as a block of its own, so that a model never gets base64 as text.
+
 import type { ContentBlock } from "../contract/mcp.js";
 import { mapStrings } from "../json/values.js";
 import { isForUserAlone } from "../protocol/audience.js";
@@ -6,31 +9,45 @@ import { copiedIn, copyReplacer } from "./copies.js";
 import { buriedPayload, type Payload, payloadOf } from "./payload.js";
 import { placeholderText } from "./placeholder.js";
 
+/** The phrase in a placeholder for a payload that has a block in the same result. */
 export const IN_A_BLOCK = "sent as a block of its own";
 
-/** Markdown and HTML hold images in the middle of their text. */
+/** Matches a `data:` URL in the middle of a text, as Markdown and HTML have for images. */
 const DATA_URL = /data:[\w.+/=;-]{0,200};base64,[A-Za-z0-9+/][A-Za-z0-9+/]*=*/g;
 
-/** A smaller payload in the middle of a text costs a model little, and is most often an icon in source code. */
+/**
+ * A shorter payload in the middle of a text stays there. It costs a model little, and is usually an icon in
+ * source code.
+ */
 export const MIN_INLINE_LENGTH = 4096;
 
 export interface LifterOptions {
-  /** Where a reader finds a payload that no block carries. By default, in one of `blocks()`. */
+  /**
+   * The phrase in a placeholder that says where to find a payload that has no block yet. The default is
+   * `IN_A_BLOCK`, which assumes that `blocks()` is added to the result.
+   */
   advice?: string;
-  /** Which payloads to take out. All by default. */
+  /** Selects the payloads to lift. All by default. */
   wanted?(payload: Payload): boolean;
-  /** The shortest `data:` URL that is taken out of the middle of a string. `MIN_INLINE_LENGTH` by default. */
+  /**
+   * The shortest `data:` URL that is lifted from the middle of a string, in characters. `MIN_INLINE_LENGTH`
+   * by default.
+   */
   minInline?: number;
 }
 
-/** Takes payloads out of what is to become text, leaving placeholders, and keeps those that no block carries. */
+/**
+ * Replaces payloads with placeholders in values that are to become text. It collects the payloads that are
+ * not already in one of the result's blocks (`content`), and `blocks()` returns new blocks for those.
+ */
 export class Lifter {
   readonly #content: readonly unknown[];
   readonly #options: LifterOptions;
+  /** The payloads that `content` already has as blocks. */
   readonly #carried: Payload[];
   readonly #replaceCarried: (text: string) => string;
   #carriedData: Set<string> | undefined;
-  /** The payloads that were taken out and have no block, by their base64. */
+  /** The lifted payloads that have no block yet, by their base64. */
   #buried: Map<string, Payload> | undefined;
 
   constructor(content: readonly unknown[], options: LifterOptions = {}) {
@@ -41,11 +58,15 @@ export class Lifter {
     this.#replaceCarried = copyReplacer(wanted, (payload) => describePayload(payload, IN_A_BLOCK));
   }
 
-  /** A JSON value without its payloads: the value itself if it has none. */
+  /** Replaces the payloads in a JSON value. Returns the same value if it has none. */
   fromValue(value: unknown): unknown {
     return mapStrings(value, (text, parent, key) => this.fromString(text, parent, key));
   }
 
+  /**
+   * Replaces the payloads in one string. `parent` and `key` say where the string is in a JSON value, which
+   * helps to recognise a payload.
+   */
   fromString(text: string, parent?: Record<string, unknown>, key?: string): string {
     const whole = this.#lift(buriedPayload(text, parent, key));
     if (whole) return whole;
@@ -57,8 +78,8 @@ export class Lifter {
   }
 
   /**
-   * A block for each payload that was taken out and had none. A payload that stands in one of the user's `sources`,
-   * and in none of the model's, gets a block for the user alone.
+   * Returns a new block for each lifted payload that had none. If a payload occurs only in user-only blocks
+   * of `sources`, its block is for the user alone too.
    */
   blocks(sources = this.#content): ContentBlock[] {
     if (!this.#buried) return [];
@@ -80,7 +101,7 @@ export class Lifter {
   }
 }
 
-/** The payloads that only the user's blocks have a copy of. */
+/** The payloads that occur in user-only blocks and in no other block. */
 function usersAmong(payloads: Payload[], blocks: readonly unknown[]): Set<Payload> {
   const users = copiedIn(blocks.filter(isForUserAlone), payloads);
   if (users.size === 0) return users;
@@ -91,7 +112,7 @@ function usersAmong(payloads: Payload[], blocks: readonly unknown[]): Set<Payloa
 
 function blockFor({ data, mimeType }: Payload, index: number): ContentBlock {
   const base64 = toBase64(data);
-  // One block that isn't base64 would make the SDKs reject the whole result.
+  // One block with invalid base64 would make the SDKs reject the whole result.
   if (base64 === undefined) return { type: "resource", resource: { uri: inlineUri(index), text: data } };
   return payloadBlock(base64, mimeType, inlineUri(index));
 }
@@ -103,7 +124,7 @@ export function payloadBlock(data: string, mimeType: string | undefined, uri: st
   return { type: "resource", resource: { uri, ...(mimeType && { mimeType }), blob: data } };
 }
 
-/** A name for an embedded resource that exists nowhere else. */
+/** A URI for an embedded resource that has no address of its own. */
 export function inlineUri(index: number): string {
   return `toolpipe://inline/${index}`;
 }

@@ -1,6 +1,11 @@
+// Detects the type of a payload (base64 media) from its first bytes, since servers often label it wrongly.
+
 import { decodeHead } from "./base64.js";
 
-/** A format: its usual type, how its bytes begin, and the other labels that are right for such bytes. */
+/**
+ * A file format: its usual MIME type, the pattern of its first bytes, and the other MIME types that are
+ * correct for such bytes.
+ */
 type Format = [mimeType: string, signature: RegExp, alsoRight?: RegExp];
 
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: these match bytes, not text
@@ -34,8 +39,8 @@ export function essenceOf(mimeType: string): string {
 }
 
 /**
- * The type of a base64 payload, from its first bytes. The label stands if it is right for those bytes, or if
- * they are of no format known here.
+ * The MIME type of base64 data, detected from its first bytes. `label`, the declared type, is returned if it
+ * is correct for those bytes, or if their format is not known here.
  */
 export function mimeTypeOf(base64: string, label?: string): string | undefined {
   const format = formatOf(base64);
@@ -46,16 +51,20 @@ export function mimeTypeOf(base64: string, label?: string): string | undefined {
 }
 
 function formatOf(base64: string): Format | undefined {
-  // Most payloads are of the first two formats, whose base64 always starts alike.
+  // Most payloads are PNG or JPEG, which can be recognised without decoding.
   if (base64.startsWith("iVBORw0KGgo")) return FORMATS[0];
   if (base64.startsWith("/9j/")) return FORMATS[1];
   let head = decodeHead(base64, 12);
-  // Only markup needs a longer look: an SVG's root may follow a prolog and comments.
+  // Only markup needs more bytes, since an SVG's root element may follow a prolog and comments.
   if (/^[\s<\xef]/.test(head)) head = decodeHead(base64, 1024);
   return FORMATS.find(([, signature]) => signature.test(head));
 }
 
-/** Whether a payload's first bytes are text. That has hardly any control characters, unless it is UTF-16, which says so. */
+/**
+ * Whether a file is text, judged by `head`, a binary string of its first bytes. Text has no control
+ * characters, or at most 2% if its MIME type says that it is text. UTF-16 has many, and is recognised by its
+ * byte order mark or its charset.
+ */
 export function beginsAsText(head: string, mimeType = ""): boolean {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these match bytes, not text
   const controls = head.replace(/[^\x00-\x06\x0e-\x19\x1c-\x1f]/g, "").length;
@@ -69,7 +78,10 @@ export function charsetOf(mimeType: string): string {
   return /;\s*charset="?([^";\s]+)/i.exec(mimeType)?.[1] ?? "";
 }
 
-/** Whether a payload begins as the older Office formats do, or as a zip archive whose first entry is one of an Office file's. */
+/**
+ * Whether base64 starts like an older binary Office file, or like a zip archive whose first entry is typical
+ * of an Office or OpenDocument file.
+ */
 export function mayBeOfficeFile(base64: string): boolean {
   return (
     base64.startsWith("0M8R4KGxGu") ||

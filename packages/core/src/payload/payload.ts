@@ -1,3 +1,7 @@
+// A payload is base64 media: an image, audio or another file. This folder recognises payloads, in blocks and
+// inside strings, detects their types, and replaces them with placeholders. Without it, base64 would reach a
+// model as text, which it can't read and which fills its context.
+
 import { asString, isRecord } from "../json/values.js";
 import { splitDataUrl } from "./base64.js";
 import { mayBeOfficeFile, mimeTypeOf } from "./mime.js";
@@ -7,12 +11,14 @@ import { BASE64_PLACEHOLDER } from "./placeholder.js";
 export interface Payload {
   type: "image" | "audio" | "resource";
   data: string;
-  /** The block's label, which may be wrong. */
+  /** The MIME type that the block declares, which may be wrong. */
   mimeType?: string;
   uri?: string;
 }
 
-/** A block's payload; `undefined` for any other block, however malformed. */
+/**
+ * The payload of an image, audio or embedded blob block; `undefined` for any other block, however malformed.
+ */
 export function payloadOf(block: unknown): Payload | undefined {
   if (!isRecord(block)) return undefined;
   const { type, data, resource } = block;
@@ -26,13 +32,18 @@ export function payloadOf(block: unknown): Payload | undefined {
 const BASE64 = /^[A-Za-z0-9+/_\r\n-]+=*\s*$/;
 const MEDIA_TYPES = ["image", "audio"] as const;
 const SAMPLE = 256;
-/** Shorter strings may be ids, hashes or tokens, which a model has to be able to read. */
+/**
+ * The shortest base64 that counts as a payload because of its first bytes. Shorter strings may be ids, hashes
+ * or tokens, which a model has to be able to read.
+ */
 const MIN_WITH_SIGNATURE = 40;
+/** The shortest base64 that counts as a payload when nothing shows its type. */
 const MIN_UNLABELLED = 4096;
 
 /**
- * The payload that a string inside JSON is, if it is one: a `data:` URL, the body of something shaped like a
- * block, base64 of a known file format, or a long run of base64. Only its two ends are looked at.
+ * Recognises a string in JSON that is a payload as a whole: a `data:` URL, the data of an object shaped like
+ * a block, base64 of a known file format, or a long run of base64. Only the two ends of the string are
+ * examined.
  */
 export function buriedPayload(
   text: string,
@@ -50,7 +61,8 @@ export function buriedPayload(
   const head = data.slice(0, SAMPLE);
   if (!BASE64.test(head) || (data.length > SAMPLE && !BASE64.test(data.slice(-SAMPLE)))) return undefined;
   const mimeType = mimeTypeOf(data, url?.mimeType || (isBody ? declared : undefined));
-  // An MP3 is known by two bytes, with which one random id or cursor in 13,000 begins.
+  // An MP3's signature has only two bytes, and one random id or cursor in 13,000 starts with them. So an MP3
+  // also has to be long.
   const isKnown = mimeType !== undefined && (mimeType !== "audio/mpeg" || data.length >= MIN_UNLABELLED);
   if (!url && !isBody && !isKnown && !mayBeOfficeFile(data) && !isOpaque(data, head)) return undefined;
   const type = MEDIA_TYPES.find((each) => mimeType?.startsWith(`${each}/`)) ?? "resource";
@@ -61,7 +73,10 @@ function isBinary(mimeType: string | undefined): boolean {
   return mimeType !== undefined && !/^text\/|json|xml$/i.test(mimeType);
 }
 
-/** Hex, a DNA sequence and a list of words are in the base64 alphabet too, but not in both cases on long lines. */
+/**
+ * Whether a long string looks like base64 of an unknown format. Hex, a DNA sequence and a list of words use
+ * the base64 alphabet too, but don't mix upper and lower case on long lines.
+ */
 function isOpaque(data: string, head: string): boolean {
   return data.length >= MIN_UNLABELLED && /^\S{60}/.test(head) && /[a-z]/.test(head) && /[A-Z]/.test(head);
 }

@@ -1,9 +1,13 @@
+// A placeholder is the short text that a stage leaves where it has withheld something, such as `[image
+// withheld: image/png, 5000 bytes, …]`. It says what was there and how to get it, so that nothing is lost
+// silently.
+
 import type { ContentBlock, TextContent } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
 import { annotationsOf } from "../protocol/audience.js";
 import { isText } from "../protocol/blocks.js";
 
-/** What a placeholder says of the thing that it stands for. */
+/** The facts that a placeholder gives about what was withheld. */
 export interface Withheld {
   type: string;
   mimeType?: string;
@@ -13,8 +17,9 @@ export interface Withheld {
 }
 
 /**
- * Says what was withheld, and in `advice` why and how to get it. The description is short and needs no
- * escaping inside a JSON string, whatever the server put in its labels.
+ * Writes a placeholder that describes what was withheld. `advice` says why, and how to get it. The
+ * description is short and needs no escaping inside a JSON string, whatever the server put in its type or
+ * URI.
  */
 export function placeholderText({ type, mimeType, size, uri }: Withheld, advice: string): string {
   let facts = mimeType ? `${plain(mimeType, 100)}, ` : "";
@@ -23,13 +28,13 @@ export function placeholderText({ type, mimeType, size, uri }: Withheld, advice:
   return `[${plain(type, 40)} withheld: ${facts}${advice}]`;
 }
 
-/** A text block in place of another, with that block's annotations and `_meta`. */
+/** Makes a text block to replace `block`, with that block's annotations and `_meta`. */
 export function placeholder(block: ContentBlock, text: string): TextContent {
   const stand: TextContent = { type: "text", text };
   const annotations = annotationsOf(block);
   if (annotations !== undefined) stand.annotations = annotations;
   if (block._meta !== undefined) stand._meta = block._meta;
-  // An embedded resource has a `_meta` of its own, which has no other place to go.
+  // An embedded resource has a `_meta` of its own, which is merged in so that it isn't lost.
   if (block.type === "resource" && isRecord(block.resource?._meta)) {
     stand._meta = { ...block.resource._meta, ...block._meta };
   }
@@ -37,8 +42,8 @@ export function placeholder(block: ContentBlock, text: string): TextContent {
 }
 
 /**
- * Whether a block has the form that `placeholderText` writes, or that of the note on a resized image. This goes by
- * the text, since a placeholder from another process has nothing else to be known by.
+ * Whether a block is a placeholder, or the similar note on a resized image. It tests the text, since a
+ * placeholder from another process has no other mark.
  */
 export function isPlaceholder(block: unknown): boolean {
   return (
@@ -46,9 +51,10 @@ export function isPlaceholder(block: unknown): boolean {
   );
 }
 
-/** Stands for a payload where a schema insists on base64: a word that is base64 too. */
+/** Replaces a payload where a schema requires base64. The word is itself valid base64. */
 export const BASE64_PLACEHOLDER = "withheld";
 
+/** Truncates a text, and replaces the characters that JSON would have to escape. */
 function plain(text: string, maxLength: number): string {
   const short = text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
   return short.replace(/["\\\p{Cc}\p{Cs}]/gu, "?");

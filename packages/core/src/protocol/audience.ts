@@ -1,4 +1,5 @@
-// Who a block is for. Whatever a stage makes from a block has to keep that, so every stage asks here.
+// Decides whether a block is for the user, the model or both. Anything that a stage derives from a block has
+// to keep its audience, so all stages use these functions.
 // https://modelcontextprotocol.io/specification/2025-11-25/server/resources#annotations
 
 import type { Annotations, ContentBlock, Role } from "../contract/mcp.js";
@@ -33,5 +34,8 @@ export function isForUserAlone(block: unknown): boolean {
   return !isFor(block, "assistant");
 }
 
-/** Stands where a model can read it, for something that is the user's alone. It tells nothing of that thing. */
+/**
+ * The placeholder that a model gets for content that is for the user alone. It reveals nothing of that
+ * content.
+ */
 export const FOR_THE_USER = "[content withheld: it is meant for the user only]";

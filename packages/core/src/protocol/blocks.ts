@@ -1,10 +1,14 @@
+// This folder has helpers for MCP's own data: content blocks, listings, errors and protocol versions. Real
+// servers send malformed results, so the helpers check each shape and let anything unexpected pass, where a
+// stage would otherwise throw. This file reads and replaces the content blocks of a result.
+
 import { ADDED } from "../contract/marks.js";
 import type { ContentBlock, ListToolsResult, TextContent, Tool, ToolResult } from "../contract/mcp.js";
 import { asString, isRecord, mapShared } from "../json/values.js";
 
 /**
- * A result's blocks: none if `content` is absent, as the SDKs read it, and `undefined` if the result is too
- * malformed to have any. The blocks themselves may still be anything.
+ * A result's blocks. An absent `content` counts as empty, as it does for the SDKs. Returns `undefined` if the
+ * result is too malformed to have blocks. The blocks themselves are not validated.
  */
 export function blocksOf(result: ToolResult): ContentBlock[] | undefined {
   if (!isRecord(result)) return undefined;
@@ -19,7 +23,10 @@ export function isEmptyResult(result: ToolResult): boolean {
   return Array.isArray(blocks) && blocks.every((block) => isText(block) && !/\S/.test(block.text));
 }
 
-/** Replaces blocks one for one. Gives the result itself if none changed, or if it is malformed. */
+/**
+ * Replaces a result's blocks one for one. Returns the same result if no block has changed, or if it is
+ * malformed.
+ */
 export function mapBlocks<Result extends ToolResult>(
   result: Result,
   map: (block: ContentBlock, index: number) => ContentBlock,
@@ -30,18 +37,25 @@ export function mapBlocks<Result extends ToolResult>(
   return content === blocks ? result : { ...result, content };
 }
 
-/** Replaces the tools of a page one for one. Gives the page itself if none changed, or if it is malformed. */
+/**
+ * Replaces the tools on a page of a listing one for one. Returns the same page if no tool has changed, or if
+ * it is malformed.
+ */
 export function mapTools(page: ListToolsResult, map: (tool: Tool) => Tool): ListToolsResult {
   if (!Array.isArray(page.tools)) return page;
   const tools = mapShared(page.tools, (tool) => (isRecord(tool) ? map(tool) : tool));
   return tools === page.tools ? page : { ...page, tools };
 }
 
+/** Whether a value is a text block whose `text` is a string. */
 export function isText(block: unknown): block is TextContent {
   return isRecord(block) && block.type === "text" && typeof block.text === "string";
 }
 
-/** The string that a block exists to carry: its text, its base64 or, failing those, its URI. */
+/**
+ * A block's "body": its text, its base64 or a link's URI. Returns `undefined` for a malformed block or an
+ * unknown type.
+ */
 export function bodyOf(block: unknown): string | undefined {
   if (!isRecord(block)) return undefined;
   const { type, text, data, uri, resource } = block;
@@ -58,7 +72,7 @@ export function textOf(block: unknown): string | undefined {
   return block.type === "resource" && isRecord(block.resource) ? asString(block.resource.text) : undefined;
 }
 
-/** A text block or an embedded text resource, with another text. */
+/** Returns a copy of a text block or an embedded text resource, with a different text. */
 export function withText(block: ContentBlock, text: string): ContentBlock {
   return block.type === "resource"
     ? { ...block, resource: { ...block.resource, text } }
@@ -71,23 +85,30 @@ export function isKnownBlockType(type: unknown): boolean {
   return KNOWN_TYPES.includes(type);
 }
 
-/** Whether code typed for `ContentBlock` can be given this: a block with its body, or one of a later type. */
+/**
+ * Whether a value is safe to treat as a `ContentBlock`: it has a known type and its body, or a type from a
+ * future protocol version.
+ */
 export function isBlock(block: unknown): block is ContentBlock {
   if (!isRecord(block) || typeof block.type !== "string") return false;
   return bodyOf(block) !== undefined || !isKnownBlockType(block.type);
 }
 
-/** A text block that a stage adds, as opposed to one that it rebuilds: no earlier block is its source. */
+/**
+ * Makes a text block that is marked as new, and not derived from an earlier block. `annotationPreserver` then
+ * gives it no other block's annotations.
+ */
 export function addedText(text: string): TextContent {
   // The mark is not enumerable, so a copy of the block doesn't have it.
   return Object.defineProperty({ type: "text", text }, ADDED, { value: true });
 }
 
-/** An error that a stage answers a call with. */
+/** Makes an `isError` result with this text, for a stage that responds to a call itself. */
 export function errorResult(text: string): ToolResult {
   return { content: [addedText(text)], isError: true };
 }
 
+/** Whether `addedText` has made this very block. A copy of it doesn't count. */
 export function isAddedText(block: ContentBlock): boolean {
   return ADDED in Object(block);
 }

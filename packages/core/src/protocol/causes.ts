@@ -1,4 +1,5 @@
-// What an error from an SDK's client or from the network says of a request.
+// Helps to decide, from the error of an SDK client or of the network, whether a failed request may have
+// reached the server. A call that may have run must not be repeated blindly.
 
 import { isRecord } from "../json/values.js";
 
@@ -9,7 +10,7 @@ export const UNANSWERED_CODES: readonly unknown[] = [-32000, -32001];
 export const NEVER_CONNECTED: RegExp = /^(?:ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const MAX_CAUSES = 5;
 
-/** An error, its cause, and so on. */
+/** An error and its chain of `cause` errors, up to five in all. */
 export function causesOf(error: unknown): Record<string, unknown>[] {
   const causes: Record<string, unknown>[] = [];
   for (let cause = error; isRecord(cause) && causes.length < MAX_CAUSES; cause = cause.cause)

@@ -1,14 +1,18 @@
+// Helpers for listings: the paginated responses to `tools/list` and similar methods.
+// https://modelcontextprotocol.io/specification/2025-11-25/server/utilities/pagination
+
 import type { Tool } from "../contract/mcp.js";
 import { isRecord, jsonEqual } from "../json/values.js";
 
 type Page = Record<string, unknown>;
 
-/** A listing that has a new cursor on each of this many pages is taken to have no end. */
+/** A listing that still has a new cursor after this many pages is treated as endless. */
 const MAX_PAGES = 10_000;
 
 /**
- * All pages of a listing. It ends where a page has no cursor or one that was followed before, where the same items
- * have come three times in a row, and where `fetchPage` gives `undefined`.
+ * Fetches all pages of a listing. It stops when a page has no cursor or repeats an earlier cursor, when the
+ * same items have come three times in a row, or when `fetchPage` returns `undefined`. It throws after 10,000
+ * pages.
  */
 export async function allPages(
   fetchPage: (params: { cursor?: string }) => Promise<Page | undefined>,
@@ -27,13 +31,19 @@ export async function allPages(
   throw new Error(`The listing did not end after ${MAX_PAGES} pages`);
 }
 
-/** A server that ignores cursors may still make a new one each time. */
+/**
+ * Whether the last three pages have the same items. A server that ignores cursors may still send a new one
+ * each time.
+ */
 function repeatsItself(pages: Page[]): boolean {
   const [first, ...others] = pages.slice(-3).map((page) => Object.values(page).find(Array.isArray));
   return !!first?.length && others.length === 2 && others.every((items) => jsonEqual(items, first));
 }
 
-/** The tools on these pages, less what is too malformed to have a name. Of two with one name, the first counts. */
+/**
+ * The tools on these pages, without any that are too malformed to have a name. If two have the same name, the
+ * first is kept.
+ */
 export function toolsOn(pages: Page[]): Tool[] {
   const named = pages
     .flatMap(({ tools }) => tools)
@@ -42,19 +52,22 @@ export function toolsOn(pages: Page[]): Tool[] {
   return named.filter(({ name }) => !seen.has(name) && seen.add(name));
 }
 
-/** An alias ends in a hash, so that no listing has to be asked for to know that another name is none. */
+/**
+ * Whether a name could be an alias that `plainListing` has made. Every alias ends in a hash, so other names
+ * can be ruled out without fetching the listing.
+ */
 export function mayBeAlias(name: string): boolean {
   return /_[0-9a-f]{8}$/.test(name);
 }
 
-/** Whether a tool answers only calls that are made as tasks. */
+/** Whether a tool accepts only calls that are made as tasks. */
 export function requiresTask({ execution }: Tool): boolean {
   return isRecord(execution) && execution.taskSupport === "required";
 }
 
 export type ToolsByName = ReadonlyMap<string, Tool>;
 
-/** Of two tools with one name, the first counts. */
+/** Indexes tools by name. If two have the same name, the first is kept. */
 export function byName(tools: Tool[]): ToolsByName {
   return new Map(tools.toReversed().map((tool) => [tool.name, tool]));
 }

@@ -1,7 +1,13 @@
+// Renders resource links and embedded resources as plain text, for hosts and models that can read only text
+// blocks.
+
 import type { ContentBlock } from "../contract/mcp.js";
 import { textOf } from "./blocks.js";
 
-/** A line that says which resource something is. A `data:` URI is a payload, and is left out. */
+/**
+ * One line that describes a resource, such as `[link: file:///a.csv (text/csv, 12 bytes)]`. A `data:` URI is
+ * left out, since it holds the whole file.
+ */
 export function describeResource(
   what: string,
   { uri, title, name, mimeType, size, description }: Partial<Record<string, unknown>>,
@@ -18,7 +24,10 @@ export function describeResource(
   return `[${what}: ${address}${facts && ` (${facts})`}${description ? ` ${description}` : ""}]`;
 }
 
-/** A link or an embedded text for a reader of plain text, with its URI; `undefined` for any other block. */
+/**
+ * Renders a link or an embedded text resource as plain text that includes its URI; `undefined` for any other
+ * block.
+ */
 export function asPlainText(block: ContentBlock): string | undefined {
   if (block.type === "resource_link") return describeResource("link", { ...block });
   const text = textOf(block);

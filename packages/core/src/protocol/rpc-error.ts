@@ -13,8 +13,8 @@ import {
 import { isStateless } from "./revision.js";
 
 /**
- * A JSON-RPC error. `next` rejects with one when the inner side answers with an error, and a stage throws one
- * to refuse a request. Either way the caller gets its code, message and data.
+ * A JSON-RPC error. `next` rejects with one when the server responds with an error, and a stage throws one to
+ * refuse a request. Either way the caller gets its code, message and data.
  *
  * @example
  * throw new RpcError(-32602, "This tool is switched off", { tool: call.name });
@@ -28,9 +28,12 @@ export class RpcError extends Error {
     Object.defineProperty(RpcError.prototype, RPC_ERROR, { value: true });
   }
 
-  /** A proxy and the middleware in its config may each have their own copy of core. */
+  /**
+   * Makes `instanceof` work across copies of core, since the proxy and the middleware in its config may each
+   * have their own.
+   */
   static override [Symbol.hasInstance](value: unknown): boolean {
-    // biome-ignore lint/complexity/noThisInStatic: it is a subclass when one is asked about
+    // biome-ignore lint/complexity/noThisInStatic: `this` is the subclass when `instanceof` tests for one
     return this === RpcError ? RPC_ERROR in Object(value) : super[Symbol.hasInstance](value);
   }
 
@@ -42,25 +45,26 @@ export class RpcError extends Error {
   }
 }
 
-/** What a caller is told of an error. Only an `RpcError` has a code and data for it, and not all that is thrown can be made a text. */
+/** The fields of an error that are sent to the caller. Only an `RpcError` has a code and data. */
 export interface ErrorFields {
   code?: number;
   message: string;
   data?: unknown;
 }
 
+/** Extracts those fields from any thrown value, even one that can't be converted to a string. */
 export function errorFields(error: unknown): ErrorFields {
   return error instanceof RpcError
     ? { code: error.code, message: error.message, data: error.data }
     : { message: tryOr(() => String((error as Error)?.message ?? error), "An error with no message") };
 }
 
-/** The code for a resource that isn't there, which changed with 2026-07-28. */
+/** The error code for a missing resource, which changed with protocol version 2026-07-28. */
 export function resourceNotFoundCode(protocolVersion: string | undefined): number {
   return isStateless(protocolVersion) ? INVALID_PARAMS : RESOURCE_NOT_FOUND;
 }
 
-/** The response for what was thrown while a request was served. */
+/** The error response for a value that was thrown while a request was being served. */
 export function failureResponse(id: Id | null, error: unknown): Message {
   const { code = INTERNAL_ERROR, message, data } = errorFields(error);
   return errorResponse(id, code, message, data);
@@ -71,7 +75,10 @@ export function errorIn({ error }: Message): RpcError | undefined {
   return new RpcError(Number.isInteger(error.code) ? error.code : INTERNAL_ERROR, error.message, error.data);
 }
 
-/** Over 2026 HTTP "method not found" comes with status 404, which the client's transport throws as its own. */
+/**
+ * Whether an error means "method not found". Over HTTP from 2026-07-28, that error comes with status 404. The
+ * client's transport then throws an error of its own, with the response's body in `data.text`.
+ */
 export function isMethodNotFound(error: unknown): boolean {
   if (!isRecord(error)) return false;
   const body =

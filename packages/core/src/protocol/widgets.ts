@@ -1,4 +1,6 @@
-// MCP Apps: a host may render a widget for a tool, which reads results itself, and may call its server's other tools.
+// A widget is a UI that a host renders for a tool, under the MCP Apps extension. It reads the tool's results
+// itself, and may call other tools of the same server. Stages use this file to find the results that a widget
+// depends on.
 
 import type { Tool } from "../contract/mcp.js";
 import type { Caller } from "../contract/middleware.js";
@@ -15,20 +17,22 @@ export function rendersWidgets({ clientCapabilities }: Caller): boolean | undefi
   return isRecord(extensions) && !!extensions[UI_EXTENSION];
 }
 
+/** Whether a tool's `_meta` declares a widget, under `ui` or one of the older keys. */
 export function hasWidget(tool: Tool | undefined): boolean {
   const meta = tool?._meta;
   return isRecord(meta) && (!!meta.ui || OLDER_KEYS.some((key) => meta[key]));
 }
 
-/** Whether only widgets may call a tool, which a host then doesn't offer to its model. */
+/** Whether only widgets may call a tool. A host doesn't offer such a tool to its model. */
 export function isForAppAlone(tool: Tool | undefined): boolean {
   const ui = tool?._meta?.ui;
   return isRecord(ui) && Array.isArray(ui.visibility) && !ui.visibility.includes("model");
 }
 
 /**
- * Who reads a tool's results on a host that renders widgets: the `"app"` alone; the model and the tool's own
- * `"widget"`; the model, and the widget of a `"sibling"` tool that calls it; or, with `undefined`, the model alone.
+ * Who reads a tool's results on a host that renders widgets. `"app"`: only widgets. `"widget"`: the model and
+ * the tool's own widget. `"sibling"`: the model, and perhaps the widget of another tool of the same server.
+ * `undefined`: only the model.
  */
 export type WidgetUse = "app" | "widget" | "sibling" | undefined;
 
@@ -41,13 +45,16 @@ export function widgetUseIn(tools: ToolsByName, name: string): WidgetUse {
 
 const known = new WeakMap<ToolsByName, (name: string) => boolean>();
 
-/** Makes a test for whether a tool's server has widgets. Where several are served as one, a name starts with `SERVER__`. */
+/**
+ * Returns a test, cached for each listing, for whether a tool's server has widgets. Where a proxy serves
+ * several servers as one, tool names start with `SERVER__`.
+ */
 function serversWithWidgets(tools: ToolsByName): (name: string) => boolean {
   let test = known.get(tools);
   if (!test) {
     const serverOf = (name: string): string => String(name).slice(0, Math.max(String(name).indexOf("__"), 0));
     const servers = new Set([...tools.values()].filter(hasWidget).map(({ name }) => serverOf(name)));
-    // A tool with no prefix may be of any server, and a widget with none may be any tool's.
+    // A tool with no prefix may belong to any server, and a widget with no prefix may call any tool.
     test = (name) =>
       servers.has("") || servers.has(serverOf(name)) || (servers.size > 0 && serverOf(name) === "");
     known.set(tools, test);

@@ -1,3 +1,8 @@
+// A result can carry its data twice, in `content` blocks and in `structuredContent`, and many hosts show a
+// model only one of the two. This folder compares them and converts between them, so that the model gets all
+// of the data, and gets it once. This file turns structured content into blocks. A "payload" is base64 media,
+// which must not become text.
+
 import { POINTER_KEY } from "../contract/marks.js";
 import type { ContentBlock, TextContent, ToolResult } from "../contract/mcp.js";
 import { literalAt } from "../json/digits.js";
@@ -11,9 +16,10 @@ import { holdsForModel } from "./holds.js";
 import { withoutUsersCopies } from "./users-copies.js";
 
 /**
- * What a model that reads the blocks alone lacks of a result's structured content: its JSON, with a placeholder for each
- * payload, unless the blocks hold that; and a block for each of those payloads that has none. `advice` says where
- * a reader finds such a payload, if not in that block.
+ * Returns what a model that reads only the blocks would miss of the structured content. `json` is that
+ * content with a placeholder for each payload, or `undefined` if the blocks already hold it. `payloads` has a
+ * block for each payload that has none yet, and `value` is what `json` was serialised from. `advice` is the
+ * placeholders' phrase for where to find such a payload, if not in its block.
  */
 export function structuredAsText(
   result: ToolResult,
@@ -21,7 +27,8 @@ export function structuredAsText(
   stringify = stringifyExact,
 ): { json: string | undefined; payloads: ContentBlock[]; value?: unknown } {
   const { structuredContent } = result;
-  // A text that repeated it before it was cut still does, in its pages.
+  // If the text repeated the structured content before it was cut, the model can still read all of it in the
+  // stored result.
   if (structuredContent === undefined || cutOf(result)?.cut.repeated)
     return { json: undefined, payloads: [] };
   const content = blocksOf(result) ?? [];
@@ -34,7 +41,10 @@ export function structuredAsText(
   return { json, payloads: lifter.blocks(), value };
 }
 
-/** What each block of JSON was written from, which saves writing megabytes again to learn that. */
+/**
+ * The value that each JSON block was serialised from. It saves serialising megabytes again to compare the
+ * two.
+ */
 const writtenFrom = new WeakMap<ContentBlock, unknown>();
 
 function jsonBlock(json: string, value: unknown): TextContent {
@@ -54,8 +64,9 @@ export function isJsonBlockOf(block: ContentBlock, structured: unknown): boolean
 const POINTER = "see structuredContent";
 
 /**
- * The block that repeats a result's structured content for a reader who has both; `undefined` if the blocks hold it. It
- * points to the structured content for payloads, and for all of it if that has more than `maxBytes`.
+ * Makes a text block that repeats a result's structured content as JSON; `undefined` if the blocks already
+ * hold it. The result is meant to keep its structured content, so the block points to that for base64 media,
+ * and for everything if the JSON exceeds `maxBytes`. By default there is no limit.
  */
 export function structuredAsBlock(result: ToolResult, maxBytes = Infinity): TextContent | undefined {
   const { json, payloads, value } = structuredAsText(result, POINTER);
@@ -70,8 +81,8 @@ export function structuredAsBlock(result: ToolResult, maxBytes = Infinity): Text
 }
 
 /**
- * The result without a block that points to the structured content, for a stage that is about to take that away. The
- * block's mark has the length of its text, so that it stays once another stage has put words of its own into it.
+ * Removes the block that points to the structured content, for a stage that is about to remove that content.
+ * The block's mark records the length of its text, so a block that another stage has since added to is kept.
  */
 export function withoutPointer(result: ToolResult): ToolResult {
   const content = (result.structuredContent !== undefined && blocksOf(result)) || [];
@@ -81,13 +92,17 @@ export function withoutPointer(result: ToolResult): ToolResult {
   return index < 0 ? result : { ...result, content: content.toSpliced(index, 1) };
 }
 
-/** The result with its structured content in the blocks, and no longer beside them. */
+/**
+ * Moves a result's structured content into its blocks: the JSON as text, and a block for each base64 payload.
+ * Nothing is added if the blocks already hold it. `stringify` defaults to `stringifyExact`.
+ */
 export function moveStructuredToText(result: ToolResult, stringify?: (value: unknown) => string): ToolResult {
   if (result.structuredContent === undefined) return result;
   const plain = withoutPointer(result);
   const { json, payloads, value } = structuredAsText(plain, undefined, stringify);
   const rest = omit(plain, "structuredContent");
-  // The text has a placeholder for each of the user's blocks, so one that only the structured content has must stay.
+  // The JSON has a placeholder for each user-only block in it. If such a block exists only in the structured
+  // content, it is added as a block, or it would be lost.
   const orphans: ContentBlock[] = [];
   withoutUsersCopies(plain, (copy) => orphans.push(copy));
   const moved = appendBlocks(

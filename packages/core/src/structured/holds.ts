@@ -1,3 +1,7 @@
+// Compares a result's blocks with its structured content, to learn whether one of them already "holds"
+// (contains all the information of) the other. Stages use this to avoid sending a model the same data twice,
+// without dropping any.
+
 import type { ContentBlock } from "../contract/mcp.js";
 import { compareDigits } from "../json/numbers.js";
 import { jsonIn } from "../json/text.js";
@@ -6,7 +10,10 @@ import { payloadOf } from "../payload/payload.js";
 import { isForUserAlone } from "../protocol/audience.js";
 import { bodyOf, isText, textOf } from "../protocol/blocks.js";
 
-/** Whether a reader of `content` alone has all that the structured content says, to the last digit. */
+/**
+ * Whether the blocks contain everything that the structured content does, including every digit of large
+ * numbers.
+ */
 export function holds(content: ContentBlock[], structured: unknown): boolean {
   const { copies, compare } = inspect(structured);
   if (originalsOf(copies, content) || itemBlocks(copies, content, "valueHasMore")) return true;
@@ -16,20 +23,30 @@ export function holds(content: ContentBlock[], structured: unknown): boolean {
   });
 }
 
-/** What `holds` tells, but for a model, which may not be shown the user's blocks, and is not to get copies of those either. */
+/**
+ * Like `holds`, for what a model gets. A model may not be shown the user-only blocks, so their text doesn't
+ * count. But structured content that only copies blocks counts as held, since the model must not get such
+ * copies either.
+ */
 export function holdsForModel(content: ContentBlock[], structured: unknown): boolean {
   if (!content.some(isForUserAlone)) return holds(content, structured);
   const shown = content.filter((block) => !isForUserAlone(block));
   return holds(shown, structured) || heldBlocks(content, structured) !== undefined;
 }
 
-/** A gateway's `call_tool` envelope has the structured content that its outer result repeats. */
+/**
+ * Whether a text is a gateway's `call_tool` envelope (a result as JSON text) that contains this structured
+ * content.
+ */
 function isEnvelopeOf(text: string, structured: unknown): boolean {
   const envelope = text.startsWith('{"isError":') && jsonIn(text)?.value;
   return isRecord(envelope) && jsonEqual(envelope.structuredContent, structured);
 }
 
-/** The text blocks that say nothing that the structured content doesn't, so that its reader misses none of them. */
+/**
+ * The text blocks that contain nothing beyond the structured content. A reader who gets the structured
+ * content loses nothing without them.
+ */
 export function redundantTexts(content: ContentBlock[], structured: unknown): Set<ContentBlock> {
   const { copies, compare } = inspect(structured);
   const copied = new Set(originalsOf(copies, content) ?? itemBlocks(copies, content, "textHasMore"));
@@ -41,8 +58,9 @@ export function redundantTexts(content: ContentBlock[], structured: unknown): Se
 }
 
 /**
- * The Python SDK sends a list as a text block for each item, and again as structured content. This gives those
- * blocks if every item has one, in order, unless the side that `loses` names has digits that the other lacks.
+ * The Python SDK sends a list as one text block for each item, and again as structured content. This returns
+ * those blocks if every item has one, in order. It returns `undefined` if the side that `loses` names has
+ * digits that the other side lacks.
  */
 function itemBlocks(
   list: unknown,
@@ -67,12 +85,16 @@ function isJsonOf(text: string, value: unknown): boolean {
   return json !== undefined && jsonEqual(json.value, value);
 }
 
-/** A text that equals a value, but for the digits of large numbers that only one of them may have. */
+/**
+ * For a text and a value that are equal as doubles: whether either has digits of large numbers that the other
+ * lacks.
+ */
 type Match = { textHasMore: boolean; valueHasMore: boolean };
 
 /**
- * Looks at structured content once, for many blocks: `copies` is it without a wrapper, and `compare` costs no more
- * than the length of its text.
+ * Prepares structured content for comparison with many blocks. `copies` is the content without a wrapper such
+ * as `{ result: … }`. `compare` returns `undefined` for a text that differs from it, and costs time in line
+ * with that text's length.
  */
 function inspect(structured: unknown): { copies: unknown; compare(text: string): Match | undefined } {
   const keys = isRecord(structured) ? keysOf(structured) : [];
@@ -92,7 +114,8 @@ function inspect(structured: unknown): { copies: unknown; compare(text: string):
     ) {
       return compareDigits(json.source, structured);
     }
-    // Each miss may walk the whole value, so before there are more, all of its values are counted.
+    // Each mismatch may walk the whole value. So after two, its values are counted, which rules out more
+    // texts by their length alone.
     if (++misses === 2) shortest = countValues(inner ?? structured);
     return undefined;
   }
@@ -104,7 +127,10 @@ function countValues(value: unknown): number {
   return Object.values(value).reduce((count: number, member) => count + countValues(member), 1);
 }
 
-/** If the structured content is nothing but a copy of blocks, the blocks of `content` that it copies. */
+/**
+ * If the structured content consists only of copies of blocks, returns the blocks of `content` that it
+ * copies.
+ */
 export function heldBlocks(content: ContentBlock[], structured: unknown): ContentBlock[] | undefined {
   return originalsOf(unwrap(structured) ?? structured, content);
 }
@@ -114,7 +140,7 @@ function originalsOf(copies: unknown, content: ContentBlock[]): ContentBlock[] |
   let at = -1;
   for (const copy of Array.isArray(copies) ? copies : [copies]) {
     if (bodyOf(copy) === undefined) return undefined;
-    // Copies come in the blocks' order, so the search goes on from the last match.
+    // Copies come in the order of the blocks, so the search continues from the last match.
     do at++;
     while (at < content.length && !isCopyOf(copy, content[at]));
     if (at === content.length) return undefined;
@@ -123,14 +149,20 @@ function originalsOf(copies: unknown, content: ContentBlock[]): ContentBlock[] |
   return originals.length > 0 ? originals : undefined;
 }
 
-/** A copy may leave out fields of its block, but not add any. A withheld payload's copy repeats its placeholder. */
+/**
+ * A copy may omit fields of its block, but not add any. If a block's media was withheld, its copy has the
+ * same placeholder text in place of the base64.
+ */
 function isCopyOf(copy: unknown, block: unknown): boolean {
   if (!isRecord(copy) || !isRecord(block) || bodyOf(copy) !== bodyOf(block)) return false;
   if (isText(block) && payloadOf(copy)) return keysOf(copy).every((key) => PAYLOAD_FIELDS.includes(key));
   return isPartOf(copy, block);
 }
 
-/** Annotations are left out: they are about the content, and stages and SDKs move and strip them. */
+/**
+ * Whether each field of `copy` is in `whole`. Annotations are ignored: they only describe the content, and
+ * stages and SDKs move and strip them.
+ */
 function isPartOf(copy: unknown, whole: unknown): boolean {
   if (!isRecord(copy) || !isRecord(whole)) return false;
   return keysOf(copy).every((key) => {

@@ -1,3 +1,6 @@
+// After a stage has withheld a payload (base64 media), this file replaces its copies in the rest of the
+// result, and keeps the result valid for the tool's `outputSchema`.
+
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import type { Awaitable, Context } from "../contract/middleware.js";
 import { mapStrings, omit, unlessTooDeep } from "../json/values.js";
@@ -9,13 +12,18 @@ import { blocksOf, bodyOf, mapBlocks, textOf, withText } from "../protocol/block
 import { moveStructuredToText } from "./as-text.js";
 import { standInPicker, withoutPromisedData } from "./schema.js";
 
-/** A payload, and the text that stands for it. */
+/** A payload's base64, and the placeholder text that replaces it. */
 export interface Replacement {
   data: string;
   text: string;
 }
 
-/** Replaces the copies of payloads wherever a model may read them: in blocks and in the structured content. */
+/**
+ * Replaces the copies of payloads wherever a model may read them: in the blocks and in the structured
+ * content. If the tool's `outputSchema` rejects the placeholder, the word "withheld" is used. If it rejects
+ * that too, the structured content moves into the text, and the result is marked as an error so that clients
+ * accept it.
+ */
 export function replaceCopies(
   result: ToolResult,
   replacements: Replacement[],
@@ -46,13 +54,14 @@ export function replaceCopies(
 }
 
 /**
- * An earlier stage may have left "sent as a block of its own" in a text for one of these payloads. That becomes the
- * payload's own note, unless a block that is still there has the same description.
+ * An earlier stage may have left a placeholder saying that one of these payloads is "sent as a block of its
+ * own", which is no longer true. The returned function swaps it for the payload's new placeholder. They are
+ * matched by size, so nothing is swapped if a remaining block has the same size.
  */
 function pointerReplacer(result: ToolResult, replacements: Replacement[]): (text: string) => string {
   const notes = new Map(replacements.map(({ data, text }) => [data.length, text]));
   for (const block of blocksOf(result) ?? []) notes.delete(payloadOf(block)?.data.length ?? -1);
-  // A payload that came without its padding has got that in its block.
+  // A payload that came without padding has been padded in its block, so its size may have been rounded up.
   const noteFor = (size: number): string | undefined => notes.get(size) ?? notes.get(Math.ceil(size / 4) * 4);
   return (text) =>
     notes.size > 0 && text.includes(IN_A_BLOCK)
@@ -72,7 +81,7 @@ function replaceInBlock(block: ContentBlock, replace: (text: string) => string):
     return rest === text ? block : withText(block, rest);
   }
   if (payloadOf(block)) return block;
-  // What is left of a link to a `data:` URL is no link.
+  // A link to a `data:` URL is no longer a link once its data is replaced, so it becomes a text block.
   const uri = block.type === "resource_link" ? bodyOf(block) : undefined;
   if (uri?.startsWith("data:") && replace(uri) !== uri) return placeholder(block, replace(uri));
   const fields = omit(omit(block, "type"), "_meta");

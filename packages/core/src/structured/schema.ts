@@ -1,4 +1,6 @@
-// A client rejects a result whose structured content doesn't fit the listed schema, though the tool has run.
+// A client rejects a result whose structured content doesn't match the tool's `outputSchema`, even though the
+// tool has run. These helpers keep a result acceptable when a stage replaces strings in that content, or
+// removes it.
 
 import { tryOr } from "../basics/try-or.js";
 import type { ToolResult } from "../contract/mcp.js";
@@ -12,7 +14,7 @@ const isBase64: StringRule = (text) => !/[^A-Za-z0-9+/=\r\n]/.test(text);
 const isUriText: StringRule = (text) => !/[\s[\]]/.test(text);
 const isUri: StringRule = (text) => /^[a-z][a-z\d+.-]*:/i.test(text) && isUriText(text);
 
-/** The formats that a long string may have. */
+/** Tests for the `format` and `contentEncoding` values that a long string may have. */
 const FORMATS = new Map<unknown, StringRule>([
   ["byte", isBase64],
   ["base64", isBase64],
@@ -24,8 +26,9 @@ const FORMATS = new Map<unknown, StringRule>([
 ]);
 
 /**
- * Makes a function that picks the first stand-in for a string that a schema is sure to accept in its place: one
- * that passes every rule for strings, anywhere in the schema, that the original passes. `undefined` if none does.
+ * Returns a function that picks the first of `standIns` that the schema is sure to accept in place of
+ * `original`, or `undefined` if there is none. A stand-in has to pass every string constraint, anywhere in
+ * the schema, that the original passes.
  */
 export function standInPicker(schema: unknown): (original: string, standIns: string[]) => string | undefined {
   const rules = [...stringRulesIn(schema)];
@@ -33,7 +36,7 @@ export function standInPicker(schema: unknown): (original: string, standIns: str
     standIns.find((standIn) => rules.every((rule) => rule(standIn) || !mayPass(rule, original)));
 }
 
-/** A pattern may run out of stack on megabytes. */
+/** A pattern may overflow the stack on megabytes of text. The text is then assumed to pass. */
 function mayPass(rule: StringRule, text: string): boolean {
   return tryOr(() => rule(text), true);
 }
@@ -55,12 +58,16 @@ function* stringRulesIn(schema: unknown): Generator<StringRule> {
   }
 }
 
-/** A schema's `pattern` as the SDKs compile it; `undefined` if they can't. */
+/** Compiles a schema's `pattern` as the SDKs do; `undefined` if it is invalid. */
 export function patternOf(pattern: string): RegExp | undefined {
   return tryOr(() => new RegExp(pattern, "u"), undefined);
 }
 
-/** A successful result as a client accepts it without the structured content that the tool's schema promises. */
+/**
+ * Removes the structured content that the tool's `outputSchema` requires. Clients accept that only in an
+ * error, so a successful result is marked as one, with a note that the tool succeeded. `reason` completes
+ * that note.
+ */
 export function withoutPromisedData(
   result: ToolResult,
   reason = "its structured content is left out",

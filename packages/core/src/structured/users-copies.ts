@@ -1,5 +1,5 @@
-// Structured content has no audience, and is the model's to read. But some servers repeat their blocks in it, and a
-// copy of a block is no way round that block's audience.
+// Structured content has no audience, so a model may read it. But some servers repeat their blocks in it, and
+// a copy must not reveal a block that is for the user alone.
 
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { hasToJson, isRecord, mapMembers, mapShared } from "../json/values.js";
@@ -8,13 +8,15 @@ import { blocksOf, bodyOf } from "../protocol/blocks.js";
 import { asPlainText } from "../protocol/plain-text.js";
 
 /**
- * A result's structured content, with a placeholder for each copy of a block that is for the user alone. A stage may have
- * changed the block since, so a copy is also known by its own audience. `onOrphan` is given each that matches no block.
+ * Returns a result's structured content with a placeholder for each copy of a user-only block. A stage may
+ * have changed the block since, so a copy is also recognised by its own audience. `onOrphan` receives each
+ * such copy that matches no block.
  */
 export function withoutUsersCopies(result: ToolResult, onOrphan?: (copy: ContentBlock) => void): unknown {
   const blocks = blocksOf(result) ?? [];
   if (!blocks.some(isForUserAlone)) return result.structuredContent;
-  // A stage that takes a user's payload away leaves `FOR_THE_USER` in its copy, whose other fields are still there.
+  // A stage that withholds a user's media leaves `FOR_THE_USER` as the body of its copy, whose other fields
+  // still have to be hidden.
   const bodies = new Set([FOR_THE_USER, ...blocks.filter(isForUserAlone).map(bodyOf)]);
   for (const block of blocks) if (!isForUserAlone(block)) bodies.delete(bodyOf(block));
   bodies.delete(undefined);

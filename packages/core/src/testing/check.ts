@@ -18,22 +18,29 @@ import { MALFORMED, NOTIFICATIONS, TOOL, TYPED_RESULT, TYPED_TOOL, VALID } from 
 import { AGREEING_USER, agreementTo } from "./user.js";
 
 export interface CheckOptions {
-  /** Valid results that make the middleware act, to be tried beside the built-in ones. */
+  /** Valid results that make the middleware act. They are tried in addition to the built-in samples. */
   results?: readonly ToolResult[];
-  /** The call that the results answer, for a middleware that goes by the tool's name or arguments. */
+  /**
+   * The call that the results belong to, for a middleware that depends on the tool's name or arguments. By
+   * default, a call of a tool named `sample`.
+   */
   call?: ToolCall;
-  /** The function that makes the middleware from its options, to see whether it checks them. */
+  /**
+   * The function that makes the middleware from its options. If given, it has to throw on an unknown option.
+   */
   make?(options: never): unknown;
 }
 
 /**
- * Runs results, a listing and notifications through a middleware, and rejects with each rule that it breaks: it
- * mutates, drops what it doesn't know or throws on it, withholds with no note, leaves a result that its listing
- * forbids, puts base64 in text, or takes an unknown option. It may refuse calls. It is tried on both protocol eras, and a
- * question of its own is accepted.
+ * Runs sample results, malformed ones too, a listing of two pages and notifications through a middleware.
+ * Rejects with a list of the rules that it breaks. A middleware must not mutate its input, drop or throw on
+ * what it doesn't know, withhold content without a note, break the `outputSchema` that it lists, put base64
+ * in text, or accept an unknown option. It may refuse calls. The checks run on protocol versions 2025-11-25
+ * and 2026-07-28, with a user who accepts every question.
  *
  * @example
- * test("shorten keeps the rules", () => checkMiddleware(shorten({ max: 20 }), { results: [long], make: shorten }));
+ * test("shorten keeps the rules", () => checkMiddleware(shorten({ max: 20 }), { results: [long], make:
+ * shorten }));
  */
 export async function checkMiddleware(
   stage: Middleware | Pipeline,
@@ -66,7 +73,7 @@ export async function checkMiddleware(
   );
 }
 
-/** One of the era that has sessions, and one of the stateless era. */
+/** One version that has sessions, and one that is stateless. */
 const PROTOCOL_VERSIONS = ["2025-11-25", "2026-07-28"];
 
 async function tryAll(trial: Trial, call: ToolCall, results: readonly ToolResult[]): Promise<void> {
@@ -103,13 +110,18 @@ function takesAnyOption(make: NonNullable<CheckOptions["make"]>): boolean {
   }
 }
 
-/** As many as the SDK's client allows. */
+/** The most times that a call is repeated with the user's answers. The SDK's client has the same limit. */
 const MAX_ROUNDS = 10;
 
-/** Stands outside the stages under test, so that one which stores without saying so throws. */
+/**
+ * A dummy redacting stage outside the stages under test. It makes a stage throw if it stores without
+ * declaring `stores: true`.
+ */
 const REDACTOR = new Stage({ name: "redact", conceal: (value) => value }, []);
 
-/** Runs samples through the stages under test, and keeps what they do wrong. */
+/**
+ * Runs samples through the stages under test on one protocol version, and collects the rules that they break.
+ */
 class Trial {
   readonly faults: Set<string>;
   readonly #stages: readonly Stage[];
@@ -122,8 +134,8 @@ class Trial {
   }
 
   /**
-   * Gives `work` a copy of the inputs, to see whether a stage mutates them. It gives `undefined` if a stage has
-   * thrown, which is a fault unless it has refused the request with an `RpcError`.
+   * Runs `work` on a copy of the inputs, to detect whether a stage mutates them. Returns `undefined` if a
+   * stage has thrown, which is a fault unless it has refused the request with an `RpcError`.
    */
   async run<Inputs extends { tools: Tool[] }, Output>(
     sample: unknown,
@@ -153,7 +165,10 @@ class Trial {
     }
   }
 
-  /** What the stages make of a tool's result; `undefined` if they have thrown, or answered the call without the tool. */
+  /**
+   * Runs a call whose tool returns `result`, and returns the stages' output; `undefined` if they have thrown,
+   * or have responded without the tool.
+   */
   answer(call: ToolCall, result: unknown, tool = TOOL): Promise<ToolResult | undefined> {
     const given = { result, call, tools: [{ ...tool, name: call.name }] };
     return this.run(result, given, async (newState, inputs) => {
@@ -172,7 +187,7 @@ class Trial {
     });
   }
 
-  /** Lists a tool on the first of two pages, and gives it as it comes out. */
+  /** Lists a tool on the first of two pages, and returns its definition as the stages list it. */
   async list(tool: Tool): Promise<Tool | undefined> {
     const asked = new Set<unknown>();
     const given = { tools: [tool], later: [{ ...TOOL, name: "on_the_second_page" }] };

@@ -1,4 +1,5 @@
-// What a stage may not do to a result, judged by comparing what it was given with what it gave.
+// The checks of `checkMiddleware` on results. Each compares the result that the tool sent with the output of
+// the stage under test, and says which rules the stage has broken.
 
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { isRecord } from "../json/values.js";
@@ -9,9 +10,12 @@ import { holds } from "../structured/holds.js";
 
 const FIELD = "unknownField";
 
-/** A shorter payload may stand in a text by chance. */
+/** Shorter base64 could occur in a text by chance. */
 const LEAST_BASE64 = 64;
 
+/**
+ * Adds a block of an unknown type, and an unknown field with a unique value to the result and to each block.
+ */
 export function withUnknowns(result: ToolResult): ToolResult {
   const blocks = [...(blocksOf(result) ?? []), { type: "hologram" }];
   const content = blocks.map(
@@ -20,7 +24,10 @@ export function withUnknowns(result: ToolResult): ToolResult {
   return { ...result, content, [FIELD]: "unknown-result-marker" };
 }
 
-/** A field may move, as into an envelope. It may go with a block that is withheld, but not from one that is rebuilt. */
+/**
+ * Checks that the additions of `withUnknowns` have survived. A field may move, as into a gateway's JSON text.
+ * It may disappear with a block that is withheld, but not from a block that is rebuilt.
+ */
 export function unknownsLost(sent: ToolResult, output: ToolResult): string[] {
   const json = JSON.stringify(output);
   const isLost = (holder: object): boolean => !json.includes((holder as Record<string, string>)[FIELD] ?? "");
@@ -39,7 +46,10 @@ export function unknownsLost(sent: ToolResult, output: ToolResult): string[] {
   ];
 }
 
-/** Any new text counts as a note. A block that is still there in another form, or in the other half, needs none. */
+/**
+ * Checks that nothing was removed without a note. Any new text counts as a note. Content needs none if it is
+ * still there in another form, or has moved between the blocks and the structured content.
+ */
 export function lostWithNoNote(sent: ToolResult, output: ToolResult): string[] {
   const [before, after] = [blocksOf(sent) ?? [], (blocksOf(output) ?? []).filter(isBlock)];
   const oldTexts = new Set(before.map(textOf));
@@ -73,7 +83,10 @@ export function base64InText(sent: ToolResult, output: ToolResult): string[] {
   return isPasted ? ["it puts base64 in text"] : [];
 }
 
-/** Whether a client would throw a result away for the `outputSchema` that is listed with it. */
+/**
+ * Whether a client would reject a result because of the listed `outputSchema`. Only the required top-level
+ * keys are checked.
+ */
 export function missesItsSchema(output: ToolResult, schema: unknown): boolean {
   if (!isRecord(schema) || output.isError) return false;
   const { structuredContent } = output;

@@ -1,3 +1,5 @@
+// The sample tools, results and notifications that `checkMiddleware` runs through the middleware under test.
+
 import type { Notification, Tool, ToolResult } from "../contract/mcp.js";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
@@ -8,10 +10,13 @@ export const TOOL: Tool = {
   unknownToolField: true,
 };
 
-/** Long enough for no one to take it for a word. */
+/** Base64 that is long enough not to be mistaken for ordinary text. */
 const PICTURE = `iVBORw0KGgoA${"AAANSUhEUgAA".repeat(40)}`;
 
-/** A tool whose structured content clients insist on, and a result of it. */
+/**
+ * A tool with an `outputSchema`, for which clients require structured content. `TYPED_RESULT` is a result of
+ * it.
+ */
 export const TYPED_TOOL: Tool = {
   ...TOOL,
   outputSchema: { type: "object", properties: { loaves: { type: "number" } }, required: ["loaves"] },
@@ -55,7 +60,7 @@ export const VALID: readonly ToolResult[] = [
   },
 ];
 
-/** What real servers send, though the schema forbids it. */
+/** Results that real servers send, although the protocol's schema forbids them. */
 export const MALFORMED: readonly unknown[] = [
   null,
   "just text",

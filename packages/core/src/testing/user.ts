@@ -1,4 +1,5 @@
-// The user whom `checkMiddleware` lets a stage ask. They accept every question, and give each field a valid value.
+// A simulated user for `checkMiddleware`, who accepts every question that a stage asks and gives each field a
+// valid value.
 
 import type { ElicitParams, ElicitResult, Outcome } from "../contract/mcp.js";
 import { CallProgress } from "../engine/call-progress.js";
@@ -18,7 +19,7 @@ function valueFor(field: unknown): unknown {
   return preset ?? choices?.[0] ?? oneOf?.[0]?.const ?? plain;
 }
 
-/** The user on the era that has sessions. */
+/** The user up to protocol version 2025-11-25, where a question is a request to the client. */
 export const AGREEING_USER: CallerChannel = {
   progressToken: undefined,
   progress: new CallProgress(),
@@ -27,7 +28,10 @@ export const AGREEING_USER: CallerChannel = {
   notify() {},
 };
 
-/** The user on the stateless era: what the next round adds to the call. */
+/**
+ * The user from protocol version 2026-07-28, where the client repeats the call. Returns the params to add to
+ * it for an `input_required` outcome.
+ */
 export function agreementTo({ inputRequests, requestState }: Outcome): Fields {
   const inputResponses = mapMembers(inputRequests as Fields, (request) => accept((request as Fields).params));
   return { inputResponses, requestState };

@@ -1,3 +1,8 @@
+// This folder puts a pipeline between an MCP SDK and its transport. That is the one public extension point
+// which SDK v1 and v2, servers and clients, and all protocol versions share. It makes sure that no tool
+// result bypasses the stages (the pipeline's middleware), and passes other messages on in order. This file
+// implements `pipe.attach`, which patches `connect` to wrap its transport.
+
 import { guardFastMcp, refuseMastra, warnUnlessConnected } from "./frameworks.js";
 import { keepScopeCheck } from "./scopes.js";
 import type { Transport } from "./wrap.js";
@@ -7,6 +12,7 @@ export interface Connectable {
   connect(transport: never, ...rest: never[]): Promise<unknown>;
 }
 
+/** The members of an SDK's server or client that `attach` uses. */
 interface Peer {
   connect(transport: Transport, ...rest: unknown[]): Promise<unknown>;
   transport?: unknown;
@@ -19,8 +25,8 @@ type Wrap = (transport: Transport, serverInfo?: () => unknown) => Transport;
 const attached = new WeakMap<Peer, Set<Wrap>>();
 
 /**
- * Makes `connect` wrap each transport that it is given, on a server or client or on all instances of a class. A
- * second time with one `wrap` changes nothing.
+ * Patches `connect` to wrap each transport that it is given, on one server or client or on all instances of a
+ * class. Attaching the same `wrap` again has no effect.
  */
 export function attach<Target extends object>(target: Target, wrap: Wrap): Target {
   const isClass = typeof target === "function";
@@ -40,7 +46,10 @@ export function attach<Target extends object>(target: Target, wrap: Wrap): Targe
   return target;
 }
 
-/** An `McpServer` hands its scope check to the transport before its low-level `server` gets to wrap that. */
+/**
+ * An `McpServer` hands its OAuth scope check to the transport before its low-level `server` connects. So the
+ * outer `connect` is patched too, to capture the check.
+ */
 function watchForScopeCheck(outer: Peer): void {
   const { connect } = outer;
   outer.connect = (transport, ...rest) => {
@@ -49,11 +58,14 @@ function watchForScopeCheck(outer: Peer): void {
   };
 }
 
+/**
+ * Returns the object whose `connect` has to be patched. Throws if a pipeline on it would not see the calls.
+ */
 function peerOf(target: object): Peer {
   refuseMastra(target);
   const outer = connectable(target);
   guardFastMcp(outer);
-  // An `McpServer` connects through its low-level `server`, and so may its user.
+  // An `McpServer` connects through its low-level `server`, which its user may also connect directly.
   const peer = typeof outer.server?.connect === "function" ? outer.server : outer;
   if (peer.transport !== undefined) {
     throw new Error("attach must be called before connect(): this server or client is already connected");

@@ -1,6 +1,7 @@
-// A pipeline in `wrapHandler` gets a result before one that is attached to the server, and would store the secrets that the
-// other is there to take out. The SDK between the two passes nothing on but a request's id and session, so an attached
-// pipeline notes its calls here under those.
+// A pipeline in `wrapHandler` sees a result before a pipeline that is attached to the server, so it could
+// store secrets that the attached one would remove. To prevent that, it has to find the attached pipeline's
+// redacting stages. The SDK between them passes on only the request id and session id, so attached pipelines
+// register their running calls here under those.
 
 import type { Tool, ToolCall } from "../contract/mcp.js";
 import type { Stage } from "../engine/stage.js";
@@ -8,12 +9,15 @@ import type { Stage } from "../engine/stage.js";
 /** A call that an attached pipeline has handed to its server's SDK. */
 export interface CallInSdk {
   call: ToolCall;
-  /** The stages around it that take secrets out. */
+  /** The redacting stages that the call's result will pass. */
   concealing: readonly Stage[];
   tool(): Promise<Tool | undefined>;
 }
 
-/** `undefined` until a handler is wrapped in stages that store, so that other programs pay nothing. */
+/**
+ * The running calls, by session id and request id. It is `undefined` until `wrapHandler` is used with a stage
+ * that stores, so that other programs pay nothing.
+ */
 let calls: Map<string, Set<CallInSdk>> | undefined;
 
 const keyOf = (sessionId: unknown, requestId: unknown): string => `${sessionId} ${requestId}`;
@@ -24,7 +28,7 @@ export function watchCallsInSdk(): void {
 
 export const areCallsInSdkWatched = (): boolean => !!calls;
 
-/** Gives the function to call when the call has ended. */
+/** Registers a running call. Returns the function that unregisters it. */
 export function noteCallInSdk(sessionId: unknown, requestId: unknown, call: CallInSdk): () => void {
   const key = keyOf(sessionId, requestId);
   const same = calls?.get(key) ?? new Set();
@@ -34,12 +38,18 @@ export function noteCallInSdk(sessionId: unknown, requestId: unknown, call: Call
   };
 }
 
-/** There are several where connections with no session use one id at the same time, or several pipelines are attached. */
+/**
+ * The running calls with these ids. There are several if connections without a session use the same id at
+ * once, or if several pipelines are attached.
+ */
 export function callsInSdk(sessionId: unknown, requestId: unknown): CallInSdk[] {
   return [...(calls?.get(keyOf(sessionId, requestId)) ?? [])];
 }
 
-/** For a framework that hands its tools a context of its own, with no id: any call of that tool may be the one. */
+/**
+ * For a framework whose tool context has no request id: the running calls of the named tool, or all running
+ * calls if none has that name.
+ */
 export function callsInSdkOf(name: string): CallInSdk[] {
   const all = [...(calls?.values() ?? [])].flatMap((same) => [...same]);
   const named = all.filter(({ call }) => call.name === name);

@@ -8,7 +8,10 @@ import { errorIn } from "../protocol/rpc-error.js";
 import type { Job } from "./job.js";
 import type { Notifications } from "./notifications.js";
 
-/** The way back to the caller of a call that came by a transport. All that it sends goes on that call's stream. */
+/**
+ * Sends a stage's progress and questions to the caller of a call that came over a transport. Over HTTP, they
+ * go on that call's response stream.
+ */
 export class JobChannel implements CallerChannel {
   readonly #job: Job;
   readonly #notifications: Notifications;
@@ -26,6 +29,7 @@ export class JobChannel implements CallerChannel {
     return this.#job.progress;
   }
 
+  /** True over HTTP, where the SDK drops a request to the client if the server responds in plain JSON. */
   get mayDropRequests(): boolean {
     return !!(this.#job.extra?.request ?? this.#job.extra?.requestInfo);
   }
@@ -34,6 +38,7 @@ export class JobChannel implements CallerChannel {
     this.#notifications.fromStage(this.#job, make);
   }
 
+  /** Sends the caller a request. It is cancelled if the signal aborts or the call ends first. */
   request(method: string, params: Fields | undefined, signal: AbortSignal): Promise<Fields> {
     const { connection, request, done } = this.#job;
     const send = (message: Message): Promise<void> =>

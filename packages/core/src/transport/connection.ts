@@ -9,7 +9,7 @@ import { PendingRequests } from "./pending-requests.js";
 import { isBoundToName, type ScopeCheck, scopeCheckOf } from "./scopes.js";
 import { TaskCalls } from "./tasks.js";
 
-/** How long an answer that is ready waits for a listing that the pipeline itself has asked for. */
+/** How long a finished result waits for a `tools/list` request that the pipeline itself has sent. */
 const LISTING_GRACE_MS = 250;
 
 const noRequestOpen: FetchPage = () => Promise.reject(new Error("No request is open"));
@@ -25,24 +25,33 @@ export interface Wire {
   onerror?(error: unknown): void;
 }
 
-/** What all connections of one pipeline share. */
+/** The state that all connections of one pipeline share. */
 export interface Shared {
   stages: readonly Stage[];
+  /** The tasks of a stateless HTTP server, whose connections last for only one request. */
   sessionlessTasks: TaskCalls;
-  /** The stages that take secrets out, of this pipeline and of those around it on the transport. */
+  /** The redacting stages of this pipeline and of the pipelines outside it on the same transport. */
   concealing?: readonly Stage[];
-  /** Asks the client that the pipeline is attached to. It may have learnt of its server by another connection. */
+  /**
+   * Asks the client that the pipeline is attached to for its server's name and version, which it may have
+   * learnt over another connection.
+   */
   serverInfo?(): unknown;
 }
 
-/** One connection: its two sides, and what is known of it. */
+/**
+ * The state of one connection that a pipeline is on. The "caller" is the end that sends tool calls, and the
+ * "callee" is the end that has the tools. On a server the caller is behind the transport, and on a client it
+ * is the SDK.
+ */
 export class Connection {
   readonly side: "client" | "server";
   readonly stages: readonly Stage[];
   readonly concealing: readonly Stage[];
   readonly catalog: Catalog;
+  /** The requests that were sent to the callee and have no response yet. */
   readonly pending = new PendingRequests();
-  /** The requests that stages have sent the caller, and that it has yet to answer. */
+  /** The requests that stages have sent to the caller and that have no response yet. */
   readonly askedOfCaller = new PendingRequests();
   readonly toCaller: Deliver;
   readonly toCallee: Deliver;
@@ -69,24 +78,31 @@ export class Connection {
     this.#sessionlessTasks = shared.sessionlessTasks;
   }
 
-  /** Reports a failure that belongs to no request, the way that the transport reports its own. */
+  /** Reports a failure that belongs to no request, through the transport's `onerror`. */
   readonly onError = (error: unknown): void => this.#transport.onerror?.(error);
 
   has(hook: "result" | "readResource" | "notify"): boolean {
     return this.stages.some(({ middleware }) => middleware[hook]);
   }
 
+  /**
+   * Records the protocol version and the details of client and server from an `initialize` request and its
+   * result.
+   */
   noteHandshake(params: Fields | undefined, { protocolVersion, serverInfo }: Fields): void {
     if (this.side === "client") this.#serverInfo = asPeerInfo(serverInfo);
     this.#handshake = callerFrom(protocolVersion, params?.clientInfo, params?.capabilities);
   }
 
-  /** On the stateless era a server names itself in every result. */
+  /** Records the server's name and version, which from protocol version 2026-07-28 are in every result. */
   noteServer({ result }: Message): void {
     const meta = result?._meta as Fields | undefined;
     if (this.side === "client") this.#serverInfo ??= asPeerInfo(meta?.[SERVER_INFO_KEY]);
   }
 
+  /**
+   * Gathers what is known of a request's sender, from the request itself, the handshake and the transport.
+   */
   callerOf(request: Message, extra: Extra | undefined): Caller {
     const own = describeCaller(request.params?._meta, extra?.request ?? extra?.requestInfo ?? extra?.relayed);
     return {
@@ -103,15 +119,18 @@ export class Connection {
     };
   }
 
-  /** Where each request has a connection of its own, tasks are kept with the pipeline. */
+  /**
+   * The record of which call started each task. If each request has its own connection, the pipeline keeps
+   * that record.
+   */
   tasksFor(extra: Extra | undefined): TaskCalls {
     return this.#isForOneRequest(extra) ? this.#sessionlessTasks : this.#tasks;
   }
 
   /**
-   * The state for one request's stages. A connection that serves only that request waits for the tools in full: it
-   * never saw the caller's listing, and its server has no other work that a listing could be stuck behind. With no
-   * `fetchPage`, only the tools that have been listed are known.
+   * Creates the state for one request's stages. On a connection that serves only that request, lookups of
+   * tools have no grace period: it never saw the caller's listing, and its server has no other work that
+   * could delay one. Without `fetchPage`, only the tools that have already been listed are known.
    */
   stateFor(caller: Caller, extra: Extra | undefined, fetchPage: FetchPage = noRequestOpen): RequestState {
     const isForOneRequest = this.#isForOneRequest(extra);
@@ -125,12 +144,12 @@ export class Connection {
     return state;
   }
 
-  /** The check that the server has made of a request's scopes. Only SDK v2 makes one, and only over HTTP. */
+  /** The server's check of a request's OAuth scopes, if any. Only SDK v2 has one, and only over HTTP. */
   scopeCheckFor(extra: Extra | undefined): ScopeCheck | undefined {
     return extra?.request && scopeCheckOf(this.#transport);
   }
 
-  /** That is how a stateless HTTP server works. */
+  /** Whether this connection serves a single request, as on a stateless HTTP server. */
   #isForOneRequest(extra: Extra | undefined): boolean {
     const overHttp = extra?.request !== undefined || extra?.requestInfo !== undefined;
     return overHttp && this.#transport.sessionId === undefined;

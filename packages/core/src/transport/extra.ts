@@ -1,4 +1,5 @@
-// What travels beside a message, and what that and the message say of their sender.
+// The SDKs pass an "extra" object beside each message, with HTTP headers, auth and stream options. This file
+// types that object, and reads the sender's details from it and from the message.
 
 import type { AuthInfo } from "../contract/mcp.js";
 import type { Awaitable, Caller } from "../contract/middleware.js";
@@ -17,7 +18,10 @@ export interface HttpRequest {
   headers?: Headers | Record<string, unknown>;
 }
 
-/** What a request says of its sender: in `_meta` on the stateless era, and in its headers over HTTP. */
+/**
+ * What a request says of its sender: in `_meta` from protocol version 2026-07-28, and in its headers over
+ * HTTP.
+ */
 export function describeCaller(meta: unknown, http: HttpRequest | undefined): Caller {
   const fields = isRecord(meta) ? meta : {};
   const headers = headersOf(http);
@@ -26,7 +30,7 @@ export function describeCaller(meta: unknown, http: HttpRequest | undefined): Ca
   return headers ? { ...caller, headers } : caller;
 }
 
-/** Takes of what a peer has sent only that which has the right form. */
+/** Builds the caller's details from untrusted values, and drops any that have the wrong type. */
 export function callerFrom(version: unknown, info: unknown, capabilities: unknown): Caller {
   return {
     protocolVersion: asString(version),
@@ -51,22 +55,30 @@ function headersOf(http: HttpRequest | undefined): Caller["headers"] {
   );
 }
 
-/** What travels beside a message: the options of `send`, or the extra argument of `onmessage`. */
+/** The options of a transport's `send`, or the second argument of its `onmessage`. */
 export interface Extra {
+  /** The request on whose HTTP stream this message is sent. */
   relatedRequestId?: Id;
   requestSignal?: AbortSignal;
   headers?: Record<string, string>;
   authInfo?: AuthInfo;
+  /** The HTTP request in SDK v2. SDK v1 has it as `requestInfo`. */
   request?: HttpRequest;
   requestInfo?: HttpRequest;
-  /** From a proxy, which may have given the request another id, and is no SDK's HTTP server. */
+  /**
+   * Set by toolpipe's proxy, which is not an SDK's HTTP server: the headers, and the id that the client
+   * chose, which the proxy may have replaced.
+   */
   relayed?: HttpRequest & { id?: Id | null };
 }
 
 /** Hands a message to one side: to the transport, or to the SDK. */
 export type Deliver = (message: Message, extra?: Extra) => Awaitable<void>;
 
-/** Resuming a stream, and hearing of its end, is for the caller's own request only. */
+/**
+ * The send options for an additional request. It leaves out those for resuming and ending a stream, which
+ * apply only to the caller's own request.
+ */
 export function forNewRequest(extra: Extra | undefined): Extra {
   const { resumptionToken, onresumptiontoken, onRequestStreamEnd, ...rest } = (extra ?? {}) as Fields;
   return rest;

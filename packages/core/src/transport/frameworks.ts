@@ -1,5 +1,6 @@
-// Some frameworks make a server of their own for each session. A pipeline on the object that their user holds would
-// see no call, and a stage that takes secrets out would be off with no sign of it.
+// Some frameworks make a separate server for each session. A pipeline that is attached to the object which
+// their user holds would then see no calls, and redaction would be silently off. This file detects such
+// cases, and throws or warns.
 
 const BY_PROXY = "put the pipeline in front of it, with toolpipe proxy --config or createProxy";
 
@@ -7,13 +8,16 @@ function hasMethods(target: object, names: string[]): boolean {
   return names.every((name) => typeof Reflect.get(Object(target), name) === "function");
 }
 
-/** Mastra's `MCPServer` has no public way to its sessions or their transports. */
+/** Throws for Mastra's `MCPServer`, which gives no public access to its sessions or their transports. */
 export function refuseMastra(target: object): void {
   if (hasMethods(target, ["startStdio", "startHTTP", "executeTool"]))
     throw new TypeError(`attach can't reach the sessions of Mastra's MCPServer; ${BY_PROXY}`);
 }
 
-/** A `FastMCP` server's own `connect` takes a pipeline, but its `start` doesn't go by that. */
+/**
+ * Makes `start()` of a `FastMCP` server reject, because it creates sessions without the pipeline. The
+ * server's own `connect()` does use the pipeline.
+ */
 export function guardFastMcp(target: object): void {
   if (!hasMethods(target, ["start", "addTool", "addResourceTemplate", "embedded"])) return;
   const advice =
@@ -24,17 +28,17 @@ export function guardFastMcp(target: object): void {
   Object.assign(target, { start: () => Promise.reject(new Error(refusal)) });
 }
 
-/** A server is connected right after it is made, as a rule. */
+/** How long to wait before warning. A server is normally connected right after it is made. */
 const PATIENCE_MS = 5000;
 /** For each pipeline that is attached to a server, whether any such server has been connected. */
 const isConnected = new WeakMap<object, boolean>();
 
 /**
- * Warns once if no server that a pipeline is attached to gets connected, which is all that shows of a framework that
- * serves with others. Gives the function to call when one is.
+ * Warns once if none of the servers that a pipeline is attached to gets connected, which is the only sign of
+ * a framework that uses other servers. Returns the function to call on connecting.
  */
 export function warnUnlessConnected(peer: object, pipeline: object): (() => void) | undefined {
-  if (hasMethods(peer, ["callTool"])) return undefined; // A client may wait until it is needed.
+  if (hasMethods(peer, ["callTool"])) return undefined; // A client may connect much later.
   if (!isConnected.has(pipeline)) startWatch(pipeline);
   return () => isConnected.set(pipeline, true);
 }

@@ -1,3 +1,7 @@
+// A "job" is one request from the caller, from its arrival until its response. The stages may serve it with
+// no, one or several requests to the server, as with retries. The job sends those, tracks them, and cancels
+// the ones still pending when it ends.
+
 import { deferred, ignore, isPromise, rejectOnThrow } from "../basics/async.js";
 import type { Tool, ToolCall } from "../contract/mcp.js";
 import type { Awaitable } from "../contract/middleware.js";
@@ -14,31 +18,41 @@ import { type Extra, forNewRequest } from "./extra.js";
 import { withoutParamHeaders } from "./param-headers.js";
 import type { Waiter } from "./pending-requests.js";
 
-/** How long a listing may hold up the request that needs it. */
+/** The timeout for a `tools/list` request that the pipeline sends for itself. */
 const LISTING_TIMEOUT_MS = 15_000;
 
-/** Which of a job's requests the inner side already knows to be over: none, the caller's own, or all. */
+/**
+ * Which of a job's requests need no `notifications/cancelled`, because the server already knows that they are
+ * over: none, the one with the caller's own id, or all.
+ */
 type Known = "none" | "own" | "all";
 
-/** One request of the caller's, with the requests that are sent inward to serve it. */
+/** One request from the caller, with the requests that are sent to the server to serve it. */
 export class Job {
   readonly request: Request;
   readonly extra: Extra | undefined;
   readonly connection: Connection;
-  /** What the client SDK's `send` gives: it settles when the transport has taken the request, or refused it. */
+  /**
+   * The promise that the client SDK's `send` returns. It settles when the transport has accepted or refused
+   * the request.
+   */
   readonly taken = deferred();
-  /** Resolves when the caller has its answer or no longer waits for one, and no work goes on in the background. */
+  /**
+   * Resolves when the caller has its response or has stopped waiting, and no work continues in the
+   * background.
+   */
   readonly done = deferred();
   wasSent = false;
-  /** The inner side's latest response, which is passed on whole if no stage changes it. */
+  /** The server's latest response. If no stage changes it, this very message is passed on. */
   latest: { response: Message; extra: Extra | undefined; error: RpcError | undefined } | undefined;
   readonly progress = new CallProgress();
-  /** Whether the caller has an answer though the work goes on. */
+  /** Whether the caller has had its response while the tool is still running. */
   isInBackground = false;
   /** Set if the stages take part in the request. */
   state: RequestState | undefined;
 
   readonly #onEnd: () => void;
+  /** The function that rejects each pending request to the server, by that request's id. */
   readonly #inFlight = new Map<Id, (reason: unknown) => void>();
   #usedId = false;
   #ended = false;
@@ -50,17 +64,23 @@ export class Job {
     this.#onEnd = onEnd;
   }
 
-  /** Whether only the stages stand between the inner side's answer and the caller. */
+  /** Whether the server has responded to everything, so that only the stages have yet to finish. */
   get isAnswered(): boolean {
     return this.latest !== undefined && this.#inFlight.size === 0;
   }
 
-  /** The request on whose stream a message for the caller goes. An HTTP transport throws for one that it has answered. */
+  /**
+   * The id of the request on whose stream to send messages to the caller. It is `undefined` after the
+   * response, since an HTTP transport then throws for that id.
+   */
   get streamId(): Id | undefined {
     return this.isInBackground ? undefined : this.request.id;
   }
 
-  /** Sends the request inward as it came, and hands its response on at once, so that order is kept. */
+  /**
+   * Sends the request to the server unchanged. Its response is handed on synchronously, so that messages keep
+   * their order.
+   */
   async forward(onResponse: Waiter["onResponse"]): Promise<void> {
     const sent = this.#open(this.request, onResponse, ignore);
     try {
@@ -72,15 +92,15 @@ export class Job {
   }
 
   /**
-   * Sends the request inward with these params. The first time it keeps its id; after that it gets ours. It is
-   * cancelled if its attempt is aborted.
+   * Sends the request to the server with these params, and resolves with the result. The first send keeps the
+   * caller's id, and later ones get new ids. The request is cancelled if `attempt` is aborted.
    */
   ask(params: Fields | undefined, extra = this.extra, attempt?: Abortable): Promise<Fields> {
     return new Promise((resolve, reject) => {
       if (this.#ended) throw new DOMException("The request has ended", "AbortError");
       if (attempt?.aborted) throw attempt.aborted.reason;
       const own = this.#usedId ? forNewRequest(extra) : extra;
-      // On the stateless era an HTTP client cancels by closing the request's stream.
+      // From protocol version 2026-07-28, an HTTP client cancels a request by closing its stream.
       const closesStream = !!attempt && !!own?.requestSignal;
       const options = closesStream ? { ...own, requestSignal: attempt.signal } : own;
       const request = params === this.request.params ? this.request : { ...this.request, params };
@@ -93,7 +113,7 @@ export class Job {
       };
       const sent = this.#open(request, onResponse, reject);
       attempt?.onAbort((reason) => {
-        // If the whole job has ended, it has seen to its requests itself.
+        // If the whole job has ended, it has already cancelled its requests.
         if (!this.#ended && this.#inFlight.has(sent.id)) this.#cancel(sent.id, reason, closesStream);
       });
       if (areCallsInSdkWatched()) this.#noteCallInSdk(sent);
@@ -106,7 +126,10 @@ export class Job {
     });
   }
 
-  /** Asks for one page of tools in the caller's name. Other requests may share it, so it doesn't end with this job. */
+  /**
+   * Requests one page of tools on the caller's behalf. Other requests may be waiting for the page, so it is
+   * not cancelled when this job ends.
+   */
   listPage(asked: Fields): Promise<Fields> {
     const { pending } = this.connection;
     const { id } = this.request;
@@ -132,7 +155,11 @@ export class Job {
     }).finally(() => clearTimeout(timer));
   }
 
-  /** Ends the job to answer the caller, unless it has work in the background. `false` if it has ended already, and no answer is due. */
+  /**
+   * Call this before responding to the caller. It ends the job and cancels its pending requests, unless work
+   * continues in the background. Returns `false` if the job has already ended, so that no response must be
+   * sent.
+   */
   end(): boolean {
     if (this.#ended) return false;
     this.isInBackground ||= !!this.state?.background;
@@ -142,7 +169,7 @@ export class Job {
     return true;
   }
 
-  /** Ends the job with no answer. */
+  /** Ends the job without a response. */
   abort(reason: unknown, known: Known): void {
     if (this.#ended) return;
     this.#stop(reason ?? new DOMException("The request was aborted", "AbortError"), known);
@@ -150,17 +177,22 @@ export class Job {
   }
 
   settle(): void {
-    // Resolving a promise a second time is slow in Node, which looks for someone to report it to.
+    // The condition avoids resolving a promise twice, which is slow in Node because it looks for a listener
+    // to report that to.
     if (!this.wasSent) this.taken.resolve();
     this.done.resolve();
   }
 
-  /** Gives a promise only if the message has not been taken at once. */
+  /** Sends a message to the server. Returns a promise only if the send didn't complete synchronously. */
   #send(message: Message, extra?: Extra): Promise<void> | undefined {
     const sending = rejectOnThrow(() => this.connection.toCallee(message, extra));
     return isPromise(sending) ? sending : undefined;
   }
 
+  /**
+   * Registers a call, so that a pipeline in the tool's `wrapHandler` can find this connection's redacting
+   * stages.
+   */
   #noteCallInSdk({ id, method, params }: Request): void {
     const { state, connection } = this;
     const { concealing } = connection;
@@ -191,7 +223,7 @@ export class Job {
     this.#drop(requestId, reason);
     if (isKnown) return;
     const params = asCaller(this.request, { requestId, reason: "Its answer is no longer waited for" });
-    // If this can't be sent, the late answer is dropped all the same.
+    // If this can't be sent, a late response is still dropped.
     this.#send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(ignore);
   }
 
@@ -218,10 +250,13 @@ export class Job {
   }
 }
 
-/** The hop's `_meta` keys that are about one request, not about its sender. */
+/** The protocol's `_meta` keys that describe one request, and not its sender. */
 const REQUEST_KEYS = ["progressToken", "io.modelcontextprotocol/related-task"];
 
-/** Adds the `_meta` by which every message of the stateless era names its sender. */
+/**
+ * Copies the sender's details from the `_meta` of `served` into `params`. From protocol version 2026-07-28,
+ * every message has to name its sender in that way.
+ */
 export function asCaller(served: Request, params: Fields): Fields {
   const meta = served.params?._meta;
   if (!isRecord(meta)) return params;

@@ -10,12 +10,16 @@ import type { Extra } from "./extra.js";
 import type { Job } from "./job.js";
 import { concealInTasks, runTaskResult } from "./tasks.js";
 
-/** Takes progress, log messages and pushed tasks through the stages. Those of one request keep their order. */
+/**
+ * Passes the server's progress, log messages and task notifications through the stages to the caller. Hooks
+ * may be async, so each request has a queue, which keeps its notifications in order and ahead of its
+ * response.
+ */
 export class Notifications {
   readonly #connection: Connection;
   readonly #jobs: ReadonlyMap<unknown, Job>;
   readonly #byProgressToken = new Map<unknown, Job>();
-  /** For each request that has notifications on their way, the end of the last. */
+  /** The end of each request's queue: a promise that resolves once its last notification has been sent. */
   readonly #queues = new Map<Id | undefined, Promise<void>>();
 
   constructor(connection: Connection, jobs: ReadonlyMap<unknown, Job>) {
@@ -23,6 +27,10 @@ export class Notifications {
     this.#jobs = jobs;
   }
 
+  /**
+   * Registers a job (one request from the caller) under its progress token, so that its progress can be
+   * traced to it.
+   */
   expect(job: Job): void {
     const token = metaOf(job.request)?.progressToken;
     if (token !== undefined) this.#byProgressToken.set(token, job);
@@ -33,7 +41,7 @@ export class Notifications {
     if (this.#byProgressToken.get(token) === job) this.#byProgressToken.delete(token);
   }
 
-  /** Sends a stage's own progress, unless the call has ended before it is through the hooks. */
+  /** Sends a stage's own progress, unless the call ends before the notification has passed the hooks. */
   fromStage(job: Job, make: () => Awaitable<Notification | null>): void {
     const stage = (): Awaitable<Message | null> =>
       andThen(make(), (staged) =>
@@ -43,7 +51,9 @@ export class Notifications {
     orElse(() => this.#inOrder(stage, job, { relatedRequestId: job.request.id }), this.#connection.onError);
   }
 
-  /** Sends a message of the inner side's on, by way of the stages if it is one for them. */
+  /**
+   * Sends a message from the server on to the caller, through the stages if it is of a kind that they see.
+   */
   relay(message: Message, extra: Extra | undefined): Awaitable<void> {
     const connection = this.#connection;
     const { method, params } = message;
@@ -56,7 +66,7 @@ export class Notifications {
     const isProgress = method === "notifications/progress";
     const reporting = isProgress ? this.#byProgressToken.get(params?.progressToken) : undefined;
     reporting?.progress.noteTool(params);
-    // A caller that has had its answer no longer knows the token.
+    // A caller that has had its response no longer knows the progress token.
     if (reporting?.isInBackground) return;
     const isForHooks = isProgress || method === "notifications/message";
     if (!isForHooks || !connection.hasNotifyHook || !isRecord(params)) return this.#send(message, extra);
@@ -64,7 +74,7 @@ export class Notifications {
     return this.#inOrder(() => this.#throughHooks({ method, params }, message, job), job, extra);
   }
 
-  /** Holds back the response to a request until its notifications have gone. */
+  /** Holds back the response to a request until its queued notifications have been sent. */
   after(id: Id, respond: () => Awaitable<void>): Awaitable<void> {
     const queue = this.#queues.get(id);
     return queue ? queue.then(respond) : respond();
@@ -89,14 +99,18 @@ export class Notifications {
     });
   }
 
-  /** From 2026-07-28 a finished task may be pushed in `notifications/tasks`. This takes its result through the stages. */
+  /**
+   * Runs a finished task's result through the `result` hooks. From protocol version 2026-07-28, a server may
+   * push that result in `notifications/tasks`.
+   */
   async #withResult(notification: Message, subscription?: Job): Promise<Message> {
     const connection = this.#connection;
     const { result, ...task } = notification.params ?? {};
     const { request = notification, extra } = subscription ?? {};
     const origin = connection.tasksFor(extra).recall(task.taskId);
     const caller = (!subscription && origin?.caller) || connection.callerOf(request, extra);
-    // A request of the stateless era has to name its sender, which only the subscription does.
+    // A `tools/list` request has to name its sender, so one can be sent only if there is a subscription to
+    // copy that from.
     const state = connection.stateFor(caller, extra, subscription?.listPage.bind(subscription));
     try {
       const staged = await runTaskResult(state, result as ToolResult, origin);
@@ -107,6 +121,10 @@ export class Notifications {
     }
   }
 
+  /**
+   * Runs `stage` and sends its message, after the earlier notifications of the same request. It stays
+   * synchronous if it can.
+   */
   #inOrder(stage: () => Awaitable<Message | null>, job?: Job, extra?: Extra): Awaitable<void> {
     const id = job?.request.id;
     const staged = this.#queues.get(id)?.then(stage) ?? stage();
@@ -120,7 +138,10 @@ export class Notifications {
     return sent;
   }
 
-  /** Progress for a request of ours goes out on the stream of the caller's. */
+  /**
+   * Sends a message to the caller. If it relates to a request that the pipeline has sent under its own id, it
+   * goes on the stream of the caller's request.
+   */
   #send(message: Message, extra: Extra | undefined): Awaitable<void> {
     const callerId = this.#connection.pending.callerIdOf(extra?.relatedRequestId);
     const related = this.#jobs.get(callerId);

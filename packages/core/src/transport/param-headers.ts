@@ -1,3 +1,8 @@
+// From protocol version 2026-07-28, an argument whose schema has `x-mcp-header` is repeated in an
+// `Mcp-Param-*` HTTP header. A server refuses a request in which the two disagree, so the headers are rebuilt
+// when a stage changes a call.
+// https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#custom-headers-from-tool-parameters
+
 import type { Tool } from "../contract/mcp.js";
 import { isRecord, own } from "../json/values.js";
 import { encodeBase64 } from "../payload/base64.js";
@@ -9,22 +14,19 @@ export function withoutParamHeaders(extra: Extra): Extra {
   return { ...extra, headers: Object.fromEntries(others) };
 }
 
-/** The send options with the `Mcp-Param-*` headers that these arguments of this tool call for. */
+/** Replaces the `Mcp-Param-*` headers in the send options with those for these arguments. */
 export function withParamHeaders(extra: Extra, tool: Tool, args: unknown): Extra {
   const rest = withoutParamHeaders(extra);
   const headers = paramHeaders(tool, args);
   return Object.keys(headers).length > 0 ? { ...rest, headers: { ...rest.headers, ...headers } } : rest;
 }
 
-// From 2026-07-28, an argument marked `x-mcp-header` is repeated in an HTTP header, and a server refuses a
-// request in which the two disagree.
-
-/** Whether a name can be part of a header's. */
+/** Whether a value is a valid token for an HTTP header's name. */
 export function isHeaderToken(name: unknown): name is string {
   return typeof name === "string" && /^[\w!#$%&'*+.^`|~-]+$/.test(name);
 }
 
-/** The `Mcp-Param-*` headers that these arguments of this tool call for. */
+/** The `Mcp-Param-*` headers for a call of this tool with these arguments. */
 export function paramHeaders(tool: Tool, args: unknown): Record<string, string> {
   return Object.fromEntries(
     mirroredArguments(tool, args)
@@ -33,7 +35,10 @@ export function paramHeaders(tool: Tool, args: unknown): Record<string, string> 
   );
 }
 
-/** Each `Mcp-Param-*` header that a tool declares, with the value of its argument, be that missing or of any type. */
+/**
+ * Each `Mcp-Param-*` header that a tool declares, with its argument's value, which may be missing or of any
+ * type.
+ */
 export function mirroredArguments(tool: Tool, args: unknown): [header: string, value: unknown][] {
   return [...mirroredIn(tool.inputSchema, args)];
 }
@@ -52,7 +57,7 @@ function hasHeaderForm(value: unknown): boolean {
   return typeof value === "string" || typeof value === "boolean";
 }
 
-/** Text that a header can't hold as it is goes as base64, between markers. */
+/** Encodes a header value. Text that a header can't hold unchanged is sent as `=?base64?…?=`. */
 export function toHeaderValue(text: string): string {
   if (/^[ -~]+$/.test(text) && text === text.trim() && !text.startsWith("=?base64?")) return text;
   return `=?base64?${encodeBase64(new TextEncoder().encode(text))}?=`;

@@ -3,27 +3,39 @@ import type { Awaitable } from "../contract/middleware.js";
 import { type Id, keyOf, type Message, ownId, type Request } from "../protocol/jsonrpc.js";
 import type { Extra } from "./extra.js";
 
-/** Who waits for the answer to a request that was sent inward. */
+/** The callbacks that wait for the response to a request which the pipeline has sent. */
 export interface Waiter {
   /** The id of the caller's request that this one serves. */
   callerId: Id;
-  /** Set for a listing of the pipeline's own. A stage may be waiting for it, so it has to wait for no stage. */
+  /**
+   * Set for a `tools/list` request of the pipeline's own. Its response is not queued behind notifications,
+   * since a `notify` hook may be waiting for it.
+   */
   isUrgent?: boolean;
   onResponse(response: Message, extra: Extra | undefined): Awaitable<void>;
   onClose(reason: Error): void;
 }
 
-/** How many cancelled ids are remembered. Most never get an answer, so the oldest must make room. */
+/** How many cancelled ids are remembered. Most never get a response, so the oldest have to be evicted. */
 const MAX_ABANDONED = 1024;
 
-/** The requests that the inner side has yet to answer. */
+/**
+ * The requests sent in one direction of a connection that have no response yet. It matches responses to them,
+ * and keeps their ids unique.
+ */
 export class PendingRequests {
   readonly #waiting = new Map<string, Waiter>();
-  /** A late answer to one of these would reach the caller without passing any stage. */
+  /**
+   * The ids of cancelled requests. A late response to one is dropped, since it would reach the caller without
+   * passing any stage.
+   */
   readonly #abandoned = new RecentMap<string, true>(MAX_ABANDONED);
   #closed: Error | undefined;
 
-  /** Registers a request, and gives it as it is to be sent: under a fresh id if its own is taken. */
+  /**
+   * Registers a request, and returns the message to send. That has a new id if `freshId` is set or its own id
+   * is in use.
+   */
   open(request: Request, waiter: Waiter, { freshId }: { freshId: boolean }): Request {
     if (this.#closed) throw this.#closed;
     let sent = freshId ? { ...request, id: ownId() } : request;
@@ -33,12 +45,15 @@ export class PendingRequests {
     return sent;
   }
 
-  /** Stops waiting for a request. Its answer is dropped if it still comes. */
+  /** Stops waiting for a request. Its response is dropped if it still comes. */
   abandon(id: Id): void {
     if (this.#waiting.delete(keyOf(id))) this.#abandoned.set(keyOf(id), true);
   }
 
-  /** Takes the waiter for a response: `null` if it was abandoned, `undefined` if it is none of ours. */
+  /**
+   * Removes and returns the waiter for a response: `null` if the request was abandoned, and `undefined` if
+   * the id is unknown.
+   */
   settle(id: Id): Waiter | null | undefined {
     const key = keyOf(id);
     const waiter = this.#waiting.get(key);
@@ -46,6 +61,10 @@ export class PendingRequests {
     return waiter ?? (this.#abandoned.delete(key) ? null : undefined);
   }
 
+  /**
+   * Maps the id of a sent request to the id of the caller's request that it serves. An unknown id is returned
+   * unchanged.
+   */
   callerIdOf(id: Id | undefined): Id | undefined {
     return id === undefined ? id : (this.#waiting.get(keyOf(id))?.callerId ?? id);
   }

@@ -1,18 +1,28 @@
-// Takes secrets out of the messages of a server's that no hook sees: prompts, questions to the client, listed resources and errors.
+// Removes secrets from the server's messages that no hook sees: prompts, requests to the client, resource
+// listings and errors.
 
 import { concealIn } from "../engine/conceal.js";
 import type { Stage } from "../engine/stage.js";
 import { mapStrings } from "../json/values.js";
 import type { Message } from "../protocol/jsonrpc.js";
 
-/** The members that are there to be read. The others are names, addresses and types, which a client checks or sends back. */
+/**
+ * The members whose strings are meant to be read. Other members hold names, URIs and types, which a client
+ * validates or sends back, and so must not change.
+ */
 const PROSE = ["text", "blob", "message", "systemPrompt", "title", "description"];
-/** The results that hold a server's data. A definition of a tool is its author's own, and has to arrive whole. */
+/**
+ * The methods whose results hold a server's data. `tools/list` is not among them: a tool's author has written
+ * its definition, which has to arrive intact.
+ */
 const WITH_DATA = ["prompts/get", "resources/list"];
-/** The hooks see the errors of these. */
+/** The methods whose errors the stages' hooks already see. */
 const WITH_HOOKS = ["tools/call", "resources/read"];
 
-/** `method` is that of the request which the message is, or answers. */
+/**
+ * Passes a message's readable strings through the stages' `conceal` functions. `method` is the request's
+ * method, also if the message is its response.
+ */
 export function concealProse(stages: readonly Stage[], message: Message, method: string): Message {
   if (!stages.some(({ middleware }) => middleware.conceal)) return message;
   const inProse = (value: unknown): unknown =>

@@ -15,13 +15,14 @@ import { concealProse } from "./prose.js";
 import { serve } from "./serve.js";
 
 /**
- * Routes the messages of one connection between its caller and the side that has the tools. It works alike on
- * a server, where the transport is the caller, and on a client, where the SDK is.
+ * Routes the messages of one connection between the caller, which sends tool calls, and the callee, which has
+ * the tools. It works the same on a server, where the caller is behind the transport, and on a client, where
+ * the caller is the SDK.
  */
 export class Relay {
   readonly connection: Connection;
   readonly #notifications: Notifications;
-  /** The caller's requests that are unanswered or go on in the background, by id. */
+  /** The caller's requests that have no response yet or continue in the background, by id. */
   readonly #jobs = new Map<unknown, Job>();
 
   constructor(connection: Connection) {
@@ -32,7 +33,8 @@ export class Relay {
   fromCaller(message: Message, extra: Extra | undefined): Awaitable<void> {
     if (isRequest(message)) return this.#accept(message, extra);
     if (message.method !== undefined && message.id === null) {
-      // The inner side might serve it, and neither the call nor its answer would pass the stages.
+      // The callee might serve a request with a null id, and then neither the call nor its response would
+      // pass the stages.
       return this.connection.toCaller(errorResponse(null, INVALID_REQUEST, "The id is null"));
     }
     const waiter = isResponse(message) ? this.connection.askedOfCaller.settle(message.id) : undefined;
@@ -47,6 +49,7 @@ export class Relay {
   fromCallee(message: Message, extra: Extra | undefined): Awaitable<void> {
     if (isResponse(message)) {
       const waiter = this.connection.pending.settle(message.id);
+      // The request was cancelled, so its late response is dropped.
       if (waiter === null) return;
       this.connection.noteServer(message);
       if (waiter?.isUrgent) return waiter.onResponse(message, extra);
@@ -59,7 +62,10 @@ export class Relay {
     return this.#notifications.relay(shown, extra);
   }
 
-  /** Ends every request. With `drain`, those that have their answer may finish; it then gives a promise. */
+  /**
+   * Ends every request. With `drain`, those that the callee has already responded to may finish, and a
+   * promise for that is returned.
+   */
   close({ drain }: { drain: boolean }): Promise<unknown> | undefined {
     const reason = new DOMException("The connection closed", "AbortError");
     const finishing: Promise<unknown>[] = drain ? this.#notifications.unfinished() : [];
@@ -74,15 +80,16 @@ export class Relay {
 
   #accept(request: Request, extra: Extra | undefined): Awaitable<void> {
     if (this.#jobs.get(request.id)?.isInBackground === false) {
-      // Two answers under one id could not be told apart, and one of them would pass by the stages.
+      // Two responses with one id could not be told apart, and one of them would bypass the stages.
       return this.connection.toCaller(errorResponse(request.id, INVALID_REQUEST, "The id is in use"));
     }
-    // On the stateless era an HTTP client cancels with this signal, which closes the request's stream.
+    // From protocol version 2026-07-28, an HTTP client cancels with this signal, which closes the request's
+    // stream.
     const signal = extra?.requestSignal;
     signal?.throwIfAborted();
     const onAbort = (): void => job.abort(signal?.reason, "all");
     const job: Job = new Job(request, extra, this.connection, () => {
-      // A caller may use an id again once it has had an answer.
+      // A caller may reuse an id once it has had the response, so the entry may belong to a newer job.
       if (this.#jobs.get(request.id) === job) this.#jobs.delete(request.id);
       this.#notifications.forget(job);
       signal?.removeEventListener("abort", onAbort);

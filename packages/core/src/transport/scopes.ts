@@ -1,3 +1,7 @@
+// An `McpServer` of SDK v2 checks a tool's OAuth scopes before the transport hands the request on, using the
+// name and arguments that the caller sent. A stage that changes either could let a forbidden call through. So
+// a changed call is checked again here, and a tool that has a check is never renamed.
+
 // An `McpServer` of SDK v2 checks a tool's OAuth scopes before the transport hands the request on, by the name and the
 // arguments that the caller sent. A stage that changes either would let a call pass that the server refuses, so a
 // changed call is checked again here, and a tool that has a check keeps its name.
@@ -9,7 +13,7 @@ import type { Awaitable } from "../contract/middleware.js";
 import { INVALID_REQUEST, type Request } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
 
-/** The SDK's `ScopeChallengeHandler`. It gives the scopes that a request lacks. */
+/** The SDK's `ScopeChallengeHandler`. It returns the scopes that a request lacks. */
 export type ScopeCheck = (asked: {
   request: object;
   authInfo?: AuthInfo;
@@ -17,7 +21,10 @@ export type ScopeCheck = (asked: {
 
 const SETTER = "setScopeChallengeResolver";
 
-/** Makes a transport keep the check that an `McpServer` hands to it on connecting, which is the only public way to it. */
+/**
+ * Patches a transport to keep the check that an `McpServer` hands to it on connecting. There is no other
+ * public way to get that check.
+ */
 export function keepScopeCheck(transport: object): void {
   if (SCOPE_CHECK in transport) return;
   const kept: { check?: ScopeCheck } = {};
@@ -37,7 +44,10 @@ export function scopeCheckOf(transport: object): ScopeCheck | undefined {
   return Reflect.get(transport, SCOPE_CHECK)?.check;
 }
 
-/** Rejects if the server would have asked for more scopes, had the caller sent this call itself. */
+/**
+ * Rejects if the server would have demanded more scopes, had the caller sent this call itself. It is too late
+ * for HTTP status 403, so this is a JSON-RPC error.
+ */
 export async function requireScopesOf(
   call: ToolCall,
   request: Request,
@@ -52,7 +62,10 @@ export async function requireScopesOf(
   });
 }
 
-/** Whether a tool has to be listed under its own name. With no `check`, the server may have one that is out of reach. */
+/**
+ * Whether a tool must not be renamed, in which case a warning is printed once. Without `check`, the server
+ * may have a check that the pipeline can't see, so no tool may be renamed.
+ */
 export function isBoundToName(name: string, check: ScopeCheck | undefined): boolean {
   if (check && !hasCheck(name, check)) return false;
   warnOnce(
@@ -64,7 +77,10 @@ export function isBoundToName(name: string, check: ScopeCheck | undefined): bool
   return true;
 }
 
-/** A tool has a check if the answer depends on who calls or on what is sent. The check is stopped as it first looks. */
+/**
+ * Probes whether the server checks scopes for a tool. It does if `check` reads the caller, the arguments or
+ * `_meta`, or returns anything. The probe's getters throw, which stops the check at its first read.
+ */
 function hasCheck(name: string, check: ScopeCheck): boolean {
   const stop = (): never => {
     throw new Error("This request only finds out whether a tool has a scope check");

@@ -1,4 +1,5 @@
-// What the SDKs hand a tool's callback beside its arguments, and the way back to the caller through that.
+// Adapts the context that SDK v1 or v2 passes to a tool's callback, for `wrapHandler`. Through it, stages
+// send the caller progress and questions without access to the transport.
 
 import { ignore, MAX_DELAY_MS, orElse } from "../basics/async.js";
 import type { AuthInfo, Meta, Notification } from "../contract/mcp.js";
@@ -7,7 +8,7 @@ import type { CallerChannel } from "../engine/channel.js";
 import type { Fields } from "../protocol/jsonrpc.js";
 import type { HttpRequest } from "./extra.js";
 
-/** What version 2 has under `mcpReq`. Version 1 has its signal and `_meta` at the top. */
+/** The `mcpReq` member of SDK v2's context. SDK v1 has `signal` and `_meta` on the context itself. */
 export interface SdkRequest {
   id?: string | number;
   signal?: AbortSignal;
@@ -35,13 +36,19 @@ export function isSdkContext(value: unknown): boolean {
   return (context?.mcpReq ?? context)?.signal instanceof AbortSignal;
 }
 
+/**
+ * Copies a context with some fields of the request replaced, in the place where its SDK version keeps them.
+ */
 export function withRequest(context: SdkContext | undefined, fields: SdkRequest): SdkContext {
   return context?.mcpReq
     ? { ...context, mcpReq: { ...context.mcpReq, ...fields } }
     : { ...context, ...fields };
 }
 
-/** Version 1 wants a Zod schema for a request's result. The engine checks the answer itself, and core has no Zod. */
+/**
+ * SDK v1 requires a Zod schema for a request's result. Core has no Zod and validates the result itself, so
+ * this fake schema accepts anything.
+ */
 const ANY_RESULT = { safeParse: (data: unknown) => ({ success: true, data }) };
 
 type Send = (notification: Notification) => Promise<void>;
@@ -49,7 +56,7 @@ type Send = (notification: Notification) => Promise<void>;
 const senderOf = (context: SdkContext | undefined): Send | undefined =>
   context?.mcpReq?.notify ?? context?.sendNotification;
 
-/** `undefined` for a framework's own context, which has no way back. */
+/** The channel to the caller; `undefined` for a framework's own context, which can't send notifications. */
 export function channelOf(context: SdkContext | undefined): CallerChannel | undefined {
   const { mcpReq, sendRequest, requestInfo } = context ?? {};
   const send = senderOf(context);
@@ -71,7 +78,10 @@ export function channelOf(context: SdkContext | undefined): CallerChannel | unde
   };
 }
 
-/** The context for a tool whose own progress has to keep in step with that of the stages. */
+/**
+ * Copies a context so that the tool's own progress shares a counter with that of the stages, and the values
+ * keep increasing.
+ */
 export function withSharedProgress(context: SdkContext | undefined, { progress }: CallerChannel): SdkContext {
   const send = senderOf(context) as Send;
   const notify: Send = (notification) => {

@@ -1,4 +1,5 @@
-// Serves the requests of a caller: those that the stages have a part in by way of them, and the others as they are.
+// Serves each request from the caller, which is tracked as a "job". Tool calls, listings, resource reads and
+// task results go through the stages (the pipeline's middleware). Other requests go straight to the server.
 
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Abortable } from "../engine/abortable.js";
@@ -18,7 +19,10 @@ import { concealProse } from "./prose.js";
 import { requireScopesOf } from "./scopes.js";
 import { concealInTasks, runTaskResult } from "./tasks.js";
 
-/** Serves a request of the caller's. The promise settles when the inner side has taken it, or refused it. */
+/**
+ * Serves one request. The promise settles when the server's side has accepted or refused the message, and not
+ * when it responds.
+ */
 export function serve(job: Job, notifications: Notifications): Promise<void> {
   const method = methodFor(job);
   if (!method) return passOn(job);
@@ -39,12 +43,14 @@ function passOn(job: Job): Promise<void> {
   });
 }
 
+/** Removes secrets from the parts of a response that no hook sees. */
 function concealed(response: Message, { request, connection }: Job): Message {
   const hasTask = request.method.startsWith("tasks/") || isPending(response.result as Outcome);
   const { stages } = connection;
   return concealProse(stages, hasTask ? concealInTasks(stages, response) : response, request.method);
 }
 
+/** Adds the `resources` capability to a server that lacks it, because a stage serves resources. */
 function withResources(response: Message): Message {
   const capabilities = response.result?.capabilities;
   if (!isRecord(capabilities) || capabilities.resources) return response;
@@ -65,7 +71,9 @@ async function throughStages(job: Job, method: Method, notifications: Notificati
     const inner = job.latest?.response;
     response = inner && inner.result === result ? inner : { jsonrpc: "2.0", id: request.id, result };
   } catch (error) {
-    // The transport would not take the request. The SDK gets that very error, to authorise or reconnect by.
+    // The client's transport has refused the request. The SDK gets that same error, which it needs in order
+    // to authorise or reconnect. Once a request has been sent, such an error would invite a retry of a call
+    // that has run.
     if (connection.side === "client" && !job.wasSent && !(error instanceof RpcError)) {
       job.taken.reject(error);
       return job.abort(error, "none");
@@ -87,7 +95,7 @@ async function throughStages(job: Job, method: Method, notifications: Notificati
 
 const CACHEABLE = ["tools/list", "resources/list", "resources/templates/list", "resources/read"];
 
-/** Adds what the stateless era requires of a result. */
+/** Adds the fields that results must have from protocol version 2026-07-28, if they are missing. */
 function withRequiredFields(method: string, result: Fields): Fields {
   if (!isRecord(result)) return result;
   const cacheable = CACHEABLE.includes(method) && (result.resultType ?? "complete") === "complete";
@@ -96,7 +104,10 @@ function withRequiredFields(method: string, result: Fields): Fields {
   return missing.length > 0 ? { ...result, ...Object.fromEntries(missing) } : result;
 }
 
-/** A stage may have made something that can't be serialised, and silence would look as if nothing had run. */
+/**
+ * Sends an error after a response could not be sent, as when a stage has made it unserialisable. With no
+ * response at all, it would look as if nothing had run.
+ */
 async function respondUnsent(job: Job, response: Message, error: unknown): Promise<void> {
   const { request, connection } = job;
   connection.onError(error);
@@ -105,13 +116,13 @@ async function respondUnsent(job: Job, response: Message, error: unknown): Promi
   await connection.toCaller(errorResponse(request.id, INTERNAL_ERROR, message));
 }
 
-/** Serves one request by way of the stages, and gives its result. */
+/** Serves one request through the stages, and returns its result. */
 type Method = (job: Job, state: RequestState) => Promise<Fields>;
 
-/** How the stages take part in a request; `undefined` if they don't. */
+/** Picks the function that runs a request through the stages; `undefined` if they have no part in it. */
 function methodFor({ request: { method, params }, connection }: Job): Method | undefined {
   switch (method) {
-    // A request without its name or URI is the inner side's to refuse.
+    // A request without its name or URI is passed on, for the server to refuse.
     case "tools/call":
       return typeof params?.name === "string" ? callTool : undefined;
     case "tools/list":
@@ -165,8 +176,8 @@ const listTools: Method = (job, state) => {
   });
 };
 
-// A `readResource` hook may serve resources even where the server has none. The server then has to look like one
-// that has resources, and merely lists none.
+// A `readResource` hook may serve resources even if the server has none. The next two functions then make the
+// server look like one that supports resources and merely lists none.
 
 const readResource: Method = (job, state) =>
   runRequest(state, "readResource", job.request.params as Fields, (inner) =>
@@ -184,7 +195,10 @@ const listResources: Method = (job) =>
     throw error;
   });
 
-/** On 2025-11-25 a task's result is the answer to `tasks/result`. From 2026-07-28 it is inside that to `tasks/get`. */
+/**
+ * Runs a task's result through the `result` hooks. On protocol version 2025-11-25 it is the response to
+ * `tasks/result`. From 2026-07-28 it is inside the response to `tasks/get`.
+ */
 const getTask: Method = async (job, state) => {
   const { method, params } = job.request;
   const answer = await job.ask(params);

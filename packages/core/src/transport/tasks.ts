@@ -1,3 +1,7 @@
+// A tool call may return a task handle, and its result is then fetched later. This file remembers the call
+// behind each task, so that the stages see that result with the right call.
+// https://modelcontextprotocol.io/specification/2025-11-25/basic/utilities/tasks
+
 import { RecentMap } from "../basics/recent-map.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Caller } from "../contract/middleware.js";
@@ -11,11 +15,17 @@ import { isRecord, mapMembers, mapShared } from "../json/values.js";
 export interface TaskOrigin {
   calls: ToolCall[];
   caller: Caller;
-  /** Whether a stage has asked for the changes to the call's result, which is yet to come. */
+  /**
+   * Whether a stage has called `watchChanges` for the call, so that changes to the task's result are recorded
+   * too.
+   */
   isWatched: boolean;
 }
 
-/** Takes a task's result through the stages, as the answer to the call that started the task if that is still known. */
+/**
+ * Runs a task's result through the `result` hooks, with the call that started the task. If that call is not
+ * known, as in another process, `context.call.name` is empty.
+ */
 export function runTaskResult(
   state: RequestState,
   result: ToolResult,
@@ -28,8 +38,8 @@ export function runTaskResult(
 const MAX_TASKS = 1000;
 
 /**
- * The calls behind tasks, each as the stages received it. A task's result names no tool and may be fetched
- * more than once, so its calls are kept for the task's time to live, and for the latest tasks only.
+ * The calls that started tasks. A task's result names no tool and may be fetched more than once, so its call
+ * is kept for the task's time to live. Only the latest 1,000 tasks are kept.
  */
 export class TaskCalls {
   readonly #tasks = new RecentMap<unknown, { origin: TaskOrigin; expires: number }>(MAX_TASKS);
@@ -46,7 +56,10 @@ export class TaskCalls {
   }
 }
 
-/** A message about tasks, or a part of one, without secrets in their errors and status messages, which no hook sees. */
+/**
+ * Removes secrets from the errors and status messages of tasks, which no hook sees. `holder` is a JSON-RPC
+ * message or a value inside one.
+ */
 export function concealInTasks<T>(stages: readonly Stage[], holder: T): T {
   if (Array.isArray(holder)) return mapShared(holder, (task) => concealInTasks(stages, task)) as T;
   if (!isRecord(holder)) return holder;

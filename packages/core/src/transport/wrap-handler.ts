@@ -1,3 +1,5 @@
+// Implements `pipe.wrapHandler`, which runs a pipeline around one tool's callback, inside the server SDK.
+
 import { andThen } from "../basics/async.js";
 import type { Outcome, Tool, ToolCall } from "../contract/mcp.js";
 import type { Awaitable } from "../contract/middleware.js";
@@ -26,7 +28,11 @@ export function wrapHandler(
   const stores = given.some(({ middleware }) => middleware.stores);
   if (stores) watchCallsInSdk();
 
-  /** Runs the stages with those of the attached pipelines that take secrets out, which go by the tool's name and schema. */
+  /**
+   * Runs the call on a server that also has attached pipelines. Their redacting stages are added, so that no
+   * secret is stored here before they see it. They need the tool's name and schema, which are taken from the
+   * call that is running.
+   */
   async function runInside(
     around: CallInSdk[],
     call: ToolCall,
@@ -35,7 +41,7 @@ export function wrapHandler(
   ): Promise<Outcome> {
     const stages = withConcealingOf([...new Set(around.flatMap(({ concealing }) => concealing))], given);
     const last = around.at(-1) as CallInSdk;
-    // With no name, a redactor under `when` applies.
+    // If the name is ambiguous it stays empty, and then a redacting stage under `when` always applies.
     const name =
       call.name || (around.every((each) => each.call.name === last.call.name) ? last.call.name : "");
     const listed = name === last.call.name ? await last.tool() : undefined;
@@ -85,7 +91,10 @@ export function wrapHandler(
   };
 }
 
-/** Frameworks let a tool return a string or one block. The stages would take either for malformed, and skip it. */
+/**
+ * Converts a string or a single block, which frameworks let a tool return, into a result. The stages would
+ * otherwise treat it as malformed, and skip it.
+ */
 function asResult(answer: Outcome | string): Outcome {
   if (typeof answer === "string") return { content: [{ type: "text", text: answer }] };
   const isOneBlock = bodyOf(answer) !== undefined && answer.content === undefined;

@@ -16,7 +16,10 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-/** One of the pipelines around a transport: its stages as they were given, and the next one out on either side. */
+/**
+ * One of the pipelines that wrap a transport. `given` has its stages. `outer` links to the pipeline that sees
+ * a result after this one, which depends on whether the transport is a server's or a client's.
+ */
 interface Layer {
   given: readonly Stage[];
   outer: { server: Layer | undefined; client?: Layer };
@@ -28,8 +31,8 @@ function stagesOutside(layer: Layer, side: Connection["side"]): Stage[] {
 }
 
 /**
- * Puts the stages between a transport and its SDK. The result is a `Proxy`, because the SDKs look at a
- * transport's class and at members that are not part of the interface.
+ * Puts the stages between a transport and its SDK. It returns a `Proxy`, because the SDKs inspect a
+ * transport's class, and members that are not part of the interface.
  */
 export function wrapTransport<T extends Transport>(transport: T, shared: Shared, given: readonly Stage[]): T {
   if (typeof transport?.send !== "function") {
@@ -42,7 +45,8 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
   const onError = (error: unknown): void => wire.onerror?.(error);
   let relay: Relay | undefined;
   let closedHere = false;
-  // A server's results go towards the wire, and a client's towards the SDK.
+  // A server's results travel towards the wire, and a client's towards the SDK. So the pipeline that wrapped
+  // the transport first is the outer one on a server, and the inner one on a client.
   const layer: Layer = { given, outer: { server: (transport as { [LAYER]?: Layer })[LAYER] } };
   if (layer.outer.server) layer.outer.server.outer.client = layer;
 
@@ -54,10 +58,15 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
     return new Relay(new Connection({ ...shared, stages, concealing }, side, wire, toSdk));
   }
 
-  /** Routes a message that the `origin` side would be the caller of. The first request shows which we are. */
+  /**
+   * Routes a message. `origin` is `"client"` if it comes from the SDK and `"server"` if it comes from the
+   * wire: the side that the pipeline is on if this message is from the caller. The first request other than a
+   * ping decides the side.
+   */
   function route(origin: Connection["side"], message: Message, extra: Extra | undefined): Awaitable<void> {
     if (!relay && isRequest(message) && message.method !== "ping") relay = open(origin);
-    // A server may log before any request has come. The peer's word on that is not taken, or it could choose our side.
+    // A server may log before any request has come. Only a log message from our own SDK decides the side, or
+    // the remote end could choose it.
     else if (origin === "client" && message.method === "notifications/message") relay ??= open("server");
     if (!relay) return origin === "client" ? wire.send(message, extra) : toSdk(message, extra);
     return relay.connection.side === origin
@@ -77,13 +86,13 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
   };
 
   function onmessage(message: Message, extra?: Extra): void {
-    // A listener may return anything.
+    // The SDK's listener may return anything, so only a promise gets an error handler.
     const routed = route("server", message, extra);
     if (isPromise(routed)) routed.then(undefined, onError);
   }
 
   wire.onclose = () => {
-    // Results that a server sent before it went away are still due to the client.
+    // Results that a server sent before it disconnected still have to reach the client.
     const draining = relay?.close({ drain: relay.connection.side === "client" && !closedHere });
     const finish = (): void => {
       relay = undefined;
@@ -105,7 +114,8 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
       return isMethod ? value.bind(target) : value;
     },
     set(target, key, value) {
-      // Some transports queue messages for as long as nobody listens.
+      // Some transports queue messages until they have a listener, so ours is set only when the SDK sets its
+      // own.
       if (key === "onmessage") wire.onmessage = value && onmessage;
       return Reflect.set(Object.hasOwn(face, key) ? face : target, key, value);
     },

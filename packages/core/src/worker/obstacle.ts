@@ -1,3 +1,6 @@
+// Detects whether worker threads can be used here, which depends on the runtime, its permissions and
+// bundling.
+
 import { tryOr } from "../basics/try-or.js";
 
 interface Runtime {
@@ -16,15 +19,19 @@ interface Runtime {
 
 const runtime = globalThis as Runtime;
 
-/** Whether each worker thread has to be in a process of its own. `own-process.ts` says why. */
+/**
+ * Whether each worker thread needs its own process. That is so on Deno and Bun, which can't terminate a busy
+ * thread.
+ */
 export function needsOwnProcess(): boolean {
   const { deno, bun } = runtime.process?.versions ?? {};
   return (deno ?? bun) !== undefined;
 }
 
 /**
- * Why no worker thread can run a module, in words that can follow "as"; `undefined` if one can. `base` is the caller's
- * `import.meta.url`. It doesn't load `node:worker_threads`, so it may be asked while a program starts.
+ * Why no worker thread can run `module`, as a clause that can follow "because"; `undefined` if one can.
+ * `base` is the caller's `import.meta.url`. It doesn't load `node:worker_threads`, so it is cheap enough to
+ * call at start-up.
  */
 export function workerObstacle(module: string, base: string): string | undefined {
   const { process, navigator, Deno } = runtime;
@@ -40,7 +47,7 @@ export function workerObstacle(module: string, base: string): string | undefined
       return `Deno was started without ${lacking.map((name) => `--allow-${name}`).join(" ")}`;
   } else if (process.permission?.has("worker") === false) return "Node was started without --allow-worker";
 
-  // A bundle has none of the files that were beside its sources, and may have no address.
+  // A bundle lacks the files that were beside its sources, and may have no `import.meta.url`.
   const url = URL.canParse(module, base) && new URL(module, base);
   const isThere =
     url &&

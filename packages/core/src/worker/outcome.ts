@@ -1,6 +1,11 @@
-/** Why a job has no value. `failure` is the same in words that can follow "as". */
+/** Why a job in a worker thread returned no value. */
 export interface JobFailure {
+  /**
+   * `"time"` and `"memory"`: the job hit that limit. `"busy"`: no worker became free in time. `"fault"`: the
+   * worker failed or could not start.
+   */
   cause: "time" | "memory" | "busy" | "fault";
+  /** The cause as a clause that can follow "because", such as "it needed more memory than it may use". */
   failure: string;
 }
 

@@ -1,7 +1,7 @@
-// Deno and Bun can't end a thread that is busy: after `terminate()` an endless query goes on, and takes a core for good.
-// So there each worker thread is in a process of its own, which can be killed. That process's main thread stays free to
-// pass messages on, to watch the memory, and to notice that its parent has gone. Node starts such a process only
-// to learn how much memory one job takes by itself.
+// Runs a worker thread in a child process, which can be killed. Deno and Bun need that, because they can't
+// stop a busy thread: after `terminate()`, an endless query keeps using a core. The child's main thread stays
+// free to relay messages, watch the memory, and notice if its parent has gone. Node uses such a process only
+// to measure how much memory one job takes by itself.
 
 import { OUT_OF_MEMORY } from "./outcome.js";
 import {
@@ -14,7 +14,7 @@ import {
   WATCH_MS,
 } from "./threads.js";
 
-/** The argument by which a worker's module knows that it is the main module of such a process. */
+/** The command-line argument that tells a worker's module that it is the main module of such a process. */
 const FLAG = "--toolpipe-worker";
 
 interface Child extends Pick<Thread, "on" | "unref"> {
@@ -39,16 +39,17 @@ interface NodeProcess {
 
 const { process } = globalThis as unknown as { process: NodeProcess };
 
-/** Starts a module's thread in a new process, which stands for that thread. */
+/** Starts a module's worker thread in a new process, and returns a `Thread` that controls the process. */
 export function startInOwnProcess(module: URL): Thread {
-  // A single executable would start the whole program again, and not the module.
+  // A Node single executable application would start the whole program again, and not the module.
   if (process.getBuiltinModule("node:sea")?.isSea?.())
     throw new Error("This program can't start a worker's process");
   const { fileURLToPath } = process.getBuiltinModule("node:url");
   const child = process.getBuiltinModule("node:child_process").fork(fileURLToPath(module), [FLAG], {
-    // Bun would run the scripts that the `bunfig.toml` of the program's own folder preloads.
+    // In the program's own folder, Bun would run the scripts that its `bunfig.toml` preloads.
     cwd: fileURLToPath(new URL(".", module)),
-    // The runtime finds its cache of packages by the environment. A compiled Bun program acts as Bun with this variable.
+    // The runtime needs the environment to find its package cache. `BUN_BE_BUN` makes a compiled Bun program
+    // act as plain Bun.
     env: { ...process.env, BUN_BE_BUN: "1" },
     execArgv: [],
     serialization: "advanced",
@@ -65,7 +66,10 @@ export function startInOwnProcess(module: URL): Thread {
   };
 }
 
-/** If this is the main thread of a process from `startInOwnProcess`, starts its worker thread and relays for that. */
+/**
+ * On the main thread of a process from `startInOwnProcess`, starts the worker thread and relays messages
+ * between it and the parent. Elsewhere it does nothing.
+ */
 export function relayIfOwnProcess(): void {
   if (!threads || threads.parentPort || process.argv[2] !== FLAG) return;
   const thread = startThread(process.argv[1] as string);

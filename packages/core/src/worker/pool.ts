@@ -4,37 +4,51 @@ import { type JobLimits, PooledWorker, PROCESS_OUTGROWN } from "./pooled-worker.
 import { failureOf } from "./threads.js";
 import { Turns } from "./turns.js";
 
+/** How long an idle worker is kept. */
 const IDLE_MS = 30_000;
-/** A job may wait this many times its own time limit for its turn. */
+/** A job may wait for a free slot for this many times its own time limit. */
 const PATIENCE = 3;
 
-/** Jobs that run again have filled the memory once already, so they take turns, whatever their pool. */
+/** Limits the second runs across all pools, since each of those jobs has already filled the memory once. */
 const secondRuns = new Turns(1, 2);
 
 /**
- * Runs jobs in worker threads that are ended at a limit on time or memory. The workers' module calls `serveJobs`.
+ * Runs jobs in worker threads, which are terminated at a limit on time or memory. The workers' module calls
+ * `serveJobs`. Four jobs run at once, or up to eight for callers who have no job running. A worker has no
+ * environment variables, and its output is discarded.
  *
- * A thread's buffers show only in the memory of the whole process. If that outgrows a job's limit, the job is stopped
- * and run again in a process of its own, where nothing else can be charged to it. So a job must be safe to run twice.
+ * A thread's buffers show only in the memory of the whole process. If that grows by more than a job's limit,
+ * the job is stopped and run again in its own process, where no other memory can be counted against it. So a
+ * job must be safe to run twice.
  */
 export class WorkerPool<Job, Value> {
   readonly #module: string;
   readonly #base: string;
   readonly #turns = new Turns(4, 8);
-  /** One worker is kept for a while, since starting one costs more than most jobs. */
+  /** One idle worker is kept for a while, since starting a worker costs more than most jobs. */
   #idle: { worker: PooledWorker<Value>; timer: number } | undefined;
 
-  /** `base` is the caller's `import.meta.url`. A bundle may have none, so the two are joined only when a job needs it. */
+  /**
+   * `module` is the path of the workers' module, relative to `base`, which is the caller's `import.meta.url`.
+   * A bundle may have no such URL, so the two are resolved only when a job needs them.
+   */
   constructor(module: string, base: string) {
     this.#module = module;
     this.#base = base;
   }
 
-  /** Why no job can run here, in words that can follow "as"; `undefined` if jobs can. */
+  /**
+   * Why no job can run here, as in a bundle, as a clause that can follow "because"; `undefined` if jobs can
+   * run.
+   */
   get obstacle(): string | undefined {
     return workerObstacle(this.#module, this.#base);
   }
 
+  /**
+   * Runs a job, and returns its value or why it failed. The job waits for a free worker for up to three times
+   * `timeoutMs`. Rejects with the signal's reason if that aborts.
+   */
   async run(job: Job, limits: JobLimits): Promise<{ value: Value } | JobFailure> {
     const obstacle = this.#idle ? undefined : this.obstacle;
     limits.signal.throwIfAborted();
@@ -44,7 +58,8 @@ export class WorkerPool<Job, Value> {
       if (first !== PROCESS_OUTGROWN) return first;
       return inTurn(secondRuns, limits, async () => {
         const second = await this.#runOn(this.#start(true), job, { ...limits, keepsWorker: false });
-        // Where no process can be started, the first run has to decide.
+        // If the second run fails with a fault, as where no process can be started, the first run's verdict
+        // stands.
         return "cause" in second && second.cause === "fault" ? OUT_OF_MEMORY : second;
       });
     });

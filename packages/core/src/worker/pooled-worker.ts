@@ -3,23 +3,32 @@ import { startInOwnProcess } from "./own-process.js";
 import { failureOf, growthWatch, startThread, type Thread, WATCH_MS } from "./threads.js";
 
 export interface JobLimits {
-  /** Counted from when the job starts, and not while it waits for its turn. */
+  /**
+   * The job's time limit, in milliseconds. It counts from the job's start, and not while the job waits for a
+   * worker.
+   */
   timeoutMs: number;
-  /** Ends the job, which then rejects with the signal's reason. */
+  /** Aborts the job, which then rejects with the signal's reason. */
   signal: AbortSignal;
-  /** Whose job it is, such as a context's `callerKey`. Workers are shared fairly between callers. */
+  /** Identifies whose job it is, such as `context.callerKey`. Workers are shared fairly between callers. */
   caller?: unknown;
-  /** The most memory that the job may take. 1 GiB. */
+  /** The most memory that the job may use, in bytes. 1 GiB by default. */
   maxBytes?: number;
-  /** `false` for a job that leaves much memory behind, which only the end of its worker gives back. */
+  /**
+   * `false` ends the worker after the job, which frees all memory that the job has left behind. `true` by
+   * default.
+   */
   keepsWorker?: boolean;
-  /** Is called when the job's time starts, just before the job is sent to its worker. */
+  /** Called when the job's time starts, just before the job is sent to its worker. */
   onStart?(): void;
 }
 
 const MAX_BYTES = 2 ** 30;
 
-/** The whole process has grown by more than the job may use. That may be the work of other jobs, or of the main thread. */
+/**
+ * The outcome when the whole process has grown by more than the job may use. Other jobs or the main thread
+ * may be the cause, so the pool recognises this object and runs the job again.
+ */
 export const PROCESS_OUTGROWN: JobFailure = { ...OUT_OF_MEMORY };
 
 /** A worker thread, in this process or in one of its own, that runs one job at a time. */
@@ -39,11 +48,13 @@ export class PooledWorker<Value> {
       this.hasEnded = true;
       this.#settle?.(fault("it has exited"));
     });
-    // While a job runs, its timers keep the process alive.
+    // An idle worker must not keep the process alive. While a job runs, its timer does.
     this.#thread.unref();
   }
 
-  /** `undefined` if the signal has ended the job. */
+  /**
+   * Runs one job, and polls its limits on time and memory. Resolves with `undefined` if the signal aborts it.
+   */
   run(job: unknown, limits: JobLimits): Promise<JobOutcome<Value> | undefined> {
     const { timeoutMs, signal, maxBytes = MAX_BYTES } = limits;
     return new Promise((resolve) => {
@@ -62,7 +73,7 @@ export class PooledWorker<Value> {
       };
       const abort = (): void => settle();
       const deadline = performance.now() + timeoutMs;
-      // A process of its own watches its memory itself.
+      // A worker in its own process watches its memory there.
       const hasOutgrown = this.#hasOwnProcess ? undefined : growthWatch(maxBytes);
       const watch = setInterval(() => {
         if (hasOutgrown?.()) settle(PROCESS_OUTGROWN);

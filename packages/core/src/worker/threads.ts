@@ -1,17 +1,21 @@
+// Starts worker threads and watches the process's memory. Node's modules are loaded with `getBuiltinModule`
+// and not imported, so that a bundle for another runtime still builds and loads.
+
 // Node's modules are asked for, not imported, so that a bundle for another runtime still builds and loads.
 import { isRecord } from "../json/values.js";
 import { fault, type JobFailure, OUT_OF_MEMORY } from "./outcome.js";
 
 /**
- * A thread whose heap is full can bring down the whole process, if it then asks for one large array. So the heap's limit is
- * far above a job's, and the job is ended for its growth before that.
+ * A thread with a full heap can crash the whole process, if it then allocates one large array. So the heap
+ * limit is far above a job's memory limit, and the job is stopped before it gets there.
  */
 const MAX_HEAP_MIB = 4096;
 /** By default V8 lets a busy thread keep 48 MiB for its newest objects, which are mostly garbage. */
 const MAX_YOUNG_MIB = 6;
+/** How often a running job's time and memory are checked. */
 export const WATCH_MS = 25;
 
-/** What a worker is sent. */
+/** The message that the pool sends to a worker. */
 export interface JobMessage {
   job: unknown;
   maxBytes: number;
@@ -40,26 +44,32 @@ const { process } = globalThis as { process?: NodeProcess };
 /** `undefined` where the runtime has no worker threads. */
 export const threads = process?.getBuiltinModule?.("node:worker_threads");
 
-/** Throws if the runtime has no threads, or refuses another. */
+/** Throws if the runtime has no worker threads, or refuses to start another. */
 export function startThread(module: URL | string): Thread {
   return new (threads as Threads).Worker(module, {
     env: {},
     // A worker refuses some of the flags that its process may have.
     execArgv: [],
-    // With these, what it writes is not passed on to the process's own streams.
+    // These keep the worker's output out of the process's own streams.
     stdout: true,
     stderr: true,
     resourceLimits: { maxOldGenerationSizeMb: MAX_HEAP_MIB, maxYoungGenerationSizeMb: MAX_YOUNG_MIB },
   });
 }
 
-/** What a thread's error means for its job. Its message may have a module's path in it, which is not for the caller. */
+/**
+ * Converts a thread's error into the job's failure. Only the code is used, since the message may have a file
+ * path that the caller should not see.
+ */
 export function failureOf(error: unknown): JobFailure {
   const code = isRecord(error) ? error.code : undefined;
   return code === "ERR_WORKER_OUT_OF_MEMORY" ? OUT_OF_MEMORY : fault(String(code ?? "an error"));
 }
 
-/** Gives a function that tells whether this process has grown, from now, by more than this. Node itself limits only a worker's heap. */
+/**
+ * Returns a function that tests whether the process's resident memory has grown by more than `maxGrowth`
+ * bytes since this call. Node itself limits only a worker's heap.
+ */
 export function growthWatch(maxGrowth: number): () => boolean {
   const residentBytes = (): number => process?.memoryUsage.rss() ?? 0;
   const maxBytes = residentBytes() + maxGrowth;

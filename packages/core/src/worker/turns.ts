@@ -6,8 +6,9 @@ interface Waiting {
 }
 
 /**
- * Shares places between callers. In one queue, a caller with many slow jobs would make everyone else wait for all of
- * them. So some places are only for callers who have none, and a place that comes free goes to whoever has the fewest.
+ * A semaphore that shares its slots fairly between callers, for the worker pool. With a single queue, a
+ * caller with many slow jobs would make everyone else wait for all of them. So some slots are reserved for
+ * callers who hold none, and a freed slot goes to the waiting caller who holds the fewest.
  */
 export class Turns {
   readonly #usual: number;
@@ -16,13 +17,19 @@ export class Turns {
   readonly #waiting = new Set<Waiting>();
   #taken = 0;
 
-  /** Any caller gets a place while fewer than `usual` are taken, and one who has none while fewer than `most` are. */
+  /**
+   * Any caller gets a slot while fewer than `usual` are taken. A caller who holds none gets one while fewer
+   * than `most` are.
+   */
   constructor(usual: number, most: number) {
     this.#usual = usual;
     this.#most = most;
   }
 
-  /** Whether the caller got a place in time. If so, it has to `release` it. */
+  /**
+   * Waits for a slot. Resolves with `false` on a timeout or an abort. After `true`, the caller has to
+   * `release` the slot.
+   */
   take(caller: unknown, patienceMs: number, signal: AbortSignal): Promise<boolean> {
     return new Promise((resolve) => {
       const settle = (hasPlace: boolean): void => {
