@@ -32,7 +32,7 @@ export {
   imageLimitsFor,
   readerOn,
   referencedStore,
-} from "./engine/reader.js";
+} from "./engine/reader-lookup.js";
 export {
   isCallOf,
   OUTCOME_NOT_KNOWN,
@@ -125,7 +125,7 @@ export { causesOf, MAY_HAVE_RUN, NEVER_CONNECTED, UNANSWERED_CODES } from "./pro
 export { mayBeAlias, requiresTask } from "./protocol/listing.js";
 export { filterMeta, withMetaKey, withoutMetaKey } from "./protocol/meta.js";
 export { asPlainText, describeResource } from "./protocol/plain-text.js";
-export { hasBlockType } from "./protocol/revision.js";
+export { hasBlockType } from "./protocol/protocol-version.js";
 export { errorFields } from "./protocol/rpc-error.js";
 export { isForAppAlone, type WidgetUse } from "./protocol/widgets.js";
 export { hasPayloads, structuredAsText, withoutPointer } from "./structured/as-text.js";
@@ -134,6 +134,6 @@ export type { Replacement } from "./structured/replace-copies.js";
 export { patternOf, withoutPromisedData } from "./structured/schema.js";
 export { joinSegments, readText, type Segment, segmentsOf } from "./structured/segments.js";
 export { withoutUsersCopies } from "./structured/users-copies.js";
-export { asCaller } from "./transport/job.js";
 export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./transport/param-headers.js";
-export { workerObstacle } from "./worker/obstacle.js";
+export { asCaller } from "./transport/relay-job.js";
+export { workerObstacle } from "./worker/availability.js";

@@ -37,7 +37,7 @@ export {
 } from "./protocol/blocks.js";
 export { allPages, toolsOn } from "./protocol/listing.js";
 export { isHopKey } from "./protocol/meta.js";
-export { isStateless } from "./protocol/revision.js";
+export { isStateless } from "./protocol/protocol-version.js";
 export { hasWidget, rendersWidgets } from "./protocol/widgets.js";
 export { moveStructuredToText, structuredAsBlock } from "./structured/as-text.js";
 export { holds, redundantTexts } from "./structured/holds.js";

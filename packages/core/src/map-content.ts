@@ -5,7 +5,7 @@ import { isRecord } from "./json/values.js";
 import { check, rules } from "./options/rules.js";
 import { blocksOf, isBlock } from "./protocol/blocks.js";
 
-type Mapped = ContentBlock | ContentBlock[];
+type MappedBlocks = ContentBlock | ContentBlock[];
 
 /**
  * Makes a middleware from a function of one content block. The function returns the same block, another block, or
@@ -18,7 +18,7 @@ type Mapped = ContentBlock | ContentBlock[];
  */
 export function mapContent(
   name: string,
-  map: (block: ContentBlock, context: Context) => Awaitable<Mapped>,
+  map: (block: ContentBlock, context: Context) => Awaitable<MappedBlocks>,
 ): Middleware {
   check("mapContent", "the first argument", name, rules.name);
   check("mapContent", "the second argument", map, rules.function);
@@ -32,13 +32,13 @@ export function mapContent(
         isBlock(block) ? rejectOnThrow(() => map(block, context)) : [block],
       );
       if (mapped.every((item, index) => item === blocks[index])) return result;
-      if (!mapped.some(isPromise)) return rebuild(result, blocks, mapped as Mapped[]);
+      if (!mapped.some(isPromise)) return rebuild(result, blocks, mapped as MappedBlocks[]);
       return Promise.all(mapped).then((settled) => rebuild(result, blocks, settled));
     },
   };
 }
 
-function rebuild(result: ToolResult, blocks: ContentBlock[], mapped: Mapped[]): ToolResult {
+function rebuild(result: ToolResult, blocks: ContentBlock[], mapped: MappedBlocks[]): ToolResult {
   if (!mapped.every((item) => isRecord(item) || Array.isArray(item))) {
     throw new TypeError("mapContent: the function must return a block or an array of blocks");
   }

@@ -2,15 +2,15 @@ import { CALLER_OF, STAGES } from "./contract/marks.js";
 import type { Incomplete, Outcome, Tool, ToolCall, ToolResult } from "./contract/mcp.js";
 import { type Awaitable, type Middleware, PHASES, type Phase } from "./contract/middleware.js";
 import { withConcealingBeforeStores } from "./engine/conceal.js";
-import { Direct, type RunOptions } from "./engine/direct.js";
+import { DirectRunner, type RunOptions } from "./engine/direct.js";
 import { HOOKS } from "./engine/forward.js";
 import { type PipelineOptions, Stage } from "./engine/stage.js";
 import { isRecord } from "./json/values.js";
 import { check, checkOptions, oneOf, rules } from "./options/rules.js";
 import { attach, type Connectable } from "./transport/attach.js";
 import { TaskCalls } from "./transport/tasks.js";
-import { type Transport, wrapTransport } from "./transport/wrap.js";
 import { type ToolCallback, wrapHandler } from "./transport/wrap-handler.js";
+import { type Transport, wrapTransport } from "./transport/wrap-transport.js";
 
 /**
  * Keeps SDK v1's narrower result type if the input has it, so that the output can be passed back to that SDK.
@@ -61,7 +61,7 @@ export interface Pipeline {
   ): Promise<ResultLike<Result>>;
 }
 
-type Stages = readonly (Middleware | Pipeline | false | undefined)[];
+type PipelineStageList = readonly (Middleware | Pipeline | false | undefined)[];
 
 /**
  * Composes middleware into a pipeline, in the order given. The first stage is outermost: it sees the call
@@ -73,7 +73,7 @@ type Stages = readonly (Middleware | Pipeline | false | undefined)[];
  * });
  * pipe.attach(server);
  */
-export function pipeline(stages: Stages, options: PipelineOptions = {}): Pipeline {
+export function pipeline(stages: PipelineStageList, options: PipelineOptions = {}): Pipeline {
   const given = checkOptions("pipeline", options, {
     onChange: rules.function,
     onError: rules.function,
@@ -107,7 +107,7 @@ export function callerOfIn(unit: Middleware | Pipeline): PipelineOptions["caller
  * @example
  * pipeline(inOrder([redact(), forHost(), callLog(console.error)])).attach(server);
  */
-export function inOrder(stages: Stages): (Middleware | Pipeline)[] {
+export function inOrder(stages: PipelineStageList): (Middleware | Pipeline)[] {
   const units = unitsIn("inOrder", stages).map(({ unit }) => unit);
   return PHASES.flatMap((each) => units.filter(({ phase = "shape" }) => phase === each));
 }
@@ -116,7 +116,10 @@ export function inOrder(stages: Stages): (Middleware | Pipeline)[] {
  * Validates a list of middleware and pipelines ("units"), and pairs each with its stages. `owner` is the
  * function to name in errors.
  */
-function unitsIn(owner: string, given: Stages): { unit: Middleware | Pipeline; stages: readonly Stage[] }[] {
+function unitsIn(
+  owner: string,
+  given: PipelineStageList,
+): { unit: Middleware | Pipeline; stages: readonly Stage[] }[] {
   check(owner, "the first argument", given, { takes: "an array of stages", test: Array.isArray });
   return given.flatMap((unit, index) =>
     unit === false || unit === undefined ? [] : { unit, stages: toStages(unit, `${owner}: stage ${index}`) },
@@ -126,7 +129,7 @@ function unitsIn(owner: string, given: Stages): { unit: Middleware | Pipeline; s
 /** Builds a pipeline from stages that have been validated. */
 export function fromStages(given: readonly Stage[], { phase, callerOf }: PipelineOptions): Pipeline {
   const stages = withConcealingBeforeStores(given);
-  const direct = new Direct(stages);
+  const direct = new DirectRunner(stages);
   const shared = { stages, sessionlessTasks: new TaskCalls() };
   const wrap = <T extends Transport>(transport: T, serverInfo?: () => unknown): T =>
     wrapTransport(transport, { ...shared, serverInfo }, given);
@@ -158,7 +161,7 @@ export function toStages(stage: Middleware | Pipeline, place: string): readonly 
     if (stage[hook] !== undefined) check(place, `"${hook}"`, stage[hook], rules.function);
   }
   if (stage.phase !== undefined) check(place, '"phase"', stage.phase, oneOf(...PHASES));
-  warnOfIdleHooks(stage);
+  warnOfMisnamedHooks(stage);
   return [new Stage(stage as unknown as Middleware, [])];
 }
 
@@ -166,15 +169,15 @@ export function toStages(stage: Middleware | Pipeline, place: string): readonly 
  * The middleware that have been checked for misnamed hooks. One may be in many pipelines, but should be
  * warned of only once.
  */
-const examined = new WeakSet<object>();
+const checkedForMisnamedHooks = new WeakSet<object>();
 
 /**
  * Warns of a middleware with no hook, or with a misnamed one such as `onResult`, which would otherwise
  * silently never run.
  */
-function warnOfIdleHooks(stage: Record<string, unknown>): void {
-  if (examined.has(stage)) return;
-  examined.add(stage);
+function warnOfMisnamedHooks(stage: Record<string, unknown>): void {
+  if (checkedForMisnamedHooks.has(stage)) return;
+  checkedForMisnamedHooks.add(stage);
   const absent = HOOKS.filter((hook) => !stage[hook]);
   const misnamed = Object.keys(stage).find(
     (key) =>

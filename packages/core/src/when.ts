@@ -1,7 +1,7 @@
 import { RecentMap } from "./basics/recent-map.js";
 import type { ListToolsParams, ListToolsResult, Tool } from "./contract/mcp.js";
 import type { Awaitable, Context, Middleware, RequestContext } from "./contract/middleware.js";
-import { audienceOf, MAX_AUDIENCES } from "./engine/caller.js";
+import { listingGroupOf, MAX_LISTING_GROUPS } from "./engine/caller.js";
 import { forward, HOOKS } from "./engine/forward.js";
 import { Stage } from "./engine/stage.js";
 import { globMatcher } from "./options/glob.js";
@@ -9,7 +9,7 @@ import { check, rules } from "./options/rules.js";
 import { callerOfIn, fromStages, type Pipeline, toStages } from "./pipeline.js";
 import { toolsOn } from "./protocol/listing.js";
 
-type Predicate = (toolName: string, context: RequestContext) => boolean;
+type ToolPredicate = (toolName: string, context: RequestContext) => boolean;
 
 /**
  * Applies a stage to some tools only: to their calls, their results and their definitions in `tools/list`.
@@ -20,10 +20,10 @@ type Predicate = (toolName: string, context: RequestContext) => boolean;
  * when("browser_*", mediaGate({ mode: "summary" }));
  * when((name) => name !== "export", structuredMerger());
  */
-export function when(tools: string | readonly string[] | Predicate, stage: Middleware): Middleware;
-export function when(tools: string | readonly string[] | Predicate, stage: Pipeline): Pipeline;
+export function when(tools: string | readonly string[] | ToolPredicate, stage: Middleware): Middleware;
+export function when(tools: string | readonly string[] | ToolPredicate, stage: Pipeline): Pipeline;
 export function when(
-  tools: string | readonly string[] | Predicate,
+  tools: string | readonly string[] | ToolPredicate,
   stage: Middleware | Pipeline,
 ): Middleware | Pipeline {
   check("when", "the first argument", tools, {
@@ -43,7 +43,7 @@ export function when(
  * Wraps one middleware so that its hooks run only for matching tools. Resource reads belong to no tool, and
  * always reach it.
  */
-function scope(applies: Predicate, stage: Middleware): Middleware {
+function scope(applies: ToolPredicate, stage: Middleware): Middleware {
   if (!HOOKS.some((hook) => stage[hook])) return stage;
   const whole = forward([stage]);
   const scoped = forward([stage], (context, hook) => {
@@ -61,12 +61,13 @@ function scope(applies: Predicate, stage: Middleware): Middleware {
    * The names of the tools that the stage adds, for each group of callers that gets the same listing. They
    * are found by running its `listTools` hook on an empty page, and are cleared by each new listing.
    */
-  const added = new RecentMap<string, Promise<Set<string>>>(MAX_AUDIENCES);
+  const added = new RecentMap<string, Promise<Set<string>>>(MAX_LISTING_GROUPS);
   const addedNames = (context: RequestContext): Promise<Set<string>> => {
     const listAlone = async () => toolsOn([await listTools({}, async () => ({ tools: [] }), context)]);
     const names =
-      added.get(audienceOf(context)) ?? listAlone().then((tools) => new Set(tools.map(({ name }) => name)));
-    added.set(audienceOf(context), names);
+      added.get(listingGroupOf(context)) ??
+      listAlone().then((tools) => new Set(tools.map(({ name }) => name)));
+    added.set(listingGroupOf(context), names);
     names.catch(() => added.clear());
     return names;
   };
@@ -75,7 +76,7 @@ function scope(applies: Predicate, stage: Middleware): Middleware {
     listTools(params, next, context) {
       added.clear();
       const inScope = (tool: Tool): boolean => typeof tool?.name === "string" && applies(tool.name, context);
-      return listPart(params, next, inScope, (nextInScope) => listTools(params, nextInScope, context));
+      return listInScope(params, next, inScope, (nextInScope) => listTools(params, nextInScope, context));
     },
     callTool:
       callTool &&
@@ -93,7 +94,7 @@ type NextPage = (params: ListToolsParams) => Promise<ListToolsResult>;
 /**
  * Runs `list` on a page that has only the tools in scope, and merges the other tools back into its output.
  */
-async function listPart(
+async function listInScope(
   params: ListToolsParams,
   next: NextPage,
   inScope: (tool: Tool) => boolean,
@@ -111,11 +112,11 @@ async function listPart(
   // page only.
   const { tools, nextCursor } = whole ?? (await next(params));
   const own = whole || params.cursor === undefined ? changed.tools : [];
-  return { ...changed, nextCursor, tools: inPlace(tools, own, inScope) };
+  return { ...changed, nextCursor, tools: mergeTools(tools, own, inScope) };
 }
 
 /** Merges the stage's tools back among the others. Each keeps its position, and new tools go last. */
-function inPlace(all: Tool[], changed: Tool[], inScope: (tool: Tool) => boolean): Tool[] {
+function mergeTools(all: Tool[], changed: Tool[], inScope: (tool: Tool) => boolean): Tool[] {
   const left = new Map(changed.map((tool) => [tool.name, tool]));
   const kept = all.flatMap((tool) => {
     const replacement = left.get(tool?.name);

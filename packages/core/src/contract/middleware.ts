@@ -135,7 +135,7 @@ export interface Middleware {
 }
 
 /** Where the pipeline runs and who is calling, as far as that is known. */
-export interface Caller {
+export interface CallerDetails {
   /** Whether the pipeline is on the server's or the client's end of the connection. */
   readonly side?: "server" | "client" | undefined;
   readonly protocolVersion?: string | undefined;
@@ -157,7 +157,7 @@ export interface Caller {
 }
 
 /** The context that every hook receives. */
-export interface RequestContext extends Caller {
+export interface RequestContext extends CallerDetails {
   /** A key for a `Map`, which two requests share only if they come from one caller. It may hold a token, so don't log it. */
   readonly callerKey?: unknown;
   /** Aborts when the request is cancelled, its connection closes, or an outer stage aborts the attempt. */

@@ -5,7 +5,7 @@ import { jsonEqual } from "../json/values.js";
 import { bodyOf } from "../protocol/blocks.js";
 
 /** A block's index in the earlier list (`from`), in the later list (`to`), or in both. */
-export interface Pairing {
+export interface BlockPairing {
   from?: number;
   to?: number;
   /**
@@ -17,26 +17,26 @@ export interface Pairing {
 }
 
 /** Works out which block of `after` each block of `before` became. Every index is in exactly one pairing. */
-export function alignBlocks(before: readonly unknown[], after: readonly unknown[]): Pairing[] {
+export function alignBlocks(before: readonly unknown[], after: readonly unknown[]): BlockPairing[] {
   const sources = matchBodies(before, after);
   const matched = new Set(sources);
-  const pairings: Pairing[] = [];
+  const pairings: BlockPairing[] = [];
   let [from, to] = [0, 0];
   // The anchors are the matched blocks that kept their order. Unmatched blocks between two anchors are paired
   // by position.
-  for (const anchor of [...inOrder(sources), after.length]) {
-    const gone: number[] = [];
-    const come: number[] = [];
+  for (const anchor of [...longestOrderedMatches(sources), after.length]) {
+    const removed: number[] = [];
+    const added: number[] = [];
     for (const end = sources[anchor] ?? before.length; from < end; from++) {
-      if (!matched.has(from)) gone.push(from);
+      if (!matched.has(from)) removed.push(from);
     }
     for (; to < anchor; to++) {
-      if (sources[to] === undefined) come.push(to);
+      if (sources[to] === undefined) added.push(to);
       else pairings.push({ from: sources[to], to, match: "moved" });
     }
-    const match = gone.length === come.length ? "position" : "guess";
-    for (let index = 0; index < Math.max(gone.length, come.length); index++) {
-      pairings.push({ from: gone[index], to: come[index], match });
+    const match = removed.length === added.length ? "position" : "guess";
+    for (let index = 0; index < Math.max(removed.length, added.length); index++) {
+      pairings.push({ from: removed[index], to: added[index], match });
     }
     if (anchor < after.length) pairings.push({ from: from++, to: to++, match: "content" });
   }
@@ -76,15 +76,15 @@ function matchBodies(before: readonly unknown[], after: readonly unknown[]): (nu
 /**
  * The indexes of the largest set of matched blocks that kept their order (a longest increasing subsequence).
  */
-function inOrder(sources: readonly (number | undefined)[]): number[] {
-  type Run = { index: number; source: number; previous: Run | undefined };
-  const runs: Run[] = []; // For each length, the run that ends with the lowest source.
+function longestOrderedMatches(sources: readonly (number | undefined)[]): number[] {
+  type Subsequence = { index: number; source: number; previous: Subsequence | undefined };
+  const runs: Subsequence[] = []; // For each length, the run that ends with the lowest source.
   sources.forEach((source, index) => {
     if (source === undefined) return;
     let [low, high] = [0, runs.length];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if ((runs[middle] as Run).source < source) low = middle + 1;
+      if ((runs[middle] as Subsequence).source < source) low = middle + 1;
       else high = middle;
     }
     runs[low] = { index, source, previous: runs[low - 1] };

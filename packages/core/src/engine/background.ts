@@ -5,7 +5,7 @@ import { ignore } from "../basics/async.js";
 import type { Outcome } from "../contract/mcp.js";
 import type { Context } from "../contract/middleware.js";
 import type { ToolProgress } from "./call-progress.js";
-import { placeOf } from "./context.js";
+import { internalsOf } from "./context.js";
 import type { RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
@@ -17,12 +17,12 @@ export type Handover = (collecting: Context) => Outcome;
 
 /** Whether the caller has asked for progress. */
 export function wantsProgress(context: Context): boolean {
-  return placeOf(context).state?.channel?.progressToken !== undefined;
+  return internalsOf(context).state?.channel?.progressToken !== undefined;
 }
 
 /** The tool's latest progress notification for this call; `undefined` if it has sent none. */
 export function toolProgress(context: Context): ToolProgress | undefined {
-  return placeOf(context).state?.channel?.progress.ofTool;
+  return internalsOf(context).state?.channel?.progress.ofTool;
 }
 
 /**
@@ -31,21 +31,21 @@ export function toolProgress(context: Context): ToolProgress | undefined {
  * and under `wrapHandler`.
  */
 export function goOnInBackground(context: Context, outcome: Promise<Outcome>): Promise<Handover> | undefined {
-  const { state, stage } = placeOf(context);
+  const { state, stage } = internalsOf(context);
   if (!state || state.endsWithAnswer) return undefined;
   state.background = outcome.then(ignore, ignore).then(() => {
     state.background = undefined;
   });
   return outcome.then(
-    (value) => handover(state, stage, () => value),
+    (value) => makeHandover(state, stage, () => value),
     (error: unknown) =>
-      handover(state, stage, (later) => {
+      makeHandover(state, stage, (later) => {
         throw later?.fromInside(error) ?? error;
       }),
   );
 }
 
-function handover(
+function makeHandover(
   { original, originalError, isOriginalChanged, toolRan, changes = [] }: RequestState,
   stage: Stage | undefined,
   give: (later: RequestState | undefined) => Outcome,
@@ -53,7 +53,7 @@ function handover(
   // The stage's own changes describe its early response, and not this outcome, so they are left out.
   const inner = changes.filter(({ middleware }) => middleware !== stage?.middleware.name);
   return (collecting) => {
-    const { state } = placeOf(collecting);
+    const { state } = internalsOf(collecting);
     if (state) Object.assign(state, { original, originalError, isOriginalChanged, toolRan });
     for (const change of inner) state?.changes?.push(change);
     return give(state);

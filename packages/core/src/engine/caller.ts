@@ -2,7 +2,7 @@
 // they agree, and no caller gets another's data.
 
 import { STAGE } from "../contract/marks.js";
-import type { Caller, RequestContext } from "../contract/middleware.js";
+import type { CallerDetails, RequestContext } from "../contract/middleware.js";
 import { encodeBase64 } from "../payload/base64.js";
 import type { Stage } from "./stage.js";
 
@@ -19,7 +19,7 @@ const callerOfAt = (context: RequestContext): Stage["callerOf"] =>
   (context as { [STAGE]?: Stage })[STAGE]?.callerOf;
 
 function identityBy(callerOf: Stage["callerOf"], context: RequestContext): string | undefined {
-  const name = nameOf(callerOf, context);
+  const name = callerNameBy(callerOf, context);
   if (name) return JSON.stringify(["name", name]);
   const { authInfo } = context;
   if (!authInfo) return undefined;
@@ -28,7 +28,7 @@ function identityBy(callerOf: Stage["callerOf"], context: RequestContext): strin
   return JSON.stringify([authInfo.clientId, ...who]);
 }
 
-function nameOf(callerOf: Stage["callerOf"], context: RequestContext): string | undefined {
+function callerNameBy(callerOf: Stage["callerOf"], context: RequestContext): string | undefined {
   const name: unknown = callerOf?.(context) ?? undefined;
   if (name === undefined || typeof name === "string") return name;
   const kind = name instanceof Promise ? "a promise" : `a value of the type ${typeof name}`;
@@ -54,11 +54,11 @@ export function plainOwnerOf(context: RequestContext): string | undefined {
  * The unhashed owner of a request that has no context yet. The proxy uses it before any stage has run, to
  * choose the caller's own servers.
  */
-export function plainOwnerBy(callerOf: Stage["callerOf"], caller: Caller): string | undefined {
+export function plainOwnerBy(callerOf: Stage["callerOf"], caller: CallerDetails): string | undefined {
   return identityBy(callerOf, caller as RequestContext) ?? headerOf(caller);
 }
 
-function headerOf({ headers }: Caller): string | undefined {
+function headerOf({ headers }: CallerDetails): string | undefined {
   return headers?.authorization ? JSON.stringify(["header", headers.authorization]) : undefined;
 }
 
@@ -76,13 +76,13 @@ export function callerKeyOf(context: RequestContext, state: { connection: unknow
 }
 
 /** The most groups of callers (see `listingGroupOf`) for which a tool listing is cached. */
-export const MAX_AUDIENCES = 256;
+export const MAX_LISTING_GROUPS = 256;
 
 /**
  * A key for the group of callers who get the same tool listing. A server may list different tools for each
  * token, and a stage may list different tools for each host application.
  */
-export function audienceOf({ authInfo, clientInfo, headers, sessionId }: Caller): string {
+export function listingGroupOf({ authInfo, clientInfo, headers, sessionId }: CallerDetails): string {
   const host = clientInfo?.name ?? "";
   if (authInfo) return `${authInfo.token}\n${authInfo.clientId}\n${authInfo.scopes}\n${host}`;
   return sessionId === undefined && headers?.authorization

@@ -4,75 +4,75 @@
 
 import { RecentMap } from "../basics/recent-map.js";
 import type { ListToolsParams, Tool } from "../contract/mcp.js";
-import type { Caller } from "../contract/middleware.js";
+import type { CallerDetails } from "../contract/middleware.js";
 import type { Fields } from "../protocol/jsonrpc.js";
 import { allPages, byName, type ToolsByName, toolsOn } from "../protocol/listing.js";
-import { audienceOf, MAX_AUDIENCES } from "./caller.js";
+import { listingGroupOf, MAX_LISTING_GROUPS } from "./caller.js";
 import { runRequest } from "./compose-others.js";
-import { type Definitions, RequestState } from "./request-state.js";
+import { RequestState, type ToolDefinitionLookup } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
 export type FetchPage = (params: ListToolsParams) => Promise<Fields>;
 
 /** The tools on all pages of a listing, as they come out of one stage. */
-interface View {
+interface StageToolList {
   tools: Promise<Tool[]>;
   /** Set once `tools` has resolved. */
   byName?: ToolsByName;
 }
 
 /** One listing of the server's tools, cached for one group of callers. */
-interface Listing {
+interface CachedToolListing {
   /** The server's own pages that have been requested, by cursor. Some may still be pending. */
   pages: Map<unknown, Promise<Fields>>;
   /** The listing as it comes out of each stage, by that stage's index. */
-  views: Map<number, View>;
+  byStage: Map<number, StageToolList>;
   /** The tool names that caused a new listing because they were missing. They don't cause another. */
-  askedFor: Set<string>;
+  missingNames: Set<string>;
   /** The pages that the server has returned so far, by cursor. */
-  arrived: Map<unknown, Fields>;
+  receivedPages: Map<unknown, Fields>;
   /** Whether the server has sent `notifications/tools/list_changed` since this listing began. */
   isOutdated: boolean;
   /** The received pages of the latest earlier listing that had any. */
-  arrivedBefore?: Map<unknown, Fields>;
+  previousPages?: Map<unknown, Fields>;
   /** Whether the server's tools have changed since `previousPages` were received. */
   followsChange?: boolean;
   /**
    * A listing made from the received pages alone, for lookups that can't wait. It is dropped when another
    * page arrives.
    */
-  offline?: Listing;
+  fallback?: CachedToolListing;
 }
 
 /** The cache for one group of callers, who all get the same tools. */
-interface Audience {
+interface ListingGroupCache {
   /** The latest listing. */
-  listing?: Listing;
+  listing?: CachedToolListing;
   /** An object for each stage, which `listingScope` hands out as a key. */
   scopes: object[];
 }
 
-const MAX_ASKED_FOR = 1000;
+const MAX_MISSING_NAMES = 1000;
 
 /** Caches the tools of one connection, so that most lookups need no request. */
 export class Catalog {
   readonly #stages: readonly Stage[];
-  readonly #audiences = new RecentMap<string, Audience>(MAX_AUDIENCES);
+  readonly #groups = new RecentMap<string, ListingGroupCache>(MAX_LISTING_GROUPS);
   /** When each pending page was requested, oldest first. */
-  readonly #askedAt = new Set<{ time: number }>();
+  readonly #pendingPages = new Set<{ time: number }>();
 
   constructor(stages: readonly Stage[]) {
     this.#stages = stages;
   }
 
   /** Marks every cached listing as outdated, after the server has said that its tools have changed. */
-  forget(): void {
-    for (const { listing } of this.#audiences.values()) if (listing) listing.isOutdated = true;
+  invalidate(): void {
+    for (const { listing } of this.#groups.values()) if (listing) listing.isOutdated = true;
   }
 
   /** Caches a page that the caller itself has requested. A first page starts a new listing. */
-  note(caller: Caller, cursor: unknown, page: Fields): void {
-    const listing = (cursor !== undefined && this.#current(caller)) || this.#start(caller);
+  cachePage(caller: CallerDetails, cursor: unknown, page: Fields): void {
+    const listing = (cursor !== undefined && this.#current(caller)) || this.#startListing(caller);
     listing.pages.set(cursor, Promise.resolve(page));
     addPage(listing, cursor, page);
   }
@@ -81,34 +81,36 @@ export class Catalog {
    * Returns the tool lookups for one request. `graceMs` is how long a finished result may be held up by a
    * listing. It is `Infinity` on a stateless HTTP server, and where there is no transport.
    */
-  definitions(caller: Caller, fetchPage: FetchPage, graceMs = Infinity): Definitions {
+  definitions(caller: CallerDetails, fetchPage: FetchPage, graceMs = Infinity): ToolDefinitionLookup {
     const lookUp = async (first: number, name: string): Promise<ToolsByName> => {
       const known = this.#current(caller);
       const tools = known && (await this.#byName(known, first, caller, fetchPage));
       if (tools?.has(name)) return tools;
       const latest = this.#current(caller);
-      const listing = latest?.askedFor.has(name) ? latest : this.#start(caller, name);
+      const listing = latest?.missingNames.has(name) ? latest : this.#startListing(caller, name);
       return this.#byName(listing, first, caller, fetchPage);
     };
     return {
-      all: async (first) => [...(await this.#view(this.#start(caller), first, caller, fetchPage).tools)],
+      all: async (first) => [
+        ...(await this.#listThroughStages(this.#startListing(caller), first, caller, fetchPage).tools),
+      ],
       listingFor: (first, name, isAnswerReady) => {
         const listing = this.#current(caller);
-        const tools = listing?.views.get(first)?.byName;
-        if (tools && (tools.has(name) || listing?.askedFor.has(name))) return Promise.resolve(tools);
+        const tools = listing?.byStage.get(first)?.byName;
+        if (tools && (tools.has(name) || listing?.missingNames.has(name))) return Promise.resolve(tools);
         if (!isAnswerReady || graceMs === Infinity) return lookUp(first, name);
-        return this.#withinGrace(lookUp(first, name), graceMs, () => this.#offline(first, caller));
+        return this.#withinGrace(lookUp(first, name), graceMs, () => this.#fromReceivedPages(first, caller));
       },
       known: (first, name) => {
-        const listing = this.#audience(caller).listing;
-        const tools = listing?.isOutdated ? undefined : listing?.views.get(first)?.byName;
+        const listing = this.#groupOf(caller).listing;
+        const tools = listing?.isOutdated ? undefined : listing?.byStage.get(first)?.byName;
         if (tools) return Promise.resolve(tools);
         // Here the server is in the same process. It responds before any timer fires, unless it has to wait
         // for something itself.
         if (graceMs === Infinity) return this.#withinGrace(lookUp(first, name), 0, async () => new Map());
-        return isStale(listing) ? Promise.resolve(new Map()) : this.#offline(first, caller);
+        return isStale(listing) ? Promise.resolve(new Map()) : this.#fromReceivedPages(first, caller);
       },
-      scopes: () => this.#audience(caller).scopes,
+      scopes: () => this.#groupOf(caller).scopes,
     };
   }
 
@@ -117,7 +119,7 @@ export class Catalog {
    * oldest pending page request, so that all results share one wait.
    */
   #withinGrace<T>(lookup: Promise<T>, graceMs: number, fallback: () => Promise<T>): Promise<T> {
-    const [oldest] = this.#askedAt;
+    const [oldest] = this.#pendingPages;
     const left = oldest ? Math.max(oldest.time + graceMs - Date.now(), 0) : graceMs;
     return new Promise((resolve, reject) => {
       const timer = setTimeout(() => resolve(fallback()), left);
@@ -129,15 +131,20 @@ export class Catalog {
    * Lists the tools with no request. It uses the pages received so far, or else those of the previous
    * listing, which the caller may still be using.
    */
-  #offline(first: number, caller: Caller): Promise<ToolsByName> {
-    const latest = this.#audience(caller).listing ?? newListing();
-    const pages = latest.arrived.size ? latest.arrived : latest.arrivedBefore;
-    latest.offline ??= newListing();
-    return this.#byName(latest.offline, first, caller, async ({ cursor }) => pages?.get(cursor) ?? {});
+  #fromReceivedPages(first: number, caller: CallerDetails): Promise<ToolsByName> {
+    const latest = this.#groupOf(caller).listing ?? newListing();
+    const pages = latest.receivedPages.size ? latest.receivedPages : latest.previousPages;
+    latest.fallback ??= newListing();
+    return this.#byName(latest.fallback, first, caller, async ({ cursor }) => pages?.get(cursor) ?? {});
   }
 
-  async #byName(listing: Listing, first: number, caller: Caller, fetchPage: FetchPage): Promise<ToolsByName> {
-    const view = this.#view(listing, first, caller, fetchPage);
+  async #byName(
+    listing: CachedToolListing,
+    first: number,
+    caller: CallerDetails,
+    fetchPage: FetchPage,
+  ): Promise<ToolsByName> {
+    const view = this.#listThroughStages(listing, first, caller, fetchPage);
     await view.tools;
     return view.byName as ToolsByName;
   }
@@ -146,14 +153,19 @@ export class Catalog {
    * Runs the listing through the stages from `first` inward. All lookups share one run, which is not cached
    * if it fails.
    */
-  #view(listing: Listing, first: number, caller: Caller, fetchPage: FetchPage): View {
-    const known = listing.views.get(first);
+  #listThroughStages(
+    listing: CachedToolListing,
+    first: number,
+    caller: CallerDetails,
+    fetchPage: FetchPage,
+  ): StageToolList {
+    const known = listing.byStage.get(first);
     if (known) return known;
     const scopes: object[] = [];
     // A stage that looks up tools from its `listTools` hook gets this same listing, and doesn't start
     // another.
-    const definitions: Definitions = {
-      all: async (inner) => [...(await this.#view(listing, inner, caller, fetchPage).tools)],
+    const definitions: ToolDefinitionLookup = {
+      all: async (inner) => [...(await this.#listThroughStages(listing, inner, caller, fetchPage).tools)],
       listingFor: (inner) => this.#byName(listing, inner, caller, fetchPage),
       known: (inner) => this.#byName(listing, inner, caller, fetchPage),
       scopes: () => scopes,
@@ -161,44 +173,44 @@ export class Catalog {
     // Other requests may be waiting for this listing, so it has its own state, which no cancellation aborts.
     const state = new RequestState(this.#stages, caller, definitions);
     const fetchOnce: FetchPage = (params) => this.#page(listing, params, fetchPage);
-    const view: View = {
+    const view: StageToolList = {
       tools: allPages((params) => runRequest(state, "listTools", params, fetchOnce, first)).then((pages) => {
         const tools = toolsOn(pages);
         view.byName = byName(tools);
         return tools;
       }),
     };
-    listing.views.set(first, view);
-    view.tools.catch(() => listing.views.delete(first));
+    listing.byStage.set(first, view);
+    view.tools.catch(() => listing.byStage.delete(first));
     return view;
   }
 
-  #page(listing: Listing, params: ListToolsParams, fetchPage: FetchPage): Promise<Fields> {
+  #page(listing: CachedToolListing, params: ListToolsParams, fetchPage: FetchPage): Promise<Fields> {
     const known = listing.pages.get(params.cursor);
     if (known) return known;
     const asked = { time: Date.now() };
     const page = fetchPage(params);
-    this.#askedAt.add(asked);
+    this.#pendingPages.add(asked);
     listing.pages.set(params.cursor, page);
     page
       .then(
         (answer) => addPage(listing, params.cursor, answer),
         () => listing.pages.delete(params.cursor),
       )
-      .then(() => this.#askedAt.delete(asked));
+      .then(() => this.#pendingPages.delete(asked));
     return page;
   }
 
-  #audience(caller: Caller): Audience {
-    const key = audienceOf(caller);
-    const audience = this.#audiences.get(key) ?? { scopes: [] };
+  #groupOf(caller: CallerDetails): ListingGroupCache {
+    const key = listingGroupOf(caller);
+    const group = this.#groups.get(key) ?? { scopes: [] };
     // Setting it again makes it the last to be evicted, which matters only if there are several groups.
-    if (this.#audiences.size > 1 || !this.#audiences.has(key)) this.#audiences.set(key, audience);
-    return audience;
+    if (this.#groups.size > 1 || !this.#groups.has(key)) this.#groups.set(key, group);
+    return group;
   }
 
-  #current(caller: Caller): Listing | undefined {
-    const listing = this.#audience(caller).listing;
+  #current(caller: CallerDetails): CachedToolListing | undefined {
+    const listing = this.#groupOf(caller).listing;
     return listing?.isOutdated ? undefined : listing;
   }
 
@@ -206,31 +218,37 @@ export class Catalog {
    * Replaces the group's listing with a new, empty one. `missingName` is the tool whose absence is the
    * reason, if any.
    */
-  #start(caller: Caller, missingName?: string): Listing {
-    const latest = this.#audience(caller).listing;
-    const askedBefore =
-      latest && !latest.isOutdated && latest.askedFor.size < MAX_ASKED_FOR ? latest.askedFor : [];
-    const listing: Listing = {
+  #startListing(caller: CallerDetails, missingName?: string): CachedToolListing {
+    const latest = this.#groupOf(caller).listing;
+    const missingBefore =
+      latest && !latest.isOutdated && latest.missingNames.size < MAX_MISSING_NAMES ? latest.missingNames : [];
+    const listing: CachedToolListing = {
       ...newListing(),
-      askedFor: new Set(missingName === undefined ? [] : [...askedBefore, missingName]),
-      arrivedBefore: latest?.arrived.size ? latest.arrived : latest?.arrivedBefore,
+      missingNames: new Set(missingName === undefined ? [] : [...missingBefore, missingName]),
+      previousPages: latest?.receivedPages.size ? latest.receivedPages : latest?.previousPages,
       followsChange: isStale(latest),
     };
-    this.#audience(caller).listing = listing;
+    this.#groupOf(caller).listing = listing;
     return listing;
   }
 }
 
 /** Whether the server's tools have changed since the latest pages were received. */
-function isStale(listing: Listing | undefined): boolean {
-  return !!listing && (listing.isOutdated || (!!listing.followsChange && listing.arrived.size === 0));
+function isStale(listing: CachedToolListing | undefined): boolean {
+  return !!listing && (listing.isOutdated || (!!listing.followsChange && listing.receivedPages.size === 0));
 }
 
-function addPage(listing: Listing, cursor: unknown, page: Fields): void {
-  listing.arrived.set(cursor, page);
-  listing.offline = undefined;
+function addPage(listing: CachedToolListing, cursor: unknown, page: Fields): void {
+  listing.receivedPages.set(cursor, page);
+  listing.fallback = undefined;
 }
 
-function newListing(): Listing {
-  return { pages: new Map(), arrived: new Map(), views: new Map(), askedFor: new Set(), isOutdated: false };
+function newListing(): CachedToolListing {
+  return {
+    pages: new Map(),
+    receivedPages: new Map(),
+    byStage: new Map(),
+    missingNames: new Set(),
+    isOutdated: false,
+  };
 }

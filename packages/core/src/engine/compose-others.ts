@@ -9,12 +9,12 @@ import { type Fields, INTERNAL_ERROR } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
 import { diffListing, snapshotOf } from "./changes.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
-import { badReturn } from "./failure.js";
-import { Hop } from "./hop.js";
+import { invalidReturnError } from "./failure.js";
+import { HopFields } from "./hop-fields.js";
 import type { RequestState } from "./request-state.js";
 
-type Ask = (params: Fields) => Promise<Fields>;
-type Hook = (params: Fields, next: Ask, context: RequestContext) => Awaitable<Fields>;
+type SendInward = (params: Fields) => Promise<Fields>;
+type RequestHook = (params: Fields, next: SendInward, context: RequestContext) => Awaitable<Fields>;
 
 /**
  * Runs a `tools/list` or `resources/read` request through the stages from `first` inward. Their results have
@@ -24,10 +24,10 @@ export async function runRequest(
   state: RequestState,
   hookName: "listTools" | "readResource",
   params: Fields,
-  handler: Ask,
+  handler: SendInward,
   first = 0,
 ): Promise<Fields> {
-  const hop = new Hop<Fields, Fields>(params);
+  const hop = new HopFields<Fields, Fields>(params);
 
   function dispatch(index: number, params: Fields): Promise<Fields> {
     return state.ended ? state.refuse() : state.track(runStage(index, params));
@@ -41,7 +41,7 @@ export async function runRequest(
       });
       return hop.receive(answer);
     }
-    const hook = stage.middleware[hookName] as Hook | undefined;
+    const hook = stage.middleware[hookName] as RequestHook | undefined;
     if (!hook) return runStage(index + 1, params);
     try {
       const context = new StageContext({ state }, index, UNKNOWN_CALL);
@@ -59,7 +59,7 @@ export async function runRequest(
         return answer;
       };
       const answer = await hook.call(stage.middleware, params, next, context);
-      const fault = badReturn(hookName, answer, params);
+      const fault = invalidReturnError(hookName, answer, params);
       if (fault) throw fault;
       if (isWatched) state.report(stage, "onListingChange", diffListing(before, answer));
       return answer;
@@ -92,13 +92,17 @@ export function runNotification(
   if (!stage.middleware.notify) return runNotification(state, notification, index - 1);
   const call = state.calls?.[index] ?? UNKNOWN_CALL;
 
-  const check = (returned: unknown = notification): Notification | null => {
+  const validateReturned = (returned: unknown = notification): Notification | null => {
     if (returned === null || (isRecord(returned) && typeof returned.method === "string"))
       return returned as Notification | null;
     throw new TypeError("The notify hook must return a notification, null or nothing");
   };
   const staged = orElse(
-    () => andThen(stage.middleware.notify?.(notification, new StageContext({ state }, index, call)), check),
+    () =>
+      andThen(
+        stage.middleware.notify?.(notification, new StageContext({ state }, index, call)),
+        validateReturned,
+      ),
     (error) => {
       stage.reportError(error, call.name);
       return null;

@@ -8,29 +8,29 @@ import { andThen, ignore, isPromise } from "../basics/async.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Awaitable, NextOptions } from "../contract/middleware.js";
 import { isPending } from "../protocol/outcome.js";
-import { isStateless } from "../protocol/revision.js";
+import { isStateless } from "../protocol/protocol-version.js";
 import { errorFields } from "../protocol/rpc-error.js";
 import { type Abortable, runAttempt } from "./abortable.js";
 import { plainOwnerOf } from "./caller.js";
 import { diff, snapshotOf } from "./changes.js";
 import { runNotification } from "./compose-others.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
-import { badReturn, failClosed, unheardQuestion } from "./failure.js";
-import { Hop } from "./hop.js";
-import { NO_RESULT, type RequestState, type Run } from "./request-state.js";
+import { failClosed, invalidReturnError, unsupportedInputRequiredError } from "./failure.js";
+import { HopFields } from "./hop-fields.js";
+import { NO_RESULT, type PipelinePass, type RequestState } from "./request-state.js";
 import { Round } from "./rounds.js";
 import type { Stage } from "./stage.js";
 
 /** Sends the call to the tool. If `attempt` is given and is aborted, the handler has to stop and reject. */
-export type Handler = (call: ToolCall, attempt: Abortable | undefined) => Awaitable<Outcome>;
+export type ToolCallHandler = (call: ToolCall, attempt: Abortable | undefined) => Awaitable<Outcome>;
 
-interface CallRun extends Run {
-  hop: Hop<ToolCall, Outcome>;
-  handler: Handler;
+interface CallPass extends PipelinePass {
+  hop: HopFields<ToolCall, Outcome>;
+  handler: ToolCallHandler;
 }
 
 /** Runs a call through all stages to the handler, and its outcome back. */
-export function runCall(state: RequestState, call: ToolCall, handler: Handler): Promise<Outcome> {
+export function runCall(state: RequestState, call: ToolCall, handler: ToolCallHandler): Promise<Outcome> {
   const { channel } = state;
   if (channel?.progressToken !== undefined)
     state.notifyFrom = (index, notification) =>
@@ -39,7 +39,7 @@ export function runCall(state: RequestState, call: ToolCall, handler: Handler): 
     state.round = new Round(call, () => plainOwnerOf(new StageContext({ state }, 0, call)));
     if (state.round.hasRunBefore) state.toolRan = "maybe";
   }
-  const hop = new Hop<ToolCall, Outcome>(state.round?.call ?? call);
+  const hop = new HopFields<ToolCall, Outcome>(state.round?.call ?? call);
   return dispatch({ state, attempt: undefined, calls: undefined, hop, handler }, 0, hop.params);
 }
 
@@ -47,7 +47,7 @@ export function runCall(state: RequestState, call: ToolCall, handler: Handler): 
  * Runs the stages from `first` inward, one layer at a time. A layer is one `callTool` hook, or the handler,
  * together with the stages just outside it that have no such hook. Each layer costs one promise.
  */
-function dispatch(outer: CallRun, first: number, call: ToolCall): Promise<Outcome> {
+function dispatch(outer: CallPass, first: number, call: ToolCall): Promise<Outcome> {
   const { state, attempt } = outer;
   if (state.ended) return state.refuse();
   if (attempt?.aborted) return attempt.track(Promise.reject(attempt.aborted.reason));
@@ -66,7 +66,12 @@ function dispatch(outer: CallRun, first: number, call: ToolCall): Promise<Outcom
 }
 
 /** Runs the stages from `first` inward as a separate attempt, which `signal` aborts. */
-function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: AbortSignal): Promise<Outcome> {
+function dispatchAttempt(
+  run: CallPass,
+  first: number,
+  call: ToolCall,
+  signal: AbortSignal,
+): Promise<Outcome> {
   if (typeof signal?.throwIfAborted !== "function")
     throw new TypeError("next takes an AbortSignal: next(call, { signal })");
   return runAttempt(run.attempt ?? run.state, signal, (attempt) =>
@@ -78,7 +83,7 @@ function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: Ab
  * Runs the `callTool` hook of the stage at `index`, and then the `result` hooks of its layer, which starts at
  * `first`.
  */
-function runCallHook(run: CallRun, first: number, index: number, call: ToolCall): Promise<Outcome> {
+function runCallHook(run: CallPass, first: number, index: number, call: ToolCall): Promise<Outcome> {
   const { state } = run;
   const stage = state.stages[index] as Stage;
   let snapshot: Outcome | undefined;
@@ -123,8 +128,8 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
 
   return Promise.resolve(outcome).then((returned) => {
     const fault =
-      badReturn("callTool", returned, state.toolRan === "yes" ? state.original : NO_RESULT) ??
-      unheardQuestion(state, returned);
+      invalidReturnError("callTool", returned, state.toolRan === "yes" ? state.original : NO_RESULT) ??
+      unsupportedInputRequiredError(state, returned);
     if (fault) return onFailure(fault);
     state.reportErrorChanges(stage, undefined, call.name);
     state.reportChanges(stage, snapshot ?? state.latest, returned, call.name);
@@ -136,7 +141,7 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
  * Runs the innermost layer: calls the handler, and records in the request's state whether the tool ran and
  * what it returned.
  */
-function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcome> {
+function runHandler(run: CallPass, first: number, call: ToolCall): Promise<Outcome> {
   const { state, attempt, hop, handler } = run;
   if (state.toolRan === "no") state.toolRan = "maybe";
   state.unansweredRuns++;
@@ -171,7 +176,7 @@ function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcom
 
 /** Runs a layer's `result` hooks. After the outermost layer's, the request is over. */
 function closeLayer(
-  run: CallRun,
+  run: CallPass,
   last: number,
   first: number,
   call: ToolCall,
@@ -190,10 +195,14 @@ function closeLayer(
  * Runs an existing result through the `result` hooks alone. A stage gets its call from `run.calls`, or else
  * gets `call`.
  */
-export async function runResult(run: Run, result: ToolResult, call = UNKNOWN_CALL): Promise<Outcome> {
+export async function runResult(
+  run: PipelinePass,
+  result: ToolResult,
+  call = UNKNOWN_CALL,
+): Promise<Outcome> {
   const { state, calls } = run;
   if (isPending(result)) return result;
-  const hop = new Hop<ToolCall, Outcome>(call);
+  const hop = new HopFields<ToolCall, Outcome>(call);
   let outcome = hop.receive(result);
   state.toolRan = "yes";
   state.original = outcome as ToolResult;
@@ -208,7 +217,7 @@ export async function runResult(run: Run, result: ToolResult, call = UNKNOWN_CAL
  * loop, so that only an async hook costs a promise.
  */
 function runResultHooks(
-  run: Run,
+  run: PipelinePass,
   last: number,
   first: number,
   call: ToolCall,
@@ -228,7 +237,7 @@ function runResultHooks(
 
 function runRemainingHooks(
   result: Promise<Outcome>,
-  run: Run,
+  run: PipelinePass,
   last: number,
   first: number,
   call: ToolCall,
@@ -236,7 +245,12 @@ function runRemainingHooks(
   return result.then((settled) => runResultHooks(run, last, first, call, settled));
 }
 
-function runResultHook(run: Run, index: number, call: ToolCall, input: ToolResult): Awaitable<Outcome> {
+function runResultHook(
+  run: PipelinePass,
+  index: number,
+  call: ToolCall,
+  input: ToolResult,
+): Awaitable<Outcome> {
   const stage = run.state.stages[index] as Stage;
   const before = stage.snapshot(input);
   let returned: Awaitable<ToolResult>;
@@ -255,14 +269,15 @@ function runResultHook(run: Run, index: number, call: ToolCall, input: ToolResul
  */
 function checkReturned(
   returned: Awaitable<ToolResult>,
-  run: Run,
+  run: PipelinePass,
   stage: Stage,
   call: ToolCall,
   { input, before }: { input: ToolResult; before: Outcome },
 ): Awaitable<Outcome> {
   const onFailure = (error: unknown): Outcome => failClosed(run, stage, call, before, error);
   const onResult = (result: ToolResult): Outcome => {
-    const fault = badReturn("result", result, input) ?? unheardQuestion(run.state, result);
+    const fault =
+      invalidReturnError("result", result, input) ?? unsupportedInputRequiredError(run.state, result);
     if (fault) return onFailure(fault);
     run.state.reportChanges(stage, before, result, call.name);
     return result;

@@ -12,7 +12,7 @@ import type { ExplainedChange } from "./changes.js";
 import { concealIn } from "./conceal.js";
 import { elicit } from "./elicit.js";
 import { sendProgress } from "./progress.js";
-import type { RequestState, Run } from "./request-state.js";
+import type { PipelinePass, RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
 /** The call in a context where there is no call, or where the call is no longer known. */
@@ -24,10 +24,10 @@ export const UNKNOWN_CALL: ToolCall = Object.freeze({ name: "" });
  */
 export class StageContext implements Context {
   readonly call: ToolCall;
-  readonly #run: Run;
+  readonly #run: PipelinePass;
   readonly #index: number;
 
-  constructor(run: Run, index: number, call: ToolCall) {
+  constructor(run: PipelinePass, index: number, call: ToolCall) {
     const repeats = run.state.stages[index]?.repeats;
     // A redacting stage that is repeated further in gets the call and the listing of its first position,
     // whatever the stages in between have changed.
@@ -117,7 +117,7 @@ export class StageContext implements Context {
   }
 
   get listTools(): Context["listTools"] {
-    const { state, inner } = placeOf(this) as Required<Place>;
+    const { state, inner } = internalsOf(this) as Required<ContextInternals>;
     return () =>
       state.definitions.all(inner).catch((cause: unknown) => {
         // Once the tool may have run, passing on the JSON-RPC error would suggest that it had not. A plain
@@ -132,14 +132,14 @@ export class StageContext implements Context {
  * The engine's objects behind a context. A context that no pipeline has made, as in a unit test of a hook,
  * has no state and no stage.
  */
-interface Place {
+interface ContextInternals {
   state?: RequestState;
   stage?: Stage;
   /** The index of the first stage whose listing this stage sees. */
   inner: number;
 }
 
-export function placeOf(context: RequestContext | undefined): Place {
+export function internalsOf(context: RequestContext | undefined): ContextInternals {
   const { [STATE]: state, [STAGE]: stage } = (context ?? {}) as Partial<StageContext>;
   return { state, stage, inner: (stage?.repeats ?? state?.stages.indexOf(stage as Stage) ?? 0) + 1 };
 }
@@ -158,7 +158,7 @@ export function listedTools(context: Context): Promise<ToolsByName | undefined> 
  */
 function listingFor(context: Context, name: string): Promise<ToolsByName | undefined> {
   if (!name) return Promise.resolve(undefined);
-  const { state, inner } = placeOf(context);
+  const { state, inner } = internalsOf(context);
   return (
     state?.definitions.listingFor(inner, name, state.toolRan === "yes") ?? context.listTools().then(byName)
   );
@@ -171,7 +171,7 @@ function listingFor(context: Context, name: string): Promise<ToolsByName | undef
  * that must not wait for `tools/list`.
  */
 export function knownTools(context: Context): Promise<ReadonlyMap<string, Tool> | undefined> {
-  const { state, inner } = placeOf(context);
+  const { state, inner } = internalsOf(context);
   return state?.definitions.known(inner, context.call.name).catch(() => undefined) ?? listedTools(context);
 }
 
@@ -180,7 +180,7 @@ export function knownTools(context: Context): Promise<ReadonlyMap<string, Tool> 
  * key, to remember what it has listed on earlier pages.
  */
 export function listingScope(context: RequestContext): object {
-  const { state, inner } = placeOf(context);
+  const { state, inner } = internalsOf(context);
   const scopes = state?.definitions.scopes() ?? [];
   scopes[inner] ??= {};
   return scopes[inner];
@@ -200,14 +200,14 @@ export async function widgetUse(context: Context): Promise<WidgetUse> {
  * scopes only when it is called by that name. If so, a warning is printed once.
  */
 export function mustKeepName(context: RequestContext, name: string): boolean {
-  return !!placeOf(context).state?.mustKeepName?.(name);
+  return !!internalsOf(context).state?.mustKeepName?.(name);
 }
 
 /**
  * All middleware of this request's pipeline, for a stage that searches them for one of toolpipe's own hooks.
  */
 export function middlewareAround(context: RequestContext): OwnMiddleware[] {
-  return placeOf(context).state?.stages.map(({ middleware }) => middleware) ?? [];
+  return internalsOf(context).state?.stages.map(({ middleware }) => middleware) ?? [];
 }
 
 /**
@@ -215,7 +215,7 @@ export function middlewareAround(context: RequestContext): OwnMiddleware[] {
  * changes so far, each with its `reason`.
  */
 export function watchChanges(context: Context): () => ExplainedChange[] {
-  const { state } = placeOf(context);
+  const { state } = internalsOf(context);
   const changes = state?.changes ?? [];
   if (state) state.changes = changes;
   return () => [...changes];
@@ -226,7 +226,7 @@ export function watchChanges(context: Context): () => ExplainedChange[] {
  * the result's data.
  */
 export function explain(context: RequestContext, reason: string): void {
-  const { state, stage } = placeOf(context);
+  const { state, stage } = internalsOf(context);
   state?.explain(stage, reason);
 }
 
@@ -235,12 +235,12 @@ export function explain(context: RequestContext, reason: string): void {
  * stage logs, or adds from outside the result.
  */
 export function concealed<T>(context: RequestContext, value: T): T {
-  return concealIn(placeOf(context).state?.stages ?? [], value);
+  return concealIn(internalsOf(context).state?.stages ?? [], value);
 }
 
 /** Whether any stage of the pipeline removes secrets. */
 export function concealsSecrets(context: RequestContext): boolean {
-  return !!placeOf(context).state?.stages.some(({ middleware }) => middleware.conceal);
+  return !!internalsOf(context).state?.stages.some(({ middleware }) => middleware.conceal);
 }
 
 /**
@@ -248,7 +248,7 @@ export function concealsSecrets(context: RequestContext): boolean {
  * has removed.
  */
 export function replaceOriginal(context: Context, original: ToolResult): void {
-  const { state } = placeOf(context);
+  const { state } = internalsOf(context);
   if (!state || original === state.original) return;
   state.original = original;
   state.isOriginalChanged = true;
@@ -256,7 +256,7 @@ export function replaceOriginal(context: Context, original: ToolResult): void {
 
 /** The tool's own result; `undefined` if it is not known, or if a stage has removed a secret from it. */
 export function resultAsSent(context: RequestContext): ToolResult | undefined {
-  const { state } = placeOf(context);
+  const { state } = internalsOf(context);
   return state?.isOriginalChanged ? undefined : state?.original;
 }
 
@@ -265,7 +265,7 @@ export function resultAsSent(context: RequestContext): ToolResult | undefined {
  * result to look at.
  */
 export function toolRunOf(context: RequestContext): { wasCalled: boolean; error: ErrorFields | undefined } {
-  const { state } = placeOf(context);
+  const { state } = internalsOf(context);
   return { wasCalled: state?.toolRan !== "no", error: state?.originalError };
 }
 
@@ -274,6 +274,6 @@ export function toolRunOf(context: RequestContext): { wasCalled: boolean; error:
  * reach it. Unlike reading `signal`, this creates no `AbortController`.
  */
 export function abandonment(context: RequestContext): { reason: unknown } | undefined {
-  const { state } = placeOf(context);
+  const { state } = internalsOf(context);
   return state?.connection && state.aborted;
 }

@@ -1,18 +1,18 @@
 // Runs the stages without a transport, for `pipe.run`, `pipe.transform` and `pipe.wrapHandler`.
 
 import type { Outcome, Tool, ToolCall, ToolResult } from "../contract/mcp.js";
-import type { Caller } from "../contract/middleware.js";
+import type { CallerDetails } from "../contract/middleware.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
 import { Catalog } from "./catalog.js";
 import type { CallerChannel } from "./channel.js";
-import { type Handler, runCall, runResult } from "./compose.js";
-import { type Definitions, RequestState } from "./request-state.js";
+import { runCall, runResult, type ToolCallHandler } from "./compose.js";
+import { RequestState, type ToolDefinitionLookup } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
 /**
  * The options of `run` and `transform`. They supply what the stages would otherwise learn from a connection.
  */
-export interface RunOptions extends Caller {
+export interface RunOptions extends CallerDetails {
   /** Aborts the call. The handler of `run` is not stopped, but is no longer waited for. */
   signal?: AbortSignal;
   /** The tool definitions for `context.tool()` and `context.listTools()`. Empty by default. */
@@ -24,17 +24,17 @@ export interface DirectOptions extends RunOptions {
    * Set by `wrapHandler`. The SDK has validated the arguments and may have transformed them, so the tool's
    * input schema no longer describes them.
    */
-  areParsed?: boolean;
+  areArgumentsParsed?: boolean;
   channel?: CallerChannel | undefined;
 }
 
 /** Runs calls and results through the stages with no transport. */
-export class Direct {
+export class DirectRunner {
   readonly stages: readonly Stage[];
   /** The index of the innermost stage that has a `listTools` hook, or -1. */
   readonly #lastListing: number;
   /** The lookups for calls that have no options, made once. */
-  readonly #noTools: Definitions;
+  readonly #noTools: ToolDefinitionLookup;
 
   constructor(stages: readonly Stage[]) {
     this.stages = stages;
@@ -42,23 +42,23 @@ export class Direct {
     this.#noTools = this.#definitions({});
   }
 
-  run(call: ToolCall, handler: Handler, options?: DirectOptions): Promise<Outcome> {
+  run(call: ToolCall, handler: ToolCallHandler, options?: DirectOptions): Promise<Outcome> {
     const state = this.#state(options);
     state.channel = options?.channel;
-    state.endsWithAnswer = !!options?.areParsed;
+    state.endsWithAnswer = !!options?.areArgumentsParsed;
     const signal = options?.signal;
-    const untilAborted: Handler = (inner, attempt) => {
+    const untilAborted: ToolCallHandler = (inner, attempt) => {
       const answer = handler(inner, attempt);
       return attempt || signal ? (attempt ?? state).race(answer) : answer;
     };
     if (!signal) return runCall(state, call, untilAborted);
-    return abortable(state, signal, () => runCall(state, call, untilAborted));
+    return runWithSignal(state, signal, () => runCall(state, call, untilAborted));
   }
 
   transform(result: ToolResult, options?: RunOptions & { call?: ToolCall }): Promise<Outcome> {
     const state = this.#state(options);
     const run = (): Promise<Outcome> => runResult({ state }, result, options?.call);
-    return options?.signal ? abortable(state, options.signal, run) : run();
+    return options?.signal ? runWithSignal(state, options.signal, run) : run();
   }
 
   #state(options: RunOptions | undefined): RequestState {
@@ -69,22 +69,27 @@ export class Direct {
    * Builds the tool lookups from `options.tools`. A `Catalog` is needed only if an inner stage changes the
    * listing.
    */
-  #definitions(options: DirectOptions): Definitions {
+  #definitions(options: DirectOptions): ToolDefinitionLookup {
     const { tools = [] } = options;
-    const open = (): Definitions => new Catalog(this.stages).definitions(options, async () => ({ tools }));
+    const open = (): ToolDefinitionLookup =>
+      new Catalog(this.stages).definitions(options, async () => ({ tools }));
     let given: Promise<ToolsByName> | undefined;
-    const listingFor: Definitions["listingFor"] = (first, name) => {
+    const listingFor: ToolDefinitionLookup["listingFor"] = (first, name) => {
       if (first <= this.#lastListing) return open().listingFor(first, name);
       given ??= Promise.resolve(byName(tools));
       return given;
     };
-    const known = options.areParsed ? async () => new Map() : listingFor;
+    const known = options.areArgumentsParsed ? async () => new Map() : listingFor;
     return { all: (first) => open().all(first), listingFor, known, scopes: () => [] };
   }
 }
 
 /** Runs `work`, and aborts the request if `signal` aborts meanwhile. */
-async function abortable<T>(state: RequestState, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+async function runWithSignal<T>(
+  state: RequestState,
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
   signal.throwIfAborted();
   state.makeAbortable();
   const onAbort = (): void => state.abort(signal.reason);

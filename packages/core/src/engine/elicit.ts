@@ -8,7 +8,7 @@ import { stringifyExact } from "../json/stringify.js";
 import { isRecord } from "../json/values.js";
 import { check, rules } from "../options/rules.js";
 import type { Fields } from "../protocol/jsonrpc.js";
-import { isStateless } from "../protocol/revision.js";
+import { isStateless } from "../protocol/protocol-version.js";
 import { ownerOf, sha256 } from "./caller.js";
 import type { CallerChannel } from "./channel.js";
 import type { RequestState } from "./request-state.js";
@@ -44,7 +44,7 @@ export async function elicit(
   if (round ? state.isAnswered : state.ended) throw new CannotAsk("the call has been answered");
   if (!round && !channel) throw new CannotAsk("no client is waiting for this call");
   const isLeftToSdk = channel?.sdk && !isStateless(context.protocolVersion);
-  if (!isLeftToSdk && !takesForms(context.clientCapabilities))
+  if (!isLeftToSdk && !supportsForms(context.clientCapabilities))
     throw new CannotAsk("the client has not declared that it can ask (elicitation)");
 
   const answer = round
@@ -57,7 +57,7 @@ export async function elicit(
 }
 
 /** Whether the client supports elicitation by form. A client that declares neither `form` nor `url` does. */
-function takesForms(capabilities: Fields | undefined): boolean {
+function supportsForms(capabilities: Fields | undefined): boolean {
   const modes = capabilities?.elicitation;
   return isRecord(modes) && (modes.form !== undefined || modes.url === undefined);
 }
@@ -84,10 +84,10 @@ async function askInRounds(round: Round, stage: string, context: Context, params
 
 async function askByRequest(channel: CallerChannel, params: Fields, signal: AbortSignal): Promise<unknown> {
   if (channel.mayDropRequests) {
-    const patience = AbortSignal.timeout(PING_MS);
+    const timeout = AbortSignal.timeout(PING_MS);
     // An error response also proves that the ping has arrived.
-    await channel.request("ping", undefined, patience).catch(() => {
-      if (patience.aborted)
+    await channel.request("ping", undefined, timeout).catch(() => {
+      if (timeout.aborted)
         throw new CannotAsk(
           "no request reaches the client during a call, as when a server answers in plain JSON",
         );

@@ -9,12 +9,12 @@ import { errorResult } from "../protocol/blocks.js";
 import { MAY_HAVE_RUN } from "../protocol/causes.js";
 import { asksForInput } from "../protocol/outcome.js";
 import { errorFields } from "../protocol/rpc-error.js";
-import { explain, placeOf } from "./context.js";
+import { explain, internalsOf } from "./context.js";
 import { CannotAsk } from "./elicit.js";
-import type { RequestState, Run } from "./request-state.js";
+import type { PipelinePass, RequestState } from "./request-state.js";
 import type { Stage } from "./stage.js";
 
-const VERDICTS = {
+const TOOL_RAN_SENTENCES = {
   no: "The tool did not run.",
   maybe: MAY_HAVE_RUN,
   yes: "The tool ran and its effects stand, but its result was withheld. Do not repeat the call to retry it.",
@@ -26,7 +26,7 @@ const VERDICTS = {
  * transport are rethrown.
  */
 export function failClosed(
-  { state, attempt }: Run,
+  { state, attempt }: PipelinePass,
   stage: Stage,
   call: ToolCall,
   before: Outcome,
@@ -66,12 +66,12 @@ export function callFailure(
   facts: { middleware: string; [fact: string]: unknown },
 ): ToolResult {
   explain(context, statement);
-  return failureResult(statement, facts, placeOf(context).state?.toolRan ?? "maybe");
+  return failureResult(statement, facts, internalsOf(context).state?.toolRan ?? "maybe");
 }
 
 function failureResult(statement: string, facts: object, toolRan: RequestState["toolRan"]): ToolResult {
   return {
-    ...errorResult(`${statement} ${VERDICTS[toolRan]}`),
+    ...errorResult(`${statement} ${TOOL_RAN_SENTENCES[toolRan]}`),
     _meta: { [FAILURE_KEY]: { ...facts, toolRan } },
   };
 }
@@ -80,7 +80,11 @@ function failureResult(statement: string, facts: object, toolRan: RequestState["
  * Returns an error if a hook has returned something other than an object. A malformed value that the hook
  * only passed on is accepted.
  */
-export function badReturn(hook: string, returned: unknown, received: unknown): TypeError | undefined {
+export function invalidReturnError(
+  hook: string,
+  returned: unknown,
+  received: unknown,
+): TypeError | undefined {
   if (returned === received || isRecord(returned)) return undefined;
   return new TypeError(`The ${hook} hook must return an object, but returned ${kindOf(returned)}`);
 }
@@ -89,7 +93,7 @@ export function badReturn(hook: string, returned: unknown, received: unknown): T
  * Returns an error if a stage has itself returned `input_required` to a client from before 2026-07-28, which
  * would read that as an empty success.
  */
-export function unheardQuestion(state: RequestState, returned: Outcome): TypeError | undefined {
+export function unsupportedInputRequiredError(state: RequestState, returned: Outcome): TypeError | undefined {
   if (state.round || !state.channel || !asksForInput(returned) || asksForInput(state.latest))
     return undefined;
   return new TypeError(

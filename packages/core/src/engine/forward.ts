@@ -19,7 +19,7 @@ export type ResultHook = NonNullable<Middleware["result"]>;
  * Picks the stage that runs a hook. `input` is the hook's first argument, and `"reader"` means toolpipe's own
  * hooks for `read_result`. Returning `undefined` lets the input pass unchanged.
  */
-export type Choose = (
+export type ChooseStage = (
   context: RequestContext,
   hook: (typeof HOOKS)[number] | "reader",
   input?: unknown,
@@ -32,7 +32,7 @@ export type Choose = (
  */
 export function forward(
   candidates: [OwnMiddleware, ...OwnMiddleware[]],
-  choose: Choose = () => candidates[0],
+  choose: ChooseStage = () => candidates[0],
 ): OwnMiddleware {
   const hooks: Middleware = {
     name: candidates[0].name,

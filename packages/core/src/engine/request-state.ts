@@ -1,6 +1,6 @@
 import { ignore } from "../basics/async.js";
 import type { Notification, Outcome, Tool, ToolCall, ToolResult } from "../contract/mcp.js";
-import type { Caller } from "../contract/middleware.js";
+import type { CallerDetails } from "../contract/middleware.js";
 import type { ToolsByName } from "../protocol/listing.js";
 import { type ErrorFields, RpcError } from "../protocol/rpc-error.js";
 import { Abortable } from "./abortable.js";
@@ -11,7 +11,7 @@ import type { Round } from "./rounds.js";
 import type { ChangeListener, Stage } from "./stage.js";
 
 /** Looks up tool definitions, as the stages from index `first` inward list them. */
-export interface Definitions {
+export interface ToolDefinitionLookup {
   /** Fetches a new listing, and returns all of its tools. */
   all(first: number): Promise<Tool[]>;
   /**
@@ -39,7 +39,7 @@ export const NO_RESULT: ToolResult = { content: [] };
 const MAX_REASONS = 3;
 
 /** One pass of a request through the stages. A request has several if a stage calls `next` more than once. */
-export interface Run {
+export interface PipelinePass {
   state: RequestState;
   /** Set for the stages inside a stage that has passed a signal to `next`. */
   attempt?: Abortable;
@@ -56,8 +56,8 @@ export interface Run {
  */
 export class RequestState extends Abortable {
   readonly stages: readonly Stage[];
-  readonly caller: Caller;
-  readonly definitions: Definitions;
+  readonly caller: CallerDetails;
+  readonly definitions: ToolDefinitionLookup;
   /** The tool's latest result, as `context.original` shows it. */
   original: ToolResult | undefined;
   /** Whether a stage has removed a secret from `original`. */
@@ -113,7 +113,7 @@ export class RequestState extends Abortable {
   /** The reasons that each stage has given to `explain`. */
   #reasons: Map<Stage, Set<string>> | undefined;
 
-  constructor(stages: readonly Stage[], caller: Caller, definitions: Definitions) {
+  constructor(stages: readonly Stage[], caller: CallerDetails, definitions: ToolDefinitionLookup) {
     super();
     this.stages = stages;
     this.caller = caller;
@@ -121,7 +121,7 @@ export class RequestState extends Abortable {
   }
 
   /** Returns the caller, and records that the response may now depend on who that is. */
-  get callerForAnswer(): Caller {
+  get callerForAnswer(): CallerDetails {
     this.dependsOnCaller = true;
     return this.caller;
   }

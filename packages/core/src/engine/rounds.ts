@@ -24,7 +24,7 @@ type Continuation = { requestState?: unknown; inputResponses?: unknown };
  * The data in `requestState`. It is not signed, since a client that would forge it could just as well claim
  * that its user agreed.
  */
-interface Carried {
+interface RoundState {
   id: string;
   expires: number;
   /** The key of the question that a stage has asked. It is absent if the questions are the tool's. */
@@ -45,14 +45,15 @@ interface ToolRun {
  * The ids of the states that clients have sent back. If a state is sent a second time, its answers are
  * ignored, so that one approval can't be used for two calls.
  */
-const spent = new RecentMap<string, true>();
+const usedStateIds = new RecentMap<string, true>();
 /**
  * The outcomes of tool runs that came before a question, by state id. The next round replays them, so that
  * the tool runs only once. They are in memory, so that round fails if it reaches another process.
  */
-const held = new RecentMap<string, { expires: number; owner: unknown; call: ToolCall; runs: ToolRun[] }>(
-  1000,
-);
+const heldToolRuns = new RecentMap<
+  string,
+  { expires: number; owner: unknown; call: ToolCall; runs: ToolRun[] }
+>(1000);
 
 export const isRoundState = (value: unknown): value is string =>
   typeof value === "string" && value.startsWith(PREFIX);
@@ -85,7 +86,7 @@ export class Round {
     this.#ownerOf = ownerOf;
     if (!isRoundState(call.requestState)) return;
     const { requestState, inputResponses, ...bare } = call;
-    const carried = Object(parseJson(requestState.slice(PREFIX.length))) as Partial<Carried>;
+    const carried = Object(parseJson(requestState.slice(PREFIX.length))) as Partial<RoundState>;
     const { id = "", expires = 0, asked, answers, hasRun } = carried;
     const inner: Continuation = Object(carried.inner);
     const responses = asked === undefined ? inputResponses : inner.inputResponses;
@@ -96,11 +97,11 @@ export class Round {
     };
     this.#id = String(id).slice(0, 64);
     this.hasRunBefore = hasRun === true;
-    const counts = !spent.has(this.#id) && expires > Date.now();
-    spent.set(this.#id, true);
+    const areAnswersValid = !usedStateIds.has(this.#id) && expires > Date.now();
+    usedStateIds.set(this.#id, true);
     const latest = typeof asked === "string" &&
       isRecord(inputResponses) && { [asked]: inputResponses[asked] };
-    if (counts) this.#answers = { ...answers, ...latest };
+    if (areAnswersValid) this.#answers = { ...answers, ...latest };
   }
 
   /**
@@ -141,16 +142,17 @@ export class Round {
   #earlierRun(call: ToolCall): ToolRun | undefined {
     const runs = this.#loadEarlierRuns();
     const index = runs.findIndex((run) => isSameCall(run.call, call));
-    if (index < 0 && runs.length > 0) throw hasRunAlready("a stage now makes another call than it did then");
+    if (index < 0 && runs.length > 0)
+      throw toolAlreadyRanError("a stage now makes another call than it did then");
     return runs.splice(index, 1)[0];
   }
 
   #loadEarlierRuns(): ToolRun[] {
     if (this.#toReplay) return this.#toReplay;
-    const kept = held.get(this.#id as string);
+    const kept = heldToolRuns.get(this.#id as string);
     if (!kept || kept.owner !== this.#ownerOf() || !isSameCall(kept.call, this.call))
-      throw hasRunAlready("this process doesn't have its result for this call");
-    held.delete(this.#id as string);
+      throw toolAlreadyRanError("this process doesn't have its result for this call");
+    heldToolRuns.delete(this.#id as string);
     this.#toReplay = kept.runs;
     return kept.runs;
   }
@@ -177,7 +179,7 @@ export class Round {
     const kept = [...runs, ...(this.hasRunBefore ? this.#loadEarlierRuns() : [])];
     const { requestState, inputResponses } =
       runs.length > 0 ? ({} as Continuation) : (this.call as Continuation);
-    const carried: Carried = {
+    const carried: RoundState = {
       id: crypto.randomUUID(),
       expires: Date.now() + LIFETIME_MS,
       asked: this.question && Object.keys(this.question.inputRequests as Fields)[0],
@@ -185,14 +187,19 @@ export class Round {
       hasRun: kept.length > 0 || undefined,
       inner: this.question ? { requestState, inputResponses } : { requestState: outcome.requestState },
     };
-    for (const [id, { expires }] of held) if (expires < Date.now()) held.delete(id);
+    for (const [id, { expires }] of heldToolRuns) if (expires < Date.now()) heldToolRuns.delete(id);
     if (carried.hasRun)
-      held.set(carried.id, { expires: carried.expires, owner: this.#ownerOf(), call: this.call, runs: kept });
+      heldToolRuns.set(carried.id, {
+        expires: carried.expires,
+        owner: this.#ownerOf(),
+        call: this.call,
+        runs: kept,
+      });
     return { ...outcome, requestState: PREFIX + JSON.stringify(carried) };
   }
 }
 
-function hasRunAlready(why: string): RpcError {
+function toolAlreadyRanError(why: string): RpcError {
   return new RpcError(
     INTERNAL_ERROR,
     `The tool ran before the user was asked, and the call can't go on: ${why}. Check its effects before calling it again.`,

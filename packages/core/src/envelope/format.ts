@@ -32,16 +32,16 @@ export const ITEM_FIELDS = ["dataSize", "attachment", "shadowed"];
  * The fields that come first in an object, in order, each with the field order for its value. Other fields
  * follow, sorted.
  */
-type Layout = { [field: string]: Layout | ((value: unknown) => Layout) };
+type GoFieldOrder = { [field: string]: GoFieldOrder | ((value: unknown) => GoFieldOrder) };
 
 /** No field comes first, so all are sorted, as in a Go map. */
-const MAP: Layout = {};
-const ANNOTATED: Layout = {
+const MAP: GoFieldOrder = {};
+const ANNOTATED: GoFieldOrder = {
   annotations: { audience: MAP, priority: MAP, lastModified: MAP },
   _meta: MAP,
   type: MAP,
 };
-const LINK: Layout = {
+const LINK: GoFieldOrder = {
   ...ANNOTATED,
   uri: MAP,
   name: MAP,
@@ -50,27 +50,27 @@ const LINK: Layout = {
   mimeType: MAP,
   size: MAP,
 };
-const RESOURCE: Layout = {
+const RESOURCE: GoFieldOrder = {
   ...ANNOTATED,
   resource: { _meta: MAP, uri: MAP, mimeType: MAP, text: MAP, blob: MAP },
 };
-const ENVELOPE: Layout = { isError: MAP, content: layoutOfItem, structuredContent: MAP };
+const ENVELOPE: GoFieldOrder = { isError: MAP, content: fieldOrderOfItem, structuredContent: MAP };
 
-function layoutOfItem(item: unknown): Layout {
+function fieldOrderOfItem(item: unknown): GoFieldOrder {
   const type = isRecord(item) && item.type;
   return type === "resource_link" ? LINK : type === "resource" ? RESOURCE : MAP;
 }
 
 /** Serialises an envelope as Go would. Numbers keep the digits that they were parsed with. */
 export function marshal(envelope: Record<string, unknown>): string {
-  return write(envelope, ENVELOPE);
+  return marshalValue(envelope, ENVELOPE);
 }
 
-function write(raw: unknown, layout: Layout[string]): string {
+function marshalValue(raw: unknown, layout: GoFieldOrder[string]): string {
   const value = serialisable(raw);
   if (typeof value === "string") return quote(value);
   if (Array.isArray(value)) {
-    const items = Array.from(value, (item, index) => literalAt(value, index) ?? write(item, layout));
+    const items = Array.from(value, (item, index) => literalAt(value, index) ?? marshalValue(item, layout));
     return `[${items.reduce(withComma, "")}]`;
   }
   if (!isRecord(value)) return Object.is(value, -0) ? "-0" : (JSON.stringify(value) ?? "null");
@@ -80,7 +80,7 @@ function write(raw: unknown, layout: Layout[string]): string {
   const rest = keysOf(value).filter((key) => !first.includes(key) && typeof value[key] !== "function");
   const members = [...first, ...rest.sort(byUtf8)].map(
     (key, index) =>
-      `${quote(key)}:${literalAt(value, key) ?? write(value[key], (index < first.length && fields[key]) || MAP)}`,
+      `${quote(key)}:${literalAt(value, key) ?? marshalValue(value[key], (index < first.length && fields[key]) || MAP)}`,
   );
   return `{${members.reduce(withComma, "")}}`;
 }

@@ -8,17 +8,17 @@ import type { Annotations, ContentBlock, ToolResult } from "../contract/mcp.js";
 import { isRecord, jsonEqual, omit } from "../json/values.js";
 import { validAnnotations } from "../protocol/annotations.js";
 import { annotationsOf, isForUserAlone } from "../protocol/audience.js";
-import type { Item } from "./muster.js";
+import type { EnvelopeItem } from "./muster-gateway.js";
 
 /** The value of `_meta["toolpipe/kept-out"]`. */
 export interface KeptOut {
   /** The fields that were removed from each item, by the item's index. */
-  items?: Record<number, Item>;
+  items?: Record<number, EnvelopeItem>;
   /**
    * The user-only block that each placeholder item replaces, by index. Its body is left out if an attachment
    * (a block sent after the envelope) has it.
    */
-  blocks?: Record<number, Item>;
+  blocks?: Record<number, EnvelopeItem>;
   /**
    * The whole structured content, if copies of user-only blocks in it were replaced by placeholders in the
    * text.
@@ -35,7 +35,7 @@ export function keptOutOf({ content: [first] }: ToolResult): KeptOut {
  * Whether an envelope's text has something that a model should not read: `_meta`, or an item for the user
  * alone.
  */
-export function hasPrivateParts({ _meta, content }: Item & { content: Item[] }): boolean {
+export function hasPrivateParts({ _meta, content }: EnvelopeItem & { content: EnvelopeItem[] }): boolean {
   return isRecord(_meta) || content.some((item) => isForUserAlone(item) || splitMeta(item)[0] !== item);
 }
 
@@ -43,11 +43,11 @@ export function hasPrivateParts({ _meta, content }: Item & { content: Item[] }):
  * Splits an item into the part for the text and its `_meta`. The attachment id of a nested envelope stays in
  * the text, since a gateway or proxy on the way may strip all other `_meta`.
  */
-export function splitMeta(item: Item): [shown: Item, kept: Item] {
+export function splitMeta(item: EnvelopeItem): [shown: EnvelopeItem, kept: EnvelopeItem] {
   const { _meta, resource } = item;
   const id = isRecord(_meta) ? _meta[ATTACHMENT_KEY] : undefined;
   const mark = typeof id === "string" ? { [ATTACHMENT_KEY]: id } : undefined;
-  const [shown, kept]: [Item, Item] = jsonEqual(_meta, mark)
+  const [shown, kept]: [EnvelopeItem, EnvelopeItem] = jsonEqual(_meta, mark)
     ? [item, {}]
     : [{ ...item, _meta: mark }, { _meta }];
   if (item.type !== "resource" || !isRecord(resource) || resource._meta === undefined) return [shown, kept];
@@ -61,7 +61,7 @@ export function splitMeta(item: Item): [shown: Item, kept: Item] {
  * Splits the item of a user-only image or audio block into the fields that reveal nothing of its content, and
  * all the others.
  */
-export function splitUsersMedia(item: Item): [shown: Item, kept: Item] {
+export function splitUsersMedia(item: EnvelopeItem): [shown: EnvelopeItem, kept: EnvelopeItem] {
   const { type, mimeType, dataSize, attachment, _meta, ...kept } = item;
   const annotations = usersAnnotations(item as unknown as ContentBlock);
   return [
@@ -81,14 +81,16 @@ export function usersAnnotations(block: ContentBlock): Annotations {
 }
 
 /** A copy of a block without its text, blob or link address. */
-export function withoutBody(block: ContentBlock): Item {
+export function withoutBody(block: ContentBlock): EnvelopeItem {
   if (block.type === "resource") return { ...block, resource: omit(omit(block.resource, "text"), "blob") };
   return { ...omit(block, block.type === "text" ? "text" : "uri") };
 }
 
 /** Merges two sets of an item's fields, including those inside `resource`. The second set wins. */
-export function joinFields(first: Item, second: Item): Item {
+export function joinFields(first: EnvelopeItem, second: EnvelopeItem): EnvelopeItem {
   const hasBoth = isRecord(first.resource) && isRecord(second.resource);
-  const resource = hasBoth && { resource: { ...(first.resource as Item), ...(second.resource as Item) } };
+  const resource = hasBoth && {
+    resource: { ...(first.resource as EnvelopeItem), ...(second.resource as EnvelopeItem) },
+  };
   return { ...first, ...second, ...resource };
 }

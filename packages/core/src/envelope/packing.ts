@@ -15,12 +15,12 @@ import { mapBlocks } from "../protocol/blocks.js";
 import { withMetaKey, withoutMetaKey } from "../protocol/meta.js";
 import { CALL_TOOL, MAX_ENVELOPES } from "./format.js";
 import { hasPrivateParts } from "./kept-out.js";
-import { hasMusterTool, MUSTER_TOOL_KEY } from "./muster.js";
+import { hasMusterTool, MUSTER_TOOL_KEY } from "./muster-gateway.js";
 import { envelopeIn, resultIn } from "./unwrap.js";
 import { type EnvelopeForm, putInEnvelope } from "./wrap.js";
 
 /** A tool's own result, with a function that puts a changed result back into the same envelopes. */
-export interface Unpacked {
+export interface UnpackedResult {
   result: ToolResult;
   repack(changed: ToolResult): ToolResult;
 }
@@ -34,7 +34,7 @@ export function unpack(
   outer: ToolResult,
   call: Partial<ToolCall>,
   { forModel = false, depth = 1 } = {},
-): Unpacked | undefined {
+): UnpackedResult | undefined {
   const envelope = depth <= MAX_ENVELOPES && callsGateway(call) && envelopeIn(outer);
   if (!envelope) return undefined;
   const result = resultIn(envelope, outer);

@@ -12,9 +12,9 @@ import { placeholder, placeholderText } from "../payload/placeholder.js";
 import { isForUserAlone } from "../protocol/audience.js";
 import { blocksOf, isBlock, isText } from "../protocol/blocks.js";
 import { joinFields, keptOutOf } from "./kept-out.js";
-import { hasMusterTool, type Item, pairBySize } from "./muster.js";
+import { type EnvelopeItem, hasMusterTool, pairBySize } from "./muster-gateway.js";
 
-export type Envelope = Item & { isError: boolean; content: Item[] };
+export type Envelope = EnvelopeItem & { isError: boolean; content: EnvelopeItem[] };
 
 /** Parses the envelope in a result's first block; `undefined` if that is not an envelope. */
 export function envelopeIn(outer: Partial<ToolResult>): Envelope | undefined {
@@ -44,7 +44,7 @@ export function resultIn(envelope: Envelope, outer: ToolResult): ToolResult {
   });
   const sizeOnly = items.filter(isSizeOnly);
   const paired = sizeOnly.length > 0 ? pairBySize(sizeOnly, others) : undefined;
-  const claim = (item: Item): ContentBlock | undefined => {
+  const claim = (item: EnvelopeItem): ContentBlock | undefined => {
     const block = typeof item.attachment === "string" ? attachments.get(item.attachment) : paired?.get(item);
     return block && unclaimed.delete(block) ? block : undefined;
   };
@@ -60,7 +60,7 @@ export function resultIn(envelope: Envelope, outer: ToolResult): ToolResult {
     ...(kept.structuredContent !== undefined && { structuredContent: kept.structuredContent }),
     content: [...content, ...unclaimed],
   }) as ToolResult;
-  if (isAsGood(outer.structuredContent, kept.structuredContent ?? envelope.structuredContent))
+  if (isOuterCopyUsable(outer.structuredContent, kept.structuredContent ?? envelope.structuredContent))
     result.structuredContent = outer.structuredContent;
   if (isRecord(outer._meta))
     result._meta = { ...(isRecord(envelope._meta) && envelope._meta), ...outer._meta };
@@ -68,7 +68,7 @@ export function resultIn(envelope: Envelope, outer: ToolResult): ToolResult {
 }
 
 /** Restores the original fields of a user-only block, some of which an SDK strips from an attachment. */
-function withUsersFields(block: ContentBlock, item: Item, fields: unknown): ContentBlock {
+function withUsersFields(block: ContentBlock, item: EnvelopeItem, fields: unknown): ContentBlock {
   if (!isRecord(fields)) return block;
   const meta = item._meta !== undefined && { _meta: item._meta };
   if (item.attachment === undefined) return { ...fields, ...meta } as unknown as ContentBlock;
@@ -81,7 +81,7 @@ function withUsersFields(block: ContentBlock, item: Item, fields: unknown): Cont
  * Whether the outer copy of the structured content can be used. It is preferred, because it has the keys in
  * the tool's own order, but an SDK on the way may have rounded its large integers.
  */
-function isAsGood(outer: unknown, enveloped: unknown): boolean {
+function isOuterCopyUsable(outer: unknown, enveloped: unknown): boolean {
   if (!outer || !jsonEqual(outer, enveloped)) return false;
   const digits = checksumOfMembers(enveloped);
   return digits === 0 || digits === checksumOfMembers(outer);
@@ -102,7 +102,7 @@ function isSized(item: unknown): boolean {
   );
 }
 
-function isSizeOnly(item: Item): boolean {
+function isSizeOnly(item: EnvelopeItem): boolean {
   return isSized(item) && item.attachment === undefined && typeof item.data !== "string";
 }
 
@@ -110,8 +110,8 @@ function isSizeOnly(item: Item): boolean {
  * Turns an item back into a block. `claim` returns the item's attachment, unless another item has taken it.
  */
 function toBlock(
-  item: Item,
-  claim: (item: Item) => ContentBlock | undefined,
+  item: EnvelopeItem,
+  claim: (item: EnvelopeItem) => ContentBlock | undefined,
   isFromMuster5: boolean,
 ): ContentBlock {
   if (item.type === "resource_link") {

@@ -25,7 +25,7 @@ import {
   usersAnnotations,
   withoutBody,
 } from "./kept-out.js";
-import { type Item, MUSTER_TOOL_KEY } from "./muster.js";
+import { type EnvelopeItem, MUSTER_TOOL_KEY } from "./muster-gateway.js";
 
 /**
  * How an envelope is written: the options of `wrapResult` in `@toolpipe/envelope`, with their defaults filled
@@ -41,7 +41,7 @@ export interface EnvelopeForm {
   hideMeta: boolean;
 }
 
-type Media = ImageContent | AudioContent;
+type AttachableMedia = ImageContent | AudioContent;
 
 /** Returns a result whose first block is the envelope of `result`, followed by the attachments. */
 export function putInEnvelope(
@@ -63,7 +63,7 @@ export function putInEnvelope(
     const request = given?._meta?.[ATTACHMENT_KEY];
     const block = request === true ? withoutMetaKey(given, ATTACHMENT_KEY) : given;
     const payload = payloadOf(block);
-    const attach = (attached: ContentBlock): string => {
+    const addAttachment = (attached: ContentBlock): string => {
       // The hash distinguishes this block from the one at the same index in another envelope. A user-only
       // text gets no hash, which could reveal a short secret.
       const hash = isKeptOut(block) && !payload ? "user" : fingerprint(bodyOf(block) ?? "").toString(36);
@@ -75,7 +75,7 @@ export function putInEnvelope(
       if (media === "summary") return toItem(block, {});
       if (media === "inline" && request !== true && !isKeptOut(block))
         return toItem(block, { data: block.data });
-      return toItem(block, { attachment: attach(toAttachment(block)) });
+      return toItem(block, { attachment: addAttachment(toAttachment(block)) });
     }
     if (isKeptOut(block)) {
       const annotations = usersAnnotations(block);
@@ -84,16 +84,16 @@ export function putInEnvelope(
       const isNative = bodyOf(block) !== undefined;
       kept.blocks ??= {};
       kept.blocks[index] = omit(isNative ? withoutBody(block) : { ...block }, "_meta");
-      return isNative ? { ...item, attachment: attach({ ...block, annotations }) } : item;
+      return isNative ? { ...item, attachment: addAttachment({ ...block, annotations }) } : item;
     }
     if (payload && request !== undefined) {
       const text = placeholderText({ ...payload, size: payload.data.length }, IN_A_BLOCK);
-      return { type: "text", text, _meta: block._meta, attachment: attach(block) };
+      return { type: "text", text, _meta: block._meta, attachment: addAttachment(block) };
     }
     // The note of a cut result (which says how to read the rest) is attached, so that a model finds it last
     // and unescaped. Some clients read only the envelope, so the item keeps the note's first line.
     if (index === noteIndex && isText(block))
-      return { ...block, text: block.text.split("\n", 1)[0], attachment: attach(block) };
+      return { ...block, text: block.text.split("\n", 1)[0], attachment: addAttachment(block) };
     return block?.type === "resource_link" ? withLinkFields(block) : block;
   });
 
@@ -110,7 +110,7 @@ export function putInEnvelope(
     const block = blocks[index] as ContentBlock;
     const [plain, own] = isMedia(block) && isKeptOut(block) ? splitUsersMedia(item) : [item, {}];
     const [shown, meta] = hideMeta ? splitMeta(plain) : [plain, {}];
-    const lacking: Item = joinFields(own, meta);
+    const lacking: EnvelopeItem = joinFields(own, meta);
     if (Object.keys(lacking).length > 0) {
       kept.items ??= {};
       kept.items[index] = lacking;
@@ -131,7 +131,7 @@ export function putInEnvelope(
   };
 }
 
-function isMedia(block: ContentBlock): block is Media {
+function isMedia(block: ContentBlock): block is AttachableMedia {
   return payloadOf(block) !== undefined && block.type !== "resource";
 }
 
@@ -144,7 +144,10 @@ function withLinkFields<Link extends { description?: string; mimeType?: string }
  * The item for an image or audio block: its fields, with `dataSize` (the length of the base64) and `carrier`
  * in place of `data`.
  */
-function toItem({ data, ...fields }: Media, carrier: { data?: string; attachment?: string }): object {
+function toItem(
+  { data, ...fields }: AttachableMedia,
+  carrier: { data?: string; attachment?: string },
+): object {
   const entries = Object.entries(fields);
   const shadowed = entries.filter(([key]) => ITEM_FIELDS.includes(key));
   return {
@@ -159,7 +162,7 @@ function toItem({ data, ...fields }: Media, carrier: { data?: string; attachment
  * The attachment for an image or audio block: a valid block with the standard fields, for a host that knows
  * nothing of envelopes. The item has the other fields.
  */
-function toAttachment({ type, data, mimeType, ...rest }: Media): Media {
+function toAttachment({ type, data, mimeType, ...rest }: AttachableMedia): AttachableMedia {
   const block = { type, data, mimeType, ...rest };
   const valid = validAnnotations(rest.annotations);
   // One unknown role makes an audience invalid. Dropping it would show the block to the model, so it is
@@ -169,7 +172,7 @@ function toAttachment({ type, data, mimeType, ...rest }: Media): Media {
 }
 
 /** The part of the result's `_meta` that goes into the envelope's text; `undefined` if there is none. */
-function metaInText({ _meta: meta, tool }: Item, hide: boolean): unknown {
+function metaInText({ _meta: meta, tool }: EnvelopeItem, hide: boolean): unknown {
   if (!isRecord(meta)) return meta ?? undefined;
   const own = filterMeta(meta, (key) =>
     // A key that repeats the result's own `tool` field reveals nothing. Without it, a reader would take that
@@ -185,7 +188,7 @@ function metaInText({ _meta: meta, tool }: Item, hide: boolean): unknown {
  * For `media: "summary"`: replaces every other copy of the media with a placeholder, such as the copy that
  * some servers keep in their structured content.
  */
-function withoutCopies<Envelope>(envelope: Envelope, media: Media[]): Envelope {
+function withoutCopies<Envelope>(envelope: Envelope, media: AttachableMedia[]): Envelope {
   const replace = copyReplacer(media, (block) => describePayload(block, "the gateway sent its size alone"));
   return mapStrings(envelope, (text, _, key) => (key === "type" ? text : replace(text))) as Envelope;
 }

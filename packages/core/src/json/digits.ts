@@ -18,13 +18,18 @@ class Literals {
   }
 }
 
-type Holder = { [LITERALS]?: Literals };
+type LiteralHolder = { [LITERALS]?: Literals };
 
 /**
  * Records the original text of a number. A `hidden` literal is not enumerable, so spreading doesn't copy it,
  * and Zod, whose records reject symbol keys, doesn't see it.
  */
-export function rememberLiteral(holder: Holder, key: string | number, literal: string, hidden = false): void {
+export function rememberLiteral(
+  holder: LiteralHolder,
+  key: string | number,
+  literal: string,
+  hidden = false,
+): void {
   const literals = holder[LITERALS] ?? new Literals();
   literals[key] = literal;
   if (hidden) Object.defineProperty(holder, LITERALS, { value: literals, writable: true });
@@ -36,12 +41,12 @@ export function rememberLiteral(holder: Holder, key: string | number, literal: s
  * parsed.
  */
 export function literalAt(holder: object, key: string | number): string | undefined {
-  const literal = (holder as Holder)[LITERALS]?.[key];
+  const literal = (holder as LiteralHolder)[LITERALS]?.[key];
   return literal !== undefined && Number(literal) === Reflect.get(holder, key) ? literal : undefined;
 }
 
 /** Gives a copy of an object or array the literals of the original. */
 export function carryLiterals<T extends object>(from: object, to: T): T {
-  const literals = (from as Holder)[LITERALS];
+  const literals = (from as LiteralHolder)[LITERALS];
   return literals ? Object.assign(to, { [LITERALS]: literals }) : to;
 }

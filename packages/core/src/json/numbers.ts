@@ -28,14 +28,14 @@ function* eachInexactNumber(json: string): Generator<string> {
 }
 
 export function isInexact(literal: string): boolean {
-  return /^-?\d\d*$/.test(literal) ? !Number.isSafeInteger(Number(literal)) : printsOtherwise(literal);
+  return /^-?\d\d*$/.test(literal) ? !Number.isSafeInteger(Number(literal)) : changesWhenPrinted(literal);
 }
 
 /**
  * Whether parsing and printing a literal changes its digits. A server that has already rounded a number sends
  * digits that don't change.
  */
-function printsOtherwise(literal: string): boolean {
+function changesWhenPrinted(literal: string): boolean {
   return significantDigits(literal) !== significantDigits(String(Number(literal)));
 }
 
@@ -80,7 +80,7 @@ export function checksumOfMembers(value: unknown): number {
  * exact.
  */
 function checksumOf(literal: string): number {
-  return printsOtherwise(literal)
+  return changesWhenPrinted(literal)
     ? 1 + (fingerprint(literal, 0, literal.length, literal.length) % 2 ** 26)
     : 0;
 }

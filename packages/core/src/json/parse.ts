@@ -13,7 +13,7 @@ export function parseExact(json: string): unknown {
 }
 
 /** An object or array that is open at the scanner's current position. */
-interface Container {
+interface ScannedContainer {
   isArray: boolean;
   /**
    * In an array, the current member's index. In an object, the position of the current key in the text, or -1
@@ -33,14 +33,14 @@ const NUMBER = /[\d.eE+-][\d.eE+-]*/y;
  */
 export function rememberLiterals(json: string, root: unknown, { hidden }: { hidden: boolean }): void {
   if (!mayBeInexact(json)) return;
-  const open: Container[] = [];
-  const keyIn = ({ isArray, member }: Container): string | number =>
+  const open: ScannedContainer[] = [];
+  const keyIn = ({ isArray, member }: ScannedContainer): string | number =>
     isArray ? member : stringAt(json, member);
 
   function innermostValue(): unknown {
     const lastResolved = open.findLastIndex(({ value }) => value !== UNRESOLVED);
     for (let depth = lastResolved; depth + 1 < open.length; depth++) {
-      const [parent, child] = [open[depth], open[depth + 1]] as [Container, Container];
+      const [parent, child] = [open[depth], open[depth + 1]] as [ScannedContainer, ScannedContainer];
       // With a duplicate key, the parsed value may have a different shape from the text here.
       child.value = Object.getOwnPropertyDescriptor(parent.value ?? {}, keyIn(parent))?.value;
     }

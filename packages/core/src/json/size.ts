@@ -22,7 +22,7 @@ export function utf8Length(text: string): number {
  * Whether every character takes one byte in JSON: printable ASCII that needs no escape. On a long text, two
  * searches and a simple range are faster than one character class.
  */
-function isPlain(text: string): boolean {
+function isUnescapedAscii(text: string): boolean {
   if (text.length < 256) return !/[^ !#-[\]-~]/.test(text);
   return !text.includes('"') && !text.includes("\\") && !/[^ -~]/.test(text);
 }
@@ -37,7 +37,7 @@ export function jsonSize(value: unknown): number {
 
 /** Returns `undefined` for a value that JSON omits, such as a function. */
 function sizeOf(value: unknown): number | undefined {
-  if (typeof value === "string" && isPlain(value)) return value.length + 2;
+  if (typeof value === "string" && isUnescapedAscii(value)) return value.length + 2;
   if (Number.isFinite(value)) return String(value).length;
   let size = 1; // The opening bracket. Each member is followed by a comma or the closing one.
   if (Array.isArray(value)) {
@@ -119,5 +119,5 @@ function addBounds(
 
 function mostBytesPerCharacter(text: string, isBase64: boolean): number {
   if (text.length > SHORT) return BYTES_PER_CHARACTER[isBase64 ? "base64" : "text"];
-  return isPlain(text) ? 1 : BYTES_PER_CHARACTER.text;
+  return isUnescapedAscii(text) ? 1 : BYTES_PER_CHARACTER.text;
 }

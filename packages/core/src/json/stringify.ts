@@ -5,7 +5,7 @@ import { hasToJson } from "./values.js";
  * Finds the original digits of a large number by its value, for a number that a stage has moved out of the
  * object that it was parsed in.
  */
-type Recall = (value: number) => string | undefined;
+type LiteralLookup = (value: number) => string | undefined;
 
 /**
  * Like `JSON.stringify`, but numbers that a double can't hold are written with the digits that `parseExact`
@@ -25,7 +25,7 @@ const MEMBERS_AT_A_TIME = 1024;
  * Serialises an object or array that has a number with recorded digits, at any depth. Returns `undefined` if
  * it has none, so that `JSON.stringify` will do.
  */
-export function writeIfInexact(value: unknown, recall: Recall | undefined): string | undefined {
+export function writeIfInexact(value: unknown, recall: LiteralLookup | undefined): string | undefined {
   if (typeof value !== "object" || value === null || hasToJson(value)) return undefined;
   const keys = Array.isArray(value) ? undefined : Object.keys(value);
   const count = keys?.length ?? (value as unknown[]).length;
@@ -61,6 +61,11 @@ export function withComma(text: string, more: string): string {
   return text === "" ? more : `${text},${more}`;
 }
 
-function literalOf(holder: object, key: string | number, item: number, recall?: Recall): string | undefined {
+function literalOf(
+  holder: object,
+  key: string | number,
+  item: number,
+  recall?: LiteralLookup,
+): string | undefined {
   return literalAt(holder, key) ?? (Math.abs(item) > Number.MAX_SAFE_INTEGER ? recall?.(item) : undefined);
 }

@@ -2,7 +2,7 @@
 
 import { isRecord, mapMembers, mapShared } from "./values.js";
 
-type Fields = Record<string, unknown>;
+type SchemaKeywords = Record<string, unknown>;
 
 export const COMBINATORS = ["allOf", "anyOf", "oneOf"];
 /** The keywords whose value is one schema. `items` may also be a list. */
@@ -19,13 +19,13 @@ const BY_NAME = new Set([...MAPS, "dependencies"]);
 const IN_PLACE = new Set([...SINGLES, ...LISTS]);
 
 /** `key` is the subschema's name or index under its keyword, if that has several. */
-type MapSubschema = (subschema: Fields, keyword: string, key?: string | number) => Fields;
+type MapSubschema = (subschema: SchemaKeywords, keyword: string, key?: string | number) => SchemaKeywords;
 
 /**
  * Maps a schema's direct subschemas, except those that are `true` or `false`. Unchanged objects are reused,
  * not copied.
  */
-export function mapSubschemas(schema: Fields, map: MapSubschema): Fields {
+export function mapSubschemas(schema: SchemaKeywords, map: MapSubschema): SchemaKeywords {
   return mapMembers(schema, (value, keyword) => {
     const mapOne = (item: unknown, key?: string | number): unknown =>
       isRecord(item) ? map(item, keyword, key) : item;
@@ -36,12 +36,15 @@ export function mapSubschemas(schema: Fields, map: MapSubschema): Fields {
 }
 
 /** Maps a schema and all of its subschemas, innermost first. */
-export function mapSchemas(schema: Fields, map: (schema: Fields) => Fields): Fields {
+export function mapSchemas(
+  schema: SchemaKeywords,
+  map: (schema: SchemaKeywords) => SchemaKeywords,
+): SchemaKeywords {
   return map(mapSubschemas(schema, (subschema) => mapSchemas(subschema, map)));
 }
 
 /** Whether a schema, or a subschema at any depth, passes a test. */
-export function someSchema(schema: Fields, test: (schema: Fields) => boolean): boolean {
+export function someSchema(schema: SchemaKeywords, test: (schema: SchemaKeywords) => boolean): boolean {
   let found = test(schema);
   mapSubschemas(schema, (subschema) => {
     found ||= someSchema(subschema, test);

@@ -24,7 +24,7 @@ export interface CutMark {
 }
 
 /** The most characters that another stage may have put before the note's text. */
-const MAX_LEAD = 200;
+const MAX_PREFIX_LENGTH = 200;
 
 /**
  * Returns a cut result's mark and the index of its note. Returns `undefined` if the result is not cut, and
@@ -35,7 +35,7 @@ export function cutOf(result: ToolResult): { cut: CutMark; noteIndex: number } |
   if (!isRecord(cut) || typeof cut.note !== "string" || cut.note === "") return undefined;
   const { note } = cut;
   const noteIndex = blocksOf(result)?.findLastIndex(
-    (block) => isText(block) && block.text.slice(0, MAX_LEAD + note.length).includes(note),
+    (block) => isText(block) && block.text.slice(0, MAX_PREFIX_LENGTH + note.length).includes(note),
   );
   return noteIndex === undefined || noteIndex < 0 ? undefined : { cut: { ...cut, note }, noteIndex };
 }

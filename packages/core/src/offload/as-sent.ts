@@ -6,7 +6,7 @@ import { CHANGED_KEY, NOTICE_KEY } from "../contract/marks.js";
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import type { RequestContext } from "../contract/middleware.js";
 import type { StoreEntry } from "../contract/store.js";
-import { placeOf } from "../engine/context.js";
+import { internalsOf } from "../engine/context.js";
 import { jsonEqual } from "../json/values.js";
 import { cutOf } from "../notes/cut.js";
 import { payloadOf } from "../payload/payload.js";
@@ -25,7 +25,7 @@ import { withoutUsersCopies } from "../structured/users-copies.js";
  * change, but the block is marked with the label's length, so that it can be removed later.
  */
 export function withChangesMarked(result: ToolResult, sent: ToolResult | undefined): ToolResult {
-  const labels = sent && !isChangedFurtherIn(sent) && labelsIfAsSent(result, sent);
+  const labels = sent && !wasChangedBeforeArrival(sent) && labelsIfAsSent(result, sent);
   if (!labels) return withMetaKey(result, CHANGED_KEY, true);
   const marked = (block: ContentBlock): ContentBlock =>
     labels.has(block) ? withMetaKey(block, CHANGED_KEY, labels.get(block)) : block;
@@ -36,7 +36,7 @@ export function withChangesMarked(result: ToolResult, sent: ToolResult | undefin
  * Whether the result was already redacted, cut or replaced when it arrived, as by another toolpipe on the
  * server's side.
  */
-function isChangedFurtherIn(sent: ToolResult): boolean {
+function wasChangedBeforeArrival(sent: ToolResult): boolean {
   const leadsToOriginal = (block: ContentBlock): boolean => block?._meta?.[NOTICE_KEY] === "original";
   return sent._meta?.[CHANGED_KEY] === true || !!cutOf(sent) || !!blocksOf(sent)?.some(leadsToOriginal);
 }
@@ -135,6 +135,6 @@ export function typeWithoutMark(entry: StoreEntry): string {
  * side.
  */
 export function wasRedacted(context: RequestContext): boolean {
-  const { state } = placeOf(context);
+  const { state } = internalsOf(context);
   return !!state?.isOriginalChanged || state?.original?._meta?.[CHANGED_KEY] === true;
 }

@@ -10,7 +10,7 @@ import { encodeBase64 } from "../payload/base64.js";
 import { beginsAsText } from "../payload/mime.js";
 import { addedText } from "../protocol/blocks.js";
 import { INTERNAL_ERROR, INVALID_PARAMS } from "../protocol/jsonrpc.js";
-import { hasBlockType } from "../protocol/revision.js";
+import { hasBlockType } from "../protocol/protocol-version.js";
 import { RpcError, resourceNotFoundCode } from "../protocol/rpc-error.js";
 import { markedAsChanged, typeWithoutMark, wasRedacted } from "./as-sent.js";
 import { fetchOffloaded, offload, whyUnreadable } from "./offload.js";
@@ -65,7 +65,7 @@ export interface LinkOptions {
 }
 
 /** What a stage puts in a result in place of an original that it has removed. */
-export interface Offloaded {
+export interface OffloadedOriginal {
   /** A phrase for the placeholder: where the original is, or why it could not be stored. */
   whereabouts: string;
   /**
@@ -89,7 +89,7 @@ export async function offloadWithLink(
   entry: StoreEntry,
   { name, annotations, links = true }: LinkOptions,
   context: RequestContext,
-): Promise<Offloaded> {
+): Promise<OffloadedOriginal> {
   const kept = store
     ? await offload(store, mayBeRedacted(entry, context) ? markedAsChanged(entry) : entry, context)
     : { failure: "there is no store" };

@@ -7,7 +7,7 @@ import type { RequestContext } from "../contract/middleware.js";
 import type { Store, StoreEntry, StoreFailure } from "../contract/store.js";
 import { identityOf, ownerOf } from "../engine/caller.js";
 import { checkMayStore } from "../engine/conceal.js";
-import { placeOf } from "../engine/context.js";
+import { internalsOf } from "../engine/context.js";
 import { isRecord } from "../json/values.js";
 import type { Rule } from "../options/rules.js";
 
@@ -33,7 +33,7 @@ export async function offload(
   entry: StoreEntry,
   context: RequestContext,
 ): Promise<{ id: string } | StoreFailure> {
-  const { state, stage } = placeOf(context);
+  const { state, stage } = internalsOf(context);
   if (state && stage) checkMayStore(state.stages, stage);
   const batch = state?.batch ?? context.signal;
   return useStore(context, async (owner) => {

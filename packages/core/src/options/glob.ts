@@ -1,5 +1,5 @@
 /** One token of a glob: `null` for `*`, a literal character, or a test for one character. */
-type Step = null | string | ((character: string) => boolean);
+type GlobToken = null | string | ((character: string) => boolean);
 
 /**
  * Returns a function that tests whether a text matches any of these globs. `*` matches any text, including
@@ -49,7 +49,7 @@ function expandFirst(glob: string): string[] {
   return [];
 }
 
-function parse(glob: string): Step[] {
+function parse(glob: string): GlobToken[] {
   return Array.from(
     glob.matchAll(/\[(\^?)((?:\\.|[^\]\\])+)\]|\\(.)|./gs),
     ([token, negated, set, escaped]) => {
@@ -61,7 +61,7 @@ function parse(glob: string): Step[] {
   );
 }
 
-function inSet(set: string, negated: boolean): Step {
+function inSet(set: string, negated: boolean): GlobToken {
   const ranges = Array.from(set.matchAll(/\\?(.)(?:-\\?(.))?/gs), ([, low = "", high = low]) => ({
     low,
     high,
@@ -73,7 +73,7 @@ function inSet(set: string, negated: boolean): Step {
  * Backtracks only to the latest `*`, so it takes at most glob length × text length steps. A RegExp could take
  * far longer.
  */
-function matches(steps: Step[], text: string): boolean {
+function matches(steps: GlobToken[], text: string): boolean {
   let at = 0;
   let star = -1;
   let starEnd = 0;

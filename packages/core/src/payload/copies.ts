@@ -8,7 +8,7 @@ import { hasBase64Run } from "./base64.js";
  * A payload shorter than this could occur in a longer string by chance, so it is replaced only where it is
  * the whole string.
  */
-const DISTINCTIVE = 32;
+const MIN_DISTINCTIVE_LENGTH = 32;
 
 /**
  * Each text is searched directly for this many of the largest payloads. The others are found by looking up
@@ -57,22 +57,22 @@ function indexedReplacer<Found extends { data: string }>(
   const byData = new Map(payloads.toReversed().map((payload) => [payload.data, payload]));
   byData.delete("");
   const distinctive = [...byData.values()]
-    .filter(({ data }) => data.length >= DISTINCTIVE)
+    .filter(({ data }) => data.length >= MIN_DISTINCTIVE_LENGTH)
     .sort((a, b) => b.data.length - a.data.length);
   const searched = distinctive
     .slice(0, MAX_SEARCHED)
-    .map((payload) => ({ payload, start: startOf(payload.data) }));
+    .map((payload) => ({ payload, start: startPatternOf(payload.data) }));
   const shortest = distinctive.at(-1)?.data.length ?? 0;
   const lengthsByEnd = new Map<string, Set<number>>();
   for (const { data } of distinctive.slice(MAX_SEARCHED)) {
-    const end = data.slice(-DISTINCTIVE);
+    const end = data.slice(-MIN_DISTINCTIVE_LENGTH);
     lengthsByEnd.set(end, (lengthsByEnd.get(end) ?? new Set()).add(data.length));
   }
 
   /** Looks up one run of base64. A copy ends where its run does, but may follow other letters, such as the `n` of `\n`. */
   function replaceRun(run: string): string {
     const plain = run.replaceAll("\\/", "/");
-    const lengths = lengthsByEnd.get(plain.slice(-DISTINCTIVE));
+    const lengths = lengthsByEnd.get(plain.slice(-MIN_DISTINCTIVE_LENGTH));
     for (const length of lengths?.has(plain.length) ? [plain.length] : (lengths ?? [])) {
       const payload = byData.get(plain.slice(-length));
       if (payload) return plain.slice(0, -length) + standInFor(payload);
@@ -107,7 +107,7 @@ const SPELLINGS: Record<string, string> = {
 };
 
 /** A pattern for the first characters of a payload, in any of those spellings. */
-function startOf(data: string): RegExp {
+function startPatternOf(data: string): RegExp {
   const characters = [...data.slice(0, 24)];
   return new RegExp(
     characters.map((each) => SPELLINGS[each] ?? (/\w/.test(each) ? each : "[^]")).join(""),
@@ -124,7 +124,7 @@ function replaceRespelt(text: string, data: string, start: RegExp, standIn: () =
   let copied = 0;
   start.lastIndex = 0;
   for (let match = start.exec(text); match; match = start.exec(text)) {
-    const { end, isWhole } = follow(text, match.index, data);
+    const { end, isWhole } = matchPayloadAt(text, match.index, data);
     if (isWhole) {
       replaced += text.slice(copied, match.index) + standIn();
       copied = end;
@@ -141,7 +141,7 @@ const RESPELT = /\\{1,8}(?:(\/)|u00(2[bBfF]|3[dD])|[rn])|\s|([-_])/y;
  * Compares the text at `from` with the payload, allowing for escapes and white space. Returns where the match
  * ends, and whether all of the payload matched.
  */
-function follow(text: string, from: number, data: string): { end: number; isWhole: boolean } {
+function matchPayloadAt(text: string, from: number, data: string): { end: number; isWhole: boolean } {
   let at = from;
   for (let index = 0; index < data.length; ) {
     const wanted = data[index] as string;

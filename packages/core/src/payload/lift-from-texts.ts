@@ -10,7 +10,7 @@ import { copiedIn } from "./copies.js";
 import { Lifter } from "./lifter.js";
 import { type Payload, payloadOf } from "./payload.js";
 
-export interface Lifting {
+export interface LiftFromTextsOptions {
   /** Selects the payloads to lift. `isNew` is false for a payload that already has a block. */
   wanted(payload: Payload, isNew: boolean): boolean;
   /** The most payloads that get a new block. The others stay in their texts. Unlimited by default. */
@@ -40,7 +40,7 @@ const IN_PROSE =
  * Moves each wanted payload in a text block into its own block, which follows that text and gets its
  * annotations.
  */
-export function liftFromTexts(result: ToolResult, lifting: Lifting): ToolResult {
+export function liftFromTexts(result: ToolResult, lifting: LiftFromTextsOptions): ToolResult {
   const { maxCount = Infinity, minLength, minInline } = lifting;
   const blocks = blocksOf(result);
   const mayHavePayload = (block: ContentBlock): block is TextContent =>

@@ -6,7 +6,7 @@ import { mapStrings } from "../json/values.js";
 import { isForUserAlone } from "../protocol/audience.js";
 import { toBase64 } from "./base64.js";
 import { copiedIn, copyReplacer } from "./copies.js";
-import { buriedPayload, type Payload, payloadOf } from "./payload.js";
+import { type Payload, payloadInString, payloadOf } from "./payload.js";
 import { placeholderText } from "./placeholder.js";
 
 /** The phrase in a placeholder for a payload that has a block in the same result. */
@@ -44,18 +44,18 @@ export class Lifter {
   readonly #content: readonly unknown[];
   readonly #options: LifterOptions;
   /** The payloads that `content` already has as blocks. */
-  readonly #carried: Payload[];
-  readonly #replaceCarried: (text: string) => string;
-  #carriedData: Set<string> | undefined;
+  readonly #inBlocks: Payload[];
+  readonly #replaceCopiesOfBlocks: (text: string) => string;
+  #dataInBlocks: Set<string> | undefined;
   /** The lifted payloads that have no block yet, by their base64. */
-  #buried: Map<string, Payload> | undefined;
+  #withoutBlock: Map<string, Payload> | undefined;
 
   constructor(content: readonly unknown[], options: LifterOptions = {}) {
     this.#content = content;
     this.#options = options;
-    this.#carried = content.map(payloadOf).filter((payload) => payload !== undefined);
-    const wanted = this.#carried.filter((payload) => options.wanted?.(payload) !== false);
-    this.#replaceCarried = copyReplacer(wanted, (payload) => describePayload(payload, IN_A_BLOCK));
+    this.#inBlocks = content.map(payloadOf).filter((payload) => payload !== undefined);
+    const wanted = this.#inBlocks.filter((payload) => options.wanted?.(payload) !== false);
+    this.#replaceCopiesOfBlocks = copyReplacer(wanted, (payload) => describePayload(payload, IN_A_BLOCK));
   }
 
   /** Replaces the payloads in a JSON value. Returns the same value if it has none. */
@@ -68,13 +68,13 @@ export class Lifter {
    * helps to recognise a payload.
    */
   fromString(text: string, parent?: Record<string, unknown>, key?: string): string {
-    const whole = this.#lift(buriedPayload(text, parent, key));
+    const whole = this.#lift(payloadInString(text, parent, key));
     if (whole) return whole;
     const { minInline = MIN_INLINE_LENGTH } = this.#options;
     const rest = text.includes(";base64,")
-      ? text.replace(DATA_URL, (url) => (url.length >= minInline && this.#lift(buriedPayload(url))) || url)
+      ? text.replace(DATA_URL, (url) => (url.length >= minInline && this.#lift(payloadInString(url))) || url)
       : text;
-    return this.#replaceCarried(rest);
+    return this.#replaceCopiesOfBlocks(rest);
   }
 
   /**
@@ -82,9 +82,9 @@ export class Lifter {
    * of `sources`, its block is for the user alone too.
    */
   blocks(sources = this.#content): ContentBlock[] {
-    if (!this.#buried) return [];
-    const payloads = [...this.#buried.values()];
-    const users = usersAmong(payloads, sources);
+    if (!this.#withoutBlock) return [];
+    const payloads = [...this.#withoutBlock.values()];
+    const users = userOnlyPayloads(payloads, sources);
     return payloads.map((payload, at) => {
       const block = blockFor(payload, at);
       return users.has(payload) ? { ...block, annotations: { audience: ["user"] } } : block;
@@ -93,16 +93,16 @@ export class Lifter {
 
   #lift(payload: Payload | undefined): string | undefined {
     if (!payload || this.#options.wanted?.(payload) === false) return undefined;
-    this.#carriedData ??= new Set(this.#carried.map(({ data }) => data));
-    if (this.#carriedData.has(payload.data)) return describePayload(payload, IN_A_BLOCK);
-    this.#buried ??= new Map();
-    if (!this.#buried.has(payload.data)) this.#buried.set(payload.data, payload);
+    this.#dataInBlocks ??= new Set(this.#inBlocks.map(({ data }) => data));
+    if (this.#dataInBlocks.has(payload.data)) return describePayload(payload, IN_A_BLOCK);
+    this.#withoutBlock ??= new Map();
+    if (!this.#withoutBlock.has(payload.data)) this.#withoutBlock.set(payload.data, payload);
     return describePayload(payload, this.#options.advice ?? IN_A_BLOCK);
   }
 }
 
 /** The payloads that occur in user-only blocks and in no other block. */
-function usersAmong(payloads: Payload[], blocks: readonly unknown[]): Set<Payload> {
+function userOnlyPayloads(payloads: Payload[], blocks: readonly unknown[]): Set<Payload> {
   const users = copiedIn(blocks.filter(isForUserAlone), payloads);
   if (users.size === 0) return users;
   const models = blocks.filter((block) => !isForUserAlone(block));

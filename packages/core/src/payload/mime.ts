@@ -6,10 +6,10 @@ import { decodeHead } from "./base64.js";
  * A file format: its usual MIME type, the pattern of its first bytes, and the other MIME types that are
  * correct for such bytes.
  */
-type Format = [mimeType: string, signature: RegExp, alsoRight?: RegExp];
+type SignatureEntry = [mimeType: string, signature: RegExp, alsoRight?: RegExp];
 
 // biome-ignore-start lint/suspicious/noControlCharactersInRegex: these match bytes, not text
-const FORMATS: Format[] = [
+const FORMATS: SignatureEntry[] = [
   ["image/png", /^\x89PNG\r\n\x1a\n/, /^image\/apng$/],
   ["image/jpeg", /^\xff\xd8\xff/],
   ["image/gif", /^GIF8[79]a/],
@@ -50,7 +50,7 @@ export function mimeTypeOf(base64: string, label?: string): string | undefined {
   return essence === mimeType || alsoRight?.test(essence) ? label : mimeType;
 }
 
-function formatOf(base64: string): Format | undefined {
+function formatOf(base64: string): SignatureEntry | undefined {
   // Most payloads are PNG or JPEG, which can be recognised without decoding.
   if (base64.startsWith("iVBORw0KGgo")) return FORMATS[0];
   if (base64.startsWith("/9j/")) return FORMATS[1];

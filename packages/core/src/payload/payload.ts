@@ -45,7 +45,7 @@ const MIN_UNLABELLED = 4096;
  * a block, base64 of a known file format, or a long run of base64. Only the two ends of the string are
  * examined.
  */
-export function buriedPayload(
+export function payloadInString(
   text: string,
   parent?: Record<string, unknown>,
   key?: string,
@@ -64,7 +64,8 @@ export function buriedPayload(
   // An MP3's signature has only two bytes, and one random id or cursor in 13,000 starts with them. So an MP3
   // also has to be long.
   const isKnown = mimeType !== undefined && (mimeType !== "audio/mpeg" || data.length >= MIN_UNLABELLED);
-  if (!url && !isBody && !isKnown && !mayBeOfficeFile(data) && !isOpaque(data, head)) return undefined;
+  if (!url && !isBody && !isKnown && !mayBeOfficeFile(data) && !isUnlabelledBase64(data, head))
+    return undefined;
   const type = MEDIA_TYPES.find((each) => mimeType?.startsWith(`${each}/`)) ?? "resource";
   return { type, data, mimeType };
 }
@@ -77,6 +78,6 @@ function isBinary(mimeType: string | undefined): boolean {
  * Whether a long string looks like base64 of an unknown format. Hex, a DNA sequence and a list of words use
  * the base64 alphabet too, but don't mix upper and lower case on long lines.
  */
-function isOpaque(data: string, head: string): boolean {
+function isUnlabelledBase64(data: string, head: string): boolean {
   return data.length >= MIN_UNLABELLED && /^\S{60}/.test(head) && /[a-z]/.test(head) && /[A-Z]/.test(head);
 }

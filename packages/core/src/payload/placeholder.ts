@@ -8,7 +8,7 @@ import { annotationsOf } from "../protocol/audience.js";
 import { isText } from "../protocol/blocks.js";
 
 /** The facts that a placeholder gives about what was withheld. */
-export interface Withheld {
+export interface WithheldDescription {
   type: string;
   mimeType?: string;
   /** In bytes as sent. */
@@ -21,24 +21,24 @@ export interface Withheld {
  * description is short and needs no escaping inside a JSON string, whatever the server put in its type or
  * URI.
  */
-export function placeholderText({ type, mimeType, size, uri }: Withheld, advice: string): string {
-  let facts = mimeType ? `${plain(mimeType, 100)}, ` : "";
+export function placeholderText({ type, mimeType, size, uri }: WithheldDescription, advice: string): string {
+  let facts = mimeType ? `${sanitise(mimeType, 100)}, ` : "";
   if (size !== undefined) facts += `${size} bytes, `;
-  if (uri && !/^data:/i.test(uri)) facts += `${plain(uri, 500)}, `;
-  return `[${plain(type, 40)} withheld: ${facts}${advice}]`;
+  if (uri && !/^data:/i.test(uri)) facts += `${sanitise(uri, 500)}, `;
+  return `[${sanitise(type, 40)} withheld: ${facts}${advice}]`;
 }
 
 /** Makes a text block to replace `block`, with that block's annotations and `_meta`. */
 export function placeholder(block: ContentBlock, text: string): TextContent {
-  const stand: TextContent = { type: "text", text };
+  const replacement: TextContent = { type: "text", text };
   const annotations = annotationsOf(block);
-  if (annotations !== undefined) stand.annotations = annotations;
-  if (block._meta !== undefined) stand._meta = block._meta;
+  if (annotations !== undefined) replacement.annotations = annotations;
+  if (block._meta !== undefined) replacement._meta = block._meta;
   // An embedded resource has a `_meta` of its own, which is merged in so that it isn't lost.
   if (block.type === "resource" && isRecord(block.resource?._meta)) {
-    stand._meta = { ...block.resource._meta, ...block._meta };
+    replacement._meta = { ...block.resource._meta, ...block._meta };
   }
-  return stand;
+  return replacement;
 }
 
 /**
@@ -55,7 +55,7 @@ export function isPlaceholder(block: unknown): boolean {
 export const BASE64_PLACEHOLDER = "withheld";
 
 /** Truncates a text, and replaces the characters that JSON would have to escape. */
-function plain(text: string, maxLength: number): string {
+function sanitise(text: string, maxLength: number): string {
   const short = text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
   return short.replace(/["\\\p{Cc}\p{Cs}]/gu, "?");
 }

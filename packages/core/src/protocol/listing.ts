@@ -4,7 +4,7 @@
 import type { Tool } from "../contract/mcp.js";
 import { isRecord, jsonEqual } from "../json/values.js";
 
-type Page = Record<string, unknown>;
+type RawListingPage = Record<string, unknown>;
 
 /** A listing that still has a new cursor after this many pages is treated as endless. */
 const MAX_PAGES = 10_000;
@@ -15,9 +15,9 @@ const MAX_PAGES = 10_000;
  * pages.
  */
 export async function allPages(
-  fetchPage: (params: { cursor?: string }) => Promise<Page | undefined>,
-): Promise<Page[]> {
-  const pages: Page[] = [];
+  fetchPage: (params: { cursor?: string }) => Promise<RawListingPage | undefined>,
+): Promise<RawListingPage[]> {
+  const pages: RawListingPage[] = [];
   const followed = new Set<unknown>();
   for (let params = {}; pages.length < MAX_PAGES; ) {
     const page = await fetchPage(params);
@@ -35,7 +35,7 @@ export async function allPages(
  * Whether the last three pages have the same items. A server that ignores cursors may still send a new one
  * each time.
  */
-function repeatsItself(pages: Page[]): boolean {
+function repeatsItself(pages: RawListingPage[]): boolean {
   const [first, ...others] = pages.slice(-3).map((page) => Object.values(page).find(Array.isArray));
   return !!first?.length && others.length === 2 && others.every((items) => jsonEqual(items, first));
 }
@@ -44,7 +44,7 @@ function repeatsItself(pages: Page[]): boolean {
  * The tools on these pages, without any that are too malformed to have a name. If two have the same name, the
  * first is kept.
  */
-export function toolsOn(pages: Page[]): Tool[] {
+export function toolsOn(pages: RawListingPage[]): Tool[] {
   const named = pages
     .flatMap(({ tools }) => tools)
     .filter((tool): tool is Tool => isRecord(tool) && typeof tool.name === "string");

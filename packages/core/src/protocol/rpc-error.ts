@@ -10,7 +10,7 @@ import {
   type Message,
   RESOURCE_NOT_FOUND,
 } from "./jsonrpc.js";
-import { isStateless } from "./revision.js";
+import { isStateless } from "./protocol-version.js";
 
 /**
  * A JSON-RPC error. `next` rejects with one when the server responds with an error, and a stage throws one to

@@ -3,7 +3,7 @@
 // depends on.
 
 import type { Tool } from "../contract/mcp.js";
-import type { Caller } from "../contract/middleware.js";
+import type { CallerDetails } from "../contract/middleware.js";
 import { isRecord } from "../json/values.js";
 import type { ToolsByName } from "./listing.js";
 
@@ -11,7 +11,7 @@ const UI_EXTENSION = "io.modelcontextprotocol/ui";
 const OLDER_KEYS = ["ui/resourceUri", "openai/outputTemplate"];
 
 /** Whether the client has declared that it renders widgets; `undefined` if its capabilities are not known. */
-export function rendersWidgets({ clientCapabilities }: Caller): boolean | undefined {
+export function rendersWidgets({ clientCapabilities }: CallerDetails): boolean | undefined {
   if (!clientCapabilities) return undefined;
   const { extensions } = clientCapabilities;
   return isRecord(extensions) && !!extensions[UI_EXTENSION];

@@ -15,7 +15,7 @@ import { bodyOf, isText, textOf } from "../protocol/blocks.js";
  * numbers.
  */
 export function holds(content: ContentBlock[], structured: unknown): boolean {
-  const { copies, compare } = inspect(structured);
+  const { copies, compare } = prepareComparison(structured);
   if (originalsOf(copies, content) || itemBlocks(copies, content, "valueHasMore")) return true;
   return content.some((block) => {
     const text = textOf(block);
@@ -48,7 +48,7 @@ function isEnvelopeOf(text: string, structured: unknown): boolean {
  * content loses nothing without them.
  */
 export function redundantTexts(content: ContentBlock[], structured: unknown): Set<ContentBlock> {
-  const { copies, compare } = inspect(structured);
+  const { copies, compare } = prepareComparison(structured);
   const copied = new Set(originalsOf(copies, content) ?? itemBlocks(copies, content, "textHasMore"));
   return new Set(
     content.filter(
@@ -89,28 +89,31 @@ function isJsonOf(text: string, value: unknown): boolean {
  * For a text and a value that are equal as doubles: whether either has digits of large numbers that the other
  * lacks.
  */
-type Match = { textHasMore: boolean; valueHasMore: boolean };
+type DigitComparison = { textHasMore: boolean; valueHasMore: boolean };
 
 /**
  * Prepares structured content for comparison with many blocks. `copies` is the content without a wrapper such
  * as `{ result: … }`. `compare` returns `undefined` for a text that differs from it, and costs time in line
  * with that text's length.
  */
-function inspect(structured: unknown): { copies: unknown; compare(text: string): Match | undefined } {
+function prepareComparison(structured: unknown): {
+  copies: unknown;
+  compare(text: string): DigitComparison | undefined;
+} {
   const keys = isRecord(structured) ? keysOf(structured) : [];
-  const inner = keys.length === 1 ? unwrap(structured) : undefined;
+  const inner = keys.length === 1 ? soleMemberOf(structured) : undefined;
   // JSON has at least a character for each value in it, which rules most texts out.
   let shortest = keys.length;
   let misses = 0;
 
-  function compare(text: string): Match | undefined {
+  function compare(text: string): DigitComparison | undefined {
     if (text === structured || text === inner) return { textHasMore: false, valueHasMore: false };
     const json = text.length >= shortest && jsonIn(text);
     if (!json) return undefined;
     if (
       jsonEqual(json.value, structured) ||
       jsonEqual(json.value, inner) ||
-      jsonEqual(unwrap(json.value), structured)
+      jsonEqual(soleMemberOf(json.value), structured)
     ) {
       return compareDigits(json.source, structured);
     }
@@ -132,7 +135,7 @@ function countValues(value: unknown): number {
  * copies.
  */
 export function heldBlocks(content: ContentBlock[], structured: unknown): ContentBlock[] | undefined {
-  return originalsOf(unwrap(structured) ?? structured, content);
+  return originalsOf(soleMemberOf(structured) ?? structured, content);
 }
 
 function originalsOf(copies: unknown, content: ContentBlock[]): ContentBlock[] | undefined {
@@ -176,7 +179,7 @@ function isPartOf(copy: unknown, whole: unknown): boolean {
 const PAYLOAD_FIELDS = ["type", "data", "mimeType", "resource", "annotations", "_meta"];
 
 /** The value inside an object that has just one key. */
-function unwrap(value: unknown): unknown {
+function soleMemberOf(value: unknown): unknown {
   if (!isRecord(value)) return undefined;
   const [key, another] = keysOf(value);
   return key !== undefined && another === undefined ? value[key] : undefined;

@@ -1,5 +1,5 @@
 import type { Tool, ToolCall, ToolResult } from "../contract/mcp.js";
-import type { Caller, Middleware } from "../contract/middleware.js";
+import type { CallerDetails, Middleware } from "../contract/middleware.js";
 import { Catalog } from "../engine/catalog.js";
 import { diff } from "../engine/changes.js";
 import { runCall } from "../engine/compose.js";
@@ -64,7 +64,7 @@ export async function checkMiddleware(
   const stages = toStages(stage, "checkMiddleware: the first argument");
   const faults = new Set<string>();
   for (const protocolVersion of PROTOCOL_VERSIONS)
-    await tryAll(new Trial(stages, protocolVersion, faults), call, results);
+    await tryAll(new MiddlewareChecker(stages, protocolVersion, faults), call, results);
   if (make && takesAnyOption(make)) faults.add("it is made with an unknown option, and says nothing");
 
   if (faults.size === 0) return;
@@ -76,19 +76,23 @@ export async function checkMiddleware(
 /** One version that has sessions, and one that is stateless. */
 const PROTOCOL_VERSIONS = ["2025-11-25", "2026-07-28"];
 
-async function tryAll(trial: Trial, call: ToolCall, results: readonly ToolResult[]): Promise<void> {
-  for (const sample of MALFORMED) await trial.answer(call, sample);
+async function tryAll(
+  checker: MiddlewareChecker,
+  call: ToolCall,
+  results: readonly ToolResult[],
+): Promise<void> {
+  for (const sample of MALFORMED) await checker.runSampleCall(call, sample);
   for (const sample of [...VALID, ...results]) {
-    const output = await trial.answer(call, sample);
-    if (output) trial.note(...lostWithNoNote(sample, output), ...base64InText(sample, output));
+    const output = await checker.runSampleCall(call, sample);
+    if (output) checker.addFaults(...lostWithNoNote(sample, output), ...base64InText(sample, output));
     const marked = withUnknowns(sample);
-    const markedOutput = await trial.answer(call, marked);
-    if (markedOutput) trial.note(...unknownsLost(marked, markedOutput));
+    const markedOutput = await checker.runSampleCall(call, marked);
+    if (markedOutput) checker.addFaults(...unknownsLost(marked, markedOutput));
   }
 
-  const listed = await trial.list({ ...TYPED_TOOL, name: call.name });
-  const typed = await trial.answer(call, TYPED_RESULT, TYPED_TOOL);
-  trial.note(
+  const listed = await checker.list({ ...TYPED_TOOL, name: call.name });
+  const typed = await checker.runSampleCall(call, TYPED_RESULT, TYPED_TOOL);
+  checker.addFaults(
     listed && !listed.unknownToolField && "it drops an unknown field of a listed tool",
     typed &&
       missesItsSchema(typed, listed?.outputSchema) &&
@@ -96,7 +100,7 @@ async function tryAll(trial: Trial, call: ToolCall, results: readonly ToolResult
   );
 
   for (const notification of NOTIFICATIONS)
-    await trial.run(notification, { notification, tools: [] }, (newState, inputs) =>
+    await checker.run(notification, { notification, tools: [] }, (newState, inputs) =>
       runNotification(newState(), inputs.notification),
     );
 }
@@ -122,10 +126,10 @@ const REDACTOR = new Stage({ name: "redact", conceal: (value) => value }, []);
 /**
  * Runs samples through the stages under test on one protocol version, and collects the rules that they break.
  */
-class Trial {
+class MiddlewareChecker {
   readonly faults: Set<string>;
   readonly #stages: readonly Stage[];
-  readonly #caller: Caller;
+  readonly #caller: CallerDetails;
 
   constructor(stages: readonly Stage[], protocolVersion: string, faults: Set<string>) {
     this.#stages = stages;
@@ -169,7 +173,7 @@ class Trial {
    * Runs a call whose tool returns `result`, and returns the stages' output; `undefined` if they have thrown,
    * or have responded without the tool.
    */
-  answer(call: ToolCall, result: unknown, tool = TOOL): Promise<ToolResult | undefined> {
+  runSampleCall(call: ToolCall, result: unknown, tool = TOOL): Promise<ToolResult | undefined> {
     const given = { result, call, tools: [{ ...tool, name: call.name }] };
     return this.run(result, given, async (newState, inputs) => {
       let sent = inputs.call;
@@ -180,7 +184,7 @@ class Trial {
           return state.toolRan === "yes" && isComplete(outcome) ? outcome : undefined;
         sent = { ...inputs.call, ...agreementTo(outcome) };
       }
-      this.note(
+      this.addFaults(
         "it asks without end on the stateless era, where its question and its call have to be the same in each round",
       );
       return undefined;
@@ -199,11 +203,11 @@ class Trial {
         }),
       ),
     );
-    this.note(pages && asked.size === 1 && "it loses the nextCursor of a listing");
+    this.addFaults(pages && asked.size === 1 && "it loses the nextCursor of a listing");
     return toolsOn(pages ?? []).find(({ name }) => name === tool.name);
   }
 
-  note(...faults: (string | false | undefined)[]): void {
+  addFaults(...faults: (string | false | undefined)[]): void {
     for (const fault of faults) if (fault) this.faults.add(fault);
   }
 }

@@ -11,7 +11,7 @@ import { holds } from "../structured/holds.js";
 const FIELD = "unknownField";
 
 /** Shorter base64 could occur in a text by chance. */
-const LEAST_BASE64 = 64;
+const MIN_BASE64_LENGTH = 64;
 
 /**
  * Adds a block of an unknown type, and an unknown field with a unique value to the result and to each block.
@@ -75,10 +75,10 @@ export function lostWithNoNote(sent: ToolResult, output: ToolResult): string[] {
 
 export function base64InText(sent: ToolResult, output: ToolResult): string[] {
   const isInText = (result: ToolResult, data: string): boolean =>
-    !!blocksOf(result)?.some((block) => textOf(block)?.includes(data.slice(0, LEAST_BASE64)));
+    !!blocksOf(result)?.some((block) => textOf(block)?.includes(data.slice(0, MIN_BASE64_LENGTH)));
   const isPasted = (blocksOf(sent) ?? []).some((block) => {
     const { data = "" } = payloadOf(block) ?? {};
-    return data.length >= LEAST_BASE64 && isInText(output, data) && !isInText(sent, data);
+    return data.length >= MIN_BASE64_LENGTH && isInText(output, data) && !isInText(sent, data);
   });
   return isPasted ? ["it puts base64 in text"] : [];
 }

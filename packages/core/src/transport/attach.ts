@@ -5,7 +5,7 @@
 
 import { guardFastMcp, refuseMastra, warnUnlessConnected } from "./frameworks.js";
 import { keepScopeCheck } from "./scopes.js";
-import type { Transport } from "./wrap.js";
+import type { Transport } from "./wrap-transport.js";
 
 /** A server or client of either SDK. */
 export interface Connectable {
@@ -13,22 +13,22 @@ export interface Connectable {
 }
 
 /** The members of an SDK's server or client that `attach` uses. */
-interface Peer {
+interface SdkServerOrClient {
   connect(transport: Transport, ...rest: unknown[]): Promise<unknown>;
   transport?: unknown;
-  server?: Peer;
+  server?: SdkServerOrClient;
   getServerVersion?(): unknown;
 }
 
-type Wrap = (transport: Transport, serverInfo?: () => unknown) => Transport;
+type TransportWrapper = (transport: Transport, serverInfo?: () => unknown) => Transport;
 
-const attached = new WeakMap<Peer, Set<Wrap>>();
+const attached = new WeakMap<SdkServerOrClient, Set<TransportWrapper>>();
 
 /**
  * Patches `connect` to wrap each transport that it is given, on one server or client or on all instances of a
  * class. Attaching the same `wrap` again has no effect.
  */
-export function attach<Target extends object>(target: Target, wrap: Wrap): Target {
+export function attach<Target extends object>(target: Target, wrap: TransportWrapper): Target {
   const isClass = typeof target === "function";
   const peer = isClass ? connectable(Reflect.get(target, "prototype")) : peerOf(target);
   const wraps = attached.get(peer) ?? new Set();
@@ -50,7 +50,7 @@ export function attach<Target extends object>(target: Target, wrap: Wrap): Targe
  * An `McpServer` hands its OAuth scope check to the transport before its low-level `server` connects. So the
  * outer `connect` is patched too, to capture the check.
  */
-function watchForScopeCheck(outer: Peer): void {
+function watchForScopeCheck(outer: SdkServerOrClient): void {
   const { connect } = outer;
   outer.connect = (transport, ...rest) => {
     keepScopeCheck(Object(transport));
@@ -61,7 +61,7 @@ function watchForScopeCheck(outer: Peer): void {
 /**
  * Returns the object whose `connect` has to be patched. Throws if a pipeline on it would not see the calls.
  */
-function peerOf(target: object): Peer {
+function peerOf(target: object): SdkServerOrClient {
   refuseMastra(target);
   const outer = connectable(target);
   guardFastMcp(outer);
@@ -73,7 +73,7 @@ function peerOf(target: object): Peer {
   return peer;
 }
 
-function connectable(target: Partial<Peer> | undefined): Peer {
-  if (typeof target?.connect === "function") return target as Peer;
+function connectable(target: Partial<SdkServerOrClient> | undefined): SdkServerOrClient {
+  if (typeof target?.connect === "function") return target as SdkServerOrClient;
   throw new TypeError("attach takes an MCP server or client; for a transport, use wrapTransport");
 }

@@ -20,7 +20,7 @@ export interface CallInSdk {
  */
 let calls: Map<string, Set<CallInSdk>> | undefined;
 
-const keyOf = (sessionId: unknown, requestId: unknown): string => `${sessionId} ${requestId}`;
+const callKeyOf = (sessionId: unknown, requestId: unknown): string => `${sessionId} ${requestId}`;
 
 export function watchCallsInSdk(): void {
   calls ??= new Map();
@@ -30,7 +30,7 @@ export const areCallsInSdkWatched = (): boolean => !!calls;
 
 /** Registers a running call. Returns the function that unregisters it. */
 export function noteCallInSdk(sessionId: unknown, requestId: unknown, call: CallInSdk): () => void {
-  const key = keyOf(sessionId, requestId);
+  const key = callKeyOf(sessionId, requestId);
   const same = calls?.get(key) ?? new Set();
   calls?.set(key, same.add(call));
   return () => {
@@ -43,7 +43,7 @@ export function noteCallInSdk(sessionId: unknown, requestId: unknown, call: Call
  * once, or if several pipelines are attached.
  */
 export function callsInSdk(sessionId: unknown, requestId: unknown): CallInSdk[] {
-  return [...(calls?.get(keyOf(sessionId, requestId)) ?? [])];
+  return [...(calls?.get(callKeyOf(sessionId, requestId)) ?? [])];
 }
 
 /**

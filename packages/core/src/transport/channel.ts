@@ -5,18 +5,18 @@ import type { CallProgress } from "../engine/call-progress.js";
 import type { CallerChannel } from "../engine/channel.js";
 import { type Fields, type Message, metaOf } from "../protocol/jsonrpc.js";
 import { errorIn } from "../protocol/rpc-error.js";
-import type { Job } from "./job.js";
-import type { Notifications } from "./notifications.js";
+import type { NotificationRelay } from "./notifications.js";
+import type { RelayJob } from "./relay-job.js";
 
 /**
  * Sends a stage's progress and questions to the caller of a call that came over a transport. Over HTTP, they
  * go on that call's response stream.
  */
-export class JobChannel implements CallerChannel {
-  readonly #job: Job;
-  readonly #notifications: Notifications;
+export class RelayJobChannel implements CallerChannel {
+  readonly #job: RelayJob;
+  readonly #notifications: NotificationRelay;
 
-  constructor(job: Job, notifications: Notifications) {
+  constructor(job: RelayJob, notifications: NotificationRelay) {
     this.#job = job;
     this.#notifications = notifications;
   }
@@ -53,22 +53,22 @@ export class JobChannel implements CallerChannel {
         if (response.error) reject(errorIn(response));
         else resolve(response.result as Fields);
       };
-      const sent = connection.askedOfCaller.open(
+      const sent = connection.pendingAtCaller.open(
         { jsonrpc: "2.0", id: request.id, method, ...(params && { params }) },
         { callerId: request.id, onResponse, onClose: reject },
         { freshId: true },
       );
-      const withdraw = (reason: unknown): void => {
+      const cancel = (reason: unknown): void => {
         if (!isOpen) return;
         isOpen = false;
-        connection.askedOfCaller.abandon(sent.id);
+        connection.pendingAtCaller.abandon(sent.id);
         reject(reason);
         const cancellation = { requestId: sent.id, reason: "The call no longer waits for this answer" };
         send({ jsonrpc: "2.0", method: "notifications/cancelled", params: cancellation }).catch(ignore);
       };
-      signal.addEventListener("abort", () => withdraw(signal.reason), { once: true });
-      void done.promise.then(() => withdraw(new DOMException("The call has ended", "AbortError")));
-      send(sent).catch(withdraw);
+      signal.addEventListener("abort", () => cancel(signal.reason), { once: true });
+      void done.promise.then(() => cancel(new DOMException("The call has ended", "AbortError")));
+      send(sent).catch(cancel);
     });
   }
 }

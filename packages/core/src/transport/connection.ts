@@ -1,10 +1,10 @@
-import type { Caller } from "../contract/middleware.js";
+import type { CallerDetails } from "../contract/middleware.js";
 import { Catalog, type FetchPage } from "../engine/catalog.js";
 import { servesResources } from "../engine/forward.js";
 import { RequestState } from "../engine/request-state.js";
 import type { Stage } from "../engine/stage.js";
 import { type Fields, type Message, SERVER_INFO_KEY } from "../protocol/jsonrpc.js";
-import { asPeerInfo, callerFrom, type Deliver, describeCaller, type Extra } from "./extra.js";
+import { asPeerInfo, callerFrom, type Deliver, describeCaller, type SdkMessageExtra } from "./extra.js";
 import { PendingRequests } from "./pending-requests.js";
 import { isBoundToName, type ScopeCheck, scopeCheckOf } from "./scopes.js";
 import { TaskCalls } from "./tasks.js";
@@ -15,18 +15,18 @@ const LISTING_GRACE_MS = 250;
 const noRequestOpen: FetchPage = () => Promise.reject(new Error("No request is open"));
 
 /** The members of a transport that the pipeline uses. */
-export interface Wire {
+export interface UsedTransportMembers {
   readonly sessionId?: string;
   readonly protocolVersion?: string;
-  send(message: Message, options?: Extra): Promise<void>;
+  send(message: Message, options?: SdkMessageExtra): Promise<void>;
   close(): Promise<void>;
-  onmessage?: (message: Message, extra?: Extra) => void;
+  onmessage?: (message: Message, extra?: SdkMessageExtra) => void;
   onclose?: () => void;
   onerror?(error: unknown): void;
 }
 
 /** The state that all connections of one pipeline share. */
-export interface Shared {
+export interface SharedPipelineState {
   stages: readonly Stage[];
   /** The tasks of a stateless HTTP server, whose connections last for only one request. */
   sessionlessTasks: TaskCalls;
@@ -44,7 +44,7 @@ export interface Shared {
  * "callee" is the end that has the tools. On a server the caller is behind the transport, and on a client it
  * is the SDK.
  */
-export class Connection {
+export class PipelineConnection {
   readonly side: "client" | "server";
   readonly stages: readonly Stage[];
   readonly concealing: readonly Stage[];
@@ -52,19 +52,24 @@ export class Connection {
   /** The requests that were sent to the callee and have no response yet. */
   readonly pending = new PendingRequests();
   /** The requests that stages have sent to the caller and that have no response yet. */
-  readonly askedOfCaller = new PendingRequests();
+  readonly pendingAtCaller = new PendingRequests();
   readonly toCaller: Deliver;
   readonly toCallee: Deliver;
   readonly hasNotifyHook: boolean;
   readonly servesResources: boolean;
-  readonly #transport: Wire;
+  readonly #transport: UsedTransportMembers;
   readonly #tasks = new TaskCalls();
   readonly #sessionlessTasks: TaskCalls;
-  readonly #askSdk: Shared["serverInfo"];
-  #handshake: Caller = {};
-  #serverInfo: Caller["serverInfo"];
+  readonly #askSdk: SharedPipelineState["serverInfo"];
+  #handshake: CallerDetails = {};
+  #serverInfo: CallerDetails["serverInfo"];
 
-  constructor(shared: Shared, side: Connection["side"], transport: Wire, toSdk: Deliver) {
+  constructor(
+    shared: SharedPipelineState,
+    side: PipelineConnection["side"],
+    transport: UsedTransportMembers,
+    toSdk: Deliver,
+  ) {
     const toWire: Deliver = (message, options) => transport.send(message, options);
     [this.toCaller, this.toCallee] = side === "client" ? [toSdk, toWire] : [toWire, toSdk];
     this.side = side;
@@ -103,7 +108,7 @@ export class Connection {
   /**
    * Gathers what is known of a request's sender, from the request itself, the handshake and the transport.
    */
-  callerOf(request: Message, extra: Extra | undefined): Caller {
+  callerDetailsOf(request: Message, extra: SdkMessageExtra | undefined): CallerDetails {
     const own = describeCaller(request.params?._meta, extra?.request ?? extra?.requestInfo ?? extra?.relayed);
     return {
       side: this.side,
@@ -123,7 +128,7 @@ export class Connection {
    * The record of which call started each task. If each request has its own connection, the pipeline keeps
    * that record.
    */
-  tasksFor(extra: Extra | undefined): TaskCalls {
+  tasksFor(extra: SdkMessageExtra | undefined): TaskCalls {
     return this.#isForOneRequest(extra) ? this.#sessionlessTasks : this.#tasks;
   }
 
@@ -132,7 +137,11 @@ export class Connection {
    * tools have no grace period: it never saw the caller's listing, and its server has no other work that
    * could delay one. Without `fetchPage`, only the tools that have already been listed are known.
    */
-  stateFor(caller: Caller, extra: Extra | undefined, fetchPage: FetchPage = noRequestOpen): RequestState {
+  stateFor(
+    caller: CallerDetails,
+    extra: SdkMessageExtra | undefined,
+    fetchPage: FetchPage = noRequestOpen,
+  ): RequestState {
     const isForOneRequest = this.#isForOneRequest(extra);
     const graceMs = isForOneRequest ? Infinity : LISTING_GRACE_MS;
     const state = new RequestState(this.stages, caller, this.catalog.definitions(caller, fetchPage, graceMs));
@@ -145,12 +154,12 @@ export class Connection {
   }
 
   /** The server's check of a request's OAuth scopes, if any. Only SDK v2 has one, and only over HTTP. */
-  scopeCheckFor(extra: Extra | undefined): ScopeCheck | undefined {
+  scopeCheckFor(extra: SdkMessageExtra | undefined): ScopeCheck | undefined {
     return extra?.request && scopeCheckOf(this.#transport);
   }
 
   /** Whether this connection serves a single request, as on a stateless HTTP server. */
-  #isForOneRequest(extra: Extra | undefined): boolean {
+  #isForOneRequest(extra: SdkMessageExtra | undefined): boolean {
     const overHttp = extra?.request !== undefined || extra?.requestInfo !== undefined;
     return overHttp && this.#transport.sessionId === undefined;
   }

@@ -29,7 +29,7 @@ export function guardFastMcp(target: object): void {
 }
 
 /** How long to wait before warning. A server is normally connected right after it is made. */
-const PATIENCE_MS = 5000;
+const CONNECT_WARNING_MS = 5000;
 /** For each pipeline that is attached to a server, whether any such server has been connected. */
 const isConnected = new WeakMap<object, boolean>();
 
@@ -53,7 +53,7 @@ function startWatch(pipeline: object): void {
     );
   };
   try {
-    (setTimeout(warn, PATIENCE_MS) as { unref?(): void }).unref?.();
+    (setTimeout(warn, CONNECT_WARNING_MS) as { unref?(): void }).unref?.();
   } catch {
     // Cloudflare Workers allow no timer while a module loads.
   }

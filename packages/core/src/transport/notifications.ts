@@ -5,9 +5,9 @@ import { runNotification } from "../engine/compose-others.js";
 import { isRecord } from "../json/values.js";
 import { type Id, type Message, metaOf, SUBSCRIPTION_KEY } from "../protocol/jsonrpc.js";
 import { failureResponse } from "../protocol/rpc-error.js";
-import type { Connection } from "./connection.js";
-import type { Extra } from "./extra.js";
-import type { Job } from "./job.js";
+import type { PipelineConnection } from "./connection.js";
+import type { SdkMessageExtra } from "./extra.js";
+import type { RelayJob } from "./relay-job.js";
 import { concealInTasks, runTaskResult } from "./tasks.js";
 
 /**
@@ -15,14 +15,14 @@ import { concealInTasks, runTaskResult } from "./tasks.js";
  * may be async, so each request has a queue, which keeps its notifications in order and ahead of its
  * response.
  */
-export class Notifications {
-  readonly #connection: Connection;
-  readonly #jobs: ReadonlyMap<unknown, Job>;
-  readonly #byProgressToken = new Map<unknown, Job>();
+export class NotificationRelay {
+  readonly #connection: PipelineConnection;
+  readonly #jobs: ReadonlyMap<unknown, RelayJob>;
+  readonly #byProgressToken = new Map<unknown, RelayJob>();
   /** The end of each request's queue: a promise that resolves once its last notification has been sent. */
   readonly #queues = new Map<Id | undefined, Promise<void>>();
 
-  constructor(connection: Connection, jobs: ReadonlyMap<unknown, Job>) {
+  constructor(connection: PipelineConnection, jobs: ReadonlyMap<unknown, RelayJob>) {
     this.#connection = connection;
     this.#jobs = jobs;
   }
@@ -31,37 +31,37 @@ export class Notifications {
    * Registers a job (one request from the caller) under its progress token, so that its progress can be
    * traced to it.
    */
-  expect(job: Job): void {
+  expect(job: RelayJob): void {
     const token = metaOf(job.request)?.progressToken;
     if (token !== undefined) this.#byProgressToken.set(token, job);
   }
 
-  forget(job: Job): void {
+  forget(job: RelayJob): void {
     const token = metaOf(job.request)?.progressToken;
     if (this.#byProgressToken.get(token) === job) this.#byProgressToken.delete(token);
   }
 
   /** Sends a stage's own progress, unless the call ends before the notification has passed the hooks. */
-  fromStage(job: Job, make: () => Awaitable<Notification | null>): void {
+  fromStage(job: RelayJob, make: () => Awaitable<Notification | null>): void {
     const stage = (): Awaitable<Message | null> =>
       andThen(make(), (staged) =>
         staged && !job.state?.ended && !job.isInBackground ? { jsonrpc: "2.0", ...staged } : null,
       );
     job.progress.isShared = true;
-    orElse(() => this.#inOrder(stage, job, { relatedRequestId: job.request.id }), this.#connection.onError);
+    orElse(() => this.#enqueue(stage, job, { relatedRequestId: job.request.id }), this.#connection.onError);
   }
 
   /**
    * Sends a message from the server on to the caller, through the stages if it is of a kind that they see.
    */
-  relay(message: Message, extra: Extra | undefined): Awaitable<void> {
+  relay(message: Message, extra: SdkMessageExtra | undefined): Awaitable<void> {
     const connection = this.#connection;
     const { method, params } = message;
     if (method === "notifications/tasks" || method === "notifications/tasks/status") {
       const job = this.#jobOf(message, extra);
       const concealed = concealInTasks(connection.stages, message);
       const hasResult = isRecord(params?.result) && connection.has("result");
-      return this.#inOrder(() => (hasResult ? this.#withResult(concealed, job) : concealed), job, extra);
+      return this.#enqueue(() => (hasResult ? this.#withResult(concealed, job) : concealed), job, extra);
     }
     const isProgress = method === "notifications/progress";
     const reporting = isProgress ? this.#byProgressToken.get(params?.progressToken) : undefined;
@@ -71,7 +71,7 @@ export class Notifications {
     const isForHooks = isProgress || method === "notifications/message";
     if (!isForHooks || !connection.hasNotifyHook || !isRecord(params)) return this.#send(message, extra);
     const job = this.#byProgressToken.get(params.progressToken) ?? this.#jobOf(message, extra);
-    return this.#inOrder(() => this.#throughHooks({ method, params }, message, job), job, extra);
+    return this.#enqueue(() => this.#throughHooks({ method, params }, message, job), job, extra);
   }
 
   /** Holds back the response to a request until its queued notifications have been sent. */
@@ -84,15 +84,15 @@ export class Notifications {
     return [...this.#queues.values()];
   }
 
-  #jobOf(message: Message, extra: Extra | undefined): Job | undefined {
+  #jobOf(message: Message, extra: SdkMessageExtra | undefined): RelayJob | undefined {
     const subscriptionId = metaOf(message)?.[SUBSCRIPTION_KEY];
     return this.#jobs.get(subscriptionId ?? this.#connection.pending.callerIdOf(extra?.relatedRequestId));
   }
 
-  #throughHooks(notification: Notification, message: Message, job?: Job): Awaitable<Message | null> {
+  #throughHooks(notification: Notification, message: Message, job?: RelayJob): Awaitable<Message | null> {
     const connection = this.#connection;
     const { request = message, extra } = job ?? {};
-    const state = job?.state ?? connection.stateFor(connection.callerOf(request, extra), extra);
+    const state = job?.state ?? connection.stateFor(connection.callerDetailsOf(request, extra), extra);
     return andThen(runNotification(state, notification), (staged) => {
       if (staged === notification) return message;
       return staged && { ...message, method: staged.method, params: staged.params };
@@ -103,12 +103,12 @@ export class Notifications {
    * Runs a finished task's result through the `result` hooks. From protocol version 2026-07-28, a server may
    * push that result in `notifications/tasks`.
    */
-  async #withResult(notification: Message, subscription?: Job): Promise<Message> {
+  async #withResult(notification: Message, subscription?: RelayJob): Promise<Message> {
     const connection = this.#connection;
     const { result, ...task } = notification.params ?? {};
     const { request = notification, extra } = subscription ?? {};
     const origin = connection.tasksFor(extra).recall(task.taskId);
-    const caller = (!subscription && origin?.caller) || connection.callerOf(request, extra);
+    const caller = (!subscription && origin?.caller) || connection.callerDetailsOf(request, extra);
     // A `tools/list` request has to name its sender, so one can be sent only if there is a subscription to
     // copy that from.
     const state = connection.stateFor(caller, extra, subscription?.listPage.bind(subscription));
@@ -125,7 +125,7 @@ export class Notifications {
    * Runs `stage` and sends its message, after the earlier notifications of the same request. It stays
    * synchronous if it can.
    */
-  #inOrder(stage: () => Awaitable<Message | null>, job?: Job, extra?: Extra): Awaitable<void> {
+  #enqueue(stage: () => Awaitable<Message | null>, job?: RelayJob, extra?: SdkMessageExtra): Awaitable<void> {
     const id = job?.request.id;
     const staged = this.#queues.get(id)?.then(stage) ?? stage();
     const sent = andThen(staged, (message) => (message ? this.#send(message, extra) : undefined));
@@ -142,7 +142,7 @@ export class Notifications {
    * Sends a message to the caller. If it relates to a request that the pipeline has sent under its own id, it
    * goes on the stream of the caller's request.
    */
-  #send(message: Message, extra: Extra | undefined): Awaitable<void> {
+  #send(message: Message, extra: SdkMessageExtra | undefined): Awaitable<void> {
     const callerId = this.#connection.pending.callerIdOf(extra?.relatedRequestId);
     const related = this.#jobs.get(callerId);
     const relatedRequestId = related ? related.streamId : callerId;

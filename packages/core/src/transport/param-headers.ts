@@ -6,16 +6,16 @@
 import type { Tool } from "../contract/mcp.js";
 import { isRecord, own } from "../json/values.js";
 import { encodeBase64 } from "../payload/base64.js";
-import type { Extra } from "./extra.js";
+import type { SdkMessageExtra } from "./extra.js";
 
-export function withoutParamHeaders(extra: Extra): Extra {
+export function withoutParamHeaders(extra: SdkMessageExtra): SdkMessageExtra {
   if (!extra.headers) return extra;
   const others = Object.entries(extra.headers).filter(([name]) => !/^mcp-param-/i.test(name));
   return { ...extra, headers: Object.fromEntries(others) };
 }
 
 /** Replaces the `Mcp-Param-*` headers in the send options with those for these arguments. */
-export function withParamHeaders(extra: Extra, tool: Tool, args: unknown): Extra {
+export function withParamHeaders(extra: SdkMessageExtra, tool: Tool, args: unknown): SdkMessageExtra {
   const rest = withoutParamHeaders(extra);
   const headers = paramHeaders(tool, args);
   return Object.keys(headers).length > 0 ? { ...rest, headers: { ...rest.headers, ...headers } } : rest;

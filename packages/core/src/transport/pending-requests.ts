@@ -1,10 +1,10 @@
 import { RecentMap } from "../basics/recent-map.js";
 import type { Awaitable } from "../contract/middleware.js";
 import { type Id, keyOf, type Message, ownId, type Request } from "../protocol/jsonrpc.js";
-import type { Extra } from "./extra.js";
+import type { SdkMessageExtra } from "./extra.js";
 
 /** The callbacks that wait for the response to a request which the pipeline has sent. */
-export interface Waiter {
+export interface ResponseWaiter {
   /** The id of the caller's request that this one serves. */
   callerId: Id;
   /**
@@ -12,7 +12,7 @@ export interface Waiter {
    * since a `notify` hook may be waiting for it.
    */
   isUrgent?: boolean;
-  onResponse(response: Message, extra: Extra | undefined): Awaitable<void>;
+  onResponse(response: Message, extra: SdkMessageExtra | undefined): Awaitable<void>;
   onClose(reason: Error): void;
 }
 
@@ -24,7 +24,7 @@ const MAX_ABANDONED = 1024;
  * and keeps their ids unique.
  */
 export class PendingRequests {
-  readonly #waiting = new Map<string, Waiter>();
+  readonly #waiting = new Map<string, ResponseWaiter>();
   /**
    * The ids of cancelled requests. A late response to one is dropped, since it would reach the caller without
    * passing any stage.
@@ -36,7 +36,7 @@ export class PendingRequests {
    * Registers a request, and returns the message to send. That has a new id if `freshId` is set or its own id
    * is in use.
    */
-  open(request: Request, waiter: Waiter, { freshId }: { freshId: boolean }): Request {
+  open(request: Request, waiter: ResponseWaiter, { freshId }: { freshId: boolean }): Request {
     if (this.#closed) throw this.#closed;
     let sent = freshId ? { ...request, id: ownId() } : request;
     while (this.#waiting.has(keyOf(sent.id)) || this.#abandoned.has(keyOf(sent.id)))
@@ -54,7 +54,7 @@ export class PendingRequests {
    * Removes and returns the waiter for a response: `null` if the request was abandoned, and `undefined` if
    * the id is unknown.
    */
-  settle(id: Id): Waiter | null | undefined {
+  settle(id: Id): ResponseWaiter | null | undefined {
     const key = keyOf(id);
     const waiter = this.#waiting.get(key);
     this.#waiting.delete(key);

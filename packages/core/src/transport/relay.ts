@@ -7,11 +7,11 @@ import {
   type Message,
   type Request,
 } from "../protocol/jsonrpc.js";
-import type { Connection } from "./connection.js";
-import type { Extra } from "./extra.js";
-import { Job } from "./job.js";
-import { Notifications } from "./notifications.js";
-import { concealProse } from "./prose.js";
+import { concealInMessage } from "./conceal-messages.js";
+import type { PipelineConnection } from "./connection.js";
+import type { SdkMessageExtra } from "./extra.js";
+import { NotificationRelay } from "./notifications.js";
+import { RelayJob } from "./relay-job.js";
 import { serve } from "./serve.js";
 
 /**
@@ -20,24 +20,24 @@ import { serve } from "./serve.js";
  * the caller is the SDK.
  */
 export class Relay {
-  readonly connection: Connection;
-  readonly #notifications: Notifications;
+  readonly connection: PipelineConnection;
+  readonly #notifications: NotificationRelay;
   /** The caller's requests that have no response yet or continue in the background, by id. */
-  readonly #jobs = new Map<unknown, Job>();
+  readonly #jobs = new Map<unknown, RelayJob>();
 
-  constructor(connection: Connection) {
+  constructor(connection: PipelineConnection) {
     this.connection = connection;
-    this.#notifications = new Notifications(connection, this.#jobs);
+    this.#notifications = new NotificationRelay(connection, this.#jobs);
   }
 
-  fromCaller(message: Message, extra: Extra | undefined): Awaitable<void> {
+  fromCaller(message: Message, extra: SdkMessageExtra | undefined): Awaitable<void> {
     if (isRequest(message)) return this.#accept(message, extra);
     if (message.method !== undefined && message.id === null) {
       // The callee might serve a request with a null id, and then neither the call nor its response would
       // pass the stages.
       return this.connection.toCaller(errorResponse(null, INVALID_REQUEST, "The id is null"));
     }
-    const waiter = isResponse(message) ? this.connection.askedOfCaller.settle(message.id) : undefined;
+    const waiter = isResponse(message) ? this.connection.pendingAtCaller.settle(message.id) : undefined;
     if (waiter !== undefined) return waiter?.onResponse(message, extra);
     if (message.method === "notifications/cancelled") {
       const { requestId, reason = "The request was cancelled" } = message.params ?? {};
@@ -46,7 +46,7 @@ export class Relay {
     return this.connection.toCallee(message, extra);
   }
 
-  fromCallee(message: Message, extra: Extra | undefined): Awaitable<void> {
+  fromCallee(message: Message, extra: SdkMessageExtra | undefined): Awaitable<void> {
     if (isResponse(message)) {
       const waiter = this.connection.pending.settle(message.id);
       // The request was cancelled, so its late response is dropped.
@@ -55,9 +55,9 @@ export class Relay {
       if (waiter?.isUrgent) return waiter.onResponse(message, extra);
       if (waiter) return this.#notifications.after(waiter.callerId, () => waiter.onResponse(message, extra));
     }
-    if (message.method === "notifications/tools/list_changed") this.connection.catalog.forget();
+    if (message.method === "notifications/tools/list_changed") this.connection.catalog.invalidate();
     const shown = isRequest(message)
-      ? concealProse(this.connection.stages, message, message.method)
+      ? concealInMessage(this.connection.stages, message, message.method)
       : message;
     return this.#notifications.relay(shown, extra);
   }
@@ -74,11 +74,11 @@ export class Relay {
       else job.abort(reason, "all");
     }
     this.connection.pending.close(reason);
-    this.connection.askedOfCaller.close(reason);
+    this.connection.pendingAtCaller.close(reason);
     return finishing.length > 0 ? Promise.all(finishing) : undefined;
   }
 
-  #accept(request: Request, extra: Extra | undefined): Awaitable<void> {
+  #accept(request: Request, extra: SdkMessageExtra | undefined): Awaitable<void> {
     if (this.#jobs.get(request.id)?.isInBackground === false) {
       // Two responses with one id could not be told apart, and one of them would bypass the stages.
       return this.connection.toCaller(errorResponse(request.id, INVALID_REQUEST, "The id is in use"));
@@ -88,7 +88,7 @@ export class Relay {
     const signal = extra?.requestSignal;
     signal?.throwIfAborted();
     const onAbort = (): void => job.abort(signal?.reason, "all");
-    const job: Job = new Job(request, extra, this.connection, () => {
+    const job: RelayJob = new RelayJob(request, extra, this.connection, () => {
       // A caller may reuse an id once it has had the response, so the entry may belong to a newer job.
       if (this.#jobs.get(request.id) === job) this.#jobs.delete(request.id);
       this.#notifications.forget(job);

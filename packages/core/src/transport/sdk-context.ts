@@ -6,7 +6,7 @@ import type { AuthInfo, Meta, Notification } from "../contract/mcp.js";
 import { CallProgress } from "../engine/call-progress.js";
 import type { CallerChannel } from "../engine/channel.js";
 import type { Fields } from "../protocol/jsonrpc.js";
-import type { HttpRequest } from "./extra.js";
+import type { SdkHttpRequest } from "./extra.js";
 
 /** The `mcpReq` member of SDK v2's context. SDK v1 has `signal` and `_meta` on the context itself. */
 export interface SdkRequest {
@@ -24,11 +24,11 @@ export interface SdkContext extends Pick<SdkRequest, "signal" | "_meta"> {
   authInfo?: AuthInfo;
   sessionId?: string;
   requestId?: string | number;
-  requestInfo?: HttpRequest;
+  requestInfo?: SdkHttpRequest;
   sendNotification?(notification: Notification): Promise<void>;
   sendRequest?(request: Fields, resultSchema: unknown, options: Fields): Promise<Fields>;
   mcpReq?: SdkRequest;
-  http?: { authInfo?: AuthInfo; req?: HttpRequest };
+  http?: { authInfo?: AuthInfo; req?: SdkHttpRequest };
 }
 
 export function isSdkContext(value: unknown): boolean {

@@ -9,13 +9,13 @@ import type { RequestState } from "../engine/request-state.js";
 import { isRecord } from "../json/values.js";
 import { errorResponse, type Fields, INTERNAL_ERROR, type Message } from "../protocol/jsonrpc.js";
 import { isPending, taskIn } from "../protocol/outcome.js";
-import { isStateless } from "../protocol/revision.js";
+import { isStateless } from "../protocol/protocol-version.js";
 import { failureResponse, isMethodNotFound, RpcError, resourceNotFoundCode } from "../protocol/rpc-error.js";
-import { JobChannel } from "./channel.js";
-import type { Job } from "./job.js";
-import type { Notifications } from "./notifications.js";
+import { RelayJobChannel } from "./channel.js";
+import { concealInMessage } from "./conceal-messages.js";
+import type { NotificationRelay } from "./notifications.js";
 import { withParamHeaders } from "./param-headers.js";
-import { concealProse } from "./prose.js";
+import type { RelayJob } from "./relay-job.js";
 import { requireScopesOf } from "./scopes.js";
 import { concealInTasks, runTaskResult } from "./tasks.js";
 
@@ -23,15 +23,15 @@ import { concealInTasks, runTaskResult } from "./tasks.js";
  * Serves one request. The promise settles when the server's side has accepted or refused the message, and not
  * when it responds.
  */
-export function serve(job: Job, notifications: Notifications): Promise<void> {
-  const method = methodFor(job);
+export function serve(job: RelayJob, notifications: NotificationRelay): Promise<void> {
+  const method = handlerFor(job);
   if (!method) return passOn(job);
   throughStages(job, method, notifications).catch(job.connection.onError);
-  return job.taken.promise;
+  return job.accepted.promise;
 }
 
 /** Passes on a request that the stages have no part in, and its response. */
-function passOn(job: Job): Promise<void> {
+function passOn(job: RelayJob): Promise<void> {
   const { connection } = job;
   const { method, params } = job.request;
   return job.forward((response, extra) => {
@@ -39,15 +39,18 @@ function passOn(job: Job): Promise<void> {
     if (method === "initialize" && response.result) connection.noteHandshake(params, response.result);
     const advertises =
       (method === "initialize" || method === "server/discover") && connection.servesResources;
-    return connection.toCaller(concealed(advertises ? withResources(response) : response, job), extra);
+    return connection.toCaller(
+      concealInResponse(advertises ? withResources(response) : response, job),
+      extra,
+    );
   });
 }
 
 /** Removes secrets from the parts of a response that no hook sees. */
-function concealed(response: Message, { request, connection }: Job): Message {
+function concealInResponse(response: Message, { request, connection }: RelayJob): Message {
   const hasTask = request.method.startsWith("tasks/") || isPending(response.result as Outcome);
   const { stages } = connection;
-  return concealProse(stages, hasTask ? concealInTasks(stages, response) : response, request.method);
+  return concealInMessage(stages, hasTask ? concealInTasks(stages, response) : response, request.method);
 }
 
 /** Adds the `resources` capability to a server that lacks it, because a stage serves resources. */
@@ -57,12 +60,16 @@ function withResources(response: Message): Message {
   return { ...response, result: { ...response.result, capabilities: { ...capabilities, resources: {} } } };
 }
 
-async function throughStages(job: Job, method: Method, notifications: Notifications): Promise<void> {
+async function throughStages(
+  job: RelayJob,
+  method: StagedRequestHandler,
+  notifications: NotificationRelay,
+): Promise<void> {
   const { request, extra, connection } = job;
-  const caller = connection.callerOf(request, extra);
+  const caller = connection.callerDetailsOf(request, extra);
   job.state = connection.stateFor(caller, extra, (params) => job.listPage(params));
   job.state.makeAbortable();
-  if (method === callTool) job.state.channel = new JobChannel(job, notifications);
+  if (method === serveToolCall) job.state.channel = new RelayJobChannel(job, notifications);
 
   let response: Message;
   try {
@@ -75,14 +82,14 @@ async function throughStages(job: Job, method: Method, notifications: Notificati
     // to authorise or reconnect. Once a request has been sent, such an error would invite a retry of a call
     // that has run.
     if (connection.side === "client" && !job.wasSent && !(error instanceof RpcError)) {
-      job.taken.reject(error);
+      job.accepted.reject(error);
       return job.abort(error, "none");
     }
     response =
       job.latest && error === job.latest.error ? job.latest.response : failureResponse(request.id, error);
   }
   try {
-    if (job.end()) await connection.toCaller(concealed(response, job), job.latest?.extra);
+    if (job.end()) await connection.toCaller(concealInResponse(response, job), job.latest?.extra);
   } catch (error) {
     await respondUnsent(job, response, error).catch(connection.onError);
   }
@@ -108,7 +115,7 @@ function withRequiredFields(method: string, result: Fields): Fields {
  * Sends an error after a response could not be sent, as when a stage has made it unserialisable. With no
  * response at all, it would look as if nothing had run.
  */
-async function respondUnsent(job: Job, response: Message, error: unknown): Promise<void> {
+async function respondUnsent(job: RelayJob, response: Message, error: unknown): Promise<void> {
   const { request, connection } = job;
   connection.onError(error);
   if (connection.side === "client" || response === job.latest?.response) return;
@@ -117,30 +124,32 @@ async function respondUnsent(job: Job, response: Message, error: unknown): Promi
 }
 
 /** Serves one request through the stages, and returns its result. */
-type Method = (job: Job, state: RequestState) => Promise<Fields>;
+type StagedRequestHandler = (job: RelayJob, state: RequestState) => Promise<Fields>;
 
 /** Picks the function that runs a request through the stages; `undefined` if they have no part in it. */
-function methodFor({ request: { method, params }, connection }: Job): Method | undefined {
+function handlerFor({ request: { method, params }, connection }: RelayJob): StagedRequestHandler | undefined {
   switch (method) {
     // A request without its name or URI is passed on, for the server to refuse.
     case "tools/call":
-      return typeof params?.name === "string" ? callTool : undefined;
+      return typeof params?.name === "string" ? serveToolCall : undefined;
     case "tools/list":
-      return listTools;
+      return serveToolListing;
     case "resources/read":
-      return typeof params?.uri === "string" && connection.has("readResource") ? readResource : undefined;
+      return typeof params?.uri === "string" && connection.has("readResource")
+        ? serveResourceRead
+        : undefined;
     case "resources/list":
     case "resources/templates/list":
-      return connection.servesResources ? listResources : undefined;
+      return connection.servesResources ? serveResourceListing : undefined;
     case "tasks/result":
     case "tasks/get":
-      return connection.has("result") ? getTask : undefined;
+      return connection.has("result") ? serveTaskResult : undefined;
     default:
       return undefined;
   }
 }
 
-const callTool: Method = async (job, state) => {
+const serveToolCall: StagedRequestHandler = async (job, state) => {
   const { request, extra, connection } = job;
   const call = request.params as ToolCall;
   const mirrorsArguments = connection.side === "client" && isStateless(state.caller.protocolVersion);
@@ -148,7 +157,11 @@ const callTool: Method = async (job, state) => {
   async function askWithHeaders(inner: ToolCall, attempt: Abortable | undefined): Promise<Fields> {
     const tools = await state.definitions.listingFor(state.stages.length, inner.name).catch(() => undefined);
     const tool = tools?.get(inner.name);
-    return job.ask(inner, tool ? withParamHeaders(extra ?? {}, tool, inner.arguments) : extra, attempt);
+    return job.sendRequest(
+      inner,
+      tool ? withParamHeaders(extra ?? {}, tool, inner.arguments) : extra,
+      attempt,
+    );
   }
 
   const calls: ToolCall[] = [];
@@ -157,7 +170,7 @@ const callTool: Method = async (job, state) => {
     const changed = inner.name !== call.name || inner.arguments !== call.arguments;
     const check = changed && connection.scopeCheckFor(extra);
     const ask = (): Promise<Fields> =>
-      changed && mirrorsArguments ? askWithHeaders(inner, attempt) : job.ask(inner, extra, attempt);
+      changed && mirrorsArguments ? askWithHeaders(inner, attempt) : job.sendRequest(inner, extra, attempt);
     const answer = check ? requireScopesOf(inner, request, extra?.authInfo, check).then(ask) : ask();
     return answer as Promise<ToolResult>;
   });
@@ -167,11 +180,11 @@ const callTool: Method = async (job, state) => {
   return outcome;
 };
 
-const listTools: Method = (job, state) => {
+const serveToolListing: StagedRequestHandler = (job, state) => {
   const params = job.request.params ?? {};
   return runRequest(state, "listTools", params, async (inner) => {
-    const page = await job.ask(inner === params ? job.request.params : inner);
-    job.connection.catalog.note(state.caller, inner.cursor, page);
+    const page = await job.sendRequest(inner === params ? job.request.params : inner);
+    job.connection.catalog.cachePage(state.caller, inner.cursor, page);
     return page;
   });
 };
@@ -179,17 +192,17 @@ const listTools: Method = (job, state) => {
 // A `readResource` hook may serve resources even if the server has none. The next two functions then make the
 // server look like one that supports resources and merely lists none.
 
-const readResource: Method = (job, state) =>
+const serveResourceRead: StagedRequestHandler = (job, state) =>
   runRequest(state, "readResource", job.request.params as Fields, (inner) =>
-    job.ask(inner).catch((error: unknown) => {
+    job.sendRequest(inner).catch((error: unknown) => {
       if (!isMethodNotFound(error) || !job.connection.servesResources) throw error;
       const code = resourceNotFoundCode(state.caller.protocolVersion);
       throw new RpcError(code, "Resource not found", { uri: inner.uri });
     }),
   );
 
-const listResources: Method = (job) =>
-  job.ask(job.request.params).catch((error: unknown) => {
+const serveResourceListing: StagedRequestHandler = (job) =>
+  job.sendRequest(job.request.params).catch((error: unknown) => {
     if (isMethodNotFound(error))
       return job.request.method === "resources/list" ? { resources: [] } : { resourceTemplates: [] };
     throw error;
@@ -199,9 +212,9 @@ const listResources: Method = (job) =>
  * Runs a task's result through the `result` hooks. On protocol version 2025-11-25 it is the response to
  * `tasks/result`. From 2026-07-28 it is inside the response to `tasks/get`.
  */
-const getTask: Method = async (job, state) => {
+const serveTaskResult: StagedRequestHandler = async (job, state) => {
   const { method, params } = job.request;
-  const answer = await job.ask(params);
+  const answer = await job.sendRequest(params);
   const origin = job.connection.tasksFor(job.extra).recall(params?.taskId);
   if (method === "tasks/result") return runTaskResult(state, answer as ToolResult, origin);
   if (!isRecord(answer?.result)) return answer;

@@ -4,7 +4,7 @@
 
 import { RecentMap } from "../basics/recent-map.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
-import type { Caller } from "../contract/middleware.js";
+import type { CallerDetails } from "../contract/middleware.js";
 import { runResult } from "../engine/compose.js";
 import { concealIn } from "../engine/conceal.js";
 import type { RequestState } from "../engine/request-state.js";
@@ -14,7 +14,7 @@ import { isRecord, mapMembers, mapShared } from "../json/values.js";
 /** The call that started a task, as each stage received it, and who made it. */
 export interface TaskOrigin {
   calls: ToolCall[];
-  caller: Caller;
+  caller: CallerDetails;
   /**
    * Whether a stage has called `watchChanges` for the call, so that changes to the task's result are recorded
    * too.

@@ -3,9 +3,9 @@
 import { andThen } from "../basics/async.js";
 import type { Outcome, Tool, ToolCall } from "../contract/mcp.js";
 import type { Awaitable } from "../contract/middleware.js";
-import type { Handler } from "../engine/compose.js";
+import type { ToolCallHandler } from "../engine/compose.js";
 import { withConcealingOf } from "../engine/conceal.js";
-import { Direct, type DirectOptions } from "../engine/direct.js";
+import { type DirectOptions, DirectRunner } from "../engine/direct.js";
 import { isRoundState } from "../engine/rounds.js";
 import type { Stage } from "../engine/stage.js";
 import { check, rules } from "../options/rules.js";
@@ -19,7 +19,7 @@ export type ToolCallback = (...params: unknown[]) => Awaitable<Outcome>;
 /** Wraps a callback that the SDKs call as `(args, context)`, or as `(context)` if the tool has no input. */
 export function wrapHandler(
   given: readonly Stage[],
-  direct: Direct,
+  direct: DirectRunner,
   callback: ToolCallback,
   tool: Partial<Tool> = {},
 ): ToolCallback {
@@ -36,7 +36,7 @@ export function wrapHandler(
   async function runInside(
     around: CallInSdk[],
     call: ToolCall,
-    handler: Handler,
+    handler: ToolCallHandler,
     options: DirectOptions,
   ): Promise<Outcome> {
     const stages = withConcealingOf([...new Set(around.flatMap(({ concealing }) => concealing))], given);
@@ -46,7 +46,7 @@ export function wrapHandler(
       call.name || (around.every((each) => each.call.name === last.call.name) ? last.call.name : "");
     const listed = name === last.call.name ? await last.tool() : undefined;
     const tools = [{ ...definition, ...listed, ...tool, name }];
-    return new Direct(stages).run({ ...call, name }, handler, { ...options, tools });
+    return new DirectRunner(stages).run({ ...call, name }, handler, { ...options, tools });
   }
 
   return (...params) => {
@@ -61,7 +61,7 @@ export function wrapHandler(
     if (isRound) Object.assign(call, { requestState, inputResponses: context?.mcpReq?.inputResponses });
 
     const channel = direct.stages.length > 0 ? channelOf(context) : undefined;
-    const handler: Handler = (inner, attempt) => {
+    const handler: ToolCallHandler = (inner, attempt) => {
       let innerContext = inner._meta === _meta ? context : withRequest(context, { _meta: inner._meta });
       if (attempt) innerContext = withRequest(innerContext, { signal: attempt.signal });
       if (channel?.progressToken !== undefined) innerContext = withSharedProgress(innerContext, channel);
@@ -80,7 +80,7 @@ export function wrapHandler(
       requestId: context?.mcpReq?.id ?? context?.requestId,
       signal,
       tools: [definition],
-      areParsed: true,
+      areArgumentsParsed: true,
       channel,
     };
     if (!stores) return direct.run(call, handler, options);

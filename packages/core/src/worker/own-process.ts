@@ -17,18 +17,18 @@ import {
 /** The command-line argument that tells a worker's module that it is the main module of such a process. */
 const FLAG = "--toolpipe-worker";
 
-interface Child extends Pick<Thread, "on" | "unref"> {
+interface WorkerChildProcess extends Pick<Thread, "on" | "unref"> {
   channel?: { unref?(): void };
   send(message: unknown): void;
   kill(signal: "SIGKILL"): void;
 }
 
-interface NodeProcess {
+interface ForkingProcessApi {
   argv: string[];
   env: Record<string, string | undefined>;
   pid: number;
   getBuiltinModule(name: "node:child_process"): {
-    fork(path: string, args: string[], options: object): Child;
+    fork(path: string, args: string[], options: object): WorkerChildProcess;
   };
   getBuiltinModule(name: "node:url"): { fileURLToPath(url: URL): string };
   getBuiltinModule(name: "node:sea"): { isSea?(): boolean } | undefined;
@@ -37,7 +37,7 @@ interface NodeProcess {
   kill(pid: number, signal: "SIGKILL"): void;
 }
 
-const { process } = globalThis as unknown as { process: NodeProcess };
+const { process } = globalThis as unknown as { process: ForkingProcessApi };
 
 /** Starts a module's worker thread in a new process, and returns a `Thread` that controls the process. */
 export function startInOwnProcess(module: URL): Thread {

@@ -1,16 +1,16 @@
-import { needsOwnProcess, workerObstacle } from "./obstacle.js";
+import { needsOwnProcess, workerObstacle } from "./availability.js";
+import { FairSemaphore } from "./fair-semaphore.js";
 import { type JobFailure, type JobOutcome, OUT_OF_MEMORY } from "./outcome.js";
 import { type JobLimits, PooledWorker, PROCESS_OUTGROWN } from "./pooled-worker.js";
 import { failureOf } from "./threads.js";
-import { Turns } from "./turns.js";
 
 /** How long an idle worker is kept. */
 const IDLE_MS = 30_000;
 /** A job may wait for a free slot for this many times its own time limit. */
-const PATIENCE = 3;
+const MAX_WAIT_FACTOR = 3;
 
 /** Limits the second runs across all pools, since each of those jobs has already filled the memory once. */
-const secondRuns = new Turns(1, 2);
+const secondRuns = new FairSemaphore(1, 2);
 
 /**
  * Runs jobs in worker threads, which are terminated at a limit on time or memory. The workers' module calls
@@ -24,7 +24,7 @@ const secondRuns = new Turns(1, 2);
 export class WorkerPool<Job, Value> {
   readonly #module: string;
   readonly #base: string;
-  readonly #turns = new Turns(4, 8);
+  readonly #slots = new FairSemaphore(4, 8);
   /** One idle worker is kept for a while, since starting a worker costs more than most jobs. */
   #idle: { worker: PooledWorker<Value>; timer: number } | undefined;
 
@@ -53,10 +53,10 @@ export class WorkerPool<Job, Value> {
     const obstacle = this.#idle ? undefined : this.obstacle;
     limits.signal.throwIfAborted();
     if (obstacle) return { cause: "fault", failure: obstacle };
-    return inTurn(this.#turns, limits, async () => {
+    return withSlot(this.#slots, limits, async () => {
       const first = await this.#runOn(this.#takeIdle() ?? this.#start(needsOwnProcess()), job, limits);
       if (first !== PROCESS_OUTGROWN) return first;
-      return inTurn(secondRuns, limits, async () => {
+      return withSlot(secondRuns, limits, async () => {
         const second = await this.#runOn(this.#start(true), job, { ...limits, keepsWorker: false });
         // If the second run fails with a fault, as where no process can be started, the first run's verdict
         // stands.
@@ -101,19 +101,19 @@ export class WorkerPool<Job, Value> {
   }
 }
 
-async function inTurn<Value>(
-  turns: Turns,
+async function withSlot<Value>(
+  slots: FairSemaphore,
   { caller, timeoutMs, signal }: JobLimits,
   run: () => Promise<JobOutcome<Value>>,
 ): Promise<JobOutcome<Value>> {
   signal.throwIfAborted();
-  if (!(await turns.take(caller, timeoutMs * PATIENCE, signal))) {
+  if (!(await slots.take(caller, timeoutMs * MAX_WAIT_FACTOR, signal))) {
     signal.throwIfAborted();
     return { cause: "busy", failure: "too many others are running; try again" };
   }
   try {
     return await run();
   } finally {
-    turns.release(caller);
+    slots.release(caller);
   }
 }

@@ -29,24 +29,24 @@ export interface Thread {
 }
 
 /** The part of `node:worker_threads` that is used here. */
-interface Threads {
+interface WorkerThreadsModule {
   Worker: new (module: URL | string, options: object) => Thread;
   parentPort: Pick<Thread, "on" | "postMessage"> | null;
 }
 
-interface NodeProcess {
-  getBuiltinModule?(name: "node:worker_threads"): Threads | undefined;
+interface ThreadingProcessApi {
+  getBuiltinModule?(name: "node:worker_threads"): WorkerThreadsModule | undefined;
   memoryUsage: { rss(): number };
 }
 
-const { process } = globalThis as { process?: NodeProcess };
+const { process } = globalThis as { process?: ThreadingProcessApi };
 
 /** `undefined` where the runtime has no worker threads. */
 export const threads = process?.getBuiltinModule?.("node:worker_threads");
 
 /** Throws if the runtime has no worker threads, or refuses to start another. */
 export function startThread(module: URL | string): Thread {
-  return new (threads as Threads).Worker(module, {
+  return new (threads as WorkerThreadsModule).Worker(module, {
     env: {},
     // A worker refuses some of the flags that its process may have.
     execArgv: [],

@@ -13,10 +13,10 @@ import { type Fields, type Id, INTERNAL_ERROR, type Message, type Request } from
 import { filterMeta, isHopKey } from "../protocol/meta.js";
 import { errorIn, isMethodNotFound, RpcError } from "../protocol/rpc-error.js";
 import { areCallsInSdkWatched, noteCallInSdk } from "./calls-in-sdk.js";
-import type { Connection } from "./connection.js";
-import { type Extra, forNewRequest } from "./extra.js";
+import type { PipelineConnection } from "./connection.js";
+import { forNewRequest, type SdkMessageExtra } from "./extra.js";
 import { withoutParamHeaders } from "./param-headers.js";
-import type { Waiter } from "./pending-requests.js";
+import type { ResponseWaiter } from "./pending-requests.js";
 
 /** The timeout for a `tools/list` request that the pipeline sends for itself. */
 const LISTING_TIMEOUT_MS = 15_000;
@@ -25,18 +25,18 @@ const LISTING_TIMEOUT_MS = 15_000;
  * Which of a job's requests need no `notifications/cancelled`, because the server already knows that they are
  * over: none, the one with the caller's own id, or all.
  */
-type Known = "none" | "own" | "all";
+type KnownToBeOver = "none" | "own" | "all";
 
 /** One request from the caller, with the requests that are sent to the server to serve it. */
-export class Job {
+export class RelayJob {
   readonly request: Request;
-  readonly extra: Extra | undefined;
-  readonly connection: Connection;
+  readonly extra: SdkMessageExtra | undefined;
+  readonly connection: PipelineConnection;
   /**
    * The promise that the client SDK's `send` returns. It settles when the transport has accepted or refused
    * the request.
    */
-  readonly taken = deferred();
+  readonly accepted = deferred();
   /**
    * Resolves when the caller has its response or has stopped waiting, and no work continues in the
    * background.
@@ -44,7 +44,7 @@ export class Job {
   readonly done = deferred();
   wasSent = false;
   /** The server's latest response. If no stage changes it, this very message is passed on. */
-  latest: { response: Message; extra: Extra | undefined; error: RpcError | undefined } | undefined;
+  latest: { response: Message; extra: SdkMessageExtra | undefined; error: RpcError | undefined } | undefined;
   readonly progress = new CallProgress();
   /** Whether the caller has had its response while the tool is still running. */
   isInBackground = false;
@@ -57,7 +57,12 @@ export class Job {
   #usedId = false;
   #ended = false;
 
-  constructor(request: Request, extra: Extra | undefined, connection: Connection, onEnd: () => void) {
+  constructor(
+    request: Request,
+    extra: SdkMessageExtra | undefined,
+    connection: PipelineConnection,
+    onEnd: () => void,
+  ) {
     this.request = request;
     this.extra = extra;
     this.connection = connection;
@@ -81,7 +86,7 @@ export class Job {
    * Sends the request to the server unchanged. Its response is handed on synchronously, so that messages keep
    * their order.
    */
-  async forward(onResponse: Waiter["onResponse"]): Promise<void> {
+  async forward(onResponse: ResponseWaiter["onResponse"]): Promise<void> {
     const sent = this.#open(this.request, onResponse, ignore);
     try {
       await this.#send(sent, this.extra);
@@ -95,7 +100,7 @@ export class Job {
    * Sends the request to the server with these params, and resolves with the result. The first send keeps the
    * caller's id, and later ones get new ids. The request is cancelled if `attempt` is aborted.
    */
-  ask(params: Fields | undefined, extra = this.extra, attempt?: Abortable): Promise<Fields> {
+  sendRequest(params: Fields | undefined, extra = this.extra, attempt?: Abortable): Promise<Fields> {
     return new Promise((resolve, reject) => {
       if (this.#ended) throw new DOMException("The request has ended", "AbortError");
       if (attempt?.aborted) throw attempt.aborted.reason;
@@ -104,7 +109,7 @@ export class Job {
       const closesStream = !!attempt && !!own?.requestSignal;
       const options = closesStream ? { ...own, requestSignal: attempt.signal } : own;
       const request = params === this.request.params ? this.request : { ...this.request, params };
-      const onResponse = (response: Message, extra: Extra | undefined): Awaitable<void> => {
+      const onResponse = (response: Message, extra: SdkMessageExtra | undefined): Awaitable<void> => {
         const error = errorIn(response);
         this.latest = { response, extra, error };
         if (error) reject(error);
@@ -141,7 +146,7 @@ export class Job {
       const fail = (why: unknown): void => (isMethodNotFound(why) ? resolve({ tools: [] }) : reject(why));
       const onResponse = (response: Message): void =>
         response.error ? fail(errorIn(response)) : resolve(response.result as Fields);
-      const waiter: Waiter = { callerId: id, isUrgent: true, onResponse, onClose: reject };
+      const waiter: ResponseWaiter = { callerId: id, isUrgent: true, onResponse, onClose: reject };
       const sent = pending.open({ jsonrpc: "2.0", id, method: "tools/list", params }, waiter, {
         freshId: true,
       });
@@ -170,7 +175,7 @@ export class Job {
   }
 
   /** Ends the job without a response. */
-  abort(reason: unknown, known: Known): void {
+  abort(reason: unknown, known: KnownToBeOver): void {
     if (this.#ended) return;
     this.#stop(reason ?? new DOMException("The request was aborted", "AbortError"), known);
     this.settle();
@@ -179,12 +184,12 @@ export class Job {
   settle(): void {
     // The condition avoids resolving a promise twice, which is slow in Node because it looks for a listener
     // to report that to.
-    if (!this.wasSent) this.taken.resolve();
+    if (!this.wasSent) this.accepted.resolve();
     this.done.resolve();
   }
 
   /** Sends a message to the server. Returns a promise only if the send didn't complete synchronously. */
-  #send(message: Message, extra?: Extra): Promise<void> | undefined {
+  #send(message: Message, extra?: SdkMessageExtra): Promise<void> | undefined {
     const sending = rejectOnThrow(() => this.connection.toCallee(message, extra));
     return isPromise(sending) ? sending : undefined;
   }
@@ -207,11 +212,11 @@ export class Job {
   }
 
   #noteSent(): void {
-    if (!this.wasSent) this.taken.resolve();
+    if (!this.wasSent) this.accepted.resolve();
     this.wasSent = true;
   }
 
-  #stop(reason: unknown, known: Known): void {
+  #stop(reason: unknown, known: KnownToBeOver): void {
     this.#ended = true;
     this.#onEnd();
     if (reason !== undefined) this.state?.abort(reason);
@@ -227,9 +232,13 @@ export class Job {
     this.#send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(ignore);
   }
 
-  #open(request: Request, onResponse: Waiter["onResponse"], reject: (reason: unknown) => void): Request {
+  #open(
+    request: Request,
+    onResponse: ResponseWaiter["onResponse"],
+    reject: (reason: unknown) => void,
+  ): Request {
     const callerId = this.request.id;
-    const waiter: Waiter = {
+    const waiter: ResponseWaiter = {
       callerId,
       onClose: reject,
       onResponse: (response, extra) => {

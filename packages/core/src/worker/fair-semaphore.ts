@@ -1,6 +1,6 @@
 import { MAX_DELAY_MS } from "../basics/async.js";
 
-interface Waiting {
+interface QueuedSlotRequest {
   caller: unknown;
   start(): void;
 }
@@ -10,11 +10,11 @@ interface Waiting {
  * caller with many slow jobs would make everyone else wait for all of them. So some slots are reserved for
  * callers who hold none, and a freed slot goes to the waiting caller who holds the fewest.
  */
-export class Turns {
+export class FairSemaphore {
   readonly #usual: number;
   readonly #most: number;
   readonly #held = new Map<unknown, number>();
-  readonly #waiting = new Set<Waiting>();
+  readonly #waiting = new Set<QueuedSlotRequest>();
   #taken = 0;
 
   /**
@@ -30,17 +30,17 @@ export class Turns {
    * Waits for a slot. Resolves with `false` on a timeout or an abort. After `true`, the caller has to
    * `release` the slot.
    */
-  take(caller: unknown, patienceMs: number, signal: AbortSignal): Promise<boolean> {
+  take(caller: unknown, maxWaitMs: number, signal: AbortSignal): Promise<boolean> {
     return new Promise((resolve) => {
-      const settle = (hasPlace: boolean): void => {
+      const settle = (hasSlot: boolean): void => {
         this.#waiting.delete(waiting);
         clearTimeout(timer);
         signal.removeEventListener("abort", giveUp);
-        resolve(hasPlace);
+        resolve(hasSlot);
       };
       const giveUp = (): void => settle(false);
       const waiting = { caller, start: () => settle(true) };
-      const timer = setTimeout(giveUp, Math.min(patienceMs, MAX_DELAY_MS));
+      const timer = setTimeout(giveUp, Math.min(maxWaitMs, MAX_DELAY_MS));
       signal.addEventListener("abort", giveUp);
       this.#waiting.add(waiting);
       this.#startNext();
@@ -53,7 +53,7 @@ export class Turns {
   }
 
   #startNext(): void {
-    let [next, fewest]: [Waiting | undefined, number] = [undefined, Infinity];
+    let [next, fewest]: [QueuedSlotRequest | undefined, number] = [undefined, Infinity];
     for (const waiting of this.#waiting) {
       const held = this.#held.get(waiting.caller) ?? 0;
       if (held < fewest) [next, fewest] = [waiting, held];

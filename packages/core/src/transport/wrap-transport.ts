@@ -4,8 +4,8 @@ import type { Awaitable } from "../contract/middleware.js";
 import { withConcealingOf } from "../engine/conceal.js";
 import type { Stage } from "../engine/stage.js";
 import { isRequest, type Message } from "../protocol/jsonrpc.js";
-import { Connection, type Shared, type Wire } from "./connection.js";
-import type { Deliver, Extra } from "./extra.js";
+import { PipelineConnection, type SharedPipelineState, type UsedTransportMembers } from "./connection.js";
+import type { Deliver, SdkMessageExtra } from "./extra.js";
 import { Relay } from "./relay.js";
 import { keepScopeCheck } from "./scopes.js";
 
@@ -20,12 +20,12 @@ export interface Transport {
  * One of the pipelines that wrap a transport. `given` has its stages. `outer` links to the pipeline that sees
  * a result after this one, which depends on whether the transport is a server's or a client's.
  */
-interface Layer {
+interface PipelineLayer {
   given: readonly Stage[];
-  outer: { server: Layer | undefined; client?: Layer };
+  outer: { server: PipelineLayer | undefined; client?: PipelineLayer };
 }
 
-function stagesOutside(layer: Layer, side: Connection["side"]): Stage[] {
+function stagesOutside(layer: PipelineLayer, side: PipelineConnection["side"]): Stage[] {
   const next = layer.outer[side];
   return next ? [...stagesOutside(next, side), ...next.given] : [];
 }
@@ -34,28 +34,35 @@ function stagesOutside(layer: Layer, side: Connection["side"]): Stage[] {
  * Puts the stages between a transport and its SDK. It returns a `Proxy`, because the SDKs inspect a
  * transport's class, and members that are not part of the interface.
  */
-export function wrapTransport<T extends Transport>(transport: T, shared: Shared, given: readonly Stage[]): T {
+export function wrapTransport<T extends Transport>(
+  transport: T,
+  shared: SharedPipelineState,
+  given: readonly Stage[],
+): T {
   if (typeof transport?.send !== "function") {
     throw new TypeError("wrapTransport takes an MCP transport; for a server or client, use attach");
   }
   if (shared.stages.length === 0) return transport;
   keepScopeCheck(transport);
-  const wire = transport as unknown as Wire;
-  const toSdk: Deliver = (message, extra) => face.onmessage?.(message, extra);
+  const wire = transport as unknown as UsedTransportMembers;
+  const toSdk: Deliver = (message, extra) => overrides.onmessage?.(message, extra);
   const onError = (error: unknown): void => wire.onerror?.(error);
   let relay: Relay | undefined;
   let closedHere = false;
   // A server's results travel towards the wire, and a client's towards the SDK. So the pipeline that wrapped
   // the transport first is the outer one on a server, and the inner one on a client.
-  const layer: Layer = { given, outer: { server: (transport as { [LAYER]?: Layer })[LAYER] } };
+  const layer: PipelineLayer = {
+    given,
+    outer: { server: (transport as { [LAYER]?: PipelineLayer })[LAYER] },
+  };
   if (layer.outer.server) layer.outer.server.outer.client = layer;
 
-  function open(side: Connection["side"]): Relay {
+  function open(side: PipelineConnection["side"]): Relay {
     const outer = stagesOutside(layer, side);
     const repeatsOuter = outer.length > 0 && given.some(({ middleware }) => middleware.stores);
     const stages = repeatsOuter ? withConcealingOf(outer, given) : shared.stages;
     const concealing = [...outer, ...given].filter(({ middleware }) => middleware.conceal);
-    return new Relay(new Connection({ ...shared, stages, concealing }, side, wire, toSdk));
+    return new Relay(new PipelineConnection({ ...shared, stages, concealing }, side, wire, toSdk));
   }
 
   /**
@@ -63,7 +70,11 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
    * wire: the side that the pipeline is on if this message is from the caller. The first request other than a
    * ping decides the side.
    */
-  function route(origin: Connection["side"], message: Message, extra: Extra | undefined): Awaitable<void> {
+  function route(
+    origin: PipelineConnection["side"],
+    message: Message,
+    extra: SdkMessageExtra | undefined,
+  ): Awaitable<void> {
     if (!relay && isRequest(message) && message.method !== "ping") relay = open(origin);
     // A server may log before any request has come. Only a log message from our own SDK decides the side, or
     // the remote end could choose it.
@@ -75,7 +86,7 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
   }
 
   /** The members that the SDK gets in place of the transport's own. */
-  const face: Wire = {
+  const overrides: UsedTransportMembers = {
     onmessage: wire.onmessage,
     onclose: wire.onclose,
     send: (message, options) => Promise.resolve(rejectOnThrow(() => route("client", message, options))),
@@ -85,7 +96,7 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
     },
   };
 
-  function onmessage(message: Message, extra?: Extra): void {
+  function onmessage(message: Message, extra?: SdkMessageExtra): void {
     // The SDK's listener may return anything, so only a promise gets an error handler.
     const routed = route("server", message, extra);
     if (isPromise(routed)) routed.then(undefined, onError);
@@ -97,7 +108,7 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
     const finish = (): void => {
       relay = undefined;
       closedHere = false;
-      face.onclose?.();
+      overrides.onclose?.();
     };
     if (draining) draining.then(finish).catch(onError);
     else finish();
@@ -107,7 +118,7 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
   return new Proxy(transport, {
     get(target, key) {
       if (key === LAYER) return layer;
-      if (Object.hasOwn(face, key)) return Reflect.get(face, key);
+      if (Object.hasOwn(overrides, key)) return Reflect.get(overrides, key);
       const value = Reflect.get(target, key);
       // Methods are bound for transports with private fields, which a proxy doesn't have.
       const isMethod = typeof value === "function" && key !== "constructor" && key !== "onerror";
@@ -117,7 +128,7 @@ export function wrapTransport<T extends Transport>(transport: T, shared: Shared,
       // Some transports queue messages until they have a listener, so ours is set only when the SDK sets its
       // own.
       if (key === "onmessage") wire.onmessage = value && onmessage;
-      return Reflect.set(Object.hasOwn(face, key) ? face : target, key, value);
+      return Reflect.set(Object.hasOwn(overrides, key) ? overrides : target, key, value);
     },
   });
 }

@@ -3,7 +3,7 @@
 
 import { tryOr } from "../basics/try-or.js";
 
-interface Runtime {
+interface RuntimeGlobals {
   process?: {
     versions?: { deno?: string; bun?: string };
     getBuiltinModule?(name: "node:fs"): { existsSync(path: URL): boolean };
@@ -17,7 +17,7 @@ interface Runtime {
   };
 }
 
-const runtime = globalThis as Runtime;
+const runtime = globalThis as RuntimeGlobals;
 
 /**
  * Whether each worker thread needs its own process. That is so on Deno and Bun, which can't terminate a busy

@@ -8,7 +8,7 @@ import { isRecord, jsonEqual } from "../json/values.js";
 import { marshal } from "./format.js";
 
 /** An envelope, or an item of its `content`. An item is a block as it appears in the envelope's text. */
-export type Item = Record<string, unknown>;
+export type EnvelopeItem = Record<string, unknown>;
 
 /** The key in the outer `_meta` under which muster repeats the envelope's `tool`. */
 export const MUSTER_TOOL_KEY = "muster.giantswarm.io/tool";
@@ -17,7 +17,7 @@ export const MUSTER_TOOL_KEY = "muster.giantswarm.io/tool";
  * Whether the envelope's `tool` field is muster's record of the tool that ran. In an envelope that toolpipe
  * wrote, it is a field of the result itself.
  */
-export function hasMusterTool(envelope: Item, outer: ToolResult): boolean {
+export function hasMusterTool(envelope: EnvelopeItem, outer: ToolResult): boolean {
   const isRepeatedIn = (meta: unknown): boolean =>
     isRecord(meta) && jsonEqual(meta[MUSTER_TOOL_KEY], envelope.tool);
   return isRecord(envelope.tool) && isRepeatedIn(outer._meta) && !isRepeatedIn(envelope._meta);
@@ -28,49 +28,53 @@ export function hasMusterTool(envelope: Item, outer: ToolResult): boolean {
  * several alike blocks is missing, and neither their neighbours nor their annotations show which, none of
  * those items gets a block.
  */
-export function pairBySize(items: Item[], outer: ContentBlock[]): Map<Item, ContentBlock> {
+export function pairBySize(items: EnvelopeItem[], outer: ContentBlock[]): Map<EnvelopeItem, ContentBlock> {
   // A gateway behind muster may have given its attachments ids, which muster keeps on both the item and the
   // block. A block whose id no item has is not a candidate.
   const ids = new Set([undefined, ...items.map(idOf)]);
-  const blocks = (outer as unknown as Item[]).filter(
+  const blocks = (outer as unknown as EnvelopeItem[]).filter(
     (block) => typeof block?.data === "string" && ids.has(idOf(block)),
   );
-  const partners = new Map<Item, Item>();
+  const partners = new Map<EnvelopeItem, EnvelopeItem>();
   /** The index of each paired item, under both the item and its block. */
-  const places = new Map<Item, number>();
+  const places = new Map<EnvelopeItem, number>();
   for (const detail of DETAILS) {
     const offered = groupsOf(blocks, places, detail);
     for (const [key, group] of groupsOf(items, places, detail)) {
       const found = offered.get(key) ?? [];
       if (found.length < group.length) continue;
-      for (const [index, item] of group.entries()) partners.set(item, found[index] as Item);
+      for (const [index, item] of group.entries()) partners.set(item, found[index] as EnvelopeItem);
     }
     for (const [index, item] of items.entries()) {
       const block = partners.get(item);
       if (block) places.set(item, index).set(block, index);
     }
   }
-  return partners as unknown as Map<Item, ContentBlock>;
+  return partners as unknown as Map<EnvelopeItem, ContentBlock>;
 }
 
 /**
  * Returns something besides type and size that an item and its block must share; `undefined` if this one
  * can't be paired by it. `after` is the index of the nearest paired item before it.
  */
-type Detail = (itemOrBlock: Item, after: number) => string | number | undefined;
+type PairingDetail = (itemOrBlock: EnvelopeItem, after: number) => string | number | undefined;
 
 /**
  * The pairing passes: by type and size alone, then by the preceding pair, then by annotations and `_meta`.
  */
-const DETAILS: Detail[] = [
+const DETAILS: PairingDetail[] = [
   () => "",
   (_, after) => after,
   ({ annotations, _meta }) => (annotations || _meta ? marshal({ annotations, _meta }) : undefined),
 ];
 
 /** Groups the unpaired items or blocks by their type, MIME type, size and `detail`. */
-function groupsOf(side: Item[], places: Map<Item, number>, detail: Detail): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
+function groupsOf(
+  side: EnvelopeItem[],
+  places: Map<EnvelopeItem, number>,
+  detail: PairingDetail,
+): Map<string, EnvelopeItem[]> {
+  const groups = new Map<string, EnvelopeItem[]>();
   let after = -1;
   for (const each of side) {
     after = places.get(each) ?? after;
@@ -85,6 +89,6 @@ function groupsOf(side: Item[], places: Map<Item, number>, detail: Detail): Map<
   return groups;
 }
 
-function idOf({ _meta }: Item): unknown {
+function idOf({ _meta }: EnvelopeItem): unknown {
   return isRecord(_meta) ? _meta[ATTACHMENT_KEY] : undefined;
 }

@@ -2,7 +2,7 @@ import type { Meta } from "../contract/mcp.js";
 import { isRecord, omit } from "../json/values.js";
 import { filterMeta, isHopKey } from "../protocol/meta.js";
 
-type Message = { _meta?: Meta; [field: string]: unknown };
+type ParamsOrResult = { _meta?: Meta; [field: string]: unknown };
 
 /**
  * The params that tie a call to an earlier `input_required` response or to a task. They are restored if a
@@ -16,7 +16,7 @@ const CONTINUATION = ["inputResponses", "requestState", "task"];
  * reserved `_meta` keys. They are removed before the stages and put back afterwards, for one request and its
  * result. If no stage changes a message, the original object comes out.
  */
-export class Hop<Params extends Message, Answer extends Message> {
+export class HopFields<Params extends ParamsOrResult, Answer extends ParamsOrResult> {
   /** The request as the first stage sees it. */
   readonly params: Params;
   readonly #sent: Params;
@@ -54,7 +54,7 @@ export class Hop<Params extends Message, Answer extends Message> {
   }
 }
 
-function strip<T extends Message>(message: T): T {
+function strip<T extends ParamsOrResult>(message: T): T {
   if (!isRecord(message)) return message;
   // Any other `resultType` is kept, since it marks the result as incomplete.
   const bare = message.resultType === "complete" ? omit(message, "resultType") : message;
@@ -64,7 +64,7 @@ function strip<T extends Message>(message: T): T {
   return Object.keys(_meta).length > 0 ? { ...bare, _meta } : omit(bare, "_meta");
 }
 
-function restoreMeta<T extends Message>(message: T, source: Message): T {
+function restoreMeta<T extends ParamsOrResult>(message: T, source: ParamsOrResult): T {
   const own = isRecord(source._meta) ? filterMeta(source._meta, isHopKey) : {};
   return Object.keys(own).length > 0 ? { ...message, _meta: { ...message._meta, ...own } } : message;
 }
