@@ -65,7 +65,7 @@ export async function checkMiddleware(
   const faults = new Set<string>();
   for (const protocolVersion of PROTOCOL_VERSIONS)
     await tryAll(new MiddlewareChecker(stages, protocolVersion, faults), call, results);
-  if (make && takesAnyOption(make)) faults.add("it is made with an unknown option, and says nothing");
+  if (make && takesAnyOption(make)) faults.add("it accepts an unknown option without throwing an error");
 
   if (faults.size === 0) return;
   throw new Error(
@@ -185,7 +185,7 @@ class MiddlewareChecker {
         sent = { ...inputs.call, ...agreementTo(outcome) };
       }
       this.addFaults(
-        "it asks without end on the stateless era, where its question and its call have to be the same in each round",
+        "it asks without end on protocol version 2026-07-28, where the client repeats the call with each answer; its question and its call have to be the same each time",
       );
       return undefined;
     });

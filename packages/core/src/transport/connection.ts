@@ -133,9 +133,10 @@ export class PipelineConnection {
   }
 
   /**
-   * Creates the state for one request's stages. On a connection that serves only that request, lookups of
-   * tools have no grace period: it never saw the caller's listing, and its server has no other work that
-   * could delay one. Without `fetchPage`, only the tools that have already been listed are known.
+   * Creates the state for one request's stages. On a connection that serves only that request, a lookup of
+   * tools waits for the whole listing. Such a connection never saw the caller's listing, and its server has
+   * no other work that could delay one. Without `fetchPage`, only the tools that have already been listed are
+   * known.
    */
   stateFor(
     caller: CallerDetails,

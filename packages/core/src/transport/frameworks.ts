@@ -23,7 +23,9 @@ export function guardFastMcp(target: object): void {
   const advice =
     'attach it to their class instead: import { FastMCPSession } from "fastmcp", and pipe.attach(FastMCPSession)';
   if (Reflect.get(target, "serverState") === "running")
-    throw new Error(`This FastMCP server has sessions with no pipeline already; before start(), ${advice}`);
+    throw new Error(
+      `This FastMCP server is already running, and its sessions have no pipeline; before start(), ${advice}`,
+    );
   const refusal = `The sessions that FastMCP's start() makes would have no pipeline; ${advice}`;
   Object.assign(target, { start: () => Promise.reject(new Error(refusal)) });
 }
