@@ -1,5 +1,6 @@
-// `@toolpipe/core/internal`: what toolpipe's own packages share beyond the kit. It is no API for users, but those
-// packages are released one by one, so a name leaves it only in a major release.
+// `@toolpipe/core/internal`: the helpers that toolpipe's own packages share, beyond the public ones in
+// `kit.ts`. It is not an API for users. But those packages are released separately and depend on it, so an
+// export may be removed only in a major release.
 
 export { andThen, type Deferred, deferred, MAX_DELAY_MS } from "./basics/async.js";
 export { counted } from "./basics/counted.js";
@@ -31,7 +32,7 @@ export {
   imageLimitsFor,
   readerOn,
   referencedStore,
-} from "./engine/reader.js";
+} from "./engine/reader-lookup.js";
 export {
   isCallOf,
   OUTCOME_NOT_KNOWN,
@@ -124,7 +125,7 @@ export { causesOf, MAY_HAVE_RUN, NEVER_CONNECTED, UNANSWERED_CODES } from "./pro
 export { mayBeAlias, requiresTask } from "./protocol/listing.js";
 export { filterMeta, withMetaKey, withoutMetaKey } from "./protocol/meta.js";
 export { asPlainText, describeResource } from "./protocol/plain-text.js";
-export { hasBlockType } from "./protocol/revision.js";
+export { hasBlockType } from "./protocol/protocol-version.js";
 export { errorFields } from "./protocol/rpc-error.js";
 export { isForAppAlone, type WidgetUse } from "./protocol/widgets.js";
 export { hasPayloads, structuredAsText, withoutPointer } from "./structured/as-text.js";
@@ -133,6 +134,6 @@ export type { Replacement } from "./structured/replace-copies.js";
 export { patternOf, withoutPromisedData } from "./structured/schema.js";
 export { joinSegments, readText, type Segment, segmentsOf } from "./structured/segments.js";
 export { withoutUsersCopies } from "./structured/users-copies.js";
-export { asCaller } from "./transport/job.js";
 export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./transport/param-headers.js";
-export { workerObstacle } from "./worker/obstacle.js";
+export { asCaller } from "./transport/relay-job.js";
+export { workerObstacle } from "./worker/availability.js";

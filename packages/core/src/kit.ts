@@ -1,4 +1,5 @@
-// `@toolpipe/core/kit`: the helpers for anyone who writes middleware. docs/kit.md shows each of them.
+// `@toolpipe/core/kit`: the public helpers for anyone who writes middleware. A helper with nothing to change
+// returns the object that it was given, and lets a malformed result pass.
 
 export { alignBlocks } from "./engine/align.js";
 export { concealed, explain, knownTools, mustKeepName, watchChanges, widgetUse } from "./engine/context.js";
@@ -36,7 +37,7 @@ export {
 } from "./protocol/blocks.js";
 export { allPages, toolsOn } from "./protocol/listing.js";
 export { isHopKey } from "./protocol/meta.js";
-export { isStateless } from "./protocol/revision.js";
+export { isStateless } from "./protocol/protocol-version.js";
 export { hasWidget, rendersWidgets } from "./protocol/widgets.js";
 export { moveStructuredToText, structuredAsBlock } from "./structured/as-text.js";
 export { holds, redundantTexts } from "./structured/holds.js";

@@ -1,7 +1,7 @@
 import { RecentMap } from "./basics/recent-map.js";
 import type { ListToolsParams, ListToolsResult, Tool } from "./contract/mcp.js";
 import type { Awaitable, Context, Middleware, RequestContext } from "./contract/middleware.js";
-import { audienceOf, MAX_AUDIENCES } from "./engine/caller.js";
+import { listingGroupOf, MAX_LISTING_GROUPS } from "./engine/caller.js";
 import { forward, HOOKS } from "./engine/forward.js";
 import { Stage } from "./engine/stage.js";
 import { globMatcher } from "./options/glob.js";
@@ -9,20 +9,21 @@ import { check, rules } from "./options/rules.js";
 import { callerOfIn, fromStages, type Pipeline, toStages } from "./pipeline.js";
 import { toolsOn } from "./protocol/listing.js";
 
-type Predicate = (toolName: string, context: RequestContext) => boolean;
+type ToolPredicate = (toolName: string, context: RequestContext) => boolean;
 
 /**
- * Applies a stage to some tools only: to their calls, their results and their entries in the listing. A tool
- * that the stage adds to the listing is the stage's to answer, whatever its name.
+ * Applies a stage to some tools only: to their calls, their results and their definitions in `tools/list`.
+ * `tools` is one or more globs (`*`, `?`, `[a-c]`, `{a,b}`) or a predicate. If the stage renames a tool,
+ * match both names. A tool that the stage itself adds is always handled by the stage, whatever its name.
  *
  * @example
  * when("browser_*", mediaGate({ mode: "summary" }));
  * when((name) => name !== "export", structuredMerger());
  */
-export function when(tools: string | readonly string[] | Predicate, stage: Middleware): Middleware;
-export function when(tools: string | readonly string[] | Predicate, stage: Pipeline): Pipeline;
+export function when(tools: string | readonly string[] | ToolPredicate, stage: Middleware): Middleware;
+export function when(tools: string | readonly string[] | ToolPredicate, stage: Pipeline): Pipeline;
 export function when(
-  tools: string | readonly string[] | Predicate,
+  tools: string | readonly string[] | ToolPredicate,
   stage: Middleware | Pipeline,
 ): Middleware | Pipeline {
   check("when", "the first argument", tools, {
@@ -38,26 +39,35 @@ export function when(
   );
 }
 
-function scope(applies: Predicate, stage: Middleware): Middleware {
+/**
+ * Wraps one middleware so that its hooks run only for matching tools. Resource reads belong to no tool, and
+ * always reach it.
+ */
+function scope(applies: ToolPredicate, stage: Middleware): Middleware {
   if (!HOOKS.some((hook) => stage[hook])) return stage;
   const whole = forward([stage]);
   const scoped = forward([stage], (context, hook) => {
     if (hook === "readResource" || hook === "reader") return stage;
     const { name } = (context as Context).call;
-    // A message or a task's result that doesn't say which tool it is from may be from one that has secrets.
+    // The name is empty for a notification or task result whose call is unknown. It may come from a tool that
+    // has secrets, so `notify` hooks and redacting stages run anyway.
     const mayApply = name === "" && (hook === "notify" || stage.conceal);
     return mayApply || applies(name, context) ? stage : undefined;
   });
   const { listTools, callTool } = whole;
   if (!listTools) return scoped;
 
-  /** The names of the tools that the stage adds, by audience, as of the latest listing. */
-  const added = new RecentMap<string, Promise<Set<string>>>(MAX_AUDIENCES);
+  /**
+   * The names of the tools that the stage adds, for each group of callers that gets the same listing. They
+   * are found by running its `listTools` hook on an empty page, and are cleared by each new listing.
+   */
+  const added = new RecentMap<string, Promise<Set<string>>>(MAX_LISTING_GROUPS);
   const addedNames = (context: RequestContext): Promise<Set<string>> => {
     const listAlone = async () => toolsOn([await listTools({}, async () => ({ tools: [] }), context)]);
     const names =
-      added.get(audienceOf(context)) ?? listAlone().then((tools) => new Set(tools.map(({ name }) => name)));
-    added.set(audienceOf(context), names);
+      added.get(listingGroupOf(context)) ??
+      listAlone().then((tools) => new Set(tools.map(({ name }) => name)));
+    added.set(listingGroupOf(context), names);
     names.catch(() => added.clear());
     return names;
   };
@@ -66,7 +76,7 @@ function scope(applies: Predicate, stage: Middleware): Middleware {
     listTools(params, next, context) {
       added.clear();
       const inScope = (tool: Tool): boolean => typeof tool?.name === "string" && applies(tool.name, context);
-      return listPart(params, next, inScope, (nextInScope) => listTools(params, nextInScope, context));
+      return listInScope(params, next, inScope, (nextInScope) => listTools(params, nextInScope, context));
     },
     callTool:
       callTool &&
@@ -81,8 +91,10 @@ function scope(applies: Predicate, stage: Middleware): Middleware {
 
 type NextPage = (params: ListToolsParams) => Promise<ListToolsResult>;
 
-/** Has `list` change the tools of a page that are in scope, and gives the page with the others too. */
-async function listPart(
+/**
+ * Runs `list` on a page that has only the tools in scope, and merges the other tools back into its output.
+ */
+async function listInScope(
   params: ListToolsParams,
   next: NextPage,
   inScope: (tool: Tool) => boolean,
@@ -96,14 +108,15 @@ async function listPart(
     return part;
   });
   if (changed === part && whole) return whole;
-  // A stage that answers by itself speaks for its own tools only, and on the first page only.
+  // If the stage never called `next`, the other tools still have to be fetched. Its own then go on the first
+  // page only.
   const { tools, nextCursor } = whole ?? (await next(params));
   const own = whole || params.cursor === undefined ? changed.tools : [];
-  return { ...changed, nextCursor, tools: inPlace(tools, own, inScope) };
+  return { ...changed, nextCursor, tools: mergeTools(tools, own, inScope) };
 }
 
-/** Puts the stage's tools back among the others, each where it was, and new ones last. */
-function inPlace(all: Tool[], changed: Tool[], inScope: (tool: Tool) => boolean): Tool[] {
+/** Merges the stage's tools back among the others. Each keeps its position, and new tools go last. */
+function mergeTools(all: Tool[], changed: Tool[], inScope: (tool: Tool) => boolean): Tool[] {
   const left = new Map(changed.map((tool) => [tool.name, tool]));
   const kept = all.flatMap((tool) => {
     const replacement = left.get(tool?.name);

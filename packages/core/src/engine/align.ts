@@ -1,43 +1,52 @@
+// Matches the content blocks of a result before and after a stage has changed it. `diff` uses this to report
+// changes, and `annotationPreserver` to put annotations back on the right blocks.
+
 import { jsonEqual } from "../json/values.js";
 import { bodyOf } from "../protocol/blocks.js";
 
-/** A block's index in an earlier list, in a later one, or in both. */
-export interface Pairing {
+/** A block's index in the earlier list (`from`), in the later list (`to`), or in both. */
+export interface BlockPairing {
   from?: number;
   to?: number;
   /**
-   * Why the two are taken for one block: the same body, in order (`content`) or not (`moved`); the same place
-   * in a run of changed blocks that kept its length (`position`), or in one that didn't (`guess`).
+   * Why the two count as the same block. They have the same body (text, base64 or URI), in the same order
+   * (`content`) or not (`moved`). Or they have the same position in a run of changed blocks, whose length
+   * stayed the same (`position`) or didn't (`guess`).
    */
   match?: "content" | "moved" | "position" | "guess";
 }
 
 /** Works out which block of `after` each block of `before` became. Every index is in exactly one pairing. */
-export function alignBlocks(before: readonly unknown[], after: readonly unknown[]): Pairing[] {
+export function alignBlocks(before: readonly unknown[], after: readonly unknown[]): BlockPairing[] {
   const sources = matchBodies(before, after);
   const matched = new Set(sources);
-  const pairings: Pairing[] = [];
+  const pairings: BlockPairing[] = [];
   let [from, to] = [0, 0];
-  for (const anchor of [...inOrder(sources), after.length]) {
-    const gone: number[] = [];
-    const come: number[] = [];
+  // The anchors are the matched blocks that kept their order. Unmatched blocks between two anchors are paired
+  // by position.
+  for (const anchor of [...longestOrderedMatches(sources), after.length]) {
+    const removed: number[] = [];
+    const added: number[] = [];
     for (const end = sources[anchor] ?? before.length; from < end; from++) {
-      if (!matched.has(from)) gone.push(from);
+      if (!matched.has(from)) removed.push(from);
     }
     for (; to < anchor; to++) {
-      if (sources[to] === undefined) come.push(to);
+      if (sources[to] === undefined) added.push(to);
       else pairings.push({ from: sources[to], to, match: "moved" });
     }
-    const match = gone.length === come.length ? "position" : "guess";
-    for (let index = 0; index < Math.max(gone.length, come.length); index++) {
-      pairings.push({ from: gone[index], to: come[index], match });
+    const match = removed.length === added.length ? "position" : "guess";
+    for (let index = 0; index < Math.max(removed.length, added.length); index++) {
+      pairings.push({ from: removed[index], to: added[index], match });
     }
     if (anchor < after.length) pairings.push({ from: from++, to: to++, match: "content" });
   }
   return pairings;
 }
 
-/** How far to look among blocks with one body for an equal one. It keeps the matching linear. */
+/**
+ * How many blocks with the same body are searched for an exactly equal one. The limit keeps the matching
+ * linear.
+ */
 const LOOKAHEAD = 32;
 
 /** For each block of `after`, the index of an equal block in `before`, or else of one with the same body. */
@@ -64,16 +73,18 @@ function matchBodies(before: readonly unknown[], after: readonly unknown[]): (nu
   return sources;
 }
 
-/** The indexes of the longest run of sources that kept their order (a longest increasing subsequence). */
-function inOrder(sources: readonly (number | undefined)[]): number[] {
-  type Run = { index: number; source: number; previous: Run | undefined };
-  const runs: Run[] = []; // For each length, the run that ends with the lowest source.
+/**
+ * The indexes of the largest set of matched blocks that kept their order (a longest increasing subsequence).
+ */
+function longestOrderedMatches(sources: readonly (number | undefined)[]): number[] {
+  type Subsequence = { index: number; source: number; previous: Subsequence | undefined };
+  const runs: Subsequence[] = []; // For each length, the run that ends with the lowest source.
   sources.forEach((source, index) => {
     if (source === undefined) return;
     let [low, high] = [0, runs.length];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if ((runs[middle] as Run).source < source) low = middle + 1;
+      if ((runs[middle] as Subsequence).source < source) low = middle + 1;
       else high = middle;
     }
     runs[low] = { index, source, previous: runs[low - 1] };

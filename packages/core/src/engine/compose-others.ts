@@ -1,4 +1,5 @@
-// Runs the hooks for what is no call: listings, reads of resources, and notifications.
+// Runs the hooks for everything but tool calls, which are in `compose.ts`: `tools/list`, `resources/read` and
+// notifications.
 
 import { andThen, ignore, orElse } from "../basics/async.js";
 import type { Notification } from "../contract/mcp.js";
@@ -8,25 +9,25 @@ import { type Fields, INTERNAL_ERROR } from "../protocol/jsonrpc.js";
 import { RpcError } from "../protocol/rpc-error.js";
 import { diffListing, snapshotOf } from "./changes.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
-import { badReturn } from "./failure.js";
-import { Hop } from "./hop.js";
+import { invalidReturnError } from "./failure.js";
+import { HopFields } from "./hop-fields.js";
 import type { RequestState } from "./request-state.js";
 
-type Ask = (params: Fields) => Promise<Fields>;
-type Hook = (params: Fields, next: Ask, context: RequestContext) => Awaitable<Fields>;
+type SendInward = (params: Fields) => Promise<Fields>;
+type RequestHook = (params: Fields, next: SendInward, context: RequestContext) => Awaitable<Fields>;
 
 /**
- * Runs a listing or a read through the stages from `first` inward. Their answers have no error form, so a
- * stage that fails gives a JSON-RPC error.
+ * Runs a `tools/list` or `resources/read` request through the stages from `first` inward. Their results have
+ * no `isError`, so a stage that fails causes a JSON-RPC error.
  */
 export async function runRequest(
   state: RequestState,
   hookName: "listTools" | "readResource",
   params: Fields,
-  handler: Ask,
+  handler: SendInward,
   first = 0,
 ): Promise<Fields> {
-  const hop = new Hop<Fields, Fields>(params);
+  const hop = new HopFields<Fields, Fields>(params);
 
   function dispatch(index: number, params: Fields): Promise<Fields> {
     return state.ended ? state.refuse() : state.track(runStage(index, params));
@@ -40,11 +41,12 @@ export async function runRequest(
       });
       return hop.receive(answer);
     }
-    const hook = stage.middleware[hookName] as Hook | undefined;
+    const hook = stage.middleware[hookName] as RequestHook | undefined;
     if (!hook) return runStage(index + 1, params);
     try {
       const context = new StageContext({ state }, index, UNKNOWN_CALL);
-      // Listings that the pipeline makes for itself start further in.
+      // Changes are reported only for the caller's own listings. Those that the pipeline makes for itself
+      // have `first > 0`.
       const isWatched = stage.watchesListings && hookName === "listTools" && first === 0;
       let before: Fields = { tools: [] };
       const notePage = (page: Fields): void => {
@@ -52,12 +54,12 @@ export async function runRequest(
       };
       const next = (inner: Fields): Promise<Fields> => {
         const answer = dispatch(index + 1, inner);
-        // This runs before the stage gets the page, since it is the first to wait for it.
+        // This callback is registered first, so the snapshot is taken before the stage can mutate the page.
         if (isWatched) answer.then(notePage, ignore);
         return answer;
       };
       const answer = await hook.call(stage.middleware, params, next, context);
-      const fault = badReturn(hookName, answer, params);
+      const fault = invalidReturnError(hookName, answer, params);
       if (fault) throw fault;
       if (isWatched) state.report(stage, "onListingChange", diffListing(before, answer));
       return answer;
@@ -69,15 +71,16 @@ export async function runRequest(
   }
 
   const answer = hop.outward(await dispatch(first, hop.params));
-  // A shared cache would give what was made for one host or token to the next.
+  // A stage has read who the caller is, so the result may be for that host or token alone. A shared cache
+  // must not serve it to others.
   return state.dependsOnCaller && answer?.cacheScope === "public"
     ? { ...answer, cacheScope: "private" }
     : answer;
 }
 
 /**
- * Takes a notification outward through the `notify` hooks, from the stage at `index`. It gives `null` if one holds
- * it back or fails, since that stage may have been there to take something out.
+ * Takes a notification outward through the `notify` hooks, starting with the stage at `index`. Returns `null`
+ * if a hook drops it. A hook that fails drops it too, since that hook may have been there to remove a secret.
  */
 export function runNotification(
   state: RequestState,
@@ -89,13 +92,17 @@ export function runNotification(
   if (!stage.middleware.notify) return runNotification(state, notification, index - 1);
   const call = state.calls?.[index] ?? UNKNOWN_CALL;
 
-  const check = (returned: unknown = notification): Notification | null => {
+  const validateReturned = (returned: unknown = notification): Notification | null => {
     if (returned === null || (isRecord(returned) && typeof returned.method === "string"))
       return returned as Notification | null;
     throw new TypeError("The notify hook must return a notification, null or nothing");
   };
   const staged = orElse(
-    () => andThen(stage.middleware.notify?.(notification, new StageContext({ state }, index, call)), check),
+    () =>
+      andThen(
+        stage.middleware.notify?.(notification, new StageContext({ state }, index, call)),
+        validateReturned,
+      ),
     (error) => {
       stage.reportError(error, call.name);
       return null;

@@ -1,31 +1,36 @@
+// The engine runs requests through a pipeline's stages (its middleware), whatever transport they came by.
+// This file runs a tool call inward through the `callTool` hooks to the handler, and its outcome back out
+// through the `result` hooks. A stage that fails yields an error result which says whether the tool ran, so
+// that the caller neither gets a half-processed result nor repeats a call by mistake.
+
 // Runs calls and their results through the stages.
 import { andThen, ignore, isPromise } from "../basics/async.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Awaitable, NextOptions } from "../contract/middleware.js";
 import { isPending } from "../protocol/outcome.js";
-import { isStateless } from "../protocol/revision.js";
+import { isStateless } from "../protocol/protocol-version.js";
 import { errorFields } from "../protocol/rpc-error.js";
 import { type Abortable, runAttempt } from "./abortable.js";
 import { plainOwnerOf } from "./caller.js";
 import { diff, snapshotOf } from "./changes.js";
 import { runNotification } from "./compose-others.js";
 import { StageContext, UNKNOWN_CALL } from "./context.js";
-import { badReturn, failClosed, unheardQuestion } from "./failure.js";
-import { Hop } from "./hop.js";
-import { NO_RESULT, type RequestState, type Run } from "./request-state.js";
+import { failClosed, invalidReturnError, unsupportedInputRequiredError } from "./failure.js";
+import { HopFields } from "./hop-fields.js";
+import { NO_RESULT, type PipelinePass, type RequestState } from "./request-state.js";
 import { Round } from "./rounds.js";
 import type { Stage } from "./stage.js";
 
-/** Gets the call to the tool. Given an attempt, it has to stop and reject when that is aborted. */
-export type Handler = (call: ToolCall, attempt: Abortable | undefined) => Awaitable<Outcome>;
+/** Sends the call to the tool. If `attempt` is given and is aborted, the handler has to stop and reject. */
+export type ToolCallHandler = (call: ToolCall, attempt: Abortable | undefined) => Awaitable<Outcome>;
 
-interface CallRun extends Run {
-  hop: Hop<ToolCall, Outcome>;
-  handler: Handler;
+interface CallPass extends PipelinePass {
+  hop: HopFields<ToolCall, Outcome>;
+  handler: ToolCallHandler;
 }
 
-/** Runs a call through the onion of stages to the handler, and its outcome back. */
-export function runCall(state: RequestState, call: ToolCall, handler: Handler): Promise<Outcome> {
+/** Runs a call through all stages to the handler, and its outcome back. */
+export function runCall(state: RequestState, call: ToolCall, handler: ToolCallHandler): Promise<Outcome> {
   const { channel } = state;
   if (channel?.progressToken !== undefined)
     state.notifyFrom = (index, notification) =>
@@ -34,32 +39,39 @@ export function runCall(state: RequestState, call: ToolCall, handler: Handler): 
     state.round = new Round(call, () => plainOwnerOf(new StageContext({ state }, 0, call)));
     if (state.round.hasRunBefore) state.toolRan = "maybe";
   }
-  const hop = new Hop<ToolCall, Outcome>(state.round?.call ?? call);
+  const hop = new HopFields<ToolCall, Outcome>(state.round?.call ?? call);
   return dispatch({ state, attempt: undefined, calls: undefined, hop, handler }, 0, hop.params);
 }
 
 /**
- * Runs the stages from `first` inward. A layer of the onion is one `callTool` hook, or the handler, with the
- * `result` hooks just outside it, and costs one promise.
+ * Runs the stages from `first` inward, one layer at a time. A layer is one `callTool` hook, or the handler,
+ * together with the stages just outside it that have no such hook. Each layer costs one promise.
  */
-function dispatch(outer: CallRun, first: number, call: ToolCall): Promise<Outcome> {
+function dispatch(outer: CallPass, first: number, call: ToolCall): Promise<Outcome> {
   const { state, attempt } = outer;
   if (state.ended) return state.refuse();
   if (attempt?.aborted) return attempt.track(Promise.reject(attempt.aborted.reason));
+  // A stage has asked the user a question, so the request ends with that and the tool must not run.
   if (state.round?.question) return Promise.resolve(state.round.question);
   let run = outer;
   for (let index = first; index < state.stages.length; index++) {
     const { middleware, isRepeated } = state.stages[index] as Stage;
     if (state.calls) state.calls[index] = call;
-    // The call is kept with the run and not with the request, which may make several calls at once.
+    // A redacting stage that runs again further in needs its own call there. That is kept in the run and not
+    // in the request's state, since one request may make several inner calls at once.
     if (isRepeated) run = { ...run, calls: { ...run.calls, [index]: call } };
     if (middleware.callTool) return (attempt ?? state).track(runCallHook(run, first, index, call));
   }
   return (attempt ?? state).track(runHandler(run, first, call));
 }
 
-/** Runs the stages from `first` inward as an attempt of their own, which a signal aborts. */
-function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: AbortSignal): Promise<Outcome> {
+/** Runs the stages from `first` inward as a separate attempt, which `signal` aborts. */
+function dispatchAttempt(
+  run: CallPass,
+  first: number,
+  call: ToolCall,
+  signal: AbortSignal,
+): Promise<Outcome> {
   if (typeof signal?.throwIfAborted !== "function")
     throw new TypeError("next takes an AbortSignal: next(call, { signal })");
   return runAttempt(run.attempt ?? run.state, signal, (attempt) =>
@@ -67,7 +79,11 @@ function dispatchAttempt(run: CallRun, first: number, call: ToolCall, signal: Ab
   );
 }
 
-function runCallHook(run: CallRun, first: number, index: number, call: ToolCall): Promise<Outcome> {
+/**
+ * Runs the `callTool` hook of the stage at `index`, and then the `result` hooks of its layer, which starts at
+ * `first`.
+ */
+function runCallHook(run: CallPass, first: number, index: number, call: ToolCall): Promise<Outcome> {
   const { state } = run;
   const stage = state.stages[index] as Stage;
   let snapshot: Outcome | undefined;
@@ -83,7 +99,7 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
     fromNext =
       signal === undefined ? dispatch(run, index + 1, inner) : dispatchAttempt(run, index + 1, inner, signal);
     if (stage.watchesResults) {
-      // This runs before the stage gets the outcome, since it is the first to wait for it.
+      // This callback is registered first, so the snapshot is taken before the stage can mutate the outcome.
       fromNext.then((outcome) => {
         snapshot = stage.snapshot(outcome);
       }, ignore);
@@ -99,7 +115,7 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
   } catch (error) {
     outcome = Promise.reject(error);
   }
-  // The stage has only handed on what `next` gave it, and the layer has nothing else to do.
+  // A fast path: the stage has returned the promise from `next`, and the layer has nothing else to do.
   if (
     fromNext &&
     outcome === fromNext &&
@@ -112,8 +128,8 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
 
   return Promise.resolve(outcome).then((returned) => {
     const fault =
-      badReturn("callTool", returned, state.toolRan === "yes" ? state.original : NO_RESULT) ??
-      unheardQuestion(state, returned);
+      invalidReturnError("callTool", returned, state.toolRan === "yes" ? state.original : NO_RESULT) ??
+      unsupportedInputRequiredError(state, returned);
     if (fault) return onFailure(fault);
     state.reportErrorChanges(stage, undefined, call.name);
     state.reportChanges(stage, snapshot ?? state.latest, returned, call.name);
@@ -121,7 +137,11 @@ function runCallHook(run: CallRun, first: number, index: number, call: ToolCall)
   }, onFailure);
 }
 
-function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcome> {
+/**
+ * Runs the innermost layer: calls the handler, and records in the request's state whether the tool ran and
+ * what it returned.
+ */
+function runHandler(run: CallPass, first: number, call: ToolCall): Promise<Outcome> {
   const { state, attempt, hop, handler } = run;
   if (state.toolRan === "no") state.toolRan = "maybe";
   state.unansweredRuns++;
@@ -143,6 +163,7 @@ function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcom
       return closeLayer(run, state.stages.length - 1, first, call, outcome);
     },
     (error: unknown) => {
+      // After an abort the tool may still be running, so the run keeps counting as unanswered.
       if (!(attempt ?? state).aborted) {
         state.unansweredRuns--;
         state.originalError = errorFields(error);
@@ -155,7 +176,7 @@ function runHandler(run: CallRun, first: number, call: ToolCall): Promise<Outcom
 
 /** Runs a layer's `result` hooks. After the outermost layer's, the request is over. */
 function closeLayer(
-  run: CallRun,
+  run: CallPass,
   last: number,
   first: number,
   call: ToolCall,
@@ -170,11 +191,18 @@ function closeLayer(
   });
 }
 
-/** Runs a result that already exists through the `result` hooks. `call` is for the stages whose own the run lacks. */
-export async function runResult(run: Run, result: ToolResult, call = UNKNOWN_CALL): Promise<Outcome> {
+/**
+ * Runs an existing result through the `result` hooks alone. A stage gets its call from `run.calls`, or else
+ * gets `call`.
+ */
+export async function runResult(
+  run: PipelinePass,
+  result: ToolResult,
+  call = UNKNOWN_CALL,
+): Promise<Outcome> {
   const { state, calls } = run;
   if (isPending(result)) return result;
-  const hop = new Hop<ToolCall, Outcome>(call);
+  const hop = new HopFields<ToolCall, Outcome>(call);
   let outcome = hop.receive(result);
   state.toolRan = "yes";
   state.original = outcome as ToolResult;
@@ -186,10 +214,10 @@ export async function runResult(run: Run, result: ToolResult, call = UNKNOWN_CAL
 
 /**
  * Takes an outcome outward through the `result` hooks of the stages from `last` to `first`. They run in a
- * loop, and only one that is async costs a promise.
+ * loop, so that only an async hook costs a promise.
  */
 function runResultHooks(
-  run: Run,
+  run: PipelinePass,
   last: number,
   first: number,
   call: ToolCall,
@@ -209,7 +237,7 @@ function runResultHooks(
 
 function runRemainingHooks(
   result: Promise<Outcome>,
-  run: Run,
+  run: PipelinePass,
   last: number,
   first: number,
   call: ToolCall,
@@ -217,7 +245,12 @@ function runRemainingHooks(
   return result.then((settled) => runResultHooks(run, last, first, call, settled));
 }
 
-function runResultHook(run: Run, index: number, call: ToolCall, input: ToolResult): Awaitable<Outcome> {
+function runResultHook(
+  run: PipelinePass,
+  index: number,
+  call: ToolCall,
+  input: ToolResult,
+): Awaitable<Outcome> {
   const stage = run.state.stages[index] as Stage;
   const before = stage.snapshot(input);
   let returned: Awaitable<ToolResult>;
@@ -230,17 +263,21 @@ function runResultHook(run: Run, index: number, call: ToolCall, input: ToolResul
   return checkReturned(returned, run, stage, call, { input, before });
 }
 
-/** Reports what a hook has changed, or fails closed if it threw or returned no result. */
+/**
+ * Reports what a `result` hook has changed. If it threw or returned something invalid, an error result takes
+ * its place.
+ */
 function checkReturned(
   returned: Awaitable<ToolResult>,
-  run: Run,
+  run: PipelinePass,
   stage: Stage,
   call: ToolCall,
   { input, before }: { input: ToolResult; before: Outcome },
 ): Awaitable<Outcome> {
   const onFailure = (error: unknown): Outcome => failClosed(run, stage, call, before, error);
   const onResult = (result: ToolResult): Outcome => {
-    const fault = badReturn("result", result, input) ?? unheardQuestion(run.state, result);
+    const fault =
+      invalidReturnError("result", result, input) ?? unsupportedInputRequiredError(run.state, result);
     if (fault) return onFailure(fault);
     run.state.reportChanges(stage, before, result, call.name);
     return result;

@@ -1,9 +1,11 @@
+// Implements `pipe.wrapHandler`, which runs a pipeline around one tool's callback, inside the server SDK.
+
 import { andThen } from "../basics/async.js";
 import type { Outcome, Tool, ToolCall } from "../contract/mcp.js";
 import type { Awaitable } from "../contract/middleware.js";
-import type { Handler } from "../engine/compose.js";
+import type { ToolCallHandler } from "../engine/compose.js";
 import { withConcealingOf } from "../engine/conceal.js";
-import { Direct, type DirectOptions } from "../engine/direct.js";
+import { type DirectOptions, DirectRunner } from "../engine/direct.js";
 import { isRoundState } from "../engine/rounds.js";
 import type { Stage } from "../engine/stage.js";
 import { check, rules } from "../options/rules.js";
@@ -17,7 +19,7 @@ export type ToolCallback = (...params: unknown[]) => Awaitable<Outcome>;
 /** Wraps a callback that the SDKs call as `(args, context)`, or as `(context)` if the tool has no input. */
 export function wrapHandler(
   given: readonly Stage[],
-  direct: Direct,
+  direct: DirectRunner,
   callback: ToolCallback,
   tool: Partial<Tool> = {},
 ): ToolCallback {
@@ -26,21 +28,25 @@ export function wrapHandler(
   const stores = given.some(({ middleware }) => middleware.stores);
   if (stores) watchCallsInSdk();
 
-  /** Runs the stages with those of the attached pipelines that take secrets out, which go by the tool's name and schema. */
+  /**
+   * Runs the call on a server that also has attached pipelines. Their redacting stages are added, so that no
+   * secret is stored here before they see it. They need the tool's name and schema, which are taken from the
+   * call that is running.
+   */
   async function runInside(
     around: CallInSdk[],
     call: ToolCall,
-    handler: Handler,
+    handler: ToolCallHandler,
     options: DirectOptions,
   ): Promise<Outcome> {
     const stages = withConcealingOf([...new Set(around.flatMap(({ concealing }) => concealing))], given);
     const last = around.at(-1) as CallInSdk;
-    // With no name, a redactor under `when` applies.
+    // If the name is ambiguous it stays empty, and then a redacting stage under `when` always applies.
     const name =
       call.name || (around.every((each) => each.call.name === last.call.name) ? last.call.name : "");
     const listed = name === last.call.name ? await last.tool() : undefined;
     const tools = [{ ...definition, ...listed, ...tool, name }];
-    return new Direct(stages).run({ ...call, name }, handler, { ...options, tools });
+    return new DirectRunner(stages).run({ ...call, name }, handler, { ...options, tools });
   }
 
   return (...params) => {
@@ -55,7 +61,7 @@ export function wrapHandler(
     if (isRound) Object.assign(call, { requestState, inputResponses: context?.mcpReq?.inputResponses });
 
     const channel = direct.stages.length > 0 ? channelOf(context) : undefined;
-    const handler: Handler = (inner, attempt) => {
+    const handler: ToolCallHandler = (inner, attempt) => {
       let innerContext = inner._meta === _meta ? context : withRequest(context, { _meta: inner._meta });
       if (attempt) innerContext = withRequest(innerContext, { signal: attempt.signal });
       if (channel?.progressToken !== undefined) innerContext = withSharedProgress(innerContext, channel);
@@ -74,7 +80,7 @@ export function wrapHandler(
       requestId: context?.mcpReq?.id ?? context?.requestId,
       signal,
       tools: [definition],
-      areParsed: true,
+      areArgumentsParsed: true,
       channel,
     };
     if (!stores) return direct.run(call, handler, options);
@@ -85,7 +91,10 @@ export function wrapHandler(
   };
 }
 
-/** Frameworks let a tool return a string or one block. The stages would take either for malformed, and skip it. */
+/**
+ * Converts a string or a single block, which frameworks let a tool return, into a result. The stages would
+ * otherwise treat it as malformed, and skip it.
+ */
 function asResult(answer: Outcome | string): Outcome {
   if (typeof answer === "string") return { content: [{ type: "text", text: answer }] };
   const isOneBlock = bodyOf(answer) !== undefined && answer.content === undefined;
