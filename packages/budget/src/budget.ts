@@ -42,16 +42,28 @@ import {
   serveOffloaded,
   widgetUse,
 } from "@toolpipe/core/kit";
-import { type AsSent, Meter } from "./meter.js";
-import { type BudgetOptions, readOptions, type Settings } from "./options.js";
+import { BudgetMeter, type ResultWrapper } from "./meter.js";
+import { type BudgetOptions, type BudgetSettings, readOptions } from "./options.js";
 import { longestFacts, noteFor } from "./read/note.js";
 import { readerFor, readerTool, withListedReader } from "./read/reader-tool.js";
 
-// Most results fit, so the code that cuts and reads on is loaded when it is first needed, and start-up is spared it.
+// Most results fit the budget, so the modules that cut results and answer queries are imported on first use.
+// That keeps start-up fast.
 
 /**
- * Cuts a long result, lowest priority first, maps it, and adds a `read_result` tool that queries and pages it. It
- * may have to take out structured content, so it takes every `outputSchema` out of the listing.
+ * Creates a middleware that keeps each tool result within `maxTokens`, `maxBytes` and `maxMessageBytes`.
+ *
+ * A longer result is shortened, the blocks of lowest `priority` first, and ends with a note that says how
+ * much is missing. With a `store`, the whole result is kept, the note has a map (an outline of the whole
+ * result), and a `read_result` tool is added with which the model queries and pages it.
+ * `_meta["toolpipe/cut"]` has the note's figures as data. A result that another `budget` has cut already is
+ * shortened further, and is not stored again.
+ *
+ * Structured content stays whole only if it takes at most half of the budget. Since it may be removed, every
+ * `outputSchema` is by default removed from the tool listing.
+ *
+ * Use it with `attach` or `wrapTransport`, since `wrapHandler` can't change the listing. Put it outside the
+ * stages that add to a result, because what is added later is not counted.
  *
  * @example
  * pipeline([budget({ maxTokens: 10_000, store: memoryStore() })]).attach(server);
@@ -59,21 +71,29 @@ import { readerFor, readerTool, withListedReader } from "./read/reader-tool.js";
 export function budget(options: BudgetOptions = {}): Middleware {
   const settings = readOptions(options);
   const { store, toolName, maxTokens, maxBytes, maxMessageBytes } = settings;
-  const directMeter = new Meter(settings);
+  const directMeter = new BudgetMeter(settings);
   checkRoomForNote(directMeter, settings);
+  /** The store behind `read_result`. With `maxMessageBytes` as the only limit, that tool is not added. */
   const readerStore = (options.maxTokens ?? options.maxBytes) === undefined ? undefined : store;
   const hasOnlyMessageLimit = maxMessageBytes < Infinity && Math.min(maxTokens, maxBytes) === Infinity;
-  /** Structured content that the reader is never shown costs nothing, so it stays, and the schemas with it. */
+  /**
+   * Whether structured content is left in place, so that output schemas can stay listed. Structured content
+   * that the reader is never shown costs no tokens.
+   */
   const keepsData =
     hasOnlyMessageLimit ||
     (maxBytes === Infinity && settings.shownTexts?.({ content: [], structuredContent: {} }).length === 0);
   const keepsSchemas = settings.outputSchemas ? settings.outputSchemas === "keep" : keepsData;
 
-  /** Measures a result as this call's reader gets it: packed by `repack`, and then in the envelopes that lie ahead. */
-  function meterFor(call: ToolCall, repack?: AsSent): Meter {
+  /**
+   * Returns a meter that measures a result in the form in which this call's reader receives it: wrapped by
+   * `repack`, and then in any envelopes that outer stages have announced. An envelope is a whole result that
+   * a gateway has serialised as JSON text.
+   */
+  function meterFor(call: ToolCall, repack?: ResultWrapper): BudgetMeter {
     const wrap = envelopesAhead(call);
     const asSent = wrap && repack ? (result: ToolResult) => wrap(repack(result)) : (wrap ?? repack);
-    return asSent ? new Meter(settings, asSent) : directMeter;
+    return asSent ? new BudgetMeter(settings, asSent) : directMeter;
   }
 
   function fit(result: ToolResult, context: Context): Awaitable<ToolResult> {
@@ -90,32 +110,38 @@ export function budget(options: BudgetOptions = {}): Middleware {
     ]);
     const unpacked = unpack(received, context.call);
     const isEnveloped = unpacked !== undefined || envelopesAhead(context.call) !== undefined;
-    // In an envelope's text a blob would count as tokens, which in a direct call it doesn't.
-    const pack: AsSent = (result) => {
+    // Inside an envelope's text, a blob's base64 would count as tokens, which it doesn't in a direct call. So
+    // blobs are attached as blocks of their own.
+    const pack: ResultWrapper = (result) => {
       const attached = isEnveloped ? asAttachments(result) : result;
       return unpacked ? unpacked.repack(attached) : attached;
     };
     const meter = meterFor(context.call, isEnveloped ? pack : undefined);
     let result = unpacked?.result ?? received;
-    // The answer of a `read_result` further in is no tool's text.
+    // The result of an inner stage's `read_result` is not a tool's own output, so it has no original.
     const original = isCallOf(toolName, context.call) ? undefined : resultAsSent(context);
     const sent =
       original === received ? result : original && (unpack(original, context.call)?.result ?? original);
-    const cutting = { settings, meter, context, sent };
-    // A widget is a program, which can't read on.
+    const cutContext = { settings, meter, context, sent };
+    // A tool for the app alone is not cut: its widget (an MCP Apps UI) is a program, and can't ask for the
+    // rest.
     if (use !== "app" && !meter.fits(result)) {
       explain(context, "the result is too long for its reader");
-      result = await (use ? shortenBlocks : shorten)(result, cutting);
+      result = await (use ? shortenBlocks : shorten)(result, cutContext);
     }
-    // One that is as it came, with no envelope to change, is known to be too large.
+    // An unchanged result with no envelope and no widget is already known to be too large, so it is not
+    // measured again.
     if ((result === received && meter.isDirect && !use) || !meter.fitsOneMessage(result)) {
       explain(context, `the result is over the ${maxMessageBytes} bytes of one message`);
-      result = await fitOneMessage(result, cutting);
+      result = await fitOneMessage(result, cutContext);
     }
     return pack(result);
   }
 
-  /** Answers `read_result`, also through `call_tool`, which a model may have been told to use for every tool. */
+  /**
+   * Handles a call of `read_result`. The call may come through a gateway's `call_tool`, which a model may
+   * have been told to use for every tool.
+   */
   async function read(
     store: Store,
     call: ToolCall,
@@ -123,10 +149,10 @@ export function budget(options: BudgetOptions = {}): Middleware {
     context: Context,
   ): Promise<Outcome> {
     const isDirect = call.name === toolName;
-    const pack: AsSent | undefined = isDirect
+    const pack: ResultWrapper | undefined = isDirect
       ? undefined
       : (result) => putInEnvelope(result, { media: "attach", hideMeta: true });
-    const args = isDirect ? call.arguments : hiddenArguments(call);
+    const args = isDirect ? call.arguments : nestedArguments(call);
     const { readResult } = await import("./read/read-result.js");
     const answer = await readResult(args, store, {
       settings,
@@ -139,16 +165,19 @@ export function budget(options: BudgetOptions = {}): Middleware {
       return pack?.(result) ?? result;
     };
     if ("content" in answer) return asAnswer(answer);
-    // A server or a budget further in may have a tool of this name too.
+    // The server or an inner `budget` may have a tool of the same name, so a call that this store can't serve
+    // is passed on if such a tool is listed.
     if (answer.isOwn || (isDirect && !(await context.tool()))) return asAnswer(errorResult(answer.refusal));
-    // `when` may keep this call from the `result` hook.
+    // The outcome is fitted here, because `when` may exclude this call from the `result` hook.
     const outcome = await next(call);
     return isComplete(outcome) ? fit(outcome, context) : outcome;
   }
 
+  /** Lets the `references` middleware take a slice of a stored result, to use as another tool's argument. */
   const slice: Slicer = async (request, context) =>
     (await import("./read/slice-for-call.js")).sliceForCall(request, { settings, context });
 
+  /** Shortens a JSON-RPC error that is larger than `maxMessageBytes`. */
   function withinLimit<Answer>(answer: Awaitable<Answer>, context: RequestContext): Awaitable<Answer> {
     if (maxMessageBytes === Infinity) return answer;
     return Promise.resolve(answer).catch(async (error: unknown) => {
@@ -184,12 +213,14 @@ export function budget(options: BudgetOptions = {}): Middleware {
   if (store) {
     const serve = serveOffloaded(store);
     middleware.readResource = (params, next, context) => {
+      // A text inside a result, such as a page's visible text, has no store entry. It can only be read by a
+      // query.
       const { id = "", query = innerDepthOf(id) > 0 ? "offset=0" : undefined } =
         parseStoreUri(params.uri) ?? {};
-      const askInward = async () => serve(params, next, context);
-      if (query === undefined) return withinLimit(askInward(), context);
+      const askInnerStages = async () => serve(params, next, context);
+      if (query === undefined) return withinLimit(askInnerStages(), context);
       const answer = import("./read/resource.js").then(({ queryResource }) =>
-        queryResource({ uri: params.uri, id, query, askInward }, store, settings, context),
+        queryResource({ uri: params.uri, id, query, askInnerStages }, store, settings, context),
       );
       return withinLimit(answer, context);
     };
@@ -197,19 +228,26 @@ export function budget(options: BudgetOptions = {}): Middleware {
   return middleware;
 }
 
-/** The arguments of a read through `call_tool`. No gateway sees that call, so none would refuse those that stand beside `arguments`. */
-function hiddenArguments({ arguments: given = {} }: ToolCall): Record<string, unknown> {
+/**
+ * Returns the arguments of a `read_result` call that was made through `call_tool`. Arguments that the model
+ * has put beside `arguments` are included: no gateway sees this call, so none would reject them.
+ */
+function nestedArguments({ arguments: given = {} }: ToolCall): Record<string, unknown> {
   return { ...CALL_TOOL_ARGUMENTS.reduce(omit, given), ...(isRecord(given.arguments) && given.arguments) };
 }
 
-function isWithin(meter: Meter, result: ToolResult): boolean {
+/** Whether a result meets every limit. A result that is nested too deeply to measure is let through. */
+function isWithin(meter: BudgetMeter, result: ToolResult): boolean {
   return unlessTooDeep(result, () => meter.fits(result) && meter.fitsOneMessage(result)) ?? true;
 }
 
-/** A budget has to hold the longest note and a little text, or it could not be kept. */
-function checkRoomForNote(meter: Meter, { toolName: tool, readsResources }: Settings): void {
+/**
+ * Throws unless the limits leave room for the longest possible note and a little text. A smaller limit could
+ * not be kept.
+ */
+function checkRoomForNote(meter: BudgetMeter, { toolName: tool, readsResources }: BudgetSettings): void {
   const note = noteFor({ ...longestFacts(tool), resource: readsResources ? "too" : undefined });
-  const room = meter.roomBeside({ content: [addedText("A line."), addedText(note)], isError: true });
+  const room = meter.roomLeftBy({ content: [addedText("A line."), addedText(note)], isError: true });
   for (const [option, measure] of [
     ["maxBytes", "bytes"],
     ["maxTokens", "tokens"],
@@ -217,7 +255,7 @@ function checkRoomForNote(meter: Meter, { toolName: tool, readsResources }: Sett
     if (room[measure] >= 0) continue;
     const least = meter.limit[measure] - room[measure];
     throw new TypeError(
-      `budget: option "${option}" takes at least ${least}, to hold the note on how to go on`,
+      `budget: option "${option}" takes at least ${least}, to hold the note that ends a cut result`,
     );
   }
 }

@@ -1,37 +1,43 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { readText } from "@toolpipe/core/internal";
 import { addedText, blocksOf, isWithinSize, jsonSize, stringifyExact } from "@toolpipe/core/kit";
-import type { Settings } from "./options.js";
+import type { BudgetSettings } from "./options.js";
 
-/** A size in both measures. One that has no limit is not measured, and is 0. */
-export interface Cost {
+/** A size in bytes and in tokens. A measure for which no limit is set is not measured, and is 0. */
+export interface BudgetCost {
   bytes: number;
   tokens: number;
 }
 
-export const NO_COST: Cost = { bytes: 0, tokens: 0 };
+export const NO_COST: BudgetCost = { bytes: 0, tokens: 0 };
 
-/** Gives a result in the form in which it reaches its reader, which may be in an envelope. */
-export type AsSent = (result: ToolResult) => ToolResult;
+/**
+ * Converts a result to the form in which it reaches its reader. That may be an envelope: the whole result,
+ * serialised as JSON text by a gateway.
+ */
+export type ResultWrapper = (result: ToolResult) => ToolResult;
 
-/** Measures results as they are sent and shown. */
-export class Meter {
-  readonly limit: Cost;
-  /** Whether results are sent as they are, in no envelope. */
+/**
+ * Measures tool results against the budget's limits: bytes as the result is sent, and tokens as it is shown
+ * to the model.
+ */
+export class BudgetMeter {
+  readonly limit: BudgetCost;
+  /** Whether results are sent as they are, without an envelope. */
   readonly isDirect: boolean;
-  readonly #settings: Settings;
-  readonly #asSent: AsSent;
+  readonly #settings: BudgetSettings;
+  readonly #asSent: ResultWrapper;
 
-  constructor(settings: Settings, asSent?: AsSent) {
+  constructor(settings: BudgetSettings, asSent?: ResultWrapper) {
     this.limit = { bytes: settings.maxBytes, tokens: settings.maxTokens };
     this.#settings = settings;
     this.#asSent = asSent ?? ((result) => result);
     this.isDirect = !asSent;
   }
 
-  withLimit({ bytes = this.limit.bytes, tokens = this.limit.tokens }: Partial<Cost>): Meter {
+  withLimit({ bytes = this.limit.bytes, tokens = this.limit.tokens }: Partial<BudgetCost>): BudgetMeter {
     const settings = { ...this.#settings, maxBytes: bytes, maxTokens: tokens };
-    return new Meter(settings, this.isDirect ? undefined : this.#asSent);
+    return new BudgetMeter(settings, this.isDirect ? undefined : this.#asSent);
   }
 
   fits(result: ToolResult): boolean {
@@ -49,18 +55,22 @@ export class Meter {
     return jsonSize(this.#asSent(result));
   }
 
-  /** What is left of the limit beside a result; less than nothing if the result is over it. */
-  roomBeside(result: ToolResult): Cost {
+  /** How much of the limit is left after this result. It is negative if the result is over the limit. */
+  roomLeftBy(result: ToolResult): BudgetCost {
     return minus(this.limit, this.cost(result));
   }
 
-  /** Gives the cost of adding one block, or structured content, to a result. An error may be shown otherwise. */
+  /**
+   * Returns functions that give the cost of adding one block, or structured content, to a result. They depend
+   * on `isError`, because a host may show an error result differently.
+   */
   addedCosts(isError: boolean | undefined): {
-    block(block: ContentBlock): Cost;
-    structured(value: unknown): Cost;
+    block(block: ContentBlock): BudgetCost;
+    structured(value: unknown): BudgetCost;
   } {
     const empty: ToolResult = { content: [], isError };
     const emptyCost = this.cost(empty);
+    // A block also costs the comma before it in the JSON. This is subtracted, so it is negative.
     const comma = { bytes: this.limit.bytes === Infinity ? 0 : -1, tokens: 0 };
     return {
       block: (block) => minus(minus(this.cost({ ...empty, content: [block] }), emptyCost), comma),
@@ -68,13 +78,16 @@ export class Meter {
     };
   }
 
-  /** Whether the reader is shown structured content in place of the blocks, and so would never see a note. */
+  /**
+   * Whether the reader is shown the structured content in place of the blocks. Such a reader would never see
+   * the note that ends a cut result.
+   */
   hidesBlocks(isError: boolean | undefined): boolean {
     const sample = { content: [addedText("sample")], structuredContent: {}, isError };
     return !this.#texts(this.#asSent(sample)).some((text) => text.includes("sample"));
   }
 
-  cost(result: ToolResult): Cost {
+  cost(result: ToolResult): BudgetCost {
     const sent = this.#asSent(result);
     return { bytes: this.limit.bytes === Infinity ? 0 : jsonSize(sent), tokens: this.#tokens(sent) };
   }
@@ -98,10 +111,11 @@ export class Meter {
   }
 }
 
-export function minus(room: Cost, cost: Cost): Cost {
+export function minus(room: BudgetCost, cost: BudgetCost): BudgetCost {
   return { bytes: room.bytes - cost.bytes, tokens: room.tokens - cost.tokens };
 }
 
-export function fitsIn(cost: Cost, room: Cost, share = 1): boolean {
+/** Whether a cost takes at most this share of the room, in both measures. */
+export function fitsIn(cost: BudgetCost, room: BudgetCost, share = 1): boolean {
   return cost.bytes <= room.bytes * share && cost.tokens <= room.tokens * share;
 }

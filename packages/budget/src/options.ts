@@ -3,33 +3,69 @@ import { READ_RESULT } from "@toolpipe/core/internal";
 import { atLeast, checkOptions, oneOf, rules, storeRule } from "@toolpipe/core/kit";
 import { estimateTokens } from "./tokens.js";
 
+/** The options of `budget`. At least one of `maxTokens`, `maxBytes` and `maxMessageBytes` is required. */
 export interface BudgetOptions {
-  /** The most tokens of text and structured content. Images, audio and blobs don't count. */
+  /**
+   * The most tokens of text and structured content in a result. Images, audio and blobs don't count. Default:
+   * no limit.
+   */
   maxTokens?: number;
-  /** The most bytes of the whole result, as JSON in UTF-8. */
+  /**
+   * The most bytes of the whole result as JSON in UTF-8, media included. The protocol's own fields (about 100
+   * bytes) don't count. Default: no limit.
+   */
   maxBytes?: number;
   /**
-   * The most bytes that the client takes in one result or error. Past it, the longest strings are shortened where
-   * they stand, and their originals linked. By itself it changes no listing and adds no tool.
+   * The most bytes that the client accepts in one result or JSON-RPC error, from 262,144 up. Default: no
+   * limit.
+   *
+   * This limit is for a reader that may be a program, so a result keeps its shape where it can: the longest
+   * strings are shortened in place, and their originals are linked. If that is not enough, the whole result
+   * is stored and its start is shown. By itself this option changes no listing and adds no tool.
    */
   maxMessageBytes?: number;
-  /** Keeps each result that is cut, for `read_result`. Without one, what is cut is gone, and the note says so. */
+  /**
+   * Keeps the whole of each result that is cut, for `read_result`. Without a store, the text that is cut is
+   * lost, and the note at the end of the result says so.
+   */
   store?: Store;
-  /** Counts a text's tokens. By default, one for every three bytes of UTF-8, which is seldom too few. */
+  /**
+   * Counts the tokens of a text. Default: one token for every three bytes of UTF-8, which seldom
+   * underestimates.
+   */
   countTokens?(text: string): number;
-  /** The texts that the reader makes of a result, for `maxTokens`. By default its blocks' and its structured content's. */
+  /**
+   * Returns the texts that the reader shows its model for a result. These count toward `maxTokens`. Default:
+   * the text of each block, and the JSON of the structured content.
+   */
   shownTexts?(result: ToolResult): string[];
-  /** `false` for a reader that can't take a `resource_link`. */
+  /** Set to `false` for a reader that doesn't accept a `resource_link` block. Default: `true`. */
   links?: boolean;
-  /** `false` for a reader that can't take an image, so that no note offers it tiles. */
+  /**
+   * Set to `false` for a reader that doesn't accept images, so that no note offers it the tiles of an image
+   * or a page as a picture. Default: `true`.
+   */
   images?: boolean;
-  /** `true` for a model that may read resources whatever tools it is allowed, so that a note names that way too. */
+  /**
+   * Set to `true` for a model that may read resources whichever tools it is allowed. Notes then also name the
+   * resource that takes the same queries as `read_result`, and a wrong query on that resource gets its error
+   * message as text, since some hosts hide the message of an error. Default: `false`.
+   */
   readsResources?: boolean;
-  /** `"keep"` leaves each `outputSchema` in the listing, for a reader that checks no result against it. */
+  /**
+   * Whether each tool's `outputSchema` stays in the listing. Use `"keep"` for a reader that validates no
+   * result against it. Default: `"drop"`, except where structured content is left in place: if
+   * `maxMessageBytes` is the only limit, or if there is no `maxBytes` and `shownTexts` leaves structured
+   * content out.
+   */
   outputSchemas?: "keep" | "drop";
-  /** How long a `jq` or `grep` query may run. By default 10 seconds, and more for a result of over 13 million characters. */
+  /**
+   * How long a `jq` or `grep` query may run, in milliseconds, not counting the wait for a worker. A `diff`
+   * gives up after half of it. Default: 10,000, or 800 for each million characters of the result if that is
+   * more.
+   */
   queryTimeoutMs?: number;
-  /** The name of the tool that reads on. `"read_result"`. */
+  /** The name of the tool that queries stored results. Default: `"read_result"`. */
   toolName?: string;
 }
 
@@ -43,7 +79,8 @@ const defaults = {
   toolName: READ_RESULT as string,
 } satisfies BudgetOptions;
 
-export type Settings = BudgetOptions & Required<Pick<BudgetOptions, keyof typeof defaults>>;
+/** The options, with their defaults filled in. */
+export type BudgetSettings = BudgetOptions & Required<Pick<BudgetOptions, keyof typeof defaults>>;
 
 const TOOL_NAME = /^[\w.-]{1,128}$/;
 
@@ -66,9 +103,11 @@ const optionRules = {
   },
 };
 
+/** The middleware's name and the rules for its options, against which a configuration can be validated. */
 export const description: MiddlewareDescription = { name: "budget", options: optionRules };
 
-export function readOptions(options: BudgetOptions): Settings {
+/** Validates the options and fills in the defaults. */
+export function readOptions(options: BudgetOptions): BudgetSettings {
   const given = checkOptions("budget", options, optionRules);
   if ((given.maxTokens ?? given.maxBytes ?? given.maxMessageBytes) === undefined) {
     throw new TypeError('budget: give the option "maxTokens" or "maxBytes"');

@@ -1,12 +1,15 @@
-/** Made on first use: it takes over 10 ms, which a program would otherwise pay at each start. */
+// Shortens texts without splitting a character.
+
+/** Created on first use, because that takes over 10 ms, which would otherwise be added to every start-up. */
 let graphemes: Intl.Segmenter | undefined;
 
-/** How far back a cut goes for the end of a line or of a word, as a share of the slice. */
+/** How far back to look for the end of a line or a word, as a share of the slice's length. */
 const SLACK = 0.1;
 
 /**
- * The end of the longest slice of `text` from `start` that passes `fits`: at the end of a line if one is near, or
- * else after a space, and never inside a character. It tries short slices first, so its cost doesn't grow with the text.
+ * Returns the end of the longest slice of `text` from `start` that passes `fits`. The slice ends after a line
+ * break if one is near, or else after a space, and never inside a character. Short slices are tried first, so
+ * the time taken doesn't grow with the length of the text.
  */
 export function endOfSlice(text: string, start: number, fits: (slice: string) => boolean): number {
   const passes = (end: number): boolean => fits(text.slice(start, codePointStart(text, end)));
@@ -24,17 +27,18 @@ export function endOfSlice(text: string, start: number, fits: (slice: string) =>
   const end = codePointStart(text, low);
   const window = text.slice(start, end + 2);
   for (const length of breaksIn(window, end - start)) {
-    // A shorter text may cost more: a tokenizer may count it so, and the note on it may have more digits.
+    // Each shorter slice is tested too, since it may cost more: a tokenizer may count more tokens, and the
+    // numbers in its note may have more digits.
     if (length > 0 && passes(start + length)) return start + length;
   }
-  // A character of many code points may not fit at all.
+  // Even the first grapheme may not fit, if it has many code points. It is then split between code points.
   return end;
 }
 
 /** How many ends of lines are tried, and then how many spaces. */
 const MAX_TRIES = 8;
 
-/** The places at which a text may be cut so that it has at most this length, the best first. */
+/** Yields the lengths, of at most `most`, at which a text may be split, the best first. */
 function* breaksIn(text: string, most: number): Generator<number> {
   for (const separator of ["\n", " "]) {
     let after = text.lastIndexOf(separator, most - 1) + 1;
@@ -47,35 +51,38 @@ function* breaksIn(text: string, most: number): Generator<number> {
   yield graphemeStart(text, most);
 }
 
-/** Steps back from the middle of what a reader takes for one character. */
+/** Moves an index back to the start of its grapheme, which is what a person sees as one character. */
 function graphemeStart(text: string, index: number): number {
   graphemes ??= new Intl.Segmenter();
   return graphemes.segment(text).containing(index)?.index ?? 0;
 }
 
-/** Steps back from the middle of a surrogate pair. */
+/** Moves an index back if it is in the middle of a surrogate pair. */
 export function codePointStart(text: string, index: number): number {
   return (text.codePointAt(index - 1) ?? 0) > 0xffff ? index - 1 : index;
 }
 
-/** The start of a text that is longer than `length`, and `mark` after it. */
+/** Truncates a text that is longer than `length`, and appends `mark`. A shorter text is returned as it is. */
 export function clip(text: string, length: number, mark = "…"): string {
   return text.length > length ? text.slice(0, codePointStart(text, length)) + mark : text;
 }
 
-/** About `length` characters of a text: its start if that has `index` in it, and else what is round `index`. */
+/**
+ * Returns about `length` characters of a text that include `index`: the start of the text if `index` is well
+ * within that, or else the characters around `index`.
+ */
 export function clipAround(text: string, index: number, length: number): string {
   if (text.length <= length || index < length * 0.7) return clip(text, length);
   const start = codePointStart(text, Math.min(index - Math.floor(length / 3), text.length - length));
   return `…${clip(text.slice(start), length)}`;
 }
 
-/** A text with one space for each run of white space and control characters, and none at its ends. */
+/** Replaces each run of white space and control characters with one space, and trims the text. */
 export function oneLine(text: string): string {
   return text.replace(/[\s\p{Cc}]+/gu, " ").trim();
 }
 
-/** The start of a text's first line, in quotes, for a remark. */
+/** Quotes the start of a text's first line, for use in a message to the model. */
 export function quoted(text: string): string {
   const [line = ""] = text
     .slice(0, 200)

@@ -1,35 +1,41 @@
+// Fits a result into its budget: divides the room among the note, the structured content, the user's blocks,
+// the map (an outline of the whole result) and the model's text. Storing the whole result is left to
+// `shorten.ts`.
+
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { CUT_KEY, type Segment, withoutMetaKey, withoutUsersCopies } from "@toolpipe/core/internal";
 import { addedText, isRecord, isWithinSize, omit, textOf, withText } from "@toolpipe/core/kit";
-import { type Cost, fitsIn, type Meter, minus } from "../meter.js";
-import { type Facts, withNote } from "../read/note.js";
+import { type BudgetCost, type BudgetMeter, fitsIn, minus } from "../meter.js";
+import { type NoteFacts, withNote } from "../read/note.js";
 import { endOfSlice } from "../slice.js";
 import { figuresOf } from "./figures.js";
 import { fitMap } from "./fit-map.js";
 import { byPriority, select } from "./select.js";
-import type { Source } from "./source.js";
+import type { CutSource } from "./source.js";
 import { fitUsersBlocks } from "./users-blocks.js";
 
-/** A result that is cut, and what it doesn't show whole: segments of the model's text, and blocks for the user alone. */
-export interface Cut {
+/**
+ * A cut result, with the segments of the model's text and the user-only blocks that it doesn't show in full.
+ */
+export interface CutOutcome {
   result: ToolResult;
   unshown: Segment[];
   usersUnshown: ContentBlock[];
 }
 
-/** Cuts a result to its budget, and appends the note. */
-export function cut(source: Source, meter: Meter): Cut {
+/** Shortens a result to its budget, and appends the note that says what is missing and how to read it. */
+export function cut(source: CutSource, meter: BudgetMeter): CutOutcome {
   const { segments, facts } = source;
   const costs = meter.addedCosts(source.result.isError);
   const { frame, room: roomForBlocks, more } = frameOf(source, meter, costs.structured);
   const users = fitUsersBlocks(source.result.content, roomForBlocks, costs.block);
   const { room: roomWithMap, unshown: usersUnshown } = users;
-  const costWithMap = (map?: string[]): Cost => meter.cost(withNote(frame, { ...facts, map }, meter));
+  const costWithMap = (map?: string[]): BudgetCost => meter.cost(withNote(frame, { ...facts, map }, meter));
   const { map, cost: costOfMap } = fitMap(source, roomWithMap, (lines) =>
     minus(costWithMap(lines), costWithMap()),
   );
-  // A start that has no room for its map beside it fills the budget.
-  const endOfStart = map || !source.outline?.map ? source.outline?.endOfStart : undefined;
+  // A short start is of use only with its map. If the map has no room, the text fills the budget instead.
+  const endOfStart = map || !source.preview?.map ? source.preview?.endOfStart : undefined;
   const keepsStructured = frame.structuredContent !== undefined;
   const isGone = source.result.structuredContent !== undefined && !keepsStructured;
   const structured = isGone ? "gone" : keepsStructured ? (facts.structured ?? "whole") : facts.structured;
@@ -75,32 +81,39 @@ export function cut(source: Source, meter: Meter): Cut {
       meter,
     );
     if (meter.fits(result)) return { result, unshown, usersUnshown };
-    // The budget is so small that it holds the note alone.
+    // Give up if even the note alone is too large, or the attempts have run out. Dropping the copy of the
+    // note's figures in `_meta` makes what room it can.
     if ((isEmpty && !(preface && attempt === 0)) || attempt === MAX_ATTEMPTS)
       return { result: withoutMetaKey(result, CUT_KEY), unshown, usersUnshown };
-    room = lessRoom(room, meter.roomBeside(result), attempt);
+    room = lessRoom(room, meter.roomLeftBy(result), attempt);
   }
 }
 
-/** As much of an outline's preface as fits the room that a short start has, or a tenth of the room for a long one. */
+/**
+ * Truncates the preview's preface (the start of a text inside the result) so that it takes at most 80% of the
+ * room, or 10% if the result has a long start.
+ */
 function fitPreface(
-  { outline }: Source,
-  room: Cost,
-  costOf: (block: ContentBlock) => Cost,
+  { preview }: CutSource,
+  room: BudgetCost,
+  costOf: (block: ContentBlock) => BudgetCost,
 ): ContentBlock | undefined {
-  const { preface = "", start } = outline ?? {};
+  const { preface = "", start } = preview ?? {};
   const length = endOfSlice(preface, 0, (slice) =>
     fitsIn(costOf(addedText(slice)), room, start === "long" ? 0.1 : 0.8),
   );
   return length > 0 ? addedText(preface.slice(0, length)) : undefined;
 }
 
-/** The costs of the segments add up to about the whole's, so a second attempt is rare. */
+/** The costs of the segments add up to about the cost of the whole result, so a second attempt is rare. */
 const MAX_ATTEMPTS = 32;
 
-/** Shrinks the room by the share that the result was over, and by twice as much with each attempt. */
-function lessRoom(room: Cost, left: Cost, attempt: number): Cost {
-  const less = (measure: keyof Cost): number => {
+/**
+ * Shrinks the room in proportion to how far the result was over the limit. The correction doubles with each
+ * attempt.
+ */
+function lessRoom(room: BudgetCost, left: BudgetCost, attempt: number): BudgetCost {
+  const less = (measure: keyof BudgetCost): number => {
     const over = Math.max(-left[measure], 0) * 2 ** attempt;
     return over > 0 && room[measure] > 0 ? room[measure] ** 2 / (room[measure] + over) : room[measure] - over;
   };
@@ -108,30 +121,32 @@ function lessRoom(room: Cost, left: Cost, attempt: number): Cost {
 }
 
 /**
- * What stays of a result beside its blocks, and the room that this and the note leave. The structured content and
- * the other fields stay whole or go whole, and each may take half of the room.
+ * Returns the frame, which is what stays of a result apart from its blocks, and the room that the frame and
+ * the note leave for blocks. The structured content and the other fields are each kept whole or dropped
+ * whole, and each may take half of the room. `more` says what was dropped.
  */
 function frameOf(
-  { result, facts }: Source,
-  meter: Meter,
-  costOfStructured: (value: unknown) => Cost,
-): { frame: ToolResult; room: Cost; more: Facts["more"] } {
+  { result, facts }: CutSource,
+  meter: BudgetMeter,
+  costOfStructured: (value: unknown) => BudgetCost,
+): { frame: ToolResult; room: BudgetCost; more: NoteFacts["more"] } {
   const { structuredContent, isError } = result;
-  const longest: Facts = { ...facts, hidden: facts.total, offset: facts.total, more: "other", spans: [] };
+  const longest: NoteFacts = { ...facts, hidden: facts.total, offset: facts.total, more: "other", spans: [] };
   const bare: ToolResult = { content: [], ...(isError && { isError: true }) };
   const full: ToolResult = { ...omit(result, "structuredContent"), content: [] };
   const [bareRoom, fullRoom] = [bare, full].map((frame) =>
-    meter.roomBeside(withNote(frame, longest, meter)),
-  ) as [Cost, Cost];
-  const leavesHalf = (measure: keyof Cost): boolean =>
+    meter.roomLeftBy(withNote(frame, longest, meter)),
+  ) as [BudgetCost, BudgetCost];
+  const leavesHalf = (measure: keyof BudgetCost): boolean =>
     fullRoom[measure] >= Math.min(bareRoom[measure], bareRoom[measure] / 2);
-  // A `_meta` that is no object has no place for the mark.
+  // A `_meta` that is not an object can't hold the note's figures, so it is dropped.
   const keepsFields = isRecord(full._meta ?? {}) && leavesHalf("bytes") && leavesHalf("tokens");
   const [frame, room] = keepsFields ? [full, fullRoom] : [bare, bareRoom];
   const more = keepsFields ? facts.more : "other";
   if (structuredContent === undefined) return { frame, room, more };
   const cost = isWithinSize(structuredContent, meter.limit.bytes) && costOfStructured(structuredContent);
-  // A copy of a user's block is known by that block, and would pass for the model's once the block is cut.
+  // Structured content may have a copy of a user-only block, which is recognised only by comparing it with
+  // that block. Once the block is cut, the copy would look as if it were meant for the model.
   const isShownCopy =
     cost && cost.tokens + cost.bytes > 0 && withoutUsersCopies(result) !== structuredContent;
   return cost && fitsIn(cost, room, 0.5) && !isShownCopy

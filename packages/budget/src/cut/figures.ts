@@ -1,38 +1,41 @@
 import type { Segment } from "@toolpipe/core/internal";
-import type { Meter } from "../meter.js";
-import type { Facts } from "../read/note.js";
-import type { Source } from "./source.js";
+import type { BudgetMeter } from "../meter.js";
+import type { NoteFacts } from "../read/note.js";
+import type { CutSource } from "./source.js";
 import { spansOf } from "./spans.js";
 
 /**
- * The figures of a note, in characters of the tool's own text: where the first gap starts, and how much is hidden.
- * `shown` has the length that is shown of each segment, and `unshown` the segments that are not shown whole.
+ * Computes the numbers for the note of a cut result: the offset of the first character that is not shown, and
+ * how many characters are hidden. Both refer to the text of the tool's own result, even after an earlier cut.
+ * `shown` has the shown length of each segment, and `unshown` the segments that are not shown in full.
  */
 export function figuresOf(
-  { segments, facts, lostAt }: Source,
+  { segments, facts, changedAt }: CutSource,
   shown: Map<Segment, number>,
   unshown: Segment[],
-  meter: Meter,
-): Pick<Facts, "hidden" | "offset" | "spans"> {
+  meter: BudgetMeter,
+): Pick<NoteFacts, "hidden" | "offset" | "spans"> {
   const ownLength = (segment: Segment): number => Math.max((shown.get(segment) ?? 0) - segment.lead, 0);
   const shownSegments = segments.filter((segment) => shown.has(segment));
   const firstCut = unshown.find((segment) => segment.offset !== undefined);
-  // An earlier cut may have left a gap before this one's.
+  // An earlier cut may have hidden text before the point at which this cut starts.
   const offset = Math.min(facts.offset, firstCut ? (firstCut.offset ?? 0) + ownLength(firstCut) : Infinity);
 
-  if (lostAt !== undefined && unshown.some((segment) => segment.offset === undefined)) {
-    // Changed text is cut at a place that is not known in the tool's own. Reading goes back to before the change.
+  if (changedAt !== undefined && unshown.some((segment) => segment.offset === undefined)) {
+    // This cut falls in text that a stage has changed since the earlier cut, so its offset in the tool's text
+    // is unknown. The model resumes from before the change, so that it skips nothing.
     const length = [...shown.values()].reduce((sum, each) => sum + each, 0);
     const hidden = Math.max(facts.total - length, facts.hidden ?? 0, 1);
-    return { offset: Math.min(offset, lostAt), hidden, spans: undefined };
+    return { offset: Math.min(offset, changedAt), hidden, spans: undefined };
   }
 
-  // All from the gap on is hidden, but for the later segments that are shown, each with the line break before it.
+  // Everything from `offset` on is hidden, except later segments that are shown, each with the line break
+  // before it.
   const shownLater = shownSegments
     .filter((segment) => segment !== firstCut && (segment.offset ?? -1) >= offset)
     .reduce((sum, segment) => sum + ownLength(segment) + 1, 0);
   const lengths = shownSegments.map((segment): [Segment, number] => [segment, shown.get(segment) ?? 0]);
-  const arePlacesKnown = facts.spans !== undefined || lostAt === undefined;
+  const arePlacesKnown = facts.spans !== undefined || changedAt === undefined;
   return {
     offset,
     hidden: Math.max(facts.total - offset - shownLater, 0),

@@ -1,21 +1,24 @@
-import { MAX_MAP_LENGTH, MIN_MAP_LENGTH, shortened } from "../map/drawing.js";
-import { type Cost, fitsIn, NO_COST } from "../meter.js";
-import type { Source } from "./source.js";
+import { MAX_MAP_LENGTH, MIN_MAP_LENGTH, truncateMap } from "../map/render.js";
+import { type BudgetCost, fitsIn, NO_COST } from "../meter.js";
+import type { CutSource } from "./source.js";
 
-/** The share of the room that a map may take, beside each kind of start. */
+/** The share of the room that a map may take, by how much of the text's start is shown with it. */
 const SHARES = { short: 0.8, long: 0.3, filling: 0.12 };
 
-/** The fullest map that this room holds, and its cost; none if the room is too small. */
+/**
+ * Returns the longest version of the map (the outline of a cut result) that fits its share of the room, and
+ * its cost. It returns no map if even the shortest version is too large.
+ */
 export function fitMap(
-  { outline }: Source,
-  room: Cost,
-  costOf: (lines: string[]) => Cost,
-): { map?: string[]; cost: Cost } {
-  const share = SHARES[outline?.start ?? "short"];
-  for (let maxLength = MAX_MAP_LENGTH; outline?.map; ) {
-    const map = shortened(outline.map(maxLength), maxLength);
+  { preview }: CutSource,
+  room: BudgetCost,
+  costOf: (lines: string[]) => BudgetCost,
+): { map?: string[]; cost: BudgetCost } {
+  const share = SHARES[preview?.start ?? "short"];
+  for (let maxLength = MAX_MAP_LENGTH; preview?.map; ) {
+    const map = truncateMap(preview.map(maxLength), maxLength);
     const cost = costOf(map);
-    // The least of a map is worth more than its share.
+    // The shortest version of a map is useful enough to take the largest share, whatever the start.
     if (map.length > 0 && fitsIn(cost, room, maxLength === MIN_MAP_LENGTH ? SHARES.short : share))
       return { map, cost };
     if (map.length === 0 || maxLength === MIN_MAP_LENGTH) break;

@@ -1,5 +1,6 @@
-// What would push a message past the size at which its client hangs up. The reader may be a program, which has
-// no `read_result` and checks results against the listed schema, so a result keeps its shape where it can.
+// Enforces `maxMessageBytes`, the message size at which a client closes the connection. The reader may be a
+// program, which has no `read_result` and validates results against the tool's `outputSchema`, so a result
+// keeps its shape where it can.
 import {
   type Annotations,
   type ContentBlock,
@@ -38,37 +39,52 @@ import {
   stringifyExact,
   textOf,
 } from "@toolpipe/core/kit";
-import type { Settings } from "../options.js";
-import { cutBefore, withNote } from "../read/note.js";
+import type { BudgetSettings } from "../options.js";
+import { earlierCutOf, withNote } from "../read/note.js";
 import { lengthOf } from "../segments.js";
 import { clip } from "../slice.js";
 import { cut } from "./cut.js";
 import { takeNotices } from "./notices.js";
-import { type Cutting, NOTE_BYTES, storeWhole } from "./shorten.js";
-import { cutSource, wholeSource } from "./source.js";
+import { type CutContext, NOTE_BYTES, storeWhole } from "./shorten.js";
+import { recutSource, uncutSource } from "./source.js";
 
-/** A string is worth shortening from this length on. It is also what is shown of a result that goes as a whole. */
+/**
+ * Only strings longer than this are shortened. It is also how many bytes are shown of a result that is stored
+ * whole, and the most bytes of `data` that an error keeps.
+ */
 const LONG_TEXT = 64 * 1024;
+/** How many characters a shortened string keeps. */
 const START_LENGTH = 16 * 1024;
-/** For the note at the end, which names this many originals. */
+/** The note at the end of the result names at most this many of the stored originals. */
 const MAX_NAMED = 3;
 const TOO_LARGE = "too large for one message";
 
-export async function fitOneMessage(result: ToolResult, cutting: Cutting<Context>): Promise<ToolResult> {
-  const { meter, context } = cutting;
+/**
+ * Shortens a result's longest strings in place. If that is not enough, it stores the whole result and shows
+ * its start. Losing structured content that an `outputSchema` promises makes the result an error, since a
+ * client would accept nothing else.
+ */
+export async function fitOneMessage(
+  result: ToolResult,
+  cutContext: CutContext<Context>,
+): Promise<ToolResult> {
+  const { meter, context } = cutContext;
   const schema = result.structuredContent === undefined ? undefined : (await context.tool())?.outputSchema;
-  const strings = longestStrings(result, schema, cutting);
-  const shortened = strings && (await shortenStrings(result, strings, schema, cutting));
+  const strings = longestStrings(result, schema, cutContext);
+  const shortened = strings && (await shortenStrings(result, strings, schema, cutContext));
   if (shortened && meter.fitsOneMessage(shortened)) return shortened;
-  const rest = await offloadWhole(withoutPointer(result), cutting);
+  const rest = await offloadWhole(withoutPointer(result), cutContext);
   return schema && rest.structuredContent === undefined ? withoutPromisedData(rest) : rest;
 }
 
-/** As few of the longest strings as have to be shortened; `undefined` if shortening all that may be is not enough. */
+/**
+ * Chooses the fewest long strings that must be shortened for the result to fit. Strings for which the schema
+ * accepts no replacement are skipped. Returns `undefined` if shortening all the others is not enough.
+ */
 function longestStrings(
   result: ToolResult,
   schema: unknown,
-  { meter, settings }: Cutting,
+  { meter, settings }: CutContext,
 ): string[] | undefined {
   const counts = new Map<string, number>();
   mapTexts(result, (text) => {
@@ -85,7 +101,7 @@ function longestStrings(
 
   const chosen: string[] = [];
   const bytes = meter.bytes(result);
-  // An envelope has each string escaped once more, and may have it twice.
+  // An envelope (the result serialised as JSON text) escapes each string once more, and may contain it twice.
   const growth = meter.isDirect ? 1 : bytes / jsonSize(result);
   let excess = bytes + NOTE_BYTES - settings.maxMessageBytes;
   for (const [text, count] of [...counts].sort(([a], [b]) => b.length - a.length)) {
@@ -96,12 +112,15 @@ function longestStrings(
   return excess <= 0 ? chosen : undefined;
 }
 
-/** Cuts each of these strings to its start, wherever it stands, and links the original. */
+/**
+ * Replaces every occurrence of these strings with its start and a placeholder, and stores and links each
+ * original.
+ */
 async function shortenStrings(
   result: ToolResult,
   strings: string[],
   schema: unknown,
-  { settings, context, sent }: Cutting,
+  { settings, context, sent }: CutContext,
 ): Promise<ToolResult> {
   const placeholders = new Map<string, string>();
   const added: ContentBlock[] = [];
@@ -110,7 +129,8 @@ async function shortenStrings(
   const named: { id?: string; lines: string }[] = [];
   for (const text of strings) {
     const entry = { data: new TextEncoder().encode(text), mimeType: "text/plain" };
-    // The link to a string from `_meta` or from a user's block is for the user, and stays out of the note.
+    // A string from `_meta` or from a user-only block is not for the model. Its link is marked for the user,
+    // and the note doesn't name it.
     const annotations: Annotations | undefined = models.has(text) ? undefined : { audience: ["user"] };
     const { id, whereabouts, blocks } = await offloadWithLink(
       settings.store,
@@ -145,9 +165,9 @@ async function shortenStrings(
   const structured = structuredContent === undefined ? undefined : isShortened ? "shortened" : "whole";
   const shortened = appendBlocks(structured ? { ...inText, structuredContent } : inText, added);
 
-  const before = cutBefore(shortened);
+  const before = earlierCutOf(shortened);
   if (before) return withCut(shortened, { ...cutOf(shortened)?.cut, ...(structured && { structured }) });
-  const { total, repeated } = wholeSource(result, {}).facts;
+  const { total, repeated } = uncutSource(result, {}).facts;
   const starts = mapTexts(result, (text) => (placeholders.has(text) ? startOf(text) : text));
   const shown = lengthOf(segmentsOf(repeated ? omit(starts, "structuredContent") : starts));
   const [advice, otherIds] = [
@@ -165,7 +185,7 @@ async function shortenStrings(
   });
 }
 
-/** The strings in what a model may read of a result. */
+/** Collects the strings in those fields of a result that a model may read. */
 function modelsStrings(result: ToolResult): Set<string> {
   const strings = new Set<string>();
   const blocks = result.content.filter((block) => isRecord(block) && !isForUserAlone(block));
@@ -180,24 +200,30 @@ function modelsStrings(result: ToolResult): Set<string> {
   return strings;
 }
 
-/** The last resort, for a result that is made of very many small things, or whose schema allows no shorter string. */
-async function offloadWhole(result: ToolResult, cutting: Cutting): Promise<ToolResult> {
-  const { meter, settings } = cutting;
-  // Where tokens are limited the text is short already, and media may have the rest of the message.
+/**
+ * Stores the whole result and shows its start. This is the last resort, for a result that consists of very
+ * many small values, or whose schema allows no shorter strings.
+ */
+async function offloadWhole(result: ToolResult, cutContext: CutContext): Promise<ToolResult> {
+  const { meter, settings } = cutContext;
+  // With `maxTokens` the text has been shortened already, so media may take the rest of the message.
   const smaller = meter.withLimit({
     bytes: settings.maxTokens < Infinity ? settings.maxMessageBytes - 2 * NOTE_BYTES : LONG_TEXT,
   });
-  const before = cutBefore(result);
-  if (before && !before.facts.kind) return cut(cutSource(before), smaller).result;
+  const before = earlierCutOf(result);
+  if (before && !before.facts.kind) return cut(recutSource(before), smaller).result;
   const { rest, ...notices } = takeNotices(result);
-  const { facts, links } = await storeWhole(rest, cutting);
-  return appendBlocks(cut(wholeSource(rest, { ...facts, ...notices }), smaller).result, links);
+  const { facts, links } = await storeWhole(rest, cutContext);
+  return appendBlocks(cut(uncutSource(rest, { ...facts, ...notices }), smaller).result, links);
 }
 
-/** An error of the same code that one message holds. */
+/**
+ * Shortens a JSON-RPC error to fit one message. It keeps its code and the start of its message, which then
+ * says where the whole error is stored.
+ */
 export async function shortenError(
   { code, message, data }: RpcError,
-  settings: Settings,
+  settings: BudgetSettings,
   context: RequestContext,
 ): Promise<RpcError> {
   const entry = {
@@ -223,7 +249,10 @@ export async function shortenError(
   );
 }
 
-/** Maps all strings of a result but the payloads of its blocks, which are of no use in part. */
+/**
+ * Applies `map` to every string of a result except the base64 payloads of its blocks, which are useless once
+ * truncated.
+ */
 function mapTexts(result: ToolResult, map: (text: string) => string): ToolResult {
   const carriers = new Set<unknown>(
     result.content.filter(payloadOf).map((block) => (block.type === "resource" ? block.resource : block)),
@@ -233,7 +262,10 @@ function mapTexts(result: ToolResult, map: (text: string) => string): ToolResult
   ) as ToolResult;
 }
 
-/** The best first. A schema may allow no placeholder in the string, or nothing but base64. */
+/**
+ * Returns the possible replacements for a long string, the best first: its start with a placeholder, its
+ * start alone, and a base64 placeholder. A schema may forbid the first, or allow only base64.
+ */
 function standInsFor(text: string, placeholder: string): string[] {
   const start = startOf(text);
   const dataUrlHeader = /^data:[^,]{0,200},/.exec(text)?.[0] ?? "";
@@ -244,7 +276,7 @@ function standInsFor(text: string, placeholder: string): string[] {
   ];
 }
 
-/** The start of a text; nothing if that has base64 in it. */
+/** The start of a text, or "" if that start contains a base64 payload. */
 function startOf(text: string): string {
   const start = clip(text, START_LENGTH, "");
   return hasPayloads(start) ? "" : start;

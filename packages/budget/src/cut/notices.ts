@@ -2,12 +2,16 @@ import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { isForUserAlone, NOTICE_KEY, readerCallsIn } from "@toolpipe/core/internal";
 import { textOf } from "@toolpipe/core/kit";
 
-/** The notices of another hop may be of any length, and a cut's note has to stay short. */
+/**
+ * Longer notices stay among the blocks. Another proxy's notices may be of any length, and the note has to
+ * stay short.
+ */
 const MAX_LENGTH = 1200;
 
 /**
- * Takes toolpipe's notices out of a result that is to be cut, as lines for its note. Left among the blocks, a notice
- * could be cut off, and a query would count it as one more line or row.
+ * Takes the notices out of a result that is about to be cut, and returns them as lines for its note. A notice
+ * is a text block that toolpipe has added, such as a warning. Left among the blocks, it could be cut off, and
+ * a query would count it as one more line or row.
  */
 export function takeNotices(result: ToolResult): { rest: ToolResult; advice?: string; otherIds?: string[] } {
   const isNotice = (block: ContentBlock): boolean =>

@@ -1,47 +1,60 @@
-// The results that each caller has just been given a map of. A note never names one of them: several conversations may
-// share a connection, and an id would let one read another's result.
+// Remembers the results for which each caller has recently been given a map (an outline of the result), so
+// that a similar result can get a shorter one. A note never names the earlier result: several conversations
+// may share a connection, and an id would let one conversation read another's result.
 import type { RequestContext } from "@toolpipe/core";
 import { RecentMap } from "@toolpipe/core/internal";
-import type { Seen } from "../map/likeness.js";
-import type { Settings } from "../options.js";
+import type { SeenResult } from "../map/similarity.js";
+import type { BudgetSettings } from "../options.js";
 
-/** After a longer pause, the model may be in another conversation, or may have lost the map from its history. */
+/**
+ * A result is forgotten after this long. By then the model may be in another conversation, or may have lost
+ * the map from its history.
+ */
 const MAX_PAUSE_MS = 5 * 60_000;
+/** How many results are remembered for each caller. */
 const MAX_SHAPES = 4;
 const MAX_CALLERS = 500;
 
-type Entry = Seen & { at: number };
+type TimedSeenResult = SeenResult & { at: number };
 
-/** A caller's key is a string, or an object that stands for its connection. */
+/**
+ * The records of each `budget` instance, by caller. A caller's key is a string, or an object that identifies
+ * its connection.
+ */
 const budgets = new WeakMap<
-  Settings,
-  { named: RecentMap<string, Entry[]>; connected: WeakMap<object, Entry[]> }
+  BudgetSettings,
+  { named: RecentMap<string, TimedSeenResult[]>; connected: WeakMap<object, TimedSeenResult[]> }
 >();
 
-function entriesOf(settings: Settings, { callerKey, sessionId }: RequestContext, latest?: Entry[]): Entry[] {
+/** Returns the caller's unexpired records. If `latest` is given, it replaces them first. */
+function recentResults(
+  settings: BudgetSettings,
+  { callerKey, sessionId }: RequestContext,
+  latest?: TimedSeenResult[],
+): TimedSeenResult[] {
   const callers = budgets.get(settings) ?? { named: new RecentMap(MAX_CALLERS), connected: new WeakMap() };
   budgets.set(settings, callers);
   const [map, key] = (
     typeof callerKey === "object"
       ? [callers.connected, callerKey]
       : [callers.named, JSON.stringify([callerKey, sessionId])]
-  ) as [Map<unknown, Entry[]>, unknown];
+  ) as [Map<unknown, TimedSeenResult[]>, unknown];
   if (latest) map.set(key, latest);
   return (map.get(key) ?? []).filter(({ at }) => Date.now() - at < MAX_PAUSE_MS);
 }
 
-/** The latest first. */
-export function seenBy(settings: Settings, context: RequestContext): Seen[] {
-  return entriesOf(settings, context);
+/** The results that this caller has recently been given a map of, the latest first. */
+export function seenBy(settings: BudgetSettings, context: RequestContext): SeenResult[] {
+  return recentResults(settings, context);
 }
 
-/** `replaced` is the earlier result that this one was found to be like. */
-export function noteAsSeen(
-  settings: Settings,
+/** Records a result as seen. `replaced` is the earlier result that it resembles, whose record is dropped. */
+export function recordSeen(
+  settings: BudgetSettings,
   context: RequestContext,
-  seen: Seen,
-  replaced: Seen | undefined,
+  seen: SeenResult,
+  replaced: SeenResult | undefined,
 ): void {
-  const others = entriesOf(settings, context).filter((entry) => entry !== replaced);
-  entriesOf(settings, context, [{ ...seen, at: Date.now() }, ...others].slice(0, MAX_SHAPES));
+  const others = recentResults(settings, context).filter((entry) => entry !== replaced);
+  recentResults(settings, context, [{ ...seen, at: Date.now() }, ...others].slice(0, MAX_SHAPES));
 }

@@ -1,18 +1,30 @@
+// Chooses which segments of a result (its blocks, as text) are shown when not all fit, and how much of each.
+
 import type { ContentBlock } from "@toolpipe/core";
 import type { Segment } from "@toolpipe/core/internal";
 import { addedText, payloadOf, textOf, withText } from "@toolpipe/core/kit";
-import { type Cost, fitsIn, minus, NO_COST } from "../meter.js";
+import { type BudgetCost, fitsIn, minus, NO_COST } from "../meter.js";
 import { clip, codePointStart, endOfSlice } from "../slice.js";
 
-const USUAL_PRIORITY = 0.5;
+/** The priority of a block that has no `annotations.priority`. */
+const DEFAULT_PRIORITY = 0.5;
 
-/** A short block that a stage has added since an earlier cut is a placeholder or a link, and no page will have it. */
+/**
+ * A block of up to this length that a stage has added since an earlier cut is kept before all others. It is a
+ * placeholder or a link, and is not in the stored text.
+ */
 const SHORT_ADDITION = 1000;
 
-/** As long as a placeholder and its link, which a stage further out may put in the place of a payload. */
+/**
+ * A text as long as a placeholder and its link. An outer stage may replace a base64 payload with those, so
+ * room is reserved for them.
+ */
 const PLACEHOLDER_SAMPLE = addedText("placeholder ".repeat(40));
 
-/** The segments in the order in which they are given room. */
+/**
+ * Sorts segments into the order in which they are given room: the highest priority first, and among equals
+ * the earliest.
+ */
 export function byPriority(segments: Segment[]): Segment[] {
   return segments.toSorted((a, b) => priorityOf(b) - priorityOf(a));
 }
@@ -20,27 +32,29 @@ export function byPriority(segments: Segment[]): Segment[] {
 function priorityOf({ block, text, offset }: Segment): number {
   if (offset === undefined && text.length <= SHORT_ADDITION) return Number.MAX_VALUE;
   const priority = block?.annotations?.priority;
-  return typeof priority === "number" ? priority : USUAL_PRIORITY;
+  return typeof priority === "number" ? priority : DEFAULT_PRIORITY;
 }
 
 /**
- * Chooses what is shown in this much room, and gives the length of each chosen segment's text that is. With `endOfStart`, the
- * text is shown only up to there, but for blocks of a higher priority than the longest one's.
+ * Chooses the segments that fit the `given` room, and returns how many characters of each are shown. With
+ * `endOfStart`, the text is shown only up to that offset, except for blocks of a higher priority than the
+ * longest block.
  */
 export function select(
   ordered: Segment[],
-  given: Cost,
-  costOf: (block: ContentBlock) => Cost,
+  given: BudgetCost,
+  costOf: (block: ContentBlock) => BudgetCost,
   endOfStart?: (limit: number) => number,
 ): Map<Segment, number> {
   const shown = new Map<Segment, number>();
   let room = given;
-  const show = (segment: Segment, cost: Cost): void => {
+  const show = (segment: Segment, cost: BudgetCost): void => {
     shown.set(segment, segment.text.length);
     room = minus(room, cost);
   };
 
-  // Where only tokens count, media takes no more than its item in an envelope, and text doesn't push it out.
+  // If only tokens are limited, a media block costs at most its entry in a gateway's envelope. Media is
+  // therefore chosen first, so that text doesn't displace it.
   const media = given.bytes === Infinity ? ordered.filter(({ block }) => payloadOf(block)) : [];
   for (const segment of media) {
     const cost = costOf(segment.block);
@@ -55,7 +69,7 @@ export function select(
   }
 
   const startEnd = endOfStart?.(Infinity) ?? Infinity;
-  const bulk = ordered.reduce(
+  const longest = ordered.reduce(
     (most, segment) => (segment.text.length > most.text.length ? segment : most),
     ordered[0] as Segment,
   );
@@ -63,9 +77,9 @@ export function select(
     const { block, text, offset = 0 } = segment;
     if (shown.has(segment) || (payloadOf(block)?.data.length ?? 0) > Math.max(room.bytes, 0)) continue;
     const maxLength =
-      payloadOf(block) || priorityOf(segment) > priorityOf(bulk) ? Infinity : startEnd - offset;
+      payloadOf(block) || priorityOf(segment) > priorityOf(longest) ? Infinity : startEnd - offset;
     if (maxLength <= 0) continue;
-    // A long text is not measured whole just to find that it is too long.
+    // A long text is not measured whole, since that would only show that it is too long.
     const isShort = text.length <= Math.min(SHORT_ADDITION, maxLength);
     const cost = textOf(block) === undefined || isShort ? costOf(block) : undefined;
     if (cost && fitsIn(cost, room)) show(segment, cost);
@@ -75,7 +89,7 @@ export function select(
       if (length < wanted.length || cost) {
         const earlier = maxLength < Infinity ? (endOfStart?.(offset + length) ?? 0) - offset : 0;
         const end = earlier > 0 ? codePointStart(text, earlier) : length;
-        // Once a text has no room, nothing of lower priority is shown.
+        // Once a text has run out of room, nothing of lower priority is shown.
         return end > 0 ? shown.set(segment, end) : shown;
       }
       shown.set(segment, length);

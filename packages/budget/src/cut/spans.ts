@@ -1,26 +1,34 @@
-// Between two budgets, other stages and hops add blocks and convert them. The first budget therefore lists the
-// stretches of the tool's text that it shows, and the second looks for them in what it is given.
+// Lets a second `budget` cut a result again with correct offsets. Stages and proxies between the two may add
+// or convert blocks. So the first `budget` records spans, which are the ranges of the tool's text that it
+// shows, each with a fingerprint. The second looks for those spans in the result that it receives.
 import { fingerprint, joinSegments, type Segment } from "@toolpipe/core/internal";
-import { MAX_SPANS, type Span } from "../read/note.js";
+import { MAX_SPANS, type ShownSpan } from "../read/note.js";
 
+/** How many characters of a span go into its fingerprint. */
 const SAMPLES = 64;
 
-export function spanOf(offset: number, text: string): Span {
+export function spanOf(offset: number, text: string): ShownSpan {
   return [offset, text.length, fingerprint(text, 0, text.length, SAMPLES)];
 }
 
-/** What a span may take of a budget's bytes, at the most. */
+/**
+ * One span is recorded for each this many bytes of the budget, so that spans take only a small share of it.
+ */
 const BUDGET_BYTES_PER_SPAN = 400;
 
-/** The spans of the segments that are shown, in their order, with the length that is shown of each. */
-export function spansOf(shown: [Segment, number][], maxBytes: number): Span[] {
+/**
+ * Builds the spans for the shown segments. `shown` has them in the order of the text, each with its shown
+ * length.
+ */
+export function spansOf(shown: [Segment, number][], maxBytes: number): ShownSpan[] {
   const most = Math.max(Math.min(Math.floor(maxBytes / BUDGET_BYTES_PER_SPAN), MAX_SPANS), 1);
   const runs: { offset: number; end: number; isPlain: boolean; texts: string[] }[] = [];
   for (const [{ block, text, offset, lead, isStructured }, length] of shown) {
     if (offset === undefined || length < lead) continue;
     const [last, isPlain] = [runs.at(-1), block?.type === "text" && !isStructured];
     const [own, end] = [text.slice(lead, length), offset + length - lead];
-    // A block of another type is apt to be converted, and has a span of its own for as long as there is room.
+    // A block that is not plain text is likely to be converted, so it gets its own span while enough spans
+    // are left.
     const joinsLast =
       last?.end === offset - 1 && lead === 0 && ((isPlain && last.isPlain) || runs.length > most * 0.75);
     if (last && joinsLast) Object.assign(last, { end }).texts.push(own);
@@ -28,32 +36,33 @@ export function spansOf(shown: [Segment, number][], maxBytes: number): Span[] {
   }
   const spans = runs.slice(0, most).map(({ offset, texts }) => spanOf(offset, texts.join("\n")));
   const unlisted = runs[most];
-  // A span with no length is never found, and so says that nothing is known from there on.
+  // A span of length 0 is never found, so it marks the offset from which nothing is known.
   return unlisted ? [...spans, [unlisted.offset, 0, 0]] : spans;
 }
 
 /**
- * Gives each segment its offset in the tool's text where a span has it, and else none. `lostAt` is where the first
- * span begins that is no longer there as it was.
+ * Gives each segment that a span covers its offset in the tool's text. The others get no offset. `changedAt`
+ * is the offset of the first span that can no longer be found.
  */
 export function locate(
   given: Segment[],
-  spans: Span[] = [[0, 0, 0]],
-): { segments: Segment[]; lostAt: number | undefined } {
+  spans: ShownSpan[] = [[0, 0, 0]],
+): { segments: Segment[]; changedAt: number | undefined } {
   const text = joinSegments(given);
   const segments = given.map((segment): Segment => ({ ...segment, offset: undefined }));
   const startOf = (index: number): number => given[index]?.offset ?? Infinity;
   const endOf = (index: number): number => startOf(index) + (given[index]?.text.length ?? 0);
-  let lostAt: number | undefined;
+  let changedAt: number | undefined;
   let first = 0;
   for (const [offset, length, hash] of spans) {
-    // A span ends where a block does, and may start inside one.
+    // A span ends at the end of a block, but may start inside a block, after text that a stage has put before
+    // it.
     const endsSpan = (index: number): boolean =>
       endOf(index) - length >= startOf(first) &&
       fingerprint(text, endOf(index) - length, endOf(index), SAMPLES) === hash;
     const last = length === 0 ? -1 : given.findIndex((_, index) => endsSpan(index));
     if (last < 0) {
-      lostAt ??= offset;
+      changedAt ??= offset;
       continue;
     }
     const start = endOf(last) - length;
@@ -63,5 +72,5 @@ export function locate(
     }
     first = last + 1;
   }
-  return { segments, lostAt };
+  return { segments, changedAt };
 }

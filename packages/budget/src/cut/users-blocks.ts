@@ -1,33 +1,37 @@
-// A block for the user alone is in no page, map or answer, so the result itself is where the user gets it. It counts
-// toward the budget all the same, since most hosts show it to their model.
+// Fits the blocks whose audience is the user alone. `read_result` never shows such a block, so the result
+// itself is where the user gets it. It still counts toward the budget, since most hosts also show it to their
+// model.
 import type { ContentBlock } from "@toolpipe/core";
 import { isForUserAlone } from "@toolpipe/core/internal";
 import { bodyOf, textOf, withText } from "@toolpipe/core/kit";
-import { type Cost, fitsIn, minus } from "../meter.js";
+import { type BudgetCost, fitsIn, minus } from "../meter.js";
 import { endOfSlice } from "../slice.js";
 
 const CUT_HERE = "\n[The rest of this text is cut. See the note at the end of the result.]";
 
 export interface UsersBlocks {
-  /** What the user's blocks leave for the model's blocks. */
-  room: Cost;
+  /** The room that is left for the model's blocks. */
+  room: BudgetCost;
   /** The user's blocks that are not shown whole. */
   unshown: ContentBlock[];
-  /** Puts the user's blocks in their places among what is shown of each of the model's parts. */
+  /**
+   * Puts the user's blocks back in their original positions. `parts` has what is shown of each of the model's
+   * segments.
+   */
   among(parts: ContentBlock[][]): ContentBlock[];
 }
 
 /** Gives the user's blocks up to half of the room, the shortest first. A text that is too long keeps its start. */
 export function fitUsersBlocks(
   content: ContentBlock[],
-  room: Cost,
-  costOf: (block: ContentBlock) => Cost,
+  room: BudgetCost,
+  costOf: (block: ContentBlock) => BudgetCost,
 ): UsersBlocks {
   const sizeAt = (index: number): number => bodyOf(content[index])?.length ?? 0;
-  const places = content.flatMap((block, index) => (isForUserAlone(block) ? index : []));
+  const sectionIndex = content.flatMap((block, index) => (isForUserAlone(block) ? index : []));
   const shown = new Map<number, ContentBlock>();
   let [share, left] = [{ bytes: room.bytes / 2, tokens: room.tokens / 2 }, room];
-  for (const index of places.toSorted((a, b) => sizeAt(a) - sizeAt(b))) {
+  for (const index of sectionIndex.toSorted((a, b) => sizeAt(a) - sizeAt(b))) {
     const block = fitted(content[index] as ContentBlock, (each) => fitsIn(costOf(each), share));
     if (!block) continue;
     const cost = costOf(block);

@@ -1,14 +1,15 @@
-// A table whose columns are aligned by spaces, as kubectl, docker and ps print one. Blank lines may part several.
+// Finds tables whose columns are aligned by spaces, as kubectl, docker and ps print them. Blank lines may
+// separate several tables.
 import { quoted } from "../slice.js";
 import { eachLine } from "../text/lines.js";
-import type { Stretch } from "../text/stretch.js";
-import type { LinedText, Part } from "./part.js";
-import { headerOf } from "./table/csv-form.js";
-import { Table } from "./table/table.js";
+import type { OffsetRange } from "../text/range.js";
+import type { DataPart, LineIndexedText } from "./part.js";
+import { headerOf } from "./table/csv-dialect.js";
+import { TableBuilder } from "./table/table.js";
 import { wholeFormat } from "./whole-text.js";
 
 const MAX_TABLES = 50;
-/** Columns start within this many characters of a line's start. The last may go on. */
+/** The longest header line. Every column starts within this width, though the last may extend past it. */
 const MAX_WIDTH = 4000;
 const SAMPLE_ROWS = 100;
 const RULED = /^(?=.{0,20}(?:---|===|───))[-=─+ ]*$/;
@@ -17,7 +18,7 @@ const HAS_GAP = /\S {2}.*\S/;
 export const findAlignedTables = wholeFormat({
   opening: /^[^\r\n]*\S {2,}\S/m,
   read(source, body) {
-    const parts: Part[] = [];
+    const parts: DataPart[] = [];
     const blank = /\n[ \r\n]*\n/g;
     for (let start = body.start; start < body.end; start = blank.lastIndex || body.end) {
       blank.lastIndex = start;
@@ -30,34 +31,38 @@ export const findAlignedTables = wholeFormat({
   },
 });
 
-/** Programs align by characters, and some of those are two code units. */
-type Characters = string | string[];
+/**
+ * A line that can be indexed by character. Programs align by characters, so a line with surrogate pairs is
+ * split into an array.
+ */
+type LineCharacters = string | string[];
 
-const charactersOf = (line: string): Characters => (/[\ud800-\udbff]/.test(line) ? [...line] : line);
+const charactersOf = (line: string): LineCharacters => (/[\ud800-\udbff]/.test(line) ? [...line] : line);
 
-function sliceOf(line: Characters, { start, end }: Stretch): string {
+function sliceOf(line: LineCharacters, { start, end }: OffsetRange): string {
   const slice = line.slice(start, end);
   return typeof slice === "string" ? slice : slice.join("");
 }
 
-function readTable(source: LinedText, place: Stretch): Part | undefined {
+function readTable(source: LineIndexedText, place: OffsetRange): DataPart | undefined {
   const { text, lineAt } = source;
   const [[headerLine = ""] = [], [second = "", secondStart = place.end] = []] = eachLine(text, place);
-  // Cells that are padded round another separator are CSV.
+  // Cells that are padded around another separator are left to the CSV format.
   if (/[,;\t]|\s\|\s/.test(headerLine) || headerLine.length > MAX_WIDTH || !HAS_GAP.test(headerLine))
     return undefined;
   const isRuled = RULED.test(second);
   const rows = { start: isRuled ? secondStart + second.length + 1 : secondStart, end: place.end };
   const header = charactersOf(headerLine);
-  const columns = columnsOf(header, text, rows);
+  const columns = columnRangesOf(header, text, rows);
   if (!columns || columns.length < 2) return undefined;
   const written = columns.map((column) => sliceOf(header, column));
   const names = written.map((name) => name.trim());
-  // Only a column that numbers the rows has no name. Two names in one column show that some row crosses the gap between them.
+  // Only a first column that numbers the rows may lack a name. Two names in one column show that some row
+  // crosses the gap between them, so the text is not a table.
   if (names.some((name, index) => name.includes("  ") || (index > 0 && !/[\p{L}#]/u.test(name))))
     return undefined;
 
-  const table = new Table(source, {
+  const table = new TableBuilder(source, {
     ...place,
     notation: "table",
     separator: " ",
@@ -71,7 +76,7 @@ function readTable(source: LinedText, place: Stretch): Part | undefined {
     const padded = columns.map((column) => sliceOf(characters, column));
     const cells = padded.map((cell) => cell.trim());
     const isAligned = padded.every(
-      (cell, index) => index === padded.length - 1 || standsUnder(cell, written[index]),
+      (cell, index) => index === padded.length - 1 || isAlignedWith(cell, written[index]),
     );
     if (!isAligned || cells.filter(Boolean).length < 2 || line.includes("\t") || table.isTooLarge)
       return undefined;
@@ -89,15 +94,21 @@ function readTable(source: LinedText, place: Stretch): Part | undefined {
   return part && { ...part, isLikeRecord: (line) => HAS_GAP.test(line) };
 }
 
-/** Whether a cell starts or ends where its column's name does. Numbers may be aligned at their points instead. */
-function standsUnder(cell: string, name = ""): boolean {
+/**
+ * Whether a cell starts or ends where its column's name does. A number always passes, since it may be aligned
+ * at its decimal point.
+ */
+function isAlignedWith(cell: string, name = ""): boolean {
   const start = cell.search(/\S/);
   if (start < 0 || start === name.search(/\S/) || name.trim() === "") return true;
   return [...cell.trimEnd()].length === [...name.trimEnd()].length || /^ *-?[\d.]+ *$/.test(cell);
 }
 
-/** The stretches of a line that are columns. What parts them is blank in the header and in every row. */
-function columnsOf(header: Characters, text: string, rows: Stretch): Stretch[] | undefined {
+/**
+ * Finds the character range of each column. Columns are separated by positions that are blank in the header
+ * and in every row.
+ */
+function columnRangesOf(header: LineCharacters, text: string, rows: OffsetRange): OffsetRange[] | undefined {
   const hasCell = new Uint8Array(header.length);
   const isFree = (at: number): boolean => hasCell[at] === 0 && header[at] === " ";
   let count = 0;
@@ -106,10 +117,11 @@ function columnsOf(header: Characters, text: string, rows: Stretch): Stretch[] |
     const characters = charactersOf(line);
     for (let at = Math.min(characters.length, header.length) - 1; at >= 0; at--)
       if (characters[at] !== " ") hasCell[at] = 1;
-    // Most texts are no table, and show that in their first lines.
+    // Most texts are not tables, and their first lines show that, so give up early.
     if (++count === SAMPLE_ROWS && !hasCell.some((_, at) => isFree(at))) return undefined;
   }
-  const runs: (Stretch & { isNamed: boolean; hasCells: boolean })[] = [];
+  // A run is a range of adjacent positions that are filled in the header or in some row.
+  const runs: (OffsetRange & { isNamed: boolean; hasCells: boolean })[] = [];
   for (let at = 0; at < header.length; at++) {
     if (isFree(at)) continue;
     if (runs.at(-1)?.end !== at) runs.push({ start: at, end: at, isNamed: false, hasCells: false });
@@ -121,17 +133,20 @@ function columnsOf(header: Characters, text: string, rows: Stretch): Stretch[] |
 
   const gapBefore = (index: number): number =>
     (runs[index]?.start ?? Infinity) - (runs[index - 1]?.end ?? -Infinity);
-  /** Whether only the space between two words of a name parts this run from the one before. */
-  const isInName = ({ start }: Stretch): boolean =>
+  /**
+   * Whether only the single space between two words of a column's name separates this run from the previous
+   * one.
+   */
+  const isInName = ({ start }: OffsetRange): boolean =>
     header[start] !== " " && (header[start - 2] ?? " ") !== " ";
   const hasOwnCells = (index: number): boolean => !!runs[index]?.hasCells && !!runs[index - 1]?.hasCells;
-  // Where a program parts its columns by single spaces, it does so more than once.
+  // A program that separates its columns by single spaces does so more than once.
   const isTight =
     runs.filter((run, index) => run.isNamed && gapBefore(index) === 1 && hasOwnCells(index)).length > 1;
   const starts = runs.filter((run, index) => {
     const before = runs[index - 1];
     if (!before) return true;
-    // Words under no name belong to the nearer of the columns beside them.
+    // A run with no name above it belongs to the nearer of the two columns beside it.
     if (!run.isNamed) return before.isNamed && gapBefore(index + 1) < gapBefore(index);
     if (!before.isNamed && runs[index - 2]?.isNamed && gapBefore(index) < gapBefore(index - 1)) return false;
     return !isInName(run) || (isTight && hasOwnCells(index));

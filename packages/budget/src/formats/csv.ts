@@ -1,85 +1,100 @@
-// CSV, with commas, semicolons, tabs or bars between its cells. Blank lines may part several tables in one text.
+// Finds CSV tables, with commas, semicolons, tabs or bars between their cells. Blank lines may separate
+// several tables in one text.
 import { quoted } from "../slice.js";
 import { occurrences } from "../text/counts.js";
-import { joined, type Stretch, sizeOf, sizeOfAll } from "../text/stretch.js";
+import { joined, type OffsetRange, sizeOf, sizeOfAll } from "../text/range.js";
 import { DELIMITER_ROW } from "./markdown-table.js";
-import type { Format, LinedText, Part } from "./part.js";
-import { type CsvForm, formOf, MIN_AGREEMENT, SEPARATORS } from "./table/csv-form.js";
+import type { DataFormat, DataPart, LineIndexedText } from "./part.js";
+import { type CsvDialect, dialectOf, MIN_AGREEMENT, SEPARATORS } from "./table/csv-dialect.js";
 import { eachRow, firstRows, isRuled } from "./table/csv-rows.js";
-import { Table } from "./table/table.js";
+import { TableBuilder } from "./table/table.js";
 
-/** A text with more paragraphs is looked at as one. */
+/** A text with more paragraphs than this is treated as one paragraph. */
 const MAX_PARAGRAPHS = 2000;
 const MAX_CLOSING_LINES = 10;
 const MIN_ROWS_AMONG_WORDS = 10;
 const MAX_SHORT_UNSURE = 5;
-/** Without a sure header, only the regular cells set a table apart from source code and settings. */
+/**
+ * The share of rows that must have the same number of cells if the header is in doubt. Only that regularity
+ * then tells a table from source code or settings.
+ */
 const MIN_UNSURE_AGREEMENT = 0.98;
-/** How much of a paragraph's start is looked at to tell what it is. */
+/** How many characters of a paragraph are examined to classify it. */
 const START_LENGTH = 50_000;
 
-interface FoundTable extends CsvForm, Stretch {
-  /** Where rows go on after a blank line with what may be a header. */
-  doubts: number[];
+interface FoundTable extends CsvDialect, OffsetRange {
+  /** The offsets at which the table continues after a blank line with a row that may be another header. */
+  possibleHeaders: number[];
 }
 
-export const findCsv: Format = (source, sections) => {
-  function partsIn(section: Stretch): Part[] {
+export const findCsv: DataFormat = (source, sections) => {
+  function partsIn(section: OffsetRange): DataPart[] {
     const tables = tablesIn(source.text, section);
-    const read = (some: FoundTable[]): Part[] => some.flatMap((table) => readTable(source, table) ?? []);
+    const read = (some: FoundTable[]): DataPart[] => some.flatMap((table) => readTable(source, table) ?? []);
     const sure = read(tables.filter(({ header }) => header === "sure"));
-    const isLong = (part: Part): boolean => part.objects() >= MIN_ROWS_AMONG_WORDS;
-    // Many short runs of lines with no sure header are settings or a table of contents.
+    const isLong = (part: DataPart): boolean => part.objects() >= MIN_ROWS_AMONG_WORDS;
+    // Many short runs of lines without a definite header are settings or a table of contents.
     const unsure = read(tables.filter(({ header }) => header !== "sure"));
     const all = [...sure, ...(unsure.length > MAX_SHORT_UNSURE ? unsure.filter(isLong) : unsure)];
-    // Among much other text, some lines with commas are seldom a table.
+    // In a text that is mostly something else, lines with commas are seldom a table. Only long tables with a
+    // definite header count there.
     return sizeOfAll(all) * 2 >= sizeOf(section) ? all : sure.filter(isLong);
   }
   const parts = sections.flatMap(partsIn);
-  // A server may give each row a block of its own.
+  // A server may put each row in its own block, so the blocks are also tried as one text.
   const all = parts.length === 0 && sections.length > 1 ? joined(sections) : undefined;
   return { parts: all ? partsIn(all) : parts };
 };
 
-function tablesIn(text: string, section: Stretch): FoundTable[] {
+function tablesIn(text: string, section: OffsetRange): FoundTable[] {
   const tables: FoundTable[] = [];
   let open: FoundTable | undefined;
-  /** The paragraph before, if it has separators and is no table. */
-  let above: Stretch | undefined;
+  /** The previous paragraph, if it has separators but is not a table. */
+  let above: OffsetRange | undefined;
   for (const paragraph of paragraphsOf(text, section)) {
     const start = text.slice(paragraph.start, Math.min(paragraph.start + START_LENGTH, paragraph.end));
     if (!/[\t;|,]/.test(start) || isMarkdown(start)) {
       open = above = undefined;
       continue;
     }
-    const form = formWithHeader(text, paragraph, above);
-    const goesOn = form
-      ? form.header !== "sure" && form.separator === open?.separator && form.width === open.width
+    const dialect = dialectWithHeader(text, paragraph, above);
+    const continues = dialect
+      ? dialect.header !== "sure" && dialect.separator === open?.separator && dialect.width === open.width
       : open && firstRows(start, open.separator, 1)[0]?.length === open.width;
-    if (open && goesOn) {
+    if (open && continues) {
       open.end = paragraph.end;
-      if (form?.header === "likely" && open.header !== "sure") open.doubts.push(form.start);
+      if (dialect?.header === "likely" && open.header !== "sure") open.possibleHeaders.push(dialect.start);
       continue;
     }
-    open = form && { ...form, end: paragraph.end, doubts: [] };
+    open = dialect && { ...dialect, end: paragraph.end, possibleHeaders: [] };
     if (open) tables.push(open);
     above = open ? undefined : paragraph;
   }
   return tables;
 }
 
-/** A blank line may stand between the rows and a header that has a title above it. */
-function formWithHeader(text: string, paragraph: Stretch, above: Stretch | undefined): CsvForm | undefined {
-  const own = formOf(text, paragraph);
+/**
+ * Detects a paragraph's dialect. Its header may be in the paragraph above, under a title and before a blank
+ * line.
+ */
+function dialectWithHeader(
+  text: string,
+  paragraph: OffsetRange,
+  above: OffsetRange | undefined,
+): CsvDialect | undefined {
+  const own = dialectOf(text, paragraph);
   if (own?.header === "sure" || !above) return own;
-  const withAbove = formOf(text, { start: above.start, end: paragraph.end });
+  const withAbove = dialectOf(text, { start: above.start, end: paragraph.end });
   return withAbove?.header === "sure" ? withAbove : own;
 }
 
-/** The stretches between blank lines that are outside quotes. A line that stands alone, as a title does, joins the next. */
-function paragraphsOf(text: string, section: Stretch): Stretch[] {
+/**
+ * Splits a section at the blank lines that are outside quotes. A line that stands alone, such as a title,
+ * joins the next paragraph.
+ */
+function paragraphsOf(text: string, section: OffsetRange): OffsetRange[] {
   const block = text.slice(section.start, section.end);
-  const paragraphs: Stretch[] = [];
+  const paragraphs: OffsetRange[] = [];
   let [start, passed, quotes] = [0, 0, 0];
   for (const { index, 0: blank } of block.matchAll(/\n[ \t\r,;]*\n/g)) {
     const lines = block.slice(passed, index);
@@ -93,7 +108,7 @@ function paragraphsOf(text: string, section: Stretch): Stretch[] {
   return [...paragraphs, { start: section.start + start, end: section.end }];
 }
 
-/** A Markdown table in a quoted cell doesn't count. */
+/** Whether a text contains a Markdown table. A table inside a quoted CSV cell doesn't count. */
 function isMarkdown(text: string): boolean {
   const delimiter = text.search(DELIMITER_ROW);
   if (delimiter < 0) return false;
@@ -101,20 +116,20 @@ function isMarkdown(text: string): boolean {
   return occurrences(above, '"') % 2 === 0 || !/(?:^|[,;\t|] ?)"/m.test(above);
 }
 
-function readTable(source: LinedText, found: FoundTable): Part | undefined {
+function readTable(source: LineIndexedText, found: FoundTable): DataPart | undefined {
   const { text, lineAt } = source;
   const { separator, start, width } = found;
   const end = start + lengthWithoutClosingWords(text.slice(start, found.end), separator);
   const notation = `CSV (${SEPARATORS.get(separator)})`;
   const csv = text.slice(start, end);
   const [header] = found.header === "none" ? [] : firstRows(csv.slice(0, 8 * START_LENGTH), separator, 1);
-  const table = new Table(source, { start, end, notation, separator, header, width });
+  const table = new TableBuilder(source, { start, end, notation, separator, header, width });
   const hasReturns = csv.includes("\r\n");
   let index = header ? -1 : 0;
   eachRow(csv, separator, (row) => {
     const place = { start: start + row.start, end: start + row.end };
     const cells = hasReturns ? row.cells.map((cell) => cell.replace(/\r(?=\n|$)/g, "")) : row.cells;
-    // Among the rows, cells of dashes are values.
+    // A ruled line is skipped around the header. Further down, a full row of dashes is data.
     if ((index <= 0 || cells.length !== width) && isRuled(cells)) return;
     if (index++ < 0) return;
     if (row.hasStrayQuote)
@@ -128,9 +143,9 @@ function readTable(source: LinedText, found: FoundTable): Part | undefined {
   });
   if (!table.agrees(found.header === "sure" ? MIN_AGREEMENT : MIN_UNSURE_AGREEMENT)) return undefined;
 
-  for (const doubt of found.doubts)
+  for (const possibleHeader of found.possibleHeaders)
     table.note("Rows after a blank line that may be another table's header, and are in .", {
-      start: doubt,
+      start: possibleHeader,
       end,
     });
   const after = text.slice(end, found.end).trim();
@@ -142,7 +157,10 @@ function readTable(source: LinedText, found: FoundTable): Part | undefined {
   return table.toPart(remarks.filter((remark) => remark !== false));
 }
 
-/** Two stray quotes make one cell of all the rows between them, and that is valid CSV. */
+/**
+ * Whether a row spans several lines that each look like a row. Two stray quotes turn all the rows between
+ * them into one cell, and that is still valid CSV.
+ */
 function spansRows(row: string, separator: string, width: number): boolean {
   if (!row.includes("\n")) return false;
   const lines = row.split("\n");
@@ -151,7 +169,10 @@ function spansRows(row: string, separator: string, width: number): boolean {
   );
 }
 
-/** A closing fence or a count of the rows may follow a table. */
+/**
+ * The length of a table without the lines that may follow it, such as a closing code fence or a count of the
+ * rows.
+ */
 function lengthWithoutClosingWords(table: string, separator: string): number {
   const beforeLineEnds = (end: number): number => {
     let at = end;

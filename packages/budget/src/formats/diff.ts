@@ -1,8 +1,10 @@
-// A unified diff, as `diff -u`, `git diff` and `git log -p` write it: https://git-scm.com/docs/diff-format
+// Finds a unified diff, as `diff -u`, `git diff` and `git log -p` write it:
+// https://git-scm.com/docs/diff-format
+// For jq it becomes an array with `{path, added, removed}` for each file, and its outline lists those files.
 import { counted, tryOr } from "@toolpipe/core/internal";
 import type { parsePatch } from "diff";
 import { eachLine } from "../text/lines.js";
-import type { Stretch } from "../text/stretch.js";
+import type { OffsetRange } from "../text/range.js";
 import { type CountedLines, countLine, remarkOnLines } from "./counted-lines.js";
 import { titleOf } from "./structure.js";
 import { convertedPart } from "./values/converted-part.js";
@@ -17,7 +19,7 @@ const MISCOUNTED =
   "Hunks that don't have as many lines as they say, whose lines are counted as they stand in .";
 const UNLISTED_FILES = "Lines on files that have no diff, and are not in .";
 
-interface ChangedFile extends Stretch {
+interface ChangedFile extends OffsetRange {
   /** The file's lines before its first hunk. */
   header: string[];
   added: number;
@@ -30,7 +32,7 @@ export const findDiff = wholeFormat({
   async read(source, body) {
     const noted = new Map<string, CountedLines>();
     const { files = [], commits = 0 } = filesIn(source.text, body, noted) ?? {};
-    // A line that only opens with the command's name is no diff of a file.
+    // A lone line that merely starts with "diff -" is not the diff of a file.
     if (files.length === 0 || files.some(({ header }) => header.length < 2)) return undefined;
     const { parsePatch } = await import("diff");
     const changes = files.map(({ header, added, removed }) => ({
@@ -55,8 +57,8 @@ export const findDiff = wholeFormat({
       ...body,
       notation: `a diff of ${counted(files.length, "file")}, +${sum("added")} -${sum("removed")}`,
       noun: "files",
-      lesser: "with no changed line",
-      landmarks: files.map(({ start, end, added, removed }, index) => {
+      omittedLabel: "with no changed line",
+      outlineItems: files.map(({ start, end, added, removed }, index) => {
         const path = changes[index]?.path ?? "";
         const title = `${path.length > 80 ? `…${titleOf(path.slice(-79))}` : titleOf(path)} +${added} -${removed}`;
         return { start, end, level: Number(added + removed === 0), title };
@@ -66,7 +68,10 @@ export const findDiff = wholeFormat({
   },
 });
 
-/** The library takes no hunk whose header miscounts its lines, as those of people and models do. So it reads only names. */
+/**
+ * Reads a file's path from its header. The `diff` library parses only the header, because it rejects hunks
+ * that miscount their lines, as those written by people and models do.
+ */
 function pathOf(header: string[], parse: typeof parsePatch): string | undefined {
   const { oldFileName: old = "", newFileName: name = "" } =
     tryOr(() => parse(header.join("\n")), [])[0] ?? {};
@@ -74,22 +79,25 @@ function pathOf(header: string[], parse: typeof parsePatch): string | undefined 
   return (name === "/dev/null" ? old : name).slice(hasPrefixes ? 2 : 0);
 }
 
-/** Gives nothing if a line belongs to no file and no commit, or if the text is cut off. */
+/**
+ * Splits a diff into its files. Returns `undefined` if a line belongs to no file or commit, or if the text is
+ * truncated. Irregular lines are counted in `noted`.
+ */
 function filesIn(
   text: string,
-  body: Stretch,
+  body: OffsetRange,
   noted: Map<string, CountedLines>,
 ): { files: ChangedFile[]; commits: number } | undefined {
   const files: ChangedFile[] = [];
   let state = "between" as "between" | "header" | "hunk" | "binary" | "message";
   let commits = 0;
-  /** The hunk's header, and how many more lines of the old and the new file that says it has. */
+  /** The current hunk's header, and how many more lines of the old and the new file that header announces. */
   let [hunk, old, fresh] = [body, 0, 0];
   for (const [line, start] of eachLine(text, body)) {
     const file = files.at(-1) as ChangedFile;
     const place = { start, end: start + line.length };
     NAMES.lastIndex = start;
-    // A hunk's last two lines may remove "-- a" and add "++ b".
+    // A hunk's last two lines may remove "-- a" and add "++ b", which look like the names of the next file.
     const hasNames = line[0] === "-" && NAMES.test(text) && !(state === "hunk" && old === 1 && fresh === 1);
     if (state === "hunk") {
       const isOver = old <= 0 && fresh <= 0;
@@ -122,7 +130,7 @@ function filesIn(
     }
   }
   if (state !== "hunk" || (old === 0 && fresh === 0)) return { files, commits };
-  // The last lines of a hunk may be blank ones, which the text has lost with its last line end.
+  // The last lines of a hunk may be blank, and so have been trimmed off the end of the body.
   const lost = /^[ \r\n]*/.exec(text.slice(body.end, body.end + 100))?.[0].split("\n").length ?? 0;
   if (old === fresh && old > 0 && old < lost) return { files, commits };
   if (old >= 0 && fresh >= 0 && !noted.has(MISCOUNTED) && files.length > 1) return undefined;

@@ -1,37 +1,45 @@
-// All that is found in a result's text: its data, or else its structure, and any text inside it that is read by itself.
+// Analyses a result's text: finds its data, or else its structure (headings, declarations or nodes), and any
+// text inside it that is better read by itself. Maps and section names are made from this analysis.
 import { isLog, sampleOfLines, styleOf } from "../map/style.js";
-import { largestOf, pagesOf, type Stretch, sizeOf } from "../text/stretch.js";
+import { largestOf, type OffsetRange, pagesOf, sizeOf } from "../text/range.js";
 import { findHtml, startOfHtml } from "./html.js";
 import { findIndentedTree } from "./indented-tree.js";
-import { type Contents, contentsOf, sizeOfParts } from "./index.js";
+import { contentsOf, type DataContents, sizeOfParts } from "./index.js";
 import { findMarkdown } from "./markdown.js";
 import { findPageSnapshot } from "./page-snapshot.js";
 import type { ResultText } from "./part.js";
 import { findSourceCode } from "./source-code.js";
-import type { Structure, StructureFormat } from "./structure.js";
+import type { StructureFormat, TextStructure } from "./structure.js";
 import { findXml } from "./xml.js";
 
+/** A text with more characters than this outside its tables may count as a document. */
 const MAX_WORDS_BESIDE = 2000;
 
-export interface Examined extends Contents {
+export interface TextAnalysis extends DataContents {
   text: string;
-  /** `"data"` if it is mostly its parts, and `"document"` if those are tables among words that are to be read too. */
+  /**
+   * `"data"` if the text is mostly parts (lists, tables or other values), and `"document"` if those are
+   * tables amid text that should be read too.
+   */
   kind: "data" | "document" | "other";
-  structure?: Structure;
-  /** The text that has an id of its own: a page's visible text, or with `path` the string that JSON only wraps. */
-  inner?: { text: string; path?: string; examined(): Promise<Examined> };
+  structure?: TextStructure;
+  /**
+   * The inner text, which gets its own id: the visible text of HTML, XML with a line for each element, or the
+   * long string at `path` that JSON only wraps.
+   */
+  inner?: { text: string; path?: string; examined(): Promise<TextAnalysis> };
 }
 
-export async function examine(result: ResultText): Promise<Examined> {
+export async function examine(result: ResultText): Promise<TextAnalysis> {
   const { text } = result;
   const contents = await contentsOf(result);
   const kind = kindOf(text, contents);
   const structure = contents.main?.structure ?? (await structureOf(result, kind, contents));
   const inside = structure?.readable ?? (kind === "data" ? contents.main?.longString?.() : undefined);
-  let examined: Promise<Examined> | undefined;
+  let examined: Promise<TextAnalysis> | undefined;
   const inner = inside && {
     ...inside,
-    examined(): Promise<Examined> {
+    examined(): Promise<TextAnalysis> {
       examined ??= examine({ text: inside.text, blocks: [{ start: 0, end: inside.text.length }] });
       return examined;
     },
@@ -39,35 +47,39 @@ export async function examine(result: ResultText): Promise<Examined> {
   return { ...contents, text, kind, structure, inner };
 }
 
-function kindOf(text: string, { parts, main }: Contents): Examined["kind"] {
+function kindOf(text: string, { parts, main }: DataContents): TextAnalysis["kind"] {
   const share = sizeOfParts(parts) / text.length;
   if (!main || share < 0.5) return "other";
   const hasWords = share < 0.9 && text.length * (1 - share) > MAX_WORDS_BESIDE;
   return hasWords && main.values.length === 0 && pagesOf(text).length === 1 ? "document" : "data";
 }
 
-/** The block whose structure is the result's: one that is most of it, or else all of them as one. */
-export function blockOf({ text, blocks }: ResultText): Stretch {
+/**
+ * The range in which to look for a structure: the block that is over half of the text, or else the whole
+ * text.
+ */
+export function blockOf({ text, blocks }: ResultText): OffsetRange {
   const largest = largestOf(blocks);
   return largest && sizeOf(largest) * 2 > text.length ? largest : { start: 0, end: text.length };
 }
 
 async function structureOf(
   result: ResultText,
-  kind: Examined["kind"],
-  { main }: Contents,
-): Promise<Structure | undefined> {
+  kind: TextAnalysis["kind"],
+  { main }: DataContents,
+): Promise<TextStructure | undefined> {
   const [text, block] = [result.text, blockOf(result)];
-  // A reader finds its way in a document with pages by their numbers, so that gets no outline.
+  // A document with pages is navigated by page number, so it gets no outline.
   if (text.includes("\f")) return undefined;
-  // A page may be mostly the JSON in one of its scripts.
+  // An HTML page may consist mostly of the JSON in one of its scripts.
   if (kind === "data")
     return (startOfHtml(text, block, true) ?? Infinity) < (main?.start ?? 0)
       ? findHtml(text, block)
       : undefined;
   const sample = sampleOfLines(text);
   const formats: StructureFormat[] = [findHtml, findXml, findPageSnapshot];
-  // A log may have indented lines and quote any of these, and its own map shows more of it.
+  // A log may have indented lines, and may quote code or Markdown. The map for logs shows more of it than an
+  // outline would.
   if (!isLog(sample))
     formats.push(findSourceCode, findMarkdown, ...(styleOf(sample) === "prose" ? [] : [findIndentedTree]));
   for (const find of formats) {

@@ -1,78 +1,99 @@
-// An HTML page or mail: its headings, and the text that a browser would show of it.
+// Recognises an HTML page or mail, and extracts its headings and the text that a browser would show. That
+// visible text has Markdown's marks for headings and lists, and omits scripts, styles, hidden elements and
+// link addresses.
 
 import { occurrences } from "../text/counts.js";
-import type { Form } from "../text/forms.js";
+import type { SearchableText } from "../text/forms.js";
 import { lineCounter } from "../text/lines.js";
-import { type Stretch, sizeOf } from "../text/stretch.js";
-import { type Landmark, MAX_TAG_DEPTH, Nesting, type StructureFormat, titleOf } from "./structure.js";
+import { type OffsetRange, sizeOf } from "../text/range.js";
+import { MAX_TAG_DEPTH, NestingStack, type OutlineItem, type StructureFormat, titleOf } from "./structure.js";
 
+/** HTML must start within this many characters of its block's start. */
 const MAX_LEAD = 2000;
 const MIN_ELEMENTS = 10;
 const PAGE = /^[ \t\ufeff]*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html)[\s>]/im;
 const FRAGMENT =
   /^[ \t\ufeff]*<(?:head|body|meta|style|div|table|section|article|main|header|nav|p|h[1-6]|[ou]l)[\s>]/im;
 const names = (list: string): Set<string> => new Set(list.split(" "));
-const UNSEEN = names("script style template noscript svg iframe");
+const INVISIBLE = names("script style template noscript svg iframe");
 const BLOCKS = names(
   "address article aside blockquote br caption dd details div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 " +
     "header hr legend li main nav ol option p pre section summary table title tr ul",
 );
 
-/** What stands before and after an element's text. Without these, 10 to the power of 6 would read as 106, and an old price as the price. */
+/**
+ * The marks that go before and after an element's text. Without them, 10 to the power of 6 would read as 106,
+ * and a struck-out price as the current price.
+ */
 const MARKS = new Map([
   ["sup", ["^", ""]],
   ...["del", "s", "strike"].map((name): [string, string[]] => [name, ["~~", "~~"]]),
 ]);
 
-/** Where HTML starts in a block, after any words. */
-export function startOfHtml(text: string, { start, end }: Stretch, onlyPages = false): number | undefined {
+/**
+ * Finds where HTML starts in a block, after any introductory text. With `onlyPages`, a fragment without a
+ * doctype or `<html>` doesn't count.
+ */
+export function startOfHtml(
+  text: string,
+  { start, end }: OffsetRange,
+  onlyPages = false,
+): number | undefined {
   const head = text.slice(start, Math.min(start + MAX_LEAD, end));
   const page = head.search(PAGE);
   const lead = page >= 0 || onlyPages || head.includes("<?xml") ? page : head.search(FRAGMENT);
-  // One tag may mark the HTML as untrusted. After more, it is a piece of some other XML.
+  // One tag may come before a fragment, to mark it as untrusted. After more tags, the fragment belongs to
+  // some other XML.
   return lead >= 0 && (page >= 0 || occurrences(head.slice(0, lead), "<") < 2) ? start + lead : undefined;
 }
 
 export const findHtml: StructureFormat = async (text, block) => {
   const page = await readHtml(text, block);
   if (!page) return undefined;
-  const { start, landmarks, sections, visible } = page;
+  const { start, outlineItems, sections, visible } = page;
   const lineAt = lineCounter(visible.text);
-  for (const [index, landmark] of landmarks.entries())
-    landmark.title += ` [text ${lineAt(sections[index]?.start ?? 0)}]`;
+  for (const [index, item] of outlineItems.entries())
+    item.title += ` [text ${lineAt(sections[index]?.start ?? 0)}]`;
   const readable = { text: visible.text, sections };
-  return { start, end: block.end, notation: "HTML", noun: "headings", landmarks, readable };
+  return { start, end: block.end, notation: "HTML", noun: "headings", outlineItems, readable };
 };
 
-interface Page {
+interface ParsedHtml {
   start: number;
-  landmarks: Landmark[];
-  /** The stretch of the visible text that belongs to each landmark. */
-  sections: Stretch[];
-  visible: Form;
+  outlineItems: OutlineItem[];
+  /** The range of the visible text that belongs to each heading. */
+  sections: OffsetRange[];
+  visible: SearchableText;
 }
 
-/** Reads a block that is HTML. Only `withPlaces` can its visible text tell where each of its characters is written. */
-export async function readHtml(text: string, block: Stretch, withPlaces = false): Promise<Page | undefined> {
+/**
+ * Parses a block as HTML, or returns `undefined` if it is not HTML. Offsets in the visible text can be
+ * translated to offsets in the HTML only if `withOffsets` is set.
+ */
+export async function readHtml(
+  text: string,
+  block: OffsetRange,
+  withOffsets = false,
+): Promise<ParsedHtml | undefined> {
   const start = startOfHtml(text, block);
   if (start === undefined) return undefined;
   const { Parser } = await import("htmlparser2");
-  const visible = new VisibleText(withPlaces);
-  const [landmarks, sections]: [Landmark[], Stretch[]] = [[], []];
-  const [inHtml, inText] = [new Nesting(), new Nesting<Stretch>()];
+  const visible = new VisibleText(withOffsets);
+  const [outlineItems, sections]: [OutlineItem[], OffsetRange[]] = [[], []];
+  const [inHtml, inText] = [new NestingStack(), new NestingStack<OffsetRange>()];
   let heading: { depth: number; level: number; start: number; words: string; from?: number } | undefined;
-  let [depth, elements, outside, markdownHeadings, unseenFrom, preFrom] = [0, 0, 0, 0, Infinity, Infinity];
+  let [depth, elements, outside, markdownHeadings, invisibleFrom, preFrom] = [0, 0, 0, 0, Infinity, Infinity];
   let isTooDeep = false;
-  /** The tables that are open, after one that stands for cells outside any table. */
-  const grids = [new Grid()];
+  /** The open tables. The first entry takes the cells that are outside any table. */
+  const grids = [new HtmlTableGrid()];
 
   function endHeading({ level, start, words, from }: NonNullable<typeof heading>): void {
     if (from === undefined) return;
-    // A heading often ends with a link to itself, which is only a sign.
+    // A heading often ends with a link to itself, whose text is only a sign such as ¶.
     const title = `${"#".repeat(level) || "title:"} ${titleOf(words).replace(/[¶§]$/, "")}`;
-    // The title names the page, and no section of it.
+    // The `<title>` names the whole page, so no heading nests under it.
     const rank = level || Infinity;
-    landmarks.push(inHtml.open(rank, { start, end: block.end, level, title }));
+    outlineItems.push(inHtml.open(rank, { start, end: block.end, level, title }));
     sections.push(inText.open(rank, { start: from, end: Infinity }));
   }
 
@@ -82,13 +103,13 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
       isTooDeep ||= ++depth > MAX_TAG_DEPTH;
       if (isTooDeep) parser.pause();
       const isHidden = (hidden !== undefined && hidden !== "until-found") || /display:\s*none/i.test(style);
-      if (UNSEEN.has(name) || isHidden) unseenFrom = Math.min(unseenFrom, depth);
-      const mark = depth < unseenFrom && MARKS.get(name)?.[0];
+      if (INVISIBLE.has(name) || isHidden) invisibleFrom = Math.min(invisibleFrom, depth);
+      const mark = depth < invisibleFrom && MARKS.get(name)?.[0];
       if (mark) visible.keep(mark);
-      if (name === "table") grids.push(new Grid());
+      if (name === "table") grids.push(new HtmlTableGrid());
       else if (name === "tr") grids.at(-1)?.nextRow();
-      if (depth >= unseenFrom || depth > preFrom)
-        return name === "br" && depth < unseenFrom ? visible.keep("\n") : undefined;
+      if (depth >= invisibleFrom || depth > preFrom)
+        return name === "br" && depth < invisibleFrom ? visible.keep("\n") : undefined;
       if (heading) return name === "br" || BLOCKS.has(name) ? visible.space() : undefined;
       const level = name === "title" ? 0 : /^h[1-6]$/.test(name) ? Number(name[1]) : undefined;
       if (level !== undefined) {
@@ -99,13 +120,13 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
         visible.breakLine(1);
         visible.keep("````\n");
       } else if (name === "td" || name === "th") {
-        // An empty cell has its bar too, or the cells after it would stand in the wrong columns.
+        // An empty or spanned cell gets its bar too, or the cells after it would appear in the wrong columns.
         for (let bars = grids.at(-1)?.place(colspan, rowspan) ?? 0; bars > 0; bars--) visible.bar();
       } else if (BLOCKS.has(name)) visible.breakLine(1, name === "li" ? "- " : undefined);
     },
     ontext(chunk) {
       if (depth === 0) outside += chunk.length;
-      if (depth >= unseenFrom) return;
+      if (depth >= invisibleFrom) return;
       if (depth >= preFrom) return visible.keep(chunk, start + parser.startIndex);
       if (chunk.includes("\n#")) markdownHeadings += chunk.match(/\n#{1,6} /g)?.length ?? 0;
       const before = visible.length;
@@ -116,7 +137,7 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
     },
     onclosetag(name) {
       if (name === "table") grids.pop();
-      const mark = depth < unseenFrom && MARKS.get(name)?.[1];
+      const mark = depth < invisibleFrom && MARKS.get(name)?.[1];
       if (mark) visible.keep(mark);
       if (depth === heading?.depth) {
         endHeading(heading);
@@ -126,31 +147,34 @@ export async function readHtml(text: string, block: Stretch, withPlaces = false)
         preFrom = Infinity;
         visible.keep("\n````");
         visible.breakLine(1);
-      } else if (depth < Math.min(unseenFrom, preFrom) && !heading && BLOCKS.has(name))
+      } else if (depth < Math.min(invisibleFrom, preFrom) && !heading && BLOCKS.has(name))
         visible.breakLine(1, name === "li" ? "" : undefined);
-      if (depth-- === unseenFrom) unseenFrom = Infinity;
+      if (depth-- === invisibleFrom) invisibleFrom = Infinity;
     },
   });
   parser.end(text.slice(start, block.end));
-  // Markdown and source code may have some HTML in them.
+  // Markdown and source code may contain some HTML, so the text must be mostly HTML to count.
   const size = sizeOf({ start, end: block.end });
   if (
     isTooDeep ||
     elements < MIN_ELEMENTS ||
     outside > size * 0.2 ||
-    markdownHeadings > Math.max(landmarks.length, 2)
+    markdownHeadings > Math.max(outlineItems.length, 2)
   )
     return undefined;
   for (const section of sections) section.end = Math.min(section.end, visible.length);
-  return { start, landmarks, sections, visible: visible.form() };
+  return { start, outlineItems, sections, visible: visible.form() };
 }
 
-/** A cell spans no columns past this one, so that a few tags can't make very many bars. */
+/** Cell spans are clamped to this column, so that a few tags can't produce a huge number of bars. */
 const MAX_SPANNED_COLUMN = 50;
 
-/** The columns in which a table's cells stand: https://html.spec.whatwg.org/multipage/tables.html#forming-a-table */
-class Grid {
-  /** For each column, the first row that no cell above reaches into. */
+/**
+ * Tracks which column each cell of a table is in:
+ * https://html.spec.whatwg.org/multipage/tables.html#forming-a-table
+ */
+class HtmlTableGrid {
+  /** For each column, the first row that no cell above spans into. */
   readonly #freeFrom: number[] = [];
   #row = 0;
   #column = 0;
@@ -160,7 +184,10 @@ class Grid {
     [this.#row, this.#column, this.#next] = [this.#row + 1, 0, 0];
   }
 
-  /** Places the row's next cell, and gives how many columns it stands after the one before, or after the row's start. */
+  /**
+   * Places the row's next cell. Returns how many columns it is to the right of the previous cell, or of the
+   * row's start.
+   */
   place(colspan = "", rowspan = ""): number {
     while ((this.#freeFrom[this.#next] ?? 0) > this.#row) this.#next++;
     const steps = this.#next - this.#column;
@@ -172,22 +199,28 @@ class Grid {
   }
 }
 
-/** Collects text as a browser lays it out: a run of white space is one space, and none stands at a line's ends. */
+/**
+ * Collects text as a browser lays it out: a run of white space becomes one space, and lines have no space at
+ * their ends.
+ */
 class VisibleText {
   length = 0;
   lineStart = 0;
-  /** Joined now and then, since each piece takes more memory than its text. */
+  /**
+   * The pieces are joined into batches at intervals, since each separate string takes more memory than its
+   * text.
+   */
   readonly #batches: string[] = [];
   #pieces: string[] = [];
   /** Pairs of an offset in this text and the offset in the HTML that it comes from. */
-  readonly #places: number[] | undefined;
-  /** What has to stand before the next word. */
+  readonly #offsets: number[] | undefined;
+  /** The line breaks, the list or heading marker, and the space that are pending before the next word. */
   #breaks = 0;
   #marker = "";
   #space = "";
 
-  constructor(withPlaces: boolean) {
-    this.#places = withPlaces ? [] : undefined;
+  constructor(withOffsets: boolean) {
+    this.#offsets = withOffsets ? [] : undefined;
   }
 
   breakLine(count: number, marker = this.#marker): void {
@@ -199,13 +232,14 @@ class VisibleText {
     this.#space = " ";
   }
 
-  /** Parts two cells of a row. */
+  /** Writes the bar that separates two cells of a row. */
   bar(): void {
     this.space();
     this.keep("|");
     this.space();
   }
 
+  /** Adds a text, collapsing its white space. `offset` is where it is in the HTML. */
   add(chunk: string, offset: number): void {
     for (const { index, 0: words } of chunk.matchAll(/\S\S*(?: \S\S*){0,200}/g)) {
       if (index > 0) this.space();
@@ -214,28 +248,28 @@ class VisibleText {
     if (/\s/.test(chunk.at(-1) ?? "")) this.space();
   }
 
-  /** Adds a text as it is. */
+  /** Adds a text without collapsing its white space. */
   keep(text: string, offset?: number): void {
     const breaks = this.length > 0 ? "\n".repeat(this.#breaks) : "";
     if (breaks) this.lineStart = this.length + breaks.length;
     const before = this.#breaks > 0 || this.length === 0 ? breaks + this.#marker : this.#space;
     [this.#breaks, this.#marker, this.#space] = [0, "", ""];
-    if (offset !== undefined) this.#places?.push(this.length + before.length, offset);
+    if (offset !== undefined) this.#offsets?.push(this.length + before.length, offset);
     this.length += before.length + text.length;
     if (this.#pieces.push(before, text) < 4096) return;
     this.#batches.push(this.#pieces.join(""));
     this.#pieces = [];
   }
 
-  form(): Form {
-    const places = this.#places ?? [];
+  form(): SearchableText {
+    const offsets = this.#offsets ?? [];
     return {
       text: [...this.#batches, ...this.#pieces].join(""),
-      places() {
+      offsetMapper() {
         let at = 0;
         return (offset) => {
-          while ((places[at + 2] ?? Infinity) <= offset) at += 2;
-          return (places[at + 1] ?? 0) + Math.max(offset - (places[at] ?? 0), 0);
+          while ((offsets[at + 2] ?? Infinity) <= offset) at += 2;
+          return (offsets[at + 1] ?? 0) + Math.max(offset - (offsets[at] ?? 0), 0);
         };
       },
     };

@@ -1,25 +1,35 @@
-// A tree with a node on each line, under its parent and one step further in, as Figma's and the command `tree` write one.
-import { isReport } from "../map/line-kinds.js";
+// Recognises a tree that has one node on each line, indented one step further than its parent, as Figma and
+// the `tree` command write it. Its upper nodes become the outline.
+import { isErrorReport } from "../map/line-groups.js";
 import { eachLine } from "../text/lines.js";
-import { CROWDED, type Landmark, Nesting, type StructureFormat, titleOf } from "./structure.js";
+import {
+  CROWDED_PENALTY,
+  NestingStack,
+  type OutlineItem,
+  type StructureFormat,
+  titleOf,
+} from "./structure.js";
 
 const INDENT = /^[ \t\u00a0│]*(?:(?:[├└]─+|[|`+\\]--+) ?)?/;
-/** A closing bracket or tag, a comment, a call, or a line that goes on. */
+/**
+ * Matches lines that suggest source code: a closing bracket or tag, a comment, a call, or a line that is
+ * continued.
+ */
 const LIKE_CODE = /^(?:[\]})]|<\/|\/[/*]|# |[\w.]+\(.*\)$|end(?:if)?$)|[,;{(\\]$/i;
-/** With fewer levels, lines are a list, or a stack trace. */
+/** Text with fewer levels is a list or a stack trace. */
 const MIN_DEPTH = 2;
-/** More children than this are listed only once all other nodes are. */
+/** The children of a node that has more than this many are listed only after all other nodes. */
 const MAX_CHILDREN = 40;
 
-interface Node extends Landmark {
-  parent: Node | undefined;
+interface IndentedNode extends OutlineItem {
+  parent: IndentedNode | undefined;
   children: number;
 }
 
 export const findIndentedTree: StructureFormat = (text, block) => {
-  const nodes: Node[] = [];
-  const nesting = new Nesting<Node>();
-  /** The deep leaves are most of a tree, and are in no outline. */
+  const nodes: IndentedNode[] = [];
+  const nesting = new NestingStack<IndentedNode>();
+  /** Drops the last node if it is a deep leaf. Those are most of a tree, and no outline lists them. */
   function dropDeepLeaf(): void {
     const last = nodes.at(-1);
     if (last?.children === 0 && last.level >= MIN_DEPTH) nodes.pop();
@@ -28,8 +38,8 @@ export const findIndentedTree: StructureFormat = (text, block) => {
   for (const [line, start] of eachLine(text, block)) {
     const indent = INDENT.exec(line)?.[0].length ?? 0;
     if (indent === line.length) continue;
-    // Output that reports an error is a log, whose map shows the error.
-    if (isReport(line)) return undefined;
+    // Output that reports an error is treated as a log, whose map shows the error.
+    if (isErrorReport(line)) return undefined;
     if (indent > lastIndent) step ||= indent - lastIndent;
     uneven += Number(indent > lastIndent && indent - lastIndent !== step);
     code += Number(LIKE_CODE.test(line.slice(indent)));
@@ -45,12 +55,14 @@ export const findIndentedTree: StructureFormat = (text, block) => {
     deep += Number(depth >= MIN_DEPTH);
   }
   dropDeepLeaf();
-  // Wrapped text goes in by uneven steps.
+  // Reject a text with few deep nodes, with much code, or with uneven indentation steps, which wrapped text
+  // has.
   if (deep * 4 < count || uneven * 50 > count || code * 20 > count) return undefined;
   for (const node of nodes) {
     const { level: depth, parent, children } = node;
-    if (parent && (parent.level >= CROWDED || parent.children > MAX_CHILDREN)) node.level += CROWDED;
+    if (parent && (parent.level >= CROWDED_PENALTY || parent.children > MAX_CHILDREN))
+      node.level += CROWDED_PENALTY;
     node.title = titleOf(node.title, depth) + (children > MAX_CHILDREN ? ` [${children} children]` : "");
   }
-  return { ...block, notation: "an indented tree", noun: "upper nodes", landmarks: nodes, isTree: true };
+  return { ...block, notation: "an indented tree", noun: "upper nodes", outlineItems: nodes, isTree: true };
 };

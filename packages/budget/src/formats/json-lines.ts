@@ -1,29 +1,37 @@
-// JSON lines: a value on each line, or indented values that each open and close in the first column.
-import { type Stretch, sizeOf, sizeOfAll } from "../text/stretch.js";
-import type { Format } from "./part.js";
+// Finds JSON lines: one value on each line, or pretty-printed values that each open and close in the first
+// column.
+import { type OffsetRange, sizeOf, sizeOfAll } from "../text/range.js";
+import type { DataFormat } from "./part.js";
 import { arrayPart } from "./values/json-part.js";
 import { type JsonValue, parseLeniently } from "./values/parse.js";
 
-/** A text is no JSON lines once it has this many more lines of something else than of JSON. */
+/** Parsing stops once a text has this many more lines that are not JSON than lines that are. */
 const MAX_SURPLUS = 200;
 const LIKE_A_VALUE =
   /^(?:\{.*\}|\[(?:[[\]{"\d\s-]|true|false|null).*(?<=\])|".*"|-?\d[\d.eE+-]*|true|false|null)$/s;
 const LINE = /[^\r\n][^\r\n]*/g;
 const CLOSING_LINE = /[\r\n][\]}](?=,?[ \t]*(?:[\r\n]|$))/g;
-/** A code fence or a tag round the values. */
+/** Matches a code fence or a tag that encloses the values. */
 const WRAPPING = /^(?:(?:```|~~~)[`~]*\w*|<\/?[\w-]+>)$/;
 
-export const findJsonLines: Format = (source, sections) => {
-  const found = sections.flatMap((section) => linesIn(source.text, section) ?? []);
+export const findJsonLines: DataFormat = (source, sections) => {
+  const found = sections.flatMap((section) => jsonLinesIn(source.text, section) ?? []);
   if (found.length === 0) return { parts: [] };
   const [values, gaps] = [found.flatMap((each) => each.values), found.flatMap((each) => each.gaps)];
   return { parts: [arrayPart(source, values, gaps, "the array of its JSON lines")] };
 };
 
-function linesIn(text: string, section: Stretch): { values: JsonValue[]; gaps: Stretch[] } | undefined {
+/**
+ * Returns a section's values and the other lines (`gaps`) among them, or `undefined` if it is not mostly JSON
+ * lines.
+ */
+function jsonLinesIn(
+  text: string,
+  section: OffsetRange,
+): { values: JsonValue[]; gaps: OffsetRange[] } | undefined {
   const block = text.slice(section.start, section.end);
   const values: JsonValue[] = [];
-  const gaps: Stretch[] = [];
+  const gaps: OffsetRange[] = [];
   let mayBeIndented = true;
   LINE.lastIndex = 0;
   for (let match = LINE.exec(block); match; match = LINE.exec(block)) {
@@ -37,7 +45,8 @@ function linesIn(text: string, section: Stretch): { values: JsonValue[]; gaps: S
       found =
         CLOSING_LINE.test(block) &&
         parseLeniently(text, { start, end: section.start + CLOSING_LINE.lastIndex });
-      // After one that is broken, looking for the end of each would read the text again and again.
+      // Stop trying pretty-printed values after a broken one, or the search for each one's end would rescan
+      // the text again and again.
       if (found && "value" in found) LINE.lastIndex = CLOSING_LINE.lastIndex;
       else mayBeIndented = false;
     }

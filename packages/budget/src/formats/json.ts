@@ -1,35 +1,48 @@
-// JSON: objects and arrays, each alone in its block or with words or a fence round it.
+// Finds JSON objects and arrays, each alone in its block or with text or a code fence around it.
 import { isRecord } from "@toolpipe/core/kit";
 import { endOfContainer } from "../text/json-cursor.js";
-import { largestOf, type Stretch, sizeOf, sizeOfAll, without } from "../text/stretch.js";
-import type { Format, Found, LinedText, Part } from "./part.js";
+import { largestOf, type OffsetRange, sizeOf, sizeOfAll, without } from "../text/range.js";
+import type { DataFormat, DataPart, FoundParts, LineIndexedText } from "./part.js";
 import { arrayPart, valuePart } from "./values/json-part.js";
-import { type JsonValue, mended, parseLeniently, parseStrictly } from "./values/parse.js";
+import { type JsonValue, parseLeniently, parseStrictly, toStrictJson } from "./values/parse.js";
 
-/** Where an object or array may begin. */
+/** Matches a position at which an object or array may begin. */
 const OPENING =
   /(?:\{(?=\s*(?:["}]|\/[/*]))|\[(?=\s*(?:[[\]{"\d-]|true|false|null|NaN|\/[/*])))(?<![^\s:>`].)/g;
-/** A block with more openings than this is JSON lines, a log or source code. More arrays than this are rows. */
+/**
+ * A block with more openings than this is JSON lines, a log or source code. A text with more arrays than this
+ * has them as rows of one list.
+ */
 const MAX_VALUES = 50;
-/** Shorter JSON in the middle of a line, such as "[3]", is a piece of its sentence. */
+/** Shorter JSON in the middle of a line, such as "[3]", belongs to its sentence. */
 const MIN_INLINE_LENGTH = 200;
-/** Further down than this, JSON counts only at the start of a line or after a label. Elsewhere it is a literal in source code. */
+/**
+ * Further into a block than this, JSON counts only at the start of a line or after a label. Elsewhere it is a
+ * literal in source code.
+ */
 const MAX_LEAD = 2000;
 const AFTER_LABEL = /[\r\n](?:[ \t\ufeff]{0,3}|[^\s"'][^\r\n=({]*[:>] ?)$/;
-/** An object that is this share of all objects, and is unlike the others, is no record among them. */
+/**
+ * An object that has this share of the size of all objects, and is unlike the others, is a part of its own
+ * and not one of their records.
+ */
 const DOMINANT = 0.9;
 
-/** The JSON that makes up most of its block. */
-export const findJson: Format = (source, sections) => find(source, sections, 0.5);
+/** Finds the JSON that makes up at least half of its block. */
+export const findJson: DataFormat = (source, sections) => find(source, sections, 0.5);
 
-export const findJsonAmongWords: Format = (source, sections) => find(source, sections, 0);
+export const findJsonAmongWords: DataFormat = (source, sections) => find(source, sections, 0);
 
-function find(source: LinedText, sections: Stretch[], minShare: number): Found {
+/**
+ * Finds the JSON in sections that have at least `minShare` of it. Each array is a part (a value that jq can
+ * query), and the objects together form one array of records.
+ */
+function find(source: LineIndexedText, sections: OffsetRange[], minShare: number): FoundParts {
   const remarks: string[] = [];
   const values = sections.flatMap((section) => {
     const { values, invalid } = valuesIn(source.text, section);
-    const isMostly = (stretches: Stretch[], share: number): boolean =>
-      sizeOfAll(stretches) >= sizeOf(section) * share;
+    const isMostly = (ranges: OffsetRange[], share: number): boolean =>
+      sizeOfAll(ranges) >= sizeOf(section) * share;
     for (const { start, error } of isMostly([...values, ...invalid], 0.5) ? invalid : [])
       remarks.push(`The text from line ${source.lineAt(start)} looks like JSON, but is not valid: ${error}`);
     return isMostly(values, minShare) ? values : [];
@@ -57,7 +70,7 @@ function isLikeAnother({ value: own }: JsonValue, all: JsonValue[]): boolean {
   );
 }
 
-function recordsPart(source: LinedText, records: JsonValue[], all: JsonValue[]): Part {
+function recordsPart(source: LineIndexedText, records: JsonValue[], all: JsonValue[]): DataPart {
   const [first, last] = [records[0], records.at(-1)] as [JsonValue, JsonValue];
   if (first === last) return valuePart(source, first);
   const gaps = without([{ start: first.start, end: last.end }], all).flatMap(({ start, end }) => {
@@ -67,15 +80,17 @@ function recordsPart(source: LinedText, records: JsonValue[], all: JsonValue[]):
   return arrayPart(source, records, gaps, "the array of its blocks of JSON");
 }
 
-interface InBlock {
+interface JsonInBlock {
   values: JsonValue[];
-  invalid: (Stretch & { error: string })[];
+  invalid: (OffsetRange & { error: string })[];
 }
 
-/** The values in a block; none if they stand one after the other, as JSON lines do. */
-function valuesIn(text: string, section: Stretch): InBlock {
+/**
+ * Finds the JSON values in a block. It returns none if they follow one another directly, as JSON lines do.
+ */
+function valuesIn(text: string, section: OffsetRange): JsonInBlock {
   const block = text.slice(section.start, section.end);
-  const { values, invalid }: InBlock = { values: [], invalid: [] };
+  const { values, invalid }: JsonInBlock = { values: [], invalid: [] };
   let [tries, objectLines] = [0, 0];
   OPENING.lastIndex = 0;
   for (let match = OPENING.exec(block); match; match = OPENING.exec(block)) {
@@ -84,7 +99,7 @@ function valuesIn(text: string, section: Stretch): InBlock {
     if (match[0] === "{" && /^[\r\n]?$/.test(block[match.index - 1] ?? "")) objectLines++;
     if (++tries > MAX_VALUES || isRun || objectLines > 2) return { values: [], invalid };
 
-    // Most JSON goes on to its block's last bracket, and then needs no search for its end.
+    // Most JSON extends to its block's last bracket. Trying that first saves the search for its end.
     const last = section.start + block.lastIndexOf(match[0] === "{" ? "}" : "]") + 1;
     const whole = tries === 1 && last > start && parseStrictly(text, { start, end: last });
     const end = whole && "value" in whole ? last : (endOfContainer(text, start, section.end) ?? section.end);
@@ -104,7 +119,10 @@ function valuesIn(text: string, section: Stretch): InBlock {
 const SAMPLE_LENGTH = 2000;
 const TOKEN = /"(?:[^"\\]|\\.)*"?|[-+.\deE\s{}[\],:]+|true|false|null|\w{1,4}$/gs;
 
-/** Whether a text starts with nothing but JSON's tokens. Python, JavaScript and a log's prefix soon have another. */
+/**
+ * Whether the start of a text consists only of JSON's tokens. Python, JavaScript and a log's prefix soon have
+ * some other token.
+ */
 function beginsAsJson(text: string): boolean {
-  return mended(text.slice(0, SAMPLE_LENGTH)).replace(TOKEN, "") === "";
+  return toStrictJson(text.slice(0, SAMPLE_LENGTH)).replace(TOKEN, "") === "";
 }

@@ -1,45 +1,53 @@
-// Text that is no data: a log, source code or prose. For jq it is the array of its lines.
-import { type DrawMap, inTurn, type Sketch, type WriteCall } from "../map/drawing.js";
+// Decides how to show a cut text that is neither data nor outlined by a structure. A log gets a short start
+// and a map of its lines, while prose and documents fill the budget. For jq, such a text is the array of its
+// lines.
+
 import { LinesMap } from "../map/lines-map.js";
+import { type PreviewSpec, type RenderMap, renderSections, type WriteCall } from "../map/render.js";
 import { styleOf } from "../map/style.js";
-import { canQuery } from "../query/worker-module.js";
+import { hasWorkers } from "../query/worker-module.js";
 import { linesOf } from "../text/lines.js";
 
-/** A text with longer pages is no document to be read, but perhaps a log with a stray form feed. */
+/**
+ * A text whose pages average more characters than this is not a document, but perhaps a log with a stray form
+ * feed.
+ */
 const MAX_PAGE_LENGTH = 20_000;
 
-export interface Beside {
+export interface LinesPreviewInput {
   pageCount: number;
-  /** Whether the text is a document with tables in it, whose rows would pass for the lines of a log. */
+  /**
+   * Whether the text is a document that contains tables, whose rows could be mistaken for the lines of a log.
+   */
   isDocument: boolean;
-  /** Lines on the text's pages and parts. */
+  /** Extra lines for the map, about the text's pages, lists and tables. */
   lines: string[];
-  /** The map of the data that is `.`, if the text has such. */
-  ofData?: DrawMap;
+  /** The map of the data that is `.` in jq, if the text has any. */
+  ofData?: RenderMap;
 }
 
-export function sketchOfLines(
+export function previewOfLines(
   text: string,
   call: WriteCall,
-  { pageCount, isDocument, lines: beside, ofData }: Beside,
-): Sketch {
+  { pageCount, isDocument, lines: extraLines, ofData }: LinesPreviewInput,
+): PreviewSpec {
   const lines = linesOf(text);
   const style = styleOf(lines);
   if (isDocument || style === "prose" || (pageCount > 1 && text.length / pageCount < MAX_PAGE_LENGTH)) {
-    if (!ofData && beside.length === 0) return {};
-    return { fills: true, map: (maxLength) => [...beside, ...(ofData?.(maxLength - 100) ?? [])] };
+    if (!ofData && extraLines.length === 0) return {};
+    return { fillsBudget: true, map: (maxLength) => [...extraLines, ...(ofData?.(maxLength - 100) ?? [])] };
   }
   const linesMap = new LinesMap(lines, style === "records");
-  const finder = canQuery ? "grep" : "search";
+  const finder = hasWorkers ? "grep" : "search";
   const head = [
-    `Map of the whole result: ${linesMap.summary}.${ofData || !canQuery ? "" : " For jq, . is the array of its lines."}`,
+    `Map of the whole result: ${linesMap.summary}.${ofData || !hasWorkers ? "" : " For jq, . is the array of its lines."}`,
     `Ask with ${finder} or lines, as in ${call(linesMap.word ? { [finder]: linesMap.word } : { lines: "-20" })}`,
-    ...beside,
+    ...extraLines,
   ];
   return {
     map: (maxLength) =>
-      inTurn(maxLength, [() => head, (room) => linesMap.lines(ofData ? room / 2 : room), ofData]),
-    fills: style !== "records",
+      renderSections(maxLength, [() => head, (room) => linesMap.lines(ofData ? room / 2 : room), ofData]),
+    fillsBudget: style !== "records",
     start: style === "records" ? "lines" : undefined,
   };
 }

@@ -1,8 +1,8 @@
-// Markdown tables, as GitHub writes them: https://github.github.com/gfm/#tables-extension-
+// Finds Markdown tables, as GitHub defines them: https://github.github.com/gfm/#tables-extension-
 import type { MarkdownIt, Token } from "markdown-it";
-import type { Stretch } from "../text/stretch.js";
-import type { Format, LinedText, Part } from "./part.js";
-import { MAX_COLUMNS, Table } from "./table/table.js";
+import type { OffsetRange } from "../text/range.js";
+import type { DataFormat, DataPart, LineIndexedText } from "./part.js";
+import { MAX_COLUMNS, TableBuilder } from "./table/table.js";
 
 /** The row of dashes under a header. */
 export const DELIMITER_ROW = /^(?=[^\r\n|]{0,999}\|)(?=[ \t|:]{0,99}-)[-|: \t][-|: \t]*$/gm;
@@ -10,23 +10,26 @@ const MAX_TABLES = 2000;
 
 let parser: MarkdownIt | undefined;
 
-export const findMarkdownTables: Format = async (source, sections) => {
+export const findMarkdownTables: DataFormat = async (source, sections) => {
   const tables = sections.flatMap((section) => tablesIn(source.text, section));
   if (tables.length === 0 || tables.length > MAX_TABLES) return { parts: [] };
   parser ??= new (await import("markdown-it")).default("zero").enable("table");
   return { parts: tables.flatMap((table) => readTable(parser as MarkdownIt, source, table) ?? []) };
 };
 
-/** Where tables may stand: from the line above a row of dashes to the last line with a bar before a blank one. */
-function tablesIn(text: string, section: Stretch): Stretch[] {
+/**
+ * Finds the ranges that may be tables: from the line above a row of dashes to the last line with a bar before
+ * a blank line.
+ */
+function tablesIn(text: string, section: OffsetRange): OffsetRange[] {
   const block = text.slice(section.start, section.end);
   if (!block.includes("|")) return [];
-  const tables: Stretch[] = [];
+  const tables: OffsetRange[] = [];
   const blankLine = /(?:\r\n|\r(?!\n)|\n)[ \t]*[\r\n]|$/g;
   for (const { index, 0: row } of block.matchAll(DELIMITER_ROW)) {
     const open = tables.at(-1);
     const isInside = open !== undefined && index < open.end;
-    // Inside a table, a row of single dashes is one of missing values.
+    // Inside a table, a row of single dashes is a row of missing values, and starts no new table.
     if (index === 0 || (isInside && !row.includes("---"))) continue;
     const start = startOfLineAbove(block, index);
     if (isInside && start <= open.start) continue;
@@ -48,15 +51,19 @@ function startOfLineAbove(text: string, lineStart: number): number {
   return start;
 }
 
-function readTable(parser: MarkdownIt, source: LinedText, { start, end }: Stretch): Part | undefined {
-  // The offsets stay as they are.
+function readTable(
+  parser: MarkdownIt,
+  source: LineIndexedText,
+  { start, end }: OffsetRange,
+): DataPart | undefined {
+  // Each replacement keeps the length, so offsets stay valid.
   const markdown = source.text
     .slice(start, end)
     .replace(/\r(?!\n)/g, "\n")
     .replace(/\r|^\ufeff/g, " ");
-  let table: Table | undefined;
+  let table: TableBuilder | undefined;
   let [cells, at]: [Token[], number] = [[], 0];
-  const nextLine = (): Stretch => {
+  const nextLine = (): OffsetRange => {
     const line = {
       start: start + at,
       end: start + (markdown.indexOf("\n", at) + 1 || markdown.length + 1) - 1,
@@ -69,7 +76,7 @@ function readTable(parser: MarkdownIt, source: LinedText, { start, end }: Stretc
     cells = [];
     if (table) table.add(row, line, cellCount(source.text.slice(line.start, line.end)));
     else {
-      table = new Table(source, {
+      table = new TableBuilder(source, {
         start,
         end,
         notation: "Markdown table",
@@ -80,7 +87,8 @@ function readTable(parser: MarkdownIt, source: LinedText, { start, end }: Stretc
       nextLine();
     }
   }
-  // The parser makes three tokens of each cell. Kept, they would take a hundred times the memory of the text.
+  // Tokens are consumed as the parser pushes them. It makes three for each cell, and keeping them would take
+  // a hundred times the memory of the text.
   const tokens: Token[] = [];
   let isOver = false;
   tokens.push = (token: Token): number => {
@@ -91,11 +99,12 @@ function readTable(parser: MarkdownIt, source: LinedText, { start, end }: Stretc
   };
   parser.block.parse(markdown, parser, {}, tokens);
 
-  // The parser ends a table at an indented line, and once too many cells are missing. What is left is then no part of it.
+  // The parser ends a table early at an indented line, or once too many cells are missing. The remaining
+  // lines then don't belong to the table.
   return table?.toPart([], Math.min(start + at, end));
 }
 
-/** How many cells a row is written with. The parser drops those that the header has no column for. */
+/** Counts the cells that a row has in the text. The parser drops those for which the header has no column. */
 function cellCount(row: string): number {
   return row
     .trim()

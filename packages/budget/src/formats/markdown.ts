@@ -1,9 +1,10 @@
-// The headings of Markdown: https://spec.commonmark.org/0.31.2/#atx-headings
+// Recognises Markdown, and finds its headings for the outline:
+// https://spec.commonmark.org/0.31.2/#atx-headings
 import type { MarkdownIt, Token } from "markdown-it";
 import { startOfLine } from "../text/lines.js";
-import { covers, type Landmark, Nesting, type StructureFormat, titleOf } from "./structure.js";
+import { covers, NestingStack, type OutlineItem, type StructureFormat, titleOf } from "./structure.js";
 
-/** The rules that find headings, and those for the blocks in which a # is none. */
+/** The markdown-it rules that find headings, and the rules for blocks inside which a # starts no heading. */
 const RULES = ["heading", "lheading", "fence", "code", "html_block", "list", "blockquote", "hr"];
 const MIN_HEADINGS = 3;
 const LIKE_CODE = /(?:\);|[{}]|\w\):)$|^ *[\w.]+ ?= ?\S/m;
@@ -14,15 +15,16 @@ let parser: MarkdownIt | undefined;
 
 export const findMarkdown: StructureFormat = async (text, block) => {
   const written = text.slice(block.start, block.end);
-  // Plain text has underlined headings too, but no fences and links.
+  // Plain text has underlined headings too, so they are evidence of Markdown only in a text with code fences
+  // or links.
   const underlinedCounts = /^```|\]\(/m.test(written);
   if (!(underlinedCounts || /^\ufeff?#{1,6} /m.test(written)) || written.startsWith("#!")) return undefined;
   parser ??= new (await import("markdown-it")).default("zero", { html: true }).enable(RULES);
-  const landmarks: Landmark[] = [];
-  const nesting = new Nesting();
-  /** How many of the headings are surely none of a script's comments. */
+  const outlineItems: OutlineItem[] = [];
+  const nesting = new NestingStack();
+  /** How many of the headings can't be comments in a shell script or similar code. */
   let sure = 0;
-  /** How many characters are in paragraphs, and how many in those that read as source code. */
+  /** How many characters are in paragraphs, and how many in paragraphs that look like source code. */
   let [words, code] = [0, 0];
 
   for (const { tokens, piece, offset } of piecesOf(parser, written)) {
@@ -38,45 +40,50 @@ export const findMarkdown: StructureFormat = async (text, block) => {
       for (; line < (map?.[0] ?? 0); line++) lineStart = endOfLine(lineStart);
       const next = piece.slice(endOfLine(lineStart), endOfLine(endOfLine(lineStart))).trim();
       const [level, isUnderlined] = [Number(tag[1]), markup[0] !== "#"];
-      // A short ruled line under a paragraph parts records, or closes the front matter.
+      // A short ruled line under a paragraph is not an underline: it separates records, or closes the front
+      // matter.
       if (content === "" || (isUnderlined && (content.includes("\n") || next.length < content.length * 0.8)))
         continue;
       sure += Number(isUnderlined ? underlinedCounts : level > 1 || next === "");
       const [start, title] = [block.start + offset + lineStart, titleOf(`${"#".repeat(level)} ${content}`)];
-      landmarks.push(nesting.open(level, { start, end: block.end, level, title }));
+      outlineItems.push(nesting.open(level, { start, end: block.end, level, title }));
     }
   }
   const isMarkdown =
-    landmarks.length >= MIN_HEADINGS &&
-    sure * 2 > landmarks.length &&
+    outlineItems.length >= MIN_HEADINGS &&
+    sure * 2 > outlineItems.length &&
     code * 2 <= words &&
-    covers(landmarks, block);
+    covers(outlineItems, block);
   return isMarkdown
-    ? { ...block, notation: "Markdown", noun: "headings", landmarks, mayReport: true }
+    ? { ...block, notation: "Markdown", noun: "headings", outlineItems, mayQuoteErrors: true }
     : undefined;
 };
 
-/** Parses a text piece by piece. A piece's last block may go on, so the next piece starts with that. */
+/**
+ * Parses a text piece by piece. A piece's last block may be incomplete, so the next piece starts with that
+ * block.
+ */
 function* piecesOf(
   parser: MarkdownIt,
   text: string,
 ): Generator<{ tokens: Token[]; piece: string; offset: number }> {
   for (let [offset, length] = [0, PIECE_LENGTH]; offset < text.length; ) {
     const end = text.indexOf("\n", offset + length) + 1 || text.length;
-    // The offsets stay as they are.
+    // Each replacement keeps the length, so offsets stay valid.
     const piece = text.slice(offset, end).replace(/\r|^\ufeff/g, " ");
     const tokens: Token[] = [];
     parser.block.parse(piece, parser, {}, tokens);
     const last = tokens.findLastIndex(({ level, nesting }) => level === 0 && nesting >= 0);
-    // Only the end of a fence or of HTML tells that a # after it is a heading again.
+    // A code fence or HTML block that fills the piece is retried with a longer piece, since only its end
+    // shows where a # starts a heading again.
     if (end < text.length && last === 0 && /fence|html_block/.test(tokens[0]?.type ?? "")) {
       length *= 2;
       continue;
     }
-    const goesOn = end < text.length && last > 0;
-    yield { tokens: goesOn ? tokens.slice(0, last) : tokens, piece, offset };
+    const continues = end < text.length && last > 0;
+    yield { tokens: continues ? tokens.slice(0, last) : tokens, piece, offset };
     [offset, length] = [
-      goesOn ? offset + startOfLine(piece, (tokens[last]?.map?.[0] ?? 0) + 1) : end,
+      continues ? offset + startOfLine(piece, (tokens[last]?.map?.[0] ?? 0) + 1) : end,
       PIECE_LENGTH,
     ];
   }

@@ -1,10 +1,11 @@
-// A web page's accessibility tree, as Playwright and Chrome DevTools write it: a node on each line, with its role and name.
+// Recognises a web page's accessibility tree, as Playwright and Chrome DevTools write it: one node on each
+// line, with its role and name. Its regions, headings and controls become the outline.
 // The roles are those of https://www.w3.org/TR/wai-aria-1.2/#role_definitions
 import { countsOf } from "../text/counts.js";
 import { eachLine } from "../text/lines.js";
 import { NODE_ID } from "../text/node-ids.js";
-import { sizeOf } from "../text/stretch.js";
-import { type Landmark, Nesting, type StructureFormat, titleOf, UNLISTED } from "./structure.js";
+import { sizeOf } from "../text/range.js";
+import { NestingStack, type OutlineItem, type StructureFormat, titleOf, UNLISTED } from "./structure.js";
 
 const NODE = /^( *)(?:- '?|uid=\d+_\d+ )([A-Za-z/]*) ?("(?:[^"\\]|\\.){0,2000}")?/;
 const FIRST_NODE = /^ *(?:- '?[a-z]+\b.*(?:\[ref=\w+\]|:\r?\n +- )|uid=\d+_\d+ )/m;
@@ -17,30 +18,32 @@ const REGIONS = roles(
 );
 const CONTROLS = roles("button textbox searchbox combobox checkbox radio switch slider spinbutton tab");
 const OTHERS = roles("heading link list listitem paragraph text generic img cell row code /url");
-/** Headings have the levels 1 to 6, and these come after them. */
+/**
+ * Outline levels. Regions have 0 and headings 1 to 6, so controls and very common roles are dropped first.
+ */
 const [CONTROL_LEVEL, COMMON_LEVEL] = [7, 8];
-/** A role that more nodes have than this tells little of the page. */
+/** A role that more nodes than this have says little about the page, and gets `COMMON_LEVEL`. */
 const MAX_ALIKE = 20;
-/** How far below a node the words are looked for that name it. */
+/** How many characters below a node to look for the text that names it. */
 const LOOK_AHEAD = 1000;
 
 export const findPageSnapshot: StructureFormat = (text, block) => {
   const lead = text.slice(block.start, Math.min(block.start + MAX_LEAD, block.end)).search(FIRST_NODE);
   if (lead < 0) return undefined;
   const tree = { start: block.start + lead, end: block.start + lead };
-  const landmarks: (Landmark & { role: string })[] = [];
+  const outlineItems: (OutlineItem & { role: string })[] = [];
   const [nodes, headings] = [
-    new Nesting<(typeof landmarks)[number]>(),
-    new Nesting<(typeof landmarks)[number]>(),
+    new NestingStack<(typeof outlineItems)[number]>(),
+    new NestingStack<(typeof outlineItems)[number]>(),
   ];
-  /** For each heading, the region at whose end its section ends at the latest. */
-  const regionOf = new Map<Landmark, Landmark>();
-  const regions = new Nesting();
+  /** For each heading, the region that contains it. The heading's section ends no later than that region. */
+  const regionOf = new Map<OutlineItem, OutlineItem>();
+  const regions = new NestingStack();
   let [known, all] = [0, 0];
 
   for (const [line, start] of eachLine(text, { start: tree.start, end: block.end })) {
     if (line.startsWith("```")) break;
-    // A line that is no node goes on with the text of the one above.
+    // A line that is not a node continues the text of the node above.
     const [, spaces, role = "", name] = NODE.exec(line) ?? [];
     all++;
     if (spaces === undefined) continue;
@@ -58,26 +61,26 @@ export const findPageSnapshot: StructureFormat = (text, block) => {
         level,
         title: `${"#".repeat(level)} ${titleOf(words())}`,
       });
-      landmarks.push(heading);
+      outlineItems.push(heading);
       if (regions.innermost) regionOf.set(heading, regions.innermost);
     } else if (REGIONS.has(role) || CONTROLS.has(role)) {
       const id = line.match(NODE_ID)?.[0].trim() ?? "";
       const title = [role, name && titleOf(name), CONTROLS.has(role) && id].filter(Boolean).join(" ");
       const node = nodes.open(indent, { ...place, level: REGIONS.has(role) ? 0 : CONTROL_LEVEL, title });
-      landmarks.push(node);
+      outlineItems.push(node);
       if (REGIONS.has(role)) regions.open(indent, node);
     } else if (role === "row" || (name && role !== "link" && line.endsWith(":")))
-      landmarks.push(
+      outlineItems.push(
         nodes.open(indent, { ...place, level: UNLISTED, title: `${role} ${titleOf(name ?? words())}` }),
       );
   }
   if (all < MIN_NODES || known * 2 < all || sizeOf(tree) * 2 < sizeOf(block)) return undefined;
 
-  const counts = countsOf(landmarks.map(({ role }) => role));
-  for (const landmark of landmarks) {
-    landmark.end = Math.min(landmark.end, regionOf.get(landmark)?.end ?? Infinity, tree.end);
-    if (landmark.role !== "heading" && (counts.get(landmark.role) ?? 0) > MAX_ALIKE)
-      landmark.level = Math.max(landmark.level, COMMON_LEVEL);
+  const counts = countsOf(outlineItems.map(({ role }) => role));
+  for (const item of outlineItems) {
+    item.end = Math.min(item.end, regionOf.get(item)?.end ?? Infinity, tree.end);
+    if (item.role !== "heading" && (counts.get(item.role) ?? 0) > MAX_ALIKE)
+      item.level = Math.max(item.level, COMMON_LEVEL);
   }
   const advice =
     "To find a node and its id, grep for its words alone, with context 2: its role may be on the line above.";
@@ -85,13 +88,16 @@ export const findPageSnapshot: StructureFormat = (text, block) => {
     ...tree,
     notation: "a page's tree",
     noun: "regions, headings and controls",
-    landmarks,
+    outlineItems,
     isTree: true,
     advice,
   };
 };
 
-/** Playwright gives a node no name of its own where its children have the words. */
+/**
+ * Collects the text of a node and its descendants. Playwright gives a node no name of its own if its children
+ * have the text.
+ */
 function wordsBelow(text: string, start: number, indent: number): string {
   const words: string[] = [];
   const end = text.lastIndexOf("\n", start + LOOK_AHEAD);
@@ -99,7 +105,7 @@ function wordsBelow(text: string, start: number, indent: number): string {
     const [opening = "", spaces = "", role, name] = NODE.exec(line) ?? [];
     if (at > start && spaces.length <= indent) break;
     const own = name ?? /^(?: ?\[[^\]]*\])*'?: (.*)/.exec(line.slice(opening.length))?.[1] ?? "";
-    // A heading often ends with a link to itself, which is only a sign.
+    // Skip URLs and very short links: a heading often ends with a link to itself, whose text is only a sign.
     if (role !== "/url" && !(role === "link" && own.length <= 3)) words.push(own.replace(/^"(.*)"$/, "$1"));
   }
   return words.join(" ");

@@ -1,47 +1,56 @@
-// What a format finds in a result's text. Each format has a file of its own, and `index.ts` tries them in turn.
-import type { DrawMap } from "../map/drawing.js";
-import type { Shape } from "../map/shape.js";
-import type { Stretch } from "../text/stretch.js";
-import type { Structure } from "./structure.js";
+// The types that the data formats share. A format finds parts in a result's text: lists, tables and other
+// values that a jq query can read. Each format has its own file, and `index.ts` tries them in turn.
+import type { RenderMap } from "../map/render.js";
+import type { PathShape } from "../map/shape.js";
+import type { OffsetRange } from "../text/range.js";
+import type { TextStructure } from "./structure.js";
 
-/** A result's text, with where each of its blocks stands that may hold data. */
+/** A result's text, with the ranges of those of its blocks that may hold data. */
 export interface ResultText {
   text: string;
-  blocks: Stretch[];
+  blocks: OffsetRange[];
 }
 
-/** The text that is looked through, and the number of the line at each of its offsets. */
-export interface LinedText {
+/** A text, with a function that gives the line number at an offset. */
+export interface LineIndexedText {
   text: string;
   lineAt(offset: number): number;
 }
 
-/** A sentence on where the data differs from the text, or could mislead. One with a `column` is about that alone. */
-export interface Remark {
+/**
+ * A sentence that warns the model where the data differs from the text, or could mislead. With `column`, it
+ * concerns only that column.
+ */
+export interface PartRemark {
   text: string;
   column?: string;
 }
 
-/** JSON that jq is to be given from the result's own text. `places` has the start and the end of each value. */
+/**
+ * jq input that is sliced from the result's own text. `places` has the start and end offsets of each value.
+ */
 export interface JsonInput {
   places: Uint32Array<ArrayBuffer>;
-  /** Whether the values are the items of an array. */
+  /** Whether the values are to be wrapped in an array. */
   isArray: boolean;
-  isMended: boolean;
+  /** Whether the text needs `toStrictJson` before jq can parse it. */
+  isNonStandard: boolean;
 }
 
 /**
- * A table, without its columns' names in every row. `json` has an array of the number of batches, the names and the
- * shared values, and then the batches of rows. `cells` has a letter for each column: `s` if its cells are indexes of
- * shared values, `n` if they are numbers that a double holds as they are written, and else `v`.
+ * jq input for a table, encoded so that rows don't repeat the column names.
+ *
+ * `json` starts with an array of the number of batches, the column names and the shared values. The batches
+ * of rows follow. `cells` has a letter for each column: `s` if its cells are indexes of shared values, `n` if
+ * they are numbers that a double holds exactly as written, and `v` for any other values.
  */
 export interface TableInput {
-  /** In UTF-8, since a string takes twice the memory if one of its characters is not Latin. */
+  /** Encoded as UTF-8, since a string takes twice the memory if any of its characters is outside Latin-1. */
   json: Uint8Array;
   cells: string;
 }
 
-/** The JSON of a part that is written in another notation, in UTF-8. */
+/** jq input for a part in another notation, such as YAML: its conversion to JSON, in UTF-8. */
 export interface ConvertedInput {
   json: Uint8Array;
 }
@@ -49,37 +58,43 @@ export interface ConvertedInput {
 export type PartInput = JsonInput | TableInput | ConvertedInput;
 
 /** A list, a table or another value in a result. */
-export interface Part extends Stretch {
-  /** What it is as `.`, in words. */
+export interface DataPart extends OffsetRange {
+  /** A phrase that completes ". is …" for the model, such as "the array of its JSON lines". */
   subject: string;
-  /** How much it has, in a few words. */
+  /** A few words on its size and fields, such as "an array of 40". */
   summary: string;
-  /** How many characters of the text it takes. Words may stand between its values. */
+  /**
+   * How many characters of the text it takes. This may be less than its range, as other text may lie between
+   * its values.
+   */
   size: number;
-  /** Where its JSON values stand; none for a table, or for another notation. */
-  values: Stretch[];
-  remarks: Remark[];
-  /** Whether a line beside it could be taken for one of its records. */
+  /** The ranges of its JSON values. Empty for a table, or for another notation. */
+  values: OffsetRange[];
+  remarks: PartRemark[];
+  /** Whether a line outside the part looks like one of its records. */
   isLikeRecord(line: string): boolean;
-  /** At most how many objects and arrays it has, each row being one. */
+  /** An upper bound on its objects and arrays. Each row of a table counts as one. */
   objects(): number;
-  shapes(): Shape[];
+  shapes(): PathShape[];
   forJq(): PartInput;
-  /** The map of the lines that stand between its values. */
-  mapOfGaps?: DrawMap;
-  /** The one string that is most of its JSON, and the path of that. */
+  /** Renders the map of the non-JSON lines between its values. */
+  mapOfGaps?: RenderMap;
+  /** Returns the one string that makes up most of its JSON, with that string's jq path. */
   longString?(): { text: string; path: string } | undefined;
-  /** Set if its map is an outline, and not its paths. */
-  structure?: Structure;
-  /** Set for a notation that people read as well as query. */
-  mayBeWantedWhole?: true;
+  /** Set if its map should be an outline, as for a diff, in place of a list of paths. */
+  structure?: TextStructure;
+  /** Set for a notation that may be read in full as well as queried, such as YAML. */
+  mayBeReadWhole?: true;
 }
 
-export interface Found {
-  parts: Part[];
-  /** Why something that looks like data is no part. */
+export interface FoundParts {
+  parts: DataPart[];
+  /** Explanations of why text that looks like data was not read as a part. */
   remarks?: string[];
 }
 
-/** Finds a format's parts in these stretches of a text, which are in order. */
-export type Format = (source: LinedText, sections: Stretch[]) => Found | Promise<Found>;
+/** Finds one format's parts in these ranges of a text, which are sorted. */
+export type DataFormat = (
+  source: LineIndexedText,
+  sections: OffsetRange[],
+) => FoundParts | Promise<FoundParts>;

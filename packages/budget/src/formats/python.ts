@@ -1,17 +1,21 @@
-// What Python's `repr` and `pprint` write of lists, tuples and dicts, as SQL servers in Python give their rows.
+// Finds lists, tuples and dicts as Python's `repr` and `pprint` write them, and converts them to JSON for jq.
+// SQL servers in Python return their rows in this form.
 // https://docs.python.org/3/reference/lexical_analysis.html#literals
 import { tryOr } from "@toolpipe/core/internal";
 import { convertedPart } from "./values/converted-part.js";
 import { wholeFormat } from "./whole-text.js";
 
 const MAX_DEPTH = 200;
-/** A few lists one after the other are no records, and each is a part of its own. */
+/**
+ * Consecutive lists are read as one array of records only from this many on. A few lists are separate values,
+ * which become parts only if each has its own block.
+ */
 const MIN_LISTS = 50;
 const STRING = /[bu]?(?:'[^'\\\n]*(?:\\.[^'\\\n]*)*'|"[^"\\\n]*(?:\\.[^"\\\n]*)*")/y;
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\w.])/y;
 const NAME = /-?[A-Za-z_][\w.]*/y;
 const KEYWORD = /[A-Za-z_]\w*=/y;
-/** An object with no literal, such as `<State.OPEN: 1>`. */
+/** Matches an object that has no literal form, such as `<State.OPEN: 1>`. */
 const ANGLED = /<[A-Za-z_][^<>\n]{0,300}>/y;
 const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|(.))/gs;
 const ESCAPED: Record<string, string> = { n: "\n", r: "\r", t: "\t", "\\": "\\", "'": "'", '"': '"' };
@@ -44,7 +48,7 @@ export const findPython = wholeFormat({
   },
 });
 
-/** Rewrites Python's values as JSON text. It throws at anything that `repr` would not write. */
+/** Converts Python values to JSON text. It throws on anything that `repr` would not write. */
 class ReprReader {
   readonly remarks = new Set<string>();
   readonly #text: string;
@@ -54,7 +58,7 @@ class ReprReader {
     this.#text = text;
   }
 
-  /** All values of the text, each of which is a container that opens a line. */
+  /** Returns the JSON of each top-level value. Each must be a list, tuple, dict or set that starts a line. */
   values(): string[] {
     const values: string[] = [];
     while (this.#next() !== "") {
@@ -69,7 +73,7 @@ class ReprReader {
     throw new SyntaxError("This is no Python value");
   }
 
-  /** The next character that is no white space. */
+  /** Skips white space, and returns the next character without consuming it. */
   #next(): string {
     while (this.#text.charCodeAt(this.#at) <= 32) this.#at++;
     return this.#text.charAt(this.#at);
@@ -83,6 +87,7 @@ class ReprReader {
     return this.#text.slice(start, this.#at);
   }
 
+  /** Records the remark (a warning to the model) on a lossy conversion, and returns `json`. */
   #remarking(kind: keyof typeof REMARKS, json: string): string {
     this.remarks.add(REMARKS[kind]);
     return json;
@@ -97,7 +102,7 @@ class ReprReader {
     return this.#string() ?? this.#take(NUMBER) ?? this.#named(depth + 1);
   }
 
-  /** Reads from an opening bracket to its closing one. */
+  /** Reads the comma-separated members from an opening bracket to its closing bracket. */
   #members(read: () => string): string[] {
     const closer = CLOSERS[this.#text[this.#at++] as string];
     const members: string[] = [];
@@ -122,7 +127,8 @@ class ReprReader {
       return `${keys.at(-1)}:${this.#value(depth)}`;
     });
     if (keys.length === 0 && members.length > 0) return this.#remarking("tuple", `[${members}]`);
-    // The keys 1 and '1' would become one.
+    // Fail on a mix of set and dict members, and on keys such as 1 and '1', which would be the same key in
+    // JSON.
     if (keys.length < members.length || (hasOtherKeys && new Set(keys).size < keys.length)) this.#fail();
     return `{${members}}`;
   }
@@ -140,6 +146,7 @@ class ReprReader {
     return JSON.stringify(value);
   }
 
+  /** Reads a constant such as `None`, or a constructor call such as `Decimal('1.5')`. */
   #named(depth: number): string {
     const start = this.#at;
     const name = this.#take(NAME) ?? this.#take(ANGLED) ?? this.#fail();
@@ -161,13 +168,13 @@ class ReprReader {
     const [only = ""] = given.length === 1 && named.size === 0 ? given : [];
     if (/(?:^|\.)Decimal$/.test(name) && WHOLE_NUMBER.test(only)) return only.slice(1, -1);
     if (only && WRAPPERS.test(name)) return only;
-    // A named tuple or a data class names each of its fields.
+    // A call with only keyword arguments is a named tuple or a data class, and becomes an object.
     return given.length === 0 && named.size > 0 && !name.startsWith("datetime.")
       ? `{${[...named].map(([key, value]) => `"${key}":${value}`)}}`
       : asWritten();
   }
 
-  /** A fixed time zone, as the seconds by which it is ahead of UTC. */
+  /** Reads a fixed-offset time zone, and returns the seconds by which it is ahead of UTC. */
   #zone(): string | undefined {
     const zone = this.#take(FIXED_ZONE);
     const amount = (unit: string): number => Number(zone?.split(`${unit}=`)[1]?.split(/[,)]/)[0] ?? 0);
@@ -178,7 +185,7 @@ class ReprReader {
 const UTC = /datetime\.(?:timezone\.utc|UTC)\b|<UTC>|tzutc\(\)|zoneinfo\.ZoneInfo\(key='(?:Etc\/)?UTC'\)/y;
 const FIXED_ZONE = /datetime\.timezone\(datetime\.timedelta\((?:days=-1, )?seconds=\d+\)(?:, '\w+')?\)/y;
 const WHOLE_NUMBER = new RegExp(`^"${NUMBER.source}"$`);
-/** Classes whose one argument is all of their value. */
+/** Matches the classes whose single argument is their whole value. */
 const WRAPPERS =
   /(?:^|\.)(?:UUID|ObjectId|\w*Path|IPv[46]Address|OrderedDict|RealDictRow|frozenset|(?:u?int|float)\d+|str_)$/;
 
@@ -187,7 +194,10 @@ function characterOf(written: string, x?: string, u?: string, wide?: string, let
   return code ? String.fromCodePoint(Number.parseInt(code, 16)) : (ESCAPED[letter] ?? written);
 }
 
-/** A date or a time as ISO 8601 writes it; `undefined` if it is none, or if its zone has no fixed offset. */
+/**
+ * Formats a `datetime`, `date` or `time` call as ISO 8601. Returns `undefined` for any other call, or if the
+ * time zone has no fixed offset.
+ */
 function isoTime(name: string, given: string[], zone = ""): string | undefined {
   const kind = /^datetime\.(datetime|date|time)$/.exec(name)?.[1];
   if (!kind || !/^-?\d*$/.test(zone) || Number(zone) % 60 !== 0 || !/^[\d,]+$/.test(given.join()))

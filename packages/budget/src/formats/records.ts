@@ -1,14 +1,15 @@
-// Records of "Label: value" lines, as search and mail servers write them. Each opens with the same label.
-import { levelOf } from "../map/line-kinds.js";
+// Finds records of "Label: value" lines, as search and mail servers write them. Each record starts with the
+// same label. For jq they become an array of objects.
+import { levelOf } from "../map/line-groups.js";
 import { countsOf } from "../text/counts.js";
 import { eachLine } from "../text/lines.js";
-import type { Stretch } from "../text/stretch.js";
-import { Table } from "./table/table.js";
+import type { OffsetRange } from "../text/range.js";
+import { TableBuilder } from "./table/table.js";
 import { wholeFormat } from "./whole-text.js";
 
-/** A label may be an item of a list, or be bold. */
+/** Matches the label at the start of a line. It may be a list item, or be in bold. */
 const LABEL = /^(?:[-*] )?(?:\*\*)?(\p{L}[\p{L}\p{N}_ ./()-]{0,40}?)[ \t]*(?:\*\*)?:(?:\*\*)?(?:[ \t]|$)/u;
-/** A blank or a ruled line. */
+/** Matches a blank or a ruled line. */
 const BREAK = /^\s*(?:[-=_*─]{3}[-=_*─\s]*)?$/;
 const MIN_RECORDS = 3;
 const SAMPLE_RECORDS = 50;
@@ -24,12 +25,12 @@ export const findRecords = wholeFormat({
       recordsIn(text, body, new Set(blocks.map(({ start }) => start)));
     const sample: string[][] = [];
     for (const { lines } of records()) if (sample.push(lines) === SAMPLE_RECORDS) break;
-    const form = sample.length < MIN_RECORDS ? undefined : formOf(sample);
+    const form = sample.length < MIN_RECORDS ? undefined : recordFormOf(sample);
     if (!form) return undefined;
 
     const header: string[] = [];
     const labels = new Set<string>();
-    const table = new Table(source, {
+    const table = new TableBuilder(source, {
       ...body,
       notation: "records",
       separator: ":",
@@ -55,7 +56,7 @@ export const findRecords = wholeFormat({
           {
             ...part,
             subject,
-            mayBeWantedWhole: true,
+            mayBeReadWhole: true,
             isLikeRecord: (line) => form.usual.has(labelOf(line) ?? ""),
           },
         ],
@@ -64,8 +65,11 @@ export const findRecords = wholeFormat({
   },
 });
 
-/** Lines such as "Query: rye" and "Total: 40" may stand before the records, in a paragraph of their own. */
-function withoutPreamble(text: string, body: Stretch): Stretch {
+/**
+ * Skips a first paragraph of lines such as "Query: rye" and "Total: 40", whose first label never occurs
+ * again.
+ */
+function withoutPreamble(text: string, body: OffsetRange): OffsetRange {
   const [paragraph = "", first = ""] =
     /^(.*)[\s\S]*?\n\s*\n/.exec(text.slice(body.start, body.start + 1000)) ?? [];
   const opening = first.slice(0, first.indexOf(":") + 1);
@@ -73,12 +77,15 @@ function withoutPreamble(text: string, body: Stretch): Stretch {
   return comesAgain ? body : { start: body.start + paragraph.length, end: body.end };
 }
 
-interface WrittenRecord extends Stretch {
+interface WrittenRecord extends OffsetRange {
   lines: string[];
 }
 
-/** Where a break or a block's start stands before the second record, only such a place starts one. */
-function* recordsIn(text: string, body: Stretch, blockStarts: Set<number>): Generator<WrittenRecord> {
+/**
+ * Splits the body into records at each repeat of the first label. If the second record starts a block or
+ * follows a blank or ruled line, every later record must do so too.
+ */
+function* recordsIn(text: string, body: OffsetRange, blockStarts: Set<number>): Generator<WrittenRecord> {
   let [record, first, hasBreaks]: [WrittenRecord?, string?, boolean?] = [];
   const ended = ({ lines, ...place }: WrittenRecord): WrittenRecord => ({
     ...place,
@@ -89,7 +96,8 @@ function* recordsIn(text: string, body: Stretch, blockStarts: Set<number>): Gene
     if (first === undefined) return;
     if (line.includes(first) && labelOf(line) === first) {
       const isAfterBreak = blockStarts.has(start) || BREAK.test(record?.lines.at(-1) ?? "");
-      // Items with no break between them are one list, such as a changelog.
+      // List items with no blank line between them are one list, such as a changelog, and not separate
+      // records.
       if (record) hasBreaks ??= isAfterBreak || /^[-*] /.test(line);
       if (isAfterBreak || !hasBreaks) {
         if (record) yield ended(record);
@@ -104,11 +112,11 @@ function* recordsIn(text: string, body: Stretch, blockStarts: Set<number>): Gene
 interface RecordForm {
   /** The labels that most records have. */
   usual: Set<string>;
-  /** The label whose value often goes on in lines that are not indented, as a page's text does. */
+  /** The label whose value often continues on unindented lines, such as the text of a web page. */
   textLabel: string | undefined;
 }
 
-function formOf(sample: string[][]): RecordForm | undefined {
+function recordFormOf(sample: string[][]): RecordForm | undefined {
   const mostOf = (labels: string[], share: number): string[] =>
     [...countsOf(labels)].flatMap(([label, count]) => (count > sample.length * share ? label : []));
   const usual = mostOf(
@@ -120,13 +128,16 @@ function formOf(sample: string[][]): RecordForm | undefined {
     const labels = lines.slice(0, Math.max(end, 0)).flatMap((line) => labelOf(line) ?? []);
     return labels.length > 1 ? (labels.findLast((label) => usual.includes(label)) ?? []) : [];
   });
-  // In a log, the lines open with their levels.
+  // Reject a log, whose lines start with levels such as "INFO:".
   if (usual.length < 2 || usual.some((label) => levelOf(label) === label)) return undefined;
   const [textLabel] = beforeText.length > 1 ? mostOf(beforeText, 0.2) : [];
   return { usual: new Set(usual), textLabel };
 }
 
-/** Gives nothing if a line belongs to no label, or if the record has little in common with the others. */
+/**
+ * Parses one record's fields. Returns `undefined` if a line belongs to no label, or if the record has fewer
+ * than two of the usual labels.
+ */
 function fieldsOf(lines: string[], { usual, textLabel }: RecordForm): Map<string, string> | undefined {
   const fields = new Map<string, string>();
   let [current, usualCount] = ["", 0];
@@ -140,7 +151,8 @@ function fieldsOf(lines: string[], { usual, textLabel }: RecordForm): Map<string
       continue;
     }
     const value = fields.get(current) ?? "";
-    // Keys or items under a bare label are YAML, of which some line has not parsed.
+    // Keys or items under a label without a value are not a continuation. They are YAML that has failed to
+    // parse.
     const isContinued = /^[ \t]+\S/.test(line) && !(value === "" && /^\s+(?:- |[\w.-]+:(?: |$))/.test(line));
     if (!isInText && !isContinued) return undefined;
     fields.set(current, `${value}\n${isInText ? line : line.trim()}`);

@@ -1,19 +1,23 @@
-// The declarations of source code, in the languages that open one on a line of its own and indent what belongs to it.
+// Recognises source code, and finds its classes, functions and types for the outline. It works by heuristics,
+// for languages that start a declaration on its own line and indent its body.
 import { occurrences } from "../text/counts.js";
 import { eachLine } from "../text/lines.js";
-import { covers, type Landmark, Nesting, type StructureFormat, titleOf } from "./structure.js";
+import { covers, NestingStack, type OutlineItem, type StructureFormat, titleOf } from "./structure.js";
 import { bodiesOf } from "./whole-text.js";
 
 const MIN_DECLARATIONS = 3;
 const ADVICE = "A declaration's comment may stand above its line.";
-/** A longer line is minified, or is data. */
+/** A longer line is minified code or data, and is skipped. */
 const MAX_LINE_LENGTH = 500;
 const NAME = String.raw`[\p{L}_$#][\p{L}\p{N}_$]*`;
 const MODIFIERS =
   /^(?:(?:export|default|declare|public|private|protected|internal|static|final|abstract|sealed|open|override|async|unsafe|extern|inline|virtual|partial|data|suspend|local|typedef|const(?= (?:unsafe |fn |enum ))|pub(?:\([\w: ]+\))?) +)*/;
 const pattern = (source: string): RegExp => new RegExp(source, "u");
-/** What holds other declarations. The word after its name tells it from a sentence. */
-const HOLDER = pattern(
+/**
+ * Matches a declaration that contains others, such as a class. What follows the name tells it from an English
+ * sentence.
+ */
+const CONTAINER_DECLARATION = pattern(
   String.raw`^(?:(?:class|interface|enum|struct|union|trait|namespace|module|mod|object|record|protocol|extension|message|service) +${NAME}(?:(?:\.|::)${NAME})*(?=\s*(?:[({<:]|$)| +(?:extends|implements|where|with)\b)|impl(?=[< ])[^{]*)`,
 );
 const DEFINITION = pattern(
@@ -22,7 +26,10 @@ const DEFINITION = pattern(
     "`",
   ),
 );
-/** A function with no keyword, as in C, Java and the classes of JavaScript: perhaps a type, a name and a bracket. */
+/**
+ * Matches a function without a keyword, as in C, Java and JavaScript classes: an optional type, a name and a
+ * bracket.
+ */
 const SIGNATURE = pattern(
   String.raw`^(?:[\w$:<>,.?\[\]*& ]*[ *&])?(?:${NAME}::)*~?${NAME}(?=(?:<[^()]*>)? ?\()`,
 );
@@ -34,19 +41,20 @@ const COMMENT = /^(?:\/[/*]|\*|#(?!\w+\()|--|@)/;
 const LIKE_CODE =
   /[;{}()[\]]$|\):$| [-+|:!=]?= |^(?:return|import|from|else|elif|if|for|while|try|except|with|raise|pass|end|fi|done|class|def)\b|\w\(.*,$|^[\w.]+: [\w.[\], |]+$/;
 
-interface Declaration extends Landmark {
+interface Declaration extends OutlineItem {
   holdsOthers: boolean;
 }
 
 export const findSourceCode: StructureFormat = (text, block) => {
-  // A file may come in a fence. Any other fence is Markdown's, and what it holds is only quoted.
+  // A whole file may come in one code fence. Any other fence belongs to Markdown, and the code in it is only
+  // quoted.
   const [fenced] = bodiesOf(text, block, /(?<=(?:^|\n)```[\w+-]*\r?\n)|^(?=\S)(?<![\s\S])/);
   const body = fenced && !text.slice(fenced.start, fenced.end).includes("\n```") ? fenced : block;
-  const landmarks: Declaration[] = [];
-  const nesting = new Nesting<Declaration>();
-  /** What ends the comment, string or fence that is open. */
+  const outlineItems: Declaration[] = [];
+  const nesting = new NestingStack<Declaration>();
+  /** The delimiter that ends the open multi-line comment, string or code fence. */
   let closer: string | undefined;
-  /** Where the comments and decorators start that stand right above the next line. */
+  /** Where the comments and decorators directly above the next line start. */
   let above: number | undefined;
   let [code, other] = [0, 0];
 
@@ -62,7 +70,7 @@ export const findSourceCode: StructureFormat = (text, block) => {
     if (line === "") above = undefined;
     if (line === "" || line.length > MAX_LINE_LENGTH) continue;
     if (COMMENT.test(line)) {
-      // In Markdown, these open headings and items.
+      // In Markdown these characters start headings and list items, so the line counts against source code.
       if (/^(?:##|\*)/.test(whole)) other++;
       above ??= start;
       continue;
@@ -86,16 +94,17 @@ export const findSourceCode: StructureFormat = (text, block) => {
         title,
         holdsOthers,
       };
-      landmarks.push(nesting.open(indent, declaration));
+      outlineItems.push(nesting.open(indent, declaration));
     }
     above = undefined;
   }
-  const isCode = landmarks.length >= MIN_DECLARATIONS && code > other * 3 && covers(landmarks, body);
+  const isCode = outlineItems.length >= MIN_DECLARATIONS && code > other * 3 && covers(outlineItems, body);
   return isCode
-    ? { ...body, notation: "source code", noun: "declarations", landmarks, advice: ADVICE }
+    ? { ...body, notation: "source code", noun: "declarations", outlineItems, advice: ADVICE }
     : undefined;
 };
 
+/** If a line opens a multi-line comment, string or code fence, returns the delimiter that closes it. */
 function closerOf(line: string, indent: number): string | undefined {
   if (line.startsWith("/*")) return line.includes("*/") ? undefined : "*/";
   if (indent < 4 && line.startsWith("```")) return "```";
@@ -105,7 +114,10 @@ function closerOf(line: string, indent: number): string | undefined {
   return /(?:[=(,:\w] ?)`[^`"']*$/.test(line) && occurrences(line, "`") % 2 === 1 ? "`" : undefined;
 }
 
-/** Only among members can a line with no keyword declare a function. In a function's body it is a call. */
+/**
+ * Finds the declaration that a line starts. A line without a keyword can declare a function only if
+ * `isMember` is set: at the top level, or directly in a class. In a function's body it is a call.
+ */
 function declarationIn(
   line: string,
   isMember: boolean,
@@ -113,7 +125,7 @@ function declarationIn(
   following: () => string,
 ): Pick<Declaration, "title" | "holdsOthers"> | undefined {
   const rest = line.replace(MODIFIERS, "");
-  const holder = HOLDER.exec(rest)?.[0];
+  const holder = CONTAINER_DECLARATION.exec(rest)?.[0];
   if (holder !== undefined) return { title: holder, holdsOthers: true };
   const named =
     DEFINITION.exec(rest) ?? TEST.exec(rest) ?? (isOutermost && isMember ? CONSTANT.exec(rest) : null);
@@ -124,7 +136,7 @@ function declarationIn(
   const after = (rest.slice(signature.length) + following()).replace(/\/\*.*?\*\/|\/\/.*/g, "");
   const [, ending] =
     /^[^()]*\((?:[^();]|\([^();]*\))*\)(?:[\w ,.]*|: [^;{=\n]*| -> [^;{=\n]*)\s*([{;])/.exec(after) ?? [];
-  // Without a body, only its type tells a declaration from a call.
+  // Without a body, only the return type tells a declaration from a call.
   const isDeclared =
     ending === "{" || (ending === ";" && /[ *]/.test(signature) && !/\.\w+$/.test(signature));
   return isDeclared ? { title: signature.split(/[ *&]/).at(-1) as string, holdsOthers: false } : undefined;

@@ -1,52 +1,68 @@
-// The structure of a text that is no data: the headings, declarations or nodes by which a reader finds its way in it.
+// The types and helpers for texts that have a structure, such as Markdown, HTML and source code. Their
+// headings, declarations or nodes form the outline that the model is shown when the text is cut.
 import { clip, oneLine } from "../slice.js";
-import { type Stretch, sizeOf } from "../text/stretch.js";
+import { type OffsetRange, sizeOf } from "../text/range.js";
 
-/** A heading, a declaration or a node, with the stretch of text that belongs to it. */
-export interface Landmark extends Stretch {
-  /** Where its title stands, if that is not at its start, as after a declaration's comment. */
+/** A heading, a declaration or a node, with the range of text that belongs to it. */
+export interface OutlineItem extends OffsetRange {
+  /** The offset of its title, if that is not its start, as for a declaration with a comment above it. */
   titleAt?: number;
   title: string;
-  /** An outline that is too long drops the highest level first. One of the level `UNLISTED` only names a hit's place. */
+  /** An outline that is too long drops the items with the highest level first. */
   level: number;
 }
 
+/** The level of an item that no outline lists. It serves only to say where a search hit is. */
 export const UNLISTED = Infinity;
-/** Added to the level of each of very many siblings, so that they don't crowd all else at their depth out of an outline. */
-export const CROWDED = 1000;
+/**
+ * Added to the level of each of very many siblings, so that they don't crowd the other items of their depth
+ * out of an outline.
+ */
+export const CROWDED_PENALTY = 1000;
 
-/** The parser of HTML and XML takes time in line with the depth for each tag, so deeper tags make a text lines. */
+/**
+ * HTML or XML that is nested deeper is treated as plain lines, because the parser's time for each tag grows
+ * with the depth.
+ */
 export const MAX_TAG_DEPTH = 1000;
 
-export interface Structure extends Stretch {
+export interface TextStructure extends OffsetRange {
   /** What the text is, such as "Markdown". */
   notation: string;
-  /** What its landmarks are, such as "headings". */
+  /** What its outline items are called, such as "headings". */
   noun: string;
-  /** What sets the landmarks of the higher levels apart, if that is not their depth. */
-  lesser?: string;
-  /** In the order of their starts. */
-  landmarks: Landmark[];
-  /** Set for a tree, which a tool gives again after each change, and which may have words before and after it. */
+  /**
+   * Describes the items of higher levels when the outline leaves them out. The default is "of deeper levels".
+   */
+  omittedLabel?: string;
+  /** Sorted by their start offsets. */
+  outlineItems: OutlineItem[];
+  /**
+   * Set for a tree, which a tool typically returns again after each change. Other text may come before and
+   * after it.
+   */
   isTree?: true;
-  /** Set if it may quote a program's output, whose errors its landmarks don't show. */
-  mayReport?: true;
-  /** A line for the map on how such a text is best asked. */
+  /** Set if the text may quote a program's output, whose errors the outline would not show. */
+  mayQuoteErrors?: true;
+  /** A line of advice for the model on how best to query such a text. */
   advice?: string;
-  /** The text in a form that is easier to read, which gets an id of its own. `sections` are the landmarks' stretches in it. */
-  readable?: { text: string; sections?: Stretch[] };
+  /**
+   * The text in a form that is easier to read, which gets its own id. `sections` has the range of each
+   * outline item in that form.
+   */
+  readable?: { text: string; sections?: OffsetRange[] };
 }
 
-/** Gives the structure of a stretch of text, if the text is of this format. */
+/** Returns the structure of a range of text, or `undefined` if the text is not of this format. */
 export type StructureFormat = (
   text: string,
-  block: Stretch,
-) => Structure | undefined | Promise<Structure | undefined>;
+  block: OffsetRange,
+) => TextStructure | undefined | Promise<TextStructure | undefined>;
 
 const MAX_TITLE_LENGTH = 80;
 const MAX_INDENT = 20;
 
-/** A landmark's title on one short line, indented by its depth. */
+/** Formats an outline item's title as one short line, indented by its depth. */
 export function titleOf(written: string, depth = 0): string {
   const start = written.slice(0, 4 * MAX_TITLE_LENGTH);
   // Most titles need no change, and a slice takes less memory than a copy.
@@ -54,19 +70,30 @@ export function titleOf(written: string, depth = 0): string {
   return " ".repeat(Math.min(depth, MAX_INDENT)) + clip(line, MAX_TITLE_LENGTH);
 }
 
-/** The share of a text that may lie between two landmarks. A few headings above a long log are no outline of it. */
+/**
+ * The largest share of a text that may lie between two outline items. A few headings above a long log are not
+ * an outline of that log.
+ */
 export const MAX_UNCOVERED = 0.7;
 
-/** Whether no stretch between two landmarks is over a share of the text. */
-export function covers(landmarks: Landmark[], whole: Stretch, share = MAX_UNCOVERED): boolean {
+/**
+ * Whether the items are spread over the text, so that no gap between two of their starts is more than `share`
+ * of it.
+ */
+export function covers(outlineItems: OutlineItem[], whole: OffsetRange, share = MAX_UNCOVERED): boolean {
   const isNear = (offset: number, index: number): boolean =>
-    offset - (landmarks[index - 1] ?? whole).start <= sizeOf(whole) * share;
-  return landmarks.every(({ start }, index) => isNear(start, index)) && isNear(whole.end, landmarks.length);
+    offset - (outlineItems[index - 1] ?? whole).start <= sizeOf(whole) * share;
+  return (
+    outlineItems.every(({ start }, index) => isNear(start, index)) && isNear(whole.end, outlineItems.length)
+  );
 }
 
-/** Ends each stretch where the next thing begins that is no deeper than it. */
-export class Nesting<Each extends Stretch = Landmark> {
-  readonly #open: [depth: number, stretch: Each][] = [];
+/**
+ * A stack of open ranges, which sets each range's end when the next item of the same or a lesser depth
+ * begins.
+ */
+export class NestingStack<Each extends OffsetRange = OutlineItem> {
+  readonly #open: [depth: number, range: Each][] = [];
 
   get depth(): number {
     return this.#open.length;
@@ -76,7 +103,7 @@ export class Nesting<Each extends Stretch = Landmark> {
     return this.#open.at(-1)?.[1];
   }
 
-  /** Ends all that is open at this depth or deeper. */
+  /** Ends, at `offset`, every open range of this depth or deeper. */
   close(depth: number, offset: number): void {
     for (let last = this.#open.at(-1); last && last[0] >= depth; last = this.#open.at(-1)) {
       last[1].end = offset;
@@ -84,10 +111,10 @@ export class Nesting<Each extends Stretch = Landmark> {
     }
   }
 
-  /** Opens a stretch, which keeps the end that it has unless another closes it before. */
-  open(depth: number, stretch: Each): Each {
-    this.close(depth, stretch.start);
-    this.#open.push([depth, stretch]);
-    return stretch;
+  /** Opens a range. It keeps the `end` that it has, unless a later call closes it. */
+  open(depth: number, range: Each): Each {
+    this.close(depth, range.start);
+    this.#open.push([depth, range]);
+    return range;
   }
 }

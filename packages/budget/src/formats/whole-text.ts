@@ -1,33 +1,45 @@
-// Formats that a text is read as only if all of it parses. A few words, a fence or a tag may stand round it.
+// The shared logic of the formats that accept a text only if all of it parses: diffs, Python values, YAML,
+// labelled records and aligned tables. A few words, a code fence or a tag may come before and after the data.
 import { quoted } from "../slice.js";
 import { eachLine } from "../text/lines.js";
-import { joined, type Stretch, sizeOf } from "../text/stretch.js";
-import type { Format, Found, LinedText } from "./part.js";
+import { joined, type OffsetRange, sizeOf } from "../text/range.js";
+import type { DataFormat, FoundParts, LineIndexedText } from "./part.js";
 
 export interface WholeFormat {
-  /** Finds the format's first line among the lines of a text's start. */
+  /** Matches the format's first line. It is searched for near the start of the text. */
   opening: RegExp;
-  /** Set if its text may have form feeds. Elsewhere they part the pages of a document. */
+  /**
+   * Set if the format's text may contain form feeds. Otherwise they separate a document's pages, and the
+   * format is not tried.
+   */
   hasFormFeeds?: true;
-  /** Gives nothing unless all of `body` is of the format. `blocks` are the result's blocks that it is spread over. */
-  read(source: LinedText, body: Stretch, blocks: Stretch[]): Found | undefined | Promise<Found | undefined>;
+  /**
+   * Parses `body`, or returns `undefined` unless all of it is of the format. `blocks` are the ranges of the
+   * result's blocks within it.
+   */
+  read(
+    source: LineIndexedText,
+    body: OffsetRange,
+    blocks: OffsetRange[],
+  ): FoundParts | undefined | Promise<FoundParts | undefined>;
 }
 
-/** How far into a text, and how far before its end, the words round the data may reach. */
+/** The most characters of other text before the data, and after it. */
 const MAX_WORDS_LENGTH = 2000;
-/** More blocks than this are records, and no texts of their own. */
+/** With more blocks than this, the blocks are records, and are not tried one by one. */
 const MAX_BLOCKS = 50;
 const FENCE = /^(?:```|~~~)[`~]*[\w+-]*[ \t]*\r?\n/m;
 const CLOSING = /\n(?:(?:```|~~~)[`~]*|<\/[\w:-]+>)[ \t]*(?=\r?\n|$)/;
 
-export function wholeFormat(format: WholeFormat): Format {
+/** Makes a format that tries all blocks as one text, and then each block by itself. */
+export function wholeFormat(format: WholeFormat): DataFormat {
   return async (source, sections) => {
     if (!format.hasFormFeeds && source.text.includes("\f")) return { parts: [] };
     const all = sections.length > 1 ? joined(sections) : undefined;
     const together = all && (await readAmongWords(format, source, all, sections));
     if (together || sections.length > MAX_BLOCKS) return together ?? { parts: [] };
-    const found: Found[] = [];
-    // Between the parts that other formats have found stand only scraps.
+    const found: FoundParts[] = [];
+    // Small sections are skipped: they are only scraps between the data that other formats have found.
     for (const section of sections.filter((each) => sizeOf(each) * MAX_BLOCKS > source.text.length))
       found.push((await readAmongWords(format, source, section, [section])) ?? { parts: [] });
     return {
@@ -39,10 +51,10 @@ export function wholeFormat(format: WholeFormat): Format {
 
 async function readAmongWords(
   format: WholeFormat,
-  source: LinedText,
-  all: Stretch,
-  sections: Stretch[],
-): Promise<Found | undefined> {
+  source: LineIndexedText,
+  all: OffsetRange,
+  sections: OffsetRange[],
+): Promise<FoundParts | undefined> {
   const { text } = source;
   for (const body of bodiesOf(text, all, format.opening, sections.at(-1)?.start)) {
     const blocks = sections
@@ -65,13 +77,22 @@ async function readAmongWords(
   return undefined;
 }
 
-/** Where the data may stand: from its first line to a closing fence or tag, to the end, or to the last words. */
-export function bodiesOf(text: string, all: Stretch, opening: RegExp, lastBlock = all.start): Stretch[] {
+/**
+ * Returns the candidate ranges for the data. Each starts at the format's first line, and ends at a closing
+ * fence or tag, at the end of the text, or before the last paragraph or block.
+ */
+export function bodiesOf(
+  text: string,
+  all: OffsetRange,
+  opening: RegExp,
+  lastBlock = all.start,
+): OffsetRange[] {
   const from = all.start + Number(text[all.start] === "\ufeff");
   const head = text.slice(from, Math.min(from + MAX_WORDS_LENGTH, all.end));
   const tailStart = Math.max(all.end - MAX_WORDS_LENGTH, from);
   const tail = text.slice(tailStart, all.end).trimEnd();
-  // A fence at the start opens the data only if the data follows it, and if one at the end closes it.
+  // A code fence near the start counts as opening the data only if the data follows it directly, and a fence
+  // near the end closes it.
   const [fence, closing] = [FENCE.exec(head), tail.search(CLOSING)];
   const inFence = fence && closing >= 0 ? fence.index + fence[0].length : 0;
   const lead = head.slice(inFence).search(opening) === 0 ? inFence : head.search(opening);

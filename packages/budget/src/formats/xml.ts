@@ -1,11 +1,11 @@
-// The elements of XML: https://www.w3.org/TR/xml/#sec-starttags
+// Recognises XML, and finds its upper elements for the outline: https://www.w3.org/TR/xml/#sec-starttags
 import { lineCount, lineCounter } from "../text/lines.js";
-import { sizeOf } from "../text/stretch.js";
+import { sizeOf } from "../text/range.js";
 import {
-  CROWDED,
-  type Landmark,
+  CROWDED_PENALTY,
   MAX_TAG_DEPTH,
   MAX_UNCOVERED,
+  type OutlineItem,
   type StructureFormat,
   titleOf,
   UNLISTED,
@@ -13,19 +13,25 @@ import {
 import { bodiesOf } from "./whole-text.js";
 
 const MIN_ELEMENTS = 10;
-/** Of many siblings with one name, an outline has the first and their number. The others come last, or never if they are too many. */
+/**
+ * Thresholds for siblings with the same name. Past `many`, an outline has the first and their number, and the
+ * others only if there is room. Past `tooMany`, it never has the others.
+ */
 const ALIKE = { many: 12, tooMany: 100 };
-/** Where the lines are longer than this on average, their numbers are of no use. */
+/**
+ * If lines are longer than this on average, line numbers are of no use, so the XML is also offered with a
+ * line for each element.
+ */
 const MAX_LINE_LENGTH = 1000;
 const TITLE_LENGTH = 60;
-/** Words that stand further into an element don't name it. */
+/** Text that starts further into an element than this is not used in its title. */
 const MAX_WORDS_DISTANCE = 300;
 
-interface Element extends Landmark {
-  parent: Element | undefined;
-  /** Whether it comes after too many of its name, or is inside one that does. */
+interface XmlOutlineElement extends OutlineItem {
+  parent: XmlOutlineElement | undefined;
+  /** Whether the element comes after too many siblings of its name, or is inside an element that does. */
   isAmongMany: boolean;
-  /** The element's first words, if no attribute names it. */
+  /** The element's first text, for its title. Set only if it has no attributes. */
   words?: { text: string; at: number };
   /** The element and its siblings of the same name: their number, and where the first and the last start. */
   alike: { count: number; first: number; last: number };
@@ -36,13 +42,16 @@ export const findXml: StructureFormat = async (text, block) => {
   const end = text.lastIndexOf(">", block.end) + 1;
   if (start === undefined || (end - start) * 10 < sizeOf(block) * 9) return undefined;
   const { Parser } = await import("htmlparser2");
-  /** A few tags round a long text are no outline of it. */
+  /**
+   * The most characters between two start tags. A few tags around a long text are not an outline of that
+   * text.
+   */
   const maxGap = (end - start) * MAX_UNCOVERED;
-  const elements: Element[] = [];
-  /** The open elements, each with the children that it has had, by name. The first stands for the text. */
-  const open: { element?: Element; children?: Map<string, Element["alike"]> }[] = [{}];
-  /** The open elements that have no attribute, and so are named by their first words. */
-  let unnamed: Element[] = [];
+  const elements: XmlOutlineElement[] = [];
+  /** The open elements, each with its children so far, by name. The first entry is the document itself. */
+  const open: { element?: XmlOutlineElement; children?: Map<string, XmlOutlineElement["alike"]> }[] = [{}];
+  /** The open elements that have no attributes, and are still waiting for text to name them. */
+  let unnamed: XmlOutlineElement[] = [];
   let [count, outside, lastStart, isBroken] = [0, 0, start, false];
 
   const parser = new Parser(
@@ -52,7 +61,8 @@ export const findXml: StructureFormat = async (text, block) => {
         holder.children ??= new Map();
         const alike = holder.children.get(name) ?? { count: 0, first: at, last: at };
         holder.children.set(name, Object.assign(alike, { count: alike.count + 1, last: at }));
-        // The words of a list's first item don't name the list.
+        // A repeated child shows that the parent is a list, and the text of a list's first item doesn't name
+        // the list.
         if (alike.count > 1 && holder.element?.words && holder.element.words.at > alike.first)
           holder.element.words = undefined;
         const title = text.slice(at, Math.min(start + parser.endIndex + 1, at + 4 * TITLE_LENGTH));
@@ -89,12 +99,13 @@ export const findXml: StructureFormat = async (text, block) => {
         element.end = start + parser.endIndex + 1;
         isBroken ||= isImplied && !text.startsWith("/>", element.end - 2);
         if (unnamed.at(-1) === element) unnamed.pop();
-        // A leaf of one line among very many is in no outline, and a hit in it shows it.
+        // Drop a one-line leaf among very many. No outline lists it, and a search hit in it shows its line
+        // anyway.
         const isShort = sizeOf(element) < 1000 && !text.slice(element.start, element.end).includes("\n");
         if (!children && isShort && element.isAmongMany) elements.pop();
       },
     },
-    // The titles show the text as it is written.
+    // Entities stay encoded, so that titles show the text as it is written.
     { xmlMode: true, decodeEntities: false },
   );
   const xml = text.slice(start, end);
@@ -107,12 +118,12 @@ export const findXml: StructureFormat = async (text, block) => {
     const isMany = alike.count > ALIKE.many;
     const isRepeat = isMany && start > alike.first;
     if (parent?.level === UNLISTED || (isRepeat && alike.count > ALIKE.tooMany)) element.level = UNLISTED;
-    else if ((parent?.level ?? 0) >= CROWDED || isRepeat) element.level += CROWDED;
+    else if ((parent?.level ?? 0) >= CROWDED_PENALTY || isRepeat) element.level += CROWDED_PENALTY;
     element.title = titleOf(words ? `${element.title} ${words.text}` : element.title, depth);
     if (isMany && !isRepeat)
       element.title += ` [${alike.count} like it, the last in line ${lineAt(alike.last)}]`;
   }
   const hasLongLines = xml.length / lineCount(xml) > MAX_LINE_LENGTH && xml.includes("><");
   const readable = hasLongLines ? { text: xml.replace(/>(?=<[^/!])/g, ">\n") } : undefined;
-  return { start, end, notation: "XML", noun: "upper elements", landmarks: elements, readable };
+  return { start, end, notation: "XML", noun: "upper elements", outlineItems: elements, readable };
 };

@@ -1,19 +1,23 @@
-// YAML 1.2, with one document or many: https://yaml.org/spec/1.2.2/
-// Nearly any text is valid YAML, so it counts only if it is made of mappings with several keys, and has depth.
+// Finds YAML 1.2, with one document or many, and converts it to JSON for jq: https://yaml.org/spec/1.2.2/
+// Nearly any text is valid YAML, so it counts only if it is mostly mappings with several keys, and has either
+// nesting or a document marker.
 import { tryOr } from "@toolpipe/core/internal";
 import type * as Yaml from "js-yaml";
 import { MAX_DATA_LENGTH } from "../query/jobs.js";
-import { type Stretch, sizeOf } from "../text/stretch.js";
+import { type OffsetRange, sizeOf } from "../text/range.js";
 import { type CountedLines, countLine, remarkOnLines } from "./counted-lines.js";
 import { convertedPart } from "./values/converted-part.js";
 import { wholeFormat } from "./whole-text.js";
 
 /** The parser's events take twenty times the memory of their text, so it is given pieces of about this length. */
 const PIECE_LENGTH = 2 ** 13;
-/** With its aliases written out, the data may be this many times as long as its text, or a million characters. */
+/**
+ * With its aliases expanded, the data may be this many times as long as its text, or a million characters if
+ * that is more.
+ */
 const MAX_GROWTH = 10;
 const MIN_GROWN_LENGTH = 1_000_000;
-/** A line before which a piece may end: the start of a document, an item or a key. */
+/** Matches a line before which a piece may end: the start of a document, a sequence item or a key. */
 const ENTRY = /\n(?:---|( *)(?:(-)|[\w$./@"'][^\s:]{0,200}:))(?=\s)/g;
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 const COMMENTED = "Lines with a comment after their value, which is not in .";
@@ -26,19 +30,20 @@ export const findYaml = wholeFormat({
     const maxLength = Math.min(Math.max(sizeOf(body) * MAX_GROWTH, MIN_GROWN_LENGTH), MAX_DATA_LENGTH);
     const reader = new YamlReader(await import("js-yaml"), text, maxLength);
     const isRead = tryOr(() => blocks.every((block) => reader.read(block)), false);
-    if (reader.isOvergrown) {
+    if (reader.isTooLarge) {
       const remark = `The text from line ${source.lineAt(body.start)} is not read as YAML, as its aliases would make it over ${maxLength} characters long.`;
       return { parts: [], remarks: [remark] };
     }
     const { documents, noted, isNested } = reader;
     const isMarked = /^(?:---|%YAML)/.test(text.slice(body.start, body.start + 5));
-    // In lines such as "Subject: Order #12", what follows the # is no comment.
+    // A flat text with a "comment" is rejected: in a line such as "Subject: Order #12", the # starts no
+    // comment.
     const isFlatData = (documents.length > 1 || isMarked) && !noted.has(COMMENTED);
     if (!isRead || !reader.hasRecords || !(isNested || isFlatData)) return undefined;
     const part = convertedPart(body, documents.length > 1 ? `[${documents}]` : (documents[0] as string), {
       subject: documents.length > 1 ? "the array of its YAML documents" : "its YAML",
       remarks: [...noted].map(([what, lines]) => ({ text: remarkOnLines(source, what, lines) })),
-      mayBeWantedWhole: true,
+      mayBeReadWhole: true,
       isLikeRecord: (line) => /^(?: +\S|- |[\w$./@-]+:(?: |$))/.test(line),
     });
     return { parts: [part] };
@@ -46,32 +51,36 @@ export const findYaml = wholeFormat({
 });
 
 /** A sequence or a mapping that is being read. Its members are JSON text. */
-interface Collection {
+interface YamlCollection {
   members: string[];
-  /** Set for a mapping. */
+  /** The keys so far. Set only for a mapping. */
   keys?: Set<string>;
   /** The key whose value comes next. */
   key?: string;
   anchor?: string;
-  /** Whether it is a mapping with several keys, or is inside one. */
+  /** Whether it is a record (a mapping with several keys), or is inside one. */
   isInRecord: boolean;
 }
 
-/** Stands for the key `<<`, whose mappings are merged into the one that has it: https://yaml.org/type/merge.html */
+/** The merge key, whose mappings are merged into the mapping that has it: https://yaml.org/type/merge.html */
 const MERGE = "<<";
 
-/** Rewrites YAML as JSON text. It throws at anything that is no YAML, or that JSON can't hold. */
+/** Converts YAML to JSON text. It throws on anything that is not YAML, or that JSON can't represent. */
 class YamlReader {
   readonly documents: string[] = [];
   readonly noted = new Map<string, CountedLines>();
   isNested = false;
-  isOvergrown = false;
+  isTooLarge = false;
   readonly #yaml: typeof Yaml;
   readonly #text: string;
   readonly #anchors = new Map<string, string>();
-  readonly #open: Collection[] = [];
+  readonly #open: YamlCollection[] = [];
+  /** How many more characters aliases may add. */
   #room: number;
-  /** How many keys and plain items there are in all, and how many of them are inside a mapping with several keys. */
+  /**
+   * `#values` counts all keys and all items that are not mappings. `#fields` counts those of them that are
+   * inside a record.
+   */
   #values = 0;
   #fields = 0;
 
@@ -81,17 +90,21 @@ class YamlReader {
     this.#room = maxLength - text.length;
   }
 
-  /** A page's tree and a list in Markdown are YAML too, but their mappings have one key each. */
+  /**
+   * Whether the text is mostly records. A web page's tree and a Markdown list are valid YAML too, but their
+   * mappings have one key each.
+   */
   get hasRecords(): boolean {
     return this.#fields > 0 && this.#fields * 2 >= this.#values;
   }
 
   /**
-   * Reads a block piece by piece. Each piece after the first is put under made-up lines that open the collections in which
-   * it stands. A piece that can't end where it was meant to, as inside a long string, is tried at twice the length.
+   * Reads a block piece by piece, and returns `false` once it is clearly not made of records. Each piece
+   * after the first is prefixed with synthetic lines that reopen the collections around it. A piece that
+   * can't end where it was meant to, as inside a long string, is tried again at twice the length.
    */
-  read({ start, end }: Stretch): boolean {
-    let [from, length, above, madeUp] = [start, PIECE_LENGTH, "", 0];
+  read({ start, end }: OffsetRange): boolean {
+    let [from, length, above, syntheticEvents] = [start, PIECE_LENGTH, "", 0];
     while (from < end) {
       const next = entryNear(this.#text, from + length, end);
       const piece = above + this.#text.slice(from, next?.start ?? end);
@@ -102,30 +115,40 @@ class YamlReader {
         continue;
       }
       const shift = from - above.length;
-      // The last events close the collections that go on, and their document.
+      // Skip the last events, which close the document and the collections that continue in the next piece.
       const count = events.length - (kept.length > 0 ? kept.length + 1 : 0);
-      for (let index = madeUp; index < count; index++) this.#take(events[index] as Yaml.Event, piece, shift);
+      for (let index = syntheticEvents; index < count; index++)
+        this.#take(events[index] as Yaml.Event, piece, shift);
       if (this.#values > 1000 && this.#fields * 10 < this.#values) return false;
       const parents = kept.slice(0, -1);
       above = parents.map(({ column, isList }) => `${" ".repeat(column)}${isList ? "-" : "_:"}\n`).join("");
-      madeUp = kept.length > 0 ? 1 + kept.length + parents.filter(({ isList }) => !isList).length : 0;
+      syntheticEvents =
+        kept.length > 0 ? 1 + kept.length + parents.filter(({ isList }) => !isList).length : 0;
       [from, length] = [next?.start ?? end, PIECE_LENGTH];
     }
     return true;
   }
 
-  /** Gives nothing if the piece fails only for want of its end. */
-  #eventsOf(piece: string, goesOn: boolean): Yaml.Event[] | undefined {
+  /** Parses a piece. Returns `undefined` if it fails only because it ends too early. */
+  #eventsOf(piece: string, hasMore: boolean): Yaml.Event[] | undefined {
     try {
       return this.#yaml.parseEvents(piece, {});
     } catch (error) {
-      if (goesOn && ((error as Yaml.YAMLException).mark?.position ?? 0) >= piece.length - 1) return undefined;
+      if (hasMore && ((error as Yaml.YAMLException).mark?.position ?? 0) >= piece.length - 1)
+        return undefined;
       throw error;
     }
   }
 
-  /** The collections from the outermost to the one of which the next entry is a member; nothing if there is none such. */
-  #openAtEnd(piece: string, events: Yaml.Event[], next: Entry): Required<Omit<Entry, "start">>[] | undefined {
+  /**
+   * Returns the collections that stay open after this piece, from the outermost to the one that the next
+   * entry belongs to. Returns `undefined` if that entry belongs to none.
+   */
+  #openAtEnd(
+    piece: string,
+    events: Yaml.Event[],
+    next: YamlEntryLine,
+  ): Required<Omit<YamlEntryLine, "start">>[] | undefined {
     const { EVENT_ID, COLLECTION_STYLE } = this.#yaml;
     const open: Yaml.Event[] = [];
     const last = events.findLastIndex(({ type }) => type !== EVENT_ID.POP);
@@ -146,7 +169,9 @@ class YamlReader {
     return own < 0 ? undefined : blocks.slice(0, own + 1);
   }
 
-  /** `shift` turns an offset in the piece into one in the text. */
+  /**
+   * Handles one event of the parser. Adding `shift` to an offset in the piece gives the offset in the text.
+   */
   #take(event: Yaml.Event, piece: string, shift: number): void {
     const { EVENT_ID } = this.#yaml;
     if (event.type === EVENT_ID.DOCUMENT) this.#anchors.clear();
@@ -185,7 +210,7 @@ class YamlReader {
       this.#note(COMMENTED, shift + event.valueEnd);
     const holder = this.#open.at(-1);
     const isKey = holder?.keys !== undefined && holder.key === undefined;
-    // A data class in Python is valid YAML.
+    // A Python data class is valid YAML, so it has to be rejected explicitly.
     if (isKey && isPlain && /^(?:class|(?:async )?def) \w/.test(value))
       throw new SyntaxError("This is Python");
     const isTyped = !isKey && (tag === "" ? isPlain : /^!!(?:int|float|bool|null)$/.test(tag));
@@ -194,7 +219,10 @@ class YamlReader {
     this.#add(isKey && isPlain && value === MERGE ? MERGE : json);
   }
 
-  /** A leading zero or plus marks a code, such as a file's mode or a telephone number, which stays a string. */
+  /**
+   * Returns the JSON of a scalar whose type is inferred. A leading zero or plus marks a code, such as a file
+   * mode or a telephone number, which stays a string.
+   */
   #typed(written: string): string {
     if (JSON_NUMBER.test(written)) return written;
     const { value } = this.#yaml.CORE_SCHEMA.resolveImplicitScalarTag(written);
@@ -206,13 +234,13 @@ class YamlReader {
   #aliased(anchor: string): string {
     const json = this.#anchors.get(anchor);
     this.#room -= json?.length ?? 0;
-    this.isOvergrown = this.#room < 0;
-    if (json === undefined || this.isOvergrown) throw new RangeError("The alias can't be written out");
+    this.isTooLarge = this.#room < 0;
+    if (json === undefined || this.isTooLarge) throw new RangeError("The alias can't be written out");
     return json;
   }
 
   #note(what: string, offset: number): void {
-    // Only the first such line is quoted.
+    // Only the first such line is quoted, so only its start is searched for.
     const start = this.noted.has(what) ? offset : this.#text.lastIndexOf("\n", offset) + 1;
     countLine(this.noted, what, { start, end: offset + 200 });
   }
@@ -222,7 +250,7 @@ class YamlReader {
     if (!closed) return;
     const { members, keys, anchor } = closed;
     const holder = this.#open.at(-1);
-    // Adding strings copies none of them, and joining them takes less memory for short ones.
+    // Concatenation copies no string, which suits long members. `join` takes less memory for short ones.
     const inner = members.some(({ length }) => length > PIECE_LENGTH)
       ? members.reduce((all, each) => `${all},${each}`)
       : members.join();
@@ -232,19 +260,22 @@ class YamlReader {
     else this.#add(json, keys ? "{" : "[");
   }
 
-  /** In JSON the last of two equal keys counts, so the merged members go first. */
-  #merge(holder: Collection, mappings: string[]): void {
+  /** Applies a merge key. In JSON the last of two equal keys wins, so the merged members go first. */
+  #merge(holder: YamlCollection, mappings: string[]): void {
     if (mappings.some((json) => json[0] !== "{")) throw new SyntaxError("Only mappings can be merged");
     holder.members = [...mappings.toReversed().flatMap((json) => json.slice(1, -1) || []), ...holder.members];
     holder.key = undefined;
   }
 
-  #count({ isInRecord }: Collection): void {
+  #count({ isInRecord }: YamlCollection): void {
     this.#values++;
     this.#fields += Number(isInRecord);
   }
 
-  /** `opener` is the first character of the JSON. To read that from a long one would copy all of it. */
+  /**
+   * Adds a key or a value to the open collection. `opener` is the JSON's first character, and can be passed
+   * in because reading it from a long concatenated string would copy the whole string.
+   */
   #add(json: string, opener = json[0]): void {
     const isCollection = opener === "{" || opener === "[";
     const holder = this.#open.at(-1);
@@ -258,7 +289,7 @@ class YamlReader {
       if (isCollection) throw new SyntaxError("JSON can't hold this key");
       holder.key = opener === '"' || json === MERGE ? json : JSON.stringify(json);
       if (holder.keys.has(holder.key)) throw new SyntaxError("The key is there twice");
-      // The second key makes a field of the first.
+      // The second key makes the mapping a record, so the first key is counted as a field too.
       if (holder.keys.add(holder.key).size === 2 && !holder.isInRecord)
         [holder.isInRecord, this.#fields] = [true, this.#fields + 1];
       this.#count(holder);
@@ -270,18 +301,22 @@ class YamlReader {
   }
 }
 
-/** A line that opens a document, or with `column` a member of a collection. */
-interface Entry {
+/** A line that starts a document or, if it has a `column`, a member of a collection. */
+interface YamlEntryLine {
   start: number;
   column?: number;
   isList?: boolean;
 }
 
-/** The least indented of the entries that follow an offset closely. If none does, it is a line at which no piece can end. */
-function entryNear(text: string, offset: number, end: number): Entry | undefined {
+/**
+ * Finds the least indented entry shortly after an offset, as the place to end a piece. If there is none, it
+ * returns a line with an infinite `column`, at which no piece can end. Returns `undefined` at the end of the
+ * block.
+ */
+function entryNear(text: string, offset: number, end: number): YamlEntryLine | undefined {
   const start = text.indexOf("\n", offset);
   if (start < 0 || start >= end - 1) return undefined;
-  let best: Entry = { start: start + 1, column: Infinity };
+  let best: YamlEntryLine = { start: start + 1, column: Infinity };
   for (const found of text.slice(start, Math.min(start + PIECE_LENGTH / 4, end)).matchAll(ENTRY)) {
     const entry = {
       start: start + found.index + 1,

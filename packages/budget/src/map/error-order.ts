@@ -1,58 +1,67 @@
-// One message from six services is six kinds of line. A map has room for few, so each message has to come once before any comes twice.
+// Orders the errors of a log for its map. The same message from six services forms six groups of lines, and a
+// map has room for only a few. So each message is listed once before any is listed again.
 import { addCount } from "../text/counts.js";
-import type { Kind } from "./line-kinds.js";
+import type { LineGroup } from "./line-groups.js";
 
-/** Where this many words take turns between the same two others, they are names, and no part of a message. */
+/**
+ * If this many different words occur between the same two neighbours, they are names, and are ignored when
+ * messages are compared.
+ */
 const MIN_NAMES = 4;
 
 export interface ErrorOrder {
-  kinds: Kind[];
-  /** How many of the first kinds each have a message of their own. */
+  groups: LineGroup[];
+  /** How many of the first groups each have a distinct message. */
   distinct: number;
 }
 
-/** The commonest message is among the first, and otherwise the worst and the rarest are. Each gets its `similar` count. */
-export function orderErrors(errors: Kind[]): ErrorOrder {
+/**
+ * Sorts the most severe first. Within a severity the commonest error comes first, and then the rarest. The
+ * first group of each message gets its `similar` count.
+ */
+export function orderErrors(errors: LineGroup[]): ErrorOrder {
   const isName = namesIn(errors);
-  const messages = new Map<string, { words: string[]; kinds: Kind[]; count: number }>();
-  for (const kind of errors) {
-    const words = kind.words.filter((_, index) => !isName(kind.words, index));
-    const key = kind.severity + words.join(" ");
-    const message = messages.get(key) ?? { words, kinds: [], count: 0 };
-    messages.set(key, message).get(key)?.kinds.push(kind);
-    message.count += kind.count;
+  const messages = new Map<string, { words: string[]; groups: LineGroup[]; count: number }>();
+  for (const group of errors) {
+    const words = group.words.filter((_, index) => !isName(group.words, index));
+    const key = group.severity + words.join(" ");
+    const message = messages.get(key) ?? { words, groups: [], count: 0 };
+    messages.set(key, message).get(key)?.groups.push(group);
+    message.count += group.count;
   }
-  const ranked = [...messages.values()].map(({ words, kinds, count }) => ({
+  const ranked = [...messages.values()].map(({ words, groups, count }) => ({
     words,
-    others: kinds.slice(1),
-    kind: { ...(kinds[0] as Kind), similar: count },
+    others: groups.slice(1),
+    group: { ...(groups[0] as LineGroup), similar: count },
   }));
   const commonest = ranked
-    .filter(({ kind }) => kind.severity > 1)
-    .sort((a, b) => b.kind.similar - a.kind.similar)[0];
+    .filter(({ group }) => group.severity > 1)
+    .sort((a, b) => b.group.similar - a.group.similar)[0];
   ranked.sort(
     (a, b) =>
-      b.kind.severity - a.kind.severity ||
+      b.group.severity - a.group.severity ||
       Number(b === commonest) - Number(a === commonest) ||
-      a.kind.similar - b.kind.similar,
+      a.group.similar - b.group.similar,
   );
 
-  // A message is new by its words that no line above it has. With one such word, it may be only another name.
-  const [fresh, doubtful, repeats]: [Kind[], Kind[], Kind[]] = [[], [], []];
+  // A message is new if it has words that no message above it has. With only one such word, it may differ
+  // only by a name.
+  const [fresh, doubtful, repeats]: [LineGroup[], LineGroup[], LineGroup[]] = [[], [], []];
   const seen = new Set<string>();
-  for (const { words, kind } of ranked) {
+  for (const { words, group } of ranked) {
     const before = seen.size;
-    for (const word of words) seen.add(kind.severity + word);
+    for (const word of words) seen.add(group.severity + word);
     const added = seen.size - before;
-    (added > 1 ? fresh : added === 1 ? doubtful : repeats).push(kind);
+    (added > 1 ? fresh : added === 1 ? doubtful : repeats).push(group);
   }
   return {
-    kinds: [...fresh, ...doubtful, ...repeats, ...ranked.flatMap(({ others }) => others)],
+    groups: [...fresh, ...doubtful, ...repeats, ...ranked.flatMap(({ others }) => others)],
     distinct: fresh.length + doubtful.length,
   };
 }
 
-function namesIn(errors: Kind[]): (words: string[], index: number) => boolean {
+/** Returns a test for whether the word at an index is a name, such as that of a service. */
+function namesIn(errors: LineGroup[]): (words: string[], index: number) => boolean {
   const placeOf = (words: string[], index: number): string => `${words[index - 1]} ${words[index + 1]}`;
   const seen = new Set<string>();
   const counts = new Map<string, number>();

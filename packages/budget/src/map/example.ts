@@ -1,18 +1,25 @@
 import { isNamingKey, keyInBraces, memberPath, piped } from "../text/path.js";
 import type { PathMap } from "./paths.js";
 import { jsonOf } from "./scalars.js";
-import type { Shape } from "./shape.js";
+import type { PathShape } from "./shape.js";
 
 const MAX_LENGTH = 240;
 
-/** A jq query on the paths of this very JSON, whose answer is short. */
+/**
+ * Writes the example jq query for the map of a cut result. It uses this JSON's own paths and values, and has
+ * a short answer.
+ */
 export function exampleQuery(map: PathMap): string {
   const query = map.mainList ? listQuery(map, map.mainList) : undefined;
   return query && query.length <= MAX_LENGTH ? query : map.root.types.array > 0 ? "length" : "keys[:20]";
 }
 
-function listQuery(map: PathMap, list: Shape): string {
-  const items = list.items as Shape;
+/**
+ * A query for the first few items of a list, filtered by a common value of one field if there is a suitable
+ * one.
+ */
+function listQuery(map: PathMap, list: PathShape): string {
+  const items = list.items as PathShape;
   const isKeyed = list.list?.keys !== undefined;
   const fields = items.children.filter(
     ({ key = "", types }) => /^.{1,40}$/.test(key) && types.object + types.array === 0,

@@ -1,17 +1,20 @@
-// The map of the plain lines among JSON values. A program that logs in JSON writes its crash in plain lines.
-import type { LinedText } from "../formats/part.js";
-import type { Stretch } from "../text/stretch.js";
-import type { DrawMap } from "./drawing.js";
-import { type Kind, kindsOf } from "./line-kinds.js";
+// Maps the plain lines among JSON values, for the note of a cut result. They matter because a program that
+// logs in JSON still writes its crash as plain lines.
+import type { LineIndexedText } from "../formats/part.js";
+import type { OffsetRange } from "../text/range.js";
+import { groupLines, type LineGroup } from "./line-groups.js";
 import { lineFor } from "./lines-map.js";
+import type { RenderMap } from "./render.js";
 
 const TITLE = "Lines that are no JSON:";
 const MAX_LENGTH = 1600;
 const LINE_LENGTH = 200;
+/** The room for the line that counts what is left out. */
 const MORE_LENGTH = 50;
 
-export function mapOfLinesIn({ text, lineAt }: LinedText, gaps: Stretch[]): DrawMap {
-  let found: { lines: string[]; numbers: number[]; kinds: Kind[] } | undefined;
+/** `gaps` are the ranges of plain text. Similar lines are shown once, and the most severe get room first. */
+export function mapOfLinesIn({ text, lineAt }: LineIndexedText, gaps: OffsetRange[]): RenderMap {
+  let found: { lines: string[]; numbers: number[]; groups: LineGroup[] } | undefined;
   function fold(): NonNullable<typeof found> {
     const [lines, numbers]: [string[], number[]] = [[], []];
     for (const { start, end } of gaps) {
@@ -20,22 +23,22 @@ export function mapOfLinesIn({ text, lineAt }: LinedText, gaps: Stretch[]): Draw
         numbers.push(lineAt(start + index));
       }
     }
-    return { lines, numbers, kinds: kindsOf(lines).sort((a, b) => b.severity - a.severity) };
+    return { lines, numbers, groups: groupLines(lines).sort((a, b) => b.severity - a.severity) };
   }
   return (maxLength) => {
     found ??= fold();
-    const { lines, numbers, kinds } = found;
+    const { lines, numbers, groups } = found;
     const shown: [number, string][] = [];
     let [room, hidden] = [Math.min(maxLength, MAX_LENGTH) - TITLE.length - MORE_LENGTH, lines.length];
-    for (const kind of kinds) {
-      const line = lineFor(kind, lines, LINE_LENGTH, (index) => numbers[index] as number);
+    for (const group of groups) {
+      const line = lineFor(group, lines, LINE_LENGTH, (index) => numbers[index] as number);
       room -= line.length + 1;
       if (room < 0) break;
-      shown.push([kind.first, line]);
-      hidden -= kind.count;
+      shown.push([group.first, line]);
+      hidden -= group.count;
     }
     if (shown.length === 0) return [];
-    const more = shown.length < kinds.length ? [`(${hidden} more such lines are left out.)`] : [];
+    const more = shown.length < groups.length ? [`(${hidden} more such lines are left out.)`] : [];
     return [TITLE, ...shown.sort(([a], [b]) => a - b).map(([, line]) => line), ...more];
   };
 }

@@ -1,78 +1,91 @@
-// The map of a log, or of other lines.
+// Builds the map (the outline in a cut result's note) of a log or of other plain lines: the errors, the last
+// lines, the rare lines and the commonest. Similar lines are shown once, with their count.
 
 import { clipAround } from "../slice.js";
 import { addCount } from "../text/counts.js";
 import { withoutColour } from "../text/forms.js";
 import { orderErrors } from "./error-order.js";
-import { isReport, type Kind, kindsOf, levelOf, rareCount, severityOf } from "./line-kinds.js";
+import { groupLines, isErrorReport, type LineGroup, levelOf, rareCount, severityOf } from "./line-groups.js";
 
 const MAX_LINE_LENGTH = 240;
 const LAST_LINES = 5;
 const COMMONEST = 4;
 const MAX_LEVELS = 8;
 const MIN_LINE_LENGTH = 80;
-/** The most that a map of lines takes, and the most where that would leave kinds of error out. */
+/**
+ * The usual limit on the map's characters, and the higher limit for when that would leave out distinct
+ * errors.
+ */
 const USUAL_LENGTH = 3200;
 const CROWDED_LENGTH = 4400;
-/** What a line's number and counts take beside its text. */
-const FIGURES_LENGTH = 50;
+/** The room to allow for a line's number and counts. */
+const COUNTS_LENGTH = 50;
 const ERRORS_SHARE = 0.45;
-/** Errors of which no two are alike may take this share, and their lines are shortened to fit it. */
+/** Errors with distinct messages may take this share of the room, and their lines are shortened to fit it. */
 const DISTINCT_SHARE = 0.75;
 const MORE_LENGTH = 50;
 
-interface Section {
+interface LinesMapSection {
   title: string;
-  kinds: Kind[];
-  /** The most of the room that it takes while others have had none. */
+  groups: LineGroup[];
+  /**
+   * The largest share of the room that the section gets in the first round. A second round hands out what is
+   * left.
+   */
   share: number;
-  /** What it calls the lines that it leaves out; without one, it is a selection. */
+  /**
+   * The adjective in "(N more … lines are left out.)". Without it, the section doesn't say what it leaves
+   * out.
+   */
   others?: string;
-  /** Whether its lines are chosen from the text's end, and so have to be turned round. */
+  /** Whether its lines are chosen from the end of the text backwards, and so must be reversed for display. */
   isBackwards?: boolean;
 }
 
 export class LinesMap {
   readonly #lines: string[];
-  readonly #sections: Section[];
-  /** How many different errors and warnings there are. */
+  readonly #sections: LinesMapSection[];
+  /** How many distinct error and warning messages there are. */
   readonly #messages: number;
-  /** How many lines there are, and of each level. */
+  /** The number of lines, in all and by log level. */
   readonly summary: string;
-  /** A word that is in some of the lines. */
+  /** A word that occurs in some of the lines, for an example query. */
   readonly word: string | undefined;
 
-  /** In text that is no log, such as source code, most lines are rare and "Error" is a name. It gets `isLog` false. */
+  /**
+   * Pass `false` for `isLog` if the text is not a log. In source code, for example, most lines are rare, and
+   * "Error" is only a name.
+   */
   constructor(lines: string[], isLog: boolean) {
     this.#lines = lines;
-    const kinds = kindsOf(lines);
+    const groups = groupLines(lines);
     const last = lastLines(lines);
-    const { kinds: errors, distinct } = orderErrors(
-      kinds.filter(({ severity, first }) =>
-        isLog ? severity > 0 : severity > 1 && isReport(lines[first] as string),
+    const { groups: errors, distinct } = orderErrors(
+      groups.filter(({ severity, first }) =>
+        isLog ? severity > 0 : severity > 1 && isErrorReport(lines[first] as string),
       ),
     );
     this.#messages = distinct;
     const usual = isLog
-      ? kinds.filter(({ severity, first }) => severity === 0 && !last.some((run) => run.first === first))
+      ? groups.filter(({ severity, first }) => severity === 0 && !last.some((run) => run.first === first))
       : [];
     const most = rareCount(lines.length);
     const rare = usual.filter(
-      ({ count, rareWords }) => count <= most && (rareWords > 0 || kinds.length < 50),
+      ({ count, rareWords }) => count <= most && (rareWords > 0 || groups.length < 50),
     );
     const common = usual.filter(({ count }) => count > most).sort((a, b) => b.count - a.count);
     this.#sections = [
-      { title: "Errors and warnings, the worst first", kinds: errors, share: ERRORS_SHARE, others: "such" },
-      { title: "Last lines", kinds: last, share: 0.3, isBackwards: true },
+      { title: "Errors and warnings, the worst first", groups: errors, share: ERRORS_SHARE, others: "such" },
+      { title: "Last lines", groups: last, share: 0.3, isBackwards: true },
       {
         title: "Rare lines",
-        kinds: rare.sort((a, b) => b.rareWords - a.rareWords),
+        groups: rare.sort((a, b) => b.rareWords - a.rareWords),
         share: 0.25,
         others: "rare",
       },
-      { title: "Commonest lines", kinds: common.slice(0, COMMONEST), share: 0 },
+      { title: "Commonest lines", groups: common.slice(0, COMMONEST), share: 0 },
     ];
-    this.summary = `${lines.length} lines${isLog ? levelsIn(kinds, lines) : ""}`;
+    this.summary = `${lines.length} lines${isLog ? levelsIn(groups, lines) : ""}`;
     this.word = [...errors, ...rare, ...common][0]?.keyword;
   }
 
@@ -80,29 +93,29 @@ export class LinesMap {
     const isCrowded = this.#messages * MAX_LINE_LENGTH > USUAL_LENGTH * DISTINCT_SHARE;
     const room = Math.min(maxLength, isCrowded ? CROWDED_LENGTH : USUAL_LENGTH);
     const widest = Math.min(MAX_LINE_LENGTH, room / 5);
-    const fitting = (room * DISTINCT_SHARE) / this.#messages - FIGURES_LENGTH;
+    const fitting = (room * DISTINCT_SHARE) / this.#messages - COUNTS_LENGTH;
     const width = Math.floor(Math.max(Math.min(widest, Math.max(fitting, widest / 2)), MIN_LINE_LENGTH));
-    const shown = new Map(this.#sections.map((section) => [section, new Map<Kind, string>()]));
+    const shown = new Map(this.#sections.map((section) => [section, new Map<LineGroup, string>()]));
     let length = 0;
     for (const isFirstRound of [true, false]) {
       for (const [section, lines] of shown) {
         const before = length;
-        for (const kind of section.kinds.slice(lines.size)) {
+        for (const group of section.groups.slice(lines.size)) {
           const isDistinct = section === this.#sections[0] && lines.size < this.#messages;
           const limit = isFirstRound ? before + room * (isDistinct ? DISTINCT_SHARE : section.share) : room;
-          const line = lineFor(kind, this.#lines, width);
+          const line = lineFor(group, this.#lines, width);
           const opening = lines.size > 0 ? 0 : section.title.length + 2 + (section.others ? MORE_LENGTH : 0);
           const longer = length + opening + line.length + 1;
           // The worst error and the very last line may take more than their share.
           if (longer > (lines.size === 0 && section.share >= 0.3 ? room : Math.min(limit, room))) break;
           length = longer;
-          lines.set(kind, line);
+          lines.set(group, line);
         }
       }
     }
-    return [...shown].flatMap(([{ title, kinds, others, isBackwards }, lines]) => {
+    return [...shown].flatMap(([{ title, groups, others, isBackwards }, lines]) => {
       if (lines.size === 0) return [];
-      const hidden = kinds.slice(lines.size).reduce((sum, { count }) => sum + count, 0);
+      const hidden = groups.slice(lines.size).reduce((sum, { count }) => sum + count, 0);
       const inOrder = isBackwards ? [...lines.values()].reverse() : [...lines.values()];
       return [
         `${title}:`,
@@ -113,15 +126,15 @@ export class LinesMap {
   }
 }
 
-/** A kind's line in a map. `numberOf` gives the number that one of `lines` has in the result. */
+/** Writes a group's line in a map. `numberOf` turns an index in `lines` into a line number of the result. */
 export function lineFor(
-  { first, last, count, similar = count }: Kind,
+  { first, last, count, similar = count }: LineGroup,
   lines: string[],
   width: number,
   numberOf = (index: number): number => index + 1,
 ): string {
   const line = withoutColour(lines[first] as string);
-  // A tab stays, so that the line can be searched for as it is shown.
+  // Tabs are kept, so that the line can be searched for as it is shown.
   const text = clipAround(line, severityOf(line).at, width)
     .replace(/(?!\t)\p{Cc}/gu, " ")
     .trimEnd();
@@ -132,9 +145,9 @@ export function lineFor(
   return `${numberOf(first)}: ${text}${counts.length > 0 ? ` [${counts.join("; ")}]` : ""}`;
 }
 
-/** The last first. A run of one very line counts once. */
-function lastLines(lines: string[]): Kind[] {
-  const runs: Kind[] = [];
+/** Returns the last lines of the text, the very last first. A run of identical lines counts once. */
+function lastLines(lines: string[]): LineGroup[] {
+  const runs: LineGroup[] = [];
   for (let index = lines.length - 1; index >= 0; index--) {
     const run = runs.at(-1);
     if (run && lines[index] === lines[run.last]) {
@@ -147,9 +160,9 @@ function lastLines(lines: string[]): Kind[] {
   return runs;
 }
 
-function levelsIn(kinds: Kind[], lines: string[]): string {
+function levelsIn(groups: LineGroup[], lines: string[]): string {
   const counts = new Map<string, number>();
-  for (const { first, count } of kinds) {
+  for (const { first, count } of groups) {
     const level = levelOf(withoutColour(lines[first] as string));
     if (level) addCount(counts, level, count);
   }

@@ -1,50 +1,56 @@
-// The lines of a map of JSON. A path is left out, named beside its siblings, or has a line of its own, as room allows.
+// Chooses which jq paths appear in the map (the outline in a cut result's note) of JSON or a table. As room
+// allows, each path gets its own line, is only named along with its siblings, or is left out.
 
-import { canQuery } from "../query/worker-module.js";
+import { hasWorkers } from "../query/worker-module.js";
 import { keyInBraces } from "../text/path.js";
-import { type Description, describe, typeNames } from "./describe.js";
-import { descendantsOf, mainListOf, type Shape } from "./shape.js";
+import { describe, type PathDescription, typeNames } from "./describe.js";
+import { descendantsOf, mainListOf, type PathShape } from "./shape.js";
 
-/** How much room the lines take if they can do with it. They take more only for what a query can't do without. */
+/** The usual limit on the lines' characters. Only what a query can't do without may exceed it. */
 const USUAL_LENGTH = 3400;
+/** Matches the keys that usually hold a cursor, a total or a status, whose values come early. */
 export const PAGING_KEY = /cursor|next|total|count|more|page|token|offset|truncat|complete|error|status/i;
-/** Objects are told to be the same only if that saves this many names. */
+/** An object is described as having the paths of another only if that saves this many paths. */
 const MIN_SHARED_PATHS = 8;
 const LEFT_OUT_LENGTH = 160;
 
-/** Giving a path a name, or with `line` a line of its own. Those of low rank are made first. */
-interface Step {
-  shape: Shape;
+/**
+ * One possible use of the room: naming a path or, with `line`, giving it its own line. Choices of lower rank
+ * are taken first.
+ */
+interface PathChoice {
+  shape: PathShape;
   line?: string;
   rank: number;
+  /** Whether it may use the room beyond `USUAL_LENGTH`. */
   isNeeded: boolean;
 }
 
 export class PathMap {
-  /** Depth first, as they stand in the JSON. */
-  readonly #shapes: Shape[];
-  readonly #distances = new Map<Shape, number>();
-  readonly #descriptions = new Map<Shape, Description>();
-  readonly root: Shape;
-  readonly mainList: Shape | undefined;
+  /** The paths depth first, in the order of the JSON. */
+  readonly #shapes: PathShape[];
+  readonly #distances = new Map<PathShape, number>();
+  readonly #descriptions = new Map<PathShape, PathDescription>();
+  readonly root: PathShape;
+  readonly mainList: PathShape | undefined;
 
-  constructor(shapes: Shape[]) {
-    this.root = shapes[0] as Shape;
+  constructor(shapes: PathShape[]) {
+    this.root = shapes[0] as PathShape;
     this.mainList = mainListOf(shapes);
     this.#shapes = [this.root, ...descendantsOf(this.root)];
-    // Paths matter more the nearer they are to the way from the root to the records.
-    for (let shape: Shape | undefined = this.mainList?.items ?? this.root; shape; shape = shape.parent)
+    // A path matters more the nearer it is to the chain from the root to the main list's records.
+    for (let shape: PathShape | undefined = this.mainList?.items ?? this.root; shape; shape = shape.parent)
       this.#distances.set(shape, 0);
     for (const shape of shapes) {
       if (this.#distances.has(shape)) continue;
       this.#distances.set(
         shape,
-        (this.#distances.get(shape.parent as Shape) ?? 0) + (shape.key === undefined ? 0.1 : 1),
+        (this.#distances.get(shape.parent as PathShape) ?? 0) + (shape.key === undefined ? 0.1 : 1),
       );
     }
   }
 
-  description(shape: Shape): Description {
+  description(shape: PathShape): PathDescription {
     const description = this.#descriptions.get(shape) ?? describe(shape);
     this.#descriptions.set(shape, description);
     return description;
@@ -53,18 +59,20 @@ export class PathMap {
   lines(maxLength: number): string[] {
     const names = this.#shapes.reduce((sum, { key = "" }) => sum + key.length + 2, 0);
     const copies =
-      names > Math.min(maxLength, USUAL_LENGTH) * 0.7 ? copiesIn(this.#shapes) : new Map<Shape, Shape>();
+      names > Math.min(maxLength, USUAL_LENGTH) * 0.7
+        ? copiesIn(this.#shapes)
+        : new Map<PathShape, PathShape>();
     const implied = new Set([...copies.keys()].flatMap(descendantsOf));
     const shapes = this.#shapes.filter((shape) => !implied.has(shape));
-    const steps = shapes
-      .flatMap((shape) => this.#stepsFor(shape, copies.get(shape)))
+    const choices = shapes
+      .flatMap((shape) => this.#choicesFor(shape, copies.get(shape)))
       .sort((a, b) => a.rank - b.rank);
     const isCutOff = shapes.some((shape) => shape.isCutOff);
-    let chosen = choose(steps, maxLength);
-    const leftOut = (): Shape[] =>
-      [...new Set(steps.map(({ shape }) => shape))].filter((shape) => !chosen.has(shape));
+    let chosen = choose(choices, maxLength);
+    const leftOut = (): PathShape[] =>
+      [...new Set(choices.map(({ shape }) => shape))].filter((shape) => !chosen.has(shape));
     if (!isCutOff && leftOut().length === 0) return write(shapes, chosen);
-    chosen = choose(steps, maxLength - LEFT_OUT_LENGTH);
+    chosen = choose(choices, maxLength - LEFT_OUT_LENGTH);
     const missing = leftOut();
     const { path } = missing[0]?.parent ?? shapes.find((shape) => shape.isCutOff) ?? this.root;
     const count = isCutOff ? "More" : `${missing.length} more`;
@@ -74,43 +82,44 @@ export class PathMap {
         : path.includes("[]")
           ? `[${path} | objects | keys[]] | unique`
           : `${path} | keys`;
-    const way = canQuery ? ` To list some, ask jq for: ${query}` : "";
-    return [...write(shapes, chosen), `${count} paths are left out.${way}`];
+    const route = hasWorkers ? ` To list some, ask jq for: ${query}` : "";
+    return [...write(shapes, chosen), `${count} paths are left out.${route}`];
   }
 
-  #stepsFor(shape: Shape, original: Shape | undefined): Step[] {
+  #choicesFor(shape: PathShape, original: PathShape | undefined): PathChoice[] {
     const rank = this.#distances.get(shape) ?? 0;
-    const step = (later: number, isNeeded: boolean, line?: string): Step => ({
+    const choice = (rankOffset: number, isNeeded: boolean, line?: string): PathChoice => ({
       shape,
       line,
-      rank: rank + later,
+      rank: rank + rankOffset,
       isNeeded,
     });
-    if (original) return [step(0, true, `${shape.path}: has the paths of ${original.path}`)];
-    const { line, tells } = this.description(shape);
-    // The paths below an object say that it is one.
-    if (tells === "little" && shape.children.length > 0) return [];
-    if (shape.key === undefined || shape.tree) return [step(0, true, line)];
-    const name = step(0, true);
-    if (tells === "list") return shape.isLone ? [step(-0.5, true, line)] : [name, step(0.3, true, line)];
-    if (tells === "value") {
+    if (original) return [choice(0, true, `${shape.path}: has the paths of ${original.path}`)];
+    const { line, detailKind } = this.description(shape);
+    // An object needs no line of its own, since the paths below it show that it is an object.
+    if (detailKind === "little" && shape.children.length > 0) return [];
+    if (shape.key === undefined || shape.tree) return [choice(0, true, line)];
+    const name = choice(0, true);
+    if (detailKind === "list")
+      return shape.isSingle ? [choice(-0.5, true, line)] : [name, choice(0.3, true, line)];
+    if (detailKind === "value") {
       return PAGING_KEY.test(shape.key)
-        ? [step(-0.4, true, line), name]
-        : [name, step(0.5, line.length < 200, line)];
+        ? [choice(-0.4, true, line), name]
+        : [name, choice(0.5, line.length < 200, line)];
     }
-    const later = { values: 1.2, presence: 1.5, range: 2, sample: 2.5, little: 6 }[tells];
-    return [name, step(later, tells === "values" && rank <= 2, line)];
+    const rankOffset = { values: 1.2, presence: 1.5, range: 2, sample: 2.5, little: 6 }[detailKind];
+    return [name, choice(rankOffset, detailKind === "values" && rank <= 2, line)];
   }
 }
 
-/** Each object that has the same paths as one before it, with that one. */
-function copiesIn(shapes: Shape[]): Map<Shape, Shape> {
-  const originals = new Map<string, Shape>();
-  const copies = new Map<Shape, Shape>();
-  const inCopies = new Set<Shape | undefined>();
+/** Maps each object that has the same paths as an earlier object to that earlier object. */
+function copiesIn(shapes: PathShape[]): Map<PathShape, PathShape> {
+  const originals = new Map<string, PathShape>();
+  const copies = new Map<PathShape, PathShape>();
+  const inCopies = new Set<PathShape | undefined>();
   for (const shape of shapes) {
     if (inCopies.has(shape.parent)) inCopies.add(shape);
-    if (inCopies.has(shape) || shape.list || shape.isLone) continue;
+    if (inCopies.has(shape) || shape.list || shape.isSingle) continue;
     const paths = descendantsOf(shape).map(({ path }) => path.slice(shape.path.length));
     if (paths.length < MIN_SHARED_PATHS) continue;
     const signature = paths.sort().join();
@@ -123,14 +132,17 @@ function copiesIn(shapes: Shape[]): Map<Shape, Shape> {
   return copies;
 }
 
-/** Makes each step that there is room for. A path that is only named has no line. */
-function choose(steps: Step[], maxLength: number): Map<Shape, string | undefined> {
-  const chosen = new Map<Shape, string | undefined>();
+/**
+ * Takes each choice that there is room for. Returns each chosen path with its line, or with `undefined` if it
+ * is only named.
+ */
+function choose(choices: PathChoice[], maxLength: number): Map<PathShape, string | undefined> {
+  const chosen = new Map<PathShape, string | undefined>();
   const groupSizes = new Map<string, number>();
   let length = 0;
   for (const isNeeded of [true, false]) {
     const room = isNeeded ? maxLength : Math.min(maxLength, USUAL_LENGTH);
-    for (const { shape, line } of steps.filter((step) => step.isNeeded === isNeeded)) {
+    for (const { shape, line } of choices.filter((choice) => choice.isNeeded === isNeeded)) {
       const isNamed = chosen.has(shape);
       if (isNamed && (line === undefined || chosen.get(shape) !== undefined)) continue;
       const group = groupOf(shape, []);
@@ -146,17 +158,20 @@ function choose(steps: Step[], maxLength: number): Map<Shape, string | undefined
   return chosen;
 }
 
-/** The line for the fields of one object that are of one type. */
-function groupOf(shape: Shape, keys: string[]): string {
+/** Writes the line that names several fields of one object that have the same type. */
+function groupOf(shape: PathShape, keys: string[]): string {
   return `${shape.parent?.path} | {${keys.map(keyInBraces).join(", ")}}: ${typeNames(shape)}`;
 }
 
-/** What the JSON has once comes first, since a later stage may drop lines from the end. */
-function write(shapes: Shape[], chosen: Map<Shape, string | undefined>): string[] {
+/**
+ * Writes the chosen lines. Values that occur only once come first, since a later stage may drop lines from
+ * the end.
+ */
+function write(shapes: PathShape[], chosen: Map<PathShape, string | undefined>): string[] {
   const groups = new Map<string, string[]>();
   const shown = shapes.filter((shape) => chosen.has(shape));
   const lines = shown
-    .sort((a, b) => Number(b.isLone) - Number(a.isLone))
+    .sort((a, b) => Number(b.isSingle) - Number(a.isSingle))
     .flatMap((shape): (() => string)[] => {
       const line = chosen.get(shape);
       if (line !== undefined) return [() => line];

@@ -1,6 +1,9 @@
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
 
-/** At most `size` items from all over a list. Equal steps would meet only one kind of item where the kinds take turns. */
+/**
+ * Samples at most `size` items from all over a list. The positions follow the golden ratio, because equal
+ * steps could hit only one kind of item in a list whose kinds alternate.
+ */
 export function sampleFrom<Item>(
   items: { length: number; at(index: number): Item | undefined },
   size: number,

@@ -1,14 +1,15 @@
 import { countsOf } from "../text/counts.js";
 import { withoutColour } from "../text/forms.js";
 import { linesOf } from "../text/lines.js";
-import { isReport, levelOf, wordsOf } from "./line-kinds.js";
+import { isErrorReport, levelOf, wordsOf } from "./line-groups.js";
 import { sampleFrom } from "./sample.js";
 
 /**
- * Prose is read from its start. Records are lines that repeat, as a log's do, and are asked about. Text, such as source
- * code, is neither.
+ * What kind of text a result is, which decides how it is shown when it is cut. `"prose"` is read from its
+ * start. `"records"` are lines that repeat, as a log's do, and are queried. `"text"` is neither, such as
+ * source code.
  */
-export type Style = "prose" | "text" | "records";
+export type ContentStyle = "prose" | "text" | "records";
 
 const MIN_LINES = 12;
 const SAMPLES = 400;
@@ -17,7 +18,7 @@ const SENTENCE_END = /\p{L}[.!?]["”’)]?(?:\s|$)|[。！？]/u;
 
 const WINDOWS = { count: 8, length: 25_000 };
 
-/** The lines of a text, or of some stretches from all over a long one. */
+/** Returns the lines of a text or, if it is long, of several windows spread over it. */
 export function sampleOfLines(text: string): string[] {
   if (text.length <= WINDOWS.count * WINDOWS.length) return linesOf(text);
   return Array.from({ length: WINDOWS.count }, (_, index) =>
@@ -27,7 +28,7 @@ export function sampleOfLines(text: string): string[] {
 
 const isFilled = (line: string): boolean => /\S/.test(line);
 
-function sampleOf(filled: string[]): string[] {
+function sampleLines(filled: string[]): string[] {
   return sampleFrom(filled, SAMPLES).map((line) => withoutColour(line.slice(0, 2000)));
 }
 
@@ -36,23 +37,23 @@ function shareOf(lines: string[], test: (line: string, index: number) => boolean
   return lines.filter(test).join("").length / lines.join("").length;
 }
 
-/** Whether many of these lines have a time or a level near their start. */
+/** Whether at least 30% of the text is in lines that have a timestamp or a log level near their start. */
 export function isLog(lines: string[]): boolean {
   return (
     shareOf(
-      sampleOf(lines.filter(isFilled)),
+      sampleLines(lines.filter(isFilled)),
       (line) => TIMESTAMP.test(line) || levelOf(line) !== undefined,
     ) >= 0.3
   );
 }
 
-export function styleOf(lines: string[]): Style {
+export function styleOf(lines: string[]): ContentStyle {
   const filled = lines.filter(isFilled);
   if (filled.length < MIN_LINES) return "prose";
-  const sample = sampleOf(filled);
+  const sample = sampleLines(filled);
   if (isLog(sample)) return "records";
-  // A log may be written in sentences.
-  if (shareOf(sample, isSentences) >= 0.4) return filled.some(isReport) ? "text" : "prose";
+  // A log may be written in sentences, so sentences that report an error don't count as prose.
+  if (shareOf(sample, isSentences) >= 0.4) return filled.some(isErrorReport) ? "text" : "prose";
 
   const forms = sample.map((line) => wordsOf(line).slice(0, 3).join(" "));
   const counts = countsOf(forms);

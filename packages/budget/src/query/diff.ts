@@ -1,52 +1,67 @@
-// What has changed between two texts, as a unified diff.
+// Implements the `diff` query of `read_result`: a unified diff of two stored texts, shortened for a model to
+// read.
 import { diffArrays } from "diff";
 import { clip, clipAround } from "../slice.js";
 import { eachLine } from "../text/lines.js";
 import { withoutNodeIds } from "../text/node-ids.js";
-import { type DiffJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
-import { placeNamer } from "./places.js";
+import { type DiffJob, MAX_OUTPUT_LENGTH, type QueryOutput, TOO_MUCH_OUTPUT } from "./jobs.js";
+import { sectionNamer } from "./sections.js";
 
-/** A changed line that is longer may be all of a result, and is shown only where it differs. */
+/**
+ * A changed line that is longer than this may be the whole result, so only the pieces that differ are shown.
+ */
 const MAX_LINE_LENGTH = 1000;
+/** Unchanged lines are truncated to this length. */
 const CONTEXT_LENGTH = 160;
+/**
+ * Lines of a page's tree that differ only in their node's id are shown if there are at most this many, and
+ * otherwise only counted.
+ */
 const MAX_RENAMED_SHOWN = 5;
-/** A long line is compared in pieces, which end after an object, a list, a tag, a sentence or an escaped line break. */
+/**
+ * A long line is compared in pieces, which end after an object, an array, a tag, a sentence or an escaped
+ * line break.
+ */
 const AFTER_PIECE = /(?<=[}\])],|>(?=<)|\. |\\n)/;
 const AFTER_WORD = /(?<=[, ])/;
 
 const SHORTENED = `Of a line with over ${MAX_LINE_LENGTH} characters, only the pieces that differ are shown.`;
 
-/** Where a run of items of the old list has given way to a run of the new one's. Both are given by their indexes. */
-interface Change {
+/**
+ * One change: the items from `oldStart` to `oldEnd` of the old list are replaced by those from `start` to
+ * `end` of the new list.
+ */
+interface DiffChange {
   oldStart: number;
   oldEnd: number;
   start: number;
   end: number;
 }
 
-export function diff({ old, text, names, context, places, timeoutMs }: DiffJob): Output {
+export function diff({ old, text, names, context, sectionIndex, timeoutMs }: DiffJob): QueryOutput {
   const deadline = Date.now() + timeoutMs;
   const [before, after] = [old, text].map((each) => [...eachLine(each, { start: 0, end: each.length })]) as [
-    Line[],
-    Line[],
+    LineWithOffset[],
+    LineWithOffset[],
   ];
   const [oldLines, lines] = [before.map(([line]) => line), after.map(([line]) => line)];
   let changes = changesBetween(oldLines.map(withoutNodeIds), lines.map(withoutNodeIds), deadline);
   let renamed = changes ? renamedCount(oldLines, lines, changes) : 0;
-  // Where nearly all nodes have kept their ids, those tell best which line has become which.
+  // If nearly all nodes have kept their ids, the ids are the best guide to which lines correspond, so compare
+  // again with them.
   if (renamed > 0 && renamed <= MAX_RENAMED_SHOWN)
     [changes, renamed] = [changesBetween(oldLines, lines, deadline), 0];
   if (!changes)
     return { text: "", error: "The two results differ in too much for a diff. Ask each with grep or lines." };
 
   const remarks = new Set<string>();
-  const placeAt = placeNamer(places);
+  const placeAt = sectionNamer(sectionIndex);
   const output = [`--- ${names[0]}`, `+++ ${names[1]}`];
   const unchanged = (from: number, to: number): void => {
     for (const line of lines.slice(from, to)) output.push(` ${clip(line, CONTEXT_LENGTH)}`);
   };
   for (const hunk of hunksOf(changes, context)) {
-    const [first, last] = [hunk[0], hunk.at(-1)] as [Change, Change];
+    const [first, last] = [hunk[0], hunk.at(-1)] as [DiffChange, DiffChange];
     const [lead, trail] = [Math.min(context, first.start), Math.min(context, lines.length - last.end)];
     const range = (start: number, end: number): string => {
       const count = end - start + lead + trail;
@@ -80,7 +95,7 @@ export function diff({ old, text, names, context, places, timeoutMs }: DiffJob):
         : `No line differs${renamed > 0 ? " in its content" : ", but for line ends"}.`;
     return { text: "", hint: verdict, remarks: [...remarks] };
   }
-  const sum = (size: (change: Change) => number): number =>
+  const sum = (size: (change: DiffChange) => number): number =>
     changes.reduce((all, change) => all + size(change), 0);
   const hint = `Lines removed: ${sum(({ oldStart, oldEnd }) => oldEnd - oldStart)}. Lines added: ${sum(({ start, end }) => end - start)}.`;
   const written = output.join("\n");
@@ -89,13 +104,13 @@ export function diff({ old, text, names, context, places, timeoutMs }: DiffJob):
     : { text: written, hint, remarks: [...remarks] };
 }
 
-type Line = [line: string, start: number];
+type LineWithOffset = [line: string, start: number];
 
-/** Gives nothing if that can't be worked out by the deadline. */
-function changesBetween(old: string[], items: string[], deadline: number): Change[] | undefined {
+/** Lists the changes between two lists. Returns `undefined` if the deadline passes first. */
+function changesBetween(old: string[], items: string[], deadline: number): DiffChange[] | undefined {
   const runs = diffArrays(old, items, { timeout: deadline - Date.now() });
   if (!runs) return undefined;
-  const changes: Change[] = [];
+  const changes: DiffChange[] = [];
   let [oldAt, at] = [0, 0];
   for (const { added, removed, count } of runs) {
     const last = changes.at(-1);
@@ -112,9 +127,9 @@ function changesBetween(old: string[], items: string[], deadline: number): Chang
   return changes;
 }
 
-/** Groups the changes whose lines of context would meet. */
-function hunksOf(changes: Change[], context: number): Change[][] {
-  const hunks: Change[][] = [];
+/** Groups into one hunk the changes whose context lines would touch. */
+function hunksOf(changes: DiffChange[], context: number): DiffChange[][] {
+  const hunks: DiffChange[][] = [];
   for (const [index, change] of changes.entries()) {
     if (change.start - (changes[index - 1]?.end ?? -Infinity) > context * 2) hunks.push([]);
     hunks.at(-1)?.push(change);
@@ -122,7 +137,10 @@ function hunksOf(changes: Change[], context: number): Change[][] {
   return hunks;
 }
 
-/** The lines of a diff for the pieces in which long lines differ, each after the piece before it, which may say whose it is. */
+/**
+ * Returns diff lines for only those pieces of long lines that differ. Each change follows the text just
+ * before it, which may identify its record.
+ */
 function inPieces(removed: string[], added: string[], deadline: number): string[] | undefined {
   const [old, pieces] = [removed, added].map((lines) =>
     lines
@@ -139,8 +157,8 @@ function inPieces(removed: string[], added: string[], deadline: number): string[
   });
 }
 
-/** How many of the lines that count as unchanged have another id. */
-function renamedCount(old: string[], lines: string[], changes: Change[]): number {
+/** Counts the lines that were treated as unchanged but have a different node id. */
+function renamedCount(old: string[], lines: string[], changes: DiffChange[]): number {
   let [count, oldAt, at] = [0, 0, 0];
   for (const change of [...changes, { start: lines.length, end: 0, oldEnd: 0 }]) {
     while (at < change.start) count += Number(old[oldAt++] !== lines[at++]);

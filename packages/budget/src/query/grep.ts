@@ -1,17 +1,26 @@
+// Implements the `grep` query of `read_result`. `linear-grep.ts` reuses all of it but the regular expression
+// engine.
+
 import { clip, clipAround } from "../slice.js";
 import { spelledAsIn } from "../text/accents.js";
-import { formsOf, hasEscapes, namesColour, withoutColour, withoutNeedlessEscapes } from "../text/forms.js";
+import { formsOf, hasEscapes, mentionsColour, withoutColour, withoutNeedlessEscapes } from "../text/forms.js";
 import { linesOf } from "../text/lines.js";
-import { type GrepJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
-import { placeNamer } from "./places.js";
+import { type GrepJob, MAX_OUTPUT_LENGTH, type QueryOutput, TOO_MUCH_OUTPUT } from "./jobs.js";
+import { sectionNamer } from "./sections.js";
 
-/** One line may be all of a result. */
+/** Longer lines are shortened around their match, since one line may be the whole result. */
 const MAX_LINE_LENGTH = 1000;
-/** More matches are wanted as a list, which their sections would make twice as long. */
-const MAX_PLACED = 50;
+/**
+ * Matches are labelled with their sections only if there are at most this many. More are wanted as a plain
+ * list, which the labels would make twice as long.
+ */
+const MAX_WITH_SECTION = 50;
 
-/** Searches with JavaScript's own engine, which may take any time, so this is for a worker thread alone. */
-export function grep(job: GrepJob): Output {
+/**
+ * Searches with JavaScript's own engine. A match can take unbounded time, so call this only in a worker
+ * thread.
+ */
+export function grep(job: GrepJob): QueryOutput {
   const expression = compile(job);
   if (typeof expression === "string") return { text: "", error: expression };
   const lines = linesFor(job);
@@ -19,48 +28,55 @@ export function grep(job: GrepJob): Output {
   return report(job, expression, lines, lines.map(placeIn));
 }
 
-/** The lines as they are searched and shown: without colour codes, unless the expression asks for those. */
+/**
+ * The lines as they are searched and shown: without terminal colour codes, unless the pattern contains one.
+ */
 export function linesFor({ input, pattern }: GrepJob): string[] {
-  return linesOf(namesColour(pattern) ? input : withoutColour(input));
+  return linesOf(mentionsColour(pattern) ? input : withoutColour(input));
 }
 
-/** Gives the function that finds the first match in any form of a line, or gives -1. `find` does so in one form. */
+/**
+ * Returns a function that gives the index of the first match in a line, or -1. It tries the line as written
+ * and with its escapes decoded. `find` searches one such form.
+ */
 export function lineSearch({ pattern }: GrepJob, find: (text: string) => number): (line: string) => number {
-  const keepsColour = namesColour(pattern);
-  // A line that has a word only with escapes does have it, so an expression that rules words out is tried on one form.
+  const keepsColour = mentionsColour(pattern);
+  // A pattern with a negative lookaround is tried on one form only. Otherwise it would match the escaped
+  // spelling of a word that it is meant to exclude.
   const isNegative = /\(\?<?!/.test(pattern);
   return (written) => {
-    // A form feed that starts a page is no part of the page's first line.
+    // A form feed that starts a page is not part of the page's first line.
     const line = written.replace(/^\f/, "");
     if (!hasEscapes(line)) return find(line);
     if (isNegative) return find(withoutNeedlessEscapes(line));
     for (const form of formsOf(line, keepsColour)) {
       const place = find(form.text);
-      if (place >= 0) return form.places()(place);
+      if (place >= 0) return form.offsetMapper()(place);
     }
     return -1;
   };
 }
 
 /**
- * Writes what `grep -n -C` would: a colon after the number of a match, a dash after that of a line round it. `places`
- * has the index of the first match in each line, or -1.
+ * Formats the matches as `grep -n -C` would: a colon after the number of a matching line, and a dash after
+ * that of a context line. `matchColumns` has the index of the first match in each line, or -1.
  */
 export function report(
-  { input, firstLine, firstOffset, context, hasPages, places: sections }: GrepJob,
+  { input, firstLine, firstOffset, context, hasPages, sectionIndex }: GrepJob,
   expression: RegExp,
   lines: string[],
-  places: number[],
-): Output {
+  matchColumns: number[],
+): QueryOutput {
   const output: string[] = [];
-  let [total, length, clipped, written, page, toldPage] = [0, 0, 0, -1, 1, 0];
+  let [total, length, clipped, written, page, lastPage] = [0, 0, 0, -1, 1, 0];
 
-  const isPlaced = sections !== undefined && places.filter((place) => place >= 0).length <= MAX_PLACED;
-  const sectionAt = placeNamer(isPlaced ? sections : undefined);
-  let [lineStart, toldSection]: [number, string | undefined] = [0, undefined];
+  const showsSections =
+    sectionIndex !== undefined && matchColumns.filter((place) => place >= 0).length <= MAX_WITH_SECTION;
+  const sectionAt = sectionNamer(showsSections ? sectionIndex : undefined);
+  let [lineStart, lastSection]: [number, string | undefined] = [0, undefined];
 
   function write(index: number): void {
-    const [line, place] = [lines[index] as string, places[index] as number];
+    const [line, place] = [lines[index] as string, matchColumns[index] as number];
     if (line.length > MAX_LINE_LENGTH) clipped++;
     output.push(
       `${index + firstLine}${place < 0 ? "-" : ":"} ${clipAround(line, Math.max(place, 0), MAX_LINE_LENGTH)}`,
@@ -69,17 +85,17 @@ export function report(
     written = index;
   }
 
-  for (const [index, place] of places.entries()) {
+  for (const [index, place] of matchColumns.entries()) {
     if (hasPages) page += (lines[index] as string).split("\f").length - 1;
-    if (isPlaced && index > 0) lineStart = input.indexOf("\n", lineStart) + 1;
+    if (showsSections && index > 0) lineStart = input.indexOf("\n", lineStart) + 1;
     if (place < 0) continue;
     total++;
     const section = sectionAt(firstOffset + lineStart + place);
     const from = Math.max(index - context, written + 1);
-    if (hasPages && page !== toldPage) output.push(`-- page ${page}`);
-    else if (section !== toldSection) output.push(section ? `-- in ${section}` : "--");
+    if (hasPages && page !== lastPage) output.push(`-- page ${page}`);
+    else if (section !== lastSection) output.push(section ? `-- in ${section}` : "--");
     else if (context > 0 && written >= 0 && from > written + 1) output.push("--");
-    [toldPage, toldSection] = [page, section];
+    [lastPage, lastSection] = [page, section];
     for (let each = from; each <= Math.min(index + context, lines.length - 1); each++) write(each);
     if (length > MAX_OUTPUT_LENGTH) return TOO_MUCH_OUTPUT;
   }
@@ -88,25 +104,29 @@ export function report(
     `${total} of ${lines.length} lines match.`,
     total === 0 && !expression.ignoreCase && "Case counts, unless the expression starts with (?i).",
     total === 0 &&
-      sections?.isTree &&
+      sectionIndex?.isTree &&
       "A node's words may stand in the lines under it, so give the words alone.",
-    sections && !isPlaced && `Up to ${MAX_PLACED} would each be given with their section.`,
+    sectionIndex && !showsSections && `Up to ${MAX_WITH_SECTION} would each be given with their section.`,
     clipped > 0 &&
       `Lines of over ${MAX_LINE_LENGTH} characters are shortened: lines gives one whole, and search each match in it.`,
   ];
   return { text: output.join("\n"), hint: hints.filter(Boolean).join(" ") };
 }
 
-/** The expression, or what is wrong with it. */
+/**
+ * Compiles the pattern, in which a leading `(?i)` means to ignore case. Returns an error message if it is
+ * invalid.
+ */
 export function compile({ input, pattern: given }: GrepJob): RegExp | string {
   const pattern = spelledAsIn(input, given);
-  // JavaScript would read it as a set of the letters in its name.
+  // JavaScript would silently read a POSIX class as a set of the letters in its name.
   const [posixClass] = /\[:(?:alnum|alpha|blank|digit|lower|punct|space|upper|xdigit):\]/.exec(pattern) ?? [];
   if (posixClass)
     return `grep takes a JavaScript regular expression, which has no ${posixClass}; use \\d, \\w, \\s or a range.`;
   const source = pattern.replace(/^\(\?i\)/, "");
   const flags = source === pattern ? "" : "i";
-  // The `u` flag refuses escapes that need none, such as \- and \", but only with it is \p{L} a letter.
+  // The `u` flag is set only where it is needed, as for \p{L}, because it rejects needless escapes such as \-
+  // and \".
   try {
     return new RegExp(source, /\\[pPu]\{|\p{Extended_Pictographic}/u.test(source) ? `${flags}u` : flags);
   } catch (error) {

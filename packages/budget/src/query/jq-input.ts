@@ -1,13 +1,14 @@
-// jq reads the parts from its input. A line of jq before the model's program makes `.`, `$parts`, `$lines` and `$results` of them.
-// The generated jq has no text of the result in it: a table's column names come with the input.
+// Builds jq's input from the parts (lists, tables and other data) of stored results, and a prelude: one line
+// of jq before the model's program that defines `.`, `$parts`, `$lines` and `$results`. The prelude contains
+// no text from the result. Even a table's column names come with the input.
 import { jsonAt } from "../formats/values/input.js";
 import { withoutColour } from "../text/forms.js";
 import { linesOf } from "../text/lines.js";
 import type { JqJob } from "./jobs.js";
 
 /**
- * jq's own `group_by` puts each key in an array, in case there are several. Where each record has one, sorting the keys
- * as they are gives the same groups in less time and memory.
+ * A faster `group_by`. jq's own wraps each key in an array, in case the filter gives several. If each record
+ * has exactly one key, sorting the bare keys gives the same groups in less time and memory.
  */
 const GROUP_BY =
   "def group_by(f): _group_by_impl(. as $all | try map([f] | if length == 1 then .[0] else error end) catch ($all | map([f])));";
@@ -23,7 +24,8 @@ export function inputFor({ sources, lines, partCount, main }: JqJob): { input: s
   const readers = sources
     .flatMap((source) => source.inputs)
     .map((each) => (each !== "lines" && "cells" in each ? tableReader(each.cells) : "input"));
-  // Many tables may have the same columns, and a program has a limit on its size.
+  // Each distinct reader is written only once, because many tables may have the same columns, and a program's
+  // size is limited.
   const kinds = [...new Set(readers)];
   const branches = kinds.map((reader, kind) => `if . == ${kind} then ${reader} else `).join("");
   const read = `${branches}. ${"end ".repeat(kinds.length)}`;
@@ -35,7 +37,8 @@ export function inputFor({ sources, lines, partCount, main }: JqJob): { input: s
     inputs.push(linesAsJson(lines));
     steps.push("input as $lines");
   }
-  // jq closes its input only once it has read all of it, and the engine has 4,096 file descriptors for all of its runs.
+  // `[inputs]` drains the input. jq closes it only after reading all of it, and the engine has just 4,096
+  // file descriptors for all of its runs.
   steps.push(
     "[inputs] as $_",
     main < 0 ? "$lines" : `$parts[${main}]`,
@@ -44,7 +47,10 @@ export function inputFor({ sources, lines, partCount, main }: JqJob): { input: s
   return { input: inputs.join("\n"), prelude: `${GROUP_BY} ${steps.join(" | ")} |` };
 }
 
-/** The jq that reads a `TableInput`. */
+/**
+ * Generates the jq code that turns a `TableInput` into an array of objects. `cells` has the letter of each
+ * column's encoding.
+ */
 function tableReader(cells: string): string {
   const fields = [...cells].map((letter, index) => {
     const cell = `.[${index}]`;

@@ -1,18 +1,20 @@
+// Runs a model's jq program on a stored result, in a worker thread.
+
 import { clip } from "../slice.js";
 import { spelledAsIn } from "../text/accents.js";
-import { type JqJob, MAX_OUTPUT_LENGTH, type Output, TOO_MUCH_OUTPUT } from "./jobs.js";
+import { type JqJob, MAX_OUTPUT_LENGTH, type QueryOutput, TOO_MUCH_OUTPUT } from "./jobs.js";
 import { jqWith } from "./jq-engine.js";
 import { inputFor } from "./jq-input.js";
 import { roundingRemark } from "./rounding.js";
 
 const MAX_MESSAGE_LENGTH = 600;
-/** What a query gives that has asked for a field which is not there. */
+/** Matches the outputs that a program typically gives when it reads a field that doesn't exist. */
 const NOTHING = /^(?:|0|false|\[\]|\{\})$|\bnull\b/;
 const SHORT_OUTPUT = 2000;
 
 const UNCOLOURED = "The lines are given without their terminal's colour codes.";
 
-export async function jq(job: JqJob): Promise<Output> {
+export async function jq(job: JqJob): Promise<QueryOutput> {
   if (job.program.includes("\0"))
     return { text: "", error: 'jq: a program can\'t have a NUL in it; write "\\u0000".' };
   const engine = await jqWith(job.maxBytes);
@@ -23,7 +25,7 @@ export async function jq(job: JqJob): Promise<Output> {
     "--null-input",
   ]);
   if (exitCode !== 0) {
-    // The model knows nothing of the prelude, whose line jq counts.
+    // jq's line numbers count the prelude's line, which the model knows nothing about, so they are corrected.
     const message = stderr
       .replace(/ \(at (?:\/dev\/stdin:\d+|<unknown>)\)/g, "")
       .replace(/(?<=<top-level>, line )\d+/g, (line) => String(Number(line) - 1));
@@ -44,7 +46,10 @@ export async function jq(job: JqJob): Promise<Output> {
   };
 }
 
-/** A field that a program reads, and that neither the JSON has nor the program makes. To jq it is `null`, and no error. */
+/**
+ * Finds a field that the program reads, but that the JSON lacks and the program doesn't create. jq reads such
+ * a field as `null` without an error, which would hide a typing mistake.
+ */
 function unknownField(program: string, json: string): string | undefined {
   const code = program.replace(/"(?:[^"\\]|\\.)*"/g, '""');
   const made = /entries|capture|match/.test(code)

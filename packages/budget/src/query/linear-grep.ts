@@ -1,24 +1,31 @@
-// `grep` where there is no worker thread. Nothing can stop a match on the main thread, so it is made with RE2, which
-// takes at most one step for each character of a line and instruction of the expression.
+// Implements `grep` where there are no worker threads. Nothing can interrupt a match on the main thread, so
+// this uses RE2, which takes at most one step for each pair of a line's character and a program's
+// instruction. It pauses between lines to let other calls run.
 import type { JobFailure, JobLimits } from "@toolpipe/core/worker";
 import { RE2JS, RE2JSException } from "re2js";
 import { clip } from "../slice.js";
 import { compile, lineSearch, linesFor, report } from "./grep.js";
-import type { GrepJob, Output } from "./jobs.js";
+import type { GrepJob, QueryOutput } from "./jobs.js";
 
-/** A step takes up to about 25 ns. One line has to be searched without a pause, so this is the longest that others wait. */
+/**
+ * A step takes up to about 25 ns. A line is searched without a pause, so this limits how long other calls
+ * wait.
+ */
 const MAX_STEPS_IN_A_LINE = 100_000_000;
 const STEPS_BETWEEN_PAUSES = 2_000_000;
-/** Compiling can't pause either, and its program has to fit in the 128 MB of a Cloudflare Worker. */
+/**
+ * The longest expression. Compiling can't pause either, and the program has to fit in the 128 MB of a
+ * Cloudflare Worker.
+ */
 const MAX_LENGTH = 1000;
 const MAX_EXPANDED_LENGTH = 100_000;
-/** RE2 refuses repetitions that make more copies than this, also by nesting. */
+/** RE2 rejects repetition counts that make more copies than this, nested ones included. */
 const MAX_COPIES = 1000;
 
 export async function linearGrep(
   job: GrepJob,
   { timeoutMs, signal }: JobLimits,
-): Promise<{ value: Output } | JobFailure> {
+): Promise<{ value: QueryOutput } | JobFailure> {
   const deadline = performance.now() + timeoutMs;
   const expression = compile(job);
   if (typeof expression === "string") return { value: { text: "", error: expression } };
@@ -30,7 +37,7 @@ export async function linearGrep(
     const matcher = program.matcher(text);
     return matcher.find() ? matcher.start() : -1;
   });
-  const places: number[] = [];
+  const matchColumns: number[] = [];
   let stepsSincePause = 0;
   for (const line of lines) {
     const steps = (line.length + 1) * program.programSize();
@@ -44,17 +51,17 @@ export async function linearGrep(
       if (performance.now() > deadline)
         return { cause: "time", failure: `it ran past the time limit of ${timeoutMs / 1000} s` };
     }
-    places.push(placeIn(line));
+    matchColumns.push(placeIn(line));
   }
-  return { value: report(job, expression, lines, places) };
+  return { value: report(job, expression, lines, matchColumns) };
 }
 
-function refusal(reason: string): { value: Output } {
+function refusal(reason: string): { value: QueryOutput } {
   const error = `This server has no worker thread for grep, so it ${reason}. Use a simpler expression, or ask with search.`;
   return { value: { text: "", error } };
 }
 
-/** The expression as RE2's program, or why it can't be one, in words that can follow "it". */
+/** Compiles an expression for RE2. If that fails, returns the reason, worded to follow "it". */
 function toProgram(expression: RegExp): RE2JS | string {
   const { source } = expression;
   if (source.length > MAX_LENGTH) return `takes expressions of up to ${MAX_LENGTH} characters`;
@@ -68,7 +75,7 @@ function toProgram(expression: RegExp): RE2JS | string {
   }
 }
 
-/** No part of an expression is copied more often than this by counts such as `{3}` and `{2,5}`. */
+/** An upper bound on how often counts such as `{3}` and `{2,5}` copy any piece of an expression. */
 function mostCopies(source: string): number {
   const counts = [...source.matchAll(/(\d+),?\}/g)].map(([, count]) => Math.max(Number(count), 1));
   return Math.min(

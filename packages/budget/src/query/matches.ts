@@ -1,3 +1,5 @@
+// Implements the `search` query of `read_result`, which finds plain text.
+
 import { blockOf } from "../formats/examine.js";
 import { readHtml } from "../formats/html.js";
 import { contentsOf, JSON_FORMATS } from "../formats/index.js";
@@ -5,36 +7,42 @@ import type { ResultText } from "../formats/part.js";
 import { oneLine } from "../slice.js";
 import { spelledAsIn } from "../text/accents.js";
 import { offsetsOf } from "../text/find-text.js";
-import { type Form, formsOf, namesColour } from "../text/forms.js";
+import { formsOf, mentionsColour, type SearchableText } from "../text/forms.js";
 import { lineCounter } from "../text/lines.js";
-import { MAX_DATA_LENGTH, MAX_MATCHES, type Match, type Places } from "./jobs.js";
-import { placeNamer } from "./places.js";
-import { inLine, surroundings } from "./surroundings.js";
+import { MAX_DATA_LENGTH, MAX_MATCHES, type SearchMatchLine, type SectionIndex } from "./jobs.js";
+import { inLine, matchFormatter } from "./match-context.js";
+import { sectionNamer } from "./sections.js";
 
-export interface Matches {
-  /** The first from where the search starts. */
-  listed: Match[];
+export interface SearchMatchList {
+  /** The first matches from the offset at which the search starts. */
+  listed: SearchMatchLine[];
   hasMore: boolean;
-  /** How many the whole text has. */
+  /** How many matches the whole text has. */
   count: number;
 }
 
-/** Finds plain text, in any case, as the result has it written or as its map shows it. */
+/**
+ * Finds plain text, ignoring case. It searches the text as written, with escapes decoded and colour codes
+ * removed, and for HTML also the visible text.
+ */
 export async function matchesIn(
   result: ResultText,
   needle: string,
   start: number,
-  places?: Places,
-): Promise<Matches> {
+  sectionIndex?: SectionIndex,
+): Promise<SearchMatchList> {
   const { text } = result;
-  const visible = places?.hasTags ? (await readHtml(text, blockOf(result), true))?.visible : undefined;
-  // Several forms of the text may have one match.
+  const visible = sectionIndex?.hasTags ? (await readHtml(text, blockOf(result), true))?.visible : undefined;
+  // Matches are marked by offset, because several forms of the text may find the same one.
   const isMatch = new Uint8Array(text.length);
   let count = 0;
-  /** For the first matches in a page's visible text, where they are in that. */
+  /**
+   * For the first matches in an HTML page's visible text, maps the offset in the HTML to the offset in the
+   * visible text.
+   */
   const inVisible = new Map<number, number>();
-  function mark(form: Form): void {
-    const placeOf = form.places();
+  function mark(form: SearchableText): void {
+    const placeOf = form.offsetMapper();
     for (const offset of offsetsOf(spelledAsIn(form.text, needle), form.text)) {
       const place = placeOf(offset);
       count += 1 - (isMatch[place] as number);
@@ -42,7 +50,7 @@ export async function matchesIn(
       if (form === visible && place >= start && inVisible.size < MAX_MATCHES) inVisible.set(place, offset);
     }
   }
-  for (const form of formsOf(text, namesColour(needle))) mark(form);
+  for (const form of formsOf(text, mentionsColour(needle))) mark(form);
   if (visible) mark(visible);
   const offsets: number[] = [];
   for (
@@ -53,14 +61,15 @@ export async function matchesIn(
     offsets.push(at);
   if (offsets.length === 0) return { listed: [], hasMore: false, count };
 
-  // A match in JSON that is too large to parse is shown in its line.
+  // If the JSON is too large to parse, a match is shown in its line and not in its record.
   const contents =
     text.length > MAX_DATA_LENGTH
       ? undefined
       : await contentsOf(result, undefined, JSON_FORMATS).catch(() => undefined);
-  const [asWritten, lineAt] = [surroundings(text, contents?.main?.values ?? []), lineCounter(text)];
-  // A line of a tree is shown with those that it is under, but a heading stands beside it.
-  const sectionAt = placeNamer(places, places?.isTree);
+  const [asWritten, lineAt] = [matchFormatter(text, contents?.main?.values ?? []), lineCounter(text)];
+  // In a tree, only headings are named. A match is already shown with the lines that it is indented under,
+  // but its heading is not one of those.
+  const sectionAt = sectionNamer(sectionIndex, sectionIndex?.isTree);
   function show(offset: number): string {
     const [at, section] = [inVisible.get(offset), sectionAt(offset)];
     const found =

@@ -1,4 +1,5 @@
-// jq keeps the digits of a number that it only passes on or compares, but computes with doubles.
+// Warns when jq may have rounded a large integer. jq keeps the digits of a number that it only passes on or
+// compares, but it computes with doubles.
 
 const ARITHMETIC =
   /[-+*%]|(?<!\/)\/(?!\/)|(?<![.$\w])(?:add|floor|ceil|round|trunc|rint|nearbyint|fabs|sqrt|pow|fmod|fmin|fmax|fdim|drem|range)\b/;
@@ -7,9 +8,12 @@ const LONG_INTEGER = /(?<![\w.])\d{16}\d*(?![A-Za-z])|\de\+(?:1[6-9]|[2-9]\d|\d{
 const ROUNDED =
   "jq's arithmetic rounds integers past 2^53, so a number that is worked out from one here may not be exact.";
 
-/** The remark for an output that may be rounded. */
+/**
+ * Returns the warning if the program does arithmetic, and it, its input or its output has an integer past
+ * 2^53.
+ */
 export function roundingRemark(program: string, input: string, output: string): string | undefined {
-  // A string may have code in it, in "\(…)".
+  // String literals are ignored, unless they interpolate code with "\(…)".
   const code = program.replace(/"(?:[^"\\]|\\.)*"/gs, (string) => (string.includes("\\(") ? string : '""'));
   return ARITHMETIC.test(code) && [code, output, input].some(hasLargeInteger) ? ROUNDED : undefined;
 }

@@ -1,10 +1,16 @@
 import { workerObstacle } from "@toolpipe/core/internal";
 
-/** The path leads there from every folder directly in `dist`, wherever the build has put this code. */
+/**
+ * The workers' entry module, as a relative path and its base URL. The path resolves from every folder
+ * directly in `dist`, so it works wherever the build has put this code.
+ */
 export const WORKER_MODULE = ["../query/worker.js", import.meta.url] as const;
 
-/** Whether queries can run in worker threads. They can't in a bundle or on Cloudflare Workers, and nothing offers `jq` there. */
-export const canQuery = workerObstacle(...WORKER_MODULE) === undefined;
+/**
+ * Whether queries can run in worker threads. They can't in a bundle or on Cloudflare Workers, and there no
+ * note or tool definition offers `jq`.
+ */
+export const hasWorkers = workerObstacle(...WORKER_MODULE) === undefined;
 
-/** What a model is told of a text that is too much for a map or for jq. */
-export const OTHER_QUERIES = `${canQuery ? "grep, " : ""}search, lines and offset still work`;
+/** Tells the model which queries still work on a text that is too large to map or to give to jq. */
+export const OTHER_QUERIES = `${hasWorkers ? "grep, " : ""}search, lines and offset still work`;

@@ -1,4 +1,5 @@
-// The module of the worker threads in which queries run, and in which long texts are read.
+// The entry module of the worker threads, which run queries (jq, grep and diff) and map, parse or search long
+// texts.
 import { serveJobs } from "@toolpipe/core/worker";
 import type { DiffJob, GrepJob, JqJob } from "./jobs.js";
 import type { ReadingJob } from "./readings.js";

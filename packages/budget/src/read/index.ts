@@ -1,4 +1,8 @@
-// `@toolpipe/budget/reader`: what toolpipe's other packages need of `read_result`. It is no API for users.
+// This folder implements `read_result`, the tool with which a model queries and pages a result that was cut,
+// so that the hidden text stays within its reach. It also writes and parses the note at the end of a cut
+// result.
+// This file is `@toolpipe/budget/reader`, which exports what toolpipe's other packages need. It is not an API
+// for users.
 
 export {
   isOwnEntry,

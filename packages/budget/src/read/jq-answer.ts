@@ -1,57 +1,69 @@
-// The answer to `jq`: what the program is given, and the remarks that bear on its output.
+// Answers the `jq` query of `read_result`. It chooses the parts (lists, tables and other data) that the
+// program is given, runs it, and adds the remarks that warn where the output could mislead.
 
-import type { Cutting } from "../cut/shorten.js";
-import type { Remark } from "../formats/part.js";
+import type { CutContext } from "../cut/shorten.js";
+import type { PartRemark } from "../formats/part.js";
 import { type JqJob, MAX_DATA_LENGTH, MAX_OBJECTS } from "../query/jobs.js";
-import type { Layout } from "../query/layout.js";
+import type { PartsLayout } from "../query/layout.js";
 import { runQuery, runReading } from "../query/pool.js";
 import { OTHER_QUERIES } from "../query/worker-module.js";
-import { type Stretch, sizeOf } from "../text/stretch.js";
-import { type Answer, stopped } from "./answer.js";
+import { type OffsetRange, sizeOf } from "../text/range.js";
+import { failedQueryAnswer, type QueryAnswer } from "./answer.js";
 import type { StoredText } from "./stored-text.js";
 
-/** jq's memory is a power of two, so that one engine serves many results, and grows with the text, so that a runaway query on a small one stays small. */
+/**
+ * jq's memory in bytes. It grows with the text, so that a runaway query on a small text stays small. It is
+ * rounded up to a power of two, so that one loaded engine serves many results.
+ */
 const MEMORY = { least: 2 ** 28, perCharacter: 100, most: 2000 * 2 ** 20 };
-/** A heading and a fence round the data are no loss. */
-const MAX_UNTOLD_LENGTH = 1000;
-/** A program with one of these may read a column without naming it. */
+/**
+ * Up to this many characters outside the parts get no remark, since a heading or a code fence around the data
+ * is no loss.
+ */
+const MAX_UNREMARKED_LENGTH = 1000;
+/** Matches the jq constructs that can read a column without naming it. */
 const READS_ANY_COLUMN =
   /\.\.|\]\s*\[\]|\[\]\s*\|\s*\[?\.\[\]|map\(\s*(?:add|\[?\.\[\])|\.\[\s*[$(k]|\b(?:\w*_entries|\w*values|paths|flatten|tostream|tojson)\b/;
 
-/** `results` are the one that is asked, and then those in `also`. */
+/**
+ * `results` has the result that `id` names, and then those in `also`. `page` restricts the query to one page.
+ */
 export async function jqAnswer(
   results: StoredText[],
-  page: Stretch | undefined,
+  page: OffsetRange | undefined,
   program: string,
-  cutting: Pick<Cutting, "settings" | "context">,
-): Promise<Answer> {
-  const { context, settings } = cutting;
+  cutContext: Pick<CutContext, "settings" | "context">,
+): Promise<QueryAnswer> {
+  const { context, settings } = cutContext;
   const [stored, ...others] = results as [StoredText, ...StoredText[]];
   const { text, blocks } = stored;
   const length = page ? sizeOf(page) : results.reduce((sum, each) => sum + each.text.length, 0);
-  const tooLarge = (limit: string): Answer => ({
+  const tooLarge = (limit: string): QueryAnswer => ({
     text: `${others.length > 0 ? "Together they have" : "It has"} over ${limit}, too many for jq. ${OTHER_QUERIES}.`,
     isError: true,
   });
   if (length > MAX_DATA_LENGTH) return tooLarge(`${MAX_DATA_LENGTH} characters`);
   const advice = `Ask for less. If the result itself is too large for jq, ${OTHER_QUERIES}.`;
   const found = await stored.layout(page, context);
-  if (!("value" in found)) return stopped(found, advice);
+  if (!("value" in found)) return failedQueryAnswer(found, advice);
 
   const layout = found.value;
   const [needsParts, needsLines] = [/\$parts\b/.test(program), /\$lines\b/.test(program) || layout.main < 0];
   const inner = needsParts && layout.wrapsText && !page ? await stored.inner(context) : { value: undefined };
-  if (!("value" in inner)) return stopped(inner, advice);
-  /** The texts of which the program is given only what `.` is. */
-  const beside: { text: string; layout: Layout }[] = [];
+  if (!("value" in inner)) return failedQueryAnswer(inner, advice);
+  /**
+   * The other texts, of which the program gets only the main part: the string that the JSON wraps, and the
+   * results in `also`.
+   */
+  const extraTexts: { text: string; layout: PartsLayout }[] = [];
   for (const each of inner.value ? [inner.value, ...others] : others) {
     const own = await each.layout(undefined, context);
-    if (!("value" in own)) return stopped(own, advice);
-    beside.push({ text: each.text, layout: own.value });
+    if (!("value" in own)) return failedQueryAnswer(own, advice);
+    extraTexts.push({ text: each.text, layout: own.value });
   }
 
   const used = layout.parts.filter((_, index) => needsParts || index === layout.main);
-  const mains = beside.map(({ layout: { parts, main } }) => parts[main]);
+  const mains = extraTexts.map(({ layout: { parts, main } }) => parts[main]);
   if ([...used, ...mains].reduce((sum, part) => sum + (part?.objects ?? 0), 0) > MAX_OBJECTS)
     return tooLarge(`${MAX_OBJECTS} rows, objects and arrays`);
   const job: JqJob = {
@@ -59,7 +71,7 @@ export async function jqAnswer(
     program,
     sources: [
       sourceOf(text, used),
-      ...beside.map((each, index) =>
+      ...extraTexts.map((each, index) =>
         mains[index] ? sourceOf(each.text, [mains[index]]) : { text: each.text, inputs: ["lines" as const] },
       ),
     ],
@@ -72,7 +84,7 @@ export async function jqAnswer(
     ),
   };
   const outcome = await runQuery(job, length, context, settings.queryTimeoutMs);
-  if (!("value" in outcome)) return stopped(outcome, advice);
+  if (!("value" in outcome)) return failedQueryAnswer(outcome, advice);
 
   const { text: output, error, unknownField, remarks: own = [] } = outcome.value;
   const searched = page || used.length < layout.parts.length ? "this part" : "this result";
@@ -86,7 +98,7 @@ export async function jqAnswer(
     ...own,
     ...remarksOnAlso(results, program),
     ...ofOwn,
-    ...beside.flatMap((each, index) =>
+    ...extraTexts.flatMap((each, index) =>
       remarksFor(each.layout, { program, output, needsParts: false, needsLines: false })
         .filter((remark) => !ofOwn.includes(remark))
         .map((remark) => `Where . is ${names[index]}: ${remark}`),
@@ -104,13 +116,16 @@ export async function jqAnswer(
     : { text: output, note: hint, remarks, shapes };
 }
 
-/** A worker is sent a text only if it has to take JSON from it. */
-function sourceOf(text: string, parts: Layout["parts"]): JqJob["sources"][number] {
+/** Builds one source of a jq job. The text is sent to the worker only if JSON has to be sliced out of it. */
+function sourceOf(text: string, parts: PartsLayout["parts"]): JqJob["sources"][number] {
   const inputs = parts.flatMap(({ input }) => input ?? []);
   return { text: inputs.some((input) => "places" in input) ? text : "", inputs };
 }
 
-/** Either slip would give a sum that looks right. */
+/**
+ * Warns if the program ignores `$results`, or if a result is given twice. Either mistake would give a wrong
+ * sum that looks right.
+ */
 function remarksOnAlso(results: StoredText[], program: string): string[] {
   const texts = results.map(({ text }) => text);
   const twice = texts.findIndex((text, index) => texts.indexOf(text) < index);
@@ -123,27 +138,31 @@ function remarksOnAlso(results: StoredText[], program: string): string[] {
   ].filter((remark) => remark !== false);
 }
 
-interface Asked {
+interface JqRun {
   program: string;
   output: string;
   needsParts: boolean;
   needsLines: boolean;
 }
 
+/**
+ * Selects the remarks on a text's data that matter to this run. A remark on a column is included only if the
+ * program may read that column, or the output has it.
+ */
 function remarksFor(
-  { parts, main, outside, remarks }: Layout,
-  { program, output, needsParts, needsLines }: Asked,
+  { parts, main, outside, remarks }: PartsLayout,
+  { program, output, needsParts, needsLines }: JqRun,
 ): string[] {
   const start = output.slice(0, 100_000);
   const readsAny = READS_ANY_COLUMN.test(program);
-  const bears = ({ column }: Remark): boolean =>
+  const isRelevant = ({ column }: PartRemark): boolean =>
     column === undefined ||
     readsAny ||
     isNamedIn(program, column) ||
     start.includes(`${JSON.stringify(column)}:`);
   const ofParts = parts.flatMap((part, index) => {
     const name = needsParts && parts.length > 1 ? `Where . is $parts[${index}]: ` : "";
-    return needsParts || index === main ? part.remarks.filter(bears).map(({ text }) => name + text) : [];
+    return needsParts || index === main ? part.remarks.filter(isRelevant).map(({ text }) => name + text) : [];
   });
   if (main < 0 && !needsParts) return remarks;
   const isOneOfSeveral = parts.length > 1 && !needsParts;
@@ -155,7 +174,7 @@ function remarksFor(
       : []),
     ...ofParts,
     ...remarks,
-    ...(outside > MAX_UNTOLD_LENGTH && !needsLines
+    ...(outside > MAX_UNREMARKED_LENGTH && !needsLines
       ? [
           `About ${outside} characters of the result are other text, which is in no part. $lines has all of its lines.`,
         ]

@@ -1,4 +1,4 @@
-// Gets a result's text from its store, for a caller who may have it.
+// Loads a stored result's text for a caller who is allowed to read it, and caches that text between queries.
 import type { RequestContext, Store, StoreEntry } from "@toolpipe/core";
 import {
   DAMAGED,
@@ -13,10 +13,10 @@ import {
   whyUnreadable,
 } from "@toolpipe/core/internal";
 import { LRUCache } from "lru-cache";
-import { rememberedOf } from "./entries.js";
-import { aheadIn, StoredText } from "./stored-text.js";
+import { issuedIdInfo } from "./entries.js";
+import { cachedForFirstQuery, StoredText } from "./stored-text.js";
 
-/** For all stores together. A text that is longer is kept too, alone. */
+/** The size of the cache, for all stores together. A longer text is cached too, but displaces all others. */
 const MAX_CHARACTERS = 2 ** 26;
 const IDLE_MS = 5 * 60_000;
 
@@ -29,7 +29,7 @@ const texts = new LRUCache<string, StoredText>({
   updateAgeOnGet: true,
 });
 
-/** Two stores may use one id. */
+/** Each store gets a number for its cache keys, since two stores may use the same id. */
 const storeNumbers = new WeakMap<Store, number>();
 let storeCount = 0;
 
@@ -38,8 +38,11 @@ function keyOf(store: Store, id: string): string {
   return `${storeNumbers.get(store)} ${id}`;
 }
 
-/** Why a caller can't have what it asks for. Unless the id `isOwn`, a server further in may know it. */
-export interface Refusal {
+/**
+ * The message that says why a read is refused. Unless `isOwn` is set, the id may belong to an inner stage or
+ * the server, so the call can be passed on.
+ */
+export interface ReadRefusal {
   refusal: string;
   isOwn?: boolean;
   isDamaged?: boolean;
@@ -49,12 +52,15 @@ const NOT_THIS_SERVERS =
   "That id is not one of this server's. If its note came from another server's tool, use that server's tool to read it. " +
   "If the result is old, or this server has been restarted since, call the tool again.";
 
-/** The text of a result in a store, the entry if it is some other file, or why this caller can't have it. */
+/**
+ * Returns the text of a stored result, or the entry itself if it is some other file, or the reason why this
+ * caller can't read it.
+ */
 export async function storedText(
   store: Store,
   id: string,
   context: RequestContext,
-): Promise<StoredText | StoreEntry | Refusal> {
+): Promise<StoredText | StoreEntry | ReadRefusal> {
   const found = await openEntry(store, storeIdOf(id), context);
   if (found instanceof StoredText) return innerText(found, id, context);
   return "refusal" in found || innerDepthOf(id) === 0 ? found : NO_INNER_TEXT;
@@ -62,12 +68,15 @@ export async function storedText(
 
 const NO_INNER_TEXT = { refusal: "That result has no other text inside it.", isOwn: true };
 
-/** The text that an id names, given that of its entry. */
+/**
+ * Returns the text that an id names, given the whole text of its store entry. Each `~text` at the end of the
+ * id selects the text inside the previous one, such as the visible text of an HTML page.
+ */
 export async function innerText(
   whole: StoredText,
   id: string,
   context: RequestContext,
-): Promise<StoredText | Refusal> {
+): Promise<StoredText | ReadRefusal> {
   let text = whole;
   for (let depth = innerDepthOf(id); depth > 0; depth--) {
     const inner = await text.inner(context);
@@ -82,16 +91,18 @@ async function openEntry(
   store: Store,
   id: string,
   context: RequestContext,
-): Promise<StoredText | StoreEntry | Refusal> {
-  // `keepAlive` answers for the calls that it knows, and may do so further in.
+): Promise<StoredText | StoreEntry | ReadRefusal> {
+  // This id names a running call, and `keepAlive` answers for those that it knows. It may be an inner stage,
+  // so `isOwn` stays unset.
   if (id.startsWith(RUNNING_PREFIX)) return { refusal: OUTCOME_NOT_KNOWN };
   const key = keyOf(store, id);
-  const known = texts.get(key) ?? aheadIn(store, id);
-  // The store is asked each time: it knows whose the result is, and whether it has expired.
+  const known = texts.get(key) ?? cachedForFirstQuery(store, id);
+  // The store is asked even for a cached text, because only the store knows who owns the entry and whether it
+  // has expired.
   const found = await useStore<boolean | StoreEntry | undefined>(context, async (owner) =>
     known ? (store.has?.(id, owner) ?? !!(await store.get(id, owner))) : store.get(id, owner),
   );
-  const remembered = rememberedOf(store, id);
+  const remembered = issuedIdInfo(store, id);
   const isOwn = !!known || !!remembered;
   if (!found)
     return {
@@ -99,7 +110,7 @@ async function openEntry(
       isOwn,
     };
   if (found === true) return cached(key, known as StoredText);
-  const unreadable = (failure: StoreFailure): Refusal => ({
+  const unreadable = (failure: StoreFailure): ReadRefusal => ({
     refusal: `${whyUnreadable("The result", failure)}.`,
     isOwn: isOwn || failure.isDamaged,
     isDamaged: failure.isDamaged,
@@ -109,7 +120,7 @@ async function openEntry(
   const result = parseResult(found.data);
   if (!result) return unreadable(DAMAGED);
   const stored = new StoredText(result);
-  if (remembered?.hasNoPlaces) stored.knownPlaces = {};
+  if (remembered?.hasNoSections) stored.knownSections = {};
   return cached(key, stored);
 }
 

@@ -1,17 +1,19 @@
+// Validates the arguments of a `read_result` call. The error messages are for the model.
+
 import { HOST_ARGUMENTS, PAGE_LENGTH } from "@toolpipe/core/internal";
-import { canQuery } from "../query/worker-module.js";
+import { hasWorkers } from "../query/worker-module.js";
 import { quoted } from "../slice.js";
 
-/** The first and the last line of a range, from 1. A negative `from` counts from the end. */
+/** The first and the last line of a range, counted from 1. A negative `from` counts from the end. */
 export interface LineRange {
   from: number;
   to: number;
 }
 
-export interface Query {
-  /** As the note gave it. */
+export interface ReaderQuery {
+  /** The id as the note gave it, with any suffixes. */
   id: string;
-  /** The most characters in a page. */
+  /** The most characters to return for `offset`. A suffix of the id sets it. */
   pageLength: number;
   offset: number;
   search?: string;
@@ -25,11 +27,11 @@ export interface Query {
   /** The id of the result to compare this one with. */
   diff?: string;
   map: boolean;
-  /** What is to be said of the arguments themselves. */
+  /** Warnings about the arguments themselves, such as that one was ignored. */
   remarks: string[];
 }
 
-/** The arguments of `read_result` beside `id`. */
+/** The arguments of `read_result` other than `id`. */
 export const QUERY_NAMES = [
   "offset",
   "lines",
@@ -43,14 +45,18 @@ export const QUERY_NAMES = [
   "map",
 ];
 
+/** The pairs of queries that one call may combine. */
 const COMBINATIONS = ["jq page", "grep page", "grep lines", "lines map"];
 const MAX_ALSO = 200;
 const MAX_QUERY_LENGTH = 10_000;
 const MAX_CONTEXT = 1000;
 const MAX_UNKNOWN_NAMED = 5;
 
-/** The arguments of a call, or what is wrong with them. Models in strict mode send `null` or "" for what they leave out. */
-export function readQuery(args: Record<string, unknown>): Query | string {
+/**
+ * Parses the arguments of a call, or returns an error message. `null` and "" count as absent, because models
+ * in strict mode send those for the arguments that they leave out.
+ */
+export function readQuery(args: Record<string, unknown>): ReaderQuery | string {
   const { id } = args;
   if (typeof id !== "string") return "id must be the string from the note at the end of a cut result.";
   const given = (name: string): unknown =>
@@ -95,9 +101,9 @@ export function readQuery(args: Record<string, unknown>): Query | string {
     name === "id" || QUERY_NAMES.includes(name) || HOST_ARGUMENTS.includes(name);
   const unknown = Object.keys(args).filter((name) => !isKnown(name) && given(name) !== undefined);
   const named = `There is no argument ${unknown.slice(0, MAX_UNKNOWN_NAMED).map(quoted).join(" or ")}`;
-  // An offset of 0 may be only a default that the model has filled in.
+  // An offset of 0 doesn't count as a query, since it may be only a default that the model has filled in.
   if (unknown.length > 0 && asked.length === 0 && offset === 0)
-    return `${named}. Give ${canQuery ? "jq, " : ""}grep, search, lines, page or offset.`;
+    return `${named}. Give ${hasWorkers ? "jq, " : ""}grep, search, lines, page or offset.`;
 
   const pageLength = Number(PAGE_LENGTH.exec(id)?.[1] ?? Infinity);
   return {
@@ -117,7 +123,10 @@ export function readQuery(args: Record<string, unknown>): Query | string {
   };
 }
 
-/** An address has its list as one string, and some hosts pass a list on as its JSON. */
+/**
+ * Parses a list of ids. A string is accepted too: a URI gives the list with commas, and some hosts pass a
+ * list on as JSON text.
+ */
 function idsIn(value: unknown): string[] | undefined {
   const ids: unknown = typeof value === "string" ? value.split(/[\s,"[\]]+/).filter(Boolean) : value;
   const isList = Array.isArray(ids) && ids.length <= MAX_ALSO && ids.every((id) => typeof id === "string");
@@ -129,6 +138,7 @@ function wholeNumber(value: unknown): number | undefined {
   return typeof number === "number" && Number.isInteger(number) && number >= 0 ? number : undefined;
 }
 
+/** Parses "120-180", "120-", "120" or "-50" (the last fifty lines). Returns `null` for an invalid range. */
 function lineRange(value: unknown): LineRange | null {
   const text = typeof value === "string" || typeof value === "number" ? String(value).replace(/\s/g, "") : "";
   const [, last] = /^-([1-9]\d*)$/.exec(text) ?? [];

@@ -1,43 +1,49 @@
+// Handles a call of `read_result`: parses the arguments, loads the stored result, and dispatches to the kind
+// of query.
+
 import type { Context, Store, ToolResult } from "@toolpipe/core";
 import { asksForPdfPage, innerId, isOwnEntry, middlewareAround, PAGE_HOOK } from "@toolpipe/core/internal";
 import { errorResult, isRecord } from "@toolpipe/core/kit";
-import type { Cutting } from "../cut/shorten.js";
+import type { CutContext } from "../cut/shorten.js";
 import { MAX_DATA_LENGTH } from "../query/jobs.js";
 import { runReading } from "../query/pool.js";
 import { codePointStart, quoted } from "../slice.js";
-import { type Answer, fitAnswer, stopped } from "./answer.js";
+import { failedQueryAnswer, fitAnswer, type QueryAnswer } from "./answer.js";
 import { diffAnswer } from "./diff-answer.js";
 import { jqAnswer } from "./jq-answer.js";
 import { mapAnswer } from "./map-answer.js";
-import { type Refusal, storedText } from "./open-stored.js";
+import { type ReadRefusal, storedText } from "./open-stored.js";
 import { page } from "./page.js";
-import { type Query, readQuery } from "./query.js";
+import { type ReaderQuery, readQuery } from "./query.js";
 import { readerFor } from "./reader-tool.js";
 import { fitRemarks } from "./remarks.js";
 import { matchesResult } from "./search.js";
 import { StoredText } from "./stored-text.js";
 import { excerptAnswer, excerptFor, grepAnswer } from "./text-answer.js";
 
-/** Answers `read_result` within the budget, or says why this store can't. */
+/**
+ * Answers `read_result` within the budget, or returns the reason why it can't be answered from this store.
+ */
 export async function readResult(
   args: unknown,
   store: Store,
-  cutting: Cutting<Context>,
-): Promise<ToolResult | Refusal> {
-  const { settings, context } = cutting;
+  cutContext: CutContext<Context>,
+): Promise<ToolResult | ReadRefusal> {
+  const { settings, context } = cutContext;
   const query = readQuery(isRecord(args) ? args : {});
   if (typeof query === "string") return { refusal: query };
   const stored = await storedText(store, query.id, context);
   if ("refusal" in stored) return stored;
-  if (stored instanceof StoredText) return answerFrom(stored, query, cutting);
+  if (stored instanceof StoredText) return answerFrom(stored, query, cutContext);
 
+  // The entry is not a result's text. Another stage may serve it in pages, such as the tiles of an image.
   const request = { reader: readerFor(store, settings), entry: stored, id: query.id, page: query.page };
   for (const stage of middlewareAround(context)) {
     const answer = stage[PAGE_HOOK]?.(request, context);
     if (answer) return answer;
   }
-  // An entry of toolpipe's own, such as a plan of tiles, may be that of a hop further in that shares the store. Such a hop
-  // may also draw a PDF's page.
+  // The call may be passed on in two cases. An entry that toolpipe made, such as a plan of tiles, may belong
+  // to an inner proxy that shares the store. And such a proxy may be able to render a PDF's page.
   return { refusal: NO_RESULT, isOwn: !isOwnEntry(stored) && !asksForPdfPage(request) };
 }
 
@@ -45,26 +51,32 @@ const NO_RESULT =
   "That id is a file's; read it as a resource. To read on in a text, use the id in the note that ends its result.";
 
 /** Answers a query on a stored text, within the budget. */
-export async function answerFrom(stored: StoredText, query: Query, cutting: Cutting): Promise<ToolResult> {
-  const { settings, meter, context, askedBy } = cutting;
+export async function answerFrom(
+  stored: StoredText,
+  query: ReaderQuery,
+  cutContext: CutContext,
+): Promise<ToolResult> {
+  const { settings, meter, context, askedBy } = cutContext;
   const { text, blocks } = stored;
   const refuse = (reason: string): Promise<ToolResult> =>
-    fitAnswer({ text: reason, isError: true }, query.remarks, cutting);
-  const others = await openAll(query.diff === undefined ? query.also : [query.diff], cutting);
+    fitAnswer({ text: reason, isError: true }, query.remarks, cutContext);
+  const others = await openAll(query.diff === undefined ? query.also : [query.diff], cutContext);
   if (typeof others === "string") return refuse(others);
   const inherited = [stored, ...others].flatMap(({ remarks }) => remarks);
-  const fit = (answer: Answer): Promise<ToolResult> =>
+  const fit = (answer: QueryAnswer): Promise<ToolResult> =>
     fitAnswer(
       { ...answer, remarks: [...new Set([...inherited, ...(answer.remarks ?? [])])] },
       query.remarks,
-      cutting,
+      cutContext,
     );
   const excerpt = excerptFor(text, query);
-  if (typeof excerpt === "string") return (await answerFromInner(stored, query, cutting)) ?? refuse(excerpt);
-  if (query.map) return fit(await mapAnswer(stored, query.id, excerpt, cutting));
-  if (query.diff !== undefined) return fit(await diffAnswer(stored, others[0] as StoredText, query, cutting));
-  if (query.jq !== undefined) return fit(await jqAnswer([stored, ...others], excerpt, query.jq, cutting));
-  if (query.grep !== undefined) return fit(await grepAnswer(stored, excerpt, query, cutting));
+  if (typeof excerpt === "string")
+    return (await answerFromInner(stored, query, cutContext)) ?? refuse(excerpt);
+  if (query.map) return fit(await mapAnswer(stored, query.id, excerpt, cutContext));
+  if (query.diff !== undefined)
+    return fit(await diffAnswer(stored, others[0] as StoredText, query, cutContext));
+  if (query.jq !== undefined) return fit(await jqAnswer([stored, ...others], excerpt, query.jq, cutContext));
+  if (query.grep !== undefined) return fit(await grepAnswer(stored, excerpt, query, cutContext));
   if (excerpt) return fit(excerptAnswer(text, excerpt, query));
 
   if (query.offset > text.length)
@@ -72,19 +84,20 @@ export async function answerFrom(stored: StoredText, query: Query, cutting: Cutt
   const start = codePointStart(text, query.offset);
   const advice = fitRemarks([...stored.remarks, ...query.remarks], meter, settings.toolName);
   if (query.search !== undefined) {
-    const places = await stored.places(context);
+    const sectionIndex = await stored.sectionIndex(context);
     const found = await runReading(
-      { kind: "search", text, blocks, needle: query.search, start, places },
+      { kind: "search", text, blocks, needle: query.search, start, sectionIndex },
       context,
     );
-    if (!("value" in found)) return fit({ ...stopped(found, "Ask with lines or offset."), note: undefined });
+    if (!("value" in found))
+      return fit({ ...failedQueryAnswer(found, "Ask with lines or offset."), note: undefined });
     const { listed, count } = found.value;
     if (listed.length > 0) return matchesResult(found.value, { total: text.length, advice }, meter);
     return fit({
       text: `[No match from offset ${start} on.${count > 0 ? ` Before it there are ${count}.` : ""}]`,
     });
   }
-  // Two code units hold any character, so that a page always moves on.
+  // A page may always have two code units, which hold any character, so that paging always advances.
   const facts = {
     total: text.length,
     tool: settings.toolName,
@@ -97,8 +110,10 @@ export async function answerFrom(stored: StoredText, query: Query, cutting: Cutt
   return page(text.slice(start), facts, meter).result;
 }
 
-/** The texts of the other results that a query names, or why this caller can't have one of them. */
-async function openAll(ids: string[], { settings, context }: Cutting): Promise<StoredText[] | string> {
+/**
+ * Loads the other results that `also` or `diff` names, or returns the reason why one of them can't be used.
+ */
+async function openAll(ids: string[], { settings, context }: CutContext): Promise<StoredText[] | string> {
   const texts: StoredText[] = [];
   let length = 0;
   for (const id of ids) {
@@ -113,18 +128,21 @@ async function openAll(ids: string[], { settings, context }: Cutting): Promise<S
   return texts;
 }
 
-/** Lines past a result's end can only be those of the text inside it, whose outline its map has. */
+/**
+ * Answers a `lines` query that is past the result's end from the text inside the result, such as the long
+ * string that its JSON wraps. The map shows that text's line numbers, so the model must mean those.
+ */
 async function answerFromInner(
   stored: StoredText,
-  query: Query,
-  cutting: Cutting,
+  query: ReaderQuery,
+  cutContext: CutContext,
 ): Promise<ToolResult | undefined> {
-  const inner = query.lines && (await stored.inner(cutting.context));
+  const inner = query.lines && (await stored.inner(cutContext.context));
   if (!inner || !("value" in inner) || !inner.value) return undefined;
   const id = innerId(query.id, 1);
   const remarks = [
     ...query.remarks,
     `The result itself has no such lines, so they are taken from the text inside it, ${id}.`,
   ];
-  return answerFrom(inner.value, { ...query, id, remarks }, cutting);
+  return answerFrom(inner.value, { ...query, id, remarks }, cutContext);
 }

@@ -1,16 +1,19 @@
 import type { Context, Store, Tool, ToolResult } from "@toolpipe/core";
 import { isReader, READER_KEY, type Reader, readerCall, readerCallsIn } from "@toolpipe/core/internal";
 import { renameReader } from "@toolpipe/core/kit";
-import type { Settings } from "../options.js";
-import { canQuery } from "../query/worker-module.js";
+import type { BudgetSettings } from "../options.js";
+import { hasWorkers } from "../query/worker-module.js";
 import { keep } from "./entries.js";
 
 /**
- * The definition of `read_result`. It goes to the model with every request, so it has to stay short. It has `jq` only
- * where that can run, or if the tool `passesOn` calls to servers, whose own notes may offer it.
+ * Returns the definition of `read_result`, under this name. The definition goes to the model with every
+ * request, so it has to stay short.
+ *
+ * It offers `jq` only where worker threads can run that. Set `passesOn` (default `false`) if the tool
+ * forwards calls to servers, whose own notes may offer `jq`.
  */
 export function readerTool(name: string, { passesOn = false } = {}): Tool {
-  const hasJq = canQuery || passesOn;
+  const hasJq = hasWorkers || passesOn;
   return {
     name,
     description:
@@ -59,7 +62,10 @@ export function readerTool(name: string, { passesOn = false } = {}): Tool {
 
 const MAX_PREFIXES = 4;
 
-/** A gateway that knows nothing of notes may have put a prefix before the tool that a note names, as before the called one. */
+/**
+ * Corrects the tool name in a result's note if no tool of that name is listed. A gateway that knows nothing
+ * of notes may have prefixed its tools' names, so the prefixes of the called tool are tried.
+ */
 export async function withListedReader(result: ToolResult, context: Context): Promise<ToolResult> {
   const tool = readerCallsIn(result)?.tool;
   const called = context.call.name;
@@ -71,8 +77,10 @@ export async function withListedReader(result: ToolResult, context: Context): Pr
   return result;
 }
 
-/** The tool as other middleware knows it. */
-export function readerFor(store: Store, { toolName, maxBytes, maxMessageBytes }: Settings): Reader {
+/**
+ * Describes `read_result` to other middleware, so that they can store entries and write calls that read them.
+ */
+export function readerFor(store: Store, { toolName, maxBytes, maxMessageBytes }: BudgetSettings): Reader {
   return {
     tool: toolName,
     store,

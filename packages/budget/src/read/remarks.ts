@@ -1,20 +1,25 @@
-// Remarks come with each answer that they bear on, since the model may have read the map long before.
+// A remark is a sentence that warns the model where an answer of `read_result` could mislead, for example
+// that a row was left out. Remarks are repeated with each answer that they affect, since the model may have
+// read the result's map long before.
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { isForUserAlone, REMARKS_KEY } from "@toolpipe/core/internal";
 import { isText } from "@toolpipe/core/kit";
-import { type Cost, fitsIn, type Meter, minus } from "../meter.js";
+import { type BudgetCost, type BudgetMeter, fitsIn, minus } from "../meter.js";
 import { clip } from "../slice.js";
 import { longestFacts, MAX_ADVICE, withNote } from "./note.js";
 
-/** The share of the room beside a note that remarks may take. */
+/** The share of the budget that remarks may take, after the room for a note is deducted. */
 const SHARE = 0.6;
 const MAX_COUNT = 16;
 
-/** As many of the first remarks as leave room for some of an answer, each in brackets on a line of its own. */
-export function fitRemarks(remarks: string[], meter: Meter, tool: string): string | undefined {
+/**
+ * Formats as many of the first remarks as leave room for some of the answer, each in brackets on its own
+ * line.
+ */
+export function fitRemarks(remarks: string[], meter: BudgetMeter, tool: string): string | undefined {
   if (remarks.length === 0) return undefined;
   const facts = longestFacts(tool);
-  const costOf = (advice?: string): Cost =>
+  const costOf = (advice?: string): BudgetCost =>
     meter.cost(withNote({ content: [] }, { ...facts, advice }, meter));
   const bare = costOf();
   const fits = (advice: string): boolean =>
@@ -28,7 +33,10 @@ export function fitRemarks(remarks: string[], meter: Meter, tool: string): strin
   return [80, 40].map((length) => written([clip(remarks[0] as string, length)])).find(fits);
 }
 
-/** An answer as it is stored when it is cut. What is true of it is true of every answer that is taken from it. */
+/**
+ * Puts remarks into the `_meta` of an answer that is about to be cut and stored. They also apply to the
+ * answer to every later query on it.
+ */
 export function withRemarks(answer: ToolResult, remarks: string[] = []): ToolResult {
   return remarks.length === 0 ? answer : { ...answer, _meta: { ...answer._meta, [REMARKS_KEY]: remarks } };
 }
@@ -38,14 +46,20 @@ export function remarksOf({ _meta }: ToolResult): string[] {
   return Array.isArray(remarks) ? remarks.filter((remark) => typeof remark === "string") : [];
 }
 
-/** Marks an answer's last block, whose remarks start at this line, so that a smaller budget further out keeps them in view. */
+/**
+ * Marks an answer's last block as having remarks from line `firstLine` on, so that an outer `budget` with a
+ * smaller limit keeps them visible.
+ */
 export function markRemarks(answer: ToolResult, firstLine: number): ToolResult {
   const mark = (block: ContentBlock, index: number): ContentBlock =>
     index === answer.content.length - 1 ? { ...block, _meta: { [REMARKS_KEY]: firstLine } } : block;
   return { ...answer, content: answer.content.map(mark) };
 }
 
-/** Takes such a block off an answer that is to be cut again. Gives all of its lines, and those that are remarks. */
+/**
+ * Removes the block that `markRemarks` has marked from an answer that is about to be cut. Returns all of the
+ * block's lines, and those that are remarks.
+ */
 export function takeRemarks(
   answer: ToolResult,
 ): { rest: ToolResult; lines: string[]; remarks: string[] } | undefined {

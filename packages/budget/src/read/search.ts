@@ -1,23 +1,29 @@
+// Fits the matches of a `search` query into the budget, with a note that gives the offset from which to
+// search for more.
+
 import type { ToolResult } from "@toolpipe/core";
 import { addedText, isText } from "@toolpipe/core/kit";
-import type { Meter } from "../meter.js";
-import { MAX_MATCHES, type Match } from "../query/jobs.js";
-import type { Matches } from "../query/matches.js";
+import type { BudgetMeter } from "../meter.js";
+import { MAX_MATCHES, type SearchMatchLine } from "../query/jobs.js";
+import type { SearchMatchList } from "../query/matches.js";
 import { endOfSlice } from "../slice.js";
-import { type CutBefore, type Facts, withNote } from "./note.js";
+import { type EarlierCut, type NoteFacts, withNote } from "./note.js";
 
-/** Lists as many of a search's matches as fit, and tells how many the text has. */
+/** Lists as many of a search's matches as fit, and says how many the whole text has. */
 export function matchesResult(
-  { listed, hasMore, count }: Matches,
-  facts: Pick<Facts, "total" | "advice">,
-  meter: Meter,
+  { listed, hasMore, count }: SearchMatchList,
+  facts: Pick<NoteFacts, "total" | "advice">,
+  meter: BudgetMeter,
 ): ToolResult {
-  const offset = hasMore ? (listed.at(-1) as Match).next : facts.total;
+  const offset = hasMore ? (listed.at(-1) as SearchMatchLine).next : facts.total;
   return listMatches(listed, { ...facts, offset, matches: count }, meter);
 }
 
-/** Shows fewer of the matches that a budget further in has listed; `undefined` if a stage has changed the list. */
-export function shortenMatches({ rest, facts }: CutBefore, meter: Meter): ToolResult | undefined {
+/**
+ * Shortens a list of matches that an inner `budget` has made. Returns `undefined` if a stage has changed the
+ * list.
+ */
+export function shortenMatches({ rest, facts }: EarlierCut, meter: BudgetMeter): ToolResult | undefined {
   const [list, ...others] = rest.content;
   const lines = isText(list) && others.length === 0 ? list.text.split("\n") : [];
   const offsets = lines.map((line) => Number(/^(\d+): /.exec(line)?.[1]));
@@ -26,11 +32,11 @@ export function shortenMatches({ rest, facts }: CutBefore, meter: Meter): ToolRe
   return listMatches(matches, facts, meter);
 }
 
-/** `offset` is where to go on once all these matches are shown. */
+/** `offset` is where the search continues if all of these matches are shown. */
 function listMatches(
-  matches: Match[],
-  { offset: end, total, matches: count, advice }: Pick<Facts, "offset" | "total" | "matches" | "advice">,
-  meter: Meter,
+  matches: SearchMatchLine[],
+  { offset: end, total, matches: count, advice }: Pick<NoteFacts, "offset" | "total" | "matches" | "advice">,
+  meter: BudgetMeter,
 ): ToolResult {
   const listing = (lines: string[]): ToolResult => {
     const offset = lines.length === matches.length ? end : (matches[lines.length - 1]?.next ?? end);
@@ -43,7 +49,7 @@ function listMatches(
   const lines = matches.map(({ line }) => line);
   const fitting = lines.findIndex((_, index) => !meter.fits(listing(lines.slice(0, index + 1))));
   if (fitting !== 0) return listing(fitting < 0 ? lines : lines.slice(0, fitting));
-  // The first match is given even if its line has to be cut, so that a search always moves on.
+  // Not even one match fits. The first is given with its line truncated, so that a search always advances.
   const [first = ""] = lines;
   return listing([
     first.slice(

@@ -1,27 +1,33 @@
-// The answers that are lines of the text: to `page`, `lines` and `grep`.
-import type { Cutting } from "../cut/shorten.js";
+// Answers the queries of `read_result` that return lines of the text: `page`, `lines` and `grep`.
+import type { CutContext } from "../cut/shorten.js";
 import { endOfLines } from "../map/start.js";
 import { runQuery } from "../query/pool.js";
 import { lineCount, lineCounter, startOfLine } from "../text/lines.js";
-import { pagesOf, type Stretch } from "../text/stretch.js";
-import { type Answer, stopped } from "./answer.js";
-import type { LineRange, Query } from "./query.js";
+import { type OffsetRange, pagesOf } from "../text/range.js";
+import { failedQueryAnswer, type QueryAnswer } from "./answer.js";
+import type { LineRange, ReaderQuery } from "./query.js";
 import type { StoredText } from "./stored-text.js";
 
-/** A page or a range of lines, and what it is called. */
-export interface Excerpt extends Stretch {
+/** A page or a range of lines, with a label such as "Page 2 of 9". */
+export interface NamedExcerpt extends OffsetRange {
   name: string;
 }
 
-/** So many matches are seldom wanted for more than their total. */
+/**
+ * If the matches of `grep` don't fit, only about this many characters are shown. So many matches are seldom
+ * wanted for more than their total.
+ */
 const MATCHES_LENGTH = 1500;
 
-/** The page or the lines that a query names, or why the text has none such. */
-export function excerptFor(text: string, { page, lines }: Query): Excerpt | string | undefined {
+/**
+ * Returns the page or the lines that a query names, an error message if they don't exist, or `undefined` if
+ * it names neither.
+ */
+export function excerptFor(text: string, { page, lines }: ReaderQuery): NamedExcerpt | string | undefined {
   return page ? pageOf(text, page) : lines && linesIn(text, lines);
 }
 
-function pageOf(text: string, number: number): Excerpt | string {
+function pageOf(text: string, number: number): NamedExcerpt | string {
   const pages = pagesOf(text);
   const page = pages[number - 1];
   if (page) return { ...page, name: `Page ${number} of ${pages.length}` };
@@ -30,7 +36,7 @@ function pageOf(text: string, number: number): Excerpt | string {
     : "This result is no document, and has no pages. Read on with offset, or ask with lines.";
 }
 
-function linesIn(text: string, range: LineRange): Excerpt | string {
+function linesIn(text: string, range: LineRange): NamedExcerpt | string {
   const count = lineCount(text);
   const [from, to] = [
     range.from < 0 ? Math.max(count + range.from + 1, 1) : range.from,
@@ -42,30 +48,44 @@ function linesIn(text: string, range: LineRange): Excerpt | string {
   return { start, end, name: `Lines ${from} to ${to} of ${count}` };
 }
 
-export function excerptAnswer(text: string, { start, end, name }: Excerpt, { lines }: Query): Answer {
-  // A range of lines was asked for to be read.
-  return { text: text.slice(start, end), note: `${name}.`, outline: lines && {} };
+export function excerptAnswer(
+  text: string,
+  { start, end, name }: NamedExcerpt,
+  { lines }: ReaderQuery,
+): QueryAnswer {
+  // The model has asked for these lines in order to read them, so a long range fills the budget and gets no
+  // map.
+  return { text: text.slice(start, end), note: `${name}.`, preview: lines && {} };
 }
 
 export async function grepAnswer(
   stored: StoredText,
-  excerpt: Excerpt | undefined,
-  { grep: pattern = "", context }: Query,
-  cutting: Cutting,
-): Promise<Answer> {
+  excerpt: NamedExcerpt | undefined,
+  { grep: pattern = "", context }: ReaderQuery,
+  cutContext: CutContext,
+): Promise<QueryAnswer> {
   const { text } = stored;
-  const places = await stored.places(cutting.context);
+  const sectionIndex = await stored.sectionIndex(cutContext.context);
   const input = text.slice(excerpt?.start, excerpt?.end);
   const firstLine = excerpt ? lineCounter(text)(excerpt.start) : 1;
-  const hasPages = !excerpt && !places && pagesOf(text).length > 1;
+  const hasPages = !excerpt && !sectionIndex && pagesOf(text).length > 1;
   const outcome = await runQuery(
-    { kind: "grep", pattern, input, firstLine, firstOffset: excerpt?.start ?? 0, context, hasPages, places },
+    {
+      kind: "grep",
+      pattern,
+      input,
+      firstLine,
+      firstOffset: excerpt?.start ?? 0,
+      context,
+      hasPages,
+      sectionIndex,
+    },
     input.length,
-    cutting.context,
-    cutting.settings.queryTimeoutMs,
+    cutContext.context,
+    cutContext.settings.queryTimeoutMs,
   );
   if (!("value" in outcome))
-    return stopped(outcome, "Use a simpler expression, with no repetition inside another.");
+    return failedQueryAnswer(outcome, "Use a simpler expression, with no repetition inside another.");
   const { text: matches, error, hint } = outcome.value;
   if (error !== undefined) return { text: error, isError: true };
   const note = `${excerpt ? `${excerpt.name}: ` : ""}${hint}`;
@@ -73,6 +93,6 @@ export async function grepAnswer(
   return {
     text: matches,
     note,
-    outline: { endOfStart: (limit) => endOfLines(matches, MATCHES_LENGTH, limit) },
+    preview: { endOfStart: (limit) => endOfLines(matches, MATCHES_LENGTH, limit) },
   };
 }

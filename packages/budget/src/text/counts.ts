@@ -1,4 +1,4 @@
-/** How often each value comes, in the order in which they first do. */
+/** Counts how often each value occurs. The map is in the order of first occurrence. */
 export function countsOf<Value>(values: Value[]): Map<Value, number> {
   const counts = new Map<Value, number>();
   for (const value of values) addCount(counts, value, 1);

@@ -1,4 +1,4 @@
-/** Each UTF-16 code unit's in lower case, or 0 if that has not been needed yet. */
+/** A cache of the lower-case form of each UTF-16 code unit. 0 means that it has not been computed yet. */
 const folded = new Uint16Array(0x10000);
 
 function fold(unit: number): number {
@@ -10,13 +10,14 @@ function fold(unit: number): number {
 }
 
 /**
- * The offsets at which a text has a needle, in any case and without overlap. This is the search of Knuth, Morris and
- * Pratt, since on repetitive text a regular expression and `indexOf` both take the text's length times the needle's.
+ * Yields the offsets at which `needle` occurs in a text, ignoring case and without overlaps. It uses the
+ * Knuth-Morris-Pratt algorithm, because on repetitive text a regular expression and `indexOf` both take time
+ * proportional to the text's length times the needle's.
  */
 export function* offsetsOf(needle: string, text: string): Generator<number> {
   if (needle.length > text.length) return;
   const units = Uint16Array.from({ length: needle.length }, (_, index) => fold(needle.charCodeAt(index)));
-  /** For each start of the needle, the length of the longest shorter one that it ends with. */
+  /** For each prefix of the needle, the length of the longest shorter prefix that is also its suffix. */
   const borders = new Uint32Array(units.length);
   const extend = (length: number, unit: number): number => {
     let matched = length;

@@ -1,27 +1,32 @@
-// A model sees a value as the map shows it: without a terminal's colour codes, and with its escapes read. So a search
-// looks at the text in those forms too, and tells where each match is in the text as it is written.
+// A model sees values as the map (the outline of a cut result) shows them: without terminal colour codes, and
+// with escapes decoded. So a search also looks at the text in those forms, and translates each match back to
+// its offset in the original text.
 
-export interface Form {
+/** One form of a text in which to search. */
+export interface SearchableText {
   text: string;
-  /** Gives the function that finds an offset of this form in the written text. It is called with offsets that rise. */
-  places(): (offset: number) => number;
+  /**
+   * Returns a function that translates an offset in this form to the offset in the original text. That
+   * function must be called with increasing offsets.
+   */
+  offsetMapper(): (offset: number) => number;
 }
 
 /** A terminal's control sequences, such as those for colours, and its links. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these codes are made of control characters
 const COLOUR = /\x1b(?:\[[0-?]{0,60}[ -/]?[@-~]|\(B|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\))/g;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a query may have the escape character itself
-const NAMES_COLOUR = /\x1b|\\(?:x1b|u001b|033)|\[[\d;]+m/i;
-/** JSON's escapes, Markdown's escaped bar, and CSV's doubled quote where it is no empty string. */
+const MENTIONS_COLOUR = /\x1b|\\(?:x1b|u001b|033)|\[[\d;]+m/i;
+/** Matches JSON's escapes, Markdown's escaped bar, and CSV's doubled quote unless that is an empty string. */
 const ESCAPE = /\\(?:u[\dA-Fa-f]{4}|["\\/bfnrt|])|(?<![,;|:[\s]|^)""|""(?![,;|:}\]\s]|$)/g;
 
 export function withoutColour(text: string): string {
   return text.includes("\x1b") ? text.replace(COLOUR, "") : text;
 }
 
-/** Whether a query asks for colour codes themselves. */
-export function namesColour(query: string): boolean {
-  return NAMES_COLOUR.test(query);
+/** Whether a query itself contains a colour code, so that the codes must stay in the searched text. */
+export function mentionsColour(query: string): boolean {
+  return MENTIONS_COLOUR.test(query);
 }
 
 export function hasEscapes(text: string): boolean {
@@ -29,13 +34,13 @@ export function hasEscapes(text: string): boolean {
 }
 
 /**
- * The forms of a text, each once: as it is written, as `JSON.stringify` would write its strings, with its escapes
- * read, and with those read that JSON inside a string has.
+ * Yields the distinct forms of a text: as it is written; with its strings as `JSON.stringify` would write
+ * them; with its escapes decoded; and with them decoded twice, for JSON inside a JSON string.
  */
-export function* formsOf(text: string, keepsColour: boolean): Generator<Form> {
-  const shown = (form: Form): Form =>
+export function* formsOf(text: string, keepsColour: boolean): Generator<SearchableText> {
+  const shown = (form: SearchableText): SearchableText =>
     keepsColour || !form.text.includes("\x1b") ? form : rewritten(form, COLOUR, () => "");
-  const written = shown({ text, places: () => (offset) => offset });
+  const written = shown({ text, offsetMapper: () => (offset) => offset });
   yield written;
   if (!hasEscapes(text)) return;
   const plain = rewritten(written, ESCAPE, withoutNeedlessEscape);
@@ -49,7 +54,7 @@ export function* formsOf(text: string, keepsColour: boolean): Generator<Form> {
   }
 }
 
-/** A text with the characters that JSON needn't escape, such as "ü" and "/", written as themselves. */
+/** Decodes the escapes of characters that JSON doesn't require to be escaped, such as "ü" and "/". */
 export function withoutNeedlessEscapes(text: string): string {
   return text.replace(ESCAPE, withoutNeedlessEscape);
 }
@@ -63,11 +68,18 @@ function characterOf(written: string): string {
   return written === '""' || written === "\\|" ? (written[1] as string) : JSON.parse(`"${written}"`);
 }
 
-function rewritten(form: Form, pattern: RegExp, replace: (found: string) => string): Form {
+/**
+ * Derives a new form by replacing each match of a pattern. Its offsets still translate to the original text.
+ */
+function rewritten(
+  form: SearchableText,
+  pattern: RegExp,
+  replace: (found: string) => string,
+): SearchableText {
   return {
     text: form.text.replace(pattern, replace),
-    places() {
-      const [placeOf, edits] = [form.places(), form.text.matchAll(pattern)];
+    offsetMapper() {
+      const [placeOf, edits] = [form.offsetMapper(), form.text.matchAll(pattern)];
       let [edit, shift] = [edits.next().value, 0];
       return (offset) => {
         for (; edit; edit = edits.next().value) {

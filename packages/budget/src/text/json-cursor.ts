@@ -1,25 +1,25 @@
-// Places in JSON text, which parsing would lose.
+// Scans JSON text without parsing it, because parsing would lose the offsets and may round the numbers.
 import { endOfString, stringAt } from "@toolpipe/core/internal";
 
-/** An object or array that is open at a cursor. */
-export interface Container {
+/** An object or array that is open at the cursor's position. */
+export interface CursorContainer {
   start: number;
   isArray: boolean;
   /** How many of its members have ended. */
   ended: number;
-  /** How many of those were objects or arrays. */
+  /** How many of the ended members were objects or arrays. */
   endedContainers: number;
-  /** Where the last of those members ends; `start` before the first has. */
+  /** Where the last ended member ends. It equals `start` until the first member has ended. */
   lastEnd: number;
-  /** Where the key of the present member starts; -1 before that key, and in an array. */
+  /** Where the key of the current member starts. It is -1 before that key, and in an array. */
   keyStart: number;
 }
 
-/** Moves forward through one JSON value, and knows what is open where it stands. */
+/** Moves forward through one JSON value, and tracks which objects and arrays are open at its position. */
 export class JsonCursor {
-  /** Outermost first. */
-  readonly open: Container[] = [];
-  /** Where the last string or bracket that it has passed begins. */
+  /** The open objects and arrays, the outermost first. */
+  readonly open: CursorContainer[] = [];
+  /** Where the last string or opening bracket that the cursor has passed begins. */
   tokenStart: number;
   #at: number;
   readonly #text: string;
@@ -30,7 +30,10 @@ export class JsonCursor {
     this.tokenStart = start;
   }
 
-  /** Passes every token that starts before `offset`, but stops at the end of the value. Gives where it then stands. */
+  /**
+   * Passes every token that starts before `offset`, but stops at the end of the value. Returns the new
+   * position.
+   */
   advanceTo(offset: number): number {
     const [text, open] = [this.#text, this.open];
     let at = this.#at;
@@ -60,7 +63,7 @@ export class JsonCursor {
     return at;
   }
 
-  /** The index or key of the present member of each open container. */
+  /** The path to the cursor: the index or key of the current member of each open container. */
   members(): (string | number)[] {
     return this.open.flatMap<string | number>(({ isArray, ended, keyStart }) => {
       if (isArray) return [ended];
@@ -76,7 +79,10 @@ export function endOfContainer(text: string, start: number, limit: number): numb
   return cursor.open.length === 0 ? end : undefined;
 }
 
-/** Rewrites what a pattern finds outside the strings of JSON text. The pattern is global, and finds `"` too. */
+/**
+ * Replaces the matches of a pattern that are outside the strings of JSON text. The pattern must be global,
+ * and must also match `"`, so that strings can be skipped.
+ */
 export function replaceOutsideStrings(
   json: string,
   pattern: RegExp,
@@ -91,7 +97,10 @@ export function replaceOutsideStrings(
   return output + json.slice(copied);
 }
 
-/** JSON text without the white space between its tokens. Nothing else changes, so numbers keep their digits. */
+/**
+ * Removes the white space between the tokens of JSON text. Nothing else changes, so numbers keep their
+ * digits.
+ */
 export function compact(json: string): string {
   return replaceOutsideStrings(json, /"|[ \t\r\n]+/g, () => "");
 }

@@ -1,5 +1,7 @@
-// Lines end at a line feed, and are numbered from 1. A line feed at the very end starts no line.
-import type { Stretch } from "./stretch.js";
+// The helpers in this folder find lines, pages, JSON members and matches in a result's text by their offsets.
+// Maps and queries share them, so that a line number which a map shows means the same line in a query.
+// Lines end at a line feed, and are numbered from 1. A line feed at the very end starts no new line.
+import type { OffsetRange } from "./range.js";
 
 export function linesOf(text: string): string[] {
   const lines = text.split(/\r?\n/);
@@ -11,7 +13,10 @@ export function lineCount(text: string): number {
   return text === "" ? 0 : lineCounter(text)(text.length - 1);
 }
 
-/** Gives the number of the line at an offset. Each call costs a reading of the text between its offset and the one before. */
+/**
+ * Returns a function that gives the number of the line at an offset. Each call scans only the text between
+ * its offset and that of the previous call.
+ */
 export function lineCounter(text: string): (offset: number) => number {
   let [number, start, end] = [1, 0, -1];
   const endOfLine = (): number => text.indexOf("\n", start) + 1 || Infinity;
@@ -37,10 +42,10 @@ export function startOfLine(text: string, number: number): number {
   return start;
 }
 
-/** The lines of a stretch, each with its offset, and without its line end or a byte order mark. */
-export function* eachLine(text: string, stretch: Stretch): Generator<[line: string, start: number]> {
-  for (let start = stretch.start + Number(text[stretch.start] === "\ufeff"); start < stretch.end; ) {
-    const end = Math.min(text.indexOf("\n", start) + 1 || Infinity, stretch.end + 1) - 1;
+/** Yields each line of a range with its offset, without its line ending or a byte order mark. */
+export function* eachLine(text: string, range: OffsetRange): Generator<[line: string, start: number]> {
+  for (let start = range.start + Number(text[range.start] === "\ufeff"); start < range.end; ) {
+    const end = Math.min(text.indexOf("\n", start) + 1 || Infinity, range.end + 1) - 1;
     yield [text.slice(start, end > start && text[end - 1] === "\r" ? end - 1 : end), start];
     start = end + 1;
   }

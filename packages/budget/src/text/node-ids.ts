@@ -1,4 +1,7 @@
-/** What names a node of a page's tree for a tool that clicks or types, in Playwright and in Chrome DevTools. */
+/**
+ * Matches the id that Playwright or Chrome DevTools gives a node in a web page's accessibility tree. Their
+ * tools for clicking and typing take that id.
+ */
 export const NODE_ID = / \[ref=\w+\]|\buid=\d+_\d+ /g;
 
 /** A page gives its nodes new ids each time that it is loaded, so lines are compared without them. */

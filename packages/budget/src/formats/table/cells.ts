@@ -1,32 +1,38 @@
-// What a column's cells are in a query. A number is rewritten as text, never through a double, so that it keeps its digits.
-import { canQuery } from "../../query/worker-module.js";
+// Decides whether the cells of a table's column become numbers, booleans or strings in a jq query. Numbers
+// are converted as text, never through a double, so that they keep their digits.
+import { hasWorkers } from "../../query/worker-module.js";
 import { quoted } from "../../slice.js";
-import type { Column, Rows } from "./column.js";
+import type { EncodedColumn, RowRange } from "./column.js";
 
 export interface ColumnReading {
-  /** The JSON of a cell that is a number or a boolean; `undefined` for one that stays a string. */
+  /**
+   * Returns the JSON of a cell that is a number or a boolean, or `undefined` for a cell that stays a string.
+   */
   literalOf(cell: string): string | undefined;
-  /** What a query has to know of the column, in words that follow its path. */
+  /** A warning to the model about how the column was read, worded to follow the column's path. */
   remark?: string;
 }
 
-interface NumberFormat {
+interface ColumnNumberNotation {
   pattern: RegExp;
+  /** Rewrites a cell as a JSON number. */
   plain(cell: string): string;
   remark?: string;
 }
 
-/** A leading zero or plus marks a code, such as a postcode or a telephone number, and so is no number. */
-const PLAIN: NumberFormat = {
+/**
+ * A leading zero or plus marks a code, such as a postcode or a telephone number, so this pattern rejects it.
+ */
+const PLAIN: ColumnNumberNotation = {
   pattern: /^-?(?:(?:0|[1-9]\d*)(?:\.\d+)?|\.\d+)(?:[eE][+-]?\d{1,3})?$/,
   plain: (cell) => (cell[0] === "." || cell[1] === "." ? cell.replace(/^(-?)\./, "$10.") : cell),
 };
-const THOUSANDS_COMMAS: NumberFormat = {
+const THOUSANDS_COMMAS: ColumnNumberNotation = {
   pattern: /^-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?$/,
   plain: (cell) => cell.replaceAll(",", ""),
   remark: "has commas between thousands, and is read as numbers",
 };
-const DECIMAL_COMMA: NumberFormat = {
+const DECIMAL_COMMA: ColumnNumberNotation = {
   pattern: /^-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+)(?:,\d+)?$/,
   plain: (cell) => cell.replace(/[. \u00a0\u202f]/g, "").replace(",", "."),
   remark: "has decimal commas, and is read as numbers",
@@ -36,13 +42,24 @@ const DATE_NAME = /date|day|time|created|updated|modified|due|_at$|_on$/i;
 const SERIAL_DATE = /^[2-5]\d{4}(?:\.\d+)?$/;
 const BOOLEAN = /^(?:true|false)$/i;
 const MAX_NUMBER_LENGTH = 100;
-/** With more words than this for each number, a column is plainly text. */
+/**
+ * A column with more text cells than this for each number is plainly text, and gets no warning about its
+ * numbers.
+ */
 const MIN_NUMBERS_RATIO = 20;
 
 const asStrings = (remark?: string): ColumnReading => ({ literalOf: () => undefined, remark });
 
-/** Decides from all the cells of a column how each is read. It has numbers only if nothing is lost by that. */
-export function readColumn(name: string, column: Column, rows: Rows, separator: string): ColumnReading {
+/**
+ * Decides from all the cells of a column how each is read. A column becomes numbers only if that loses
+ * nothing.
+ */
+export function readColumn(
+  name: string,
+  column: EncodedColumn,
+  rows: RowRange,
+  separator: string,
+): ColumnReading {
   const counts = column.counts(rows);
   const [numeric, words]: [string[], string[]] = [[], []];
   let [numberCount, wordCount] = [0, 0];
@@ -70,9 +87,9 @@ export function readColumn(name: string, column: Column, rows: Rows, separator: 
       numeric.every((cell) => SERIAL_DATE.test(cell)) &&
       "may be a spreadsheet's dates, in days since 1899-12-30",
     format === PLAIN && remarkOnPoints(numeric, separator),
-    remarkOnTwins(numeric),
+    remarkOnEqualNumbers(numeric),
     words[0] !== undefined &&
-      `has ${wordCount} cells that are no number and stay strings, such as ${quoted(words[0])}${canQuery ? `; jq's "numbers" skips them` : ""}`,
+      `has ${wordCount} cells that are no number and stay strings, such as ${quoted(words[0])}${hasWorkers ? `; jq's "numbers" skips them` : ""}`,
   ];
   return {
     literalOf: (cell) => (wordCount === 0 || isNumeric(cell) ? format.plain(cell) : undefined),
@@ -80,7 +97,10 @@ export function readColumn(name: string, column: Column, rows: Rows, separator: 
   };
 }
 
-/** An exponent needs a sign or a point beside it, since "12E3" is as likely a code. */
+/**
+ * Whether a cell looks like a number in any notation. An exponent needs a sign or a decimal point, since
+ * "12E3" is as likely to be a code.
+ */
 function isNumeric(cell: string): boolean {
   return (
     cell.length <= MAX_NUMBER_LENGTH &&
@@ -88,9 +108,12 @@ function isNumeric(cell: string): boolean {
   );
 }
 
-/** How these cells are written, or why they stay strings. Codes, addresses and versions are plainly text, and get no reason. */
-function formatOf(cells: string[], separator: string): NumberFormat | string | undefined {
-  const fits = ({ pattern }: NumberFormat): boolean => cells.every((cell) => pattern.test(cell));
+/**
+ * Returns the notation that all these cells share, or the reason why they stay strings. Codes, IP addresses
+ * and versions are plainly text, and get `undefined` in place of a reason.
+ */
+function formatOf(cells: string[], separator: string): ColumnNumberNotation | string | undefined {
+  const fits = ({ pattern }: ColumnNumberNotation): boolean => cells.every((cell) => pattern.test(cell));
   const format = [PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMA].find(fits);
   const withComma = format === PLAIN ? undefined : cells.find((cell) => cell.includes(","));
   if (!format || (format !== PLAIN && withComma === undefined)) {
@@ -100,7 +123,8 @@ function formatOf(cells: string[], separator: string): NumberFormat | string | u
   }
   if (format === THOUSANDS_COMMAS && fits(DECIMAL_COMMA))
     return `stays strings, as the comma in "${withComma}" may part decimals or thousands`;
-  // Where commas part the cells they seldom mark decimals, and amounts seldom all start with three digits.
+  // "1,2" and "100,200" may be lists. CSV that is separated by commas seldom has decimal commas, and amounts
+  // seldom all start with three digits.
   const mayBeLists =
     format === DECIMAL_COMMA
       ? separator === "," && cells.every((cell) => /^[\d,]+$/.test(cell))
@@ -109,8 +133,11 @@ function formatOf(cells: string[], separator: string): NumberFormat | string | u
   return whyZerosCount(cells, format) ?? format;
 }
 
-/** A last zero is padding only where all have as many decimals. Else it may tell 3.10 from 3.1, as in a version. */
-function whyZerosCount(cells: string[], { plain }: NumberFormat): string | undefined {
+/**
+ * Returns a reason to keep the cells as strings if a trailing zero may matter. It is padding only if all
+ * cells have the same number of decimals. Otherwise it may tell version 3.10 from 3.1.
+ */
+function whyZerosCount(cells: string[], { plain }: ColumnNumberNotation): string | undefined {
   const decimalsOf = (cell: string): string => /\.(\d*[1-9]\d*)$/.exec(plain(cell))?.[1] ?? "";
   const padded = cells.find((cell) => cell.endsWith("0") && decimalsOf(cell) !== "");
   if (padded === undefined) return undefined;
@@ -119,7 +146,10 @@ function whyZerosCount(cells: string[], { plain }: NumberFormat): string | undef
   return other && `stays strings, as "${padded}" beside "${other}" may be a version, whose last zero counts`;
 }
 
-/** Spreadsheets in many countries write 1.200 for twelve hundred, beside 950. */
+/**
+ * Warns if the points may separate thousands. Spreadsheets in many countries write 1.200 for twelve hundred,
+ * beside 950.
+ */
 function remarkOnPoints(cells: string[], separator: string): string | false {
   const pointed = cells.find((cell) => cell.includes("."));
   return (
@@ -130,26 +160,27 @@ function remarkOnPoints(cells: string[], separator: string): string | false {
   );
 }
 
-function remarkOnTwins(cells: string[]): string | undefined {
+/** Warns if the column has cells such as "3" and "3.0", which become the same number. */
+function remarkOnEqualNumbers(cells: string[]): string | undefined {
   const ZEROS = /[.,]00?$/;
   const padded = new Map(
     cells.filter((cell) => ZEROS.test(cell)).map((cell) => [cell.replace(ZEROS, ""), cell]),
   );
-  const twin = padded.size > 0 ? cells.find((cell) => padded.has(cell)) : undefined;
-  return twin && `has both "${twin}" and "${padded.get(twin)}", which are read as one number`;
+  const unpadded = padded.size > 0 ? cells.find((cell) => padded.has(cell)) : undefined;
+  return unpadded && `has both "${unpadded}" and "${padded.get(unpadded)}", which are read as one number`;
 }
 
 function remarkOnMinority([number]: string[]): string | undefined {
   return number && `stays strings, even those such as ${quoted(number)}, as most of its cells are no numbers`;
 }
 
-/** A number, perhaps with a currency, a unit, a plus or an accountant's brackets. */
+/** Matches a number, perhaps with a currency, a unit, a plus or an accountant's brackets. */
 export const AMOUNT =
   /^[-+−(]?(?:\p{Sc}|[A-Z]{3} )? ?-?\d{1,40}(?:[.'’ \u00a0\u202f]\d{3}|,\d{2,3}){0,12}(?:[.,]\d{1,40})?(?:[eE][+-]\d{1,3})?\s?(?:\p{Sc}|%|\p{L}{1,3})?[-)]?$/u;
 const DAY_FIRST = /^\d{1,2}([./ -])(?:\d{1,2}|[A-Za-z]{3,9})\1\d{4}\b/;
 const SAMPLES = 200;
 
-/** Text that a query could mistake for numbers, or for dates that sort. */
+/** Warns of text that a query could mistake for numbers, or for dates that sort in order of time. */
 function remarkOnText(cells: string[]): string | undefined {
   const sample = cells.slice(0, SAMPLES);
   const usual = (test: (cell: string) => boolean): string | undefined => {

@@ -1,11 +1,14 @@
-/** A column with more different cells than this is taken to have no repeats worth looking for. */
+/** Once a column has this many distinct values, repeats are no longer looked for. */
 const MAX_KNOWN = 2 ** 15;
 
-/** The cells of a table's column. Most columns repeat a few values, so each row has only the index of its value. */
-export class Column {
-  /** The first is the empty cell. In a column of very many different values, one may be there twice. */
+/**
+ * The cells of a table's column, dictionary-encoded to save memory. Most columns repeat a few values, so each
+ * row has only a code: the index of its value in `values`.
+ */
+export class EncodedColumn {
+  /** The distinct values, starting with the empty cell. Past `MAX_KNOWN` values, there may be duplicates. */
   readonly values = [""];
-  /** How many cells had spaces round them. */
+  /** How many cells had spaces around them. */
   trimmed = 0;
   #codes = new Uint32Array(16);
   #counts: Uint32Array | undefined;
@@ -37,8 +40,8 @@ export class Column {
     return this.values[this.codeAt(row)] as string;
   }
 
-  /** How often each of `values` is in these rows. The next call overwrites the array. */
-  counts({ from, to }: Rows): Uint32Array {
+  /** Counts how often each of `values` occurs in these rows. The next call overwrites the returned array. */
+  counts({ from, to }: RowRange): Uint32Array {
     const { length } = this.values;
     if (this.#counts?.length !== length) this.#counts = new Uint32Array(length);
     const counts = this.#counts.fill(0);
@@ -48,7 +51,7 @@ export class Column {
 }
 
 /** The rows of a table from `from` up to but not including `to`. */
-export interface Rows {
+export interface RowRange {
   from: number;
   to: number;
 }

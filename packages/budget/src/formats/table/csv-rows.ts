@@ -1,22 +1,27 @@
+// Splits CSV into rows with Papa Parse, keeping each row's offsets and recovering from stray quotes.
+
 import Papa from "papaparse";
 
 export interface CsvRow {
   cells: string[];
   start: number;
   end: number;
-  /** Set if its quotes don't pair, so that they are read as characters of its cells. */
+  /** Set if the row's quotes don't pair up, so that they are kept as characters of its cells. */
   hasStrayQuote?: true;
 }
 
-/** After a stray quote, the parser reads on to the next quote that fits. That stretch is parsed again this often at most. */
+/**
+ * After a stray quote, the parser swallows everything up to the next quote that fits. That range is parsed
+ * again at most this many times, and then line by line.
+ */
 const MAX_REPARSES = 3;
 
-/** Reads CSV row by row, until `take` returns `false`. A quote that pairs with none costs only its own line its quotes. */
+/** Calls `take` for each row, until it returns `false`. An unpaired quote affects only its own line. */
 export function eachRow(written: string, separator: string, take: (row: CsvRow) => unknown): void {
   const csv = normalised(written, separator);
-  // The parser's fast mode holds all lines at once.
+  // The parser's fast mode is off, because it holds all lines in memory at once.
   const options = { delimiter: separator, newline: "\n", fastMode: false } as const;
-  let goesOn = true;
+  let continues = true;
 
   function parse(from: number, to: number, depth: number): void {
     let start = from;
@@ -24,39 +29,42 @@ export function eachRow(written: string, separator: string, take: (row: CsvRow) 
       ...options,
       step({ data: cells, errors, meta }, parser) {
         const end = from + meta.cursor;
-        if (errors.length === 0) goesOn = take({ cells, start, end }) !== false;
+        if (errors.length === 0) continues = take({ cells, start, end }) !== false;
         else {
           do start = takeLine(start);
-          while (goesOn && depth === MAX_REPARSES && start < end);
-          if (goesOn && start < end) parse(start, end, depth + 1);
+          while (continues && depth === MAX_REPARSES && start < end);
+          if (continues && start < end) parse(start, end, depth + 1);
         }
         start = end;
-        if (!goesOn) parser.abort();
+        if (!continues) parser.abort();
       },
     });
   }
 
-  /** Takes one line as a row, and gives where the next starts. */
+  /** Parses one line as a row, and returns where the next line starts. */
   function takeLine(start: number): number {
     const end = csv.indexOf("\n", start) + 1 || csv.length;
     const line = csv.slice(start, end);
     const { data, errors } = Papa.parse<string[]>(line, options);
     const hasStrayQuote = errors.length > 0 || undefined;
     const cells = hasStrayQuote ? line.replace(/\n$/, "").split(separator) : (data[0] ?? []);
-    goesOn = take({ cells, start, end, hasStrayQuote }) !== false;
+    continues = take({ cells, start, end, hasStrayQuote }) !== false;
     return end;
   }
   parse(0, csv.length, 0);
 }
 
-/** The text with its offsets unchanged, but with line feeds for old line ends, and no space or mark before an opening quote. */
+/**
+ * Prepares CSV for the parser without changing any row's offsets. Lone carriage returns become line feeds,
+ * and spaces or a byte order mark before an opening quote move inside the quotes.
+ */
 function normalised(written: string, separator: string): string {
   const csv = written.replace(/\r(?!\n)/g, "\n").replace(/^\ufeff/, " ");
   if (!csv.includes(`${separator} "`) && !csv.startsWith(' "')) return csv;
   return csv.replace(new RegExp(`(?<=^|[${separator}\\n])( *)"([^"]*(?:""[^"]*)*")`, "g"), '"$1$2');
 }
 
-/** The first rows that have more than empty cells or a ruled line, with each cell trimmed. */
+/** Returns up to `most` rows with their cells trimmed, skipping empty rows and ruled lines. */
 export function firstRows(csv: string, separator: string, most: number): string[][] {
   const rows: string[][] = [];
   eachRow(csv, separator, ({ cells }) => {

@@ -1,29 +1,32 @@
-// Rows that would spoil a count or a sum: units, totals and second headers. They are told by their numbers and their
-// empty cells, since a label may be in any language.
+// Finds the rows of a table that would spoil a count or a sum: units, totals and second headers. They are
+// recognised mainly by their numbers and empty cells, since a label may be in any language.
 import { sampleFrom } from "../../map/sample.js";
 import { quoted } from "../../slice.js";
 import { AMOUNT } from "./cells.js";
-import type { Column, Rows } from "./column.js";
+import type { EncodedColumn, RowRange } from "./column.js";
 
-/** The amount in a row of one column; `NaN` for an empty cell or a word. */
+/** Gives one column's numeric value in a row, or `NaN` for an empty cell or a word. */
 type Amounts = (row: number) => number;
 
 const SAMPLES = 40;
-/** In fewer rows, one is often the sum of the others by chance, or far the largest. */
+/** In a table with fewer rows, one row is often the sum of the others, or far the largest, by chance. */
 const MIN_ROWS = 10;
-/** Totals may be followed by a tax and an average. */
+/** How many rows above the last may be totals, since a tax and an average may follow those. */
 const CLOSING_ROWS = 3;
 const TOTAL_LABEL = /^(?:grand )?totals?:?$|^sum:?$/i;
 
-/** Which rows are the table's data. A row is left out only if it is surely none, and every doubtful one is remarked on. */
-export function dataRows(columns: Column[], count: number): Rows & { remarks: string[] } {
+/**
+ * Returns the range of rows that are the table's data. A row is left out only if it is certainly not data.
+ * Every row that is left out or in doubt gets a remark, which is a warning to the model.
+ */
+export function dataRows(columns: EncodedColumn[], count: number): RowRange & { remarks: string[] } {
   const rows = { from: 0, to: count };
   const remarks: string[] = [];
   const numeric = new Map(
     columns.filter((column) => isMostlyAmounts(column, count)).map((column) => [column, amountsOf(column)]),
   );
   const all = [...numeric.values()];
-  const filledIn = (row: number): Column[] => columns.filter((column) => column.codeAt(row) > 0);
+  const filledIn = (row: number): EncodedColumn[] => columns.filter((column) => column.codeAt(row) > 0);
   const shown = (row: number): string =>
     quoted(
       filledIn(row)
@@ -77,33 +80,36 @@ export function dataRows(columns: Column[], count: number): Rows & { remarks: st
     );
   }
   const headers: number[] = [];
-  // Where only one column has numbers, a word in it is a missing value.
+  // If only one column has numbers, a word in it is a missing value and not a header.
   for (let row = 1; row < last && all.length > 1; row++)
     if (isWords(row) && filledIn(row).filter((column) => numeric.has(column)).length > 1) headers.push(row);
   remarkOn("have words in place of all numbers, as a header has", headers);
   return { ...rows, remarks };
 }
 
-function isMostlyAmounts(column: Column, count: number): boolean {
+function isMostlyAmounts(column: EncodedColumn, count: number): boolean {
   const rows = sampleFrom({ length: count, at: (row) => row }, SAMPLES);
   const cells = rows.map((row) => column.cellAt(row)).filter(Boolean);
   return cells.length > 0 && cells.filter((cell) => AMOUNT.test(cell)).length * 2 >= cells.length;
 }
 
-/** A unit may have a digit in it, as "1000 t" has. */
-function startsWithUnit(column: Column, rows: Rows): boolean {
+/** Whether a column's first cell looks like a unit. A unit may contain digits, as "1000 t" does. */
+function startsWithUnit(column: EncodedColumn, rows: RowRange): boolean {
   const hasMarks = (row: number): boolean =>
     /[^\d.,\s+-]/.test(column.cellAt(row)) && Number.isNaN(Number(column.cellAt(row)));
   return hasMarks(0) && !hasMarks(1) && !hasMarks(2) && column.counts(rows)[column.codeAt(0)] === 1;
 }
 
-function amountsOf(column: Column): Amounts {
+function amountsOf(column: EncodedColumn): Amounts {
   const amounts = new Float64Array(column.values.length);
   for (const [code, cell] of column.values.entries()) amounts[code] = amountOf(cell);
   return (row) => amounts[column.codeAt(row)] as number;
 }
 
-/** About what a cell is worth, however it is written. It only chooses a remark, so it may be wrong. */
+/**
+ * The approximate value of a cell in any notation. It is used only to recognise odd rows and never reaches
+ * jq, so it needn't be exact.
+ */
 function amountOf(cell: string): number {
   const plain = cell === "" ? Number.NaN : Number(cell);
   if (!Number.isNaN(plain) || !AMOUNT.test(cell)) return plain;
@@ -112,7 +118,7 @@ function amountOf(cell: string): number {
   return Number(`${whole.replace(/[.,]/g, "")}.${decimals}`) * (/[-−(]/.test(cell) ? -1 : 1);
 }
 
-function statsOf(amounts: Amounts, { from, to }: Rows): { sum: number; largest: number; count: number } {
+function statsOf(amounts: Amounts, { from, to }: RowRange): { sum: number; largest: number; count: number } {
   let [sum, largest, count] = [0, 0, 0];
   for (let row = from; row < to; row++) {
     const amount = amounts(row);
@@ -124,18 +130,18 @@ function statsOf(amounts: Amounts, { from, to }: Rows): { sum: number; largest: 
   return { sum, largest, count };
 }
 
-/** A sum of rounded amounts is a little off. */
+/** Compares with a tolerance, since a sum of rounded amounts is a little off. */
 function isNear(amount: number, sum: number): boolean {
   return sum !== 0 && Math.abs(amount - sum) <= Math.abs(sum) * 1e-4;
 }
 
-function isSumOf(amounts: Amounts, row: number, others: Rows): boolean {
+function isSumOf(amounts: Amounts, row: number, others: RowRange): boolean {
   const { sum, largest } = statsOf(amounts, others);
   return isNear(amounts(row), sum) && Math.abs(sum) !== largest;
 }
 
-/** Whether an amount is the sum or the mean of the others, or too large to be one of them. */
-function standsOut(amounts: Amounts, row: number, others: Rows): boolean {
+/** Whether a row's amount is the sum or the mean of the other rows, or too large to be one of them. */
+function standsOut(amounts: Amounts, row: number, others: RowRange): boolean {
   const amount = amounts(row);
   const { sum, largest, count } = statsOf(amounts, others);
   const isMean =
@@ -146,7 +152,7 @@ function standsOut(amounts: Amounts, row: number, others: Rows): boolean {
   return isSumOf(amounts, row, others) || (count >= MIN_ROWS && (isMean || isHuge));
 }
 
-function isLabelledTotal([label, ...sums]: Column[], row: number, rows: Rows): boolean {
+function isLabelledTotal([label, ...sums]: EncodedColumn[], row: number, rows: RowRange): boolean {
   return (
     label !== undefined &&
     TOTAL_LABEL.test(label.cellAt(row)) &&
@@ -156,8 +162,15 @@ function isLabelledTotal([label, ...sums]: Column[], row: number, rows: Rows): b
   );
 }
 
-/** Whether the row after these has an empty cell where all of them have a value, or a word where all have a number. */
-function breaksPattern(columns: Column[], numeric: Map<Column, Amounts>, above: Rows): boolean {
+/**
+ * Whether the row after `above` has an empty cell where all those rows have a value, or a word where all have
+ * a number.
+ */
+function breaksPattern(
+  columns: EncodedColumn[],
+  numeric: Map<EncodedColumn, Amounts>,
+  above: RowRange,
+): boolean {
   return columns.some((column) => {
     const amounts = numeric.get(column);
     if (column.codeAt(above.to) === 0) return column.counts(above)[0] === 0;
@@ -167,8 +180,11 @@ function breaksPattern(columns: Column[], numeric: Map<Column, Amounts>, above: 
   });
 }
 
-/** The first row if it is the sum of the others, and any of the closing rows that is the sum of those above it. */
-function totalsAtEnds(amounts: Amounts, { from, to }: Rows): number[] {
+/**
+ * Finds totals at the ends of a table: the first row if it is the sum of the others, and any closing row that
+ * is the sum of those above it.
+ */
+function totalsAtEnds(amounts: Amounts, { from, to }: RowRange): number[] {
   const closing = Array.from({ length: CLOSING_ROWS }, (_, index) => to - 1 - index);
   return [
     ...(isSumOf(amounts, from, { from: from + 1, to: to + 1 }) ? [from] : []),
@@ -176,8 +192,11 @@ function totalsAtEnds(amounts: Amounts, { from, to }: Rows): number[] {
   ];
 }
 
-/** The rows that each add up the rows since the one before, if such groups make up most of the table. */
-function subtotals(amounts: Amounts, { from, to }: Rows, smallestGroup = 2): number[] {
+/**
+ * Finds the rows that each sum the rows since the previous subtotal, if such groups run to the end of the
+ * table.
+ */
+function subtotals(amounts: Amounts, { from, to }: RowRange, smallestGroup = 2): number[] {
   const found: number[] = [];
   let [sum, count] = [0, 0];
   for (let row = from; row < to; row++) {
@@ -189,6 +208,7 @@ function subtotals(amounts: Amounts, { from, to }: Rows, smallestGroup = 2): num
     } else [sum, count] = [sum + amount, count + 1];
   }
   if (found.length > 1 && count <= CLOSING_ROWS) return found;
-  // A group of one row looks like a repeated amount, so it is tried second.
+  // The subtotal of a single row looks like a repeated amount, so groups of one are allowed only on a second
+  // try.
   return found.length > 0 && smallestGroup > 1 ? subtotals(amounts, { from, to }, 1) : [];
 }

@@ -1,19 +1,26 @@
+// Encodes a table as compact input for jq. `TableInput` describes the format, and `query/jq-input.ts`
+// generates the jq code that decodes it.
+
 import type { TableInput } from "../part.js";
 import type { ColumnReading } from "./cells.js";
-import type { Column, Rows } from "./column.js";
+import type { EncodedColumn, RowRange } from "./column.js";
 
 export interface NamedColumn extends ColumnReading {
   name: string;
-  column: Column;
+  column: EncodedColumn;
 }
 
 /** jq parses one batch at a time, and frees it once its rows are objects. */
 const BATCH_ROWS = 500;
-/** Each string and each written number takes jq about 50 bytes. A value that is shared, and a double, take none. */
+/**
+ * From this many rows on, columns are encoded to save jq's memory. Each string, and each number that keeps
+ * its literal, takes jq about 50 bytes. A shared value or a plain double takes none.
+ */
 const MIN_ROWS_TO_SAVE = 5000;
+/** A column's values are shared only if each occurs this often on average. */
 const MIN_REPEATS = 4;
 
-export function tableInput(columns: NamedColumn[], { from, to }: Rows): TableInput {
+export function tableInput(columns: NamedColumn[], { from, to }: RowRange): TableInput {
   const head = [
     String(Math.ceil((to - from) / BATCH_ROWS)),
     ...columns.map(({ name }) => JSON.stringify(name)),
@@ -44,7 +51,7 @@ export function tableInput(columns: NamedColumn[], { from, to }: Rows): TableInp
   };
 }
 
-/** Whether jq would write this JSON back as it is, once it is a double. */
+/** Whether this JSON is a number that jq would print unchanged after converting it to a double. */
 function isDouble(json: string): boolean {
   return json.length < 16 && /^(?:0|-?[1-9]\d*|-?(?:0(?!\.0000)|[1-9]\d*)\.\d*[1-9])$/.test(json);
 }

@@ -1,51 +1,59 @@
-// Makes a part of the rows that a format has read, whatever their notation.
+// This folder turns the rows that a format has parsed, in any notation, into a part: data that jq can query
+// as an array of objects. It types the columns, and leaves out or warns of rows that are not data, so that a
+// count or a sum is not silently wrong. Such warnings to the model are called remarks.
 import { collectGarbageOf } from "../../garbage.js";
-import { Digits, type Scalar } from "../../map/scalars.js";
+import { NumberWithLiteral, type ShapeScalar } from "../../map/scalars.js";
 import { tableShapes } from "../../map/shape.js";
 import { clip } from "../../slice.js";
 import { occurrences } from "../../text/counts.js";
 import { memberPath } from "../../text/path.js";
-import { type Stretch, sizeOf } from "../../text/stretch.js";
+import { type OffsetRange, sizeOf } from "../../text/range.js";
 import { type CountedLines, countLine, remarkOnLines } from "../counted-lines.js";
-import type { LinedText, Part, Remark } from "../part.js";
+import type { DataPart, LineIndexedText, PartRemark } from "../part.js";
 import { readColumn } from "./cells.js";
-import { Column, type Rows } from "./column.js";
+import { EncodedColumn, type RowRange } from "./column.js";
 import { dataRows } from "./odd-rows.js";
 import { type NamedColumn, tableInput } from "./table-input.js";
 
 export const MAX_COLUMNS = 2000;
-/** Every row has every column, so rows of very different lengths would make far more data than there is text. */
+/**
+ * Limits a table's cells in proportion to its text. Every row gets every column, so rows of very different
+ * lengths would make far more data than there is text.
+ */
 const MAX_CELLS_PER_CHARACTER = 8;
 
-export interface TableForm extends Stretch {
-  /** What it is called, such as "Markdown table". */
+export interface TableSpec extends OffsetRange {
+  /** The name of its notation, such as "Markdown table". */
   notation: string;
   separator: string;
-  /** `undefined` if it has none. */
+  /** The column names, or `undefined` if the table has no header. */
   header: string[] | undefined;
   /** The number of cells in a row. */
   width: number;
-  /** Set where no row can be one of units or totals. */
+  /** Set if the notation can't have rows of units or totals, so that none are looked for. */
   isAllData?: true;
 }
 
-export class Table {
-  readonly #source: LinedText;
-  readonly #form: TableForm;
-  readonly #columns: Column[] = [];
-  /** For each kind of line that needs a remark, how many there are, and the first. */
+export class TableBuilder {
+  readonly #source: LineIndexedText;
+  readonly #form: TableSpec;
+  readonly #columns: EncodedColumn[] = [];
+  /** For each kind of line that needs a remark, how many there are, and the first of them. */
   readonly #noted = new Map<string, CountedLines>();
   #count = 0;
   #uneven = 0;
   #isTooLarge = false;
 
-  constructor(source: LinedText, form: TableForm) {
+  constructor(source: LineIndexedText, form: TableSpec) {
     this.#source = source;
     this.#form = form;
   }
 
-  /** Adds the row at a place in the text. `written` is how many cells it has there, if a parser has evened that out. */
-  add(cells: string[], place: Stretch, written = cells.length): void {
+  /**
+   * Adds the row that is at `place` in the text. `written` is how many cells it has there, in case a parser
+   * has padded or truncated `cells`.
+   */
+  add(cells: string[], place: OffsetRange, written = cells.length): void {
     const { header, width } = this.#form;
     const columns = this.#columns;
     this.#isTooLarge ||=
@@ -64,29 +72,31 @@ export class Table {
       this.#uneven++;
       this.note(`Rows that have more or fewer than ${width} cells, and may be shifted in .`, place);
     }
-    while (columns.length < cells.length) columns.push(new Column());
+    while (columns.length < cells.length) columns.push(new EncodedColumn());
     for (let index = 0; index < cells.length; index++)
       columns[index]?.set(this.#count, cells[index] as string);
     this.#count++;
   }
 
-  /** Whether it has so many cells for the size of its text that it will be no part. */
+  /** Whether the table has too many columns, or too many cells for the size of its text, to become a part. */
   get isTooLarge(): boolean {
     return this.#isTooLarge;
   }
 
-  /** Counts a line toward a remark that opens with these words. */
-  note(what: string, place: Stretch): void {
+  /** Counts a line toward the remark that starts with `what`. */
+  note(what: string, place: OffsetRange): void {
     countLine(this.#noted, what, place);
   }
 
-  /** Whether this share of the rows has the usual number of cells. One row may always differ. */
+  /** Whether at least this share of the rows has the usual number of cells. One row may always differ. */
   agrees(share: number): boolean {
     return this.#uneven <= Math.max(this.#count * (1 - share), 1);
   }
 
-  /** `undefined` if it is too large. `more` are the format's own remarks. */
-  toPart(more: string[], end = this.#form.end): Part | undefined {
+  /**
+   * Builds the part, or returns `undefined` if the table is too large. `more` are the format's own remarks.
+   */
+  toPart(more: string[], end = this.#form.end): DataPart | undefined {
     if (this.#isTooLarge) return undefined;
     const { start, notation, header } = this.#form;
     collectGarbageOf(end - start);
@@ -116,11 +126,15 @@ export class Table {
     };
   }
 
-  #named(rows: Rows): NamedColumn[] {
+  /**
+   * Gives each column a unique name, and decides how its cells are read. An empty column without a name is
+   * dropped.
+   */
+  #named(rows: RowRange): NamedColumn[] {
     const { header = [], separator } = this.#form;
     const taken = new Set<string>();
     const length = Math.max(header.length, this.#columns.length);
-    return Array.from({ length }, (_, index) => this.#columns[index] ?? new Column()).flatMap(
+    return Array.from({ length }, (_, index) => this.#columns[index] ?? new EncodedColumn()).flatMap(
       (column, index) => {
         if (!header[index] && column.values.length === 1) return [];
         let name = header[index]?.replace(/\s+/g, " ") || `column_${index + 1}`;
@@ -132,35 +146,35 @@ export class Table {
   }
 }
 
-function isLikeRow(line: string, { separator, width }: TableForm): boolean {
+function isLikeRow(line: string, { separator, width }: TableSpec): boolean {
   const cells = occurrences(line, separator) + 1;
   // A Markdown row may have a bar at each of its edges.
   const fits = separator === "|" ? cells > 1 : cells >= Math.max(width - 1, 2) && cells <= width;
   return fits && /[\p{L}\p{N}]/u.test(line) && !/^\s*(?:sep=.$|\[[^[\]]*\]$)/.test(line);
 }
 
-function remarksOn({ name, column, remark }: NamedColumn, rows: Rows): Remark[] {
-  // Where most cells have spaces round them, those only align the columns.
+function remarksOn({ name, column, remark }: NamedColumn, rows: RowRange): PartRemark[] {
+  // If most cells have spaces around them, the spaces only align the columns, and need no remark.
   const hasOwnSpaces =
     column.trimmed > 0 && column.trimmed * 2 < rows.to - rows.from - (column.counts(rows)[0] ?? 0);
-  const said = [
+  const clauses = [
     remark,
     hasOwnSpaces && `has ${column.trimmed} cells with spaces round them, which are trimmed`,
   ];
-  const words = said.filter(Boolean).join(", and ");
+  const words = clauses.filter(Boolean).join(", and ");
   return words ? [{ text: `${clip(memberPath(".[]", name), 150)} ${words}.`, column: name }] : [];
 }
 
-function valuesOf({ column, literalOf }: NamedColumn, { from, to }: Rows): (Scalar | null)[] {
-  const values = column.values.map((cell): Scalar | null => {
+function valuesOf({ column, literalOf }: NamedColumn, { from, to }: RowRange): (ShapeScalar | null)[] {
+  const values = column.values.map((cell): ShapeScalar | null => {
     if (cell === "") return null;
     const literal = literalOf(cell);
     if (literal === undefined) return cell;
     if (literal === "true" || literal === "false") return literal === "true";
     const value = Number(literal);
-    return Math.abs(value) > Number.MAX_SAFE_INTEGER ? new Digits(literal, value) : value;
+    return Math.abs(value) > Number.MAX_SAFE_INTEGER ? new NumberWithLiteral(literal, value) : value;
   });
-  const cells = new Array<Scalar | null>(to - from);
-  for (let row = from; row < to; row++) cells[row - from] = values[column.codeAt(row)] as Scalar | null;
+  const cells = new Array<ShapeScalar | null>(to - from);
+  for (let row = from; row < to; row++) cells[row - from] = values[column.codeAt(row)] as ShapeScalar | null;
   return cells;
 }

@@ -1,21 +1,24 @@
 import { collectGarbageOf } from "../../garbage.js";
 import { shapesOf } from "../../map/shape.js";
-import { type Stretch, sizeOf } from "../../text/stretch.js";
-import type { Part } from "../part.js";
+import { type OffsetRange, sizeOf } from "../../text/range.js";
+import type { DataPart } from "../part.js";
 import { summaryOf } from "./json-part.js";
 import { containersIn, type JsonValue, parseStrictly } from "./parse.js";
 
-/** A part in another notation, which its format has rewritten as JSON text, so that its numbers keep their digits. */
+/**
+ * Makes a part (data that jq can query) of text in another notation, such as YAML. The format has converted
+ * it straight to JSON text, so that its numbers keep their digits.
+ */
 export function convertedPart(
-  place: Stretch,
+  place: OffsetRange,
   json: string,
-  told: Pick<Part, "subject" | "remarks" | "isLikeRecord" | "mayBeWantedWhole">,
-): Part {
+  details: Pick<DataPart, "subject" | "remarks" | "isLikeRecord" | "mayBeReadWhole">,
+): DataPart {
   collectGarbageOf(json.length);
   const value = (): unknown => (parseStrictly(json, { start: 0, end: json.length }) as JsonValue).value;
   return {
     ...place,
-    ...told,
+    ...details,
     size: sizeOf(place),
     values: [],
     get summary() {

@@ -2,11 +2,14 @@ import { occurrences } from "../../text/counts.js";
 import { memberPath } from "../../text/path.js";
 
 const MIN_LENGTH = 2000;
-/** A larger object or array, or a deeper one, is data of its own and no wrapper. */
+/** A larger or deeper object or array is data in its own right, and not just a wrapper around a string. */
 const MAX_MEMBERS = 50;
 const MAX_DEPTH = 8;
 
-/** The one string that is most of some JSON, and its path. `root` is what `json` parses to. */
+/**
+ * Finds the one string that makes up most of some JSON, and its jq path. `root` is the parsed value of
+ * `json`.
+ */
 export function longStringIn(root: unknown, json: string): { text: string; path: string } | undefined {
   function find(value: unknown, path: string, depth: number): { text: string; path: string } | undefined {
     if (typeof value === "string") {

@@ -1,14 +1,17 @@
-// Tells CSV from other text, and finds its separator and its header.
+// Tells CSV from other text, and detects its dialect: its separator, its header and its number of columns.
 import { countsOf } from "../../text/counts.js";
-import type { Stretch } from "../../text/stretch.js";
+import type { OffsetRange } from "../../text/range.js";
 import { firstRows } from "./csv-rows.js";
 import { MAX_COLUMNS } from "./table.js";
 
-export interface CsvForm {
+export interface CsvDialect {
   separator: string;
   /** Where the header starts, or the first row if there is none. */
   start: number;
-  /** A first row is `"sure"` to be a header if it has a word above a column of numbers or dates. */
+  /**
+   * Whether the first row is a header. It is `"sure"` if that row has a word above a column of numbers or
+   * dates.
+   */
   header: "sure" | "likely" | "none";
   /** The number of cells in a row. */
   width: number;
@@ -25,40 +28,40 @@ export const SEPARATORS = new Map([
 export const MIN_AGREEMENT = 0.8;
 const SAMPLE_LENGTH = 200_000;
 const SAMPLE_ROWS = 200;
-/** Titles and export details may stand above the header. */
+/** The header is looked for in this many lines, since titles and export details may come before it. */
 const MAX_LEAD_LINES = 20;
-/** How far a header may go on after its first line, in names with line breaks. */
+/** How many characters a header may extend past its first line, if its names contain line breaks. */
 const MAX_HEADER_LENGTH = 4000;
-/** A line for Excel, a comment, or a note in brackets. */
+/** Matches lines that are not rows: Excel's `sep=` line, a comment, or a note in brackets. */
 const NO_ROW = /^\s*(?:sep=.$|# |\[[^[\]]*\]$)/;
 
-export function formOf(text: string, { start, end }: Stretch): CsvForm | undefined {
+export function dialectOf(text: string, { start, end }: OffsetRange): CsvDialect | undefined {
   const sample = text.slice(start, Math.min(start + SAMPLE_LENGTH, end));
   const lines: RegExpExecArray[] = [];
   for (const line of sample.matchAll(/[^\r\n][^\r\n]*/g)) if (lines.push(line) === MAX_LEAD_LINES) break;
-  const forms = [...SEPARATORS.keys()].flatMap((separator) => {
+  const dialects = [...SEPARATORS.keys()].flatMap((separator) => {
     const candidates = lines.filter(
       ([line]) => line.includes(separator) && /[^\s,;|"]/.test(line) && !NO_ROW.test(line),
     );
-    const form = formWith(separator, sample, candidates);
-    return form ? [{ ...form, start: start + form.start }] : [];
+    const dialect = dialectWith(separator, sample, candidates);
+    return dialect ? [{ ...dialect, start: start + dialect.start }] : [];
   });
-  // Decimal commas agree from row to row too, but leave no header.
-  return forms.sort(
+  // Prefer a separator that gives a header. Decimal commas also give a steady number of cells, but no header.
+  return dialects.sort(
     (a, b) => Number(a.header === "none") - Number(b.header === "none") || b.width - a.width,
   )[0];
 }
 
-function formWith(separator: string, sample: string, lines: RegExpExecArray[]): CsvForm | undefined {
+function dialectWith(separator: string, sample: string, lines: RegExpExecArray[]): CsvDialect | undefined {
   const rows = lines[0] ? firstRows(sample.slice(lines[0].index), separator, SAMPLE_ROWS) : [];
   const width = usualWidth(rows);
   const body = rows.slice(rows.findIndex((row) => row.length === width));
   const agreeing = body.filter((row) => row.length === width);
-  // A short table may end in a line of words.
+  // One row is allowed to differ, since a short table may end with a line of text.
   if (width < 2 || width > MAX_COLUMNS || agreeing.length < Math.max((body.length - 1) * MIN_AGREEMENT, 2))
     return undefined;
   const filled = (row: string[]): number => row.filter(Boolean).length;
-  // Lines that only end in a semicolon are source code.
+  // Lines that merely end in a semicolon are source code.
   if (agreeing.every((row) => filled(row) < 2) || isOtherNotation(agreeing)) return undefined;
 
   const usuallyFilled = filled(agreeing[agreeing.length >> 1] as string[]);
@@ -71,13 +74,14 @@ function formWith(separator: string, sample: string, lines: RegExpExecArray[]): 
       1,
     );
     if (first.length === width && filled(first) > 1) firstRow ??= start;
-    // A title, or a row of group names, has few of its cells filled. An index column has no name.
+    // A title, or a row of group names, has few of its cells filled. A header may lack one name, for an index
+    // column.
     const isTitle = filled(first) < Math.max(usuallyFilled - 1, Math.min(usuallyFilled, 2));
     if (Math.abs(first.length - width) > 1 || isTitle) continue;
     // Sentences and lists in prose have a space after each comma or semicolon.
     const isSpaced = /[,;]/.test(separator) && line.split(`${separator} `).length >= width;
     const header = headerOf(first, below);
-    // Without a sure header, lines that mostly just end in the separator are source code.
+    // Without a definite header, lines that mostly just end in the separator are source code.
     if (header !== "sure" && usuallyFilled < 2 && filled(below.at(-1) ?? []) < 2) return undefined;
     if (header !== "sure" && line.includes(`${separator} `) && agreeing.every(endsAsCode)) return undefined;
     if (header && isSpaced && first.some((name) => LABEL.test(name))) return undefined;
@@ -91,7 +95,10 @@ function formWith(separator: string, sample: string, lines: RegExpExecArray[]): 
   return undefined;
 }
 
-/** Source code ends each line of a long list with its separator, and perhaps a comment. */
+/**
+ * Whether a row looks like a line of a long list in source code, which ends with the separator and perhaps a
+ * comment.
+ */
 function endsAsCode(row: string[]): boolean {
   return /^(?:$|# |\/[/*])/.test(row.at(-1) ?? "");
 }
@@ -104,8 +111,9 @@ function usualWidth(rows: string[][]): number {
 const LABEL = /^["']?\p{L}[\p{L}\d_ .-]{0,40}["']?(?::(?!\/\/)|=)/u;
 
 /**
- * Whether the separators belong to something else: they stand inside brackets or between single quotes, as in Python,
- * SQL and source code, or between labelled values, or in the items of a list. A header would differ from its rows in that.
+ * Whether the separators belong to a notation other than CSV. They may be inside brackets or between
+ * single-quoted strings, as in Python, SQL and source code, or between labelled values, or in the items of a
+ * list. A real table's header would not share these traits with its rows.
  */
 function isOtherNotation(rows: string[][]): boolean {
   const isPiece = (cell: string): boolean =>
@@ -123,7 +131,10 @@ const MAX_NAME_LENGTH = 120;
 const MIN_SPACED_ROWS = 10;
 const patternOf = (cell = ""): string => cell.replace(/\d+/g, "0");
 
-/** Names are no numbers or dates, unless several follow a named column, and they don't repeat the form of the cells below. */
+/**
+ * Judges whether the first row is a header. A header's names are not numbers or dates, except for several
+ * periods (such as years) after a named column. They also differ in form from the cells below.
+ */
 export function headerOf(first: string[], below: string[][]): "sure" | "likely" | undefined {
   const names = first.filter(Boolean);
   if (/^[[{]|^\/[/*]|^\d{4}-\d\d-\d\d/.test(names[0] ?? "") || names.some((name) => name.endsWith("{")))
@@ -153,7 +164,10 @@ function readsAsProse(first: string[], rows: string[][]): boolean {
   );
 }
 
-/** Without a header, only a column of numbers among several sets a table apart from sentences and log lines with commas. */
+/**
+ * Whether rows without a header are still a table. Only a column of numbers, among at least three, tells them
+ * from sentences and log lines with commas.
+ */
 function isHeaderless(rows: string[][], isSpaced: boolean): boolean {
   const [first = []] = rows;
   const isLog = first.some((cell) => /^[[{"]|\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)\b/.test(cell));

@@ -1,26 +1,30 @@
-// Shows a match in what it belongs to, and in nothing else: its record in JSON, or its line.
+// Formats a match of the `search` query with its context: its path and its own record if it is in JSON, or
+// else its line. Neighbouring records and lines are not shown.
 import { endOfString, literalAt, parseJson, rememberLiterals } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { clip, clipAround, oneLine } from "../slice.js";
 import { withoutColour } from "../text/forms.js";
-import { type Container, compact, endOfContainer, JsonCursor } from "../text/json-cursor.js";
+import { type CursorContainer, compact, endOfContainer, JsonCursor } from "../text/json-cursor.js";
 import { lineCounter } from "../text/lines.js";
 import { isNamingKey, memberPath } from "../text/path.js";
-import { indexAt, type Stretch, sizeOf } from "../text/stretch.js";
+import { indexAt, type OffsetRange, sizeOf } from "../text/range.js";
 
 /** A line or a record up to this length is shown whole. */
 const WHOLE_LENGTH = 320;
-/** A longer object is a list of records, or holds one. */
+/** An object that is longer than this is not taken for a record: it is a list of records, or contains one. */
 const MAX_RECORD_LENGTH = 32_000;
 const SUMMARY_LENGTH = 200;
 const MAX_PATH_LENGTH = 200;
 const PARENTS = 3;
 const PARENT_LENGTH = 80;
-/** How far back the lines are looked for that a line is indented under. */
+/** How many characters back to look for the lines that a line is indented under. */
 const LOOK_BACK = 20_000;
 
-/** Gives the function that shows the match at an offset; `values` are where the text has JSON. It is called with offsets that rise. */
-export function surroundings(text: string, values: Stretch[]): (offset: number) => string {
+/**
+ * Returns a function that formats the match at an offset, and that must be called with increasing offsets.
+ * `values` are the ranges of the text that are JSON.
+ */
+export function matchFormatter(text: string, values: OffsetRange[]): (offset: number) => string {
   const lineAt = lineCounter(text);
   let current: { index: number; cursor: JsonCursor } | undefined;
   return (offset) => {
@@ -41,14 +45,17 @@ export function surroundings(text: string, values: Stretch[]): (offset: number) 
   };
 }
 
-function scalarAt(text: string, offset: number): Stretch {
+function scalarAt(text: string, offset: number): OffsetRange {
   const before = /[\w.+-]*$/.exec(text.slice(Math.max(offset - 100, 0), offset))?.[0] ?? "";
   const after = /^.[\w.+-]*/s.exec(text.slice(offset, offset + 100))?.[0] ?? "";
   return { start: offset - before.length, end: offset + after.length };
 }
 
-/** The outermost of the open containers that is one among many: an issue, and not the label in it that has matched. */
-function recordIn(text: string, open: Container[], value: Stretch): Stretch | undefined {
+/**
+ * Finds the record that a match is in: the outermost open container that is one among many. That is the
+ * issue, for example, and not the label inside it that has matched.
+ */
+function recordIn(text: string, open: CursorContainer[], value: OffsetRange): OffsetRange | undefined {
   for (const { start, isArray } of open.slice(0, 16)) {
     const end = endOfContainer(text, start, Math.min(start + MAX_RECORD_LENGTH, value.end));
     const isAmongMany = end !== undefined && (start === value.start || (end - start) * 2 < sizeOf(value));
@@ -60,13 +67,13 @@ function recordIn(text: string, open: Container[], value: Stretch): Stretch | un
 function inRecord(
   text: string,
   offset: number,
-  token: Stretch,
-  record: Stretch | undefined,
-  holder: Container | undefined,
+  token: OffsetRange,
+  record: OffsetRange | undefined,
+  holder: CursorContainer | undefined,
 ): string {
   const json = record && compact(text.slice(record.start, record.end));
   if (json && json.length <= WHOLE_LENGTH) return `in ${json}`;
-  // A key is of little use without the start of its value.
+  // A matching key is of little use alone, so the start of its value is shown too.
   const isKey = holder?.keyStart === token.start;
   const end = isKey
     ? token.end + (/^[^\n,{[}]*/.exec(text.slice(token.end, token.end + 80))?.[0].length ?? 0)
@@ -76,11 +83,11 @@ function inRecord(
     offset - token.start,
     json ? WHOLE_LENGTH / 2 : WHOLE_LENGTH,
   );
-  return `${isKey ? "at" : "="} ${found}${json ? ` in ${summaryOf(json)}` : ""}`;
+  return `${isKey ? "at" : "="} ${found}${json ? ` in ${summariseRecord(json)}` : ""}`;
 }
 
-/** The short fields of a long record, first those that say which it is. */
-function summaryOf(json: string): string {
+/** Summarises a long record by its short fields, starting with those that identify it. */
+function summariseRecord(json: string): string {
   const record = parseJson(json);
   if (!isRecord(record)) return clip(json, SUMMARY_LENGTH);
   rememberLiterals(json, record, { hidden: false });
@@ -99,7 +106,10 @@ function summaryOf(json: string): string {
   return `{${summary}…}`;
 }
 
-/** A line, and those that it is indented under, as a button is under its row. */
+/**
+ * Shows the line at an offset, followed by the lines that it is indented under, such as the table row above a
+ * button in a page's tree.
+ */
 export function inLine(text: string, offset: number): string {
   const above = text.slice(Math.max(offset - LOOK_BACK, 0), offset).split("\n");
   const before = above.pop() as string;

@@ -1,48 +1,60 @@
-// The outline of JSON or of a table.
-import type { Part } from "../formats/part.js";
-import { canQuery } from "../query/worker-module.js";
+// Builds the preview of a cut result that is data, such as JSON or a table: a short start, and a map that
+// says what jq's `.` is, gives an example query, and lists the data's paths.
+import type { DataPart } from "../formats/part.js";
+import { hasWorkers } from "../query/worker-module.js";
 import { linesOf } from "../text/lines.js";
 import { piped } from "../text/path.js";
-import { type DrawMap, inTurn, type Sketch, type WriteCall } from "./drawing.js";
 import { exampleQuery } from "./example.js";
 import { LinesMap } from "./lines-map.js";
 import { PathMap } from "./paths.js";
+import { type PreviewSpec, type RenderMap, renderSections, type WriteCall } from "./render.js";
 import { descendantsOf } from "./shape.js";
-import { likenessOfData } from "./short-map.js";
+import { similarityOfData } from "./short-map.js";
 import { dataStartOf } from "./start.js";
 import { styleOf } from "./style.js";
 
-/** A wide table may have a remark on each of its columns, which would leave the paths no room. */
+/**
+ * The most remarks (warnings about the data) in a map. A wide table may have one for each column, which would
+ * leave no room for the paths.
+ */
 const MAX_REMARKS = 12;
 
-/** `beside` are lines on what else the text has. */
-export function sketchOfData(data: Part, call: WriteCall, beside: string[], title: string): Sketch {
+/** `extraLines` describe what else the text contains. */
+export function previewOfData(
+  data: DataPart,
+  call: WriteCall,
+  extraLines: string[],
+  title: string,
+): PreviewSpec {
   const paths = new PathMap(data.shapes());
   const inside = textInside(paths, data);
   const head = [
-    `${title} ${canQuery ? "For jq" : "In its paths"}, . is ${data.subject}.`,
-    canQuery
+    `${title} ${hasWorkers ? "For jq" : "In its paths"}, . is ${data.subject}.`,
+    hasWorkers
       ? `Ask for only what you need, as in ${call({ jq: inside?.example ?? exampleQuery(paths) })}`
       : `Ask for only what you need with search, as in ${call({ search: "a word" })}`,
     ...data.remarks.slice(0, MAX_REMARKS).map(({ text }) => text),
     ...(data.remarks.length > MAX_REMARKS
       ? [`${data.remarks.length - MAX_REMARKS} more such remarks are left out.`]
       : []),
-    ...beside,
+    ...extraLines,
   ];
-  const map: DrawMap = (maxLength) =>
-    inTurn(maxLength, [
+  const map: RenderMap = (maxLength) =>
+    renderSections(maxLength, [
       () => head,
       data.mapOfGaps && ((room) => data.mapOfGaps?.(room / 2) ?? []),
       (room) => paths.lines(inside?.map ? room / 2 : room),
       inside?.map,
     ]);
-  if (inside) return inside.map ? { map, start: dataStartOf(data) } : { map, fills: true };
-  return { map, start: dataStartOf(data), likeness: likenessOfData(paths, data, call, beside) };
+  if (inside) return inside.map ? { map, start: dataStartOf(data) } : { map, fillsBudget: true };
+  return { map, start: dataStartOf(data), similarity: similarityOfData(paths, data, call, extraLines) };
 }
 
-/** JSON may be only a wrapper round one long text, or round a log's lines. Prose in it has no map. */
-function textInside({ root }: PathMap, data: Part): { example: string; map?: DrawMap } | undefined {
+/**
+ * Handles JSON that only wraps one long string, or the lines of a log. Returns an example query, and for a
+ * log also a map of its lines. Prose gets no map.
+ */
+function textInside({ root }: PathMap, data: DataPart): { example: string; map?: RenderMap } | undefined {
   const lengthOf = (strings: unknown[]): number =>
     strings.reduce((sum: number, each) => sum + String(each).length, 0);
   const shape = descendantsOf(root).find(

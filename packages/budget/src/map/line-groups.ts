@@ -1,26 +1,27 @@
-// Folds the lines of a log into kinds: lines that differ only in their numbers, ids and names.
+// Groups the lines of a log that differ only in their numbers, ids and names, and rates how severe each group
+// is.
 import { addCount } from "../text/counts.js";
 import { withoutColour } from "../text/forms.js";
 
-/** Lines that are alike. `first` and `last` are indexes. */
-export interface Kind {
+/** A group of similar lines. `first` and `last` are the indexes of its first and last line. */
+export interface LineGroup {
   first: number;
   last: number;
   count: number;
-  /** 3 for a fatal error, 2 for an error, 1 for a warning or a word of failure, and else 0. */
+  /** 3 for a fatal error, 2 for an error, 1 for a warning or a word such as "failed", and otherwise 0. */
   severity: number;
-  /** Its words, with a mark for each that varies. */
+  /** Its words, with `VARIES` in place of each word that varies. */
   words: string[];
-  /** How many of its words hardly any other line has. */
+  /** How many of its words occur in hardly any other line. */
   rareWords: number;
-  /** The plain word in it that the fewest lines have. */
+  /** Its plain word that occurs in the fewest lines, for an example query. */
   keyword?: string;
-  /** How many lines have its message, with any name in it. */
+  /** How many lines have the same message, whatever names are in it. Set by `orderErrors`. */
   similar?: number;
 }
 
-/** A line's kind is told from its start. */
-const FORM_LENGTH = 300;
+/** Only this many characters at the start of a line decide its group. */
+const COMPARED_LENGTH = 300;
 const VARIES = "#";
 const PLAIN_WORD = /^\w[\w-]{3,30}$/;
 const SEPARATORS = String.raw`\s,;:="'\`()[\]{}<>|/\\`;
@@ -34,49 +35,56 @@ const SEVERITIES = [
   /\b(?:ERROR|ERR|SEVERE|FAIL(?:ED|URE)?|Traceback)\b|(?:Error|Exception)(?![\w/]|\.\w)|\berror(?:[:\]]|\[| [A-Z]+\d)|[=:] ?"?error\b|^E\d{4} |(?:\b[Ss]tatus(?:_?[Cc]ode)?"?[=: ]+|HTTP\/[\d.]+"? )5\d\d\b/,
   /(?<![\w/-])(?:WARN(?:ING)?|[Ww]arn(?:ing)?|error|[Ff]ail(?:ed|ure)|[Dd]enied|[Rr]efused|[Tt]imed out|exception)(?![\w/-]|\.\w)|^W\d{4} /,
 ];
-/** Where a line's severity may lie in a word that has digits. */
+/**
+ * Matches lines whose severity may depend on a word with digits, such as an HTTP status, which grouping would
+ * otherwise ignore.
+ */
 const SEVERITY_IN_DIGITS = /^[EFW]\d|[=: ]5\d\d\b(?<=(?:[Ss]tatus|HTTP).{1,16})|error [A-Z]/;
 const ANY_SEVERITY = new RegExp(SEVERITIES.map(({ source }) => source).join("|"));
 
-/** How bad a line is, and where it says so. */
+/** Returns a line's severity, and the index of the word that shows it. */
 export function severityOf(line: string): { severity: number; at: number } {
   if (!ANY_SEVERITY.test(line)) return { severity: 0, at: 0 };
   const index = SEVERITIES.findIndex((pattern) => pattern.test(line));
   return { severity: SEVERITIES.length - index, at: line.search(SEVERITIES[index] as RegExp) };
 }
 
-const REPORT =
+const ERROR_REPORT =
   /\b(?:FATAL|PANIC|ERROR|ERR!|FAIL(?:ED)?|Traceback|panic|error|fatal)(?:[:\]]| [A-Z(]|\[)|^\w*(?:Error|Exception):|^\W*(?:FATAL|ERROR|FAIL)|\bFATAL\b/;
 
-/** Whether a line reports an error, and doesn't only speak of one as source code or prose may. */
-export function isReport(line: string): boolean {
-  return REPORT.test(line) && !/[,;{]$/.test(line);
+/** Whether a line reports an error, and doesn't merely mention one as source code or prose may. */
+export function isErrorReport(line: string): boolean {
+  return ERROR_REPORT.test(line) && !/[,;{]$/.test(line);
 }
 
-/** The level that a line names near its start, as it is written. */
+/** The log level that a line names near its start, as it is written. */
 export function levelOf(line: string): string | undefined {
   return LEVEL.exec(line.slice(0, 100))?.[0];
 }
 
-/** A line's words, with a mark for each that has a digit. */
+/** A line's words, with `VARIES` in place of each word that has a digit. */
 export function wordsOf(line: string): string[] {
-  return line.slice(0, FORM_LENGTH).replace(WORD_WITH_DIGIT, VARIES).split(BETWEEN_WORDS).filter(Boolean);
+  return line.slice(0, COMPARED_LENGTH).replace(WORD_WITH_DIGIT, VARIES).split(BETWEEN_WORDS).filter(Boolean);
 }
 
-/** The most lines of a text that something may be in and be rare. */
+/**
+ * The most lines that a word or a group may occur in and still count as rare: one in 300, but at least 1 and
+ * at most 20.
+ */
 export function rareCount(lines: number): number {
   return Math.min(Math.max(Math.floor(lines / 300), 1), 20);
 }
 
-/** The kinds of these lines, in the order in which they first come. */
-export function kindsOf(lines: string[]): Kind[] {
-  const forms = formsOf(lines);
+/** Groups these lines. The groups are in the order of their first lines. */
+export function groupLines(lines: string[]): LineGroup[] {
+  const forms = groupByDigits(lines);
 
   const counts = new Map<string, number>();
   for (const { words, count } of forms) for (const word of words) addCount(counts, word, count);
   const most = rareCount(lines.length);
   const isRare = (word: string): boolean => word !== VARIES && (counts.get(word) ?? 0) <= most;
-  // An id with no digit is known by the word before it, which mostly has a number or a rare word after it.
+  // An id without a digit is recognised by the word before it: a label that is mostly followed by a number or
+  // a rare word.
   const varyingAfter = new Map<string, number>();
   for (const { words, count } of forms) {
     for (const [index, word] of words.entries())
@@ -86,7 +94,7 @@ export function kindsOf(lines: string[]): Kind[] {
     word !== VARIES &&
     (varyingAfter.get(word) ?? 0) > Math.max((counts.get(word) ?? lines.length) * 0.8, most);
 
-  const kinds = new Map<string, Kind>();
+  const groups = new Map<string, LineGroup>();
   for (const form of forms) {
     const words = form.words.map((word, index) =>
       isRare(word) && isLabel(form.words[index - 1]) ? VARIES : word,
@@ -95,23 +103,26 @@ export function kindsOf(lines: string[]): Kind[] {
       .filter((word) => PLAIN_WORD.test(word))
       .sort((a, b) => (counts.get(a) ?? 0) - (counts.get(b) ?? 0));
     const key = form.severity + words.join(" ");
-    const known = kinds.get(key);
+    const known = groups.get(key);
     if (known) {
       known.count += form.count;
       known.last = Math.max(known.last, form.last);
-    } else kinds.set(key, { ...form, words, rareWords: words.filter(isRare).length, keyword });
+    } else groups.set(key, { ...form, words, rareWords: words.filter(isRare).length, keyword });
   }
-  return [...kinds.values()];
+  return [...groups.values()];
 }
 
-/** Folds the lines that differ only in their words with digits. Only the first of each is taken apart. */
-function formsOf(lines: string[]): Kind[] {
-  const forms = new Map<string, Kind>();
+/**
+ * Groups the lines that differ only in words with digits. Only the first line of each group is split into
+ * words.
+ */
+function groupByDigits(lines: string[]): LineGroup[] {
+  const forms = new Map<string, LineGroup>();
   for (let index = 0; index < lines.length; index++) {
     const line = withoutColour(lines[index] as string);
-    const start = line.slice(0, FORM_LENGTH).replace(WORD_WITH_DIGIT, VARIES);
+    const start = line.slice(0, COMPARED_LENGTH).replace(WORD_WITH_DIGIT, VARIES);
     const key =
-      line.length > FORM_LENGTH || SEVERITY_IN_DIGITS.test(line)
+      line.length > COMPARED_LENGTH || SEVERITY_IN_DIGITS.test(line)
         ? `${severityOf(line).severity}\n${start}`
         : start;
     const known = forms.get(key);

@@ -1,22 +1,27 @@
-// A model writes the query in a resource's address as it would any argument, and a program encodes it. Both are read.
+// Parses the query in a stored result's URI, as in `toolpipe://store/ID?grep=ERROR`. A model writes values
+// unencoded, as it would any argument, while a program percent-encodes them. Both ways are accepted.
 import { clip } from "../slice.js";
 import { QUERY_NAMES } from "./query.js";
 
+/** The arguments whose values are free text. */
 const TEXT_NAMES = ["grep", "search", "jq"];
 const SHOWN_LENGTH = 200;
 
-export interface Address {
+export interface ParsedUriQuery {
   values: Record<string, string>;
-  /** What is wrong with the query. */
+  /** An error message, if the query is invalid. */
   fault?: string;
-  /** How it was read, where it could have meant something else. */
+  /** Tells the model how the query was parsed, if it was ambiguous. */
   remark?: string;
-  /** Whether a `+` was read as a space, with no other sign that the value is encoded. */
+  /** Whether a `+` was read as a space, although nothing else shows that the value is encoded. */
   isGuess?: boolean;
 }
 
-/** Reads what follows the `?`. An `&` ends a value only before a name and `=`, and a `%` that starts no escape is itself. */
-export function readAddress(query: string): Address {
+/**
+ * Parses what follows the `?`. An `&` ends a value only before a name and `=`, and a `%` that starts no
+ * escape is literal. A `+` is a space only if the whole value is as `URLSearchParams` would write it.
+ */
+export function parseUriQuery(query: string): ParsedUriQuery {
   const values: Record<string, string> = {};
   const pairs = query.split(/&(?=\w+=)/);
   let isInDoubt = false;
@@ -33,10 +38,11 @@ export function readAddress(query: string): Address {
     const value = isForm ? asForm : decode(written.replaceAll("+", "%2B"));
     values[name] = value;
 
-    // A value with a space of its own has no + that stands for one.
+    // A `+` is ambiguous unless the value writes a space in another way.
     const hasOpenPlus = written.includes("+") && !/ |%20/.test(written);
     isGuess ||= hasOpenPlus && isForm && !written.includes("%");
-    // A log has escapes and `&offset=` of its own. A jq program that is encoded all through can only have been meant so.
+    // A pattern for a log may contain a literal `%20` or `&offset=`, so those are ambiguous too. A jq program
+    // that is fully encoded is not: it can only have been meant as encoded.
     const isEncodedProgram = name === "jq" && (isForm || isSameEncoding(encodeURIComponent(value), written));
     const mayBeText = /%[0-9a-f]{2}/i.test(written) || index < pairs.length - 1;
     isInDoubt ||= hasOpenPlus || (TEXT_NAMES.includes(name) && mayBeText && !isEncodedProgram);
