@@ -1,7 +1,14 @@
+// Parses the command line into `Flags`. Each command lists its options here, so that a misspelt option is an
+// error and is never silently ignored.
+
 import { parseArgs } from "node:util";
 import { UsageError } from "./usage-error.js";
 
-const COMMON = {
+/**
+ * The options that `proxy` and `check` share. A "value" option may be given once, a "values" option may be
+ * repeated, and a "switch" takes no value.
+ */
+const SERVER_OPTIONS = {
   url: "value",
   header: "values",
   "header-env": "values",
@@ -10,10 +17,11 @@ const COMMON = {
   host: "value",
   help: "switch",
 } as const;
-const EDITING = { server: "values", "dry-run": "switch", yes: "switch", help: "switch" } as const;
+/** The options that `install` and `uninstall` share. */
+const INSTALL_OPTIONS = { server: "values", "dry-run": "switch", yes: "switch", help: "switch" } as const;
 const OPTIONS = {
   proxy: {
-    ...COMMON,
+    ...SERVER_OPTIONS,
     name: "value",
     use: "values",
     "meta-tools": "switch",
@@ -26,7 +34,7 @@ const OPTIONS = {
     "max-file-bytes": "value",
   },
   check: {
-    ...COMMON,
+    ...SERVER_OPTIONS,
     tool: "values",
     args: "values",
     "read-only": "switch",
@@ -36,8 +44,8 @@ const OPTIONS = {
     show: "switch",
   },
   probe: { help: "switch" },
-  install: { ...EDITING, use: "values", log: "switch", record: "switch" },
-  uninstall: EDITING,
+  install: { ...INSTALL_OPTIONS, use: "values", log: "switch", record: "switch" },
+  uninstall: INSTALL_OPTIONS,
   login: {
     config: "value",
     scope: "values",
@@ -52,28 +60,32 @@ const OPTIONS = {
   logout: { help: "switch" },
   view: { out: "value", help: "switch" },
 } as const;
-/** The options that go by their first letter too. */
+/** The options that have their first letter as a short form, such as `-h`. */
 const SHORT_NAMES = new Set(["help", "yes", "out"]);
 
 export type CommandName = keyof typeof OPTIONS;
 export const isCommand = (word: string): word is CommandName => Object.hasOwn(OPTIONS, word);
 
-type Kinds = typeof OPTIONS.proxy &
+type OptionKinds = typeof OPTIONS.proxy &
   typeof OPTIONS.check &
-  typeof EDITING &
+  typeof INSTALL_OPTIONS &
   typeof OPTIONS.view &
   typeof OPTIONS.login;
-type Values = { value: string; values: string[]; switch: true };
+type OptionValueTypes = { value: string; values: string[]; switch: true };
 
-export type Flags = { -readonly [Name in keyof Kinds]?: Values[Kinds[Name]] } & {
-  /** The words that are no options: a server's command and its arguments, hosts, a file or a URL. */
+export type Flags = { -readonly [Name in keyof OptionKinds]?: OptionValueTypes[OptionKinds[Name]] } & {
+  /** The positional arguments: a server's command and its arguments, host names, a file or a URL. */
   command: string[];
   /** The options in the order that they were given. */
   order: { name: string; value?: string }[];
 };
 
+/**
+ * Parses the arguments that follow the command's name. For `proxy` and `check`, the options end where the
+ * server's command starts. Throws a `UsageError` for an unknown or malformed option.
+ */
 export async function readArguments(command: CommandName, args: string[]): Promise<Flags> {
-  const kinds = new Map<string, keyof Values>(Object.entries(OPTIONS[command]));
+  const kinds = new Map<string, keyof OptionValueTypes>(Object.entries(OPTIONS[command]));
   const options = Object.fromEntries(
     [...kinds].map(([name, kind]) => [
       name,
@@ -89,7 +101,8 @@ export async function readArguments(command: CommandName, args: string[]): Promi
       if (token.kind === "positional") flags.command.push(token.value);
       continue;
     }
-    // npx and PowerShell may swallow the `--`, so the first word that is no option starts the command too.
+    // npx and PowerShell may swallow the `--`, so the first positional argument also starts the server's
+    // command.
     if (token.kind !== "option") {
       flags.command = args.slice(token.index + (token.kind === "positional" ? 0 : 1));
       break;
@@ -112,7 +125,10 @@ export async function readArguments(command: CommandName, args: string[]): Promi
   return flags;
 }
 
-/** The value of an option that takes a whole number. */
+/**
+ * Parses an option that takes a whole number within an inclusive range. Returns `undefined` if it was not
+ * given.
+ */
 export function wholeNumber(
   flags: Flags,
   name: "port" | "max-message-bytes" | "max-file-bytes" | "timeout",

@@ -1,12 +1,17 @@
+// The entry point of the `toolpipe` command. It runs the subcommand, each of which has a folder here, and
+// exits with its status. A thrown error gives status 2: a `UsageError` prints only its message, and any other
+// error its stack.
+
 import { logToStderr, messageOf, within } from "@toolpipe/proxy/kit";
 import { isCommand, readArguments } from "./arguments.js";
 import { USAGE, version } from "./usage.js";
 import { UsageError } from "./usage-error.js";
 
-// What middleware prints, and the last flush, go to stderr without the logger, which guards only its own writes.
+// Ignore errors on stderr, such as a closed pipe. The logger guards only its own writes, and both middleware
+// and the final flush write to stderr without it.
 process.stderr.on("error", () => {});
 
-// Each command is loaded when it is asked for: a host waits for the proxy to start.
+// Each command is imported only when it is run, to keep start-up short: a host is waiting for the proxy.
 async function run(argv: string[]): Promise<number> {
   const [command = "", ...rest] = argv;
   if (command === "--version" || command === "-v") return print(version());
@@ -38,11 +43,13 @@ async function main(): Promise<void> {
     );
     return 2;
   });
-  // Middleware may have left timers or sockets open, so the process is ended, once its output has been taken.
+  // Middleware may have left timers or sockets open, so the process exits explicitly, after flushing its
+  // output.
   await new Promise((resolve) => process.stdout.write("", resolve));
   await within(500, new Promise((resolve) => process.stderr.write("", resolve)));
   process.exit(status);
 }
 
-// It is not awaited, because the joined files that it loads import from this one, and would wait for it in turn.
+// There is no top-level await here. In the bundled build, the chunks that `main` loads import from this file,
+// so awaiting them would deadlock.
 void main();

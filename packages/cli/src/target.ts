@@ -1,12 +1,17 @@
+// Turns the command line into a target: an upstream server, given either as a command to start or as a URL.
+
 import { basename } from "node:path";
 import type { ProxyOptions, ServerOptions } from "@toolpipe/proxy";
 import { ServerError, type Target, targetsOf } from "@toolpipe/proxy/kit";
 import type { Flags } from "./arguments.js";
-import type { Attendance } from "./login/prompt.js";
+import type { LoginPromptOptions } from "./login/prompt.js";
 import type { LoginTarget } from "./login/settings.js";
 import { UsageError } from "./usage-error.js";
 
-/** The server that the command line names, if it names one. */
+/**
+ * Returns the server that the command line names with `-- COMMAND` or `--url`, or `undefined` if it names
+ * none.
+ */
 export function targetOf(flags: Flags): Target | undefined {
   const {
     command: [command, ...args],
@@ -27,8 +32,8 @@ export function targetOf(flags: Flags): Target | undefined {
     if (colon < 0) throw new UsageError("--header takes 'NAME: VALUE', but got one with no colon");
     return [line.slice(0, colon).trim(), line.slice(colon + 1).trim()];
   });
-  for (const name of named) headers.push([name, variable("header-env", name)]);
-  if (token) headers.push(["Authorization", `Bearer ${variable("bearer-env", token)}`]);
+  for (const name of named) headers.push([name, requiredVariable("header-env", name)]);
+  if (token) headers.push(["Authorization", `Bearer ${requiredVariable("bearer-env", token)}`]);
   const name = flags.name ?? (URL.canParse(url) ? new URL(url).host : "");
   try {
     return targetsOf({ [name]: { url, headers: Object.fromEntries(headers) } })[0];
@@ -37,20 +42,30 @@ export function targetOf(flags: Flags): Target | undefined {
   }
 }
 
-export function variable(option: string, name: string): string {
+/**
+ * Returns the value of the environment variable that an option such as `--bearer-env` names. Throws if it is
+ * not set.
+ */
+export function requiredVariable(option: string, name: string): string {
   const value = Object.hasOwn(process.env, name) ? process.env[name] : undefined;
-  // What was given may be the secret itself, in place of a name.
+  // The error leaves out the name, in case the user has passed the secret itself by mistake.
   if (value === undefined) throw new UsageError(`--${option} names a variable that is not set`);
   return value;
 }
 
-/** The servers as `createProxy` takes them, the remote ones with their logins. */
-export async function serversOf(targets: Target[], attendance: Attendance): Promise<ProxyOptions["servers"]> {
+/**
+ * Converts targets to the `servers` option of `createProxy`, and gives each remote server its source of OAuth
+ * tokens.
+ */
+export async function serverOptionsOf(
+  targets: Target[],
+  promptOptions: LoginPromptOptions,
+): Promise<ProxyOptions["servers"]> {
   const entries = targets.map(async (target): Promise<[string, ServerOptions]> => {
     const { name, oauth: _, configFile: __, ...server } = target as LoginTarget;
     if (!("url" in target)) return [name, server];
     const { providerFor } = await import("./login/provider.js");
-    return [name, { ...server, authProvider: await providerFor(target, attendance) }];
+    return [name, { ...server, authProvider: await providerFor(target, promptOptions) }];
   });
   return Object.fromEntries(await Promise.all(entries));
 }

@@ -1,2 +1,5 @@
-/** A mistake in the command line or the config. Its message is all that the user needs to see. */
+/**
+ * A mistake in the command line or the config. It is printed without a stack trace, as its message says
+ * enough.
+ */
 export class UsageError extends Error {}

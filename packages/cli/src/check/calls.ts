@@ -1,4 +1,4 @@
-// Which tools a check calls, and with what.
+// Decides which tools `toolpipe check` calls, and with which arguments.
 import type { Tool } from "@toolpipe/core";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, parseExact } from "@toolpipe/core/kit";
@@ -7,26 +7,34 @@ import type { Flags } from "../arguments.js";
 import { didYouMean } from "../nearest.js";
 import { UsageError } from "../usage-error.js";
 
-export interface Call {
+export interface PlannedToolCall {
   name: string;
   arguments: Fields;
 }
 
-/** The named calls and, with `readOnly`, one of each other tool that is safe to call. */
-export function withTools(named: Call[], tools: Tool[], readOnly = false): { call: Call; tool: Tool }[] {
+/**
+ * Pairs each `named` call with its tool's definition. With `readOnly`, it adds a call of every other tool
+ * that is marked read-only and has no required arguments.
+ */
+export function withTools(
+  named: PlannedToolCall[],
+  tools: Tool[],
+  readOnly = false,
+): { call: PlannedToolCall; tool: Tool }[] {
   const safe = tools.filter(
     (tool) => readOnly && isSafe(tool) && !named.some(({ name }) => name === tool.name),
   );
   return [...named, ...safe.map(({ name }) => ({ name, arguments: {} }))].map((call) => ({
     call,
-    tool: find(tools, call.name),
+    tool: findTool(tools, call.name),
   }));
 }
 
-export function callsIn({ order }: Flags): Call[] {
+/** Parses `--tool` and `--args`. Each `--args` belongs to the `--tool` before it. */
+export function callsIn({ order }: Flags): PlannedToolCall[] {
   const calls: { name: string; arguments?: Fields }[] = [];
   const names = order.filter(({ name }) => name === "tool");
-  // With one tool there is no doubt whose the arguments are, wherever they stand.
+  // With a single tool, its `--args` may come before or after it.
   const options = names.length === 1 ? [...names, ...order.filter(({ name }) => name === "args")] : order;
   for (const { name, value = "" } of options) {
     if (name === "tool") calls.push({ name: value });
@@ -57,7 +65,7 @@ function isSafe({ annotations, inputSchema }: Tool): boolean {
   );
 }
 
-function find(tools: Tool[], name: string): Tool {
+function findTool(tools: Tool[], name: string): Tool {
   const tool = tools.find((listed) => listed.name === name);
   if (tool) return tool;
   const names = tools.map((listed) => listed.name);

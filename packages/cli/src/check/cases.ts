@@ -1,13 +1,16 @@
+// The test results that `toolpipe check --through` sends through a proxy or gateway, to see which features
+// survive.
+
 import { crc32 } from "node:zlib";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { parseExact } from "@toolpipe/core/kit";
 
-/** A result that the fixture server sends, and the feature that it is there to try. */
-export interface Case {
+/** A result that the fixture server sends for `tool`, and the feature that it tests. */
+export interface FidelityCase {
   tool: string;
   feature: string;
   result(): Fields;
-  /** What has to arrive, where that is less than what was sent. */
+  /** What has to arrive, if that is less than what was sent. */
   expected?: Fields;
 }
 
@@ -16,7 +19,7 @@ const WAV = "UklGRiYAAABXQVZFZm10IBAAAAABAAEAQB8AAIA+AAACABAAZGF0YQIAAAAAAA==";
 const PDF = Buffer.from("%PDF-1.4\n%%EOF\n").toString("base64");
 const TEXT = { type: "text", text: "Größe: 3 😀" };
 
-/** The one-pixel image, with a comment that makes its base64 this long. */
+/** Returns a result with a one-pixel PNG, padded with a comment chunk until its base64 has this size. */
 function largeImage(mebibytes: number): Fields {
   const small = Buffer.from(PNG, "base64");
   const chunk = Buffer.alloc(mebibytes * 0.75 * 2 ** 20 - small.length, "padding ");
@@ -27,44 +30,52 @@ function largeImage(mebibytes: number): Fields {
   return { content: [{ type: "image", data, mimeType: "image/png" }] };
 }
 
-const block = (tool: string, feature: string, fields: Fields): Case => ({
+const blockCase = (tool: string, feature: string, fields: Fields): FidelityCase => ({
   tool,
   feature,
   result: () => ({ content: [fields] }),
 });
-const beside = (tool: string, feature: string, fields: Fields): Case => ({
+const resultFieldCase = (tool: string, feature: string, fields: Fields): FidelityCase => ({
   tool,
   feature,
   result: () => ({ content: [TEXT], ...fields }),
 });
 
-export const CASES: Case[] = [
-  block("text", "text", TEXT),
-  block("image", "an image", { type: "image", data: PNG, mimeType: "image/png" }),
-  block("audio", "audio", { type: "audio", data: WAV, mimeType: "audio/wav" }),
-  block("link", "a resource link", { type: "resource_link", uri: "file:///a.csv", name: "a.csv", size: 12 }),
-  block("embedded_text", "embedded text", {
+export const CASES: FidelityCase[] = [
+  blockCase("text", "text", TEXT),
+  blockCase("image", "an image", { type: "image", data: PNG, mimeType: "image/png" }),
+  blockCase("audio", "audio", { type: "audio", data: WAV, mimeType: "audio/wav" }),
+  blockCase("link", "a resource link", {
+    type: "resource_link",
+    uri: "file:///a.csv",
+    name: "a.csv",
+    size: 12,
+  }),
+  blockCase("embedded_text", "embedded text", {
     type: "resource",
     resource: { uri: "file:///a.md", text: "# A" },
   }),
-  block("embedded_blob", "an embedded blob", {
+  blockCase("embedded_blob", "an embedded blob", {
     type: "resource",
     resource: { uri: "file:///a.pdf", mimeType: "application/pdf", blob: PDF },
   }),
-  block("annotations", "annotations", { ...TEXT, annotations: { audience: ["user"], priority: 0 } }),
-  block("block_meta", "a block's _meta", { ...TEXT, _meta: { "com.example/source": "shelf" } }),
-  block("unknown_block_field", "an unknown field of a block", { ...TEXT, language: "de" }),
-  beside("result_meta", "the result's _meta", { _meta: { "com.example/request": "r-1" } }),
-  beside("unknown_result_field", "an unknown field of the result", { cost: 3 }),
-  beside("error", "isError", { isError: true }),
-  beside("structured", "structured content", { structuredContent: { loaves: 3, kinds: ["rye"] } }),
-  beside(
+  blockCase("annotations", "annotations", { ...TEXT, annotations: { audience: ["user"], priority: 0 } }),
+  blockCase("block_meta", "a block's _meta", { ...TEXT, _meta: { "com.example/source": "shelf" } }),
+  blockCase("unknown_block_field", "an unknown field of a block", { ...TEXT, language: "de" }),
+  resultFieldCase("result_meta", "the result's _meta", { _meta: { "com.example/request": "r-1" } }),
+  resultFieldCase("unknown_result_field", "an unknown field of the result", { cost: 3 }),
+  resultFieldCase("error", "isError", { isError: true }),
+  resultFieldCase("structured", "structured content", { structuredContent: { loaves: 3, kinds: ["rye"] } }),
+  resultFieldCase(
     "large_integer",
     "an integer past 2^53",
     parseExact('{"structuredContent":{"id":9007199254740993}}') as Fields,
   ),
-  { ...beside("null_meta", "a result with _meta: null", { _meta: null }), expected: { content: [TEXT] } },
+  {
+    ...resultFieldCase("null_meta", "a result with _meta: null", { _meta: null }),
+    expected: { content: [TEXT] },
+  },
   { tool: "large_image", feature: "a 5 MiB image", result: () => largeImage(5) },
   { tool: "huge_image", feature: "a 12 MiB image", result: () => largeImage(12) },
-  block("afterwards", "the call after that", TEXT),
+  blockCase("afterwards", "the call after that", TEXT),
 ];

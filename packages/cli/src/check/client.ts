@@ -13,30 +13,37 @@ import {
 import { allPages, isRecord } from "@toolpipe/core/kit";
 import { createProxy, type ProxyOptions, type ProxyTransport, type WireFault } from "@toolpipe/proxy";
 import { logToStderr, Requests, within } from "@toolpipe/proxy/kit";
-import type { Settings } from "../proxy/settings.js";
-import { serversOf } from "../target.js";
+import type { ProxyCommandSettings } from "../proxy/settings.js";
+import { serverOptionsOf } from "../target.js";
 import { version } from "../usage.js";
 import { UsageError } from "../usage-error.js";
 import { CHECKER_NAME } from "./proxy-mark.js";
 
-const REVISION = { withSessions: "2025-11-25", stateless: "2026-07-28" };
-const UNSUPPORTED_REVISION = -32_022;
+const PROTOCOL_VERSIONS = { withSessions: "2025-11-25", stateless: "2026-07-28" };
+/** The JSON-RPC error code of a server that doesn't support the requested protocol version. */
+const UNSUPPORTED_VERSION = -32_022;
 
-type Servers = Pick<Settings, "targets"> & Partial<Pick<Settings, "prefixNames" | "inheritEnv">>;
+type CheckedServers = Pick<ProxyCommandSettings, "targets"> &
+  Partial<Pick<ProxyCommandSettings, "prefixNames" | "inheritEnv">>;
 
-/** A client that takes each answer as it was sent. An SDK's would strip or reject what is being looked for. */
+/**
+ * The minimal MCP client of `toolpipe check`, which returns each response exactly as the server sent it. An
+ * SDK client would strip or reject the very faults that the check looks for. It connects through an
+ * in-process proxy with no stages.
+ */
 export class BareClient {
-  protocolVersion = REVISION.withSessions;
-  /** What the proxy between it and the server has had to mend. */
+  protocolVersion = PROTOCOL_VERSIONS.withSessions;
+  /** The faults in the server's output, such as noise on stdout, that the in-process proxy had to fix. */
   readonly wireFaults = new Set<WireFault>();
   readonly #transport: ProxyTransport;
   readonly #requests = new Requests((message) => this.#send(message));
   readonly #timeoutSeconds: number;
-  #sender: Fields | undefined;
+  /** The `_meta` that goes with every request on protocol version 2026-07-28, which has no handshake. */
+  #requestMeta: Fields | undefined;
 
   private constructor(options: ProxyOptions, timeoutSeconds: number) {
     this.#timeoutSeconds = timeoutSeconds;
-    // That a server dies is a finding, which a restart would blur.
+    // A server that dies is a finding, which a restart would hide.
     this.#transport = createProxy({
       ...options,
       maxRestarts: 0,
@@ -46,31 +53,37 @@ export class BareClient {
   }
 
   static async connect(
-    { targets, prefixNames, inheritEnv }: Servers,
+    { targets, prefixNames, inheritEnv }: CheckedServers,
     timeoutSeconds: number,
     name = CHECKER_NAME,
   ): Promise<BareClient> {
-    const servers = await serversOf(targets, { opensBrowser: false, log: logToStderr });
+    const servers = await serverOptionsOf(targets, { opensBrowser: false, log: logToStderr });
     const client = new BareClient({ servers, prefixNames, inheritEnv }, timeoutSeconds);
     await client.#transport.start();
-    await client.#greet(name).catch(async (error: unknown) => {
+    await client.#connectToServer(name).catch(async (error: unknown) => {
       await client.close();
       throw error;
     });
     return client;
   }
 
-  /** Gives the response; `undefined` if none comes in time. */
+  /** Sends a request and returns the response, or `undefined` if none comes in time. */
   ask(method: string, params: Fields = {}, seconds = this.#timeoutSeconds): Promise<Message | undefined> {
-    const _meta = this.#sender && { ...(params._meta as Fields), ...this.#sender };
+    const _meta = this.#requestMeta && { ...(params._meta as Fields), ...this.#requestMeta };
     return within(seconds * 1000, this.#requests.ask(method, _meta ? { ...params, _meta } : params));
   }
 
-  /** Gives the result of a request without which the check can't go on. */
+  /**
+   * Sends a request that the check can't do without, and returns its result. Throws on an error or a timeout.
+   */
   async require(method: string, params?: Fields): Promise<ToolResult> {
     return this.#resultOf(method, await this.ask(method, params));
   }
 
+  /**
+   * Returns every page of `tools/list`. The `_meta` key asks a toolpipe proxy, if there is one, to mark its
+   * tools.
+   */
   listPages(): Promise<Fields[]> {
     return allPages(async (params) => {
       const response = await this.ask("tools/list", { ...params, _meta: { [PROXY_KEY]: true } });
@@ -82,18 +95,22 @@ export class BareClient {
     return this.#transport.close();
   }
 
-  async #greet(name: string): Promise<void> {
+  /**
+   * Sends `initialize`, and falls back to `server/discover` if the server supports only the stateless
+   * protocol.
+   */
+  async #connectToServer(name: string): Promise<void> {
     const clientInfo = { name, version: version() };
-    const params = { protocolVersion: REVISION.withSessions, capabilities: {}, clientInfo };
-    // A server may be slow to start, however quickly it is expected to answer after that.
+    const params = { protocolVersion: PROTOCOL_VERSIONS.withSessions, capabilities: {}, clientInfo };
+    // Allow at least five seconds, since a server may be slow to start however short `--timeout` is.
     const response = await this.ask("initialize", params, Math.max(this.#timeoutSeconds, 5));
-    if (response?.error?.code !== UNSUPPORTED_REVISION) {
+    if (response?.error?.code !== UNSUPPORTED_VERSION) {
       this.protocolVersion = String(this.#resultOf("initialize", response).protocolVersion);
       return this.#send({ jsonrpc: "2.0", method: "notifications/initialized" });
     }
-    this.protocolVersion = REVISION.stateless;
-    this.#sender = {
-      [PROTOCOL_VERSION_KEY]: REVISION.stateless,
+    this.protocolVersion = PROTOCOL_VERSIONS.stateless;
+    this.#requestMeta = {
+      [PROTOCOL_VERSION_KEY]: PROTOCOL_VERSIONS.stateless,
       [CLIENT_INFO_KEY]: clientInfo,
       [CLIENT_CAPABILITIES_KEY]: {},
     };

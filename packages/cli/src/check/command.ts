@@ -1,18 +1,26 @@
+// `toolpipe check`. This folder finds the faults that would otherwise go unnoticed until a model misses part
+// of a result. It either checks a server's listing and results (server.ts), or sends known results through a
+// proxy or gateway to see what that loses (through.ts).
+
 import { type Flags, wholeNumber } from "../arguments.js";
-import { signalled } from "../signals.js";
+import { terminationSignal } from "../signals.js";
 import { UsageError } from "../usage-error.js";
-import type { Report } from "./report.js";
+import type { CheckReport } from "./report.js";
 import { checkServer } from "./server.js";
 import { checkThrough } from "./through.js";
 
+/**
+ * Prints the report. Returns 0 if it is clean and 1 if it has findings, and throws if the check could not
+ * run.
+ */
 export async function check(flags: Flags): Promise<number> {
-  const interrupted = signalled().then(() => Promise.reject(new UsageError("Interrupted")));
-  const { isClean, data, text } = await Promise.race([run(flags), interrupted]);
+  const interrupted = terminationSignal().then(() => Promise.reject(new UsageError("Interrupted")));
+  const { isClean, data, text } = await Promise.race([runCheck(flags), interrupted]);
   console.log(flags.json ? JSON.stringify({ clean: isClean, ...data }, null, 2) : text);
   return isClean ? 0 : 1;
 }
 
-async function run(flags: Flags): Promise<Report> {
+async function runCheck(flags: Flags): Promise<CheckReport> {
   const timeoutSeconds = wholeNumber(flags, "timeout", [1, 86_400]);
   if (flags.through) {
     if (flags.command.length > 0 || flags.tool || flags.args || flags["read-only"]) {

@@ -1,3 +1,6 @@
+// Finds what is wrong with one tool result for `toolpipe check`, on any host, and names the middleware that
+// fixes it.
+
 import { diff, pipeline, type Tool, type ToolResult } from "@toolpipe/core";
 import { Lifter } from "@toolpipe/core/internal";
 import {
@@ -15,11 +18,12 @@ import { repair } from "@toolpipe/repair";
 import { listedBy } from "./listed.js";
 import { replay } from "./replay.js";
 
-/** The two remedies that the proxy doesn't apply to every host by itself. */
+/** The two fixes that the proxy doesn't apply for every host by default. */
 export const BY_ALIASES = "forHost(undefined, { aliases: true })";
 export const BY_DROPPING_SCHEMAS = 'repair({ outputSchemas: "drop" })';
 
-export interface Finding {
+/** One problem that the check has found. It is printed as it is by `--json`. */
+export interface CheckFinding {
   kind:
     | "rejected"
     | "stripped"
@@ -38,67 +42,74 @@ export interface Finding {
     | "arguments"
     | "wire";
   message: string;
-  /** For a finding in the listing, the tools that have it. */
+  /** For a finding about the listing, the tools that it affects. */
   tools?: string[];
-  /** The middleware that mends it, if one does. */
+  /** The code of the middleware that fixes the problem, if any does. */
   mendedBy?: string;
 }
 
-const EMPTY: Finding = {
+const EMPTY: CheckFinding = {
   kind: "empty",
   message: "The result is empty: it has no text, no other block and no structured content",
   mendedBy: "forHost()",
 };
 
+/** SDK clients close a stdio connection on a larger message. */
 const SDK_MESSAGE_LIMIT = 10 * 2 ** 20;
 
 export async function findingsInResult(
   result: ToolResult,
   listed: Tool,
   protocolVersion: string,
-): Promise<Finding[]> {
-  // What is wrong with the listing has been said once already.
+): Promise<CheckFinding[]> {
+  // The result is judged against the repaired definition, because faults in the listing are reported
+  // separately.
   const [tool = listed] = await listedBy(repair(), [listed], protocolVersion);
-  const mended = await pipeline([repair()]).transform(result, {
+  const repaired = await pipeline([repair()]).transform(result, {
     call: { name: tool.name },
     tools: [listed],
     protocolVersion,
   });
-  const refusals = await bySdk(result, mended, tool, protocolVersion);
+  const refusals = await bySdk(result, repaired, tool, protocolVersion);
   return [
     ...refusals,
     ...bySize(result),
-    ...(refusals.length === 0 && isEmptyResult(mended) ? [EMPTY] : []),
-    ...byStructure(mended),
-    ...byBase64(blocksOf(result) ? result : mended),
+    ...(refusals.length === 0 && isEmptyResult(repaired) ? [EMPTY] : []),
+    ...byStructure(repaired),
+    ...byBase64(blocksOf(result) ? result : repaired),
   ];
 }
 
+/**
+ * Finds out whether a real SDK client rejects the result or strips fields from it, and whether `repair` would
+ * help.
+ */
 async function bySdk(
   result: ToolResult,
-  mended: ToolResult,
+  repaired: ToolResult,
   tool: Tool,
   protocolVersion: string,
-): Promise<Finding[]> {
+): Promise<CheckFinding[]> {
   async function judge(candidate: ToolResult, listed: Tool): ReturnType<typeof replay> {
     const play = (result: ToolResult): ReturnType<typeof replay> =>
       replay(protocolVersion, { tools: [listed] }, { call: { name: listed.name, result } });
     const verdict = await play(candidate);
     if ("rejected" in verdict || !candidate.isError || candidate.structuredContent === undefined)
       return verdict;
-    // SDK v1 holds an error's structured content to the schema too.
+    // SDK v1 validates an error's structured content against the schema too, so the result is also tried as a
+    // success.
     const asSuccess = await play(omit(candidate, "isError"));
     return "rejected" in asSuccess ? { rejected: `${asSuccess.rejected} (SDK v1 only)` } : verdict;
   }
 
   const verdict = await judge(result, tool);
   if ("rejected" in verdict) {
-    const finding: Finding = {
+    const finding: CheckFinding = {
       kind: "rejected",
       message: `SDK clients reject the whole result: ${verdict.rejected}`,
     };
-    if ("received" in (await judge(mended, tool))) return [{ ...finding, mendedBy: "repair()" }];
-    const withoutSchema = await judge(mended, omit(tool, "outputSchema"));
+    if ("received" in (await judge(repaired, tool))) return [{ ...finding, mendedBy: "repair()" }];
+    const withoutSchema = await judge(repaired, omit(tool, "outputSchema"));
     return ["received" in withoutSchema ? { ...finding, mendedBy: BY_DROPPING_SCHEMAS } : finding];
   }
   return diff(omit(result, "resultType"), verdict.received)
@@ -110,7 +121,7 @@ async function bySdk(
     }));
 }
 
-function bySize(result: ToolResult): Finding[] {
+function bySize(result: ToolResult): CheckFinding[] {
   const size = Buffer.byteLength(stringifyExact(result));
   if (size <= SDK_MESSAGE_LIMIT) return [];
   const message = `At ${size} bytes it is over the 10 MiB at which SDK clients close a stdio connection`;
@@ -118,7 +129,7 @@ function bySize(result: ToolResult): Finding[] {
   return [{ kind: "oversized", message, mendedBy }];
 }
 
-function byStructure({ content, structuredContent }: ToolResult): Finding[] {
+function byStructure({ content, structuredContent }: ToolResult): CheckFinding[] {
   if (structuredContent === undefined) return [];
   if (holds(content, structuredContent)) {
     const message = "The structured content is duplicated in the blocks; a host that sends both pays twice";
@@ -129,7 +140,7 @@ function byStructure({ content, structuredContent }: ToolResult): Finding[] {
   return [{ kind: "structured-only", message, mendedBy: "structuredMerger()" }];
 }
 
-function byBase64({ content }: ToolResult): Finding[] {
+function byBase64({ content }: ToolResult): CheckFinding[] {
   return (content ?? []).flatMap((block, index) => {
     const text = isRecord(block) ? textOf(block) : undefined;
     if (text === undefined) return [];
@@ -137,7 +148,7 @@ function byBase64({ content }: ToolResult): Finding[] {
     const json = jsonIn(text);
     if (json) lifter.fromValue(json.value);
     else lifter.fromString(text);
-    // In prose, a run of base64 stands between other words.
+    // In text that is not JSON, also try each long run of base64 characters between the words.
     if (!json) for (const [run] of text.matchAll(/[\w+/=-]{200}[\w+/=-]*/g)) lifter.fromString(run);
     const buried = lifter.blocks();
     if (buried.length === 0) return [];

@@ -1,4 +1,5 @@
-// The stdio server that `check --through` puts behind a proxy. It is no SDK's, so that it can send anything.
+// The stdio server that `check --through` starts behind the proxy under test. It has a tool for each test
+// case, and uses no SDK, so that it can send results that an SDK would refuse.
 
 import { createInterface } from "node:readline";
 import { parseJson } from "@toolpipe/core/internal";
@@ -14,7 +15,7 @@ import { isRecord, stringifyExact } from "@toolpipe/core/kit";
 import { unmarkDigits } from "@toolpipe/proxy/kit";
 import { CASES } from "./cases.js";
 
-function answer({ method, params }: Request): Fields | undefined {
+function resultFor({ method, params }: Request): Fields | undefined {
   if (method === "initialize") {
     const serverInfo = { name: "toolpipe-fixture", version: "1.0.0" };
     return { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo };
@@ -32,13 +33,13 @@ function answer({ method, params }: Request): Fields | undefined {
   return method === "ping" ? {} : undefined;
 }
 
-// A proxy that has gone takes stdout with it.
+// Writing to stdout fails once the proxy has exited, which is not an error here.
 process.stdout.on("error", () => {});
 for await (const line of createInterface({ input: process.stdin })) {
   const message = parseJson(line) as Message;
   if (!isRecord(message) || !isRequest(message)) continue;
   const { id } = message;
-  const result = answer(message);
+  const result = resultFor(message);
   const response = result
     ? { jsonrpc: "2.0", id, result }
     : errorResponse(id, METHOD_NOT_FOUND, "Method not found");

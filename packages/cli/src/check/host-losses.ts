@@ -1,31 +1,36 @@
+// Works out from the hosts' profiles what each host would lose of a valid result, for `toolpipe check`.
+
 import type { Tool, ToolResult } from "@toolpipe/core";
 import { isForAppAlone } from "@toolpipe/core/internal";
 import { hasWidget } from "@toolpipe/core/kit";
 import { forHost, lossesOn } from "@toolpipe/hosts";
 import { printable } from "@toolpipe/proxy/kit";
-import type { Audience } from "./audience.js";
-import { remedyFor, type Situation } from "./remedies.js";
+import type { CheckedHosts } from "./checked-hosts.js";
+import { type RemedyContext, remedyFor } from "./remedies.js";
 
-type ByHost = Record<string, string[]>;
+type LossesByHost = Record<string, string[]>;
 
 export interface HostLosses {
-  /** What each host that would lose something would lose. `forHost()` mends it. */
-  hosts?: ByHost;
-  /** Of those, what `forHost()` leaves as it is on a host that renders widgets, since a widget needs the data. */
-  keptForWidgets?: ByHost;
+  /** The losses of each host that has any. `forHost()` prevents them. */
+  hosts?: LossesByHost;
+  /**
+   * The losses that remain with `forHost()` on a host that renders widgets (MCP Apps UIs), since a widget
+   * needs the structured content.
+   */
+  keptForWidgets?: LossesByHost;
 }
 
 export async function lossesByHost(
   result: ToolResult,
   tool: Tool,
   tools: Tool[],
-  { profiles }: Audience,
+  { profiles }: CheckedHosts,
 ): Promise<HostLosses> {
-  const [hosts, keptForWidgets]: [ByHost, ByHost] = [{}, {}];
+  const [hosts, keptForWidgets]: [LossesByHost, LossesByHost] = [{}, {}];
   const hasWidgets = tools.some(hasWidget);
   for (const [name, profile] of Object.entries(profiles)) {
     const mayRender = hasWidgets && profile.rendersWidgets !== false;
-    // No model is to see such a tool there.
+    // A host that renders widgets never shows an app-only tool to its model.
     if (mayRender && isForAppAlone(tool)) continue;
     const losses = lossesOn(profile, result, tool);
     if (losses.length === 0) continue;
@@ -38,24 +43,25 @@ export async function lossesByHost(
   return { hosts, ...(Object.keys(keptForWidgets).length > 0 && { keptForWidgets }) };
 }
 
+/** Formats the losses as remarks, which start with `~` and don't count as findings. */
 export function linesOfLosses(
   { hosts, keptForWidgets = {} }: HostLosses,
-  { profile, profiles }: Audience,
-  situation: Situation,
+  { profile, profiles }: CheckedHosts,
+  remedyContext: RemedyContext,
 ): string[] {
   if (!hosts)
-    return situation.mark === "by caller"
+    return remedyContext.mark === "by caller"
       ? ["  ~ The proxy gives each host its own form; --host NAME shows one"]
       : [];
-  const sentences = (byHost: ByHost): string[] =>
+  const sentences = (byHost: LossesByHost): string[] =>
     Object.entries(byHost).map(([name, losses]) =>
       printable(`${profiles[name]?.title} ${losses.join("; ")}`, 500),
     );
-  // The losses of the one host that was asked for are findings.
+  // With `--host`, that host's losses are printed as findings instead.
   const lost = profile ? [] : sentences(hosts);
   return [
     ...lost.map((sentence) => `  ~ ${sentence}`),
-    ...(lost.length > 0 ? [`    ${remedyFor({ kind: "lost", mendedBy: "forHost()" }, situation)}`] : []),
+    ...(lost.length > 0 ? [`    ${remedyFor({ kind: "lost", mendedBy: "forHost()" }, remedyContext)}`] : []),
     ...sentences(keptForWidgets).map(
       (sentence) =>
         `    but not where widgets are rendered, as this server's need the structured content: ${sentence}`,

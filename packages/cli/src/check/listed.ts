@@ -1,6 +1,9 @@
 import { type Middleware, pipeline, type Tool } from "@toolpipe/core";
 
-/** The tools as a stage lists them. */
+/**
+ * Returns `tools` as they are listed after passing through one middleware. A dummy result is run through a
+ * pipeline, so that an outer stage can ask for the listing.
+ */
 export async function listedBy(stage: Middleware, tools: Tool[], protocolVersion?: string): Promise<Tool[]> {
   let listed = tools;
   const observer: Middleware = {

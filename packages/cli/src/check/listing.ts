@@ -1,29 +1,36 @@
+// Checks a server's `tools/list` for `toolpipe check`: what SDK clients reject, and what is valid but
+// troubles some hosts.
+
 import { type Change, pipeline, type Tool } from "@toolpipe/core";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, omit, toolsOn } from "@toolpipe/core/kit";
 import { type HostProfile, hostProfiles } from "@toolpipe/hosts";
 import { type ListingNeeds, plainListing, repair } from "@toolpipe/repair";
-import { BY_ALIASES, type Finding } from "./findings.js";
+import { BY_ALIASES, type CheckFinding } from "./findings.js";
 import { listedBy } from "./listed.js";
 import { markOn } from "./proxy-mark.js";
 import { replay } from "./replay.js";
 
 export interface CheckedListing {
-  findings: Finding[];
-  /** What is valid and common, and troubles only some hosts. */
-  remarks: Finding[];
+  findings: CheckFinding[];
+  /** Things that are valid and common, and trouble only some hosts. They don't affect the exit status. */
+  remarks: CheckFinding[];
 }
 
 const BY_REPAIR = "repair()";
 const BY_HOSTS = "forHost()";
+/** The most tool names that one message lists. */
 const MAX_NAMED = 5;
-/** What providers take. A shorter name may be too long behind a host's prefix. */
+/**
+ * The longest tool name that model providers accept. A shorter name may still be too long once a host adds
+ * its prefix.
+ */
 const MAX_NAME = 64;
 
-/** So many tools miss these needs that it is worth only a remark. */
+/** So many tools fail these requirements that each is only a remark, and not a finding. */
 const COMMON_NEEDS: (keyof ListingNeeds)[] = ["inlineRefs", "properties", "singleTypes", "stringEnums"];
 
-/** What it is about a tool that a need is not met by. */
+/** For each requirement that a host may have of a listing, a description of what a tool has that fails it. */
 const UNMET: Record<keyof ListingNeeds, (value: unknown) => string> = {
   flatRoot: () => "A combinator or a condition at the root of inputSchema",
   inlineRefs: () => "A $ref in inputSchema",
@@ -40,32 +47,32 @@ const UNMET: Record<keyof ListingNeeds, (value: unknown) => string> = {
   maxToolName: (value) => `A name of over ${value} characters`,
 };
 
-/** Says what is wrong with a listing, from its pages as the server sent them. */
+/** Finds what is wrong with a listing, given its pages as the server sent them. */
 export async function checkListing(
   pages: Fields[],
   protocolVersion: string,
   profiles: Record<string, HostProfile> = hostProfiles,
 ): Promise<CheckedListing> {
   const lastCursor = pages.at(-1)?.nextCursor ?? undefined;
-  const refusals: Finding[] = [];
+  const refusals: CheckFinding[] = [];
   const changes: Change[] = [];
-  const mendedPages: Fields[] = [];
+  const repairedPages: Fields[] = [];
   const pipe = pipeline([repair()], { onListingChange: (change) => changes.push(change) });
   for (const sent of pages) {
     const page = typeof sent.nextCursor === "string" ? omit(sent, "nextCursor") : sent;
     const verdict = await replay(protocolVersion, page);
-    const mended = await replay(protocolVersion, page, { pipe });
-    if ("received" in mended) mendedPages.push(mended.received);
+    const repaired = await replay(protocolVersion, page, { pipe });
+    if ("received" in repaired) repairedPages.push(repaired.received);
     if (!("rejected" in verdict) || refusals.length > 0) continue;
     const message = `SDK clients reject the whole listing: ${verdict.rejected}`;
-    refusals.push({ kind: "rejected", message, ...("received" in mended && { mendedBy: BY_REPAIR }) });
+    refusals.push({ kind: "rejected", message, ...("received" in repaired && { mendedBy: BY_REPAIR }) });
   }
-  const circle: Finding = {
+  const circle: CheckFinding = {
     kind: "endless",
     message: "The listing goes round in a circle, so a client that follows its cursors never ends",
     mendedBy: BY_REPAIR,
   };
-  const tools = toolsOn(mendedPages);
+  const tools = toolsOn(repairedPages);
   const unmet = await unmetNeeds(tools, profiles);
   return {
     findings: [
@@ -78,19 +85,22 @@ export async function checkListing(
   };
 }
 
-/** One finding for each place in a tool that `repair` has changed, in however many tools. */
-function byChanges(changes: Change[]): Finding[] {
+/**
+ * Makes one finding for each field of a tool definition that `repair` has changed, with all the tools that it
+ * affects.
+ */
+function byChanges(changes: Change[]): CheckFinding[] {
   const places = new Map<string, Set<string>>();
   for (const { tool, path, kind } of changes) {
     const inTool = tool === undefined ? path : path.replace(/^\/tools\/\d+/, "");
-    // That is where `repair` keeps what it has taken out.
+    // `repair` keeps what it has removed in `_meta`, so an addition there is not a fault of its own.
     if (kind === "added" && inTool.startsWith("/_meta")) continue;
     const place = inTool.startsWith("/outputSchema") ? "/outputSchema" : inTool;
     places.set(place, (places.get(place) ?? new Set()).add(tool ?? ""));
   }
-  return [...places].map(([place, names]): Finding => {
+  return [...places].map(([place, names]): CheckFinding => {
     const tools = [...names].filter(Boolean);
-    const where = tools.length > 0 ? `, in ${named(tools)}` : ", in the page";
+    const where = tools.length > 0 ? `, in ${nameList(tools)}` : ", in the page";
     if (place === "/outputSchema") {
       const message = `An SDK client refuses the outputSchema, can't compile it or reads it otherwise${where}`;
       return { kind: "output-schema", message, tools, mendedBy: BY_REPAIR };
@@ -100,6 +110,9 @@ function byChanges(changes: Change[]): Finding[] {
   });
 }
 
+/**
+ * Finds the tools that fail a host's requirement, by seeing which of them `plainListing` rewrites to meet it.
+ */
 async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>): Promise<CheckedListing> {
   const hostsByNeed = new Map<string, string[]>();
   for (const { title = "", listing = {}, toolAliases = {} } of Object.values(profiles)) {
@@ -120,7 +133,7 @@ async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>):
     const isCommon = COMMON_NEEDS.includes(need) || isForPrefix;
     checked[isCommon ? "remarks" : "findings"].push({
       kind: "awkward",
-      message: `${UNMET[need](value)}, in ${named(names)}, can cost tools on ${hosts.join(", ")}`,
+      message: `${UNMET[need](value)}, in ${nameList(names)}, can cost tools on ${hosts.join(", ")}`,
       tools: names,
       mendedBy: isMetByDefault ? BY_HOSTS : BY_ALIASES,
     });
@@ -128,19 +141,20 @@ async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>):
   return checked;
 }
 
-function byArguments(tools: Tool[]): Finding[] {
+/** Remarks on the tools that have arguments other than strings, which some hosts send as strings. */
+function byArguments(tools: Tool[]): CheckFinding[] {
   const takesMore = ({ inputSchema: { properties } }: Tool): boolean =>
     isRecord(properties) &&
     Object.values(properties).some((each) => isRecord(each) && each.type !== "string");
-  // The proxy's default stages mend arguments.
+  // Tools behind a proxy with the default stages are skipped, since those stages convert the arguments.
   const names = tools
     .filter((tool) => takesMore(tool) && (markOn(tool) ?? "none") === "none")
     .map(({ name }) => name);
-  const message = `Some hosts send every argument as a string, which a strict server refuses for ${named(names)}`;
+  const message = `Some hosts send every argument as a string, which a strict server refuses for ${nameList(names)}`;
   return names.length > 0 ? [{ kind: "arguments", message, tools: names, mendedBy: BY_REPAIR }] : [];
 }
 
-function named(names: string[]): string {
+function nameList(names: string[]): string {
   const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
   return names.slice(0, MAX_NAMED).join(", ") + more;
 }

@@ -1,18 +1,21 @@
-// What to do about a finding, for someone who has flags and for someone who has code.
+// Words the remedy for a finding of `toolpipe check`, both as a use of the proxy and as middleware in code.
 import { printable } from "@toolpipe/proxy/kit";
-import { BY_ALIASES, BY_DROPPING_SCHEMAS, type Finding } from "./findings.js";
+import { BY_ALIASES, BY_DROPPING_SCHEMAS, type CheckFinding } from "./findings.js";
 import type { ProxyMark } from "./proxy-mark.js";
 
-/** What the check has gone through, and for whom. */
-export interface Situation {
+/** The facts about the check that decide which remedy applies. */
+export interface RemedyContext {
   /** Set if the tool is behind toolpipe's proxy already. */
   mark?: ProxyMark;
-  /** The host of `--host`. */
+  /** The host that `--host` names. */
   host?: string;
 }
 
-/** The proxy mends these in the way that the caller's host needs, and so only for one that it knows. */
-const BY_HOST: Finding["kind"][] = [
+/**
+ * The proxy fixes these findings in the way that the caller's host needs, and so only for a host that it
+ * recognises.
+ */
+const BY_HOST: CheckFinding["kind"][] = [
   "duplicated",
   "structured-only",
   "base64-in-text",
@@ -21,18 +24,18 @@ const BY_HOST: Finding["kind"][] = [
   "lost",
 ];
 
-export function linesOfFinding(finding: Finding, situation: Situation, sign = "!"): string[] {
-  return [`  ${sign} ${printable(finding.message, 500)}`, `    ${remedyFor(finding, situation)}`];
+export function linesOfFinding(finding: CheckFinding, remedyContext: RemedyContext, sign = "!"): string[] {
+  return [`  ${sign} ${printable(finding.message, 500)}`, `    ${remedyFor(finding, remedyContext)}`];
 }
 
 export function remedyFor(
-  { kind, mendedBy }: Pick<Finding, "kind" | "mendedBy">,
-  { mark, host }: Situation,
+  { kind, mendedBy }: Pick<CheckFinding, "kind" | "mendedBy">,
+  { mark, host }: RemedyContext,
 ): string {
   if (!mendedBy) return "only the server can mend this";
   if (mendedBy === BY_ALIASES)
     return `mended by "aliases": true in the proxy's settings or config, or in code by ${mendedBy}; a host's rules then have to name the aliases`;
-  // Without the schema's promise, no result can break it.
+  // Dropping `outputSchema`, after which no result can violate it, is also done only for a recognised host.
   const needsHost = BY_HOST.includes(kind) || mendedBy === BY_DROPPING_SCHEMAS;
   const verb = kind === "empty" ? "only the server can fill it, but the model is told so by" : "mended by";
   if (mark === "none") return `${verb} the proxy's default stages, which --use none has taken out`;

@@ -11,20 +11,23 @@ import { isRecord, isStateless } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
 import { CHECKER_NAME } from "./proxy-mark.js";
 
-/** What an SDK client makes of an answer: the value that it hands on, or why it has none. */
-export type Verdict = { received: Fields } | { rejected: string };
+/** What an SDK client does with a response: the value that it returns, or the reason why it rejects it. */
+export type ReplayOutcome = { received: Fields } | { rejected: string };
 
-/** Plays a page of tools to a real SDK client, which may have a pipeline, and then a tool's result if one is given. */
+/**
+ * Replays a recorded page of `tools/list`, and then the result in `call` if there is one, to a real SDK
+ * client over an in-memory transport. With `pipe`, the client has that pipeline attached.
+ */
 export async function replay(
   protocolVersion: string,
   page: Fields,
   { call, pipe }: { call?: { name: string; result: unknown }; pipe?: Pipeline } = {},
-): Promise<Verdict> {
+): Promise<ReplayOutcome> {
   const stateless = isStateless(protocolVersion);
   const required = stateless ? { resultType: "complete", ttlMs: 0, cacheScope: "private" } : {};
   const about = { name: CHECKER_NAME, version: "0" };
   const capabilities = { tools: {} };
-  const answers: Fields = JSON.parse(
+  const results: Fields = JSON.parse(
     JSON.stringify({
       initialize: { protocolVersion, capabilities, serverInfo: about },
       "server/discover": { ...required, supportedVersions: [protocolVersion], capabilities },
@@ -32,7 +35,7 @@ export async function replay(
       "tools/call": call?.result,
     }),
   );
-  const result = answers[call ? "tools/call" : "tools/list"];
+  const result = results[call ? "tools/call" : "tools/list"];
   if (!pipe && !isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result })) {
     return {
       rejected: "its transport drops it, and the call never returns (is the result or its _meta no object?)",
@@ -42,7 +45,7 @@ export async function replay(
   const [near, far] = InMemoryTransport.createLinkedPair();
   far.onmessage = (message) => {
     const { id, method = "" } = message as Message;
-    if (id !== undefined) void far.send({ jsonrpc: "2.0", id, result: answers[method] } as JSONRPCMessage);
+    if (id !== undefined) void far.send({ jsonrpc: "2.0", id, result: results[method] } as JSONRPCMessage);
   };
   const client = new Client(about, stateless ? { versionNegotiation: { mode: "auto" } } : {});
   try {
@@ -56,7 +59,9 @@ export async function replay(
   }
 }
 
-/** The SDK's message ends in the schema's issues, as JSON. */
+/**
+ * Shortens the SDK's error message, which ends in the validation issues as JSON, to their paths and messages.
+ */
 function reasonIn(message: string): string {
   const issues = parseJson(message.slice(message.indexOf("[")));
   if (!Array.isArray(issues)) return message;

@@ -1,5 +1,5 @@
-/** What a check has found, for programs and for people. */
-export interface Report {
+/** The outcome of `toolpipe check`: `data` is printed with `--json`, and `text` without. */
+export interface CheckReport {
   isClean: boolean;
   data: object;
   text: string;

@@ -1,48 +1,56 @@
+// Calls one tool for `toolpipe check`, and reports on its result: the blocks, the findings and what each host
+// would lose.
+
 import { isComplete, type Tool, type ToolResult } from "@toolpipe/core";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { blocksOf, bodyOf, isRecord, stringifyExact, textOf } from "@toolpipe/core/kit";
 import { printable } from "@toolpipe/proxy/kit";
-import type { Audience } from "./audience.js";
-import type { Call } from "./calls.js";
+import type { PlannedToolCall } from "./calls.js";
+import type { CheckedHosts } from "./checked-hosts.js";
 import type { BareClient } from "./client.js";
-import { type Finding, findingsInResult } from "./findings.js";
+import { type CheckFinding, findingsInResult } from "./findings.js";
 import { type HostLosses, linesOfLosses, lossesByHost } from "./host-losses.js";
 import { markOn } from "./proxy-mark.js";
-import { linesOfFinding, type Situation } from "./remedies.js";
-import { linesOfShown, type Presenter, type Shown } from "./show.js";
+import { linesOfFinding, type RemedyContext } from "./remedies.js";
+import { linesOfPreview, type ModelPreview, type ModelPreviewer } from "./show.js";
 
 export interface CheckedResult extends HostLosses {
   tool: string;
   isError?: true;
-  /** What an error result says. */
+  /** The message of an error result. */
   error?: string;
   /** `bytes` is the size of a block's text or base64. */
   blocks: { type: string; mimeType?: string; bytes: number }[];
   structuredBytes?: number;
-  findings: Finding[];
-  shown?: Shown[];
+  findings: CheckFinding[];
+  /** What the model would get, with `--show`. */
+  shown?: ModelPreview[];
 }
 
-export interface Checking {
+export interface CallCheckContext {
   client: BareClient;
   tools: Tool[];
-  audience: Audience;
-  conceal: Presenter["conceal"];
-  show?: Presenter["show"];
+  checkedHosts: CheckedHosts;
+  conceal: ModelPreviewer["conceal"];
+  show?: ModelPreviewer["show"];
 }
 
 const MAX_ERROR_LENGTH = 2000;
 
-export async function checkCall(call: Call, tool: Tool, checking: Checking): Promise<CheckedResult> {
-  const { client, tools, audience, conceal, show } = checking;
+export async function checkCall(
+  call: PlannedToolCall,
+  tool: Tool,
+  checkContext: CallCheckContext,
+): Promise<CheckedResult> {
+  const { client, tools, checkedHosts, conceal, show } = checkContext;
   const { protocolVersion } = client;
   const response = await client.ask("tools/call", { ...call });
   const result = response?.result as ToolResult;
   if (!response || response.error || (isRecord(result) && !isComplete(result))) {
-    const answer = response?.error
+    const got = response?.error
       ? `the error ${response.error.code}: ${conceal(response.error.message)}`
       : "a request for input, or a task";
-    const message = response ? `The call gave ${answer}` : "The call had no answer in time";
+    const message = response ? `The call gave ${got}` : "The call had no answer in time";
     return { tool: tool.name, blocks: [], findings: [{ kind: "no-result", message }] };
   }
   const blocks = (blocksOf(result) ?? []).map((block) => {
@@ -55,19 +63,22 @@ export async function checkCall(call: Call, tool: Tool, checking: Checking): Pro
     };
   });
   const structured = result?.structuredContent;
-  const { profile, host = "" } = audience;
-  // The proxy lists the schema for such a host's scripts, and a direct call's result is not held to it.
+  const { profile, host = "" } = checkedHosts;
+  // For a host whose models also call tools from scripts, the proxy lists `outputSchema` for those scripts.
+  // The result of a direct call doesn't have to fit it.
   const isForScripts = profile?.reader === "either" && markOn(tool) !== undefined;
-  const promised = isForScripts ? { ...tool, outputSchema: undefined } : tool;
-  const findings = await findingsInResult(result, promised, protocolVersion);
-  // A proxy that goes by its caller has given the check another form than it gives any host.
+  const definition = isForScripts ? { ...tool, outputSchema: undefined } : tool;
+  const findings = await findingsInResult(result, definition, protocolVersion);
+  // A proxy that adapts to each caller has not treated the checker as any host, so no host's losses can be
+  // told from this result.
   const losses =
-    markOn(tool) === "by caller" && !profile ? {} : await lossesByHost(result, tool, tools, audience);
+    markOn(tool) === "by caller" && !profile ? {} : await lossesByHost(result, tool, tools, checkedHosts);
   const lost = (profile ? (losses.hosts?.[host] ?? []) : []).map(
-    (loss): Finding => ({ kind: "lost", message: `${profile?.title} ${loss}`, mendedBy: "forHost()" }),
+    (loss): CheckFinding => ({ kind: "lost", message: `${profile?.title} ${loss}`, mendedBy: "forHost()" }),
   );
-  // For one host it is known what becomes of the two halves, and its losses say that.
-  const isKnown = ({ kind }: Finding): boolean =>
+  // If the host's profile says how it shows blocks and structured content, its losses replace these two
+  // general findings.
+  const isKnown = ({ kind }: CheckFinding): boolean =>
     !!(profile?.shows ?? profile?.showsJson) && (kind === "duplicated" || kind === "structured-only");
   const isRejected = findings.some(({ kind }) => kind === "rejected");
   return {
@@ -88,7 +99,11 @@ function messageIn(result: ToolResult): string {
   return message.length > MAX_ERROR_LENGTH ? `${message.slice(0, MAX_ERROR_LENGTH)}…` : message;
 }
 
-export function linesOfResult(checked: CheckedResult, audience: Audience, situation: Situation): string[] {
+export function linesOfResult(
+  checked: CheckedResult,
+  checkedHosts: CheckedHosts,
+  remedyContext: RemedyContext,
+): string[] {
   const { tool, isError, error, blocks, structuredBytes, findings, shown = [] } = checked;
   return [
     "",
@@ -99,8 +114,8 @@ export function linesOfResult(checked: CheckedResult, audience: Audience, situat
         `  ${printable([type, mimeType, `${bytes} bytes`].filter(Boolean).join(", "))}`,
     ),
     ...(structuredBytes === undefined ? [] : [`  structured content, ${structuredBytes} bytes`]),
-    ...findings.flatMap((finding) => linesOfFinding(finding, situation)),
-    ...linesOfLosses(checked, audience, situation),
-    ...shown.flatMap(linesOfShown),
+    ...findings.flatMap((finding) => linesOfFinding(finding, remedyContext)),
+    ...linesOfLosses(checked, checkedHosts, remedyContext),
+    ...shown.flatMap(linesOfPreview),
   ];
 }

@@ -3,41 +3,45 @@ import { toolsOn } from "@toolpipe/core/kit";
 import { prefixOf, printable, WIRE_FAULTS } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { settingsOf } from "../proxy/settings.js";
-import { audienceOf } from "./audience.js";
 import { callsIn, withTools } from "./calls.js";
+import { checkedHostsOf } from "./checked-hosts.js";
 import { BareClient } from "./client.js";
-import type { Finding } from "./findings.js";
+import type { CheckFinding } from "./findings.js";
 import { checkListing } from "./listing.js";
 import { markOn } from "./proxy-mark.js";
-import { linesOfFinding, type Situation } from "./remedies.js";
-import type { Report } from "./report.js";
+import { linesOfFinding, type RemedyContext } from "./remedies.js";
+import type { CheckReport } from "./report.js";
 import { type CheckedResult, checkCall, linesOfResult } from "./result.js";
-import { presenter } from "./show.js";
+import { createPreviewer } from "./show.js";
 
-/** Lists a server's tools, calls those that were asked for, and says what is wrong with the answers. */
-export async function checkServer(flags: Flags, timeoutSeconds: number): Promise<Report> {
+/**
+ * Runs `toolpipe check` on a server: lists its tools, calls those that were asked for, and reports what is
+ * wrong with the responses.
+ */
+export async function checkServer(flags: Flags, timeoutSeconds: number): Promise<CheckReport> {
   const named = callsIn(flags);
-  // Here `--host` says who reads the results, and only a config's `host` fixes their form.
+  // For `check`, `--host` says who reads the results. Only a config's `host` fixes the form that the stages
+  // give them.
   const settings = await settingsOf({ ...flags, host: undefined });
-  const audience = await audienceOf(flags.host ?? settings.host, settings.profiles);
-  const { show, conceal } = await presenter(settings, audience);
-  const client = await BareClient.connect(settings, timeoutSeconds, audience.clientName);
+  const checkedHosts = await checkedHostsOf(flags.host ?? settings.host, settings.profiles);
+  const { show, conceal } = await createPreviewer(settings, checkedHosts);
+  const client = await BareClient.connect(settings, timeoutSeconds, checkedHosts.clientName);
   try {
     const { protocolVersion } = client;
     const pages = await client.listPages();
     const tools = toolsOn(pages);
     const calls = withTools(named, tools, flags["read-only"]);
-    const situationOf = (name: string | undefined): Situation => ({
+    const remedyContextOf = (name: string | undefined): RemedyContext => ({
       mark: markOn(tools.find((tool) => name === undefined || tool.name === name)),
-      host: audience.host,
+      host: checkedHosts.host,
     });
-    const { findings, remarks } = await checkListing(pages, protocolVersion, audience.profiles);
-    const checking = { client, tools, audience, conceal, show: flags.show && show };
+    const { findings, remarks } = await checkListing(pages, protocolVersion, checkedHosts.profiles);
+    const checkContext = { client, tools, checkedHosts, conceal, show: flags.show && show };
     const results: CheckedResult[] = [];
-    for (const { call, tool } of calls) results.push(await checkCall(call, tool, checking));
+    for (const { call, tool } of calls) results.push(await checkCall(call, tool, checkContext));
     for (const fault of client.wireFaults)
       findings.push({ kind: "wire", message: `The server ${WIRE_FAULTS[fault]}`, mendedBy: "createProxy()" });
-    // One of several servers that is down costs only its own tools.
+    // With several servers, one that is down causes no error and only lacks its tools, so that is looked for.
     for (const { name } of settings.prefixNames ? settings.targets : []) {
       if (!tools.some((tool) => tool.name.startsWith(prefixOf(name))))
         findings.push({
@@ -49,13 +53,13 @@ export async function checkServer(flags: Flags, timeoutSeconds: number): Promise
     const count = findings.length + results.reduce((sum, result) => sum + result.findings.length, 0);
     const names = tools.map(({ name }) => name);
     const behindProxy = tools.length > 0 && tools.every(markOn);
-    const inListing = (finding: Finding, sign: string): string[] =>
-      linesOfFinding(finding, situationOf(finding.tools?.[0]), sign);
+    const inListing = (finding: CheckFinding, sign: string): string[] =>
+      linesOfFinding(finding, remedyContextOf(finding.tools?.[0]), sign);
     const lines = [
       `${tools.length} tools, on revision ${printable(protocolVersion)}${behindProxy ? ", behind toolpipe's proxy" : ""}: ${names.map((name) => printable(name)).join(", ")}`,
       ...findings.flatMap((finding) => inListing(finding, "!")),
       ...remarks.flatMap((remark) => inListing(remark, "~")),
-      ...results.flatMap((result) => linesOfResult(result, audience, situationOf(result.tool))),
+      ...results.flatMap((result) => linesOfResult(result, checkedHosts, remedyContextOf(result.tool))),
       "",
       ...(results.length === 0 ? ["No tool was called. Name one with --tool, or give --read-only."] : []),
       count === 0 ? "No findings." : `${counted(count, "finding")}.`,

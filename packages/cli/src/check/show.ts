@@ -1,38 +1,41 @@
-// `check --show`: what a model would get of a result.
+// `toolpipe check --show`: previews what a model would get of a result, with and without the proxy.
 import type { Tool, ToolCall, ToolResult } from "@toolpipe/core";
 import { CALL_TOOL, concealIn, toStages } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
 import { shownOn } from "@toolpipe/hosts";
 import { messageOf, printable } from "@toolpipe/proxy/kit";
-import type { Settings } from "../proxy/settings.js";
+import type { ProxyCommandSettings } from "../proxy/settings.js";
 import { stagesFor } from "../proxy/stages.js";
-import type { Part } from "../view/page/data.js";
+import type { DisplayPart } from "../view/page/data.js";
 import { partOfBlock, partsOfResult } from "../view/parts.js";
-import type { Audience } from "./audience.js";
+import type { CheckedHosts } from "./checked-hosts.js";
 import { markOn } from "./proxy-mark.js";
 
-/** Each piece is a text that the model reads, or a line on an image or a file. */
-export interface Shown {
+/** One titled preview. Each piece is a text that the model reads, or only a label for an image or a file. */
+export interface ModelPreview {
   title: string;
   pieces: { label: string; text?: string }[];
 }
 
-export interface Presenter {
+export interface ModelPreviewer {
   show(
     call: ToolCall,
     result: ToolResult,
     tool: Tool,
     facts: { tools: Tool[]; protocolVersion: string; isRejected: boolean },
-  ): Promise<Shown[]>;
-  /** A value without what the config's `redact` takes for secrets. */
+  ): Promise<ModelPreview[]>;
+  /** Returns a value without the secrets that the config's `redact` finds. */
   conceal<T>(value: T): T;
 }
 
-/** The tool runs once: its result is then put through the stages that the proxy would have. */
-export async function presenter(
-  settings: Settings,
-  { host, profile, clientName }: Audience,
-): Promise<Presenter> {
+/**
+ * Builds the stages that the proxy would have. `show` passes a result that was already received through them,
+ * so the tool runs only once.
+ */
+export async function createPreviewer(
+  settings: ProxyCommandSettings,
+  { host, profile, clientName }: CheckedHosts,
+): Promise<ModelPreviewer> {
   const isGeneric = !profile && (host === "generic" || !settings.use.includes("none"));
   const { make } = await stagesFor({
     ...settings,
@@ -45,9 +48,9 @@ export async function presenter(
   });
   const pipe = make();
   const conceal = <T>(value: T): T => concealIn(toStages(pipe, "the proxy"), value);
-  const partsOf = (result: ToolResult, tool: Tool): Part[] =>
+  const partsOf = (result: ToolResult, tool: Tool): DisplayPart[] =>
     profile && isRecord(result) ? shownOn(profile, result, tool).map(partOfBlock) : partsOfResult(result);
-  const piecesOf = (parts: Part[]): Shown["pieces"] =>
+  const piecesOf = (parts: DisplayPart[]): ModelPreview["pieces"] =>
     parts.map(({ kind, label, body }) =>
       kind === "text" || kind === "json" ? { label, text: body } : { label },
     );
@@ -57,13 +60,14 @@ export async function presenter(
     async show(call, result, tool, { isRejected, ...listing }) {
       const who = profile ? `The model gets, on ${profile.title}` : "The host gets";
       const title = isRejected ? `${who}, if it doesn't reject the result as the SDKs do` : who;
-      // The text of a file is seen only once it is decoded.
+      // Secrets are removed twice, because the text of an embedded file is visible only after it is decoded.
       const asItIs = { title, pieces: conceal(piecesOf(partsOf(conceal(result), tool))) };
       const mark = markOn(tool);
       if (mark && mark !== "none") return [asItIs];
       const made = settings.metaTools ? { name: CALL_TOOL, arguments: { ...call } } : call;
       const clientInfo = clientName === undefined ? undefined : { name: clientName, version: "0" };
-      // The proxy lists a schema only where its results fit it.
+      // `outputSchema` is left out for the adapted result, since the proxy lists a schema only where its
+      // results fit it.
       const pieces = await pipe
         .run(made, () => result, { ...listing, clientInfo })
         .then(
@@ -79,7 +83,7 @@ export async function presenter(
   };
 }
 
-export function linesOfShown({ title, pieces }: Shown): string[] {
+export function linesOfPreview({ title, pieces }: ModelPreview): string[] {
   const withTabsKept = (line: string): string => line.replace(/[^\t]+/g, (part) => printable(part, Infinity));
   const linesOf = (text: string): string[] =>
     text.split(/\r?\n/).map((line) => `    │ ${withTabsKept(line)}`);

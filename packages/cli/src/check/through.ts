@@ -5,24 +5,28 @@ import { unwrapResult } from "@toolpipe/envelope";
 import { markDigits, printable } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { UsageError } from "../usage-error.js";
-import { CASES, type Case } from "./cases.js";
+import { CASES, type FidelityCase } from "./cases.js";
 import { BareClient } from "./client.js";
-import type { Report } from "./report.js";
-import { launch } from "./subject.js";
+import type { CheckReport } from "./report.js";
+import { launch } from "./tested-proxy.js";
 
-interface Outcome {
+interface CaseOutcome {
   verdict: "kept" | "offloaded" | "changed" | "lost" | "error" | "no answer";
   /** What was added, changed or removed, or the error. */
   details: string[];
 }
 
-/** Sends each case through a proxy, on one connection, and compares what arrives with what was sent. */
-export async function checkThrough(flags: Flags, timeoutSeconds: number): Promise<Report> {
-  const subject = await launch(flags);
-  const rows: (Outcome & { feature: string; survived: boolean })[] = [];
+/**
+ * Runs `toolpipe check --through`: sends each test result through a proxy, on one connection, and compares
+ * what arrives with what was sent. A result survives if nothing was changed or removed, or if its payload can
+ * be read back from a link.
+ */
+export async function checkThrough(flags: Flags, timeoutSeconds: number): Promise<CheckReport> {
+  const proxy = await launch(flags);
+  const rows: (CaseOutcome & { feature: string; survived: boolean })[] = [];
   let client: BareClient | undefined;
   try {
-    client = await BareClient.connect({ targets: [subject.target] }, timeoutSeconds);
+    client = await BareClient.connect({ targets: [proxy.target] }, timeoutSeconds);
     const call = await callerFor(client);
     for (const each of CASES) {
       const { verdict, details } = await tryCase(each, call, client);
@@ -31,7 +35,7 @@ export async function checkThrough(flags: Flags, timeoutSeconds: number): Promis
     }
   } finally {
     await client?.close();
-    await subject.stop();
+    await proxy.stop();
   }
   const survivors = rows.filter(({ survived }) => survived).length;
   const lines = rows.map(
@@ -46,10 +50,13 @@ export async function checkThrough(flags: Flags, timeoutSeconds: number): Promis
   };
 }
 
-type Caller = (tool: string) => ReturnType<BareClient["ask"]>;
+type FixtureToolCaller = (tool: string) => ReturnType<BareClient["ask"]>;
 
-/** A gateway may prefix the fixture's tools, or hide them behind `call_tool`. */
-async function callerFor(client: BareClient): Promise<Caller> {
+/**
+ * Returns a function that calls a tool of the fixture server. A gateway may prefix the tools' names, or hide
+ * the tools behind `call_tool`, so that is found out from one known name.
+ */
+async function callerFor(client: BareClient): Promise<FixtureToolCaller> {
   const MARKER = "unknown_block_field";
   const listed = toolsOn(await client.listPages()).map(({ name }) => name);
   const isHidden = !listed.some((name) => name.endsWith(MARKER)) && listed.includes("call_tool");
@@ -69,10 +76,10 @@ async function callerFor(client: BareClient): Promise<Caller> {
 }
 
 async function tryCase(
-  { tool, result, expected = result() }: Case,
-  call: Caller,
+  { tool, result, expected = result() }: FidelityCase,
+  call: FixtureToolCaller,
   client: BareClient,
-): Promise<Outcome> {
+): Promise<CaseOutcome> {
   const response = await call(tool);
   if (!response) return { verdict: "no answer", details: [] };
   if (response.error) return { verdict: "error", details: [String(response.error.message)] };
@@ -85,6 +92,7 @@ async function tryCase(
   return { verdict: changes.some(({ kind }) => kind === "removed") ? "lost" : "changed", details };
 }
 
+/** Whether the payload was replaced by a resource link from which it can be read back unchanged. */
 async function isOffloaded(sent: Fields, arrived: Fields | undefined, client: BareClient): Promise<boolean> {
   const payload = payloadOf((sent as ToolResult).content[0]);
   const link = blocksOf(arrived as ToolResult)?.find((block) => block?.type === "resource_link");

@@ -1,47 +1,61 @@
-// A host's config file, rearranged into toolpipe's own form.
+// Converts a host's own config file, such as Codex CLI's config.toml, to toolpipe's format, so that it can be
+// passed to `--config`.
 import { basename } from "node:path";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, mapStrings } from "@toolpipe/core/kit";
 import { hasHostsName, hostsOf, projectFolders } from "../host-files/find.js";
-import { isWithheldBy, variablesAskedFor } from "../host-files/inherited.js";
-import { type Entry, entriesIn, isForProject } from "../host-files/servers.js";
+import { isWithheldBy, requestedVariables } from "../host-files/inherited.js";
+import { entriesIn, type HostServerEntry, isForProject } from "../host-files/servers.js";
 import { isRedirectUri } from "../login/redirect-uri.js";
-import { isSlipFor } from "../nearest.js";
-import { MIDDLEWARE_NAMES } from "../proxy/usable.js";
-import type { Document, Path } from "./document.js";
-import { withSwitches } from "./host-switches.js";
+import { isTypoOf } from "../nearest.js";
+import { MIDDLEWARE_NAMES } from "../proxy/built-in-middleware.js";
+import type { ConfigDocument, ConfigPath } from "./document.js";
+import { withRestrictions } from "./host-restrictions.js";
 import { CONFIG_KEYS, SERVER_KEYS } from "./schema.js";
 
-/** The names that Codex CLI, OpenCode and Kilo have for a server's keys. */
-const OWN_NAMES: Record<string, string> = {
+/** Maps the names that Codex CLI, OpenCode and Kilo use for a server's keys to toolpipe's names. */
+const TOOLPIPE_KEY_NAMES: Record<string, string> = {
   environment: "env",
   http_headers: "headers",
   enabled_tools: "includeTools",
   disabled_tools: "excludeTools",
 };
 
-/** A middleware's name outside `use` is a mistake to be told of, but Gemini CLI has `telemetry` too. */
-const OWN_KEYS = [...CONFIG_KEYS, ...MIDDLEWARE_NAMES.filter((name) => name !== "telemetry")];
-
-/** In a file of another layout, these keys are the host's: Codex CLI has `profiles`, and Claude Code `verbose`. */
-const HOSTS_TOO = ["$schema", "mcpServers", "servers", "profiles", "verbose"];
+/**
+ * The top-level keys that are never dropped as a host's. Middleware names are included, so that one written
+ * outside `use` is reported as an error. `telemetry` is not, because Gemini CLI has a setting of that name.
+ */
+const TOOLPIPE_KEYS = [...CONFIG_KEYS, ...MIDDLEWARE_NAMES.filter((name) => name !== "telemetry")];
 
 /**
- * Leaves out the settings that are a host's own, and gives its servers the keys and variables that toolpipe reads. A
- * file of toolpipe's own comes back as it is, so that an unknown key in it is still an error.
+ * Keys of toolpipe's that belong to the host in a file with a host-specific layout. For example, Codex CLI
+ * has `profiles`, and Claude Code has `verbose`.
  */
-export function fromHost(document: Document, file: string, warn: (line: string) => void): Document {
+const ALSO_HOST_KEYS = ["$schema", "mcpServers", "servers", "profiles", "verbose"];
+
+/**
+ * Drops the settings that only the host reads, and rewrites each server with toolpipe's keys and variable
+ * syntax. A file in toolpipe's own format is returned unchanged, so that an unknown key in it is still an
+ * error.
+ */
+export function fromHost(
+  document: ConfigDocument,
+  file: string,
+  warn: (line: string) => void,
+): ConfigDocument {
   const { value } = document;
   if (!isRecord(value)) return document;
   const folders = projectFolders();
   const all = entriesIn(value);
   const entries = all.filter((entry) => isForProject(entry, folders));
-  const isForeign =
+  const hasHostLayout =
     basename(file) === ".claude.json" ||
-    all.some(({ layout, path }) => layout !== "mcpServers" || !isCommon(path));
-  const isKnown = isForeign || hasHostsName(file);
+    all.some(({ layout, path }) => layout !== "mcpServers" || !isCommonLayout(path));
+  const isKnown = hasHostLayout || hasHostsName(file);
   const unrelated = Object.keys(value).filter((key) =>
-    isForeign ? !CONFIG_KEYS.includes(key) || HOSTS_TOO.includes(key) : isUnrelated(key, OWN_KEYS),
+    hasHostLayout
+      ? !CONFIG_KEYS.includes(key) || ALSO_HOST_KEYS.includes(key)
+      : isUnrelated(key, TOOLPIPE_KEYS),
   );
   if (!isKnown && (entries.length === 0 || unrelated.length === 0)) return document;
   if (!isKnown) warn(`${file}: these keys are taken for a host's own, and ignored: ${unrelated.join(", ")}`);
@@ -51,21 +65,22 @@ export function fromHost(document: Document, file: string, warn: (line: string) 
   const servers = Object.fromEntries(
     [...byName].map(([name, entry]) => [
       name,
-      withSwitches(serverOf(entry, file), entry, hostsByServer.get(name) ?? [], value, (line) =>
+      withRestrictions(toServerConfig(entry, file), entry, hostsByServer.get(name) ?? [], value, (line) =>
         warn(`${file}: ${line}`),
       ),
     ]),
   );
   const own = Object.fromEntries(Object.entries(value).filter(([key]) => !unrelated.includes(key)));
   const serversKey = isRecord(own.servers) ? "servers" : "mcpServers";
-  function pathInFile(path: Path): Path {
+  function pathInFile(path: ConfigPath): ConfigPath {
     const [key, name, field, ...rest] = path;
     const entry = key === serversKey && byName.get(String(name));
     if (!entry) return path;
-    const written = Object.keys(entry.fields).find((each) => OWN_NAMES[each] === field) ?? field;
+    const written = Object.keys(entry.fields).find((each) => TOOLPIPE_KEY_NAMES[each] === field) ?? field;
     return field === undefined ? entry.path : [...entry.path, written as PropertyKey, ...rest];
   }
-  // What stands among the servers and is none stays, to be refused with its place.
+  // Values among the servers that are not valid entries are kept, so that validation reports them with their
+  // position.
   const given = own[serversKey] ?? {};
   return {
     value: { ...own, [serversKey]: isRecord(given) ? { ...given, ...servers } : given },
@@ -75,61 +90,71 @@ export function fromHost(document: Document, file: string, warn: (line: string) 
   };
 }
 
-const isCommon = ([key]: Path): boolean => key === "mcpServers" || key === "servers";
+const isCommonLayout = ([key]: ConfigPath): boolean => key === "mcpServers" || key === "servers";
 
-/** Whether a key is neither one of toolpipe's nor a slip of the pen for one. */
+/** Whether a key is neither one of the `known` keys nor a typo for one. */
 function isUnrelated(key: string, known: readonly string[]): boolean {
-  return !known.some((each) => isSlipFor(key, each));
+  return !known.some((each) => isTypoOf(key, each));
 }
 
-/** For a copy of a host's file. `mcp.json` is not among them, as many a config of toolpipe's own has that name. */
-const BY_NAME: Record<string, string> = {
+/**
+ * The host that a file name belongs to, for a copy of a host's file in another folder. `mcp.json` is left
+ * out, as many configs in toolpipe's own format have that name.
+ */
+const HOST_BY_FILE_NAME: Record<string, string> = {
   "settings.json": "gemini-cli",
   "mcp-config.json": "copilot-cli",
   ".claude.json": "claude-code",
 };
 
-/** The hosts whose rules a file has. */
-function hostsFor({ layout }: Entry, file: string, { mcp, tools }: Fields): string[] {
+/** Returns the hosts whose rules apply to a server, judging by the file's layout, path, name and keys. */
+function hostsFor({ layout }: HostServerEntry, file: string, { mcp, tools }: Fields): string[] {
   if (layout === "codex") return ["codex-cli"];
   if (layout === "opencode") return ["opencode"];
   const hosts = hostsOf(file);
   return hosts.length > 0
     ? hosts
-    : [BY_NAME[basename(file)] ?? (isRecord(mcp ?? tools) ? "gemini-cli" : [])].flat();
+    : [HOST_BY_FILE_NAME[basename(file)] ?? (isRecord(mcp ?? tools) ? "gemini-cli" : [])].flat();
 }
 
-function serverOf(entry: Entry, file: string): Fields {
+/**
+ * Rewrites one server's entry with toolpipe's keys and variable syntax, and drops the keys that only the host
+ * reads.
+ */
+function toServerConfig(entry: HostServerEntry, file: string): Fields {
   const { layout, outer } = entry;
   const members: [string, unknown][] = [];
   for (const [key, value] of Object.entries({ ...outer, ...entry.fields })) {
-    const name = Object.hasOwn(OWN_NAMES, key) ? (OWN_NAMES[key] as string) : key;
+    const name = Object.hasOwn(TOOLPIPE_KEY_NAMES, key) ? (TOOLPIPE_KEY_NAMES[key] as string) : key;
     // Codex CLI has settings for each tool under `tools`.
-    const isHostsOwn = (name === "tools" || name === "transport") && isRecord(value);
-    if (isHostsOwn || (name === "type" && value === "remote")) continue;
-    // A host's `auth` is no slip of the pen for `oauth`.
+    const isForHostOnly = (name === "tools" || name === "transport") && isRecord(value);
+    if (isForHostOnly || (name === "type" && value === "remote")) continue;
+    // A host's `auth` key is dropped explicitly, because it would otherwise count as a typo for `oauth`.
     if (name === "auth" || isUnrelated(name, SERVER_KEYS)) continue;
-    const inOwnForm = mapStrings(value, (text) => withOwnVariables(text, name, layout, file));
+    const converted = mapStrings(value, (text) => withToolpipeVariables(text, name, layout, file));
     if (name === "oauth")
-      members.push(...oauthIn(entry, (text) => withOwnVariables(text, "headers", layout, file)));
-    else if (name === "command" && Array.isArray(inOwnForm))
-      members.push([name, inOwnForm[0]], ["args", inOwnForm.slice(1)]);
-    else members.push([name, inOwnForm]);
+      members.push(...oauthIn(entry, (text) => withToolpipeVariables(text, "headers", layout, file)));
+    else if (name === "command" && Array.isArray(converted))
+      members.push([name, converted[0]], ["args", converted.slice(1)]);
+    else members.push([name, converted]);
   }
   const server = Object.fromEntries(members);
   const headers = moreHeaders(entry.fields);
-  const handedOn = variablesAskedFor(entry)
+  const inherited = requestedVariables(entry)
     .filter((name) => Object.hasOwn(process.env, name))
     .map((name) => [name, `\${${name}}`]);
   return {
     ...server,
     ...(Object.keys(headers).length > 0 && { headers: { ...headers, ...(server.headers as Fields) } }),
-    ...(handedOn.length > 0 && { env: { ...Object.fromEntries(handedOn), ...(server.env as Fields) } }),
+    ...(inherited.length > 0 && { env: { ...Object.fromEntries(inherited), ...(server.env as Fields) } }),
   };
 }
 
-/** The OAuth settings that mean the same to toolpipe as to Claude Code, Gemini CLI and OpenCode. */
-function oauthIn({ fields }: Entry, inOwnForm: (text: string) => string): [string, unknown][] {
+/**
+ * Returns the `oauth` member, with the settings that mean the same to toolpipe as to Claude Code, Gemini CLI
+ * and OpenCode.
+ */
+function oauthIn({ fields }: HostServerEntry, converted: (text: string) => string): [string, unknown][] {
   const { oauth, command } = fields;
   if (command !== undefined || (oauth !== false && !isRecord(oauth))) return [];
   if (oauth === false) return [["oauth", false]];
@@ -141,11 +166,14 @@ function oauthIn({ fields }: Entry, inOwnForm: (text: string) => string): [strin
     redirectUri: isRedirectUri(String(redirectUri)) && redirectUri,
   };
   return [
-    ["oauth", mapStrings(Object.fromEntries(Object.entries(settings).filter(([, each]) => each)), inOwnForm)],
+    ["oauth", mapStrings(Object.fromEntries(Object.entries(settings).filter(([, each]) => each)), converted)],
   ];
 }
 
-/** The headers that Codex CLI takes from variables, and those that Continue has among its options for requests. */
+/**
+ * Returns the headers that Codex CLI takes from environment variables, and those in Continue's
+ * `requestOptions`.
+ */
 function moreHeaders({
   bearer_token_env_var: token,
   env_http_headers: variables,
@@ -163,14 +191,23 @@ function moreHeaders({
   };
 }
 
-/** A host's text, with the variables that this host would fill in written as `${NAME}`, and all else as text. */
-function withOwnVariables(text: string, key: string, layout: Entry["layout"], file: string): string {
+/**
+ * Rewrites the variables that the host would expand in a string as toolpipe's `${NAME}`. A `${…}` that the
+ * host would not expand is escaped as `$${…}`. `key` is the server's key that holds the string.
+ */
+function withToolpipeVariables(
+  text: string,
+  key: string,
+  layout: HostServerEntry["layout"],
+  file: string,
+): string {
   const asText = (): string => text.replace(/\$\{[^}]*\}/g, "$$$&");
   if (layout === "codex") return asText();
   if (layout === "opencode") return asText().replace(/(?<!\$)\{(?:env|file):[^}]*\}/g, "$$$&");
   if (layout === "continue") return fromContinue(text);
   if (basename(file) !== "settings.json") return text;
-  // Gemini CLI and Qwen Code leave an unset `$NAME` in a command line as it is, where it may be a shell's.
+  // Gemini CLI and Qwen Code also expand `$NAME`. In a command line they leave an unset one as it is, since
+  // it may be meant for a shell.
   return text.replace(/\$([A-Za-z_]\w*)/g, (whole, name: string) =>
     key === "env" || key === "headers" || process.env[name] !== undefined ? `\${${name}}` : whole,
   );

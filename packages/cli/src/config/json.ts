@@ -1,26 +1,36 @@
 import { createRequire } from "node:module";
 import type * as Jsonc from "jsonc-parser";
-import { type Node, type Parser, SPECIAL_SPACE, type Span, TEXTUAL } from "./document.js";
+import {
+  type ConfigNode,
+  type ConfigParser,
+  type ConfigSpan,
+  SPECIAL_SPACE_ERROR,
+  STRING_ONLY_KEYS,
+} from "./document.js";
 
-// Its ES module build can't be loaded by Node.
+// jsonc-parser is loaded as CommonJS, because Node can't load its ES module build.
 export const jsonc: typeof Jsonc = createRequire(import.meta.url)("jsonc-parser");
 
-/** JSON with comments and trailing commas. */
-export const parseJsonc: Parser = (source, fail) => {
-  // A block that was copied out of a larger file has no braces round it.
+/**
+ * Parses JSON with comments and trailing commas, and records the position of each value. A repeated key is an
+ * error.
+ */
+export const parseJsonc: ConfigParser = (source, fail) => {
+  // Members that were copied out of a larger file have no braces round them, so braces are added. `shift`
+  // corrects the offsets for that.
   const shift = /^\s*"/.test(jsonc.stripComments(source)) ? 1 : 0;
   const text = shift ? `{${source}\n}` : source;
   const errors: Jsonc.ParseError[] = [];
   const tree = jsonc.parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
-  if (error) fail(error.offset - shift, syntaxError(error, text));
-  const spanOf = ({ offset, length }: Jsonc.Node): Span => ({
+  if (error) fail(error.offset - shift, describeJsonError(error, text));
+  const spanOf = ({ offset, length }: Jsonc.Node): ConfigSpan => ({
     start: offset - shift,
     end: offset - shift + length,
   });
 
-  function read(parsed: Jsonc.Node, isTextual: boolean): { value: unknown; root: Node } {
-    const root: Node = spanOf(parsed);
+  function read(parsed: Jsonc.Node, isTextual: boolean): { value: unknown; root: ConfigNode } {
+    const root: ConfigNode = spanOf(parsed);
     if (parsed.type === "array") {
       const items = (parsed.children ?? []).map((child) => read(child, isTextual));
       root.children = new Map(items.map((item, index) => [index, item.root]));
@@ -28,11 +38,11 @@ export const parseJsonc: Parser = (source, fail) => {
     }
     if (parsed.type === "number" && isTextual) return { value: source.slice(root.start, root.end), root };
     if (parsed.type !== "object") return { value: parsed.value, root };
-    const children = new Map<string, Node>();
+    const children = new Map<string, ConfigNode>();
     const entries = (parsed.children ?? []).map((property) => {
       const [key, value] = property.children as [Jsonc.Node, Jsonc.Node];
       if (children.has(key.value)) fail(spanOf(key).start, `the key "${key.value}" is there twice`);
-      const member = read(value, isTextual || TEXTUAL.includes(key.value));
+      const member = read(value, isTextual || STRING_ONLY_KEYS.includes(key.value));
       children.set(key.value, { ...member.root, key: spanOf(key) });
       return [key.value, member.value];
     });
@@ -41,11 +51,11 @@ export const parseJsonc: Parser = (source, fail) => {
   return tree ? read(tree, false) : { value: undefined };
 };
 
-function syntaxError({ error, offset, length }: Jsonc.ParseError, text: string): string {
+function describeJsonError({ error, offset, length }: Jsonc.ParseError, text: string): string {
   const name = jsonc.printParseErrorCode(error);
   const words = name.replace(/\B[A-Z]/g, " $&").toLowerCase();
   if (/^Invalid(?:EscapeCharacter|Unicode)$/.test(name)) return `${words}; write each backslash as \\\\`;
   const token = text.slice(offset, offset + length);
   if (/^['“”„‘’]/.test(token)) return 'JSON takes straight double quotes (")';
-  return /^\s/.test(token) ? SPECIAL_SPACE : `not valid JSON: ${words}`;
+  return /^\s/.test(token) ? SPECIAL_SPACE_ERROR : `not valid JSON: ${words}`;
 }

@@ -1,3 +1,7 @@
+// This folder loads the file that `--config` names: JSON with comments, YAML, TOML or a JS module, in
+// toolpipe's format or a host's. It expands variables and validates the result. A misspelt key is an error
+// with its line and column, so that a server never runs without a setting that the user meant it to have.
+
 import { readFile } from "node:fs/promises";
 import { register } from "node:module";
 import { dirname, extname, resolve } from "node:path";
@@ -5,9 +9,9 @@ import { pathToFileURL } from "node:url";
 import { type Pipeline, pipeline } from "@toolpipe/core";
 import { isRecord, omit } from "@toolpipe/core/kit";
 import { logToStderr, messageOf, type Target } from "@toolpipe/proxy/kit";
-import { isUsersOwn, projectOf } from "../host-files/find.js";
+import { isUserLevelFile, projectOf } from "../host-files/find.js";
 import { UsageError } from "../usage-error.js";
-import type { Document } from "./document.js";
+import type { ConfigDocument } from "./document.js";
 import { fromHost } from "./from-host.js";
 import { missingPlugins } from "./missing-plugins.js";
 import { rulesNamedIn } from "./option-rules.js";
@@ -15,19 +19,25 @@ import { withPathsFrom } from "./paths.js";
 import { decode, readerFor } from "./read.js";
 import { type Config, configSchemaWith } from "./schema.js";
 import { environmentRules } from "./secrets.js";
-import { type Servers, serversIn } from "./servers.js";
+import { type ConfiguredServers, serversIn } from "./servers.js";
 import { errorAt, validate } from "./validate.js";
 
-export interface Loaded extends Servers {
+export interface LoadedConfig extends ConfiguredServers {
   config: Config;
-  /** For a server that is named on the command line, and is to inherit none of the config's secrets either. */
-  withOwnVariables(target: Target): Target;
-  /** What a JS module exports. */
+  /** Removes the config's secrets from the environment of a server that is named on the command line. */
+  restrictEnvironment(target: Target): Target;
+  /** The pipeline that the config exports, if it is a JS module. */
   pipeline?: Pipeline;
 }
 
-/** Reads a config of toolpipe's or of a host's. `warn` is told what is left out. */
-export async function loadConfig(file: string, warn: (line: string) => void = logToStderr): Promise<Loaded> {
+/**
+ * Reads and validates a config file of toolpipe's or of a host's. `warn` gets a line for each server or key
+ * that is left out.
+ */
+export async function loadConfig(
+  file: string,
+  warn: (line: string) => void = logToStderr,
+): Promise<LoadedConfig> {
   const bytes = await readFile(file).catch((cause: unknown) => {
     throw new UsageError(`The config ${file} can't be read`, { cause });
   });
@@ -38,8 +48,9 @@ export async function loadConfig(file: string, warn: (line: string) => void = lo
     throw new UsageError(`${file}: the file is empty`);
 
   const folder = dirname(resolve(file));
-  // A user's own file of a host is for whichever project the host is started in.
-  const workspace = isUsersOwn(file) ? process.cwd() : (projectOf(file) ?? folder);
+  // A host's user-level file applies to whichever project the host is started in, so its workspace is the
+  // current folder.
+  const workspace = isUserLevelFile(file) ? process.cwd() : (projectOf(file) ?? folder);
   const { config, unset, mentions } = validate(
     document,
     configSchemaWith(await rulesNamedIn([document.value])),
@@ -48,18 +59,21 @@ export async function loadConfig(file: string, warn: (line: string) => void = lo
   const missing = await missingPlugins(config.use, ["use"], folder);
   if (missing.length > 0) throw errorAt(document, ...missing);
   const { targets, prefixNames } = serversIn(config, { file, document, base: workspace, unset, warn });
-  const withOwnVariables = environmentRules(config, mentions, document);
+  const restrictEnvironment = environmentRules(config, mentions, document);
   return {
     config: withPathsFrom(folder, config),
-    targets: targets.map(withOwnVariables),
+    targets: targets.map(restrictEnvironment),
     prefixNames,
-    withOwnVariables,
+    restrictEnvironment,
     pipeline: stages,
   };
 }
 
-/** A module exports a pipeline, or a config that has one under `pipeline`. */
-async function readModule(file: string): Promise<{ document: Document; stages?: Pipeline }> {
+/**
+ * Imports a config that is a JS module. It exports either a pipeline, or a config that has one under
+ * `pipeline`.
+ */
+async function readModule(file: string): Promise<{ document: ConfigDocument; stages?: Pipeline }> {
   register("#own-packages", import.meta.url);
   try {
     const exports = await import(pathToFileURL(resolve(file)).href);

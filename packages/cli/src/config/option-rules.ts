@@ -1,14 +1,17 @@
-// The options of a middleware are checked by its own rules, which come with its code. So that a file loads no more
-// than it names, the rules are fetched for each file.
+// A middleware's options are validated by rules that its own package exports. The rules are loaded for each
+// config separately, so that only the packages that the config gives options to are imported.
 
 import type { Rule } from "@toolpipe/core";
 import { isRecord } from "@toolpipe/core/kit";
-import { USABLE } from "../proxy/usable.js";
+import { BUILT_IN_MIDDLEWARE } from "../proxy/built-in-middleware.js";
 
-/** By the name of a middleware, or `metaTools`. */
+/** The rule for each option, by the name of the middleware, or `metaTools`. */
 export type OptionRules = Record<string, Record<string, Rule> | undefined>;
 
-/** The rules of all that is given options in these parts of a file, which have not been checked yet. */
+/**
+ * Loads the rules of every middleware that is given options in `parts`: sections of a file that are not yet
+ * validated.
+ */
 export function rulesNamedIn(parts: unknown[]): Promise<OptionRules> {
   const names = parts
     .filter(isRecord)
@@ -19,11 +22,17 @@ export function rulesNamedIn(parts: unknown[]): Promise<OptionRules> {
   return rulesOf(names);
 }
 
-export async function rulesOf(names: string[] = [...Object.keys(USABLE), "metaTools"]): Promise<OptionRules> {
+/** Loads the rules of the named middleware, or of all. A plugin's name gets `undefined`. */
+export async function rulesOf(
+  names: string[] = [...Object.keys(BUILT_IN_MIDDLEWARE), "metaTools"],
+): Promise<OptionRules> {
   const loading = names.map(async (name) => {
     if (name === "metaTools")
       return [name, (await import("@toolpipe/envelope")).metaToolsDescription.options];
-    return [name, Object.hasOwn(USABLE, name) ? (await USABLE[name]?.())?.options : undefined];
+    return [
+      name,
+      Object.hasOwn(BUILT_IN_MIDDLEWARE, name) ? (await BUILT_IN_MIDDLEWARE[name]?.())?.options : undefined,
+    ];
   });
   return Object.fromEntries(await Promise.all(loading));
 }

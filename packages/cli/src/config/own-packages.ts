@@ -1,5 +1,6 @@
-// A hook of Node's module loader. A config module may lie in a folder with no packages, as it does after a global
-// install, and then gets those that the command has.
+// A resolve hook for Node's module loader, registered before a config module or a plugin file is imported.
+// Such a file may be in a folder with no node_modules, as after a global install. If it can't resolve
+// `@toolpipe/…` by itself, it gets the copy that the command uses.
 import type { ResolveHook } from "node:module";
 
 export const resolve: ResolveHook = async (specifier, context, next) => {

@@ -2,7 +2,10 @@ import { pathFrom } from "../paths.js";
 import type { Config } from "./schema.js";
 import { withUsePathsFrom } from "./use.js";
 
-/** A file's keys with their paths made absolute. They are relative to the file's `folder`. */
+/**
+ * Resolves the paths in a config (plugins, the store, the log and the recording) against the config's
+ * `folder`.
+ */
 export function withPathsFrom<Keys extends Pick<Config, "use" | "store" | "log" | "record">>(
   folder: string,
   keys: Keys,

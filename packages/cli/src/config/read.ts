@@ -1,8 +1,10 @@
+// Decodes a config file's bytes, and chooses the parser for its format.
+
 import { extname } from "node:path";
 import { UsageError } from "../usage-error.js";
-import type { Node, Parser, Path, TextDocument } from "./document.js";
+import type { ConfigNode, ConfigParser, ConfigPath, EditableDocument } from "./document.js";
 
-/** Windows PowerShell writes UTF-16. */
+/** Detects UTF-16, which Windows PowerShell writes, by its byte order mark. */
 function encodingOf(bytes: Buffer): "utf-8" | "utf-16le" | "utf-16be" {
   return ({ fffe: "utf-16le", feff: "utf-16be" } as const)[bytes.toString("hex", 0, 2)] ?? "utf-8";
 }
@@ -15,7 +17,7 @@ export function decode(file: string, bytes: Buffer): string {
   }
 }
 
-/** A text in the encoding of `original`, and with a byte order mark if that has one. */
+/** Encodes `text` in the encoding of `original`, with a byte order mark if `original` has one. */
 export function encodeLike(original: Buffer, text: string): Buffer {
   const encoding = encodingOf(original);
   if (encoding === "utf-8")
@@ -24,10 +26,13 @@ export function encodeLike(original: Buffer, text: string): Buffer {
   return encoding === "utf-16be" ? bytes.swap16() : bytes;
 }
 
-/** Gives the function that reads a text as a file of this name: TOML or YAML by its extension, and else JSON. */
-export async function readerFor(file: string): Promise<(text: string) => TextDocument> {
+/**
+ * Returns a function that parses text in the format of `file`: TOML or YAML by its extension, and otherwise
+ * JSON.
+ */
+export async function readerFor(file: string): Promise<(text: string) => EditableDocument> {
   const extension = extname(file).toLowerCase();
-  const parse: Parser =
+  const parse: ConfigParser =
     extension === ".toml"
       ? (await import("./toml.js")).parseToml
       : /^\.ya?ml$/.test(extension)
@@ -39,16 +44,17 @@ export async function readerFor(file: string): Promise<(text: string) => TextDoc
       const lines = text.slice(0, Math.max(offset, 0)).split(/\r\n?|\n/);
       return `${file}:${lines.length}:${(lines.at(-1)?.length ?? 0) + 1}`;
     };
-    // A block that was copied from a README or a chat may come with its fence. Neither change moves an offset.
+    // Blank out the Markdown code fences of text that was pasted from a README or a chat, and turn a lone CR
+    // into LF. Neither change moves an offset.
     const plain = text
       .replace(/^```\w*[ \t]*$/gm, (fence) => " ".repeat(fence.length))
       .replace(/\r(?!\n)/g, "\n");
     const { value, root } = parse(plain, (offset, message) => {
       throw new UsageError(`${at(offset)}: ${message}`);
     });
-    const nodeAt = (path: Path): Node | undefined =>
+    const nodeAt = (path: ConfigPath): ConfigNode | undefined =>
       path.reduce((node, step) => node?.children?.get(step), root);
-    function placeOf(path: Path): string {
+    function placeOf(path: ConfigPath): string {
       if (path.length === 0) return file;
       const node = nodeAt(path);
       return node ? at((node.key ?? node).start) : placeOf(path.slice(0, -1));

@@ -1,14 +1,18 @@
-// Which variables a config has for one server or for the proxy itself, so that no other server inherits them.
+// Keeps one server's secrets out of the environment of the others. A variable belongs to the servers whose
+// entries name it, or to the proxy if the config names it for `store` or `http.token`.
 import { type Holder, secretKeeper, type Target, withholding } from "@toolpipe/proxy/kit";
-import type { Document } from "./document.js";
+import type { ConfigDocument } from "./document.js";
 import type { Config } from "./schema.js";
-import type { Mention } from "./variables.js";
+import type { VariableMention } from "./variables.js";
 
-/** These keys of a server say where its files are, and hold no secret. */
-const PLACES: readonly unknown[] = ["command", "cwd", "envFile"];
+/** These keys of a server hold paths, so a variable in them is not treated as a secret. */
+const PATH_KEYS: readonly unknown[] = ["command", "cwd", "envFile"];
 
-/** The credentials that the AWS SDK finds by itself, for a bucket that is given none. */
-const OF_AWS = [
+/**
+ * The variables in which the AWS SDK finds credentials. They belong to the proxy if `store.s3` has no
+ * credentials.
+ */
+const AWS_CREDENTIAL_VARIABLES = [
   "AWS_ACCESS_KEY_ID",
   "AWS_SECRET_ACCESS_KEY",
   "AWS_SESSION_TOKEN",
@@ -18,22 +22,26 @@ const OF_AWS = [
   "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
 ];
 
-/** Gives the function that takes from a server's environment what is another's, and what its own host would withhold. */
+/**
+ * Returns a function that removes from a server's environment the variables that belong to another server or
+ * to the proxy, and those that the server's own host would withhold. It leaves a server with `inheritEnv:
+ * true` as it is.
+ */
 export function environmentRules(
   config: Config,
-  mentions: Mention[],
-  { withholds }: Document,
+  mentions: VariableMention[],
+  { withholds }: ConfigDocument,
 ): (target: Target) => Target {
   const { mcpServers, servers = mcpServers ?? {}, store, http, inheritEnv } = config;
-  const namedUnder = (isThere: (path: Mention["path"]) => boolean): string[] =>
-    mentions.filter(({ path }) => isThere(path)).map(({ name }) => name);
+  const namedUnder = (matches: (path: VariableMention["path"]) => boolean): string[] =>
+    mentions.filter(({ path }) => matches(path)).map(({ name }) => name);
   const ofServers = Object.entries(servers).map(
     ([server, settings]): Holder => ({
       server,
       settings,
       variables: namedUnder(
         ([key, name, field]) =>
-          (key === "mcpServers" || key === "servers") && name === server && !PLACES.includes(field),
+          (key === "mcpServers" || key === "servers") && name === server && !PATH_KEYS.includes(field),
       ),
     }),
   );
@@ -41,7 +49,7 @@ export function environmentRules(
     settings: [store, http],
     variables: [
       ...namedUnder(([key, field]) => key === "store" || (key === "http" && field === "token")),
-      ...(store?.s3 && !store.s3.client?.credentials ? OF_AWS : []),
+      ...(store?.s3 && !store.s3.client?.credentials ? AWS_CREDENTIAL_VARIABLES : []),
     ],
   };
   const withOwnSecrets = secretKeeper([...ofServers, ofProxy]);

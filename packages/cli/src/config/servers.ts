@@ -1,33 +1,45 @@
+// Turns the `mcpServers` of a validated config into targets: the servers for the proxy to start or connect
+// to.
+
 import { readFileSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ServerOptions } from "@toolpipe/proxy";
 import { messageOf, ServerError, type Target, targetsOf } from "@toolpipe/proxy/kit";
 import dotenv from "dotenv";
-import { ownCommandIn, valuesOf } from "../host-files/own-command.js";
-import type { Document } from "./document.js";
+import { toolpipeCommandIn, valuesOf } from "../host-files/toolpipe-command.js";
+import type { ConfigDocument } from "./document.js";
 import { decode } from "./read.js";
 import type { Config, ServerConfig } from "./schema.js";
 import { describeFaults, errorAt } from "./validate.js";
-import type { Fault } from "./variables.js";
+import type { ConfigFault } from "./variables.js";
 
-export interface Servers {
+export interface ConfiguredServers {
   targets: Target[];
-  /** Whether the file has several. The names of a server's tools don't change because another is left out. */
+  /**
+   * Whether tools are named `SERVER__NAME`, which they are if the file has several servers. A server that is
+   * left out for a fault still counts, so that the others' tools keep their names.
+   */
   prefixNames: boolean;
 }
 
-interface Source {
+interface ConfigSource {
   file: string;
-  document: Document;
-  /** Where relative paths start. */
+  document: ConfigDocument;
+  /** The folder that relative paths start from. */
   base: string;
-  /** The servers' variables that are not set. */
-  unset: Fault[];
+  /** A fault for each variable that a server needs and that is not set. */
+  unset: ConfigFault[];
   warn(line: string): void;
 }
 
-/** The servers of a config that are switched on. One that can't be started here is left out, unless all are such. */
-export function serversIn(config: Config, { file, document, base, unset, warn }: Source): Servers {
+/**
+ * Returns the enabled servers of a config. A server that lacks a variable or its `envFile` is left out with a
+ * warning, unless no server would remain, which is an error.
+ */
+export function serversIn(
+  config: Config,
+  { file, document, base, unset, warn }: ConfigSource,
+): ConfiguredServers {
   if (config.mcpServers && config.servers) {
     throw errorAt(document, { path: ["servers"], message: 'give this or "mcpServers", not both' });
   }
@@ -63,6 +75,7 @@ export function serversIn(config: Config, { file, document, base, unset, warn }:
   }
 }
 
+/** Resolves a server's `cwd`, and merges its `envFile` into `env`. */
 function optionsOf({ cwd, envFile, oauth: _, ...server }: ServerConfig, base: string): ServerOptions {
   const fromFile = envFile && dotenv.parse(decode(envFile, readFileSync(resolve(base, envFile))));
   return {
@@ -72,10 +85,13 @@ function optionsOf({ cwd, envFile, oauth: _, ...server }: ServerConfig, base: st
   };
 }
 
-/** A host's file may have the very proxy that reads it among its servers, which would start itself without end. */
+/**
+ * Whether a server is toolpipe with this same file as its `--config`. A host's file may list the proxy that
+ * reads it, which would otherwise start itself without end.
+ */
 function servesFile({ command, args = [], cwd = "" }: ServerConfig, file: string): boolean {
-  const own = ownCommandIn([command, ...args]);
-  const [config] = own ? valuesOf(own, "--config") : [];
+  const toolpipe = toolpipeCommandIn([command, ...args]);
+  const [config] = toolpipe ? valuesOf(toolpipe, "--config") : [];
   try {
     return !!config && realpathSync(resolve(cwd, config)) === realpathSync(file);
   } catch {

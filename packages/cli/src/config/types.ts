@@ -1,10 +1,12 @@
-// The types of the values in a config file.
+// Zod building blocks for the schemas of the config and of the user's settings.
 import type { Rule } from "@toolpipe/core";
 import { z } from "zod";
 import { didYouMean } from "../nearest.js";
 
-/** An object with these keys, none of them required. An unknown key is an error that names the nearest known one. */
-export function options<Shape extends z.ZodRawShape>(shape: Shape) {
+/**
+ * An object with these keys, all optional. An unknown key is an error that suggests the nearest known key.
+ */
+export function configObject<Shape extends z.ZodRawShape>(shape: Shape) {
   const keys = Object.keys(shape);
   const unknownKey = (key: string): string =>
     `unknown key "${key}"; ${keys.length > 0 ? didYouMean(key, keys) : "it takes no options"}`;
@@ -16,27 +18,35 @@ export function options<Shape extends z.ZodRawShape>(shape: Shape) {
     .partial();
 }
 
-/** A number or a switch, which may also come in quotes or from a variable. */
-export function quoted<Type extends z.ZodType>(type: Type) {
+/**
+ * Lets a number or a boolean also be given as a string, which is what it is when it comes from a variable.
+ */
+export function acceptingQuoted<Type extends z.ZodType>(type: Type) {
   const isScalar = (value: unknown): value is string =>
     typeof value === "string" && /^(?:true|false|(?:0|[1-9]\d*)(?:\.\d+)?)$/.test(value);
   return z.preprocess((value) => (isScalar(value) ? JSON.parse(value) : value), type);
 }
 
-/** The options of a middleware that a file can hold. */
+/**
+ * Converts a middleware's option rules to Zod types. Options that a file can't hold, such as functions, are
+ * left out.
+ */
 export function fromRules(rules: Record<string, Rule>): Record<string, z.ZodType> {
   return Object.fromEntries(
     Object.entries(rules).flatMap(([key, { schema }]) => (schema ? [[key, fromJsonSchema(schema)]] : [])),
   );
 }
 
+/**
+ * Converts JSON Schema to Zod, with this file's handling of unknown keys and of quoted numbers and booleans.
+ */
 export function fromJsonSchema(schema: Record<string, unknown>): z.ZodType {
   const { type, properties, additionalProperties } = schema as Record<
     string,
     Record<string, never> | string | undefined
   >;
   if (typeof properties === "object") {
-    return options(
+    return configObject(
       Object.fromEntries(Object.entries(properties).map(([key, each]) => [key, fromJsonSchema(each)])),
     );
   }
@@ -46,5 +56,5 @@ export function fromJsonSchema(schema: Record<string, unknown>): z.ZodType {
   const takesBoolean = [schema, schema.anyOf]
     .flat()
     .some((arm) => (arm as typeof schema)?.type === "boolean");
-  return type === "integer" || type === "number" || takesBoolean ? quoted(plain) : plain;
+  return type === "integer" || type === "number" || takesBoolean ? acceptingQuoted(plain) : plain;
 }

@@ -1,4 +1,5 @@
-// The list `use`, as a file or the command line has it.
+// Helpers for `use`, the list of middleware to run, which comes from a config, the settings or `--use`. Each
+// item is a name, or an object that maps names to options.
 
 import { parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
@@ -8,7 +9,7 @@ import type { Config } from "./schema.js";
 
 export type Use = NonNullable<Config["use"]>;
 
-/** Each middleware that a list names, with its options. An object may name several. */
+/** Returns each middleware in the list with its options. One object may name several. */
 export function namedIn(use: Use = []): [name: string, options: object][] {
   return use.flatMap((item) => (typeof item === "string" ? [[item, {}]] : Object.entries(item))) as [
     string,
@@ -16,13 +17,15 @@ export function namedIn(use: Use = []): [name: string, options: object][] {
   ][];
 }
 
-/** The list with the paths of its plugins, and the folders of `references`, made absolute. */
+/**
+ * Resolves the paths of plugins, and the `folders` option of the `references` middleware, against `folder`.
+ */
 export function withUsePathsFrom(folder: string, use: Use): Use {
   const absolute = (name: string): string => (isPath(name) ? pathFrom(folder, name) : name);
   const withFolders = (name: string, options: object): object => {
     const folders = name === "references" && isRecord(options) && options.folders;
     if (!Array.isArray(folders)) return options;
-    // What is no path is left for the middleware to refuse.
+    // A value that is not a path is kept, so that the middleware reports it.
     return {
       ...options,
       folders: folders.map((path) => (path && typeof path === "string" ? pathFrom(folder, path) : path)),
@@ -37,7 +40,10 @@ export function withUsePathsFrom(folder: string, use: Use): Use {
   ) as Use;
 }
 
-/** Each `--use` has names with commas between, or one name with its options: `NAME={"max":3}`. */
+/**
+ * Parses the values of `--use`. Each is a comma-separated list of names, or one name with options:
+ * `NAME={"max":3}`.
+ */
 export function useOfFlags(values: string[] = []): Use {
   const use = values.flatMap((value): Use => {
     const [, name, json = ""] = /^([^=]+)=(.*)$/s.exec(value) ?? [];

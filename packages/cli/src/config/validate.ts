@@ -1,10 +1,13 @@
+// Validates a parsed config against a Zod schema, and turns Zod's issues into errors that name the line and
+// the key.
+
 import type { z } from "zod";
 import { UsageError } from "../usage-error.js";
-import type { Document, Path } from "./document.js";
-import { expand, type Fault, type Variables } from "./variables.js";
+import type { ConfigDocument, ConfigPath } from "./document.js";
+import { type ConfigFault, expand, type VariableReport } from "./variables.js";
 
-/** A line for each fault, with its place. */
-export function describeFaults({ placeOf, pathInFile }: Document, faults: Fault[]): string[] {
+/** Formats each fault as `file:line:column: path: message`. */
+export function describeFaults({ placeOf, pathInFile }: ConfigDocument, faults: ConfigFault[]): string[] {
   return faults.map(({ path, message }) => {
     const steps = (pathInFile?.(path) ?? path).map((step) =>
       typeof step === "number" ? `[${step}]` : `.${String(step)}`,
@@ -13,24 +16,27 @@ export function describeFaults({ placeOf, pathInFile }: Document, faults: Fault[
   });
 }
 
-export function errorAt(document: Document, ...faults: Fault[]): UsageError {
+export function errorAt(document: ConfigDocument, ...faults: ConfigFault[]): UsageError {
   return new UsageError(describeFaults(document, faults).join("\n"));
 }
 
-/** Expands the variables in a document, and checks it. A variable that only a server lacks is no error yet. */
+/**
+ * Expands the variables in a document, and validates it. An unset variable is an error, unless it is in a
+ * server's entry: those are returned in `unset`, so that the caller can leave that server out.
+ */
 export function validate<Value>(
-  document: Document,
+  document: ConfigDocument,
   schema: z.ZodType<Value>,
   workspace: string,
-): Variables & { config: Value } {
+): VariableReport & { config: Value } {
   const { value, unset, mentions } = expand(document.value, workspace);
   const { data, error } = schema.safeParse(value, { reportInput: true });
   const areServers = unset.every(({ path: [key] }) => key === "mcpServers" || key === "servers");
   if (data && areServers) return { config: data, unset, mentions };
-  throw errorAt(document, ...unset, ...(error?.issues ?? []).flatMap((issue) => faultsOf(issue, [])));
+  throw errorAt(document, ...unset, ...(error?.issues ?? []).flatMap((issue) => faultsOfIssue(issue, [])));
 }
 
-function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
+function faultsOfIssue(issue: z.core.$ZodIssue, base: ConfigPath): ConfigFault[] {
   const path = [...base, ...issue.path];
   if (issue.code === "unrecognized_keys") {
     const messages = issue.message.split("\n");
@@ -42,12 +48,13 @@ function faultsOf(issue: z.core.$ZodIssue, base: Path): Fault[] {
   if (issue.code === "invalid_type" && issue.expected === "nonoptional")
     return [{ path, message: "this is required" }];
   if (issue.code !== "invalid_union") return [{ path, message: issue.message.replace(/^Invalid \w+: /, "") }];
-  // The form that was meant is the one that has more to say than that the value is of another kind.
+  // For a union, report the alternative that the user meant: the one that did not fail on the value's type
+  // alone.
   const isOtherKind = (each: z.core.$ZodIssue): boolean =>
     each.path.length === 0 &&
     (each.code === "invalid_type" || (each.code === "invalid_value" && typeof each.input !== "string"));
   const meant = issue.errors.find((issues) => !issues.some(isOtherKind));
-  if (meant) return meant.flatMap((each) => faultsOf(each, path));
+  if (meant) return meant.flatMap((each) => faultsOfIssue(each, path));
   const kinds = issue.errors.map(([first]) => kindOf(first));
   return [{ path, message: `expected ${kinds.join(" or ")}` }];
 }

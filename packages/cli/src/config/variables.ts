@@ -1,29 +1,36 @@
+// Expands `${VAR}`, `${env:VAR}` and `${VAR:-default}` in a config's strings, and also the editor variables
+// of VS Code and Cursor, such as `${workspaceFolder}`. `$${VAR}` gives the literal text `${VAR}`.
+
 import { homedir } from "node:os";
 import { basename, sep } from "node:path";
 import { isRecord } from "@toolpipe/core/kit";
-import type { Path } from "./document.js";
+import type { ConfigPath } from "./document.js";
 
-export interface Fault {
-  path: Path;
+/** A mistake at one place in a config. */
+export interface ConfigFault {
+  path: ConfigPath;
   message: string;
 }
 
 /** A place in a config that names a variable. */
-export interface Mention {
-  path: Path;
+export interface VariableMention {
+  path: ConfigPath;
   name: string;
 }
 
-export interface Variables {
-  /** A fault for each that is not set. */
-  unset: Fault[];
-  mentions: Mention[];
+export interface VariableReport {
+  /** A fault for each variable that is not set. */
+  unset: ConfigFault[];
+  mentions: VariableMention[];
 }
 
-/** A config's value with its variables filled in. */
-export function expand(config: unknown, workspace: string): Variables & { value: unknown } {
-  const unset: Fault[] = [];
-  const mentions: Mention[] = [];
+/**
+ * Returns a copy of a config's value with its variables expanded. `workspace` is the value of
+ * `${workspaceFolder}`.
+ */
+export function expand(config: unknown, workspace: string): VariableReport & { value: unknown } {
+  const unset: ConfigFault[] = [];
+  const mentions: VariableMention[] = [];
   const variables = new Map<string, string | undefined>([
     ["workspaceFolder", workspace],
     ["workspaceFolderBasename", basename(workspace)],
@@ -34,7 +41,7 @@ export function expand(config: unknown, workspace: string): Variables & { value:
   const lookUp = (name: string): string | undefined =>
     name !== "userHome" && Object.hasOwn(process.env, name) ? process.env[name] : variables.get(name);
 
-  function inText(text: string, path: Path): string {
+  function inText(text: string, path: ConfigPath): string {
     return text.replace(/\$(\$?)\{([^}]*)\}/g, (whole, escaped: string, body: string) => {
       if (escaped) return whole.slice(1);
       const [, name = "", fallback] = /^(?:env:)?(\w+|\/)(?::-(.*))?$/s.exec(body) ?? [];
@@ -49,20 +56,22 @@ export function expand(config: unknown, workspace: string): Variables & { value:
     });
   }
 
-  function inValue(value: unknown, path: Path): unknown {
+  function inValue(value: unknown, path: ConfigPath): unknown {
     if (typeof value === "string") return inText(value, path);
     if (Array.isArray(value)) return value.map((item, index) => inValue(item, [...path, index]));
     if (!isRecord(value)) return value;
     const known = unset.length;
+    // In the user's settings, a server has its own list at `servers.NAME.use`.
     const placeOfUse = path[0] === "servers" ? 2 : 0;
     const isInUse = path[placeOfUse] === "use";
     const entries = Object.entries(value).flatMap(([key, item]) => {
-      // YAML gives `null` for a key with nothing after it. After a middleware's name, that means no options, and
-      // among its options it is for the middleware to judge.
+      // YAML gives `null` for a key with no value, and such a key is dropped. The exception is inside `use`:
+      // after a middleware's name `null` means no options, and among its options it is kept for the
+      // middleware to validate.
       if (item === null) return isInUse ? [[key, path.length === placeOfUse + 2 ? {} : null]] : [];
       return [[key, path.length === 0 && key === "inputs" ? item : inValue(item, [...path, key])]];
     });
-    // A server that is switched off may need variables that aren't set.
+    // A disabled server may name variables that are not set.
     if (path.length === 2 && (value.disabled === true || value.enabled === false)) unset.length = known;
     return Object.fromEntries(entries);
   }

@@ -1,18 +1,22 @@
+// This folder knows the config files of each host (the application that runs the model): where they are, how
+// they list servers, and which rules restrict those servers. `install`, `status` and `--config` rely on it,
+// so that a server behind the proxy gets no tool or environment variable that its host would have denied it.
+
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { globMatcher } from "@toolpipe/core/kit";
-import { LOCATIONS, ownFilesOf, thisMachine } from "./locations.js";
+import { LOCATIONS, thisMachine, userFilesOf } from "./locations.js";
 
 /** A host's config file that exists. */
 export interface HostFile {
   /** The hosts that read it. */
   hosts: string[];
   file: string;
-  /** Whether it is a project's, which others use too. */
-  isShared: boolean;
+  /** Whether the file belongs to a project, where other people use it too, and not to the user. */
+  isProjectFile: boolean;
 }
 
-/** The current folder and, inside a git repository, those above it up to the repository's own. */
+/** Returns the current folder and, inside a git repository, its parents up to the repository's root. */
 export function projectFolders(): string[] {
   const folders = [process.cwd()];
   for (let folder = process.cwd(); !existsSync(join(folder, ".git")); folders.push(folder)) {
@@ -22,28 +26,36 @@ export function projectFolders(): string[] {
   return folders;
 }
 
-/** The user's and the current project's files of these hosts, or of all if none is named. A file that has several paths is there once. */
+/**
+ * Finds the user's and the current project's config files of the `named` hosts, or of all hosts if none is
+ * named. A file that is reached by several paths is returned once.
+ */
 export function findHostFiles(named: string[]): HostFile[] {
   const found = new Map<string, HostFile>();
-  function add(host: string, globs: string[], isShared: boolean): void {
+  function add(host: string, globs: string[], isProjectFile: boolean): void {
     for (const file of globs.flatMap(filesAt)) {
       const { dev, ino } = statSync(file, { bigint: true });
-      const known = found.get(`${dev} ${ino}`) ?? { hosts: [], file, isShared };
+      const known = found.get(`${dev} ${ino}`) ?? { hosts: [], file, isProjectFile };
       found.set(`${dev} ${ino}`, { ...known, hosts: [...new Set([...known.hosts, host])] });
     }
   }
-  // In the home folder, the user's files would pass for a project's too.
-  for (const host of Object.keys(LOCATIONS)) add(host, ownFilesOf(host, thisMachine()), false);
+  // The user's files come first, because in the home folder they would also match the paths of a project's
+  // files.
+  for (const host of Object.keys(LOCATIONS)) add(host, userFilesOf(host, thisMachine()), false);
   for (const folder of projectFolders()) {
     const inFolder = (file: string): string => join(folder, file);
-    for (const [host, { shared }] of Object.entries(LOCATIONS)) add(host, shared.map(inFolder), true);
+    for (const [host, { projectFiles }] of Object.entries(LOCATIONS))
+      add(host, projectFiles.map(inFolder), true);
   }
   return [...found.values()].filter(
     ({ hosts }) => named.length === 0 || hosts.some((host) => named.includes(host)),
   );
 }
 
-/** Only the part that has a `*` is a pattern, since a folder's name may have brackets in it. */
+/**
+ * Returns the existing files that match a glob. Only the segment with a `*` is a pattern, since a folder's
+ * name may have brackets in it.
+ */
 export function filesAt(glob: string): string[] {
   if (existsSync(glob)) return [glob];
   if (!glob.includes("*")) return [];
@@ -53,36 +65,43 @@ export function filesAt(glob: string): string[] {
   return names.map((name) => join(folder, name, ...rest)).filter(existsSync);
 }
 
-/** Whether a host gives its config this name. */
+/** Whether the file has a name that some host uses for its config. */
 export function hasHostsName(file: string): boolean {
-  // Kilo also reads `config.json`, and Continue `config.yaml`, but those are anyone's names. Their layout tells them.
-  const names = Object.values(LOCATIONS).flatMap(({ own, shared }) =>
-    [...own, ...shared].map((each) => basename(each)),
+  // Kilo's `config.json` and Continue's `config.yaml` are too generic to count. Those files are recognised by
+  // their layout.
+  const names = Object.values(LOCATIONS).flatMap(({ userFiles, projectFiles }) =>
+    [...userFiles, ...projectFiles].map((each) => basename(each)),
   );
   return names.includes(basename(file)) && !basename(file).startsWith("config.");
 }
 
-/** The hosts that keep a config under a path that ends as this one does. */
+/** Returns the hosts for which `file` is a user-level config, or is at the path of a project's config. */
 export function hostsOf(file: string): string[] {
   const path = resolve(file);
   const endsAs = (glob: string): boolean => globMatcher(`*/${glob}`)(path.replaceAll(sep, "/"));
   return Object.entries(LOCATIONS)
-    .filter(([host, { shared }]) => shared.some(endsAs) || ownFilesOf(host, thisMachine()).includes(path))
+    .filter(
+      ([host, { projectFiles }]) =>
+        projectFiles.some(endsAs) || userFilesOf(host, thisMachine()).includes(path),
+    )
     .map(([host]) => host);
 }
 
-/** Whether a file is one of the user's own configs of a host. */
-export function isUsersOwn(file: string): boolean {
+/** Whether a file is a host's user-level config, as opposed to a project's. */
+export function isUserLevelFile(file: string): boolean {
   return Object.keys(LOCATIONS).some((host) =>
-    ownFilesOf(host, thisMachine()).flatMap(filesAt).includes(resolve(file)),
+    userFilesOf(host, thisMachine()).flatMap(filesAt).includes(resolve(file)),
   );
 }
 
-/** The project that a host's config is for, if the file lies where a host looks in a project. */
+/**
+ * Returns the project's folder if `file` is where a host looks for a project's config, and otherwise
+ * `undefined`.
+ */
 export function projectOf(file: string): string | undefined {
   const parts = resolve(file).split(sep);
   const depths = Object.values(LOCATIONS)
-    .flatMap(({ shared }) => shared.map((glob) => [glob, glob.split("/").length] as const))
+    .flatMap(({ projectFiles }) => projectFiles.map((glob) => [glob, glob.split("/").length] as const))
     .filter(([glob, depth]) => globMatcher(glob)(parts.slice(-depth).join("/")))
     .map(([, depth]) => depth);
   return depths.length > 0 ? resolve(file, "../".repeat(Math.max(...depths))) : undefined;

@@ -41,7 +41,10 @@ test.each(Object.keys(hostProfiles))("the file of %s is where its docs say, on e
   const row = readFileSync(join(ROOT, "docs/install.md"), "utf8")
     .split("\n")
     .find((line) => line.startsWith(`| \`${host}\``));
-  for (const file of [linux.replace(/^\.config\/(?=Claude|Code)/, ""), ...LOCATIONS[host].shared.slice(0, 1)])
+  for (const file of [
+    linux.replace(/^\.config\/(?=Claude|Code)/, ""),
+    ...LOCATIONS[host].projectFiles.slice(0, 1),
+  ])
     expect(row).toContain(file);
 });
 

@@ -1,4 +1,4 @@
-// Where each host keeps its MCP servers. docs/install.md has the same as a table.
+// The paths of the config files in which each host lists its MCP servers, on each operating system.
 import { homedir } from "node:os";
 import { posix, win32 } from "node:path";
 
@@ -8,17 +8,19 @@ export interface Machine {
   env: NodeJS.ProcessEnv;
 }
 
-/** Files are globs, with `/` between their parts. */
-interface Locations {
-  /** The folder of the user's own files. */
+/** Where one host's config files are. Each file is a glob with `/` as its separator. */
+interface HostFileLocations {
+  /** The folder of the user-level files. */
   folder(machine: Machine): string;
-  own: string[];
-  /** The user's files that lie elsewhere, as whole paths. */
-  elsewhere?(machine: Machine): string[];
-  /** Relative to a project's folder. */
-  shared: string[];
+  /** The user-level files, relative to `folder`. */
+  userFiles: string[];
+  /** User-level files outside `folder`, as absolute paths. */
+  otherUserFiles?(machine: Machine): string[];
+  /** A project's files, relative to the project's folder. */
+  projectFiles: string[];
 }
 
+/** A folder in the home folder, unless the environment variable `variable` names another. */
 const inHome =
   (name: string, variable = "") =>
   ({ home, env }: Machine): string =>
@@ -40,77 +42,86 @@ function inMsixPackage(machine: Machine): string[] {
     : [];
 }
 
-const both = (...names: string[]): string[] => names.flatMap((name) => [`${name}.json`, `${name}.jsonc`]);
+const jsonAndJsonc = (...names: string[]): string[] =>
+  names.flatMap((name) => [`${name}.json`, `${name}.jsonc`]);
 
-/** By the names of `hostProfiles`. */
-export const LOCATIONS: Record<string, Locations> = {
-  "claude-code": { folder: inHome("", "CLAUDE_CONFIG_DIR"), own: [".claude.json"], shared: [".mcp.json"] },
+/** The keys are the hosts' names in `hostProfiles`. */
+export const LOCATIONS: Record<string, HostFileLocations> = {
+  "claude-code": {
+    folder: inHome("", "CLAUDE_CONFIG_DIR"),
+    userFiles: [".claude.json"],
+    projectFiles: [".mcp.json"],
+  },
   "claude-desktop": {
     folder: appData,
-    own: ["Claude/claude_desktop_config.json"],
-    elsewhere: inMsixPackage,
-    shared: [],
+    userFiles: ["Claude/claude_desktop_config.json"],
+    otherUserFiles: inMsixPackage,
+    projectFiles: [],
   },
   "cline-cli": {
     folder: inHome(".cline/data", "CLINE_DATA_DIR"),
-    own: ["settings/cline_mcp_settings.json"],
-    shared: [],
+    userFiles: ["settings/cline_mcp_settings.json"],
+    projectFiles: [],
   },
   "codex-cli": {
     folder: inHome(".codex", "CODEX_HOME"),
-    own: ["config.toml"],
-    shared: [".codex/config.toml"],
+    userFiles: ["config.toml"],
+    projectFiles: [".codex/config.toml"],
   },
   "continue-cli": {
     folder: inHome(".continue"),
-    own: ["config.yaml"],
-    shared: ["yaml", "yml", "json"].map((extension) => `.continue/mcpServers/*.${extension}`),
+    userFiles: ["config.yaml"],
+    projectFiles: ["yaml", "yml", "json"].map((extension) => `.continue/mcpServers/*.${extension}`),
   },
   "copilot-cli": {
     folder: inHome(".copilot", "COPILOT_HOME"),
-    own: ["mcp-config.json"],
-    shared: [".mcp.json", ".github/mcp.json"],
+    userFiles: ["mcp-config.json"],
+    projectFiles: [".mcp.json", ".github/mcp.json"],
   },
-  cursor: { folder: inHome(".cursor"), own: ["mcp.json"], shared: [".cursor/mcp.json"] },
+  cursor: { folder: inHome(".cursor"), userFiles: ["mcp.json"], projectFiles: [".cursor/mcp.json"] },
   "gemini-cli": {
     folder: inHome("", "GEMINI_CLI_HOME"),
-    own: [".gemini/settings.json"],
-    shared: [".gemini/settings.json"],
+    userFiles: [".gemini/settings.json"],
+    projectFiles: [".gemini/settings.json"],
   },
   kilo: {
     folder: xdgConfig,
-    own: [...both("kilo/kilo"), "kilo/config.json"],
-    shared: both("kilo", ".kilo/kilo"),
+    userFiles: [...jsonAndJsonc("kilo/kilo"), "kilo/config.json"],
+    projectFiles: jsonAndJsonc("kilo", ".kilo/kilo"),
   },
-  kiro: { folder: inHome(".kiro"), own: ["settings/mcp.json"], shared: [".kiro/settings/mcp.json"] },
+  kiro: {
+    folder: inHome(".kiro"),
+    userFiles: ["settings/mcp.json"],
+    projectFiles: [".kiro/settings/mcp.json"],
+  },
   opencode: {
     folder: xdgConfig,
-    own: both("opencode/opencode"),
-    shared: both("opencode", ".opencode/opencode"),
+    userFiles: jsonAndJsonc("opencode/opencode"),
+    projectFiles: jsonAndJsonc("opencode", ".opencode/opencode"),
   },
   "qwen-code": {
     folder: inHome(".qwen", "QWEN_HOME"),
-    own: ["settings.json"],
-    shared: [".qwen/settings.json"],
+    userFiles: ["settings.json"],
+    projectFiles: [".qwen/settings.json"],
   },
   vscode: {
     folder: appData,
-    own: ["Code", "Code - Insiders"].flatMap((name) => [
+    userFiles: ["Code", "Code - Insiders"].flatMap((name) => [
       `${name}/User/mcp.json`,
       `${name}/User/profiles/*/mcp.json`,
     ]),
-    shared: [".vscode/mcp.json"],
+    projectFiles: [".vscode/mcp.json"],
   },
 };
 
 export const thisMachine = (): Machine => ({ platform: process.platform, home: homedir(), env: process.env });
 
-/** The user's own config files of a host, as globs. */
-export function ownFilesOf(host: string, machine: Machine): string[] {
-  const { folder, own, elsewhere } = LOCATIONS[host] as Locations;
+/** Returns the user-level config files of a host, as absolute globs. */
+export function userFilesOf(host: string, machine: Machine): string[] {
+  const { folder, userFiles, otherUserFiles } = LOCATIONS[host] as HostFileLocations;
   const { join } = machine.platform === "win32" ? win32 : posix;
   return [
-    ...own.map((file) => join(folder(machine), file)),
-    ...(elsewhere?.(machine) ?? []).map((file) => join(file)),
+    ...userFiles.map((file) => join(folder(machine), file)),
+    ...(otherUserFiles?.(machine) ?? []).map((file) => join(file)),
   ];
 }

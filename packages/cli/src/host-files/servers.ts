@@ -1,46 +1,58 @@
-// How hosts lay out their servers in a config file.
+// Finds the server entries in a parsed config file, in any of the layouts that hosts use.
 import { resolve } from "node:path";
 import { isRecord } from "@toolpipe/core/kit";
-import type { Path } from "../config/document.js";
-import { type OwnCommand, ownCommandIn } from "./own-command.js";
+import type { ConfigPath } from "../config/document.js";
+import { type ToolpipeCommand, toolpipeCommandIn } from "./toolpipe-command.js";
 
-/** A family of config files. `mcpServers` is the common one, which toolpipe's own files are of too. */
-export type Layout = "mcpServers" | "codex" | "opencode" | "continue";
+/**
+ * How a config file lists its servers. `mcpServers` is the most common layout, which toolpipe's own files use
+ * too.
+ */
+export type ConfigLayout = "mcpServers" | "codex" | "opencode" | "continue";
 
-/** A server in a config file. */
-export interface Entry {
+/** One server's entry in a host's config file. */
+export interface HostServerEntry {
   name: string;
-  layout: Layout;
+  layout: ConfigLayout;
   /** The path of `fields` in the file. */
-  path: Path;
+  path: ConfigPath;
   fields: Record<string, unknown>;
-  /** Cline CLI keeps the command or the address a level down, in `transport`. These are the keys beside that. */
+  /**
+   * Cline CLI keeps the command or the URL one level down, in `transport`. Then `fields` is that object, and
+   * this has the keys beside it.
+   */
   outer?: Record<string, unknown>;
-  /** Claude Code keeps servers for single projects in the user's file. This is the folder of such a project. */
+  /** The project's folder, for a server that Claude Code keeps in the user's file for one project only. */
   project?: string;
 }
 
 export const URL_KEYS = ["httpUrl", "url", "serverUrl"];
-export const typeKeyOf = (fields: Entry["fields"]): string | undefined =>
+export const typeKeyOf = (fields: HostServerEntry["fields"]): string | undefined =>
   ["type", "transport", "transportType"].find((key) => typeof fields[key] === "string");
-export const envKeyOf = (layout: Layout): string => (layout === "opencode" ? "environment" : "env");
-export const headersKeyOf = (layout: Layout): string => (layout === "codex" ? "http_headers" : "headers");
+export const envKeyOf = (layout: ConfigLayout): string => (layout === "opencode" ? "environment" : "env");
+export const headersKeyOf = (layout: ConfigLayout): string =>
+  layout === "codex" ? "http_headers" : "headers";
 
-/** The servers of a file, whichever host's it is. */
-export function entriesIn(file: unknown): Entry[] {
+/** Returns the servers in the parsed value of any host's config file. */
+export function entriesIn(file: unknown): HostServerEntry[] {
   if (!isRecord(file)) return [];
   const { mcpServers, servers, mcp_servers, mcp, projects } = file;
   return [
-    ...under(["mcpServers"], mcpServers, Array.isArray(mcpServers) ? "continue" : "mcpServers"),
-    ...under(["servers"], servers, "mcpServers"),
-    ...under(["mcp_servers"], mcp_servers, "codex"),
-    // Gemini CLI has settings under this key, and VS Code once had `servers`.
-    ...under(["mcp"], mcp, "opencode").filter(({ fields }) => fields.type ?? fields.command ?? fields.url),
-    ...under(["mcp", "servers"], isRecord(mcp) && !isServer(mcp.servers) && mcp.servers, "mcpServers"),
+    ...entriesUnder(["mcpServers"], mcpServers, Array.isArray(mcpServers) ? "continue" : "mcpServers"),
+    ...entriesUnder(["servers"], servers, "mcpServers"),
+    ...entriesUnder(["mcp_servers"], mcp_servers, "codex"),
+    // `mcp` holds OpenCode's servers. Gemini CLI has other settings there, and older VS Code files have
+    // `mcp.servers`.
+    ...entriesUnder(["mcp"], mcp, "opencode").filter(
+      ({ fields }) => fields.type ?? fields.command ?? fields.url,
+    ),
+    ...entriesUnder(["mcp", "servers"], isRecord(mcp) && !isServer(mcp.servers) && mcp.servers, "mcpServers"),
     ...Object.entries(isRecord(projects) ? projects : {}).flatMap(([project, settings]) =>
-      under(["projects", project, "mcpServers"], isRecord(settings) && settings.mcpServers, "mcpServers").map(
-        (entry) => ({ ...entry, project }),
-      ),
+      entriesUnder(
+        ["projects", project, "mcpServers"],
+        isRecord(settings) && settings.mcpServers,
+        "mcpServers",
+      ).map((entry) => ({ ...entry, project })),
     ),
   ];
 }
@@ -49,7 +61,8 @@ function isServer(value: unknown): boolean {
   return isRecord(value) && typeof value.type === "string";
 }
 
-function under(base: Path, servers: unknown, layout: Layout): Entry[] {
+/** Returns the entries of the object or list `servers`, which is at the path `base`. */
+function entriesUnder(base: ConfigPath, servers: unknown, layout: ConfigLayout): HostServerEntry[] {
   const members = Array.isArray(servers)
     ? [...servers.entries()]
     : Object.entries(isRecord(servers) ? servers : {});
@@ -64,22 +77,25 @@ function under(base: Path, servers: unknown, layout: Layout): Entry[] {
 }
 
 /** A stdio server's command and arguments; `undefined` if it has no command. */
-export function commandLineOf({ fields: { command, args } }: Entry): unknown[] | undefined {
+export function commandLineOf({ fields: { command, args } }: HostServerEntry): unknown[] | undefined {
   if (Array.isArray(command)) return command;
   return command === undefined ? undefined : [command, ...(Array.isArray(args) ? args : [])];
 }
 
-/** The variables that an entry sets. OpenCode has its own key for them, also where its servers are laid out as others' are. */
-export function envOf({ fields: { env, environment } }: Entry): Record<string, unknown> {
+/**
+ * Returns the variables that an entry sets. OpenCode uses `environment` for them, even in a file with the
+ * common layout.
+ */
+export function envOf({ fields: { env, environment } }: HostServerEntry): Record<string, unknown> {
   return Object.assign({}, ...[env, environment].filter(isRecord));
 }
 
-/** The toolpipe command that a server is started by, if it is. */
-export function ownCommandOf(entry: Entry): OwnCommand | undefined {
-  return ownCommandIn(commandLineOf(entry) ?? []);
+/** Returns the toolpipe command that starts this server, or `undefined` if the entry doesn't run toolpipe. */
+export function toolpipeCommandOf(entry: HostServerEntry): ToolpipeCommand | undefined {
+  return toolpipeCommandIn(commandLineOf(entry) ?? []);
 }
 
-/** Whether a server is for every project, or for the one in these folders. */
-export function isForProject({ project }: Entry, folders: string[]): boolean {
+/** Whether a server applies to every project, or to the project in one of `folders`. */
+export function isForProject({ project }: HostServerEntry, folders: string[]): boolean {
   return project === undefined || folders.includes(resolve(project));
 }

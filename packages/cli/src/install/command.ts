@@ -1,3 +1,8 @@
+// `toolpipe install` and `toolpipe uninstall`. This folder edits the hosts' config files, to wrap each server
+// (start it through `toolpipe proxy`) or to unwrap it. The changes are planned, shown and confirmed before
+// any is written, and each file is backed up. A server is left alone if it would no longer start, or if a
+// rule of the user's or an administrator's would no longer apply to it.
+
 import { existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { counted } from "@toolpipe/core/internal";
@@ -5,24 +10,27 @@ import { logToStderr, messageOf, printable } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { useOfFlags } from "../config/use.js";
 import { findHostFiles } from "../host-files/find.js";
-import { ownCommandOf } from "../host-files/servers.js";
+import { toolpipeCommandOf } from "../host-files/servers.js";
 import { pathFrom, shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
 import { settingsFile } from "../user-settings/file.js";
 import type { UserSettings } from "../user-settings/schema.js";
 import { planSettings } from "../user-settings/write.js";
 import { usesRuntime } from "./launcher.js";
-import type { Plan, Request } from "./plan.js";
-import { carryOut, readPlan } from "./plan-file.js";
+import { hostNamed, labelOf, notesOnNames, printLine, titleOf } from "./output.js";
+import type { HostFilePlan, InstallRequest } from "./plan.js";
+import { applyPlan, readPlan } from "./plan-file.js";
 import { isRuntimeUpToDate, keepRuntime, RUNTIME } from "./runtime.js";
-import { hostNamed, labelOf, notesOnNames, say, titleOf } from "./words.js";
 
-/** `install` and `uninstall`. Gives 1 if a file could not be read or written, or if nobody could be asked. */
-export async function editHostFiles(action: Request["action"], flags: Flags): Promise<number> {
+/**
+ * Runs either command. Returns 1 if a file could not be read or written, or if confirmation was needed and
+ * there is no terminal to ask in.
+ */
+export async function editHostFiles(action: InstallRequest["action"], flags: Flags): Promise<number> {
   const [hosts, servers] = [flags.command.map(hostNamed), flags.server ?? []];
-  const wish = { use: useOfFlags(flags.use), log: "log" in flags, record: "record" in flags };
-  // With broken settings, no server that is put behind the proxy would start.
-  const settings = action === "install" ? await planSettings(wish, servers) : undefined;
+  const requested = { use: useOfFlags(flags.use), log: "log" in flags, record: "record" in flags };
+  // The settings are checked first: if they are broken, no wrapped server would start.
+  const settings = action === "install" ? await planSettings(requested, servers) : undefined;
   const files = findHostFiles(hosts);
   let status = 0;
   const leave = (file: string, error: unknown): void => {
@@ -30,7 +38,7 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
     status = 1;
   };
 
-  const plans: Plan[] = [];
+  const plans: HostFilePlan[] = [];
   for (const found of files)
     await readPlan(found, action, servers).then(
       (plan) => plans.push(plan),
@@ -42,18 +50,18 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
     throw new UsageError(
       printable(`No config has a server "${unknown}"${action === "install" ? "" : " behind the proxy"}`),
     );
-  for (const plan of plans) show(plan, action, settings?.next ?? {});
-  if (settings?.told.length) {
-    say(`Settings: ${shortPath(settingsFile())}`);
-    for (const line of settings.told) say(`  * ${line}`);
-    say("");
+  for (const plan of plans) printPlan(plan, action, settings?.next ?? {});
+  if (settings?.descriptions.length) {
+    printLine(`Settings: ${shortPath(settingsFile())}`);
+    for (const line of settings.descriptions) printLine(`  * ${line}`);
+    printLine("");
   }
-  const keeps =
+  const updatesRuntime =
     action === "install" &&
-    rows.some(({ next }) => usesRuntime(ownCommandOf(next)?.launcher ?? [])) &&
+    rows.some(({ next }) => usesRuntime(toolpipeCommandOf(next)?.launcher ?? [])) &&
     !isRuntimeUpToDate();
-  if (keeps)
-    say(
+  if (updatesRuntime)
+    printLine(
       `This Node and toolpipe are kept in ~/${RUNTIME}, so that the servers still start once they have been removed or upgraded.`,
     );
 
@@ -62,28 +70,28 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
     changing.length > 0 &&
       `${counted(rows.filter(({ isChanged }) => isChanged).length, "server")} in ${counted(changing.length, "file")}`,
     settings?.write && "the settings",
-    keeps && changing.length === 0 && "the Node and toolpipe that are kept",
+    updatesRuntime && changing.length === 0 && "the Node and toolpipe that are kept",
   ]
     .filter(Boolean)
     .join(" and ");
   if (!what) {
     const where = hosts.length > 0 ? hosts.join(" or ") : "a host that toolpipe knows";
-    say(
+    printLine(
       files.length > 0
         ? "Nothing to change."
         : `No config of ${where} was found, of yours or of this project's.`,
     );
     return status;
   }
-  if (action === "install" && changing.some(({ place }) => place.isShared))
-    say("Everyone who uses the project's configs needs toolpipe too.");
+  if (action === "install" && changing.some(({ context }) => context.isProjectFile))
+    printLine("Everyone who uses the project's configs needs toolpipe too.");
   if (flags["dry-run"]) {
-    say(`This would change ${what}. Nothing was changed.`);
+    printLine(`This would change ${what}. Nothing was changed.`);
     return status;
   }
   const canAsk = process.stdin.isTTY && process.stdout.isTTY;
   if (!flags.yes && !(canAsk && (await confirms(`Change ${what}?`)))) {
-    say(
+    printLine(
       canAsk
         ? "Nothing was changed."
         : "Nothing was changed, as there is no terminal to ask in. Give --yes to go ahead.",
@@ -91,60 +99,72 @@ export async function editHostFiles(action: Request["action"], flags: Flags): Pr
     return canAsk ? status : 1;
   }
 
-  // The entries rely on these two, so a failure ends the command before any host's file has changed.
-  if (keeps)
+  // The wrapped entries rely on the kept runtime and the settings. Those are written first, so that a failure
+  // ends the command before any host's file has changed.
+  if (updatesRuntime)
     await keepRuntime().catch((cause: unknown) =>
       Promise.reject(new UsageError(`Node can't be kept in ~/${RUNTIME}`, { cause })),
     );
   await settings?.write?.();
-  if (settings?.write) say(`Changed ${shortPath(settingsFile())}`);
-  let hasChanged = keeps || !!settings?.write;
+  if (settings?.write) printLine(`Changed ${shortPath(settingsFile())}`);
+  let hasChanged = updatesRuntime || !!settings?.write;
   for (const plan of changing) {
     try {
-      say(
-        `Changed ${shortPath(plan.place.file)}; its backup is ${shortPath(await carryOut(plan, action, servers))}`,
+      printLine(
+        `Changed ${shortPath(plan.context.file)}; its backup is ${shortPath(await applyPlan(plan, action, servers))}`,
       );
       hasChanged = true;
     } catch (error) {
-      leave(plan.place.file, error);
+      leave(plan.context.file, error);
     }
   }
   if (hasChanged)
-    say(
+    printLine(
       `Restart your hosts.${action === "install" ? " toolpipe status shows what it does, and toolpipe uninstall takes the proxy out again." : ""}`,
     );
-  if (hasChanged && action === "uninstall") sayWhatIsLeft();
+  if (hasChanged && action === "uninstall") printRemainingFolders();
   return status;
 }
 
-function show({ rows, place }: Plan, action: Request["action"], settings: UserSettings): void {
+function printPlan(
+  { rows, context }: HostFilePlan,
+  action: InstallRequest["action"],
+  settings: UserSettings,
+): void {
   if (rows.length === 0) return;
-  say(titleOf(place));
-  for (const { next, told, warning, isChanged } of rows) {
-    say(`  ${isChanged ? "*" : " "} ${labelOf(next)}: ${isChanged ? told : `left alone, as ${told}`}`);
-    const notes = action === "install" ? notesOnNames(next, place, settings) : [];
-    for (const note of [...(warning ? [`Take care: ${warning}.`] : []), ...notes]) say(`      ${note}`);
+  printLine(titleOf(context));
+  for (const { next, description, warning, isChanged } of rows) {
+    printLine(
+      `  ${isChanged ? "*" : " "} ${labelOf(next)}: ${isChanged ? description : `left alone, as ${description}`}`,
+    );
+    const notes = action === "install" ? notesOnNames(next, context, settings) : [];
+    for (const note of [...(warning ? [`Take care: ${warning}.`] : []), ...notes]) printLine(`      ${note}`);
   }
-  // Qwen Code remembers which of a project's servers the user has approved by a hash of each entry.
-  if (place.isShared && place.hosts.includes("qwen-code") && rows.some(({ isChanged }) => isChanged))
-    say("    Qwen Code will ask you to approve the servers that change.");
-  say("");
+  // Qwen Code remembers the user's approval of a project's server by a hash of its entry, which an edit
+  // changes.
+  if (context.isProjectFile && context.hosts.includes("qwen-code") && rows.some(({ isChanged }) => isChanged))
+    printLine("    Qwen Code will ask you to approve the servers that change.");
+  printLine("");
 }
 
-/** Only a running proxy deletes the results that have expired, and other hosts or projects may still use the rest. */
-function sayWhatIsLeft(): void {
+/**
+ * Names the folders that `uninstall` doesn't delete, since other hosts or projects may still use them. Even
+ * expired results stay there, as only a running proxy deletes them.
+ */
+function printRemainingFolders(): void {
   const isThere = (path: string): boolean => existsSync(pathFrom(process.cwd(), path));
   for (const [folder, what] of [
     ["~/.cache/toolpipe", "Results that the proxy has saved"],
     ["~/.local/state/toolpipe", "The log and the recording"],
     [`~/${RUNTIME}`, "The Node and toolpipe that were kept"],
   ] as const)
-    if (isThere(folder)) say(`${what} are still in ${folder}. Delete that folder if no proxy needs them.`);
+    if (isThere(folder))
+      printLine(`${what} are still in ${folder}. Delete that folder if no proxy needs them.`);
 }
 
 async function confirms(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  // Ctrl+C and Ctrl+D close it, and are a no.
+  // Ctrl+C and Ctrl+D close the prompt, which counts as "no".
   const closed = new Promise<string>((resolve) => terminal.once("close", () => resolve("")));
   const answer = await Promise.race([terminal.question(`${question} [y/N] `).catch(() => ""), closed]);
   terminal.close();

@@ -1,26 +1,31 @@
-import { omit } from "@toolpipe/core/kit";
-import type { Node, Span, TextDocument } from "../config/document.js";
-import type { Entry } from "../host-files/servers.js";
+// Text edits to one server's entry in a host's config, which keep the file's comments, order and formatting.
 
-/** A value, and how it is written. */
-export interface Word {
+import { omit } from "@toolpipe/core/kit";
+import type { ConfigNode, ConfigSpan, EditableDocument } from "../config/document.js";
+import type { HostServerEntry } from "../host-files/servers.js";
+
+/** A value together with its source text in the file. */
+export interface WrittenValue {
   value: unknown;
   written: string;
 }
 
-export interface Edit extends Span {
+/** Replaces a range of the file with `text`. */
+export interface ConfigEdit extends ConfigSpan {
   text: string;
 }
 
-/** Why a server is left as it is. */
-export class LeftAlone extends Error {}
+/**
+ * Thrown when a server must not be changed. The message gives the reason, and completes "left alone, as …".
+ */
+export class LeftAloneError extends Error {}
 
 export const NOT_EDITABLE = "it is written in a way that can't be edited in place";
 
-/** A JSON string is one of TOML and of YAML too. */
-export const word = (value: string): Word => ({ value, written: JSON.stringify(value) });
+/** A string in JSON's syntax, which is valid in TOML and YAML too. */
+export const stringValue = (value: string): WrittenValue => ({ value, written: JSON.stringify(value) });
 
-export const list = (items: Word[]): Word => ({
+export const listValue = (items: WrittenValue[]): WrittenValue => ({
   value: items.map(({ value }) => value),
   written: `[${items.map(({ written }) => written).join(", ")}]`,
 });
@@ -31,57 +36,57 @@ const membersText = (members: Record<string, string>, separator: string): string
     .join(separator);
 
 /** An object in JSON, on one line. */
-export const object = (members: Record<string, string>): Word => ({
+export const objectValue = (members: Record<string, string>): WrittenValue => ({
   value: members,
   written: `{ ${membersText(members, ", ")} }`,
 });
 
 /**
- * Edits one server's text in JSON, TOML or YAML, in the manner of what stands there. Each method has an inverse that
- * gives the same bytes back, which no library's edit by value could promise. `fields` follows the edits, so that the
- * new text can be checked against it.
+ * Collects edits to one server's text in JSON, TOML or YAML, in the style of the text around them. Each
+ * method has an inverse that restores the same bytes, which no library that edits by value could guarantee.
+ * `fields` is the entry's value after the edits, so that the new text can be verified against it.
  */
 export class EntryEditor {
-  readonly edits: Edit[] = [];
+  readonly edits: ConfigEdit[] = [];
   readonly fields: Record<string, unknown>;
-  readonly #document: TextDocument;
-  readonly #entry: Entry;
+  readonly #document: EditableDocument;
+  readonly #entry: HostServerEntry;
 
-  constructor(document: TextDocument, entry: Entry) {
+  constructor(document: EditableDocument, entry: HostServerEntry) {
     this.#document = document;
     this.#entry = entry;
     this.fields = { ...entry.fields };
   }
 
-  /** The value of a key, or an item of its list. */
-  read(key: string, index?: number): Word {
+  /** Returns the original value of a key, or of the item at `index` in its list. */
+  read(key: string, index?: number): WrittenValue {
     const value = this.#entry.fields[key];
     return index === undefined
       ? { value, written: this.#textOf(this.#node(key)) }
       : { value: (value as unknown[])[index], written: this.#textOf(this.#node(key, index)) };
   }
 
-  set(key: string, { value, written }: Word): void {
+  set(key: string, { value, written }: WrittenValue): void {
     this.#replace(this.#node(key), written);
     this.fields[key] = value;
   }
 
-  /** Sets a plain word, between the quotes that its old value has. */
+  /** Replaces a string that needs no escaping, and keeps the quotes of the old value. */
   setWord(key: string, value: string): void {
     this.set(key, { value, written: this.read(key).written.replace(String(this.#entry.fields[key]), value) });
   }
 
-  /** Comes after any other edit of the key. */
+  /** Renames a key. Call this after any other edit of that key. */
   rename(key: string, newKey: string): void {
     const span = this.#keyOf(key);
-    if (Object.hasOwn(this.fields, newKey)) throw new LeftAlone(`it has both "${key}" and "${newKey}"`);
+    if (Object.hasOwn(this.fields, newKey)) throw new LeftAloneError(`it has both "${key}" and "${newKey}"`);
     this.#replace(span, this.#textOf(span).replace(key, newKey));
     this.fields[newKey] = this.fields[key];
     delete this.fields[key];
   }
 
-  /** Adds a key right after another's value, on a line of its own if that one is. */
-  addAfter(key: string, newKey: string, { value, written }: Word): void {
+  /** Adds `newKey` right after the value of `key`, on a line of its own if `key` starts a line. */
+  addAfter(key: string, newKey: string, { value, written }: WrittenValue): void {
     const [node, keySpan] = [this.#node(key), this.#keyOf(key)];
     const { before, lineBreak } = this.#lineAt(keySpan.start);
     const onNewLine = lineBreak + before.replace(/^\s*-\s/, (dash) => " ".repeat(dash.length));
@@ -93,22 +98,25 @@ export class EntryEditor {
     this.fields[newKey] = value;
   }
 
-  /** Whether nothing but a comma stands between one key's value and another key. */
+  /** Whether `nextKey` directly follows the value of `key`, with no comment or other member between them. */
   isNextTo(key: string, nextKey: string): boolean {
     const [start, end] = [this.#node(key).end, this.#keyOf(nextKey).start];
     const lead = this.#lineAt(this.#keyOf(key).start).before.trim();
     return start <= end && ["", ",", lead].includes(this.#textOf({ start, end }).trim());
   }
 
-  /** Removes a key that is next to another. */
+  /** Removes `removedKey`, which has to follow `key` directly. This is the inverse of `addAfter`. */
   removeAfter(key: string, removedKey: string): void {
-    if (!this.isNextTo(key, removedKey)) throw new LeftAlone(NOT_EDITABLE);
+    if (!this.isNextTo(key, removedKey)) throw new LeftAloneError(NOT_EDITABLE);
     this.#replace({ start: this.#node(key).end, end: this.#node(removedKey).end }, "");
     delete this.fields[removedKey];
   }
 
-  /** Puts items before one of a list, or into an empty list. Each is on a line of its own if that item is. */
-  insert(key: string, index: number, items: Word[]): void {
+  /**
+   * Inserts items before the item at `index`, or into an empty list. Each gets a line of its own if that item
+   * has one.
+   */
+  insert(key: string, index: number, items: WrittenValue[]): void {
     const old = this.fields[key] as unknown[];
     const start = old.length > 0 ? this.#node(key, index).start : this.#node(key).start + 1;
     const { before, lineBreak } = this.#lineAt(start);
@@ -120,7 +128,7 @@ export class EntryEditor {
     this.fields[key] = old.toSpliced(index, 0, ...items.map(({ value }) => value));
   }
 
-  /** Puts members before the first of an object in JSON, or into an empty one. */
+  /** Inserts members at the start of a JSON object, which may be empty. */
   insertMembers(key: string, members: Record<string, string>): void {
     const old = this.#entry.fields[key] as Record<string, unknown>;
     const [first] = this.#keysIn(key);
@@ -132,13 +140,13 @@ export class EntryEditor {
     this.fields[key] = { ...members, ...old };
   }
 
-  /** Removes the first members of such an object. */
+  /** Removes `names`, which have to be the object's first members. This is the inverse of `insertMembers`. */
   shiftMembers(key: string, names: string[]): void {
     const keys = this.#keysIn(key);
     const spans = names.map((name) => this.#node(key, name));
-    if (spans.some((span, index) => span.key !== keys[index])) throw new LeftAlone(NOT_EDITABLE);
-    const end = keys[names.length]?.start ?? (spans.at(-1) as Node).end;
-    this.#replace({ start: (keys[0] as Span).start, end }, "");
+    if (spans.some((span, index) => span.key !== keys[index])) throw new LeftAloneError(NOT_EDITABLE);
+    const end = keys[names.length]?.start ?? (spans.at(-1) as ConfigNode).end;
+    this.#replace({ start: (keys[0] as ConfigSpan).start, end }, "");
     this.fields[key] = names.reduce(omit, this.#entry.fields[key] as Record<string, unknown>);
   }
 
@@ -151,7 +159,7 @@ export class EntryEditor {
     if (count < old.length) this.#replace({ start, end: this.#node(key, count).start }, "");
     else if (this.#document.text[whole.start] === "[")
       this.#replace({ start, end: last.end + comma.length }, "");
-    // YAML's list of dashes has no way to be empty.
+    // A YAML block list can't be empty, so it becomes `[]`.
     else this.#replace({ start: this.#keyOf(key).end, end: last.end }, ": []");
   }
 
@@ -163,30 +171,33 @@ export class EntryEditor {
     this.fields[key] = old.toSpliced(index, 1);
   }
 
-  setItem(key: string, index: number, { value, written }: Word): void {
+  setItem(key: string, index: number, { value, written }: WrittenValue): void {
     this.#replace(this.#node(key, index), written);
     this.fields[key] = (this.fields[key] as unknown[]).with(index, value);
   }
 
-  #node(...path: PropertyKey[]): Node {
+  #node(...path: PropertyKey[]): ConfigNode {
     const node = this.#document.nodeAt([...this.#entry.path, ...path]);
-    if (!node) throw new LeftAlone(NOT_EDITABLE);
+    if (!node) throw new LeftAloneError(NOT_EDITABLE);
     return node;
   }
 
-  #keysIn(key: string): Span[] {
-    return [...(this.#node(key).children?.values() ?? [])].map((member) => member.key as Span);
+  #keysIn(key: string): ConfigSpan[] {
+    return [...(this.#node(key).children?.values() ?? [])].map((member) => member.key as ConfigSpan);
   }
 
-  #keyOf(key: string): Span {
-    return this.#node(key).key as Span;
+  #keyOf(key: string): ConfigSpan {
+    return this.#node(key).key as ConfigSpan;
   }
 
-  #textOf({ start, end }: Span): string {
+  #textOf({ start, end }: ConfigSpan): string {
     return this.#document.text.slice(start, end);
   }
 
-  /** What stands before an offset on its line, and how the line above ends. */
+  /**
+   * Returns the text from the start of the line up to `offset`, and the style of line break that is used
+   * there.
+   */
   #lineAt(offset: number): { before: string; lineBreak: string } {
     const { text } = this.#document;
     let start = offset;
@@ -197,15 +208,18 @@ export class EntryEditor {
     return { before: text.slice(start, offset), lineBreak: lineBreak?.[0] ?? "\n" };
   }
 
-  #replace({ start, end }: Span, text: string): void {
+  #replace({ start, end }: ConfigSpan, text: string): void {
     this.edits.push({ start, end, text });
   }
 }
 
-/** More than any indent or dotted key. A file may be one line, which is not to be read again for each server. */
+/**
+ * How far `#lineAt` searches, which is more than any indent or dotted key. A file may be one long line, which
+ * should not be scanned again for each server.
+ */
 const MAX_LEAD = 1000;
 
-export function applyEdits(text: string, edits: Edit[]): string {
+export function applyEdits(text: string, edits: ConfigEdit[]): string {
   let at = 0;
   const parts = edits
     .toSorted((a, b) => a.start - b.start || a.end - b.end)

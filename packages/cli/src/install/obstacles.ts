@@ -1,53 +1,58 @@
-// Why a server would not start, or not behave the same, with the proxy before it. Each reason ends the sentence
-// "It is left alone, as …".
+// The reasons why a server would not start, or would behave differently, behind the proxy. `install` leaves
+// such a server alone, and each reason completes the sentence "It is left alone, as …".
 import { existsSync, readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { isRecord } from "@toolpipe/core/kit";
 import dotenv from "dotenv";
+import { valueAt } from "../host-files/restrictions.js";
 import {
   commandLineOf,
-  type Entry,
   envOf,
+  type HostServerEntry,
   headersKeyOf,
   typeKeyOf,
   URL_KEYS,
 } from "../host-files/servers.js";
-import { valueAt } from "../host-files/switches.js";
 import { shortPath } from "../paths.js";
-import { type Place, pathIn, settingsOver, twinsOf } from "./place.js";
-import { ruleOnCommand, ruleOnReader } from "./rules.js";
+import { type HostFileContext, mergedEntriesOf, pathIn, settingsApplyingTo } from "./context.js";
+import { ruleHidingReadResult, ruleOnCommand } from "./rules.js";
 
-/** `entry` is the server as it is without the proxy. */
-export function obstacleTo(entry: Entry, place: Place): string | undefined {
+/**
+ * Returns the first reason not to wrap a server, if there is one. `entry` is the server without the proxy.
+ */
+export function obstacleTo(entry: HostServerEntry, context: HostFileContext): string | undefined {
   const line = commandLineOf(entry);
   return (
-    ruleOnCommand(entry, line, place) ??
-    (line ? (inEnvironment(entry, place) ?? byHost(entry, line.map(String), place)) : inRemoteKeys(entry)) ??
-    inSandbox(entry, place) ??
-    inOtherFiles(entry, place) ??
-    ruleOnReader(entry, place)
+    ruleOnCommand(entry, line, context) ??
+    (line
+      ? (inEnvironment(entry, context) ?? byHost(entry, line.map(String), context))
+      : inRemoteKeys(entry)) ??
+    inSandbox(entry, context) ??
+    inOtherFiles(entry, context) ??
+    ruleHidingReadResult(entry, context)
   );
 }
 
-/** These change how Node starts, or where the proxy looks for the user's settings. */
-const FOR_THE_PROXY_TOO =
+/** Variables that change how Node starts, or where the proxy looks for the user's settings. */
+const AFFECTS_PROXY =
   /^(?:NODE_OPTIONS|NODE_PRESERVE_SYMLINKS|OPENSSL_CONF|LD_PRELOAD|LD_LIBRARY_PATH|DYLD_\w+|HOME|USERPROFILE)$/i;
 
-function inEnvironment(entry: Entry, place: Place): string | undefined {
-  const name = variablesOf(entry, place).find((each) => FOR_THE_PROXY_TOO.test(each));
+function inEnvironment(entry: HostServerEntry, context: HostFileContext): string | undefined {
+  const name = variablesOf(entry, context).find((each) => AFFECTS_PROXY.test(each));
   return name && `its ${name} would apply to the proxy too`;
 }
 
-/** The names of the variables that a host sets for this server alone. */
-export function variablesOf(entry: Entry, place: Place): string[] {
-  const { envFile, env_vars: handedOn } = entry.fields;
-  const file = typeof envFile === "string" ? pathIn(envFile, entry, place) : undefined;
+/** Returns the names of the variables that the host sets for this server in particular. */
+export function variablesOf(entry: HostServerEntry, context: HostFileContext): string[] {
+  const { envFile, env_vars: inherited } = entry.fields;
+  const file = typeof envFile === "string" ? pathIn(envFile, entry, context) : undefined;
   const fromFile = file && existsSync(file) ? dotenv.parse(readFileSync(file)) : {};
-  const set = [entry, ...twinsOf(entry, place).map(({ twin }) => twin)].flatMap((each) =>
+  const set = [entry, ...mergedEntriesOf(entry, context).map(({ merged }) => merged)].flatMap((each) =>
     Object.entries(envOf(each)),
   );
-  // Codex CLI hands on the user's own values of these, of which only Node's options can surprise the proxy.
-  const options = [handedOn].flat().includes("NODE_OPTIONS") ? ["NODE_OPTIONS"] : [];
+  // For `env_vars`, Codex CLI passes on the user's own values. Of those, only NODE_OPTIONS can upset the
+  // proxy.
+  const options = [inherited].flat().includes("NODE_OPTIONS") ? ["NODE_OPTIONS"] : [];
   return [
     ...set.filter(([, value]) => value !== null).map(([name]) => name),
     ...Object.keys(fromFile),
@@ -55,8 +60,14 @@ export function variablesOf(entry: Entry, place: Place): string[] {
   ];
 }
 
-/** What a host does for a server because of its command, or in another way than to run that. */
-function byHost({ fields }: Entry, [command = "", ...args]: string[], { hosts }: Place): string | undefined {
+/**
+ * Detects a host that treats this server's command specially, or that doesn't simply run it on this machine.
+ */
+function byHost(
+  { fields }: HostServerEntry,
+  [command = "", ...args]: string[],
+  { hosts }: HostFileContext,
+): string | undefined {
   const program = basename(command).replace(/\.(?:exe|cmd)$/i, "");
   if (valueAt(fields, "dev.debug"))
     return 'VS Code debugs it ("dev.debug"), which it does only for node and python';
@@ -75,23 +86,27 @@ function byHost({ fields }: Entry, [command = "", ...args]: string[], { hosts }:
   return undefined;
 }
 
-/** The keys that a host heeds in the same way for a stdio server. Any other may be a credential that only it can apply. */
-const FOR_ANY_SERVER = [
+/**
+ * The keys that a host applies in the same way to a stdio server as to a remote one. Any other key may be a
+ * credential that only the host can apply.
+ */
+const TRANSPORT_NEUTRAL_KEYS = [
   "name description version gallery source env enabled disabled required trust alwaysLoad",
   "timeout connectionTimeout startup_timeout_sec startup_timeout_ms tool_timeout_sec supports_parallel_tool_calls",
   "tools includeTools excludeTools enabled_tools disabled_tools disabledTools omit_tools_from",
   "autoApprove alwaysAllow default_tools_approval_mode tool_input_schema_max_bytes",
 ].flatMap((keys) => keys.split(" "));
 
-function inRemoteKeys({ fields, outer, layout }: Entry): string | undefined {
+/** Detects a key of a remote server that would stop working once the entry becomes a stdio server. */
+function inRemoteKeys({ fields, outer, layout }: HostServerEntry): string | undefined {
   const carried = [
     ...URL_KEYS,
     typeKeyOf(fields),
     headersKeyOf(layout),
     "bearer_token_env_var",
-    ...FOR_ANY_SERVER,
+    ...TRANSPORT_NEUTRAL_KEYS,
   ];
-  // Claude Code heeds its policies on tools only for a remote server.
+  // Claude Code applies its policies on tools only to a remote server.
   const hasPolicies = Array.isArray(fields.tools) && fields.tools.some(isRecord);
   const key = hasPolicies
     ? "tools"
@@ -99,29 +114,33 @@ function inRemoteKeys({ fields, outer, layout }: Entry): string | undefined {
   return key && `its "${key}" is for the host to apply; give the proxy --url and --header by hand`;
 }
 
-function inSandbox(entry: Entry, place: Place): string | undefined {
-  const sandboxing = settingsOver(entry, place).find(({ host, value }) =>
+function inSandbox(entry: HostServerEntry, context: HostFileContext): string | undefined {
+  const sandboxing = settingsApplyingTo(entry, context).find(({ host, value }) =>
     host === "copilot-cli"
       ? valueAt(value, "sandbox.enabled") === true && valueAt(value, "sandbox.sandboxMcpServers") !== false
       : /^(?:gemini|qwen)/.test(host) &&
         valueAt(value, "tools.sandbox") &&
         valueAt(value, "tools.sandbox.enabled") !== false,
   );
-  const file = entry.fields.sandboxEnabled ? place.file : sandboxing?.file;
+  const file = entry.fields.sandboxEnabled ? context.file : sandboxing?.file;
   return (
     file && `${shortPath(file)} has it run in a sandbox, from which toolpipe's files may be out of reach`
   );
 }
 
-/** Where a host merges two entries, the command may come from one and the arguments or the address from the other. */
-function inOtherFiles(entry: Entry, place: Place): string | undefined {
-  const has = ({ fields }: Entry, key: string): boolean => fields[key] !== undefined;
-  const isWhole = (each: Entry): boolean =>
+/**
+ * Detects an entry that the host merges with a partial entry in another file. The command could then come
+ * from one file, and the arguments or the URL from the other.
+ */
+function inOtherFiles(entry: HostServerEntry, context: HostFileContext): string | undefined {
+  const has = ({ fields }: HostServerEntry, key: string): boolean => fields[key] !== undefined;
+  const isWhole = (each: HostServerEntry): boolean =>
     Array.isArray(each.fields.command) || (has(each, "command") && has(each, "args"));
   const { file } =
-    twinsOf(entry, place).find(
-      ({ twin }) =>
-        ["command", "args", ...URL_KEYS].some((key) => has(twin, key)) && !(isWhole(entry) && isWhole(twin)),
+    mergedEntriesOf(entry, context).find(
+      ({ merged }) =>
+        ["command", "args", ...URL_KEYS].some((key) => has(merged, key)) &&
+        !(isWhole(entry) && isWhole(merged)),
     ) ?? {};
   return file && `its host merges it with the entry of that name in ${shortPath(file)}`;
 }

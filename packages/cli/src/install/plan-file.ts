@@ -1,35 +1,49 @@
-// Plans what is to become of each host's file, and carries a plan out.
+// The file I/O round `planFor`: reads a host's config to plan its changes, and writes a plan that the user
+// has confirmed.
 import { accessSync, constants, readFileSync, statSync, writeFileSync } from "node:fs";
-import { writeWhole } from "../files.js";
+import { writeAtomically } from "../files.js";
 import type { HostFile } from "../host-files/find.js";
-import { History } from "./history.js";
+import { InstallHistory } from "./history.js";
 import { launcherFor } from "./launcher.js";
-import { type Plan, planFor, type Request } from "./plan.js";
+import { type HostFilePlan, type InstallRequest, planFor } from "./plan.js";
 
-export async function readPlan(found: HostFile, action: Request["action"], servers: string[]): Promise<Plan> {
+export async function readPlan(
+  found: HostFile,
+  action: InstallRequest["action"],
+  servers: string[],
+): Promise<HostFilePlan> {
   const request = { action, servers, launcher: launcherFor(found) };
-  return planFor(found, readFileSync(found.file), new History(found.file).readUndos(), request);
+  return planFor(found, readFileSync(found.file), new InstallHistory(found.file).readUndos(), request);
 }
 
-/** `shown` is the plan that the user has agreed to. Gives the path of the backup. */
-export async function carryOut(shown: Plan, action: Request["action"], servers: string[]): Promise<string> {
-  const { file, hosts, isShared } = shown.place;
-  // A running host may have written its file while the user was reading.
+/**
+ * Backs up the file and writes the plan `shown`, which the user has confirmed. Returns the path of the
+ * backup.
+ */
+export async function applyPlan(
+  shown: HostFilePlan,
+  action: InstallRequest["action"],
+  servers: string[],
+): Promise<string> {
+  const { file, hosts, isProjectFile } = shown.context;
+  // A running host may have rewritten its file while the user was reading. It is then planned again, and the
+  // new plan has to make the same changes.
   const isAsShown = readFileSync(file).equals(shown.before);
-  const plan = isAsShown ? shown : await readPlan({ file, hosts, isShared }, action, servers);
+  const plan = isAsShown ? shown : await readPlan({ file, hosts, isProjectFile }, action, servers);
   const { before, after, undos } = plan;
-  const toldOf = ({ rows }: Plan): string =>
-    JSON.stringify(rows.map(({ entry, told }) => [entry.name, told]));
-  if (!after || toldOf(plan) !== toldOf(shown))
+  const descriptionsOf = ({ rows }: HostFilePlan): string =>
+    JSON.stringify(rows.map(({ entry, description }) => [entry.name, description]));
+  if (!after || descriptionsOf(plan) !== descriptionsOf(shown))
     throw new Error(`its servers have changed meanwhile; run ${action} again`);
   accessSync(file, constants.W_OK);
-  const history = new History(file);
+  const history = new InstallHistory(file);
   const backup = await history.backUp(before);
-  // Notes on a server that is not behind the proxy do no harm, so they are the first to come and the last to go.
+  // Undo information for an unwrapped server does no harm. So it is added before the file is written and
+  // removed only afterwards, and an interruption never leaves a wrapped server without it.
   await history.writeUndos(new Map([...history.readUndos(), ...undos]));
-  // A new file in its place would not be the one that its hard links lead to.
+  // A file with hard links is written in place, since replacing it would disconnect them.
   if (statSync(file).nlink > 1) writeFileSync(file, after);
-  else await writeWhole(file, [after]);
+  else await writeAtomically(file, [after]);
   await history.writeUndos(undos);
   return backup;
 }

@@ -7,7 +7,7 @@ import { planFor } from "./plan.js";
 
 const launcher = ["C:\\Program Files\\nodejs\\node.exe", "C:\\Users\\Zoë $&\\bin\\toolpipe.js"];
 const plan = (action, file, bytes, { undos = new Map(), servers = [], words = launcher } = {}) =>
-  planFor({ file, hosts: [], isShared: false }, Buffer.from(bytes), undos, {
+  planFor({ file, hosts: [], isProjectFile: false }, Buffer.from(bytes), undos, {
     action,
     servers,
     launcher: words,
@@ -129,7 +129,7 @@ test.each([
   const bytes = Buffer.from(JSON.stringify({ mcpServers: { a } }));
   expect(await plan("install", "a.json", bytes, { servers: ["a"], words })).toMatchObject({
     after: undefined,
-    rows: [{ told: expect.stringContaining(reason) }],
+    rows: [{ description: expect.stringContaining(reason) }],
   });
 });
 

@@ -1,14 +1,25 @@
-// A user's or an administrator's rules on a server have to hold behind the proxy as they did before.
+// Finds the rules of a user or an administrator that wrapping a server in the proxy would break: rules that
+// match its command or URL, rules that would hide `read_result` (the tool that reads a cut result), and rules
+// that name an alias.
 
 import { READ_RESULT } from "@toolpipe/budget/reader";
 import { mayBeAlias } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
-import type { Entry } from "../host-files/servers.js";
-import { allowListOf, inEffect, passes, plain, switchesOf } from "../host-files/switches.js";
+import {
+  allowListOf,
+  allowsTool,
+  effectiveRules,
+  restrictionsOf,
+  sanitisedName,
+} from "../host-files/restrictions.js";
+import type { HostServerEntry } from "../host-files/servers.js";
 import { shortPath } from "../paths.js";
-import { type Place, settingsOfHost, settingsOver, twinsOf } from "./place.js";
+import { type HostFileContext, mergedEntriesOf, settingsApplyingTo, settingsOfHost } from "./context.js";
 
-/** Claude Code's and Copilot CLI's keys, and VS Code's. Each is a list of `serverName`, `serverCommand` and `serverUrl`. */
+/**
+ * The keys under which Claude Code, Copilot CLI and VS Code allow or deny servers. Each holds a list of
+ * objects with `serverName`, `serverCommand` or `serverUrl`.
+ */
 const SERVER_LISTS = [
   "allowedMcpServers",
   "deniedMcpServers",
@@ -16,26 +27,38 @@ const SERVER_LISTS = [
   "chat.mcp.deniedServers",
 ];
 
-/** Why a rule stands in the way of changing a command line. With no `line`, it is a remote server's address that would change. */
-export function ruleOnCommand(entry: Entry, line: unknown[] | undefined, place: Place): string | undefined {
-  const [unreadable] = place.unreadable;
+/**
+ * Returns a reason not to wrap the server, if a rule matches or may match the command `line`. Without `line`
+ * the server is remote, and any rule on a command or a URL counts.
+ */
+export function ruleOnCommand(
+  entry: HostServerEntry,
+  line: unknown[] | undefined,
+  context: HostFileContext,
+): string | undefined {
+  const [unreadable] = context.unreadable;
   if (unreadable) return `${shortPath(unreadable)} may have a rule on its command, which toolpipe can't read`;
   const matches = ({ serverCommand, serverUrl }: Record<string, unknown>): boolean =>
     line ? isSameCommand(serverCommand, line) : (serverCommand ?? serverUrl) !== undefined;
-  const listing = settingsOver(entry, place).find(({ value }) =>
+  const listing = settingsApplyingTo(entry, context).find(({ value }) =>
     SERVER_LISTS.flatMap((key) => value[key])
       .filter(isRecord)
       .some(matches),
   );
-  // Codex CLI's requirements allow a server by its name together with its command or address.
-  const file = listing?.file ?? twinsOf(entry, place).find(({ twin }) => twin.fields.identity)?.file;
+  // Codex CLI's requirements.toml allows a server by its name together with its command or URL, under
+  // `identity`.
+  const file =
+    listing?.file ?? mergedEntriesOf(entry, context).find(({ merged }) => merged.fields.identity)?.file;
   return (
     file &&
     `a rule in ${shortPath(file)} goes by its ${line ? "command" : "address"}, which the proxy would change`
   );
 }
 
-/** A host fills in variables on both sides, with values that only it knows. So a word that has one may be any word. */
+/**
+ * Whether a rule may match a command line. The host expands variables in both, with values that only it
+ * knows, so a word with a variable is taken to match any word.
+ */
 function isSameCommand(rule: unknown, line: unknown[]): boolean {
   const mayBeSame = (a: unknown, b: unknown): boolean => a === b || `${a}${b}`.includes("${");
   return (
@@ -45,30 +68,36 @@ function isSameCommand(rule: unknown, line: unknown[]): boolean {
   );
 }
 
-/** The key of the entry's list of allowed tools, if the reader has to be added to that. */
-export function listLackingReader(entry: Entry, { hosts }: Place): string | undefined {
+/** Returns the key of the entry's list of allowed tools, if `read_result` has to be added to it. */
+export function listLackingReadResult(
+  entry: HostServerEntry,
+  { hosts }: HostFileContext,
+): string | undefined {
   const { key, names = [] } = allowListOf(entry, hosts) ?? {};
   return names.length > 0 && !names.includes(READ_RESULT) ? key : undefined;
 }
 
-/** Why a model would be offered some of a server's tools and not the reader, for a reason that lies outside the entry's own list. */
-export function ruleOnReader(entry: Entry, place: Place): string | undefined {
-  const twin = twinsOf(entry, place).find(
-    ({ twin }) => !twin.fields.command && listLackingReader(twin, place),
+/**
+ * Returns a reason not to wrap the server, if a rule outside its entry would allow some of its tools and hide
+ * `read_result`.
+ */
+export function ruleHidingReadResult(entry: HostServerEntry, context: HostFileContext): string | undefined {
+  const merged = mergedEntriesOf(entry, context).find(
+    ({ merged }) => !merged.fields.command && listLackingReadResult(merged, context),
   );
-  const isHidden = place.hosts.some((host) => {
-    const settings = settingsOfHost(host, entry, place);
+  const isHidden = context.hosts.some((host) => {
+    const settings = settingsOfHost(host, entry, context);
     const agents = settings.flatMap(({ agent }) => Object.keys(isRecord(agent) ? agent : {}));
     return [undefined, ...agents].some((agent) => {
-      const { gates } = switchesOf(host, settings, entry, agent);
-      const offersAny = gates
-        .map(inEffect)
+      const { ruleLists } = restrictionsOf(host, settings, entry, agent);
+      const offersAny = ruleLists
+        .map(effectiveRules)
         .every(({ rules, allowsOthers }) => allowsOthers || rules.some(({ allows }) => allows));
-      return offersAny && !gates.every((gate) => passes(gate, READ_RESULT));
+      return offersAny && !ruleLists.every((ruleList) => allowsTool(ruleList, READ_RESULT));
     });
   });
-  if (!twin && !isHidden) return undefined;
-  const where = twin ? `its list of tools in ${shortPath(twin.file)}` : "the host's rules on tools";
+  if (!merged && !isHidden) return undefined;
+  const where = merged ? `its list of tools in ${shortPath(merged.file)}` : "the host's rules on tools";
   return `${where} would hide ${READ_RESULT}, with which a model reads a long result; allow that tool first`;
 }
 
@@ -78,16 +107,22 @@ const NAMING_KEYS =
     " ",
   );
 
-/** The rules that name what looks like an alias of one of a server's tools. */
-export function rulesOnAliases(entry: Entry, place: Place): { file: string; alias: string }[] {
+/**
+ * Returns the rules that name what looks like an alias: a substitute name under which toolpipe lists one of
+ * the server's tools.
+ */
+export function rulesOnAliases(
+  entry: HostServerEntry,
+  context: HostFileContext,
+): { file: string; alias: string }[] {
   const aliasesIn = (fields: Record<string, unknown>): string[] =>
     NAMING_KEYS.flatMap((key) => JSON.stringify(fields[key] ?? "").match(/[\w.-]+/g) ?? []).filter(
       mayBeAlias,
     );
   const isOfServer = (text: string): boolean =>
-    [entry.name, plain(entry.name)].some((name) => text.includes(`${name}_`));
-  const inSettings = settingsOver(entry, place).flatMap(({ file, value }) => {
-    // A policy of Gemini CLI's names the server apart from the tool.
+    [entry.name, sanitisedName(entry.name)].some((name) => text.includes(`${name}_`));
+  const inSettings = settingsApplyingTo(entry, context).flatMap(({ file, value }) => {
+    // A policy of Gemini CLI's names the server in `mcpName`, separately from the tool.
     const own = [value.rule]
       .flat()
       .filter(isRecord)
@@ -96,7 +131,7 @@ export function rulesOnAliases(entry: Entry, place: Place): { file: string; alia
     return aliases.map((alias) => ({ file, alias }));
   });
   return [
-    ...aliasesIn({ ...entry.outer, ...entry.fields }).map((alias) => ({ file: place.file, alias })),
+    ...aliasesIn({ ...entry.outer, ...entry.fields }).map((alias) => ({ file: context.file, alias })),
     ...inSettings,
   ];
 }

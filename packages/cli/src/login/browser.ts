@@ -7,12 +7,16 @@ const OPENERS: Partial<Record<NodeJS.Platform, string[]>> = {
   win32: ["rundll32", "url.dll,FileProtocolHandler"],
 };
 
-/** An opener ends as soon as it has handed the address on. A browser that is run directly doesn't end. */
+/**
+ * How long to wait for the program. An opener such as xdg-open exits once it has passed the URL on, but a
+ * browser that is run directly doesn't exit.
+ */
 const OPENER_MS = 2000;
 
 /**
- * Opens an address with the program that `BROWSER` names, or the system's. The `open` package would go through PowerShell
- * on Windows. It gives whether the program has said that it succeeded, and `undefined` if that is still running.
+ * Opens a URL with the program that `BROWSER` names, or with the system's opener. Returns whether the program
+ * succeeded, or `undefined` if it is still running. The `open` package is not used, as it goes through
+ * PowerShell on Windows.
  */
 export function openInBrowser(url: URL): Promise<boolean | undefined> {
   const { BROWSER } = process.env;

@@ -5,20 +5,24 @@ import type { AddressInfo } from "node:net";
 import { deferred } from "@toolpipe/core/internal";
 import { LoginError, messageOf } from "@toolpipe/proxy/kit";
 
-/** Where the browser comes back to after a login. */
-export interface Callback {
+/** The HTTP listener on loopback to which the browser is redirected after an OAuth login. */
+export interface CallbackListener {
   redirectUri: string;
+  /** The random `state` parameter that ties the response to this login. */
   state: string;
-  /** The query of the first request that has an outcome. */
+  /** Resolves to the query of the first request that has `code`, `error` or `state`. */
   arrived(): Promise<URLSearchParams>;
-  /** Sends the browser that has come on to another page, and waits for it anew. */
-  sendOn(address: URL): void;
-  /** Shows the browser this, if it has come, and stops listening. */
+  /** Redirects the waiting browser to another page, and starts waiting for a new callback. */
+  redirectTo(address: URL): void;
+  /** Shows `message` in the browser, if it is waiting, and stops listening. */
   close(message: string, status: number): Promise<void>;
 }
 
-/** Listens on loopback: at the given address, or on any free port. */
-export async function listenForCallback(given = "http://127.0.0.1:0/callback"): Promise<Callback> {
+/**
+ * Listens at the `given` redirect URI, or by default on any free loopback port.
+ * https://www.rfc-editor.org/rfc/rfc8252#section-7.3
+ */
+export async function listenForCallback(given = "http://127.0.0.1:0/callback"): Promise<CallbackListener> {
   const url = new URL(given);
   let arrived = deferred<URLSearchParams>();
   let browser: ServerResponse | undefined;
@@ -30,7 +34,7 @@ export async function listenForCallback(given = "http://127.0.0.1:0/callback"): 
     browser = response;
     arrived.resolve(params);
   });
-  // A browser tries both addresses of `localhost`.
+  // For `localhost`, listening on IPv4 is enough, since a browser tries both addresses.
   server.listen(
     Number(url.port || 80),
     url.hostname === "localhost" ? "127.0.0.1" : url.hostname.replace(/[[\]]/g, ""),
@@ -44,7 +48,7 @@ export async function listenForCallback(given = "http://127.0.0.1:0/callback"): 
     redirectUri: isAnyPort ? url.href : given,
     state: randomBytes(24).toString("base64url"),
     arrived: () => arrived.promise,
-    sendOn(address) {
+    redirectTo(address) {
       browser?.writeHead(303, { location: address.href, "cache-control": "no-store" }).end();
       [browser, arrived] = [undefined, deferred()];
     },

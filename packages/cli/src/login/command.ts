@@ -1,39 +1,45 @@
+// `toolpipe login` and `toolpipe logout`. This folder gets OAuth tokens for a remote server, and saves them
+// in a file that all of the user's proxies share. Those processes take turns through file locks, so that they
+// don't each open a browser or use the same refresh token.
+
 import { existsSync } from "node:fs";
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
 import { clauseFor, fetchWithin, LoginError, logToStderr, messageOf } from "@toolpipe/proxy/kit";
 import { type Flags, wholeNumber } from "../arguments.js";
-import { targetOf, variable } from "../target.js";
+import { requiredVariable, targetOf } from "../target.js";
 import { UsageError } from "../usage-error.js";
-import { NoOAuth, startLogin } from "./flow.js";
-import { exclusively } from "./lock.js";
+import { NoOAuthError, startLogin } from "./flow.js";
+import { withTokensLock } from "./lock.js";
 import { isRedirectUri, REDIRECT_URI_RULE } from "./redirect-uri.js";
 import { revoke } from "./revoke.js";
 import { LoginFile } from "./saved.js";
-import { type LoginTarget, loginCommand, scopeOf } from "./settings.js";
+import { configuredScope, type LoginTarget, loginCommand } from "./settings.js";
 
 const PROBE_SECONDS = 20;
 
+/** Logs in through the browser, and saves the tokens. Returns 1 if the login failed. */
 export async function login(flags: Flags): Promise<number> {
   const seconds = wholeNumber(flags, "timeout", [1, 86_400]);
   const target = await withSettings(targetIn("login", flags), flags);
   try {
     const { resourceMetadataUrl, scope: asked } = await challengeOf(target);
-    const scope = flags.scope?.join(" ") ?? scopeOf(target.oauth || {}) ?? asked;
+    const scope = flags.scope?.join(" ") ?? configuredScope(target.oauth || {}) ?? asked;
     const request = { target, file: new LoginFile(target.url), scope, resourceMetadataUrl, seconds };
     await (await startLogin({ ...request, opensBrowser: !flags["no-browser"], log: logToStderr })).done;
   } catch (error) {
     if (!(error instanceof LoginError)) throw error;
-    const mend =
-      error instanceof NoOAuth
+    const advice =
+      error instanceof NoOAuthError
         ? "If it takes a key, give the proxy --header or --bearer-env"
         : `To try again, run ${loginCommand(target, flags.scope?.join(" "))}${flags["client-id"] ? " with the same options" : ""}`;
-    logToStderr(`Could not log in to "${target.name}": ${error.message}. ${mend}.`);
+    logToStderr(`Could not log in to "${target.name}": ${error.message}. ${advice}.`);
     return 1;
   }
   console.log(`Logged in to ${target.name}.`);
   return 0;
 }
 
+/** Deletes the saved tokens, and revokes them if the authorisation server supports that. */
 export async function logout(flags: Flags): Promise<number> {
   const { name, url } = targetIn("logout", flags);
   const file = new LoginFile(url);
@@ -41,8 +47,8 @@ export async function logout(flags: Flags): Promise<number> {
     console.log(`There is no login for that address of ${name}.`);
     return 0;
   }
-  const saved = await exclusively(file, async () => {
-    const login = file.readIfSound();
+  const saved = await withTokensLock(file, async () => {
+    const login = file.readIfValid();
     file.remove();
     return login;
   }).catch((error: unknown) => {
@@ -65,7 +71,7 @@ function targetIn(command: string, flags: Flags): LoginTarget {
   return targetOf({ ...flags, command: [], url }) as LoginTarget;
 }
 
-/** Adds what the config has for this address, and over that the options. */
+/** Adds the `oauth` settings that `--config` has for this URL, overridden by the flags. */
 async function withSettings(given: LoginTarget, flags: Flags): Promise<LoginTarget> {
   const {
     config,
@@ -85,12 +91,15 @@ async function withSettings(given: LoginTarget, flags: Flags): Promise<LoginTarg
     throw new UsageError(`The server "${target.name}" has client credentials, and so needs no login`);
   const client = clientId && {
     clientId,
-    clientSecret: secretName && variable("client-secret-env", secretName),
+    clientSecret: secretName && requiredVariable("client-secret-env", secretName),
   };
   return { ...target, oauth: { ...target.oauth, ...client, ...(redirectUri && { redirectUri }) } };
 }
 
-/** What the server says to a request with no token. If that is no challenge, discovery has other places to look in. */
+/**
+ * Sends a request with no token, and reads the `WWW-Authenticate` challenge. If there is none, discovery
+ * falls back to the well-known URLs.
+ */
 async function challengeOf({
   url,
   headers,

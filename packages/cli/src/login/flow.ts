@@ -1,4 +1,6 @@
-// A login in the browser: the SDK's OAuth client, between a listener on loopback and the file.
+// Runs one OAuth login in the browser. The SDK's OAuth client does the protocol. This file gives it a
+// loopback listener for the redirect, and saves the tokens that it gets.
+// https://modelcontextprotocol.io/specification/2025-11-25/basic/authorization
 import { auth, type OAuthClientProvider, type OAuthTokens } from "@modelcontextprotocol/client";
 import { counted, deferred } from "@toolpipe/core/internal";
 import {
@@ -15,11 +17,11 @@ import {
   within,
 } from "@toolpipe/proxy/kit";
 import { version } from "../usage.js";
-import { checkSender, codeIn } from "./answer.js";
+import { checkSender, codeIn } from "./authorisation-response.js";
 import { openInBrowser } from "./browser.js";
 import { listenForCallback } from "./callback.js";
-import { exclusively } from "./lock.js";
-import type { Login, LoginFile } from "./saved.js";
+import { withTokensLock } from "./lock.js";
+import type { LoginFile, SavedLogin } from "./saved.js";
 import type { LoginTarget } from "./settings.js";
 
 export interface LoginRequest {
@@ -27,12 +29,13 @@ export interface LoginRequest {
   file: LoginFile;
   scope?: string;
   resourceMetadataUrl?: URL;
+  /** How long to wait for the user. The default is 300. */
   seconds?: number;
   opensBrowser: boolean;
   log(line: string): void;
 }
 
-/** A login that waits for its user. */
+/** A login that is waiting for the user to finish it in the browser. */
 export interface StartedLogin {
   /** Resolves when the tokens are saved. */
   done: Promise<void>;
@@ -41,18 +44,22 @@ export interface StartedLogin {
   cancel(): void;
 }
 
-/** The server says nothing of OAuth, and has no endpoints where the first revisions had them. */
-export class NoOAuth extends LoginError {}
+/**
+ * The server can't be logged in to: its URL is not safe for tokens, or it has no OAuth metadata and no
+ * endpoints at the default paths of earlier protocol versions.
+ */
+export class NoOAuthError extends LoginError {}
 
+/** Discovers the authorisation server, registers a client if need be, and prints or opens the login page. */
 export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
   const { target, file, scope, resourceMetadataUrl, seconds = LOGIN_SECONDS, opensBrowser, log } = request;
   if (!isSafeAddress(target.url))
-    throw new NoOAuth("a login's tokens go only to https, or to http on loopback");
-  const last = file.readIfSound();
+    throw new NoOAuthError("a login's tokens go only to https, or to http on loopback");
+  const last = file.readIfValid();
   const { client, redirectUri } = clientFor(target, last);
   const callback = await listenForCallback(redirectUri);
   const held: {
-    client?: Login["client"];
+    client?: SavedLogin["client"];
     discovery?: Discovery;
     issuer?: string;
     verifier?: string;
@@ -70,15 +77,17 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
       token_endpoint_auth_method: "none",
     },
     clientMetadataUrl: (target.oauth || undefined)?.clientMetadataUrl,
-    // OpenID Connect gives a refresh token only with `prompt=consent`. Entra needs none, and refuses it where users may not consent.
+    // OpenID Connect gives a refresh token only with `prompt=consent`. Microsoft Entra doesn't need that
+    // parameter, and refuses it where users may not consent.
     get skipOfflineAccessConsentPrompt() {
       return held.discovery?.isEntra;
     },
-    // Its warnings repeat what the issuer has said.
+    // The SDK's warnings are silenced, because they repeat the authorisation server's responses.
     sdkLogger: { warn() {} },
     state: () => callback.state,
     clientInformation: () => held.client,
-    // Without this, the SDK refuses to show a client that was given to another issuer than its own.
+    // This method is left out for a client that the user has given. The SDK then refuses to send that
+    // client's credentials to any issuer but its own.
     ...(!client && {
       saveClientInformation: (registered) => void Object.assign(held, { client: registered }),
     }),
@@ -103,7 +112,7 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
       return auth(provider, options);
     })
     .then(
-      () => checked(held.address as URL),
+      () => checkedLoginUrl(held.address as URL),
       (error: unknown) => Promise.reject(whyNotStarted(error, held)),
     )
     .catch(fail);
@@ -112,39 +121,47 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
 
   const cancelled = deferred<undefined>();
   const metadata = held.discovery?.authorizationServerMetadata;
-  async function answer(): Promise<URLSearchParams> {
+  async function awaitResponse(): Promise<URLSearchParams> {
     const params = await within(seconds * 1000, Promise.race([callback.arrived(), cancelled.promise]));
     if (!params) throw new LoginError(`the login was not finished within ${counted(seconds, "second")}`);
     checkSender(params, callback.state, metadata);
     if (params.get("error") !== "consent_required" || !address.searchParams.has("prompt")) return params;
-    // The user may not consent here. An administrator may have done so, which counts if nobody is asked again.
+    // The user is not allowed to consent. An administrator may have consented already, which counts only
+    // without `prompt`, so the login is tried again without it.
     address.searchParams.delete("prompt");
-    callback.sendOn(address);
-    return answer();
+    callback.redirectTo(address);
+    return awaitResponse();
   }
   async function finish(): Promise<void> {
-    await auth(provider, { ...options, authorizationCode: codeIn(await answer()), iss: metadata?.issuer });
+    await auth(provider, {
+      ...options,
+      authorizationCode: codeIn(await awaitResponse()),
+      iss: metadata?.issuer,
+    });
     const { access_token, refresh_token } = held.tokens as OAuthTokens;
-    const login: Login = {
+    const login: SavedLogin = {
       issuer: held.issuer as string,
       metadata,
       resource: address.searchParams.get("resource") ?? undefined,
-      client: held.client as Login["client"],
+      client: held.client as SavedLogin["client"],
       givenClient: client && { redirectUri },
       scope: address.searchParams.get("scope") ?? undefined,
       tokens: { access_token, refresh_token: refresh_token || undefined },
     };
-    await exclusively(file, () => file.write(login));
+    await withTokensLock(file, () => file.write(login));
     await callback.close("toolpipe is logged in. You can close this page.", 200);
   }
   return { done: finish().catch(fail), isOpened, cancel: () => cancelled.resolve(undefined) };
 }
 
-/** The issuer of the last login was accepted then, and so needs no config to name it again. */
+/**
+ * Discovers the authorisation server, and checks it against `oauth.issuer`. The issuer of the last login was
+ * accepted then, so no config has to name it again.
+ */
 async function findIssuer(
   { url, oauth }: LoginTarget,
   resourceMetadataUrl: URL | undefined,
-  last: Login | undefined,
+  last: SavedLogin | undefined,
 ): Promise<Discovery> {
   const { issuer } = oauth || {};
   const found = await discover(url, resourceMetadataUrl, issuer ?? last?.issuer);
@@ -153,11 +170,14 @@ async function findIssuer(
   throw new LoginError(`its authorisation server is ${printable(actual)}, and oauth.issuer names another`);
 }
 
-/** The client that the user has given, now or for the last login. Any other is registered anew, as its issuer may have forgotten it. */
+/**
+ * Returns the OAuth client that the user has given, for this login or the last. Otherwise a new one is
+ * registered, since the issuer may have forgotten an earlier registration.
+ */
 function clientFor(
   { oauth }: LoginTarget,
-  last: Login | undefined,
-): { client?: Login["client"]; redirectUri?: string } {
+  last: SavedLogin | undefined,
+): { client?: SavedLogin["client"]; redirectUri?: string } {
   const { clientId, clientSecret, issuer, redirectUri } = oauth || {};
   if (clientId)
     return { client: { client_id: clientId, client_secret: clientSecret || undefined, issuer }, redirectUri };
@@ -168,19 +188,23 @@ function clientFor(
   };
 }
 
-function checked(address: URL): URL {
+function checkedLoginUrl(address: URL): URL {
   if (isSafeAddress(address)) return address;
   const start = printable(`${address.protocol}${address.host && `//${address.host}`}`);
   throw new LoginError(`the login page is at ${start}, and only https, or http on loopback, is opened`);
 }
 
+/**
+ * Replaces the SDK's error with a clearer one, if discovery shows that there is no OAuth or no client
+ * registration.
+ */
 function whyNotStarted(
   error: unknown,
   { discovery, client }: { discovery?: Discovery; client?: unknown },
 ): unknown {
   if (!discovery || error instanceof IssuerError) return error;
   const { resourceMetadata, authorizationServerMetadata: metadata } = discovery;
-  if (!resourceMetadata && !metadata) return new NoOAuth("it offers no login by OAuth");
+  if (!resourceMetadata && !metadata) return new NoOAuthError("it offers no login by OAuth");
   return metadata && !metadata.registration_endpoint && !client
     ? new LoginError(
         "its authorisation server registers no clients by itself, so it needs --client-id, or oauth.clientId in a config",

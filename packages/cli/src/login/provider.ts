@@ -1,27 +1,33 @@
 import type { OAuthProvider, TokenSource } from "@toolpipe/proxy";
 import { LoginError, messageOf } from "@toolpipe/proxy/kit";
-import type { Attendance, LoginPrompt } from "./prompt.js";
+import type { LoginPrompt, LoginPromptOptions } from "./prompt.js";
 import { LoginFile } from "./saved.js";
-import { type LoginTarget, loginCommand, type OAuthSettings, scopeOf } from "./settings.js";
+import { configuredScope, type LoginTarget, loginCommand, type OAuthSettings } from "./settings.js";
 
-/** Where a remote server's tokens come from; `undefined` if it is to have none. */
+/**
+ * Returns the proxy's source of OAuth tokens for a remote server: client credentials, or the login that is
+ * saved on disk. Returns `undefined` for `oauth: false`.
+ */
 export async function providerFor(
   target: LoginTarget,
-  attendance: Attendance,
+  promptOptions: LoginPromptOptions,
 ): Promise<TokenSource | OAuthProvider | undefined> {
   const { oauth } = target;
   if (oauth === false) return undefined;
-  return oauth?.grant === "client_credentials" ? clientCredentials(oauth) : savedLogin(target, attendance);
+  return oauth?.grant === "client_credentials" ? clientCredentials(oauth) : savedLogin(target, promptOptions);
 }
 
-/** The file is read for each request, so that a login or logout in another process counts at once. */
-function savedLogin(target: LoginTarget, attendance: Attendance): TokenSource {
+/**
+ * Serves the saved login's token. After a 401 it tries a refresh, and then asks the user to log in. The file
+ * is read for each request, so that a login or logout in another process takes effect at once.
+ */
+function savedLogin(target: LoginTarget, promptOptions: LoginPromptOptions): TokenSource {
   const file = new LoginFile(target.url);
   const advice = `run ${loginCommand(target)}`;
   let prompt: LoginPrompt | undefined;
   return {
     advice,
-    listsLogin: attendance.listsLogin,
+    listsLogin: promptOptions.listsLogin,
     async token() {
       try {
         const saved = file.read();
@@ -40,13 +46,15 @@ function savedLogin(target: LoginTarget, attendance: Attendance): TokenSource {
         if (hasToken) return;
       }
       const { LoginPrompt } = await import("./prompt.js");
-      prompt ??= new LoginPrompt(target, file, attendance);
+      prompt ??= new LoginPrompt(target, file, promptOptions);
       return prompt.onUnauthorized(challenge);
     },
   };
 }
 
-/** These tokens can be had again at any time, and so stay in memory. */
+/**
+ * Uses the client credentials grant. Its tokens can be requested again at any time, so they are not saved.
+ */
 async function clientCredentials(oauth: OAuthSettings): Promise<OAuthProvider> {
   const { ClientCredentialsProvider, PrivateKeyJwtProvider } = await import("@modelcontextprotocol/client");
   const { clientId = "", clientSecret = "", privateKey, algorithm = "RS256", issuer } = oauth;
@@ -54,9 +62,10 @@ async function clientCredentials(oauth: OAuthSettings): Promise<OAuthProvider> {
   const provider = privateKey
     ? new PrivateKeyJwtProvider({ ...common, privateKey, algorithm })
     : new ClientCredentialsProvider({ ...common, clientSecret });
-  // The SDK would ask for every scope that the server has, before those that were given.
+  // The configured scopes take priority. The SDK would otherwise ask for every scope that the server
+  // supports.
   const prepare = provider.prepareTokenRequest.bind(provider);
   return Object.assign(provider, {
-    prepareTokenRequest: (scope?: string) => prepare(scopeOf(oauth) ?? scope),
+    prepareTokenRequest: (scope?: string) => prepare(configuredScope(oauth) ?? scope),
   });
 }

@@ -1,8 +1,13 @@
 import { clauseFor, endsLogin, issuerFetch, LoginError, oauthCodeOf } from "@toolpipe/proxy/kit";
-import { exclusively } from "./lock.js";
+import { withTokensLock } from "./lock.js";
 import type { LoginFile } from "./saved.js";
 
-/** Replaces an access token that was refused, unless another process has. Says whether there is one to try, which some issuers make the same. */
+/**
+ * Refreshes the access token that the server has `refused`, unless another process has already done so.
+ * Returns whether there is a token to try, which may be the same one, as some issuers return it again. If the
+ * issuer refuses the refresh token, the login ends. If the issuer is only down or busy, this throws and the
+ * login is kept.
+ */
 export async function refresh(file: LoginFile, refused: string | undefined): Promise<boolean> {
   const isDue = (login = file.read()): boolean => login?.tokens?.access_token === refused;
   async function replace(): Promise<void> {
@@ -10,7 +15,7 @@ export async function refresh(file: LoginFile, refused: string | undefined): Pro
     const refreshToken = login?.tokens?.refresh_token;
     if (!refreshToken || !isDue(login)) return;
     const { issuer, metadata, resource, client: clientInformation } = login;
-    // Those who only wait for the new token are spared loading this.
+    // The SDK is imported only here, so that a process which only waits for the new token doesn't load it.
     const { refreshAuthorization } = await import("@modelcontextprotocol/client");
     const changed = await refreshAuthorization(issuer, {
       metadata,
@@ -29,6 +34,6 @@ export async function refresh(file: LoginFile, refused: string | undefined): Pro
     );
     await file.write({ ...login, ...changed });
   }
-  await exclusively(file, replace, isDue);
+  await withTokensLock(file, replace, isDue);
   return !!file.read()?.tokens;
 }

@@ -1,9 +1,12 @@
 import { buildDiscoveryUrls, selectClientAuthMethod } from "@modelcontextprotocol/client";
 import { issuerFetch, LoginError } from "@toolpipe/proxy/kit";
-import type { Login } from "./saved.js";
+import type { SavedLogin } from "./saved.js";
 
-/** Revokes a login's tokens, as RFC 7009 has it; `false` if its issuer doesn't offer that. */
-export async function revoke({ issuer, metadata, client, tokens }: Login): Promise<boolean> {
+/**
+ * Revokes a login's tokens. Returns `false` if its issuer has no revocation endpoint.
+ * https://www.rfc-editor.org/rfc/rfc7009
+ */
+export async function revoke({ issuer, metadata, client, tokens }: SavedLogin): Promise<boolean> {
   const endpoint =
     metadata &&
     ("revocation_endpoint" in metadata ? metadata.revocation_endpoint : await revocationEndpointOf(issuer));
@@ -25,7 +28,8 @@ export async function revoke({ issuer, metadata, client, tokens }: Login): Promi
       }),
     });
     await response.body?.cancel();
-    // An issuer need not be able to revoke an access token by itself.
+    // An issuer need not support revoking access tokens, so that failure counts only if there is no refresh
+    // token.
     if (!response.ok && (kind === "refresh_token" || !tokens?.refresh_token))
       throw new LoginError(`the authorisation server answered with HTTP ${response.status}`);
   }

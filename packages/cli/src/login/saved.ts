@@ -1,4 +1,5 @@
-// A server's login on disk. docs/login.md has the format.
+// The file that holds one remote server's OAuth login. It is JSON with `version` and the fields of
+// `SavedLogin`, only the user can read it, and it is replaced atomically.
 import { createHash } from "node:crypto";
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -7,30 +8,36 @@ import { parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { LoginError, messageOf } from "@toolpipe/proxy/kit";
 import envPaths from "env-paths";
-import { PRIVATE, writeWhole } from "../files.js";
+import { PRIVATE_MODE, writeAtomically } from "../files.js";
 import { shortPath } from "../paths.js";
 
 const VERSION = 1;
 
-export interface Login {
+export interface SavedLogin {
   issuer: string;
-  /** As it was at the login, so that nothing the server says later can send a refresh token elsewhere. */
+  /**
+   * The issuer's metadata at the time of the login, so that nothing the server says later can send a refresh
+   * token elsewhere.
+   */
   metadata?: AuthorizationServerMetadata;
   resource?: string;
   client: OAuthClientInformationMixed;
-  /** Set where the user gave the client, which later logins then use too. */
+  /** Set if the user supplied the client, which later logins then use too. */
   givenClient?: { redirectUri?: string };
-  /** What was asked for. */
+  /** The scope that was requested. */
   scope?: string;
   /** Absent once the issuer has ended the login. */
   tokens?: { access_token: string; refresh_token?: string };
-  /** The OAuth error with which it did. */
+  /** The OAuth error code with which the issuer ended the login. */
   endedBy?: string;
 }
 
 export const loginsFolder = (): string => join(envPaths("toolpipe", { suffix: "" }).config, "logins");
 
-/** Each address has a login of its own. Its path and query may hold a secret, and so are in the name only as a hash. */
+/**
+ * Returns the file for a server's URL. The URL's path and query may hold a secret, so they are in the name
+ * only as a hash.
+ */
 function pathFor(url: URL): string {
   const address = url.origin + url.pathname.replace(/\/$/, "") + url.search;
   const hash = createHash("sha256").update(address).digest("hex").slice(0, 32);
@@ -41,13 +48,16 @@ function pathFor(url: URL): string {
 export class LoginFile {
   readonly path: string;
 
-  /** Takes a server's address, or the path of a file in `loginsFolder()`. */
+  /** Takes a server's URL, or the path of a file in `loginsFolder()`. */
   constructor(source: URL | string) {
     this.path = typeof source === "string" ? source : pathFor(source);
   }
 
-  /** `undefined` if there is none. */
-  read(): Login | undefined {
+  /**
+   * Returns the login, or `undefined` if there is no file. Throws if the file is unreadable, damaged or of a
+   * newer format.
+   */
+  read(): SavedLogin | undefined {
     const fault = (predicate: string): LoginError =>
       new LoginError(`its login in ${shortPath(this.path)} ${predicate}`);
     let value: unknown;
@@ -63,8 +73,11 @@ export class LoginFile {
     return value;
   }
 
-  /** The same, for one who is about to replace or delete it. */
-  readIfSound(): Login | undefined {
+  /**
+   * Like `read`, but returns `undefined` instead of throwing, for a caller that is about to replace or delete
+   * the file.
+   */
+  readIfValid(): SavedLogin | undefined {
     try {
       return this.read();
     } catch {
@@ -76,11 +89,11 @@ export class LoginFile {
     mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
   }
 
-  async write(login: Login): Promise<void> {
-    await writeWhole(
+  async write(login: SavedLogin): Promise<void> {
+    await writeAtomically(
       this.path,
       [`${JSON.stringify({ version: VERSION, ...login }, null, 2)}\n`],
-      PRIVATE,
+      PRIVATE_MODE,
     ).catch((error: unknown) => {
       throw new LoginError(`the tokens can't be saved in ${shortPath(this.path)} (${messageOf(error)})`);
     });
@@ -91,7 +104,7 @@ export class LoginFile {
   }
 }
 
-function isLogin(value: unknown): value is Login {
+function isLogin(value: unknown): value is SavedLogin {
   if (!isRecord(value) || value.version !== VERSION) return false;
   const { issuer, client, tokens, metadata = {}, resource = "", scope = "" } = value;
   const hasTokens =

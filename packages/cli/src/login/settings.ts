@@ -3,26 +3,32 @@ import type { ServerConfig } from "../config/schema.js";
 
 export type OAuthSettings = Exclude<ServerConfig["oauth"], false | undefined>;
 
-/** A remote server, and how it is logged in to. */
+/** A remote server with its OAuth settings. */
 export interface LoginTarget extends Address {
   oauth?: OAuthSettings | false;
-  /** The file that has those settings. */
+  /** The config file that those settings came from. */
   configFile?: string;
 }
 
-export const scopeOf = ({ scopes = [] }: OAuthSettings): string | undefined =>
+export const configuredScope = ({ scopes = [] }: OAuthSettings): string | undefined =>
   [scopes].flat().join(" ") || undefined;
 
-/** `shell-quote` would put a backslash before each colon of an address. */
-const quoted = (word: string): string =>
+/**
+ * Quotes a word for a POSIX shell. `shell-quote` is not used, as it would put a backslash before each colon
+ * of a URL.
+ */
+const shellQuoted = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** The command that logs in, for an error. A query may hold a key, and is left for the user to fill in. */
+/**
+ * Returns the `toolpipe login` command to suggest in an error. The URL's query may hold a key, so the user is
+ * told to fill it in.
+ */
 export function loginCommand({ url, configFile }: LoginTarget, scope?: string): string {
   const words = [
     url.origin + url.pathname + (url.search ? "?…" : ""),
     ...(configFile ? ["--config", configFile] : []),
     ...(scope ? ["--scope", scope] : []),
   ];
-  return `\`toolpipe login ${words.map(quoted).join(" ")}\`${url.search ? ", with the address's whole query" : ""}`;
+  return `\`toolpipe login ${words.map(shellQuoted).join(" ")}\`${url.search ? ", with the address's whole query" : ""}`;
 }

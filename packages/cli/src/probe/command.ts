@@ -1,3 +1,8 @@
+// `toolpipe probe`: an MCP server that measures what an unknown host shows its model of a tool result. It
+// sends sample results with random marks in them, and the model reports the marks that it saw. The outcome is
+// a profile of the host for the proxy's config, so that nobody has to guess what that host drops or
+// truncates.
+
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { pipeline, type ToolResult } from "@toolpipe/core";
@@ -6,12 +11,12 @@ import { errorResult, rendersWidgets } from "@toolpipe/core/kit";
 import { logToStderr } from "@toolpipe/proxy/kit";
 import { z } from "zod";
 import type { Flags } from "../arguments.js";
-import { signalled } from "../signals.js";
+import { terminationSignal } from "../signals.js";
 import { version } from "../usage.js";
 import { UsageError } from "../usage-error.js";
-import { type Client, Interview } from "./interview.js";
+import { type ProbedClient, ProbeRun } from "./probe-run.js";
 
-/** Serves the probe on stdio, until the host leaves. */
+/** Serves the probe on stdio, until the host closes the connection or a signal arrives. */
 export async function probe({ command }: Flags): Promise<number> {
   if (command.length > 0) throw new UsageError("probe takes no arguments: it is a server itself");
   if (process.stdin.isTTY)
@@ -19,16 +24,16 @@ export async function probe({ command }: Flags): Promise<number> {
   const left = deferred();
   process.stdin.on("close", () => left.resolve());
   serveStdio(probeServer);
-  await Promise.race([left.promise, signalled()]);
+  await Promise.race([left.promise, terminationSignal()]);
   return 0;
 }
 
 function probeServer(): McpServer {
-  let interview: Interview | undefined;
-  let client: Client = {};
+  let probeRun: ProbeRun | undefined;
+  let client: ProbedClient = {};
   const server = new McpServer({ name: "toolpipe-probe", version: version() });
   const annotations = { readOnlyHint: true, openWorldHint: false };
-  const answer = (result: ToolResult | undefined): CallToolResult =>
+  const toCallResult = (result: ToolResult | undefined): CallToolResult =>
     (result ?? errorResult("Call start first.")) as CallToolResult;
 
   server.registerTool(
@@ -39,8 +44,8 @@ function probeServer(): McpServer {
       annotations,
     },
     () => {
-      interview = new Interview();
-      return answer(interview.start());
+      probeRun = new ProbeRun();
+      return toCallResult(probeRun.start());
     },
   );
   server.registerTool(
@@ -50,7 +55,7 @@ function probeServer(): McpServer {
       inputSchema: z.object({ step: z.coerce.number().describe("A step that start or report has named") }),
       annotations,
     },
-    ({ step }) => answer(interview?.sample(step)),
+    ({ step }) => toCallResult(probeRun?.sample(step)),
   );
   server.registerTool(
     "report",
@@ -59,9 +64,9 @@ function probeServer(): McpServer {
       inputSchema: z.object({ marks: z.array(z.coerce.string()).describe("Empty if you saw none") }),
       annotations,
     },
-    ({ marks }) => answer(interview?.report(marks, client)),
+    ({ marks }) => toCallResult(probeRun?.report(marks, client)),
   );
-  // A stage is told who is calling in the same way in both eras of the protocol.
+  // The client is read from a stage's context, which has it in the same form for every protocol version.
   return pipeline([
     {
       name: "probe",

@@ -1,3 +1,6 @@
+// Draws a number as a PNG for `toolpipe probe`. If the model can report the number, its host has passed the
+// image on.
+
 import { PNG } from "pngjs";
 
 const [WIDTH, HEIGHT, STROKE, GAP] = [60, 110, 14, 36];
@@ -14,7 +17,7 @@ const BARS: [number, number, number, number, string][] = [
   [0, HEIGHT - STROKE, WIDTH, STROKE, "235689"],
 ];
 
-/** 0 and 1 are left out, as they could be read as letters. */
+/** The digits that can be drawn. 0 and 1 are left out, as they could be read as letters. */
 export const DRAWABLE = "23456789";
 
 /** Draws digits in black on white, and gives the PNG as base64. */

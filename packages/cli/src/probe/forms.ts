@@ -1,23 +1,28 @@
-// Which parts of a short result reach the model. A mark in `_meta` tells whether the host shows JSON instead.
+// The first round of `toolpipe probe`, which finds out which parts of a short result reach the model. Each
+// part has a random mark for the model to report. If it reports a mark in `_meta`, the host shows it raw
+// JSON.
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { PROBE_KEY } from "@toolpipe/core/internal";
 import { addedText } from "@toolpipe/core/kit";
 import type { HostProfile } from "@toolpipe/hosts";
 import { drawDigits } from "./digits.js";
-import { newMark, newNumber, type Rounds, type Sample } from "./marks.js";
+import { newMark, newNumber, type ProbeRounds, type ProbeSample } from "./marks.js";
 
 /** Whether the model saw each of a sample's marks; `undefined` if it never asked for the sample. */
-type Seen<Name extends string> = Record<Name, boolean> | undefined;
+type MarksSeen<Name extends string> = Record<Name, boolean> | undefined;
 
-interface Form<Name extends string> extends Sample {
+/** A sample whose marks are named by where they are in the result. */
+interface NamedSample<Name extends string> extends ProbeSample {
   byName: Record<Name, string>;
 }
 
-/** Makes a sample with a new mark for each name. The one that is named `drawn` is a number, for an image. */
+/**
+ * Makes a sample with a new mark for each name. The mark named `drawn` is a number, to be drawn in an image.
+ */
 function form<Name extends string>(
   names: Name[],
   make: (marks: Record<Name, string>) => ToolResult,
-): Form<Name> {
+): NamedSample<Name> {
   const entries = names.map((name) => [name, name === "drawn" ? newNumber() : newMark()] as const);
   const byName = Object.fromEntries(entries) as Record<Name, string>;
   return { result: make(byName), marks: entries.map(([, mark]) => mark), byName };
@@ -25,14 +30,14 @@ function form<Name extends string>(
 
 function seenIn<Name extends string>(
   reported: ReadonlySet<string>,
-  { byName, wasSent }: Form<Name>,
-): Seen<Name> {
+  { byName, wasSent }: NamedSample<Name>,
+): MarksSeen<Name> {
   const entries = Object.entries<string>(byName).map(([name, mark]) => [name, reported.has(mark)] as const);
   return wasSent ? (Object.fromEntries(entries) as Record<Name, boolean>) : undefined;
 }
 
-const say = (mark: string): ContentBlock => addedText(`Here is a mark: ${mark}.`);
-const hidden = (mark: string) => ({ _meta: { [PROBE_KEY]: mark } });
+const textWithMark = (mark: string): ContentBlock => addedText(`Here is a mark: ${mark}.`);
+const metaWithMark = (mark: string) => ({ _meta: { [PROBE_KEY]: mark } });
 const link = (mark: string): ContentBlock => ({
   type: "resource_link",
   uri: `probe:///${mark}`,
@@ -48,28 +53,33 @@ const image = ({ drawn }: { drawn: string }): ContentBlock => ({
   data: drawDigits(drawn),
 });
 
-function halves(isError: boolean): Form<"text" | "data" | "blockMeta" | "resultMeta"> {
+/** A sample with both text and structured content, and `_meta` on the block and on the result. */
+function textAndData(isError: boolean): NamedSample<"text" | "data" | "blockMeta" | "resultMeta"> {
   return form(["text", "data", "blockMeta", "resultMeta"], ({ text, data, blockMeta, resultMeta }) => ({
-    content: [{ ...say(text), ...hidden(blockMeta) }],
+    content: [{ ...textWithMark(text), ...metaWithMark(blockMeta) }],
     structuredContent: { mark: data },
-    ...hidden(resultMeta),
+    ...metaWithMark(resultMeta),
     ...(isError && { isError }),
   }));
 }
 
-/** A block after a text, whose absence shows that the host has failed the whole call. */
+/**
+ * A sample with a text and then the block under test. If the text is missing too, the host has failed the
+ * whole call.
+ */
 function besideText<Name extends string>(
   names: Name[],
   block: (marks: Record<Name, string>) => ContentBlock,
   isError = false,
-): Form<Name | "text" | "meta"> {
+): NamedSample<Name | "text" | "meta"> {
   return form([...names, "text", "meta"], (marks) => ({
-    content: [say(marks.text), { ...block(marks), ...hidden(marks.meta) }],
+    content: [textWithMark(marks.text), { ...block(marks), ...metaWithMark(marks.meta) }],
     ...(isError && { isError }),
   }));
 }
 
-function twoBlocks(): Form<"apart" | "joined"> {
+/** A sample of two texts. The model sees the `joined` mark only if the host joins them with no separator. */
+function twoBlocks(): NamedSample<"apart" | "joined"> {
   const [apart, end] = [newMark(), "QX"];
   const joined = apart + end;
   const texts = [`This text ends with a mark: ${apart}`, `${end} is how the next text begins.`];
@@ -79,9 +89,9 @@ function twoBlocks(): Form<"apart" | "joined"> {
 
 function newForms() {
   return {
-    plain: form(["text"], ({ text }) => ({ content: [say(text)] })),
-    halves: halves(false),
-    errorHalves: halves(true),
+    plain: form(["text"], ({ text }) => ({ content: [textWithMark(text)] })),
+    halves: textAndData(false),
+    errorHalves: textAndData(true),
     link: besideText(["body"], ({ body }) => link(body)),
     embeddedText: besideText(["body", "uri"], ({ body, uri }) => embeddedText(body, uri)),
     image: besideText(["drawn"], image),
@@ -91,7 +101,7 @@ function newForms() {
     })),
     errorImage: besideText(["drawn"], image, true),
     errorBlocks: form(["text", "link", "embeddedText"], (marks) => ({
-      content: [say(marks.text), link(marks.link), embeddedText(marks.embeddedText, "text")],
+      content: [textWithMark(marks.text), link(marks.link), embeddedText(marks.embeddedText, "text")],
       isError: true,
     })),
     imageAndData: form(["drawn", "data"], (marks) => ({
@@ -103,12 +113,15 @@ function newForms() {
   };
 }
 
-function halfShown(seen: Seen<"text" | "data">): HostProfile["shows"] {
+function whatIsShown(seen: MarksSeen<"text" | "data">): HostProfile["shows"] {
   if (seen?.text) return seen.data ? "both" : "content";
   return seen?.data ? "structured" : undefined;
 }
 
-function fateOf(seen: Partial<Seen<"text" | "meta" | "body" | "drawn" | "uri">>): HostProfile["link"] {
+/** Works out what the host does with one kind of block, from the marks that the model saw. */
+function treatmentOf(
+  seen: Partial<MarksSeen<"text" | "meta" | "body" | "drawn" | "uri">>,
+): HostProfile["link"] {
   if (!seen) return undefined;
   if (seen.meta) return "json";
   if (seen.body || seen.drawn) return seen.uri === false ? "bare" : "reads";
@@ -116,44 +129,50 @@ function fateOf(seen: Partial<Seen<"text" | "meta" | "body" | "drawn" | "uri">>)
 }
 
 const KINDS = ["image", "link", "embeddedText", "embeddedImage"] as const;
-type Kind = (typeof KINDS)[number];
+type ProbedBlockKind = (typeof KINDS)[number];
 
-/** The kinds of block that came through in an error, if they are others than a profile would take for granted. */
+/**
+ * Returns the kinds of block that reach the model in an error result, or `undefined` if that is what a
+ * profile assumes by default.
+ */
 function errorBlocksOf(
-  fates: Pick<HostProfile, Kind>,
-  blocks: Seen<"text" | "link" | "embeddedText">,
-  withImage: Seen<"text" | "drawn">,
+  treatments: Pick<HostProfile, ProbedBlockKind>,
+  blocks: MarksSeen<"text" | "link" | "embeddedText">,
+  withImage: MarksSeen<"text" | "drawn">,
   errorShows: HostProfile["errorShows"],
 ): HostProfile["errorBlocks"] {
   if (!blocks?.text || !withImage?.text) return undefined;
   const seen = { image: withImage.drawn, link: blocks.link, embeddedText: blocks.embeddedText };
   const kinds = Object.keys(seen) as (keyof typeof seen)[];
-  const isLost = (kind: keyof typeof seen): boolean => fates[kind] !== "drops" && !seen[kind];
+  const isLost = (kind: keyof typeof seen): boolean => treatments[kind] !== "drops" && !seen[kind];
   const differs = errorShows === "json" ? seen.image : kinds.some(isLost);
   return differs ? kinds.filter((kind) => seen[kind]) : undefined;
 }
 
-/** Finds the traits that short results show; `undefined` if the model has not reported even a plain text. */
-export function* measureForms(): Rounds<HostProfile | undefined> {
+/**
+ * Measures the host's traits that short results reveal. Returns `undefined` if the model did not report even
+ * a plain text.
+ */
+export function* measureForms(): ProbeRounds<HostProfile | undefined> {
   const forms = newForms();
   const reported = yield Object.values(forms);
-  const seen = <Name extends string>(each: Form<Name>): Seen<Name> => seenIn(reported, each);
+  const seen = <Name extends string>(each: NamedSample<Name>): MarksSeen<Name> => seenIn(reported, each);
   if (!seen(forms.plain)?.text) return undefined;
   const [usual, error] = [seen(forms.halves), seen(forms.errorHalves)];
-  const shows = halfShown(usual);
+  const shows = whatIsShown(usual);
   if (usual?.blockMeta) return { shows, showsJson: usual.resultMeta ? "result" : "content" };
 
-  const errorShows = error?.blockMeta ? "json" : halfShown(error);
-  const fates: Pick<HostProfile, Kind> = Object.fromEntries(
-    KINDS.map((kind) => [kind, fateOf(seen<string>(forms[kind]))]),
+  const errorShows = error?.blockMeta ? "json" : whatIsShown(error);
+  const treatments: Pick<HostProfile, ProbedBlockKind> = Object.fromEntries(
+    KINDS.map((kind) => [kind, treatmentOf(seen<string>(forms[kind]))]),
   );
   return {
     shows,
     errorShows: errorShows === shows ? undefined : errorShows,
     keepsMedia:
-      shows === "structured" && fates.image === "reads" ? seen(forms.imageAndData)?.drawn : undefined,
-    ...fates,
-    errorBlocks: errorBlocksOf(fates, seen(forms.errorBlocks), seen(forms.errorImage), errorShows),
+      shows === "structured" && treatments.image === "reads" ? seen(forms.imageAndData)?.drawn : undefined,
+    ...treatments,
+    errorBlocks: errorBlocksOf(treatments, seen(forms.errorBlocks), seen(forms.errorImage), errorShows),
     parsesFirstText: seen(forms.jsonArray)?.text === false || undefined,
     blockSeparator: seen(forms.twoBlocks)?.joined ? "" : undefined,
   };

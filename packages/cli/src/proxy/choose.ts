@@ -1,38 +1,50 @@
 import { type Middleware, type Pipeline, pipeline, type Store } from "@toolpipe/core";
+import { BUILT_IN_MIDDLEWARE } from "./built-in-middleware.js";
 import { loadResize } from "./resize.js";
-import { USABLE } from "./usable.js";
 
-/** A middleware that has been named. */
-export interface Chosen {
-  /** Whether it may keep something from the model, which a stored result then must not have either. */
+/** A middleware that `use` names, loaded and ready to be instantiated. */
+export interface LoadedMiddleware {
+  /**
+   * Whether it may hide something from the model, as `redact` and any plugin may. Stored results must not
+   * reveal that either.
+   */
   mayFilter: boolean;
-  /** Gives it for one connection. */
+  /** Returns the middleware for one connection. */
   make(store: Store): Middleware | Pipeline;
 }
 
-/** Finds a named middleware, or else a plugin in one of `folders`. The proxy supplies the store and the resizer. */
-export async function choose(name: string, options: object, folders: string[]): Promise<Chosen> {
-  const own = Object.hasOwn(USABLE, name) ? await USABLE[name]?.() : undefined;
-  const usable = own ?? (await (await import("./plugins.js")).loadPlugin(name, folders));
+/**
+ * Loads the built-in middleware of this name, or else a plugin from one of `folders`. A file can't hold a
+ * store or an image resizer, so those two options are supplied here.
+ */
+export async function loadMiddleware(
+  name: string,
+  options: object,
+  folders: string[],
+): Promise<LoadedMiddleware> {
+  const builtIn = Object.hasOwn(BUILT_IN_MIDDLEWARE, name) ? await BUILT_IN_MIDDLEWARE[name]?.() : undefined;
+  const factory = builtIn ?? (await (await import("./plugins.js")).loadPlugin(name, folders));
   const { resize, ...given } = options as Record<string, unknown>;
   const resizing = resize !== undefined && {
-    resize: own ? (resize ? await loadResize() : undefined) : resize,
+    resize: builtIn ? (resize ? await loadResize() : undefined) : resize,
   };
 
   function make(store?: Store): Middleware | Pipeline {
-    const stage = usable.make({
-      ...usable.defaultsFor?.(given),
+    const stage = factory.make({
+      ...factory.defaultsFor?.(given),
       ...given,
       ...resizing,
       ...(store && { store }),
     });
-    // Among toolpipe's own, the order in `use` counts, so they are all of one phase. Two kinds are right in one place only.
-    return own && stage.phase !== "observe" && stage.phase !== "conceal" ? pipeline([stage]) : stage;
+    // Wrapping a built-in in a pipeline gives it the default phase, so that sorting by phase keeps the order
+    // of `use`. Those of the phases `observe` and `conceal` work in only one position, and keep their phase.
+    return builtIn && stage.phase !== "observe" && stage.phase !== "conceal" ? pipeline([stage]) : stage;
   }
-  // One with no store serves all sessions, so that a rate limit counts a user's calls in all of them.
+  // A middleware that takes no store is shared by all sessions, so that a rate limit counts a user's calls
+  // across them.
   let shared: Middleware | Pipeline | undefined;
   return {
-    mayFilter: !own || name === "redact",
-    make: usable.options.store ? make : () => (shared ??= make()),
+    mayFilter: !builtIn || name === "redact",
+    make: factory.options.store ? make : () => (shared ??= make()),
   };
 }

@@ -1,27 +1,40 @@
+// Works out which host a client is, and so which profile (what is known about a host) its results are adapted
+// to.
+
 import { hostOf, hostProfiles } from "@toolpipe/hosts";
 import { logToStderr, printable } from "@toolpipe/proxy/kit";
 import { CHECKER_NAME } from "../check/proxy-mark.js";
 import type { LoggedCall } from "../record/format.js";
 import { callerInWords } from "../record/words.js";
 import { UsageError } from "../usage-error.js";
-import { hasDefaultStages, type Settings } from "./settings.js";
+import { hasDefaultStages, type ProxyCommandSettings } from "./settings.js";
 
-/** Over HTTP anyone may call under any name, and the log is not theirs to fill. */
+/**
+ * The most client names to log. Over HTTP anyone can call under any name, and could otherwise flood the log.
+ */
 const MAX_CLIENTS = 100;
 
-export async function checkHostName(host: string | undefined, profiles: Settings["profiles"]): Promise<void> {
+/** Throws unless `host` is absent, a built-in host, `generic` or one of the config's `profiles`. */
+export async function checkHostName(
+  host: string | undefined,
+  profiles: ProxyCommandSettings["profiles"],
+): Promise<void> {
   const hosts = Object.keys({ ...hostProfiles, generic: {}, ...profiles });
   if (host === undefined || hosts.includes(host)) return;
   const { didYouMean } = await import("../nearest.js");
   throw new UsageError(`--host: there is no host "${host}"; ${didYouMean(host, hosts)}`);
 }
 
-/** Makes a function that tells which host a client is, and whose form its results get. */
+/**
+ * Returns a function that maps a client's name to the host that it is recognised as, and to the profile that
+ * is applied. The two differ with `--host`, and no profile is applied without the default stages.
+ */
 export function profileFinder(
-  settings: Settings,
+  settings: ProxyCommandSettings,
 ): (client: string | undefined) => Pick<LoggedCall, "host" | "profile"> {
   const adapts = hasDefaultStages(settings);
-  // A proxy meets one client as a rule, and recognising it costs more than the rest of a call's record.
+  // The last lookup is cached: a proxy usually has one client, and recognising it costs more than the rest of
+  // logging a call.
   let latest: { client?: string; host?: string } = {};
   return (client) => {
     if (client !== latest.client) latest = { client, host: hostOf(client, settings.profiles) };
@@ -29,14 +42,17 @@ export function profileFinder(
   };
 }
 
-/** Makes a function that says once what to do about a client with no profile and, if verbose, which another has. */
-export function tellOfClients(settings: Settings): (clientInfo: { name: string }) => void {
+/**
+ * Returns a function that logs once for each client: advice if it has no profile, or else, with `--verbose`,
+ * its profile.
+ */
+export function clientLogger(settings: ProxyCommandSettings): (clientInfo: { name: string }) => void {
   const profileOf = profileFinder(settings);
-  const met = new Set([CHECKER_NAME]);
+  const seen = new Set([CHECKER_NAME]);
   return (info) => {
     const name = info.name.slice(0, 200);
-    if (met.size > MAX_CLIENTS || met.has(name)) return;
-    met.add(name);
+    if (seen.size > MAX_CLIENTS || seen.has(name)) return;
+    seen.add(name);
     const found = profileOf(info.name);
     if (hasDefaultStages(settings) && !found.profile)
       logToStderr(

@@ -6,15 +6,19 @@ import { errorResponse } from "@toolpipe/core/jsonrpc";
 import { createProxy, type ProxyOptions } from "@toolpipe/proxy";
 import { isLoopback, logToStderr } from "@toolpipe/proxy/kit";
 import { UsageError } from "../usage-error.js";
-import type { HttpSettings } from "./settings.js";
+import type { HttpListenSettings } from "./settings.js";
 
+/** The paths that are served: `/`, `/mcp`, `/healthz` and `/readyz`. */
 const PATH = /^\/(?:(?:mcp|healthz|readyz)\/?)?(?:\?|$)/;
 const NO_SUCH_PATH = JSON.stringify(errorResponse(null, -32_000, "The endpoint is /mcp"));
 
-/** Serves Streamable HTTP until it is told to stop. Gives the exit status. */
+/**
+ * Serves the proxy over Streamable HTTP, without TLS, until `stop` resolves. Returns the exit status. Any
+ * address but loopback needs a bearer token.
+ */
 export async function serveHttp(
   options: ProxyOptions,
-  { port, listen, ...http }: HttpSettings,
+  { port, listen, ...http }: HttpListenSettings,
   stop: Promise<void>,
 ): Promise<number> {
   if (!isLoopback(listen) && !http.token)

@@ -1,4 +1,5 @@
-// A plugin is a module whose default export takes its options and returns a middleware. It is never downloaded.
+// Finds and loads plugins. A plugin is a module whose default export takes its options and returns a
+// middleware or a pipeline. It is never downloaded, and it runs with all the rights of the proxy.
 import { existsSync, statSync } from "node:fs";
 import { register } from "node:module";
 import { isAbsolute, join } from "node:path";
@@ -10,9 +11,12 @@ import { quote } from "shell-quote";
 import { didYouMean } from "../nearest.js";
 import { isPath, pathFrom } from "../paths.js";
 import { UsageError } from "../usage-error.js";
-import { MIDDLEWARE_NAMES, type Usable } from "./usable.js";
+import { MIDDLEWARE_NAMES, type NamedMiddlewareFactory } from "./built-in-middleware.js";
 
-/** The address of a plugin's module in the first of these folders that has it. Throws an error that says how to get it. */
+/**
+ * Returns the file URL of a plugin's module. A path is resolved against the first of `folders`, and a package
+ * is looked for from each in turn. If it is missing, the error says how to install it.
+ */
 export function findPlugin(name: string, folders: string[]): string {
   const [folder = ""] = folders;
   if (isPath(name)) {
@@ -37,17 +41,23 @@ export function findPlugin(name: string, folders: string[]): string {
   throw new UsageError(`there is no middleware "${name}"; ${hint} ${remedy}`);
 }
 
-export async function loadPlugin(name: string, folders: string[]): Promise<Usable> {
+/**
+ * Imports a plugin. It may also export a `description` with the rules for its options. If those include
+ * `store`, it is created for each session and given the proxy's store.
+ */
+export async function loadPlugin(name: string, folders: string[]): Promise<NamedMiddlewareFactory> {
   const address = findPlugin(name, folders);
-  // A package has brought its own core. A single file may lie in a folder with no packages, as a config module may.
+  // A package has its own copy of core. A single file may be in a folder with no packages, so it may use the
+  // command's.
   if (isAbsolute(name)) register("#own-packages", import.meta.url);
-  const blame = (error: unknown): never => {
+  const failWithName = (error: unknown): never => {
     throw new UsageError(`the plugin "${name}": ${messageOf(error)}`);
   };
-  const loaded = await import(address).catch(blame);
-  // A compiler's CommonJS has its exports one level further in.
+  const loaded = await import(address).catch(failWithName);
+  // An ES module that was compiled to CommonJS has its exports under `default`.
   const { default: make, description } = loaded.default?.__esModule ? loaded.default : loaded;
-  if (typeof make !== "function") blame("its default export has to be a function that returns a middleware");
+  if (typeof make !== "function")
+    failWithName("its default export has to be a function that returns a middleware");
   return {
     options: description?.options ?? {},
     make(options) {
@@ -56,7 +66,7 @@ export async function loadPlugin(name: string, folders: string[]): Promise<Usabl
         toStages(stage, "what its default export returns");
         return stage;
       } catch (error) {
-        return blame(error);
+        return failWithName(error);
       }
     },
   };

@@ -3,7 +3,10 @@ import { UsageError } from "../usage-error.js";
 
 let loading: Promise<Resizer | undefined> | undefined;
 
-/** sharp is an optional dependency, which npm leaves out where it has no build of it. */
+/**
+ * Loads the image resizer once, or gives `undefined`. sharp is an optional dependency, which npm skips on
+ * platforms that have no build of it.
+ */
 function loadSharp(): Promise<Resizer | undefined> {
   loading ??= import("@toolpipe/media-gate/sharp").then(
     ({ resize }) => resize(),
@@ -12,14 +15,17 @@ function loadSharp(): Promise<Resizer | undefined> {
   return loading;
 }
 
-/** Loads sharp when the first image needs it. Without sharp, that image's placeholder says so. */
+/**
+ * The default resizer, which loads sharp when the first image needs it. Without sharp, the image is withheld
+ * and its placeholder says why.
+ */
 export const resizeIfPossible: Resizer = {
   crops: true,
   fit: async (image, fit) =>
     (await loadSharp())?.fit(image, fit) ?? { failure: "sharp is not installed beside toolpipe" },
 };
 
-/** For a config that asks for resizing, which is not to go without. */
+/** Loads the resizer for a config that sets `resize: true`, and throws if sharp is missing. */
 export async function loadResize(): Promise<Resizer> {
   const resizer = await loadSharp();
   if (!resizer)

@@ -9,32 +9,44 @@ import { FILE_BYTES } from "../record/format.js";
 import { targetOf } from "../target.js";
 import { UsageError } from "../usage-error.js";
 import { readSettingsFile, settingsFile } from "../user-settings/file.js";
-import { MIDDLEWARE_NAMES } from "./usable.js";
+import { MIDDLEWARE_NAMES } from "./built-in-middleware.js";
 
-/** The user's settings, with a config and the command line laid over them. */
-export interface Settings extends Omit<Config, "use" | "http"> {
+/**
+ * All that `proxy` and `check` run with: the user's settings, overridden by the config, and that by the
+ * flags.
+ */
+export interface ProxyCommandSettings extends Omit<Config, "use" | "http"> {
+  /** The upstream servers. */
   targets: Target[];
   /** The server's name, if the command line gives one. */
   name?: string;
   /** Whether tools are named `SERVER__NAME`. */
   prefixNames: boolean;
   use: Use;
-  /** Where the package of a plugin is looked for. */
+  /**
+   * Returns the folders from which a plugin's package is looked for. They depend on where the plugin was
+   * named.
+   */
   pluginFolders(name: string): string[];
+  /** The pipeline that the config exports, if it is a JS module. */
   pipeline?: Pipeline;
-  /** Whether there is a module or a plugin, whose stages may change a result in place. */
-  hasForeignStages: boolean;
+  /** Whether there is a config module or a plugin. Unlike the built-in stages, theirs may mutate a result. */
+  hasCustomStages: boolean;
   /** The absolute path of the config. */
   configFile?: string;
-  http?: HttpSettings;
+  /** Set if the proxy is to serve HTTP instead of stdio. */
+  http?: HttpListenSettings;
 }
 
-export interface HttpSettings extends NonNullable<Config["http"]> {
+export interface HttpListenSettings extends NonNullable<Config["http"]> {
   port: number;
   listen: string;
 }
 
-export async function settingsOf(flags: Flags): Promise<Settings> {
+/**
+ * Reads the config and the user's settings, and merges them with the flags. Throws unless they name a server.
+ */
+export async function settingsOf(flags: Flags): Promise<ProxyCommandSettings> {
   const target = targetOf(flags);
   const loaded = flags.config
     ? await (await import("../config/load.js")).loadConfig(flags.config)
@@ -51,7 +63,8 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
   }
   const port = wholeNumber(flags, "port", [0, 65_535]) ?? given.http?.port;
   if (port === undefined && (flags.listen || given.http)) throw new UsageError("Serving HTTP needs --port");
-  // A proxy on HTTP serves others, who are not to be logged or recorded by one user's settings.
+  // A proxy on HTTP ignores the user's settings. It serves other people, whose calls those must not log or
+  // record.
   const bytes = port === undefined ? readSettingsFile() : undefined;
   const own = bytes && (await userSettings(bytes, flags.name));
   const use = [...(given.use ?? []), ...useOfFlags(flags.use)];
@@ -61,19 +74,20 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
   const pluginFolders = (name: string): string[] => {
     const isIn = (list?: Use): boolean => namedIn(list).some(([each]) => each === name);
     if (isIn(own?.config.use)) return [settingsFolder];
-    // A host starts its servers in whichever project is open, so that folder must not come before the user's own.
+    // The current folder comes last. A host starts its servers in whichever project is open, and that
+    // project's packages must not shadow the user's own.
     return isIn(given.use) ? configFolders : [...configFolders, settingsFolder, process.cwd()];
   };
   const { listen = "127.0.0.1", token = process.env.TOOLPIPE_TOKEN || undefined } = config.http ?? {};
   return {
     ...config,
-    targets: target ? [loaded?.withOwnVariables(target) ?? target] : targets,
+    targets: target ? [loaded?.restrictEnvironment(target) ?? target] : targets,
     prefixNames,
     name: flags.name,
     pipeline,
     configFile,
     pluginFolders,
-    hasForeignStages: !!pipeline || namedIn(config.use).some(([name]) => !MIDDLEWARE_NAMES.includes(name)),
+    hasCustomStages: !!pipeline || namedIn(config.use).some(([name]) => !MIDDLEWARE_NAMES.includes(name)),
     host: flags.host ?? config.host,
     metaTools: config.metaTools || flags["meta-tools"],
     verbose: flags.verbose ?? config.verbose,
@@ -86,19 +100,26 @@ export async function settingsOf(flags: Flags): Promise<Settings> {
   };
 }
 
-/** The user's settings for the server of this name, and the function that lays another `use` over theirs. */
+/**
+ * Returns the user's settings for the server called `name`, and a function that merges another `use` list
+ * into theirs.
+ */
 async function userSettings(
   bytes: Buffer,
   name: string | undefined,
 ): Promise<{ config: Config; withUse(use: Use): Use }> {
-  const [{ settingsIn }, { settingsFor, withConfigsUse }] = await Promise.all([
+  const [{ settingsIn }, { settingsFor, mergeConfigUse }] = await Promise.all([
     import("../user-settings/read.js"),
     import("../user-settings/layers.js"),
   ]);
   const config = settingsFor(await settingsIn(bytes), name);
-  return { config, withUse: (use) => withConfigsUse(config.use ?? [], use) };
+  return { config, withUse: (use) => mergeConfigUse(config.use ?? [], use) };
 }
 
-export function hasDefaultStages({ use, host }: Settings): boolean {
+/**
+ * Whether the default stages, `forHost()`, run. `--use none` removes them, unless `--use hosts` or `--host`
+ * asks for them.
+ */
+export function hasDefaultStages({ use, host }: ProxyCommandSettings): boolean {
   return !use.includes("none") || use.includes("hosts") || host !== undefined;
 }

@@ -1,3 +1,7 @@
+// Builds the proxy's pipeline from its settings. From the outside in, its stages are: logging and recording,
+// `telemetry` and `call-log`, the default stages, the meta-tools, a config module's pipeline, the rest of
+// `use`, `redact`, and `repair`.
+
 import { type Change, inOrder, type Pipeline, pipeline } from "@toolpipe/core";
 import { concealIn, toStages } from "@toolpipe/core/internal";
 import { description, type ForHostOptions, forHost } from "@toolpipe/hosts";
@@ -7,10 +11,10 @@ import { repair } from "@toolpipe/repair";
 import { markForChecker } from "../check/proxy-mark.js";
 import { namedIn } from "../config/use.js";
 import { UsageError } from "../usage-error.js";
-import { choose } from "./choose.js";
+import { loadMiddleware } from "./choose.js";
 import { checkHostName } from "./clients.js";
 import { loadResize, resizeIfPossible } from "./resize.js";
-import { hasDefaultStages, type Settings } from "./settings.js";
+import { hasDefaultStages, type ProxyCommandSettings } from "./settings.js";
 import { storesFor } from "./store.js";
 
 /** Makes the pipeline of one connection. */
@@ -18,12 +22,16 @@ type MakePipeline = (session?: string) => Pipeline;
 
 export interface ProxyStages {
   make: MakePipeline;
-  /** Writes a line to stderr, without what the stages take for secrets. */
+  /** Writes a line to stderr, after stages such as `redact` have removed secrets from it. */
   log(line: string): void;
 }
 
-/** The stages are in the order of their phases. A module's pipeline has the phase `shape`, as most that `use` names do. */
-export async function stagesFor(settings: Settings): Promise<ProxyStages> {
+/**
+ * Loads all the middleware that the settings name, and builds one pipeline at once, so that a bad option
+ * fails at start-up. Stages are sorted by phase. A module's pipeline has the phase `shape`, as most of `use`
+ * does.
+ */
+export async function stagesFor(settings: ProxyCommandSettings): Promise<ProxyStages> {
   const { use, host, profiles, aliases, metaTools, verbose } = settings;
   const hasDefaults = hasDefaultStages(settings);
   await checkHostName(host, profiles);
@@ -33,10 +41,10 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
       ? undefined
       : resizeIfPossible;
   const wanted = namedIn(use).filter(([name]) => name !== "none" && name !== description.name);
-  // The default stages may have a `keepAlive` of their own, which would otherwise give up first.
+  // The default stages may include a `keepAlive` too. It gets the same limit, or it would give up first.
   const { giveUpAfterMs } = (wanted.find(([name]) => name === "keep-alive")?.[1] ?? {}) as ForHostOptions;
   const chosen = await Promise.all(
-    wanted.map(([name, options]) => choose(name, options, settings.pluginFolders(name))),
+    wanted.map(([name, options]) => loadMiddleware(name, options, settings.pluginFolders(name))),
   );
   const ofModule = settings.pipeline
     ? toStages(settings.pipeline, "the module").map(({ middleware }) => middleware)
@@ -53,10 +61,12 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
   const isObserved = verbose || settings.log || settings.record;
   const observers = isObserved ? (await import("./observers.js")).observersFor(settings, log) : [];
   const mark = markForChecker(hasDefaults ? (host === undefined ? "by caller" : "fixed") : "none");
-  // A stage that follows a module's `redact` may keep results in a way of its own, of which toolpipe is not told.
+  // A stage that follows a module's `redact` may store results without declaring it. So the module's
+  // concealing stages run a second time further in, where they see the result before that stage does.
   const early = ofModule.slice(0, wanted.length > 0 ? undefined : -1).filter(({ conceal }) => conceal);
   const concealingAgain = early.length > 0 && pipeline(early, { phase: "conceal" });
-  // `redact` can't see into a PDF or an Office file. This does so for it, also for a script and without the default stages.
+  // `redact` can't see inside a PDF or an Office file. `documentText` checks those for it, also for a
+  // script's calls and without the default stages.
   const conceals = wanted.some(([name]) => name === "redact") || ofModule.some(({ conceal }) => conceal);
   const checkingFiles =
     conceals && (await import("@toolpipe/documents")).documentText({ reads: () => false });
@@ -74,22 +84,22 @@ export async function stagesFor(settings: Settings): Promise<ProxyStages> {
       hasDefaults && forHost(host, { store, resize, profiles, aliases, giveUpAfterMs }),
       ...added,
       (hasDefaults || added.length > 0) && referenceGuard(store),
-      // The default stages end in `repair`, but those that are added need a valid result too. What depends on the
-      // reader is left to the default stages.
+      // The default stages end in `repair`, but the added stages are further in and need a valid result too.
+      // Repairs that depend on who reads the result are left to the default stages.
       hasDefaults &&
         added.some(({ phase }) => phase !== "observe") &&
         repair({ misfitsAsErrors: false, errorData: "keep" }),
     ]);
-    const heard = pipeline(stages, {
-      // A change that is made in place is seen only where someone listens.
-      ...(isObserved && settings.hasForeignStages && { onChange() {} }),
+    const observed = pipeline(stages, {
+      // The engine detects a mutation of a result only if there is a listener, so an empty one is added.
+      ...(isObserved && settings.hasCustomStages && { onChange() {} }),
       ...(verbose && {
         onCallChange: logChange(" in the call"),
         onListingChange: logChange(" in the listing"),
       }),
       onError: (error, { middleware }) => log(`${middleware} failed: ${messageOf(error)}`),
     });
-    return pipeline([mark, heard]);
+    return pipeline([mark, observed]);
   };
   try {
     all = toStages(make(), "the proxy");

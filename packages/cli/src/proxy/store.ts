@@ -1,14 +1,19 @@
+// Chooses the store in which the proxy keeps cut results and offloaded payloads: an S3 bucket, a given
+// folder, memory (the default over HTTP) or ~/.cache/toolpipe (the default on stdio).
+
 import type { Store } from "@toolpipe/core";
 import { cacheStore, fileStore, memoryStore } from "@toolpipe/store";
 import { UsageError } from "../usage-error.js";
-import type { Settings } from "./settings.js";
+import type { ProxyCommandSettings } from "./settings.js";
 
 /**
- * Gives the function that makes the store of one connection. A folder or a bucket is there to outlive the session.
- * `filters` describes the stages that may keep something from the model: `redact`, and those of a module.
+ * Returns a function that gives the store for a session. In memory, each session sees only its own entries. A
+ * folder or a bucket is not divided by session, since its entries are meant to outlive one. `filters`
+ * describes the stages that may hide something from the model: `redact`, plugins, and those of a config
+ * module.
  */
 export async function storesFor(
-  { store = {}, http }: Settings,
+  { store = {}, http }: ProxyCommandSettings,
   filters: unknown[],
 ): Promise<(sessionId?: string) => Store> {
   const { directory, s3, memory = !!http, ...bounds } = store;
@@ -24,7 +29,7 @@ export async function storesFor(
   }
   if (!directory && memory) {
     const shared = memoryStore(bounds);
-    return (sessionId) => (sessionId ? keptFor(sessionId, shared) : shared);
+    return (sessionId) => (sessionId ? ownedBy(sessionId, shared) : shared);
   }
   const folder = directory
     ? fileStore({ directory, ...bounds })
@@ -33,8 +38,9 @@ export async function storesFor(
 }
 
 /**
- * A stored result is read without passing the stages again. So a proxy that filters must not serve what another has
- * stored unfiltered, as the proxy behind it may have. The options are hashed, since they may name secrets.
+ * Returns the scope that limits which entries of the shared cache this proxy can read. A stored result is
+ * read without passing the stages again, so a proxy that filters must not serve what another proxy, such as
+ * one behind it, has stored unfiltered. The filters are hashed, since their options may name secrets.
  */
 async function scopeOf(filters: unknown[]): Promise<string | undefined> {
   if (filters.length === 0) return undefined;
@@ -42,7 +48,8 @@ async function scopeOf(filters: unknown[]): Promise<string | undefined> {
   return createHash("sha256").update(JSON.stringify(filters)).digest("base64url");
 }
 
-function keptFor(owner: string, store: Store): Store {
+/** Returns a view of `store` in which every entry belongs to `owner`. */
+function ownedBy(owner: string, store: Store): Store {
   const has = store.has?.bind(store);
   return {
     put: (entry) => store.put(entry, owner),

@@ -12,15 +12,18 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "@toolpipe/proxy/kit";
-import { bytesAt, PRIVATE, startsAs } from "../files.js";
+import { bytesAt, fileStartsWith, PRIVATE_MODE } from "../files.js";
 import { UsageError } from "../usage-error.js";
 import { olderFileOf } from "./format.js";
 
 export interface LineFileOptions {
   /** What the file is, for messages. */
   what: "log" | "recording";
-  /** How its lines start. A file that starts otherwise is someone else's. */
+  /** How the file's lines start. A file that starts differently is not toolpipe's, and is refused. */
   start: string;
+  /**
+   * The size at which the file is renamed to `FILE.1`, replacing any older one, and a new file is started.
+   */
   maxBytes: number;
   warn(line: string): void;
 }
@@ -28,15 +31,16 @@ export interface LineFileOptions {
 const LINE_FEED = 0x0a;
 
 /**
- * Gives a function that adds a line to a file which only the user can read. Several processes may share the file, so
- * it is opened for each line. A line that can't be written costs a warning, and never a call.
+ * Returns a function that appends a line to a log or a recording, which only the user can read. Several
+ * processes may share the file, so it is opened for each line. A failed write gives a warning, and never
+ * fails a call.
  */
 export function lineFile(
   file: string,
   { what, start, maxBytes, warn }: LineFileOptions,
 ): (line: string) => void {
   function opened<T>(use: (descriptor: number, stats: Stats) => T): T {
-    const descriptor = openSync(file, "a+", PRIVATE);
+    const descriptor = openSync(file, "a+", PRIVATE_MODE);
     try {
       return use(descriptor, fstatSync(descriptor));
     } finally {
@@ -44,7 +48,7 @@ export function lineFile(
     }
   }
 
-  /** Gives `false` if the file was full, and has been moved aside. */
+  /** Appends the line, or rotates the file and returns `false` if it is full. */
   function append(line: string): boolean {
     const full = opened((descriptor, stats) => {
       if (stats.size > 0 && stats.size + Buffer.byteLength(line) + 2 > maxBytes) return stats;
@@ -52,7 +56,7 @@ export function lineFile(
       const isCutOff = stats.size > 0 && bytesAt(descriptor, stats.size - 1, 1)[0] !== LINE_FEED;
       return void writeFileSync(descriptor, `${isCutOff ? "\n" : ""}${line}\n`);
     });
-    // Another proxy may have moved it already.
+    // Another proxy may have rotated the file already.
     if (full && statSync(file, { throwIfNoEntry: false })?.ino === full.ino) {
       const real = realpathSync(file);
       renameSync(real, olderFileOf(real));
@@ -65,8 +69,8 @@ export function lineFile(
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     opened((descriptor, stats) => {
       if (!stats.isFile()) throw new Error("it is not a regular file");
-      if (!startsAs(file, start)) throw new Error(`it has something other than a ${what} in it`);
-      fchmodSync(descriptor, PRIVATE);
+      if (!fileStartsWith(file, start)) throw new Error(`it has something other than a ${what} in it`);
+      fchmodSync(descriptor, PRIVATE_MODE);
     });
   } catch (cause) {
     throw new UsageError(`The ${what} can't go to ${file}`, { cause });

@@ -1,16 +1,18 @@
+// Reads a recording (the file of `--record`) for `toolpipe view`.
+
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { isRecord, parseExact } from "@toolpipe/core/kit";
 import { UsageError } from "../usage-error.js";
 import { FILE_BYTES, olderFileOf, RECORDING_VERSION, type RecordedCall } from "./format.js";
 
-export interface Line {
-  /** As in `calls.jsonl:7`. */
+export interface RecordingLine {
+  /** The file and line number, as in `calls.jsonl:7`. */
   place: string;
   /** Absent if the line is damaged or was cut off. */
   call?: RecordedCall;
 }
 
-/** The files of a recording, the older one first. */
+/** Returns the files of a recording: the rotated `FILE.1` if there is one, and then `file`. */
 export function filesOf(file: string): string[] {
   const stats = statSync(file, { throwIfNoEntry: false });
   if (!stats?.isFile())
@@ -19,7 +21,8 @@ export function filesOf(file: string): string[] {
   return existsSync(older) ? [older, file] : [file];
 }
 
-export function* linesIn(file: string): Generator<Line> {
+/** Parses each line that is not blank. Throws for a line of a log, or of a newer version of the format. */
+export function* linesIn(file: string): Generator<RecordingLine> {
   if (statSync(file).size > FILE_BYTES.most)
     throw new UsageError(
       `${file} is over the ${FILE_BYTES.most} bytes that a recording can have; split it by lines`,

@@ -7,13 +7,18 @@ import { type LineFileOptions, lineFile } from "./line-file.js";
 import { withinSize } from "./shorten.js";
 
 export interface Recorder {
-  /** Notes the tools as the host is given them. */
+  /** A stage that remembers the tools' definitions as the host receives them. */
   stage: Middleware;
+  /** Writes one call. `traits` is what the config's `profiles` says of its host. */
   record(call: LoggedCall, traits: HostProfile | undefined): void;
 }
 
 const LARGE_FIELDS = [...PAYLOADS, "changes"] as const;
 
+/**
+ * Creates the writer for `--record`. A field that is too large is shortened or left out, and named in
+ * `shortened`.
+ */
 export function recorder(file: string, options: Pick<LineFileOptions, "maxBytes" | "warn">): Recorder {
   const write = lineFile(file, { ...options, what: "recording", start: LINE_START });
   const definitions = new RecentMap<string, RecordedCall["definition"]>();
@@ -35,7 +40,7 @@ export function recorder(file: string, options: Pick<LineFileOptions, "maxBytes"
         definition: definitions.get(call.tool),
       };
       for (const field of LARGE_FIELDS) {
-        // A call has at most four large fields, so it fits in a file.
+        // A call has at most four large fields, so a quarter of the file's limit for each lets its line fit.
         const kept =
           call[field] === undefined ? undefined : withinSize(call[field], Math.floor(options.maxBytes / 4));
         if (kept !== call[field])
@@ -46,7 +51,10 @@ export function recorder(file: string, options: Pick<LineFileOptions, "maxBytes"
   };
 }
 
-/** Whether a tool promises structured content and in which dialect, and its own limits. Neither can be a secret. */
+/**
+ * Returns the parts of a definition that hosts act on: whether there is an `outputSchema` and its dialect,
+ * and the tool's own size limits. None of these can be a secret.
+ */
 function whatHostsActOn({ outputSchema, _meta }: Tool): RecordedCall["definition"] {
   const limits = isRecord(_meta)
     ? filterMeta(_meta, (key) => key.startsWith("anthropic/") && typeof _meta[key] === "number")

@@ -1,24 +1,27 @@
+// Truncates the long strings of a value that is too large for a recording, and reads back the markers that
+// this leaves.
+
 import { unlessTooDeep } from "@toolpipe/core/internal";
 import { isWithinSize, mapStrings } from "@toolpipe/core/kit";
 
-/** Fewer characters of a text would tell nothing. */
+/** The fewest characters to keep of a string. Fewer would be of no use. */
 const MIN_KEPT = 100;
 
 const MARK = /… \[(\d+) more characters were not recorded\]/g;
 
-/** How many characters were cut from the strings of a text or of its JSON. */
+/** Returns how many characters were truncated from a text, by adding up its markers. */
 export function unrecordedIn(text: string): number {
   return [...text.matchAll(MARK)].reduce((sum, [, count]) => sum + Number(count), 0);
 }
 
-/** What is left of a string that was cut. */
+/** Returns a truncated text without its markers. */
 export function recordedOf(text: string): string {
   return text.replace(MARK, "");
 }
 
 /**
- * A value whose JSON is within a size, with its longest strings cut. Gives the value itself if it fits, and
- * `undefined` if cutting strings is not enough.
+ * Truncates a value's longest strings until its JSON is within `maxBytes`. Returns the value itself if it
+ * fits, and `undefined` if truncating strings is not enough.
  */
 export function withinSize(value: unknown, maxBytes: number): unknown {
   return unlessTooDeep(value, () => {

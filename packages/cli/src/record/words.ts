@@ -1,4 +1,4 @@
-// A call in words, for `--verbose` and for the page of a recording.
+// Formats a logged call for people, for `--verbose`, `toolpipe status` and the page of `toolpipe view`.
 import type { LoggedCall } from "./format.js";
 
 export function sizeInWords(bytes: number): string {
@@ -26,7 +26,7 @@ export function callerInWords({
   return `${script ? "a script on " : ""}${client}${recognised} with ${profile ? `the profile ${profile}` : "no profile"}`;
 }
 
-/** One line for the call, and one for each change. */
+/** Returns the lines of `--verbose`: one for the call, and one for each change that a stage made. */
 export function linesOfCall(call: LoggedCall): string[] {
   const { sizes, changes, moreChanges } = call;
   const size = (what: string, bytes?: number): string[] =>

@@ -1,9 +1,11 @@
-// `toolpipe status`. It reads files, starts no server, and prints no argument, address, variable or token.
+// `toolpipe status`. This folder reports which of the hosts' servers are wrapped in the proxy and which can't
+// start, then the settings, the saved results, the logins and the totals of the log. It only reads files and
+// starts no server. It prints no argument, URL, variable or token, since those may be secrets.
 import { messageOf } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { findHostFiles } from "../host-files/find.js";
+import { hostNamed, printLine, titleOf } from "../install/output.js";
 import { readPlan } from "../install/plan-file.js";
-import { hostNamed, say, titleOf } from "../install/words.js";
 import { shortPath } from "../paths.js";
 import { readSettingsFile, settingsFile } from "../user-settings/file.js";
 import { settingsFor } from "../user-settings/layers.js";
@@ -11,36 +13,39 @@ import { settingsIn } from "../user-settings/read.js";
 import type { UserSettings } from "../user-settings/schema.js";
 import { linesOfLog } from "./log.js";
 import { lineOfStore, linesOfLogins } from "./saved.js";
-import { type Server, serversOf } from "./servers.js";
+import { type HostServerStatus, serverStatusesOf } from "./servers.js";
 import { linesOfSettings } from "./settings.js";
 
-/** Gives 1 if a file is broken, or if a server behind the proxy can't start. */
+/** Prints the status. Returns 1 if a file is broken, or if a wrapped server can't start. */
 export async function status(flags: Flags): Promise<number> {
   const hosts = flags.command.map(hostNamed);
   const { settings = {}, fault, isThere } = await readSettings();
-  let isSound = !fault;
+  let isHealthy = !fault;
   const section = (title: string, lines: string[]): void => {
-    for (const line of [title, ...lines.map((each) => `  ${each}`), ""]) say(line);
+    for (const line of [title, ...lines.map((each) => `  ${each}`), ""]) printLine(line);
   };
 
   const files = findHostFiles(hosts);
   if (files.length === 0) section("No host's config was found, of yours or of this project's.", []);
-  const servers: Server[] = [];
+  const servers: HostServerStatus[] = [];
   for (const found of files) {
     const plan = await readPlan(found, "install", []).catch(messageOf);
-    const own = typeof plan === "string" ? [] : serversOf(plan, settings, !!fault);
+    const statuses = typeof plan === "string" ? [] : serverStatusesOf(plan, settings, !!fault);
     const lines =
-      typeof plan === "string" ? [`! It can't be read: ${plan}`] : own.flatMap((each) => each.lines);
+      typeof plan === "string" ? [`! It can't be read: ${plan}`] : statuses.flatMap((each) => each.lines);
     if (lines.length > 0) section(titleOf(found), lines);
-    isSound &&= typeof plan !== "string" && !own.some(({ isBroken }) => isBroken);
-    servers.push(...own);
+    isHealthy &&= typeof plan !== "string" && !statuses.some(({ isBroken }) => isBroken);
+    servers.push(...statuses);
   }
 
   const names = servers.flatMap(({ name }) => name ?? []);
-  const told = fault
+  const settingsLines = fault
     ? fault.split("\n").map((line) => `! ${line}`)
     : linesOfSettings(settings, hosts.length > 0 ? undefined : names);
-  section(`Settings: ${shortPath(settingsFile())}${isThere ? "" : " (there is no such file)"}`, told);
+  section(
+    `Settings: ${shortPath(settingsFile())}${isThere ? "" : " (there is no such file)"}`,
+    settingsLines,
+  );
   const inForce = [undefined, ...Object.keys(settings.servers ?? {})].map((name) =>
     settingsFor(settings, name),
   );
@@ -51,8 +56,10 @@ export async function status(flags: Flags): Promise<number> {
   );
   for (const log of logs) section(`Log: ${shortPath(log)}`, await linesOfLog(log));
   if (logs.size === 0)
-    say("There is no log. After toolpipe install --log, this shows what toolpipe has done for each server.");
-  return isSound ? 0 : 1;
+    printLine(
+      "There is no log. After toolpipe install --log, this shows what toolpipe has done for each server.",
+    );
+  return isHealthy ? 0 : 1;
 }
 
 async function readSettings(): Promise<{ settings?: UserSettings; fault?: string; isThere: boolean }> {

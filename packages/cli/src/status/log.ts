@@ -1,13 +1,14 @@
-// What a log says that toolpipe has done for each server.
+// Summarises a `--log` file for `toolpipe status`: each server's calls, errors and sizes, and the stages that
+// changed its results.
 import { createReadStream, existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { counted, parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { messageOf } from "@toolpipe/proxy/kit";
-import { endedBadly, type LoggedCall, olderFileOf, serverOf } from "../record/format.js";
+import { countsAsError, type LoggedCall, olderFileOf, serverNameOf } from "../record/format.js";
 import { sizeInWords } from "../record/words.js";
 
-interface Tally {
+interface ServerLogTotals {
   since: string;
   calls: number;
   failures: number;
@@ -18,31 +19,33 @@ interface Tally {
 }
 
 export async function linesOfLog(file: string): Promise<string[]> {
-  const tallies = new Map<string, Tally>();
+  const totalsByServer = new Map<string, ServerLogTotals>();
   try {
     for (const path of [olderFileOf(file), file].filter((each) => existsSync(each))) {
       for await (const line of createInterface({ input: createReadStream(path) })) {
         const call = parseJson(line);
-        if (isLoggedCall(call)) count(call, tallies);
+        if (isLoggedCall(call)) addToTotals(call, totalsByServer);
       }
     }
   } catch (error) {
     return [`It can't be read: ${messageOf(error)}`];
   }
-  return tallies.size > 0 ? [...tallies].flatMap(([name, tally]) => inWords(name, tally)) : ["no calls yet"];
+  return totalsByServer.size > 0
+    ? [...totalsByServer].flatMap(([name, totals]) => linesOfTotals(name, totals))
+    : ["no calls yet"];
 }
 
-/** A proxy that was killed may have left half a line. */
+/** Checks a parsed line, since a proxy that was killed may have left half of one. */
 function isLoggedCall(value: unknown): value is LoggedCall {
   return (
     isRecord(value) && isRecord(value.sizes) && Array.isArray(value.changes) && value.changes.every(isRecord)
   );
 }
 
-function count(call: LoggedCall, tallies: Map<string, Tally>): void {
+function addToTotals(call: LoggedCall, totalsByServer: Map<string, ServerLogTotals>): void {
   const { time, sizes, changes } = call;
-  const name = serverOf(call);
-  const tally = tallies.get(name) ?? {
+  const name = serverNameOf(call);
+  const totals = totalsByServer.get(name) ?? {
     since: String(time).slice(0, 10),
     calls: 0,
     failures: 0,
@@ -50,17 +53,20 @@ function count(call: LoggedCall, tallies: Map<string, Tally>): void {
     bytes: { original: 0, result: 0 },
     byMiddleware: new Map(),
   };
-  tallies.set(name, tally);
-  tally.calls++;
-  if (endedBadly(call)) tally.failures++;
-  if (changes.length > 0) tally.changed++;
-  tally.bytes.original += sizes.original ?? 0;
-  tally.bytes.result += sizes.result ?? 0;
+  totalsByServer.set(name, totals);
+  totals.calls++;
+  if (countsAsError(call)) totals.failures++;
+  if (changes.length > 0) totals.changed++;
+  totals.bytes.original += sizes.original ?? 0;
+  totals.bytes.result += sizes.result ?? 0;
   for (const middleware of new Set(changes.map((change) => change.middleware)))
-    tally.byMiddleware.set(middleware, (tally.byMiddleware.get(middleware) ?? 0) + 1);
+    totals.byMiddleware.set(middleware, (totals.byMiddleware.get(middleware) ?? 0) + 1);
 }
 
-function inWords(name: string, { since, calls, failures, changed, bytes, byMiddleware }: Tally): string[] {
+function linesOfTotals(
+  name: string,
+  { since, calls, failures, changed, bytes, byMiddleware }: ServerLogTotals,
+): string[] {
   const stages = [...byMiddleware]
     .sort(([, a], [, b]) => b - a)
     .map(([middleware, results]) => `${middleware} ${results}`);

@@ -1,4 +1,4 @@
-// What toolpipe keeps on disk for the user: results that were cut, and logins.
+// The lines of `toolpipe status` about what toolpipe keeps on disk: stored results and OAuth logins.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { counted } from "@toolpipe/core/internal";

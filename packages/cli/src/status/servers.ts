@@ -1,91 +1,99 @@
-// The state of each server in a host's file.
+// The lines of `toolpipe status` for each server in a host's file: whether it is wrapped in the proxy, and
+// whether it can start.
 import { existsSync } from "node:fs";
-import { type OwnCommand, valuesOf } from "../host-files/own-command.js";
-import { commandLineOf, type Entry, ownCommandOf, URL_KEYS } from "../host-files/servers.js";
-import { switchesOf } from "../host-files/switches.js";
+import { restrictionsOf } from "../host-files/restrictions.js";
+import { commandLineOf, type HostServerEntry, toolpipeCommandOf, URL_KEYS } from "../host-files/servers.js";
+import { type ToolpipeCommand, valuesOf } from "../host-files/toolpipe-command.js";
+import { type HostFileContext, pathIn, settingsOfHost } from "../install/context.js";
 import { usesRuntime } from "../install/launcher.js";
 import { missingFrom } from "../install/missing.js";
-import { type Place, pathIn, settingsOfHost } from "../install/place.js";
-import type { Plan, Row } from "../install/plan.js";
+import { labelOf, notesOnNames } from "../install/output.js";
+import type { HostFilePlan, PlannedServer } from "../install/plan.js";
 import { isRuntimeUpToDate } from "../install/runtime.js";
-import { labelOf, notesOnNames } from "../install/words.js";
 import { hasArgumentsIn } from "../install/wrap.js";
 import { shortPath } from "../paths.js";
 import type { UserSettings } from "../user-settings/schema.js";
 
-export interface Server {
+export interface HostServerStatus {
   lines: string[];
-  /** Whether it is behind the proxy, and can't start. */
+  /** Whether the server is enabled, runs toolpipe, and can't start. */
   isBroken: boolean;
-  /** What its proxy has as `--name` and `--log`. */
+  /** The values of `--name` and `--log` in its proxy's command line. */
   name?: string;
   log?: string;
 }
 
-/** The plan is what `install` would do to the file. */
-export function serversOf(
-  { entries, rows, place }: Plan,
+/** Returns the status of each server in a file, given the plan of what `install` would do to that file. */
+export function serverStatusesOf(
+  { entries, rows, context }: HostFilePlan,
   settings: UserSettings,
   areSettingsBroken: boolean,
-): Server[] {
+): HostServerStatus[] {
   const rowOf = new Map(rows.map((row) => [row.entry, row]));
   return entries
     .filter((entry) => commandLineOf(entry) || URL_KEYS.some((key) => key in entry.fields))
     .map((entry) => {
-      const [own, row] = [ownCommandOf(entry), rowOf.get(entry)];
-      const isWrapped = own?.name === "proxy";
+      const [toolpipe, row] = [toolpipeCommandOf(entry), rowOf.get(entry)];
+      const isWrapped = toolpipe?.name === "proxy";
       const fault =
-        faultOf(entry, own, place) ?? (isWrapped && areSettingsBroken && "the settings are broken");
-      const isOff = place.hosts.every(
-        (host) => switchesOf(host, settingsOfHost(host, entry, place), entry).isOff,
+        missingToStart(entry, toolpipe, context) ??
+        (isWrapped && areSettingsBroken && "the settings are broken");
+      const isOff = context.hosts.every(
+        (host) => restrictionsOf(host, settingsOfHost(host, entry, context), entry).isOff,
       );
       const state = isWrapped ? "wrapped" : `not wrapped, as ${whyNot(row)}`;
       const notes = [
         ...(fault ? [`It can't start: ${fault}.`] : []),
-        ...(isWrapped ? notesOnWrapped(own, row) : []),
-        ...notesOnNames(entry, place, settings),
+        ...(isWrapped ? notesOnWrapped(toolpipe, row) : []),
+        ...notesOnNames(entry, context, settings),
       ];
-      const [log] = own ? valuesOf(own, "--log") : [];
+      const [log] = toolpipe ? valuesOf(toolpipe, "--log") : [];
       return {
         lines: [
           `${fault ? "!" : isWrapped ? "*" : " "} ${labelOf(entry)}${isOff ? " (switched off)" : ""}: ${state}`,
           ...notes.map((note) => `    ${note}`),
         ],
-        isBroken: !!fault && !!own && !isOff,
-        name: own && valuesOf(own, "--name")[0],
-        log: log && pathIn(log, entry, place),
+        isBroken: !!fault && !!toolpipe && !isOff,
+        name: toolpipe && valuesOf(toolpipe, "--name")[0],
+        log: log && pathIn(log, entry, context),
       };
     });
 }
 
-function whyNot(row: Row | undefined): string {
+function whyNot(row: PlannedServer | undefined): string {
   if (!row) return "install has not been run in that project";
-  return row.isChanged ? "install has not been run since it was added" : row.told;
+  return row.isChanged ? "install has not been run since it was added" : row.description;
 }
 
-function notesOnWrapped({ launcher }: OwnCommand, row: Row | undefined): string[] {
-  if (row?.isChanged) return [`Run toolpipe install, which would change it: ${row.told}.`];
-  if (row && !row.isUpToDate) return [`Take care: ${row.told}.`];
+function notesOnWrapped({ launcher }: ToolpipeCommand, row: PlannedServer | undefined): string[] {
+  if (row?.isChanged) return [`Run toolpipe install, which would change it: ${row.description}.`];
+  if (row && !row.isUpToDate) return [`Take care: ${row.description}.`];
   const isStale = usesRuntime(launcher) && !isRuntimeUpToDate();
   return isStale
     ? ["The Node and toolpipe that are kept for it are not these. Run toolpipe install to renew them."]
     : [];
 }
 
-/** What an entry needs to start, and lacks. */
-function faultOf(entry: Entry, own: OwnCommand | undefined, place: Place): string | undefined {
-  const [command] = own ? own.server : (commandLineOf(entry) ?? []);
-  // A command with arguments in it may hold a secret.
+/**
+ * Returns a description of the program, folder or config that an entry needs and that is missing, if any is.
+ */
+function missingToStart(
+  entry: HostServerEntry,
+  toolpipe: ToolpipeCommand | undefined,
+  context: HostFileContext,
+): string | undefined {
+  const [command] = toolpipe ? toolpipe.server : (commandLineOf(entry) ?? []);
+  // A command with arguments in it is skipped, since printing it could reveal a secret.
   const programs = [
-    own?.launcher.slice(0, 3),
+    toolpipe?.launcher.slice(0, 3),
     typeof command === "string" && !hasArgumentsIn(command) && [command],
   ];
-  const missing = programs.map((words) => words && missingFrom(words, entry, place)).find(Boolean);
+  const missing = programs.map((words) => words && missingFrom(words, entry, context)).find(Boolean);
   if (missing) return `${missing.name} is not ${missing.isSoughtOnPath ? "on this shell's PATH" : "there"}`;
-  const paths = [entry.fields.cwd, ...(own ? valuesOf(own, "--config") : [])]
+  const paths = [entry.fields.cwd, ...(toolpipe ? valuesOf(toolpipe, "--config") : [])]
     .filter((path) => typeof path === "string")
-    .filter((path) => place.isShared || /^(?:[\\/~]|\$\{userHome|\w:)/.test(path))
-    .map((path) => pathIn(path, entry, place));
+    .filter((path) => context.isProjectFile || /^(?:[\\/~]|\$\{userHome|\w:)/.test(path))
+    .map((path) => pathIn(path, entry, context));
   const gone = paths.find((path) => path && !existsSync(path));
   return gone && `${shortPath(gone)} is not there`;
 }

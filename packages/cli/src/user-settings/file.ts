@@ -1,5 +1,7 @@
-// The user's settings, which hold for every proxy on stdio. Their place depends on the home folder alone, because some
-// hosts start a server with hardly any environment.
+// This folder reads and writes the user's settings, ~/.config/toolpipe/settings.jsonc, which apply to every
+// proxy on stdio. Broken settings stop the proxy, which might otherwise run without protection such as
+// `redact`. The path depends on the home folder alone, and not on XDG_CONFIG_HOME, because some hosts start a
+// server with hardly any environment.
 import { existsSync, lstatSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
@@ -7,10 +9,16 @@ import { UsageError } from "../usage-error.js";
 
 export const settingsFile = (): string => join(homedir(), ".config", "toolpipe", "settings.jsonc");
 
-/** Endings that an editor or a habit may give the file. It would then be ignored, and the servers unprotected. */
+/**
+ * Extensions that the file may be given by mistake. They are an error, since ignoring the file would leave
+ * servers unprotected.
+ */
 const WRONG_ENDINGS = [".json", ".jsonc.txt"];
 
-/** `undefined` only if there is no such file: one that can't be read may have been meant to protect a server. */
+/**
+ * Returns the file's bytes, or `undefined` if the user has no settings. A file that exists and can't be read
+ * is an error, since it may have been meant to protect a server.
+ */
 export function readSettingsFile(): Buffer | undefined {
   const owner = ownerOfHome();
   if (owner === undefined) return undefined;
@@ -19,7 +27,8 @@ export function readSettingsFile(): Buffer | undefined {
     if (lstatSync(file, { throwIfNoEntry: false })) return readFileSync(file);
   } catch (cause) {
     const { code } = cause as NodeJS.ErrnoException;
-    // A container or a service may run with the closed home of another user, whose settings are not its own.
+    // A container or a service may run with HOME set to another user's unreadable folder. Those settings are
+    // not its own.
     if (code === "ENOTDIR" || (code === "EACCES" && owner !== process.getuid?.())) return undefined;
     throw new UsageError(`The settings ${file} can't be read`, { cause });
   }
@@ -30,7 +39,7 @@ export function readSettingsFile(): Buffer | undefined {
   return undefined;
 }
 
-/** `undefined` for a user with no home folder. */
+/** Returns the user id that owns the home folder, or `undefined` if there is no home folder. */
 function ownerOfHome(): number | undefined {
   try {
     return isAbsolute(homedir()) ? statSync(homedir()).uid : undefined;

@@ -1,4 +1,6 @@
-// How the general settings, a server's own, a config and the command line are laid over each other.
+// Merges the layers of configuration. From lowest priority to highest, they are the general settings, one
+// server's settings, a config file and the command line. A higher layer replaces a key, except for `use`,
+// which adds up.
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { withPathsFrom } from "../config/paths.js";
@@ -7,11 +9,14 @@ import type { Use } from "../config/use.js";
 import { settingsFile } from "./file.js";
 import type { UserSettings } from "./schema.js";
 
-/** Where `"log": true` and `"record": true` write. */
+/** The default file for `"log": true` or `"record": true`. */
 export const stateFile = (key: "log" | "record"): string =>
   join(homedir(), ".local", "state", "toolpipe", key === "log" ? "log.jsonl" : "recording.jsonl");
 
-/** The settings that hold for the server of this name, as the keys of a config. */
+/**
+ * Returns the settings that apply to the server called `name`, in the form of a config. The server's
+ * `without` removes middleware from the general `use`, and an empty `use` of its own removes all of them.
+ */
 export function settingsFor(
   { $schema: _, servers = {}, ...general }: UserSettings,
   name: string | undefined,
@@ -20,33 +25,36 @@ export function settingsFor(
     (name !== undefined && Object.hasOwn(servers, name) && servers[name]) || {};
   const { log, record, ...rest } = { ...general, ...own };
   const inherited =
-    own.use?.length === 0 ? [] : oneByOne(general.use).filter((item) => !without.includes(nameOf(item)));
+    own.use?.length === 0 ? [] : splitUse(general.use).filter((item) => !without.includes(nameOf(item)));
   return withPathsFrom(dirname(settingsFile()), {
     ...rest,
-    use: laidOver(inherited, own.use ?? []),
+    use: mergeUse(inherited, own.use ?? []),
     ...(log && { log: log === true ? stateFile("log") : log }),
     ...(record && { record: record === true ? stateFile("record") : record }),
   });
 }
 
-/** What these keep from a model is kept from it whatever a config says. */
+/** Middleware that hides things from the model. A config can't weaken these by giving them other options. */
 const GUARDS = ["redact", "tool-filter"];
 
-/** The middleware of the settings, with those of a config and of the command line. */
-export function withConfigsUse(settings: Use, config: Use): Use {
-  return settings.length > 0 ? laidOver(settings, config, GUARDS) : config;
+/** Merges the `use` of the settings with the `use` of a config and the command line. */
+export function mergeConfigUse(settings: Use, config: Use): Use {
+  return settings.length > 0 ? mergeUse(settings, config, GUARDS) : config;
 }
 
-/** A middleware that is in both lists runs once, with the upper list's options if that gives any. Those in `kept` then run twice. */
-function laidOver(lower: Use, upper: Use, kept: string[] = []): Use {
+/**
+ * Merges two `use` lists. A middleware that is in both runs once, with the options of `upper` if that gives
+ * any. One that is in `kept` is not replaced in that case, and so runs twice.
+ */
+function mergeUse(lower: Use, upper: Use, kept: string[] = []): Use {
   const below = lower.map(nameOf);
-  const added = oneByOne(upper).filter((item) => typeof item !== "string" || !below.includes(item));
+  const added = splitUse(upper).filter((item) => typeof item !== "string" || !below.includes(item));
   const replaced = added.map(nameOf).filter((name) => !kept.includes(name));
   return [...lower.filter((item) => !replaced.includes(nameOf(item))), ...added];
 }
 
-/** An object in `use` may name several middleware. This gives an item for each. */
-export function oneByOne(use: Use = []): Use {
+/** Splits each object in `use` that names several middleware, so that every item names one. */
+export function splitUse(use: Use = []): Use {
   return use.flatMap(
     (item): Use =>
       typeof item === "string"

@@ -1,15 +1,15 @@
-// Most settings have only switches and middleware, all as they should be. Those are read without the parser that knows
-// places and without the schema, whose libraries would take as long to load as the rest of the proxy. Whatever is in
-// doubt here is left to those two.
+// A fast path for reading the settings. Most files have only booleans and built-in middleware, and are valid.
+// Those are read without jsonc-parser and Zod, which would take as long to load as the rest of the proxy. Any
+// file that is in doubt here goes to the full parser and schema.
 
 import { parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import stripJsonComments from "strip-json-comments";
 import type { OptionRules } from "../config/option-rules.js";
-import { MIDDLEWARE_NAMES } from "../proxy/usable.js";
+import { MIDDLEWARE_NAMES } from "../proxy/built-in-middleware.js";
 import type { UserSettings } from "./schema.js";
 
-/** The value of a text with comments; `undefined` if it has a fault, a variable or a key that is there twice. */
+/** Parses JSON with comments. Returns `undefined` if it has a syntax error, a variable or a repeated key. */
 export function plainValueOf(text: string): unknown {
   const json = stripJsonComments(text.replaceAll("\r", "\n"), { trailingCommas: true });
   const value = parseJson(json);
@@ -19,14 +19,14 @@ export function plainValueOf(text: string): unknown {
   return keysIn(json) === keysIn(again) && !again?.includes("${") ? value : undefined;
 }
 
-/** The general settings, and each server's own. */
-export function partsOf(value: unknown): unknown[] {
+/** Returns the top-level settings, followed by the section of each server. */
+export function sectionsOf(value: unknown): unknown[] {
   return [value, ...(isRecord(value) && isRecord(value.servers) ? Object.values(value.servers) : [])];
 }
 
 const SWITCHES = ["log", "record", "verbose", "aliases"];
 
-/** Whether the schema would take these settings as they are. */
+/** Whether the settings are simple enough to be sure that the schema would accept them unchanged. */
 export function isPlain(value: unknown, rules: OptionRules): value is UserSettings {
   const isName = (name: unknown): boolean => MIDDLEWARE_NAMES.includes(name as string);
   const takes = ([name, options]: [string, unknown]): boolean =>
@@ -36,7 +36,7 @@ export function isPlain(value: unknown, rules: OptionRules): value is UserSettin
     Object.entries(options).every(([key, each]) => rules[name]?.[key]?.schema && rules[name][key].test(each));
   const isUse = (item: unknown): boolean =>
     isName(item) || (isRecord(item) && Object.entries(item).every(takes));
-  return partsOf(value).every(
+  return sectionsOf(value).every(
     (part, index) =>
       isRecord(part) &&
       Object.entries(part).every(([key, each]) => {

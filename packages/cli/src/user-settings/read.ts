@@ -1,24 +1,27 @@
 import { messageOf } from "@toolpipe/proxy/kit";
-import type { Document, Path } from "../config/document.js";
+import type { ConfigDocument, ConfigPath } from "../config/document.js";
 import { rulesNamedIn } from "../config/option-rules.js";
 import { decode, readerFor } from "../config/read.js";
-import { choose } from "../proxy/choose.js";
-import { USABLE } from "../proxy/usable.js";
+import { BUILT_IN_MIDDLEWARE } from "../proxy/built-in-middleware.js";
+import { loadMiddleware } from "../proxy/choose.js";
 import { UsageError } from "../usage-error.js";
 import { settingsFile } from "./file.js";
-import { isPlain, partsOf, plainValueOf } from "./plain.js";
+import { isPlain, plainValueOf, sectionsOf } from "./plain.js";
 import type { UserSettings } from "./schema.js";
 
-/** The settings that a file's bytes hold. The error for a broken file names the line and the cause. */
+/**
+ * Parses and validates the bytes of the settings file. The error for a broken file names the line and the
+ * cause.
+ */
 export async function settingsIn(bytes: Buffer): Promise<UserSettings> {
   const file = settingsFile();
   const text = decode(file, bytes);
-  // A save that has failed leaves such a file.
+  // An empty file is an error, because a failed save leaves one behind.
   if (!text.trim()) throw new UsageError(`${file}:1:1: the file is empty; write {} in it, or delete it`);
-  const parse = async (): Promise<Document> => (await readerFor(file))(text);
+  const parse = async (): Promise<ConfigDocument> => (await readerFor(file))(text);
 
   const plain = plainValueOf(text);
-  const settings = isPlain(plain, await rulesNamedIn(partsOf(plain)))
+  const settings = isPlain(plain, await rulesNamedIn(sectionsOf(plain)))
     ? plain
     : await (await import("./validate.js")).validateSettings(await parse());
   await tryOptions(settings.use, ["use"], parse);
@@ -27,11 +30,14 @@ export async function settingsIn(bytes: Buffer): Promise<UserSettings> {
   return settings;
 }
 
-/** Some faults, such as a pattern that is no regular expression, show only when the middleware is made. */
+/**
+ * Creates each middleware that has options. Some mistakes, such as an invalid regular expression, show only
+ * then.
+ */
 async function tryOptions(
   use: UserSettings["use"],
-  path: Path,
-  parse: () => Promise<Document>,
+  path: ConfigPath,
+  parse: () => Promise<ConfigDocument>,
 ): Promise<void> {
   for (const [index, item] of (use ?? []).entries()) {
     for (const [name, options] of typeof item === "string" ? [] : Object.entries(item)) {
@@ -44,8 +50,11 @@ async function tryOptions(
   }
 }
 
-/** Throws if a middleware refuses these options. A plugin is not tried, as it is run only in the proxies that use it. */
+/**
+ * Throws if a built-in middleware rejects these options. A plugin is skipped, so that its code runs only in
+ * the proxies that use it.
+ */
 export async function tryOptionsOf(name: string, options: object): Promise<void> {
-  if (!Object.hasOwn(USABLE, name) || Object.keys(options).length === 0) return;
-  (await choose(name, options, [])).make((await import("@toolpipe/store")).memoryStore());
+  if (!Object.hasOwn(BUILT_IN_MIDDLEWARE, name) || Object.keys(options).length === 0) return;
+  (await loadMiddleware(name, options, [])).make((await import("@toolpipe/store")).memoryStore());
 }

@@ -1,9 +1,12 @@
 import { z } from "zod";
 import type { OptionRules } from "../config/option-rules.js";
 import { configSchemaWith, middlewareName } from "../config/schema.js";
-import { options, quoted } from "../config/types.js";
+import { acceptingQuoted, configObject } from "../config/types.js";
 
-/** The schema of the settings file. It has those of a config's keys that make sense for one server on stdio. */
+/**
+ * The schema of the settings file, from which settings.schema.json is generated. It has the config keys that
+ * make sense for one server on stdio, both at the top level and for each server under `servers`.
+ */
 export function settingsSchemaWith(rules: OptionRules) {
   const config = configSchemaWith(rules);
   const { shape } = config.pick({
@@ -19,7 +22,7 @@ export function settingsSchemaWith(rules: OptionRules) {
     verbose: true,
     maxFileBytes: true,
   });
-  const file = z.union([quoted(z.boolean()), z.string().min(1)]);
+  const file = z.union([acceptingQuoted(z.boolean()), z.string().min(1)]);
   const keys = {
     ...shape,
     log: file.describe(
@@ -29,13 +32,13 @@ export function settingsSchemaWith(rules: OptionRules) {
       "A file that gets each call with its results, or true for one in ~/.local/state/toolpipe",
     ),
   };
-  const override = options({
+  const override = configObject({
     ...keys,
     without: z
       .array(middlewareName)
       .describe('Middleware of the general "use" that this server goes without'),
   });
-  return options({
+  return configObject({
     $schema: config.shape.$schema,
     ...keys,
     servers: z
@@ -45,4 +48,4 @@ export function settingsSchemaWith(rules: OptionRules) {
 }
 
 export type UserSettings = z.output<ReturnType<typeof settingsSchemaWith>>;
-export type Override = NonNullable<UserSettings["servers"]>[string];
+export type ServerSettingsSection = NonNullable<UserSettings["servers"]>[string];

@@ -1,28 +1,31 @@
 import { dirname } from "node:path";
 import { hostProfiles } from "@toolpipe/hosts";
-import type { Document, Path } from "../config/document.js";
+import type { ConfigDocument, ConfigPath } from "../config/document.js";
 import { missingPlugins } from "../config/missing-plugins.js";
 import { rulesNamedIn } from "../config/option-rules.js";
 import { namedIn } from "../config/use.js";
 import { errorAt, validate } from "../config/validate.js";
 import { didYouMean } from "../nearest.js";
-import { MIDDLEWARE_NAMES } from "../proxy/usable.js";
+import { MIDDLEWARE_NAMES } from "../proxy/built-in-middleware.js";
 import { settingsFile } from "./file.js";
-import { partsOf } from "./plain.js";
-import { type Override, settingsSchemaWith, type UserSettings } from "./schema.js";
+import { sectionsOf } from "./plain.js";
+import { type ServerSettingsSection, settingsSchemaWith, type UserSettings } from "./schema.js";
 
-export async function validateSettings(parsed: Document): Promise<UserSettings> {
-  // A file of comments alone has no value.
+/**
+ * Fully validates the user's settings: against the schema, and then for unset variables and for unknown
+ * plugins, middleware and hosts. Settings that pass the fast path in plain.ts never get here.
+ */
+export async function validateSettings(parsed: ConfigDocument): Promise<UserSettings> {
+  // A file that has only comments parses to `undefined`.
   const document = { ...parsed, value: parsed.value === undefined ? {} : parsed.value };
-  const rules = await rulesNamedIn(partsOf(document.value));
+  const rules = await rulesNamedIn(sectionsOf(document.value));
   const { config: settings, unset } = validate(document, settingsSchemaWith(rules), process.cwd());
   if (unset.length > 0) throw errorAt(document, ...unset);
-  const overrides = Object.entries(settings.servers ?? {}).map(([name, part]): [Path, Override] => [
-    ["servers", name],
-    part,
-  ]);
+  const overrides = Object.entries(settings.servers ?? {}).map(
+    ([name, part]): [ConfigPath, ServerSettingsSection] => [["servers", name], part],
+  );
   for (const [path, { use, without = [], host, profiles = settings.profiles }] of [
-    [[], settings] as [Path, Override],
+    [[], settings] as [ConfigPath, ServerSettingsSection],
     ...overrides,
   ]) {
     const known = [...MIDDLEWARE_NAMES, ...namedIn(settings.use).map(([name]) => name)];

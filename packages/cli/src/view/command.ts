@@ -1,22 +1,26 @@
+// `toolpipe view`. This folder turns a recording (the file of `--record`) into one self-contained HTML page,
+// which shows for each call what the server sent and what the model got. Results are untrusted, so they are
+// embedded only as data, which the script in page/ displays as text and media.
+
 import { existsSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { pathToFileURL } from "node:url";
 import { counted } from "@toolpipe/core/internal";
 import { logToStderr } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
-import { PRIVATE, startsAs, writeWhole } from "../files.js";
+import { fileStartsWith, PRIVATE_MODE, writeAtomically } from "../files.js";
 import { pathFrom } from "../paths.js";
 import { LINE_START } from "../record/format.js";
 import { filesOf, linesIn } from "../record/read.js";
 import { UsageError } from "../usage-error.js";
 import { detailsOf } from "./details.js";
 import { dataBlock, PAGE_START, pageFrame } from "./html.js";
-import { Links } from "./links.js";
-import type { CallSummary, Overview } from "./page/data.js";
+import { CallLinker } from "./links.js";
+import type { CallSummary, RecordingOverview } from "./page/data.js";
 import { sidesOf } from "./sides.js";
 import { summaryOf } from "./summary.js";
 
-/** Makes the page of a recording, which like that is for the user alone to read. */
+/** Writes the page. Like the recording, it may hold secrets, so only the user can read it. */
 export async function view({ command: [given, ...more], out }: Flags): Promise<number> {
   if (more.length > 0) throw new UsageError("view takes one recording: toolpipe view FILE");
   const file =
@@ -25,12 +29,12 @@ export async function view({ command: [given, ...more], out }: Flags): Promise<n
       : pathFrom(process.cwd(), given);
   const page = pathFrom(process.cwd(), out ?? `${file}.html`);
   const files = filesOf(file);
-  if (existsSync(page) && !(statSync(page).isFile() && startsAs(page, PAGE_START)))
+  if (existsSync(page) && !(statSync(page).isFile() && fileStartsWith(page, PAGE_START)))
     throw new UsageError(
       `${page} is not a page of toolpipe's, and is not overwritten; name another with --out`,
     );
 
-  const [calls, links]: [CallSummary[], Links] = [[], new Links()];
+  const [calls, links]: [CallSummary[], CallLinker] = [[], new CallLinker()];
   const [blocks, damaged, notes]: [string[], string[], string[]] = [[], [], []];
   for (const each of files) {
     for (const { place, call } of linesIn(each)) {
@@ -45,7 +49,7 @@ export async function view({ command: [given, ...more], out }: Flags): Promise<n
       }
     }
   }
-  if (damaged.length > 0 && calls.length === 0 && !startsAs(file, LINE_START))
+  if (damaged.length > 0 && calls.length === 0 && !fileStartsWith(file, LINE_START))
     throw new UsageError(`${file} is not a recording; toolpipe proxy --record FILE makes one`);
   if (damaged.length > 0) notes.push(noteOnDamage(damaged));
   if (files.length > 1)
@@ -53,9 +57,9 @@ export async function view({ command: [given, ...more], out }: Flags): Promise<n
       `This starts with ${basename(files[0] ?? "")}. Any calls before those have made room for newer ones.`,
     );
 
-  const overview: Overview = { name: basename(file), notes, calls };
+  const overview: RecordingOverview = { name: basename(file), notes, calls };
   const { start, end } = pageFrame();
-  await writeWhole(page, [start, ...blocks, dataBlock("overview", overview), end], PRIVATE).catch(
+  await writeAtomically(page, [start, ...blocks, dataBlock("overview", overview), end], PRIVATE_MODE).catch(
     (cause: unknown) => {
       throw new UsageError(`${page} can't be written`, { cause });
     },

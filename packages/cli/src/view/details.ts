@@ -1,11 +1,12 @@
-// A recorded call, as the page shows it when it is opened.
+// Builds the data that the page of `toolpipe view` shows when a call is opened.
 
 import type { RecordedCall } from "../record/format.js";
 import { callerInWords, durationInWords, sizeInWords } from "../record/words.js";
-import type { CallDetails, Side, Size } from "./page/data.js";
+import type { CallDetails, CallSide, DisplaySize } from "./page/data.js";
 import { jsonPart } from "./parts.js";
-import { type FullSide, isOfUnknownSource, type Sides } from "./sides.js";
+import { type CallSides, type FullSide, isOfUnknownSource } from "./sides.js";
 
+/** For each field that the recorder may shorten, the start of the sentence that says so. */
 const FIELDS: Record<string, string> = {
   arguments: "The arguments were",
   original: "What the server sent was",
@@ -16,12 +17,13 @@ const FIELDS: Record<string, string> = {
   changes: "The list of changes was",
 };
 
-export function detailsOf(call: RecordedCall, { sent, given, model }: Sides): CallDetails {
+export function detailsOf(call: RecordedCall, { sent, given, model }: CallSides): CallDetails {
   const { server, shortened = [], moreChanges } = call;
-  // An image is on both sides as a rule, and is in the page once.
+  // Each distinct body is stored once, since an image is usually both in what was sent and in what the model
+  // got.
   const bodies = new Map<string, number>();
   const indexOf = (body: string): number => bodies.get(body) ?? bodies.set(body, bodies.size).size - 1;
-  const packed = ({ title, notes, parts }: Omit<FullSide, "size">): Side => ({
+  const packed = ({ title, notes, parts }: Omit<FullSide, "size">): CallSide => ({
     title,
     notes,
     parts: parts.map(({ kind, label, body, mimeType, uri }) => ({
@@ -62,12 +64,12 @@ export function detailsOf(call: RecordedCall, { sent, given, model }: Sides): Ca
   };
 }
 
-function sizeAsFact(name: string, { text, media }: Size): [string, string][] {
+function sizeAsFact(name: string, { text, media }: DisplaySize): [string, string][] {
   const kinds = [text > 0 && `${sizeInWords(text)} of text`, media > 0 && `${sizeInWords(media)} of media`];
   return text + media > 0 ? [[name, kinds.filter(Boolean).join(", ")]] : [];
 }
 
-/** The changes in the order in which they were made, with those of one stage together. */
+/** Groups the changes by the stage that made them and its reason, in the order in which they were made. */
 function stagesOf({ changes = [] }: RecordedCall): CallDetails["stages"] {
   const stages: CallDetails["stages"] = [];
   for (const { middleware = "", reason, kind, path } of changes) {

@@ -1,42 +1,48 @@
-// Which calls go back to an earlier one. The ids are taken from the notes that a model reads, since some hosts are
-// given no `_meta`.
+// Links each recorded call to the earlier calls whose results it reads, collects or refers to, for `toolpipe
+// view`. The ids of stored results are taken from the notes in the results' text, since some hosts are given
+// no `_meta`.
 
 import { READ_RESULT, RUNNING_PREFIX, STORE_LINKS, storeIdOf } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { referencesIn } from "@toolpipe/references/guard";
 import type { RecordedCall } from "../record/format.js";
-import type { Link } from "./page/data.js";
+import type { CallLink } from "./page/data.js";
 import { realCallOf } from "./real-call.js";
-import type { Sides } from "./sides.js";
+import type { CallSides } from "./sides.js";
 
-/** A call that a note names, as in `read_result {"id":"…`. An envelope escapes its quotes. */
+/**
+ * Matches a call that a note names, as in `read_result {"id":"…`. In a gateway's envelope, its quotes are
+ * escaped.
+ */
 const NAMED_CALL = / \{(?<=(?<tool>[\w.-]{1,128}) \{)\\{0,15}"id\\{0,15}":\\{0,15}"(?<id>[^"\\]{1,500})/g;
 
-export interface Ties {
-  links: Link[];
-  /** Whether the answer is a note that the tool is still running. */
+export interface CallRelations {
+  links: CallLink[];
+  /** Whether the call's result is only a note that the tool is still running. */
   isRunning: boolean;
 }
 
-export class Links {
-  /** For each id, the call that gave it first, and the tool that its note names. */
+export class CallLinker {
+  /** For each id, the index of the call whose result first had it, and the tool that its note names. */
   readonly #ids = new Map<string, { call: number; tool?: string }>();
+  /** The index of the call that started each task. */
   readonly #tasks = new Map<string, number>();
 
-  /** Takes the calls in the order of the recording, and gives each one's links to those before it. */
-  add(index: number, call: RecordedCall, { given }: Sides): Ties {
+  /** Returns a call's links to earlier calls. Calls have to be added in the order of the recording. */
+  add(index: number, call: RecordedCall, { given }: CallSides): CallRelations {
     const { name, args } = realCallOf(call);
     const asked = (isRecord(args) ? [args.id, args.diff, args.also].flat() : [])
       .filter((id) => typeof id === "string")
       .map(storeIdOf)
-      // A server's own text may name a call of one of its tools in the same way.
+      // A server's own text may name one of its tools in the same way. So a tool with another name than
+      // `read_result` counts only if its call got no result from the server.
       .filter(
         (id) => name.endsWith(READ_RESULT) || (this.#ids.get(id)?.tool === name && !call.sizes.original),
       );
     const referenced = referencesIn(args).flatMap(({ reference }) =>
       "id" in reference ? storeIdOf(reference.id) : [],
     );
-    const linkTo = (id: string, kind: Link["kind"]): Link[] => {
+    const linkTo = (id: string, kind: CallLink["kind"]): CallLink[] => {
       const origin = this.#ids.get(id);
       return origin ? [{ call: origin.call, kind }] : [];
     };
@@ -63,8 +69,10 @@ export class Links {
     return { links: [...new Map(links.map((link) => [link.call, link])).values()], isRunning };
   }
 
-  /** A task's result is recorded with the time and the id of the call that started it. */
-  #linkToTask(index: number, { time, requestId, tool, outcome }: RecordedCall): Link[] {
+  /**
+   * Links a task's result to the call that started it. Both are recorded with the same time and request id.
+   */
+  #linkToTask(index: number, { time, requestId, tool, outcome }: RecordedCall): CallLink[] {
     const key = `${time} ${requestId} ${tool}`;
     const start = this.#tasks.get(key);
     if (outcome === "pending") this.#tasks.set(key, index);

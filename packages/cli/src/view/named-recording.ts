@@ -1,4 +1,4 @@
-// The recording that `toolpipe view` opens when it is given none.
+// Finds the recording that `toolpipe view` opens when it is given no file.
 import { existsSync } from "node:fs";
 import { shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
@@ -6,7 +6,10 @@ import { readSettingsFile } from "../user-settings/file.js";
 import { settingsFor } from "../user-settings/layers.js";
 import { settingsIn } from "../user-settings/read.js";
 
-/** The recording of all servers, or else the only one that a server has of its own. */
+/**
+ * Returns the recording that the user's settings name for all servers, or else the only one that they name
+ * for a single server.
+ */
 export async function recordingOfSettings(): Promise<string> {
   const bytes = readSettingsFile();
   const settings = bytes ? await settingsIn(bytes) : {};

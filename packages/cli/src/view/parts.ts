@@ -1,18 +1,22 @@
-// A result as pieces for people to read, on the page of a recording and in `check --show`.
+// Splits a tool result into labelled parts for people to read, on the page of `toolpipe view` and in `check
+// --show`.
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { beginsAsText, decodeHead, essenceOf, keysOf, type Payload, toBase64 } from "@toolpipe/core/internal";
 import { blocksOf, isRecord, mimeTypeOf, omit, payloadOf, stringifyExact, textOf } from "@toolpipe/core/kit";
 import { recordedOf, unrecordedIn } from "../record/shorten.js";
 import { sizeInWords } from "../record/words.js";
-import type { Part } from "./page/data.js";
+import type { DisplayPart } from "./page/data.js";
 
-/** What a browser shows with no script and no request. An SVG is shown as its text. */
+/**
+ * The image types that a browser shows without running a script or making a request. An SVG is shown as its
+ * text.
+ */
 const PLAIN_IMAGE = /^image\/(?:png|jpeg|gif|webp|avif|bmp)$/;
 
-export interface SizedPart extends Part {
-  /** Set for what is not meant for a model, such as `_meta`. */
-  isAside?: true;
-  /** The bytes of an image, of audio or of another file, which are not counted as text. */
+export interface SizedPart extends DisplayPart {
+  /** Set for a part that is not meant for a model, such as `_meta`. It doesn't count toward sizes. */
+  isNotForModel?: true;
+  /** The decoded size of an image, audio or another file, which is counted separately from text. */
   mediaBytes?: number;
 }
 
@@ -20,7 +24,7 @@ export function jsonPart(label: string, value: unknown): SizedPart {
   return { kind: "json", label, body: stringifyExact(value) };
 }
 
-/** All of a result, however malformed. */
+/** Returns parts that cover everything in a result, however malformed it is. */
 export function partsOfResult(result: ToolResult): SizedPart[] {
   const blocks = blocksOf(result);
   if (!blocks) return [jsonPart("not a valid result", result)];
@@ -46,6 +50,9 @@ export function partOfBlock(block: ContentBlock): SizedPart {
   return jsonPart(block?.type === "resource_link" ? "link" : "a block of no known form", block);
 }
 
+/**
+ * Returns the part for base64 content. The recorder may have truncated it, and then only its size is shown.
+ */
 function partOfPayload(name: string, payload: Payload): SizedPart {
   const data = toBase64(payload.data);
   const labelled = `${name}, ${payload.mimeType ?? "with no type"}`;
@@ -71,7 +78,7 @@ function partOfPayload(name: string, payload: Payload): SizedPart {
     : { kind: "label", label, mediaBytes };
 }
 
-/** The fields of a block that its own part doesn't show. */
+/** Returns the fields of a block that `partOfBlock` doesn't show. */
 function restOf(block: ContentBlock): object {
   const isText = textOf(block) !== undefined;
   if (!isText && !payloadOf(block)) return {};
@@ -85,5 +92,5 @@ function restOf(block: ContentBlock): object {
 }
 
 function otherFields(label: string, fields: object): SizedPart[] {
-  return keysOf({ ...fields }).length > 0 ? [{ ...jsonPart(label, fields), isAside: true }] : [];
+  return keysOf({ ...fields }).length > 0 ? [{ ...jsonPart(label, fields), isNotForModel: true }] : [];
 }

@@ -1,4 +1,5 @@
-// The three views of a recorded call: what the server sent, what the host was given, and what the model got.
+// Builds the three sides of a recorded call for `toolpipe view`: what the server sent, what the host was
+// given, and what the model got. The proxy never sees the last, so it is worked out from the host's profile.
 
 import { isComplete, type Tool, type ToolResult } from "@toolpipe/core";
 import { toBase64 } from "@toolpipe/core/internal";
@@ -7,36 +8,42 @@ import { lossesOn, shownOn } from "@toolpipe/hosts";
 import { profileNamed, type TitledProfile } from "../profiles.js";
 import type { RecordedCall } from "../record/format.js";
 import { recordedOf, unrecordedIn } from "../record/shorten.js";
-import type { Size } from "./page/data.js";
+import type { DisplaySize } from "./page/data.js";
 import { jsonPart, partOfBlock, partsOfResult, type SizedPart } from "./parts.js";
 
 export interface FullSide {
   title: string;
   notes: string[];
   parts: SizedPart[];
-  size: Size;
+  size: DisplaySize;
 }
 
-export interface Sides {
+export interface CallSides {
   sent: FullSide;
   given: FullSide;
-  /** Absent if there was no result for a model, or if its host is not known. */
+  /** Absent if no model read a result, or if the host is not known. */
   model?: FullSide;
 }
 
 const SENT = "The server sent";
 
-/** The host that read the result: the one that was recognised, or else the one that `--host` named. */
-export function readerOf({ host, profile, traits }: RecordedCall): TitledProfile | undefined {
+/**
+ * Returns the profile of the host that read the result: the host that was recognised, or else the one that
+ * `--host` named.
+ */
+export function hostProfileOf({ host, profile, traits }: RecordedCall): TitledProfile | undefined {
   return profileNamed(host ?? profile ?? "", traits);
 }
 
-export function sidesOf(call: RecordedCall): Sides {
+export function sidesOf(call: RecordedCall): CallSides {
   const given = givenSide(call);
   return { sent: sentSide(call, given), given, model: modelSide(call) };
 }
 
-/** Whether the recording can't say where a call's error came from, as lines without `whyNoOriginal` can't. */
+/**
+ * Whether the recording doesn't say where a failed call's error came from, because its line has no
+ * `whyNoOriginal`.
+ */
 export function isOfUnknownSource({ outcome, sizes, whyNoOriginal }: RecordedCall): boolean {
   return outcome === "failed" && sizes.original === undefined && whyNoOriginal === undefined;
 }
@@ -50,7 +57,7 @@ function sentSide(call: RecordedCall, given: FullSide): FullSide {
     : [];
   if (original === undefined && !shortened.includes("original"))
     return { ...given, title: SENT, notes: empty };
-  const host = readerOf(call);
+  const host = hostProfileOf(call);
   const losses = host && !call.script && isRecord(original) ? lossesOn(host, asBase64(original).result) : [];
   const notes = [
     ...empty,
@@ -59,6 +66,7 @@ function sentSide(call: RecordedCall, given: FullSide): FullSide {
   return { title: SENT, notes, ...resultIn(call, "original") };
 }
 
+/** Returns the server's side of a call for which the server gave no result, with a note that says why. */
 function withoutResult(call: RecordedCall, given: FullSide): FullSide {
   const { whyNoOriginal, outcome, originalError, shortened } = call;
   const saying = (note: string, parts: SizedPart[] = []): FullSide => ({
@@ -93,7 +101,7 @@ function givenSide(call: RecordedCall): FullSide {
   const title = "The host was given";
   if (outcome === "cancelled") {
     const parts: SizedPart[] = error
-      ? [{ kind: "text", label: "why it was cancelled", body: error, isAside: true }]
+      ? [{ kind: "text", label: "why it was cancelled", body: error, isNotForModel: true }]
       : [];
     return { title, notes: ["Nothing: the host had cancelled the call."], parts, size: sizeOf(parts, false) };
   }
@@ -106,13 +114,13 @@ function givenSide(call: RecordedCall): FullSide {
       ? "A task or a request for input. The result comes later, as a call of its own."
       : call.script
         ? "A script read this result. The model got only what the script printed."
-        : !readerOf(call) &&
+        : !hostProfileOf(call) &&
           "This client has no profile, so what it gave its model is not known. toolpipe probe measures it.";
   return { title, notes: note ? [note] : [], ...resultIn(call, "result") };
 }
 
 function modelSide(call: RecordedCall): FullSide | undefined {
-  const host = readerOf(call);
+  const host = hostProfileOf(call);
   if (!host || call.script || !isRecord(call.result) || !isComplete(call.result)) return undefined;
   const tool = { name: call.tool, ...call.definition } as Tool;
   const { result, asRecorded } = asBase64(call.result);
@@ -133,7 +141,10 @@ function modelSide(call: RecordedCall): FullSide | undefined {
   };
 }
 
-/** A result with the payloads that the recorder has cut made valid again, so that no host is said to refuse them. */
+/**
+ * Replaces each payload that the recorder has truncated with valid base64, so that no host is wrongly said to
+ * refuse it. `asRecorded` puts the truncated text back.
+ */
 function asBase64(recorded: ToolResult): { result: ToolResult; asRecorded<T>(value: T): T } {
   const starts = new Map<string, string>();
   for (const block of blocksOf(recorded) ?? []) {
@@ -151,7 +162,7 @@ function asBase64(recorded: ToolResult): { result: ToolResult; asRecorded<T>(val
 
 function resultIn(call: RecordedCall, field: "original" | "result"): Pick<FullSide, "parts" | "size"> {
   const result = call[field];
-  // Of a result that was left out, only the size of its JSON is known.
+  // If the recorder left the result out, only the size of its JSON is known.
   if (result === undefined) return { parts: [], size: { text: call.sizes[field] ?? 0, media: 0 } };
   const parts = partsOfResult(result as ToolResult);
   return { parts, size: sizeOf(parts, !!call.shortened) };
@@ -164,11 +175,14 @@ function partsOfError(type: string | number | undefined, message = "", data?: un
   ];
 }
 
-function sizeOf(parts: SizedPart[], isShortened: boolean): Size {
+/**
+ * Adds up the parts' sizes. With `isShortened`, the characters that the recorder truncated are counted too.
+ */
+function sizeOf(parts: SizedPart[], isShortened: boolean): DisplaySize {
   const size = { text: 0, media: 0 };
-  for (const { body = "", mediaBytes, isAside } of parts) {
+  for (const { body = "", mediaBytes, isNotForModel } of parts) {
     if (mediaBytes !== undefined) size.media += mediaBytes;
-    else if (!isAside)
+    else if (!isNotForModel)
       size.text += isShortened
         ? Buffer.byteLength(recordedOf(body)) + unrecordedIn(body)
         : Buffer.byteLength(body);

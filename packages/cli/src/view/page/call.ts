@@ -1,9 +1,10 @@
-// All that is known of one call.
-import type { CallDetails, CallSummary, Side } from "./data.js";
+// Renders one recorded call on the page: its facts and arguments, what each stage changed, and what the
+// server sent beside what the model got.
+import type { CallDetails, CallSide, CallSummary } from "./data.js";
 import { element, fold, notesOf } from "./dom.js";
-import type { Found } from "./find.js";
+import type { CallMatch } from "./find.js";
 import { partView } from "./part.js";
-import { inSteps } from "./steps.js";
+import { inSteps } from "./show-more.js";
 
 export function badgesOf({ outcome, isUsual, isError, isChanged }: CallSummary): HTMLElement[] {
   return [
@@ -12,15 +13,18 @@ export function badgesOf({ outcome, isUsual, isError, isChanged }: CallSummary):
   ];
 }
 
-/** The call with the matches of `pattern` marked, and unfolded as far as the one that is `found`. */
+/**
+ * Renders the call with the matches of `pattern` highlighted, and unfolded as far as the current match,
+ * `found`.
+ */
 export function callView(
   summary: CallSummary,
   call: CallDetails,
   related: HTMLElement[],
   pattern: RegExp | undefined,
-  found: Found | undefined,
+  found: CallMatch | undefined,
 ): HTMLElement[] {
-  const inside = (side: Side): HTMLElement[] => {
+  const inside = (side: CallSide): HTMLElement[] => {
     const at = found?.side === side ? found.part : undefined;
     const also: [number, number] | undefined = at === undefined ? at : [at, at + 1];
     return [
@@ -34,7 +38,7 @@ export function callView(
       ),
     ];
   };
-  const column = (side: Side, name: string, more?: Side): HTMLElement => {
+  const column = (side: CallSide, name: string, more?: CallSide): HTMLElement => {
     const folded = more && fold([more.title], () => inside(more), found?.side === more);
     const section = element("section", name, element("h3", "", side.title), ...inside(side), folded);
     return Object.assign(section, { tabIndex: -1 });

@@ -1,25 +1,26 @@
-// The summary: what all calls have cost, and a table by server and tool, with bars for the sizes.
+// Renders the page's summary: the totals of all recorded calls, and a sortable table by server and tool, with
+// bars for sizes.
 import { durationInWords, sizeInWords } from "../../record/words.js";
-import { type Cost, costsOf } from "./cost.js";
+import { type CallCosts, costsOf } from "./cost.js";
 import type { CallSummary } from "./data.js";
-import { button, type Child, element, inDigits } from "./dom.js";
+import { button, type DomChild, element, inDigits } from "./dom.js";
 
-interface Column {
+interface CostColumn {
   title: string;
-  figure(cost: Cost): number;
+  figure(cost: CallCosts): number;
   inWords(figure: number): string;
-  /** Set for a size, which has a bar. */
+  /** Set for a column of sizes, which has bars. */
   side?: "sent" | "got";
 }
 
-const MODEL_GOT: Column = {
+const MODEL_GOT: CostColumn = {
   title: "Model got",
   figure: ({ got }) => got.text,
   inWords: sizeInWords,
   side: "got",
 };
 
-const COLUMNS: Column[] = [
+const COLUMNS: CostColumn[] = [
   { title: "Calls", figure: ({ calls }) => calls, inWords: inDigits },
   { title: "Reads", figure: ({ reads }) => reads, inWords: inDigits },
   { title: "Errors", figure: ({ errors }) => errors, inWords: inDigits },
@@ -33,15 +34,15 @@ const METHOD =
   "Sizes are bytes of text and JSON, and media are images, audio and files. A script's results count as sent only. " +
   "For a client with no profile, the model is taken to have got all that the host was given.";
 
-/** `onPick` is given the server or tool whose calls the user wants listed. */
-export function costView(calls: CallSummary[], onPick: (cost: Cost) => void): HTMLElement {
+/** Renders the summary. `onPick` is called with the server or tool whose calls the user wants listed. */
+export function costView(calls: CallSummary[], onPick: (cost: CallCosts) => void): HTMLElement {
   const { total, servers } = costsOf(calls);
   const tools = servers.flatMap((server) => [...server.tools.values()]);
   const largest = (side: "sent" | "got"): number =>
     tools.reduce((most, tool) => Math.max(most, tool[side].text), 0);
   const scales = { sent: largest("sent"), got: largest("got") };
 
-  function row(cost: Cost, kind: "server" | "of-tool"): HTMLElement {
+  function row(cost: CallCosts, kind: "server" | "of-tool"): HTMLElement {
     const name = Object.assign(
       element(
         "th",
@@ -73,8 +74,8 @@ export function costView(calls: CallSummary[], onPick: (cost: Cost) => void): HT
       button(column.title, () => sortBy(column)),
     ),
   );
-  function sortBy(column: Column): void {
-    const sorted = <Each extends Cost>(costs: Iterable<Each>): Each[] =>
+  function sortBy(column: CostColumn): void {
+    const sorted = <Each extends CallCosts>(costs: Iterable<Each>): Each[] =>
       [...costs].sort((a, b) => column.figure(b) - column.figure(a));
     for (const [index, head] of heads.entries())
       head.ariaSort = COLUMNS[index] === column ? "descending" : null;
@@ -115,11 +116,11 @@ export function costView(calls: CallSummary[], onPick: (cost: Cost) => void): HT
   );
 }
 
-const classOf = (side: Column["side"]): string => (side ? "figure charted" : "figure");
+const classOf = (side: CostColumn["side"]): string => (side ? "figure charted" : "figure");
 
-/** The bytes of `scale` fill the track. */
-function bars({ sent, got, gotByReads }: Cost, side: "sent" | "got", scale: number): HTMLElement {
-  function bar(kind: string, bytes: number): Child {
+/** Renders the bar for one size. `scale` is the number of bytes that fills the whole track. */
+function bars({ sent, got, gotByReads }: CallCosts, side: "sent" | "got", scale: number): HTMLElement {
+  function bar(kind: string, bytes: number): DomChild {
     const made = element("span", `bar ${kind}`);
     made.style.width = `${(bytes / scale) * 100}%`;
     return bytes > 0 && made;

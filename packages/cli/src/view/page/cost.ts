@@ -1,26 +1,28 @@
-// What each server and tool has cost.
-import type { CallSummary, Size } from "./data.js";
+// Adds up the calls, errors, time and bytes of each server and tool, for the summary on the page of `toolpipe
+// view`.
+import type { CallSummary, DisplaySize } from "./data.js";
 import { originOf } from "./related.js";
 
-export interface Cost {
+export interface CallCosts {
   name: string;
-  /** The indexes of its calls, with those that read or collect their results. */
+  /** The indexes of its calls, including the later calls that read or collect their results. */
   indexes: number[];
   calls: number;
+  /** The number of those later calls, such as those of `read_result`. They are not included in `calls`. */
   reads: number;
   errors: number;
   ms: number;
-  sent: Size;
-  got: Size;
-  /** How much of the text that the model got came by those reads. */
+  sent: DisplaySize;
+  got: DisplaySize;
+  /** How many bytes of `got.text` came from those reads. */
   gotByReads: number;
 }
 
-export interface ServerCost extends Cost {
-  tools: Map<string, Cost>;
+export interface ServerCost extends CallCosts {
+  tools: Map<string, CallCosts>;
 }
 
-function noCost(name: string): Cost {
+function noCost(name: string): CallCosts {
   const [sent, got] = [
     { text: 0, media: 0 },
     { text: 0, media: 0 },
@@ -28,23 +30,26 @@ function noCost(name: string): Cost {
   return { name, indexes: [], calls: 0, reads: 0, errors: 0, ms: 0, sent, got, gotByReads: 0 };
 }
 
-/** A read counts for the tool whose result it reads, since a cut has saved nothing if the model then reads it all. */
-export function costsOf(calls: CallSummary[]): { total: Cost; servers: ServerCost[] } {
+/**
+ * Returns the totals. A read counts toward the tool whose result it reads, since cutting a result saves
+ * nothing if the model then reads all of it.
+ */
+export function costsOf(calls: CallSummary[]): { total: CallCosts; servers: ServerCost[] } {
   const [total, servers] = [noCost(""), new Map<string, ServerCost>()];
-  const payers: CallSummary[] = [];
+  const origins: CallSummary[] = [];
   for (const [index, call] of calls.entries()) {
-    const payer = payers[originOf(call) ?? -1] ?? call;
-    payers.push(payer);
-    const server = servers.get(payer.server) ?? { ...noCost(payer.server), tools: new Map() };
-    const tool = server.tools.get(payer.tool) ?? noCost(payer.tool);
-    servers.set(payer.server, server);
-    server.tools.set(payer.tool, tool);
-    for (const cost of [total, server, tool]) add(cost, index, call, payer !== call);
+    const origin = origins[originOf(call) ?? -1] ?? call;
+    origins.push(origin);
+    const server = servers.get(origin.server) ?? { ...noCost(origin.server), tools: new Map() };
+    const tool = server.tools.get(origin.tool) ?? noCost(origin.tool);
+    servers.set(origin.server, server);
+    server.tools.set(origin.tool, tool);
+    for (const cost of [total, server, tool]) add(cost, index, call, origin !== call);
   }
   return { total, servers: [...servers.values()] };
 }
 
-function add(cost: Cost, index: number, call: CallSummary, isRead: boolean): void {
+function add(cost: CallCosts, index: number, call: CallSummary, isRead: boolean): void {
   cost.indexes.push(index);
   cost[isRead ? "reads" : "calls"]++;
   cost.errors += Number(call.isError);

@@ -1,45 +1,58 @@
-// What the page holds of a recording.
+// The data that `toolpipe view` embeds in its page as JSON, and that the page's script reads: one `Overview`,
+// and the `CallDetails` of each call.
 
-/** A piece of a result. Its `body` is a text, JSON or base64; in the page, it is the index of that among the call's `bodies`. */
-export interface Part<Body = string> {
+/**
+ * A piece of a result. Its `body` is text, JSON or base64. In the page, `body` is an index into the call's
+ * `bodies` instead.
+ */
+export interface DisplayPart<Body = string> {
   kind: "text" | "json" | "image" | "audio" | "label";
   label: string;
   body?: Body;
-  /** Of an image or of audio: a type that can hold no script. */
+  /** For an image or audio: its type, which is never one that can hold a script. */
   mimeType?: string;
-  /** Of an embedded resource. The label has it too. */
+  /** For an embedded resource: its URI, which is also in the label. */
   uri?: string;
 }
 
-export interface Side<Body = number> {
+/** One view of a call, such as what the server sent or what the model got. */
+export interface CallSide<Body = number> {
   title: string;
-  /** What to know before reading the parts. */
+  /** Remarks that are shown above the parts. */
   notes: string[];
-  parts: Part<Body>[];
+  parts: DisplayPart<Body>[];
 }
 
 export interface CallDetails {
   facts: [name: string, value: string][];
   notes: string[];
-  arguments: Side;
-  sent: Side;
-  got: Side;
-  /** The result as it left the proxy, where the model got it in another form. */
-  given?: Side;
+  arguments: CallSide;
+  /** What the server sent. */
+  sent: CallSide;
+  /** What the model got or, if that is not known, what the host was given. */
+  got: CallSide;
+  /** The result as it left the proxy. Present only if `got` is what the model got. */
+  given?: CallSide;
   stages: { name: string; reason?: string; changes: string[] }[];
   /** What to say if `stages` is empty. */
   noChanges: string;
   bodies: string[];
 }
 
-/** In bytes: of the text and JSON that a model could read, and of images, audio and other files. */
-export interface Size {
+/**
+ * A size in bytes: `text` is the text and JSON that a model could read, and `media` is images, audio and
+ * other files.
+ */
+export interface DisplaySize {
   text: number;
   media: number;
 }
 
-/** What a call does with an earlier one: it reads its stored result, collects its result, or refers to it in an argument. */
-export interface Link {
+/**
+ * A link to an earlier call. The later call reads its stored result, collects the result of a slow call or
+ * task, or refers to its result in an argument.
+ */
+export interface CallLink {
   kind: "reads" | "collects" | "refers";
   /** The index of the earlier call. */
   call: number;
@@ -56,16 +69,16 @@ export interface CallSummary {
   caller: string;
   outcome: string;
   durationMs: number;
-  sent: Size;
-  got: Size;
+  sent: DisplaySize;
+  got: DisplaySize;
   /** Whether it is a success with something in its result, and so needs no badge. */
   isUsual: boolean;
   isError: boolean;
   isChanged: boolean;
-  links: Link[];
+  links: CallLink[];
 }
 
-export interface Overview {
+export interface RecordingOverview {
   name: string;
   notes: string[];
   calls: CallSummary[];

@@ -1,10 +1,12 @@
-export type Child = Node | string | false | undefined;
+// DOM and formatting helpers for the page of `toolpipe view`.
+
+export type DomChild = Node | string | false | undefined;
 
 /** Makes an element. A string becomes a text node, so nothing in a result is ever read as markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   className: string,
-  ...children: Child[]
+  ...children: DomChild[]
 ): HTMLElementTagNameMap[Tag] {
   const made = document.createElement(tag);
   if (className) made.className = className;
@@ -22,13 +24,13 @@ export function byId<Type extends HTMLElement = HTMLElement>(id: string): Type {
   return document.getElementById(id) as Type;
 }
 
-/** Reads one of the page's blocks of data. */
+/** Parses one of the blocks of JSON that are embedded in the page. */
 export function dataIn<Type>(id: string): Type {
   return JSON.parse(byId(id).textContent ?? "");
 }
 
-/** A fold whose inside is made when it is first opened. */
-export function fold(summary: Child[], inside: () => Child[], isOpen = false): HTMLDetailsElement {
+/** Makes a `<details>` element whose content is rendered when it is first opened. */
+export function fold(summary: DomChild[], inside: () => DomChild[], isOpen = false): HTMLDetailsElement {
   const details = element("details", "", element("summary", "", ...summary));
   const fill = (): void => void details.append(element("div", "inside", ...inside()));
   details.open = isOpen;

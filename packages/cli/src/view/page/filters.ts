@@ -1,11 +1,11 @@
-// Which calls are listed, and in what order.
-import type { Cost } from "./cost.js";
+// The controls above the page's list of calls: the search box, the filters and the sort order.
+import type { CallCosts } from "./cost.js";
 import type { CallSummary } from "./data.js";
 import { byId, counted, inDigits } from "./dom.js";
 import { patternOf } from "./matches.js";
-import { type Hits, searchCalls } from "./search.js";
+import { type SearchSnippets, searchCalls } from "./search.js";
 
-/** What each order sorts by, from the largest down. Calls that are equal stay as they were recorded. */
+/** The figure that each order sorts by, largest first. Calls with equal figures stay in recorded order. */
 const ORDERS: Record<string, (call: CallSummary) => number> = {
   recorded: () => 0,
   got: ({ got }) => got.text,
@@ -14,17 +14,17 @@ const ORDERS: Record<string, (call: CallSummary) => number> = {
   time: ({ durationMs }) => durationMs,
 };
 
-export type Cause = "search" | "order" | "filter";
+export type FilterChangeCause = "search" | "order" | "filter";
 
-export class Filters {
-  /** The latest search that has ended. */
-  search: { query: string; pattern?: RegExp | undefined; hits?: Hits | undefined } = { query: "" };
+export class CallFilters {
+  /** The latest search that has finished. */
+  search: { query: string; pattern?: RegExp | undefined; hits?: SearchSnippets | undefined } = { query: "" };
   readonly #calls: CallSummary[];
-  readonly #onChange: (cause: Cause) => void;
-  #only: Cost | undefined;
+  readonly #onChange: (cause: FilterChangeCause) => void;
+  #only: CallCosts | undefined;
   #searching = new AbortController();
 
-  constructor(calls: CallSummary[], onChange: (cause: Cause) => void) {
+  constructor(calls: CallSummary[], onChange: (cause: FilterChangeCause) => void) {
     this.#calls = calls;
     this.#onChange = onChange;
     byId("error-count").textContent = inDigits(calls.filter(({ isError }) => isError).length);
@@ -38,14 +38,14 @@ export class Filters {
     });
   }
 
-  /** Lists the calls of one server or tool alone. */
-  showOnly(cost: Cost | undefined): void {
+  /** Lists only the calls of one server or tool. `undefined` removes that filter. */
+  showOnly(cost: CallCosts | undefined): void {
     this.#only = cost;
     Object.assign(byId("only"), { hidden: !cost, textContent: `Only ${cost?.name} ×` });
     this.#onChange("filter");
   }
 
-  /** Gives the indexes of the calls that pass, and tells the user their number. */
+  /** Returns the sorted indexes of the calls that pass the filters, and shows their number on the page. */
   apply(): number[] {
     const calls = this.#calls;
     const [errors, changed] = ["errors", "changed"].map((id) => byId<HTMLInputElement>(id).checked);

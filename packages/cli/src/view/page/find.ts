@@ -1,21 +1,23 @@
-// The matches in one call, in the order of the page.
-import type { CallDetails, Side } from "./data.js";
+// Finds the matches of the page's find box in one call, in the order in which they are displayed.
+import type { CallDetails, CallSide } from "./data.js";
 import { MAX_MATCHES, matchesIn, textsOf } from "./matches.js";
 
-/** A match: the index of its part on its side, and which of that part's matches it is. */
-export interface Found {
-  side: Side;
+/**
+ * A match: its side of the call, the index of its part on that side, and its index among that part's matches.
+ */
+export interface CallMatch {
+  side: CallSide;
   part: number;
   nth: number;
 }
 
-export function sidesOf(call: CallDetails): Side[] {
+export function searchedSidesOf(call: CallDetails): CallSide[] {
   return [call.arguments, call.sent, call.got, ...(call.given ? [call.given] : [])];
 }
 
-export function findIn(call: CallDetails, pattern: RegExp | undefined): Found[] {
-  const found: Found[] = [];
-  for (const side of sidesOf(call)) {
+export function findIn(call: CallDetails, pattern: RegExp | undefined): CallMatch[] {
+  const found: CallMatch[] = [];
+  for (const side of searchedSidesOf(call)) {
     for (const [part, each] of side.parts.entries()) {
       const matches = textsOf(each, call.bodies).flatMap((text) =>
         matchesIn(text, { pattern }, MAX_MATCHES - found.length),

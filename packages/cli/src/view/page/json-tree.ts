@@ -1,9 +1,11 @@
+// Renders JSON as a collapsible tree on the page of `toolpipe view`, with search matches highlighted.
+
 import { counted, element, fold } from "./dom.js";
 import { MAX_MATCHES, type Marking, matchesIn, withMarks } from "./matches.js";
-import { inSteps, longText } from "./steps.js";
+import { inSteps, longText } from "./show-more.js";
 
-/** A number as it was written, which a double may not hold. */
-class Digits {
+/** A number as it was written, since a double may not hold all its digits. */
+class SourceNumber {
   readonly text: string;
 
   constructor(text: string) {
@@ -11,8 +13,11 @@ class Digits {
   }
 }
 
-/** Where a match is: the index of a member at each level, and which match of that member's key or value it is. */
-interface Place {
+/**
+ * Where a match is in the tree: the index of a member at each level, and which match of that member's key or
+ * value it is.
+ */
+interface TreeMatchPosition {
   path: number[];
   isInKey: boolean;
   nth: number;
@@ -22,11 +27,11 @@ interface Place {
 const OPEN_LINES = 24;
 const LONG_STRING = 300;
 
-/** A text as the value of a tree; `undefined` if it is no JSON. */
+/** Parses a text for `jsonTree`. Returns `undefined` if it is not JSON. */
 export function parseTree(text: string): unknown {
   try {
     return JSON.parse(text, (_, each: unknown, context?: { source?: string }) =>
-      typeof each === "number" ? new Digits(context?.source ?? String(each)) : each,
+      typeof each === "number" ? new SourceNumber(context?.source ?? String(each)) : each,
     );
   } catch {
     return undefined;
@@ -34,8 +39,9 @@ export function parseTree(text: string): unknown {
 }
 
 /**
- * JSON that folds, and is open at the current match. Its text has `count` matches. Gives `undefined` if the tree has
- * others, as where a match spans a key and its value, or if it is too deep to be opened.
+ * Renders the tree, unfolded as far as the current match. `count` is the number of matches in the JSON's
+ * text. Returns `undefined` if the tree has a different number, as when a match spans a key and its value, or
+ * if it is nested too deeply.
  */
 export function jsonTree(
   value: unknown,
@@ -45,27 +51,31 @@ export function jsonTree(
   try {
     const places = current === undefined ? undefined : placesIn(value, pattern);
     if (places && places.length !== count) return undefined;
-    return element("div", "json", nodeOf(undefined, value, OPEN_LINES, pattern, places?.[current ?? 0]));
+    return element(
+      "div",
+      "json",
+      treeNodeView(undefined, value, OPEN_LINES, pattern, places?.[current ?? 0]),
+    );
   } catch {
     return undefined;
   }
 }
 
 function membersOf(value: unknown): [string, unknown][] {
-  return typeof value === "object" && value !== null && !(value instanceof Digits)
+  return typeof value === "object" && value !== null && !(value instanceof SourceNumber)
     ? Object.entries(value)
     : [];
 }
 
 const isLong = (value: unknown): value is string => typeof value === "string" && value.length > LONG_STRING;
 
-/** How a value with no members is written. */
-function textOf(value: unknown): string {
-  return value instanceof Digits ? value.text : isLong(value) ? value : JSON.stringify(value);
+/** Returns the text that is displayed for a value with no members. */
+function leafText(value: unknown): string {
+  return value instanceof SourceNumber ? value.text : isLong(value) ? value : JSON.stringify(value);
 }
 
-function placesIn(root: unknown, pattern: Marking["pattern"]): Place[] {
-  const [places, path]: [Place[], number[]] = [[], []];
+function placesIn(root: unknown, pattern: Marking["pattern"]): TreeMatchPosition[] {
+  const [places, path]: [TreeMatchPosition[], number[]] = [[], []];
   function note(text: string, isInKey: boolean): void {
     if (!pattern || text.search(pattern) < 0) return;
     for (const nth of matchesIn(text, { pattern }, MAX_MATCHES - places.length).keys())
@@ -73,7 +83,7 @@ function placesIn(root: unknown, pattern: Marking["pattern"]): Place[] {
   }
   function visit(value: unknown): void {
     const members = membersOf(value);
-    if (members.length === 0) note(textOf(value), false);
+    if (members.length === 0) note(leafText(value), false);
     for (const [index, [key, member]] of members.entries()) {
       path.push(index);
       if (!Array.isArray(value)) note(key, true);
@@ -85,13 +95,16 @@ function placesIn(root: unknown, pattern: Marking["pattern"]): Place[] {
   return places;
 }
 
-/** `room` is how many lines the value may take before it is folded. The `key` of an item of a list is its index. */
-function nodeOf(
+/**
+ * Renders one value. `room` is how many lines it may take before it is folded. The `key` of an array's item
+ * is its index.
+ */
+function treeNodeView(
   key: string | number | undefined,
   value: unknown,
   room: number,
   pattern: Marking["pattern"],
-  place: Place | undefined,
+  place: TreeMatchPosition | undefined,
 ): HTMLElement {
   const [next, ...path] = place?.path ?? [];
   const marking = (isInKey: boolean): Marking => ({
@@ -120,14 +133,14 @@ function nodeOf(
   const members = membersOf(value);
   if (members.length === 0) {
     const kind = typeof value === "string" ? "string" : "number";
-    return element("div", "leaf", name, element("span", kind, ...withMarks(textOf(value), marking(false))));
+    return element("div", "leaf", name, element("span", kind, ...withMarks(leafText(value), marking(false))));
   }
   const isList = Array.isArray(value);
   const share = (room - members.length) / members.length;
   const inside = (from: number, to: number): HTMLElement[] =>
     members.slice(from, to).map(([inner, member], offset) => {
       const index = from + offset;
-      return nodeOf(
+      return treeNodeView(
         isList ? index : inner,
         member,
         share,

@@ -1,20 +1,21 @@
-// The keys of the page, apart from those that move within the list.
+// The keyboard shortcuts of the page of `toolpipe view`. The list of calls handles its own arrow and paging
+// keys.
 import { byId } from "./dom.js";
 
-interface Commands {
+interface KeyCommands {
   move(step: number): void;
   stepMatch(step: 1 | -1): void;
   showSummary(): void;
 }
 
-export function listenToKeys({ move, stepMatch, showSummary }: Commands): void {
+export function listenToKeys({ move, stepMatch, showSummary }: KeyCommands): void {
   const focus = (id: string) => (): void => byId(id).focus();
   const [toList, toCall] = [focus("calls"), focus("call")];
   const typeIn = (id: string) => (): void => {
     byId(id).focus();
     byId<HTMLInputElement>(id).select();
   };
-  // With the focus in the call, the keys that scroll are the call's.
+  // The focus moves to the call, so that the scrolling keys scroll the call and not the list.
   const moveBy = (step: number) => (): void => {
     move(step);
     toCall();

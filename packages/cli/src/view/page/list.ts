@@ -1,10 +1,14 @@
 import { element } from "./dom.js";
 
-/** As the style sheet has it. */
+/** In pixels. It has to match the style sheet. */
 const ROW_HEIGHT = 68;
+/** How many rows are drawn beyond each end of the visible ones. */
 const SPARE_ROWS = 10;
 
-/** The list of calls. Only the rows in sight exist, so its speed doesn't depend on their number. */
+/**
+ * The list of calls on the page of `toolpipe view`. Only the visible rows are in the DOM, so its speed
+ * doesn't depend on the number of calls.
+ */
 export class CallList {
   readonly #box: HTMLElement;
   readonly #rows = element("div", "rows");
@@ -13,7 +17,7 @@ export class CallList {
   /** The indexes of the calls that are listed, in their order. */
   #shown: number[] = [];
   #selected: number | undefined;
-  /** The position of the row that was selected last, from which keys go on; -1 before there was one. */
+  /** The position of the row that was selected last, from which the keys move; -1 if there is none. */
   #position = -1;
 
   constructor(box: HTMLElement, rowOf: (index: number) => HTMLElement, onPick: (index: number) => void) {

@@ -1,35 +1,40 @@
-// The script of the page that `toolpipe view` makes. It runs in a browser.
-import { type Place, placeInAddress, remember } from "./address.js";
+// The script of the page that `toolpipe view` makes. This folder runs in a browser, and this file connects
+// the list of calls, its filters, the open call and the summary. Recorded content is only ever put in text
+// nodes and media elements, so that a tool result can't inject markup.
+import { type PageSelection, selectionInAddress, writeAddress } from "./address.js";
 import { costView } from "./cost-view.js";
-import type { Overview } from "./data.js";
+import type { RecordingOverview } from "./data.js";
 import { byId, dataIn, element, notesOf } from "./dom.js";
-import { type Cause, Filters } from "./filters.js";
+import { CallFilters, type FilterChangeCause } from "./filters.js";
 import { listenToKeys } from "./keys.js";
 import { CallList } from "./list.js";
 import { OpenCall } from "./open-call.js";
 import { rowOf } from "./row.js";
 
-const { name, notes, calls } = dataIn<Overview>("overview");
+const { name, notes, calls } = dataIn<RecordingOverview>("overview");
 const openCall = new OpenCall(calls);
-const filters = new Filters(calls, onFilters);
+const filters = new CallFilters(calls, onFilters);
 const list = new CallList(
   byId("calls"),
   (index) => rowOf(calls, index, filters.search.pattern, filters.search.hits?.get(index)),
   go,
 );
 let summary: HTMLElement | undefined;
-let shown: Place | undefined;
-/** Whether a search has opened what is shown. The calls that it passes while the user types are no steps for Back. */
+let shown: PageSelection | undefined;
+/**
+ * Whether a search has opened the current call. While the user goes on typing, the history entry is replaced,
+ * so that Back skips the calls on the way.
+ */
 let isFromSearch = false;
 
-function show(place: Place | undefined): void {
-  shown = place;
+function show(selection: PageSelection | undefined): void {
+  shown = selection;
   isFromSearch = false;
-  const isListed = list.select(typeof place === "number" ? place : undefined);
-  const isCall = typeof place === "number" && place < calls.length;
+  const isListed = list.select(typeof selection === "number" ? selection : undefined);
+  const isCall = typeof selection === "number" && selection < calls.length;
   byId("unlisted").hidden = !isCall || isListed;
-  if (isCall) openCall.open(place);
-  else if (place !== "summary") openCall.close(element("p", "faint", whyNoCall(place)));
+  if (isCall) openCall.open(selection);
+  else if (selection !== "summary") openCall.close(element("p", "faint", whyNoCall(selection)));
   else {
     summary ??= costView(calls, (cost) => filters.showOnly(cost));
     openCall.close(summary);
@@ -41,21 +46,24 @@ function whyNoCall(index: number | undefined): string {
   return index === undefined ? "No call passes these filters." : `This recording has no call #${index + 1}.`;
 }
 
-function go(place: Place): void {
-  remember(place, "pushState");
-  show(place);
+function go(selection: PageSelection): void {
+  writeAddress(selection, "pushState");
+  show(selection);
 }
 
-function onFilters(cause: Cause): void {
+function onFilters(cause: FilterChangeCause): void {
   const passing = filters.apply();
   list.show(passing);
   const stays = cause !== "order" && typeof shown === "number" && passing.includes(shown);
-  const place = stays ? shown : passing[0];
-  const [wasFromSearch, hasMoved] = [isFromSearch, place !== undefined && place !== placeInAddress()];
-  if (place !== undefined)
-    remember(place, cause === "search" && wasFromSearch ? "replaceState" : "pushState");
+  const selection = stays ? shown : passing[0];
+  const [wasFromSearch, hasMoved] = [
+    isFromSearch,
+    selection !== undefined && selection !== selectionInAddress(),
+  ];
+  if (selection !== undefined)
+    writeAddress(selection, cause === "search" && wasFromSearch ? "replaceState" : "pushState");
   if (cause === "search") byId<HTMLInputElement>("find").value = filters.search.query;
-  show(place);
+  show(selection);
   isFromSearch = cause === "search" && (wasFromSearch || hasMoved);
 }
 
@@ -69,10 +77,10 @@ byId("name").textContent = name;
 byId("notes").append(...notesOf(notes));
 byId("to-summary").addEventListener("click", showSummary);
 byId("viewer").addEventListener("click", () => byId<HTMLDialogElement>("viewer").close());
-addEventListener("hashchange", () => show(placeInAddress() ?? 0));
+addEventListener("hashchange", () => show(selectionInAddress() ?? 0));
 listenToKeys({ move: (step) => list.move(step), stepMatch: (step) => openCall.step(step), showSummary });
 list.show(filters.apply());
-const start = placeInAddress() ?? 0;
-remember(start, "replaceState");
+const start = selectionInAddress() ?? 0;
+writeAddress(start, "replaceState");
 show(start);
 byId("calls").focus();

@@ -1,8 +1,8 @@
-// The open call, with its find box.
+// The pane of the page that shows the selected call, with the find box that steps through the matches in it.
 import { badgesOf, callView } from "./call.js";
 import type { CallDetails, CallSummary } from "./data.js";
 import { byId, dataIn, element, inDigits } from "./dom.js";
-import { type Found, findIn } from "./find.js";
+import { type CallMatch, findIn } from "./find.js";
 import { MAX_MATCHES, patternOf } from "./matches.js";
 import { relatedCalls } from "./related.js";
 
@@ -11,7 +11,7 @@ export class OpenCall {
   readonly #box = byId<HTMLInputElement>("find");
   #open: { index: number; details: CallDetails } | undefined;
   #pattern: RegExp | undefined;
-  #found: Found[] = [];
+  #found: CallMatch[] = [];
   #current = 0;
 
   constructor(calls: CallSummary[]) {
@@ -21,7 +21,7 @@ export class OpenCall {
     byId("previous").addEventListener("click", () => this.step(-1));
   }
 
-  /** Shows a call, at the first match of what the find box has. */
+  /** Shows a call, scrolled to the first match of the text in the find box. */
   open(index: number): void {
     const summary = this.#calls[index] as CallSummary;
     if (this.#open?.index !== index) this.#open = { index, details: dataIn<CallDetails>(`call-${index}`) };
@@ -31,7 +31,7 @@ export class OpenCall {
     this.#find();
   }
 
-  /** Shows something else in the place of a call. */
+  /** Shows other content, such as the summary, instead of a call. */
   close(...shown: HTMLElement[]): void {
     this.#open = undefined;
     this.#found = [];
@@ -47,7 +47,7 @@ export class OpenCall {
     this.#draw();
   }
 
-  /** Goes to the next match or the previous one, and from the last to the first. */
+  /** Goes to the next or the previous match, and wraps round at the ends. */
   step(by: 1 | -1): void {
     if (this.#found.length === 0) return;
     this.#current = (this.#current + by + this.#found.length) % this.#found.length;

@@ -1,18 +1,28 @@
-// One piece of a result: a text, JSON, an image or audio.
-import type { Part } from "./data.js";
+// Renders one part of a result on the page of `toolpipe view`: a text, JSON, an image or audio.
+import type { DisplayPart } from "./data.js";
 import { button, byId, element } from "./dom.js";
 import { jsonTree, parseTree } from "./json-tree.js";
 import { type Marking, marked, matchesIn, textsOf } from "./matches.js";
-import { longText } from "./steps.js";
+import { longText } from "./show-more.js";
 
-/** Reading more JSON than this would hold the page up, so that is done only when its tree is asked for. */
+/**
+ * Parsing more characters of JSON than this would freeze the page, so it is done only when the user asks for
+ * the tree.
+ */
 const MAX_TREE_AT_ONCE = 1_000_000;
 
-/** A call is drawn anew for each match, and these are slow to make. */
-const trees = new WeakMap<Part<number>, unknown>();
-const media = new WeakMap<Part<number>, HTMLElement>();
+/**
+ * Caches of parsed JSON and of media elements, which are slow to make. A call is rendered again for each
+ * match.
+ */
+const trees = new WeakMap<DisplayPart<number>, unknown>();
+const media = new WeakMap<DisplayPart<number>, HTMLElement>();
 
-export function partView(part: Part<number>, bodies: string[], { pattern, current }: Marking): HTMLElement {
+export function partView(
+  part: DisplayPart<number>,
+  bodies: string[],
+  { pattern, current }: Marking,
+): HTMLElement {
   const { kind, label } = part;
   const [uri, content] = textsOf(part, bodies);
   const inUri = matchesIn(uri, { pattern, current });
@@ -52,7 +62,8 @@ export function partView(part: Part<number>, bodies: string[], { pattern, curren
   const isLarge = content.length > MAX_TREE_AT_ONCE;
   let tree = isLarge ? undefined : treeWith(marking);
   if (!isLarge && trees.get(part) === undefined) return frame;
-  // A tree can't show the spaces, the order of numbered keys or a key that is there twice, which a model reads too.
+  // The user can switch to the text, since a tree hides things that a model reads: white space, the order of
+  // numeric keys, and repeated keys.
   const show = (asTree: boolean): void => {
     if (asTree) tree ??= treeWith({ pattern });
     if (asTree && !tree) toggle.replaceWith("This is not valid JSON.");
@@ -65,7 +76,7 @@ export function partView(part: Part<number>, bodies: string[], { pattern, curren
   return frame;
 }
 
-function mediaView({ kind, label }: Part<number>, src: string): HTMLElement {
+function mediaView({ kind, label }: DisplayPart<number>, src: string): HTMLElement {
   if (kind === "audio") return Object.assign(element("audio", ""), { controls: true, src });
   const image = Object.assign(element("img", ""), { alt: label, src });
   const opener = button("", () => {

@@ -1,16 +1,17 @@
-// The links from a call to the earlier ones that it goes back to, and to the later ones that go back to it.
+// Renders a call's "Related calls" on the page: the earlier calls whose results it uses, and the later calls
+// that use its result.
 import { sizeInWords } from "../../record/words.js";
-import type { CallSummary, Link } from "./data.js";
+import type { CallLink, CallSummary } from "./data.js";
 import { element } from "./dom.js";
-import { inSteps } from "./steps.js";
+import { inSteps } from "./show-more.js";
 
-const WORDS: Record<Link["kind"], { back: string; on: string }> = {
+const WORDS: Record<CallLink["kind"], { back: string; on: string }> = {
   reads: { back: "Reads the result of", on: "Read by" },
   collects: { back: "Collects the result of", on: "Collected by" },
   refers: { back: "Refers to the result of", on: "Referred to by" },
 };
 
-/** The call whose result this one reads or collects. */
+/** Returns the index of the earlier call whose result this call reads or collects. */
 export function originOf({ links }: CallSummary): number | undefined {
   return links.find(({ kind }) => kind !== "refers")?.call;
 }

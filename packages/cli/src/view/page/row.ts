@@ -1,4 +1,4 @@
-// What the list shows of a call.
+// Renders one row of the list of calls on the page of `toolpipe view`.
 import { durationInWords, sizeInWords } from "../../record/words.js";
 import { badgesOf } from "./call.js";
 import type { CallSummary } from "./data.js";
@@ -6,7 +6,9 @@ import { element } from "./dom.js";
 import { withMarks } from "./matches.js";
 import { originOf } from "./related.js";
 
-/** `snippet` is the text round a match of `pattern`, which takes the place of the arguments. */
+/**
+ * During a search, `snippet` is the text round a match of `pattern`, and is shown instead of the arguments.
+ */
 export function rowOf(calls: CallSummary[], index: number, pattern?: RegExp, snippet?: string): HTMLElement {
   const call = calls[index] as CallSummary;
   const origin = originOf(call);

@@ -1,13 +1,14 @@
-// The search through all calls.
+// The search through all recorded calls on the page of `toolpipe view`. It works in short slices, so that the
+// page stays responsive.
 import type { CallDetails, CallSummary } from "./data.js";
 import { dataIn } from "./dom.js";
-import { sidesOf } from "./find.js";
+import { searchedSidesOf } from "./find.js";
 import { textsOf } from "./matches.js";
 
-/** For each call that has a match, the text from a little before the first one. */
-export type Hits = Map<number, string>;
+/** For the index of each call that has a match, a snippet that starts a little before the first match. */
+export type SearchSnippets = Map<number, string>;
 
-/** How long the search works before the page may answer a key. */
+/** How long the search runs before it yields to the browser. */
 const SLICE_MS = 12;
 const SNIPPET = { before: 14, length: 200 };
 
@@ -16,8 +17,8 @@ export async function searchCalls(
   calls: CallSummary[],
   pattern: RegExp,
   signal: AbortSignal,
-): Promise<Hits | undefined> {
-  const hits: Hits = new Map();
+): Promise<SearchSnippets | undefined> {
+  const hits: SearchSnippets = new Map();
   let pauseAt = performance.now() + SLICE_MS;
   for (const [index, call] of calls.entries()) {
     if (performance.now() > pauseAt) {
@@ -26,14 +27,14 @@ export async function searchCalls(
       pauseAt = performance.now() + SLICE_MS;
     }
     const details = dataIn<CallDetails>(`call-${index}`);
-    const texts = sidesOf(details).flatMap(({ parts }) =>
+    const texts = searchedSidesOf(details).flatMap(({ parts }) =>
       parts.flatMap((part) => textsOf(part, details.bodies)),
     );
     for (const text of new Set([...texts, headOf(call)])) {
       const start = text.search(pattern);
       if (start < 0) continue;
       const from = Math.max(start - SNIPPET.before, 0);
-      // A slice would keep the whole text in memory, and a joined list is a copy.
+      // The snippet is copied by joining its characters, since a slice would keep the whole text in memory.
       hits.set(index, [from > 0 ? "…" : "", ...text.slice(from, from + SNIPPET.length)].join(""));
       break;
     }
@@ -45,7 +46,7 @@ function headOf({ tool, through, server, caller, outcome }: CallSummary): string
   return [tool, through, server, caller, outcome].filter(Boolean).join(" · ");
 }
 
-/** Unlike a timer, a message is not held back in a tab that is out of sight. */
+/** Yields to the event loop. It uses a message because browsers throttle timers in a background tab. */
 function nextTask(): Promise<unknown> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {

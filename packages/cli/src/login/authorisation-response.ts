@@ -1,9 +1,13 @@
-// What the browser brings back from a login page.
+// Validates the OAuth authorisation response: the query with which the browser is redirected back after a
+// login. https://www.rfc-editor.org/rfc/rfc6749#section-4.1.2
 import { timingSafeEqual } from "node:crypto";
 import type { AuthorizationServerMetadata } from "@modelcontextprotocol/client";
 import { LoginError, printable } from "@toolpipe/proxy/kit";
 
-/** Throws unless it answers this very login, and comes from its issuer: https://www.rfc-editor.org/rfc/rfc9207#section-2.4 */
+/**
+ * Throws unless the response has this login's `state`, and comes from the expected issuer:
+ * https://www.rfc-editor.org/rfc/rfc9207#section-2.4
+ */
 export function checkSender(
   params: URLSearchParams,
   state: string,
@@ -14,7 +18,8 @@ export function checkSender(
     throw new LoginError("the browser came back with a wrong state, so its answer was not to this login");
   if (!metadata) return;
   const iss = params.get("iss");
-  // Entra's metadata for all tenants has `{tenantid}` where its answers have one tenant's id.
+  // Microsoft Entra's multi-tenant metadata has `{tenantid}` in its issuer, where a response has one tenant's
+  // id.
   const names = [iss, iss?.replace(/(?<=\/)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?=\/|$)/, "{tenantid}")];
   if (
     iss === null
@@ -26,6 +31,7 @@ export function checkSender(
     );
 }
 
+/** Returns the authorisation code, or throws with the error that the authorisation server sent instead. */
 export function codeIn(params: URLSearchParams): string {
   const [code, error, description] = ["code", "error", "error_description"].map((name) => params.get(name));
   if (code && !error) return code;

@@ -1,21 +1,24 @@
-// What `install` and `status` both say of hosts and their servers.
+// Host names, headings and warnings that `install` and `status` share.
 import { hostProfiles } from "@toolpipe/hosts";
 import { printable } from "@toolpipe/proxy/kit";
 import type { HostFile } from "../host-files/find.js";
 import { LOCATIONS } from "../host-files/locations.js";
-import { valuesOf } from "../host-files/own-command.js";
-import { type Entry, ownCommandOf } from "../host-files/servers.js";
+import { type HostServerEntry, toolpipeCommandOf } from "../host-files/servers.js";
+import { valuesOf } from "../host-files/toolpipe-command.js";
 import { didYouMean } from "../nearest.js";
 import { shortPath } from "../paths.js";
 import { UsageError } from "../usage-error.js";
 import { settingsFor } from "../user-settings/layers.js";
 import type { UserSettings } from "../user-settings/schema.js";
-import type { Place } from "./place.js";
+import type { HostFileContext } from "./context.js";
 import { rulesOnAliases } from "./rules.js";
 
-export const say = (line: string): void => console.log(printable(line, 2000));
+export const printLine = (line: string): void => console.log(printable(line, 2000));
 
-/** `codex` is short for `codex-cli`, and `qwen` for `qwen-code`. */
+/**
+ * Resolves a host's name from the command line, where `codex` is short for `codex-cli`, and `qwen` for
+ * `qwen-code`.
+ */
 export function hostNamed(word: string): string {
   const names = Object.keys(LOCATIONS);
   const meant = names.filter(
@@ -30,22 +33,29 @@ export function titleOf({ hosts, file }: HostFile): string {
   return `${hosts.map((host) => hostProfiles[host]?.title).join(" and ")}: ${shortPath(file)}`;
 }
 
-export function labelOf({ name, project }: Entry): string {
+export function labelOf({ name, project }: HostServerEntry): string {
   return project === undefined ? name : `${name} (in ${shortPath(project)})`;
 }
 
-/** What stands between a host's rules on the tools of a server behind the proxy, and the names that those tools are listed under. */
-export function notesOnNames(entry: Entry, place: Place, settings: UserSettings): string[] {
-  const own = ownCommandOf(entry);
-  if (own?.name !== "proxy") return [];
-  const { aliases, host, metaTools } = settingsFor(settings, valuesOf(own, "--name")[0]);
-  if (metaTools || own.options.includes("--meta-tools"))
+/**
+ * Returns warnings for a wrapped server, if the host's rules on tool names won't match the names that the
+ * proxy lists.
+ */
+export function notesOnNames(
+  entry: HostServerEntry,
+  context: HostFileContext,
+  settings: UserSettings,
+): string[] {
+  const toolpipe = toolpipeCommandOf(entry);
+  if (toolpipe?.name !== "proxy") return [];
+  const { aliases, host, metaTools } = settingsFor(settings, valuesOf(toolpipe, "--name")[0]);
+  if (metaTools || toolpipe.options.includes("--meta-tools"))
     return ["Its tools are called through call_tool, so the host's rules on their names don't hold."];
-  if (aliases ?? (valuesOf(own, "--host")[0] ?? host) === "generic")
+  if (aliases ?? (valuesOf(toolpipe, "--host")[0] ?? host) === "generic")
     return [
       "Some of its tools may be listed under aliases, for which the host's rules on their own names don't hold.",
     ];
-  const notes = rulesOnAliases(entry, place).map(
+  const notes = rulesOnAliases(entry, context).map(
     ({ file, alias }) =>
       `A rule in ${shortPath(file)} names the alias ${alias}, which is no longer listed. Give it the tool's own name.`,
   );

@@ -1,5 +1,6 @@
-// The files beside a host's config that bear on its servers: the user's settings, a project's, and those that an
-// administrator manages. They are only ever read.
+// Reads the other files that can affect the servers in a host's config: the user's settings, a project's, and
+// those that an administrator manages. `install` looks there for rules that the proxy would break, and never
+// changes them.
 import { spawnSync } from "node:child_process";
 import { readFileSync, realpathSync } from "node:fs";
 import { userInfo } from "node:os";
@@ -7,39 +8,53 @@ import { join, normalize, resolve } from "node:path";
 import { isRecord } from "@toolpipe/core/kit";
 import { decode, readerFor } from "../config/read.js";
 import { filesAt, type HostFile, projectFolders } from "./find.js";
-import { LOCATIONS, type Machine, ownFilesOf, thisMachine } from "./locations.js";
+import { LOCATIONS, type Machine, thisMachine, userFilesOf } from "./locations.js";
 
+/** One parsed settings file of a host. */
 export interface HostSettings {
   host: string;
   file: string;
   value: Record<string, unknown>;
-  /** The folder of the project that they are for. */
+  /** The project's folder, if the settings are for one project only. */
   project?: string;
 }
 
-export interface Surroundings {
-  /** The config itself is among them. The weakest come first. */
+export interface RelatedSettings {
+  /** Every file that could be parsed, including the config itself, from lowest priority to highest. */
   settings: HostSettings[];
-  /** The places that have, or may have, rules on servers' commands which toolpipe can't read. */
+  /**
+   * The files and registry keys that toolpipe can't parse, and that have or may have rules on servers'
+   * commands.
+   */
   unreadable: string[];
 }
 
+/** Where a host keeps rules, apart from the config files that list its servers. */
 interface RuleFiles {
-  /** Globs. `folder` is that of the host's own config. */
-  own(machine: Machine, folder: string): string[];
-  /** Relative to a project's folder. */
-  shared?: string[];
-  /** Policies in formats of their own, which are only searched for `COMMAND_RULE`. */
+  /**
+   * Globs for the user's and the administrator's files. `folder` is the folder of the host's user-level
+   * config.
+   */
+  userFiles(machine: Machine, folder: string): string[];
+  /** A project's files, relative to the project's folder. */
+  projectFiles?: string[];
+  /** Policy files in formats that toolpipe doesn't parse. They are only searched for `COMMAND_RULE`. */
   policies?(machine: Machine, folder: string): string[];
-  /** Keys under `SOFTWARE\Policies` in Windows' registry, which are searched so too. */
+  /** Keys under `SOFTWARE\Policies` in Windows' registry, which are searched in the same way. */
   registry?: string[];
 }
 
-/** What any host's rule on a command or an address has in its text. Codex CLI's may be in base64. */
+/**
+ * Matches the text of any host's rule on a server's command or URL. Codex CLI's rules may be hidden in
+ * base64.
+ */
 const COMMAND_RULE = /serverCommand|serverUrl|mcp_servers.*identity|requirements_toml_base64/s;
 
-/** The folder in which an administrator puts a host's settings, by its names on Linux, macOS and Windows. */
-function managed({ platform, env }: Machine, linux: string, mac: string, windows: string): string {
+/**
+ * Chooses the folder of an administrator's settings for this operating system, and expands a Windows
+ * `%VARIABLE%`.
+ */
+function managedFolder({ platform, env }: Machine, linux: string, mac: string, windows: string): string {
   if (platform === "win32")
     return windows.replace(
       /%(\w+)%/,
@@ -50,7 +65,7 @@ function managed({ platform, env }: Machine, linux: string, mac: string, windows
 
 const APP_SUPPORT = "/Library/Application Support";
 
-/** What a Mac's device management sets. */
+/** Returns the preference files that device management installs on macOS. */
 function preferences({ platform }: Machine, domain: string): string[] {
   const folder = "/Library/Managed Preferences";
   return platform === "darwin"
@@ -59,33 +74,33 @@ function preferences({ platform }: Machine, domain: string): string[] {
 }
 
 const copilotManaged = (machine: Machine): string =>
-  `${managed(machine, "/etc/github-copilot", `${APP_SUPPORT}/GitHubCopilot`, "%ProgramFiles%/GitHubCopilot")}/managed-settings.json`;
+  `${managedFolder(machine, "/etc/github-copilot", `${APP_SUPPORT}/GitHubCopilot`, "%ProgramFiles%/GitHubCopilot")}/managed-settings.json`;
 
 const inFolder = (folder: string, ...names: string[]): string[] => names.map((name) => `${folder}/${name}`);
 
 const RULE_FILES: Record<string, RuleFiles> = {
   "claude-code": {
-    own: (machine) => [
+    userFiles: (machine) => [
       ...inFolder(
         machine.env.CLAUDE_CONFIG_DIR || `${machine.home}/.claude`,
         "settings.json",
         "remote-settings.json",
       ),
       ...inFolder(
-        managed(machine, "/etc/claude-code", `${APP_SUPPORT}/ClaudeCode`, "%ProgramFiles%/ClaudeCode"),
+        managedFolder(machine, "/etc/claude-code", `${APP_SUPPORT}/ClaudeCode`, "%ProgramFiles%/ClaudeCode"),
         "managed-settings.json",
         "managed-settings.d/*.json",
       ),
     ],
-    shared: [".claude/settings.json", ".claude/settings.local.json"],
+    projectFiles: [".claude/settings.json", ".claude/settings.local.json"],
     policies: (machine) => preferences(machine, "com.anthropic.claudecode"),
     registry: ["ClaudeCode"],
   },
   "codex-cli": {
-    own: (machine, folder) => [
+    userFiles: (machine, folder) => [
       `${folder}/*.config.toml`,
       ...inFolder(
-        managed(machine, "/etc/codex", "/etc/codex", "%ProgramData%/OpenAI/Codex"),
+        managedFolder(machine, "/etc/codex", "/etc/codex", "%ProgramData%/OpenAI/Codex"),
         "config.toml",
         "managed_config.toml",
         "requirements.toml",
@@ -97,15 +112,15 @@ const RULE_FILES: Record<string, RuleFiles> = {
     ],
   },
   "copilot-cli": {
-    own: (machine, folder) => [`${folder}/settings.json`, copilotManaged(machine)],
+    userFiles: (machine, folder) => [`${folder}/settings.json`, copilotManaged(machine)],
     policies: (machine) => preferences(machine, "com.github.copilot"),
     registry: ["GitHubCopilot"],
   },
   "gemini-cli": {
-    own: (machine, folder) => [
+    userFiles: (machine, folder) => [
       `${folder}/.gemini/policies/*.toml`,
       ...inFolder(
-        managed(machine, "/etc/gemini-cli", `${APP_SUPPORT}/GeminiCli`, "%ProgramData%/gemini-cli"),
+        managedFolder(machine, "/etc/gemini-cli", `${APP_SUPPORT}/GeminiCli`, "%ProgramData%/gemini-cli"),
         "system-defaults.json",
         "settings.json",
         "policies/*.toml",
@@ -113,21 +128,21 @@ const RULE_FILES: Record<string, RuleFiles> = {
     ],
   },
   opencode: {
-    own: (machine) => [
-      `${managed(machine, "/etc/opencode", `${APP_SUPPORT}/opencode`, "%ProgramData%/opencode")}/opencode.json*`,
+    userFiles: (machine) => [
+      `${managedFolder(machine, "/etc/opencode", `${APP_SUPPORT}/opencode`, "%ProgramData%/opencode")}/opencode.json*`,
     ],
   },
   "qwen-code": {
-    own: (machine) => [
-      `${managed(machine, "/etc/qwen-code", `${APP_SUPPORT}/QwenCode`, "%ProgramData%/qwen-code")}/settings.json`,
+    userFiles: (machine) => [
+      `${managedFolder(machine, "/etc/qwen-code", `${APP_SUPPORT}/QwenCode`, "%ProgramData%/qwen-code")}/settings.json`,
     ],
   },
   vscode: {
-    own: (machine) => [
-      ...ownFilesOf("vscode", machine).map((file) => file.replace(/mcp\.json$/, "settings.json")),
+    userFiles: (machine) => [
+      ...userFilesOf("vscode", machine).map((file) => file.replace(/mcp\.json$/, "settings.json")),
       copilotManaged(machine),
     ],
-    shared: [".vscode/settings.json"],
+    projectFiles: [".vscode/settings.json"],
     policies: (machine) => [
       "/etc/vscode/policy.json",
       ...preferences(machine, "com.microsoft.VSCode"),
@@ -137,31 +152,35 @@ const RULE_FILES: Record<string, RuleFiles> = {
   },
 };
 
-/** `value` is what the config holds. A user's own config of Claude Code or Codex CLI names the projects that it is used in. */
-export async function surroundingsOf(found: HostFile, value: unknown): Promise<Surroundings> {
+/**
+ * Reads all the settings that affect the config `found`, whose parsed content is `value`. A user-level config
+ * of Claude Code or Codex CLI lists the projects that it is used in, and their settings are read too.
+ */
+export async function relatedSettingsOf(found: HostFile, value: unknown): Promise<RelatedSettings> {
   const machine = thisMachine();
   const config = isRecord(value) ? value : {};
   const others =
-    !found.isShared && isRecord(config.projects)
+    !found.isProjectFile && isRecord(config.projects)
       ? Object.keys(config.projects).map((folder) => resolve(folder))
       : [];
   const projects = [...new Set([...others, ...projectFolders().toReversed()])];
   const settings: HostSettings[] = [];
   const unreadable: string[] = [];
   for (const host of found.hosts) {
-    const { own, shared = [], policies, registry = [] } = RULE_FILES[host] ?? {};
-    const { folder, shared: configs } = LOCATIONS[host] as (typeof LOCATIONS)[string];
+    const { userFiles, projectFiles = [], policies, registry = [] } = RULE_FILES[host] ?? {};
+    const { folder, projectFiles: configs } = LOCATIONS[host] as (typeof LOCATIONS)[string];
     const inProjects = (names: string[]) =>
       projects.flatMap((project) => names.map((name) => ({ glob: join(project, name), project })));
     const ofUser = (globs: string[] = []) => globs.map((glob) => ({ glob, project: undefined }));
-    const forRules = [...ofUser(own?.(machine, folder(machine))), ...inProjects(shared)];
-    for (const each of [...ofUser(ownFilesOf(host, machine)), ...inProjects(configs), ...forRules]) {
+    const forRules = [...ofUser(userFiles?.(machine, folder(machine))), ...inProjects(projectFiles)];
+    for (const each of [...ofUser(userFilesOf(host, machine)), ...inProjects(configs), ...forRules]) {
       for (const file of filesAt(normalize(each.glob))) {
         const isConfig = realpathSync(file) === realpathSync(found.file);
         const read = isConfig ? config : await contentOf(file);
         if (isRecord(read))
           settings.push({ host, file: isConfig ? found.file : file, value: read, project: each.project });
-        // Only the hosts that have policies have rules on commands.
+        // A file that can't be parsed matters only for a host with `policies`, since no other has rules on
+        // commands.
         else if (policies && forRules.includes(each) && mayHaveRules(file)) unreadable.push(file);
       }
     }
@@ -184,7 +203,7 @@ async function contentOf(file: string): Promise<unknown> {
 
 function mayHaveRules(file: string): boolean {
   try {
-    // Without its zeros, UTF-16 can be searched as any other text.
+    // With its zero bytes removed, UTF-16 can be searched like any other text.
     return COMMAND_RULE.test(readFileSync(file, "latin1").replaceAll("\0", ""));
   } catch {
     return true;

@@ -4,15 +4,16 @@ import { type HostProfile, hostOf } from "@toolpipe/hosts";
 import { logToStderr, printable } from "@toolpipe/proxy/kit";
 import { measureForms } from "./forms.js";
 import { measureLimits } from "./limits.js";
-import type { Rounds, Sample } from "./marks.js";
+import type { ProbeRounds, ProbeSample } from "./marks.js";
 
-/** What the host has said of itself. */
-export interface Client {
+/** What the host's client has declared about itself. */
+export interface ProbedClient {
   name?: string;
   rendersWidgets?: boolean;
 }
 
-const RULES = [
+/** The instructions for the model. A mark is a random word that it can report only if its host showed it. */
+const INSTRUCTIONS = [
   "This measures what your host shows you of a tool's result. Each sample has marks in it.",
   "A mark is a word that starts with MARK and a hyphen, up to its last letter or digit, or a number that is drawn in an image.",
   "Report every mark that stands in a sample's result as you were given it, wherever it stands.",
@@ -20,23 +21,26 @@ const RULES = [
   "don't open a file, link or resource to find more, and don't guess.",
 ].join(" ");
 
-function* measure(): Rounds<HostProfile | undefined> {
+function* measure(): ProbeRounds<HostProfile | undefined> {
   const forms = yield* measureForms();
   return forms && { ...forms, ...(yield* measureLimits()) };
 }
 
-const answer = (text: string): ToolResult => ({ content: [addedText(text)] });
+const textResult = (text: string): ToolResult => ({ content: [addedText(text)] });
 
-/** One run of the probe: it hands out numbered samples, a round at a time, and takes the model's reports. */
-export class Interview {
+/**
+ * One run of `toolpipe probe`. It hands out numbered sample results, a round at a time, and takes the model's
+ * reports of the marks that it saw in them. It ends with a profile of the host.
+ */
+export class ProbeRun {
   readonly #rounds = measure();
-  readonly #samples: Sample[] = [];
-  /** What the model was last told to do, or the outcome. */
+  readonly #samples: ProbeSample[] = [];
+  /** The last instruction to the model, or the final outcome. */
   #latest = "";
   #isOver = false;
 
   start(): ToolResult {
-    return answer(`${RULES}\n${this.#advance(new Set(), {})}`);
+    return textResult(`${INSTRUCTIONS}\n${this.#advance(new Set(), {})}`);
   }
 
   sample(step: number): ToolResult {
@@ -46,7 +50,7 @@ export class Interview {
     return sample.result;
   }
 
-  report(marks: string[], client: Client): ToolResult {
+  report(marks: string[], client: ProbedClient): ToolResult {
     const reported = new Set(marks.map((mark) => mark.replaceAll(/\s/g, "").toUpperCase()).filter(Boolean));
     const sent = this.#samples.flatMap((sample) => (sample.wasSent ? sample.marks : []));
     const unsent = [...reported].filter((mark) => !sent.includes(mark));
@@ -55,15 +59,15 @@ export class Interview {
         `These marks were never sent: ${printable(unsent.join(", "))}. Nothing was noted. Look at the samples again, and report only what you see there.`,
       );
     }
-    return answer(this.#isOver ? this.#latest : this.#advance(reported, client));
+    return textResult(this.#isOver ? this.#latest : this.#advance(reported, client));
   }
 
-  #advance(reported: ReadonlySet<string>, client: Client): string {
+  #advance(reported: ReadonlySet<string>, client: ProbedClient): string {
     const next = this.#rounds.next(reported);
     if (next.done) {
       this.#isOver = true;
       this.#latest = next.value
-        ? outcome(next.value, client)
+        ? profileMessage(next.value, client)
         : "Nothing can be told, as not even the mark of step 1 was reported. Call start to begin again.";
       logToStderr(this.#latest);
     } else {
@@ -74,7 +78,7 @@ export class Interview {
   }
 }
 
-function outcome(traits: HostProfile, { name: client, rendersWidgets }: Client): string {
+function profileMessage(traits: HostProfile, { name: client, rendersWidgets }: ProbedClient): string {
   const known = hostOf(client);
   const words = client?.toLowerCase().match(/[a-z\d]+/g);
   const name = known ?? words?.join("-") ?? "my-host";

@@ -1,21 +1,31 @@
 import { type Middleware, type MiddlewareDescription, type Pipeline, pipeline } from "@toolpipe/core";
 import { logToStderr } from "@toolpipe/proxy/kit";
 
-type Options = Record<string, unknown>;
+type MiddlewareOptionValues = Record<string, unknown>;
 
-export interface Usable extends Pick<MiddlewareDescription, "options"> {
-  make(options: Options): Middleware | Pipeline;
-  /** For a middleware that would do nothing with no options: what it gets beneath those that are given. */
-  defaultsFor?(given: Options): Options | false;
+/** A built-in middleware or a plugin: the rules for its options, and the function that creates it. */
+export interface NamedMiddlewareFactory extends Pick<MiddlewareDescription, "options"> {
+  make(options: MiddlewareOptionValues): Middleware | Pipeline;
+  /**
+   * Returns default options, which the `given` ones override. It is for a middleware that would do nothing
+   * without any.
+   */
+  defaultsFor?(given: MiddlewareOptionValues): MiddlewareOptionValues | false;
 }
 
-/** Hosts that are built on the SDKs give up after a minute, and their model should hear of it first. */
+/**
+ * Hosts that are built on the SDKs give up after a minute. This is shorter, so that the model gets the
+ * timeout's error.
+ */
 const TIMEOUT = { ms: 50_000 };
 
 const resilience = () => import("@toolpipe/resilience");
 
-/** Toolpipe's own middleware, which `--use`, a config and the settings can name. Each is loaded only when it is named. */
-export const USABLE: Record<string, () => Promise<Usable>> = {
+/**
+ * The built-in middleware, by the names that `--use`, a config and the settings take. Each is imported only
+ * when it is named.
+ */
+export const BUILT_IN_MIDDLEWARE: Record<string, () => Promise<NamedMiddlewareFactory>> = {
   async "annotation-preserver"() {
     const { description, annotationPreserver } = await import("@toolpipe/annotation-preserver");
     return { ...description, make: annotationPreserver };
@@ -113,10 +123,16 @@ export const USABLE: Record<string, () => Promise<Usable>> = {
   },
 };
 
-/** All that `use` takes beside plugins: `none` takes the default stages out, and `hosts` is those stages. */
-export const MIDDLEWARE_NAMES = ["none", "hosts", ...Object.keys(USABLE)];
+/**
+ * Every name that `use` takes, apart from plugins. `none` removes the default stages, and `hosts` names those
+ * stages.
+ */
+export const MIDDLEWARE_NAMES = ["none", "hosts", ...Object.keys(BUILT_IN_MIDDLEWARE)];
 
-/** It looks for an SDK at the first call, by when one that starts slowly is there too. */
+/**
+ * Warns once if no OpenTelemetry SDK is registered. It checks at the first call, to allow for an SDK that
+ * starts slowly.
+ */
 function warnWithoutSdk(hasSdk: () => boolean): Middleware {
   let hasLooked = false;
   return {

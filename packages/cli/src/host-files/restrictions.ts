@@ -1,23 +1,31 @@
-// What a host's settings switch off of one server: the whole of it, or some of its tools.
+// Works out what a host's settings disable for one server: the whole server, or some of its tools. Every host
+// has its own syntax for that, which is translated here into lists of rules that allow or deny tools.
 import { resolve } from "node:path";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { globMatcher, isRecord } from "@toolpipe/core/kit";
 import { projectFolders } from "./find.js";
-import type { Entry } from "./servers.js";
+import type { HostServerEntry } from "./servers.js";
 
-/** A rule on a server's tools, by a glob for their own names. */
+/** A rule that allows or denies the tools that match `glob`, by the server's own names for them. */
 export interface ToolRule {
   glob: string;
   allows: boolean;
 }
 
-/** Of the rules that match a tool, the last one counts. A tool that none matches is allowed. */
-export type Gate = ToolRule[];
+/**
+ * An ordered list of rules. The last rule that matches a tool decides, and a tool that no rule matches is
+ * allowed.
+ */
+export type ToolRuleList = ToolRule[];
 
-export interface Switches {
+export interface ServerRestrictions {
+  /** Whether the whole server is disabled. */
   isOff: boolean;
-  /** A tool has to pass all of them. The entry's own list of allowed tools is not among them. */
-  gates: Gate[];
+  /**
+   * A tool is offered only if every list allows it. The entry's own allow list is not included: see
+   * `allowListOf`.
+   */
+  ruleLists: ToolRuleList[];
 }
 
 /** The key under which a host's entry lists the only tools to offer. On each of these hosts, an empty list offers none. */
@@ -30,21 +38,29 @@ const ALLOW_KEYS: Record<string, string> = {
 
 export const ALLOW_LIST_KEYS = Object.values(ALLOW_KEYS);
 
-/** The entry's list of allowed tools, if it has one that its host heeds. */
+/** Returns the entry's list of allowed tools, if it has one under the key that one of `hosts` reads. */
 export function allowListOf(
-  { fields }: Entry,
+  { fields }: HostServerEntry,
   hosts: string[],
 ): { key: string; names: string[] } | undefined {
   const key = hosts.map((host) => ALLOW_KEYS[host]).find((each) => each && Array.isArray(fields[each]));
   const items = key ? (fields[key] as unknown[]) : [];
-  // For Copilot CLI a star is every tool, and Claude Code has objects under the same key.
+  // For Copilot CLI `*` allows every tool, and Claude Code keeps policy objects under the same key.
   if (!key || (key === "tools" && items.some((item) => item === "*" || isRecord(item)))) return undefined;
-  // Gemini CLI and Qwen Code take `name(…)` for `name`.
+  // Gemini CLI and Qwen Code read `name(…)` as `name`.
   return { key, names: items.map((item) => String(item).replace(/\(.*/s, "")) };
 }
 
-/** `settings` are the values of the host's files, the weakest first. `agent` names one of OpenCode's agents. */
-export function switchesOf(host: string, settings: Fields[], entry: Entry, agent?: string): Switches {
+/**
+ * Returns what `host` disables for one server. `settings` are the host's parsed files, from lowest priority
+ * to highest. `agent` names one of OpenCode's agents, whose own rules then apply too.
+ */
+export function restrictionsOf(
+  host: string,
+  settings: Fields[],
+  entry: HostServerEntry,
+  agent?: string,
+): ServerRestrictions {
   const all = (...paths: string[]): string[] =>
     settings.flatMap((each) => paths.flatMap((path) => textsAt(each, path)));
   const { name, fields, outer } = entry;
@@ -52,9 +68,9 @@ export function switchesOf(host: string, settings: Fields[], entry: Entry, agent
   const own = denying(
     ["excludeTools", "disabled_tools", "disabledTools"].flatMap((key) => textsAt(fields, key)).map(asGlob),
   );
-  const found = (isOff: boolean, ...gates: Gate[]): Switches => ({
+  const found = (isOff: boolean, ...ruleLists: ToolRuleList[]): ServerRestrictions => ({
     isOff: isDisabled || isOff,
-    gates: [own, ...gates],
+    ruleLists: [own, ...ruleLists],
   });
 
   if (host === "gemini-cli") {
@@ -108,7 +124,10 @@ export function switchesOf(host: string, settings: Fields[], entry: Entry, agent
 
 const disabledIn = new WeakMap<Fields, Map<string, string[]>>();
 
-/** The servers that Claude Code has switched off, by the folder of each project. A file may have thousands of those. */
+/**
+ * Returns the servers that Claude Code has disabled, by project folder. It is cached, as a file may have
+ * thousands of projects.
+ */
 function disabledByProject(settings: Fields): Map<string, string[]> {
   const known = disabledIn.get(settings);
   if (known) return known;
@@ -120,23 +139,29 @@ function disabledByProject(settings: Fields): Map<string, string[]> {
   return disabled;
 }
 
-export function passes(gate: Gate, tool: string): boolean {
-  return gate.findLast(({ glob }) => globMatcher(glob)(tool))?.allows ?? true;
+export function allowsTool(ruleList: ToolRuleList, tool: string): boolean {
+  return ruleList.findLast(({ glob }) => globMatcher(glob)(tool))?.allows ?? true;
 }
 
-/** The rules of a gate that can still count, and whether it lets through a tool that none of them matches. */
-export function inEffect(gate: Gate): { rules: Gate; allowsOthers: boolean } {
-  const last = gate.findLastIndex(({ glob }) => /^\*+$/.test(glob));
-  return { rules: gate.slice(last + 1), allowsOthers: gate[last]?.allows ?? true };
+/**
+ * Simplifies a rule list to the rules after its last `*` rule, which overrides all before it. `allowsOthers`
+ * says whether a tool that matches none of the remaining rules is allowed.
+ */
+export function effectiveRules(ruleList: ToolRuleList): { rules: ToolRuleList; allowsOthers: boolean } {
+  const last = ruleList.findLastIndex(({ glob }) => /^\*+$/.test(glob));
+  return { rules: ruleList.slice(last + 1), allowsOthers: ruleList[last]?.allows ?? true };
 }
 
-const denying = (globs: string[]): Gate => globs.map((glob) => ({ glob, allows: false }));
-const allowingOnly = (globs: string[]): Gate => [
+const denying = (globs: string[]): ToolRuleList => globs.map((glob) => ({ glob, allows: false }));
+const allowingOnly = (globs: string[]): ToolRuleList => [
   ...denying(["*"]),
   ...globs.map((glob) => ({ glob, allows: true })),
 ];
 
-/** Gemini CLI calls a tool `mcp_SERVER_TOOL`, with `...` for the middle of a long name, and its rules take the bare name too. */
+/**
+ * Converts a pattern of Gemini CLI's to globs for the server's tool names. That host calls a tool
+ * `mcp_SERVER_TOOL`, with `...` for the middle of a long name, and its rules also accept the bare name.
+ */
 function geminiGlobs(server: string, pattern: string): string[] {
   const prefix = `mcp_${server.replace(/[^\w.:-]/g, "_")}_`;
   return [
@@ -145,7 +170,11 @@ function geminiGlobs(server: string, pattern: string): string[] {
   ];
 }
 
-function geminiPolicies(server: string, settings: Fields[]): Gate {
+/**
+ * Returns the rules for this server in Gemini CLI's policy files, but for those that depend on a call's
+ * arguments.
+ */
+function geminiPolicies(server: string, settings: Fields[]): ToolRuleList {
   return settings
     .flatMap(({ rule }) => (Array.isArray(rule) ? rule.filter(isRecord) : []))
     .filter(
@@ -161,30 +190,40 @@ function geminiPolicies(server: string, settings: Fields[]): Gate {
     );
 }
 
-/** Claude Code and Qwen Code call a tool `mcp__SERVER__TOOL`, and all of a server's `mcp__SERVER`. */
+/**
+ * Converts patterns of Claude Code or Qwen Code to globs. They call a tool `mcp__SERVER__TOOL`, and
+ * `mcp__SERVER` means all of a server's tools.
+ */
 function claudeGlobs(server: string, patterns: string[]): string[] {
-  const whole = `mcp__${plain(server)}`;
+  const whole = `mcp__${sanitisedName(server)}`;
   return patterns.flatMap((pattern) => (pattern === whole ? "*" : globsAfter(`${whole}__`, pattern)));
 }
 
-/** OpenCode and Kilo call a tool `SERVER_TOOL`. Their `tools` is the older form of `permission`, which outranks it. */
-function openCodeRules(server: string, settings: Fields[]): Gate {
+/**
+ * Converts the rules of OpenCode or Kilo, which call a tool `SERVER_TOOL`. `permission` overrides its older
+ * form, `tools`.
+ */
+function openCodeRules(server: string, settings: Fields[]): ToolRuleList {
   const members = (key: string): [string, unknown][] =>
     settings.flatMap(({ [key]: value }) =>
       Object.entries(isRecord(value) ? value : typeof value === "string" ? { "*": value } : {}),
     );
   return [...members("tools"), ...members("permission")].flatMap(([pattern, value]) => {
-    // Where an action depends on a call's input, a call of an MCP tool is matched by the star alone.
+    // An action may depend on a call's input. Of those patterns, only `*` matches a call of an MCP tool.
     const action = isRecord(value) ? value["*"] : value;
-    const globs = action === undefined ? [] : globsAfter(`${plain(server)}_`, pattern);
+    const globs = action === undefined ? [] : globsAfter(`${sanitisedName(server)}_`, pattern);
     return globs.map((glob) => ({ glob, allows: action !== false && action !== "deny" }));
   });
 }
 
-/** A name as most hosts put it into the names of tools. */
-export const plain = (name: string): string => name.replace(/[^\w-]/g, "_");
+/** Returns a server's name as most hosts write it in tool names, with `_` for each unusual character. */
+export const sanitisedName = (name: string): string => name.replace(/[^\w-]/g, "_");
 
-/** Globs for what may follow a prefix, if the whole is to match a pattern with `*` and `?` in it. */
+/**
+ * Returns globs for the rest of a name that starts with `prefix`, such that the whole name matches `pattern`.
+ * This turns a rule on a host's prefixed tool names into rules on the server's own names. `*` and `?` are
+ * wildcards.
+ */
 function globsAfter(prefix: string, pattern: string): string[] {
   const after = (rest: string, character: string): string[] => {
     if (rest.startsWith("*")) return [rest, ...after(rest.replace(/^\*+/, ""), character)];
@@ -193,16 +232,18 @@ function globsAfter(prefix: string, pattern: string): string[] {
   const rests = prefix
     .split("")
     .reduce((each, character) => [...new Set(each.flatMap((rest) => after(rest, character)))], [pattern]);
-  // A host has put `_` for each character of a tool's name that its provider doesn't take.
+  // A host writes `_` for each character of a tool's name that its model provider rejects, so `_` matches any
+  // of those.
   return rests.filter(Boolean).map((rest) => asGlob(rest).replaceAll("_", "[^a-zA-Z0-9\\-]"));
 }
 
-/** A pattern in which only `*` and `?` are special, as a glob. */
+/** Converts a pattern in which only `*` and `?` are special to a glob. */
 const asGlob = (pattern: string): string => pattern.replace(/[[\]{}\\]/g, "\\$&");
 
-/** The glob for one name. */
+/** Returns a glob that matches only this name. */
 const exactly = (name: string): string => asGlob(name).replace(/[*?]/g, "\\$&");
 
+/** Returns the value at a dotted path, such as `tools.core`. */
 export function valueAt(value: unknown, path: string): unknown {
   return path.split(".").reduce((inner, key) => (isRecord(inner) ? inner[key] : undefined), value);
 }

@@ -1,3 +1,5 @@
+// Starts the proxy or gateway that `toolpipe check --through` tests, with the fixture server behind it.
+
 import { once } from "node:events";
 import { createRequire } from "node:module";
 import { type AddressInfo, connect, createServer } from "node:net";
@@ -12,14 +14,17 @@ import { UsageError } from "../usage-error.js";
 const SERVER = [process.execPath, createRequire(import.meta.url).resolve("#fixture-server")];
 const START_MS = 60_000;
 
-/** The proxy under test: where a client finds it, and how to end it if the client won't. */
-export interface Subject {
+/** How a client reaches the proxy under test, and how to stop it if closing the client doesn't. */
+export interface TestedProxy {
   target: Target;
   stop(): Promise<void>;
 }
 
-/** One on stdio is started by its client. One on HTTP is started here, and waited for. */
-export async function launch(flags: Flags): Promise<Subject> {
+/**
+ * Prepares the proxy that `--through` names. A stdio proxy is started later by its client. An HTTP proxy is
+ * started here, and this waits until it listens.
+ */
+export async function launch(flags: Flags): Promise<TestedProxy> {
   const { through = "" } = flags;
   const port = [through, flags.url].some((text) => text?.includes("{port}")) ? String(await freePort()) : "";
   const command = commandIn(through, port);
@@ -42,12 +47,15 @@ export async function launch(flags: Flags): Promise<Subject> {
   return { target, stop: () => stopProcess(child) };
 }
 
-/** Splits a command line as a shell would, but runs none. A quoted `{server}` stays one argument. */
+/**
+ * Splits a command line as a shell would, without running one, and fills in `{port}` and `{server}`. A quoted
+ * `{server}` stays one argument.
+ */
 function commandIn(line: string, port: string): Command {
   if (!line.includes("{server}"))
     throw new UsageError("--through needs {server} where the server's command goes");
   const marked = line.replace(/(["'])\{server\}\1/g, "$1{server-line}$1");
-  // A backslash in a Windows path is no escape.
+  // On Windows a backslash separates folders, so it must not act as an escape.
   const words = parse(marked, (name) => `$${name}`, {
     escape: process.platform === "win32" ? "^" : "\\",
   }).flatMap((word) => {
