@@ -108,7 +108,7 @@ test("names the tools that would need an alias, and the option that gives them o
     ...SCENE_SERVER,
     await configFile({ page: { tools } }),
   ]);
-  expect(stdout).toMatch(/over 41 characters, in a{50}, .*Claude Code\n +mended by "aliases": true/);
+  expect(stdout).toMatch(/over 41 characters, in a{50}, .*Claude Code\n +fixed by "aliases": true/);
 });
 
 test("reports a listing that SDKs refuse, and a noisy stdout, with no tool called", async () => {
@@ -258,12 +258,12 @@ test("for one host, a loss is a finding, and --show prints what the model gets w
   expect(afterListing(checked).filter((line) => !line.endsWith(" bytes"))).toEqual([
     "text_and_data",
     "  ! Codex CLI drops text for the structured content",
-    "    mended by toolpipe proxy, or in code by forHost()",
+    "    fixed by toolpipe proxy, or in code by forHost()",
     ...["  The model gets, on Codex CLI:", ...data, "  With toolpipe proxy:", ...words, ...data, ""],
     ...["data_twice", "  The model gets, on Codex CLI, with or without toolpipe proxy:", ...data, ""],
     "error_text (an error result): text-marker",
     "  ! Codex CLI doesn't tell the model that it is an error",
-    "    mended by toolpipe proxy, or in code by forHost()",
+    "    fixed by toolpipe proxy, or in code by forHost()",
     ...["  The model gets, on Codex CLI:", ...words, "  With toolpipe proxy:"],
     ...["    text, 29 B", "    │ [The tool reported an error.]", ...words, ""],
     "2 findings.",

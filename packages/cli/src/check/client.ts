@@ -118,7 +118,7 @@ export class BareClient {
   }
 
   #resultOf(method: string, response: Message | undefined): ToolResult {
-    if (!response) throw new UsageError(`${method} had no answer in time; --timeout gives it longer`);
+    if (!response) throw new UsageError(`${method} got no response in time; raise --timeout to wait longer`);
     if (!isRecord(response.result))
       throw new UsageError(`${method} failed: ${response.error?.message ?? "it has no result"}`);
     return response.result as ToolResult;

@@ -51,7 +51,7 @@ export function linesOfLosses(
 ): string[] {
   if (!hosts)
     return remedyContext.mark === "by caller"
-      ? ["  ~ The proxy gives each host its own form; --host NAME shows one"]
+      ? ["  ~ The proxy adapts results to each host; --host NAME checks what one host gets"]
       : [];
   const sentences = (byHost: LossesByHost): string[] =>
     Object.entries(byHost).map(([name, losses]) =>
@@ -64,7 +64,7 @@ export function linesOfLosses(
     ...(lost.length > 0 ? [`    ${remedyFor({ kind: "lost", mendedBy: "forHost()" }, remedyContext)}`] : []),
     ...sentences(keptForWidgets).map(
       (sentence) =>
-        `    but not where widgets are rendered, as this server's need the structured content: ${sentence}`,
+        `    but not where widgets are rendered, as this server's widgets need the structured content: ${sentence}`,
     ),
   ];
 }

@@ -43,7 +43,7 @@ const UNMET: Record<keyof ListingNeeds, (value: unknown) => string> = {
   toolNames: (value) =>
     value === "plain"
       ? "A name with more than letters, digits, _ and -"
-      : "A name that is another's once all but letters, digits and - have become _",
+      : "A name that equals another once every character but letters, digits and - is replaced by _",
   maxToolName: (value) => `A name of over ${value} characters`,
 };
 
@@ -69,7 +69,7 @@ export async function checkListing(
   }
   const circle: CheckFinding = {
     kind: "endless",
-    message: "The listing goes round in a circle, so a client that follows its cursors never ends",
+    message: "The listing's cursors form a loop, so a client that follows them never finishes",
     mendedBy: BY_REPAIR,
   };
   const tools = toolsOn(repairedPages);
@@ -102,7 +102,7 @@ function byChanges(changes: Change[]): CheckFinding[] {
     const tools = [...names].filter(Boolean);
     const where = tools.length > 0 ? `, in ${nameList(tools)}` : ", in the page";
     if (place === "/outputSchema") {
-      const message = `An SDK client refuses the outputSchema, can't compile it or reads it otherwise${where}`;
+      const message = `An SDK client refuses the outputSchema, can't compile it or misreads it${where}`;
       return { kind: "output-schema", message, tools, mendedBy: BY_REPAIR };
     }
     const message = place === "" ? `A name is listed twice${where}` : `${place} is not valid${where}`;
@@ -133,7 +133,7 @@ async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>):
     const isCommon = COMMON_NEEDS.includes(need) || isForPrefix;
     checked[isCommon ? "remarks" : "findings"].push({
       kind: "awkward",
-      message: `${UNMET[need](value)}, in ${nameList(names)}, can cost tools on ${hosts.join(", ")}`,
+      message: `${UNMET[need](value)}, in ${nameList(names)}, can make tools unusable on ${hosts.join(", ")}`,
       tools: names,
       mendedBy: isMetByDefault ? BY_HOSTS : BY_ALIASES,
     });

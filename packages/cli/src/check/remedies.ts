@@ -32,12 +32,15 @@ export function remedyFor(
   { kind, mendedBy }: Pick<CheckFinding, "kind" | "mendedBy">,
   { mark, host }: RemedyContext,
 ): string {
-  if (!mendedBy) return "only the server can mend this";
+  if (!mendedBy) return "only the server can fix this";
   if (mendedBy === BY_ALIASES)
-    return `mended by "aliases": true in the proxy's settings or config, or in code by ${mendedBy}; a host's rules then have to name the aliases`;
+    return `fixed by "aliases": true in the proxy's settings or config, or in code by ${mendedBy}; a host's rules then have to name the aliases`;
   // Dropping `outputSchema`, after which no result can violate it, is also done only for a recognised host.
   const needsHost = BY_HOST.includes(kind) || mendedBy === BY_DROPPING_SCHEMAS;
-  const verb = kind === "empty" ? "only the server can fill it, but the model is told so by" : "mended by";
+  const verb =
+    kind === "empty"
+      ? "only the server can add content, but the model is told that it is empty by"
+      : "fixed by";
   if (mark === "none") return `${verb} the proxy's default stages, which --use none has taken out`;
   if (!mark) {
     const flag =
@@ -47,8 +50,8 @@ export function remedyFor(
     return `${verb} toolpipe proxy${flag}, or in code by ${mendedBy}`;
   }
   if (needsHost && mark === "fixed")
-    return "the proxy gives every host the form of its --host; without that, each gets its own";
+    return "the proxy adapts every result for the host in its --host; without that option, it adapts to each caller";
   if (needsHost && (host === undefined || host === "generic"))
-    return "the proxy has left this, as the check is no host that it knows; check --host NAME shows what one gets";
-  return "the proxy has left this, and only the server can mend it";
+    return "the proxy has left this as it is, since it fixes this only for a host that it knows; check --host NAME shows what that host gets";
+  return "the proxy has left this as it is, and only the server can fix it";
 }

@@ -38,7 +38,8 @@ export async function replay(
   const result = results[call ? "tools/call" : "tools/list"];
   if (!pipe && !isJSONRPCResultResponse({ jsonrpc: "2.0", id: 0, result })) {
     return {
-      rejected: "its transport drops it, and the call never returns (is the result or its _meta no object?)",
+      rejected:
+        "its transport drops it, and the call never returns (the result or its _meta may not be an object)",
     };
   }
 

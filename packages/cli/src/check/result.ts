@@ -50,7 +50,7 @@ export async function checkCall(
     const got = response?.error
       ? `the error ${response.error.code}: ${conceal(response.error.message)}`
       : "a request for input, or a task";
-    const message = response ? `The call gave ${got}` : "The call had no answer in time";
+    const message = response ? `The call gave ${got}` : "The call got no response in time";
     return { tool: tool.name, blocks: [], findings: [{ kind: "no-result", message }] };
   }
   const blocks = (blocksOf(result) ?? []).map((block) => {

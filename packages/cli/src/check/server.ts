@@ -56,7 +56,7 @@ export async function checkServer(flags: Flags, timeoutSeconds: number): Promise
     const inListing = (finding: CheckFinding, sign: string): string[] =>
       linesOfFinding(finding, remedyContextOf(finding.tools?.[0]), sign);
     const lines = [
-      `${tools.length} tools, on revision ${printable(protocolVersion)}${behindProxy ? ", behind toolpipe's proxy" : ""}: ${names.map((name) => printable(name)).join(", ")}`,
+      `${tools.length} tools, on protocol version ${printable(protocolVersion)}${behindProxy ? ", behind toolpipe's proxy" : ""}: ${names.map((name) => printable(name)).join(", ")}`,
       ...findings.flatMap((finding) => inListing(finding, "!")),
       ...remarks.flatMap((remark) => inListing(remark, "~")),
       ...results.flatMap((result) => linesOfResult(result, checkedHosts, remedyContextOf(result.tool))),

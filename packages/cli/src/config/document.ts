@@ -57,4 +57,5 @@ export const STRING_ONLY_KEYS: readonly PropertyKey[] = [
   "clientSecret",
 ];
 /** The error for Unicode white space, such as a no-break space, which often comes with pasted text. */
-export const SPECIAL_SPACE_ERROR = "there is a special space here; type a plain one";
+export const SPECIAL_SPACE_ERROR =
+  "there is a special space character here, such as a no-break space; replace it with an ordinary space";

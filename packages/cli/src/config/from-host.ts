@@ -58,7 +58,8 @@ export function fromHost(
       : isUnrelated(key, TOOLPIPE_KEYS),
   );
   if (!isKnown && (entries.length === 0 || unrelated.length === 0)) return document;
-  if (!isKnown) warn(`${file}: these keys are taken for a host's own, and ignored: ${unrelated.join(", ")}`);
+  if (!isKnown)
+    warn(`${file}: these keys look like a host's own settings, and are ignored: ${unrelated.join(", ")}`);
 
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
   const hostsByServer = new Map(entries.map((entry) => [entry.name, hostsFor(entry, file, value)]));

@@ -45,7 +45,7 @@ export function withRestrictions(
       rules.slice(0, index).some((earlier) => !earlier.allows && globMatcher(earlier.glob)(sampleOf(glob)));
     if (rules.some(allowsDeniedTool))
       warn(
-        `a rule allows tools of "${entry.name}" that a wider one denies; toolpipe keeps those switched off`,
+        `a rule allows tools of "${entry.name}" that an earlier, wider rule denies; toolpipe can't express that exception, and keeps those switched off`,
       );
   }
   const only = effects.find(({ allowsOthers }) => !allowsOthers)?.rules.filter(({ allows }) => allows);

@@ -51,7 +51,7 @@ export function expand(config: unknown, workspace: string): VariableReport & { v
       const cause = name
         ? `the variable ${name} is not set`
         : `only a host can fill in ${whole}; use a variable`;
-      unset.push({ path, message: `${cause} (write $${whole} for that very text)` });
+      unset.push({ path, message: `${cause} (write $${whole} if you mean it literally)` });
       return whole;
     });
   }

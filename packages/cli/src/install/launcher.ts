@@ -83,7 +83,7 @@ export function obstacleToLauncher(
     context.hosts.some((host) => host === "claude-code" || host === "copilot-cli") ||
     args.some((word) => /[&|<>^%"]/.test(word));
   if (process.platform === "win32" && isBatchFileUnfit)
-    return `${launcher[0]} is a batch file on Windows, which its host or its arguments may not go with`;
+    return `${launcher[0]} is a batch file on Windows, which may not work with this host or with the server's arguments`;
   if (launcher[0] === "toolpipe") return undefined;
 
   const { cwd = "." } = entry.fields;

@@ -26,7 +26,7 @@ test.each([
 
     await home.write(path, converted.replace(ADDED, ""));
     expect(await home.read(path)).not.toMatch(/_proxy|CERTS/i);
-    expect((await home.run(["install", "--yes"])).stdout).toContain("a company's proxy");
+    expect((await home.run(["install", "--yes"])).stdout).toContain("a company's HTTP proxy");
     expect(await home.read(path)).toBe(converted);
     expect((await home.run(["install", "--yes"])).stdout).toContain("Nothing to change.");
 

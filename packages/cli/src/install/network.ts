@@ -83,7 +83,9 @@ export function removeNetworkVariables(
   const { env, env_vars: listed } = fields;
   if (Array.isArray(listed)) {
     if (!listed.slice(hasToken ? 1 : 0).every((name) => FOR_CODEX.includes(name)))
-      throw new LeftAloneError("it has been given variables since, so its proxy has to be taken out by hand");
+      throw new LeftAloneError(
+        "variables were added to it after install, so its proxy has to be taken out by hand",
+      );
     if (!hasToken) editor.removeAfter("args", "env_vars");
   }
   if (!isRecord(env)) return;

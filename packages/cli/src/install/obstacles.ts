@@ -74,9 +74,10 @@ function byHost(
   const elsewhere = ["environment_id", "experimental_environment"].find(
     (key) => (fields[key] ?? "local") !== "local",
   );
-  if (elsewhere) return `its "${elsewhere}" has it run where toolpipe may not be`;
+  if (elsewhere)
+    return `its "${elsewhere}" runs it in another environment, where toolpipe may not be installed`;
   if (command === "opencode" && (hosts.includes("opencode") || hosts.includes("kilo")))
-    return "its host starts the command opencode in a way of its own";
+    return "its host gives the command opencode special treatment";
   const runsContainer = /^(?:docker|podman)$/.test(program) && args.includes("run");
   if (hosts.includes("kilo") && runsContainer && !args.includes("--rm"))
     return "Kilo adds --rm only to a command that starts with docker or podman; add that yourself first";
@@ -111,7 +112,7 @@ function inRemoteKeys({ fields, outer, layout }: HostServerEntry): string | unde
   const key = hasPolicies
     ? "tools"
     : Object.keys({ ...outer, ...fields }).find((each) => !carried.includes(each));
-  return key && `its "${key}" is for the host to apply; give the proxy --url and --header by hand`;
+  return key && `its "${key}" would stop working behind the proxy; give the proxy --url and --header by hand`;
 }
 
 function inSandbox(entry: HostServerEntry, context: HostFileContext): string | undefined {
@@ -123,9 +124,7 @@ function inSandbox(entry: HostServerEntry, context: HostFileContext): string | u
         valueAt(value, "tools.sandbox.enabled") !== false,
   );
   const file = entry.fields.sandboxEnabled ? context.file : sandboxing?.file;
-  return (
-    file && `${shortPath(file)} has it run in a sandbox, from which toolpipe's files may be out of reach`
-  );
+  return file && `${shortPath(file)} makes it run in a sandbox, where toolpipe's files may be out of reach`;
 }
 
 /**

@@ -122,8 +122,8 @@ test.each([
   [{ command: "a", env: { PATH: "/opt/bin" } }, "a PATH of its own", ["toolpipe"]],
   [{ command: "npx", args: ["-y", "toolpipe@1", "proxy", "--config", "a.json"] }, "behind the proxy already"],
   [{ command: "toolpipe", args: ["probe"] }, "probe"],
-  [{ url: "https://a.test", oauth: { clientId: "a" } }, '"oauth" is for the host'],
-  [{ url: "unix:///a.sock" }, "not one of HTTP"],
+  [{ url: "https://a.test", oauth: { clientId: "a" } }, '"oauth" would stop working'],
+  [{ url: "unix:///a.sock" }, "not an HTTP or HTTPS URL"],
   [{ url: "https://a.test", headers: { A: "b" }, env: {} }, 'both "headers" and "env"'],
 ])("%j is left alone", async (a, reason, words = launcher) => {
   const bytes = Buffer.from(JSON.stringify({ mcpServers: { a } }));

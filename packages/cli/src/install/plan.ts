@@ -127,7 +127,10 @@ export async function planFor(
     const toolpipe = !servers.includes(entry.name) && toolpipeCommandOf(entry);
     const gone = toolpipe && missingFrom(toolpipe.launcher, entry, context)?.name;
     if (gone)
-      leave(entry, `it was not named, but can't start without ${gone}; install with no --server mends that`);
+      leave(
+        entry,
+        `it was not named, but can't start without ${gone}; run install without --server to fix that`,
+      );
   }
   const after = changes.length > 0 ? encodeLike(before, edited(document, changes)) : undefined;
   return { context, before, after, entries, rows: [...rows.values()], undos };

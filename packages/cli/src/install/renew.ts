@@ -69,7 +69,7 @@ export function renew(
       setLauncher(entry, toolpipe, editor, launcher) &&
       `${displayedCommand(toolpipe.launcher)}${missing ? ", which is gone" : ""}  →  ${displayedCommand(launcher)}`,
     mayChange && addName(entry, toolpipe, editor, nameOption(entry, context)),
-    ofNetwork && "it is handed the variables for a company's proxy",
+    ofNetwork && "it gets the variables for a company's HTTP proxy",
   ];
   const nextUndo = undo ? { ...undo, ...ofNetwork } : { wasThere: true };
   const step = { description: description.filter(Boolean).join("; "), undo: nextUndo, warning: obstacle };

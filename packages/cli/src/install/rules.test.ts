@@ -25,7 +25,7 @@ const NAMED = ["--server", "shop"];
 test.concurrent.for([
   [
     { ...CLAUDE, ".claude/settings.json": rule("deniedMcpServers", BY_COMMAND) },
-    "a rule in ~/.claude/settings.json goes by its command",
+    "a rule in ~/.claude/settings.json matches on its command",
   ],
   [
     { ...CLAUDE, "project/.claude/settings.local.json": rule("allowedMcpServers", BY_COMMAND) },
@@ -36,7 +36,7 @@ test.concurrent.for([
       ...CLAUDE,
       ".claude/settings.json": rule("deniedMcpServers", { serverCommand: ["${SHOP}", "--fast"] }),
     },
-    "goes by its command",
+    "matches on its command",
   ],
   [
     {
@@ -59,14 +59,14 @@ test.concurrent.for([
         serverCommand: ["toolpipe", "proxy", "--name", "shop", "--", "shop-server", "--fast"],
       }),
     },
-    "goes by its command",
+    "matches on its command",
   ],
   [
     {
       ".claude.json": servers(remote),
       ".claude/settings.json": rule("deniedMcpServers", { serverUrl: "https://*.test/*" }),
     },
-    "goes by its address",
+    "matches on its address",
     NAMED,
   ],
   [
@@ -74,7 +74,7 @@ test.concurrent.for([
       [VSCODE]: inVsCode(shop),
       ".config/Code/User/settings.json": rule("chat.mcp.deniedServers", BY_COMMAND),
     },
-    "goes by its command",
+    "matches on its command",
   ],
   [
     { ...CODEX, ".codex/cloud-config-bundle-cache.json": '{"contents": "[mcp_servers.shop.identity]"}' },
@@ -125,7 +125,7 @@ test.concurrent.for([
   [{ [VSCODE]: inVsCode({ command: "node", dev: { watch: "*.js" } }) }],
   [{ [VSCODE]: inVsCode({ ...shop, sandboxEnabled: true }) }, "in a sandbox"],
   [{ [GEMINI]: servers(shop, { tools: { sandbox: "docker" } }) }, "in a sandbox"],
-  [{ [OPENCODE]: inOpenCode({}, ["opencode", "x", "shop"]) }, "in a way of its own"],
+  [{ [OPENCODE]: inOpenCode({}, ["opencode", "x", "shop"]) }, "special treatment"],
   [{ ".config/kilo/kilo.json": inOpenCode({}, ["docker", "run", "-i", "shop"]) }, "Kilo adds --rm"],
   [
     {
@@ -138,17 +138,17 @@ test.concurrent.for([
   ],
   [
     { ".cline/data/settings/cline_mcp_settings.json": servers({ transport: remote, oauth: {} }) },
-    '"oauth" is for the host',
+    '"oauth" would stop working',
     NAMED,
   ],
   [
     { ".kiro/settings/mcp.json": servers({ ...remote, someNewKey: 1 }) },
-    '"someNewKey" is for the host',
+    '"someNewKey" would stop working',
     NAMED,
   ],
   [
     { ".claude.json": servers({ ...remote, tools: [{ name: "wipe", permission_policy: "always_deny" }] }) },
-    '"tools" is for the host',
+    '"tools" would stop working',
     NAMED,
   ],
 
@@ -213,8 +213,8 @@ test("a rule that comes after install has the proxy taken out at the next one, a
   const home = await homeWith(CLAUDE);
   await home.run(["install", "--yes"]);
   await home.write(".claude/settings.json", rule("deniedMcpServers", BY_COMMAND));
-  expect((await home.run(["status"])).stdout).toMatch(/Run toolpipe install.*goes by its command/);
-  expect((await home.run(["install", "--yes"])).stdout).toContain("goes by its command");
+  expect((await home.run(["status"])).stdout).toMatch(/Run toolpipe install.*matches on its command/);
+  expect((await home.run(["install", "--yes"])).stdout).toContain("matches on its command");
   expect(await home.read(".claude.json")).toBe(CLAUDE[".claude.json"]);
 });
 

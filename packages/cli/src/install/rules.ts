@@ -51,7 +51,7 @@ export function ruleOnCommand(
     listing?.file ?? mergedEntriesOf(entry, context).find(({ merged }) => merged.fields.identity)?.file;
   return (
     file &&
-    `a rule in ${shortPath(file)} goes by its ${line ? "command" : "address"}, which the proxy would change`
+    `a rule in ${shortPath(file)} matches on its ${line ? "command" : "address"}, which the proxy would change`
   );
 }
 

@@ -62,7 +62,7 @@ function unwrapStdio(
   // machine.
   if (!isNamed && (undo ? undo.wasThere : hasOptionsOfUser(toolpipe)))
     throw new LeftAloneError(
-      "its proxy was not put there by install; --server NAME takes it out all the same",
+      "its proxy was not put there by install; give --server NAME to remove it anyway",
     );
 
   const count = toolpipe.launcher.length + toolpipe.options.length + 2;
@@ -95,7 +95,7 @@ function unwrapRemote(
   );
   if (!areHeaders || toolpipe.options.includes("--header"))
     throw new LeftAloneError(
-      "it has been given variables or headers since, so its proxy has to be taken out by hand",
+      "variables or headers were added to it after install, so its proxy has to be taken out by hand",
     );
 
   const at = toolpipe.launcher.length + toolpipe.options.indexOf("--url") + 2;

@@ -52,14 +52,14 @@ export function wrap(
   const [urlKey] = urlKeys;
   if (urlKey && !isNamed)
     throw new LeftAloneError(
-      "it is remote, and would lose the host's own login; --server NAME takes it all the same",
+      "it is remote, and would lose the host's own login; give --server NAME to wrap it anyway",
     );
   if (!urlKey && !line) return undefined;
   if (line) checkCommand(entry);
   const obstacle = obstacleTo(entry, context) ?? obstacleToLauncher(launcher, entry, context);
   if (obstacle) throw new LeftAloneError(obstacle);
   const risk = riskOfLauncher(launcher, context);
-  if (risk && !isNamed) throw new LeftAloneError(`${risk}; --server NAME takes it all the same`);
+  if (risk && !isNamed) throw new LeftAloneError(`${risk}; give --server NAME to wrap it anyway`);
 
   const toolpipeWords = [...launcher, "proxy", ...nameOption(entry, context)];
   const step = urlKey
@@ -169,7 +169,7 @@ function wrapRemote(
 ): EntryEditResult {
   const { fields, layout } = entry;
   const url = String(fields[urlKey]);
-  if (/^(?!https?:)\w+:\/\//i.test(url)) throw new LeftAloneError("its address is not one of HTTP");
+  if (/^(?!https?:)\w+:\/\//i.test(url)) throw new LeftAloneError("its address is not an HTTP or HTTPS URL");
   const [headersKey, token] = [headersKeyOf(layout), fields.bearer_token_env_var];
   const headers = fields[headersKey];
   const { item, undo } = asItem(editor.read(urlKey));

@@ -73,13 +73,13 @@ export function lineFile(
       fchmodSync(descriptor, PRIVATE_MODE);
     });
   } catch (cause) {
-    throw new UsageError(`The ${what} can't go to ${file}`, { cause });
+    throw new UsageError(`The ${what} can't be written to ${file}`, { cause });
   }
 
   let isFailing = false;
   return (line) => {
     try {
-      if (!append(line) && !append(line)) throw new Error("others fill it too fast");
+      if (!append(line) && !append(line)) throw new Error("other proxies are filling it too fast");
       isFailing = false;
     } catch (error) {
       if (!isFailing) warn(`calls are missing from the ${what} ${file}: ${messageOf(error)}`);

@@ -207,7 +207,7 @@ test.each([
   [["proxy", "--record", "notes.txt", "--", "a"], "has something other than a recording in it"],
   [["proxy", "--log", "calls.jsonl", "--", "a"], "has something other than a log in it"],
   [["proxy", "--log", "a", "--record", "./a", "--", "a"], "a file of their own"],
-  [["proxy", "--record", ".", "--", "a"], "The recording can't go to"],
+  [["proxy", "--record", ".", "--", "a"], "The recording can't be written to"],
   [["view"], "The settings name no recording"],
   [["view", "a", "b"], "view takes one recording"],
   [["view", "none.jsonl"], "There is no file"],

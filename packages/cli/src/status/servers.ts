@@ -70,7 +70,9 @@ function notesOnWrapped({ launcher }: ToolpipeCommand, row: PlannedServer | unde
   if (row && !row.isUpToDate) return [`Take care: ${row.description}.`];
   const isStale = usesRuntime(launcher) && !isRuntimeUpToDate();
   return isStale
-    ? ["The Node and toolpipe that are kept for it are not these. Run toolpipe install to renew them."]
+    ? [
+        "It starts from kept copies of Node and toolpipe that differ from the ones running now. Run toolpipe install to renew them.",
+      ]
     : [];
 }
 

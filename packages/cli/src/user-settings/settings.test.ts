@@ -114,7 +114,7 @@ test("a log that can't be opened ends the proxy with the cause, before any answe
   const host = rawHost(["--", ...RAW], { env: { HOME: home.at("") } });
   void host.ask("initialize", HELLO);
   expect([await host.exited, host.lines]).toEqual([2, []]);
-  await eventually(() => expect(host.stderr).toContain("The log can't go to"));
+  await eventually(() => expect(host.stderr).toContain("The log can't be written to"));
 });
 
 test.each([

@@ -54,7 +54,7 @@ export async function view({ command: [given, ...more], out }: Flags): Promise<n
   if (damaged.length > 0) notes.push(noteOnDamage(damaged));
   if (files.length > 1)
     notes.push(
-      `This starts with ${basename(files[0] ?? "")}. Any calls before those have made room for newer ones.`,
+      `This starts with ${basename(files[0] ?? "")}. Any earlier calls were deleted to make room for newer ones.`,
     );
 
   const overview: RecordingOverview = { name: basename(file), notes, calls };
