@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ROOT } from "@toolpipe/fixtures/helpers";
 import { hostProfiles } from "@toolpipe/hosts";
 import { expect, test } from "vitest";
-import { LOCATIONS, ownFilesOf } from "./locations.js";
+import { LOCATIONS, userFilesOf } from "./locations.js";
 
 /** The user's file on Linux, and on macOS and Windows where it is elsewhere in the home folder. */
 const DOCUMENTED = {
@@ -32,7 +32,7 @@ const DOCUMENTED = {
 
 test.each(Object.keys(hostProfiles))("the file of %s is where its docs say, on each system", (host) => {
   const [linux, mac = linux, windows = linux.replaceAll("/", "\\")] = DOCUMENTED[host];
-  const first = (platform, home) => ownFilesOf(host, { platform, home, env: {} })[0];
+  const first = (platform, home) => userFilesOf(host, { platform, home, env: {} })[0];
   expect([first("linux", "/home/a"), first("darwin", "/Users/a"), first("win32", "C:\\Users\\a")]).toEqual([
     `/home/a/${linux}`,
     `/Users/a/${mac}`,
@@ -58,15 +58,15 @@ test.each([
   ["qwen-code", "QWEN_HOME", "settings.json"],
   ["vscode", "APPDATA", "Code\\User\\mcp.json"],
 ])("%s follows %s", (host, variable, file) => {
-  expect(ownFilesOf(host, { platform: "win32", home: "C:\\a", env: { [variable]: "D:\\b" } })[0]).toBe(
+  expect(userFilesOf(host, { platform: "win32", home: "C:\\a", env: { [variable]: "D:\\b" } })[0]).toBe(
     `D:\\b\\${file}`,
   );
 });
 
 test("Claude Desktop's file is also looked for in its MSIX package, on Windows alone", () => {
   const env = { LOCALAPPDATA: "D:\\b" };
-  expect(ownFilesOf("claude-desktop", { platform: "win32", home: "C:\\a", env })[1]).toBe(
+  expect(userFilesOf("claude-desktop", { platform: "win32", home: "C:\\a", env })[1]).toBe(
     "D:\\b\\Packages\\Claude_*\\LocalCache\\Roaming\\Claude\\claude_desktop_config.json",
   );
-  expect(ownFilesOf("claude-desktop", { platform: "darwin", home: "/a", env })).toHaveLength(1);
+  expect(userFilesOf("claude-desktop", { platform: "darwin", home: "/a", env })).toHaveLength(1);
 });

@@ -29,7 +29,7 @@ test.concurrent.for([
   ],
   [
     { ...CLAUDE, "project/.claude/settings.local.json": rule("allowedMcpServers", BY_COMMAND) },
-    "settings.local.json goes by",
+    "settings.local.json matches on",
   ],
   [
     {

@@ -8,7 +8,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { rulesNamedIn, rulesOf } from "../config/option-rules.js";
 import { readerFor } from "../config/read.js";
-import { settingsFor, withConfigsUse } from "./layers.js";
+import { mergeConfigUse, settingsFor } from "./layers.js";
 import { isPlain, plainValueOf } from "./plain.js";
 import { settingsIn } from "./read.js";
 import { settingsSchemaWith } from "./schema.js";
@@ -207,7 +207,7 @@ test("a server's own middleware is added to the general, and a config can't take
     undefined,
   ]);
   const own = { redact: { secrets: false } };
-  expect(withConfigsUse(settings.use, [own, slow, "redact"])).toEqual([guard, own, slow]);
+  expect(mergeConfigUse(settings.use, [own, slow, "redact"])).toEqual([guard, own, slow]);
 });
 
 test("install writes the settings, and changes no host's file for that", async () => {

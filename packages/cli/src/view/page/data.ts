@@ -1,4 +1,4 @@
-// The data that `toolpipe view` embeds in its page as JSON, and that the page's script reads: one `Overview`,
+// The data that `toolpipe view` embeds in its page as JSON, and that the page's script reads: one `RecordingOverview`,
 // and the `CallDetails` of each call.
 
 /**
