@@ -1,3 +1,6 @@
+// Joins one host to its servers through the pipeline. Every way of serving hosts (stdio, HTTP and in-process)
+// creates one `Connection` for each client or session.
+
 import type { AuthInfo, Pipeline } from "@toolpipe/core";
 import { parseJson } from "@toolpipe/core/internal";
 import {
@@ -11,75 +14,93 @@ import {
 } from "@toolpipe/core/jsonrpc";
 import { isRecord, jsonEqual } from "@toolpipe/core/kit";
 import { messageOf } from "./log.js";
-import type { Settings } from "./options.js";
+import type { ResolvedProxyOptions } from "./options.js";
 import { failureResponse } from "./upstream/failure.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers } from "./upstream/upstream.js";
-import { withObjectResult } from "./wire/answers.js";
-import { ById } from "./wire/by-id.js";
+import { RequestsById } from "./wire/by-id.js";
 import { metaIn } from "./wire/messages.js";
 import { idInUse } from "./wire/refusal.js";
-import type { Source } from "./wire/source.js";
+import { withObjectResult } from "./wire/response-shapes.js";
+import type { MessageSource } from "./wire/source.js";
 
-/** What a connection is made of. */
-export interface Parts extends Pick<Settings, "trustStages" | "onClient" | "log"> {
+/** What is needed to create a `Connection`. It is the same for all connections of a proxy. */
+export interface ConnectionSetup extends Pick<ResolvedProxyOptions, "trustStages" | "onClient" | "log"> {
+  /** Opens the upstream: the server behind the proxy, or several servers presented as one. */
   open: OpenUpstream;
   pipeline(sessionId?: string): Pipeline;
 }
 
-/** How long the errors for a dead server's calls have to get out before their connection is closed. */
-export const LAST_WORDS_MS = 100;
+/**
+ * How long a connection stays open after its server is gone for good, so that the errors for the pending
+ * requests reach the host.
+ */
+export const ERROR_DELIVERY_MS = 100;
 
-interface Extra {
-  source?: Source;
+/** What travels beside a message through the pipeline's transport. */
+interface ProxyMessageExtra {
+  source?: MessageSource;
   relatedRequestId?: Id;
   authInfo?: AuthInfo;
-  /** What the stages are told of a host's HTTP request: its headers, and the id that the host gave it. */
+  /**
+   * What the stages (the pipeline's middleware) see of the host's HTTP request: its headers, and the request
+   * id that the host chose.
+   */
   relayed?: { headers: Record<string, unknown>; id?: Id | null };
 }
 
-interface Wire {
+/** An SDK-style transport to the host, which the pipeline wraps. */
+interface HostSideTransport {
   sessionId?: string;
   start(): Promise<void>;
-  send(message: Message, extra?: Extra): Promise<void>;
+  send(message: Message, extra?: ProxyMessageExtra): Promise<void>;
   close(): Promise<void>;
-  onmessage?(message: Message, extra?: Extra): void;
+  onmessage?(message: Message, extra?: ProxyMessageExtra): void;
   onclose?(): void;
   onerror?(error: unknown): void;
 }
 
-/** A host, the pipeline and a server in a row. To the pipeline, the host is the transport of that server. */
+/**
+ * Relays messages between one host and its upstream, through the pipeline. The pipeline runs as it would on a
+ * server, with the host at the other end of that server's transport.
+ *
+ * No SDK transport is involved, because those drop messages that fail their schema, round large numbers, and
+ * don't say which request got no response. Each message travels with its original bytes (`MessageSource`),
+ * and those bytes are sent on if the stages return the same object.
+ */
 export class Connection {
   readonly #host: UpstreamHandlers;
-  readonly #wire: Wire;
+  readonly #transport: HostSideTransport;
   readonly #upstream: Upstream;
-  readonly #onClient: Parts["onClient"];
-  /** The host's requests that have yet to be answered. */
-  readonly #waiting = new ById<{ id: Id; method: string }>();
+  readonly #onClient: ConnectionSetup["onClient"];
+  /** The host's requests that have no response yet. */
+  readonly #waiting = new RequestsById<{ id: Id; method: string }>();
   #hasRequest = false;
   #whyClosed = "The proxy has closed the connection";
   #closing: Promise<void> | undefined;
 
-  constructor(host: UpstreamHandlers, parts: Parts, sessionId?: string) {
-    const { open, pipeline, trustStages, onClient, log } = parts;
+  constructor(host: UpstreamHandlers, setup: ConnectionSetup, sessionId?: string) {
+    const { open, pipeline, trustStages, onClient, log } = setup;
     this.#host = host;
     this.#onClient = onClient;
-    const trusted = trustStages ? (source: Source | undefined) => source : ifIntact;
+    const checkedSource = trustStages ? (source: MessageSource | undefined) => source : withoutStaleLine;
     const report = (error: unknown): void => log(messageOf(error));
-    const nothing = async (): Promise<void> => {};
-    this.#wire = {
+    const noop = async (): Promise<void> => {};
+    this.#transport = {
       sessionId,
-      start: nothing,
-      close: nothing,
-      send: async (message, extra) => this.#toHost(message, trusted(extra?.source), extra?.relatedRequestId),
+      start: noop,
+      close: noop,
+      send: async (message, extra) =>
+        this.#toHost(message, checkedSource(extra?.source), extra?.relatedRequestId),
       onerror: report,
     };
-    const piped = pipeline(sessionId).wrapTransport(this.#wire);
-    piped.onmessage = (message, extra) => this.#upstream.send(message, trusted(extra?.source));
+    const piped = pipeline(sessionId).wrapTransport(this.#transport);
+    piped.onmessage = (message, extra) => this.#upstream.send(message, checkedSource(extra?.source));
     const throughStages = piped.send;
     this.#upstream = open({
-      // A pipeline takes whoever makes the first request for the client.
+      // A pipeline treats the side that makes the first request as the client. A server's request therefore
+      // bypasses the stages until the host has made one.
       onMessage: (message, source, relatedRequestId) =>
-        (this.#hasRequest || !isRequest(message) ? throughStages : this.#wire.send)(message, {
+        (this.#hasRequest || !isRequest(message) ? throughStages : this.#transport.send)(message, {
           source,
           relatedRequestId,
         }).catch(report),
@@ -90,31 +111,32 @@ export class Connection {
     });
   }
 
-  /** Whether the host waits for no answer. */
+  /** Whether the host has no pending request. */
   get isIdle(): boolean {
     return this.#waiting.size === 0;
   }
 
-  /** Takes a message from the host. */
-  receive(message: Message, source?: Source): void {
+  /** Handles a message from the host. */
+  receive(message: Message, source?: MessageSource): void {
     const refusal = isRequest(message) ? this.#admit(message) : void this.#waiting.take(cancelledBy(message));
     if (refusal) this.#host.onMessage(refusal);
     else {
       const relayed = source?.headers && { headers: source.headers, id: source.message.id };
-      this.#wire.onmessage?.(message, { source, authInfo: source?.authInfo, relayed });
+      this.#transport.onmessage?.(message, { source, authInfo: source?.authInfo, relayed });
     }
   }
 
+  /** Stops or resumes reading from the servers, for a host that reads slowly. */
   pause(paused: boolean): void {
     this.#upstream.pause(paused);
   }
 
-  /** Ends the server. Requests that still wait get an error, also those that a stage is holding. */
+  /** Closes the upstream. Pending requests get an error, including those that a stage is holding. */
   close(): Promise<void> {
     this.#closing ??= (async () => {
       await this.#upstream.close();
       await new Promise(setImmediate);
-      this.#wire.onclose?.();
+      this.#transport.onclose?.();
       const statement = "The proxy closed the connection before it had the answer";
       for (const request of this.#waiting.list())
         this.#toHost(failureResponse(statement, request, { reached: true }));
@@ -122,7 +144,7 @@ export class Connection {
     return this.#closing;
   }
 
-  /** Notes a request, or gives the response that refuses it. */
+  /** Registers a request as pending, or returns the error response that refuses it. */
   #admit(request: Request): Message | undefined {
     const { id, method, params } = request;
     if (this.#waiting.has(id)) return idInUse(id);
@@ -134,20 +156,24 @@ export class Connection {
     return undefined;
   }
 
-  #toHost(message: Message, source?: Source, relatedId?: Id): void {
+  #toHost(message: Message, source?: MessageSource, relatedId?: Id): void {
     const request = isResponse(message) ? this.#waiting.take(message.id) : undefined;
     try {
       this.#host.onMessage(request ? withObjectResult(message, request) : message, source, relatedId);
     } catch (error) {
-      // A stage has made something that can't be written, and the pipeline goes on to send an error instead.
+      // A stage has produced a response that can't be serialised. The pipeline will send an error response
+      // instead, so the request is still pending.
       if (request) this.#waiting.add(request);
       throw error;
     }
   }
 }
 
-/** A stage that redacts in place breaks the contract, but must not be undone by sending the original bytes. */
-function ifIntact(source: Source | undefined): Source | undefined {
+/**
+ * Drops a message's original bytes if they no longer match the message. A stage that redacts in place breaks
+ * the middleware contract, but sending the original bytes would undo its redaction.
+ */
+function withoutStaleLine(source: MessageSource | undefined): MessageSource | undefined {
   if (!source?.line || jsonEqual(parseJson(source.line.toString()), source.message)) return source;
   return { ...source, line: undefined };
 }

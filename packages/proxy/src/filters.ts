@@ -3,7 +3,11 @@ import { toolFilter } from "@toolpipe/tool-filter";
 import { prefixed } from "./hub/names.js";
 import { prefixOf, type Target } from "./targets.js";
 
-/** The servers' filters as one stage. It is the innermost, so that no other sees a hidden tool. */
+/**
+ * Returns one middleware that applies every server's `includeTools` and `excludeTools`. It runs innermost in
+ * the pipeline, so that no other middleware sees a hidden tool. With `hasPrefixes`, the globs are matched
+ * against names of the form `SERVER__NAME`.
+ */
 export function filterFor(targets: Target[], hasPrefixes: boolean): Middleware {
   const listed = ({ name }: Target, globs: readonly string[]): string[] =>
     hasPrefixes

@@ -1,4 +1,4 @@
-// `@toolpipe/proxy/kit`: what the `toolpipe` command shares with the proxy, so that it exists once.
+// `@toolpipe/proxy/kit`: helpers that the `toolpipe` command shares with the proxy, so that they exist once.
 export { isLoopback, isSafeAddress } from "./addresses.js";
 export { type Discovery, discover, isSameIssuer } from "./auth/discovery.js";
 export {

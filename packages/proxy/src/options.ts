@@ -1,3 +1,5 @@
+// The options of `createProxy`: their types, their validation and their defaults.
+
 import type { Pipeline, Rule } from "@toolpipe/core";
 import { check } from "@toolpipe/core/internal";
 import { atLeast, checkOptions, isRecord, rules } from "@toolpipe/core/kit";
@@ -7,56 +9,100 @@ import { type Log, logToStderr, messageOf } from "./log.js";
 import { type ServerOptions, type Target, targetsOf } from "./targets.js";
 import type { WireFault } from "./wire/faults.js";
 
-/** One pipeline for all connections, or a function that makes that of each. Only HTTP sessions have an id. */
+/**
+ * One pipeline for all connections, or a function that creates a pipeline for each connection. The function
+ * gets a `sessionId` only for HTTP sessions, and is called once for all stateless HTTP callers together.
+ */
 export type Stages = Pipeline | ((sessionId?: string) => Pipeline);
 
+/** Options for serving Streamable HTTP through `McpProxy.handle`. */
 export interface HttpOptions {
-  /** The bearer token that clients must send, where no auth of yours stands in front. */
+  /**
+   * The bearer token that clients must send, for a proxy with no authentication of your own in front of it.
+   * By default no token is required.
+   */
   token?: string;
-  /** The names by which clients reach the proxy, beside `localhost`. */
+  /**
+   * The host names by which clients reach the proxy, besides `localhost`. If this is given, the `Host` header
+   * of every request is checked. Otherwise it is checked only for requests that arrive over loopback with no
+   * `authInfo`, since a web page could send those.
+   */
   allowedHosts?: readonly string[];
-  /** The origins or host names of the web pages that may call it. They get CORS headers. */
+  /**
+   * The web pages that may call the proxy, which get CORS headers. For CORS, a whole origin
+   * (`https://app.example`) must match exactly, and a bare host name matches with any scheme and port. By
+   * default, a request with an `Origin` other than localhost is refused.
+   */
   allowedOrigins?: readonly string[];
-  /** How many sessions, and how many stateless callers, have servers of their own. A further one replaces the longest idle one. 64. */
+  /**
+   * The most sessions that may be open at once, and separately the most stateless callers that have server
+   * processes of their own. A further one replaces the one that has been idle longest, or gets HTTP 503 if
+   * none is idle. Default: 64.
+   */
   maxSessions?: number;
-  /** How long a session may have no request or stream open. 1,800. */
+  /**
+   * How many seconds a session, or a stateless caller, may have no request or stream open before it is ended
+   * and its servers are stopped. Default: 1,800.
+   */
   idleSeconds?: number;
 }
 
 export interface ProxyOptions {
-  /** As under `mcpServers` in a host's config. The tools of several are named `SERVER__NAME`. */
+  /**
+   * The servers by name, as under `mcpServers` in a host's config. Variables such as `${VAR}` are not filled
+   * in. With several servers, tools and prompts are named `SERVER__NAME`.
+   */
   servers: Record<string, ServerOptions>;
-  /** Names the tools of a single server so too, for a set of servers that may be more another time. */
+  /**
+   * Uses names of the form `SERVER__NAME` for a single server too, so that they stay the same when more
+   * servers are added. Default: `false`.
+   */
   prefixNames?: boolean;
-  /** No stages by default. While a promise is pending, `serveStdio` already starts the servers. */
+  /**
+   * The pipeline that messages pass through, or a promise of it. While a promise is pending, `serveStdio`
+   * already starts the servers. By default there is no middleware, and messages pass unchanged.
+   */
   pipeline?: Stages | Promise<Stages>;
-  /** Takes the proxy's lines and the servers' stderr. They go to stderr by default. */
+  /**
+   * Receives the proxy's log lines, and the servers' stderr as `[NAME] line`. By default they go to stderr.
+   */
   log?: Log;
   http?: HttpOptions;
-  /** What a server that doesn't say has for `inheritEnv`. */
+  /** The default for the servers that have no `inheritEnv` of their own. */
   inheritEnv?: boolean;
-  /** How often in a row a server that dies is started again. 5. */
+  /**
+   * How many times in a row a server process that dies is restarted. The pause starts at 0.1 s and doubles,
+   * up to 5 s. The count is reset by a result for a tool call, or after 30 s with no failure. A remote server
+   * is retried without limit, unless this is 0. A server that ends before its first result is not restarted.
+   * Default: 5.
+   */
   maxRestarts?: number;
-  /** A larger message fails its call. 256 MiB. */
+  /**
+   * The largest message, in bytes, from 1 KiB to 500 MiB. A larger one fails only the request that it belongs
+   * to. Default: 256 MiB.
+   */
   maxMessageBytes?: number;
-  /** Promises that no stage changes a message in place, which spares reading each a second time to see. */
+  /**
+   * Set this if no middleware changes a message in place. The proxy then doesn't parse each message a second
+   * time to check for that. Default: `false` if there is a `pipeline`.
+   */
   trustStages?: boolean;
-  /** Told of the client that each handshake or stateless request names. */
+  /** Called with the `clientInfo` of each `initialize` request, and of each stateless request. */
   onClient?(clientInfo: { name: string }): void;
-  /** Told each time that something a server has sent had to be mended or left out. */
+  /** Called each time that a server's output was invalid, and had to be fixed or dropped. */
   onWireFault?(event: { server: string; fault: WireFault }): void;
 }
 
-/** The options, checked and with their defaults. The callbacks among them never throw. */
-export interface Settings
+/** The options after validation, with defaults filled in. The callbacks among them never throw. */
+export interface ResolvedProxyOptions
   extends Pick<ProxyOptions, "pipeline" | "onClient" | "onWireFault">,
     Required<Pick<ProxyOptions, "log" | "prefixNames" | "maxRestarts" | "maxMessageBytes" | "trustStages">> {
   targets: Target[];
   http: HttpOptions & Required<Pick<HttpOptions, "maxSessions" | "idleSeconds">>;
 }
 
-const [LEAST_BYTES, MOST_BYTES] = MESSAGE_BYTES_RANGE;
-/** A timer takes no longer delay. */
+const [MIN_BYTES, MAX_BYTES] = MESSAGE_BYTES_RANGE;
+/** `setTimeout` accepts no delay over 2^31 ms, which is a little more than this. */
 const MAX_IDLE_SECONDS = 2_000_000;
 
 const object: Rule = { takes: "an object", test: isRecord };
@@ -80,8 +126,8 @@ const RULES: Record<keyof ProxyOptions, Rule> = {
   inheritEnv: rules.boolean,
   maxRestarts: atLeast(0),
   maxMessageBytes: {
-    takes: `a whole number from ${LEAST_BYTES} to ${MOST_BYTES}`,
-    test: (value) => atLeast(LEAST_BYTES).test(value) && (value as number) <= MOST_BYTES,
+    takes: `a whole number from ${MIN_BYTES} to ${MAX_BYTES}`,
+    test: (value) => atLeast(MIN_BYTES).test(value) && (value as number) <= MAX_BYTES,
   },
   trustStages: rules.boolean,
   onClient: rules.function,
@@ -99,10 +145,11 @@ const HTTP_RULES: Record<keyof HttpOptions, Rule> = {
   },
 };
 
-export function settingsOf(options: ProxyOptions): Settings {
+/** Validates the options, fills in defaults, and withholds from each server the others' secrets. */
+export function resolveOptions(options: ProxyOptions): ResolvedProxyOptions {
   const { servers, http = {}, inheritEnv, ...rest } = checkOptions("createProxy", options, RULES);
   check("createProxy", 'option "servers"', servers, object);
-  const switchedOn = targetsOf(servers);
+  const enabled = targetsOf(servers);
   const withOwnSecrets = secretKeeper([
     ...Object.entries(servers).map(([server, given]) => ({
       server,
@@ -110,7 +157,7 @@ export function settingsOf(options: ProxyOptions): Settings {
     })),
     { settings: http },
   ]);
-  const targets = switchedOn.map((target) =>
+  const targets = enabled.map((target) =>
     "command" in target ? withOwnSecrets({ ...target, inheritEnv: target.inheritEnv ?? inheritEnv }) : target,
   );
   if (targets.length === 0)
@@ -130,7 +177,7 @@ export function settingsOf(options: ProxyOptions): Settings {
   };
 }
 
-/** Makes a user's callback safe to call. Its failure must not cost a call, so that goes to `onError`. */
+/** Wraps a user's callback so that its exceptions go to `onError`, and never fail a request. */
 function guarded<Event>(
   callback: ((event: Event) => void) | undefined,
   onError: (error: unknown, event: Event) => void,

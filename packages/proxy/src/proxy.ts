@@ -2,64 +2,81 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { type AuthInfo, pipeline as compose, type Pipeline } from "@toolpipe/core";
 import { deferred } from "@toolpipe/core/internal";
-import type { Parts } from "./connection.js";
+import type { ConnectionSetup } from "./connection.js";
 import type { HttpHandler } from "./http/handler.js";
 import { messageOf } from "./log.js";
-import { type ProxyOptions, type Settings, settingsOf } from "./options.js";
+import { type ProxyOptions, type ResolvedProxyOptions, resolveOptions } from "./options.js";
 import { serveStdio } from "./stdio.js";
 import { inProcessTransport, type ProxyTransport } from "./transport.js";
-import { openAhead } from "./upstream/ahead.js";
 import { serverFor } from "./upstream/open.js";
-import type { OpenUpstream, Server } from "./upstream/upstream.js";
+import { openEarly } from "./upstream/open-early.js";
+import type { OpenUpstream, UpstreamServer } from "./upstream/upstream.js";
 
 export interface McpProxy {
   /**
-   * Serves one host on this process's stdin and stdout. When the host leaves, or a lone server is gone for good,
-   * it closes the proxy and gives the status to exit with: 0 or 1.
+   * Serves one host on this process's stdin and stdout, so middleware must not print to stdout. When the host
+   * disconnects, or the only server is gone for good, it closes the proxy and resolves to the exit status: 0
+   * or 1 respectively. It can be called once.
    */
   serveStdio(): Promise<number>;
   /**
-   * Answers one request of Streamable HTTP, in either era, or for a path that ends in `/healthz` or `/readyz`.
-   * `authInfo` reaches the stages; by default it is `request.auth`, where the SDK's middleware puts it. It never rejects.
+   * Handles one Streamable HTTP request, with sessions (protocol versions up to 2025-11-25) or stateless
+   * (from 2026-07-28). Checking the path is left to you. The promise never rejects.
+   *
+   * A GET for a path that ends in `/healthz` gets 200 while the proxy runs. For `/readyz` it gets 200 while
+   * any server is usable, and otherwise 503.
+   *
+   * `authInfo` becomes `context.authInfo` in middleware, and is sent to no server. It defaults to
+   * `request.auth`, where the SDK's `requireBearerAuth` puts it. A session admits only the `clientId` and
+   * `extra.sub` that opened it.
+   *
+   * Mount this before a body parser such as `express.json()`. It works after one too, but the parser rounds
+   * integers past 2^53 and has a size limit of its own.
    */
   handle(
     request: IncomingMessage,
     response: ServerResponse,
     options?: { authInfo?: AuthInfo },
   ): Promise<void>;
-  /** A connection of its own for an SDK client in this process. */
+  /** Creates a new connection for an SDK client in this process: `client.connect(proxy.transport())`. */
   transport(): ProxyTransport;
-  /** Ends every connection and server. Requests that still wait get an error. */
+  /** Closes every connection and stops every server. Pending requests get an error. */
   close(): Promise<void>;
 }
 
 /**
- * Relays MCP between hosts and servers, through a pipeline. No server is started until a host connects.
+ * Creates a proxy that relays MCP between hosts and servers, through a pipeline. No server is started until a
+ * host connects. Invalid options throw a `TypeError`.
+ *
+ * Every request gets a response, or an error that names the cause, unless the host cancels it. The proxy
+ * never resends a request that may have run, and sets no timeout on a tool call.
  *
  * @example
- * const proxy = createProxy({ servers: { files: { command: "npx", args: ["-y", "some-server"] } }, pipeline: forHost() });
+ * const servers = { files: { command: "npx", args: ["-y", "some-server"] } };
+ * const proxy = createProxy({ servers, pipeline: forHost() });
  * createServer(proxy.handle).listen(8080, "127.0.0.1");
  */
 export function createProxy(options: ProxyOptions): McpProxy {
-  const settings = settingsOf(options);
+  const settings = resolveOptions(options);
   const servers = once(() => loadServers(settings));
-  const parts = once(async () => loadParts(settings, await servers()));
+  const setup = once(async () => loadSetup(settings, await servers()));
   const stop = deferred();
   const transports = new Set<ProxyTransport>();
   let onStdio: Promise<number> | undefined;
   let http: Promise<HttpHandler> | undefined;
   let closing: Promise<void> | undefined;
 
-  async function openParts(): Promise<Parts> {
+  async function setupUnlessClosed(): Promise<ConnectionSetup> {
     if (closing) throw new Error("The proxy has been closed");
-    return parts();
+    return setup();
   }
 
   async function runStdio(): Promise<number> {
-    const open = openAhead((await servers()).open);
+    const open = openEarly((await servers()).open);
     try {
-      return await serveStdio({ ...(await parts()), open }, settings, stop.promise);
+      return await serveStdio({ ...(await setup()), open }, settings, stop.promise);
     } catch (error) {
+      // The servers were started early and no connection took them over, so they are stopped here.
       await open({ onMessage() {}, onDown() {} }).close();
       throw error;
     }
@@ -67,20 +84,20 @@ export function createProxy(options: ProxyOptions): McpProxy {
 
   async function loadHandler(): Promise<HttpHandler> {
     const { HttpHandler } = await import("./http/handler.js");
-    return new HttpHandler(await parts(), (await servers()).all, settings, () => !!closing);
+    return new HttpHandler(await setup(), (await servers()).all, settings, () => !!closing);
   }
 
   function close(): Promise<void> {
     closing ??= (async () => {
       stop.resolve();
-      const fronts = [
+      const hostSides = [
         onStdio,
         http?.then((handler) => handler.close()),
         ...[...transports].map((each) => each.close()),
       ];
       const { all } = await servers();
-      await Promise.allSettled([...fronts, ...all.map((server) => server.close?.())]);
-      // A new token that is on its way would be lost with the process.
+      await Promise.allSettled([...hostSides, ...all.map((server) => server.close?.())]);
+      // Wait for token renewals in progress. If the process exited now, the new token would be lost.
       await Promise.all(all.map((server) => server.credentials?.settle()));
     })();
     return closing;
@@ -104,18 +121,18 @@ export function createProxy(options: ProxyOptions): McpProxy {
         else response.writeHead(500).end();
       }
     },
-    transport: () => inProcessTransport(openParts, transports),
+    transport: () => inProcessTransport(setupUnlessClosed, transports),
     close,
   };
 }
 
-interface Servers {
-  all: Server[];
-  /** Opens them as one. */
+interface UpstreamServers {
+  all: UpstreamServer[];
+  /** Opens one upstream for all of the servers: the only server itself, or a `Hub` over them. */
   open: OpenUpstream;
 }
 
-async function loadServers(settings: Settings): Promise<Servers> {
+async function loadServers(settings: ResolvedProxyOptions): Promise<UpstreamServers> {
   const all = await Promise.all(settings.targets.map((target) => serverFor(target, settings)));
   const [only] = settings.prefixNames ? [] : all;
   if (only) return { all, open: only.open };
@@ -123,10 +140,14 @@ async function loadServers(settings: Settings): Promise<Servers> {
   return { all, open: (handlers) => new Hub(all, settings.log, handlers) };
 }
 
-async function loadParts(
-  { pipeline: given, targets, prefixNames, trustStages, onClient, log }: Settings,
-  { all, open }: Servers,
-): Promise<Parts> {
+/**
+ * Builds what all connections share. The user's pipeline goes between the proxy's own two middleware: the one
+ * that prefixes a widget's tool calls, and the servers' tool filters.
+ */
+async function loadSetup(
+  { pipeline: given, targets, prefixNames, trustStages, onClient, log }: ResolvedProxyOptions,
+  { all, open }: UpstreamServers,
+): Promise<ConnectionSetup> {
   const stages = (await given) ?? compose([]);
   const outermost = prefixNames
     ? [(await import("./hub/widget-calls.js")).widgetCalls(all.map(({ name }) => name))]

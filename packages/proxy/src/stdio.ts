@@ -1,55 +1,73 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { deferred } from "@toolpipe/core/internal";
 import { errorResponse, isRequest, PARSE_ERROR } from "@toolpipe/core/jsonrpc";
-import { Connection, type Parts } from "./connection.js";
+import { Connection, type ConnectionSetup } from "./connection.js";
 import { within } from "./wait.js";
 import { Channel } from "./wire/channel.js";
-import { decode, tooLarge, type Unreadable, type WireOptions } from "./wire/codec.js";
-import { Lines } from "./wire/lines.js";
+import { decode, tooLarge, type UnreadableMessage, type WireOptions } from "./wire/codec.js";
+import { LineSplitter } from "./wire/lines.js";
 import { DISCOVER } from "./wire/messages.js";
-import { refusalOf } from "./wire/refusal.js";
-import type { Source } from "./wire/source.js";
+import { errorForUnreadable } from "./wire/refusal.js";
+import type { MessageSource } from "./wire/source.js";
 
-/** How long answers are still waited for once the host has closed stdin. */
+/** How long pending responses are still awaited after the host has closed stdin. */
 const DRAIN_MS = 2000;
-/** How long the proxy outlives its server, so that requests on their way learn the cause. */
+/**
+ * How long the proxy keeps running after its server is gone for good, so that requests already on their way
+ * get an error with the cause.
+ */
 const LINGER_MS = 500;
+/** How long the host has to read the remaining output before the proxy exits. */
 const FLUSH_MS = 10_000;
 
-/** Serves one host on stdio, until it leaves or the server is gone for good. Gives the exit status. */
-export async function serveStdio(parts: Parts, wire: WireOptions, stop: Promise<void>): Promise<number> {
-  const [ended, idle, down, asked, gone] = [deferred(), deferred(), deferred(), deferred(), deferred()];
-  let [hasEnded, isDown] = [false, false];
+/**
+ * Serves one host on stdin and stdout, until the host disconnects, the server is gone for good, or `stop`
+ * resolves. Resolves to the exit status: 1 if the server is gone, and otherwise 0.
+ */
+export async function serveStdio(
+  setup: ConnectionSetup,
+  wire: WireOptions,
+  stop: Promise<void>,
+): Promise<number> {
+  const [stdinEnded, idle, serverDown, requestReceived, stdoutFailed] = [
+    deferred(),
+    deferred(),
+    deferred(),
+    deferred(),
+    deferred(),
+  ];
+  let [hasStdinEnded, isDown] = [false, false];
 
   const connection: Connection = new Connection(
     {
       onMessage(message, source) {
         channel.send(message, source);
-        if (hasEnded && connection.isIdle) idle.resolve();
+        if (hasStdinEnded && connection.isIdle) idle.resolve();
       },
       onDown() {
         isDown = true;
-        down.resolve();
+        serverDown.resolve();
       },
     },
-    parts,
+    setup,
   );
 
-  function receive(source: Source): void {
+  function receive(source: MessageSource): void {
     const { message } = source;
-    // After a failed probe a host goes on to `initialize`, whose error is the one that it shows.
-    if (isRequest(message) && message.method !== DISCOVER) asked.resolve();
+    // If the server is down, the proxy exits only after a request other than `server/discover`. When that
+    // request fails, a host goes on to `initialize`, and shows the user the error of that one.
+    if (isRequest(message) && message.method !== DISCOVER) requestReceived.resolve();
     connection.receive(message, source);
   }
 
-  function refuse(unreadable: Unreadable): void {
+  function refuse(unreadable: UnreadableMessage): void {
     wire.log(`The host sent a message that ${unreadable.fault}`);
-    const { back, onward } = refusalOf(unreadable);
-    if (onward) connection.receive(onward);
-    else channel.send(back ?? errorResponse(null, PARSE_ERROR, `The message ${unreadable.fault}`));
+    const { toSender, toRecipient } = errorForUnreadable(unreadable);
+    if (toRecipient) connection.receive(toRecipient);
+    else channel.send(toSender ?? errorResponse(null, PARSE_ERROR, `The message ${unreadable.fault}`));
   }
 
-  const lines = new Lines(wire.maxMessageBytes, {
+  const lines = new LineSplitter(wire.maxMessageBytes, {
     onLine(line) {
       const decoded = decode(line, { isLine: true });
       if (Array.isArray(decoded)) for (const source of decoded) receive(source);
@@ -61,18 +79,18 @@ export async function serveStdio(parts: Parts, wire: WireOptions, stop: Promise<
     log: wire.log,
     onCongestion: (congested) => connection.pause(congested),
     onEnd() {
-      hasEnded = true;
-      ended.resolve();
+      hasStdinEnded = true;
+      stdinEnded.resolve();
       if (connection.isIdle) idle.resolve();
     },
   });
-  process.stdout.on("error", () => gone.resolve());
+  process.stdout.on("error", () => stdoutFailed.resolve());
 
   await Promise.race([
     stop,
-    gone.promise,
-    ended.promise.then(() => within(DRAIN_MS, idle.promise)),
-    Promise.all([down.promise, asked.promise]).then(() => sleep(LINGER_MS)),
+    stdoutFailed.promise,
+    stdinEnded.promise.then(() => within(DRAIN_MS, idle.promise)),
+    Promise.all([serverDown.promise, requestReceived.promise]).then(() => sleep(LINGER_MS)),
   ]);
   await connection.close();
   await within(FLUSH_MS, Promise.race([channel.flush(), stop.then(() => sleep(100))]));

@@ -1,41 +1,68 @@
+// Validates the entries of the option `servers`, and turns each into a `Target`: a command to start, or a URL
+// to connect to.
+
 import type { Rule } from "@toolpipe/core";
 import { checkOptions, globMatcher, isRecord, omit, oneOf, rules } from "@toolpipe/core/kit";
 import { isOAuthProvider, type OAuthProvider, type TokenSource } from "./auth/provider.js";
 
-/** A server as hosts write it under `mcpServers`. */
+/** A server's entry, as hosts write it under `mcpServers`. Give either `command` or `url`. */
 export interface ServerOptions {
   /** The program to start. No shell is involved. */
   command?: string;
+  /** The arguments for `command`. */
   args?: readonly string[];
-  /** Added to what it inherits. */
+  /** Environment variables to add to those that the server inherits. */
   env?: Record<string, string>;
+  /** The server's working directory. By default it is the proxy's. */
   cwd?: string;
   /**
-   * By default it inherits all but the other servers' secrets. `true` hands those on too, and `false` only the few
-   * variables that any program needs, such as `PATH` and `HOME`.
+   * Which of the proxy's environment variables the server inherits. By default it gets all but the secrets of
+   * other servers and of the proxy. With `true` it gets those too, and with `false` only the few variables
+   * that any program needs, such as `PATH` and `HOME`. `TOOLPIPE_TOKEN` is never inherited. This is not a
+   * sandbox, since all servers run as the same user.
    */
   inheritEnv?: boolean;
-  /** `"inherit"` passes its stderr on to this process's, byte for byte. By default its lines go to `log`, under its name. */
+  /**
+   * `"inherit"` copies the server's stderr to this process's, byte for byte. By default (`"log"`) its lines
+   * go to `log`, as `[NAME] line`.
+   */
   stderr?: "log" | "inherit";
-  /** A Streamable HTTP or SSE server. */
+  /**
+   * The URL of a Streamable HTTP or SSE server. Requests follow `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`.
+   */
   url?: string | URL;
+  /** HTTP headers to send with every request to `url`. */
   headers?: Record<string, string>;
-  /** An `OAuthClientProvider` of either SDK, or an `AuthProvider` of v2. An `Authorization` header takes its place. */
+  /**
+   * Provides tokens for `url`: an `OAuthClientProvider` of SDK v1 or v2, or an `AuthProvider` of v2. All
+   * sessions share its token, and a request whose token is refused is sent once more with a new one. It is
+   * ignored if `headers` has an `Authorization` header.
+   */
   authProvider?: OAuthProvider | TokenSource;
-  /** `"sse"`, or a name for Streamable HTTP such as `"http"`. By default both are tried. */
+  /**
+   * `"sse"`, or a name for Streamable HTTP such as `"http"`. By default Streamable HTTP is tried, then SSE.
+   */
   type?: string;
-  /** One process or remote session behind all sessions, instead of one for each. */
+  /**
+   * Uses one process or remote session for all sessions, instead of one for each. Stateless callers share a
+   * second one. Use it only for a server that keeps no state for its client: with a shared browser, everyone
+   * would see the same pages. Default: `false`.
+   */
   shared?: boolean;
+  /** Leaves the server out. Default: `false`. */
   disabled?: boolean;
   /** The only tools to offer, by the server's own names or globs for them. An empty list filters nothing. */
   includeTools?: readonly string[];
-  /** Tools to hide. */
+  /** The tools to hide, by the server's own names or globs for them. */
   excludeTools?: readonly string[];
 }
 
 type Filter = Pick<ServerOptions, "includeTools" | "excludeTools">;
 
-/** A server to start. Its `name` is all that logs and errors say of it: arguments may hold secrets. */
+/**
+ * A server that runs as a child process. Logs and errors refer to it by `name`, because its arguments may
+ * contain secrets.
+ */
 export interface Command
   extends Pick<ServerOptions, "env" | "cwd" | "inheritEnv" | "stderr" | "shared">,
     Filter {
@@ -44,7 +71,7 @@ export interface Command
   args: readonly string[];
 }
 
-/** A server to reach. With no `type`, Streamable HTTP is tried and then SSE. */
+/** A remote server. With no `type`, Streamable HTTP is tried and then SSE. */
 export interface Address extends Pick<ServerOptions, "shared" | "authProvider">, Filter {
   name: string;
   url: URL;
@@ -52,10 +79,11 @@ export interface Address extends Pick<ServerOptions, "shared" | "authProvider">,
   type?: "http" | "sse";
 }
 
+/** A validated server entry. */
 export type Target = Command | Address;
 
-/** Other hosts' names for the same things. */
-interface Aliases {
+/** The names that some hosts' configs use for the same options. */
+interface ServerOptionAliases {
   httpUrl?: string;
   serverUrl?: string;
   transport?: string;
@@ -65,10 +93,13 @@ interface Aliases {
   disabledTools?: readonly string[];
 }
 
-/** Keys that hosts keep beside those that toolpipe reads. They may stay in a pasted block. */
+/**
+ * Keys of a server's entry that only hosts read. They are ignored, so that an entry can be pasted as it is.
+ */
 export const HOSTS_OWN_KEYS: readonly string[] =
   "name description timeout trust autoApprove alwaysAllow source gallery version dev watchPaths".split(" ");
 
+/** The values that a server's `type` may have. */
 export const TRANSPORT_NAMES: readonly string[] =
   "stdio local http streamable-http streamableHttp streamable_http sse".split(" ");
 
@@ -79,20 +110,20 @@ const toolNames: Rule = {
   takes: "an array of tools' names",
   test: (value) => Array.isArray(value) && rules.globs.test(value),
 };
-/** These may hold secrets, which an error must not show, so they are checked apart. */
-const secret: Rule = { takes: "anything", test: () => true };
+/** For options that may contain secrets. The usual error would show the value, so `targetOf` checks these. */
+const checkedSeparately: Rule = { takes: "anything", test: () => true };
 
-const RULES: Record<keyof (ServerOptions & Aliases), Rule> = {
+const RULES: Record<keyof (ServerOptions & ServerOptionAliases), Rule> = {
   command: rules.name,
-  args: secret,
-  env: secret,
+  args: checkedSeparately,
+  env: checkedSeparately,
   cwd: rules.name,
   inheritEnv: rules.boolean,
   stderr: oneOf("log", "inherit"),
   url: urlRule,
   httpUrl: urlRule,
   serverUrl: urlRule,
-  headers: secret,
+  headers: checkedSeparately,
   authProvider: {
     takes: "an OAuthClientProvider or an AuthProvider of the SDK",
     test: (value) => isOAuthProvider(value) || (isRecord(value) && typeof value.token === "function"),
@@ -109,7 +140,7 @@ const RULES: Record<keyof (ServerOptions & Aliases), Rule> = {
   disabledTools: toolNames,
 };
 
-/** A fault in one server's entry. */
+/** An invalid entry in `servers`. `fault` says what is wrong, without the server's name. */
 export class ServerError extends TypeError {
   readonly server: string;
   readonly fault: string;
@@ -123,33 +154,45 @@ export class ServerError extends TypeError {
 
 const SEPARATOR = "__";
 
-/** What the names of a server's tools start with, in the characters that every host takes. */
+/**
+ * Returns the prefix of a server's tool names, such as `files__`. Characters that some hosts reject become
+ * `_`.
+ */
 export function prefixOf(server: string): string {
   return server.replace(/[^\w-]+/g, "_") + SEPARATOR;
 }
 
-/** The servers that are switched on, checked. No error repeats an argument, a URL or a header's value. */
+/**
+ * Validates the servers' entries, and returns those that are enabled. No error shows an argument, a URL or a
+ * header's value, since those may contain secrets.
+ */
 export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
   const entries = Object.entries(servers)
     .map(([name, server]) => [name, checked(name, server)] as const)
     .filter(([, { disabled, enabled }]) => !disabled && enabled !== false);
   return entries.map(([name, server]) => {
-    const [rival] =
+    const [conflicting] =
       entries.find(([other]) => other !== name && prefixOf(name).startsWith(prefixOf(other))) ?? [];
-    if (rival === undefined) return { ...targetOf(name, server), ...filterOf(name, server) };
+    if (conflicting === undefined) return { ...targetOf(name, server), ...filterOf(name, server) };
     throw new ServerError(
       name,
-      `its tools' names (NAME${SEPARATOR}tool) can't be told from those of "${rival}"; rename one`,
+      `its tools' names (NAME${SEPARATOR}tool) can't be told from those of "${conflicting}"; rename one`,
     );
   });
 }
 
-function checked(name: string, server: ServerOptions): ServerOptions & Aliases {
-  const ours = isRecord(server) ? HOSTS_OWN_KEYS.reduce((rest, key) => omit(rest, key), server) : server;
-  return checkOptions<ServerOptions & Aliases>(`createProxy: server "${name}"`, ours, RULES);
+function checked(name: string, server: ServerOptions): ServerOptions & ServerOptionAliases {
+  const withoutHostKeys = isRecord(server)
+    ? HOSTS_OWN_KEYS.reduce((rest, key) => omit(rest, key), server)
+    : server;
+  return checkOptions<ServerOptions & ServerOptionAliases>(
+    `createProxy: server "${name}"`,
+    withoutHostKeys,
+    RULES,
+  );
 }
 
-function targetOf(name: string, server: ServerOptions & Aliases): Target {
+function targetOf(name: string, server: ServerOptions & ServerOptionAliases): Target {
   const { command, args = [], env, cwd, inheritEnv, stderr, shared, headers = {}, authProvider } = server;
   const url = server.url ?? server.httpUrl ?? server.serverUrl;
   if (command && url) throw new ServerError(name, 'give "command" or "url", not both');
@@ -178,7 +221,7 @@ function targetOf(name: string, server: ServerOptions & Aliases): Target {
   };
 }
 
-function filterOf(name: string, server: ServerOptions & Aliases): Filter {
+function filterOf(name: string, server: ServerOptions & ServerOptionAliases): Filter {
   const { includeTools = [], tools = [], excludeTools = [], disabledTools = [] } = server;
   const [allow, second] = [includeTools, tools].filter((names) => names.length > 0 && !names.includes("*"));
   if (second) throw new ServerError(name, 'give "includeTools" or "tools", not both');

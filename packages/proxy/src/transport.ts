@@ -1,7 +1,7 @@
 import type { Message } from "@toolpipe/core/jsonrpc";
-import { Connection, LAST_WORDS_MS, type Parts } from "./connection.js";
+import { Connection, type ConnectionSetup, ERROR_DELIVERY_MS } from "./connection.js";
 
-/** A transport for a client of either SDK. */
+/** A transport that a client of SDK v1 or v2 can connect with. */
 export interface ProxyTransport {
   start(): Promise<void>;
   send(message: unknown): Promise<void>;
@@ -11,8 +11,14 @@ export interface ProxyTransport {
   onerror?(error: Error): void;
 }
 
-/** Connects a client in this process. While it is connected, it is among `open`. */
-export function inProcessTransport(load: () => Promise<Parts>, open: Set<ProxyTransport>): ProxyTransport {
+/**
+ * Creates the transport for a client in this process. The transport is in the set `open` while it is
+ * connected, so that the proxy can close it.
+ */
+export function inProcessTransport(
+  load: () => Promise<ConnectionSetup>,
+  open: Set<ProxyTransport>,
+): ProxyTransport {
   let connecting: Promise<Connection> | undefined;
   let closing: Promise<void> | undefined;
 
@@ -20,9 +26,10 @@ export function inProcessTransport(load: () => Promise<Parts>, open: Set<ProxyTr
     open.add(transport);
     return new Connection(
       {
-        // The SDKs handle a notification a moment after a response, and would drop progress that came just before one.
+        // Each message gets its own turn of the event loop. The SDKs handle a notification slightly later
+        // than a response, and would drop a progress notification that arrived just before the response.
         onMessage: (message) => void setImmediate(() => transport.onmessage?.(message)),
-        onDown: () => void setTimeout(() => transport.close(), LAST_WORDS_MS),
+        onDown: () => void setTimeout(() => transport.close(), ERROR_DELIVERY_MS),
       },
       await load(),
     );

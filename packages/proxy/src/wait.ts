@@ -1,4 +1,4 @@
-/** Waits for a promise, but no longer than `ms`. Gives `undefined` if time ran out. */
+/** Waits for a promise for at most `ms` milliseconds. Resolves to `undefined` if the time runs out. */
 export function within<T>(ms: number, promise: Promise<T>): Promise<T | undefined> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<undefined>((resolve) => {
@@ -9,7 +9,10 @@ export function within<T>(ms: number, promise: Promise<T>): Promise<T | undefine
 
 const BACKOFF_MS = { first: 100, longest: 5000, forgottenAfter: 30_000 };
 
-/** The pauses between attempts. They double, and start anew once an attempt has held for half a minute. */
+/**
+ * Exponential back-off: the pause between attempts doubles from 0.1 s up to 5 s, and starts again after 30 s
+ * with no failure.
+ */
 export class Backoff {
   #failures = 0;
   #failedAt = -Infinity;
@@ -19,7 +22,7 @@ export class Backoff {
     return performance.now() - this.#failedAt > BACKOFF_MS.forgottenAfter ? 0 : this.#failures;
   }
 
-  /** Counts a failure, and gives the milliseconds until the next attempt. */
+  /** Counts a failure, and returns how many milliseconds to wait before the next attempt. */
   next(): number {
     const { failures } = this;
     [this.#failures, this.#failedAt] = [failures + 1, performance.now()];

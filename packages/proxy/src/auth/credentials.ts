@@ -1,17 +1,25 @@
+// This folder obtains and renews the tokens for remote servers that use OAuth or another token source. All
+// sessions share a server's token, and requests that are refused together share one renewal. Separate
+// renewals would each spend the same refresh token, or start several logins.
+// https://modelcontextprotocol.io/specification/2025-11-25/basic/authorization
+
 import { within } from "../wait.js";
 import { issuerFetch } from "./issuer.js";
 import { type Challenge, LoginError, type TokenSource } from "./provider.js";
 
-/** How long a request waits for a new token. The renewal goes on, since its answer may hold the only good refresh token. */
-const PATIENCE_SECONDS = 15;
-const WATCH_MS = 500;
+/**
+ * How long a request waits for a new token. The renewal itself is not aborted, since its response may contain
+ * the only valid refresh token.
+ */
+const RENEWAL_WAIT_SECONDS = 15;
+const TOKEN_POLL_MS = 500;
 
-/** One server's token, for all of its sessions. */
+/** One remote server's token, shared by all of its sessions. */
 export class Credentials {
   readonly #source: TokenSource;
-  /** The renewals that are under way, by the status that led to each. */
+  /** The renewals in progress, by the HTTP status (401 or 403) that caused each. */
   readonly #renewals = new Map<number, Promise<true>>();
-  #refused: string | undefined;
+  #refusedToken: string | undefined;
 
   constructor(source: TokenSource) {
     this.#source = source;
@@ -27,27 +35,32 @@ export class Credentials {
 
   async token(): Promise<string | undefined> {
     const token = await this.#source.token();
-    // The error of `Headers` would repeat it.
+    // `Headers` would reject such a token with an error message that contains it.
     if (token && /[^ -~]/.test(token))
       throw new LoginError("its token has a character that HTTP can't carry");
     return token || undefined;
   }
 
-  /** The token to try in place of one that was refused. Requests that are refused together share one renewal. */
+  /**
+   * Returns the token to try in place of a refused one. Requests that are refused together share one renewal.
+   */
   async renew(challenge: Omit<Challenge, "fetchFn">): Promise<string | undefined> {
     const { status } = challenge.response;
-    this.#refused = challenge.token;
+    this.#refusedToken = challenge.token;
     const renewal =
-      this.#renewals.get(status) ?? this.#start(challenge).finally(() => this.#renewals.delete(status));
+      this.#renewals.get(status) ?? this.#runRenewal(challenge).finally(() => this.#renewals.delete(status));
     this.#renewals.set(status, renewal);
-    if (await within(PATIENCE_SECONDS * 1000, renewal)) return this.token();
+    if (await within(RENEWAL_WAIT_SECONDS * 1000, renewal)) return this.token();
     const advice = this.advice ? `, or ${this.advice}` : "";
     throw new LoginError(
-      `the authorisation server has given no new token in ${PATIENCE_SECONDS} seconds; try again later${advice}`,
+      `the authorisation server has given no new token in ${RENEWAL_WAIT_SECONDS} seconds; try again later${advice}`,
     );
   }
 
-  /** Calls back once, when there is another token than the last that was refused. Gives a function that ends the watch. */
+  /**
+   * Polls for a token other than the last refused one, and calls `listener` once when there is one. Returns a
+   * function that stops the polling.
+   */
   onNextToken(listener: () => void): () => void {
     let isOver = false;
     const stop = (): void => {
@@ -56,20 +69,20 @@ export class Credentials {
     };
     const timer = setInterval(async () => {
       const token = await this.token().catch(() => undefined);
-      if (isOver || token === undefined || token === this.#refused) return;
+      if (isOver || token === undefined || token === this.#refusedToken) return;
       stop();
       listener();
-    }, WATCH_MS).unref();
+    }, TOKEN_POLL_MS).unref();
     return stop;
   }
 
-  /** Resolves when no renewal is under way, or after a few seconds. */
+  /** Resolves when no renewal is in progress, or after three seconds. */
   async settle(): Promise<void> {
     await within(3000, Promise.allSettled(this.#renewals.values()));
   }
 
-  async #start(challenge: Omit<Challenge, "fetchFn">): Promise<true> {
-    // A refusal may arrive after another request's has been dealt with.
+  async #runRenewal(challenge: Omit<Challenge, "fetchFn">): Promise<true> {
+    // The token may already have been renewed for another request, whose refusal arrived earlier.
     const current = await this.token();
     if (current === undefined || current === challenge.token)
       await this.#source.onUnauthorized?.({ ...challenge, fetchFn: issuerFetch });

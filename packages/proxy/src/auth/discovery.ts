@@ -1,21 +1,28 @@
-// Finds a server's issuer. RFC 8414 wants an issuer's metadata to name it exactly as the server does, which several real
-// ones don't: https://www.rfc-editor.org/rfc/rfc8414#section-3.3
+// Finds an MCP server's issuer (its OAuth authorisation server). RFC 8414 requires the issuer's metadata to
+// give exactly the name that the MCP server gives for it. Several real issuers don't, so a more tolerant
+// check replaces the SDK's: https://www.rfc-editor.org/rfc/rfc8414#section-3.3
 import type { OAuthDiscoveryState } from "@modelcontextprotocol/client";
 import { isRecord } from "@toolpipe/core/kit";
 import { printable } from "../log.js";
 import { issuerFetch } from "./issuer.js";
 import { LoginError } from "./provider.js";
 
+/** What was discovered about an MCP server's issuer. */
 export interface Discovery extends OAuthDiscoveryState {
-  /** Whether the issuer is Microsoft Entra, as a field of its metadata shows that the SDK leaves out. */
+  /** Whether the issuer is Microsoft Entra. That shows in a metadata field which the SDK drops. */
   isEntra: boolean;
 }
 
+/** Compares two issuer identifiers, ignoring a trailing slash. */
 export const isSameIssuer = (a: string, b: string): boolean => a.replace(/\/$/, "") === b.replace(/\/$/, "");
 const originOf = (address: string): string | undefined =>
   URL.canParse(address) ? new URL(address).origin : undefined;
 
-/** `trusted` is the issuer that the user has named. Any other may differ from the server's name for it only by a last slash. */
+/**
+ * Discovers the issuer of an MCP server, and its metadata. The issuer's name for itself must match the
+ * server's name for it, apart from a trailing slash, or else match `trusted`, the issuer that the user has
+ * configured. Otherwise this throws a `LoginError`.
+ */
 export async function discover(server: URL, resourceMetadataUrl?: URL, trusted?: string): Promise<Discovery> {
   const { discoverAuthorizationServerMetadata, discoverOAuthServerInfo } = await import(
     "@modelcontextprotocol/client"
@@ -39,7 +46,8 @@ export async function discover(server: URL, resourceMetadataUrl?: URL, trusted?:
   });
   const { authorizationServerUrl: named, authorizationServerMetadata: metadata, resourceMetadata } = found;
   const claimed = metadata?.issuer ?? named;
-  // A server of 2025-03-26 names no issuer. It has the metadata at its root, also for an issuer with a path.
+  // A server of protocol version 2025-03-26 names no issuer. It serves the issuer's metadata at its own root,
+  // even if the issuer's identifier has a path.
   const isServersOwn = !resourceMetadata && claimed.startsWith(`${server.origin}/`);
   if (isSameIssuer(claimed, named) || isServersOwn) return { ...found, isEntra };
   if (!trusted || !isSameIssuer(claimed, trusted))
@@ -47,7 +55,8 @@ export async function discover(server: URL, resourceMetadataUrl?: URL, trusted?:
       `its authorisation server ${printable(named)} calls itself ${printable(claimed)}; if you trust that, give it as oauth.issuer in a config`,
     );
   if (originOf(claimed) === originOf(named)) return { ...found, isEntra };
-  // Anyone can claim the trusted name, and would be sent its secrets. So that issuer is asked for its endpoints itself.
+  // Any server can claim the trusted name in its metadata, and would then be sent the secrets meant for that
+  // issuer. So the endpoints are fetched from the trusted issuer itself.
   const own = await discoverAuthorizationServerMetadata(claimed, { fetchFn });
   return { ...found, authorizationServerUrl: claimed, authorizationServerMetadata: own, isEntra };
 }

@@ -1,13 +1,19 @@
-// Requests to an authorisation server, and what can be said of their failures.
+// HTTP requests to an issuer (an OAuth authorisation server), and the wording of their failures.
 import { isSafeAddress } from "../addresses.js";
 import { messageOf, printable } from "../log.js";
 
-const ANSWER_SECONDS = 60;
+const TIMEOUT_SECONDS = 60;
 
-/** The SDK takes any other error in discovery for a document that is missing, and goes on to guess. */
+/**
+ * A failed request to an issuer. It is a `TypeError` because during discovery the SDK treats any other error
+ * as a missing document, and goes on to guess the endpoints.
+ */
 export class IssuerError extends TypeError {}
 
-/** A `fetch` that takes the proxy's way out and follows no redirect. Its error is the rest of a sentence about the server. */
+/**
+ * A `fetch` with a timeout in seconds, which follows `HTTPS_PROXY` and related variables, and follows no
+ * redirect. Its error message continues a sentence about the server, as in "could not be reached: …".
+ */
 export async function fetchWithin(seconds: number, url: URL, init: RequestInit): Promise<Response> {
   const { networkFailure, request } = await import("../remote/network.js");
   const signal = AbortSignal.timeout(seconds * 1000);
@@ -16,17 +22,21 @@ export async function fetchWithin(seconds: number, url: URL, init: RequestInit):
       throw new Error(signal.aborted ? `gave no answer in ${seconds} seconds` : networkFailure(error).cause);
     },
   );
-  // The SDK knows only Node's own class of responses.
+  // The SDK recognises only Node's global `Response` class, not undici's.
   return new Response(body as ReadableStream | null, { status, headers: [...headers] });
 }
 
-/** A `fetch` for the SDK's OAuth client, which itself follows the redirects that stay within an origin. */
+/**
+ * A `fetch` for the SDK's OAuth client, which itself follows the redirects that stay within an origin. It
+ * throws an `IssuerError` for plain http other than on loopback, for a network failure, and for HTTP 5xx or
+ * 429.
+ */
 export async function issuerFetch(given: string | URL, init: RequestInit = {}): Promise<Response> {
   const url = new URL(given);
   const issuer = `the authorisation server at ${printable(url.host)}`;
   if (!isSafeAddress(url))
     throw new IssuerError(`${issuer} is not behind https, which only one on loopback may do without`);
-  const response = await fetchWithin(ANSWER_SECONDS, url, init).catch((error: unknown) => {
+  const response = await fetchWithin(TIMEOUT_SECONDS, url, init).catch((error: unknown) => {
     throw new IssuerError(`${issuer} ${messageOf(error)}`);
   });
   if (response.status < 500 && response.status !== 429) return response;
@@ -34,23 +44,32 @@ export async function issuerFetch(given: string | URL, init: RequestInit = {}): 
   throw new IssuerError(`${issuer} answered with HTTP ${response.status}`);
 }
 
-/** The OAuth error that an issuer has answered with, such as `invalid_grant`. */
+/** Returns the OAuth error code in an error from the SDK, such as `invalid_grant`. */
 export function oauthCodeOf(error: unknown): string | undefined {
   const { name, code } = error as { name?: string; code?: unknown };
   return name === "OAuthError" && typeof code === "string" ? code : undefined;
 }
 
-/** The errors by which an issuer says that it can't answer now. The SDK makes `server_error` of one that it can't read. */
-const PASSING =
+/**
+ * The error codes that mean a temporary failure of the issuer. The SDK reports an error response that it
+ * can't parse as `server_error`.
+ */
+const TEMPORARY_ERROR_CODES =
   /server_error|internal_error|fatal_error|unavailable|slow_down|rate_?limit|too_many|time_?out/;
 
-/** Whether a refusal of a refresh token is for good. Issuers have many words for that, and few for an outage. */
+/**
+ * Whether an error from refreshing a token is permanent, so that a new login is needed. Issuers use many
+ * codes for that and few for an outage, so every code that isn't known to be temporary counts.
+ */
 export function endsLogin(error: unknown): boolean {
   const code = oauthCodeOf(error);
-  return code !== undefined && !PASSING.test(code);
+  return code !== undefined && !TEMPORARY_ERROR_CODES.test(code);
 }
 
-/** A failure of the SDK's OAuth client as a clause. What an issuer says beside its code may repeat a secret, and is left out. */
+/**
+ * Describes a failure of the SDK's OAuth client as a clause for an error message. Only the issuer's error
+ * code is included, because its description may repeat a secret.
+ */
 export function clauseFor(error: unknown): string {
   const code = oauthCodeOf(error);
   if (code !== undefined) return `the authorisation server refused with ${printable(code, 60)}`;

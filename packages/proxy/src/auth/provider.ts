@@ -1,31 +1,38 @@
-// How a server's tokens are had. The types are the part of the SDKs' that is used here, so that both versions fit.
+// The interfaces through which the proxy gets a remote server's tokens. They declare only the part of the
+// SDKs' types that is used here, so that providers of both SDK versions fit.
 import { isRecord } from "@toolpipe/core/kit";
 
-/** How long a login waits for its user. */
+/** How many seconds a login waits for the user to complete it. */
 export const LOGIN_SECONDS = 300;
 
-/** A request that a server has refused for its token. */
+/** Describes a request that a server has refused because of its token. */
 export interface Challenge {
   /** A 401, or a 403 for a missing scope. */
   response: Response;
   serverUrl: URL;
-  /** For requests to the issuer. */
+  /** The `fetch` to use for requests to the issuer (the authorisation server). */
   fetchFn(url: string | URL, init?: RequestInit): Promise<Response>;
   /** The token that was sent, if there was one. */
   token?: string;
-  /** Whether it was a `server/discover`, which hosts send from a process that they end at once. */
+  /**
+   * Whether the request was a `server/discover`. Hosts send that from a process which they end at once, so it
+   * is no use starting an interactive login for it.
+   */
   isProbe: boolean;
 }
 
-/** An `AuthProvider` of SDK v2. */
+/** A source of bearer tokens. An `AuthProvider` of SDK v2 fits this interface. */
 export interface TokenSource {
-  /** Asked before each request. */
+  /** Returns the current token. It is called before each request. */
   token(): Promise<string | undefined>;
-  /** Gets another token. If there is one afterwards, the request is sent once more. */
+  /** Obtains a new token. If `token()` returns one afterwards, the request is sent once more. */
   onUnauthorized?(challenge: Challenge): Promise<void>;
-  /** What the user can do when the server refuses a new token too. */
+  /** What the user can do if a new token is refused too, or takes too long. It is added to the error. */
   advice?: string;
-  /** Whether a first listing that waits for a login has one tool that says so, in place of an error. */
+  /**
+   * Whether the first `tools/list` should succeed while a login is pending, with the single tool
+   * `toolpipe_login`, which explains the login. By default it fails.
+   */
   listsLogin?(): boolean;
 }
 
@@ -41,9 +48,15 @@ export function isOAuthProvider(value: unknown): value is OAuthProvider {
   );
 }
 
-/** Why there is no token, in a clause that names the cause and what mends it. It holds no secret. */
+/**
+ * Says why there is no token. The message is a clause that names the cause and the remedy, and contains no
+ * secret.
+ */
 export class LoginError extends Error {
-  /** Whether a person can still log in while this proxy runs, so that its host is worth keeping. */
+  /**
+   * Whether a person can still complete a login while this proxy runs. If so, the proxy avoids errors that
+   * would make the host shut it down.
+   */
   readonly awaitsLogin: boolean;
 
   constructor(message: string, { awaitsLogin = false } = {}) {

@@ -10,21 +10,28 @@ import { type Discovery, discover } from "./discovery.js";
 import { clauseFor, endsLogin, oauthCodeOf } from "./issuer.js";
 import { LOGIN_SECONDS, LoginError, type OAuthProvider, type TokenSource } from "./provider.js";
 
-const waiting = (): LoginError =>
+const loginPendingError = (): LoginError =>
   new LoginError("it needs a login, which has been started; try again when that is done", {
     awaitsLogin: true,
   });
 
-/** Runs the SDK's OAuth client for one of its providers, as the SDK's own transports do. */
+/**
+ * Adapts an SDK `OAuthClientProvider` to a `TokenSource`. When a token is refused, it runs the SDK's OAuth
+ * flow, as the SDK's own transports do.
+ */
 export function tokenSourceOf(given: OAuthProvider): TokenSource {
   const provider = given as OAuthClientProvider;
-  let started: { refused: string | undefined; at: number } | undefined;
+  let pendingLogin: { refusedToken: string | undefined; at: number } | undefined;
   return {
     token: async () => (await provider.tokens())?.access_token,
     async onUnauthorized({ response, serverUrl, fetchFn, token }) {
-      // A second login would replace the verifier that the first one needs.
-      if (started && started.refused === token && performance.now() - started.at < LOGIN_SECONDS * 1000)
-        throw waiting();
+      // A second login would overwrite the PKCE code verifier that the pending login needs.
+      if (
+        pendingLogin &&
+        pendingLogin.refusedToken === token &&
+        performance.now() - pendingLogin.at < LOGIN_SECONDS * 1000
+      )
+        throw loginPendingError();
       const { resourceMetadataUrl, scope: asked } = extractWWWAuthenticateParams(response);
       const granted = (await provider.tokens())?.scope;
       const scope = response.status === 403 ? computeScopeUnion(granted, asked) : asked;
@@ -36,13 +43,17 @@ export function tokenSourceOf(given: OAuthProvider): TokenSource {
         throw new LoginError(clauseFor(error) + advice);
       });
       if (outcome === "AUTHORIZED") return;
-      started = { refused: token, at: performance.now() };
-      throw waiting();
+      pendingLogin = { refusedToken: token, at: performance.now() };
+      throw loginPendingError();
     },
   };
 }
 
-/** The SDK's `auth`, which by itself gives up on an issuer whose name differs, and on a refresh token that is dead in other words than `invalid_grant`. */
+/**
+ * Runs the SDK's `auth`, and recovers in two cases where that gives up. If the issuer's metadata gives a
+ * different name, the more tolerant `discover` decides. If a refresh token is refused for good with a code
+ * other than `invalid_grant`, a new login is started.
+ */
 async function authorize(
   provider: OAuthClientProvider,
   options: Parameters<typeof auth>[1] & { serverUrl: URL },
@@ -54,7 +65,10 @@ async function authorize(
       const trusted = (await provider.clientInformation())?.issuer;
       const discovery = await discover(options.serverUrl, options.resourceMetadataUrl, trusted);
       await provider.saveDiscoveryState?.(discovery);
-      return authorize(knowing(provider, discovery), { ...options, skipIssuerMetadataValidation: true });
+      return authorize(withDiscovery(provider, discovery), {
+        ...options,
+        skipIssuerMetadataValidation: true,
+      });
     }
     if (options.forceReauthorization || !endsLogin(error) || !(await provider.tokens())?.refresh_token)
       throw error;
@@ -62,8 +76,8 @@ async function authorize(
   }
 }
 
-/** The provider with a discovery that has been checked, so that the SDK makes none of its own. */
-function knowing(provider: OAuthClientProvider, discovery: Discovery): OAuthClientProvider {
+/** Wraps the provider so that it returns an already validated discovery, and the SDK skips its own. */
+function withDiscovery(provider: OAuthClientProvider, discovery: Discovery): OAuthClientProvider {
   return new Proxy(provider, {
     get(target, key) {
       const member: unknown = key === "discoveryState" ? () => discovery : Reflect.get(target, key);

@@ -1,34 +1,41 @@
+// This folder runs a server as a child process: it starts the process, finds the messages in its stdout, and
+// stops it with all of its descendants. Real servers mix logs into stdout, hang at start-up and leave
+// processes behind. None of that may lose a response or leave a process running after the proxy.
+
 import { existsSync } from "node:fs";
 import { deferred } from "@toolpipe/core/internal";
 import { isRequest, isResponse, type Message } from "@toolpipe/core/jsonrpc";
 import { messageOf } from "../log.js";
 import type { Command } from "../targets.js";
-import type { Link, LinkHandlers } from "../upstream/link.js";
+import type { LinkHandlers, ServerLink } from "../upstream/link.js";
 import { within } from "../wait.js";
 import { Channel } from "../wire/channel.js";
 import type { WireOptions } from "../wire/codec.js";
-import type { Source } from "../wire/source.js";
-import { FirstAnswer } from "./first-answer.js";
+import type { MessageSource } from "../wire/source.js";
+import { FirstMessageWatch } from "./first-message.js";
 import { OutputReader } from "./output.js";
 import { type ServerProcess, startProcess, stopProcess } from "./process.js";
 import { copyToStderr, logLines } from "./stderr.js";
 
-/** How long a server's exit and the end of its output may lie apart. A grandchild may hold the output open. */
+/**
+ * How long to wait between a server's exit and the end of its output, in either order. The wait is limited
+ * because a grandchild process may hold the output open.
+ */
 const SETTLE_MS = 250;
 
-/** A server in a child process, spoken to over stdio. */
-export class Child implements Link {
+/** The link to one server process, over its stdin and stdout. */
+export class ChildProcessLink implements ServerLink {
   #process: ServerProcess | undefined;
   #channel: Channel | undefined;
   #output: OutputReader | undefined;
-  #firstAnswer: FirstAnswer | undefined;
+  #firstMessage: FirstMessageWatch | undefined;
   #closing: Promise<void> | undefined;
   #gone: Promise<unknown> = Promise.resolve();
-  #hasWork = false;
+  #hasPendingRequest = false;
 
   constructor(target: Command, wire: WireOptions, handlers: LinkHandlers) {
     const failed = (error: unknown): void =>
-      handlers.onEnd({ cause: `could not be started: ${whyNot(target, error)}`, reached: false });
+      handlers.onEnd({ cause: `could not be started: ${startFailureReason(target, error)}`, reached: false });
     try {
       this.#process = startProcess(target).on("error", failed);
       if (this.#process.pid !== undefined) this.#listen(this.#process, target, wire, handlers);
@@ -37,12 +44,12 @@ export class Child implements Link {
     }
   }
 
-  send(message: Message, source?: Source): void {
-    // A server that has work already loses nothing by the wait, and is woken less often.
-    if (this.#hasWork) this.#channel?.gather();
-    this.#hasWork ||= isRequest(message);
+  send(message: Message, source?: MessageSource): void {
+    // While the server is busy with a request, batching the writes delays nothing, and wakes it less often.
+    if (this.#hasPendingRequest) this.#channel?.batchWrites();
+    this.#hasPendingRequest ||= isRequest(message);
     this.#output?.noteSent(message);
-    this.#firstAnswer?.noteSent(message);
+    this.#firstMessage?.noteSent(message);
     this.#channel?.send(message, source);
   }
 
@@ -54,7 +61,7 @@ export class Child implements Link {
   close(): Promise<void> {
     this.#closing ??= (async () => {
       if (!this.#process) return;
-      this.#firstAnswer?.stop();
+      this.#firstMessage?.stop();
       await stopProcess(this.#process);
       await within(SETTLE_MS, this.#gone);
       for (const stream of this.#process.stdio ?? []) stream?.destroy();
@@ -63,28 +70,28 @@ export class Child implements Link {
   }
 
   #listen(child: ServerProcess, { name, stderr }: Command, wire: WireOptions, handlers: LinkHandlers): void {
-    const [exited, silent] = [deferred<string>(), deferred()];
+    const [exited, stdoutEnded] = [deferred<string>(), deferred()];
     const logged =
       child.stderr &&
       (stderr === "inherit"
         ? copyToStderr(child.stderr)
         : logLines(child.stderr, (line) => wire.log(`[${name}] ${line}`)));
-    const firstAnswer = new FirstAnswer(child.stdin, {
+    const firstMessage = new FirstMessageWatch(child.stdin, {
       onSuspected: (cause) => wire.log(`The server "${name}" ${cause}.`),
       onGivenUp: (cause) => handlers.onEnd({ cause, reached: true }),
     });
-    this.#firstAnswer = firstAnswer;
-    child.stderr?.on("data", (output) => firstAnswer.noteOutput(output));
+    this.#firstMessage = firstMessage;
+    child.stderr?.on("data", (output) => firstMessage.noteOutput(output));
     let isDying = false;
     this.#output = new OutputReader(wire.maxMessageBytes, {
       onMessage: (source) => {
-        if (firstAnswer.takes(source.message)) return;
-        if (isResponse(source.message)) this.#hasWork = false;
+        if (firstMessage.consumes(source.message)) return;
+        if (isResponse(source.message)) this.#hasPendingRequest = false;
         handlers.onMessage(source);
       },
       onUnreadable: handlers.onUnreadable,
       onNoise(line) {
-        firstAnswer.noteOutput(line);
+        firstMessage.noteOutput(line);
         wire.log(`"${name}" wrote to stdout: ${line}`);
         wire.onWireFault?.({ server: name, fault: "noise" });
       },
@@ -92,29 +99,30 @@ export class Child implements Link {
     this.#channel = new Channel(child.stdout, child.stdin, this.#output, {
       log: wire.log,
       onCongestion: (congested) => handlers.onCongestion(congested || isDying || !child.stdin.writable),
-      onEnd: silent.resolve,
+      onEnd: stdoutEnded.resolve,
     });
-    const deaf = deferred();
-    child.stdin.on("error", () => deaf.resolve());
+    const stdinFailed = deferred();
+    child.stdin.on("error", () => stdinFailed.resolve());
     child.on("exit", (code, signal) => {
       this.pause(false);
       exited.resolve(signal ? `was killed by ${signal}` : `exited with code ${code}`);
     });
-    this.#gone = Promise.race([exited.promise, silent.promise, deaf.promise]).then(async () => {
-      // What comes from now on is for the next process.
+    this.#gone = Promise.race([exited.promise, stdoutEnded.promise, stdinFailed.promise]).then(async () => {
+      // Report congestion, so that further messages are queued for the next process.
       isDying = true;
       handlers.onCongestion(true);
       const [cause] = await Promise.all([
         within(SETTLE_MS, exited.promise),
-        within(SETTLE_MS, Promise.all([silent.promise, logged])),
+        within(SETTLE_MS, Promise.all([stdoutEnded.promise, logged])),
       ]);
       const closed = child.stdout.readable ? "closed its input" : "closed its output";
-      if (!this.#closing) handlers.onEnd({ cause: firstAnswer.explain(cause ?? closed), reached: true });
+      if (!this.#closing) handlers.onEnd({ cause: firstMessage.explain(cause ?? closed), reached: true });
     });
   }
 }
 
-function whyNot({ command, cwd }: Command, error: unknown): string {
+/** Explains why a command could not be started, without showing its arguments, which may be secret. */
+function startFailureReason({ command, cwd }: Command, error: unknown): string {
   const { code } = error as NodeJS.ErrnoException;
   if (cwd !== undefined && !existsSync(cwd)) return `its working directory ${cwd} does not exist`;
   if (code === "EACCES") return `the command "${command}" is not executable (EACCES)`;

@@ -1,17 +1,25 @@
-// Which of the proxy's variables a server's process inherits.
+// Decides which of the proxy's environment variables a server's process inherits. A variable belongs to the
+// servers whose entries use it, or to the proxy if its own settings do, and is withheld from the other
+// servers.
 import { mapStrings } from "@toolpipe/core/kit";
 import type { Command } from "../targets.js";
 import { IS_WINDOWS } from "./process-tree.js";
 
-/** What a server inherits with `inheritEnv: false`. SDK clients hand on the same, less the language and temporary folder. */
+/**
+ * The variables that a server inherits with `inheritEnv: false`. SDK clients pass on the same ones, except
+ * for the language and the temporary folder.
+ */
 export const BASIC_VARIABLES = (
   IS_WINDOWS
     ? "APPDATA HOMEDRIVE HOMEPATH LOCALAPPDATA PATH PROCESSOR_ARCHITECTURE PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE"
     : "HOME LANG LOGNAME PATH SHELL TERM TMPDIR USER"
 ).split(" ");
 
-/** The variables that describe the machine, its network and its runtimes. They are no server's own, whichever entry names them. */
-const ORDINARY = new RegExp(
+/**
+ * The variables that describe the machine, its network and its runtimes. They are never withheld as another
+ * server's secret, whichever entry uses them.
+ */
+const SYSTEM_VARIABLES = new RegExp(
   `^(?:${[
     ...BASIC_VARIABLES,
     "PWD|TZ|TE?MP|LANGUAGE|LC_\\w+|XDG_\\w+|(?:WAYLAND_)?DISPLAY|XAUTHORITY|BROWSER|HOSTNAME|CI|SSH_AUTH_SOCK",
@@ -22,24 +30,26 @@ const ORDINARY = new RegExp(
 );
 
 const SECRET_NAME = /TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?(?:_|$)|KEY(?:_|$)|CREDENTIAL|_PAT$|_PWD$/i;
-/** A shorter value could be part of a setting by chance. */
+/** A shorter value could appear in a setting by chance. */
 const MIN_SECRET_LENGTH = 6;
 
-/** One server, or the proxy itself, with the settings that may hold its secrets. */
+/** A possible owner of secrets: one server or the proxy itself, with its settings. */
 export interface Holder {
+  /** The server's name. It is absent for the proxy itself. */
   server?: string;
-  /** With their variables filled in. */
+  /** The settings, with variables already replaced by their values. */
   settings: unknown;
-  /** The variables that its settings were written with, where that is known. */
+  /** The names of the variables that the settings referred to, such as `KEY` for `${KEY}`, if known. */
   variables?: string[];
 }
 
-/** Windows doesn't tell the names of variables apart by their case. */
-const keyOf = (name: string): string => (IS_WINDOWS ? name.toUpperCase() : name);
+/** Variable names are case-insensitive on Windows. */
+const variableKey = (name: string): string => (IS_WINDOWS ? name.toUpperCase() : name);
 
 /**
- * The variables that a holder has named. A config in code reads `process.env` itself, so a variable that is called a
- * secret also counts where its value is among the settings.
+ * Returns the names of the variables that belong to a holder. A config in code has no `${…}`, and reads
+ * `process.env` itself. So a variable whose name suggests a secret also counts if the holder's `env` sets it,
+ * or if its value appears in the settings.
  */
 function variablesOf({ settings, variables = [] }: Holder): string[] {
   const texts: string[] = [];
@@ -54,10 +64,13 @@ function variablesOf({ settings, variables = [] }: Holder): string[] {
       env?.[name] !== undefined ||
       (value.length >= MIN_SECRET_LENGTH && texts.some((text) => text.includes(value))),
   );
-  return [...variables, ...found.map(([name]) => name)].map(keyOf);
+  return [...variables, ...found.map(([name]) => name)].map(variableKey);
 }
 
-/** Gives the function that keeps from a server what the other holders have named. `inheritEnv: true` asks for everything. */
+/**
+ * Returns a function that changes a server's command so that it inherits no variable which belongs only to
+ * other holders. A server with `inheritEnv: true` is left unchanged.
+ */
 export function secretKeeper(holders: Holder[]): (target: Command) => Command {
   const named = holders.map((holder) => ({ server: holder.server, variables: variablesOf(holder) }));
   const all = new Set(named.flatMap(({ variables }) => variables));
@@ -66,24 +79,28 @@ export function secretKeeper(holders: Holder[]): (target: Command) => Command {
     // As in `docker run -e NAME`, an argument may name a variable that the server is to inherit.
     const own = new Set([
       ...named.flatMap(({ server, variables }) => (server === target.name ? variables : [])),
-      ...target.args.flatMap((word) => word.split(/\W+/).map(keyOf)),
+      ...target.args.flatMap((word) => word.split(/\W+/).map(variableKey)),
     ]);
     return withholding(
       target,
-      (name) => all.has(keyOf(name)) && !own.has(keyOf(name)) && !ORDINARY.test(name),
+      (name) => all.has(variableKey(name)) && !own.has(variableKey(name)) && !SYSTEM_VARIABLES.test(name),
     );
   };
 }
 
-/** The command without some of the variables that it would inherit. Those of its own `env` stay. */
+/**
+ * Returns the command with the inherited variables that `isWithheld` selects unset. Variables in the
+ * command's own `env` are kept.
+ */
 export function withholding(target: Command, isWithheld: (name: string, value: string) => boolean): Command {
-  const given = new Set(Object.keys(target.env ?? {}).map(keyOf));
+  const given = new Set(Object.keys(target.env ?? {}).map(variableKey));
   const unset = Object.entries(process.env)
-    .filter(([name, value = ""]) => !given.has(keyOf(name)) && isWithheld(name, value))
+    .filter(([name, value = ""]) => !given.has(variableKey(name)) && isWithheld(name, value))
     .map(([name]) => [name, undefined]);
   return unset.length > 0 ? { ...target, env: { ...Object.fromEntries(unset), ...target.env } } : target;
 }
 
+/** Builds a server's environment. `TOOLPIPE_TOKEN`, the proxy's own bearer token, is never inherited. */
 export function environmentOf({ env, inheritEnv = true }: Command): NodeJS.ProcessEnv {
   const { TOOLPIPE_TOKEN: _, ...all } = process.env;
   const inherited = inheritEnv

@@ -1,102 +1,122 @@
 import type { Message } from "@toolpipe/core/jsonrpc";
-import type { Reader } from "../wire/channel.js";
-import { type Decoded, decode, STRAY, tooLarge } from "../wire/codec.js";
-import { Lines } from "../wire/lines.js";
-import { Leftovers } from "./leftovers.js";
-import { type MessageHandlers, Quotes } from "./quotes.js";
-import { Scanner } from "./scanner.js";
+import type { ChunkConsumer } from "../wire/channel.js";
+import { type DecodedMessages, decode, NOT_A_MESSAGE, tooLarge } from "../wire/codec.js";
+import { LineSplitter } from "../wire/lines.js";
+import { NonMessageOutput } from "./non-message-output.js";
+import { type MessageHandlers, QuotedMessageFilter } from "./quotes.js";
+import { JsonObjectScanner } from "./scanner.js";
 
+/** How long to wait for more output before continuing without it. */
 const WAIT_MS = {
-  /** For the end of a line, before what there is of it is searched. */
+  /** For the end of a line, before the partial line is scanned for messages. */
   line: 20,
-  /** For the rest of an object whose line has ended. */
+  /** For the rest of a JSON object that is still open at the end of a line. */
   rest: 200,
-  /** The same for one that is laid out on many lines. */
+  /** For the rest of a pretty-printed object, which is expected to span many lines. */
   indented: 2000,
 };
-/** A piece of this size shows that a long message is on its way. Smaller ones may be a spinner's, and never stop. */
+/**
+ * A chunk of at least this size suggests that a long message is arriving, and restarts the timer. Smaller
+ * chunks may come from a spinner that never stops.
+ */
 const STEADY_BYTES = 1024;
 const [NEWLINE, OPEN_OBJECT] = [0x0a, 0x7b];
-/** What a log has before the message that it quotes. */
+/** The characters that typically come just before a message which a log line quotes. */
 const BEFORE_QUOTE = Buffer.from(" \t:=>");
 const JSONRPC = '"jsonrpc"';
 
 export interface OutputHandlers extends MessageHandlers {
-  /** A line that is no message, and is safe to log. */
+  /** Receives a line of output that is not a message, made safe to log. */
   onNoise(line: string): void;
 }
 
-interface Found {
-  decoded: Decoded;
+interface FoundMessages {
+  decoded: DecodedMessages;
+  /** Whether the messages may be a log's copy, judging by the character before them. */
   isQuoted: boolean;
 }
 
-/** Reads a server's stdout. A line that is a message goes straight on, and in all else messages are searched for. */
-export class OutputReader implements Reader {
-  readonly #lines: Lines;
-  readonly #scanner: Scanner<Found>;
-  readonly #leftovers: Leftovers;
-  readonly #quotes: Quotes;
+/**
+ * Extracts the messages from a server's stdout. A line that is exactly one message is passed on directly. All
+ * other output is scanned, because servers also write logs, spinners and `Content-Length` headers there, and
+ * send messages that are indented, share a line or have no line break.
+ */
+export class OutputReader implements ChunkConsumer {
+  readonly #lines: LineSplitter;
+  readonly #scanner: JsonObjectScanner<FoundMessages>;
+  readonly #nonMessages: NonMessageOutput;
+  readonly #quotes: QuotedMessageFilter;
   #wait: { ms: number; timer: NodeJS.Timeout } | undefined;
-  #pieces = 0;
+  #chunkCount = 0;
   #isPaused = false;
 
   constructor(maxBytes: number, handlers: OutputHandlers) {
-    this.#quotes = new Quotes(handlers);
-    this.#leftovers = new Leftovers(maxBytes, {
+    this.#quotes = new QuotedMessageFilter(handlers);
+    this.#nonMessages = new NonMessageOutput(maxBytes, {
       onNoise: handlers.onNoise,
-      onUnreadable: (unreadable, options) => this.#quotes.refuse(unreadable, options),
+      onUnreadable: (unreadable, options) => this.#quotes.addUnreadable(unreadable, options),
     });
-    this.#scanner = new Scanner<Found>(maxBytes, {
+    this.#scanner = new JsonObjectScanner<FoundMessages>(maxBytes, {
       read: (object, before) => this.#read(object, before),
       onFound: ({ decoded, isQuoted }) => this.#deliver(decoded, isQuoted),
-      onRest: (rest) => this.#leftovers.add(rest),
+      onSkipped: (rest) => this.#nonMessages.add(rest),
     });
-    this.#lines = new Lines(maxBytes, {
+    this.#lines = new LineSplitter(maxBytes, {
       onLine: (line) => {
         const decoded =
-          this.#scanner.isIdle && mayBeJson(line) ? decode(line, { isLine: true, mends: true }) : STRAY;
-        if (isNoMessage(decoded)) this.#scanner.add(line);
+          this.#scanner.isIdle && mayBeJson(line)
+            ? decode(line, { isLine: true, fixesFaults: true })
+            : NOT_A_MESSAGE;
+        if (needsScan(decoded)) this.#scanner.add(line);
         else this.#deliver(decoded, false);
       },
       onOversize: (outline) => this.#deliver(tooLarge(maxBytes, outline), false),
     });
   }
 
+  /**
+   * Call this for each message sent to the server, so that an echo of it in the server's log is recognised.
+   */
   noteSent(message: Message): void {
     this.#quotes.noteSent(message);
   }
 
   add(chunk: Buffer): void {
-    this.#pieces++;
+    this.#chunkCount++;
     this.#lines.add(chunk);
-    if (!this.#scanner.isIdle) this.#searchUnendedLine();
-    this.#watch(chunk.length >= STEADY_BYTES);
+    if (!this.#scanner.isIdle) this.#scanPartialLine();
+    this.#updateTimer(chunk.length >= STEADY_BYTES);
   }
 
-  /** While nothing is read, silence says nothing about the server. */
+  /**
+   * Suspends the timeouts while stdout is not being read, since silence then says nothing about the server.
+   */
   pause(paused: boolean): void {
     this.#isPaused = paused;
-    this.#watch(true);
+    this.#updateTimer(true);
   }
 
   end(): void {
     this.#lines.end();
     this.#scanner.giveUp();
-    this.#leftovers.end();
+    this.#nonMessages.end();
     this.#quotes.release();
     this.pause(true);
   }
 
-  #read(object: Buffer, before: number): Found | "broken" | undefined {
-    if (!object.includes(JSONRPC) && (before !== NEWLINE || !this.#leftovers.isIdle)) return undefined;
-    // A line that was slow to come is no fault.
+  /**
+   * Decodes an object that the scanner has found. `before` is the byte in front of it. An object with no
+   * `"jsonrpc"` counts only at the start of a line, and not in the middle of a broken message.
+   */
+  #read(object: Buffer, before: number): FoundMessages | "broken" | undefined {
+    if (!object.includes(JSONRPC) && (before !== NEWLINE || !this.#nonMessages.isIdle)) return undefined;
+    // A proper line also gets here if it arrived slowly. That is not a framing fault.
     const isLine = before === NEWLINE && !object.includes(NEWLINE);
     const decoded = decode(isLine ? Buffer.concat([object, Buffer.of(NEWLINE)]) : object, {
       isLine,
-      mends: true,
+      fixesFaults: true,
     });
-    if (isNoMessage(decoded)) return decoded === STRAY ? undefined : "broken";
+    if (needsScan(decoded)) return decoded === NOT_A_MESSAGE ? undefined : "broken";
     const isQuoted = BEFORE_QUOTE.includes(before);
     if (!Array.isArray(decoded)) return { decoded, isQuoted };
     if (decoded.some(({ message }) => this.#quotes.isEcho(message))) return undefined;
@@ -104,28 +124,31 @@ export class OutputReader implements Reader {
     return { decoded, isQuoted };
   }
 
-  #deliver(decoded: Decoded, isQuoted: boolean): void {
-    this.#leftovers.end();
-    if (!Array.isArray(decoded)) this.#quotes.refuse(decoded, { isQuoted });
-    else if (isQuoted) for (const source of decoded) this.#quotes.doubt(source);
-    else for (const source of decoded) this.#quotes.pass(source);
+  #deliver(decoded: DecodedMessages, isQuoted: boolean): void {
+    this.#nonMessages.end();
+    if (!Array.isArray(decoded)) this.#quotes.addUnreadable(decoded, { isQuoted });
+    else if (isQuoted) for (const source of decoded) this.#quotes.addPossibleQuote(source);
+    else for (const source of decoded) this.#quotes.addMessage(source);
   }
 
-  #searchUnendedLine(): void {
-    for (const piece of this.#lines.takeUnended()) this.#scanner.add(piece);
+  #scanPartialLine(): void {
+    for (const piece of this.#lines.takePartialLine()) this.#scanner.add(piece);
   }
 
-  /** How long to wait for more, before going on without it. Within an object's line, that is for ever. */
-  #patience(): number | undefined {
+  /**
+   * Returns how long to wait for more output before continuing without it, or `undefined` for no timeout.
+   * There is none in the middle of an object's line.
+   */
+  #waitMs(): number | undefined {
     if (this.#isPaused) return undefined;
-    if (this.#lines.hasUnended) return WAIT_MS.line;
+    if (this.#lines.hasPartialLine) return WAIT_MS.line;
     const { unfinished, holdsBytes } = this.#scanner;
-    if (unfinished === "mid-line" || (!holdsBytes && !this.#leftovers.isWaiting)) return undefined;
+    if (unfinished === "mid-line" || (!holdsBytes && !this.#nonMessages.isWaiting)) return undefined;
     return unfinished === "indented" ? WAIT_MS.indented : WAIT_MS.rest;
   }
 
-  #watch(isSteady: boolean): void {
-    const ms = this.#patience();
+  #updateTimer(isSteady: boolean): void {
+    const ms = this.#waitMs();
     if (ms === this.#wait?.ms) {
       if (isSteady || ms === WAIT_MS.indented) this.#wait?.timer.refresh();
       return;
@@ -134,28 +157,34 @@ export class OutputReader implements Reader {
     this.#wait = ms === undefined ? ms : { ms, timer: setTimeout(() => this.#onSilence(), ms).unref() };
   }
 
-  /** The silence may have been this process's own, so what has come meanwhile is read first. */
+  /**
+   * Handles a timeout. It may have expired only because this process was busy, so any output that has arrived
+   * meanwhile is read first.
+   */
   #onSilence(): void {
-    const pieces = this.#pieces;
+    const chunkCount = this.#chunkCount;
     this.#wait = undefined;
     setImmediate(() => {
-      if (pieces !== this.#pieces || this.#patience() === undefined) return;
-      if (this.#lines.hasUnended) this.#searchUnendedLine();
+      if (chunkCount !== this.#chunkCount || this.#waitMs() === undefined) return;
+      if (this.#lines.hasPartialLine) this.#scanPartialLine();
       else {
         this.#scanner.giveUp();
-        this.#leftovers.stopWaiting();
+        this.#nonMessages.stopWaiting();
       }
-      this.#watch(true);
+      this.#updateTimer(true);
     });
   }
 }
 
-/** Whether a line starts as a message or a batch does. That spares a log, `[info] …` too, a failed parse. */
+/**
+ * Whether a line starts like a message or a batch. This saves a failed parse for log lines, including those
+ * such as `[info] …`.
+ */
 function mayBeJson(line: Buffer): boolean {
   return line[0] === OPEN_OBJECT || /^\s*(?:\{|\[\s*(?:\{|$))/.test(line.toString("utf8", 0, 64));
 }
 
-/** What isn't JSON as a whole may have a message in it, or be the start of one. */
-function isNoMessage(decoded: Decoded): boolean {
-  return decoded === STRAY || (!Array.isArray(decoded) && decoded.isMalformed === true);
+/** Whether a line failed to decode as a whole, and so may still contain a message or be the start of one. */
+function needsScan(decoded: DecodedMessages): boolean {
+  return decoded === NOT_A_MESSAGE || (!Array.isArray(decoded) && decoded.isMalformed === true);
 }

@@ -3,29 +3,37 @@ import { within } from "../wait.js";
 
 export const IS_WINDOWS = process.platform === "win32";
 
-/** After its input closes, a server has the two seconds that SDK clients give it, to save its state. */
-const GRACE_MS = { listing: 400, input: 2000, signal: 800 };
+/**
+ * The time allowed for listing a server's descendants, for exiting after its stdin closes, and for exiting
+ * after a signal. SDK clients also give a server two seconds after closing stdin, to save its state.
+ */
+const GRACE_MS = { listing: 400, input: 2000, sendSignal: 800 };
 
-export interface Root {
+export interface ProcessGroupLeader {
   pid: number;
   isRunning(): boolean;
   closeInput(): void;
 }
 
-/** Ends a process that leads its group, and all that it started: by closing its input, then by SIGTERM, then by SIGKILL. */
-export async function endTree({ pid, isRunning, closeInput }: Root): Promise<void> {
-  // A browser, for one, leaves the group. Such processes can be found only while their parent lives.
+/**
+ * Stops a process that leads its process group, and all of its descendants: first by closing its stdin, then
+ * with SIGTERM, then with SIGKILL.
+ * https://modelcontextprotocol.io/specification/2025-11-25/basic/lifecycle
+ */
+export async function stopProcessTree({ pid, isRunning, closeInput }: ProcessGroupLeader): Promise<void> {
+  // Some descendants, such as browsers, leave the process group. They can be found only while their parent is
+  // alive, so they are listed first.
   const descendants = isRunning() ? await within(GRACE_MS.listing, descendantsOf(pid)) : [];
   const targets = [groupOf(pid), ...(descendants ?? []).flatMap((each) => [each, groupOf(each)])];
   closeInput();
   await until(() => !isRunning(), GRACE_MS.input);
-  let left = targets.filter((target) => signal(target, "SIGTERM"));
+  let left = targets.filter((target) => sendSignal(target, "SIGTERM"));
   await until(() => {
-    left = left.filter((target) => signal(target, 0));
+    left = left.filter((target) => sendSignal(target, 0));
     return left.length === 0;
-  }, GRACE_MS.signal);
-  for (const target of left) signal(target, "SIGKILL");
-  await until(() => !isRunning(), GRACE_MS.signal);
+  }, GRACE_MS.sendSignal);
+  for (const target of left) sendSignal(target, "SIGKILL");
+  await until(() => !isRunning(), GRACE_MS.sendSignal);
 }
 
 async function descendantsOf(pid: number): Promise<number[]> {
@@ -33,12 +41,13 @@ async function descendantsOf(pid: number): Promise<number[]> {
   return pidtree(pid).catch(() => []);
 }
 
+/** Returns the target for `process.kill` that addresses a process's group. Windows has no such groups. */
 export function groupOf(pid: number): number {
   return IS_WINDOWS ? pid : -pid;
 }
 
-/** Whether there was anything to get the signal. */
-export function signal(target: number, name: NodeJS.Signals | 0): boolean {
+/** Sends a signal, and returns whether any process received it. Signal 0 only tests for that. */
+export function sendSignal(target: number, name: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(target, name);
   } catch {

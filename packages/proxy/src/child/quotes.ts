@@ -1,23 +1,31 @@
 import { type Id, isRequest, isResponse, keyOf, type Message } from "@toolpipe/core/jsonrpc";
 import { jsonEqual } from "@toolpipe/core/kit";
 import type { LinkHandlers } from "../upstream/link.js";
-import type { Unreadable } from "../wire/codec.js";
-import type { Source } from "../wire/source.js";
+import type { UnreadableMessage } from "../wire/codec.js";
+import type { MessageSource } from "../wire/source.js";
 
 /** The methods that only a client sends. */
-const CLIENTS_METHODS =
+const CLIENT_METHODS =
   /^(?:initialize$|(?:server|tools|prompts|resources|completion|logging|subscriptions)\/|notifications\/(?:initialized|roots\/))/;
 const MAX_REMEMBERED = 16;
-/** How long the true message has to follow what may be a log of it. One that is broken would fail its call. */
+/**
+ * How long a possible quote is held back, in case the real message follows. A broken message is held longer,
+ * because reporting it fails its request.
+ */
 const WAIT_MS = { message: 25, unreadable: 250 };
 
 export type MessageHandlers = Pick<LinkHandlers, "onMessage" | "onUnreadable">;
 
-/** Tells a message behind noise from a line of the server's log that quotes a message, its own or the host's. */
-export class Quotes {
+/**
+ * Distinguishes a real message that follows noise on a server's stdout from a log line that quotes a message,
+ * such as `Sending: {"jsonrpc":…}`. The log may quote the server's messages or the host's. A possible quote
+ * is held back briefly, and dropped if the real message follows.
+ */
+export class QuotedMessageFilter {
   readonly #handlers: MessageHandlers;
-  /** The latest responses that the server was sent. */
+  /** The latest responses that were sent to the server. */
   readonly #responses: Message[] = [];
+  /** The id of the latest request from the server, so that a quote which follows it can be dropped. */
   #latestRequestId: Id | undefined;
   #held: { id: Id | undefined; isResponse: boolean; release(): void; timer: NodeJS.Timeout } | undefined;
 
@@ -29,14 +37,14 @@ export class Quotes {
     if (isResponse(message) && this.#responses.push(message) > MAX_REMEMBERED) this.#responses.shift();
   }
 
-  /** Whether a message is one that the server was sent. */
+  /** Whether a message is an echo of one that was sent to the server. */
   isEcho(message: Message): boolean {
     const { method } = message;
-    return method ? CLIENTS_METHODS.test(method) : this.#responses.some((sent) => jsonEqual(sent, message));
+    return method ? CLIENT_METHODS.test(method) : this.#responses.some((sent) => jsonEqual(sent, message));
   }
 
-  /** Takes a message that is beyond doubt. It replaces a quote of itself that came just before. */
-  pass(source: Source): void {
+  /** Passes on a message that is certainly real. A held quote of the same message is dropped. */
+  addMessage(source: MessageSource): void {
     const { message } = source;
     const held = this.#held;
     if (held) {
@@ -47,15 +55,22 @@ export class Quotes {
     this.#handlers.onMessage(source);
   }
 
-  /** Takes a message that stands where a log would quote one. */
-  doubt(source: Source): void {
+  /**
+   * Handles a message that may be a log's quote. A notification is passed on at once, and anything else is
+   * held back or dropped.
+   */
+  addPossibleQuote(source: MessageSource): void {
     const { id, method } = source.message;
-    if (id === undefined || id === null) this.pass(source);
+    if (id === undefined || id === null) this.addMessage(source);
     else if (method === undefined || id !== this.#latestRequestId)
-      this.#hold(id, method === undefined, WAIT_MS.message, () => this.pass(source));
+      this.#hold(id, method === undefined, WAIT_MS.message, () => this.addMessage(source));
   }
 
-  refuse(unreadable: Unreadable, { isQuoted }: { isQuoted: boolean }): void {
+  /**
+   * Reports an unreadable message. If it may be a quote, it is held back first, or dropped if it has the id
+   * of a response that was sent to the server.
+   */
+  addUnreadable(unreadable: UnreadableMessage, { isQuoted }: { isQuoted: boolean }): void {
     const report = (): void => this.#handlers.onUnreadable(unreadable);
     if (!isQuoted) {
       this.release();
@@ -64,7 +79,7 @@ export class Quotes {
       this.#hold(unreadable.id, true, WAIT_MS.unreadable, report);
   }
 
-  /** Ends the wait for a true message. */
+  /** Stops holding the possible quote, and passes it on unless `drops` is set. */
   release({ drops = false } = {}): void {
     const held = this.#held;
     this.#held = undefined;
@@ -74,7 +89,7 @@ export class Quotes {
 
   #hold(id: Id | undefined, isResponse: boolean, ms: number, release: () => void): void {
     this.release();
-    // What has come meanwhile is read first.
+    // `setImmediate` lets output that has already arrived be read first.
     const timer = setTimeout(() => setImmediate(() => this.#held?.timer === timer && this.release()), ms);
     this.#held = { id, isResponse, release, timer };
   }

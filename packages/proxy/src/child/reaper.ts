@@ -1,7 +1,8 @@
-// The program that the watchdog runs when the proxy has died: it ends the servers whose process ids it is given.
-import { endTree, signal } from "./process-tree.js";
+// The program that the watchdog (watchdog.ts) runs after the proxy has died. It stops the servers whose
+// process ids are its arguments.
+import { sendSignal, stopProcessTree } from "./process-tree.js";
 
 for (const pid of process.argv.slice(2).map(Number)) {
-  // Their input closed with the proxy.
-  void endTree({ pid, isRunning: () => signal(pid, 0), closeInput() {} });
+  // There is no stdin to close: the servers' stdin closed when the proxy died.
+  void stopProcessTree({ pid, isRunning: () => sendSignal(pid, 0), closeInput() {} });
 }

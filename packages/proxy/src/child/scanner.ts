@@ -1,50 +1,55 @@
 const [NEWLINE, SPACE, QUOTE, BACKSLASH, COMMA, COLON] = [0x0a, 0x20, 0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [0x7b, 0x7d, 0x5b, 0x5d];
-/** Stands for the previous token after a key, and after a value. Other tokens stand for themselves. */
+/** Values of `#previous` after a key and after a value. After any other token, it is that token's byte. */
 const [KEY, VALUE] = [-1, -2];
-/** On the stack of open containers, where an object has the index of its start. */
+/** Marks an array on the stack of open containers. An object is represented there by its start index. */
 const ARRAY = -1;
 const EMPTY = Buffer.alloc(0);
 
-/** Bytes that are no message, up to the end of a line or the next message. */
-export interface Rest {
+/** Bytes that are not part of a message, up to the end of a line or the start of the next message. */
+export interface SkippedBytes {
   bytes: Buffer;
-  /** Whether JSON began in it that broke off. */
+  /** Whether the bytes contain JSON that started but turned out invalid or incomplete. */
   isBroken: boolean;
-  /** Whether it was given up for its size. */
+  /** Whether the scanner gave up on the bytes because they exceeded the size limit. */
   isOversize: boolean;
 }
 
 export interface ScanHandlers<Found> {
   /**
-   * What an object is, if it is a message, or `"broken"` if it is no JSON after all. `before` is the byte before it,
-   * which at the start is a line break.
+   * Decodes a complete object. Returns the value for `onFound` if it is a message, `"broken"` if it is not
+   * valid JSON after all, and otherwise `undefined`. `before` is the byte in front of the object, or a line
+   * break at the start of the stream.
    */
   read(object: Buffer, before: number): Found | "broken" | undefined;
   onFound(found: Found): void;
-  onRest(rest: Rest): void;
+  onSkipped(skipped: SkippedBytes): void;
 }
 
 /**
- * Finds JSON objects among other bytes, across lines and pieces. It follows JSON's grammar, so it knows at the first
- * wrong byte that an object has broken off, and goes on from there: no byte is read more than a few times.
+ * Finds JSON objects in a stream of other bytes, across lines and chunks. It is used on a server's stdout,
+ * where logs may surround messages. It follows JSON's grammar, so it detects a broken object at the first
+ * wrong byte and continues from there. No byte is read more than a few times.
  */
-export class Scanner<Found> {
+export class JsonObjectScanner<Found> {
   readonly #maxBytes: number;
   readonly #handlers: ScanHandlers<Found>;
   #bytes = EMPTY;
   #length = 0;
-  /** Where the bytes start that have not been handed on, and how far they have been read. */
+  /** The index of the first byte that has not been passed to a handler. */
   #from = 0;
+  /** The index of the next byte to read. */
   #at = 0;
+  /** The last byte that was dropped from the front of the buffer. */
   #byteBefore = NEWLINE;
+  /** The stack of open objects and arrays. */
   #open: number[] = [];
   #previous = VALUE;
   #inString = false;
   #inWord = false;
-  /** The latest object that has closed inside an open one, while nothing has followed it. */
+  /** The latest object that closed inside an open one, as long as no other token has followed it. */
   #inner: [start: number, end: number] | undefined;
-  /** How deep the deepest JSON was that has broken off since `#from`. */
+  /** The greatest depth at which JSON has broken off since `#from`, or 0 if none has. */
   #brokenDepth = 0;
 
   constructor(maxBytes: number, handlers: ScanHandlers<Found>) {
@@ -52,7 +57,7 @@ export class Scanner<Found> {
     this.#handlers = handlers;
   }
 
-  /** Whether it holds nothing, and the next byte starts a line. */
+  /** Whether nothing is buffered, and the next byte starts a line. */
   get isIdle(): boolean {
     return this.#length === 0 && this.#byteBefore === NEWLINE;
   }
@@ -61,7 +66,10 @@ export class Scanner<Found> {
     return this.#length > this.#from;
   }
 
-  /** How an object stands that is still open: within a line, or after one, which may be the way it is laid out. */
+  /**
+   * The state of an object that is still open: the input stopped within a line, or after a line break, or
+   * after a line break in an object that is pretty-printed.
+   */
   get unfinished(): "mid-line" | "after a line" | "indented" | undefined {
     const [start] = this.#open;
     if (start === undefined) return undefined;
@@ -77,15 +85,15 @@ export class Scanner<Found> {
       else this.#readToken(this.#bytes[this.#at] as number);
     }
     if (this.#length - (this.#open[0] ?? this.#from) > this.#maxBytes) this.giveUp({ isOversize: true });
-    this.#dropHandedOn();
+    this.#dropEmitted();
   }
 
-  /** Hands on all that it holds. */
+  /** Stops waiting for an open object to close, and passes everything that is buffered to the handlers. */
   giveUp({ isOversize = false } = {}): void {
-    if (this.#open.length > 0) this.#breakOff();
-    this.#handOn(this.#length, isOversize);
+    if (this.#open.length > 0) this.#abandonObject();
+    this.#emitSkipped(this.#length, isOversize);
     this.#at = this.#length;
-    this.#dropHandedOn();
+    this.#dropEmitted();
   }
 
   #readNoise(): void {
@@ -94,7 +102,7 @@ export class Scanner<Found> {
     while (at < this.#length && bytes[at] !== OPEN_OBJECT && bytes[at] !== NEWLINE) at++;
     this.#at = Math.min(at + 1, this.#length);
     if (at === this.#length) return;
-    if (bytes[at] === NEWLINE) this.#handOn(at + 1);
+    if (bytes[at] === NEWLINE) this.#emitSkipped(at + 1);
     else {
       this.#open.push(at);
       this.#previous = OPEN_OBJECT;
@@ -114,13 +122,16 @@ export class Scanner<Found> {
   #readToken(byte: number): void {
     const wasInWord = this.#inWord;
     this.#inWord = false;
-    if (!isBlank(byte) && !this.#take(byte, wasInWord)) return void this.#resumeAfterBreak();
+    if (!isWhitespace(byte) && !this.#acceptByte(byte, wasInWord)) return void this.#resumeAfterBreak();
     this.#at++;
-    if (byte !== CLOSE_OBJECT && !isBlank(byte)) this.#inner = undefined;
+    if (byte !== CLOSE_OBJECT && !isWhitespace(byte)) this.#inner = undefined;
   }
 
-  /** `false` for a byte that JSON can't have here. A word is taken as it is, as it may be `NaN`. */
-  #take(byte: number, wasInWord: boolean): boolean {
+  /**
+   * Advances the grammar by one byte, and returns `false` if JSON can't have that byte here. Any bare word is
+   * accepted as a value, since it may be `NaN`.
+   */
+  #acceptByte(byte: number, wasInWord: boolean): boolean {
     const previous = this.#previous;
     const container = this.#open.at(-1) as number;
     const inArray = container === ARRAY;
@@ -157,55 +168,70 @@ export class Scanner<Found> {
     const end = this.#at + 1;
     const isOutermost = this.#open.length === 0;
     this.#inner = isOutermost || start === ARRAY ? undefined : [start, end];
-    if (isOutermost && !this.#isLeftOfBroken(start, end)) this.#offer(start, end);
+    if (isOutermost && !this.#isInsideBrokenObject(start, end)) this.#offer(start, end);
   }
 
-  /** Whether an object stands among the members of one that has broken off. It may be a payload that looks like a message. */
-  #isLeftOfBroken(start: number, end: number): boolean {
+  /**
+   * Whether an object appears to be a member of an object that broke off. It may then be data that only looks
+   * like a message.
+   */
+  #isInsideBrokenObject(start: number, end: number): boolean {
     if (this.#brokenDepth < 2 || end === this.#length) return false;
-    const [before, after] = [this.#bytes[this.#lastNonBlank(start)], this.#bytes[end]] as [number, number];
+    const [before, after] = [this.#bytes[this.#lastNonWhitespace(start)], this.#bytes[end]] as [
+      number,
+      number,
+    ];
     return [COLON, COMMA, OPEN_ARRAY].includes(before) && [COMMA, CLOSE_OBJECT, CLOSE_ARRAY].includes(after);
   }
 
-  /** A string that was never closed has taken the start of the next object for its end. */
+  /**
+   * Continues after a syntax error. An unclosed string ends at the first quote of the next object, so in that
+   * case the scanner goes back to that object's `{`.
+   */
   #resumeAfterBreak(): void {
-    const brace = this.#bytes[this.#at - 1] === QUOTE ? this.#lastNonBlank(this.#at - 1) : -1;
+    const brace = this.#bytes[this.#at - 1] === QUOTE ? this.#lastNonWhitespace(this.#at - 1) : -1;
     if (brace > (this.#open[0] as number) && this.#bytes[brace] === OPEN_OBJECT) this.#at = brace;
-    this.#breakOff();
-    if (this.#bytes[this.#at - 1] === NEWLINE) this.#handOn(this.#at);
+    this.#abandonObject();
+    if (this.#bytes[this.#at - 1] === NEWLINE) this.#emitSkipped(this.#at);
   }
 
-  /** What broke off where a value was due has taken the next object for that value. */
-  #breakOff(): void {
+  /**
+   * Abandons the open object. If it broke off where a value was due, the next object in the stream was read
+   * as that value, so that inner object is offered as a possible message.
+   */
+  #abandonObject(): void {
     const inner = this.#inner;
     this.#brokenDepth = Math.max(this.#brokenDepth, this.#open.length);
     [this.#open, this.#inner, this.#inString, this.#inWord] = [[], undefined, false, false];
     if (inner) this.#offer(...inner);
   }
 
+  /**
+   * Lets `read` decide whether an object is a message. If so, emits the bytes before it, then the message.
+   */
   #offer(start: number, end: number): void {
     const before = start > 0 ? (this.#bytes[start - 1] as number) : this.#byteBefore;
     const found = this.#handlers.read(this.#bytes.subarray(start, end), before);
     if (found === "broken") this.#brokenDepth ||= 1;
     if (found === undefined || found === "broken") return;
-    this.#handOn(start);
+    this.#emitSkipped(start);
     this.#from = end;
     this.#handlers.onFound(found);
   }
 
-  #handOn(end: number, isOversize = false): void {
-    const rest = {
+  #emitSkipped(end: number, isOversize = false): void {
+    const skipped = {
       bytes: this.#bytes.subarray(this.#from, end),
       isBroken: this.#brokenDepth > 0,
       isOversize,
     };
     [this.#from, this.#brokenDepth] = [end, 0];
-    if (rest.bytes.length > 0) this.#handlers.onRest(rest);
+    if (skipped.bytes.length > 0) this.#handlers.onSkipped(skipped);
   }
 
-  #lastNonBlank(end: number): number {
+  #lastNonWhitespace(end: number): number {
     let at = end - 1;
-    while (at >= 0 && isBlank(this.#bytes[at] as number)) at--;
+    while (at >= 0 && isWhitespace(this.#bytes[at] as number)) at--;
     return at;
   }
 
@@ -220,8 +246,11 @@ export class Scanner<Found> {
     this.#length = length;
   }
 
-  /** Once that is most of them, the bytes that were handed on make room. What was handed on is never written to. */
-  #dropHandedOn(): void {
+  /**
+   * Frees the bytes that were already emitted, once they are at least half of the buffer. The remainder moves
+   * to a new buffer, because handlers may still hold views of the old one.
+   */
+  #dropEmitted(): void {
     const count = this.#from;
     if (count === 0 || count < this.#length / 2) return;
     this.#byteBefore = this.#bytes[count - 1] as number;
@@ -232,6 +261,6 @@ export class Scanner<Found> {
   }
 }
 
-function isBlank(byte: number): boolean {
+function isWhitespace(byte: number): boolean {
   return byte === SPACE || byte === NEWLINE || byte === 0x0d || byte === 0x09;
 }

@@ -1,4 +1,4 @@
-// A server's stderr is always read, so that the server never blocks on it.
+// Reads a server's stderr. It is always read, so that the server never blocks on a full pipe.
 import type { Readable } from "node:stream";
 import { type Log, writeToStderr } from "../log.js";
 

@@ -1,9 +1,12 @@
 import type { IncomingMessage } from "node:http";
-import { type Decoded, decode, tooLarge } from "../wire/codec.js";
+import { type DecodedMessages, decode, tooLarge } from "../wire/codec.js";
 
-/** Reads a body to its end, so that the client can hear a refusal, but keeps no more than the limit. */
-export function readBody(request: IncomingMessage, maxBytes: number): Promise<Decoded> {
-  const toBody = (chunks: Buffer[], size: number): Decoded =>
+/**
+ * Reads and decodes the body of a host's HTTP request. A body over the limit is discarded, but is still read
+ * to its end, so that the client can receive the error response.
+ */
+export function readBody(request: IncomingMessage, maxBytes: number): Promise<DecodedMessages> {
+  const toBody = (chunks: Buffer[], size: number): DecodedMessages =>
     size > maxBytes
       ? tooLarge(maxBytes)
       : decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks), { isLine: false });
@@ -25,7 +28,7 @@ export function readBody(request: IncomingMessage, maxBytes: number): Promise<De
   });
 }
 
-/** What a body parser of Express has left. */
+/** Returns the bytes of a body that an Express body parser has already consumed. */
 function parsedBodyOf({ body = "" }: IncomingMessage & { body?: unknown }): Buffer {
   return Buffer.isBuffer(body) ? body : Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
 }

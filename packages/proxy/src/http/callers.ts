@@ -2,37 +2,47 @@ import type { Pipeline, RequestContext } from "@toolpipe/core";
 import { callerOfIn, plainOwnerBy } from "@toolpipe/core/internal";
 import { CLIENT_INFO_KEY } from "@toolpipe/core/jsonrpc";
 import { omit } from "@toolpipe/core/kit";
-import type { Parts } from "../connection.js";
-import type { Settings } from "../options.js";
+import type { ConnectionSetup } from "../connection.js";
+import type { ResolvedProxyOptions } from "../options.js";
 import { metaIn } from "../wire/messages.js";
-import type { Source } from "../wire/source.js";
-import type { Exchange } from "./exchange.js";
-import { Stateless } from "./stateless.js";
-import { makeRoom, type Tenancy } from "./tenancy.js";
+import type { MessageSource } from "../wire/source.js";
+import type { HttpExchange } from "./exchange.js";
+import { type ConnectionLifetime, makeRoom } from "./lifetime.js";
+import { StatelessConnection } from "./stateless.js";
 
 /**
- * The callers of the stateless era. A server's process may keep what one call has left there, such as a browser's
- * page, so each caller who is known has processes of their own. Callers who are not known can't be told apart, and share.
+ * Assigns stateless HTTP requests (protocol version 2026-07-28 and later) to connections. They have no
+ * session, but a server process may keep state between calls, such as a browser's page. So each identified
+ * caller gets a connection, with its own processes. Unidentified callers can't be told apart, and share one.
  */
 export class StatelessCallers {
-  readonly #parts: Parts;
-  readonly #http: Settings["http"];
-  readonly #onOpen: (tenancy: Tenancy) => void;
+  readonly #setup: ConnectionSetup;
+  readonly #http: ResolvedProxyOptions["http"];
+  readonly #onOpen: (lifetime: ConnectionLifetime) => void;
   readonly #pipeline: Pipeline;
-  /** Without a process that is one caller's alone, one connection serves any number of callers. */
+  /**
+   * Whether any server is a child process that is not `shared`. If none is, one connection serves all
+   * callers.
+   */
   readonly #needsOwnProcesses: boolean;
-  readonly #connections = new Map<string | undefined, Stateless>();
+  readonly #connections = new Map<string | undefined, StatelessConnection>();
 
-  constructor(parts: Parts, { http, targets }: Settings, onOpen: (tenancy: Tenancy) => void) {
-    this.#pipeline = parts.pipeline();
-    this.#parts = { ...parts, pipeline: () => this.#pipeline };
+  constructor(
+    setup: ConnectionSetup,
+    { http, targets }: ResolvedProxyOptions,
+    onOpen: (lifetime: ConnectionLifetime) => void,
+  ) {
+    this.#pipeline = setup.pipeline();
+    this.#setup = { ...setup, pipeline: () => this.#pipeline };
     this.#http = http;
     this.#onOpen = onOpen;
     this.#needsOwnProcesses = targets.some((target) => "command" in target && !target.shared);
   }
 
-  /** Throws a `Rejection`. */
-  serve(exchange: Exchange, source: Source): Promise<void> {
+  /**
+   * Serves a stateless POST on its caller's connection. It throws a `Rejection` if the request is refused.
+   */
+  serve(exchange: HttpExchange, source: MessageSource): Promise<void> {
     const identity = this.#identityOf(exchange, source);
     return this.#connectionFor(this.#needsOwnProcesses ? identity : undefined).serve(
       exchange,
@@ -41,8 +51,13 @@ export class StatelessCallers {
     );
   }
 
-  /** The same as the stores go by. The proxy's own token is everyone's, and so names nobody. */
-  #identityOf({ request, authInfo }: Exchange, { message }: Source): string | undefined {
+  /**
+   * Identifies a request's caller in the same way as the stores do: by the pipeline's `callerOf`, the
+   * authenticated user, or the `Authorization` header. If a user's token changes and names no subject, each
+   * new token is thus a new caller. The proxy's own bearer token is the same for everyone, so it identifies
+   * nobody.
+   */
+  #identityOf({ request, authInfo }: HttpExchange, { message }: MessageSource): string | undefined {
     const headers = this.#http.token ? omit(request.headers, "authorization") : request.headers;
     const caller = {
       side: "server",
@@ -53,19 +68,20 @@ export class StatelessCallers {
     try {
       return plainOwnerBy(callerOfIn(this.#pipeline), caller);
     } catch {
-      // A stage that asks for the caller gets the same error, and answers with it.
+      // The user's `callerOf` has thrown. A middleware that asks for the caller gets the same error, and
+      // responds with it.
       return plainOwnerBy(undefined, caller);
     }
   }
 
-  #connectionFor(key: string | undefined): Stateless {
+  #connectionFor(key: string | undefined): StatelessConnection {
     const known = this.#connections.get(key);
-    if (known && !known.tenancy.isEnding) return known;
+    if (known && !known.lifetime.isEnding) return known;
     makeRoom(this.#connections.values(), this.#http.maxSessions, "stateless callers");
-    const opened = new Stateless(this.#parts, this.#http.idleSeconds);
+    const opened = new StatelessConnection(this.#setup, this.#http.idleSeconds);
     this.#connections.set(key, opened);
-    this.#onOpen(opened.tenancy);
-    void opened.tenancy.ended.then(
+    this.#onOpen(opened.lifetime);
+    void opened.lifetime.ended.then(
       () => this.#connections.get(key) === opened && this.#connections.delete(key),
     );
     return opened;

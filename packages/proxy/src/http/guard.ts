@@ -8,34 +8,41 @@ import {
   validateOriginHeader,
 } from "@modelcontextprotocol/server";
 import type { HttpOptions } from "../options.js";
-import type { Exchange } from "./exchange.js";
+import type { HttpExchange } from "./exchange.js";
 import { Rejection } from "./rejection.js";
 
-/** Decides who may call the proxy. */
-export class Guard {
+/**
+ * Decides which HTTP requests may call the proxy, by their `Host`, `Origin` and bearer token, and sets CORS
+ * headers.
+ * https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#security-warning
+ */
+export class AccessGuard {
   readonly #hosts: string[];
   readonly #hasOwnHosts: boolean;
   readonly #originNames: string[];
   readonly #corsOrigins: readonly string[];
   readonly #token: Buffer | undefined;
-  /** Nearly every request has the `Host` of the one before. */
-  #goodHost: string | undefined;
+  /** Caches the last `Host` that passed validation, since nearly every request has the same one. */
+  #lastValidHost: string | undefined;
 
   constructor({ token, allowedHosts, allowedOrigins = [] }: HttpOptions) {
-    this.#hosts = [...localhostAllowedHostnames(), ...(allowedHosts ?? []).map(nameIn)];
+    this.#hosts = [...localhostAllowedHostnames(), ...(allowedHosts ?? []).map(hostnameIn)];
     this.#hasOwnHosts = allowedHosts !== undefined;
-    this.#originNames = [...localhostAllowedOrigins(), ...allowedOrigins.map(nameIn)];
+    this.#originNames = [...localhostAllowedOrigins(), ...allowedOrigins.map(hostnameIn)];
     this.#corsOrigins = allowedOrigins.map((text) =>
-      text.includes("://") && URL.canParse(text) ? originOf(new URL(text)) : nameIn(text),
+      text.includes("://") && URL.canParse(text) ? schemeAndHostOf(new URL(text)) : hostnameIn(text),
     );
     this.#token = token === undefined ? undefined : digest(token);
   }
 
-  /** Why a request is refused, if it is. A browser sends no token with a preflight. */
-  refusalOf({ request, authInfo }: Exchange): Rejection | undefined {
+  /**
+   * Returns the rejection for a request that is not allowed. A CORS preflight needs no token, since browsers
+   * send none with it.
+   */
+  rejectionFor({ request, authInfo }: HttpExchange): Rejection | undefined {
     const { headers, method } = request;
-    const refusal = this.#refusalOfHost(request, !!authInfo);
-    if (refusal) return refusal;
+    const rejection = this.#checkHost(request, !!authInfo);
+    if (rejection) return rejection;
     const origin = validateOriginHeader(headers.origin, this.#originNames);
     if (!origin.ok) return new Rejection(403, `${origin.message}; see "http.allowedOrigins"`);
     if (!this.#token || method === "OPTIONS") return undefined;
@@ -46,10 +53,16 @@ export class Guard {
     });
   }
 
-  /** Lets a page of an allowed origin read the response. Other pages on this machine pass the check of `Origin`, but get no CORS. */
+  /**
+   * Sets the CORS headers for an origin in `allowedOrigins`. Other pages on localhost pass the `Origin`
+   * check, but get no CORS headers.
+   */
   allowCors({ headers, method }: IncomingMessage, response: ServerResponse): void {
     const url = headers.origin && URL.canParse(headers.origin) ? new URL(headers.origin) : undefined;
-    if (!url || !this.#corsOrigins.some((allowed) => allowed === originOf(url) || allowed === url.hostname))
+    if (
+      !url ||
+      !this.#corsOrigins.some((allowed) => allowed === schemeAndHostOf(url) || allowed === url.hostname)
+    )
       return;
     response
       .setHeader("access-control-allow-origin", headers.origin as string)
@@ -62,38 +75,45 @@ export class Guard {
     response
       .setHeader("access-control-allow-methods", "GET, POST, DELETE")
       .setHeader("access-control-max-age", "600");
-    // The names of `Mcp-Param-*` headers are each tool's own.
+    // The requested headers are echoed, because each tool defines its own `Mcp-Param-*` header names.
     response.setHeader("access-control-allow-headers", headers["access-control-request-headers"] ?? "*");
   }
 
-  /** Against DNS rebinding, by which a web page reaches a server that trusts whoever can connect. */
-  #refusalOfHost({ headers, socket }: IncomingMessage, isAuthenticated: boolean): Rejection | undefined {
-    if (headers.host && headers.host === this.#goodHost) return undefined;
+  /**
+   * Checks `Host` to prevent DNS rebinding, by which a web page reaches a local server that trusts anyone who
+   * can connect.
+   */
+  #checkHost({ headers, socket }: IncomingMessage, isAuthenticated: boolean): Rejection | undefined {
+    if (headers.host && headers.host === this.#lastValidHost) return undefined;
     const host = validateHostHeader(headers.host, this.#hosts);
     if (host.ok) {
-      this.#goodHost = headers.host;
+      this.#lastValidHost = headers.host;
       return undefined;
     }
     const isOnLoopback = /^(?:::1$|(?:::ffff:)?127\.)/.test(socket.localAddress ?? "");
     if (!this.#hasOwnHosts && (isAuthenticated || !isOnLoopback)) return undefined;
-    // Rebinding takes a name, so a bare address is safe.
+    // DNS rebinding needs a host name, so a bare IP address is safe.
     const isAddress = isIP(host.hostname?.replace(/^\[|\]$/g, "") ?? "") > 0;
     if (isAddress && (!isOnLoopback || this.#token)) return undefined;
     return new Rejection(403, `${host.message}; see "http.allowedHosts"`);
   }
 }
 
-/** The guards compare host names, and people write whole origins. */
-function nameIn(text: string): string {
+/**
+ * Extracts the host name from an allowed host or origin. The SDK's checks compare host names, but people
+ * write whole origins.
+ */
+function hostnameIn(text: string): string {
   const url = text.includes("://") ? text : `http://${isIPv6(text) ? `[${text}]` : text}`;
   return URL.canParse(url) ? new URL(url).hostname : text;
 }
 
-/** `URL.origin` is "null" for a browser extension's. */
-function originOf({ protocol, host }: URL): string {
+/** Like `URL.origin`, which can't be used because it is "null" for a browser extension's URL. */
+function schemeAndHostOf({ protocol, host }: URL): string {
   return `${protocol}//${host}`;
 }
 
+/** Hashes a token, because `timingSafeEqual` needs inputs of the same length. */
 function digest(text: string): Buffer {
   return createHash("sha256").update(text).digest();
 }

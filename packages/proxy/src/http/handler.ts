@@ -1,47 +1,57 @@
+// This folder serves hosts over Streamable HTTP, with sessions (protocol versions up to 2025-11-25) or
+// stateless (from 2026-07-28), and answers health checks. It keeps the clients of one proxy apart: each
+// session or identified caller has its own connection to the servers, and a slow or abandoned client can't
+// hold resources for ever.
+
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { isJsonContentType } from "@modelcontextprotocol/server";
 import { INVALID_REQUEST, PARSE_ERROR } from "@toolpipe/core/jsonrpc";
-import type { Parts } from "../connection.js";
-import type { Settings } from "../options.js";
-import type { Server } from "../upstream/upstream.js";
-import { refusalOf } from "../wire/refusal.js";
-import type { Source } from "../wire/source.js";
+import type { ConnectionSetup } from "../connection.js";
+import type { ResolvedProxyOptions } from "../options.js";
+import type { UpstreamServer } from "../upstream/upstream.js";
+import { errorForUnreadable } from "../wire/refusal.js";
+import type { MessageSource } from "../wire/source.js";
 import { readBody } from "./body.js";
 import { StatelessCallers } from "./callers.js";
 import { isStatelessPost } from "./era.js";
-import type { Exchange } from "./exchange.js";
-import { Guard } from "./guard.js";
+import type { HttpExchange } from "./exchange.js";
+import { AccessGuard } from "./guard.js";
+import { type ConnectionLifetime, makeRoom } from "./lifetime.js";
 import { ReadinessCheck } from "./readiness.js";
 import { Rejection } from "./rejection.js";
-import { checkPost, Session } from "./session.js";
-import { makeRoom, type Tenancy } from "./tenancy.js";
+import { checkPost, HttpSession } from "./session.js";
 
 const HEALTH_PATH = /^[^?]*\/(healthz|readyz)\/?(?:\?|$)/;
 const METHODS = ["POST", "GET", "DELETE"];
 const SESSION_NOT_FOUND = -32_001;
 
-/** Serves Streamable HTTP, in both eras. */
+/** Checks each HTTP request, and dispatches it to a health check, a session or the stateless callers. */
 export class HttpHandler {
-  readonly #parts: Parts;
-  readonly #settings: Settings;
+  readonly #setup: ConnectionSetup;
+  readonly #settings: ResolvedProxyOptions;
   readonly #isClosed: () => boolean;
-  readonly #guard: Guard;
+  readonly #guard: AccessGuard;
   readonly #readiness: ReadinessCheck;
-  readonly #sessions = new Map<unknown, Session>();
-  readonly #tenancies = new Set<Tenancy>();
+  readonly #sessions = new Map<unknown, HttpSession>();
+  readonly #lifetimes = new Set<ConnectionLifetime>();
   #stateless: StatelessCallers | undefined;
 
-  constructor(parts: Parts, servers: Server[], settings: Settings, isClosed: () => boolean) {
-    this.#parts = parts;
+  constructor(
+    setup: ConnectionSetup,
+    servers: UpstreamServer[],
+    settings: ResolvedProxyOptions,
+    isClosed: () => boolean,
+  ) {
+    this.#setup = setup;
     this.#settings = settings;
     this.#isClosed = isClosed;
-    this.#guard = new Guard(settings.http);
+    this.#guard = new AccessGuard(settings.http);
     this.#readiness = new ReadinessCheck(servers);
   }
 
-  async handle(exchange: Exchange): Promise<void> {
+  async handle(exchange: HttpExchange): Promise<void> {
     const { request, response } = exchange;
-    const refusal = this.#guard.refusalOf(exchange);
+    const refusal = this.#guard.rejectionFor(exchange);
     this.#guard.allowCors(request, response);
     try {
       if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");
@@ -57,10 +67,13 @@ export class HttpHandler {
   }
 
   close(): Promise<unknown> {
-    return Promise.all([this.#readiness.close(), ...[...this.#tenancies].map((tenancy) => tenancy.end())]);
+    return Promise.all([this.#readiness.close(), ...[...this.#lifetimes].map((lifetime) => lifetime.end())]);
   }
 
-  /** A load balancer has no token, so it gets the status all the same, but not the servers' names. */
+  /**
+   * Responds to `/healthz` or `/readyz`. A load balancer has no token, so a request that fails the access
+   * check still gets the status, but not the servers' names and states.
+   */
   async #reportHealth(
     path: string,
     response: ServerResponse,
@@ -75,7 +88,7 @@ export class HttpHandler {
     response.end(JSON.stringify({ status: ready ? "ok" : "unavailable", ...(namesServers && { servers }) }));
   }
 
-  async #serve(exchange: Exchange): Promise<void> {
+  async #serve(exchange: HttpExchange): Promise<void> {
     const { request, response, authInfo } = exchange;
     const { method = "", headers } = request;
     const sessionId = headers["mcp-session-id"];
@@ -90,46 +103,55 @@ export class HttpHandler {
       const text = `${session ? "With" : "Without"} a session, only ${allowed.join(", ")} is allowed`;
       throw new Rejection(405, text, { headers: { allow: allowed.join(", ") } });
     }
-    session?.tenancy.hold(response);
+    session?.lifetime.hold(response);
     const sources = method === "POST" ? await this.#read(exchange, session) : [];
     checkSession();
     if (session) return session.serve(exchange, sources);
     if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");
     if (!isStatelessPost(request, sources)) return this.#openSession(exchange, sources);
-    this.#stateless ??= new StatelessCallers(this.#parts, this.#settings, (tenancy) => this.#track(tenancy));
-    return this.#stateless.serve(exchange, sources[0] as Source);
+    this.#stateless ??= new StatelessCallers(this.#setup, this.#settings, (lifetime) =>
+      this.#track(lifetime),
+    );
+    return this.#stateless.serve(exchange, sources[0] as MessageSource);
   }
 
-  async #read({ request, authInfo }: Exchange, session: Session | undefined): Promise<Source[]> {
+  /**
+   * Reads the messages of a POST, or throws a `Rejection`. If the body is an unreadable response, the server
+   * that waits for it gets an error in its place.
+   */
+  async #read(
+    { request, authInfo }: HttpExchange,
+    session: HttpSession | undefined,
+  ): Promise<MessageSource[]> {
     const body = await readBody(request, this.#settings.maxMessageBytes);
     if (Array.isArray(body)) {
       if (isJsonContentType(request.headers["content-type"] ?? null))
         return body.map((source) => ({ ...source, headers: request.headers, authInfo }));
       throw new Rejection(415, "Content-Type must be application/json");
     }
-    const { back, onward } = refusalOf(body);
-    if (onward) session?.tenancy.connection.receive(onward);
-    const { code = PARSE_ERROR, message = `The message ${body.fault}` } = back?.error ?? {};
-    throw new Rejection(body.isTooLarge ? 413 : 400, message, { code, id: back?.id });
+    const { toSender, toRecipient } = errorForUnreadable(body);
+    if (toRecipient) session?.lifetime.connection.receive(toRecipient);
+    const { code = PARSE_ERROR, message = `The message ${body.fault}` } = toSender?.error ?? {};
+    throw new Rejection(body.isTooLarge ? 413 : 400, message, { code, id: toSender?.id });
   }
 
-  #openSession(exchange: Exchange, sources: Source[]): void {
-    const { message } = sources[0] as Source;
+  #openSession(exchange: HttpExchange, sources: MessageSource[]): void {
+    const { message } = sources[0] as MessageSource;
     if (message.method !== "initialize" || message.id === undefined)
       throw new Rejection(400, "Mcp-Session-Id is required after initialize");
     checkPost(exchange, sources);
     if (sources.length > 1)
       throw new Rejection(400, "initialize can't be part of a batch", { code: INVALID_REQUEST });
     makeRoom(this.#sessions.values(), this.#settings.http.maxSessions, "sessions");
-    const session = new Session(exchange, sources, this.#parts, this.#settings.http.idleSeconds);
+    const session = new HttpSession(exchange, sources, this.#setup, this.#settings.http.idleSeconds);
     this.#sessions.set(session.id, session);
-    this.#track(session.tenancy);
-    void session.tenancy.ended.then(() => this.#sessions.delete(session.id));
+    this.#track(session.lifetime);
+    void session.lifetime.ended.then(() => this.#sessions.delete(session.id));
   }
 
-  #track(tenancy: Tenancy): void {
-    this.#tenancies.add(tenancy);
-    void tenancy.ended.then(() => this.#tenancies.delete(tenancy));
+  #track(lifetime: ConnectionLifetime): void {
+    this.#lifetimes.add(lifetime);
+    void lifetime.ended.then(() => this.#lifetimes.delete(lifetime));
   }
 }
 

@@ -1,3 +1,7 @@
+// Validates the `Mcp-Param-*` headers of a stateless tool call, which repeat the arguments that the tool's
+// schema marks with `x-mcp-header`.
+// https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#custom-headers-from-tool-parameters
+
 import type { IncomingMessage } from "node:http";
 import type { Tool } from "@toolpipe/core";
 import { mirroredArguments } from "@toolpipe/core/internal";
@@ -10,7 +14,7 @@ export function paramHeadersOf({ headers }: IncomingMessage): Record<string, str
   ) as Record<string, string>;
 }
 
-/** The first header that a tool declares and that doesn't say what its argument does. */
+/** Returns the name of the first header that the tool declares and that doesn't match its argument. */
 export function disagreeingHeader(
   tool: Tool,
   args: unknown,
@@ -22,7 +26,8 @@ export function disagreeingHeader(
 }
 
 function agrees(header: string | undefined, value: unknown): boolean {
-  // A number past 2^53 has no header, as not every reader would see the same one.
+  // An absent argument must have no header. Nor may a number past 2^53, since readers could round it
+  // differently.
   if (
     value === undefined ||
     value === null ||

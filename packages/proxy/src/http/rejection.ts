@@ -2,19 +2,22 @@ import type { ServerResponse } from "node:http";
 import { errorResponse, type Id } from "@toolpipe/core/jsonrpc";
 import { unmarkDigits } from "../wire/marked-digits.js";
 
-interface Details {
+interface RejectionDetails {
   code?: number;
   id?: Id | null;
   data?: unknown;
   headers?: Record<string, string>;
 }
 
-/** A request that the proxy refuses by itself. */
+/**
+ * Thrown to refuse an HTTP request without passing it to a server. The handler writes it as an HTTP status
+ * with a JSON-RPC error in the body.
+ */
 export class Rejection extends Error {
   readonly #status: number;
-  readonly #details: Details;
+  readonly #details: RejectionDetails;
 
-  constructor(status: number, message: string, details: Details = {}) {
+  constructor(status: number, message: string, details: RejectionDetails = {}) {
     super(message);
     this.#status = status;
     this.#details = details;

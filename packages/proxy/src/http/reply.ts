@@ -2,13 +2,13 @@ import type { ServerResponse } from "node:http";
 import type { Message } from "@toolpipe/core/jsonrpc";
 import type { Log } from "../log.js";
 import { encode } from "../wire/codec.js";
-import type { Source } from "../wire/source.js";
+import type { MessageSource } from "../wire/source.js";
 
 export interface ReplyOptions {
-  /** How long the headers wait for a first message to go with. */
+  /** How long the HTTP headers are held back, so that they can be sent together with the first message. */
   headersAfterMs: number;
   headers: Record<string, string>;
-  /** Told when the client has much left to read, and when it has caught up or gone. */
+  /** Called when the client has too much unread, and again when it has caught up or disconnected. */
   onCongestion?(congested: boolean): void;
   log: Log;
 }
@@ -19,20 +19,23 @@ const EVENT_HEADERS = {
   "x-accel-buffering": "no",
 };
 
-/** Load balancers close a stream that is silent for long. */
+/** The interval between keep-alive comments. Load balancers close a stream that is silent for long. */
 export const KEEP_ALIVE_MS = 15_000;
-/** How long a client may leave its response unread. */
+/** How long a congested client may read nothing before it is disconnected. */
 const STALL_MS = 60_000;
 const CONGESTED_BYTES = 2 ** 20;
-/** A server that others use too can't be made to wait for one client, so its messages pile up to here. */
+/**
+ * How much a client may leave unread before it is disconnected. A server that other clients also use can't be
+ * paused for one of them, so its messages pile up.
+ */
 const MAX_UNREAD_MIB = 64;
-/** A message up to this size is copied into one piece with its frame. */
+/** A message up to this size is joined with its event framing into one write. A larger one is not copied. */
 const SMALL_BYTES = 65_536;
 const EVENT_START = "event: message\ndata: ";
 const CARRIAGE_RETURN = 0x0d;
 
-/** The response to one HTTP request: a stream of server-sent events, or one message as JSON. */
-export class Reply {
+/** Writes the response to one HTTP request: a stream of server-sent events, or one message as JSON. */
+export class HttpReply {
   readonly #response: ServerResponse;
   readonly #options: ReplyOptions;
   #timer: NodeJS.Timeout;
@@ -48,15 +51,16 @@ export class Reply {
     return !this.#response.destroyed && !this.#response.writableEnded;
   }
 
-  /** Writes an event. It throws, with nothing written, if the message is no JSON. */
-  send(message: Message, source: Source | undefined, { isLast }: { isLast: boolean }): void {
+  /** Writes a message as an event. If the message can't be serialised, it throws and writes nothing. */
+  send(message: Message, source: MessageSource | undefined, { isLast }: { isLast: boolean }): void {
     const response = this.#response;
     if (this.isOpen && response.writableLength > MAX_UNREAD_MIB * 2 ** 20) {
       this.#options.log(`An HTTP client is cut off, as it has left over ${MAX_UNREAD_MIB} MiB unread.`);
       response.destroy();
     }
     if (!this.isOpen) return;
-    // In an event, a carriage return between two tokens would end the line.
+    // JSON allows a carriage return between tokens, but in an event it would end the line. Such a message is
+    // serialised anew.
     const asRead = source?.line?.includes(CARRIAGE_RETURN) ? { ...source, line: undefined } : source;
     const line = encode(message, asRead, this.#options.log);
     const pieces = line.length <= SMALL_BYTES ? [`${EVENT_START}${line}\n`] : [EVENT_START, line, "\n"];
@@ -68,8 +72,10 @@ export class Reply {
     }
   }
 
-  /** Ends with one message: as JSON under this status, unless the stream has begun. */
-  finish(status: number, message: Message, source: Source | undefined): void {
+  /**
+   * Ends the response with one message: as JSON with this status, or as a last event if the stream has begun.
+   */
+  finish(status: number, message: Message, source: MessageSource | undefined): void {
     if (this.#response.headersSent) this.send(message, source, { isLast: true });
     else
       this.#end(status, { "content-type": "application/json" }, [encode(message, source, this.#options.log)]);
@@ -103,11 +109,12 @@ export class Reply {
     const hasBegun = this.#response.headersSent;
     this.#begin();
     if (!hasBegun) this.#response.flushHeaders();
-    // A write would count as activity on the socket of a client that has stalled.
+    // Skip the keep-alive while output is unread. A write would reset the socket timeout of a stalled client.
     else if (this.#response.writableLength === 0) this.#response.write(": keepalive\n\n");
     this.#timer = setTimeout(() => this.#keepAlive(), KEEP_ALIVE_MS).unref();
   }
 
+  /** Reports congestion while the client has too much unread, and disconnects a client that stalls. */
   #watchBacklog(): void {
     const response = this.#response;
     if (this.#isCongested || response.writableLength <= CONGESTED_BYTES) return;
@@ -117,7 +124,7 @@ export class Reply {
       this.#isCongested = false;
       this.#options.onCongestion?.(false);
     };
-    // With no listener for it, a timeout closes the socket.
+    // With no `timeout` listener, Node closes the socket when the timeout expires.
     response.on("drain", relieve).on("close", relieve).setTimeout(STALL_MS);
     this.#isCongested = true;
     this.#options.onCongestion?.(true);

@@ -9,20 +9,23 @@ import {
   type Message,
   type Request,
 } from "@toolpipe/core/jsonrpc";
-import type { Parts } from "../connection.js";
+import type { ConnectionSetup } from "../connection.js";
 import type { Log } from "../log.js";
-import { type Client, Multiplexer } from "../shared/multiplexer.js";
+import { type MultiplexedClient, Multiplexer } from "../shared/multiplexer.js";
 import { within } from "../wait.js";
 import { ListedTools } from "../wire/listed-tools.js";
 import { DISCOVER, HEADER_MISMATCH, listChanged, methodNotFound } from "../wire/messages.js";
-import type { Source } from "../wire/source.js";
-import type { Exchange } from "./exchange.js";
+import type { MessageSource } from "../wire/source.js";
+import type { HttpExchange } from "./exchange.js";
+import { ConnectionLifetime } from "./lifetime.js";
 import { disagreeingHeader, paramHeadersOf } from "./param-headers.js";
 import { Rejection } from "./rejection.js";
-import { KEEP_ALIVE_MS, Reply } from "./reply.js";
-import { Tenancy } from "./tenancy.js";
+import { HttpReply, KEEP_ALIVE_MS } from "./reply.js";
 
-/** The errors that have a status of their own: an unknown method, wrong headers, a missing capability, an unknown revision. */
+/**
+ * The JSON-RPC errors that need an HTTP status other than 200: an unknown method, mismatched headers, a
+ * missing client capability and an unsupported protocol version.
+ */
 const STATUSES = new Map<unknown, number>([
   [METHOD_NOT_FOUND, 404],
   [HEADER_MISMATCH, 400],
@@ -30,55 +33,81 @@ const STATUSES = new Map<unknown, number>([
   [-32_022, 400],
 ]);
 
-/** How long a server has to answer `server/discover`. It is a little more than each of several servers has. */
+/**
+ * How long a server has to respond to `server/discover`. It is a little longer than the hub waits for each of
+ * several servers.
+ */
 const DISCOVER_MS = 6000;
-/** How long a call waits for its tool's schema: if it has headers to check, and if it only might need some. */
+/**
+ * How long a tool call waits for the tool's schema: if it has `Mcp-Param-*` headers to check, and if it has
+ * none but might need some. After that it is passed on.
+ */
 const SCHEMA_MS = { withHeaders: 15_000, without: 1000 };
 
-/** One connection to the servers, for any number of requests of the stateless era. */
-export class Stateless {
-  readonly tenancy: Tenancy;
+/**
+ * One connection to the servers, which carries any number of stateless HTTP requests (protocol version
+ * 2026-07-28 and later).
+ * https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http
+ */
+export class StatelessConnection {
+  readonly lifetime: ConnectionLifetime;
   readonly #log: Log;
-  /** Each HTTP request is a client of its own, since two may have the same id. */
-  readonly #multiplexer = new Multiplexer((...sent) => this.tenancy.connection.receive(...sent), "stateless");
+  /** Each HTTP request joins as a separate client, since two of them may use the same JSON-RPC id. */
+  readonly #multiplexer = new Multiplexer(
+    (...sent) => this.lifetime.connection.receive(...sent),
+    "stateless",
+  );
   readonly #tools = new ListedTools();
   #listing: { done: Promise<void>; startedAt: number } | undefined;
+  /** Whether a server has returned a result on this connection, and so supports stateless requests. */
   #hasServed = false;
-  /** Whether a server has left a `server/discover` unanswered, as some of the earlier era do. */
+  /**
+   * Whether a `server/discover` has timed out and is still pending. Some servers of earlier protocol versions
+   * ignore it.
+   */
   #ignoresDiscover = false;
   #hasWarned = false;
 
-  constructor(parts: Parts, idleSeconds: number) {
-    this.#log = parts.log;
-    this.tenancy = new Tenancy((...received) => this.#receive(...received), parts, idleSeconds);
+  constructor(setup: ConnectionSetup, idleSeconds: number) {
+    this.#log = setup.log;
+    this.lifetime = new ConnectionLifetime((...received) => this.#receive(...received), setup, idleSeconds);
   }
 
-  /** `identity` says who has sent it, if that is known. It throws a `Rejection`. */
-  async serve({ request, response, authInfo }: Exchange, source: Source, identity?: string): Promise<void> {
+  /**
+   * Serves one POST. `identity` identifies its caller, if that is known. It throws a `Rejection` if the
+   * request is refused.
+   */
+  async serve(
+    { request, response, authInfo }: HttpExchange,
+    source: MessageSource,
+    identity?: string,
+  ): Promise<void> {
     const { message } = source;
-    this.tenancy.hold(response);
+    this.lifetime.hold(response);
     if (!isRequest(message)) {
-      // The id in a cancellation could be any client's. Closing the request is what cancels it.
-      if (cancelledBy(message) === undefined) this.tenancy.connection.receive(message, source);
+      // A cancellation is dropped, because its id could be any client's. A stateless client cancels a request
+      // by closing the HTTP response.
+      if (cancelledBy(message) === undefined) this.lifetime.connection.receive(message, source);
       return void response.writeHead(202).end();
     }
     const paramHeaders = paramHeadersOf(request);
     if (message.method === "tools/call") await this.#checkHeaders(message, paramHeaders, authInfo);
     if (response.destroyed) return;
 
-    // The status depends on the answer, so the headers wait for it as long as a connection may be silent.
-    const reply = new Reply(response, { headersAfterMs: KEEP_ALIVE_MS, headers: {}, log: this.#log });
+    // The HTTP status depends on the response, so the headers are held back until a keep-alive is due.
+    const reply = new HttpReply(response, { headersAfterMs: KEEP_ALIVE_MS, headers: {}, log: this.#log });
     if (message.method === DISCOVER) return this.#discover(message, source, reply);
-    const caller: Client = {
+    const caller: MultiplexedClient = {
       identity,
       onMessage: (received, itsSource) => {
         if (!isResponse(received))
           return reply.send(received, itsSource, { isLast: cancelledBy(received) !== undefined });
         this.#hasServed ||= !!received.result;
-        if (message.method === "tools/list") this.#tools.note(received.result);
-        // Some servers say "method not found" of an unknown tool.
-        const isOfTool = message.method === "tools/call" && received.error?.code === METHOD_NOT_FOUND;
-        if (isOfTool) reply.finish(200, received, itsSource);
+        if (message.method === "tools/list") this.#tools.addPage(received.result);
+        // Some servers respond to an unknown tool with "method not found". The method exists, so that is no
+        // 404.
+        const isUnknownTool = message.method === "tools/call" && received.error?.code === METHOD_NOT_FOUND;
+        if (isUnknownTool) reply.finish(200, received, itsSource);
         else finish(reply, received, itsSource);
       },
     };
@@ -87,10 +116,10 @@ export class Stateless {
     this.#multiplexer.fromClient(caller, message, { ...source, paramHeaders });
   }
 
-  /** Sends a request that no hang-up cancels, and gives its response. */
-  #ask(source: Source): Promise<Message> {
+  /** Sends a request that is not cancelled when an HTTP client disconnects, and resolves to its response. */
+  #ask(source: MessageSource): Promise<Message> {
     return new Promise((resolve) => {
-      const caller: Client = {
+      const caller: MultiplexedClient = {
         onMessage: (received) => {
           if (!isResponse(received)) return;
           this.#multiplexer.leave(caller);
@@ -102,8 +131,11 @@ export class Stateless {
     });
   }
 
-  /** Over HTTP, a client whose probe gets no answer gives up, where an error makes it go on to `initialize`. */
-  async #discover(request: Request, source: Source, reply: Reply): Promise<void> {
+  /**
+   * Forwards a `server/discover`, and responds with "method not found" if the server ignores it. Over HTTP, a
+   * client that gets no response gives up, whereas an error makes it fall back to `initialize`.
+   */
+  async #discover(request: Request, source: MessageSource, reply: HttpReply): Promise<void> {
     const notFound = methodNotFound(request.id);
     if (this.#ignoresDiscover) return finish(reply, notFound);
     const asking = this.#ask(source);
@@ -113,31 +145,35 @@ export class Stateless {
     const { result } = await asking;
     this.#ignoresDiscover = false;
     this.#hasServed ||= !!result;
-    // The server is of the earlier era, and was started only to say so.
-    if (!this.#hasServed && this.#multiplexer.isIdle) void this.tenancy.end();
+    // The server doesn't support stateless requests, and was started only to find that out, so it is stopped.
+    if (!this.#hasServed && this.#multiplexer.isIdle) void this.lifetime.end();
   }
 
-  /** Whatever stands in front of the proxy may have routed or authorised by these headers, and no server on stdio sees them. */
+  /**
+   * Throws a `Rejection` if a tool call's `Mcp-Param-*` headers disagree with its arguments. A gateway in
+   * front of the proxy may have routed or authorised the call by these headers, and a server on stdio never
+   * sees them. The tools are listed again first, in case the cached schema is missing or stale.
+   */
   async #checkHeaders(request: Request, given: Record<string, string>, authInfo?: AuthInfo): Promise<void> {
     const { name, arguments: args } = request.params ?? {};
-    const faulty = (): string | undefined => {
+    const wrongHeader = (): string | undefined => {
       const tool = this.#tools.get(name);
       return tool && disagreeingHeader(tool, args, given);
     };
-    if (this.#tools.isCurrent(name) && !faulty()) return;
+    if (this.#tools.isCurrent(name) && !wrongHeader()) return;
     const ask = async (params: Message["params"]) =>
       (await this.#ask({ message: { jsonrpc: "2.0", id: 0, method: "tools/list", params }, authInfo }))
         .result;
     this.#listing ??= {
-      done: this.#tools.renew(request, ask).then(() => {
+      done: this.#tools.refresh(request, ask).then(() => {
         this.#listing = undefined;
       }),
       startedAt: performance.now(),
     };
     const { done, startedAt } = this.#listing;
-    const patience = Object.keys(given).length > 0 ? SCHEMA_MS.withHeaders : SCHEMA_MS.without;
-    await within(startedAt + patience - performance.now(), done);
-    const header = faulty();
+    const waitMs = Object.keys(given).length > 0 ? SCHEMA_MS.withHeaders : SCHEMA_MS.without;
+    await within(startedAt + waitMs - performance.now(), done);
+    const header = wrongHeader();
     if (header)
       throw new Rejection(400, `The header ${header} must agree with the body`, {
         code: HEADER_MISMATCH,
@@ -145,16 +181,16 @@ export class Stateless {
       });
   }
 
-  #receive(message: Message, source?: Source, relatedId?: Id): void {
+  #receive(message: Message, source?: MessageSource, relatedId?: Id): void {
     if (isRequest(message)) {
-      this.tenancy.connection.receive(
+      this.lifetime.connection.receive(
         errorResponse(message.id, METHOD_NOT_FOUND, "A stateless client takes no requests"),
       );
       return;
     }
-    if (message.method === listChanged("tools").method) this.#tools.outdate();
+    if (message.method === listChanged("tools").method) this.#tools.markStale();
     if (this.#multiplexer.fromServer(message, source) || message.method?.endsWith("/list_changed")) return;
-    const cause = this.#multiplexer.causeOf(message, relatedId);
+    const cause = this.#multiplexer.recipientOf(message, relatedId);
     if (cause) this.#multiplexer.deliverTo(cause.client, message, source);
     else if (!this.#hasWarned) {
       this.#hasWarned = true;
@@ -163,6 +199,6 @@ export class Stateless {
   }
 }
 
-function finish(reply: Reply, response: Message, source?: Source): void {
+function finish(reply: HttpReply, response: Message, source?: MessageSource): void {
   reply.finish(STATUSES.get(response.error?.code) ?? 200, response, source);
 }

@@ -3,47 +3,58 @@ import { asCaller, RecentMap } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
 import { blocksOf } from "@toolpipe/core/kit";
 import { type Log, printable } from "../log.js";
-import { type Answer, isOfStatelessEra, LISTS, UNCACHED } from "../wire/messages.js";
+import { isOfStatelessEra, LISTS, type ResultOrError, UNCACHED } from "../wire/messages.js";
 import { renameTask } from "../wire/task-ids.js";
 import { instructionsOf } from "./handshake.js";
-import { Listing } from "./listing.js";
-import type { Member } from "./member.js";
+import { MemberListing } from "./listing.js";
+import type { HubMember } from "./member.js";
 import { prefixed } from "./names.js";
-import type { Tasks } from "./tasks.js";
+import type { TaskOwners } from "./tasks.js";
 import { fixedLength, matchesTemplate } from "./templates.js";
 
 const RESOURCE_LISTS = ["resources/list", "resources/templates/list"];
 
-/** Lists what all servers have, and remembers whose each thing is. */
-export class Directory {
-  readonly #members: Member[];
-  readonly #tasks: Tasks;
+/**
+ * Merges the lists of the hub's members (its servers), and finds the server that a tool, a prompt or a
+ * resource belongs to.
+ */
+export class HubDirectory {
+  readonly #members: HubMember[];
+  readonly #tasks: TaskOwners;
   readonly #log: Log;
-  readonly #listings = new Map<string, Map<Member, Listing>>();
-  /** The servers' own names, where the prefixed one had to be shortened. */
+  readonly #listings = new Map<string, Map<HubMember, MemberListing>>();
+  /** The servers' own names for tools and prompts whose prefixed names had to be shortened. */
   readonly #shortened = new Map<string, string>();
-  /** For each of `RESOURCE_LISTS`, the server of each URI or template, until a server says that they have changed. */
-  readonly #owners = new Map<string, Map<string, Member>>();
-  /** The servers whose results have linked to URIs, which they need not list. */
-  readonly #linkers = new RecentMap<unknown, Member>();
+  /**
+   * For each of `RESOURCE_LISTS`, the server of each URI or template. It is cleared when any server's
+   * resources change.
+   */
+  readonly #owners = new Map<string, Map<string, HubMember>>();
+  /**
+   * The server whose tool result linked to each URI. A server need not list the resources that it links to.
+   */
+  readonly #linkers = new RecentMap<unknown, HubMember>();
   readonly #warned = new RecentMap<string, true>();
 
-  constructor(members: Member[], tasks: Tasks, log: Log) {
+  constructor(members: HubMember[], tasks: TaskOwners, log: Log) {
     this.#members = members;
     this.#tasks = tasks;
     this.#log = log;
     for (const method of LISTS.keys())
-      this.#listings.set(method, new Map(members.map((member) => [member, new Listing(member, method)])));
+      this.#listings.set(
+        method,
+        new Map(members.map((member) => [member, new MemberListing(member, method)])),
+      );
   }
 
-  /** The server that a prefixed name belongs to, and its own name there. */
-  resolve(name: unknown): [Member, string] | undefined {
+  /** Returns the server that a prefixed name belongs to, and the name as that server knows it. */
+  resolve(name: unknown): [HubMember, string] | undefined {
     if (typeof name !== "string") return undefined;
     const member = this.#members.find(({ prefix }) => name.startsWith(prefix));
     return member && [member, this.#shortened.get(name) ?? name.slice(member.prefix.length)];
   }
 
-  noteLinks(member: Member, result: Fields): void {
+  noteLinks(member: HubMember, result: Fields): void {
     for (const block of blocksOf(result as ToolResult) ?? [])
       if (block?.type === "resource_link") this.#linkers.set(block.uri, member);
   }
@@ -52,8 +63,12 @@ export class Directory {
     this.#owners.clear();
   }
 
-  /** The servers that a URI or a template may belong to, the likeliest first. They are asked for their lists if need be. */
-  async ownersOf(uri: string, served: Request): Promise<Member[]> {
+  /**
+   * Returns the servers that a URI or a template may belong to: the first that lists it, or else the one that
+   * linked to it, or else those with a matching template, best match first. The servers' lists are fetched if
+   * necessary, on behalf of the client that sent `served`.
+   */
+  async ownersOf(uri: string, served: Request): Promise<HubMember[]> {
     const linker = this.#linkers.get(uri);
     const params = asCaller(served, {});
     const [resources, templates] = await Promise.all(
@@ -70,8 +85,8 @@ export class Directory {
     ];
   }
 
-  /** All pages of all servers, as one page. */
-  async list(request: Request): Promise<Answer> {
+  /** Answers a list request with all pages of all servers, as one page. */
+  async list(request: Request): Promise<ResultOrError> {
     const items = await this.#gather(request.method, request.params);
     return {
       result: { [LISTS.get(request.method) as string]: items, ...(isOfStatelessEra(request) && UNCACHED) },
@@ -89,22 +104,22 @@ export class Directory {
     if (RESOURCE_LISTS.includes(method)) this.#noteOwners(method, lists);
     return lists.flatMap(({ member, items }) => {
       if (method === "tasks/list")
-        return items.map((task) => renameTask(task, (taskId) => this.#tasks.hostsIdOf(member, taskId)));
+        return items.map((task) => renameTask(task, (taskId) => this.#tasks.hostSideIdOf(member, taskId)));
       if (RESOURCE_LISTS.includes(method)) return items;
       const named = items.map((item) => this.#withPrefix(member, item));
       return method === "tools/list" && member.isLate ? withInstructions(named, member) : named;
     });
   }
 
-  #withPrefix(member: Member, item: Fields): Fields {
+  #withPrefix(member: HubMember, item: Fields): Fields {
     const own = typeof item.name === "string" ? item.name : printable(item.name);
     const name = prefixed(member.prefix, own);
     if (name !== member.prefix + own) this.#shortened.set(name, own);
     return { ...item, name };
   }
 
-  #noteOwners(method: string, lists: { member: Member; items: Fields[] }[]): void {
-    const owners = new Map<string, Member>();
+  #noteOwners(method: string, lists: { member: HubMember; items: Fields[] }[]): void {
+    const owners = new Map<string, HubMember>();
     this.#owners.set(method, owners);
     for (const { member, items } of lists) {
       for (const { uri, uriTemplate } of items) {
@@ -122,8 +137,11 @@ export class Directory {
   }
 }
 
-/** A handshake can't be added to, so a late server's instructions reach the model in the description of its first tool. */
-function withInstructions(tools: Fields[], member: Member): Fields[] {
+/**
+ * Appends a server's instructions to the description of its first tool. This is for a server that missed the
+ * handshake, whose result can't be added to afterwards.
+ */
+function withInstructions(tools: Fields[], member: HubMember): Fields[] {
   const [instructions, [first, ...others]] = [instructionsOf(member), tools];
   if (!instructions || !first) return tools;
   const own = typeof first.description === "string" ? `${first.description}\n\n` : "";

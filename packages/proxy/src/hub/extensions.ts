@@ -1,49 +1,58 @@
 import { asCaller, RecentMap } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
-import { type Answer, isOfStatelessEra, LISTS, UNCACHED, withParams } from "../wire/messages.js";
-import { Listing } from "./listing.js";
-import type { Member } from "./member.js";
+import { isOfStatelessEra, LISTS, type ResultOrError, UNCACHED, withParams } from "../wire/messages.js";
+import { MemberListing } from "./listing.js";
+import type { HubMember } from "./member.js";
 
-/** The members by which a request names an entry of a list: a skill has a `uri`, and an event a `name`. */
+/**
+ * The params by which a request refers to an entry of a list: a skill has a `uri`, and an event has a `name`.
+ */
 const KEYS = ["uri", "name"];
-/** A host can ask for any method, and few extensions have a list. */
-const MAX_AREAS = 64;
+/** How many lists are remembered. Few extensions have a list, but a host can ask for any method. */
+const MAX_LISTS = 64;
 
 /** What is known of one extension's list. */
-interface Area {
-  listings: Map<Member, Listing>;
-  /** The server of each entry, and what that server calls it, by the key that the host sees. */
-  owners?: Map<unknown, { member: Member; own: Fields }>;
+interface ExtensionListState {
+  listings: Map<HubMember, MemberListing>;
+  /** By the name or URI that the host sees: each entry's server, and the params that name the entry there. */
+  owners?: Map<unknown, { member: HubMember; own: Fields }>;
 }
 
 /**
- * The lists of the protocol's extensions, such as `skills/list` and `events/list`. The host gets all servers' entries, and a
- * request that names one, such as `events/poll`, goes to its server. An entry keeps its name unless another server has used it.
+ * Merges the lists of protocol extensions, such as `skills/list` and `events/list`, across the hub's servers.
+ * A request that names an entry, such as `events/poll`, goes to that entry's server. An entry's name gets its
+ * server's prefix only if another server has used the same name.
  */
 export class ExtensionLists {
-  readonly #members: Member[];
-  readonly #areas = new RecentMap<string, Area>(MAX_AREAS);
+  readonly #members: HubMember[];
+  readonly #lists = new RecentMap<string, ExtensionListState>(MAX_LISTS);
 
-  constructor(members: Member[]) {
+  constructor(members: HubMember[]) {
     this.#members = members;
   }
 
-  /** `undefined` if fewer than two servers have such a list, so that the answer of one can pass as it is. */
-  async list(request: Request): Promise<Answer | undefined> {
-    // Only a server's own answer has a cursor to go on with.
+  /**
+   * Returns the merged list, or `undefined` if fewer than two servers have such a list, so that one server's
+   * response can be passed on unchanged.
+   */
+  async list(request: Request): Promise<ResultOrError | undefined> {
+    // A merged list has one page, so a cursor can only come from a single server's own response.
     if (request.params?.cursor !== undefined) return undefined;
     const { field, entries, servers } = await this.#gather(request.method, request.params);
     if (servers < 2) return undefined;
     return { result: { [field as string]: entries, ...(isOfStatelessEra(request) && UNCACHED) } };
   }
 
-  /** The server whose entry a request names, and the request in that server's own words. */
-  async ownerOf(request: Request): Promise<[Member, Request] | undefined> {
+  /**
+   * Returns the server whose entry a request names, and the request with that server's own name for the
+   * entry.
+   */
+  async ownerOf(request: Request): Promise<[HubMember, Request] | undefined> {
     const method = request.method.replace(/[^/]*$/, "list");
     const key = KEYS.map((each) => request.params?.[each]).find((value) => typeof value === "string");
     if (key === undefined || !method.includes("/") || LISTS.has(method)) return undefined;
-    if (!this.#areas.get(method)?.owners?.has(key)) await this.#gather(method, asCaller(request, {}));
-    const owner = this.#areas.get(method)?.owners?.get(key);
+    if (!this.#lists.get(method)?.owners?.has(key)) await this.#gather(method, asCaller(request, {}));
+    const owner = this.#lists.get(method)?.owners?.get(key);
     return owner && [owner.member, withParams(request, owner.own) as Request];
   }
 
@@ -51,18 +60,18 @@ export class ExtensionLists {
     method: string,
     params: Fields | undefined,
   ): Promise<{ field?: string; entries: Fields[]; servers: number }> {
-    const area: Area = this.#areas.get(method) ?? {
-      listings: new Map(this.#members.map((member) => [member, new Listing(member, method)])),
+    const state: ExtensionListState = this.#lists.get(method) ?? {
+      listings: new Map(this.#members.map((member) => [member, new MemberListing(member, method)])),
     };
-    this.#areas.set(method, area);
-    const asked = [...area.listings].filter(([member]) => member.offers(undefined));
+    this.#lists.set(method, state);
+    const asked = [...state.listings].filter(([member]) => member.offers(undefined));
     const lists = await Promise.all(
       asked.map(async ([member, listing]) => ({
         member,
         items: await listing.get(params, { isUrgent: false }),
       })),
     );
-    const owners: Area["owners"] = new Map();
+    const owners: ExtensionListState["owners"] = new Map();
     const entries = lists.flatMap(({ member, items }) =>
       items.map((item) => {
         const key = KEYS.find((each) => typeof item[each] === "string") ?? "";
@@ -72,7 +81,7 @@ export class ExtensionLists {
         return entry;
       }),
     );
-    area.owners = owners;
+    state.owners = owners;
     const fields = asked.flatMap(([, { field }]) => field ?? []);
     return { field: fields[0], entries, servers: fields.length };
   }

@@ -1,3 +1,7 @@
+// This folder presents several servers, the hub's members, to a host as one. It merges their handshakes and
+// lists, and routes each request to the server that owns the tool, prompt, resource or task. A server that is
+// slow or down is left out for the time being, so that it never blocks the others.
+
 import { FAILURE_KEY } from "@toolpipe/core/internal";
 import {
   cancelledBy,
@@ -12,11 +16,10 @@ import {
   type Request,
 } from "@toolpipe/core/jsonrpc";
 import { type Log, messageOf, printable } from "../log.js";
-import type { Server, Upstream, UpstreamHandlers } from "../upstream/upstream.js";
-import { ById } from "../wire/by-id.js";
+import type { Upstream, UpstreamHandlers, UpstreamServer } from "../upstream/upstream.js";
+import { RequestsById } from "../wire/by-id.js";
 import {
   ACKNOWLEDGED,
-  type Answer,
   DISCOVER,
   INITIALIZED,
   isOfStatelessEra,
@@ -24,40 +27,51 @@ import {
   LISTS,
   type ListKind,
   listChanged,
+  type ResultOrError,
   responseWith,
   subscriptionOf,
   withParams,
 } from "../wire/messages.js";
-import type { Source } from "../wire/source.js";
-import { askInTurn, lookUp } from "./ask-around.js";
-import { Directory } from "./directory.js";
+import type { MessageSource } from "../wire/source.js";
+import { askInTurn, lookUp } from "./ask-members.js";
+import { HubDirectory } from "./directory.js";
 import { ExtensionLists } from "./extensions.js";
-import { discover, initialize } from "./handshake.js";
-import { Member, type MemberHandlers } from "./member.js";
-import { Subscriptions } from "./subscriptions.js";
-import { Tasks } from "./tasks.js";
+import { discoverAll, initializeAll } from "./handshake.js";
+import { HubMember, type MemberHandlers } from "./member.js";
+import { HubSubscriptions } from "./subscriptions.js";
+import { TaskOwners } from "./tasks.js";
 
-/** The data by which a log tells the hub's refusal of a call from a server's. */
+/**
+ * The error data for a tool call that the hub itself refuses. A call log uses it to distinguish that from a
+ * server's error.
+ */
 const NOT_RUN = { [FAILURE_KEY]: { toolRan: "no" } };
 
-/** Several servers as one. The names of tools and prompts are prefixed, and URIs stay as they are. */
+/**
+ * An upstream that combines several servers. Tools and prompts are named `SERVER__NAME`, and resource URIs
+ * are left unchanged.
+ */
 export class Hub implements Upstream {
   readonly #handlers: UpstreamHandlers;
   readonly #log: Log;
-  readonly #members: Member[];
-  readonly #tasks = new Tasks();
-  readonly #subscriptions = new Subscriptions(this.#tasks, (message) => this.#handlers.onMessage(message));
-  readonly #directory: Directory;
+  readonly #members: HubMember[];
+  readonly #tasks = new TaskOwners();
+  readonly #subscriptions = new HubSubscriptions(this.#tasks, (message) => this.#handlers.onMessage(message));
+  readonly #directory: HubDirectory;
   readonly #extensions: ExtensionLists;
-  /** The host's requests that went on to one server under their own id. */
-  readonly #routed = new ById<{ id: Id; member: Member }>();
-  /** The host's requests that the hub answers from requests of its own. */
-  readonly #gathering = new ById<{ id: Id; stop: AbortController }>();
+  /** The host's requests that were forwarded to one server, with their ids unchanged. */
+  readonly #routed = new RequestsById<{ id: Id; member: HubMember }>();
+  /** The host's requests for which the hub is making requests of its own to the servers. */
+  readonly #gathering = new RequestsById<{ id: Id; stop: AbortController }>();
   /** The servers' requests to the host, by the id that the host sees. */
-  readonly #asked = new ById<{ id: Id; member: Member; serversId: Id }>();
+  readonly #serverRequests = new RequestsById<{ id: Id; member: HubMember; serverSideId: Id }>();
   #isInitialized = false;
 
-  constructor(servers: Pick<Server, "name" | "isRemote" | "open">[], log: Log, handlers: UpstreamHandlers) {
+  constructor(
+    servers: Pick<UpstreamServer, "name" | "isRemote" | "open">[],
+    log: Log,
+    handlers: UpstreamHandlers,
+  ) {
     this.#handlers = handlers;
     this.#log = log;
     const memberHandlers: MemberHandlers = {
@@ -65,17 +79,20 @@ export class Hub implements Upstream {
       onChange: (kinds) => this.#announce(kinds),
       log,
     };
-    this.#members = servers.map((server) => new Member(server, memberHandlers));
-    this.#directory = new Directory(this.#members, this.#tasks, log);
+    this.#members = servers.map((server) => new HubMember(server, memberHandlers));
+    this.#directory = new HubDirectory(this.#members, this.#tasks, log);
     this.#extensions = new ExtensionLists(this.#members);
   }
 
-  send(message: Message, source?: Source): void {
+  send(message: Message, source?: MessageSource): void {
     const cancelled = cancelledBy(message);
     if (isRequest(message)) this.#serve(message, source);
     else if (isResponse(message)) {
-      const asked = this.#asked.take(message.id);
-      asked?.member.send(this.#tasks.toServer({ ...message, id: asked.serversId }), source);
+      const serverRequest = this.#serverRequests.take(message.id);
+      serverRequest?.member.send(
+        this.#tasks.toServer({ ...message, id: serverRequest.serverSideId }),
+        source,
+      );
     } else if (cancelled !== undefined) {
       this.#routed.take(cancelled)?.member.send(message, source);
       this.#gathering.take(cancelled)?.stop.abort();
@@ -95,10 +112,14 @@ export class Hub implements Upstream {
     await Promise.all(this.#members.map((member) => member.close()));
   }
 
-  #serve(request: Request, source: Source | undefined): void {
+  /**
+   * Forwards a request whose server is evident from a prefixed name or a task id. Any other request involves
+   * all of the servers.
+   */
+  #serve(request: Request, source: MessageSource | undefined): void {
     const { id, method, params } = request;
     if (isOfStatelessEra(request))
-      for (const member of this.#members) if (member.reviveIfDue()) this.#subscriptions.add(member);
+      for (const member of this.#members) if (member.reopenIfDue()) this.#subscriptions.add(member);
     const ref = method === "completion/complete" ? (params?.ref as Fields | undefined) : undefined;
     const named =
       method === "tools/call" || method === "prompts/get"
@@ -120,67 +141,78 @@ export class Hub implements Upstream {
         );
     } else if (taskOwner) this.#route(taskOwner, id, request, source);
     else if (method === LISTEN) this.#subscriptions.open(request, this.#members);
-    else void this.#answer(request, source);
+    else void this.#answerFromMembers(request, source);
   }
 
-  #route(member: Member, id: Id, request: Message, source: Source | undefined): void {
+  #route(member: HubMember, id: Id, request: Message, source: MessageSource | undefined): void {
     this.#routed.add({ id, member });
     member.send(this.#tasks.toServer(request), source);
   }
 
-  async #answer(request: Request, source: Source | undefined): Promise<void> {
+  async #answerFromMembers(request: Request, source: MessageSource | undefined): Promise<void> {
     const gathering = this.#gathering.add({ id: request.id, stop: new AbortController() });
-    const answer = await this.#gather(request, gathering.stop.signal).catch((thrown: unknown) =>
+    const outcome = await this.#gather(request, gathering.stop.signal).catch((thrown: unknown) =>
       errorResponse(request.id, INTERNAL_ERROR, printable(messageOf(thrown))),
     );
     if (!this.#gathering.holds(gathering)) return;
     this.#gathering.take(request.id);
-    if (Array.isArray(answer)) this.#route(answer[0], request.id, answer[1], source);
-    else this.#handlers.onMessage(responseWith(request.id, answer));
+    if (Array.isArray(outcome)) this.#route(outcome[0], request.id, outcome[1], source);
+    else this.#handlers.onMessage(responseWith(request.id, outcome));
   }
 
-  /** Gives the answer, or the one server that the request turns out to be for, with the request as that is to get it. */
-  async #gather(request: Request, signal: AbortSignal): Promise<Answer | [Member, Request]> {
+  /**
+   * Asks the servers, and returns the result or error for the host. If the request turns out to be for one
+   * server, it returns that server and the request to forward to it instead.
+   */
+  async #gather(request: Request, signal: AbortSignal): Promise<ResultOrError | [HubMember, Request]> {
     const { method, params } = request;
-    if (method === "initialize") return initialize(this.#members, params, this.#log);
-    if (method === DISCOVER) return discover(this.#members, params);
+    if (method === "initialize") return initializeAll(this.#members, params, this.#log);
+    if (method === DISCOVER) return discoverAll(this.#members, params);
     if (LISTS.has(method)) return this.#directory.list(request);
     if (method === "logging/setLevel") for (const member of this.#members) void member.ask(method, params);
     if (method === "logging/setLevel" || method === "ping") return { result: {} };
 
-    const [area] = method.split("/");
-    const others = (): Member[] =>
-      this.#members.filter((member) => member.offers(area === "resources" ? area : undefined));
-    if (area !== "resources" && area !== "tasks" && area !== "completion") {
+    const [namespace] = method.split("/");
+    const others = (): HubMember[] =>
+      this.#members.filter((member) => member.offers(namespace === "resources" ? namespace : undefined));
+    if (namespace !== "resources" && namespace !== "tasks" && namespace !== "completion") {
       const found = await (method.endsWith("/list")
         ? this.#extensions.list(request)
         : this.#extensions.ownerOf(request));
       if (found) return found;
-      // A server may have entries that it doesn't list, and to get one has no effects.
-      if (method.endsWith("/get")) return lookUp(others(), request, signal, { guesses: true });
+      // A server may have entries that it doesn't list, and a `get` has no side effects, so every server can
+      // be asked.
+      if (method.endsWith("/get")) return lookUp(others(), request, signal, { isGuessing: true });
       return askInTurn(others(), request, signal);
     }
     const uri = params?.uri ?? (params?.ref as Fields | undefined)?.uri;
     const owners = typeof uri === "string" ? await this.#directory.ownersOf(uri, request) : [];
-    return lookUp(owners.length > 0 ? owners : others(), request, signal, { guesses: owners.length === 0 });
+    return lookUp(owners.length > 0 ? owners : others(), request, signal, {
+      isGuessing: owners.length === 0,
+    });
   }
 
-  #receive(member: Member, received: Message, source?: Source, relatedId?: Id): void {
+  #receive(member: HubMember, received: Message, source?: MessageSource, relatedId?: Id): void {
     const message = this.#tasks.toHost(member, received);
     const cancelled = cancelledBy(message);
     if (isResponse(message)) {
-      // No server may answer for another.
+      // A server may respond only to requests that were routed to it. Any other response can only be the end
+      // of a subscription.
       if (this.#routed.find(message.id)?.member !== member)
         return void this.#subscriptions.onEnded(member, message.id, message);
       this.#routed.take(message.id);
       if (message.result) this.#directory.noteLinks(member, message.result);
       this.#handlers.onMessage(message, source);
     } else if (isRequest(message)) {
-      const { id } = this.#asked.add({ id: member.prefix + message.id, member, serversId: message.id });
+      const { id } = this.#serverRequests.add({
+        id: member.prefix + message.id,
+        member,
+        serverSideId: message.id,
+      });
       this.#handlers.onMessage({ ...message, id }, source, relatedId);
     } else if (cancelled !== undefined) {
       const requestId = member.prefix + cancelled;
-      if (this.#asked.take(requestId))
+      if (this.#serverRequests.take(requestId))
         this.#handlers.onMessage(withParams(message, { requestId }), source, relatedId);
       else this.#subscriptions.onEnded(member, cancelled, message);
     } else if (message.method === ACKNOWLEDGED)

@@ -3,38 +3,44 @@ import { allPages, isRecord, jsonEqual } from "@toolpipe/core/kit";
 import { messageOf, printable } from "../log.js";
 import { within } from "../wait.js";
 import { LIST_KINDS, LISTS } from "../wire/messages.js";
-import { PATIENCE_MS } from "./handshake.js";
-import type { Member } from "./member.js";
+import { SLOW_SERVER_MS } from "./handshake.js";
+import type { HubMember } from "./member.js";
 
-/** How long a server that has listed before is waited for. */
+/**
+ * How long to wait for a server whose previous list is cached, or whose list another request is waiting for.
+ */
 const RELISTING_MS = 1000;
-/** When an answer is no longer hoped for. */
+/** The time limit for fetching all pages, including the time after the host was answered without them. */
 const GIVE_UP_MS = 60_000;
 
 /**
- * One list of one server. While the server is slow or out of reach, what it listed last stands in. A list
- * that comes after the host was answered without it is announced as a change.
+ * Fetches and caches one list, such as `tools/list`, of one of the hub's servers. While the server is slow or
+ * unreachable, its previous list is used, and it is not waited for again until it has responded. A list that
+ * arrives late is announced to the host as a change.
  */
-export class Listing {
-  /** The member of the server's answer that holds the items; `undefined` until it has given a list. */
+export class MemberListing {
+  /** The result member that holds the items. It is `undefined` until the server has returned a list. */
   field: string | undefined;
 
-  readonly #member: Member;
+  readonly #member: HubMember;
   readonly #method: string;
   #items: Fields[] | undefined;
   #isOverdue = false;
 
-  constructor(member: Member, method: string) {
+  constructor(member: HubMember, method: string) {
     this.#member = member;
     this.#method = method;
   }
 
-  /** The items on all pages. With `isUrgent`, another request is waiting, which can do without them. */
+  /**
+   * Returns the items of all pages. `isUrgent` shortens the wait, for when another request is waiting and can
+   * do without the list.
+   */
   async get(params: Fields | undefined, { isUrgent }: { isUrgent: boolean }): Promise<Fields[]> {
     if (this.#isOverdue) return this.#items ?? [];
     const fetching = this.#fetch(params);
-    const patience = this.#member.isSilent ? 0 : this.#items || isUrgent ? RELISTING_MS : PATIENCE_MS;
-    const inTime = await within(patience, fetching);
+    const waitMs = this.#member.isSilent ? 0 : this.#items || isUrgent ? RELISTING_MS : SLOW_SERVER_MS;
+    const inTime = await within(waitMs, fetching);
     if (inTime) this.#items = inTime.items ?? this.#items;
     else if (!this.#isOverdue) void this.#awaitLate(fetching);
     return this.#items ?? [];
@@ -51,29 +57,30 @@ export class Listing {
     this.#member.handlers.onChange(LIST_KINDS.filter((kind) => this.#method.startsWith(kind)));
   }
 
-  /** Gives no `items` if the server gives no whole list. */
+  /** Fetches all pages. If that fails and there is nothing better than the cached list, `items` is absent. */
   async #fetch(params: Fields | undefined): Promise<{ items?: Fields[] }> {
     const end = performance.now() + GIVE_UP_MS;
     const stop = new AbortController();
     const items: Fields[][] = [];
     try {
       await allPages(async ({ cursor }) => {
-        const answer = await within(
+        const response = await within(
           end - performance.now(),
           this.#member.ask(this.#method, { ...params, cursor }, stop.signal),
         );
-        if (answer?.error?.code === METHOD_NOT_FOUND) return undefined;
-        if (!answer?.result) throw new Error(answer ? printable(answer.error?.message) : "it did not answer");
-        const { result } = answer;
+        if (response?.error?.code === METHOD_NOT_FOUND) return undefined;
+        if (!response?.result)
+          throw new Error(response ? printable(response.error?.message) : "it did not answer");
+        const { result } = response;
         this.field = LISTS.get(this.#method) ?? Object.keys(result).find((key) => Array.isArray(result[key]));
         items.push([result[this.field ?? ""]].flat().filter(isRecord));
-        return answer.result;
+        return response.result;
       });
       return { items: items.flat() };
     } catch (error) {
       stop.abort();
       this.#report(messageOf(error));
-      // The pages that did come are better than nothing, but not better than a whole earlier list.
+      // The pages that did arrive are better than nothing, but not better than a complete earlier list.
       return this.#items || items.length === 0 ? {} : { items: items.flat() };
     }
   }

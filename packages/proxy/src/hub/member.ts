@@ -3,37 +3,41 @@ import { type Log, printable } from "../log.js";
 import { prefixOf } from "../targets.js";
 import { isFailure } from "../upstream/failure.js";
 import { Requests } from "../upstream/requests.js";
-import type { OnMessage, Server, Upstream } from "../upstream/upstream.js";
+import type { OnMessage, Upstream, UpstreamServer } from "../upstream/upstream.js";
 import { Backoff } from "../wait.js";
 import { INITIALIZED, LIST_KINDS, type ListKind } from "../wire/messages.js";
-import type { Source } from "../wire/source.js";
-import { withPrefixedReader } from "./names.js";
+import type { MessageSource } from "../wire/source.js";
+import { withPrefixedReadTool } from "./names.js";
 
 export interface MemberHandlers {
-  onMessage(member: Member, ...received: Parameters<OnMessage>): void;
-  /** These lists may have changed: it has gone, has been started again, or has answered after the host was answered. */
+  onMessage(member: HubMember, ...received: Parameters<OnMessage>): void;
+  /**
+   * These lists may have changed: the server has gone down, has restarted, or has responded after the host
+   * was answered without it.
+   */
   onChange(kinds: ListKind[]): void;
   log: Log;
 }
 
-const REVIVE_AFTER_MS = 30_000;
+/** How long after a server was given up a stateless request may start it again. */
+const REOPEN_AFTER_MS = 30_000;
 
-/** One of several servers. */
-export class Member {
+/** One of the hub's servers, with its handshake result and its availability. */
+export class HubMember {
   readonly name: string;
   readonly prefix: string;
   readonly handlers: MemberHandlers;
-  /** Its answer to the handshake. */
-  greeting: Fields | undefined;
-  /** Set while it has yet to answer the host's `initialize`. */
+  /** The server's result for `initialize` or `server/discover`. */
+  handshakeResult: Fields | undefined;
+  /** Set while the server has yet to respond to the host's `initialize`. */
   joining: Promise<unknown> | undefined;
-  /** Whether the host's handshake was answered without it, though it may still come. */
+  /** Whether the host's handshake was answered without this server, which may still join. */
   isLate = false;
   isDown = false;
-  /** Whether it has let the time of a listing or a probe run out, and said nothing since. */
+  /** Whether a listing or a `server/discover` has timed out, and the server has sent nothing since. */
   isSilent = false;
 
-  readonly #server: Pick<Server, "isRemote" | "open">;
+  readonly #server: Pick<UpstreamServer, "isRemote" | "open">;
   readonly #requests = new Requests((message) => this.send(message));
   readonly #backoff = new Backoff();
   #upstream: Upstream;
@@ -44,7 +48,7 @@ export class Member {
   #closed: Promise<unknown> | undefined;
   #isClosed = false;
 
-  constructor(server: Pick<Server, "name" | "isRemote" | "open">, handlers: MemberHandlers) {
+  constructor(server: Pick<UpstreamServer, "name" | "isRemote" | "open">, handlers: MemberHandlers) {
     this.name = server.name;
     this.prefix = prefixOf(server.name);
     this.#server = server;
@@ -53,26 +57,32 @@ export class Member {
   }
 
   get #capabilities(): Record<string, Fields | undefined> | undefined {
-    return this.greeting?.capabilities as Record<string, Fields | undefined> | undefined;
+    return this.handshakeResult?.capabilities as Record<string, Fields | undefined> | undefined;
   }
 
-  /** Whether it is worth asking about a capability. On the stateless era, nobody may have asked what it has. */
+  /**
+   * Whether the server is worth asking about a capability, or about anything if that is `undefined`. A
+   * stateless client may skip `server/discover`, so a server whose capabilities are unknown counts as having
+   * all.
+   */
   offers(capability: string | undefined): boolean {
     if (this.isDown || this.joining) return false;
-    return !capability || !this.greeting || !!this.#capabilities?.[capability];
+    return !capability || !this.handshakeResult || !!this.#capabilities?.[capability];
   }
 
-  /** Whether it may yet answer a handshake that it has not answered. */
-  get mayCome(): boolean {
-    return !this.greeting && (!this.isDown || !!this.#retry);
+  /** Whether the server has not completed a handshake, but still may. */
+  get mayStillJoin(): boolean {
+    return !this.handshakeResult && (!this.isDown || !!this.#retry);
   }
 
-  send(message: Message, source?: Source): void {
-    // It may ping before it has answered the handshake, and wait for the response.
+  send(message: Message, source?: MessageSource): void {
+    // Requests and notifications wait for the handshake. A response doesn't, because the server may ping
+    // during the handshake and wait for that response.
     if (this.joining && message.method) return void this.joining.then(() => this.send(message, source));
     if (message.method === INITIALIZED.method) this.#isInitialized = true;
     if (message.method === "logging/setLevel") this.#level = message.params;
-    // A server that is left out has had no handshake. A request goes to it all the same, to learn the cause.
+    // A server that is down has had no handshake, so it gets no notifications. A request still goes to its
+    // supervisor, which fails it with the cause.
     if (!this.isDown || message.id !== undefined || cancelledBy(message) !== undefined)
       this.#upstream.send(message, source);
   }
@@ -82,23 +92,23 @@ export class Member {
   }
 
   initialize(params: Fields | undefined): Promise<Message> {
-    const answer = this.ask("initialize", params).then((response) => {
+    const handshake = this.ask("initialize", params).then((response) => {
       this.joining = undefined;
       if (!response.result && !this.isDown)
         this.handlers.log(`The server "${this.name}" is left out: ${printable(response.error?.message)}`);
-      this.#onGreeting(response, params);
+      this.#onHandshakeResponse(response, params);
       return response;
     });
-    this.joining = answer;
-    return answer;
+    this.joining = handshake;
+    return handshake;
   }
 
   /**
-   * Gives a server that was given up long ago another chance, and says whether it did. That is for stateless clients,
-   * who can't get one by opening a new session.
+   * Starts a server again if it was given up long enough ago, and returns whether it did. This is for
+   * stateless clients, which can't get a fresh start by opening a new session.
    */
-  reviveIfDue(): boolean {
-    if (this.#isClosed || performance.now() - this.#wentDownAt < REVIVE_AFTER_MS) return false;
+  reopenIfDue(): boolean {
+    if (this.#isClosed || performance.now() - this.#wentDownAt < REOPEN_AFTER_MS) return false;
     this.#closed = this.#upstream.close();
     [this.isDown, this.#wentDownAt] = [false, Infinity];
     this.#upstream = this.#open();
@@ -124,9 +134,9 @@ export class Member {
         this.#wentDownAt = performance.now();
         if (wasListed) this.#announceChange();
       },
-      // One that announces its changes has done so.
+      // If the server declares `listChanged`, its supervisor has already told the host.
       onRestart: () => {
-        if (this.greeting && !this.#capabilities?.tools?.listChanged) this.#announceChange();
+        if (this.handshakeResult && !this.#capabilities?.tools?.listChanged) this.#announceChange();
       },
     });
   }
@@ -136,23 +146,23 @@ export class Member {
     this.handlers.onChange(LIST_KINDS.filter((kind) => kind === "tools" || !offered || offered[kind]));
   }
 
-  #receive(received: Message, source: Source | undefined, relatedId: Id | undefined): void {
+  #receive(received: Message, source: MessageSource | undefined, relatedId: Id | undefined): void {
     this.isSilent = false;
-    const message = withPrefixedReader(received, this.prefix);
+    const message = withPrefixedReadTool(received, this.prefix);
     if (!this.#requests.take(message)) this.handlers.onMessage(this, message, source, relatedId);
   }
 
-  #onGreeting(response: Message, params: Fields | undefined): void {
+  #onHandshakeResponse(response: Message, params: Fields | undefined): void {
     clearTimeout(this.#retry);
     this.#retry = undefined;
-    this.greeting = response.result;
+    this.handshakeResult = response.result;
     this.isDown = !response.result;
     if (response.result && this.isLate) this.#announceChange();
     if (isFailure(response) && this.#server.isRemote && !this.#isClosed)
       this.#retry = setTimeout(() => void this.#joinAgain(params), this.#backoff.next());
   }
 
-  /** For a remote server that was out of reach at the handshake. */
+  /** Reconnects to a remote server that was unreachable at the handshake, and repeats the host's setup. */
   async #joinAgain(params: Fields | undefined): Promise<void> {
     await this.#upstream.close();
     if (this.#isClosed) return;
@@ -160,6 +170,6 @@ export class Member {
     const response = await this.ask("initialize", params);
     if (response.result && this.#isInitialized) this.#upstream.send(INITIALIZED);
     if (response.result && this.#level) void this.ask("logging/setLevel", this.#level);
-    this.#onGreeting(response, params);
+    this.#onHandshakeResponse(response, params);
   }
 }

@@ -1,30 +1,37 @@
 import { type Id, type Message, type Request, SUBSCRIPTION_KEY } from "@toolpipe/core/jsonrpc";
 import { isFailure } from "../upstream/failure.js";
 import { Backoff } from "../wait.js";
-import { ById } from "../wire/by-id.js";
+import { RequestsById } from "../wire/by-id.js";
 import { ACKNOWLEDGED, LIST_KINDS, type ListKind, listsChangedFor } from "../wire/messages.js";
-import type { Member } from "./member.js";
-import type { Tasks } from "./tasks.js";
+import type { HubMember } from "./member.js";
+import type { TaskOwners } from "./tasks.js";
 
 interface Subscription {
   id: Id;
   request: Request;
-  /** The servers that have it or are to get it again, with the pauses of those that have dropped it. */
-  members: Map<Member, Backoff | undefined>;
+  /**
+   * The servers that have the subscription or will be sent it again. A server that has dropped it has a
+   * back-off for the retries.
+   */
+  members: Map<HubMember, Backoff | undefined>;
 }
 
-/** The host's `subscriptions/listen` requests. Each goes to all servers, and again to one that was away. */
-export class Subscriptions {
-  readonly #open = new ById<Subscription>();
-  readonly #tasks: Tasks;
+/**
+ * The host's `subscriptions/listen` requests to the hub. The hub acknowledges each by itself, sends it to all
+ * servers, and sends it again to a server that has dropped it.
+ * https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/subscriptions
+ */
+export class HubSubscriptions {
+  readonly #open = new RequestsById<Subscription>();
+  readonly #tasks: TaskOwners;
   readonly #toHost: (message: Message) => void;
 
-  constructor(tasks: Tasks, toHost: (message: Message) => void) {
+  constructor(tasks: TaskOwners, toHost: (message: Message) => void) {
     this.#tasks = tasks;
     this.#toHost = toHost;
   }
 
-  open(request: Request, members: Member[]): void {
+  open(request: Request, members: HubMember[]): void {
     const { id, params } = request;
     this.#open.add({ id, request, members: new Map(members.map((member) => [member, undefined])) });
     const acknowledgement = { notifications: params?.notifications, _meta: { [SUBSCRIPTION_KEY]: id } };
@@ -32,8 +39,8 @@ export class Subscriptions {
     for (const member of members) member.send(this.#tasks.subscriptionFor(member, request));
   }
 
-  /** For a server that is tried again after it was given up. */
-  add(member: Member): void {
+  /** Sends the open subscriptions to a server that is started again after it was given up. */
+  add(member: HubMember): void {
     for (const { request, members } of this.#open.list()) {
       if (members.has(member)) continue;
       members.set(member, new Backoff());
@@ -45,14 +52,20 @@ export class Subscriptions {
     for (const member of this.#open.take(id)?.members.keys() ?? []) member.send(cancellation);
   }
 
-  /** What a server has now may differ from what was listed while it was away. */
-  onAcknowledged(member: Member, id: Id | undefined): void {
+  /**
+   * When a server acknowledges a subscription that it had dropped, tells the host that the lists may have
+   * changed meanwhile.
+   */
+  onAcknowledged(member: HubMember, id: Id | undefined): void {
     const subscription = this.#open.find(id);
     if (subscription?.members.get(member)) this.#announceOn(subscription, LIST_KINDS);
   }
 
-  /** Takes the message with which a server ends a subscription, if it is one. The host's ends with its last server. */
-  onEnded(member: Member, id: Id | undefined, message: Message): void {
+  /**
+   * Handles a server's response or cancellation, if it ends a subscription. The subscription is sent again
+   * later, unless the server is down or has refused it. The host's subscription ends when no server is left.
+   */
+  onEnded(member: HubMember, id: Id | undefined, message: Message): void {
     const subscription = this.#open.find(id);
     if (!subscription?.members.has(member)) return;
     if (member.isDown || (message.error && !isFailure(message))) {

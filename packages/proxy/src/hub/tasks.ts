@@ -3,40 +3,47 @@ import type { Fields, Message } from "@toolpipe/core/jsonrpc";
 import { isRecord } from "@toolpipe/core/kit";
 import { withParams } from "../wire/messages.js";
 import { mapTasksFromHost, mapTasksFromServer } from "../wire/task-ids.js";
-import type { Member } from "./member.js";
+import type { HubMember } from "./member.js";
 
-/** Whose each task is. A task keeps its id unless another server has used it, and then gets its server's prefix. */
-export class Tasks {
-  /** By the id that the host knows. */
-  readonly #tasks = new RecentMap<unknown, { member: Member; taskId: string }>();
+/**
+ * Tracks which of the hub's servers owns each task, and translates task ids in both directions. A task's id
+ * gets its server's prefix only if another server has used the same id.
+ */
+export class TaskOwners {
+  /** Each task's server and original id, by the id that the host sees. */
+  readonly #tasks = new RecentMap<unknown, { member: HubMember; taskId: string }>();
 
-  ownerOf(hostsId: unknown): Member | undefined {
-    return this.#tasks.get(hostsId)?.member;
+  ownerOf(hostSideId: unknown): HubMember | undefined {
+    return this.#tasks.get(hostSideId)?.member;
   }
 
-  hostsIdOf(member: Member, taskId: string): string {
+  /** Registers a server's task, and returns the id that the host is to see. */
+  hostSideIdOf(member: HubMember, taskId: string): string {
     const isTaken =
       (this.ownerOf(taskId) ?? member) !== member || this.ownerOf(member.prefix + taskId) === member;
-    const hostsId = isTaken ? member.prefix + taskId : taskId;
-    this.#tasks.set(hostsId, { member, taskId });
-    return hostsId;
+    const hostSideId = isTaken ? member.prefix + taskId : taskId;
+    this.#tasks.set(hostSideId, { member, taskId });
+    return hostSideId;
   }
 
-  toHost(member: Member, message: Message): Message {
-    return mapTasksFromServer(message, (taskId) => this.hostsIdOf(member, taskId));
+  toHost(member: HubMember, message: Message): Message {
+    return mapTasksFromServer(message, (taskId) => this.hostSideIdOf(member, taskId));
   }
 
   toServer(message: Message): Message {
-    return mapTasksFromHost(message, (hostsId) => this.#tasks.get(hostsId)?.taskId ?? hostsId);
+    return mapTasksFromHost(message, (hostSideId) => this.#tasks.get(hostSideId)?.taskId ?? hostSideId);
   }
 
-  /** A subscription as one server is to get it: without the tasks of the others. */
-  subscriptionFor(member: Member, request: Message): Message {
+  /**
+   * Returns a `subscriptions/listen` request as one server should get it: without the other servers' task
+   * ids.
+   */
+  subscriptionFor(member: HubMember, request: Message): Message {
     const filter = request.params?.notifications;
     if (!isRecord(filter) || !Array.isArray(filter.taskIds)) return request;
     const taskIds = filter.taskIds
-      .filter((hostsId) => (this.ownerOf(hostsId) ?? member) === member)
-      .map((hostsId) => this.#tasks.get(hostsId)?.taskId ?? hostsId);
+      .filter((hostSideId) => (this.ownerOf(hostSideId) ?? member) === member)
+      .map((hostSideId) => this.#tasks.get(hostSideId)?.taskId ?? hostSideId);
     return withParams(request, { notifications: { ...filter, taskIds } satisfies Fields });
   }
 }

@@ -1,9 +1,10 @@
 /**
- * Whether a URI could be an expansion of an RFC 6570 template. It takes time in line with the URI's length, where
- * a regular expression, as in the SDK, may take a power of it.
+ * Whether a URI could be an expansion of a URI template: https://www.rfc-editor.org/rfc/rfc6570
+ * It takes time linear in the URI's length, whereas a regular expression, as in the SDK, can take polynomial
+ * time.
  */
 export function matchesTemplate(template: string, uri: string): boolean {
-  /** Where in the URI the parts so far can end. */
+  /** The indexes in the URI at which the template's parts so far can end. */
   let ends = [0];
   for (const [index, part] of template.split(/\{([^{}]*)\}/).entries()) {
     if (index % 2 === 0) ends = ends.filter((at) => uri.startsWith(part, at)).map((at) => at + part.length);
@@ -12,7 +13,11 @@ export function matchesTemplate(template: string, uri: string): boolean {
   return ends.at(-1) === uri.length;
 }
 
-/** A plain `{name}` stays within one segment. The other operators may give anything after their own first character. */
+/**
+ * Returns the indexes at which an expression can end, given those at which it can start. A plain `{name}`
+ * stays within one path segment. An expression with an operator matches any text that starts with the
+ * operator's character, and `{+name}` matches any text at all.
+ */
 function endsOfExpression(operator: string, uri: string, starts: number[]): number[] {
   const hasOperator = /[+#./;?&]/.test(operator);
   const isStart = new Set(starts);
@@ -26,7 +31,10 @@ function endsOfExpression(operator: string, uri: string, starts: number[]): numb
   return ends;
 }
 
-/** Of two templates that match, the one with more fixed text is the closer. */
+/**
+ * Returns the length of a template's literal text. Of two templates that match, the one with more is the
+ * better match.
+ */
 export function fixedLength(template: string): number {
   return template.replace(/\{[^{}]*\}/g, "").length;
 }

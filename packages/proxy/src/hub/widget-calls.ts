@@ -6,14 +6,21 @@ import { prefixOf } from "../targets.js";
 import { prefixed } from "./names.js";
 
 /**
- * A widget calls its server's tools by the names that this server gave them. This stage adds the prefix. It is the
- * outermost, so that the others see a name that is listed, and no tool is reached that one of them hides.
+ * A middleware that adds the server's prefix to tool calls from a widget (an MCP Apps UI). A widget calls
+ * tools by its own server's names, and knows nothing of the hub's prefixes. The call goes to the server that
+ * has widgets and lists that tool for them, and is refused if there are several.
+ *
+ * This middleware is the outermost, so that the others see a listed name, and a tool that one of them hides
+ * can't be reached.
  */
 export function widgetCalls(servers: string[]): Middleware {
   const prefixes = servers.map(prefixOf);
   const hasPrefix = (name: unknown): boolean =>
     typeof name === "string" && prefixes.some((prefix) => name.startsWith(prefix));
-  /** A stage may list a tool under an alias. One that its server has made stands behind the prefix. */
+  /**
+   * Returns a tool's prefixed name before any alias that a middleware of this proxy gave it. An alias made by
+   * the server itself is already the part after the prefix, and stays.
+   */
   const ownNameOf = ({ name, _meta }: Tool): string =>
     hasPrefix(_meta?.[ALIAS_KEY]) ? String(_meta?.[ALIAS_KEY]) : name;
   return {

@@ -2,12 +2,15 @@ import type { Credentials } from "../auth/credentials.js";
 import { LoginError } from "../auth/provider.js";
 import { messageOf, printable } from "../log.js";
 import type { Address } from "../targets.js";
-import { RequestFailure } from "../upstream/failure.js";
+import { UpstreamFailureError } from "../upstream/failure.js";
 import { DISCOVER } from "../wire/messages.js";
-import { Endpoint, type HttpRequest, type Response } from "./endpoint.js";
-import { lackingScope, type Refusal, refusalIn } from "./refusal.js";
+import { Endpoint, type EndpointRequest, type Response } from "./endpoint.js";
+import { type HttpFailure, lackingScope, readHttpFailure } from "./http-failure.js";
 
-/** An endpoint whose requests carry a token. One that is refused for it is sent once more, with another. */
+/**
+ * An `Endpoint` that adds a bearer token to each request. If the token is refused with 401, or with 403 for a
+ * missing scope, it is renewed and the request is sent again, once for each of those statuses.
+ */
 export class AuthorizedEndpoint extends Endpoint {
   readonly #credentials: Credentials;
 
@@ -16,9 +19,9 @@ export class AuthorizedEndpoint extends Endpoint {
     this.#credentials = credentials;
   }
 
-  override async fetch(request: HttpRequest): Promise<Response> {
+  override async fetch(request: EndpointRequest): Promise<Response> {
     let token = await this.#credentials.token().catch((error: unknown) => {
-      throw failure("could not be called", 401, error);
+      throw tokenFailure("could not be called", 401, error);
     });
     for (const renewedFor = new Set<number>(); ; ) {
       const response = await super.fetch({
@@ -26,20 +29,20 @@ export class AuthorizedEndpoint extends Endpoint {
         headers: { ...request.headers, authorization: token && `Bearer ${token}` },
       });
       const { status } = response;
-      // A goodbye is worth no login.
+      // A DELETE only ends the session, which is not worth a new login.
       if ((status !== 401 && status !== 403) || request.method === "DELETE") return response;
-      const refusal = withoutToken(await refusalIn(response), token);
+      const httpFailure = withoutToken(await readHttpFailure(response), token);
       const answered = `answered with HTTP ${status}`;
       const scope = lackingScope(response);
       if (status === 403 && scope === undefined)
-        throw new RequestFailure(
-          token ? { ...refusal, cause: `${answered}: the login has no right to this` } : refusal,
+        throw new UpstreamFailureError(
+          token ? { ...httpFailure, cause: `${answered}: the login has no right to this` } : httpFailure,
         );
       if (renewedFor.has(status)) {
         const { advice } = this.#credentials;
         const lack = status === 403 ? `, which lacks the scope "${printable(scope)}"` : "";
-        throw new RequestFailure({
-          ...refusal,
+        throw new UpstreamFailureError({
+          ...httpFailure,
           cause: `${answered} to a new token too${lack}${advice ? `; ${advice}` : ""}`,
         });
       }
@@ -51,21 +54,27 @@ export class AuthorizedEndpoint extends Endpoint {
         isProbe: request.headers?.["mcp-method"] === DISCOVER,
       };
       token = await this.#credentials.renew(challenge).catch((error: unknown) => {
-        throw failure(answered, status, error);
+        throw tokenFailure(answered, status, error);
       });
-      if (token === undefined) throw new RequestFailure(refusal);
+      if (token === undefined) throw new UpstreamFailureError(httpFailure);
     }
   }
 }
 
-function failure(opening: string, status: number, error: unknown): RequestFailure {
+function tokenFailure(opening: string, status: number, error: unknown): UpstreamFailureError {
   const cause = `${opening}: ${messageOf(error)}`;
   const awaitsLogin = error instanceof LoginError && error.awaitsLogin;
-  return new RequestFailure({ cause, reached: false, status, awaitsLogin });
+  return new UpstreamFailureError({ cause, reached: false, status, awaitsLogin });
 }
 
-/** A server may repeat the token that it refuses, and its words go to the caller and into recordings. */
-function withoutToken({ body: _, detail, ...refusal }: Refusal, token: string | undefined): Refusal {
-  if (detail === undefined || !token) return { ...refusal, detail };
-  return { ...refusal, detail: printable(detail, Infinity).replaceAll(token, "[token]") };
+/**
+ * Removes the token from a failure. A server may repeat the token that it refuses, and its error text goes to
+ * the caller and into recordings.
+ */
+function withoutToken(
+  { body: _, detail, ...httpFailure }: HttpFailure,
+  token: string | undefined,
+): HttpFailure {
+  if (detail === undefined || !token) return { ...httpFailure, detail };
+  return { ...httpFailure, detail: printable(detail, Infinity).replaceAll(token, "[token]") };
 }

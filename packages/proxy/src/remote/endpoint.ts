@@ -1,8 +1,8 @@
 import { type Deferred, deferred } from "@toolpipe/core/internal";
 import type { Response } from "undici";
 import type { Address } from "../targets.js";
-import { type Decoded, decode, tooLarge } from "../wire/codec.js";
-import { type EventHandlers, eventReader, type Position } from "./events.js";
+import { type DecodedMessages, decode, tooLarge } from "../wire/codec.js";
+import { type EventHandlers, type EventStreamPosition, eventReader } from "./events.js";
 import { request } from "./network.js";
 
 export type { Response };
@@ -10,22 +10,23 @@ export type { Response };
 export const EVENT_STREAM = "text/event-stream";
 const MAX_REDIRECTS = 5;
 
-export interface HttpRequest {
+export interface EndpointRequest {
   method: "GET" | "POST" | "DELETE";
   signal: AbortSignal;
-  /** By default the server's own. */
+  /** Defaults to the server's configured URL. */
   url?: URL;
   headers?: Record<string, string | undefined>;
   body?: Buffer | string;
 }
 
 /**
- * Makes the HTTP requests to one server, and reads their responses. The SDK's client transports would drop a message
- * that fails their schema, round its numbers, read without limit or pause, and not say which request went unanswered.
+ * Makes the HTTP requests to one server, and reads their responses. The SDK's client transports are not used,
+ * because they drop a message that fails their schema, round its numbers, read with no size limit or
+ * backpressure, and don't say which request got no response.
  */
 export class Endpoint {
   readonly url: URL;
-  /** As the handshake has settled it. */
+  /** The protocol version that the handshake negotiated. */
   protocolVersion: string | undefined;
   readonly #headers: Record<string, string>;
   readonly #maxBytes: number;
@@ -37,8 +38,11 @@ export class Endpoint {
     this.#maxBytes = maxBytes;
   }
 
-  /** Follows only those redirects that keep the method and stay with the server, as the headers may hold secrets. */
-  async fetch({ method, signal, url = this.url, headers: own, body }: HttpRequest): Promise<Response> {
+  /**
+   * Sends a request. It follows only redirects that keep the method and stay on the same server, because the
+   * headers may contain secrets.
+   */
+  async fetch({ method, signal, url = this.url, headers: own, body }: EndpointRequest): Promise<Response> {
     const headers = new Headers(this.#headers);
     for (const [name, value] of Object.entries({ "mcp-protocol-version": this.protocolVersion, ...own }))
       if (value !== undefined) headers.set(name, value);
@@ -52,12 +56,17 @@ export class Endpoint {
     }
   }
 
+  /** Stops or resumes the reading of all response bodies. */
   pause(paused: boolean): void {
     if (!paused) this.#paused?.resolve();
     this.#paused = paused ? (this.#paused ?? deferred()) : undefined;
   }
 
-  async readEvents(response: Response, position: Position, handlers: EventHandlers): Promise<void> {
+  async readEvents(
+    response: Response,
+    position: EventStreamPosition,
+    handlers: EventHandlers,
+  ): Promise<void> {
     const add = eventReader(this.#maxBytes, position, handlers);
     for await (const chunk of response.body ?? []) {
       add(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
@@ -65,8 +74,8 @@ export class Endpoint {
     }
   }
 
-  /** The messages in a body of JSON; none if it is empty. */
-  async readJson(response: Response): Promise<Decoded> {
+  /** Reads the messages in a JSON body. An empty body has none. */
+  async readJson(response: Response): Promise<DecodedMessages> {
     const chunks: Uint8Array[] = [];
     let size = 0;
     for await (const chunk of response.body ?? []) {
@@ -75,7 +84,7 @@ export class Endpoint {
       chunks.push(chunk);
       await this.#paused?.promise;
     }
-    return size === 0 ? [] : decode(Buffer.concat(chunks), { isLine: false, mends: true });
+    return size === 0 ? [] : decode(Buffer.concat(chunks), { isLine: false, fixesFaults: true });
   }
 }
 
@@ -92,6 +101,7 @@ export function redirectOf({ status, headers, url }: Response): URL | undefined 
   return location && URL.canParse(location, url) ? new URL(location, url) : undefined;
 }
 
+/** Whether a redirect stays within the origin or only upgrades to https, and adds no credentials. */
 function isSameServer(from: URL, to: URL): boolean {
   const isUpgrade = to.protocol === "https:" && from.hostname === to.hostname && !from.port && !to.port;
   return (from.origin === to.origin || isUpgrade) && !to.username && !to.password;

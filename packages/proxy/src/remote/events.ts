@@ -1,20 +1,20 @@
-import { type Decoded, decode, tooLarge } from "../wire/codec.js";
-import { Lines } from "../wire/lines.js";
+import { type DecodedMessages, decode, tooLarge } from "../wire/codec.js";
+import { LineSplitter } from "../wire/lines.js";
 
-/** Where a stream of events is taken up again, and after what pause. */
-export interface Position {
+/** Where to resume an event stream, and how long the server has asked clients to wait before that. */
+export interface EventStreamPosition {
   lastEventId?: string;
   retryMs?: number;
 }
 
 export interface EventHandlers {
-  onMessages(decoded: Decoded): void;
-  /** Where an SSE server takes its messages. */
+  onMessages(decoded: DecodedMessages): void;
+  /** Receives the `endpoint` event of the older SSE transport: the URL to POST messages to. */
   onEndpoint?(address: string): void;
 }
 
 const DATA = Buffer.from("data:");
-/** The field's name, a space and a line break are not part of the message. */
+/** The bytes of a `data:` line that are not part of the message: the field name, a space and a line break. */
 const FRAME_BYTES = DATA.length + 3;
 const MAX_FIELD_BYTES = 4096;
 
@@ -22,14 +22,14 @@ const [LINE_FEED, CARRIAGE_RETURN] = [0x0a, 0x0d];
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 
 /**
- * Makes a function that takes the bytes of server-sent events, and reads them as the standard says:
+ * Returns a function that parses chunks of a server-sent event stream, following
  * https://html.spec.whatwg.org/multipage/server-sent-events.html#event-stream-interpretation
- * Libraries for that keep an event of any size as a string, where this keeps to the limit on a message, and still finds
- * whose a larger one is.
+ * Existing libraries buffer an event of any size as a string. This parser enforces the message size limit,
+ * and still finds the request id in a larger message.
  */
 export function eventReader(
   maxBytes: number,
-  position: Position,
+  position: EventStreamPosition,
   handlers: EventHandlers,
 ): (chunk: Buffer) => void {
   let data: Buffer[] = [];
@@ -45,12 +45,12 @@ export function eventReader(
     if (type === "endpoint") handlers.onEndpoint?.(bytes.toString().trim());
     else if (!isBlank && (type === "" || type === "message"))
       handlers.onMessages(
-        size > maxBytes + 3 ? tooLarge(maxBytes) : decode(bytes, { isLine: false, mends: true }),
+        size > maxBytes + 3 ? tooLarge(maxBytes) : decode(bytes, { isLine: false, fixesFaults: true }),
       );
     [data, size, type, id] = [[], 0, "", undefined];
   }
 
-  const lines = new Lines(maxBytes + FRAME_BYTES, {
+  const lines = new LineSplitter(maxBytes + FRAME_BYTES, {
     onOversize: (outline) => handlers.onMessages(tooLarge(maxBytes, outline)),
     onLine(given) {
       const hasMark = isFirstLine && given.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
@@ -77,7 +77,7 @@ export function eventReader(
   };
 }
 
-/** A line of an event stream ends in CR, in LF, or in both. */
+/** Normalises line ends to LF. In an event stream, a line may end in CR, LF or CRLF. */
 function withLineFeeds(bytes: Buffer): Buffer {
   if (!bytes.includes(CARRIAGE_RETURN)) return bytes;
   return Buffer.from(bytes.toString("latin1").replace(/\r\n?/g, "\n"), "latin1");

@@ -1,4 +1,6 @@
-// The way to other machines: through the proxy that the environment names, or directly.
+// Makes all outgoing HTTP requests, to remote servers and to their authorisation servers. They go through the
+// HTTP proxy in `HTTPS_PROXY` or `HTTP_PROXY` (in upper or lower case), unless `NO_PROXY` exempts them.
+// `HTTP_PROXY` also serves https if it is the only one set. Loopback is always reached directly.
 import { subscribe } from "node:diagnostics_channel";
 import { BlockList, isIP } from "node:net";
 import { causesOf, tryOr } from "@toolpipe/core/internal";
@@ -13,13 +15,18 @@ import {
 } from "undici";
 import { isLoopback } from "../addresses.js";
 import { messageOf } from "../log.js";
-import { type Failure, RequestFailure } from "../upstream/failure.js";
+import { type UpstreamFailure, UpstreamFailureError } from "../upstream/failure.js";
 
-/** A tool may take longer, and a stream stay silent longer, than the five minutes that `fetch` allows. */
+/**
+ * Creates connection pools with no timeouts. A tool may take longer, and a stream may be silent for longer,
+ * than the five minutes that `fetch` allows by default.
+ */
 const factory = (origin: string | URL, options: object): Dispatcher =>
   new Pool(origin, { ...options, headersTimeout: 0, bodyTimeout: 0 });
 
-/** The errors of connections that were never made, over which no request can have gone. */
+/**
+ * The errors from connections that were never established, so that the request can't have reached the server.
+ */
 const connectErrors = new WeakSet<object>();
 subscribe("undici:client:connectError", (event) => connectErrors.add((event as { error: Error }).error));
 
@@ -29,11 +36,12 @@ const TRUST_ADVICE =
   "if you trust its authority, set NODE_EXTRA_CA_CERTS to a PEM file with that authority's certificate, where toolpipe is started";
 
 const direct = new Agent({ factory });
-let wayOut: WayOut | undefined;
+let routing: OutboundRouting | undefined;
 
-interface WayOut {
+/** How requests leave this machine, as read from the environment. */
+interface OutboundRouting {
   dispatcher: Dispatcher;
-  /** The addresses and ranges in `NO_PROXY`, such as `10.0.0.0/8`. undici knows only names. */
+  /** The IP addresses and ranges in `NO_PROXY`, such as `10.0.0.0/8`. undici matches only host names. */
   exempt: BlockList;
 }
 
@@ -41,16 +49,19 @@ const variable = (name: string): string =>
   (process.env[name.toLowerCase()] || process.env[name] || "").trim();
 const familyOf = (address: string): "ipv4" | "ipv6" => (isIP(address) === 6 ? "ipv6" : "ipv4");
 
-/** As curl does, this takes an address with no scheme for one of HTTP. An error doesn't repeat it, as it may hold a password. */
+/**
+ * Reads an HTTP proxy's URL from a variable. As in curl, a value with no scheme means `http://`. The error
+ * doesn't show the value, which may contain a password.
+ */
 function proxyIn(name: string): string {
   const given = variable(name);
   const address = !given || given.includes("://") ? given : `http://${given}`;
   if (!address || (URL.canParse(address) && /^(?:https?|socks5?):/i.test(address))) return address;
   const cause = `could not be reached, as ${name} is not the address of a proxy, such as http://proxy.example:3128`;
-  throw new RequestFailure({ cause, reached: false });
+  throw new UpstreamFailureError({ cause, reached: false });
 }
 
-function readEnvironment(): WayOut {
+function readEnvironment(): OutboundRouting {
   const [httpProxy, httpsProxy, noProxy] = [
     proxyIn("HTTP_PROXY"),
     proxyIn("HTTPS_PROXY"),
@@ -65,7 +76,7 @@ function readEnvironment(): WayOut {
         undefined,
       );
   }
-  // Most proxies open a tunnel only to the port of https, so plain HTTP is handed to them as it is.
+  // Most HTTP proxies allow a CONNECT tunnel only to the https port, so plain HTTP is sent with no tunnel.
   const options = { httpProxy, httpsProxy, noProxy, factory, proxyTunnel: false };
   return {
     dispatcher: httpProxy || httpsProxy ? new EnvHttpProxyAgent(options) : direct,
@@ -74,26 +85,32 @@ function readEnvironment(): WayOut {
 }
 
 function dispatcherFor({ hostname }: URL): Dispatcher {
-  // A proxy's own loopback is never the one that is meant.
+  // Through an HTTP proxy, a loopback address would mean that proxy's machine, which is never intended.
   if (isLoopback(hostname) || hostname === "0.0.0.0" || hostname.endsWith(".localhost")) return direct;
-  wayOut ??= readEnvironment();
+  routing ??= readEnvironment();
   const address = hostname.replace(/^\[|\]$/g, "");
-  return isIP(address) && wayOut.exempt.check(address, familyOf(address)) ? direct : wayOut.dispatcher;
+  return isIP(address) && routing.exempt.check(address, familyOf(address)) ? direct : routing.dispatcher;
 }
 
-/** Makes a request, and follows no redirect. `networkFailure` explains what it throws. */
+/** Makes a request, and follows no redirect. Pass what it throws to `networkFailure`. */
 export async function request(url: URL, init: RequestInit): Promise<Response> {
   return fetch(url, { ...init, redirect: "manual", dispatcher: dispatcherFor(url) });
 }
 
-/** For what `request` or the reading of a body has thrown. */
-export function networkFailure(error: unknown): Failure {
-  if (error instanceof RequestFailure) return error.failure;
+/**
+ * Converts an error from `request`, or from reading a body, into a failure that says whether the request may
+ * have reached the server.
+ */
+export function networkFailure(error: unknown): UpstreamFailure {
+  if (error instanceof UpstreamFailureError) return error.failure;
   const causes = causesOf(error);
-  const said = messageOf(causes.at(-1) ?? error);
-  // undici has that code for what it won't send, and for a proxy's demand for a password.
+  const reason = messageOf(causes.at(-1) ?? error);
+  // undici uses this code for a request that it refuses to send, and when an HTTP proxy demands a password.
   if (!causes.some((cause) => connectErrors.has(cause) || cause.code === "UND_ERR_INVALID_ARG"))
-    return { cause: `broke off the connection: ${said}`, reached: true };
+    return { cause: `broke off the connection: ${reason}`, reached: true };
   const isUntrusted = causes.some(({ code }) => UNTRUSTED.test(String(code)));
-  return { cause: `could not be reached: ${said}${isUntrusted ? `; ${TRUST_ADVICE}` : ""}`, reached: false };
+  return {
+    cause: `could not be reached: ${reason}${isUntrusted ? `; ${TRUST_ADVICE}` : ""}`,
+    reached: false,
+  };
 }

@@ -1,3 +1,7 @@
+// This folder connects to a remote server over Streamable HTTP or the older SSE transport. For every failure
+// it works out whether the request may have reached the server, and whether the session has ended. The
+// supervisor needs both to open a new session and resend a request without running a tool twice.
+
 import { type Deferred, deferred } from "@toolpipe/core/internal";
 import {
   cancelledBy,
@@ -15,73 +19,87 @@ import {
 import { jsonEqual } from "@toolpipe/core/kit";
 import type { Credentials } from "../auth/credentials.js";
 import type { Address } from "../targets.js";
-import { unaddressed } from "../upstream/failure.js";
-import type { Link, LinkHandlers } from "../upstream/link.js";
+import { failureFromErrorWithoutId } from "../upstream/failure.js";
+import type { LinkHandlers, ServerLink } from "../upstream/link.js";
 import { within } from "../wait.js";
-import { mayAnswer } from "../wire/answers.js";
-import { ById } from "../wire/by-id.js";
-import { type Decoded, encode, type WireOptions } from "../wire/codec.js";
+import { RequestsById } from "../wire/by-id.js";
+import { type DecodedMessages, encode, type WireOptions } from "../wire/codec.js";
 import { ListedTools } from "../wire/listed-tools.js";
 import {
   DISCOVER,
   HEADER_MISMATCH,
+  isErrorWithoutId,
   isOfStatelessEra,
-  isUnaddressedError,
   methodNotFound,
 } from "../wire/messages.js";
-import type { Source } from "../wire/source.js";
+import { mayBeResponseTo } from "../wire/response-shapes.js";
+import type { MessageSource } from "../wire/source.js";
 import { AuthorizedEndpoint } from "./authorized.js";
 import { Endpoint } from "./endpoint.js";
 import { statelessHeaders } from "./headers.js";
+import type { HttpFailure } from "./http-failure.js";
 import { networkFailure } from "./network.js";
-import type { Refusal } from "./refusal.js";
 import { SseTransport } from "./sse.js";
 import { StreamableTransport } from "./streamable.js";
 import type { RemoteTransport } from "./transport.js";
 
-/** A request that is neither answered nor cancelled. */
-interface Call {
+/** A request that has had no response and has not been cancelled. */
+interface RemoteRequest {
   id: Id;
   request: Request;
-  source?: Source;
+  source?: MessageSource;
   stop: AbortController;
   ended: Deferred<void>;
-  /** `"accepted"` is for SSE, where the POST is over before the answer comes. */
+  /** `"accepted"` applies to the SSE transport, where the POST completes before the response arrives. */
   stage: "waiting" | "posted" | "accepted";
-  /** For a request of the link's own, whose outcome goes no further. */
+  /**
+   * Set for a request that the link makes by itself. Its outcome goes here, and not to the link's handlers.
+   */
   onOutcome?(outcome: { result?: Fields; status?: number }): void;
 }
 
-/** How a server of the older SSE transport answers a POST to its stream's address. */
-const NOT_STREAMABLE = [400, 404, 405];
-/** Statuses that are about the caller's access, which the body's error seldom explains. */
-const ABOUT_ACCESS = [401, 403, 429];
+/**
+ * The statuses with which a server of the older SSE transport refuses a POST to its stream's URL.
+ * https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#backwards-compatibility
+ */
+const NOT_STREAMABLE_STATUSES = [400, 404, 405];
+/**
+ * The statuses that concern the caller's access. The JSON-RPC error in their body seldom explains them, so
+ * the proxy's own error is used instead.
+ */
+const ACCESS_STATUSES = [401, 403, 429];
 
 const LIMIT_MS = {
-  /** For which requests wait behind a notification that the server is slow to take. */
+  /** How long requests wait behind a notification that the server is slow to accept. */
   order: 1000,
   notification: 30_000,
   ownRequest: 5000,
-  /** For POSTs that are under way when an SSE stream ends, to learn that they were refused. */
+  /** How long the POSTs in progress when an SSE stream ends have to learn that they were refused. */
   lastPosts: 2000,
 };
 
-/** One session with a server behind Streamable HTTP or SSE. */
-export class Remote implements Link {
+/**
+ * The link to one session with a remote server. With no configured `type`, it tries Streamable HTTP and falls
+ * back to SSE.
+ */
+export class RemoteLink implements ServerLink {
   readonly #target: Address;
   readonly #wire: WireOptions;
   readonly #handlers: LinkHandlers;
   readonly #endpoint: Endpoint;
-  readonly #calls = new ById<Call>();
+  readonly #calls = new RequestsById<RemoteRequest>();
   readonly #posts = new Set<AbortController>();
   readonly #tools = new ListedTools();
   #transport: RemoteTransport;
-  /** Requests go side by side, but wait for the handshake and for the notifications before them. */
-  #turn: Promise<unknown> = Promise.resolve();
-  /** Why the session is over. */
-  #over: string | undefined;
-  /** Why a server that is known to speak SSE gave no stream. */
-  #lacksLogin: Refusal | undefined;
+  /**
+   * What the next message has to wait for. Requests are sent concurrently, but only after the handshake and
+   * after earlier notifications.
+   */
+  #sendQueue: Promise<unknown> = Promise.resolve();
+  /** Why the session has ended, once it has. */
+  #endCause: string | undefined;
+  /** Set if a server configured for SSE refused its stream because a login is pending. */
+  #loginFailure: HttpFailure | undefined;
   #closing: Promise<void> | undefined;
 
   constructor(target: Address, wire: WireOptions, handlers: LinkHandlers, credentials?: Credentials) {
@@ -94,38 +112,42 @@ export class Remote implements Link {
     this.#transport = new StreamableTransport(this.#endpoint, {
       onMessages: (decoded) => this.#receive(decoded),
       onGap: handlers.onGap,
-      onRefusal: (refusal) => this.#endsSession(refusal),
+      onStreamRefused: (httpFailure) => this.#checkSessionEnded(httpFailure),
     });
     if (target.type === "sse") {
-      this.#turn = this.#openSse().then((refusal) => {
-        // The handshake is to learn of a login that is under way, which ends no server for good.
-        if (refusal?.awaitsLogin) this.#lacksLogin = refusal;
-        else if (refusal) {
-          this.#over ??= refusal.cause;
-          handlers.onEnd(refusal);
+      this.#sendQueue = this.#openSse().then((httpFailure) => {
+        // A pending login is not a permanent failure. It is reported as the failure of the handshake, which
+        // the supervisor can then answer by itself.
+        if (httpFailure?.awaitsLogin) this.#loginFailure = httpFailure;
+        else if (httpFailure) {
+          this.#endCause ??= httpFailure.cause;
+          handlers.onEnd(httpFailure);
         }
       });
     }
   }
 
-  send(message: Message, source?: Source): void {
+  send(message: Message, source?: MessageSource): void {
     if (this.#closing) return;
     if (isRequest(message)) {
       const call = this.#open(message, source);
-      void this.#turn.then(() => this.#serve(call));
-      if (message.method === "initialize") this.#turn = call.ended.promise;
+      void this.#sendQueue.then(() => this.#sendRequest(call));
+      if (message.method === "initialize") this.#sendQueue = call.ended.promise;
       return;
     }
     const cancelled = this.#calls.find(cancelledBy(message));
     if (cancelled) this.#cancel(cancelled, message, source);
-    // A server may ping before it answers the handshake, and wait for the response.
-    else if (isResponse(message)) void this.#tell(message, source);
-    else this.#turn = this.#turn.then(() => within(LIMIT_MS.order, this.#tell(message, source)));
+    // A response skips the queue, because a server may ping during the handshake and wait for the response.
+    else if (isResponse(message)) void this.#sendWithoutResponse(message, source);
+    else
+      this.#sendQueue = this.#sendQueue.then(() =>
+        within(LIMIT_MS.order, this.#sendWithoutResponse(message, source)),
+      );
   }
 
-  noteAnswered(response: Message): void {
+  noteResponse(response: Message): void {
     const call = this.#calls.find(response.id ?? undefined);
-    if (call) this.#noteAnswer(call, response);
+    if (call) this.#onResponse(call, response);
   }
 
   pause(paused: boolean): void {
@@ -134,32 +156,35 @@ export class Remote implements Link {
 
   close(): Promise<void> {
     this.#closing ??= (async () => {
-      const saysGoodbye = !this.#over;
+      const deletesSession = !this.#endCause;
       for (const call of this.#calls.list()) this.#end(call);
-      if (saysGoodbye) await within(LIMIT_MS.order, this.#turn);
-      this.#over ??= "was disconnected";
+      if (deletesSession) await within(LIMIT_MS.order, this.#sendQueue);
+      this.#endCause ??= "was disconnected";
       for (const post of this.#posts) post.abort();
       this.#endpoint.pause(false);
-      await this.#transport.close({ saysGoodbye });
+      await this.#transport.close({ deletesSession });
     })();
     return this.#closing;
   }
 
-  async #openSse(): Promise<Refusal | undefined> {
+  /**
+   * Switches to the SSE transport and opens its stream. On failure it switches back, and returns the failure.
+   */
+  async #openSse(): Promise<HttpFailure | undefined> {
     const [before, transport] = [this.#transport, new SseTransport(this.#endpoint)];
     this.#transport = transport;
-    const refusal = await transport.open({
+    const httpFailure = await transport.open({
       onMessages: (decoded) => this.#receive(decoded),
       onEnd: () => {
         this.#endSession("closed its event stream");
         setTimeout(() => this.#closing || this.#giveUp(), LIMIT_MS.lastPosts).unref();
       },
     });
-    if (refusal) this.#transport = before;
-    return refusal;
+    if (httpFailure) this.#transport = before;
+    return httpFailure;
   }
 
-  #open(request: Request, source?: Source): Call {
+  #open(request: Request, source?: MessageSource): RemoteRequest {
     return this.#calls.add({
       id: request.id,
       request,
@@ -170,28 +195,29 @@ export class Remote implements Link {
     });
   }
 
-  #end(call: Call): void {
+  #end(call: RemoteRequest): void {
     this.#calls.take(call.id);
     call.ended.resolve();
-    if (this.#over) queueMicrotask(() => this.#giveUpIfDrained());
+    if (this.#endCause) queueMicrotask(() => this.#giveUpIfDrained());
   }
 
-  #cancel(call: Call, message: Message, source: Source | undefined): void {
+  #cancel(call: RemoteRequest, message: Message, source: MessageSource | undefined): void {
     this.#end(call);
-    // On the stateless era, closing a request's stream is what cancels it.
+    // From protocol version 2026-07-28, a request is cancelled by closing its response stream.
+    // https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#cancellation
     const byClosing = isOfStatelessEra(call.request) && this.#transport instanceof StreamableTransport;
     if (byClosing || call.stage === "waiting") call.stop.abort();
-    else void this.#tell(message, source).then(() => call.stop.abort());
+    else void this.#sendWithoutResponse(message, source).then(() => call.stop.abort());
   }
 
   async #post(
     message: Message,
-    source: Source | undefined,
+    source: MessageSource | undefined,
     stop: AbortController,
-    call?: Call,
-  ): Promise<Refusal | undefined> {
-    if (this.#over) return { cause: this.#over, reached: false, isSessionGone: true };
-    if (this.#lacksLogin) return this.#lacksLogin;
+    call?: RemoteRequest,
+  ): Promise<HttpFailure | undefined> {
+    if (this.#endCause) return { cause: this.#endCause, reached: false, isSessionGone: true };
+    if (this.#loginFailure) return this.#loginFailure;
     if (call) call.stage = "posted";
     this.#posts.add(stop);
     try {
@@ -213,85 +239,98 @@ export class Remote implements Link {
     }
   }
 
-  async #tell(message: Message, source: Source | undefined): Promise<void> {
+  /** Sends a notification or a response. Nothing waits for its outcome, so a failure is only logged. */
+  async #sendWithoutResponse(message: Message, source: MessageSource | undefined): Promise<void> {
     const stop = new AbortController();
     const timer = setTimeout(() => stop.abort(), LIMIT_MS.notification);
-    const refusal = await this.#post(message, source, stop).finally(() => clearTimeout(timer));
-    if (refusal && !this.#closing && !(await this.#endsSession(refusal)))
-      this.#wire.log(`A message for the server "${this.#target.name}" was lost, as it ${refusal.cause}.`);
+    const httpFailure = await this.#post(message, source, stop).finally(() => clearTimeout(timer));
+    if (httpFailure && !this.#closing && !(await this.#checkSessionEnded(httpFailure)))
+      this.#wire.log(`A message for the server "${this.#target.name}" was lost, as it ${httpFailure.cause}.`);
   }
 
-  async #serve(call: Call): Promise<void> {
-    const post = async (): Promise<Refusal | undefined> =>
+  async #sendRequest(call: RemoteRequest): Promise<void> {
+    const post = async (): Promise<HttpFailure | undefined> =>
       this.#calls.holds(call) ? this.#post(call.request, call.source, call.stop, call) : undefined;
-    let refusal = await post();
-    if (refusal && this.#triesSse(call, refusal)) {
+    let httpFailure = await post();
+    if (httpFailure && this.#shouldTrySse(call, httpFailure)) {
       const overSse = await this.#openSse();
-      // A 401 shows that the stream is there, and so says more than the refusal of the POST.
-      refusal = overSse ? (overSse.status === 401 ? overSse : refusal) : await post();
-    } else if (refusal && (await this.#canMend(call, refusal))) refusal = await post();
-    if (!refusal) call.stage = "accepted";
+      // A 401 shows that the SSE stream exists, so it is more informative than the refusal of the POST.
+      httpFailure = overSse ? (overSse.status === 401 ? overSse : httpFailure) : await post();
+    } else if (httpFailure && (await this.#refreshParamHeaders(call, httpFailure)))
+      httpFailure = await post();
+    if (!httpFailure) call.stage = "accepted";
     else if (this.#calls.holds(call)) {
-      const isSessionGone = !call.onOutcome && (await this.#endsSession(refusal));
-      this.#fail(call, { ...refusal, isSessionGone });
+      const isSessionGone = !call.onOutcome && (await this.#checkSessionEnded(httpFailure));
+      this.#fail(call, { ...httpFailure, isSessionGone });
     }
     this.#giveUpIfDrained();
   }
 
-  #triesSse({ request }: Call, { status = 0 }: Refusal): boolean {
+  #shouldTrySse({ request }: RemoteRequest, { status = 0 }: HttpFailure): boolean {
     const isUndecided = !this.#target.type && this.#transport instanceof StreamableTransport;
-    return request.method === "initialize" && isUndecided && NOT_STREAMABLE.includes(status);
+    return request.method === "initialize" && isUndecided && NOT_STREAMABLE_STATUSES.includes(status);
   }
 
-  /** Whether a request that was refused unread is worth sending once more, with the headers that it lacked. */
-  async #canMend(call: Call, { status = 0, body }: Refusal): Promise<boolean> {
+  /**
+   * If a tool call was refused for its `Mcp-Param-*` headers, and so did not run, lists the tools again.
+   * Returns whether the new schema gives different headers, so that the call is worth sending once more.
+   */
+  async #refreshParamHeaders(call: RemoteRequest, { status = 0, body }: HttpFailure): Promise<boolean> {
     const { method } = call.request;
     if (method !== "tools/call" || status !== 400 || body?.error?.code !== HEADER_MISMATCH) return false;
     const sent = statelessHeaders(call, this.#tools);
-    await this.#tools.renew(
+    await this.#tools.refresh(
       call.request,
-      async (params) => (await this.#askOwn("tools/list", params))?.result,
+      async (params) => (await this.#sendOwnRequest("tools/list", params))?.result,
     );
     return !jsonEqual(sent, statelessHeaders(call, this.#tools));
   }
 
-  /** Ends the session if a refusal shows that the server has. Many say so with 400, which a ping tells from a fault in one request. */
-  async #endsSession({ status, body, isSessionGone }: Refusal): Promise<boolean> {
+  /**
+   * Ends the session if a failure shows that the server has ended it, and returns whether it has. The
+   * specification prescribes 404 for that, but many servers send 400. In doubt, a ping distinguishes an ended
+   * session from an error in the one request.
+   * https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#session-management
+   */
+  async #checkSessionEnded({ status, body, isSessionGone }: HttpFailure): Promise<boolean> {
     if (isSessionGone) return true;
     if (!this.#transport.hasSession || (status !== 400 && status !== 404)) return false;
     if (status === 400 || body?.error?.code === METHOD_NOT_FOUND) {
-      const ping = this.#over ? undefined : await this.#askOwn("ping");
-      if (!this.#over && ping?.status !== 400 && ping?.status !== 404) return false;
+      const ping = this.#endCause ? undefined : await this.#sendOwnRequest("ping");
+      if (!this.#endCause && ping?.status !== 400 && ping?.status !== 404) return false;
     }
     this.#endSession(`has ended the session (HTTP ${status})`);
     return true;
   }
 
-  async #askOwn(method: string, params?: Fields): Promise<{ result?: Fields; status?: number } | undefined> {
+  async #sendOwnRequest(
+    method: string,
+    params?: Fields,
+  ): Promise<{ result?: Fields; status?: number } | undefined> {
     const call = this.#open({ jsonrpc: "2.0", id: ownId(), method, ...(params && { params }) });
     const outcome = deferred<{ result?: Fields; status?: number }>();
     call.onOutcome = outcome.resolve;
-    void this.#serve(call);
+    void this.#sendRequest(call);
     return within(LIMIT_MS.ownRequest, outcome.promise);
   }
 
-  #fail(call: Call, refusal: Refusal): void {
+  #fail(call: RemoteRequest, httpFailure: HttpFailure): void {
     if (!this.#calls.holds(call)) return;
-    const { body, status = 0, isSessionGone } = refusal;
-    const isAboutRequest = !isSessionGone && !ABOUT_ACCESS.includes(status) && !call.onOutcome;
-    // An error that the server addressed to this request is its answer, whatever the status.
+    const { body, status = 0, isSessionGone } = httpFailure;
+    const isAboutRequest = !isSessionGone && !ACCESS_STATUSES.includes(status) && !call.onOutcome;
+    // A JSON-RPC error with this request's id is the server's response, whatever the HTTP status.
     if (isAboutRequest && body?.id === call.id) this.#receive([{ message: body }], call);
-    else if (isAboutRequest && call.request.method === DISCOVER && NOT_STREAMABLE.includes(status))
+    else if (isAboutRequest && call.request.method === DISCOVER && NOT_STREAMABLE_STATUSES.includes(status))
       this.#receive([{ message: methodNotFound(call.id) }], call);
     else {
       this.#end(call);
-      if (call.onOutcome) call.onOutcome({ status: refusal.status });
-      else this.#handlers.onFailure(call.id, refusal);
+      if (call.onOutcome) call.onOutcome({ status: httpFailure.status });
+      else this.#handlers.onFailure(call.id, httpFailure);
     }
   }
 
-  /** `related` is the request in whose response the messages came. */
-  #receive(decoded: Decoded, related?: Call): void {
+  /** Handles messages from the server. `related` is the request in whose HTTP response they arrived. */
+  #receive(decoded: DecodedMessages, related?: RemoteRequest): void {
     if (!Array.isArray(decoded)) {
       const call = decoded.kind === "response" ? this.#calls.find(decoded.id) : undefined;
       if (call) this.#end(call);
@@ -302,49 +341,59 @@ export class Remote implements Link {
       const source = related ? this.#addressedTo(related, received) : received;
       const { message } = source;
       const call = isResponse(message) ? this.#calls.find(message.id) : undefined;
-      if (call) this.#noteAnswer(call, message);
+      if (call) this.#onResponse(call, message);
       if (call?.onOutcome) call.onOutcome(message);
-      else if (related && isUnaddressedError(message)) {
+      else if (related && isErrorWithoutId(message)) {
         const code = message.error?.code;
-        this.#fail(related, unaddressed(message, code !== PARSE_ERROR && code !== INVALID_REQUEST));
+        this.#fail(
+          related,
+          failureFromErrorWithoutId(message, code !== PARSE_ERROR && code !== INVALID_REQUEST),
+        );
       } else this.#handlers.onMessage(source, related?.id);
     }
   }
 
-  /** An answer in the response to a POST is that request's, unless it has the id of another. */
-  #addressedTo(call: Call, source: Source): Source {
+  /**
+   * Corrects a wrong id. A JSON-RPC response that arrives in the HTTP response to a POST belongs to that
+   * POST's request, unless it has the id of another pending request.
+   */
+  #addressedTo(call: RemoteRequest, source: MessageSource): MessageSource {
     const { message, faults = [] } = source;
-    const isStray =
+    const hasUnknownId =
       message.method === undefined &&
-      !isUnaddressedError(message) &&
+      !isErrorWithoutId(message) &&
       !this.#calls.find(message.id ?? undefined);
-    if (!isStray || !this.#calls.holds(call) || !mayAnswer(call.request.method, message)) return source;
+    if (!hasUnknownId || !this.#calls.holds(call) || !mayBeResponseTo(call.request.method, message))
+      return source;
     return { ...source, message: { ...message, id: call.id }, faults: [...faults, "wrong-id"] };
   }
 
-  #noteAnswer(call: Call, { result }: Message): void {
+  #onResponse(call: RemoteRequest, { result }: Message): void {
     const { method } = call.request;
     if (method === "initialize" && typeof result?.protocolVersion === "string")
       this.#endpoint.protocolVersion = result.protocolVersion;
-    if (method === "tools/list" && isOfStatelessEra(call.request)) this.#tools.note(result);
+    if (method === "tools/list" && isOfStatelessEra(call.request)) this.#tools.addPage(result);
     this.#end(call);
   }
 
   #endSession(cause: string): void {
-    if (this.#over) return;
-    this.#over = cause;
+    if (this.#endCause) return;
+    this.#endCause = cause;
     this.#handlers.onSessionEnd(cause);
     queueMicrotask(() => this.#giveUpIfDrained());
   }
 
-  /** A request whose POST is still open may yet be answered, or be refused and so be safe to send again. */
+  /**
+   * After the session has ended, ends the link once no POST is in progress. Until then a request may still
+   * get its response, or be refused and so be safe to send again.
+   */
   #giveUpIfDrained(): void {
-    if (this.#over && !this.#closing && this.#calls.list().every(({ stage }) => stage === "accepted"))
+    if (this.#endCause && !this.#closing && this.#calls.list().every(({ stage }) => stage === "accepted"))
       this.#giveUp();
   }
 
   #giveUp(): void {
-    const cause = this.#over ?? "";
+    const cause = this.#endCause ?? "";
     for (const call of this.#calls.list())
       if (call.stage === "waiting") this.#fail(call, { cause, reached: false, isSessionGone: true });
     this.#handlers.onEnd({ cause, reached: true });

@@ -2,13 +2,16 @@ import { deferred } from "@toolpipe/core/internal";
 import { within } from "../wait.js";
 import { discard, type Endpoint, EVENT_STREAM, hasEvents } from "./endpoint.js";
 import type { EventHandlers } from "./events.js";
+import { type HttpFailure, readHttpFailure } from "./http-failure.js";
 import { networkFailure } from "./network.js";
-import { type Refusal, refusalIn } from "./refusal.js";
-import { JSON_BODY, type Post, type RemoteTransport } from "./transport.js";
+import { JSON_BODY, type OutgoingPost, type RemoteTransport } from "./transport.js";
 
 const OPEN_SECONDS = 10;
 
-/** The HTTP+SSE transport of 2024. A session is one stream, which brings all answers. */
+/**
+ * The client side of the older HTTP+SSE transport (protocol version 2024-11-05). A session is one event
+ * stream, which carries all responses. Messages are POSTed to a URL that the server names on that stream.
+ */
 export class SseTransport implements RemoteTransport {
   readonly hasSession = true;
   readonly #endpoint: Endpoint;
@@ -19,17 +22,20 @@ export class SseTransport implements RemoteTransport {
     this.#endpoint = endpoint;
   }
 
-  /** Gives what went wrong, if the stream can't be had. `onEnd` hears of the end of one that could. */
-  async open({ onMessages, onEnd }: EventHandlers & { onEnd(): void }): Promise<Refusal | undefined> {
+  /**
+   * Opens the event stream, and waits for the server to name its POST URL, which must have the same origin.
+   * Returns the failure if that doesn't happen. Otherwise `onEnd` is called when the server ends the stream.
+   */
+  async open({ onMessages, onEnd }: EventHandlers & { onEnd(): void }): Promise<HttpFailure | undefined> {
     const { url } = this.#endpoint;
     const named = deferred<string>();
-    const read = async (): Promise<Refusal> => {
+    const read = async (): Promise<HttpFailure> => {
       const response = await this.#endpoint.fetch({
         method: "GET",
         signal: this.#stop.signal,
         headers: { accept: EVENT_STREAM },
       });
-      if (!response.ok) return refusalIn(response);
+      if (!response.ok) return readHttpFailure(response);
       if (hasEvents(response))
         await this.#endpoint.readEvents(response, {}, { onMessages, onEndpoint: named.resolve });
       return { cause: "gave no event stream that names an endpoint", reached: false };
@@ -52,7 +58,7 @@ export class SseTransport implements RemoteTransport {
     return { cause, reached: false };
   }
 
-  async post({ body, signal }: Post): Promise<Refusal | undefined> {
+  async post({ body, signal }: OutgoingPost): Promise<HttpFailure | undefined> {
     const response = await this.#endpoint.fetch({
       method: "POST",
       url: this.#address,
@@ -60,7 +66,7 @@ export class SseTransport implements RemoteTransport {
       body,
       signal,
     });
-    return response.ok ? void (await discard(response)) : refusalIn(response);
+    return response.ok ? void (await discard(response)) : readHttpFailure(response);
   }
 
   async close(): Promise<void> {

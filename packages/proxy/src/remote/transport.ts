@@ -1,30 +1,31 @@
 import type { EventHandlers } from "./events.js";
-import type { Refusal } from "./refusal.js";
+import type { HttpFailure } from "./http-failure.js";
 
-/** One message on its way to a remote server. */
-export interface Post {
+/** One message to be POSTed to a remote server. */
+export interface OutgoingPost {
   method: string | undefined;
   body: Buffer | string;
   headers: Record<string, string>;
   signal: AbortSignal;
-  /** Only for a request. */
+  /** Present only if the message is a request. */
   call?: {
+    /** Whether the request is still pending. */
     isOpen(): boolean;
-    /** Resolves when it no longer is. */
+    /** Resolves when the request is no longer pending. */
     ended: Promise<void>;
-    /** Takes what comes in the response to this very POST. */
+    /** Receives the messages in the HTTP response to this POST. */
     onMessages: EventHandlers["onMessages"];
   };
 }
 
-/** One of the two ways to speak MCP over HTTP. */
+/** A client transport for MCP over HTTP: Streamable HTTP, or the older HTTP+SSE. */
 export interface RemoteTransport {
   /** Whether the server keeps a session, which it could end. */
   readonly hasSession: boolean;
-  /** Gives what went wrong, if anything. It rejects with the network's errors. */
-  post(post: Post): Promise<Refusal | undefined>;
-  /** With `saysGoodbye`, it tells the server that the session is over. */
-  close(options: { saysGoodbye: boolean }): Promise<void>;
+  /** Sends a message, and resolves to the failure if there is one. It rejects on a network error. */
+  post(post: OutgoingPost): Promise<HttpFailure | undefined>;
+  /** Closes the transport. With `deletesSession`, it tells the server that the session is over. */
+  close(options: { deletesSession: boolean }): Promise<void>;
 }
 
 export const JSON_BODY = { "content-type": "application/json" };

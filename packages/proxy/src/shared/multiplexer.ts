@@ -12,121 +12,147 @@ import {
 } from "@toolpipe/core/jsonrpc";
 import { mayHaveReached } from "../upstream/failure.js";
 import type { OnMessage, Upstream } from "../upstream/upstream.js";
-import { ById } from "../wire/by-id.js";
+import { RequestsById } from "../wire/by-id.js";
 import { cancellation, LISTEN, metaIn, subscriptionOf, withMeta, withParams } from "../wire/messages.js";
-import type { Source } from "../wire/source.js";
+import type { MessageSource } from "../wire/source.js";
 import { taskIdIn } from "../wire/task-ids.js";
 
-export type Era = "sessions" | "stateless";
+/** A family of protocol versions: up to 2025-11-25, with sessions, or from 2026-07-28, stateless. */
+export type ProtocolEra = "sessions" | "stateless";
 
-/** One of several who use one server. */
-export interface Client {
+/** One of several clients that use the same connection to a server. */
+export interface MultiplexedClient {
   onMessage: OnMessage;
   /** Clients with the same identity are one caller, and may read each other's log messages. */
   identity?: string;
 }
 
-/** A client's place. Its calls may outlast it, and must not keep it in memory with all that it holds. */
-interface Seat<C> {
+/**
+ * A client and its pending requests. Requests refer to the client only through this object, and `client` is
+ * cleared when it leaves. A request may be remembered for longer, and must not keep the client in memory.
+ */
+interface ClientState<C> {
   client: C | undefined;
-  calls: ById<Call<C>>;
+  calls: RequestsById<ForwardedRequest<C>>;
 }
 
-interface Call<C> {
-  /** The client's own. */
+interface ForwardedRequest<C> {
+  /** The request id that the client chose. */
   id: Id;
-  /** The id and progress token that the server knows. */
+  /** The number that the server sees as both the request id and the progress token. */
   number: number;
-  seat: Seat<C>;
-  /** Who has made it, as far as that is known. */
+  state: ClientState<C>;
+  /** The identity of whoever made the request, if it is known. */
   caller: unknown;
+  /** The progress token that the client chose. */
   progressToken: unknown;
   isSubscription: boolean;
-  /** Whether the server may log or ask something on its behalf. */
+  /** Whether the server may send log messages or requests of its own while it handles this request. */
   mayCauseMessages: boolean;
 }
 
-/** The methods that a server answers without doing anything for the caller. */
-const QUIET = /^(?:ping|initialize|server\/discover|subscriptions\/listen|logging\/setLevel|.*\/list)$/;
-/** How long a server has to be silent before work that nobody waits for is taken to be over. */
-const DOUBT_MS = 60_000;
+/** The methods that a server answers without doing any work for the caller. */
+const PASSIVE_METHODS =
+  /^(?:ping|initialize|server\/discover|subscriptions\/listen|logging\/setLevel|.*\/list)$/;
+/** How long a server has to be silent before work that no client waits for is assumed to be over. */
+const BACKGROUND_WORK_MS = 60_000;
 
 /**
- * Lets several clients use one connection to a server, which knows their requests and progress tokens by numbers
- * that are the proxy's. A message reaches a client only where there is no doubt that it is that client's.
+ * Lets several clients use one connection to a server. Their request ids and progress tokens are replaced by
+ * unique numbers, and restored on the way back. A message from the server reaches a client only if it
+ * certainly belongs to that client.
  */
-export class Multiplexer<C extends Client> {
+export class Multiplexer<C extends MultiplexedClient> {
   readonly #toServer: Upstream["send"];
-  readonly #calls = new Map<unknown, Call<C>>();
-  readonly #seats = new Map<C, Seat<C>>();
-  /** The calls that the server may still be at work on: they were cancelled, were cut off, or have become tasks. */
-  readonly #lingering = new RecentMap<unknown, { call: Call<C>; since: number }>();
-  /** The calls that have become tasks, whose progress goes on. */
-  readonly #tasks = new RecentMap<unknown, Call<C>>();
-  /** The server's own requests. */
-  readonly #asked = new ById<{ id: Id; client: C; progressToken: unknown }>();
+  readonly #calls = new Map<unknown, ForwardedRequest<C>>();
+  readonly #clients = new Map<C, ClientState<C>>();
+  /**
+   * The requests that have ended but that the server may still be working on: they were cancelled, failed
+   * after reaching the server, or became tasks.
+   */
+  readonly #maybeRunning = new RecentMap<unknown, { call: ForwardedRequest<C>; since: number }>();
+  /** The requests that became tasks, whose progress notifications continue after the response. */
+  readonly #tasks = new RecentMap<unknown, ForwardedRequest<C>>();
+  /** The server's pending requests to clients. */
+  readonly #serverRequests = new RequestsById<{ id: Id; client: C; progressToken: unknown }>();
   #lastNumber = 0;
   #hasWorked = false;
   #loggedAt = -Infinity;
-  /** Whether the server has lately logged while no call was open, as one does that works on after it has answered. */
+  /**
+   * Whether the server has recently logged while no request was pending, which suggests that it keeps working
+   * after it has responded.
+   */
   #logsInBackground = false;
-  /** Up to two of the callers that the server has worked for. It may log for a call at any time after it has answered. */
-  readonly #served = new Set<unknown>();
-  readonly #era: Era;
+  /**
+   * Up to two of the callers that the server has worked for. A server may log about a request at any time
+   * after its response, so once there are two, any log message could be about the other caller.
+   */
+  readonly #servedCallers = new Set<unknown>();
+  readonly #era: ProtocolEra;
 
-  constructor(toServer: Upstream["send"], era: Era = "sessions") {
+  constructor(toServer: Upstream["send"], era: ProtocolEra = "sessions") {
     this.#toServer = toServer;
     this.#era = era;
   }
 
-  /** Whether no request is open. */
+  /** Whether no request is pending. */
   get isIdle(): boolean {
     return this.#calls.size === 0;
   }
 
   join(client: C): void {
-    this.#seats.set(client, { client, calls: new ById() });
+    this.#clients.set(client, { client, calls: new RequestsById() });
   }
 
-  /** Cancels a client's requests, and fails those that it was asked. */
+  /** Removes a client. Its requests are cancelled, and the server's requests to it get an error. */
   leave(client: C): void {
-    const seat = this.#seats.get(client);
-    if (!seat) return;
-    this.#seats.delete(client);
-    seat.client = undefined;
-    for (const call of seat.calls.list()) this.#cancel(call, cancellation(call.number));
-    if (this.#asked.size === 0) return;
-    for (const { id } of this.#asked.list().filter((asked) => asked.client === client)) {
-      this.#asked.take(id);
+    const state = this.#clients.get(client);
+    if (!state) return;
+    this.#clients.delete(client);
+    state.client = undefined;
+    for (const call of state.calls.list()) this.#cancel(call, cancellation(call.number));
+    if (this.#serverRequests.size === 0) return;
+    for (const { id } of this.#serverRequests
+      .list()
+      .filter((serverRequest) => serverRequest.client === client)) {
+      this.#serverRequests.take(id);
       this.#toServer(errorResponse(id, INTERNAL_ERROR, "The client has gone"));
     }
   }
 
-  fromClient(client: C, message: Message, source?: Source): void {
+  /**
+   * Forwards a client's message. A response or a progress notification is dropped unless it belongs to a
+   * request that the server sent to this client.
+   */
+  fromClient(client: C, message: Message, source?: MessageSource): void {
     const cancelled = cancelledBy(message);
     if (isRequest(message)) this.#forward(client, message, source);
     else if (cancelled !== undefined) {
-      const call = this.#seats.get(client)?.calls.find(cancelled);
+      const call = this.#clients.get(client)?.calls.find(cancelled);
       if (call) this.#cancel(call, withParams(message, { requestId: call.number }));
     } else if (isResponse(message)) {
-      if (this.#asked.find(message.id)?.client !== client) return;
-      this.#asked.take(message.id);
+      if (this.#serverRequests.find(message.id)?.client !== client) return;
+      this.#serverRequests.take(message.id);
       this.#toServer(message, source);
     } else if (
       message.method !== "notifications/progress" ||
-      this.#wasAskedWith(client, message.params?.progressToken)
+      this.#ownsProgressToken(client, message.params?.progressToken)
     )
       this.#toServer(message, source);
   }
 
-  /** Delivers a message that names a request, or drops it if that has ended. `false` for one that names none. */
-  fromServer(message: Message, source: Source | undefined): boolean {
+  /**
+   * Delivers a server's message that refers to a request, or drops it if that request has ended. Returns
+   * `false` if the message refers to no request, so that the caller has to route it.
+   */
+  fromServer(message: Message, source: MessageSource | undefined): boolean {
     const [cancelled, subscription] = [cancelledBy(message), subscriptionOf(message)];
-    const asked = this.#asked.take(cancelled);
-    if (asked) asked.client.onMessage(message, source);
+    const serverRequest = this.#serverRequests.take(cancelled);
+    if (serverRequest) serverRequest.client.onMessage(message, source);
     else if (isResponse(message)) this.#finish(Number(message.id), message, source);
     else if (cancelled !== undefined) {
-      // Otherwise it is about a request of the server's own, whose id may equal the number of any call.
+      // A server cancels a client's request only to end a subscription. Any other cancellation is about one
+      // of the server's own requests, whose id may equal a client request's number by chance.
       if (this.#calls.get(Number(cancelled))?.isSubscription)
         this.#finish(Number(cancelled), message, source);
     } else if (message.method === "notifications/progress") {
@@ -143,122 +169,139 @@ export class Multiplexer<C extends Client> {
   }
 
   /**
-   * Whose a log message or a request of the server's is: that client's on whose stream it came, or else the only
-   * one's that the server can be at work for. `id` is given only where the request is certain too.
+   * Finds the client that a server's log message or request is for, or returns `undefined` if that is not
+   * certain. Over HTTP, it is the client on whose response stream the message arrived (`relatedId`). On stdio
+   * such a message doesn't name a request, so it is the only client that the server can be working for. `id`
+   * is set only if the request is certain too.
    */
-  causeOf(message: Message, relatedId: Id | undefined): { client: C; id?: Id } | undefined {
+  recipientOf(message: Message, relatedId: Id | undefined): { client: C; id?: Id } | undefined {
     const related = typeof relatedId === "number" ? [this.#calls.get(relatedId)] : undefined;
     if (!related && !isRequest(message)) {
-      if (this.#served.size > 1) return undefined;
+      if (this.#servedCallers.size > 1) return undefined;
       if (this.#era === "stateless") {
-        const client = [...this.#calls.values()].find((call) => call.mayCauseMessages)?.seat.client;
+        const client = [...this.#calls.values()].find((call) => call.mayCauseMessages)?.state.client;
         return client && { client };
       }
     }
-    const [first, other] = related ?? this.#suspects({ isLog: !isRequest(message) });
-    const client = first?.seat.client;
-    if (!client || (other && other.seat !== first.seat)) return undefined;
+    const [first, other] = related ?? this.#candidateCalls({ isLog: !isRequest(message) });
+    const client = first?.state.client;
+    if (!client || (other && other.state !== first.state)) return undefined;
     return { client, id: other ? undefined : first.id };
   }
 
-  /** Gives a client a message of the server's that named no request. */
-  deliverTo(client: C, message: Message, source: Source | undefined, relatedId?: Id): void {
+  /**
+   * Delivers a server's message that refers to no request. If it is a request, this client may respond to it.
+   */
+  deliverTo(client: C, message: Message, source: MessageSource | undefined, relatedId?: Id): void {
     if (isRequest(message))
-      this.#asked.add({ id: message.id, client, progressToken: metaIn(message)?.progressToken });
+      this.#serverRequests.add({ id: message.id, client, progressToken: metaIn(message)?.progressToken });
     client.onMessage(message, source, relatedId);
   }
 
-  /** For a server that has started anew, and so is at work on nothing that came before. */
+  /** Call this after a restart. The new process is not working on any request that has ended. */
   forgetPastCalls(): void {
-    this.#lingering.clear();
-    this.#served.clear();
+    this.#maybeRunning.clear();
+    this.#servedCallers.clear();
     for (const call of this.#calls.values()) this.#noteServed(call);
   }
 
-  #noteServed({ caller, mayCauseMessages }: Call<C>): void {
-    if (mayCauseMessages && caller && this.#served.size < 2) this.#served.add(caller);
+  #noteServed({ caller, mayCauseMessages }: ForwardedRequest<C>): void {
+    if (mayCauseMessages && caller && this.#servedCallers.size < 2) this.#servedCallers.add(caller);
   }
 
   /**
-   * A stateless request that names nobody may be anyone's. Sessions in which nobody has signed in are not counted, since
-   * the conformance suite, for one, opens them in turn and expects the log messages of each.
+   * Identifies the caller of a request. A stateless request with no identity could be anyone's, so it counts
+   * as a caller of its own. Sessions with no authentication are not counted as callers, because the
+   * conformance suite, for example, opens them one after another and expects the log messages of each. Among
+   * such sessions, a late log message about one call can therefore reach the next caller.
    */
-  #callerOf(seat: Seat<C>, source: Source | undefined): unknown {
-    if (this.#era === "stateless") return seat.client?.identity ?? seat;
+  #callerOf(state: ClientState<C>, source: MessageSource | undefined): unknown {
+    if (this.#era === "stateless") return state.client?.identity ?? state;
     return plainOwnerBy(undefined, {
       authInfo: source?.authInfo,
       headers: source?.headers as Record<string, string>,
     });
   }
 
-  /** Up to two of the calls that the server can be at work on: those of different clients, if there are such. */
-  #suspects({ isLog }: { isLog: boolean }): Call<C>[] {
+  /**
+   * Returns up to two of the requests that the server may be working on, from different clients if possible.
+   * For a log message, it returns none while the server is logging in the background.
+   */
+  #candidateCalls({ isLog }: { isLog: boolean }): ForwardedRequest<C>[] {
     const now = performance.now();
-    const found: Call<C>[] = [];
-    for (const call of this.#atWork(now, isLog)) {
+    const found: ForwardedRequest<C>[] = [];
+    for (const call of this.#runningCalls(now, isLog)) {
       found[Math.min(found.length, 1)] = call;
-      if (call.seat !== found[0]?.seat) break;
+      if (call.state !== found[0]?.state) break;
     }
     if (!isLog) return found;
     this.#logsInBackground =
-      (this.#logsInBackground && now - this.#loggedAt <= DOUBT_MS) || (found.length === 0 && this.#hasWorked);
+      (this.#logsInBackground && now - this.#loggedAt <= BACKGROUND_WORK_MS) ||
+      (found.length === 0 && this.#hasWorked);
     this.#loggedAt = now;
     return this.#logsInBackground ? [] : found;
   }
 
-  *#atWork(now: number, isLog: boolean): Generator<Call<C>> {
-    for (const [number, { call, since }] of this.#lingering) {
-      // Logs that keep coming may be those of a tool that ignores its cancellation.
-      if (now - Math.max(since, this.#loggedAt) > DOUBT_MS) this.#lingering.delete(number);
-      else if (isLog || now - since <= DOUBT_MS) yield call;
+  /**
+   * Yields the requests that the server may be working on. An ended request counts for another minute, and
+   * for log messages until the server has logged nothing for a minute.
+   */
+  *#runningCalls(now: number, isLog: boolean): Generator<ForwardedRequest<C>> {
+    for (const [number, { call, since }] of this.#maybeRunning) {
+      // Log messages that keep coming may be from a tool that ignores its cancellation.
+      if (now - Math.max(since, this.#loggedAt) > BACKGROUND_WORK_MS) this.#maybeRunning.delete(number);
+      else if (isLog || now - since <= BACKGROUND_WORK_MS) yield call;
     }
     for (const call of this.#calls.values()) if (call.mayCauseMessages) yield call;
   }
 
-  #forward(client: C, request: Request, source: Source | undefined): void {
-    const seat = this.#seats.get(client);
-    if (!seat) return;
+  #forward(client: C, request: Request, source: MessageSource | undefined): void {
+    const state = this.#clients.get(client);
+    if (!state) return;
     const number = ++this.#lastNumber;
     const progressToken = metaIn(request)?.progressToken;
     const call = {
       id: request.id,
       number,
-      seat,
-      caller: this.#callerOf(seat, source),
+      state,
+      caller: this.#callerOf(state, source),
       progressToken,
       isSubscription: request.method === LISTEN,
-      mayCauseMessages: !QUIET.test(request.method),
+      mayCauseMessages: !PASSIVE_METHODS.test(request.method),
     };
     this.#hasWorked ||= call.mayCauseMessages;
     this.#noteServed(call);
     this.#calls.set(number, call);
-    seat.calls.add(call);
+    state.calls.add(call);
     const renumbered = progressToken === undefined ? request : withMeta(request, { progressToken: number });
     this.#toServer({ ...renumbered, id: number }, source);
   }
 
-  #cancel(call: Call<C>, message: Message): void {
+  #cancel(call: ForwardedRequest<C>, message: Message): void {
     this.#calls.delete(call.number);
-    call.seat.calls.take(call.id);
-    this.#linger(call);
+    call.state.calls.take(call.id);
+    this.#noteMaybeRunning(call);
     this.#toServer(message);
   }
 
-  #linger(call: Call<C>): void {
-    if (call.mayCauseMessages) this.#lingering.set(call.number, { call, since: performance.now() });
+  #noteMaybeRunning(call: ForwardedRequest<C>): void {
+    if (call.mayCauseMessages) this.#maybeRunning.set(call.number, { call, since: performance.now() });
   }
 
-  /** By a response, or by the cancellation with which a server on stdio ends a subscription. */
-  #finish(number: number, message: Message, source: Source | undefined): void {
+  /**
+   * Ends a request with its response, or with the cancellation by which a server on stdio ends a
+   * subscription.
+   */
+  #finish(number: number, message: Message, source: MessageSource | undefined): void {
     const call = this.#calls.get(number);
     this.#calls.delete(number);
-    this.#lingering.delete(number);
+    this.#maybeRunning.delete(number);
     if (!call) return;
-    call.seat.calls.take(call.id);
+    call.state.calls.take(call.id);
     const isTask =
       (message.result?.task || message.result?.resultType === "task") && taskIdIn(message) !== undefined;
     if (isTask) this.#tasks.set(number, call);
-    if (isTask || mayHaveReached(message)) this.#linger(call);
+    if (isTask || mayHaveReached(message)) this.#noteMaybeRunning(call);
     const own =
       subscriptionOf(message) === undefined ? message : withMeta(message, { [SUBSCRIPTION_KEY]: call.id });
     this.#deliver(
@@ -268,13 +311,15 @@ export class Multiplexer<C extends Client> {
     );
   }
 
-  #deliver({ seat, id }: Call<C>, message: Message, source: Source | undefined): void {
-    seat.client?.onMessage(message, source, isResponse(message) ? undefined : id);
+  #deliver({ state, id }: ForwardedRequest<C>, message: Message, source: MessageSource | undefined): void {
+    state.client?.onMessage(message, source, isResponse(message) ? undefined : id);
   }
 
-  #wasAskedWith(client: C, progressToken: unknown): boolean {
-    return this.#asked
+  #ownsProgressToken(client: C, progressToken: unknown): boolean {
+    return this.#serverRequests
       .list()
-      .some((asked) => asked.client === client && asked.progressToken === progressToken);
+      .some(
+        (serverRequest) => serverRequest.client === client && serverRequest.progressToken === progressToken,
+      );
   }
 }

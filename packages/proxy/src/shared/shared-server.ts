@@ -16,46 +16,55 @@ import type { Log } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
 import { Requests } from "../upstream/requests.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers } from "../upstream/upstream.js";
-import { INITIALIZED, responseWith, SESSION_REVISION } from "../wire/messages.js";
-import type { Source } from "../wire/source.js";
+import { INITIALIZED, LATEST_SESSION_VERSION, responseWith } from "../wire/messages.js";
+import type { MessageSource } from "../wire/source.js";
 import { taskIdIn } from "../wire/task-ids.js";
-import { type Era, Multiplexer } from "./multiplexer.js";
+import { Multiplexer, type ProtocolEra } from "./multiplexer.js";
 
-/** One connection's use of the server, with what it has set up for itself. */
-interface Guest extends UpstreamHandlers {
+/** One connection that uses the shared server, with the state that this connection has set up. */
+interface SharingConnection extends UpstreamHandlers {
+  /** The client's capabilities. They are set by its `initialize`, so a stateless connection has none. */
   capabilities?: Fields;
-  /** The index of the lowest level that it wants to hear of. */
+  /** The lowest log level that the client wants, as an index into `LEVELS`. */
   level: number;
   isSlow: boolean;
+  /** The URIs of the resources that the client has subscribed to. */
   subscriptions: Set<unknown>;
-  /** The id of its `tasks/list` requests that are open. */
+  /** The ids of the client's pending `tasks/list` requests. */
   taskListings: Set<Id>;
 }
 
 const LEVELS = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
-const EARLIER_REVISIONS = ["2024-11-05", "2025-03-26", "2025-06-18", SESSION_REVISION];
+const SESSION_VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18", LATEST_SESSION_VERSION];
 
-/** A server keeps the roots that it is given, so one client's would be everyone's. */
+/**
+ * The client capabilities that the proxy declares to the server. Roots are left out, because a server keeps
+ * the roots that it is given, so one client's roots would apply to everyone.
+ */
 const CAPABILITIES = { sampling: {}, elicitation: { form: {}, url: {} } };
 
-/** One process or remote session that serves several connections, each as if it were alone. */
+/**
+ * One server process or remote session that serves several connections, each as if it were the only one.
+ * Responses, progress, cancellations, log levels, resource subscriptions and a session's tasks stay separate
+ * for each connection.
+ */
 export class SharedServer {
-  /** Whether it has gone for good, or was closed. */
+  /** Whether the server is gone for good, or was closed. */
   isOver = false;
 
   readonly #name: string;
   readonly #log: Log;
   readonly #upstream: Upstream;
   readonly #requests = new Requests((message) => this.#upstream.send(message));
-  readonly #multiplexer: Multiplexer<Guest>;
-  readonly #guests = new Set<Guest>();
-  readonly #taskOwners = new RecentMap<unknown, Guest>();
-  #guestsEver = 0;
+  readonly #multiplexer: Multiplexer<SharingConnection>;
+  readonly #connections = new Set<SharingConnection>();
+  readonly #taskOwners = new RecentMap<unknown, SharingConnection>();
+  #joinCount = 0;
   #handshake: Promise<Message> | undefined;
   #sendsAllLevels = false;
   #hasWarned = false;
 
-  constructor(name: string, open: OpenUpstream, log: Log, era: Era) {
+  constructor(name: string, open: OpenUpstream, log: Log, era: ProtocolEra) {
     this.#multiplexer = new Multiplexer((message, source) => this.#upstream.send(message, source), era);
     this.#name = name;
     this.#log = log;
@@ -63,43 +72,43 @@ export class SharedServer {
       onMessage: (message, source, relatedId) => this.#receive(message, source, relatedId),
       onDown: (statement) => {
         this.isOver = true;
-        for (const guest of [...this.#guests]) guest.onDown(statement);
+        for (const connection of [...this.#connections]) connection.onDown(statement);
       },
       onRestart: () => {
         this.#multiplexer.forgetPastCalls();
-        for (const guest of [...this.#guests]) guest.onRestart?.();
+        for (const connection of [...this.#connections]) connection.onRestart?.();
       },
       onStateLost: () => {
-        for (const guest of this.#guests) guest.onStateLost?.();
+        for (const connection of this.#connections) connection.onStateLost?.();
       },
     });
   }
 
-  get hasGuests(): boolean {
-    return this.#guests.size > 0;
+  get hasConnections(): boolean {
+    return this.#connections.size > 0;
   }
 
   join(handlers: UpstreamHandlers): Pick<Upstream, "send" | "pause"> & { leave(): void } {
-    const guest: Guest = {
+    const connection: SharingConnection = {
       ...handlers,
       onMessage: (message, source, relatedId) =>
-        handlers.onMessage(this.#withOwnTasks(guest, message), source, relatedId),
+        handlers.onMessage(this.#withOwnTasks(connection, message), source, relatedId),
       level: 0,
       isSlow: false,
       subscriptions: new Set(),
       taskListings: new Set(),
     };
-    this.#guests.add(guest);
-    this.#guestsEver++;
-    this.#multiplexer.join(guest);
+    this.#connections.add(connection);
+    this.#joinCount++;
+    this.#multiplexer.join(connection);
     this.#pauseIfAlone();
     return {
-      send: (message, source) => this.#send(guest, message, source),
+      send: (message, source) => this.#send(connection, message, source),
       pause: (paused) => {
-        guest.isSlow = paused;
+        connection.isSlow = paused;
         this.#pauseIfAlone();
       },
-      leave: () => this.#leave(guest),
+      leave: () => this.#leave(connection),
     };
   }
 
@@ -108,91 +117,106 @@ export class SharedServer {
     return this.#upstream.close();
   }
 
-  #leave(guest: Guest): void {
-    if (!this.#guests.delete(guest)) return;
-    this.#multiplexer.leave(guest);
+  #leave(connection: SharingConnection): void {
+    if (!this.#connections.delete(connection)) return;
+    this.#multiplexer.leave(connection);
     this.#pauseIfAlone();
-    for (const uri of guest.subscriptions)
+    for (const uri of connection.subscriptions)
       if (!this.#isSubscribed(uri)) void this.#requests.ask("resources/unsubscribe", { uri });
-    for (const [taskId, owner] of this.#taskOwners) if (owner === guest) this.#taskOwners.delete(taskId);
+    for (const [taskId, owner] of this.#taskOwners) if (owner === connection) this.#taskOwners.delete(taskId);
   }
 
-  /** The server waits for a slow guest only while that costs no other. */
+  /** Pauses reading from the server for a slow client only if no other client would be held up. */
   #pauseIfAlone(): void {
-    const [first] = this.#guests;
-    this.#upstream.pause(this.#guests.size === 1 && !!first?.isSlow);
+    const [first] = this.#connections;
+    this.#upstream.pause(this.#connections.size === 1 && !!first?.isSlow);
   }
 
   #isSubscribed(uri: unknown): boolean {
-    return [...this.#guests].some(({ subscriptions }) => subscriptions.has(uri));
+    return [...this.#connections].some(({ subscriptions }) => subscriptions.has(uri));
   }
 
-  #send(guest: Guest, message: Message, source: Source | undefined): void {
+  #send(connection: SharingConnection, message: Message, source: MessageSource | undefined): void {
     if (message.method === INITIALIZED.method || message.method === "notifications/roots/list_changed")
       return;
-    if (isRequest(message) && message.method === "initialize") return void this.#greet(guest, message);
-    const answer = isRequest(message) ? this.#answerHere(guest, message) : undefined;
-    if (answer) guest.onMessage(answer);
-    else this.#multiplexer.fromClient(guest, message, source);
+    if (isRequest(message) && message.method === "initialize")
+      return void this.#answerInitialize(connection, message);
+    const localResponse = isRequest(message) ? this.#handleLocally(connection, message) : undefined;
+    if (localResponse) connection.onMessage(localResponse);
+    else this.#multiplexer.fromClient(connection, message, source);
   }
 
-  /** The server has one handshake, with the proxy. Each guest gets that answer, in its own revision if that is earlier. */
-  async #greet(guest: Guest, { id, params }: Request): Promise<void> {
-    guest.capabilities = isRecord(params?.capabilities) ? params.capabilities : {};
-    const hello = { protocolVersion: SESSION_REVISION, capabilities: CAPABILITIES, clientInfo: OWN_INFO };
-    this.#handshake ??= this.#requests.ask("initialize", hello).then((response) => {
+  /**
+   * Answers a client's `initialize`. The server has only one handshake, with the proxy. Each client gets that
+   * result, with the client's own protocol version if that is earlier.
+   */
+  async #answerInitialize(connection: SharingConnection, { id, params }: Request): Promise<void> {
+    connection.capabilities = isRecord(params?.capabilities) ? params.capabilities : {};
+    const ownParams = {
+      protocolVersion: LATEST_SESSION_VERSION,
+      capabilities: CAPABILITIES,
+      clientInfo: OWN_INFO,
+    };
+    this.#handshake ??= this.#requests.ask("initialize", ownParams).then((response) => {
       if (response.result) this.#upstream.send(INITIALIZED);
       else this.#handshake = undefined;
       return response;
     });
     const { result, error } = await this.#handshake;
-    const asked = EARLIER_REVISIONS.find((revision) => revision === params?.protocolVersion);
+    const asked = SESSION_VERSIONS.find((version) => version === params?.protocolVersion);
     const isEarlier = asked && typeof result?.protocolVersion === "string" && asked < result.protocolVersion;
     const own = isEarlier ? { ...result, protocolVersion: asked } : result;
-    guest.onMessage(responseWith(id, { result: own, error }));
+    connection.onMessage(responseWith(id, { result: own, error }));
   }
 
-  /** Notes what a request sets up. Gives its response, unless it is for the server to answer. */
-  #answerHere(guest: Guest, { id, method, params }: Request): Message | undefined {
+  /**
+   * Records the state that a request sets up, and returns a response if the proxy answers it by itself. The
+   * server is asked once for all log levels, and the proxy filters them for each client.
+   */
+  #handleLocally(connection: SharingConnection, { id, method, params }: Request): Message | undefined {
     const done = responseWith(id, { result: {} });
     if (method === "logging/setLevel") {
       const level = LEVELS.indexOf(params?.level as string);
       if (level < 0) return errorResponse(id, INVALID_PARAMS, `The level is none of ${LEVELS.join(", ")}`);
-      guest.level = level;
+      connection.level = level;
       if (!this.#sendsAllLevels) void this.#requests.ask(method, { level: LEVELS[0] });
       this.#sendsAllLevels = true;
       return done;
     }
-    if (method === "resources/subscribe") guest.subscriptions.add(params?.uri);
+    if (method === "resources/subscribe") connection.subscriptions.add(params?.uri);
     if (method === "resources/unsubscribe") {
-      guest.subscriptions.delete(params?.uri);
+      connection.subscriptions.delete(params?.uri);
       if (this.#isSubscribed(params?.uri)) return done;
     }
-    if (method === "tasks/list") guest.taskListings.add(id);
-    // On the stateless era a task's id is all that a client has, and may come by any connection.
+    if (method === "tasks/list") connection.taskListings.add(id);
+    // Only a session is limited to its own tasks. A stateless client has nothing but the task's id, and may
+    // send it over any connection.
     else if (
       method.startsWith("tasks/") &&
-      guest.capabilities &&
-      this.#taskOwners.get(params?.taskId) !== guest
+      connection.capabilities &&
+      this.#taskOwners.get(params?.taskId) !== connection
     )
       return errorResponse(id, INVALID_PARAMS, "Task not found");
     return undefined;
   }
 
-  /** Notes the tasks that a guest is given, and takes those of the others out of its listings. */
-  #withOwnTasks(guest: Guest, message: Message): Message {
+  /**
+   * Records the tasks that a connection is given, and removes other connections' tasks from its `tasks/list`
+   * results.
+   */
+  #withOwnTasks(connection: SharingConnection, message: Message): Message {
     if (!isResponse(message)) return message;
     const { id, result } = message;
-    if (guest.taskListings.delete(id) && Array.isArray(result?.tasks)) {
-      const tasks = result.tasks.filter((task) => this.#taskOwners.get(task?.taskId) === guest);
+    if (connection.taskListings.delete(id) && Array.isArray(result?.tasks)) {
+      const tasks = result.tasks.filter((task) => this.#taskOwners.get(task?.taskId) === connection);
       return { ...message, result: { ...result, tasks } };
     }
     const taskId = taskIdIn(message);
-    if (taskId !== undefined) this.#taskOwners.set(taskId, guest);
+    if (taskId !== undefined) this.#taskOwners.set(taskId, connection);
     return message;
   }
 
-  #receive(message: Message, source: Source | undefined, relatedId: Id | undefined): void {
+  #receive(message: Message, source: MessageSource | undefined, relatedId: Id | undefined): void {
     if (this.#requests.take(message) || this.#multiplexer.fromServer(message, source)) return;
     const { method = "", params } = message;
     const uri = params?.uri;
@@ -204,30 +228,38 @@ export class SharedServer {
         typeof subscribed === "string" &&
         (uri === subscribed || uri.startsWith(subscribed.replace(/\/?$/, "/")));
       this.#broadcast(message, source, ({ subscriptions }) => [...subscriptions].some(covers));
-    } else this.#giveToCause(message, source, relatedId);
+    } else this.#deliverToOwner(message, source, relatedId);
   }
 
-  #broadcast(message: Message, source: Source | undefined, isFor: (guest: Guest) => boolean): void {
-    for (const guest of [...this.#guests])
-      if (guest.capabilities && isFor(guest)) guest.onMessage(message, source);
+  #broadcast(
+    message: Message,
+    source: MessageSource | undefined,
+    isFor: (connection: SharingConnection) => boolean,
+  ): void {
+    for (const connection of [...this.#connections])
+      if (connection.capabilities && isFor(connection)) connection.onMessage(message, source);
   }
 
-  /** For a log message, a request of the server's, or news of a task. */
-  #giveToCause(message: Message, source: Source | undefined, relatedId: Id | undefined): void {
+  /**
+   * Routes a log message, a server's request or a task notification to the connection that it belongs to. If
+   * that is not certain, a notification is dropped, a request gets an error, and a warning is logged once.
+   */
+  #deliverToOwner(message: Message, source: MessageSource | undefined, relatedId: Id | undefined): void {
     const taskId = taskIdIn(message);
-    const cause = taskId === undefined ? this.#multiplexer.causeOf(message, relatedId) : undefined;
-    const [onlyOne] = this.#guestsEver === 1 ? this.#guests : [];
-    const guest = cause?.client ?? this.#taskOwners.get(taskId) ?? onlyOne;
+    const recipient = taskId === undefined ? this.#multiplexer.recipientOf(message, relatedId) : undefined;
+    const [onlyOne] = this.#joinCount === 1 ? this.#connections : [];
+    const connection = recipient?.client ?? this.#taskOwners.get(taskId) ?? onlyOne;
     if (isRequest(message)) {
-      const refusal = refusalOf(message, guest);
+      const refusal = errorForServerRequest(message, connection);
       if (refusal) this.#upstream.send(refusal);
-      else if (guest) this.#multiplexer.deliverTo(guest, message, source, cause?.id);
-    } else if (guest) {
+      else if (connection) this.#multiplexer.deliverTo(connection, message, source, recipient?.id);
+    } else if (connection) {
       const level =
         message.method === "notifications/message" ? LEVELS.indexOf(message.params?.level as string) : -1;
-      if (level < 0 || level >= guest.level) this.#multiplexer.deliverTo(guest, message, source, cause?.id);
+      if (level < 0 || level >= connection.level)
+        this.#multiplexer.deliverTo(connection, message, source, recipient?.id);
     }
-    if (guest || this.#hasWarned) return;
+    if (connection || this.#hasWarned) return;
     this.#hasWarned = true;
     this.#log(
       `The server "${this.#name}" is shared, so those of its log messages and requests whose client is not certain reach none.`,
@@ -235,13 +267,17 @@ export class SharedServer {
   }
 }
 
-/** The error for a request of the server's that can't go to this guest, or to any. */
-function refusalOf({ id, method }: Request, guest: Guest | undefined): Message | undefined {
+/** Returns the error for a server's request if its client lacks the capability, or if no client is known. */
+function errorForServerRequest(
+  { id, method }: Request,
+  connection: SharingConnection | undefined,
+): Message | undefined {
   const [capability = ""] = method.split("/");
-  const isLacking = guest && Object.hasOwn(CAPABILITIES, capability) && !guest.capabilities?.[capability];
+  const isLacking =
+    connection && Object.hasOwn(CAPABILITIES, capability) && !connection.capabilities?.[capability];
   if (isLacking || capability === "roots")
     return errorResponse(id, METHOD_NOT_FOUND, `The client does not take ${method}`);
-  if (guest) return undefined;
+  if (connection) return undefined;
   return errorResponse(
     id,
     INTERNAL_ERROR,

@@ -1,19 +1,26 @@
 import type { Message } from "@toolpipe/core/jsonrpc";
 import { jsonSize } from "@toolpipe/core/kit";
-import type { Source } from "../wire/source.js";
+import type { MessageSource } from "../wire/source.js";
 
-export interface Outgoing {
+export interface OutgoingMessage {
   message: Message;
-  source?: Source;
+  source?: MessageSource;
 }
 
-/** How much may wait for a server that still takes messages, and for one that has taken none for `STALL_MS`. */
+/**
+ * How many MiB may be queued for a server that is still reading, and for one that has read nothing for
+ * `STALL_MS`.
+ */
 const MAX_MIB = { moving: 256, stalled: 32 };
 const STALL_MS = 1000;
 
-/** The messages that wait for one server. They wait here so that no caller has to, and none of them has reached it. */
+/**
+ * The queue of messages for a server that is restarting or is slow to read. Queuing them here means that the
+ * host is never blocked. A queued request has not reached the server, so it can be cancelled or failed with
+ * the certainty that it did not run.
+ */
 export class Backlog {
-  readonly #sizes = new Map<Outgoing, number>();
+  readonly #sizes = new Map<OutgoingMessage, number>();
   #bytes = 0;
   #movedAt = 0;
 
@@ -21,8 +28,8 @@ export class Backlog {
     return this.#sizes.size === 0;
   }
 
-  /** Gives the cause if there is no room. */
-  add(outgoing: Outgoing): string | undefined {
+  /** Queues a message. If the queue is full, returns the cause of failure instead. */
+  add(outgoing: OutgoingMessage): string | undefined {
     if (this.isEmpty) this.#movedAt = performance.now();
     const limit = performance.now() - this.#movedAt > STALL_MS ? MAX_MIB.stalled : MAX_MIB.moving;
     if (this.#bytes > limit * 2 ** 20) return `is not reading its input, and over ${limit} MiB wait for it`;
@@ -32,15 +39,15 @@ export class Backlog {
     return undefined;
   }
 
-  remove(outgoing: Outgoing): void {
+  remove(outgoing: OutgoingMessage): void {
     this.#bytes -= this.#sizes.get(outgoing) ?? 0;
     this.#sizes.delete(outgoing);
   }
 
-  /** Takes the messages out in order, for as long as `goesOn` says so. */
-  *drain(goesOn = (): boolean => true): Generator<Outgoing> {
+  /** Removes and yields the messages in order, for as long as `shouldContinue` returns true. */
+  *drain(shouldContinue = (): boolean => true): Generator<OutgoingMessage> {
     for (const outgoing of this.#sizes.keys()) {
-      if (!goesOn()) return;
+      if (!shouldContinue()) return;
       this.remove(outgoing);
       this.#movedAt = performance.now();
       yield outgoing;

@@ -2,7 +2,10 @@ import type { Message } from "@toolpipe/core/jsonrpc";
 import { type Log, printable } from "../log.js";
 import { WIRE_FAULTS, type WireFault } from "../wire/faults.js";
 
-/** Tells the operator of one server's faults on the wire. One that costs nothing is logged only the first time. */
+/**
+ * Reports one server's protocol violations to the log and to the `onWireFault` option. A fault that is fixed
+ * with no loss is logged only the first time. Invalid UTF-8 loses data, and is logged every time.
+ */
 export class FaultReport {
   readonly #log: Log;
   readonly #onFault: (fault: WireFault) => void;
@@ -20,7 +23,10 @@ export class FaultReport {
     this.#onFault(fault);
   }
 
-  /** A result is a payload, and is not logged. */
+  /**
+   * Reports a response that matches no request. An error's message is logged, but a result is not, since it
+   * may contain the user's data.
+   */
   addStrayReply({ id = null, error }: Message): void {
     const said = error ? `the error ${error.code}: ${printable(error.message)}` : "a result";
     this.#log(`${WIRE_FAULTS["stray-reply"]} (id ${printable(id, 40)}), with ${said}`);

@@ -1,28 +1,40 @@
+// The interface between the supervisor and a transport to a server. `ChildProcessLink` and `RemoteLink`
+// implement it.
+
 import type { Id, Message } from "@toolpipe/core/jsonrpc";
-import type { Unreadable } from "../wire/codec.js";
-import type { Source } from "../wire/source.js";
-import type { Failure } from "./failure.js";
+import type { UnreadableMessage } from "../wire/codec.js";
+import type { MessageSource } from "../wire/source.js";
+import type { UpstreamFailure } from "./failure.js";
 import type { Upstream } from "./upstream.js";
 
-/** One run of a server: a process, or a session with a remote one. It calls no handler before its opener has it. */
-export type Link = Pick<Upstream, "send" | "pause" | "close"> & {
-  /** For a link that keeps requests open: one has this answer, although the link may have seen none with its id. */
-  noteAnswered?(response: Message): void;
+/**
+ * The connection to one run of a server: one process, or one session with a remote server. It calls no
+ * handler before `OpenLink` has returned it.
+ */
+export type ServerLink = Pick<Upstream, "send" | "pause" | "close"> & {
+  /**
+   * Tells a link that tracks pending requests that one of them has ended with this response. The link may not
+   * have seen a response with that id itself.
+   */
+  noteResponse?(response: Message): void;
 };
 
 export interface LinkHandlers {
-  onMessage(source: Source, relatedId?: Id): void;
-  onUnreadable(unreadable: Unreadable): void;
-  /** One request will get no answer. */
-  onFailure(id: Id, failure: Failure): void;
-  /** While it is congested, messages had better wait outside it. */
+  /** `relatedId` is the id of the request on whose HTTP response stream the message arrived. */
+  onMessage(source: MessageSource, relatedId?: Id): void;
+  onUnreadable(unreadable: UnreadableMessage): void;
+  /** One request will get no response. */
+  onFailure(id: Id, failure: UpstreamFailure): void;
+  /** While the link is congested, further messages should be queued outside it. */
   onCongestion(congested: boolean): void;
-  /** Notifications may have been missed. */
+  /** Notifications from the server may have been missed, because their stream was interrupted. */
   onGap(): void;
-  /** It takes no more messages, though some requests have yet to learn how they fared. */
+  /**
+   * The link accepts no more messages, although some pending requests may still get a response or a failure.
+   */
   onSessionEnd(cause: string): void;
-  /** No request on it will get an answer any more. */
-  onEnd(failure: Failure): void;
+  /** The link has ended, and none of its pending requests will get a response. */
+  onEnd(failure: UpstreamFailure): void;
 }
 
-export type OpenLink = (handlers: LinkHandlers) => Link;
+export type OpenLink = (handlers: LinkHandlers) => ServerLink;

@@ -4,7 +4,11 @@ import { isOfStatelessEra, LISTS, UNCACHED } from "../wire/messages.js";
 
 const TOOL = "toolpipe_login";
 
-/** A host's wait for the lists of a server that needs a login first. */
+/**
+ * Handles a host's list requests while a remote server is waiting for the user's OAuth login. It can list the
+ * temporary tool `toolpipe_login` in place of an error, and calls `onLogin` when a token arrives, so that the
+ * host can be told to list again.
+ */
 export class LoginWait {
   readonly #credentials: Credentials;
   readonly #onLogin: () => void;
@@ -22,8 +26,9 @@ export class LoginWait {
   }
 
   /**
-   * Takes a request that has failed for want of a login, and gives a result if one is to go in place of the error. Most
-   * hosts end a server whose first listing fails, and with it the listener that the browser is to come back to.
+   * Call this for a request that failed for lack of a login. For a first listing, it may return a result to
+   * send in place of the error. Most hosts stop a server whose first listing fails, and that would also stop
+   * the listener which the browser is redirected to after the login.
    */
   onRefused(request: Request, statement: string): Fields | undefined {
     const field = LISTS.get(request.method);
@@ -43,7 +48,10 @@ export class LoginWait {
     return { [field]: field === "tools" ? [tool] : [], ...(isOfStatelessEra(request) && UNCACHED) };
   }
 
-  /** The result for a call of that tool after the login. Until then it fails as any call does, with what to do. */
+  /**
+   * Returns the result for a call of `toolpipe_login` once the login is done. Before that, the call is
+   * forwarded and fails like any other, with an error that says what to do.
+   */
   resultOf(request: Request): Fields | undefined {
     const isCalled = this.#hasOfferedTool && request.method === "tools/call" && request.params?.name === TOOL;
     if (!isCalled || this.#stopWatching) return undefined;

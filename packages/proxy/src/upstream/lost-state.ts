@@ -8,17 +8,20 @@ import {
   type Request,
 } from "@toolpipe/core/jsonrpc";
 import { isRecord, toolsOn } from "@toolpipe/core/kit";
-import type { Source } from "../wire/source.js";
+import type { MessageSource } from "../wire/source.js";
 import { failureResponse, isFailure } from "./failure.js";
 import { withNotice } from "./notices.js";
-import type { OpenUpstream, Server, Upstream, UpstreamHandlers } from "./upstream.js";
+import type { OpenUpstream, Upstream, UpstreamHandlers, UpstreamServer } from "./upstream.js";
 
 const CALL = "tools/call";
 
 const restartOf = (name: string): string =>
   `The server "${name}" stopped and is started again, so what earlier calls had set up in its memory is gone`;
 
-/** The error for a call that was made for a process which has since ended. */
+/**
+ * The error for a tool call that was meant for a server process which has since ended. It has
+ * `data["toolpipe/restarted"]`, so that the `retry` middleware doesn't repeat the call.
+ */
 export function restartRefusal(serverName: string, request: { id: Id; method: string }): Message {
   const statement = restartOf(serverName);
   const advice = "Set up again what this call needs, and then repeat it";
@@ -28,17 +31,25 @@ export function restartRefusal(serverName: string, request: { id: Id; method: st
 }
 
 /**
- * One connection's use of a server, which tells that connection when the server has lost its state. A new process
- * has forgotten which database was chosen, so a call that was meant for one would act on another. The next call is
- * therefore refused once, unless its tool is read-only. A remote server keeps most things across sessions, and its
- * calls go on with a remark.
+ * Opens a server for one connection, and tells that connection when the server has lost its state. A
+ * restarted process has forgotten, for example, which database was selected, so the next call could act on
+ * the wrong one.
+ *
+ * If the old process had served a tool call, the next call is therefore refused once. A tool with
+ * `readOnlyHint` runs, and gets a warning in its result. A remote server keeps most state across sessions, so
+ * its calls run, and the next result gets a remark.
+ *
+ * Each session of a shared server is told separately. Where stateless HTTP clients share a connection, only
+ * the first of them is told.
  */
-export function guardLostState(server: Server, open: OpenUpstream, host: UpstreamHandlers): Upstream {
-  /** The methods of the open requests whose answers matter here, by id. */
+export function guardLostState(server: UpstreamServer, open: OpenUpstream, host: UpstreamHandlers): Upstream {
+  /** The methods of the pending requests whose responses have to be inspected, by id. */
   const watched = new Map<Id | undefined, string>();
+  /** The names of the tools that were listed with `readOnlyHint`. */
   const readOnly = new Set<unknown>();
   /** The calls that are about to be refused. */
   const refused = new Map<Id | undefined, Request>();
+  /** Whether the current process or session has responded to a tool call of this connection. */
   let hasServed = false;
   let owesRefusal = false;
   let owesNotice = false;
@@ -57,8 +68,8 @@ export function guardLostState(server: Server, open: OpenUpstream, host: Upstrea
     },
   });
 
-  function send(message: Message, source?: Source): void {
-    // A call to a remote server may be sent again in a new session, and then needs its remark.
+  function send(message: Message, source?: MessageSource): void {
+    // A call to a remote server may be resent in a new session, and its result then needs the remark.
     const watchesCalls = !hasServed || owesNotice || server.isRemote;
     if (!isRequest(message)) {
       watched.delete(cancelledBy(message));
@@ -70,26 +81,30 @@ export function guardLostState(server: Server, open: OpenUpstream, host: Upstrea
     upstream.send(message, source);
   }
 
-  /** Calls that come together were all made before the caller knew, so they are refused together. */
+  /**
+   * Refuses a call, together with all others that arrive in this turn of the event loop. They were all made
+   * before the caller knew of the restart.
+   */
   function refuse(request: Request): void {
     if (refused.set(request.id, request).size > 1) return;
     setImmediate(() => {
       const requests = [...refused.values()];
       refused.clear();
-      if (requests.length > 0) noteTold();
+      if (requests.length > 0) noteHostInformed();
       for (const each of requests) host.onMessage(restartRefusal(server.name, each));
     });
   }
 
-  function noteTold(): void {
+  function noteHostInformed(): void {
     owesRefusal = false;
     owesNotice = false;
   }
 
   function receive(message: Message): Message {
     if (message.method === "notifications/tools/list_changed") readOnly.clear();
-    // The supervisor itself refuses the calls that were waiting when the process ended.
-    if (isRecord(message.error?.data) && RESTARTED_KEY in message.error.data) noteTold();
+    // The supervisor itself refuses the calls that were queued when the process ended. That informs the host
+    // too.
+    if (isRecord(message.error?.data) && RESTARTED_KEY in message.error.data) noteHostInformed();
     const method = watched.size > 0 && isResponse(message) && watched.get(message.id);
     if (!method) return message;
     watched.delete(message.id as Id);
@@ -105,14 +120,17 @@ export function guardLostState(server: Server, open: OpenUpstream, host: Upstrea
     return owesNotice ? withRestartNotice(message) : message;
   }
 
-  /** A call that writes is still refused after this, since it may have been made before this answer was read. */
+  /**
+   * Adds the notice of the restart to a tool result. The next call that is not read-only is still refused,
+   * since it may have been made before the caller read this result.
+   */
   function withRestartNotice(response: Message): Message {
     const text = server.isRemote
       ? `The session with the server "${server.name}" ended, and a new one was opened. What earlier calls had set up for the old one may be gone.`
       : `${restartOf(server.name)}. This call ran without it.`;
-    const told = withNotice(response, server.isRemote ? "remark" : "warning", text);
-    owesNotice = !told;
-    return told ?? response;
+    const withText = withNotice(response, server.isRemote ? "remark" : "warning", text);
+    owesNotice = !withText;
+    return withText ?? response;
   }
 
   return { send, pause: (paused) => upstream.pause(paused), close: () => upstream.close() };

@@ -1,23 +1,27 @@
 import type { Credentials } from "../auth/credentials.js";
 import { isOAuthProvider } from "../auth/provider.js";
-import { Child } from "../child/child.js";
-import type { Settings } from "../options.js";
+import { ChildProcessLink } from "../child/child.js";
+import type { ResolvedProxyOptions } from "../options.js";
 import type { Target } from "../targets.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { OpenLink } from "./link.js";
 import { guardLostState } from "./lost-state.js";
 import { Supervisor } from "./supervisor.js";
-import type { OpenUpstream, Server } from "./upstream.js";
+import type { OpenUpstream, UpstreamServer } from "./upstream.js";
 
-/** Loads what a server needs, and no more. Nothing is started yet. */
-export async function serverFor(target: Target, settings: Settings): Promise<Server> {
+/**
+ * Assembles the layers for one configured server: its link (a child process or HTTP), the supervisor, sharing
+ * if it is `shared`, and the guard against lost state. Only the modules that it needs are imported, and
+ * nothing is started yet.
+ */
+export async function serverFor(target: Target, settings: ResolvedProxyOptions): Promise<UpstreamServer> {
   const credentials = await credentialsFor(target);
   const openLink = await linksTo(target, settings, credentials);
   const supervised: OpenUpstream = (handlers) => new Supervisor({ ...settings, server, openLink }, handlers);
   const shared = target.shared
     ? (await import("../shared/share.js")).share(target.name, supervised, settings.log)
     : undefined;
-  const server: Server = {
+  const server: UpstreamServer = {
     name: target.name,
     isRemote: "url" in target,
     state: "starting",
@@ -28,7 +32,10 @@ export async function serverFor(target: Target, settings: Settings): Promise<Ser
   return server;
 }
 
-/** A header that is given takes the place of any login. */
+/**
+ * Returns the token handling for a remote server with an `authProvider`. A configured `Authorization` header
+ * takes precedence over it.
+ */
 async function credentialsFor(target: Target): Promise<Credentials | undefined> {
   if ("command" in target || !target.authProvider) return undefined;
   if (Object.keys(target.headers).some((name) => name.toLowerCase() === "authorization")) return undefined;
@@ -38,7 +45,7 @@ async function credentialsFor(target: Target): Promise<Credentials | undefined> 
 }
 
 async function linksTo(target: Target, wire: WireOptions, credentials?: Credentials): Promise<OpenLink> {
-  if ("command" in target) return (handlers) => new Child(target, wire, handlers);
-  const { Remote } = await import("../remote/remote.js");
-  return (handlers) => new Remote(target, wire, handlers, credentials);
+  if ("command" in target) return (handlers) => new ChildProcessLink(target, wire, handlers);
+  const { RemoteLink } = await import("../remote/remote.js");
+  return (handlers) => new RemoteLink(target, wire, handlers, credentials);
 }

@@ -8,12 +8,18 @@ import type { Requests } from "./requests.js";
 const HANDSHAKE_SECONDS = 20;
 const SETTINGS_MS = 5000;
 
-/** What a host has set up with a server, which a new process or session has to be told again. */
-export class Replay {
+/**
+ * Records what a host has set up with a server (the handshake, log level and resource subscriptions), and
+ * replays it to a new process or session after a restart.
+ */
+export class SessionReplay {
   #handshake: { params: Fields | undefined; capabilities: unknown } | undefined;
   #isInitialized = false;
-  /** Whether the host's handshake was answered in the server's stead, and the host has yet to hear that the server has come. */
-  #isStandingIn = false;
+  /**
+   * Whether the proxy answered the handshake in the server's place, and has not yet told the host that the
+   * server is available.
+   */
+  #isAnsweringForServer = false;
   #level: Fields | undefined;
   readonly #subscriptions = new Map<unknown, Fields | undefined>();
 
@@ -22,6 +28,7 @@ export class Replay {
     if (method === "resources/unsubscribe") this.#subscriptions.delete(params?.uri);
   }
 
+  /** Call this for each request that the server has answered with a result. */
   noteAccepted({ method, params }: Message, result: Fields): void {
     if (method === "initialize") this.#handshake = { params, capabilities: result.capabilities };
     else if (method === "logging/setLevel") this.#level = params;
@@ -30,13 +37,14 @@ export class Replay {
   }
 
   /**
-   * Takes a handshake that the server has refused for want of a login, and gives a result for it. A host ends a server
-   * whose handshake fails, and the login with it. It asks only for what it is told of now, so it is told of everything.
+   * Returns a result for an `initialize` that the server refused for lack of a login. A host stops a server
+   * whose handshake fails, which would end the login too. The result declares every list capability, because
+   * a host later asks only for what the handshake declared.
    */
-  standIn({ params }: Message, statement: string): Fields {
+  answerForServer({ params }: Message, statement: string): Fields {
     const lists = Object.fromEntries(LIST_KINDS.map((kind) => [kind, { listChanged: true }]));
     this.#handshake = { params, capabilities: lists };
-    [this.#isInitialized, this.#isStandingIn] = [true, true];
+    [this.#isInitialized, this.#isAnsweringForServer] = [true, true];
     const instructions = `If this server lists no tools of its own, tell the user this. ${statement}.`;
     return {
       protocolVersion: params?.protocolVersion,
@@ -46,36 +54,44 @@ export class Replay {
     };
   }
 
-  get isStandingIn(): boolean {
-    return this.#isStandingIn;
+  get isAnsweringForServer(): boolean {
+    return this.#isAnsweringForServer;
   }
 
-  /** Gives the cause if the handshake fails. A setting that the server no longer takes is only logged. */
+  /**
+   * Replays the setup, and returns the cause if the handshake fails. A setting that the server refuses is
+   * only logged.
+   */
   async play(requests: Requests, notify: (message: Message) => void, log: Log): Promise<string | undefined> {
     if (!this.#handshake) return undefined;
-    const answer = await within(HANDSHAKE_SECONDS * 1000, requests.ask("initialize", this.#handshake.params));
-    if (!answer) return `did not answer a new handshake within ${HANDSHAKE_SECONDS} seconds`;
-    if (!answer.result) return `refused a new handshake: ${printable(answer.error?.message)}`;
+    const response = await within(
+      HANDSHAKE_SECONDS * 1000,
+      requests.ask("initialize", this.#handshake.params),
+    );
+    if (!response) return `did not answer a new handshake within ${HANDSHAKE_SECONDS} seconds`;
+    if (!response.result) return `refused a new handshake: ${printable(response.error?.message)}`;
     if (this.#isInitialized) notify(INITIALIZED);
-    const askAgain = async (method: string, params: Fields | undefined): Promise<void> => {
+    const resend = async (method: string, params: Fields | undefined): Promise<void> => {
       const { error } = await requests.ask(method, params);
       if (error) log(`did not take ${method} again: ${printable(error.message)}`);
     };
-    const settings = [...this.#subscriptions.values()].map((params) =>
-      askAgain("resources/subscribe", params),
-    );
-    if (this.#level) settings.push(askAgain("logging/setLevel", this.#level));
+    const settings = [...this.#subscriptions.values()].map((params) => resend("resources/subscribe", params));
+    if (this.#level) settings.push(resend("logging/setLevel", this.#level));
     await within(SETTINGS_MS, Promise.all(settings));
     return undefined;
   }
 
-  /** For a host that may have missed a change, of each list that the server has said can change, or `always`. */
-  changeNotices({ always = this.#isStandingIn } = {}): Message[] {
+  /**
+   * Returns the `list_changed` notifications for a host that may have missed a change. There is one for each
+   * list that the server declared with `listChanged`, or with `always`, for each list that it declared at
+   * all.
+   */
+  changeNotices({ always = this.#isAnsweringForServer } = {}): Message[] {
     const capabilities = this.#handshake?.capabilities as Record<string, Fields | undefined> | undefined;
     const hasChanged = (kind: string): unknown =>
       always ? capabilities?.[kind] : capabilities?.[kind]?.listChanged;
     const notices = LIST_KINDS.filter((kind) => this.#isInitialized && hasChanged(kind)).map(listChanged);
-    this.#isStandingIn = false;
+    this.#isAnsweringForServer = false;
     return notices;
   }
 }

@@ -2,7 +2,10 @@ import { deferred, RecentMap } from "@toolpipe/core/internal";
 import { type Fields, type Id, isResponse, type Message, ownId } from "@toolpipe/core/jsonrpc";
 import { cancellation } from "../wire/messages.js";
 
-/** Requests of toolpipe's own to an upstream. */
+/**
+ * Sends requests that toolpipe makes by itself, rather than relays, and matches their responses. Their ids
+ * are 31-bit integers, which any server can echo. Pass every incoming message to `take`.
+ */
 export class Requests {
   readonly #send: (message: Message) => void;
   readonly #waiting = new Map<Id, (response: Message) => void>();
@@ -12,7 +15,10 @@ export class Requests {
     this.#send = send;
   }
 
-  /** Gives the response, be it a result or an error. It never comes if the request is aborted. */
+  /**
+   * Sends a request, and resolves to its response, whether that has a result or an error. If `signal` aborts,
+   * the request is cancelled and the promise never settles.
+   */
   ask(method: string, params?: Fields, signal?: AbortSignal): Promise<Message> {
     const id = ownId();
     const { promise, resolve } = deferred<Message>();
@@ -28,7 +34,7 @@ export class Requests {
     return promise.finally(() => signal?.removeEventListener("abort", cancel));
   }
 
-  /** Takes a message if it answers one of these requests. */
+  /** Consumes a message if it is the response to one of these requests, and returns whether it was. */
   take(message: Message): boolean {
     if (!isResponse(message)) return false;
     this.#waiting.get(message.id)?.(message);

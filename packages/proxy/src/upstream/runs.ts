@@ -1,64 +1,80 @@
 import type { Log } from "../log.js";
 import { Backoff } from "../wait.js";
-import type { Failure } from "./failure.js";
-import type { Link, LinkHandlers, OpenLink } from "./link.js";
-import type { Server } from "./upstream.js";
+import type { UpstreamFailure } from "./failure.js";
+import type { LinkHandlers, OpenLink, ServerLink } from "./link.js";
+import type { UpstreamServer } from "./upstream.js";
 
-export interface RunsOptions {
-  /** Its `state` is kept up to date. */
-  server: Server;
+export interface ServerRunsOptions {
+  /** The server, whose `state` this class keeps up to date. */
+  server: UpstreamServer;
   openLink: OpenLink;
-  /** How often in a row a process is started again. A remote server is tried for ever, unless this is 0. */
+  /**
+   * How many times in a row a process is restarted. A remote server is retried for ever, unless this is 0.
+   */
   maxRestarts: number;
   log: Log;
 }
 
-/** One process or session of a server. */
-export interface Run {
-  link: Link;
-  /** From 1. */
+/** One run of a server: a process, or a session with a remote server. */
+export interface ServerRun {
+  link: ServerLink;
+  /** The run's position in the sequence, starting at 1. */
   number: number;
   isCongested: boolean;
-  /** Whether it has yet to be told what its predecessor knew. */
+  /** Whether the host's handshake and settings are still being replayed to this run. */
   isReplaying: boolean;
-  /** Whether it has answered a tool call, and so may hold state that later calls count on. */
+  /** Whether the run has responded to a tool call, and so may hold state that later calls rely on. */
   hasServed?: boolean;
 }
 
-export interface RunsHandlers {
-  /** What takes the messages of a new run. */
-  listen(run: () => Run): Pick<LinkHandlers, "onMessage" | "onUnreadable" | "onFailure" | "onGap">;
-  /** Tells the current run what its predecessor knew. Gives the cause if that fails. */
+export interface ServerRunsHandlers {
+  /** Returns the handlers for the messages of a new run. */
+  listen(run: () => ServerRun): Pick<LinkHandlers, "onMessage" | "onUnreadable" | "onFailure" | "onGap">;
+  /** Replays the host's handshake and settings to the current run. Resolves to the cause if that fails. */
   replay(): Promise<string | undefined>;
-  /** The current run takes messages again. With `isNew`, it has replaced another. */
+  /** The current run accepts messages again. With `isNew`, it has replaced an earlier run. */
   onReady(change: { isNew: boolean }): void;
-  /** A run takes no more messages. */
-  onRetired(run: Run): void;
-  /** No request on a run will be answered any more. With `failsWaiting`, the next run is not worth waiting for. */
-  onEnd(run: Run, failure: Failure, outlook: { failsWaiting: boolean }): void;
-  /** Whether a first run that has ended may have done so only because it was asked for the stateless era. */
-  wasOnlyProbed(run: Run): boolean;
-  /** Its successor has lived for longer, so it was the probe. */
-  onProbeRefused(run: Run): void;
+  /** A run accepts no more messages. */
+  onRetired(run: ServerRun): void;
+  /**
+   * None of a run's pending requests will get a response. With `failsWaiting`, the queued requests should
+   * fail too, instead of waiting for the next run.
+   */
+  onEnd(run: ServerRun, failure: UpstreamFailure, options: { failsWaiting: boolean }): void;
+  /**
+   * Whether a first run that has ended had only `server/discover` requests pending, and so may have exited
+   * because of that probe for protocol version 2026-07-28.
+   */
+  wasOnlyProbed(run: ServerRun): boolean;
+  /** The next process has outlived this run, which shows that the `server/discover` made this one exit. */
+  onProbeRefused(run: ServerRun): void;
   /** There will be no further run. */
   onGiveUp(cause: string): void;
 }
 
-/** How much longer than its predecessor a process has to live, to show that the other died of a probe. */
+/**
+ * How much longer than its predecessor a process has to live, to show that the predecessor exited because of
+ * a `server/discover`.
+ */
 const PROBE_MARGIN_MS = 500;
+/** The most that is counted of the predecessor's lifetime in that comparison. */
 const LONGEST_START_MS = 2500;
 
-/** The runs of one server, one after another: it opens the next when one ends, with growing pauses and up to a limit. */
-export class Runs {
-  current: Run | undefined;
-  /** Why there will be no further run. */
-  down: string | undefined;
+/**
+ * Keeps one run of a server open. When a run ends, it opens the next, with growing pauses and up to
+ * `maxRestarts`. A server that has never returned a result is not restarted, except once after a
+ * `server/discover`.
+ */
+export class ServerRuns {
+  current: ServerRun | undefined;
+  /** Why there will be no further run, once the server is given up or closed. */
+  downCause: string | undefined;
 
-  readonly #options: RunsOptions;
-  readonly #handlers: RunsHandlers;
+  readonly #options: ServerRunsOptions;
+  readonly #handlers: ServerRunsHandlers;
   readonly #backoff = new Backoff();
-  /** All but the current one are on their way out. */
-  readonly #unclosed = new Set<Link>();
+  /** The links that have not finished closing. All but the current one are being closed. */
+  readonly #unclosed = new Set<ServerLink>();
   readonly #startedAt = performance.now();
   #count = 0;
   #hasStarted = false;
@@ -67,7 +83,7 @@ export class Runs {
   #lastCause: string | undefined;
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(options: RunsOptions, handlers: RunsHandlers) {
+  constructor(options: ServerRunsOptions, handlers: ServerRunsHandlers) {
     this.#options = options;
     this.#handlers = handlers;
     this.#open();
@@ -81,18 +97,25 @@ export class Runs {
     return this.#options.maxRestarts > 0;
   }
 
-  /** A server has started once it has given a result, and is well again once it has served a call. */
+  /**
+   * Call this for each result from the server. Any result but a ping's shows that the server has started, and
+   * a tool call's result resets the count of restarts.
+   */
   noteResult(method: string): void {
     this.#hasStarted ||= method !== "ping";
     if (method === "tools/call") this.#backoff.reset();
   }
 
-  /** A caller need not wait out the pause to learn whether a remote server is back. */
-  hurry(): void {
+  /**
+   * Skips the pause before reconnecting to a remote server, so that a caller learns at once whether it is
+   * back.
+   */
+  reconnectNow(): void {
     if (this.#options.server.isRemote) this.#reopen();
   }
 
-  failReplay(run: Run, { cause, awaitsLogin }: Pick<Failure, "cause" | "awaitsLogin">): void {
+  /** Ends a run whose handshake failed, and fails the requests that were queued for it. */
+  failReplay(run: ServerRun, { cause, awaitsLogin }: Pick<UpstreamFailure, "cause" | "awaitsLogin">): void {
     if (run === this.current)
       this.#onEnd(run, { cause, awaitsLogin, reached: false }, { failsWaiting: true });
   }
@@ -103,18 +126,18 @@ export class Runs {
   }
 
   async close(cause: string): Promise<void> {
-    this.down ??= cause;
+    this.downCause ??= cause;
     this.#isOver = true;
     clearTimeout(this.#timer);
     await Promise.all([...this.#unclosed].map((link) => link.close()));
   }
 
-  /** `predicate` is the rest of a sentence about the server. */
+  /** Logs a sentence about the server. `predicate` is the part after its name. */
   log(predicate: string): void {
     this.#options.log(`The server "${this.#options.server.name}" ${predicate}.`);
   }
 
-  #open(): Run {
+  #open(): ServerRun {
     const link = this.#options.openLink({
       ...this.#handlers.listen(() => run),
       onCongestion: (congested) => {
@@ -124,7 +147,7 @@ export class Runs {
       onSessionEnd: (cause) => this.#retire(run, cause),
       onEnd: (failure) => this.#onEnd(run, failure, { failsWaiting: false }),
     });
-    const run: Run = { link, number: ++this.#count, isCongested: false, isReplaying: this.#count > 1 };
+    const run: ServerRun = { link, number: ++this.#count, isCongested: false, isReplaying: this.#count > 1 };
     this.#unclosed.add(link);
     this.current = run;
     return run;
@@ -132,11 +155,11 @@ export class Runs {
 
   #reopen(): void {
     clearTimeout(this.#timer);
-    if (this.down || this.current) return;
+    if (this.downCause || this.current) return;
     const run = this.#open();
     void this.#handlers.replay().then((cause) => {
       if (cause) this.failReplay(run, { cause });
-      if (run !== this.current || this.down) return;
+      if (run !== this.current || this.downCause) return;
       run.isReplaying = false;
       if (this.#isPaused) run.link.pause(true);
       if (this.#hasStarted) this.log("is back");
@@ -144,7 +167,7 @@ export class Runs {
     });
   }
 
-  #onEnd(run: Run, failure: Failure, outlook: { failsWaiting: boolean }): void {
+  #onEnd(run: ServerRun, failure: UpstreamFailure, options: { failsWaiting: boolean }): void {
     const closed = run.link.close().then(() => void this.#unclosed.delete(run.link));
     if (this.#isOver) return;
     if (this.#count === 1 && !this.#hasStarted && failure.reached && this.#handlers.wasOnlyProbed(run)) {
@@ -152,17 +175,20 @@ export class Runs {
       return;
     }
     this.#retire(run, failure.cause, closed);
-    this.#handlers.onEnd(run, failure, outlook);
-    if (!this.down || this.#isOver) return;
+    this.#handlers.onEnd(run, failure, options);
+    if (!this.downCause || this.#isOver) return;
     this.#isOver = true;
     const { server } = this.#options;
-    if (!server.isRemote || server.state !== "down") this.log(this.down);
+    if (!server.isRemote || server.state !== "down") this.log(this.downCause);
     server.state = "down";
-    this.#handlers.onGiveUp(this.down);
+    this.#handlers.onGiveUp(this.downCause);
   }
 
-  /** Some servers of the earlier era exit when their first request is not `initialize`. A broken one exits again. */
-  #restartAfterProbe(run: Run, closed: Promise<void>): void {
+  /**
+   * Restarts a server that exited on a `server/discover`. Some servers of protocol versions up to 2025-11-25
+   * exit if their first request is not `initialize`. A server that is simply broken exits again.
+   */
+  #restartAfterProbe(run: ServerRun, closed: Promise<void>): void {
     this.current = undefined;
     const startMs = Math.min(performance.now() - this.#startedAt, LONGEST_START_MS);
     void closed.then(() => {
@@ -171,17 +197,20 @@ export class Runs {
     });
   }
 
-  /** Plans a run's successor, or else sets `down`. `closed` resolves when the run has let go of its ports and locks. */
-  #retire(run: Run, cause: string, closed = Promise.resolve()): void {
-    if (run !== this.current || this.down) return;
+  /**
+   * Schedules the next run, or else sets `downCause`. `closed` resolves when the old run has released its
+   * ports and locks.
+   */
+  #retire(run: ServerRun, cause: string, closed = Promise.resolve()): void {
+    if (run !== this.current || this.downCause) return;
     const { server, maxRestarts } = this.#options;
     const { failures } = this.#backoff;
     this.current = undefined;
     this.#handlers.onRetired(run);
-    if (!this.#hasStarted || maxRestarts === 0) this.down = cause;
+    if (!this.#hasStarted || maxRestarts === 0) this.downCause = cause;
     else if (!server.isRemote && failures >= maxRestarts)
-      this.down = `${cause}, after ${failures} restarts in a row`;
-    if (this.down) return;
+      this.downCause = `${cause}, after ${failures} restarts in a row`;
+    if (this.downCause) return;
     const pauseMs = this.#backoff.next();
     server.state = server.isRemote && run.isReplaying ? "down" : "restarting";
     if (!server.isRemote) this.log(`${cause}; it is started again in ${pauseMs} ms`);

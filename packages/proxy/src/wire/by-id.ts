@@ -1,19 +1,22 @@
 import type { Id } from "@toolpipe/core/jsonrpc";
 
-/** Open requests by their ids. As in the SDKs, a response with the id `"7"` also finds the request `7`. */
-export class ById<Value extends { id: Id }> {
+/**
+ * Pending requests, by their JSON-RPC ids. As in the SDKs, `find` and `take` also match the id `"7"` with the
+ * request `7`, and the reverse.
+ */
+export class RequestsById<Value extends { id: Id }> {
   readonly #values = new Map<Id, Value>();
 
   get size(): number {
     return this.#values.size;
   }
 
-  /** Whether this very id is taken. */
+  /** Whether exactly this id is in use, with no conversion between string and number. */
   has(id: Id): boolean {
     return this.#values.has(id);
   }
 
-  /** Whether a request is still open, and not merely another under its id. */
+  /** Whether this very request is still pending, and not a later request that reuses its id. */
   holds(value: Value): boolean {
     return this.#values.get(value.id) === value;
   }
@@ -28,13 +31,14 @@ export class ById<Value extends { id: Id }> {
     return this.#values.get(id) ?? this.#values.get(typeof id === "string" ? Number(id) : String(id));
   }
 
+  /** Finds a request and removes it. */
   take(id: Id | undefined): Value | undefined {
     const value = this.find(id);
     if (value) this.#values.delete(value.id);
     return value;
   }
 
-  /** A copy, so that requests may end while it is gone through. */
+  /** Returns a copy, so that requests can be removed while the caller iterates. */
   list(): Value[] {
     return [...this.#values.values()];
   }

@@ -2,25 +2,30 @@ import type { Readable, Writable } from "node:stream";
 import type { Message } from "@toolpipe/core/jsonrpc";
 import type { Log } from "../log.js";
 import { encode } from "./codec.js";
-import type { Source } from "./source.js";
+import type { MessageSource } from "./source.js";
 
-/** How much may wait for a slow reader before its messages' source is told to stop. */
+/** How much output may be buffered for a slow reader before the channel reports congestion. */
 const BACKLOG_BYTES = 2 ** 20;
 
-/** Makes messages of the bytes that come in. */
-export interface Reader {
+/** Receives the bytes of the input stream, and parses messages from them. */
+export interface ChunkConsumer {
   add(chunk: Buffer): void;
   end(): void;
 }
 
 export interface ChannelHandlers {
+  /** Called when too much output is unread, so that the sender should stop, and again when that is over. */
   onCongestion(congested: boolean): void;
-  /** Nothing more will be read. */
+  /** Called when the input has ended or failed. */
   onEnd(): void;
   log: Log;
 }
 
-/** JSON-RPC over a pair of streams, a message to a line. */
+/**
+ * JSON-RPC over a pair of streams, with one message on each line. It is used both towards a host on stdio and
+ * towards a child process.
+ * https://modelcontextprotocol.io/specification/2025-11-25/basic/transports#stdio
+ */
 export class Channel {
   readonly #input: Readable;
   readonly #output: Writable;
@@ -28,10 +33,11 @@ export class Channel {
   readonly #handlers: ChannelHandlers;
   #congested = false;
 
-  constructor(input: Readable, output: Writable, reader: Reader, handlers: ChannelHandlers) {
+  constructor(input: Readable, output: Writable, reader: ChunkConsumer, handlers: ChannelHandlers) {
     this.#input = input;
     this.#output = output;
-    // The stream's own `write` may have been turned away, to keep others off it.
+    // Use the prototype's `write`, because the stream's own may have been redirected to keep stray output off
+    // stdout.
     this.#write = Object.getPrototypeOf(output).write.bind(output);
     this.#handlers = handlers;
 
@@ -40,33 +46,34 @@ export class Channel {
       reader.end();
       handlers.onEnd();
     });
-    for (const event of ["drain", "error", "close"]) output.on(event, () => this.#congest(false));
+    for (const event of ["drain", "error", "close"]) output.on(event, () => this.#setCongested(false));
   }
 
-  send(message: Message, source?: Source): void {
+  send(message: Message, source?: MessageSource): void {
     if (!this.#output.writable) return;
     const hasRoom = this.#write(encode(message, source, this.#handlers.log));
-    if (!hasRoom && this.#output.writableLength > BACKLOG_BYTES) this.#congest(true);
+    if (!hasRoom && this.#output.writableLength > BACKLOG_BYTES) this.#setCongested(true);
   }
 
-  /** Makes one write of all that is sent in this turn of the event loop. */
-  gather(): void {
+  /** Combines everything that is sent in this turn of the event loop into one write. */
+  batchWrites(): void {
     if (this.#output.writableCorked) return;
     this.#output.cork();
     setImmediate(() => this.#output.uncork());
   }
 
-  /** Resolves when the reader has taken all that was sent. */
+  /** Resolves when everything that was sent has been written out. */
   flush(): Promise<unknown> {
     return new Promise((resolve) => this.#write("", resolve));
   }
 
+  /** Stops or resumes reading the input. */
   pause(paused: boolean): void {
     if (paused) this.#input.pause();
     else this.#input.resume();
   }
 
-  #congest(congested: boolean): void {
+  #setCongested(congested: boolean): void {
     if (congested === this.#congested) return;
     this.#congested = congested;
     this.#handlers.onCongestion(congested);

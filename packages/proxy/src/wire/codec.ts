@@ -1,3 +1,8 @@
+// This folder converts between bytes and JSON-RPC messages, and reads the members that the proxy routes by. A
+// valid message that no middleware changed is sent on as its original bytes, and large integers keep their
+// digits. A server's invalid messages are fixed where possible, because the SDKs drop them silently and the
+// request would never end.
+
 import { isAscii, isUtf8 } from "node:buffer";
 import { mapShared, writeIfInexact } from "@toolpipe/core/internal";
 import { cancelledBy, type Id, type Message } from "@toolpipe/core/jsonrpc";
@@ -7,67 +12,76 @@ import type { Log } from "../log.js";
 import type { WireFault } from "./faults.js";
 import { toStrictJson } from "./loose-json.js";
 import { markDigits, unmarkDigits } from "./marked-digits.js";
-import { isLikelyLog, mendMembers } from "./members.js";
+import { fixMembers, isLikelyLog } from "./members.js";
 import { isId } from "./messages.js";
-import { Outline } from "./outline.js";
-import type { Source } from "./source.js";
+import { MessageOutline } from "./outline.js";
+import type { MessageSource } from "./source.js";
 
-/** What every reader and writer of messages is given. */
+/** The options that everything which reads or writes messages needs. */
 export interface WireOptions {
   maxMessageBytes: number;
   log: Log;
   onWireFault?(event: { server: string; fault: WireFault }): void;
 }
 
-/** Bytes that can't be relayed. With an id, they were a message all the same, whose call has to fail. */
-export interface Unreadable {
+/**
+ * Describes bytes that can't be relayed. If an `id` was found in them, they were meant as a message, and the
+ * request with that id has to fail.
+ */
+export interface UnreadableMessage {
+  /** What is wrong, as the rest of a sentence about the message: "is not valid JSON". */
   fault: string;
   id?: Id;
-  kind?: Outline["kind"];
-  /** Set if they are no JSON. */
+  kind?: MessageOutline["kind"];
+  /** Set if the bytes are not valid JSON. */
   isMalformed?: boolean;
   isTooLarge?: boolean;
 }
 
-/** What some bytes turn out to hold: messages, or the reason why they can't be relayed. */
-export type Decoded = Source[] | Unreadable;
+/** The result of decoding some bytes: their messages, or the reason why they can't be relayed. */
+export type DecodedMessages = MessageSource[] | UnreadableMessage;
 
-/** Bytes that were never meant as a message, like a line of a log. */
-export const STRAY: Unreadable = { fault: "is not JSON-RPC" };
+/** The result for bytes that were never meant as a message, such as a log line. */
+export const NOT_A_MESSAGE: UnreadableMessage = { fault: "is not JSON-RPC" };
 
-export function tooLarge(maxBytes: number, { id, kind }: Partial<Outline> = {}): Unreadable {
+export function tooLarge(maxBytes: number, { id, kind }: Partial<MessageOutline> = {}): UnreadableMessage {
   const fault = `is over toolpipe's limit of ${maxBytes} bytes a message (--max-message-bytes)`;
   return { fault, id, kind, isTooLarge: true };
 }
 
 const CARRIAGE_RETURN = 0x0d;
 
-/** The messages in some bytes: one, or those of a batch. With `mends`, which is for a server's, what can be mended is. */
+/**
+ * Parses one message, or a batch, whose messages are then relayed one at a time. With `isLine`, the bytes are
+ * a whole line and can be kept for sending on. With `fixesFaults`, which is used for a server's output,
+ * invalid UTF-8, JSON and members are fixed, and listed in each message's `faults`.
+ */
 export function decode(
   bytes: Buffer,
-  { isLine, mends = false }: { isLine: boolean; mends?: boolean },
-): Decoded {
-  const { deepest, hasLongNumber } = new Outline({ readsMembers: false }).add(bytes);
+  { isLine, fixesFaults = false }: { isLine: boolean; fixesFaults?: boolean },
+): DecodedMessages {
+  const { deepest, hasLongNumber } = new MessageOutline({ readsMembers: false }).add(bytes);
   if (deepest > MAX_DEPTH) return unreadable(bytes, `is nested more than ${MAX_DEPTH} deep`);
-  const isPlain = isAscii(bytes);
-  const text = bytes.toString(isPlain ? "latin1" : "utf8");
+  const isAllAscii = isAscii(bytes);
+  const text = bytes.toString(isAllAscii ? "latin1" : "utf8");
   let json = text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
-  let faults: WireFault[] | undefined = mends && !isPlain && !isUtf8(bytes) ? ["encoding"] : undefined;
+  let faults: WireFault[] | undefined =
+    fixesFaults && !isAllAscii && !isUtf8(bytes) ? ["encoding"] : undefined;
   let value = parse(json, hasLongNumber);
   let hasBreakInString: boolean | undefined;
-  if (value === undefined && mends) {
+  if (value === undefined && fixesFaults) {
     ({ json, hasBreakInString } = toStrictJson(json));
     value = json === text ? undefined : parse(json, hasLongNumber);
     faults = [...(faults ?? []), "json"];
   }
   if (value === undefined) return unreadable(bytes, "is not valid JSON", { isMalformed: true });
   const received: unknown[] = Array.isArray(value) ? value : [value];
-  if (received.length === 0 || !received.every(isMessage) || (mends && received.some(isLikelyLog)))
-    return STRAY;
-  const messages = mends ? mapShared(received, mendMembers) : received;
+  if (received.length === 0 || !received.every(isMessage) || (fixesFaults && received.some(isLikelyLog)))
+    return NOT_A_MESSAGE;
+  const messages = fixesFaults ? mapShared(received, fixMembers) : received;
   if (messages !== received) faults = [...(faults ?? []), "members"];
-  const misshapen = messages.find(hasWrongTypes);
-  if (misshapen) return refused(misshapen);
+  const invalid = messages.find(hasWrongTypes);
+  if (invalid) return wrongTypesFault(invalid);
   const isAsSent = isLine && json === text && !faults && !Array.isArray(value);
   const line = isAsSent ? withoutCarriageReturn(bytes) : undefined;
   return messages.map((message) => ({
@@ -92,36 +106,47 @@ function withoutCarriageReturn(line: Buffer): Buffer {
   return Buffer.concat([line.subarray(0, -2), line.subarray(-1)]);
 }
 
-function unreadable(bytes: Buffer, fault: string, more?: Pick<Unreadable, "isMalformed">): Unreadable {
-  const { id, kind } = new Outline({ readsMembers: true }).add(bytes);
-  // A line of a log may quote a message.
+/** Describes bytes that can't be parsed, with the id of the message if they appear to be one. */
+function unreadable(
+  bytes: Buffer,
+  fault: string,
+  more?: Pick<UnreadableMessage, "isMalformed">,
+): UnreadableMessage {
+  const { id, kind } = new MessageOutline({ readsMembers: true }).add(bytes);
+  // A log line may quote a message, so only bytes that start with `{` count as one.
   const isWhole = /^\s*\{/.test(bytes.toString("utf8", 0, 64));
-  return isWhole && kind ? { fault, id, kind, ...more } : STRAY;
+  return isWhole && kind ? { fault, id, kind, ...more } : NOT_A_MESSAGE;
 }
 
-/** Servers log JSON too, so it takes more than being an object. */
+/** Whether a JSON value is meant as a message. Being an object is not enough, since servers log JSON too. */
 function isMessage(value: unknown): value is Message {
   if (!isRecord(value)) return false;
-  const isAnswer = "result" in value || "error" in value;
+  const hasResultOrError = "result" in value || "error" in value;
   return "jsonrpc" in value
-    ? isAnswer || "method" in value || "id" in value
+    ? hasResultOrError || "method" in value || "id" in value
     : "id" in value && "result" in value;
 }
 
-/** The members that a message is routed by are used as keys and as text, which not every JSON value can be. */
+/**
+ * Whether a member that the proxy routes by has the wrong type. Ids and methods are used as map keys and in
+ * text, which doesn't work for every JSON value.
+ */
 function hasWrongTypes(message: Message): boolean {
   const { id, method = "" } = message;
   return !isId(id ?? "") || typeof method !== "string" || !isId(cancelledBy(message) ?? "");
 }
 
-function refused({ id, method }: Message): Unreadable {
+function wrongTypesFault({ id, method }: Message): UnreadableMessage {
   const fault = "has an id or a method of the wrong type";
   return { fault, ...(isId(id) && { id }), kind: method === undefined ? "response" : "request" };
 }
 
-/** Two large ids may round to one double, so they go by their digits. */
+/**
+ * Replaces a numeric id that a double can't hold with a marked string of its digits, since two such ids may
+ * round to the same number. `encode` turns the string back into a number.
+ */
 function withExactIds(message: Message): Message {
-  // Only the ids are marked: a copy of the whole message would take as much memory again.
+  // Only the ids are marked, because a marked copy of the whole message would double its memory.
   const ids = {
     ...message,
     result: undefined,
@@ -133,15 +158,22 @@ function withExactIds(message: Message): Message {
   return message;
 }
 
-/** A message's line: the bytes that came in, if it is still the message that they were. */
-export function encode(message: Message, source: Source | undefined, log: Log): Buffer | string {
+/**
+ * Serialises a message as one line. If it is still the object that was parsed, the original bytes are
+ * returned. Otherwise it is serialised anew, and integers past 2^53 keep their original digits.
+ */
+export function encode(message: Message, source: MessageSource | undefined, log: Log): Buffer | string {
   if (source?.message === message && source.line) return source.line;
-  return `${unmarkDigits(writeIfInexact(message, recallFrom(source, log)) ?? JSON.stringify(message))}\n`;
+  return `${unmarkDigits(writeIfInexact(message, digitLookupFor(source, log)) ?? JSON.stringify(message))}\n`;
 }
 
-/** For numbers that a stage has copied out of their place. Few do, so the text is searched only then. */
-function recallFrom(
-  source: Source | undefined,
+/**
+ * Returns a function that finds a rounded number's original digits by its value, for numbers that a
+ * middleware has moved to another place in the message. That is rare, so the original JSON is searched only
+ * on first use.
+ */
+function digitLookupFor(
+  source: MessageSource | undefined,
   log: Log,
 ): ((value: number) => string | undefined) | undefined {
   const json = source?.inexactJson;
@@ -158,7 +190,7 @@ function recallFrom(
   };
 }
 
-/** `undefined` for a value that several literals round to. */
+/** Maps each rounded number to its literal in the JSON, or to `undefined` if several literals round to it. */
 function literalsByValue(json: string): Map<number, string | undefined> {
   const byValue = new Map<number, string | undefined>();
   for (const literal of new Set(inexactNumbers(json))) {

@@ -1,4 +1,7 @@
-/** What a server can do wrong on the wire without it costing a call, as the rest of a sentence about that server. */
+/**
+ * The protocol violations by a server that the proxy tolerates without failing a request. Each description
+ * continues a sentence that starts with the server's name.
+ */
 export const WIRE_FAULTS = {
   noise: "wrote to stdout what is no message",
   framing: "sent a message that is not on a line of its own",
@@ -10,4 +13,5 @@ export const WIRE_FAULTS = {
   "stray-reply": "replied to no request",
 };
 
+/** A kind of invalid output from a server that the proxy has fixed or dropped. */
 export type WireFault = keyof typeof WIRE_FAULTS;

@@ -3,10 +3,13 @@ import { asCaller } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
 
-/** The tools as they were last listed, for the arguments that `Mcp-Param-*` headers repeat. */
+/**
+ * A cache of the tool definitions from `tools/list`. A tool's schema says which of its arguments have to be
+ * repeated in `Mcp-Param-*` HTTP headers.
+ */
 export class ListedTools {
   readonly #tools = new Map<unknown, Tool>();
-  /** The names that were listed since the last change. */
+  /** The names of the tools that were listed since the list last changed. */
   readonly #current = new Set<unknown>();
 
   get(name: unknown): Tool | undefined {
@@ -17,21 +20,25 @@ export class ListedTools {
     return this.#current.has(name);
   }
 
-  note(page: unknown): void {
+  /** Caches the tools in one `tools/list` result. */
+  addPage(page: unknown): void {
     for (const tool of isRecord(page) ? toolsOn([page]) : []) {
       this.#tools.set(tool.name, tool);
       this.#current.add(tool.name);
     }
   }
 
-  /** They still stand in while a new listing is slow to come. */
-  outdate(): void {
+  /** Marks all definitions as stale. They remain available, in case a new listing is slow. */
+  markStale(): void {
     this.#current.clear();
   }
 
-  /** Lists them anew, in the name of a request's sender. `ask` gives the result of one `tools/list`. */
-  async renew(served: Request, ask: (params: Fields) => Promise<Fields | undefined>): Promise<void> {
+  /**
+   * Lists all tools again, on behalf of the client that sent the request `served`. `ask` sends one
+   * `tools/list` request and returns its result.
+   */
+  async refresh(served: Request, ask: (params: Fields) => Promise<Fields | undefined>): Promise<void> {
     const pages = await allPages((params) => ask(asCaller(served, params))).catch(() => []);
-    for (const page of pages) this.note(page);
+    for (const page of pages) this.addPage(page);
   }
 }

@@ -4,9 +4,12 @@ import { endOfString } from "@toolpipe/core/internal";
 const CONTROL = /[\x00-\x1f]/g;
 
 /**
- * JSON for what Python and hand-written serialisers send. Numbers that are not finite become strings, and control
- * characters in strings are escaped. A JSON5 parser would take both, but no raw line break, and it rounds numbers.
- * `hasBreakInString` says whether a string had any but a tab, which is how a line of a log that has landed in it shows.
+ * Converts the almost-JSON that Python and hand-written serialisers send into strict JSON. `NaN` and
+ * `Infinity` become strings, and raw control characters in strings are escaped. A JSON5 parser would accept
+ * most of this, but not a raw line break, and it would round large numbers.
+ *
+ * `hasBreakInString` says whether a string had a control character other than a tab. That is a sign that a
+ * line of the server's log was written into the middle of the message.
  */
 export function toStrictJson(text: string): { json: string; hasBreakInString: boolean } {
   let hasBreakInString = false;

@@ -1,4 +1,4 @@
-// Reading and changing the parts of MCP's messages that the proxy routes by.
+// Constants and helpers for the parts of MCP messages that the proxy routes by.
 import {
   errorResponse,
   type Fields,
@@ -14,10 +14,11 @@ export const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 export const DISCOVER = "server/discover";
 export const INITIALIZED: Message = { jsonrpc: "2.0", method: "notifications/initialized" };
 
+/** The JSON-RPC error code for HTTP headers that disagree with the request's body. */
 export const HEADER_MISMATCH = -32_020;
 
-/** The latest revision that has sessions. */
-export const SESSION_REVISION = "2025-11-25";
+/** The latest protocol version that has sessions and `initialize`. */
+export const LATEST_SESSION_VERSION = "2025-11-25";
 
 /** The capabilities whose lists can change. */
 export const LIST_KINDS = ["tools", "prompts", "resources"] as const;
@@ -32,7 +33,7 @@ export const LISTS = new Map([
   ["tasks/list", "tasks"],
 ]);
 
-/** What a listing of the stateless era has to say of itself. */
+/** The members that a list result needs from protocol version 2026-07-28, set so that it is not cached. */
 export const UNCACHED = { resultType: "complete", ttlMs: 0, cacheScope: "private" };
 
 export function isId(value: unknown): value is Id {
@@ -44,6 +45,10 @@ export function metaIn({ params, result }: Message): Fields | undefined {
   return (params ?? result)?._meta as Fields | undefined;
 }
 
+/**
+ * Whether a request is of protocol version 2026-07-28 or later. Those versions have no sessions, so each
+ * request names its version in `_meta`.
+ */
 export function isOfStatelessEra(request: Message): boolean {
   return typeof metaIn(request)?.[PROTOCOL_VERSION_KEY] === "string";
 }
@@ -54,8 +59,11 @@ export function subscriptionOf(message: Message): Id | undefined {
   return isId(id) ? id : undefined;
 }
 
-/** An error whose id is `null` or missing: the server could not tell which request it was for. */
-export function isUnaddressedError({ id, method, error }: Message): boolean {
+/**
+ * Whether a message is an error response whose id is `null` or missing, because its sender could not tell
+ * which request it was for.
+ */
+export function isErrorWithoutId({ id, method, error }: Message): boolean {
   return method === undefined && (id ?? undefined) === undefined && !!error;
 }
 
@@ -68,10 +76,10 @@ export function withMeta(message: Message, fields: Fields): Message {
   return { ...message, [key]: { ...message[key], _meta: { ...metaIn(message), ...fields } } };
 }
 
-/** What a response holds, apart from its id. */
-export type Answer = Pick<Message, "result" | "error">;
+/** The contents of a response, without its id. */
+export type ResultOrError = Pick<Message, "result" | "error">;
 
-export function responseWith(id: Id, { result, error }: Answer): Message {
+export function responseWith(id: Id, { result, error }: ResultOrError): Message {
   return error ? { jsonrpc: "2.0", id, error } : { jsonrpc: "2.0", id, result };
 }
 
@@ -91,7 +99,10 @@ export function listChanged(kind: ListKind): Message {
   return { jsonrpc: "2.0", method: `notifications/${kind}/list_changed` };
 }
 
-/** The same on the stateless era, for those kinds that a subscription's filter asks for. */
+/**
+ * The `list_changed` notifications for the `subscriptions/listen` request with this id (protocol version
+ * 2026-07-28), limited to the kinds that its filter asks for.
+ */
 export function listsChangedFor(id: Id, filter: unknown, kinds: readonly ListKind[]): Message[] {
   return kinds
     .filter((kind) => (filter as Fields | undefined)?.[`${kind}ListChanged`] === true)

@@ -3,16 +3,18 @@ import type { Id } from "@toolpipe/core/jsonrpc";
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = [0x7b, 0x7d, 0x5b, 0x5d];
-/** No key of a message is longer, and no id that is worth answering. */
+/** How much of a top-level key or value is kept. No JSON-RPC key is longer, and no reasonable id. */
 const MAX_MEMBER_BYTES = 512;
 
 /**
- * What can be told of a message without parsing or keeping it: its depth, and whose it is. It takes the bytes in
- * pieces, and leaps over strings, so a payload costs next to nothing.
+ * Scans a message's JSON without parsing or keeping it, to find its nesting depth, id and kind. That lets the
+ * proxy fail the right request when a message is too large or is invalid. It accepts the bytes in chunks and
+ * skips over strings, so a large base64 payload costs almost nothing.
  */
-export class Outline {
+export class MessageOutline {
+  /** The greatest nesting depth so far. */
   deepest = 0;
-  /** Whether it has a number that a double may not hold. */
+  /** Whether the JSON has a number that a double may not hold: one with 16 or more digits, or an exponent. */
   hasLongNumber = false;
   id: Id | undefined;
   kind: "request" | "response" | undefined;
@@ -26,12 +28,15 @@ export class Outline {
   /** The start of the top-level key or value that is being read. */
   #token = "";
 
-  /** `id` and `kind` cost time, and are needed only of a message that won't be parsed. */
+  /**
+   * `readsMembers` turns on the search for `id` and `kind`. It costs time, and is needed only for a message
+   * that won't be parsed.
+   */
   constructor({ readsMembers }: { readsMembers: boolean }) {
     this.#readsMembers = readsMembers;
   }
 
-  /** Whether the message has yet to be closed. */
+  /** Whether the message's closing bracket has yet to come. */
   get isOpen(): boolean {
     return this.#depth > 0;
   }
@@ -57,22 +62,22 @@ export class Outline {
       } else {
         const closes = byte === CLOSE_OBJECT || byte === CLOSE_ARRAY;
         if (this.#readsMembers && this.#depth === 1 && (closes || byte === COMMA || byte === COLON)) {
-          this.#gather(bytes, start, at);
+          this.#appendToToken(bytes, start, at);
           this.#endToken(byte === COLON);
           start = at + 1;
         }
         if (closes) this.#depth--;
       }
     }
-    if (this.#readsMembers) this.#gather(bytes, start, bytes.length);
+    if (this.#readsMembers) this.#appendToToken(bytes, start, bytes.length);
     return this;
   }
 
-  /** The index of the closing quote, or the end of these bytes if they don't have it. */
+  /** Returns the index of the string's closing quote, or the end of these bytes if the string continues. */
   #endOfString(bytes: Buffer, from: number): number {
     let at = from;
     while (at < bytes.length) {
-      // A call of `indexOf` costs more than a short string does.
+      // The first bytes are checked in a loop, because for a short string that is faster than `indexOf`.
       for (const end = Math.min(at + 64, bytes.length); at < end; at++) {
         if (this.#escaped) this.#escaped = false;
         else if (bytes[at] === BACKSLASH) this.#escaped = true;
@@ -90,7 +95,7 @@ export class Outline {
     return at;
   }
 
-  #gather(bytes: Buffer, start: number, end: number): void {
+  #appendToToken(bytes: Buffer, start: number, end: number): void {
     if (this.#token.length > MAX_MEMBER_BYTES) return;
     this.#token += bytes.toString("utf8", start, Math.min(end, start + MAX_MEMBER_BYTES + 1));
   }

@@ -1,3 +1,5 @@
+// The error responses for messages that the proxy won't relay.
+
 import {
   errorResponse,
   type Id,
@@ -5,21 +7,27 @@ import {
   INVALID_REQUEST,
   type Message,
 } from "@toolpipe/core/jsonrpc";
-import type { Unreadable } from "./codec.js";
+import type { UnreadableMessage } from "./codec.js";
 
 /**
- * Fails the one call that an unreadable message belongs to. A request is answered `back` to its sender, and a
- * response is replaced on its way `onward`.
+ * Returns the error response that fails the one request which an unreadable message belongs to. For a
+ * request, the error goes back to its sender. For a response, the error goes to the recipient in its place.
+ * With no id, neither is possible.
  */
-export function refusalOf({ fault, id, kind }: Unreadable): { back?: Message; onward?: Message } {
+export function errorForUnreadable({ fault, id, kind }: UnreadableMessage): {
+  toSender?: Message;
+  toRecipient?: Message;
+} {
   if (id === undefined) return {};
   if (kind === "response") {
-    return { onward: errorResponse(id, INTERNAL_ERROR, `The request was served, but its answer ${fault}`) };
+    return {
+      toRecipient: errorResponse(id, INTERNAL_ERROR, `The request was served, but its answer ${fault}`),
+    };
   }
-  return { back: errorResponse(id, INVALID_REQUEST, `The request ${fault}, and was not passed on`) };
+  return { toSender: errorResponse(id, INVALID_REQUEST, `The request ${fault}, and was not passed on`) };
 }
 
-/** Two answers under one id could not be told apart. */
+/** Refuses a request that reuses the id of a pending one, since their responses could not be told apart. */
 export function idInUse(id: Id): Message {
   return errorResponse(id, INVALID_REQUEST, "The id is in use, so the request was not passed on");
 }

@@ -2,21 +2,25 @@ import type { AuthInfo } from "@toolpipe/core";
 import type { Message } from "@toolpipe/core/jsonrpc";
 import type { WireFault } from "./faults.js";
 
-/** A message as it was read. It travels beside that message, and beside what the stages make of it. */
-export interface Source {
+/**
+ * A message as it was received, with its original bytes and HTTP context. It is passed along beside the
+ * message, and beside any message that middleware derives from it, so that an unchanged message can be sent
+ * on byte for byte.
+ */
+export interface MessageSource {
   message: Message;
-  /** Its line, with the line break, if it came as one. */
+  /** The original line with its line break, if the message came as one valid line. */
   line?: Buffer;
-  /** Its text, if that may have numbers that a double can't hold. */
+  /** The original JSON text, if it may have numbers that a double can't hold. */
   inexactJson?: string;
-  /** The `Mcp-Param-*` headers that it came with. */
+  /** The `Mcp-Param-*` headers of the HTTP request that carried the message. */
   paramHeaders?: Record<string, string>;
-  /** All headers of the HTTP request in which a host has sent it. */
+  /** All headers of the HTTP request in which a host sent the message. */
   headers?: Record<string, unknown>;
-  /** Who has sent that request, where it was authenticated. */
+  /** Who sent that HTTP request, if it was authenticated. */
   authInfo?: AuthInfo;
-  /** What had to be mended for it to be read. */
+  /** What was invalid about the message, and has been fixed. */
   faults?: WireFault[];
-  /** Whether a string in it had a raw line break, or another control character that is no tab. */
+  /** Whether a string in the message had a raw line break, or another control character other than a tab. */
   hasBreakInString?: boolean;
 }

@@ -2,8 +2,8 @@ import { SEEDED } from "@toolpipe/fixtures/arbitraries";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decode, encode } from "./codec.js";
-import { Lines } from "./lines.js";
-import { Outline } from "./outline.js";
+import { LineSplitter } from "./lines.js";
+import { MessageOutline } from "./outline.js";
 
 const depthOf = (value) =>
   typeof value === "object" && value ? 1 + Math.max(0, ...Object.values(value).map(depthOf)) : 0;
@@ -26,7 +26,7 @@ test("an outline finds the depth and the id, however the bytes are cut", () => {
     fc.property(value, id, fc.boolean(), fc.integer({ min: 1, max: 200 }), (data, id, idFirst, size) => {
       const result = { id: "inner", data };
       const message = idFirst ? { id, result } : { result, id };
-      const outline = new Outline({ readsMembers: true });
+      const outline = new MessageOutline({ readsMembers: true });
       for (const piece of inPieces(Buffer.from(JSON.stringify(message, null, size % 2)), size))
         outline.add(piece);
       expect(outline).toMatchObject({ id, kind: "response", deepest: depthOf(message) });
@@ -40,7 +40,7 @@ test("each line is given whole or reported once, however the bytes are cut", () 
     fc.property(fc.array(tricky), fc.integer({ min: 1, max: 300 }), (texts, size) => {
       const sent = texts.map((result, id) => JSON.stringify(id % 2 ? { id, result } : { result, id }));
       const seen = [];
-      const lines = new Lines(100, {
+      const lines = new LineSplitter(100, {
         onLine: (line) => seen.push(line.toString()),
         onOversize: ({ id }) => seen.push(id),
       });

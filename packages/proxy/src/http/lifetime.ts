@@ -1,13 +1,17 @@
 import type { ServerResponse } from "node:http";
 import { deferred } from "@toolpipe/core/internal";
-import { Connection, LAST_WORDS_MS, type Parts } from "../connection.js";
+import { Connection, type ConnectionSetup, ERROR_DELIVERY_MS } from "../connection.js";
 import type { OnMessage } from "../upstream/upstream.js";
 import { Rejection } from "./rejection.js";
 
-/** A connection to the servers on behalf of HTTP clients. It ends when it has been idle for long, or its server is gone for good. */
-export class Tenancy {
+/**
+ * Owns the `Connection` of an HTTP session or a stateless caller, and decides when it ends. HTTP has no
+ * lasting socket whose closing would signal that. So the connection is closed on request, after an idle
+ * timeout, or when its server is gone for good.
+ */
+export class ConnectionLifetime {
   readonly connection: Connection;
-  /** Resolves when nothing of it is left running. */
+  /** Resolves when the connection is closed and its servers have stopped. */
   readonly ended: Promise<void>;
   isEnding = false;
 
@@ -16,17 +20,17 @@ export class Tenancy {
   #openResponses = 0;
   #usedAt = performance.now();
 
-  constructor(onMessage: OnMessage, parts: Parts, idleSeconds: number, sessionId?: string) {
+  constructor(onMessage: OnMessage, setup: ConnectionSetup, idleSeconds: number, sessionId?: string) {
     const onDown = (): void => {
       this.isEnding = true;
-      setTimeout(() => this.end(), LAST_WORDS_MS);
+      setTimeout(() => this.end(), ERROR_DELIVERY_MS);
     };
-    this.connection = new Connection({ onMessage, onDown }, parts, sessionId);
+    this.connection = new Connection({ onMessage, onDown }, setup, sessionId);
     this.#idle = setTimeout(() => this.#openResponses === 0 && this.end(), idleSeconds * 1000).unref();
     this.ended = this.#end.promise.then(() => this.connection.close());
   }
 
-  /** Since when it has had no request or stream open; `undefined` while it has one. */
+  /** When the last request or stream closed, or `undefined` while one is open. */
   get idleSince(): number | undefined {
     return this.#openResponses === 0 ? this.#usedAt : undefined;
   }
@@ -38,7 +42,7 @@ export class Tenancy {
     return this.ended;
   }
 
-  /** Keeps it from being idle for as long as this response is open. */
+  /** Keeps the connection from counting as idle while this response is open. */
   hold(response: ServerResponse): void {
     if (response.destroyed) return;
     this.#openResponses++;
@@ -51,11 +55,16 @@ export class Tenancy {
 }
 
 /**
- * Ends the longest idle tenancy if there are as many as the limit, or throws a `Rejection` if none is idle. Clients seldom
- * say that they leave, so most idle ones are of clients that have gone.
+ * Makes room for one more connection. At the limit, it ends the one that has been idle longest, or throws a
+ * `Rejection` if none is idle. Clients seldom end their sessions, so most idle connections belong to clients
+ * that have gone. `what` names the connections in the error.
  */
-export function makeRoom(holders: Iterable<{ tenancy: Tenancy }>, limit: number, what: string): void {
-  const live = [...holders].map(({ tenancy }) => tenancy).filter(({ isEnding }) => !isEnding);
+export function makeRoom(
+  holders: Iterable<{ lifetime: ConnectionLifetime }>,
+  limit: number,
+  what: string,
+): void {
+  const live = [...holders].map(({ lifetime }) => lifetime).filter(({ isEnding }) => !isEnding);
   if (live.length < limit) return;
   const longestIdle = live.reduce((a, b) => ((b.idleSince ?? Infinity) < (a.idleSince ?? Infinity) ? b : a));
   if (longestIdle.idleSince === undefined)

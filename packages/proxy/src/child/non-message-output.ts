@@ -1,50 +1,59 @@
 import { printable } from "../log.js";
-import { tooLarge, type Unreadable } from "../wire/codec.js";
-import { Outline } from "../wire/outline.js";
-import type { Rest } from "./scanner.js";
+import { tooLarge, type UnreadableMessage } from "../wire/codec.js";
+import { MessageOutline } from "../wire/outline.js";
+import type { SkippedBytes } from "./scanner.js";
 
 const MAX_LOGGED_LENGTH = 2000;
-/** How much of a rest is searched for the start of a message. */
+/** How much of the skipped bytes is searched for the start of a message, or logged. */
 const MAX_SEARCHED_BYTES = 65_536;
 const JSONRPC = "jsonrpc";
 
 const key = (names: string): string => `\\\\?["']?(?:${names})\\\\?["']?\\s{0,8}:`;
-/** The start of a message, also as a debugger or Python prints one, or as a log of JSON quotes one. */
+/** Matches the start of a message, also as a debugger or Python prints it, or as a JSON log escapes it. */
 const MESSAGE_START = new RegExp(
   `\\{\\s{0,64}(?:${key("id|method")}[^{}]{0,128}?)?${key("jsonrpc|result|params")}|\\{\\s{0,64}(?:${key("id")}[^{}]{0,128}?)?${key("error")}\\s{0,8}\\{`,
 );
 const RESULT_START = /^\{\s*"result"\s*:\s*\{\s*"(?:content|structuredContent|tools|contents)"/;
 const BASE64_RUN = /[A-Za-z0-9+/]{200}[A-Za-z0-9+/]*/g;
 
-export interface LeftoverHandlers {
-  /** A line that is safe to log. */
+export interface NonMessageHandlers {
+  /** Receives a line of noise (output that is not a message), made safe to log. */
   onNoise(line: string): void;
-  /** With `isQuoted`, it may be no more than a log of a message that is sent properly too. */
-  onUnreadable(unreadable: Unreadable, options: { isQuoted: boolean }): void;
+  /**
+   * Receives a broken message. With `isQuoted`, it may be only a log's copy of a message that is also sent
+   * properly.
+   */
+  onUnreadable(unreadable: UnreadableMessage, options: { isQuoted: boolean }): void;
 }
 
-/** What was meant as a message, or shows one, while more of it may come. */
-interface Fragment {
-  outline: Outline;
+/** Output that looks like a message but could not be read as one. More of it may follow. */
+interface MessageFragment {
+  outline: MessageOutline;
   size: number;
   hasSingleQuotes: boolean;
+  /** Whether it looks like a log's copy of a message: it follows other text, or has single quotes. */
   isQuoted: boolean;
+  /** Whether its JSON is invalid or incomplete. */
   isBroken: boolean;
   isOversize: boolean;
-  /** Whether it is a message beyond doubt, and not some JSON of the server's own. */
+  /** Whether it is certainly an MCP message, and not some other JSON from the server. */
   isProtocol: boolean;
   isReported: boolean;
 }
 
-/** Sorts what a server writes beside its messages: noise is logged, and a broken message fails its call unlogged. */
-export class Leftovers {
+/**
+ * Handles the parts of a server's stdout in which the scanner found no message. Ordinary noise, such as log
+ * lines, is logged. A broken message is reported so that its request fails, and is not logged, because it may
+ * contain a tool's result.
+ */
+export class NonMessageOutput {
   readonly #maxBytes: number;
-  readonly #handlers: LeftoverHandlers;
-  #fragment: Fragment | undefined;
+  readonly #handlers: NonMessageHandlers;
+  #fragment: MessageFragment | undefined;
   #isMidLine = false;
   #isWaiting = false;
 
-  constructor(maxBytes: number, handlers: LeftoverHandlers) {
+  constructor(maxBytes: number, handlers: NonMessageHandlers) {
     this.#maxBytes = maxBytes;
     this.#handlers = handlers;
   }
@@ -53,43 +62,47 @@ export class Leftovers {
     return !this.#fragment;
   }
 
-  /** Whether a broken message's call may be waiting for the rest of it. */
+  /** Whether a broken message is incomplete, and the rest of it is still awaited. */
   get isWaiting(): boolean {
     return this.#isWaiting && !this.isIdle;
   }
 
-  add(rest: Rest): void {
-    this.#isMidLine = rest.bytes.at(-1) !== 0x0a;
+  add(skipped: SkippedBytes): void {
+    this.#isMidLine = skipped.bytes.at(-1) !== 0x0a;
     this.#isWaiting = true;
-    const head = rest.bytes.toString("latin1", 0, MAX_SEARCHED_BYTES);
+    const head = skipped.bytes.toString("latin1", 0, MAX_SEARCHED_BYTES);
     const found = head.search(MESSAGE_START);
-    // The rest of an earlier message would be indented, or start in the middle of something.
+    // A message start at the very beginning is a new message. The continuation of an earlier one would be
+    // indented, or start in the middle of a value.
     if (found === 0) this.end();
     const start = this.#fragment ? 0 : found;
-    if (start !== 0) this.#log(start < 0 ? rest.bytes : rest.bytes.subarray(0, start));
+    if (start !== 0) this.#log(start < 0 ? skipped.bytes : skipped.bytes.subarray(0, start));
     if (start < 0) return;
     const hasSingleQuotes = /^\{\s*'/.test(head.slice(start, start + 80));
     this.#fragment ??= {
-      outline: new Outline({ readsMembers: true }),
+      outline: new MessageOutline({ readsMembers: true }),
       size: 0,
       hasSingleQuotes,
       isQuoted: hasSingleQuotes || head.slice(0, start).trim() !== "",
-      isBroken: rest.isBroken,
-      isOversize: rest.isOversize,
+      isBroken: skipped.isBroken,
+      isOversize: skipped.isOversize,
       isProtocol: RESULT_START.test(head.slice(start)),
       isReported: false,
     };
-    this.#extend(this.#fragment, rest.bytes.subarray(start));
+    this.#extend(this.#fragment, skipped.bytes.subarray(start));
   }
 
-  /** Fails a broken message's call now. What may yet come of its line is still kept out of the log. */
+  /**
+   * Reports the incomplete message now, so that its request fails. If its line has not ended, the rest of the
+   * line is still kept out of the log.
+   */
   stopWaiting(): void {
     this.#isWaiting = false;
     if (!this.#isMidLine) this.end();
     else if (this.#fragment) this.#report(this.#fragment);
   }
 
-  /** No more of a broken message will come. */
+  /** Finishes the current fragment, as no more of it will come. */
   end(): void {
     const fragment = this.#fragment;
     this.#fragment = undefined;
@@ -99,7 +112,7 @@ export class Leftovers {
       this.#handlers.onNoise(`[${fragment.size} bytes that look like a message are left out]`);
   }
 
-  #extend(fragment: Fragment, bytes: Buffer): void {
+  #extend(fragment: MessageFragment, bytes: Buffer): void {
     const { outline } = fragment;
     outline.add(
       fragment.hasSingleQuotes ? Buffer.from(bytes.toString("latin1").replaceAll("'", '"'), "latin1") : bytes,
@@ -110,7 +123,10 @@ export class Leftovers {
     else if (outline.id !== undefined && outline.kind) this.#report(fragment);
   }
 
-  #report(fragment: Fragment): void {
+  /**
+   * Reports a fragment as an unreadable message, once, if it is broken and was probably meant as a message.
+   */
+  #report(fragment: MessageFragment): void {
     const { outline, isQuoted, isBroken, isOversize, isProtocol, isReported } = fragment;
     const { id } = outline;
     const kind = outline.kind ?? (isProtocol && id !== undefined ? "response" : undefined);
