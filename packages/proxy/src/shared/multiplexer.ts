@@ -41,7 +41,7 @@ interface ForwardedRequest<C> {
   id: Id;
   /** The number that the server sees as both the request id and the progress token. */
   number: number;
-  state: ClientState<C>;
+  clientState: ClientState<C>;
   /** The identity of whoever made the request, if it is known. */
   caller: unknown;
   /** The progress token that the client chose. */
@@ -106,11 +106,11 @@ export class Multiplexer<C extends MultiplexedClient> {
 
   /** Removes a client. Its requests are cancelled, and the server's requests to it get an error. */
   leave(client: C): void {
-    const state = this.#clients.get(client);
-    if (!state) return;
+    const clientState = this.#clients.get(client);
+    if (!clientState) return;
     this.#clients.delete(client);
-    state.client = undefined;
-    for (const call of state.calls.list()) this.#cancel(call, cancellation(call.number));
+    clientState.client = undefined;
+    for (const call of clientState.calls.list()) this.#cancel(call, cancellation(call.number));
     if (this.#serverRequests.size === 0) return;
     for (const { id } of this.#serverRequests
       .list()
@@ -179,13 +179,13 @@ export class Multiplexer<C extends MultiplexedClient> {
     if (!related && !isRequest(message)) {
       if (this.#servedCallers.size > 1) return undefined;
       if (this.#era === "stateless") {
-        const client = [...this.#calls.values()].find((call) => call.mayCauseMessages)?.state.client;
+        const client = [...this.#calls.values()].find((call) => call.mayCauseMessages)?.clientState.client;
         return client && { client };
       }
     }
     const [first, other] = related ?? this.#candidateCalls({ isLog: !isRequest(message) });
-    const client = first?.state.client;
-    if (!client || (other && other.state !== first.state)) return undefined;
+    const client = first?.clientState.client;
+    if (!client || (other && other.clientState !== first.clientState)) return undefined;
     return { client, id: other ? undefined : first.id };
   }
 
@@ -215,8 +215,8 @@ export class Multiplexer<C extends MultiplexedClient> {
    * conformance suite, for example, opens them one after another and expects the log messages of each. Among
    * such sessions, a late log message about one call can therefore reach the next caller.
    */
-  #callerOf(state: ClientState<C>, source: MessageSource | undefined): unknown {
-    if (this.#era === "stateless") return state.client?.identity ?? state;
+  #callerOf(clientState: ClientState<C>, source: MessageSource | undefined): unknown {
+    if (this.#era === "stateless") return clientState.client?.identity ?? clientState;
     return plainOwnerBy(undefined, {
       authInfo: source?.authInfo,
       headers: source?.headers as Record<string, string>,
@@ -232,7 +232,7 @@ export class Multiplexer<C extends MultiplexedClient> {
     const found: ForwardedRequest<C>[] = [];
     for (const call of this.#runningCalls(now, isLog)) {
       found[Math.min(found.length, 1)] = call;
-      if (call.state !== found[0]?.state) break;
+      if (call.clientState !== found[0]?.clientState) break;
     }
     if (!isLog) return found;
     this.#logsInBackground =
@@ -256,15 +256,15 @@ export class Multiplexer<C extends MultiplexedClient> {
   }
 
   #forward(client: C, request: Request, source: MessageSource | undefined): void {
-    const state = this.#clients.get(client);
-    if (!state) return;
+    const clientState = this.#clients.get(client);
+    if (!clientState) return;
     const number = ++this.#lastNumber;
     const progressToken = metaIn(request)?.progressToken;
     const call = {
       id: request.id,
       number,
-      state,
-      caller: this.#callerOf(state, source),
+      clientState,
+      caller: this.#callerOf(clientState, source),
       progressToken,
       isSubscription: request.method === LISTEN,
       mayCauseMessages: !PASSIVE_METHODS.test(request.method),
@@ -272,14 +272,14 @@ export class Multiplexer<C extends MultiplexedClient> {
     this.#hasWorked ||= call.mayCauseMessages;
     this.#noteServed(call);
     this.#calls.set(number, call);
-    state.calls.add(call);
+    clientState.calls.add(call);
     const renumbered = progressToken === undefined ? request : withMeta(request, { progressToken: number });
     this.#toServer({ ...renumbered, id: number }, source);
   }
 
   #cancel(call: ForwardedRequest<C>, message: Message): void {
     this.#calls.delete(call.number);
-    call.state.calls.take(call.id);
+    call.clientState.calls.take(call.id);
     this.#noteMaybeRunning(call);
     this.#toServer(message);
   }
@@ -297,7 +297,7 @@ export class Multiplexer<C extends MultiplexedClient> {
     this.#calls.delete(number);
     this.#maybeRunning.delete(number);
     if (!call) return;
-    call.state.calls.take(call.id);
+    call.clientState.calls.take(call.id);
     const isTask =
       (message.result?.task || message.result?.resultType === "task") && taskIdIn(message) !== undefined;
     if (isTask) this.#tasks.set(number, call);
@@ -311,8 +311,12 @@ export class Multiplexer<C extends MultiplexedClient> {
     );
   }
 
-  #deliver({ state, id }: ForwardedRequest<C>, message: Message, source: MessageSource | undefined): void {
-    state.client?.onMessage(message, source, isResponse(message) ? undefined : id);
+  #deliver(
+    { clientState, id }: ForwardedRequest<C>,
+    message: Message,
+    source: MessageSource | undefined,
+  ): void {
+    clientState.client?.onMessage(message, source, isResponse(message) ? undefined : id);
   }
 
   #ownsProgressToken(client: C, progressToken: unknown): boolean {
