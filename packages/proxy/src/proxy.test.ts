@@ -176,7 +176,7 @@ test.each([
     { servers: { a: { url: "http://a", headers: { K: ["sesame"] } } } },
     '"headers" takes an object of strings',
   ],
-  [{ servers: { "a b": { command: "x" }, a_b: { command: "x" } } }, "can't be told from"],
+  [{ servers: { "a b": { command: "x" }, a_b: { command: "x" } } }, "could be confused with"],
   [{ servers: { a: { command: "x" } }, pipeline: [] }, 'option "pipeline" takes a pipeline'],
   [{ servers: { a: { command: "x" } }, http: { port: 1 } }, 'unknown option "port"'],
 ])("%j is refused", (options, expected) => {

@@ -176,7 +176,7 @@ export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
     if (conflicting === undefined) return { ...targetOf(name, server), ...filterOf(name, server) };
     throw new ServerError(
       name,
-      `its tools' names (NAME${SEPARATOR}tool) can't be told from those of "${conflicting}"; rename one`,
+      `its tools' names (NAME${SEPARATOR}tool) could be confused with those of "${conflicting}"; rename one`,
     );
   });
 }

@@ -194,7 +194,9 @@ export class StatelessConnection {
     if (cause) this.#multiplexer.deliverTo(cause.client, message, source);
     else if (!this.#hasWarned) {
       this.#hasWarned = true;
-      this.#log("A server's log message that may be another stateless caller's reaches none.");
+      this.#log(
+        "A server's log message was dropped, because toolpipe can't tell which stateless caller it is for.",
+      );
     }
   }
 }

@@ -87,7 +87,7 @@ export class MemberListing {
 
   #report(cause: string): void {
     const outcome = this.#items
-      ? `has its last answer to ${this.#method} used again`
+      ? `gave no new ${this.#method} result, so its previous one is used`
       : `is missing from ${this.#method}`;
     this.#member.handlers.log(`"${this.#member.name}" ${outcome}: ${cause}`);
   }

@@ -262,7 +262,7 @@ export class SharedServer {
     if (connection || this.#hasWarned) return;
     this.#hasWarned = true;
     this.#log(
-      `The server "${this.#name}" is shared, so those of its log messages and requests whose client is not certain reach none.`,
+      `The server "${this.#name}" is shared, and toolpipe can't tell which client some of its messages are for. Such log messages are dropped, and such requests get an error.`,
     );
   }
 }

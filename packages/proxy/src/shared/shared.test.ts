@@ -117,7 +117,7 @@ test("log messages go to their client at its own level, and to none after it has
   await bob.close();
   await ann.call("notify", { afterMs: 200 });
   expect(hosts.map(dataOf)).toEqual([["ann info", "ann error"], ["bob error"]]);
-  expect(hosts.proxy.logged).toEqual([expect.stringContaining("whose client is not certain")]);
+  expect(hosts.proxy.logged).toEqual([expect.stringContaining("can't tell which client")]);
 });
 
 test("a remote server's stream says whose each message is, with any number of calls open", async () => {

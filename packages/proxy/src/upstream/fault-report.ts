@@ -18,7 +18,7 @@ export class FaultReport {
 
   add(fault: WireFault): void {
     if (fault === "encoding") this.#log(WIRE_FAULTS[fault]);
-    else if (!this.#logged.has(fault)) this.#log(`${WIRE_FAULTS[fault]}; such messages are mended`);
+    else if (!this.#logged.has(fault)) this.#log(`${WIRE_FAULTS[fault]}; toolpipe fixes such messages`);
     this.#logged.add(fault);
     this.#onFault(fault);
   }

@@ -73,7 +73,10 @@ export class SessionReplay {
     if (this.#isInitialized) notify(INITIALIZED);
     const resend = async (method: string, params: Fields | undefined): Promise<void> => {
       const { error } = await requests.ask(method, params);
-      if (error) log(`did not take ${method} again: ${printable(error.message)}`);
+      if (error)
+        log(
+          `refused ${method} when it was repeated for a new process or session: ${printable(error.message)}`,
+        );
     };
     const settings = [...this.#subscriptions.values()].map((params) => resend("resources/subscribe", params));
     if (this.#level) settings.push(resend("logging/setLevel", this.#level));
