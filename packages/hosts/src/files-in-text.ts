@@ -1,3 +1,6 @@
+// Finds documents (PDF, Office and text files) that a tool has put into its text as base64, which a model
+// can't read. Each is moved to a block of its own, so that a later stage can extract its text.
+
 // Documents that come as base64 in a tool's text.
 import {
   beginsAsText,
@@ -10,29 +13,32 @@ import {
 } from "@toolpipe/core/internal";
 import { blocksOf, explain, textOf } from "@toolpipe/core/kit";
 
-/** The base64 of a PDF with one line of text is longer than this. */
-const SHORTEST_FILE = 400;
+/** The shortest base64 that is considered. Even a PDF with one line of text is longer than this. */
+const MIN_FILE_LENGTH = 400;
 
-const needsReader = ({ mimeType, data }: Payload): boolean =>
+const isPdfOrOfficeFile = ({ mimeType, data }: Payload): boolean =>
   mimeType === "application/pdf" || mayBeOfficeFile(data);
 
-/** A cursor or a token may be the base64 of a text too, and has to be passed back as it is. Unlike a file, it has no lines. */
+/**
+ * Whether base64 holds a text file. A cursor or a token may be the base64 of a text too, and has to stay as
+ * it is so that the model can pass it back. Unlike a file, it has no line breaks.
+ */
 function isTextFile({ data }: Payload): boolean {
   const head = decodeHead(data, 1024);
   return data.length >= MIN_INLINE_LENGTH && head.includes("\n") && beginsAsText(head);
 }
 
 export const isDocument = (payload: Payload | undefined): boolean =>
-  payload?.type === "resource" && (needsReader(payload) || isTextFile(payload));
+  payload?.type === "resource" && (isPdfOrOfficeFile(payload) || isTextFile(payload));
 
-/** Gives each document that is base64 in a text a block of its own, as one in structured content gets. */
+/** Moves each base64 document from a text block to a block of its own, and leaves a placeholder. */
 export const liftFiles: ResultHook = (result, context) => {
-  // A tool that answers with nothing but a text's base64 has been asked to encode it.
-  const isWholeAnswer = ({ data }: Payload): boolean =>
+  // If a whole block is the base64 of a text, the tool was probably asked to encode that text, so it stays.
+  const isWholeText = ({ data }: Payload): boolean =>
     !!blocksOf(result)?.some((block) => textOf(block) === data);
   const wanted = (payload: Payload): boolean =>
-    isDocument(payload) && (needsReader(payload) || !isWholeAnswer(payload));
-  const lifted = liftFromTexts(result, { wanted, minLength: SHORTEST_FILE, minInline: MIN_INLINE_LENGTH });
+    isDocument(payload) && (isPdfOrOfficeFile(payload) || !isWholeText(payload));
+  const lifted = liftFromTexts(result, { wanted, minLength: MIN_FILE_LENGTH, minInline: MIN_INLINE_LENGTH });
   if (lifted !== result) explain(context, "a model can't read a file that is base64 in a text");
   return lifted;
 };

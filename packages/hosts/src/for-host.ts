@@ -14,21 +14,29 @@ import { memoryStore } from "@toolpipe/store/memory";
 import { checkProfile, type HostProfile, profilesRule } from "./profile.js";
 import { perReader } from "./readers.js";
 import { profilesWith } from "./recognise.js";
-import { PLACES, stagesFor } from "./stages.js";
+import { SLOTS, stagesFor } from "./stages.js";
 
 export interface ForHostOptions {
-  /** Keeps what doesn't fit. By default a `memoryStore()` of its own. */
+  /** Where cut results and offloaded media are stored. By default, a new `memoryStore()`. */
   store?: Store;
-  /** Shrinks or converts an image that a host would refuse: `resize` from `@toolpipe/media-gate/sharp`. */
+  /**
+   * Shrinks or converts an image that a host would refuse: pass `resize` from `@toolpipe/media-gate/sharp`.
+   * Without it, such an image is offloaded to the store and leaves a note.
+   */
   resize?: MediaGateOptions["resize"];
-  /** More hosts, by name. Under the name of a known one, the traits that are to differ. */
+  /** Profiles of further hosts, by name. Under a built-in profile's name, the traits that override it. */
   profiles?: Record<string, HostProfile>;
   /**
-   * `true` lists a tool under an alias where its name may trouble the host's provider, and `false` never does. By default
-   * only a name that the host itself refuses gets one, since the host's rules on a tool's name don't hold for its alias.
+   * `true` lists a tool under an alias if the host's provider may refuse its name, and `false` never uses
+   * aliases. By default, only a name that the host itself refuses gets an alias, because the host's rules
+   * that allow or deny a tool by name don't apply to its alias. The profile `"generic"` has aliases by
+   * default.
    */
   aliases?: boolean;
-  /** On a host that gives up on slow calls: how long a tool may stay silent before its call is cancelled. One hour. */
+  /**
+   * How long a tool may stay silent before its call is cancelled, in milliseconds. One hour by default.
+   * Applies only on a host whose profile has `callTimeoutMs`.
+   */
   giveUpAfterMs?: number;
 }
 
@@ -40,15 +48,27 @@ const optionRules = {
   giveUpAfterMs: keepAliveDescription.options.giveUpAfterMs as Rule,
 };
 
+/** This middleware's name and option rules, for validating a configuration. */
 export const description: MiddlewareDescription = { name: "hosts", options: optionRules };
 
-/** The traits of a host that would need a stage in every place, with every hook. */
+/**
+ * A made-up profile that needs a stage in every slot, with every hook. The pipeline reads which hooks a stage
+ * has before any request, so these stages declare the hooks when the host isn't known yet.
+ */
 const ALL_HOOKS: HostProfile = { textOnly: true, rejectsDraft07: true, listing: {}, callTimeoutMs: 60_000 };
 
 /**
- * Gives each host listings and results in the form that it can read. With no name it goes by the caller's `clientInfo`, and
- * a client that it doesn't know, which may be a program, gets only what does no harm to any. `"generic"` is the form
- * that any host can give a model. A call from a model's script gets the result as the server sent it.
+ * Makes a pipeline that gives each host tool listings and results in a form that it can read. Put it
+ * outermost.
+ *
+ * `name` is a profile's name, or `"generic"` for a form that any host can give to a model. Without it, the
+ * host is recognised by the `clientInfo` of each connection or request, and listings lose a public
+ * `cacheScope`. Before protocol version 2026-07-28 a stateless server never learns the client's name, so it
+ * needs `name`.
+ *
+ * An unrecognised client may be a program. Its results are only repaired and kept under the 10 MiB at which
+ * SDK clients hang up, and structured content with no text beside it is added as text. A call from a script
+ * that the model has written gets the result as the server sent it, repaired if it is invalid.
  *
  * @example
  * forHost().attach(server);
@@ -65,10 +85,11 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
   const rows = profilesWith(profiles);
   if (aliases !== undefined) for (const [key, row] of rows) rows.set(key, withAliases(row, aliases));
   if (name !== undefined) check("forHost", "the first argument", name, oneOf(...rows.keys()));
-  // A user's profile may have limits that `budget` refuses, which is to be said now.
+  // Build the stages of each user profile once, so that limits which `budget` refuses throw here and not in a
+  // call.
   for (const key of Object.keys(profiles)) stagesFor({ traits: rows.get(key), isScript: false }, { store });
 
-  const choose = perReader(
+  const stagesOfRequest = perReader(
     name,
     rows,
     (reader) => stagesFor(reader, { store, resize, giveUpAfterMs }),
@@ -76,24 +97,31 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
   );
   const traits = name === undefined ? ALL_HOOKS : { ...rows.get(name), reader: undefined };
   const withAllHooks = stagesFor({ traits, isScript: false }, { store });
-  const stages = PLACES.map((place) => {
-    const candidate = withAllHooks[place];
+  // Each slot gets one stage, which forwards every hook to the stage that this request's reader has in that
+  // slot.
+  const stages = SLOTS.map((slot) => {
+    const candidate = withAllHooks[slot];
     return (
       candidate &&
       forward([candidate], (context, hook, input) => {
-        if (hook !== "readResource") return choose(context)[place];
-        // Every reader's stages serve the one store. Only what a budget gives of it depends on the reader.
-        const isStored = place === "budget" && parseStoreUri((input as ReadResourceParams).uri);
-        return (isStored && choose(context).budget) || candidate;
+        if (hook !== "readResource") return stagesOfRequest(context)[slot];
+        // All readers share one store, so any reader's stage can serve a resource from it. Only the budget
+        // stage's response depends on the reader.
+        const isStored = slot === "budget" && parseStoreUri((input as ReadResourceParams).uri);
+        return (isStored && stagesOfRequest(context).budget) || candidate;
       })
     );
   });
   return pipeline(stages, { phase: "fit" });
 }
 
-function withAliases(profile: HostProfile, isWanted: boolean): HostProfile {
+/**
+ * Applies the option `aliases`: adds the profile's `toolAliases` to its listing rules, or removes all rules
+ * on tool names.
+ */
+function withAliases(profile: HostProfile, useAliases: boolean): HostProfile {
   const { listing, toolAliases } = profile;
-  if (isWanted) return { ...profile, listing: toolAliases ? { ...toolAliases, ...listing } : listing };
+  if (useAliases) return { ...profile, listing: toolAliases ? { ...toolAliases, ...listing } : listing };
   return { ...profile, listing: listing && { ...listing, toolNames: undefined, maxToolName: undefined } };
 }
 

@@ -1,3 +1,6 @@
+// Configures the `budget` middleware for a host. That middleware cuts a long result before the host would
+// truncate it, stores the whole, and adds the tool `read_result` for reading the rest.
+
 import { budget } from "@toolpipe/budget";
 import type { Awaitable, Middleware, ReadResourceResult, Store, Tool, ToolResult } from "@toolpipe/core";
 import {
@@ -9,13 +12,15 @@ import {
   resultHookOf,
 } from "@toolpipe/core/internal";
 import { explain, parseExact } from "@toolpipe/core/kit";
+import { withoutMeta } from "./host-behaviour.js";
 import { budgetOptions } from "./limits.js";
 import type { Traits } from "./profile.js";
-import { withoutMeta } from "./reading.js";
 import { textLimitsOf, toolLimitOf } from "./text-limits.js";
-import { aroundResult } from "./variants.js";
+import { wrapResultHook } from "./wrap-stage.js";
 
-/** `budget` with a host's limits, which may be others for an error, and for a tool that sets its own. */
+/**
+ * Makes `budget` with a host's limits, which may differ for an error result and for a tool that sets its own.
+ */
 export function hostBudget(host: Traits, store: Store): Middleware {
   const stage = budgetWithLimits(host, store);
   const { readResource } = stage;
@@ -23,32 +28,35 @@ export function hostBudget(host: Traits, store: Store): Middleware {
   return {
     ...stage,
     readResource: async (params, next, context) => {
-      const answer = await readResource(params, next, context);
-      return parseStoreUri(params.uri) && answer.contents
-        ? withoutStoredMeta(answer as ReadResourceResult)
-        : answer;
+      const response = await readResource(params, next, context);
+      return parseStoreUri(params.uri) && response.contents
+        ? withoutStoredMeta(response as ReadResourceResult)
+        : response;
     },
   };
 }
 
-/** A note links the whole result, and where the model itself reads resources, it must not find `_meta` there. */
-function withoutStoredMeta(answer: ReadResourceResult): ReadResourceResult {
-  const [item] = Array.isArray(answer.contents) ? answer.contents : [];
+/**
+ * Removes `_meta` from a stored result that is read as a resource. The note of a cut result links to the
+ * whole result, and a model that reads resources must not find `_meta` there.
+ */
+function withoutStoredMeta(response: ReadResourceResult): ReadResourceResult {
+  const [item] = Array.isArray(response.contents) ? response.contents : [];
   const bytes =
     item?.mimeType === RESULT_TYPE &&
     "blob" in item &&
     typeof item.blob === "string" &&
     decodeBase64(item.blob);
   const json = bytes ? new TextDecoder().decode(bytes) : "";
-  if (!item || !json.includes('"_meta"')) return answer;
+  if (!item || !json.includes('"_meta"')) return response;
   const blob = encodeBase64(resultEntry(withoutMeta(parseExact(json) as ToolResult)).data);
-  return { ...answer, contents: [{ ...item, blob }] };
+  return { ...response, contents: [{ ...item, blob }] };
 }
 
 function budgetWithLimits(host: Traits, store: Store): Middleware {
   function make(isError: boolean, toolLimit?: number): Middleware {
     const limits = textLimitsOf(host, isError, toolLimit).map(({ label }) => label);
-    return aroundResult(
+    return wrapResultHook(
       budget({ ...budgetOptions(host, isError, toolLimit), store }),
       (fit) => (result, context) => {
         const fitted = fit(result, context);
@@ -62,8 +70,9 @@ function budgetWithLimits(host: Traits, store: Store): Middleware {
   if (!host.maxErrorChars && !host.maxToolChars && !host.errorBlocks) return usual;
   const forErrors = make(true);
 
-  // Where only errors have a limit, it is their budget that brings `read_result`.
-  return aroundResult(budgetOptions(host).maxTokens ? usual : forErrors, () => (result, context) => {
+  // The wrapped stage is the one that lists `read_result`. If only errors have a limit, that must be their
+  // stage.
+  return wrapResultHook(budgetOptions(host).maxTokens ? usual : forErrors, () => (result, context) => {
     const fit = (tool?: Tool): Awaitable<ToolResult> => {
       const [isError, toolLimit] = [!!result?.isError, toolLimitOf(host, tool)];
       return resultHookOf(toolLimit ? make(isError, toolLimit) : isError ? forErrors : usual)(

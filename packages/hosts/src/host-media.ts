@@ -1,3 +1,6 @@
+// Configures two middleware for a host: `mediaGate`, which shrinks or offloads media that the host can't
+// take, and `documentText`, which replaces such a document with its text.
+
 import type { ContentBlock, Middleware, Store, ToolResult } from "@toolpipe/core";
 import {
   andThen,
@@ -12,38 +15,44 @@ import { blocksOf, omit, payloadOf, throughEnvelopes } from "@toolpipe/core/kit"
 import type { FileInResult } from "@toolpipe/documents";
 import { type MediaGateOptions, mediaGate, mediaObjection } from "@toolpipe/media-gate";
 import { liftFiles } from "./files-in-text.js";
-import { mediaOptions, offersReader, resultLimitOf } from "./limits.js";
+import { handlingOf, kindOf } from "./host-behaviour.js";
+import { mediaOptions, offersReadResult, resultLimitOf } from "./limits.js";
+import { storingOriginalText } from "./original-text.js";
 import type { Traits } from "./profile.js";
-import { fateOf, kindOf } from "./reading.js";
-import { keepingTrueText } from "./true-text.js";
-import { aroundResult, byErrorFlag } from "./variants.js";
-import { forTheModel } from "./widgets.js";
+import { unlessAppOnly } from "./widgets.js";
+import { byErrorFlag, wrapResultHook } from "./wrap-stage.js";
 
-/** A page with hundreds of icons in it would otherwise have more images than a model's API takes in one request. */
+/**
+ * The most images that are moved from a result's text to blocks of their own. A page with hundreds of icons
+ * would otherwise have more images than a model's API accepts in one request.
+ */
 const MAX_EXTRACTED = 20;
 
-/** `mediaGate` with a host's limits, which for an error may be others. */
+/** Makes `mediaGate` with a host's limits, which may differ for an error result. */
 export function hostMediaGate(
   host: Traits,
   { store, resize }: MediaGateOptions & { store: Store },
 ): Middleware {
-  // An image leaves a text only where the model has a way to read that text as it was.
-  const lifts = offersReader(host);
+  // Base64 images are taken out of a text only if the model has `read_result` to get the original text.
+  const lifts = offersReadResult(host);
   const stage = byErrorFlag((isError) =>
     mediaGate({
       ...mediaOptions(host, isError),
       store,
-      resize: fateOf(host, "image", isError) === "reads" ? resize : undefined,
+      resize: handlingOf(host, "image", isError) === "reads" ? resize : undefined,
       extract: lifts && "large",
       maxExtracted: MAX_EXTRACTED,
     }),
   );
-  return aroundResult(stage, (gate) => onBlocks(host, lifts ? keepingTrueText(gate, host, store) : gate));
+  return wrapResultHook(stage, (gate) =>
+    onBlocksOnly(host, lifts ? storingOriginalText(gate, host, store) : gate),
+  );
 }
 
 /**
- * `documentText` for the files that the gate would withhold from this host, and for any file that may hold a secret.
- * It is loaded at the first of them. A reader that is no known host has no file withheld.
+ * Makes a stage that runs `documentText` on the files that `mediaGate` would withhold from this host. If the
+ * pipeline redacts secrets, it runs for every file, since a file may contain one. The package is loaded on
+ * first use. With no `host`, no file counts as withheld.
  */
 export function hostDocuments(host: Traits | undefined, store: Store): Middleware {
   const stage = byErrorFlag((isError): OwnMiddleware => {
@@ -51,7 +60,7 @@ export function hostDocuments(host: Traits | undefined, store: Store): Middlewar
       host && mediaObjection({ ...mediaOptions(host, isError), maxBytes: resultLimitOf(host) });
     const reads = (file: FileInResult): boolean =>
       objection?.({ type: "resource", ...file }, 0) !== undefined;
-    const options = { store, reads, links: !!host && fateOf(host, "link", isError) === "reads" };
+    const options = { store, reads, links: !!host && handlingOf(host, "link", isError) === "reads" };
     const load = async (): Promise<OwnMiddleware> =>
       (await import("@toolpipe/documents")).documentText(options);
     return {
@@ -67,12 +76,14 @@ export function hostDocuments(host: Traits | undefined, store: Store): Middlewar
           : undefined,
     };
   });
-  if (!host) return aroundResult(stage, throughEnvelopes);
-  // A file leaves a text only where the model has a way to read that text as it was.
-  const lift = offersReader(host) ? keepingTrueText(throughEnvelopes(liftFiles), host, store) : undefined;
-  return aroundResult(stage, (inner) => {
+  if (!host) return wrapResultHook(stage, throughEnvelopes);
+  // Base64 files are taken out of a text only if the model has `read_result` to get the original text.
+  const lift = offersReadResult(host)
+    ? storingOriginalText(throughEnvelopes(liftFiles), host, store)
+    : undefined;
+  return wrapResultHook(stage, (inner) => {
     const read = throughEnvelopes(inner);
-    return onBlocks(
+    return onBlocksOnly(
       host,
       lift ? (result, context) => andThen(lift(result, context), (lifted) => read(lifted, context)) : read,
     );
@@ -84,9 +95,12 @@ function isFileAnd(block: ContentBlock, test: (file: FileInResult) => boolean): 
   return payload !== undefined && kindOf(block) === "embeddedFile" && test(payload);
 }
 
-/** A widget's data keeps its copies of the payloads, so a hook that replaces them is given the blocks alone. */
-function onBlocks(host: Traits, hook: ResultHook): ResultHook {
-  return forTheModel(host, (result, context, use) => {
+/**
+ * Hides the structured content from `hook` if a widget may read the result. The hook would otherwise replace
+ * base64 payloads there too, and the widget needs them.
+ */
+function onBlocksOnly(host: Traits, hook: ResultHook): ResultHook {
+  return unlessAppOnly(host, (result, context, use) => {
     if (!use || result?.structuredContent === undefined) return hook(result, context);
     const { structuredContent } = result;
     const blocks = omit(result, "structuredContent");

@@ -1,3 +1,6 @@
+// Predicts from a host's profile what the host would lose of a result without toolpipe. `toolpipe check`
+// prints this.
+
 import type { ContentBlock, Tool, ToolResult } from "@toolpipe/core";
 import { hasPayloads, isBlock, parseJson } from "@toolpipe/core/internal";
 import {
@@ -9,27 +12,29 @@ import {
   stringifyExact,
   textOf,
 } from "@toolpipe/core/kit";
-import type { Traits } from "./profile.js";
-import { namesDraft07, saysError } from "./quirks.js";
 import {
-  fateOf,
+  displayModeOf,
+  handlingOf,
   hiddenBlocks,
   isBlank,
   isInBlocks,
+  KIND_NOUNS,
   kindOf,
-  NOUNS,
   parsedFirstText,
   refusedType,
   runTogether,
-  shownOf,
   shownTexts,
   showsMeta,
   withoutMeta,
-} from "./reading.js";
-import { passedLimit, textLimitsOf, toolLimitOf } from "./text-limits.js";
+} from "./host-behaviour.js";
+import type { Traits } from "./profile.js";
+import { namesDraft07, saysError } from "./quirks.js";
+import { exceededLimit, textLimitsOf, toolLimitOf } from "./text-limits.js";
 
 /**
- * Says what a host would lose of a result that reached it as it is, as far as its profile tells.
+ * Lists what a host would lose of a result if it got the result unchanged, as far as its profile says. Each
+ * loss is a phrase whose subject is the host. Pass the `tool` to take its `outputSchema` and its own size
+ * limit into account.
  *
  * @example
  * lossesOn(hostProfiles["gemini-cli"], { content: [], structuredContent: { loaves: 3 } });
@@ -37,19 +42,19 @@ import { passedLimit, textLimitsOf, toolLimitOf } from "./text-limits.js";
  */
 export function lossesOn(host: Traits, received: ToolResult, tool?: Tool): string[] {
   const result = withValidBlocks(received);
-  const isJson = shownOf(host, result) === "json";
+  const isJson = displayModeOf(host, result) === "json";
   const { content, isError = false, structuredContent } = result;
   const tooLarge = sizeRefusal(host, result);
   const texts = shownTexts(host, result);
-  const passed = passedLimit(textLimitsOf(host, isError, toolLimitOf(host, tool)), texts);
-  const said = content.filter((block) => textOf(block));
+  const exceeded = exceededLimit(textLimitsOf(host, isError, toolLimitOf(host, tool)), texts);
+  const textBlocks = content.filter((block) => textOf(block));
   const losses = [
     ...refusals(host, result, tool),
-    ...(structuredContent === undefined ? [] : ofHalves(host, result)),
+    ...(structuredContent === undefined ? [] : structuredContentLosses(host, result)),
     ...content.map((block) =>
       isJson
-        ? payloadOf(block) && `puts ${NOUNS[kindOf(block)]} into text, as base64`
-        : ofBlock(host, block, isError),
+        ? payloadOf(block) && `puts ${KIND_NOUNS[kindOf(block)]} into text, as base64`
+        : blockLoss(host, block, isError),
     ),
     showsMeta(host, result) &&
       (isJson ? withoutMeta(result) !== result : content.some(hasMeta)) &&
@@ -61,18 +66,18 @@ export function lossesOn(host: Traits, received: ToolResult, tool?: Tool): strin
       isBlank(host, result) &&
       "sends the model nothing",
     host.blockSeparator === "" &&
-      said.some((block, index) => runTogether(said[index - 1], block)) &&
+      textBlocks.some((block, index) => runTogether(textBlocks[index - 1], block)) &&
       "joins the texts with nothing between",
-    tooLarge || (passed && `cuts the text, at ${passed.label}`),
+    tooLarge || (exceeded && `cuts the text, at ${exceeded.label}`),
   ];
   return [...new Set(losses.filter((loss) => typeof loss === "string"))];
 }
 
-/** Whether the model gets an error of the host's own, and nothing of the result. */
+/** Whether the host fails the call, so that the model gets the host's own error and nothing of the result. */
 export function failsOn(host: Traits, result: ToolResult, tool: Tool | undefined): boolean {
   return (
     [...refusals(host, result, tool), sizeRefusal(host, result)].some(Boolean) ||
-    result.content.some((block) => fateOf(host, kindOf(block), result.isError) === "fails")
+    result.content.some((block) => handlingOf(host, kindOf(block), result.isError) === "fails")
   );
 }
 
@@ -80,6 +85,10 @@ export function withValidBlocks(result: ToolResult): ToolResult {
   return { ...result, content: (blocksOf(result) ?? []).filter(isBlock) };
 }
 
+/**
+ * The reasons, other than size and block kinds, for which the host fails the call. Those that don't apply are
+ * falsy.
+ */
 function refusals(host: Traits, result: ToolResult, tool: Tool | undefined): (string | false | undefined)[] {
   const { content, isError, structuredContent } = result;
   const parsed = parsedFirstText(host, result);
@@ -102,8 +111,8 @@ function sizeRefusal(
   { maxBytes = Infinity, maxMessageBytes = Infinity }: Traits,
   result: ToolResult,
 ): string | false {
-  const most = Math.min(maxBytes, maxMessageBytes);
-  return !isWithinSize(result, most) && `refuses a result of over ${most} bytes`;
+  const limit = Math.min(maxBytes, maxMessageBytes);
+  return !isWithinSize(result, limit) && `refuses a result of over ${limit} bytes`;
 }
 
 function hasMeta(block: ContentBlock): boolean {
@@ -111,8 +120,11 @@ function hasMeta(block: ContentBlock): boolean {
   return withoutMeta(alone) !== alone;
 }
 
-function ofHalves(host: Traits, result: ToolResult): (string | false)[] {
-  const shown = shownOf(host, result);
+/**
+ * What is lost or shown twice of a result that has structured content. Losses that don't apply are `false`.
+ */
+function structuredContentLosses(host: Traits, result: ToolResult): (string | false)[] {
+  const shown = displayModeOf(host, result);
   if (!shown) return [];
   const isLone = host.showsLoneData && !result.isError && result.content.length === 0;
   if (shown === "content") return [!isLone && !isInBlocks(result) && "drops the structured content"];
@@ -123,25 +135,25 @@ function ofHalves(host: Traits, result: ToolResult): (string | false)[] {
     ...hidden.map(
       (block) =>
         (isText(block) || host.keepsMedia === false) &&
-        `drops ${NOUNS[kindOf(block)]} for the structured content`,
+        `drops ${KIND_NOUNS[kindOf(block)]} for the structured content`,
     ),
     shown !== "structured" && !isSkipped && isInBlocks(result) && "shows the structured content twice",
     hasPayloads(result.structuredContent) && "shows the base64 in the structured content as text",
   ];
 }
 
-function ofBlock(host: Traits, block: ContentBlock, isError: boolean): string | false {
+function blockLoss(host: Traits, block: ContentBlock, isError: boolean): string | false {
   const kind = kindOf(block);
-  const fate = fateOf(host, kind, isError);
+  const handling = handlingOf(host, kind, isError);
   const payload = payloadOf(block);
-  if (fate === "fails") return `fails the call on ${NOUNS[kind]}`;
-  if (fate === "bare") return `drops the URI of ${NOUNS[kind]}`;
-  if (fate === "drops") return `drops ${NOUNS[kind]}`;
-  if (fate === "json" && payload) return `puts ${NOUNS[kind]} into text, as base64`;
-  if (fate === "json") return hasMeta(block) && "shows _meta to the model";
+  if (handling === "fails") return `fails the call on ${KIND_NOUNS[kind]}`;
+  if (handling === "bare") return `drops the URI of ${KIND_NOUNS[kind]}`;
+  if (handling === "drops") return `drops ${KIND_NOUNS[kind]}`;
+  if (handling === "json" && payload) return `puts ${KIND_NOUNS[kind]} into text, as base64`;
+  if (handling === "json") return hasMeta(block) && "shows _meta to the model";
   const refused = refusedType(host, block);
   if (!refused) return false;
   return refused.byHost
-    ? `can't give the model ${NOUNS[kind]} of the type "${refused.type}"`
-    : `passes on ${NOUNS[kind]} of the type "${refused.type}", which the model refuses`;
+    ? `can't give the model ${KIND_NOUNS[kind]} of the type "${refused.type}"`
+    : `passes on ${KIND_NOUNS[kind]} of the type "${refused.type}", which the model refuses`;
 }

@@ -1,3 +1,7 @@
+// toolpipe's proxy appends a notice block to a result when something happened on the way, such as a server
+// restart or a malformed response that it had to fix. A model can read a notice, but a program would mistake
+// it for data.
+
 // A proxy ends a result with a notice when something has happened on the way: a restart, or an answer that it had to
 // mend. A model reads those. A program would take one for a part of its data.
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
@@ -6,14 +10,14 @@ import { blocksOf } from "@toolpipe/core/kit";
 
 const kindOfNotice = (block: ContentBlock | undefined): unknown => block?._meta?.[NOTICE_KEY];
 
-/** The result without the notices that are of use only to a model. The proxy's log has them too. */
+/** Removes the notices that are useful only to a model. The proxy's log has them too. */
 export function withoutRemarks(result: ToolResult): ToolResult {
   const blocks = blocksOf(result);
   if (!blocks?.some((block) => kindOfNotice(block) === "remark")) return result;
   return { ...result, content: blocks.filter((block) => kindOfNotice(block) !== "remark") };
 }
 
-/** The notices that say that a result may be wrong. */
+/** The notices that warn that a result may be wrong. */
 export function warningsIn(result: ToolResult): ContentBlock[] {
   return blocksOf(result)?.filter((block) => kindOfNotice(block) === "warning") ?? [];
 }

@@ -16,27 +16,31 @@ import {
   placeholderText,
   throughEnvelopes,
 } from "@toolpipe/core/kit";
+import { handlingOf, isEmptyMedia, KIND_NOUNS, kindOf } from "./host-behaviour.js";
 import type { Traits } from "./profile.js";
-import { fateOf, isEmptyMedia, kindOf, NOUNS } from "./reading.js";
-import { aroundResult, byErrorFlag } from "./variants.js";
-import { forTheModel } from "./widgets.js";
+import { unlessAppOnly } from "./widgets.js";
+import { byErrorFlag, wrapResultHook } from "./wrap-stage.js";
 
-/** Turns the links and embedded resources that a host can't read into the text, images and audio that it can. */
+/**
+ * Makes the stage that turns links and embedded resources which a host can't read into text, image and audio
+ * blocks. The URI is kept in the text.
+ */
 export function plainBlocks(host: Traits): Middleware {
   const stage = byErrorFlag((isError) =>
     mapContent("plainBlocks", (block, context) => {
       const plain = plainBlock(host, block, isError);
       if (plain !== block)
-        explain(context, `the host can't give its model ${NOUNS[kindOf(block)]} as it was sent`);
+        explain(context, `the host can't give its model ${KIND_NOUNS[kindOf(block)]} as it was sent`);
       return plain;
     }),
   );
-  return aroundResult(stage, (makePlain) => {
-    // In an envelope's text, a payload that the host takes as a block would reach the model as base64.
+  return wrapResultHook(stage, (makePlain) => {
+    // A gateway's envelope is a result serialised as JSON text, so an embedded blob in it would reach the
+    // model as base64. `asAttachments` makes each payload follow the envelope as a block.
     const hook = throughEnvelopes((result, context, isEnveloped) =>
       andThen(makePlain(result, context), (plain) => (isEnveloped ? asAttachments(plain) : plain)),
     );
-    return forTheModel(host, hook);
+    return unlessAppOnly(host, hook);
   });
 }
 
@@ -49,17 +53,18 @@ function plainBlock(host: Traits, block: ContentBlock, isError: boolean): Conten
       placeholderText({ ...payloadOf(block), type: block.type, size: 0 }, "the tool sent it empty"),
     );
   if (block.type !== "resource" && block.type !== "resource_link") return block;
-  // Fetching an original would undo what the gate has done.
+  // A link to the store leads to an image that `mediaGate` has offloaded. A host that fetched it would undo
+  // that.
   const isOffloaded =
     host.fetchesImageLinks && block.type === "resource_link" && parseStoreUri(block.uri) !== undefined;
-  if (fateOf(host, kindOf(block), isError) === "reads" && !isOffloaded)
-    return host.fileTypes ? labelled(block) : block;
+  if (handlingOf(host, kindOf(block), isError) === "reads" && !isOffloaded)
+    return host.fileTypes ? withMimeType(block) : block;
 
   const payload = block.type === "resource" ? payloadOf(block) : splitDataUrl(block.uri);
   if (payload) {
     const name = block.type === "resource" ? block.resource.uri : block.name;
     const media = payloadBlock(payload.data, mimeTypeOf(payload.data, payload.mimeType), name);
-    if (media.type !== "resource" && fateOf(host, kindOf(media), isError) === "reads") {
+    if (media.type !== "resource" && handlingOf(host, kindOf(media), isError) === "reads") {
       const label = placeholder(block, describeResource(media.type, { uri: name }));
       const { type: _type, text: _text, ...fields } = label;
       return [{ ...media, ...fields }, label];
@@ -69,8 +74,11 @@ function plainBlock(host: Traits, block: ContentBlock, isError: boolean): Conten
   return text === undefined ? block : placeholder(block, text);
 }
 
-/** A blob needs no type to be valid, but a host that takes only some has to be told. */
-function labelled(block: ContentBlock): ContentBlock {
+/**
+ * Sets the MIME type of an embedded blob. A blob is valid without one, but a host that accepts only some
+ * types needs it.
+ */
+function withMimeType(block: ContentBlock): ContentBlock {
   const payload = payloadOf(block);
   const mimeType = payload && mimeTypeOf(payload.data, payload.mimeType);
   if (block.type !== "resource" || mimeType === payload?.mimeType) return block;

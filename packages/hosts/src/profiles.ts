@@ -1,32 +1,49 @@
-import type { HostProfile, Source, Traits } from "./profile.js";
+// The built-in profiles: what is known about how each host treats tool results and listings, with the
+// evidence. A measured trait comes from running the host against a mock model and inspecting what that model
+// is sent. A reported trait comes from a public report, where no test can run the host or reach its provider.
+// To add a host, add a profile with its sources, and run `npm test -- -u` to update the generated table.
 
-type Finding = [Source, Traits];
+import type { HostProfile, TraitSource, Traits } from "./profile.js";
 
-const measured = (version: string, traits: Traits): Finding => [{ basis: "measured", from: version }, traits];
-const reported = (address: string, traits: Traits): Finding => [{ basis: "reported", from: address }, traits];
+type SourcedTraits = [TraitSource, Traits];
+
+const measured = (version: string, traits: Traits): SourcedTraits => [
+  { basis: "measured", from: version },
+  traits,
+];
+const reported = (address: string, traits: Traits): SourcedTraits => [
+  { basis: "reported", from: address },
+  traits,
+];
 const issue = (repository: string, number: number): string =>
   `https://github.com/${repository}/issues/${number}`;
 
-function host(title: string, clients: string[], ...findings: Finding[]): HostProfile {
-  const sources = findings.flatMap(([source, traits]) => Object.keys(traits).map((trait) => [trait, source]));
+/** Merges groups of traits into one profile, and records the source of each trait. */
+function host(title: string, clients: string[], ...traitGroups: SourcedTraits[]): HostProfile {
+  const sources = traitGroups.flatMap(([source, traits]) =>
+    Object.keys(traits).map((trait) => [trait, source]),
+  );
   return Object.assign(
     { title, clients, sources: Object.fromEntries(sources) },
-    ...findings.map(([, traits]) => traits),
+    ...traitGroups.map(([, traits]) => traits),
   );
 }
 
 const ANTHROPIC_VISION = "https://platform.claude.com/docs/en/build-with-claude/vision";
 
-/** What the APIs of Anthropic and OpenAI take. */
+/** The image types that the APIs of both Anthropic and OpenAI accept. */
 const COMMON_IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 /**
- * The longest name that is left of a provider's 64 characters, after what a host puts round a server's name and 16 for
- * that name, which the server is not told.
+ * The longest tool name that fits a provider's limit of 64 characters. The host adds `prefix` and its own
+ * name for the server. The server is never told that name, so 16 characters are reserved for it.
  */
-const nameAfter = (prefix: string): number => 64 - prefix.length - 16;
+const maxNameAfterPrefix = (prefix: string): number => 64 - prefix.length - 16;
 
-/** The shapes of schema that OpenAI's API takes. For its patterns, see https://github.com/langfuse/langfuse/issues/14770. */
+/**
+ * What OpenAI's API requires of a schema. For patterns, see
+ * https://github.com/langfuse/langfuse/issues/14770.
+ */
 const OPENAI = { flatRoot: true, items: true, properties: true, argumentNames: true, plainPatterns: true };
 
 /**
@@ -35,10 +52,10 @@ const OPENAI = { flatRoot: true, items: true, properties: true, argumentNames: t
  */
 const GEMINI = { plainPatterns: true, singleTypes: true, stringEnums: true };
 
-/** For a host that hands schemas on as they are, to a provider of the user's choice. */
+/** For a host that passes schemas unchanged to a provider of the user's choice. */
 const ANY_PROVIDER = { ...OPENAI, ...GEMINI };
 
-/** Kilo is a fork of OpenCode, and treats results as that does. */
+/** The traits of OpenCode, and of its fork Kilo, which treats results the same way. */
 const OPENCODE: Traits = {
   shows: "content",
   showsLoneData: true,
@@ -60,10 +77,14 @@ const OPENCODE: Traits = {
   rendersWidgets: false,
   readsResources: true,
   listing: { ...ANY_PROVIDER, properties: false },
-  toolAliases: { toolNames: "distinct", maxToolName: nameAfter("_") },
+  toolAliases: { toolNames: "distinct", maxToolName: maxNameAfterPrefix("_") },
 };
 
-/** The form that any host can give a model. It is no host's own, so no client is recognised as this. */
+/**
+ * The profile `"generic"`: a form of result that any host can give to a model. Structured content, links and
+ * embedded text become plain text, and media other than common images leaves a note. No client is recognised
+ * as this profile, so it has to be chosen by name.
+ */
 export const GENERIC: Readonly<HostProfile> = {
   clients: [],
   textOnly: true,
@@ -78,10 +99,18 @@ export const GENERIC: Readonly<HostProfile> = {
   maxDimension: 8000,
   parsesFirstText: true,
   passesEmpty: true,
-  listing: { ...ANY_PROVIDER, inlineRefs: true, toolNames: "plain", maxToolName: nameAfter("mcp____") },
+  listing: {
+    ...ANY_PROVIDER,
+    inlineRefs: true,
+    toolNames: "plain",
+    maxToolName: maxNameAfterPrefix("mcp____"),
+  },
 };
 
-/** The hosts that `forHost` knows. A name may have more after it, as `mcp-remote` adds its own. */
+/**
+ * The built-in profiles, by the name that `forHost` takes. Their `clients` globs allow a suffix, because
+ * `mcp-remote` appends its own name to the client's.
+ */
 export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
   "codex-cli": host(
     "Codex CLI",
@@ -97,16 +126,16 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       embeddedFile: "json",
       imageTypes: COMMON_IMAGE_TYPES,
       maxMessageBytes: 8 * 2 ** 20,
-      // With a model that it doesn't know.
+      // The limit with a model that Codex CLI doesn't know. readers.ts raises it for gpt-5.5.
       maxTextBytes: 12_000,
       blockOverhead: 2,
       dropsErrorFlag: true,
       passesEmpty: true,
       rendersWidgets: false,
       readsResources: true,
-      // It takes an array with no `items` for one of strings.
+      // Codex CLI treats an array with no `items` as an array of strings.
       listing: { ...OPENAI, properties: false },
-      // Its prefix is not part of the name.
+      // Codex CLI's prefix doesn't count toward the length of a tool's name.
       toolAliases: { maxToolName: 64 },
     }),
   ),
@@ -130,8 +159,9 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       checksOutputSchema: true,
       rendersWidgets: false,
       listing: { ...ANY_PROVIDER, properties: false },
-      // Its provider takes a dot in a name. It cuts the middle out of a long one, which may then be another's.
-      toolAliases: { toolNames: "distinct", maxToolName: nameAfter("mcp__") - 1 },
+      // Gemini accepts a dot in a name. Gemini CLI removes the middle of a long name, which may then collide
+      // with another.
+      toolAliases: { toolNames: "distinct", maxToolName: maxNameAfterPrefix("mcp__") - 1 },
     }),
     reported("https://ai.google.dev/gemini-api/docs/function-calling", {
       imageTypes: ["image/png", "image/jpeg", "image/webp"],
@@ -141,8 +171,9 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
   "claude-code": host(
     "Claude Code",
     ["claude-code*"],
-    // It shrinks and relabels images itself, and saves to a file what its model can't take. Its limit of 25,000 tokens
-    // is no trait: it has the provider count them, and any estimate here would cut texts that it lets through.
+    // Claude Code shrinks and relabels images itself, and saves to a file whatever its model can't read. Its
+    // limit of 25,000 tokens is left out on purpose: it has the provider count the tokens, and any estimate
+    // here would cut texts that it accepts.
     measured("Claude Code 2.1.358", {
       shows: "structured",
       errorShows: "content",
@@ -156,16 +187,18 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       errorBlocks: ["image", "link"],
       maxMessageBytes: 16 * 2 ** 20,
       maxTextChars: 50_000,
-      // What it keeps of an error. It lets one pass that is up to 1,024 characters longer.
+      // Claude Code keeps this much of a long error. It leaves an error whole that is up to 1,024 characters
+      // longer.
       maxErrorChars: 10_000,
       maxToolChars: 500_000,
       labelOverhead: 300,
       checksOutputSchema: true,
       rendersWidgets: false,
       readsResources: true,
-      // It flattens a root itself, and its provider needs neither `items` nor `properties`.
+      // Claude Code flattens a union at a schema's root itself, and its provider needs neither `items` nor
+      // `properties`.
       listing: { argumentNames: true },
-      toolAliases: { toolNames: "distinct", maxToolName: nameAfter("mcp____") },
+      toolAliases: { toolNames: "distinct", maxToolName: maxNameAfterPrefix("mcp____") },
     }),
   ),
   opencode: host("OpenCode", ["opencode*"], measured("OpenCode 1.19.5", OPENCODE)),
@@ -173,7 +206,8 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
   "copilot-cli": host(
     "Copilot CLI",
     ["github-copilot-developer*", "copilot-cli*"],
-    // It drops every image with a provider of the user's own, but not with GitHub's, so that is no trait.
+    // Copilot CLI drops every image when the user brings their own provider, but not with GitHub's. A server
+    // can't see which provider is in use, so `image` is left unset. Such users should set `image: "drops"`.
     measured("Copilot CLI 1.0.102", {
       shows: "both",
       skipsExactCopy: true,
@@ -206,7 +240,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
       embeddedImage: "reads",
       errorBlocks: ["image", "link", "embeddedText"],
       maxTextChars: 28_000,
-      // It shows an error's blocks twice, after the call's arguments.
+      // Qwen Code shows an error's blocks twice, after the call's arguments.
       maxErrorChars: 13_000,
       labelOverhead: 180,
       blockSeparator: "\n",
@@ -254,7 +288,8 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
     reported(issue("anthropics/claude-ai-mcp", 287), { embeddedText: "reads" }),
     reported(issue("modelcontextprotocol/csharp-sdk", 1261), { embeddedFile: "drops" }),
     reported(issue("DavidFuchs/mcp-uptime-kuma", 83), { rejectsDraft07: true }),
-    // The first two are the rules of Anthropic's API. The host itself refuses other names, so no rule can be about one.
+    // `flatRoot` and `argumentNames` are rules of Anthropic's API. The host itself refuses other tool names,
+    // so no permission rule can refer to one, and aliases are safe by default.
     reported(issue("evoila/meho", 2745), {
       listing: { flatRoot: true, argumentNames: true, toolNames: "plain", maxToolName: 64 },
     }),
@@ -280,7 +315,7 @@ export const hostProfiles: Readonly<Record<string, Readonly<HostProfile>>> = {
     ),
     reported(
       "https://github.com/microsoft/vscode/blob/02a3079b/extensions/copilot/src/extension/prompts/node/panel/toolCalling.tsx",
-      // It decodes any embedded file as UTF-8, and gives its model a file's path in place of a long text.
+      // VS Code decodes any embedded file as UTF-8, and gives its model a file path in place of a long text.
       { audio: "drops", fileTypes: ["text/*"], imageTypes: COMMON_IMAGE_TYPES, maxBlockChars: 8192 },
     ),
     reported(issue("microsoft/vscode", 246_119), { listing: ANY_PROVIDER }),

@@ -1,4 +1,6 @@
-// Who reads the result of one call. A host's name doesn't settle that: its model may call tools from a script.
+// Works out who reads the result of a call: which host, and whether its model or a script. The host's name
+// isn't enough, because some models write a script that calls the tools, and read only what the script
+// prints.
 
 import type { Context, RequestContext } from "@toolpipe/core";
 import { tryOr } from "@toolpipe/core/internal";
@@ -8,108 +10,136 @@ import { hostProfiles } from "./profiles.js";
 import { profilesWith, recogniser } from "./recognise.js";
 
 const CODEX = hostProfiles["codex-cli"] as HostProfile;
-/** In the `_meta` of each call from Codex CLI, with the name of its model. */
-const CODEX_TURN = "x-codex-turn-metadata";
-/** Of the models that Codex CLI knows, this one calls tools directly. It is shown four times as much as an unknown one. */
+/** The `_meta` key that Codex CLI puts on each call. Its value has the name of the model. */
+const CODEX_TURN_KEY = "x-codex-turn-metadata";
+/**
+ * Of the models that Codex CLI knows, only this one calls tools directly, without a script. Codex CLI shows
+ * it four times as much text as it shows a model that it doesn't know.
+ */
 const CODEX_DIRECT = { model: "gpt-5.5", maxTextBytes: 48_000 };
 
-/** The prefix of the variables of each host that has a code mode, in which every call is a script's and has no mark. */
-const CODE_MODES = { opencode: "OPENCODE", kilo: "KILO" };
+/**
+ * The prefix of the environment variables of each host that has a code mode. In that mode every call comes
+ * from a script, and nothing on the call says so.
+ */
+const CODE_MODE_PREFIXES = { opencode: "OPENCODE", kilo: "KILO" };
 
-/** The hosts whose code mode is switched on in this process's environment, which a server on stdio has from its host. */
+/**
+ * The hosts whose code mode is switched on in this process's environment. A stdio server inherits that from
+ * its host.
+ */
 function hostsInCodeMode(): string[] {
-  return Object.entries(CODE_MODES).flatMap(([host, prefix]) => {
-    const value = variable(`${prefix}_EXPERIMENTAL_CODE_MODE`) ?? variable(`${prefix}_EXPERIMENTAL`);
+  return Object.entries(CODE_MODE_PREFIXES).flatMap(([host, prefix]) => {
+    const value = envVariable(`${prefix}_EXPERIMENTAL_CODE_MODE`) ?? envVariable(`${prefix}_EXPERIMENTAL`);
     return /^(?:true|yes|on|y|1)$/.test(value ?? "") ? host : [];
   });
 }
 
-/** Deno throws when the environment is read without `--allow-env`. */
-function variable(name: string): string | undefined {
+/** Reads an environment variable, if the runtime allows it. Deno throws without `--allow-env`. */
+function envVariable(name: string): string | undefined {
   const { process } = globalThis as { process?: { env?: Record<string, string | undefined> } };
   return tryOr(() => process?.env?.[name], undefined);
 }
 
-/** Who reads a result: a model or a script, on a host with these traits. With none, the client may be any program. */
-export interface Reader {
+/**
+ * Who reads a result: a model or a script, on a host with these traits. Without traits, the client may be any
+ * program.
+ */
+export interface HostReader {
   traits: HostProfile | undefined;
   isScript: boolean;
 }
 
-/** The signs that set one reader apart from another on the same host. A request's signs are a sum of these. */
+/**
+ * Bit flags that distinguish the readers on one host. This first one means that Codex CLI has marked the call
+ * as a script's.
+ */
 const MARKED_SCRIPT = 1;
+/** The host's code mode is switched on in the environment. */
 const CODE_MODE = 2;
+/** The call comes from the model in `CODEX_DIRECT`. */
 const KNOWN_MODEL = 4;
-/** Codex CLI's limit for one message holds on stdio alone. */
+/** The call came over HTTP. Codex CLI's limit on the size of a message applies only on stdio. */
 const OVER_HTTP = 8;
+/**
+ * The host's `reader` is `"either"`, but the pipeline isn't on a server: for example, it is attached to a
+ * client.
+ */
 const IN_PROCESS = 16;
 
-/** Every stage of every call asks for these, so this allocates nothing. */
-function signsOf(context: RequestContext, host: HostProfile | undefined, mayBeInCodeMode: boolean): number {
-  // A server on HTTP was not started by its client, so its environment says nothing about that client.
+/** Computes a request's flags. This runs for every stage of every call, so it allocates nothing. */
+function flagsOf(context: RequestContext, host: HostProfile | undefined, mayBeInCodeMode: boolean): number {
+  // An HTTP server was not started by its client, so its environment says nothing about that client.
   if (mayBeInCodeMode && context.side !== "client" && !context.headers) return CODE_MODE;
   const { call } = context as Partial<Context>;
-  const turn = call?._meta?.[CODEX_TURN];
-  let signs = host?.reader === "either" && context.side !== "server" ? IN_PROCESS : 0;
+  const turn = call?._meta?.[CODEX_TURN_KEY];
+  let flags = host?.reader === "either" && context.side !== "server" ? IN_PROCESS : 0;
   const hasStdioLimit = turn !== undefined || host?.maxMessageBytes === CODEX.maxMessageBytes;
-  // A listing that has read the headers can't be cached for all, so only a call reads them.
-  if (call?.name && hasStdioLimit && context.headers) signs += OVER_HTTP;
-  if (!isRecord(turn)) return signs;
-  if (String(call?._meta?.callId).startsWith("exec-")) return signs + MARKED_SCRIPT;
-  return String(turn.model).startsWith(CODEX_DIRECT.model) ? signs + KNOWN_MODEL : signs;
+  // Reading the headers stops a listing from being cached for all callers, so they are read only for a tool
+  // call.
+  if (call?.name && hasStdioLimit && context.headers) flags += OVER_HTTP;
+  if (!isRecord(turn)) return flags;
+  if (String(call?._meta?.callId).startsWith("exec-")) return flags + MARKED_SCRIPT;
+  return String(turn.model).startsWith(CODEX_DIRECT.model) ? flags + KNOWN_MODEL : flags;
 }
 
-function readerWith(signs: number, host: HostProfile | undefined): Reader {
+/** Adjusts a host's profile for a request's flags, and decides whether the reader is a script. */
+function readerWith(flags: number, host: HostProfile | undefined): HostReader {
   let traits = host;
-  // An SDK client that a pipeline is attached to checks each result against its schema, so none may stay listed for scripts.
-  if (signs & IN_PROCESS) traits = { ...traits, reader: undefined };
-  if (signs & CODE_MODE) traits = { reader: "script", ...traits };
-  if (signs & MARKED_SCRIPT) traits = { maxMessageBytes: CODEX.maxMessageBytes, ...traits };
-  if (signs & KNOWN_MODEL && traits?.maxTextBytes === CODEX.maxTextBytes)
+  // An SDK client with a pipeline attached validates each result against its `outputSchema`, so the schemas
+  // can't stay listed for scripts.
+  if (flags & IN_PROCESS) traits = { ...traits, reader: undefined };
+  if (flags & CODE_MODE) traits = { reader: "script", ...traits };
+  if (flags & MARKED_SCRIPT) traits = { maxMessageBytes: CODEX.maxMessageBytes, ...traits };
+  if (flags & KNOWN_MODEL && traits?.maxTextBytes === CODEX.maxTextBytes)
     traits = { ...traits, maxTextBytes: CODEX_DIRECT.maxTextBytes };
-  if (signs & OVER_HTTP && traits) traits = { ...traits, maxMessageBytes: undefined };
-  const isMarked = (signs & MARKED_SCRIPT) > 0 && traits?.reader !== "model";
+  if (flags & OVER_HTTP && traits) traits = { ...traits, maxMessageBytes: undefined };
+  const isMarked = (flags & MARKED_SCRIPT) > 0 && traits?.reader !== "model";
   return { traits, isScript: isMarked || traits?.reader === "script" };
 }
 
 /**
- * Gives a function that finds the reader of a request, and returns what `make` has made for that reader when it first
- * asked. The host is the one that is named, or else the client. `onNameless` is told when a server doesn't know its client.
+ * Makes a function that finds the reader of a request, and returns `make(reader)`, which is cached for each
+ * reader. The host is the profile called `name`, or else the one that matches the client's name. `onNameless`
+ * is called when a server has neither.
  */
 export function perReader<Value>(
   name: string | undefined,
   profiles: Map<string, HostProfile>,
-  make: (reader: Reader) => Value,
+  make: (reader: HostReader) => Value,
   onNameless?: () => void,
 ): (context: RequestContext) => Value {
   const recognise = recogniser(profiles);
   const inCodeMode = hostsInCodeMode();
-  // A listing that depends on who asks can't be cached for all, so the client's name is read only if it matters.
+  // Reading the client's name stops a listing from being cached for all callers, so it is read only if it
+  // matters.
   const goesByClient = name === undefined || inCodeMode.length > 0;
-  const bySigns = new Map<HostProfile | undefined, Value[]>();
+  const valuesByHost = new Map<HostProfile | undefined, Value[]>();
 
-  function meet(client: string | undefined) {
+  function lookUpClient(client: string | undefined) {
     const known = recognise(client);
     const host = profiles.get(name ?? known ?? "");
-    const made = bySigns.get(host) ?? [];
-    bySigns.set(host, made);
+    const made = valuesByHost.get(host) ?? [];
+    valuesByHost.set(host, made);
     return { client, host, made, mayBeInCodeMode: known !== undefined && inCodeMode.includes(known) };
   }
 
-  // A connection meets one client as a rule.
-  let latest = meet(undefined);
+  // A connection usually has one client, so the latest lookup is cached.
+  let latest = lookUpClient(undefined);
   return (context) => {
     const client = goesByClient ? context.clientInfo?.name : undefined;
-    if (client !== latest.client) latest = meet(client);
+    if (client !== latest.client) latest = lookUpClient(client);
     if (client === undefined && name === undefined && context.side === "server") onNameless?.();
-    const signs = signsOf(context, latest.host, latest.mayBeInCodeMode);
-    latest.made[signs] ??= make(readerWith(signs, latest.host));
-    return latest.made[signs];
+    const flags = flagsOf(context, latest.host, latest.mayBeInCodeMode);
+    latest.made[flags] ??= make(readerWith(flags, latest.host));
+    return latest.made[flags];
   };
 }
 
 /**
- * Makes a function that tells whether `forHost`, with the same name and profiles, takes a request for a script's.
+ * Makes a function that says whether a request comes from a script that the model has written, as `forHost`
+ * would decide with the same name and profiles. A script is recognised by Codex CLI's mark on the call, by
+ * the code mode variables of OpenCode and Kilo on stdio, or by `reader: "script"` in the host's profile.
  *
  * @example
  * const isScript = scriptDetector();

@@ -1,8 +1,13 @@
+// Recognises a host by the `clientInfo.name` that it sends, and finds its profile.
+
 import { globMatcher } from "@toolpipe/core/kit";
 import type { HostProfile } from "./profile.js";
 import { GENERIC, hostProfiles } from "./profiles.js";
 
-/** All profiles by name, with the user's laid over ours. The user's come first, so that they can claim a client. */
+/**
+ * All profiles by name, with the user's traits overriding the built-in ones. The user's profiles come first
+ * in the map, so that they win when several match a client.
+ */
 export function profilesWith(profiles: Record<string, HostProfile>): Map<string, HostProfile> {
   const ours: Record<string, HostProfile> = { ...hostProfiles, generic: GENERIC };
   return new Map(
@@ -11,7 +16,8 @@ export function profilesWith(profiles: Record<string, HostProfile>): Map<string,
 }
 
 /**
- * The name of the profile that `forHost()` takes for a client of this name; `undefined` if it knows none.
+ * The name of the profile that `forHost()` uses for a client with this `clientInfo.name`, or `undefined` if
+ * none matches. `profiles` is as in the options of `forHost`.
  *
  * @example
  * hostOf("codex-mcp-client"); // "codex-cli"
@@ -23,6 +29,9 @@ export function hostOf(
   return recogniser(profilesWith(profiles))(clientName);
 }
 
+/**
+ * Makes a function that returns the name of the first profile whose `clients` globs match a client's name.
+ */
 export function recogniser(profiles: Map<string, HostProfile>): (clientName: unknown) => string | undefined {
   const rows = [...profiles].map(([name, { clients = [name] }]) => ({
     name,

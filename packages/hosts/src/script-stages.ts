@@ -1,3 +1,7 @@
+// The stages for a call from a script that a model has written. A script needs its data in the server's own
+// shape, and reads no notes. So it gets either the result as the server sent it, or an error that it can't
+// mistake for data.
+
 // A script reads no notes, so its result is either as the server sent it, or an error that it can't take for data.
 import type { ContentBlock, Middleware, Store, ToolResult } from "@toolpipe/core";
 import { andThen, unlessTooDeep } from "@toolpipe/core/internal";
@@ -8,13 +12,16 @@ import { hostBudget } from "./host-budget.js";
 import { messageLimitOf } from "./limits.js";
 import { warningsIn, withoutRemarks } from "./notices.js";
 import type { Traits } from "./profile.js";
-import { aroundResult } from "./variants.js";
+import { wrapResultHook } from "./wrap-stage.js";
 
-const MARKED = "[The tool ran. This is marked as an error only because";
+const ERROR_PREFIX = "[The tool ran. This is marked as an error only because";
 
 type ScriptStages = Record<"budget" | "halves" | "repair", Middleware> & { media?: Middleware };
 
-/** The stages for a script's call. They act on a valid result only if the host would hang up on it. */
+/**
+ * Makes the stages for a script's call. They repair an invalid result. They change a valid one only if it is
+ * so large that the host would hang up, or if the proxy has warned that it may be wrong.
+ */
 export function scriptStages(
   host: Traits,
   { store, resize }: MediaGateOptions & { store: Store },
@@ -32,29 +39,33 @@ export function scriptStages(
         if (warnings.length === 0) return result;
         explain(context, "a script would not notice the warning");
         const rest = { ...result, content: result.content.filter((block) => !warnings.includes(block)) };
-        return asError(moveStructuredToText(rest), [...warnings, addedText(`${MARKED} of that.]`)]);
+        return asError(moveStructuredToText(rest), [...warnings, addedText(`${ERROR_PREFIX} of that.]`)]);
       },
     },
     repair: repair({ misfitsAsErrors: checks, errorData: checks ? "fit" : "keep" }),
   };
 }
 
-/** Where the host lists `read_result` for its direct calls, a script can call that too. */
+/**
+ * Makes the stage for results that are over the host's limit for one message. Such a result becomes an error
+ * that keeps the structured content if that fits, and is cut otherwise. If the host gets `read_result` for
+ * the model's direct calls, a script can call that tool too.
+ */
 function scriptBudget(host: Traits, limit: number | undefined, store: Store): Middleware {
   const budget = hostBudget(
     host.reader === "script" ? { maxMessageBytes: host.maxMessageBytes } : host,
     store,
   );
-  const tooLarge = `${MARKED} its result is over the ${host.maxMessageBytes} bytes at which this host hangs up.`;
+  const tooLarge = `${ERROR_PREFIX} its result is over the ${host.maxMessageBytes} bytes at which this host hangs up.`;
   const fits = (result: ToolResult): boolean =>
     !limit || unlessTooDeep(result, () => isWithinSize(result, limit)) !== false;
-  return aroundResult(budget, (fit) => (result, context) => {
+  return wrapResultHook(budget, (fit) => (result, context) => {
     if (fits(result)) return result;
     explain(context, "the result is over the host's limit for one message");
     const copies = redundantTexts(result.content, result.structuredContent);
-    const once = { ...result, content: result.content.filter((block) => !copies.has(block)) };
-    if (fits(once))
-      return asError(once, [
+    const deduplicated = { ...result, content: result.content.filter((block) => !copies.has(block)) };
+    if (fits(deduplicated))
+      return asError(deduplicated, [
         addedText(`${tooLarge} structuredContent is whole, and its copy in the text is left out.]`),
       ]);
     const cut = fit(moveStructuredToText(result), context);
@@ -62,7 +73,7 @@ function scriptBudget(host: Traits, limit: number | undefined, store: Store): Mi
   });
 }
 
-/** The reason comes first, where a script looks for its data. */
+/** Marks a result as an error. The reason goes in the first block, where a script looks for its data. */
 function asError(result: ToolResult, reason: ContentBlock[]): ToolResult {
   return { ...result, content: [...reason, ...result.content], isError: true };
 }

@@ -1,20 +1,26 @@
+// Chooses the middleware that `forHost` runs for one reader: a host's model, a script, or an unknown client.
+
 import { annotationPreserver } from "@toolpipe/annotation-preserver";
 import type { Middleware, Store } from "@toolpipe/core";
 import { type MediaGateOptions, mediaGate } from "@toolpipe/media-gate";
 import { plainListing, repair } from "@toolpipe/repair";
-import { halves } from "./halves.js";
-import { dropsSchemas } from "./halves-plan.js";
 import { hostBudget } from "./host-budget.js";
 import { hostDocuments, hostMediaGate } from "./host-media.js";
 import { mediaOptions } from "./limits.js";
 import { plainBlocks } from "./plain-blocks.js";
 import { hostQuirks } from "./quirks.js";
-import type { Reader } from "./readers.js";
+import type { HostReader } from "./readers.js";
 import { scriptStages } from "./script-stages.js";
 import { hostKeepAlive } from "./slow-calls.js";
+import { structuredContentStage } from "./structured-content.js";
+import { dropsSchemas } from "./structured-content-plan.js";
 
-/** The places in `forHost`, outermost first. A result passes them from the last to the first, each once. */
-export const PLACES = [
+/**
+ * The positions of the stages in `forHost`, outermost first. A result passes each once, from the last to the
+ * first. `"halves"` reconciles a result's two halves: its content blocks and its structured content.
+ * `"waiting"` keeps slow calls alive.
+ */
+export const SLOTS = [
   "waiting",
   "annotations",
   "listing",
@@ -27,14 +33,16 @@ export const PLACES = [
   "repair",
 ] as const;
 
-/** One reader's stages. A place is empty where that reader needs nothing. */
-export type Stages = Partial<Record<(typeof PLACES)[number], Middleware>>;
+/** One reader's stages. A slot is empty if that reader needs nothing there. */
+export type HostStagesBySlot = Partial<Record<(typeof SLOTS)[number], Middleware>>;
 
-/** The stages for a host's model or its script, or with no host for a client that may be any program. */
+/**
+ * Makes the stages for a reader. A reader with no traits is an unrecognised client, which may be any program.
+ */
 export function stagesFor(
-  reader: Reader,
+  reader: HostReader,
   { giveUpAfterMs, ...options }: MediaGateOptions & { store: Store; giveUpAfterMs?: number },
-): Stages {
+): HostStagesBySlot {
   const { traits: host, isScript } = reader;
   const { store } = options;
   const waiting = hostKeepAlive(reader, giveUpAfterMs);
@@ -49,7 +57,7 @@ export function stagesFor(
     blocks: host && plainBlocks(host),
     media: host ? hostMediaGate(host, options) : mediaGate({ ...mediaOptions({}), store }),
     documents: hostDocuments(host, store),
-    halves: halves(host, store),
+    halves: structuredContentStage(host, store),
     repair: repair({ misfitsAsErrors: host && !!host.checksOutputSchema && !dropsSchemas(host) }),
   };
 }

@@ -1,3 +1,6 @@
+// The implementation of each `mode` of `structuredMerger`. A mode returns the same result object if it has
+// nothing to do.
+
 import { type ContentBlock, type Context, isFor, type TextContent, type ToolResult } from "@toolpipe/core";
 import {
   appendBlocks,
@@ -13,31 +16,43 @@ import {
   structuredAsBlock,
 } from "@toolpipe/core/kit";
 
-type Mode = (
+type MergerMode = (
   result: ToolResult,
   content: ContentBlock[],
   settings: { maxBytes: number; context: Context },
 ) => ToolResult;
 
-export const merge: Mode = (result, content, { maxBytes }) => {
+/**
+ * Appends the structured content as a JSON text block, unless the blocks already have it. The specification
+ * recommends that copy: https://modelcontextprotocol.io/specification/2025-11-25/server/tools
+ */
+export const merge: MergerMode = (result, content, { maxBytes }) => {
   const added = structuredAsBlock(result, maxBytes);
-  const isThere = (block: ContentBlock): boolean =>
+  const isSameText = (block: ContentBlock): boolean =>
     isText(block) && block.text === added?.text && isFor(block, "assistant");
-  return !added || content.some(isThere) ? result : appendBlocks(result, [added]);
+  return !added || content.some(isSameText) ? result : appendBlocks(result, [added]);
 };
 
-/** The tool's texts for the model. A placeholder is none: it only says that something is missing. */
-function modelsTexts(content: ContentBlock[]): TextContent[] {
+/**
+ * The tool's text blocks for the model. A placeholder doesn't count, since it only says that something is
+ * missing.
+ */
+function textsForModel(content: ContentBlock[]): TextContent[] {
   return content.filter(isText).filter((block) => isFor(block, "assistant") && !isPlaceholder(block));
 }
 
-export const fallback: Mode = (result, content, settings) =>
-  modelsTexts(content).length > 0 ? result : merge(result, content, settings);
+/** Merges only if the tool gave the model no text. */
+export const fallback: MergerMode = (result, content, settings) =>
+  textsForModel(content).length > 0 ? result : merge(result, content, settings);
 
-/** The text becomes the only copy, so no limit applies, and payloads that have no block are given one. */
-export const textOnly: Mode = (result) => moveStructuredToText(result);
+/**
+ * Moves the structured content into the blocks. The text becomes the only copy, so `maxBytes` doesn't apply,
+ * and each base64 payload that has no block gets one.
+ */
+export const textOnly: MergerMode = (result) => moveStructuredToText(result);
 
-export const dedupe: Mode = (result, content) => {
+/** Removes the text blocks that only repeat the structured content. */
+export const dedupe: MergerMode = (result, content) => {
   const { structuredContent } = result;
   if (structuredContent === undefined) return result;
   const redundant = redundantTexts(content, structuredContent);
@@ -46,9 +61,11 @@ export const dedupe: Mode = (result, content) => {
   const onlyRepeats = (block: ContentBlock): boolean =>
     isText(block) &&
     redundant.has(block) &&
-    // Annotations, `_meta` and unknown fields say something that the structured content doesn't.
+    // The block must have only `type` and `text`. Annotations, `_meta` and unknown fields say something that
+    // the structured content doesn't.
     Object.values(block).filter((field) => field !== undefined).length === 2 &&
-    // A client rounds large integers in structured content, unless they are in a string there too.
+    // Clients round large integers in structured content, so a text that has one is kept, unless the
+    // structured content has that same text as a string.
     (inexactNumbers(block.text).length === 0 || strings().has(block.text));
   const kept = content.filter((block) => !onlyRepeats(block));
   return kept.length === content.length ? result : { ...result, content: kept };
@@ -63,13 +80,18 @@ function stringsIn(value: unknown): Set<string> {
   return strings;
 }
 
-export const derive: Mode = (result, content, { context }) => {
+/**
+ * Fills in missing structured content from the only text block, if that is JSON and parsing rounds no number.
+ */
+export const derive: MergerMode = (result, content, { context }) => {
   // An error's JSON is seldom what the tool's schema describes, and SDK v1 would reject it for that.
   if (result.structuredContent !== undefined || result.isError) return result;
-  const [only, ...others] = modelsTexts(content);
+  const [only, ...others] = textsForModel(content);
   const json = only && others.length === 0 ? jsonIn(only.text) : undefined;
   if (!json || inexactNumbers(json.source).length > 0) return result;
   const { side, protocolVersion } = context;
+  // Before protocol version 2026-07-28, structured content has to be an object, so any other value is
+  // wrapped.
   const objectsOnly = (side !== undefined || protocolVersion !== undefined) && !isStateless(protocolVersion);
   return {
     ...result,

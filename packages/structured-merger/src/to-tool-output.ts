@@ -2,13 +2,17 @@ import type { ToolResult } from "@toolpipe/core";
 import { checkOptions, isRecord, rules } from "@toolpipe/core/kit";
 
 export interface ToolOutputOptions {
-  /** Whether the structured content follows the content. Off by default: most tools repeat it as text. */
+  /**
+   * Whether to append the structured content after the blocks. Off by default, since most tools repeat it as
+   * text.
+   */
   useStructuredContent?: boolean;
 }
 
 /**
- * What an agent's function tool returns for a result: one item as itself, several as an array, and never
- * anything stringified. With `useStructuredContent`, the structured content counts as the last item.
+ * Converts a result into the return value of an agent's function tool: a single block as itself, and none or
+ * several as an array. With `useStructuredContent`, the structured content counts as the last item. Nothing
+ * is stringified, since an image that has become a JSON string can no longer be sent to a model as an image.
  *
  * @example
  * toToolOutput({ content: [text], structuredContent: data }); // text

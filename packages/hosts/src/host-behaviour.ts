@@ -1,3 +1,6 @@
+// Models what a host does with a result, according to its profile. The stages of `forHost`, `lossesOn` and
+// `shownOn` all use these functions, so that what is fixed and what is reported agree.
+
 // How a host reads a result, going by its profile. The stages, `lossesOn` and `shownOn` all ask here.
 import type { ContentBlock, Meta, ToolResult } from "@toolpipe/core";
 import {
@@ -27,11 +30,12 @@ import {
   stringifyExact,
   textOf,
 } from "@toolpipe/core/kit";
-import type { Fate, HostProfile, KINDS, Traits } from "./profile.js";
+import type { BlockHandling, HostProfile, NON_TEXT_KINDS, Traits } from "./profile.js";
 
-export type Kind = "text" | (typeof KINDS)[number];
+export type ProfileBlockKind = "text" | (typeof NON_TEXT_KINDS)[number];
 
-export const NOUNS: Record<Kind, string> = {
+/** How messages name each kind of block. */
+export const KIND_NOUNS: Record<ProfileBlockKind, string> = {
   text: "text",
   image: "an image",
   audio: "audio",
@@ -41,7 +45,7 @@ export const NOUNS: Record<Kind, string> = {
   embeddedFile: "an embedded file",
 };
 
-export function kindOf(block: ContentBlock): Kind {
+export function kindOf(block: ContentBlock): ProfileBlockKind {
   if (block.type === "image" || block.type === "audio") return block.type;
   if (block.type === "resource_link") return "link";
   if (block.type !== "resource") return "text";
@@ -52,11 +56,16 @@ export function kindOf(block: ContentBlock): Kind {
     : "embeddedFile";
 }
 
+/** Whether a block is an image or audio with no data. An empty file is legitimate, and doesn't count. */
 export function isEmptyMedia(block: ContentBlock): boolean {
   return payloadOf(block)?.data === "" && kindOf(block) !== "embeddedFile";
 }
 
-export function fateOf(host: Traits, kind: Kind, isError = false): Fate {
+/**
+ * What the host does with a kind of block. If the profile doesn't mention the kind, the model is assumed to
+ * read it, or to get its JSON on a host with `showsJson`.
+ */
+export function handlingOf(host: Traits, kind: ProfileBlockKind, isError = false): BlockHandling {
   if (kind === "text") return "reads";
   if (isError && host.errorBlocks?.includes(kind) === false) return "drops";
   const isPayload = kind !== "link" && kind !== "embeddedText";
@@ -64,7 +73,10 @@ export function fateOf(host: Traits, kind: Kind, isError = false): Fate {
   return host[kind] ?? (host.showsJson ? "json" : "reads");
 }
 
-/** The type of a payload that the host or its model doesn't take, and which of the two refuses it. */
+/**
+ * The MIME type of a media block that the host or its model doesn't accept, or `undefined` if it is accepted.
+ * `byHost` is false if the host passes the block on and the model refuses it.
+ */
 export function refusedType(
   host: Traits,
   block: ContentBlock,
@@ -76,45 +88,52 @@ export function refusedType(
   const type = [payload.mimeType, mimeTypeOf(payload.data, payload.mimeType)]
     .map((each) => essenceOf(each ?? ""))
     .find((each) => !globMatcher(accepted)(each));
-  // A model's refusals can't be measured with a stand-in, so types that were measured are the host's own choice.
+  // Measurements use a mock model that refuses nothing, so a measured list of types is the host's own.
   const byHost = (host as HostProfile).sources?.[trait]?.basis === "measured";
   return type === undefined ? undefined : { type, byHost };
 }
 
-export function shownOf(host: Traits, result: ToolResult): Traits["errorShows"] {
+/**
+ * What the host shows its model of this result: the blocks, the structured content, both, or the result's
+ * JSON.
+ */
+export function displayModeOf(host: Traits, result: ToolResult): Traits["errorShows"] {
   if (host.showsJson) return host.showsJson === "result" ? "json" : "content";
   if (!result.isError || !host.errorShows) return host.shows;
   // JSON can't carry an image, so a host that passes on an error's image shows that error's blocks instead.
   const showsImage =
     host.errorShows === "json" &&
-    fateOf(host, "image", true) === "reads" &&
+    handlingOf(host, "image", true) === "reads" &&
     blocksOf(result)?.some((block) => block?.type === "image");
   return showsImage ? "content" : host.errorShows;
 }
 
-/** Whether the model is shown JSON in which the result's `_meta`, or that of its blocks, would stand. */
+/** Whether the model is shown JSON that would include the `_meta` of the result or of its blocks. */
 export function showsMeta(host: Traits, result: ToolResult): boolean {
-  return host.showsJson !== undefined || shownOf(host, result) === "json";
+  return host.showsJson !== undefined || displayModeOf(host, result) === "json";
 }
 
 /** Whether a model would be shown nothing of a result. */
 export function isBlank(host: Traits, result: ToolResult): boolean {
-  const showsData = result.structuredContent !== undefined && shownOf(host, result) !== "content";
+  const showsData = result.structuredContent !== undefined && displayModeOf(host, result) !== "content";
   return !showsData && isEmptyResult({ content: result.content });
 }
 
-/** Whether a host that puts nothing between two texts would make one line of the end of one and the start of the other. */
+/** Whether two text blocks would merge into one line on a host that joins them with no separator. */
 export function runTogether(first: ContentBlock | undefined, second: ContentBlock): boolean {
   return /^[^\n]/.test(textOf(second) ?? "") && /^[^\n]/.test(textOf(first)?.slice(-1) ?? "");
 }
 
-/** The blocks that structured content hides from the model, less those that only repeat it. */
+/**
+ * The blocks that are lost when the host shows structured content instead. Texts that only repeat it don't
+ * count.
+ */
 export function hiddenBlocks(host: Traits, { content, structuredContent }: ToolResult): ContentBlock[] {
   const redundant = redundantTexts(content, structuredContent);
   return content.filter((block) => (isText(block) ? !redundant.has(block) : !host.keepsMedia));
 }
 
-/** Whether the blocks say all that the structured content does, its payloads included. */
+/** Whether the blocks have everything that the structured content has, including its base64 payloads. */
 export function isInBlocks(result: ToolResult): boolean {
   if (holds(result.content, result.structuredContent)) return true;
   if (!hasPayloads(result.structuredContent)) return false;
@@ -122,13 +141,17 @@ export function isInBlocks(result: ToolResult): boolean {
   return json === undefined && payloads.length === 0;
 }
 
-/** The texts that the host would show of a result if it had no limit, with what it adds to each block. */
+/**
+ * The texts that count toward the host's limits: what it would show of a result before truncating, with
+ * spaces as padding for what it adds to each block.
+ */
 export function shownTexts(host: Traits, result: ToolResult): string[] {
   const { structuredContent } = result;
-  const shown = shownOf(host, result);
+  const shown = displayModeOf(host, result);
   const blocks = (blocksOf(result) ?? []).filter((block) => !(host.heedsAudience && isForUserAlone(block)));
   if (shown === "json") {
-    // An envelope has to stay the first block, so the host parses it and shows it again as structured content.
+    // A gateway's envelope has to stay the first block, so a host that parses the first text shows it a
+    // second time, as structured content.
     const parsed = isEnvelope(result) ? { structuredContent: parsedFirstText(host, result) } : {};
     const content = blocks.filter((block) => !payloadOf(block));
     return [stringifyExact(withoutMeta({ ...parsed, ...result, content }))];
@@ -144,11 +167,12 @@ export function shownTexts(host: Traits, result: ToolResult): string[] {
   if (host.blockSeparator === undefined || texts.length === 0) return texts;
   // The last text has a separator too, so that a block costs the same alone as among others.
   const separator = host.blockSeparator || "\n";
-  // A hop further in may have put these line breaks between the blocks already.
+  // Another toolpipe between here and the server may already have put these line breaks between the blocks.
   const joined = host.blockSeparator ? texts : texts.filter((text) => text !== separator);
   return [joined.join(separator) + separator];
 }
 
+/** The text that one block counts as, padded with spaces for the host's label. */
 function shownText({ showsJson, labelOverhead }: Traits, block: ContentBlock): string {
   if (isText(block) && !showsJson) return block.text;
   const payload = payloadOf(block);
@@ -157,11 +181,15 @@ function shownText({ showsJson, labelOverhead }: Traits, block: ContentBlock): s
   return " ".repeat(labelOverhead) + (block.type === "resource" ? block.resource?.uri : "") + text;
 }
 
+/** Whether a result is a gateway's envelope: another tool's whole result, serialised as JSON text. */
 export function isEnvelope(result: ToolResult): boolean {
   return unpack(result, { name: CALL_TOOL }) !== undefined;
 }
 
-/** `_meta` is for programs, and some hosts would show it to the model. */
+/**
+ * Removes `_meta` from a result and its blocks. It is meant for programs, and some hosts would show it to the
+ * model.
+ */
 export function withoutMeta(result: ToolResult): ToolResult {
   return mapBlocks(withOnlyMarks(result), (block): ContentBlock => {
     const rest = withOnlyMarks(block);
@@ -171,7 +199,10 @@ export function withoutMeta(result: ToolResult): ToolResult {
   });
 }
 
-/** The marks of a cut and of an attachment say nothing new to a model, and a hop further out goes by them. */
+/**
+ * Removes all `_meta` but toolpipe's marks for a cut result and for an attachment. Those reveal nothing new
+ * to a model, and another toolpipe between here and the host relies on them.
+ */
 function withOnlyMarks<Holder extends { _meta?: Meta }>(holder: Holder): Holder {
   const _meta = filterMeta(
     isRecord(holder._meta) ? holder._meta : {},
@@ -181,11 +212,14 @@ function withOnlyMarks<Holder extends { _meta?: Meta }>(holder: Holder): Holder 
   return _meta === holder._meta ? holder : { ...holder, _meta };
 }
 
-/** What a host that parses the first text would take for the structured content. */
+/**
+ * The value that a host with `parsesFirstText` would use as structured content, or `undefined` if there is
+ * none.
+ */
 export function parsedFirstText(host: Traits, result: ToolResult): unknown {
   if (!host.parsesFirstText || result.structuredContent) return undefined;
   const [first] = blocksOf(result) ?? [];
   if (!isText(first) || !/^\s*(?:[[{"\d-]|true|false|null)/.test(first.text)) return undefined;
-  // An object does no harm in a success, and is not worth parsing.
+  // A JSON object does no harm in a successful result, so it isn't worth parsing.
   return !result.isError && /^\s*\{/.test(first.text) ? undefined : parseJson(first.text);
 }

@@ -1,3 +1,6 @@
+// The stage that gets both a result's content blocks and its structured content to the model, each once,
+// whichever of them the host shows. structured-content-plan.ts decides what to do, and this file does it.
+
 import type { Awaitable, Context, Middleware, Store, ToolResult } from "@toolpipe/core";
 import {
   andThen,
@@ -26,15 +29,16 @@ import {
   withText,
 } from "@toolpipe/core/kit";
 import { structuredMerger } from "@toolpipe/structured-merger";
-import { dropsSchemas, planner } from "./halves-plan.js";
-import { keepsSchemasForScripts, offersReader, resultLimitOf } from "./limits.js";
+import { displayModeOf, isInBlocks } from "./host-behaviour.js";
+import { keepsSchemasForScripts, offersReadResult, resultLimitOf } from "./limits.js";
 import { withoutRemarks } from "./notices.js";
+import { storingOriginalText } from "./original-text.js";
 import type { Traits } from "./profile.js";
-import { isInBlocks, shownOf } from "./reading.js";
-import { keepingTrueText } from "./true-text.js";
-import { forTheModel, mayRenderWidgets } from "./widgets.js";
+import { dropsSchemas, structuredContentPlanner } from "./structured-content-plan.js";
+import { mayRenderWidgets, unlessAppOnly } from "./widgets.js";
 
-const SHOWS = {
+/** The reason that is recorded for a change, for each display mode of a host. */
+const DISPLAY_REASONS = {
   content: "the host shows its model only the blocks",
   structured: "the host shows its model structured content in place of the text",
   both: "the host shows its model both the blocks and the structured content",
@@ -44,7 +48,11 @@ const SHOWS = {
 const textOnly = structuredMerger({ mode: "text-only", widgets: false });
 const moveToText = resultHookOf(textOnly);
 
-/** Adds nothing for structured content that no message holds: the merger would refer the reader to what is left out. */
+/**
+ * Makes a hook that adds the structured content as text if the result has no text. It adds nothing if the
+ * structured content is too large for one message, since the added note would point to data that is removed
+ * later.
+ */
 function addingIfNoText(widgets: boolean): ResultHook {
   const fallback = resultHookOf(structuredMerger({ mode: "fallback", widgets }));
   return (result, context) =>
@@ -54,13 +62,16 @@ function addingIfNoText(widgets: boolean): ResultHook {
 }
 const addIfNoText = addingIfNoText(false);
 
-/** Moves the structured content into the blocks, and takes its payloads out of a text that repeats them. */
+/**
+ * Moves the structured content into the blocks, and takes its base64 payloads out of any text that repeats
+ * them.
+ */
 const liftAndMove: ResultHook = (result, context) => {
   const lifted = liftRepeatedPayloads(result);
   return andThen(moveToText(lifted, context), (moved) => (moved === lifted ? result : moved));
 };
 
-/** Makes a hook that moves the structured content into the blocks leave it where it is, too. */
+/** Turns a hook that moves the structured content into the blocks into a hook that copies it there. */
 function copying(move: ResultHook): ResultHook {
   return (result, context) => {
     const { content } = result;
@@ -73,45 +84,56 @@ function copying(move: ResultHook): ResultHook {
   };
 }
 
-/** Gets the blocks and the structured content to the model, each once, whichever half the host shows. */
-export function halves(host: Traits | undefined, store: Store): Middleware {
+/**
+ * Makes the stage for a host. With no `host`, the client may be a program, so the stage only removes the
+ * proxy's remarks, and adds the structured content as text if there is no other text.
+ */
+export function structuredContentStage(host: Traits | undefined, store: Store): Middleware {
   if (!host) {
     const add = addingIfNoText(true);
     return { name: textOnly.name, result: (result, context) => add(withoutRemarks(result), context) };
   }
-  const asBlocks = offersReader(host) ? keepingTrueText(liftAndMove, host, store) : moveToText;
+  const asBlocks = offersReadResult(host) ? storingOriginalText(liftAndMove, host, store) : moveToText;
   const alsoAsBlocks = copying(asBlocks);
-  const planFor = planner(host);
+  const planFor = structuredContentPlanner(host);
 
-  const direct = (received: ToolResult, context: Context, use?: WidgetUse): Awaitable<ToolResult> => {
+  const adaptDirect = (received: ToolResult, context: Context, use?: WidgetUse): Awaitable<ToolResult> => {
     const content = blocksOf(received);
     if (!content || received.structuredContent === undefined) return received;
     const result = received.content ? received : { ...received, content };
-    const shown = shownOf(host, result);
-    if (shown) explain(context, SHOWS[shown]);
+    const shown = displayModeOf(host, result);
+    if (shown) explain(context, DISPLAY_REASONS[shown]);
     const plan = planFor(result, use, context.original);
     if (plan === "move" || plan === "copy")
       return (plan === "move" ? asBlocks : alsoAsBlocks)(result, context);
     return plan === "leave" ? received : addIfNoText(received, context);
   };
 
-  /** An envelope shows a model both halves. One of muster's shows it `_meta` and the user's blocks too, until it is repacked. */
-  const inEnvelope: ResultHook = (result, context) =>
+  /**
+   * Adapts the result inside an envelope (a whole result that a gateway has serialised as JSON text). The
+   * model reads that JSON, so it sees both the blocks and the structured content. An envelope from the
+   * gateway muster also shows it `_meta` and blocks meant for the user, until the envelope is repacked.
+   */
+  const adaptInEnvelope: ResultHook = (result, context) =>
     result.structuredContent !== undefined && (isInBlocks(result) || hasPayloads(result.structuredContent))
       ? asBlocks(result, context)
       : result;
 
   const adapt = (received: ToolResult, context: Context, use?: WidgetUse): Awaitable<ToolResult> => {
     const unpacked = unpack(received, context.call, { forModel: true });
-    // An envelope to come repeats structured content beside it, where it would hide the envelope or be shown twice.
-    const outer = envelopesAhead(context.call) ? asBlocks : direct;
+    // If a gateway will put this result in an envelope, it repeats the structured content beside the
+    // envelope, where that would hide the envelope or be shown twice. So the structured content is moved into
+    // the blocks.
+    const outer = envelopesAhead(context.call) ? asBlocks : adaptDirect;
     if (!unpacked) return outer(received, context, use);
-    return andThen(inEnvelope(unpacked.result, context), (inner) => outer(unpacked.repack(inner), context));
+    return andThen(adaptInEnvelope(unpacked.result, context), (inner) =>
+      outer(unpacked.repack(inner), context),
+    );
   };
   return {
     name: textOnly.name,
     stores: true,
-    result: forTheModel(
+    result: unlessAppOnly(
       host,
       (received, context, use) => unlessTooDeep(received, () => adapt(received, context, use)) ?? received,
     ),
@@ -125,20 +147,23 @@ export function halves(host: Traits | undefined, store: Store): Middleware {
   };
 }
 
-/** A text that repeats the structured content repeats its payloads too. This gives each a block instead. */
+/**
+ * A text that repeats the structured content repeats its base64 payloads too. This gives each payload a block
+ * of its own, and replaces the copies in the text with placeholders.
+ */
 function liftRepeatedPayloads(result: ToolResult): ToolResult {
   const { content, structuredContent } = result;
   if (!hasPayloads(structuredContent)) return result;
   const lifter = new Lifter(content);
   lifter.fromValue(withoutUsersCopies(result));
-  const buried = lifter.blocks();
-  const carriers = [...content, ...buried];
-  const known = new Set(carriers.map((block) => payloadOf(block)?.data));
-  const copies = new Lifter(carriers, { wanted: ({ data }) => known.has(data) });
+  const payloadBlocks = lifter.blocks();
+  const allBlocks = [...content, ...payloadBlocks];
+  const known = new Set(allBlocks.map((block) => payloadOf(block)?.data));
+  const copies = new Lifter(allBlocks, { wanted: ({ data }) => known.has(data) });
   const lifted = mapBlocks(result, (block) => {
     const text = textOf(block);
     const rest = text && copies.fromString(text);
     return rest && rest !== text ? withText(block, rest) : block;
   });
-  return lifted === result ? result : appendBlocks(lifted, buried);
+  return lifted === result ? result : appendBlocks(lifted, payloadBlocks);
 }

@@ -1,3 +1,7 @@
+// Models copy what they read into edits, and would write a placeholder back into a file. So when a stage
+// replaces base64 in a tool's text with a placeholder, the original text is stored, and a note names the call
+// that reads it.
+
 // Models copy what they read into edits, and write it back. So where a stage puts a placeholder into a tool's text,
 // the text as it was sent has to be one call away.
 import type { ContentBlock, Context, Store, ToolResult } from "@toolpipe/core";
@@ -32,24 +36,29 @@ import {
 import { isDocument } from "./files-in-text.js";
 import type { Traits } from "./profile.js";
 
-const REPLACED = "Placeholders stand for base64 in this text.";
+const NOTE_OPENING = "Placeholders stand for base64 in this text.";
 
-/** Makes a hook that may take base64 out of texts store those texts, and say how to read them. */
-export function keepingTrueText(hook: ResultHook, host: Traits, store: Store): ResultHook {
+/**
+ * Wraps a hook that may take base64 out of texts, so that the original texts are stored and a note is
+ * appended.
+ */
+export function storingOriginalText(hook: ResultHook, host: Traits, store: Store): ResultHook {
   return (received, context) =>
     andThen(hook(received, context), (changed) => {
       if (changed === received) return changed;
       const before = unpack(received, context.call)?.result ?? received;
       if (isStoredAlready(before)) return changed;
       const { result: after, repack } = unpack(changed, context.call) ?? { result: changed };
-      // Whether a file has a secret is known only once it has been read. If it has none, it is then linked.
+      // When secrets are redacted, a text that held a document isn't stored: the base64 may hide a secret,
+      // which is found only once the document has been read. A document without secrets gets a link at that
+      // point.
       if (concealsSecrets(context) && documentsIn(after) > documentsIn(before)) return changed;
       const texts = unlessTooDeep(before, () => replacedTexts(before, after));
-      return texts ? withTrueText(after, texts, { host, store }, context).then(repack) : changed;
+      return texts ? withOriginalTextNote(after, texts, { host, store }, context).then(repack) : changed;
     });
 }
 
-/** Whether an earlier stage or hop has kept a result's texts. */
+/** Whether an earlier stage, or another toolpipe nearer the server, has already stored the result's texts. */
 function isStoredAlready(result: ToolResult): boolean {
   return !!cutOf(result) || !!blocksOf(result)?.some((block) => block?._meta?.[NOTICE_KEY] === "original");
 }
@@ -58,7 +67,10 @@ function documentsIn(result: ToolResult): number {
   return blocksOf(result)?.filter((block) => isDocument(payloadOf(block))).length ?? 0;
 }
 
-/** The model's texts in `before`, its structured content among them, if `after` has a placeholder in any. */
+/**
+ * The texts to store: all the model's texts in `before`, including its structured content as JSON. Returns
+ * `undefined` if `after` has replaced nothing in them.
+ */
 function replacedTexts(before: ToolResult, after: ToolResult): ContentBlock[] | undefined {
   const { structuredContent } = before;
   const blocks = blocksOf(before) ?? [];
@@ -72,7 +84,8 @@ function replacedTexts(before: ToolResult, after: ToolResult): ContentBlock[] | 
   return isHeld ? texts : [...texts, addedText(stringifyExact(withoutUsersCopies(before)))];
 }
 
-async function withTrueText(
+/** Stores the texts, and appends a note that says how to read them, or why they could not be stored. */
+async function withOriginalTextNote(
   result: ToolResult,
   texts: ContentBlock[],
   { host, store }: { host: Traits; store: Store },
@@ -82,11 +95,13 @@ async function withTrueText(
   const original = resultAsSent(context);
   const sent = original && (unpack(original, context.call)?.result ?? original);
   const kept = await keep(store, resultEntry(withChangesMarked({ content: texts }, sent)), context);
-  const way =
+  const instruction =
     "id" in kept
       ? `For the text as the tool sent it, call ${readerCall(READ_RESULT, kept.id, { offset: 0 })}${host.readsResources ? ` or read the resource ${queryUri(kept.id, { offset: 0 })}` : ""}`
       : `The text as the tool sent it could not be kept, as ${kept.failure}.`;
-  const note = Object.assign(addedText(`[${REPLACED} ${way}]`), { _meta: { [NOTICE_KEY]: "original" } });
+  const note = Object.assign(addedText(`[${NOTE_OPENING} ${instruction}]`), {
+    _meta: { [NOTICE_KEY]: "original" },
+  });
   const noted = appendBlocks(result, [note]);
   return "id" in kept ? withReaderCall(noted, READ_RESULT, kept.id) : noted;
 }
