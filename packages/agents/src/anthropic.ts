@@ -2,19 +2,23 @@ import type { Base64ImageSource, ToolResultBlockParam } from "@anthropic-ai/sdk/
 import type { ToolResult } from "@toolpipe/core";
 import { checkCall, type ModelCall } from "./call.js";
 import { anthropicLimits } from "./limits.js";
-import { type Part, type Target, viewOf } from "./view.js";
+import { type ModelPart, type ModelTarget, viewOf } from "./view.js";
 
 export { anthropicLimits };
 
-/** The API answers media in an error with 400: "all content must be type `text` if `is_error` is true". */
-const TARGET: Target = {
+/**
+ * An error has to be text. The API refuses media in one with status 400: "all content must be type `text` if
+ * `is_error` is true".
+ */
+const TARGET: ModelTarget = {
   limits: anthropicLimits,
   maxFileBytes: anthropicLimits.maxTotalBytes,
   hasTextErrors: true,
 };
 
 /**
- * A result as a `tool_result` block of the Messages API.
+ * Converts a tool result to a `tool_result` block of Anthropic's Messages API. JPEG, PNG, GIF, WebP and PDF
+ * are sent natively, within `anthropicLimits`. Other media, and any media in an error, leaves a placeholder.
  *
  * @example
  * messages.push({ role: "user", content: [toAnthropic(result, toolUse)] });
@@ -24,12 +28,14 @@ export function toAnthropic(result: Partial<ToolResult>, call: ModelCall): ToolR
   return {
     type: "tool_result",
     tool_use_id: call.id,
-    content: viewOf(result, TARGET, call.limits).map(toBlock),
+    content: viewOf(result, TARGET, call.limits).map(toAnthropicBlock),
     ...(result.isError && { is_error: true }),
   };
 }
 
-function toBlock(part: Part): Exclude<ToolResultBlockParam["content"], string | undefined>[number] {
+function toAnthropicBlock(
+  part: ModelPart,
+): Exclude<ToolResultBlockParam["content"], string | undefined>[number] {
   if (part.type === "text") return part;
   const { data, mimeType } = part;
   return part.type === "image"

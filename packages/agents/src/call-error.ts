@@ -1,4 +1,5 @@
-// A call that ends without a result. A framework shows its model only an error's message, so that has to say it all.
+// Describes a call that ended without a result. A framework shows its model only an error's message, so the
+// message has to include everything, above all whether the tool may have run.
 import type { Tool } from "@toolpipe/core";
 import {
   causesOf,
@@ -10,7 +11,10 @@ import {
 } from "@toolpipe/core/internal";
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
 
-/** Stands for a client's error, which is its `cause`, with a message for the model. */
+/**
+ * Wraps a client's error in one whose message is meant for the model. It has the `code` and `data` of its
+ * `cause`.
+ */
 export class CallError extends Error {
   readonly code: unknown;
   readonly data: unknown;
@@ -21,7 +25,10 @@ export class CallError extends Error {
   }
 }
 
-/** What a model is told of a client's error: its message, whether the tool may have run, and its data. */
+/**
+ * The text that tells a model about a client's error: its message, whether the tool may have run, and its
+ * data.
+ */
 export function describeError(error: unknown, tool: Tool): string {
   const causes = causesOf(error);
   const [outermost = { message: String(error) }] = causes;
@@ -34,28 +41,38 @@ export function describeError(error: unknown, tool: Tool): string {
   ].join("\n");
 }
 
-/** Whether the request may have reached the server, and no answer says what became of it. */
+/**
+ * Whether the request may have reached the server with its outcome unknown, as after a timeout, a broken
+ * connection or an HTTP status of 5xx.
+ */
 function mayHaveRun(error: Record<string, unknown>, causes: Record<string, unknown>[]): boolean {
   const { name, code, data, status, statusCode } = error;
-  // The proxy's message says so already.
+  // An error with this mark comes from toolpipe's proxy, whose message already says whether the tool may have
+  // run.
   if (isRecord(data) && REACHED_KEY in data) return false;
   // "NOT_CONNECTED" is SDK v2's code for a request that it has not sent.
   if (causes.some(({ code }) => code === "NOT_CONNECTED" || NEVER_CONNECTED.test(String(code)))) return false;
-  // An HTTP status or a JSON-RPC code, which SDK v1 both has as `code`. The number of a `DOMException` is neither.
+  // This is an HTTP status or a JSON-RPC code. SDK v1 puts both in `code`. The `code` of a `DOMException` is
+  // neither.
   const number = error instanceof DOMException ? undefined : (status ?? statusCode ?? code);
   if (typeof number === "number") return UNANSWERED_CODES.includes(number) || (number >= 500 && number < 600);
-  // Clients throw a bare error when they are not connected or not logged in.
+  // Clients throw an error with no code and no cause when they are not connected or not logged in.
   const isBare =
     (name === "Error" || name === "UnauthorizedError") && code === undefined && causes.length === 1;
   return !isBare;
 }
 
-/** An SDK client rejects a result that fails the tool's output schema, with the codes by which a server refuses a request. */
+/**
+ * Whether the client may have rejected the result after the tool ran. When a result doesn't match the output
+ * schema, SDK clients throw the same codes with which a server refuses a request.
+ */
 function mayBeAboutResult({ code, data }: Record<string, unknown>, { outputSchema }: Tool): boolean {
   return !!outputSchema && (code === -32600 || code === -32602) && data === undefined;
 }
 
-/** Neither `_meta` nor toolpipe's marks are for a model, and base64 is of no use to it. */
+/**
+ * The error's `data` as a line of text, if any is left without `_meta`, toolpipe's marks and base64 payloads.
+ */
 function dataLine(data: unknown): string[] {
   const isPrivate = (key: string): boolean => key === "_meta" || key.startsWith("toolpipe/");
   const shown = isRecord(data) ? Object.keys(data).filter(isPrivate).reduce(omit, data) : data;

@@ -1,7 +1,7 @@
-// The kinds of client that `mcpTools` takes.
+// Recognises the kinds of MCP client that `mcpTools` accepts, and picks the adapter from clients/ for each.
 import { isRecord } from "@toolpipe/core/kit";
 import { aiSdkConnection, isAiSdkClient } from "./clients/ai-sdk-client.js";
-import type { Connection } from "./clients/connection.js";
+import type { McpToolsConnection } from "./clients/connection.js";
 import { isOpenAiServer, openAiConnection } from "./clients/openai-server.js";
 import { type SdkClient, sdkConnection } from "./clients/sdk-client.js";
 import type { MCPServer } from "./servers/server.js";
@@ -23,7 +23,7 @@ export function isClient(value: unknown): value is McpClient {
   );
 }
 
-export function connectionTo(client: object): Connection {
+export function connectionTo(client: object): McpToolsConnection {
   if (isOpenAiServer(client)) return openAiConnection(client);
   if (isAiSdkClient(client)) return aiSdkConnection(client);
   return "useStructuredContent" in client
@@ -31,7 +31,8 @@ export function connectionTo(client: object): Connection {
     : sdkConnection(client as SdkClient);
 }
 
-function ownConnection(server: MCPServer): Connection {
+/** The adapter for this package's own classes, from `@toolpipe/agents/servers`. */
+function ownConnection(server: MCPServer): McpToolsConnection {
   return {
     list: () => server.listTools(),
     call: ({ name }, args, { signal, timeout }) => server.callTool(name, args, { signal, timeout }),

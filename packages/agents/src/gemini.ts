@@ -7,8 +7,9 @@ import { isMedia, textOfView, viewOf } from "./view.js";
 export { geminiLimits };
 
 /**
- * A result as a `functionResponse` part for Gemini 3. Structured content goes as text, since the API takes a
- * `$ref` key in `response` for a reference to media.
+ * Converts a tool result to a `functionResponse` part for Gemini 3. PNG, JPEG, WebP, PDF and plain text files
+ * are sent natively, within `geminiLimits`, and an error goes in `response.error`. Structured content is sent
+ * as text, since the API would read a `$ref` key in `response` as a reference to media.
  *
  * @example
  * contents.push({ role: "user", parts: [toGemini(result, { id: call.id, name: "screenshot" })] });

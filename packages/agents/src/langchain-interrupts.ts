@@ -1,20 +1,27 @@
-// How a LangChain tool asks a person: by LangGraph's interrupts, in the forms that LangChain's own packages give them.
+// Lets a LangChain tool ask a person for approval, or pass on a server's questions. Both use LangGraph's
+// interrupts, in the same formats as LangChain's own packages, so that existing code can answer them.
 import { isRecord } from "@toolpipe/core/kit";
 import { CallError } from "./call-error.js";
-import type { Questions } from "./clients/connection.js";
+import type { ElicitationQuestions } from "./clients/connection.js";
 
 export type LangGraph = typeof import("@langchain/langgraph");
 
-/** LangGraph is loaded only for a tool that may have to ask. */
+/** Imports LangGraph, an optional dependency that is needed only by a tool that may have to ask a person. */
 export function loadLangGraph(): Promise<LangGraph> {
   return import("@langchain/langgraph").catch((cause: unknown) => {
     throw new Error("mcpTools: asking a person needs the package @langchain/langgraph", { cause });
   });
 }
 
-/** LangGraph sets this on the errors by which it pauses a graph, which have to reach it as they are. */
+/**
+ * Whether an error is one that LangGraph throws to pause a graph. Such an error has to reach LangGraph
+ * unwrapped.
+ */
 export const pausesGraph = (error: unknown): boolean => isRecord(error) && error.is_bubble_up === true;
 
+/**
+ * Raises an interrupt, which throws. When the graph is resumed and this runs again, it returns the answer.
+ */
 async function pause(request: object, ifNobodyCanAnswer: string): Promise<Record<string, unknown>> {
   const { interrupt } = await loadLangGraph();
   try {
@@ -29,8 +36,8 @@ async function pause(request: object, ifNobodyCanAnswer: string): Promise<Record
 }
 
 /**
- * Asks as `humanInTheLoopMiddleware` does for a single call. It gives nothing if the call is approved, and else what to
- * tell the model.
+ * Asks for approval, as `humanInTheLoopMiddleware` does for a single call. Returns `undefined` if the call is
+ * approved, and otherwise the text to give the model.
  */
 export async function askApproval(name: string, args: unknown, id?: string): Promise<string | undefined> {
   const description = `Tool execution requires approval\n\nTool: ${name}\nArgs: ${JSON.stringify(args, null, 2)}`;
@@ -50,8 +57,11 @@ export async function askApproval(name: string, args: unknown, id?: string): Pro
   return `The user rejected the call. The tool did not run.${message ? `\n${message}` : ""}`;
 }
 
-/** Puts a server's questions as `@langchain/mcp-adapters` does, so that its `createMCPElicitationResume` answers them. */
-export async function askQuestions(questions: Questions): Promise<Record<string, unknown>> {
+/**
+ * Asks a server's questions as `@langchain/mcp-adapters` does, so that `createMCPElicitationResume` can
+ * answer them.
+ */
+export async function askQuestions(questions: ElicitationQuestions): Promise<Record<string, unknown>> {
   const { responses } = await pause(
     { type: "mcp_elicitation", ...questions },
     "The tool has a question for the user.",
@@ -63,51 +73,58 @@ export async function askQuestions(questions: Questions): Promise<Record<string,
   );
 }
 
-/** What each call that a node has started gave or threw, by that node's input. */
+/** For each graph node, keyed by its input: the outcome or error of every call that it has started. */
 const callsOfNode = new WeakMap<object, Promise<unknown>[]>();
 
-/** Makes a call, or gives what that call gave before a pause. */
-export type Once<Outcome> = (call: () => Promise<Outcome>) => Promise<Outcome>;
+/** Makes a call, or returns that call's saved outcome if it finished before the graph was paused. */
+export type RunOnce<Outcome> = (call: () => Promise<Outcome>) => Promise<Outcome>;
 
 /**
- * LangGraph resumes a node from its start. Where one node makes all the calls of a turn, as a `ToolNode` does, those that
- * have finished would so be made again for each approval. As a task, a call has its outcome kept in the checkpoint.
+ * Keeps a tool from running twice when a graph is resumed. LangGraph resumes a node from its start. If one
+ * node makes all the calls of a turn, as a `ToolNode` does, finished calls would be repeated after each
+ * approval. So each call runs as a LangGraph task, whose outcome is saved in the checkpoint.
  *
- * LangGraph knows a task by its place among those of its node, and the first pause ends the node. So nothing may be awaited
- * between a tool's invocation and this function. The task begins at once, and waits until `invoke` gives it the call.
+ * LangGraph identifies a task by its position among the node's tasks, and the first pause ends the node. So
+ * nothing may be awaited between a tool's invocation and this function. The task starts at once, and waits
+ * until `invoke` provides the call.
  */
 export async function onceAcrossPauses<Outcome, Invoked>(
   { getCurrentTaskInput, GraphInterrupt, isGraphInterrupt, task }: LangGraph,
   id: string,
-  invoke: (once?: Once<Outcome>) => Promise<Invoked>,
+  invoke: (once?: RunOnce<Outcome>) => Promise<Invoked>,
 ): Promise<Invoked> {
   const nodeInput: object = Object(getCurrentTaskInput());
-  // `createAgent` gives each call a node of its own.
+  // `createAgent` gives each call a node of its own, so nothing is repeated there.
   if ("lg_tool_call" in nodeInput) return invoke();
-  let give: (call: () => Promise<Outcome>) => void;
-  const given = new Promise<() => Promise<Outcome>>((resolve) => {
-    give = resolve;
+  let provideCall: (call: () => Promise<Outcome>) => void;
+  const providedCall = new Promise<() => Promise<Outcome>>((resolve) => {
+    provideCall = resolve;
   });
   const started = task(`call_${id.replace(/\W/g, "_")}`, () =>
-    given.then((call) => call()).then((outcome) => ({ outcome }), keepFailure),
+    providedCall.then((call) => call()).then((outcome) => ({ outcome }), failureAsValue),
   )();
   callsOfNode.set(nodeInput, [...(callsOfNode.get(nodeInput) ?? []), started.catch((reason) => reason)]);
   return invoke(async (call) => {
-    give(call);
+    provideCall(call);
     const kept = await started.catch(async (error: unknown) => {
       if (!isGraphInterrupt(error)) throw error;
-      // A node shows only its first interrupt, but an answer without an id goes to every call that waits. So all are shown.
+      // A node reports only its first interrupt, but an answer without an id goes to every waiting call. So
+      // the interrupts of all the node's calls are reported together.
       const errors = await Promise.all(callsOfNode.get(nodeInput) ?? []);
       throw new GraphInterrupt(errors.filter(isGraphInterrupt).flatMap(({ interrupts }) => interrupts));
     });
     if ("failure" in kept) throw new CallError(kept.failure.message, kept.failure);
     return kept.outcome;
-    // A callback may stop a call before it is given, and the graph would wait for its task for ever.
-  }).finally(() => give(() => Promise.reject(new CallError("The tool did not run.", {}))));
+    // A callback may stop the tool before it provides its call. The graph would then wait for the task for
+    // ever.
+  }).finally(() => provideCall(() => Promise.reject(new CallError("The tool did not run.", {}))));
 }
 
-/** A task that throws is run again, so the error of a call that may have run is kept as a value. */
-function keepFailure(error: unknown): { failure: Pick<CallError, "message" | "code" | "data"> } {
+/**
+ * Turns a `CallError` into a value. A task that throws is run again on resume, but the tool may already have
+ * run.
+ */
+function failureAsValue(error: unknown): { failure: Pick<CallError, "message" | "code" | "data"> } {
   if (!(error instanceof CallError)) throw error;
   return { failure: { message: error.message, code: error.code, data: error.data } };
 }

@@ -1,3 +1,5 @@
+// The entry point `@toolpipe/agents/langchain`.
+
 import { type ContentBlock, ToolMessage } from "@langchain/core/messages";
 import { DynamicStructuredTool, type ToolRunnableConfig } from "@langchain/core/tools";
 import type { ToolResult } from "@toolpipe/core";
@@ -8,21 +10,24 @@ import {
   askQuestions,
   type LangGraph,
   loadLangGraph,
-  type Once,
   onceAcrossPauses,
   pausesGraph,
+  type RunOnce,
 } from "./langchain-interrupts.js";
 import { commonLimits } from "./limits.js";
 import type { CompactHistoryOptions, McpClients, McpToolsOptions } from "./options.js";
-import { madeOf } from "./reading/registry.js";
+import { trackIfReader } from "./reading/registry.js";
 import { bindTools } from "./tools.js";
-import { isMedia, type Part, type Target, textOfView } from "./view.js";
+import { isMedia, type ModelPart, type ModelTarget, textOfView } from "./view.js";
 
 export { compactHistory, mediaInUserMessages } from "./messages/langchain.js";
 export type { CompactHistoryOptions, McpToolsOptions };
 
-/** The provider isn't known here. `@langchain/anthropic` passes on neither a message's status nor its audio. */
-const TARGET: Target = {
+/**
+ * The provider isn't known here, and `@langchain/anthropic` passes on neither a message's status nor its
+ * audio. So errors are marked in the text, and each media item is announced there.
+ */
+const TARGET: ModelTarget = {
   limits: { ...commonLimits, mimeTypes: [...commonLimits.mimeTypes, "audio/wav", "audio/mpeg"] },
   marksErrors: true,
   hasTextErrors: true,
@@ -30,8 +35,13 @@ const TARGET: Target = {
 };
 
 /**
- * A client's tools as LangChain tools. Each `ToolMessage` has the whole result as its `artifact`.
- * Several clients share one `read_result`.
+ * Lists the tools of one or several MCP clients as LangChain tools. It lists them once, so call it again if a
+ * server's tools change. Each `ToolMessage` has the whole result as its `artifact`. With the option `budget`,
+ * pass all clients in one call, so that the model is offered one `read_result` tool.
+ *
+ * In a graph with a checkpointer, a question from a server of protocol version 2026-07-28 becomes an
+ * interrupt that `createMCPElicitationResume` answers, unless the client has its own request handlers. The
+ * options and hooks of `@langchain/mcp-adapters` don't apply: attach a pipeline to the client instead.
  *
  * @example
  * const agent = createAgent({ model, tools: await mcpTools(client) });
@@ -43,28 +53,33 @@ export async function mcpTools(
   const tools = await bindTools(client, options, TARGET);
   const langGraph = options.needsApproval ? await loadLangGraph() : undefined;
   return tools.map((bound) => {
-    const tool = made.get(bound) ?? madeOf(bound, toTool(bound, bound.needsApproval && langGraph));
-    made.set(bound, tool);
+    const tool =
+      toolCache.get(bound) ?? trackIfReader(bound, toTool(bound, bound.needsApproval && langGraph));
+    toolCache.set(bound, tool);
     return tool;
   });
 }
 
-/** Several lists may share their `read_result`. Once it has a middleware, an agent refuses two tools of one name. */
-const made = new WeakMap<BoundTool, DynamicStructuredTool>();
+/**
+ * Several calls of `mcpTools` may share their `read_result`, which then has to be the same LangChain object:
+ * an agent that has any middleware refuses two different tools with one name.
+ */
+const toolCache = new WeakMap<BoundTool, DynamicStructuredTool>();
 
 /**
- * LangChain checks arguments against a tool's schema, with a validator that throws on patterns which servers take, and
- * before `repair()` could mend them. The server checks them anyway, so here the schema is only for the model.
+ * A tool whose arguments LangChain doesn't validate. LangChain's validator throws on patterns that servers
+ * accept, and runs before `repair()` could fix the arguments. The server validates them anyway, so the schema
+ * is only shown to the model.
  */
 class UncheckedTool extends DynamicStructuredTool {
   override call: DynamicStructuredTool["call"] = (...params) =>
     super.call.apply(Object.create(this, { schema: { value: { type: "object" } } }), params) as never;
 }
 
-const ONCE = Symbol("once");
-type CallConfig = ToolRunnableConfig & { [ONCE]?: Once<Answer> };
+const RUN_ONCE = Symbol("once");
+type CallConfig = ToolRunnableConfig & { [RUN_ONCE]?: RunOnce<LangChainToolOutput> };
 
-/** `langGraph` is given for a tool that may need approval. */
+/** Makes the LangChain tool. `langGraph` is passed only for a tool that may need approval. */
 function toTool(bound: BoundTool, langGraph?: LangGraph): DynamicStructuredTool {
   const { name, description, schema, origin } = bound;
   // Approval rules that were written for `@langchain/mcp-adapters` look for the annotations here.
@@ -77,8 +92,8 @@ function toTool(bound: BoundTool, langGraph?: LangGraph): DynamicStructuredTool 
     responseFormat: "content_and_artifact",
     async func(input: unknown, _run: unknown, config: CallConfig = {}) {
       const id = config.toolCall?.id;
-      const call = (): Promise<Answer> => answer(bound, input, config);
-      const { content, artifact, isError } = await (config[ONCE]?.(call) ?? call());
+      const call = (): Promise<LangChainToolOutput> => runTool(bound, input, config);
+      const { content, artifact, isError } = await (config[RUN_ONCE]?.(call) ?? call());
       if (!isError || !id) return [content, artifact];
       return [
         new ToolMessage({ status: "error", content, artifact, name, metadata, tool_call_id: id }),
@@ -87,43 +102,54 @@ function toTool(bound: BoundTool, langGraph?: LangGraph): DynamicStructuredTool 
     },
   });
   if (!langGraph) return tool;
-  // LangChain awaits callbacks between `call` and `func`, so the calls of a node reach `func` in any order.
+  // The task has to start in `call`, and not in `func`. LangChain awaits callbacks between the two, so a
+  // node's calls reach `func` in any order.
   const { call } = tool;
   tool.call = (input, config: CallConfig = {}, tags) => {
     const id = config.toolCall?.id;
     if (!id || !canPause(config)) return call(input, config, tags);
-    return onceAcrossPauses(langGraph, id, (once?: Once<Answer>) =>
-      call(input, { ...config, [ONCE]: once }, tags),
+    return onceAcrossPauses(langGraph, id, (once?: RunOnce<LangChainToolOutput>) =>
+      call(input, { ...config, [RUN_ONCE]: once }, tags),
     ) as never;
   };
   return tool;
 }
 
-interface Answer {
+interface LangChainToolOutput {
   content: string | ContentBlock.Standard[];
   artifact?: ToolResult;
   isError?: boolean;
 }
 
-/** A graph that has a checkpointer is run with the id of a thread. */
+/**
+ * Whether the graph has a checkpointer, without which it can't pause. Such a graph is run with a thread id.
+ */
 const canPause = ({ configurable }: ToolRunnableConfig): boolean => configurable?.thread_id !== undefined;
 
-async function answer(bound: BoundTool, input: unknown, config: ToolRunnableConfig): Promise<Answer> {
+/**
+ * Asks for approval if that is needed, calls the tool, and converts the model's view to LangChain content.
+ */
+async function runTool(
+  bound: BoundTool,
+  input: unknown,
+  config: ToolRunnableConfig,
+): Promise<LangChainToolOutput> {
   const id = config.toolCall?.id;
   const refusal = (await bound.needsApproval?.(input)) && (await askApproval(bound.name, input, id));
   if (refusal) return { content: refusal, isError: true };
-  // LangChain hands on a call's `timeout` here. Without it the client would give up after its own minute.
+  // LangChain passes a call's `timeout` here. Without it, the client would time out after its default of one
+  // minute.
   const timeout = config.metadata?.timeoutMs as number | undefined;
   const { result, parts } = await bound
     .call(input, id, config.signal, { timeout, ...(canPause(config) && { ask: askQuestions }) })
     .catch((error: Error) => {
       throw pausesGraph(error?.cause) ? error.cause : error;
     });
-  const content = parts.some(isMedia) ? parts.map(toBlock) : textOfView(parts);
+  const content = parts.some(isMedia) ? parts.map(toLangChainBlock) : textOfView(parts);
   return { content, artifact: result, isError: result.isError };
 }
 
-function toBlock(part: Part): ContentBlock.Standard {
+function toLangChainBlock(part: ModelPart): ContentBlock.Standard {
   if (part.type === "text") return part;
   const { type, data, mimeType, filename } = part;
   return { type, data, mimeType, ...(type === "file" && { metadata: { filename } }) };

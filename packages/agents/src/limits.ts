@@ -1,4 +1,7 @@
-// Each provider's limits name every limit, so that given as the option `limits` they lift those of another provider.
+// The limits that model providers put on media. A provider refuses a whole request for one image or PDF that
+// is over a limit, so such a block is replaced by a placeholder. Each provider's object sets every limit,
+// even those that it doesn't have, so that passing it as the option `limits` lifts the limits of any other
+// provider.
 import { type MediaLimits, NO_LIMITS } from "@toolpipe/media-gate/verdicts";
 import type { ListingNeeds } from "@toolpipe/repair";
 
@@ -7,12 +10,15 @@ const IMAGES = ["image/jpeg", "image/png", "image/gif", "image/webp"];
 const PDF = "application/pdf";
 
 /**
- * The Messages API's limits, as `mediaGate` options. The types are those of `Base64ImageSource` and
- * `Base64PDFSource` in `@anthropic-ai/sdk` 1.25. The rest is from
- * https://platform.claude.com/docs/en/build-with-claude/vision: 10 MB of base64 an image (5 MB on Bedrock and
- * Google Cloud), 8000 pixels a side or 2000 past 20 images, 600 images, and 32 MB a request, of which this leaves
- * two for the conversation. https://platform.claude.com/docs/en/build-with-claude/pdf-support adds 600 pages (100
- * for a model with a smaller context), and "no passwords/encryption".
+ * The limits of Anthropic's Messages API, as `mediaGate` options. For a model with a context of under a
+ * million tokens, override `maxPdfPages` with 100.
+ *
+ * The types are those of `Base64ImageSource` and `Base64PDFSource` in `@anthropic-ai/sdk` 1.25. From
+ * https://platform.claude.com/docs/en/build-with-claude/vision come 10 MB of base64 per image (5 MB on
+ * Bedrock and Google Cloud), 8000 pixels per side or 2000 with more than 20 images, 600 images, and 32 MB per
+ * request, of which 2 MB are left for the conversation.
+ * https://platform.claude.com/docs/en/build-with-claude/pdf-support adds 600 pages and "no
+ * passwords/encryption", which includes a password that only restricts editing.
  */
 export const anthropicLimits = {
   ...NO_LIMITS,
@@ -28,11 +34,13 @@ export const anthropicLimits = {
 } satisfies MediaLimits;
 
 /**
- * The limits of OpenAI's APIs, as `mediaGate` options. The image types, which exclude an animated GIF, the 30,000
- * patches and the 50 MB a request are from
- * https://platform.openai.com/docs/guides/images-vision. Audio is `ChatCompletionContentPartInputAudio` and
- * `ResponseToolAudio` in `openai` 7.79. In the OpenAPI schema an image's `data:` URL, with its header, has a
- * `maxLength` of 20,971,520.
+ * The limits of OpenAI's APIs, as `mediaGate` options. Of an animated GIF, only the first frame is sent. Only
+ * some models accept audio: for the others, override `mimeTypes`.
+ *
+ * The image types, the 30,000 patches of 32 by 32 pixels per image, and the 50 MB per request are from
+ * https://platform.openai.com/docs/guides/images-vision. The audio types are those of
+ * `ChatCompletionContentPartInputAudio` and `ResponseToolAudio` in `openai` 7.79. In the OpenAPI schema an
+ * image's `data:` URL, with its header, has a `maxLength` of 20,971,520.
  */
 export const openaiLimits = {
   ...NO_LIMITS,
@@ -54,15 +62,20 @@ export const geminiLimits = {
   maxTotalBytes: 19_000_000,
 } satisfies MediaLimits;
 
-/** For a framework that doesn't say which provider it will call: what both Anthropic and OpenAI take. */
+/**
+ * The limits for a framework that doesn't say which provider it will call: what both Anthropic and OpenAI
+ * accept.
+ */
 export const commonLimits = {
   ...anthropicLimits,
   maxPatches: openaiLimits.maxPatches,
   animatedGifs: openaiLimits.animatedGifs,
 } satisfies MediaLimits;
 
-/** What such a framework needs of a schema, so that no provider refuses a request for it. */
-export const commonNeeds = {
+/**
+ * How input schemas are rewritten for such a framework, so that no provider refuses a request because of one.
+ */
+export const commonListingNeeds = {
   flatRoot: true,
   inlineRefs: true,
   items: true,

@@ -1,10 +1,11 @@
-/** OpenAI's limit, and the smallest. */
+/** OpenAI's limit on the length of a tool's name, which is the lowest among the providers. */
 const MAX_NAME_LENGTH = 64;
 
 /**
- * Names that model APIs take, one for each that is wanted. `illegal` matches what a name can't have. A name that is
- * legal stays as it is, for the first who wants it. Any other gets a number if it would be another's. The numbers don't
- * depend on the order of a listing, which replicas of a server may not share.
+ * Turns tool names into distinct names that model APIs accept, in the same order. `illegal` matches the
+ * characters to replace with `_`. The first occurrence of a valid name stays unchanged. Any other name gets a
+ * number if it would collide. Names are sorted before they are numbered, because replicas of a server may
+ * list their tools in different orders.
  */
 export function uniqueNames(wanted: string[], illegal: RegExp): string[] {
   const legal = (name: string): string => name.replace(illegal, "_").slice(0, MAX_NAME_LENGTH);

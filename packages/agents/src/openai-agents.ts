@@ -1,3 +1,5 @@
+// The entry point `@toolpipe/agents/openai-agents`, for the OpenAI Agents SDK.
+
 import {
   ModelBehaviorError,
   type RunContext,
@@ -13,25 +15,31 @@ import type { McpClient } from "./client.js";
 import { openaiLimits } from "./limits.js";
 import { type FinishedCall, serverSettings } from "./openai-server-settings.js";
 import type { CompactHistoryOptions, McpClients, McpToolsOptions } from "./options.js";
-import { isAddedReader, madeOf } from "./reading/registry.js";
+import { isAddedReader, trackIfReader } from "./reading/registry.js";
 import { bindTools } from "./tools.js";
-import { dataUrlOf, isMedia, type Part, type Target, textOfView } from "./view.js";
+import { dataUrlOf, isMedia, type ModelPart, type ModelTarget, textOfView } from "./view.js";
 
 export { compactHistory, mediaInUserMessages } from "./messages/openai-agents.js";
 export type { CompactHistoryOptions, McpToolsOptions };
 
-/** The SDK's tool outputs have no audio, and on Chat Completions it drops their other media. */
-const TARGET: Target = {
+/**
+ * The SDK's tool outputs can't hold audio. On Chat Completions it also drops their other media, so each media
+ * item is announced in the text.
+ */
+const TARGET: ModelTarget = {
   limits: { ...openaiLimits, mimeTypes: openaiLimits.mimeTypes.filter((type) => !type.startsWith("audio/")) },
   marksErrors: true,
   announcesMedia: true,
 };
 
 /**
- * A client's tools as function tools of the OpenAI Agents SDK. Each output item has the whole result as its
- * `customData`.
- * The SDK's own servers keep their filter, their guardrails and their other settings.
- * Several clients share one `read_result`.
+ * Lists the tools of one or several MCP clients as function tools of the OpenAI Agents SDK. It lists them
+ * once, so call it again if a server's tools change. Each output item has the whole result as its
+ * `customData`. With the option `budget`, all clients share one `read_result` tool.
+ *
+ * The SDK's own server classes keep their `toolFilter`, guardrails, `toolMetaResolver`, `errorFunction` and
+ * `timeout`, and their `customDataExtractor` replaces the whole result in `customData`. The agent's
+ * `mcpConfig` doesn't apply, and a tool's span has no `mcp_data`.
  *
  * @example
  * const agent = new Agent({ name: "Baker", tools: await mcpTools(client) });
@@ -40,12 +48,13 @@ export async function mcpTools(
   client: McpClient | McpClients,
   options: McpToolsOptions = {},
 ): Promise<Tool[]> {
-  // The SDK makes underscores of hyphens too.
+  // The SDK also replaces hyphens in a tool's name with underscores.
   const tools = await bindTools(client, options, TARGET, { illegal: /\W/g, obeysRunSettings: true });
-  return tools.map((bound) => madeOf(bound, toTool(bound)));
+  return tools.map((bound) => trackIfReader(bound, toTool(bound)));
 }
 
 function toTool({ name, description, schema, isReader, origin, needsApproval, call }: BoundTool): Tool {
+  // Output guardrails and `customDataExtractor` run after `execute`, and look up the whole result here.
   const calls = new WeakMap<RunContext, Map<unknown, FinishedCall>>();
   const finished = (run: RunContext, callId: string): FinishedCall | undefined => calls.get(run)?.get(callId);
   const server = origin && serverSettings(origin, finished);
@@ -55,7 +64,8 @@ function toTool({ name, description, schema, isReader, origin, needsApproval, ca
     parameters: { required: [], additionalProperties: true, ...schema } as never,
     strict: false,
     isEnabled: ({ runContext, agent }) =>
-      // An agent may be given several lists, each with a `read_result`, and any of those reads for all.
+      // An agent may get a `read_result` from several calls of `mcpTools`. Any of them can read every id, so
+      // only the last is enabled.
       isReader
         ? (agent.tools.findLast(isAddedReader) ?? made) === made
         : (server?.allows(runContext, agent) ?? true),
@@ -88,14 +98,17 @@ function toTool({ name, description, schema, isReader, origin, needsApproval, ca
   return made;
 }
 
-/** The SDK would hide every error behind "Please try again". What the application's own code throws stays hidden. */
+/**
+ * The text that the model gets for an error. The SDK's default would hide every error behind "Please try
+ * again". Errors from the application's own code do stay hidden.
+ */
 function messageOf(_run: RunContext, error: unknown): string {
   const isForModel = error instanceof CallError || error instanceof ModelBehaviorError;
   return isForModel ? error.message : "An error occurred in the application while it ran the tool.";
 }
 
-function toOutput(part: Part, index: number): ToolOutputText | ToolOutputImage | ToolOutputFileContent {
-  // On Chat Completions, the texts are run together.
+function toOutput(part: ModelPart, index: number): ToolOutputText | ToolOutputImage | ToolOutputFileContent {
+  // On Chat Completions the SDK joins texts with no separator, so each later text starts with a line break.
   if (part.type === "text") return { type: "text", text: (index > 0 ? "\n" : "") + part.text };
   if (part.type === "image") return { type: "image", image: dataUrlOf(part) };
   return { type: "file", file: { data: part.data, mediaType: part.mimeType, filename: part.filename } };

@@ -1,4 +1,6 @@
-// OpenAI Agents applies a server's settings only to the tools that it makes itself. This applies them to those of `mcpTools`.
+// The OpenAI Agents SDK applies an MCP server's settings (tool filter, guardrails and so on) only to the
+// tools that it makes itself. This file applies them to the tools from `mcpTools`, so that switching loses no
+// protection.
 import type {
   Agent,
   FunctionTool,
@@ -10,10 +12,11 @@ import type {
 import type { Meta, ToolResult } from "@toolpipe/core";
 import { parseJson } from "@toolpipe/core/internal";
 import { isRecord, jsonEqual } from "@toolpipe/core/kit";
-import type { Origin } from "./bound-tool.js";
+import type { McpToolOrigin } from "./bound-tool.js";
 import { CallError, describeError } from "./call-error.js";
 import { isOpenAiServer, passesNameFilter } from "./clients/openai-server.js";
 
+/** The model's arguments and the outcome of one call, kept for the hooks that run after it. */
 export interface FinishedCall {
   input: unknown;
   result?: ToolResult;
@@ -24,28 +27,35 @@ export interface FinishedCall {
 type Extractor = NonNullable<FunctionTool["customDataExtractor"]>;
 type ListedTool = Awaited<ReturnType<MCPServer["listTools"]>>[number];
 
-export interface ServerSettings {
+export interface OpenAiServerSettings {
   allows(run: RunContext, agent: Agent): Promise<boolean> | boolean;
   inputGuardrails?: ToolInputGuardrailDefinition[];
   outputGuardrails?: ToolOutputGuardrailDefinition[];
-  /** `null` lets an error end the run. */
+  /** `null` lets an error end the run, as in the SDK. */
   errorFunction?: ((run: RunContext, error: unknown) => Promise<string> | string) | null;
   metaFor(run: RunContext, input: unknown): Promise<Meta | undefined>;
   customDataOf?(call: FinishedCall, context: Parameters<Extractor>[0]): ReturnType<Extractor>;
 }
 
-/** The settings for one tool, if its client is a server of that SDK. Each gets what the SDK would have given it. */
+/**
+ * Adapts a server's settings for one tool, or returns `undefined` if the client isn't one of the SDK's server
+ * classes. Each callback gets the arguments that the SDK would have given it. `finished` looks up a call's
+ * outcome.
+ */
 export function serverSettings(
-  { client, tool, argumentsOf }: Origin,
+  { client, tool, argumentsOf }: McpToolOrigin,
   finished: (run: RunContext, callId: string) => FinishedCall | undefined,
-): ServerSettings | undefined {
+): OpenAiServerSettings | undefined {
   if (!isOpenAiServer(client)) return undefined;
   const server: MCPServer = client;
   const { errorFunction, customDataExtractor } = server;
   const names = { serverName: server.name, toolName: tool.name };
 
-  /** A guardrail knows the server's names for the arguments, and not the aliases that a model may have been given. */
-  function withOwnNames<Data extends { toolCall: { arguments: string } }>(data: Data): Data {
+  /**
+   * Restores the server's names for the arguments. A guardrail expects those, not the aliases given to the
+   * model.
+   */
+  function withServerArgumentNames<Data extends { toolCall: { arguments: string } }>(data: Data): Data {
     const input = parseJson(data.toolCall.arguments);
     if (!isRecord(input) || jsonEqual(input, argumentsOf(input))) return data;
     return { ...data, toolCall: { ...data.toolCall, arguments: JSON.stringify(argumentsOf(input)) } };
@@ -61,21 +71,23 @@ export function serverSettings(
         : passesNameFilter(server, tool),
     inputGuardrails: server.toolInputGuardrails?.map((guardrail) => ({
       ...guardrail,
-      run: (data) => guardrail.run(withOwnNames(data)),
+      run: (data) => guardrail.run(withServerArgumentNames(data)),
     })),
     outputGuardrails: server.toolOutputGuardrails?.map((guardrail) => ({
       ...guardrail,
       async run(data) {
         const { result, error } = finished(data.context, data.toolCall.callId) ?? {};
-        // A budget may have cut an error's text too.
+        // The option `budget` may have cut an error's text too, so the guardrail is given the whole text.
         const isOwnText = error instanceof CallError && data.output === error.message;
         const [usual, ...added] = result
-          ? halvesOf(result, server)
+          ? guardrailOutputs(result, server)
           : [isOwnText ? describeError(error.cause, tool) : data.output];
-        const verdict = await guardrail.run({ ...withOwnNames(data), output: usual });
+        // If the result has structured content, the guardrail runs a second time, on what the SDK would have
+        // dropped.
+        const verdict = await guardrail.run({ ...withServerArgumentNames(data), output: usual });
         const isAllowed = (verdict.behavior?.type ?? "allow") === "allow";
         return isAllowed && added.length > 0
-          ? guardrail.run({ ...withOwnNames(data), output: added[0] })
+          ? guardrail.run({ ...withServerArgumentNames(data), output: added[0] })
           : verdict;
       },
     })),
@@ -100,16 +112,17 @@ export function serverSettings(
           resultMeta: result._meta,
           structuredContent: result.structuredContent as Record<string, unknown> | undefined,
           isError: result.isError,
-          toolOutput: halvesOf(result, server)[0],
+          toolOutput: guardrailOutputs(result, server)[0],
         })),
   };
 }
 
 /**
- * What an output guardrail has to see: first the output that the SDK would have made of a result, and then the half
- * that the SDK would have dropped, in a form that its outputs have. Neither is cut, since `read_result` gives the rest.
+ * The outputs that a guardrail has to check. The first is what the SDK would have made of the result. The
+ * second, for a result with structured content, is whichever of the blocks and the structured content the SDK
+ * would have dropped. Neither is cut, since the model can get the rest with `read_result`.
  */
-function halvesOf({ content, structuredContent, isError }: ToolResult, server: MCPServer): unknown[] {
+function guardrailOutputs({ content, structuredContent, isError }: ToolResult, server: MCPServer): unknown[] {
   const blocks = content.length === 1 ? content[0] : content;
   if (structuredContent === undefined) return [blocks];
   const json = JSON.stringify(structuredContent);

@@ -7,14 +7,24 @@ import type {
 import type { ResponseFunctionCallOutputItem, ResponseInputItem } from "openai/resources/responses/responses";
 import { checkCall, type ModelCall, mediaHeading } from "./call.js";
 import { openaiLimits } from "./limits.js";
-import { dataUrlOf, isMedia, type Media, type Part, type Target, textOfView, viewOf } from "./view.js";
+import {
+  dataUrlOf,
+  isMedia,
+  type ModelMedia,
+  type ModelPart,
+  type ModelTarget,
+  textOfView,
+  viewOf,
+} from "./view.js";
 
 export { openaiLimits };
 
-const TARGET: Target = { limits: openaiLimits, marksErrors: true };
+const TARGET: ModelTarget = { limits: openaiLimits, marksErrors: true };
 
 /**
- * A result as a `function_call_output` item of the Responses API. `id` is the call's `call_id`.
+ * Converts a tool result to a `function_call_output` item of OpenAI's Responses API. `id` is the call's
+ * `call_id`. Images, PDF, WAV and MP3 are sent natively, within `openaiLimits`. The API has no error flag, so
+ * an error is marked in the text.
  *
  * @example
  * input.push(toResponses(result, { id: call.call_id }));
@@ -25,11 +35,11 @@ export function toResponses(
 ): ResponseInputItem.FunctionCallOutput {
   checkCall("toResponses", call, "id");
   const parts = viewOf(result, TARGET, call.limits);
-  const output = parts.some(isMedia) ? parts.map(toItem) : textOfView(parts);
+  const output = parts.some(isMedia) ? parts.map(toResponsesItem) : textOfView(parts);
   return { type: "function_call_output", call_id: call.id, output };
 }
 
-function toItem(part: Part): ResponseFunctionCallOutputItem {
+function toResponsesItem(part: ModelPart): ResponseFunctionCallOutputItem {
   if (part.type === "text") return { type: "input_text", text: part.text };
   if (part.type === "image") return { type: "input_image", image_url: dataUrlOf(part) };
   if (part.type === "audio") return { type: "input_audio", audio_url: dataUrlOf(part) };
@@ -37,8 +47,9 @@ function toItem(part: Part): ResponseFunctionCallOutputItem {
 }
 
 /**
- * A result as messages of the Chat Completions API: a tool message and, since that holds only text, a user message
- * if there is media. The tool messages of parallel calls must all come before any user message.
+ * Converts a tool result to messages of OpenAI's Chat Completions API. A tool message holds only text, so any
+ * media follows in a user message. With parallel calls, put all the tool messages before any of the user
+ * messages.
  *
  * @example
  * messages.push(...toChatCompletions(result, toolCall));
@@ -52,13 +63,13 @@ export function toChatCompletions(
   const lines = parts.map((part) =>
     isMedia(part) ? `[${part.mimeType} follows in a user message]` : part.text,
   );
-  const answer = { role: "tool", tool_call_id: call.id, content: lines.join("\n") } as const;
+  const toolMessage = { role: "tool", tool_call_id: call.id, content: lines.join("\n") } as const;
   const media = parts.filter(isMedia).map(toChatPart);
-  if (media.length === 0) return [answer];
-  return [answer, { role: "user", content: [{ type: "text", text: mediaHeading(call.id) }, ...media] }];
+  if (media.length === 0) return [toolMessage];
+  return [toolMessage, { role: "user", content: [{ type: "text", text: mediaHeading(call.id) }, ...media] }];
 }
 
-function toChatPart(part: Media): ChatCompletionContentPart {
+function toChatPart(part: ModelMedia): ChatCompletionContentPart {
   if (part.type === "image") return { type: "image_url", image_url: { url: dataUrlOf(part) } };
   if (part.type === "file")
     return { type: "file", file: { filename: part.filename, file_data: dataUrlOf(part) } };

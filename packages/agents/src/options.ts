@@ -1,3 +1,6 @@
+// The options of `mcpTools` and `compactHistory`, which are the same for every framework, and their
+// validation.
+
 import { estimateTokens } from "@toolpipe/budget/reader";
 import type { Awaitable, Store, Tool, ToolResult } from "@toolpipe/core";
 import { check } from "@toolpipe/core/internal";
@@ -6,43 +9,84 @@ import { type MediaLimits, mediaObjection } from "@toolpipe/media-gate";
 import { isClient, type McpClient } from "./client.js";
 
 export interface McpToolsOptions {
-  /** Goes before each tool's name, to tell the tools of several servers apart. */
+  /**
+   * Put before each tool's name, to tell the tools of several servers apart. Characters that model APIs
+   * refuse in a name become `_`, as do hyphens with OpenAI Agents.
+   */
   prefix?: string;
-  /** Limits on media that are to differ from the defaults, such as a provider's own. */
+  /**
+   * Overrides of the limits on a result's media. The defaults are `openaiLimits` without audio for OpenAI
+   * Agents, and otherwise what both Anthropic and OpenAI accept. If you know your provider, pass its limits,
+   * such as `anthropicLimits`.
+   */
   limits?: MediaLimits;
-  /** How long a call may take, in milliseconds. By default, as long as the client allows. */
+  /** How long a call may take, in milliseconds, or `Infinity`. By default, as long as the client allows. */
   timeout?: number;
-  /** Cuts what the model sees of a long result, and adds `read_result`. The application still gets the whole. */
+  /**
+   * Shows the model only the start and an outline of a long result, and adds the tool `read_result` for
+   * reading the rest. The application still gets the whole result. Off by default.
+   */
   budget?: ViewBudget;
-  /** Whether a person has to approve a call. A function gets the tool and the arguments as the server knows them. */
+  /**
+   * Whether a person has to approve a call, through the framework's own approval mechanism. Off by default. A
+   * function gets the tool as its server lists it, and the arguments under the server's names. The
+   * `read_result` that `budget` adds never asks. LangChain needs `@langchain/langgraph` and a checkpointer
+   * for this: without a checkpointer the call fails, and the tool doesn't run.
+   */
   needsApproval?: boolean | ((tool: Tool, args: Record<string, unknown>) => Awaitable<boolean | undefined>);
-  /** Gets each whole result, with what the model isn't shown. `name` is the server's name for the tool. */
+  /**
+   * Called with each whole result, including what the model isn't shown. `name` is the server's name for the
+   * tool. An error that it throws is logged to stderr, and doesn't fail the call.
+   */
   onResult?(
     result: ToolResult,
     call: { id?: string; name: string; arguments: Record<string, unknown> },
   ): Awaitable<unknown>;
 }
 
+/** The option `budget` of `mcpTools`. */
 export interface ViewBudget {
   /** The most tokens of text that the model sees of one result. */
   maxTokens: number;
-  /** Keeps each result that is cut. By default a `memoryStore()` that this process shares. */
+  /**
+   * Where cut results are stored. By default, a `memoryStore()` shared within this process, which keeps 256
+   * MiB for an hour. Pass a `fileStore` or an `s3Store` if a conversation may continue later or in another
+   * process.
+   */
   store?: Store;
   /** Counts a text's tokens. By default, one for every three bytes of UTF-8. */
   countTokens?(text: string): number;
 }
 
-/** Several clients, each alone or with a prefix of its own. */
+/** Several clients. A client's own `prefix` goes after the option `prefix`. */
 export type McpClients = readonly (McpClient | { client: McpClient; prefix?: string })[];
 
+/**
+ * The options of `compactHistory`. At least one of `keepImages` and `maxTokens` is required. Set each to at
+ * least five times what one step adds, so that the provider's prompt cache stays valid between compactions.
+ */
 export interface CompactHistoryOptions {
-  /** The most images, and other media, of tool results in one request. */
+  /**
+   * The most images from tool results in one request. Audio and files count as images, and the user's media
+   * doesn't count. With 0, an image that the model asks for is shown once. No limit by default.
+   */
   keepImages?: number;
-  /** The most tokens of text in the messages of one request. */
+  /**
+   * The most tokens of text in the messages of one request. Instructions and tool definitions are not
+   * counted. No limit by default.
+   */
   maxTokens?: number;
-  /** The provider's limits on the images, PDF pages and bytes of one request, where they differ from those of `mcpTools`. */
+  /**
+   * Overrides of the provider's limits on the images, PDF pages and bytes of one request, including the
+   * user's media. The defaults are `openaiLimits` for OpenAI Agents, and otherwise what both Anthropic and
+   * OpenAI accept.
+   */
   limits?: MediaLimits;
-  /** Keeps what is taken out of a request. By default a `memoryStore()` that this process shares. */
+  /**
+   * Where content that is removed from a request is stored. By default, a `memoryStore()` shared within this
+   * process, which keeps 256 MiB for an hour. It needn't be the store of `mcpTools`: `read_result` reads from
+   * both.
+   */
   store?: Store;
   /** Counts a text's tokens. By default, one for every three bytes of UTF-8. */
   countTokens?(text: string): number;
@@ -53,6 +97,7 @@ export type HistorySettings = CompactHistoryOptions &
 
 const limitsRule = {
   takes: "an object of limits",
+  // `mediaObjection` throws if a limit is invalid.
   test: (value: unknown) => isRecord(value) && !!mediaObjection(value),
 };
 const prefixRule = { takes: "a string", test: (value: unknown) => typeof value === "string" };
@@ -76,6 +121,7 @@ export function readToolOptions(options: McpToolsOptions): McpToolsOptions {
   return { ...given, budget: given.budget && checkOptions("mcpTools: budget", given.budget, budgetRules) };
 }
 
+/** Validates the first argument of `mcpTools`, and returns each client with its full prefix. */
 export function readClients(
   given: McpClient | McpClients,
   prefix = "",

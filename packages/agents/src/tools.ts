@@ -1,3 +1,7 @@
+// The part of `mcpTools` that all frameworks share. It lists the clients' tools, gives them names and schemas
+// that any provider accepts, and binds each to a function that calls it and builds the model's view of the
+// result.
+
 import type { Tool, ToolCall, ToolResult } from "@toolpipe/core";
 import { isForAppAlone, isReader, READ_RESULT, requiresTask } from "@toolpipe/core/internal";
 import { isRecord, renameReader } from "@toolpipe/core/kit";
@@ -7,37 +11,46 @@ import { CallError, describeError } from "./call-error.js";
 import { connectionTo, type McpClient } from "./client.js";
 import type { RequestOptions } from "./clients/connection.js";
 import { isOpenAiServer, runSettingsOf } from "./clients/openai-server.js";
-import { commonNeeds } from "./limits.js";
+import { commonListingNeeds } from "./limits.js";
 import { uniqueNames } from "./names.js";
 import { type McpClients, type McpToolsOptions, readClients, readToolOptions } from "./options.js";
-import type { Reading } from "./reading/reader.js";
-import type { AskServer } from "./reading/registry.js";
-import { type Part, type Target, textOfView, viewOf } from "./view.js";
+import type { BudgetedViewer } from "./reading/reader.js";
+import type { ServerReaderCall } from "./reading/registry.js";
+import { type ModelPart, type ModelTarget, textOfView, viewOf } from "./view.js";
 
-interface Framework {
-  /** Matches what a tool's name can't have. */
+interface FrameworkToolRules {
+  /** Matches the characters that a tool's name can't have. */
   illegal?: RegExp;
-  /** Set by the adapter that obeys those settings of OpenAI Agents' servers which need a run of that SDK. */
+  /**
+   * Whether the framework applies the settings of OpenAI Agents' servers that need a run of that SDK, such as
+   * guardrails. If it doesn't, a server with such settings is refused.
+   */
   obeysRunSettings?: boolean;
 }
 
-/** Lists the tools that a model can use, with schemas and names that model APIs take. */
+/**
+ * Lists the tools that a model can use, which excludes those that only a widget (an MCP Apps UI) may call,
+ * and those that require a task. With the option `budget`, `read_result` comes last.
+ */
 export async function bindTools(
   clients: McpClient | McpClients,
   options: McpToolsOptions,
-  target: Target,
-  { illegal = /[^\w-]/g, obeysRunSettings }: Framework = {},
+  target: ModelTarget,
+  { illegal = /[^\w-]/g, obeysRunSettings }: FrameworkToolRules = {},
 ): Promise<BoundTool[]> {
   const { prefix, limits, timeout, budget, needsApproval, onResult } = readToolOptions(options);
   const given = readClients(clients, prefix);
-  const reading = budget && (await (await import("./reading/reader.js")).readingFor(budget, target, limits));
+  const viewer =
+    budget && (await (await import("./reading/reader.js")).budgetedViewer(budget, target, limits));
 
-  async function view(result: ToolResult, from: Parameters<Reading["view"]>[1]): Promise<Part[]> {
-    return (await reading?.view(result, from)) ?? viewOf(result, { ...target, call: from.call }, limits);
+  async function view(result: ToolResult, from: Parameters<BudgetedViewer["view"]>[1]): Promise<ModelPart[]> {
+    return (await viewer?.view(result, from)) ?? viewOf(result, { ...target, call: from.call }, limits);
   }
 
+  /** Throws a `CallError` whose message is for the model, and within the budget. */
   async function fail(error: unknown, tool: Tool, call: ToolCall, signal?: AbortSignal): Promise<never> {
-    // A framework has to know a run that was aborted. After its own timeout, though, it may go on and tell the model.
+    // The framework has to recognise an aborted run, so that error is rethrown as it is. After its own
+    // timeout, though, the framework may continue the run and show the model the error.
     if (signal?.aborted && signal.reason?.name !== "TimeoutError") throw error;
     const text = describeError(signal?.aborted ? signal.reason : error, tool);
     throw new CallError(textOfView(await view({ content: [{ type: "text", text }] }, { call })), error);
@@ -66,19 +79,20 @@ export async function bindTools(
         try {
           await onResult?.(result, { id, ...call });
         } catch (error) {
-          // The tool has run. A failure here would tell the model to run it again.
+          // The tool has run. Failing the call here would make the model run it again.
           console.error("toolpipe: error in onResult:", error);
         }
         return result;
       }
       const usable = (await connection.list()).filter((tool) => !isForAppAlone(tool) && !requiresTask(tool));
-      // The model gets one `read_result`, which passes on the ids that are this server's. That would go round a server's
-      // guardrails, so a server with such settings keeps its reader as a tool apart.
+      // The model gets one `read_result`, which forwards a server's own ids to that server's `read_result`.
+      // Forwarding would bypass the server's guardrails, so a server with such settings keeps its own as a
+      // separate tool.
       const ownReader =
-        reading && runSettings.length === 0
+        viewer && runSettings.length === 0
           ? usable.find((tool) => tool.name === READ_RESULT && isReader(tool))
           : undefined;
-      const ask: AskServer | undefined = ownReader && ((...request) => run(ownReader, ...request));
+      const ask: ServerReaderCall | undefined = ownReader && ((...request) => run(ownReader, ...request));
       return {
         client,
         prefix,
@@ -92,12 +106,13 @@ export async function bindTools(
 
   const listed = servers.flatMap((server) => server.tools.map((tool) => ({ server, tool })));
   const wanted = listed.map(({ server, tool }) => server.prefix + tool.name);
-  const names = reading
+  // `read_result` goes first so that it keeps its name, and a server's tool of that name is numbered.
+  const names = viewer
     ? uniqueNames([READ_RESULT, ...wanted], illegal).slice(1)
     : uniqueNames(wanted, illegal);
 
   const bound = listed.map(({ server, tool }, index): BoundTool => {
-    const { tool: plain, restore } = plainTool(tool, commonNeeds);
+    const { tool: plain, restore } = plainTool(tool, commonListingNeeds);
     server.names.set(tool.name, names[index] as string);
     const argumentsOf = (input: unknown): Record<string, unknown> => (isRecord(input) ? restore(input) : {});
     return {
@@ -112,10 +127,12 @@ export async function bindTools(
       async call(input, id, signal, request) {
         const call = { name: tool.name, arguments: argumentsOf(input) };
         const result = await server.run(tool, call.arguments, id, signal, request);
+        // A server's note may name its own `read_result`, which the model may know under a prefixed or
+        // numbered name.
         const renamed = renameReader(result, (reader) => server.names.get(reader) ?? reader);
         return { result, parts: await view(renamed, { call, signal, ask: server.ask }) };
       },
     };
   });
-  return reading ? [...bound, reading.reader(servers.flatMap(({ ask }) => ask ?? []))] : bound;
+  return viewer ? [...bound, viewer.reader(servers.flatMap(({ ask }) => ask ?? []))] : bound;
 }

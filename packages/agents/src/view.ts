@@ -1,3 +1,7 @@
+// Builds the model's view of a tool result: the text and media that a model is sent, in a form that each
+// provider's or framework's converter then translates. Structured content, links and embedded text become
+// text. Media stays media if the target accepts it, and otherwise leaves a placeholder that says why.
+
 import { audienceFilter } from "@toolpipe/annotation-preserver";
 import type { ContentBlock, ToolCall, ToolResult } from "@toolpipe/core";
 import {
@@ -29,80 +33,113 @@ import { type MediaLimits, mediaObjection } from "@toolpipe/media-gate";
 import { type MediaVerdict, mediaVerdicts } from "@toolpipe/media-gate/verdicts";
 import { withoutPrivateEnvelopes } from "./reading/envelopes.js";
 
-export type Media = { type: "image" | "audio" | "file"; data: string; mimeType: string; filename: string };
-export type Part = { type: "text"; text: string } | Media;
+/**
+ * An image, audio or a file for a model. `data` is base64, and `mimeType` is detected from the bytes if
+ * possible.
+ */
+export type ModelMedia = {
+  type: "image" | "audio" | "file";
+  data: string;
+  mimeType: string;
+  filename: string;
+};
+/** One part of what a model sees of a result. */
+export type ModelPart = { type: "text"; text: string } | ModelMedia;
 
-/** What a model API, or a framework on its way to one, can take from a tool. */
-export interface Target {
+/** What a model API, or a framework in front of one, accepts from a tool. */
+export interface ModelTarget {
   limits: MediaLimits;
-  /** The largest file, where `limits.maxBytes` is that of an image. */
+  /**
+   * The size limit for files, if it differs from `limits.maxBytes`, which then applies to images and audio.
+   */
   maxFileBytes?: number;
-  /** Set where no flag is sure to tell the model of an error. */
+  /** Start an error's text with `ERROR_MARKER`, because no flag reliably tells the model of the error. */
   marksErrors?: boolean;
-  /** Set where an error can hold only text. */
+  /** An error can hold only text, so its media is replaced by placeholders. */
   hasTextErrors?: boolean;
-  /** Set where something further on may drop media without a word. */
+  /** Announce each media item in the text, because the framework or the provider may silently drop it. */
   announcesMedia?: boolean;
-  /** The MCP call that the result answers, where that is known. It tells a gateway's envelope from a text that looks like one. */
+  /**
+   * The MCP call that produced the result, if known. It distinguishes a gateway's envelope (a whole result
+   * serialised as JSON text) from a text that only looks like one.
+   */
   call?: Partial<ToolCall>;
 }
 
-/** A text of a view before it is joined to its neighbours. A label is toolpipe's word on the result, and no part of it. */
-export type Passage = { type: "text"; text: string; priority?: number; isLabel?: true };
-export type Piece = Passage | Media;
+/**
+ * One text of a view, before it is joined to its neighbours. A label, such as the error marker, is added by
+ * toolpipe and isn't part of the result. A cut keeps texts with a higher `priority` first.
+ */
+export type ViewTextPiece = { type: "text"; text: string; priority?: number; isLabel?: true };
+export type ViewPiece = ViewTextPiece | ModelMedia;
 
 export const ERROR_MARKER = "[The tool reported an error.]";
 
 export const announcementOf = (mimeType: string): string =>
   `[${mimeType} attached; if you don't see it, it can't reach you this way]`;
 
-/** Its hook needs no context, and no promise. */
-const forModel = resultHookOf(audienceFilter("assistant")) as (result: ToolResult) => ToolResult;
+/** Withholds the blocks that are only for the user. This hook is synchronous, and needs no context. */
+const filterForAssistant = resultHookOf(audienceFilter("assistant")) as (result: ToolResult) => ToolResult;
 
 /**
- * What the model is to see of a result: text and the media that the target takes, in their order, and never
- * nothing. Blocks for the user alone and `_meta` are no part of it; the application keeps the result for those.
+ * What the model is to see of a result: text and the media that the target accepts, in their order. The list
+ * is never empty. The content of blocks that are only for the user, and `_meta`, are left out. `limits`
+ * overrides the target's.
  */
-export function viewOf(result: Partial<ToolResult>, target: Target, limits: MediaLimits = {}): Part[] {
+export function viewOf(
+  result: Partial<ToolResult>,
+  target: ModelTarget,
+  limits: MediaLimits = {},
+): ModelPart[] {
   return joinTexts(piecesOf(result, target, limits));
 }
 
-/** The same, with each block's text still apart. */
-export function piecesOf(result: Partial<ToolResult>, target: Target, limits: MediaLimits = {}): Piece[] {
+/** Like `viewOf`, but with each block's text still separate, so that the texts can be cut. */
+export function piecesOf(
+  result: Partial<ToolResult>,
+  target: ModelTarget,
+  limits: MediaLimits = {},
+): ViewPiece[] {
   if (!isRecord(result)) throw new TypeError(`Expected a tool result, but got ${String(result)}`);
   const blocks = blocksForModel(withoutPointer(withoutPrivateEnvelopes(result as ToolResult, target.call)));
+  // A text may repeat a media block's base64. Such copies become placeholders.
   const payloads = blocks.flatMap((block) => payloadIn(block) ?? []);
   const withoutCopies = copyReplacer(
     // A short payload may equal a text by chance.
     payloads.filter(({ data }) => data.length >= 32),
     ({ type }) => placeholderText({ type }, IN_A_BLOCK),
   );
-  const admitted = gate(payloads, target, limits, result.isError === true).values();
-  const pieces = blocks.flatMap((block): Piece[] => {
+  const admitted = piecesForPayloads(payloads, target, limits, result.isError === true).values();
+  const pieces = blocks.flatMap((block): ViewPiece[] => {
     if (payloadIn(block)) return admitted.next().value ?? [];
-    return [{ type: "text", text: withoutCopies(textIn(block)), priority: block?.annotations?.priority }];
+    return [
+      { type: "text", text: withoutCopies(blockAsText(block)), priority: block?.annotations?.priority },
+    ];
   });
   return result.isError && target.marksErrors ? [label(ERROR_MARKER), ...pieces] : pieces;
 }
 
-const label = (text: string): Passage => ({ type: "text", text, isLabel: true });
+const label = (text: string): ViewTextPiece => ({ type: "text", text, isLabel: true });
 
-/** What a payload is, or why it is withheld, is the last that a cut is to take. */
-const caption = (text: string): Passage => ({ type: "text", text, priority: 1 });
+/**
+ * A text that says what a media item is, or why it is withheld. It has top priority, so a cut removes it
+ * last.
+ */
+const caption = (text: string): ViewTextPiece => ({ type: "text", text, priority: 1 });
 
 /** All the text of a view. */
-export function textOfView(parts: Part[]): string {
+export function textOfView(parts: ModelPart[]): string {
   return parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 }
 
-export const isMedia = (part: Part): part is Media => part.type !== "text";
+export const isMedia = (part: ModelPart): part is ModelMedia => part.type !== "text";
 
-export const dataUrlOf = ({ mimeType, data }: Media): string => `data:${mimeType};base64,${data}`;
+export const dataUrlOf = ({ mimeType, data }: ModelMedia): string => `data:${mimeType};base64,${data}`;
 
-/** The model's blocks, with the structured content among them once. */
+/** The blocks that are meant for the model, with the structured content added unless they already have it. */
 function blocksForModel(result: ToolResult): ContentBlock[] {
   const all = blocksOf(result) ?? ([result.content ?? []].flat() as ContentBlock[]);
-  const { content } = forModel({ content: all });
+  const { content } = filterForAssistant({ content: all });
   const { json, payloads } = structuredAsText({ ...result, content: all });
   return [...content, ...(json === undefined ? [] : [addedText(json)]), ...payloads];
 }
@@ -112,8 +149,10 @@ function payloadIn(block: ContentBlock): Payload | undefined {
   return inLink ? { type: "resource", ...inLink } : payloadOf(block);
 }
 
-/** A block of a type that is not known here is shown as its JSON, less its payloads. */
-function textIn(block: unknown): string {
+/**
+ * A block as text. A block of an unknown type is shown as its JSON, with placeholders for base64 payloads.
+ */
+function blockAsText(block: unknown): string {
   if (typeof block === "string") return block;
   const text = isBlock(block) && (block.type === "text" ? block.text : asPlainText(block));
   if (typeof text === "string") return text;
@@ -123,32 +162,42 @@ function textIn(block: unknown): string {
   );
 }
 
-/** A payload with plain base64, which is empty if it had none, and with the type that its bytes have. */
-type Plain = Payload & { mimeType: string; kind: Media["type"] };
+/**
+ * A payload with clean base64, which is empty if its data was invalid, and the MIME type that its bytes
+ * indicate.
+ */
+type NormalisedPayload = Payload & { mimeType: string; kind: ModelMedia["type"] };
 
-function plain(payload: Payload): Plain {
+function normalised(payload: Payload): NormalisedPayload {
   const data = toBase64(splitDataUrl(payload.data)?.data ?? payload.data)?.replace(/\s+/g, "") ?? "";
-  // A provider goes by the label and then meets the bytes, so the bytes decide.
+  // A provider refuses a request if the declared type doesn't match the bytes, so the bytes decide.
   const mimeType = essenceOf(mimeTypeOf(data) ?? payload.mimeType ?? "application/octet-stream");
   const kind = mimeType.startsWith("image/") ? "image" : mimeType.startsWith("audio/") ? "audio" : "file";
   return { ...payload, data, mimeType, kind };
 }
 
-/** Gives, for each payload, the part that carries it or the placeholder that stands for it. */
-function gate(sent: Payload[], target: Target, overrides: MediaLimits, isError: boolean): Piece[][] {
+/**
+ * For each payload: the media part with its captions if the target accepts it, and otherwise a placeholder.
+ */
+function piecesForPayloads(
+  sent: Payload[],
+  target: ModelTarget,
+  overrides: MediaLimits,
+  isError: boolean,
+): ViewPiece[][] {
   const limits = { ...target.limits, ...overrides };
   const { mimeTypes, maxBytes } = limits;
-  const toMedia = mediaObjection({ mimeTypes, maxBytes });
-  const toFile = mediaObjection({
+  const mediaProblem = mediaObjection({ mimeTypes, maxBytes });
+  const fileProblem = mediaObjection({
     mimeTypes,
     maxBytes: overrides.maxBytes ?? target.maxFileBytes ?? maxBytes,
   });
-  const payloads = sent.map(plain);
-  // What can't be sent by itself doesn't count toward the limits of the whole result.
+  const payloads = sent.map(normalised);
+  // A payload that is refused by itself doesn't count toward the limits on the whole result.
   const objections = payloads.map((payload) => {
     if (!payload.data) return "its data is empty, or not base64";
     if (isError && target.hasTextErrors) return "an error can hold only text here";
-    return (payload.kind === "file" ? toFile : toMedia)(payload, 0);
+    return (payload.kind === "file" ? fileProblem : mediaProblem)(payload, 0);
   });
   const candidates = payloads.filter((_, index) => !objections[index]);
   const verdicts = mediaVerdicts(candidates, { ...limits, maxBytes: Infinity }).values();
@@ -170,16 +219,22 @@ function gate(sent: Payload[], target: Target, overrides: MediaLimits, isError: 
   });
 }
 
-/** OpenAI tells a file's type by its name. */
+/**
+ * Makes a safe file name from a URI. A PDF's name must end in `.pdf`, since OpenAI takes a file's type from
+ * its name.
+ */
 function filenameOf(uri: string, mimeType: string): string {
   const name = /^data:/i.test(uri) ? "" : (uri.split(/[?#]/, 1)[0]?.split("/").at(-1) ?? "");
   const safe = name.replace(/[^\w.-]+/g, "_").slice(-100) || "file";
   return mimeType === "application/pdf" && !/\.pdf$/i.test(safe) ? `${safe}.pdf` : safe;
 }
 
-/** Providers refuse a blank text and half a surrogate pair, and some run texts together with nothing between. */
-export function joinTexts(pieces: Piece[]): Part[] {
-  const parts: Part[] = [];
+/**
+ * Joins adjacent texts with line breaks, because some providers join them with no separator. It also drops
+ * blank texts and replaces lone surrogates, both of which providers refuse.
+ */
+export function joinTexts(pieces: ViewPiece[]): ModelPart[] {
+  const parts: ModelPart[] = [];
   for (const piece of pieces) {
     const last = parts.at(-1);
     if (piece.type !== "text") parts.push(piece);

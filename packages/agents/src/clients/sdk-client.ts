@@ -1,13 +1,13 @@
-// The `Client` of SDK v1 and v2.
+// Adapts the `Client` of the official MCP SDK, v1 and v2.
 import type { ToolCall, ToolResult } from "@toolpipe/core";
 import { isStateless } from "@toolpipe/core/kit";
 import {
   allTools,
-  type Connection,
+  type ElicitationQuestions,
   type ListPage,
-  type Questions,
+  type McpToolsConnection,
   type RequestOptions,
-  withinTimer,
+  withCappedTimeout,
 } from "./connection.js";
 
 export interface SdkClient {
@@ -15,17 +15,17 @@ export interface SdkClient {
   callTool(...params: unknown[]): Promise<ToolResult>;
   getServerVersion(): { name: string } | undefined;
   assertCanSetRequestHandler(method: string): void;
-  /** Only v2 has this. */
+  /** Only SDK v2 has this method. */
   getNegotiatedProtocolVersion?(): string | undefined;
 }
 
-export function sdkConnection(client: SdkClient): Connection {
-  // v1 takes a schema before the options.
+export function sdkConnection(client: SdkClient): McpToolsConnection {
+  // In SDK v1, `callTool` takes a result schema before the options.
   const schema = client.getNegotiatedProtocolVersion ? [] : [undefined];
   return {
     list: () => allTools((params) => client.listTools(params)),
     call({ name }, args, { ask, signal, timeout }) {
-      const options = withinTimer({ signal, timeout });
+      const options = withCappedTimeout({ signal, timeout });
       const call = { name, arguments: args };
       return ask && leavesQuestionsToCaller(client)
         ? callInRounds(client, call, options, ask)
@@ -34,7 +34,11 @@ export function sdkConnection(client: SdkClient): Connection {
   };
 }
 
-/** From 2026-07-28 on, a server's questions come as a result. A client that has handlers answers them by itself. */
+/**
+ * Whether this file has to handle a server's questions. From protocol version 2026-07-28 they arrive as an
+ * `input_required` result, which a client handles itself if it has request handlers.
+ * `assertCanSetRequestHandler` throws if there is one.
+ */
 function leavesQuestionsToCaller(client: SdkClient): boolean {
   if (!isStateless(client.getNegotiatedProtocolVersion?.())) return false;
   try {
@@ -52,33 +56,42 @@ interface InputRequired {
   requestState?: string;
 }
 
-const CAN_ASK = { "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {}, url: {} } } };
-/** As in the SDK: the most rounds of one call, and the wait after one in which the server has asked nothing. */
+/** Declares on a request that the client supports elicitation. A server may not ask anything otherwise. */
+const ELICITATION_META = {
+  "io.modelcontextprotocol/clientCapabilities": { elicitation: { form: {}, url: {} } },
+};
+/**
+ * As in the SDK: the most retries of one call, and the pause after a round in which the server asked nothing.
+ */
 const MAX_ROUNDS = 10;
 const PAUSE_MS = 250;
 
+/**
+ * Calls a tool, and retries with the user's answers for as long as the server requires input:
+ * https://modelcontextprotocol.io/specification/2026-07-28/basic/patterns/mrtr
+ */
 async function callInRounds(
   client: SdkClient,
   call: ToolCall,
   options: RequestOptions,
   ask: NonNullable<RequestOptions["ask"]>,
 ): Promise<ToolResult> {
-  let answers = {};
+  let retryParams = {};
   for (let round = 0; round <= MAX_ROUNDS; round++) {
     const result: ToolResult & InputRequired = await client.callTool(
-      { ...call, ...answers, _meta: CAN_ASK },
+      { ...call, ...retryParams, _meta: ELICITATION_META },
       { ...options, allowInputRequired: true },
     );
     if (result.resultType !== "input_required") return result;
     const asked = Object.entries(result.inputRequests ?? {}).map(([key, { params }]) => [key, params]);
-    const questions: Questions = {
+    const questions: ElicitationQuestions = {
       server: client.getServerVersion()?.name ?? "",
       tool: call.name,
       arguments: call.arguments,
       requests: Object.fromEntries(asked),
     };
     if (asked.length === 0) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
-    answers = {
+    retryParams = {
       requestState: result.requestState,
       ...(asked.length > 0 && { inputResponses: await ask(questions) }),
     };

@@ -1,33 +1,40 @@
+// Compacts the messages of one request to a model, by replacing older tool results with notes.
+// `compaction.ts` decides which results to replace, and `notes.ts` stores them.
+
 import { storeFor } from "../reading/registry.js";
 import { Compaction } from "./compaction.js";
-import { type Format, textIn } from "./format.js";
-import { type Compacting, Notes } from "./notes.js";
-import { asStored, standsFor } from "./origins.js";
+import { type HistoryMessageFormat, textInFields } from "./format.js";
+import { type CompactionContext, HistoryNotes } from "./notes.js";
+import { originalMessages, recordOrigin } from "./origins.js";
 import { ResultState } from "./result-state.js";
 
 /**
- * Brings a request within its limits. It goes through the history as the conversation went, and compacts where an
- * earlier request had to. So the start of a request is that of the one before, with nothing to remember between them.
+ * Brings a request within its limits. It replays the history from the start, and repeats the compaction that
+ * each earlier request needed. So a request begins with the same messages as the one before, which keeps the
+ * provider's prompt cache valid, and no state has to be kept between requests.
+ *
+ * `isOver` says that the request still exceeds `maxTokens`.
  */
 export async function compact<Message extends object>(
   given: Message[],
-  format: Format<Message>,
-  { settings, canRead, warn }: Compacting,
+  format: HistoryMessageFormat<Message>,
+  { settings, canRead, warn }: CompactionContext,
 ): Promise<{ compacted: Message[]; isChanged: boolean; isOver: boolean }> {
-  const messages = asStored(given);
-  const notes = new Notes(await storeFor("history", settings.store), { settings, canRead, warn });
+  const messages = originalMessages(given);
+  const notes = new HistoryNotes(await storeFor("history", settings.store), { settings, canRead, warn });
   const compaction = new Compaction(settings, notes, { ...format.limits, ...settings.limits });
   const states = new Map<number, ResultState[]>();
   let previous: string | undefined;
   for (const [index, message] of messages.entries()) {
     const author = format.authorOf(message);
+    // The messages before a model's turn were one earlier request.
     if (author === "model" && previous !== "model") await compaction.endRequest();
     previous = author;
     if (author !== "tool") {
       const media = format.mediaOf(message).map((item, at) => notes.loadOf(message, at, item));
-      compaction.addMessage(textIn(format.wordsOf(message)), media);
+      compaction.addMessage(textInFields(format.textFieldsOf(message)), media);
     } else {
-      const results = format.resultsIn(message).map((held) => new ResultState(held, notes, settings));
+      const results = format.resultsIn(message).map((result) => new ResultState(result, notes, settings));
       states.set(index, results);
       for (const result of results) compaction.addResult(result);
     }
@@ -38,10 +45,11 @@ export async function compact<Message extends object>(
   const compacted: Message[] = [];
   for (const [index, message] of messages.entries()) {
     const shown = await Promise.all(states.get(index)?.map((result) => result.shown()) ?? []);
-    const isAsStored = shown.every((each) => each === undefined);
-    compacted.push(isAsStored ? message : standsFor(format.withResults(message, shown), message));
-    isChanged ||= !isAsStored;
+    const isUnchanged = shown.every((each) => each === undefined);
+    compacted.push(isUnchanged ? message : recordOrigin(format.withResults(message, shown), message));
+    isChanged ||= !isUnchanged;
   }
+  // If `mediaInUserMessages` has run before this, `originalMessages` has undone it, so it is applied again.
   const hadMovedMedia = messages.length < given.length;
   return {
     compacted: hadMovedMedia ? format.moveMedia(compacted) : compacted,

@@ -1,35 +1,48 @@
+// The policy of `compactHistory`. Changing an earlier message invalidates the provider's prompt cache, so
+// older results are compacted in batches that free much more than is needed. A result is reduced in up to
+// three ways: its media becomes notes, its long text becomes a note, and finally its notes are folded, which
+// means that they move into one stored text and leave only a line number.
+
 import { READ_RESULT } from "@toolpipe/core/internal";
 import type { MediaLimits } from "@toolpipe/media-gate";
 import type { HistorySettings } from "../options.js";
-import type { Notes } from "./notes.js";
-import { type Load, RequestLoad } from "./request-load.js";
+import type { HistoryNotes } from "./notes.js";
+import { type MediaItemLoad, RequestLoad } from "./request-load.js";
 import { FRAME_TOKENS, type ResultState } from "./result-state.js";
 
-/** A batch leaves room for this many more steps like the last, which then find the provider's cache whole. */
+/**
+ * A batch leaves room for this many more steps like the latest, during which the provider's cache stays
+ * valid.
+ */
 const STEPS_BETWEEN_BATCHES = 4;
-/** Notes are folded once they and the other messages take this share of the limit. */
+/** Notes are folded once they and the messages that can't be changed take this share of the token limit. */
 const FOLDING_SHARE = 0.75;
-/** A result of which less than this could be shown becomes a note. */
-const LEAST_START_TOKENS = 300;
+/** If fewer tokens than this could be shown of a long text's start, the whole text becomes a note. */
+const MIN_START_TOKENS = 300;
 
 /** Decides, request by request, which results of a history are compacted. */
 export class Compaction {
   readonly #settings: HistorySettings;
-  readonly #notes: Notes;
+  readonly #notes: HistoryNotes;
   readonly #results: ResultState[] = [];
-  /** How many results the model has answered, and how many of the first have no media, no long text, and are folded. */
-  readonly #done = { answered: 0, media: 0, text: 0, folded: 0 };
+  /**
+   * Positions in `#results`. The model has already `seen` the results before the first position. Results
+   * before the others have had their `media` removed, their long `text` removed, or have been `folded`.
+   */
+  readonly #done = { seen: 0, media: 0, text: 0, folded: 0 };
+  /** The number of media items of tool results that are still shown. */
   #media = 0;
+  /** The tokens of the request so far. */
   #tokens = 0;
-  /** Of `#tokens`, those of long texts and media that are still shown. */
+  /** The part of `#tokens` that is long texts and media, which could still become notes. */
   #removable = 0;
-  /** Of `#tokens`, those that nothing can take out. */
+  /** The part of `#tokens` that can't be removed. */
   #fixed = 0;
-  /** The media that is shown of results, and that of the other messages. */
+  /** The media still shown in tool results. `#fixedLoad` is the media in all other messages. */
   readonly #load: RequestLoad;
   readonly #fixedLoad: RequestLoad;
 
-  constructor(settings: HistorySettings, notes: Notes, limits: MediaLimits) {
+  constructor(settings: HistorySettings, notes: HistoryNotes, limits: MediaLimits) {
     [this.#load, this.#fixedLoad] = [new RequestLoad(limits), new RequestLoad(limits)];
     this.#settings = settings;
     this.#notes = notes;
@@ -39,7 +52,8 @@ export class Compaction {
     return this.#tokens > this.#settings.maxTokens;
   }
 
-  addMessage(text: string, media: Load[]): void {
+  /** Counts a message of the user or the model, which is never changed. */
+  addMessage(text: string, media: MediaItemLoad[]): void {
     for (const load of media) this.#fixedLoad.count(load, 1);
     this.#addFixed(this.#settings.countTokens(text));
   }
@@ -51,21 +65,23 @@ export class Compaction {
     this.#count(result, 1);
   }
 
-  /** Compacts the messages so far, as they are about to be sent. */
+  /** Compacts the messages added so far, as one request that is about to be sent. */
   async endRequest(): Promise<void> {
-    const newest = this.#results.slice(this.#done.answered);
+    const newest = this.#results.slice(this.#done.seen);
     const { keepImages } = this.#settings;
-    // An image that the model has asked for is shown once, even where none are kept.
-    const mostMedia = newest.some(({ tool }) => tool === READ_RESULT) ? Math.max(keepImages, 1) : keepImages;
+    // An image that the model has asked for with `read_result` is shown once, even if `keepImages` is 0.
+    const maxMedia = newest.some(({ tool }) => tool === READ_RESULT) ? Math.max(keepImages, 1) : keepImages;
     const room = this.#limit - (this.#tokens - this.#removable);
+    // First reduce each new result that is over a limit by itself, since compacting older results can't make
+    // it fit.
     for (const result of newest) {
       if (result.textTokens > room) await this.#shorten(result);
-      while (result.media > mostMedia) await this.#hideOneMedia(result);
+      while (result.media > maxMedia) await this.#hideOneMedia(result);
     }
-    if (this.#media > mostMedia || this.#tokens > this.#limit || this.#isRefused())
+    if (this.#media > maxMedia || this.#tokens > this.#limit || this.#isOverMediaLimits())
       await this.#compactOlder(newest);
 
-    // What is left is the newest results' alone.
+    // Older results can't shrink any further, so any remaining excess has to come out of the newest results.
     for (const result of newest.toSorted((a, b) => b.textTokens - a.textTokens)) {
       if (this.#tokens > this.#limit) await this.#shorten(result);
     }
@@ -73,23 +89,30 @@ export class Compaction {
       if (this.#tokens > this.#limit) await this.#change(result, () => result.hideText());
     }
     for (const result of newest) {
-      while (result.media > 0 && (this.#media > mostMedia || this.#tokens > this.#limit || this.#isRefused()))
+      while (
+        result.media > 0 &&
+        (this.#media > maxMedia || this.#tokens > this.#limit || this.#isOverMediaLimits())
+      )
         await this.#hideOneMedia(result);
     }
-    this.#done.answered = this.#results.length;
+    this.#done.seen = this.#results.length;
   }
 
-  /** Where the other messages leave next to no room, the limit can't be kept, and results get half of it beside them. */
+  /**
+   * The token limit in effect. If the messages that can't be changed leave almost no room, `maxTokens` can't
+   * be met, and results are allowed half of `maxTokens` on top of those messages.
+   */
   get #limit(): number {
     const { maxTokens } = this.#settings;
     return this.#fixed > maxTokens * 0.9 ? this.#fixed + maxTokens / 2 : maxTokens;
   }
 
   /**
-   * Whether the media is over this share of the provider's limits. One item always stays, or `read_result` could never
-   * show it. The user's own media counts too, unless it is over those limits by itself: then they are not this provider's.
+   * Whether the media exceeds this share of the provider's limits. A single item never does, or `read_result`
+   * could never show it. The user's own media counts too, unless it exceeds the limits by itself: in that
+   * case they can't be the limits of the provider in use.
    */
-  #isRefused(share = 1): boolean {
+  #isOverMediaLimits(share = 1): boolean {
     return (
       this.#load.items > 1 &&
       this.#load.isOver(share, this.#fixedLoad.isOver(1) ? undefined : this.#fixedLoad)
@@ -101,7 +124,11 @@ export class Compaction {
     return this.#change(result, () => result.hideOneMedia());
   }
 
-  /** One batch. All limits are brought well down, since the provider's cache is lost anyway. */
+  /**
+   * Compacts one batch of older results, oldest first. It goes well below all limits, since the provider's
+   * cache is lost anyway: until half of the room is free, or enough for `STEPS_BETWEEN_BATCHES` more steps if
+   * that is more.
+   */
   async #compactOlder(newest: ResultState[]): Promise<void> {
     const { keepImages } = this.#settings;
     const limit = this.#limit;
@@ -112,9 +139,9 @@ export class Compaction {
       (limit + this.#tokens - this.#removable) / 2,
       limit - perStep(({ tokens }) => tokens + 3 * FRAME_TOKENS),
     );
-    await this.#hideMediaWhile(() => this.#media > mediaGoal || this.#isRefused(1 / 2));
+    await this.#hideMediaWhile(() => this.#media > mediaGoal || this.#isOverMediaLimits(1 / 2));
     const done = this.#done;
-    for (; done.text < done.answered && this.#tokens > tokenGoal; done.text++) {
+    for (; done.text < done.seen && this.#tokens > tokenGoal; done.text++) {
       const result = this.#results[done.text] as ResultState;
       await this.#change(result, () => result.hideText());
     }
@@ -126,14 +153,17 @@ export class Compaction {
 
   async #hideMediaWhile(isNeeded: () => boolean): Promise<void> {
     const done = this.#done;
-    while (done.media < done.answered && isNeeded()) {
+    while (done.media < done.seen && isNeeded()) {
       const result = this.#results[done.media] as ResultState;
       if (result.media === 0) done.media++;
       else await this.#hideOneMedia(result);
     }
   }
 
-  /** Notes add up too. Those of the oldest results go into one stored text, and leave the number of their line. */
+  /**
+   * Folds the oldest results, because notes add up too, by about 70 tokens a step. Their notes move into one
+   * stored text, and each result keeps only the number of its line.
+   */
   async #fold(): Promise<void> {
     const older = this.#results.slice(this.#done.folded, this.#done.text);
     const end = older.findIndex(({ media }) => media > 0);
@@ -147,13 +177,15 @@ export class Compaction {
     this.#done.folded += results.length;
   }
 
+  /** Cuts a long text to a size at which several such results fit in one request. */
   #shorten(result: ResultState): Promise<void> {
     const tokens = Math.floor(this.#settings.maxTokens / (STEPS_BETWEEN_BATCHES + 2));
     return this.#change(result, () =>
-      tokens < LEAST_START_TOKENS ? result.hideText() : result.shortenText(tokens),
+      tokens < MIN_START_TOKENS ? result.hideText() : result.shortenText(tokens),
     );
   }
 
+  /** Applies a change to a result, and updates the totals. */
   async #change(result: ResultState, change: () => unknown): Promise<void> {
     this.#count(result, -1);
     await change();

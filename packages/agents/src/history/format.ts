@@ -1,45 +1,59 @@
+// The interface through which compaction reads and rebuilds a framework's messages, and helpers for the
+// implementations in messages/.
+
 import { essenceOf, splitDataUrl } from "@toolpipe/core/internal";
 import { isRecord, mimeTypeOf, stringifyExact } from "@toolpipe/core/kit";
 import type { MediaLimits } from "@toolpipe/media-gate";
 
-/** What compacting needs to know of one framework's messages. */
-export interface Format<Message> {
-  /** The limits of a request, unless the user gives others. */
+/** How to read and rebuild one framework's messages. */
+export interface HistoryMessageFormat<Message> {
+  /** The default limits on the media of one request. */
   limits: MediaLimits;
   /** System messages count as the user's. */
   authorOf(message: Message): "user" | "model" | "tool";
-  /** The fields that a model reads, of a message that is no tool's. */
-  wordsOf(message: Message): unknown;
-  /** The media in a message that is no tool's. */
-  mediaOf(message: Message): HeldItem[];
-  resultsIn(toolMessage: Message): HeldResult[];
-  /** A copy with other results, one for each of `resultsIn`; `undefined` leaves one as it is. */
-  withResults(toolMessage: Message, shown: (Shown | undefined)[]): Message;
-  /** What `mediaInUserMessages` does. */
+  /**
+   * The fields that the model reads of a user's or a model's message. Their text counts toward `maxTokens`.
+   */
+  textFieldsOf(message: Message): unknown;
+  /** The media in a user's or a model's message. */
+  mediaOf(message: Message): HistoryItem[];
+  resultsIn(toolMessage: Message): HistoryResult[];
+  /**
+   * Copies a tool message with new content for each result of `resultsIn`. `undefined` leaves a result
+   * unchanged.
+   */
+  withResults(toolMessage: Message, shown: (CompactedContent | undefined)[]): Message;
+  /** Moves the media of tool results into user messages, as the framework's `mediaInUserMessages` does. */
   moveMedia(messages: Message[]): Message[];
 }
 
-/** A tool's result in a history. */
-export interface HeldResult {
-  /** An object that lives as long as the history has this result. */
+/** A tool result in a conversation's history. */
+export interface HistoryResult {
+  /** An object that lives as long as the history has this result. It is the key for cached values. */
   holder: object;
   tool: string | undefined;
-  items: HeldItem[];
+  items: HistoryItem[];
 }
 
-/** Text, media with its base64, or something that can only stay as it is, such as the URL of an image. */
-export type HeldItem =
+/**
+ * One item of a message: a text, or a framework's own `part`. Media has its base64 in `data`. A part without
+ * `data`, such as an image's URL, can't be stored and always stays.
+ */
+export type HistoryItem =
   | { text: string; part?: undefined; data?: undefined }
   | { text?: undefined; part: object; data?: string; mimeType?: string };
 
-/** What a request has of a result: texts, and parts of the framework's own. */
-export type Shown = (string | object)[];
+/** The content of a compacted result: texts, and those of the framework's own parts that stay. */
+export type CompactedContent = (string | object)[];
 
-/** A part that is no text, with what it has where a framework keeps base64 or a `data:` URL. */
+/**
+ * Makes an item from a part that isn't text. `data` is the part's base64 or `data:` URL. Anything else there,
+ * such as an ordinary URL, gives an item without `data`.
+ */
 export function mediaIn(
   part: object,
   { data: given, mimeType: label }: { data: unknown; mimeType?: unknown },
-): HeldItem {
+): HistoryItem {
   if (typeof given !== "string") return { part };
   const { data, mimeType } = splitDataUrl(given) ?? { data: given, mimeType: label };
   const type = (typeof mimeType === "string" && essenceOf(mimeType)) || mimeTypeOf(data);
@@ -55,17 +69,26 @@ export function mediaParts(content: unknown): Record<string, unknown>[] {
 }
 
 const MEDIA_TYPE = /image|audio|video|file|media|document|screenshot/;
+/** Fields that are for the provider, and that the model doesn't read as text. */
 const UNREAD_FIELD = /^(?:type|role|status|signature|providerOptions|providerData|id|\w+(?:Id|_id))$/;
+/** Fields that hold a tool call's arguments, which are counted as JSON. */
 const ARGUMENTS_FIELD = /^(?:input|args)$/;
 
-/** The text in a message's fields, without its media and what is for the provider alone. */
-export function textIn(value: unknown): string {
-  if (Array.isArray(value)) return value.map(textIn).join("");
+/**
+ * Concatenates the text in a message's fields, for counting tokens. Media and provider-only fields are
+ * skipped.
+ */
+export function textInFields(value: unknown): string {
+  if (Array.isArray(value)) return value.map(textInFields).join("");
   if (!isRecord(value)) return String(value ?? "");
   if (typeof value.type === "string" && MEDIA_TYPE.test(value.type)) return "";
   return Object.entries(value)
     .map(([field, member]) =>
-      UNREAD_FIELD.test(field) ? "" : ARGUMENTS_FIELD.test(field) ? stringifyExact(member) : textIn(member),
+      UNREAD_FIELD.test(field)
+        ? ""
+        : ARGUMENTS_FIELD.test(field)
+          ? stringifyExact(member)
+          : textInFields(member),
     )
     .join("");
 }

@@ -13,47 +13,58 @@ import { isRecord } from "@toolpipe/core/kit";
 import { mediaLoad } from "@toolpipe/media-gate/verdicts";
 import type { HistorySettings } from "../options.js";
 import { cutPieces, viewBudget } from "../reading/cut-view.js";
-import { MAX_IDS, type Original, originals } from "../reading/registry.js";
+import { type HistoryEntryFactory, historyEntries, MAX_IDS } from "../reading/registry.js";
 import { joinTexts, textOfView } from "../view.js";
-import type { HeldItem } from "./format.js";
-import type { Load } from "./request-load.js";
+import type { HistoryItem } from "./format.js";
+import type { MediaItemLoad } from "./request-load.js";
 
-/** What has been worked out for each result of a history, so that a request costs little more than its new results. */
-const worked = new WeakMap<object, Map<string, { inputs: unknown[]; value: unknown }>>();
+/**
+ * Values computed for each result in a history, so that a request costs little more than its new results do.
+ */
+const memos = new WeakMap<object, Map<string, { inputs: unknown[]; value: unknown }>>();
 
-function once<Value>(holder: object, name: string, inputs: unknown[], work: () => Value): Value {
-  const known = worked.get(holder) ?? new Map();
-  worked.set(holder, known);
+/**
+ * Caches a value under `holder` and `name`, and computes it again only if one of the `inputs` has changed.
+ */
+function memoised<Value>(holder: object, name: string, inputs: unknown[], compute: () => Value): Value {
+  const known = memos.get(holder) ?? new Map();
+  memos.set(holder, known);
   if (!inputs.every((input, index) => input === known.get(name)?.inputs[index]))
-    known.set(name, { inputs, value: work() });
+    known.set(name, { inputs, value: compute() });
   return known.get(name).value;
 }
 
-/** By the hash of an entry. A store gives each entry a new id, and a note has to stay as it is. */
-const idsIn = new WeakMap<Store, RecentMap<string, Promise<string>>>();
+/**
+ * The ids of the entries in each store, by content hash. A store gives a new id on every `put`, but the same
+ * content has to get the same note in every request.
+ */
+const idsByStore = new WeakMap<Store, RecentMap<string, Promise<string>>>();
 
-/** An entry that is kept, and the way to make it anew, which lives as long as this object does. */
-interface Kept {
+/**
+ * A stored entry's id, and the function that rebuilds the entry. `historyEntries` holds that function weakly,
+ * so this object keeps it alive.
+ */
+interface StoredHistoryEntry {
   id: string;
-  original: Original;
+  original: HistoryEntryFactory;
 }
 
-/** What it takes to compact one request. */
-export interface Compacting {
+/** What compacting one request needs, apart from its messages. */
+export interface CompactionContext {
   settings: HistorySettings;
   /** Whether the model has `read_result`. */
   canRead: boolean;
   warn(warning: string, cause?: unknown): void;
 }
 
-/** Stores what leaves a request, and writes the notes that stand for it. */
-export class Notes {
+/** Stores the content that compaction removes from a request, and writes the notes that replace it. */
+export class HistoryNotes {
   readonly canRead: boolean;
   readonly #store: Store;
   readonly #settings: HistorySettings;
-  readonly #warn: Compacting["warn"];
+  readonly #warn: CompactionContext["warn"];
 
-  constructor(store: Store, options: Compacting) {
+  constructor(store: Store, options: CompactionContext) {
     [this.#store, this.#settings, this.canRead, this.#warn] = [
       store,
       options.settings,
@@ -64,17 +75,22 @@ export class Notes {
 
   tokensOf(holder: object, text: string): number {
     const { countTokens } = this.#settings;
-    return once(holder, "tokens", [countTokens, text], () => countTokens(text));
+    return memoised(holder, "tokens", [countTokens, text], () => countTokens(text));
   }
 
-  /** What a media item adds to a request. An image that is only an address counts as one, of no size. */
-  loadOf(holder: object, index: number, { part, data, mimeType }: HeldItem & { mimeType?: string }): Load {
+  /** What a media item adds to a request. An image given only by URL counts as one image of zero size. */
+  loadOf(
+    holder: object,
+    index: number,
+    { part, data, mimeType }: HistoryItem & { mimeType?: string },
+  ): MediaItemLoad {
     if (data !== undefined)
-      return once(holder, `load ${index}`, [data], () => mediaLoad({ type: "resource", data, mimeType }));
+      return memoised(holder, `load ${index}`, [data], () => mediaLoad({ type: "resource", data, mimeType }));
     const images = Number(isRecord(part) && String(part.type).includes("image"));
     return { bytes: 0, images, pdfPages: 0, longestSide: 0 };
   }
 
+  /** Stores a media item, and returns the note that replaces it. */
   async forMedia(
     holder: object,
     index: number,
@@ -89,11 +105,12 @@ export class Notes {
   }
 
   /**
-   * The note of a text that was cut leads to the whole. An application may have put words of its own round that text,
-   * which nothing tells from the cut's, so the note leads to what the history has as well.
+   * Stores a text, and returns the note that replaces it. If the text had already been cut, the note has two
+   * ids. The first leads to the tool's whole result. The second leads to the text as the history has it,
+   * because the application may have added words of its own, which can't be told apart from the rest.
    */
   async forText(holder: object, text: string): Promise<string> {
-    const cut = once(holder, "cut", [text], () => noteIn(text));
+    const cut = memoised(holder, "cut", [text], () => noteIn(text));
     const whole = cut && (this.canRead || cut.tool !== READ_RESULT) ? cut : undefined;
     const id = this.canRead ? await this.#idFor(holder, "text", text, () => textEntry(text)) : undefined;
     if (!whole)
@@ -106,19 +123,24 @@ export class Notes {
     return note(`${whole.total} characters`, whole.tool, whole.id, `; ${shown}`);
   }
 
-  /** The start of a text, its map and a note, in this many tokens. */
+  /** Stores a text, and cuts it to `maxTokens`: its start, an outline, and a note on how to read the rest. */
   async startOf(holder: object, text: string, maxTokens: number): Promise<string> {
     const id = await this.#idFor(holder, "text", text, () => textEntry(text));
     const { countTokens } = this.#settings;
-    return once(holder, "start", [id, maxTokens, countTokens], async () => {
+    return memoised(holder, "start", [id, maxTokens, countTokens], async () => {
       const pipe = pipeline([
+        // The text is stored already, so the budget gets a stub store that returns that id.
         viewBudget({ maxTokens, countTokens }, { put: async () => id, get: async () => undefined }),
       ]);
       return textOfView(joinTexts(await cutPieces([{ type: "text", text }], pipe)));
     });
   }
 
-  /** A mark for each of these results, of which the first says where their notes are; `undefined` if that saves nothing. */
+  /**
+   * Stores the notes of these results as the lines of one text, and returns a short marker for each result.
+   * The first marker says how to read that text. Returns `undefined` if the model has no `read_result`, or if
+   * this would save less than half of the tokens.
+   */
   async forFolded(
     results: { holder: object; tool?: string; tokens: number; line(): Promise<string> }[],
   ): Promise<string[] | undefined> {
@@ -136,21 +158,21 @@ export class Notes {
     return [opening(await this.#idFor(first.holder, "folded", text, () => textEntry(text))), ...others];
   }
 
-  async #idFor(holder: object, name: string, body: string, original: Original): Promise<string> {
-    const kept = await once(
+  async #idFor(holder: object, name: string, body: string, original: HistoryEntryFactory): Promise<string> {
+    const kept = await memoised(
       holder,
       name,
       [this.#store, body],
-      async (): Promise<Kept> => ({ id: await this.#put(original()), original }),
+      async (): Promise<StoredHistoryEntry> => ({ id: await this.#put(original()), original }),
     );
-    originals.set(kept.id, kept.original);
+    historyEntries.set(kept.id, kept.original);
     return kept.id;
   }
 
   async #put(entry: StoreEntry): Promise<string> {
     const hash = `${entry.mimeType} ${encodeBase64(new Uint8Array(await crypto.subtle.digest("SHA-256", entry.data as BufferSource)))}`;
-    const ids = idsIn.get(this.#store) ?? new RecentMap(MAX_IDS);
-    idsIn.set(this.#store, ids);
+    const ids = idsByStore.get(this.#store) ?? new RecentMap(MAX_IDS);
+    idsByStore.set(this.#store, ids);
     const id = ids.get(hash) ?? this.#newId(entry);
     ids.set(hash, id);
     return id;
@@ -160,17 +182,23 @@ export class Notes {
     try {
       return await this.#store.put(entry);
     } catch (error) {
-      this.#warn("the store failed, so only this process can read what is taken out", error);
+      this.#warn(
+        "the store failed, so the results that were removed from the request can be read only in this process",
+        error,
+      );
       return crypto.randomUUID();
     }
   }
 }
 
-/** A history has what a model was shown, and nothing tells whether a tool sent just that. */
+/**
+ * Makes the store entry for a text. It is marked as changed, because a history has what the model was shown,
+ * which may differ from what the tool sent.
+ */
 const textEntry = (text: string): StoreEntry =>
   resultEntry(withChangesMarked({ content: [{ type: "text", text }] }, undefined));
 
-// A request has one or two notes for each step, so they are as short as they can be.
+// A request has one or two notes for each step, so their wording is as short as possible.
 const note = (what: string, tool: string, id: string, more = ""): string =>
   `[${what} withheld: see ${readerCall(tool, id, {})}${more}]`;
 const unreadable = (what: string): string => `[${what} withheld: no tool here can bring it back]`;

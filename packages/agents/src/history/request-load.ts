@@ -1,14 +1,23 @@
 import type { MediaLimits, MediaLoad } from "@toolpipe/media-gate/verdicts";
 
-export type Load = MediaLoad & { longestSide: number };
+/**
+ * What one media item adds to a request: bytes, images and PDF pages, and an image's longest side in pixels.
+ */
+export type MediaItemLoad = MediaLoad & { longestSide: number };
 
-/** The media of one request, summed. A provider's limits on images, pages and bytes are for the request, not for each result. */
+/**
+ * Sums the media of one request. A provider's limits on images, pages and bytes apply to the whole request,
+ * not to each result.
+ */
 export class RequestLoad {
   readonly #limits: MediaLimits;
   #items = 0;
   #bytes = 0;
   #images = 0;
-  /** The images that are too large to be among many. */
+  /**
+   * The number of images over `maxDimensionOfMany`. With any of them, a request may have only `manyImages`
+   * images.
+   */
   #largeImages = 0;
   #pdfPages = 0;
 
@@ -20,7 +29,8 @@ export class RequestLoad {
     return this.#items;
   }
 
-  count({ bytes, images, pdfPages, longestSide }: Load, sign: 1 | -1): void {
+  /** Adds an item to the totals, or with a `sign` of -1 removes it. */
+  count({ bytes, images, pdfPages, longestSide }: MediaItemLoad, sign: 1 | -1): void {
     this.#items += sign;
     this.#bytes += sign * bytes;
     this.#images += sign * images;
@@ -28,7 +38,7 @@ export class RequestLoad {
     if (longestSide > (this.#limits.maxDimensionOfMany ?? Infinity)) this.#largeImages += sign;
   }
 
-  /** Whether this and another load together take more than this share of any limit. */
+  /** Whether this load and `other` together exceed this share of any limit. */
   isOver(share: number, other = new RequestLoad({})): boolean {
     const { maxTotalBytes, maxImages, manyImages, maxPdfPages } = this.#limits;
     const images = this.#images + other.#images;

@@ -2,41 +2,52 @@ import { noteIn } from "@toolpipe/budget/reader";
 import { READ_RESULT } from "@toolpipe/core/internal";
 import type { HistorySettings } from "../options.js";
 import { announcementOf, ERROR_MARKER } from "../view.js";
-import type { HeldItem, HeldResult, Shown } from "./format.js";
-import type { Notes } from "./notes.js";
-import type { Load } from "./request-load.js";
+import type { CompactedContent, HistoryItem, HistoryResult } from "./format.js";
+import type { HistoryNotes } from "./notes.js";
+import type { MediaItemLoad } from "./request-load.js";
 
-/** What a provider puts round each message, call and result. */
+/** An estimate of the tokens that a provider adds around each message, call and result. */
 export const FRAME_TOKENS = 8;
-/** The lines that go with each image: its announcement, and those of `mediaInUserMessages`. */
+/**
+ * The tokens of the text that accompanies each media item: the line that announces it, and the lines that
+ * `mediaInUserMessages` adds.
+ */
 const MEDIA_TOKENS = 70;
-/** A text of no more tokens is hardly longer than its note. */
+/** A text of up to this many tokens is never replaced, since its note would be almost as long. */
 const SHORT_TOKENS = 80;
 
-/** One result of a history, and how much of it a request is to have. */
+/**
+ * One tool result in a history, and how far it has been compacted: which of its media and text have been
+ * replaced by notes, and how many tokens it takes. `Compaction` decides when to call the methods that reduce
+ * it.
+ */
 export class ResultState {
   readonly holder: object;
   readonly tool: string | undefined;
-  readonly #items: HeldItem[];
-  readonly #notes: Notes;
+  readonly #items: HistoryItem[];
+  readonly #notes: HistoryNotes;
   readonly #count: (text: string) => number;
-  /** The indexes of the items that are media, and of those that were announced. */
+  /** The indexes of the items that are media. */
   readonly #mediaIndexes: number[];
+  /**
+   * The indexes of the media items that came after an announcement ("[image/png attached; …]"). The
+   * announcement is taken out of the text, and put back only while its item is shown.
+   */
   readonly #announced = new Set<number>();
-  /** The notes of the first media items, by index. */
+  /** The notes that have replaced media items, by index. Items are replaced in order, from the first. */
   readonly #mediaNotes = new Map<number, string>();
   #mediaNoteTokens = 0;
-  /** All its text, without toolpipe's labels. */
+  /** All the result's text, without the error marker and the announcements. */
   readonly #text: string;
   readonly #isError: boolean;
-  /** What stands for the text, unless that is shown whole. */
-  #standIn: (() => Promise<string> | string) | undefined;
+  /** Produces what replaces the text. `undefined` while the text is shown whole. */
+  #replacement: (() => Promise<string> | string) | undefined;
   #isTextRemovable: boolean;
   #isFolded = false;
-  /** The tokens of the text, or of what stands for it. */
+  /** The tokens of the text, or of its replacement. */
   textTokens: number;
 
-  constructor({ holder, tool, items }: HeldResult, notes: Notes, { countTokens }: HistorySettings) {
+  constructor({ holder, tool, items }: HistoryResult, notes: HistoryNotes, { countTokens }: HistorySettings) {
     [this.holder, this.tool, this.#notes, this.#count] = [holder, tool, notes, countTokens];
     this.#mediaIndexes = items.flatMap(({ data }, index) => (data === undefined ? [] : index));
     this.#items = items.map((item, index) => {
@@ -58,12 +69,12 @@ export class ResultState {
     return this.#mediaIndexes.length - this.#mediaNotes.size;
   }
 
-  /** What each media item adds to a request, from the first that is shown. */
-  loads(most = Infinity): Load[] {
+  /** What each media item that is still shown adds to a request, for the first `most` of them. */
+  loads(most = Infinity): MediaItemLoad[] {
     const first = this.#mediaNotes.size;
     return this.#mediaIndexes
       .slice(first, first + most)
-      .map((index) => this.#notes.loadOf(this.holder, index, this.#items[index] as HeldItem));
+      .map((index) => this.#notes.loadOf(this.holder, index, this.#items[index] as HistoryItem));
   }
 
   get tokens(): number {
@@ -74,46 +85,52 @@ export class ResultState {
     return (this.#isTextRemovable ? this.textTokens : 0) + this.media * MEDIA_TOKENS;
   }
 
+  /** Replaces the first media item that is still shown with a note. */
   async hideOneMedia(): Promise<void> {
     const index = this.#mediaIndexes[this.#mediaNotes.size] as number;
-    const { data = "", mimeType = "" } = this.#items[index] as HeldItem & { mimeType?: string };
+    const { data = "", mimeType = "" } = this.#items[index] as HistoryItem & { mimeType?: string };
     const note = await this.#notes.forMedia(this.holder, index, { data, mimeType });
     this.#mediaNotes.set(index, note);
     this.#mediaNoteTokens += this.#count(`${note}\n`);
   }
 
+  /** Replaces the text with a note, unless it is short or has been replaced by one already. */
   async hideText(): Promise<void> {
     if (!this.#isTextRemovable) return;
-    const note = this.#marked(await this.#notes.forText(this.holder, this.#text));
-    [this.#standIn, this.textTokens, this.#isTextRemovable] = [() => note, this.#count(note), false];
+    const note = this.#withErrorMarker(await this.#notes.forText(this.holder, this.#text));
+    [this.#replacement, this.textTokens, this.#isTextRemovable] = [() => note, this.#count(note), false];
   }
 
-  /** Leaves the start of the text and a map. A tool's text that was cut before has both in the store, and becomes a note. */
+  /**
+   * Cuts the text to its start and an outline, in this many tokens. A tool's text that had already been cut
+   * becomes a note instead, since its whole result is in the store.
+   */
   async shortenText(tokens: number): Promise<void> {
     if (!this.#isTextRemovable || this.textTokens <= tokens) return;
     if (!this.#notes.canRead || (this.tool !== READ_RESULT && noteIn(this.#text))) return this.hideText();
-    // Most are notes by the end of a history, and are never cut.
-    this.#standIn = async () => this.#marked(await this.#notes.startOf(this.holder, this.#text, tokens));
+    // The cut is made lazily: most shortened texts become notes later in the history, and never need it.
+    this.#replacement = async () =>
+      this.#withErrorMarker(await this.#notes.startOf(this.holder, this.#text, tokens));
     this.textTokens = tokens;
   }
 
-  /** Leaves only this mark, for a result that has no media and no long text any more. */
+  /** Replaces the whole result with `mark`. The result must have no media and no long text left. */
   fold(mark: string): void {
-    [this.#standIn, this.textTokens, this.#mediaNoteTokens] = [() => mark, this.#count(mark), 0];
+    [this.#replacement, this.textTokens, this.#mediaNoteTokens] = [() => mark, this.#count(mark), 0];
     this.#isFolded = true;
   }
 
-  /** What the request has of it; `undefined` if that is all of it. */
-  async shown(): Promise<Shown | undefined> {
-    if (!this.#standIn && this.#mediaNotes.size === 0) return undefined;
-    const standIn = await this.#standIn?.();
-    const pieces = this.#items.flatMap((item, index): Shown => {
-      if (item.text !== undefined) return standIn === undefined && item.text ? [item.text] : [];
+  /** The result's content for the request, or `undefined` if it is unchanged. */
+  async shown(): Promise<CompactedContent | undefined> {
+    if (!this.#replacement && this.#mediaNotes.size === 0) return undefined;
+    const replacement = await this.#replacement?.();
+    const pieces = this.#items.flatMap((item, index): CompactedContent => {
+      if (item.text !== undefined) return replacement === undefined && item.text ? [item.text] : [];
       const note = this.#mediaNotes.get(index);
       if (note !== undefined) return this.#isFolded ? [] : [note];
       return this.#announced.has(index) ? [announcementOf(item.mimeType ?? ""), item.part] : [item.part];
     });
-    const shown: Shown = standIn === undefined ? [] : [standIn];
+    const shown: CompactedContent = replacement === undefined ? [] : [replacement];
     for (const piece of pieces) {
       const joins = typeof piece === "string" && typeof shown.at(-1) === "string";
       shown.push(joins ? `${shown.pop()}\n${piece}` : piece);
@@ -121,7 +138,7 @@ export class ResultState {
     return shown;
   }
 
-  /** Its notes and short texts, on one line. */
+  /** The result's notes and short texts on one line, for the stored text of folded results. */
   async line(): Promise<string> {
     const shown = (await this.shown()) ?? this.#items.map(({ text }) => text);
     return shown
@@ -130,7 +147,7 @@ export class ResultState {
       .replaceAll("\n", " ");
   }
 
-  #marked(text: string): string {
+  #withErrorMarker(text: string): string {
     return this.#isError ? `${ERROR_MARKER}\n${text}` : text;
   }
 }

@@ -1,19 +1,26 @@
-// What toolpipe does to the messages of a request of the AI SDK.
+// The hooks that rewrite the messages of an AI SDK request before it goes to the model.
 import { encodeBase64 } from "@toolpipe/core/internal";
 import { isRecord, stringifyExact } from "@toolpipe/core/kit";
 import type { FilePart, ModelMessage, ToolContent, ToolResultPart } from "ai";
 import { mediaHeading } from "../call.js";
 import { compactor } from "../history/compactor.js";
-import { type Format, type HeldItem, mediaIn, mediaParts, type Shown } from "../history/format.js";
+import {
+  type CompactedContent,
+  type HistoryItem,
+  type HistoryMessageFormat,
+  mediaIn,
+  mediaParts,
+} from "../history/format.js";
 import { commonLimits } from "../limits.js";
 import type { CompactHistoryOptions } from "../options.js";
 import { withTrailing } from "./trailing.js";
 
-export type Output = ToolResultPart["output"];
-export type Item = Extract<Output, { type: "content" }>["value"][number];
+export type AiSdkToolOutput = ToolResultPart["output"];
+export type AiSdkOutputItem = Extract<AiSdkToolOutput, { type: "content" }>["value"][number];
 
 /**
- * For providers that would stringify a tool's media, as those of Chat Completions do: moves it into user messages.
+ * A `prepareStep` that moves the media of tool results into user messages. Use it with providers on Chat
+ * Completions, whose tool messages hold only text: they would send the media as base64 text.
  *
  * @example
  * await generateText({ model, prompt, tools, prepareStep: mediaInUserMessages });
@@ -43,16 +50,18 @@ export function mediaInUserMessages({ messages }: { messages: ModelMessage[] }):
   };
 }
 
-function toFile(item: Item): FilePart[] {
+function toFile(item: AiSdkOutputItem): FilePart[] {
   return "data" in item ? [{ ...item, type: "file" }] : [];
 }
 
 /**
- * A `prepareStep` that keeps each request within its limits: older images and long results become notes, by which
- * `read_result` brings them back.
+ * Makes a `prepareStep` that keeps each request within the given limits, by replacing older images and long
+ * tool results with short notes. The model gets them back with `read_result`, which the option `budget` of
+ * `mcpTools` adds. The stored history, and the user's and the model's messages, are not changed.
  *
  * @example
- * await generateText({ model, prompt, tools, prepareStep: compactHistory({ keepImages: 6, maxTokens: 60_000 }) });
+ * await generateText({ model, prompt, tools, prepareStep: compactHistory({ keepImages: 6, maxTokens: 60_000
+ * }) });
  */
 export function compactHistory(
   options: CompactHistoryOptions,
@@ -64,10 +73,10 @@ export function compactHistory(
 const isResult = (part: ToolContent[number]): part is ToolResultPart =>
   part.type === "tool-result" && "value" in part.output;
 
-const FORMAT: Format<ModelMessage> = {
+const FORMAT: HistoryMessageFormat<ModelMessage> = {
   limits: commonLimits,
   authorOf: ({ role }) => (role === "assistant" ? "model" : role === "tool" ? role : "user"),
-  wordsOf: ({ content }) => content,
+  textFieldsOf: ({ content }) => content,
   mediaOf: ({ content }) => mediaParts(content).map((part) => mediaIn(part, dataIn(part))),
   resultsIn: ({ content }) =>
     (content as ToolContent)
@@ -84,7 +93,7 @@ const FORMAT: Format<ModelMessage> = {
   moveMedia: (messages) => mediaInUserMessages({ messages }).messages,
 };
 
-function itemsIn(output: Output): HeldItem[] {
+function itemsIn(output: AiSdkToolOutput): HistoryItem[] {
   if (output.type === "content")
     return output.value.map((item) =>
       item.type === "text" ? { text: item.text } : mediaIn(item, dataIn(item)),
@@ -93,19 +102,26 @@ function itemsIn(output: Output): HeldItem[] {
   return [{ text: output.type.endsWith("text") ? String(value) : (stringifyExact(value) ?? "") }];
 }
 
-/** Version 7 has the data one level further in, and may have it as bytes. A user's image has it under `image`. */
+/**
+ * Finds a media part's data. Version 7 of the SDK nests it one level deeper, and may hold it as bytes. A
+ * user's image has it under `image`.
+ */
 function dataIn(item: object): { data: unknown; mimeType: unknown } {
   const { image, data: outer = image, mediaType } = item as Record<string, unknown>;
   const data = isRecord(outer) && outer.type === "data" ? outer.data : outer;
   return { data: data instanceof Uint8Array ? encodeBase64(data) : data, mimeType: mediaType };
 }
 
-function outputOf(shown: Shown, { type, providerOptions }: Output & { providerOptions?: unknown }): Output {
+/** Builds a compacted result's output. A text output stays an error if the original was one. */
+function outputOf(
+  shown: CompactedContent,
+  { type, providerOptions }: AiSdkToolOutput & { providerOptions?: unknown },
+): AiSdkToolOutput {
   const output = shown.every((each) => typeof each === "string")
     ? { type: type.startsWith("error") ? "error-text" : "text", value: shown.join("\n") }
     : {
         type: "content",
         value: shown.map((each) => (typeof each === "string" ? { type: "text", text: each } : each)),
       };
-  return { ...output, ...(providerOptions !== undefined && { providerOptions }) } as Output;
+  return { ...output, ...(providerOptions !== undefined && { providerOptions }) } as AiSdkToolOutput;
 }

@@ -1,4 +1,4 @@
-// What toolpipe does to the messages of a request of LangChain.
+// The middleware that rewrites the messages of a LangChain request before it goes to the model.
 import {
   AIMessage,
   type BaseMessage,
@@ -9,15 +9,15 @@ import {
 import { isRecord } from "@toolpipe/core/kit";
 import { mediaHeading } from "../call.js";
 import { compactor } from "../history/compactor.js";
-import { type Format, type HeldItem, mediaIn, mediaParts } from "../history/format.js";
+import { type HistoryItem, type HistoryMessageFormat, mediaIn, mediaParts } from "../history/format.js";
 import { commonLimits } from "../limits.js";
 import type { CompactHistoryOptions } from "../options.js";
 import { isAddedReader } from "../reading/registry.js";
 import { withTrailing } from "./trailing.js";
 
 /**
- * A middleware for `createAgent` with a provider that takes only text from a tool, as `@langchain/openai` does:
- * moves the media of tool results into user messages.
+ * A middleware for `createAgent` that moves the media of tool results into user messages. Use it with a
+ * provider that accepts only text from a tool, as `@langchain/openai` does.
  *
  * @example
  * const agent = createAgent({ model, tools, middleware: [mediaInUserMessages] });
@@ -48,11 +48,14 @@ function splitMedia(message: BaseMessage): [BaseMessage, ...BaseMessage[]] | und
 }
 
 /**
- * A middleware for `createAgent` that keeps each request within its limits: older images and long results become
- * notes, by which `read_result` brings them back.
+ * Makes a middleware for `createAgent` that keeps each request within the given limits, by replacing older
+ * images and long tool results with short notes. The model gets them back with `read_result`, which the
+ * option `budget` of `mcpTools` adds. The stored history, and the user's and the model's messages, are not
+ * changed.
  *
  * @example
- * const agent = createAgent({ model, tools, middleware: [compactHistory({ keepImages: 6, maxTokens: 60_000 })] });
+ * const agent = createAgent({ model, tools, middleware: [compactHistory({ keepImages: 6, maxTokens: 60_000
+ * })] });
  */
 export function compactHistory(options: CompactHistoryOptions): {
   name: string;
@@ -73,7 +76,10 @@ export function compactHistory(options: CompactHistoryOptions): {
 
 const toolsOf = (request: object): object[] | undefined => (request as { tools?: object[] }).tools;
 
-/** `createAgent` offers the `read_result` of each list that it was given, and runs the last. */
+/**
+ * Removes all but the last `read_result` from a request's tools. `createAgent` offers the model one from each
+ * call of `mcpTools`, but runs only the last.
+ */
 function withOneReader<Request extends object>(request: Request): Request {
   const tools = toolsOf(request);
   const last = tools?.findLastIndex(isAddedReader);
@@ -82,12 +88,12 @@ function withOneReader<Request extends object>(request: Request): Request {
     : request;
 }
 
-const FORMAT: Format<BaseMessage> = {
+const FORMAT: HistoryMessageFormat<BaseMessage> = {
   limits: commonLimits,
   authorOf: (message) =>
     AIMessage.isInstance(message) ? "model" : ToolMessage.isInstance(message) ? "tool" : "user",
-  // A provider's own blocks for the calls repeat `tool_calls`.
-  wordsOf: (message) => [
+  // A provider's own blocks for tool calls repeat `tool_calls`, so they aren't counted.
+  textFieldsOf: (message) => [
     [message.content]
       .flat()
       .filter((block) => !isRecord(block) || !/^tool_(?:use|call)/.test(String(block.type))),
@@ -109,8 +115,8 @@ const FORMAT: Format<BaseMessage> = {
   moveMedia: (messages) => withTrailing(messages, splitMedia),
 };
 
-/** Beside LangChain's own blocks, a tool may give those of OpenAI or Anthropic. */
-function itemOf(block: string | ContentBlock): HeldItem {
+/** Reads a content block, which may be in LangChain's own format or in OpenAI's or Anthropic's. */
+function itemOf(block: string | ContentBlock): HistoryItem {
   if (typeof block === "string") return { text: block };
   if (block.type === "text") return { text: String(block.text) };
   const { image_url: url, source } = block;

@@ -1,4 +1,4 @@
-// What toolpipe does to the input of a request of the OpenAI Agents SDK.
+// The hooks that rewrite the input of an OpenAI Agents SDK request before it goes to the model.
 import type {
   AgentInputItem,
   CallModelInputFilter,
@@ -11,22 +11,25 @@ import type { Awaitable } from "@toolpipe/core";
 import { isRecord } from "@toolpipe/core/kit";
 import { mediaHeading } from "../call.js";
 import { compactor } from "../history/compactor.js";
-import { type Format, type HeldItem, mediaIn, mediaParts } from "../history/format.js";
+import { type HistoryItem, type HistoryMessageFormat, mediaIn, mediaParts } from "../history/format.js";
 import { openaiLimits } from "../limits.js";
 import type { CompactHistoryOptions } from "../options.js";
 import { withTrailing } from "./trailing.js";
 
 /**
- * Wraps a model of Chat Completions, whose tool messages hold only text, to get the media of tool results to it in
- * user messages. A `callModelInputFilter` could add them too, but a session would then store them, again on each run.
+ * Wraps a Chat Completions model so that the media of tool results reaches it in user messages. Its tool
+ * messages hold only text, so the SDK would drop that media. This isn't a `callModelInputFilter`, because a
+ * session would then store the added messages, again on each run.
  *
  * @example
- * new Agent({ name: "Baker", tools, model: mediaInUserMessages(new OpenAIChatCompletionsModel(openai, "gpt-5")) });
+ * new Agent({ name: "Baker", tools, model: mediaInUserMessages(new OpenAIChatCompletionsModel(openai,
+ * "gpt-5")) });
  */
 export function mediaInUserMessages(model: Model): Model {
   return withInput(model, (input) => withTrailing(input, splitMedia));
 }
 
+/** Wraps a model so that `change` rewrites the input of every request. */
 function withInput(
   model: Model,
   change: (input: AgentInputItem[], request: ModelRequest) => Awaitable<AgentInputItem[]>,
@@ -55,9 +58,12 @@ function splitMedia(item: AgentInputItem): [AgentInputItem, ...AgentInputItem[]]
 }
 
 /**
- * A `callModelInputFilter` that keeps each request within its limits: older images and long results become notes, by
- * which `read_result` brings them back. A session stores a run's own input as a filter leaves it. Where that input has
- * tool results, call this with the agent's model instead, and use the model that it gives.
+ * Makes a `callModelInputFilter` that keeps each request within the given limits, by replacing older images
+ * and long tool results with short notes. The model gets them back with `read_result`, which the option
+ * `budget` of `mcpTools` adds.
+ *
+ * A session stores a run's own input as the filter leaves it. So if you pass tool results as input and also
+ * use a session, wrap the model instead: `model: compactHistory(options)(model)`.
  *
  * @example
  * await run(agent, question, { callModelInputFilter: compactHistory({ keepImages: 6, maxTokens: 60_000 }) });
@@ -75,18 +81,18 @@ export function compactHistory(
   });
   const hook = (given: CallModelInputFilterArgs | Model): unknown =>
     "modelData" in given ? filter(given) : withInput(given, (input, { tools }) => compact(input, tools));
-  // No item is changed, so the SDK need not copy every image for each turn.
+  // The filter never mutates an item, so the SDK needn't copy every image on each turn.
   return Object.assign(hook, { preserveInputIdentity: true }) as never;
 }
 
-const FORMAT: Format<AgentInputItem> = {
+const FORMAT: HistoryMessageFormat<AgentInputItem> = {
   limits: openaiLimits,
   authorOf(item) {
     if (item.type === "function_call_result") return "tool";
     const isModels = "role" in item ? item.role === "assistant" : !/_(?:result|output)$/.test(item.type);
     return isModels ? "model" : "user";
   },
-  wordsOf: (item) => item,
+  textFieldsOf: (item) => item,
   mediaOf: (item) => ("content" in item ? mediaParts(item.content).map(itemOf) : []),
   resultsIn(item) {
     const { output, name } = item as FunctionCallResultItem;
@@ -97,7 +103,7 @@ const FORMAT: Format<AgentInputItem> = {
   withResults(item, [shown = []]) {
     const output = shown.every((each) => typeof each === "string")
       ? { type: "text", text: shown.join("\n") }
-      : // On Chat Completions, the texts are run together.
+      : // On Chat Completions the SDK joins texts with no separator, so a line break is added.
         shown.map((each, index) =>
           typeof each === "string" ? { type: "input_text", text: (index > 0 ? "\n" : "") + each } : each,
         );
@@ -106,7 +112,7 @@ const FORMAT: Format<AgentInputItem> = {
   moveMedia: (input) => withTrailing(input, splitMedia),
 };
 
-function itemOf(part: string | Record<string, unknown>, index: number): HeldItem {
+function itemOf(part: string | Record<string, unknown>, index: number): HistoryItem {
   if (typeof part === "string") return { text: part };
   if (typeof part.text === "string") return { text: index > 0 ? part.text.replace(/^\n/, "") : part.text };
   const content = part.image ?? part.file;

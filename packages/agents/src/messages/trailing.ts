@@ -1,8 +1,13 @@
-import { standsFor } from "../history/origins.js";
+// This folder has each framework's `mediaInUserMessages` and `compactHistory`, which rewrite a request so
+// that the provider doesn't drop a tool's media or refuse the request for its size. This file places the user
+// messages that carry the media.
+
+import { recordOrigin } from "../history/origins.js";
 
 /**
- * Puts the messages that `split` takes out of tool results after each run of those results, since the answers to
- * parallel calls may have nothing between them. `split` gives `undefined` for what is no tool result.
+ * Splits tool results, and puts the messages that were split off after each run of consecutive results:
+ * providers allow nothing between the results of parallel calls. `split` returns `undefined` for a message
+ * that isn't a tool result.
  */
 export function withTrailing<Message extends object>(
   messages: readonly Message[],
@@ -14,8 +19,8 @@ export function withTrailing<Message extends object>(
     if (!pieces) return [...waiting.splice(0), message];
     const [kept, ...trailing] = pieces;
     if (trailing.length === 0) return [message];
-    waiting.push(...trailing.map((added) => standsFor(added, undefined)));
-    return [standsFor(kept, message)];
+    waiting.push(...trailing.map((added) => recordOrigin(added, undefined)));
+    return [recordOrigin(kept, message)];
   });
   return [...placed, ...waiting];
 }

@@ -1,12 +1,14 @@
-// `budget` cuts results. Here it is given the text that a model would be sent, so that nothing else counts or is kept.
+// Runs the `budget` middleware on the model's view of a result, which is the text that the model would be
+// sent. Nothing else of the result, such as `_meta` or blocks for the user, then counts toward the limit or
+// is stored.
 import { budget } from "@toolpipe/budget";
 import type { ContentBlock, Middleware, Pipeline, Store, ToolResult } from "@toolpipe/core";
 import { CUT_KEY, PIECE_KEY, withChangesMarked } from "@toolpipe/core/internal";
 import { textOf } from "@toolpipe/core/kit";
 import type { ViewBudget } from "../options.js";
-import { announcementOf, ERROR_MARKER, type Piece } from "../view.js";
+import { announcementOf, ERROR_MARKER, type ViewPiece } from "../view.js";
 
-/** A view that is cut keeps these beside its text. */
+/** The labels that may stay beside the text of a cut view, and for which the budget has to leave room. */
 const LONGEST_LABELS = `${ERROR_MARKER}\n${announcementOf("application/pdf")}\n`;
 
 export function viewBudget({ maxTokens, countTokens }: ViewBudget, store: Store): Middleware {
@@ -14,13 +16,16 @@ export function viewBudget({ maxTokens, countTokens }: ViewBudget, store: Store)
   return budget({ maxTokens, countTokens, store, shownTexts, links: false });
 }
 
-/** Cuts the text among these pieces, and leaves their media in its place. `source` is the result that they are of. */
+/**
+ * Cuts the text among these pieces with `pipe`, and leaves their media in place. `source` is the result that
+ * they came from.
+ */
 export async function cutPieces(
-  pieces: Piece[],
+  pieces: ViewPiece[],
   pipe: Pipeline,
   source?: ToolResult,
   signal?: AbortSignal,
-): Promise<Piece[]> {
+): Promise<ViewPiece[]> {
   const content = pieces.flatMap((piece, index): ContentBlock[] => {
     if (piece.type !== "text" || piece.isLabel) return [];
     const { text, priority } = piece;
@@ -29,6 +34,7 @@ export async function cutPieces(
         type: "text",
         text,
         ...(priority !== undefined && { annotations: { priority } }),
+        // The index lets each block be put back in its place after the cut.
         _meta: { [PIECE_KEY]: index },
       },
     ];
@@ -38,9 +44,9 @@ export async function cutPieces(
     withChangesMarked({ content, ...(mark !== undefined && { _meta: { [CUT_KEY]: mark } }) }, source),
     { signal },
   );
-  const asPiece = (block: ContentBlock): Piece => ({ type: "text", text: textOf(block) ?? "" });
+  const asPiece = (block: ContentBlock): ViewPiece => ({ type: "text", text: textOf(block) ?? "" });
   const shown = new Map(cut.content.map((block) => [block._meta?.[PIECE_KEY], asPiece(block)]));
-  // One announcement says as much as many.
+  // Only the labels before the first media item stay, since one announcement of media is enough.
   const firstMedia = pieces.findIndex(({ type }) => type !== "text");
   return [
     ...pieces.flatMap((piece, index) => {

@@ -3,16 +3,17 @@ import { callsGateway, envelopeIn, hasPrivateParts, MAX_ENVELOPES, resultIn } fr
 import { isRecord } from "@toolpipe/core/kit";
 
 /**
- * The result inside a gateway's envelopes if one of them has `_meta` or an item for the user alone, as muster's may, so
- * that a model gets what a direct call would give it. Any other result comes back as it is. Where the MCP `call` is not
- * known, a text that has the form of an envelope is taken for one.
+ * Unwraps a gateway's envelope (a whole tool result serialised as JSON text) if it would show the model
+ * something private. Envelopes from the gateway muster, for example, may include `_meta` and blocks meant
+ * only for the user. Envelopes may be nested. Any other result is returned unchanged. If the MCP `call` is
+ * unknown, any text that looks like an envelope is treated as one.
  */
 export function withoutPrivateEnvelopes(outer: ToolResult, call?: Partial<ToolCall>, depth = 1): ToolResult {
   const mayBeGateway = !call || callsGateway(call);
   const envelope = mayBeGateway && depth <= MAX_ENVELOPES && envelopeIn(outer);
   if (!envelope) return outer;
   const inner = resultIn(envelope, outer);
-  const hidden = call && (isRecord(call.arguments) ? call.arguments : {});
-  const innermost = withoutPrivateEnvelopes(inner, hidden, depth + 1);
+  const innerCall = call && (isRecord(call.arguments) ? call.arguments : {});
+  const innermost = withoutPrivateEnvelopes(inner, innerCall, depth + 1);
   return innermost !== inner || hasPrivateParts(envelope) ? innermost : outer;
 }

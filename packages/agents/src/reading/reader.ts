@@ -1,4 +1,6 @@
-// What `mcpTools` does with the option `budget`: views that are cut, and the tool that reads on.
+// This folder implements the option `budget` of `mcpTools`, which keeps one long result from filling the
+// model's context. The model's view of such a result is cut, the whole is stored, and one tool, `read_result`
+// (the "reader"), gives the model the rest, whichever client or store it came from.
 
 import { estimateTokens, readerTool } from "@toolpipe/budget/reader";
 import { type Middleware, pipeline, type Store, type ToolCall, type ToolResult } from "@toolpipe/core";
@@ -17,44 +19,62 @@ import { isRecord, jsonEqual } from "@toolpipe/core/kit";
 import type { MediaLimits } from "@toolpipe/media-gate";
 import type { BoundTool } from "../bound-tool.js";
 import type { ViewBudget } from "../options.js";
-import { joinTexts, type Part, piecesOf, type Target, textOfView } from "../view.js";
-import { readingEverywhere } from "./any-store.js";
+import { joinTexts, type ModelPart, type ModelTarget, piecesOf, textOfView } from "../view.js";
+import { readingFromAllStores } from "./any-store.js";
 import { cutPieces, viewBudget } from "./cut-view.js";
-import { type AskServer, servers, storeFor } from "./registry.js";
+import { type ServerReaderCall, serverReaders, storeFor } from "./registry.js";
 
-export interface Reading {
-  /** What the model sees of a result. `ask` is for a server that has a `read_result` of its own. */
-  view(result: ToolResult, from: { call: ToolCall; signal?: AbortSignal; ask?: AskServer }): Promise<Part[]>;
-  reader(servers: AskServer[]): BoundTool;
+export interface BudgetedViewer {
+  /**
+   * What the model sees of a result, cut if it is too long. `ask` calls the server's own `read_result`, if it
+   * has one.
+   */
+  view(
+    result: ToolResult,
+    from: { call: ToolCall; signal?: AbortSignal; ask?: ServerReaderCall },
+  ): Promise<ModelPart[]>;
+  /**
+   * Makes the `read_result` tool. It forwards the ids that came from these servers to their own
+   * `read_result`.
+   */
+  reader(servers: ServerReaderCall[]): BoundTool;
 }
 
 const DESCRIPTION_END = " With the id of an image or a file that was withheld, it gives that.";
 
-/** The latest reader of each store. Lists of tools that are joined then have one tool twice, and not two of one name. */
-const latest = new WeakMap<Store, { settings: unknown[]; countTokens: unknown; reader: BoundTool }>();
+/**
+ * The latest `read_result` tool made for each store, which is reused if its settings are the same. Tool lists
+ * that are concatenated then have the same tool twice, and not two different tools with one name.
+ */
+const latestReaders = new WeakMap<Store, { settings: unknown[]; countTokens: unknown; reader: BoundTool }>();
 
-export async function readingFor(budget: ViewBudget, target: Target, limits?: MediaLimits): Promise<Reading> {
+export async function budgetedViewer(
+  budget: ViewBudget,
+  target: ModelTarget,
+  limits?: MediaLimits,
+): Promise<BudgetedViewer> {
   const { maxTokens, countTokens = estimateTokens } = budget;
   const own = await storeFor("results", budget.store);
   const pipe = pipeline([
-    { ...viewBudget(budget, readingEverywhere(own)), [PAGE_HOOK]: serveFile } as Middleware,
+    { ...viewBudget(budget, readingFromAllStores(own)), [PAGE_HOOK]: serveFile } as Middleware,
   ]);
 
-  const view: Reading["view"] = async (result, { call, signal, ask }) => {
+  const view: BudgetedViewer["view"] = async (result, { call, signal, ask }) => {
     let parts = joinTexts(piecesOf(result, { ...target, call }, limits));
     if (countTokens(textOfView(parts)) > maxTokens) {
-      // Half of a gateway's envelope can't be read, so the result inside it is cut.
+      // A gateway's envelope is a result serialised as JSON, which is unreadable once truncated. So the
+      // result inside it is cut instead.
       const inner = unpack(result, call)?.result ?? result;
       parts = joinTexts(
         await cutPieces(piecesOf(inner, { ...target, call: {} }, limits), pipe, inner, signal),
       );
     }
-    if (ask) for (const id of readerCallsIn(result)?.ids ?? []) servers.set(id, ask);
+    if (ask) for (const id of readerCallsIn(result)?.ids ?? []) serverReaders.set(id, ask);
     return parts;
   };
 
-  function readerWith(asks: AskServer[]): BoundTool {
-    const { description, inputSchema } = readerTool(READ_RESULT, { passesOn: asks.length > 0 });
+  function readerWith(readerCalls: ServerReaderCall[]): BoundTool {
+    const { description, inputSchema } = readerTool(READ_RESULT, { passesOn: readerCalls.length > 0 });
     return {
       name: READ_RESULT,
       description: description + DESCRIPTION_END,
@@ -62,14 +82,18 @@ export async function readingFor(budget: ViewBudget, target: Target, limits?: Me
       isReader: true,
       async call(input, callId, signal) {
         const call = { name: READ_RESULT, arguments: isRecord(input) ? input : {} };
-        // An id from before a restart is in no table, but with one server it can only be that one's.
-        const server = servers.get(String(call.arguments.id)) ?? (asks.length === 1 ? asks[0] : undefined);
-        let ask: AskServer | undefined;
+        // An id from before a restart isn't registered. If only one server has its own `read_result`, that
+        // one is tried.
+        const server =
+          serverReaders.get(String(call.arguments.id)) ??
+          (readerCalls.length === 1 ? readerCalls[0] : undefined);
+        let ask: ServerReaderCall | undefined;
         const passOn = (): Promise<ToolResult> => {
-          ask = server as AskServer;
+          ask = server as ServerReaderCall;
           return ask(call.arguments, callId, signal);
         };
         const tools = server ? [{ name: READ_RESULT, inputSchema }] : [];
+        // The budget stage serves the ids that it finds in a store, and calls `passOn` for others.
         const result = (await pipe.run(call, passOn, { signal, tools })) as ToolResult;
         return { result, parts: await view(result, { call, signal, ask }) };
       },
@@ -78,19 +102,23 @@ export async function readingFor(budget: ViewBudget, target: Target, limits?: Me
 
   return {
     view,
-    reader(asks) {
-      if (asks.length > 0) return readerWith(asks);
-      const [settings, known] = [[String(maxTokens), target, limits], latest.get(own)];
+    reader(readerCalls) {
+      if (readerCalls.length > 0) return readerWith(readerCalls);
+      const [settings, known] = [[String(maxTokens), target, limits], latestReaders.get(own)];
       if (known?.countTokens === countTokens && jsonEqual(known.settings, settings)) return known.reader;
       const reader = readerWith([]);
-      latest.set(own, { settings, countTokens, reader });
+      latestReaders.set(own, { settings, countTokens, reader });
       return reader;
     },
   };
 }
 
-/** Gives back an image or a file that was taken out of a history. A plan of tiles, and a PDF that a server's note has named, are left to that server. */
+/**
+ * Serves an image or a file that `compactHistory` has taken out of a history. It declines toolpipe's own
+ * entries, such as the plan of an image's tiles, and ids from a server's note, such as a PDF's. Those are
+ * left to that server.
+ */
 const serveFile: PageServer = ({ entry, id }) =>
-  isOwnEntry(entry) || servers.get(id)
+  isOwnEntry(entry) || serverReaders.get(id)
     ? undefined
     : Promise.resolve({ content: [payloadBlock(encodeBase64(entry.data), entry.mimeType, inlineUri(0))] });

@@ -1,45 +1,56 @@
-// An agent has one `read_result`, but its tools may come from several calls of `mcpTools`, and `compactHistory` is given
-// none of them. This file has all that they share through the process. It holds nothing alive but the default stores.
+// The process-wide state behind `read_result`. An agent has one such tool, but its tools may come from
+// several calls of `mcpTools`, and `compactHistory` has no reference to any of them. They find each other's
+// ids and stores here. All references are weak, except those to the default stores.
 
 import type { Store, StoreEntry, ToolResult } from "@toolpipe/core";
 import { READ_RESULT, RecentMap, storeIdOf } from "@toolpipe/core/internal";
 import type { BoundTool } from "../bound-tool.js";
 
 /** Calls a server's own `read_result`. */
-export type AskServer = (
+export type ServerReaderCall = (
   args: Record<string, unknown>,
   id?: string,
   signal?: AbortSignal,
 ) => Promise<ToolResult>;
 
-/** Makes an entry anew from a conversation's history. */
-export type Original = () => StoreEntry;
+/** Rebuilds a store entry from the message in a conversation's history that it came from. */
+export type HistoryEntryFactory = () => StoreEntry;
 
-/** How many ids of notes are remembered. */
+/** The most ids that a table remembers. */
 export const MAX_IDS = 100_000;
 
-/** Where the ids in the latest notes lead, for as long as something else holds that. */
-class ById<Target extends object> {
-  readonly #targets = new RecentMap<string, WeakRef<Target>>(MAX_IDS);
+/** A map from the most recently used store ids to weakly held values. */
+class WeakIdMap<Value extends object> {
+  readonly #targets = new RecentMap<string, WeakRef<Value>>(MAX_IDS);
 
-  set(id: string, target: Target): void {
+  set(id: string, target: Value): void {
     this.#targets.set(storeIdOf(id), new WeakRef(target));
   }
 
-  get(id: string): Target | undefined {
+  get(id: string): Value | undefined {
     return this.#targets.get(storeIdOf(id))?.deref();
   }
 }
 
-/** The server whose note has given an id, so that the others need not be shown it. */
-export const servers = new ById<AskServer>();
-/** The part of a history that an id stands for, which can be read even if its store has forgotten it. */
-export const originals = new ById<Original>();
+/**
+ * For each id in a server's note, the call to that server's `read_result`, so that no other server is sent
+ * the id.
+ */
+export const serverReaders = new WeakIdMap<ServerReaderCall>();
+/**
+ * For each id in a note of `compactHistory`, the content in the history. It stays readable if the store has
+ * lost it.
+ */
+export const historyEntries = new WeakIdMap<HistoryEntryFactory>();
 
 const defaultStores: Partial<Record<"results" | "history", Promise<Store>>> = {};
 let stores: WeakRef<Store>[] = [];
 
-/** The store that was given, or this process's for the purpose. With two, a history's images push out no tool's data. */
+/**
+ * Returns the given store, or else the process's default store for this purpose, and registers it for
+ * `storesInUse`. There are two default stores so that a history's images can't evict the rest of a cut
+ * result.
+ */
 export async function storeFor(
   purpose: keyof typeof defaultStores,
   given: Store | undefined,
@@ -51,23 +62,29 @@ export async function storeFor(
   return store;
 }
 
-/** Every store that `storeFor` has given. */
+/** Every store that `storeFor` has returned and that hasn't been garbage-collected. */
 export function storesInUse(): Store[] {
   return stores.flatMap((each) => each.deref() ?? []);
 }
 
-/** The frameworks' tools that stand for a `read_result`; `undefined` until there is one. */
+/** The framework tools that were made from an added `read_result`. `undefined` until the first is made. */
 let readers: WeakSet<object> | undefined;
 
-/** Notes which of a framework's tools stands for this one, and gives it back. */
-export function madeOf<FrameworkTool extends object>(bound: BoundTool, tool: FrameworkTool): FrameworkTool {
+/** Records a framework's tool if it was made from an added `read_result`, and returns it. */
+export function trackIfReader<FrameworkTool extends object>(
+  bound: BoundTool,
+  tool: FrameworkTool,
+): FrameworkTool {
   if (bound.isReader) readers = (readers ?? new WeakSet()).add(tool);
   return tool;
 }
 
 export const isAddedReader = (tool: object): boolean => !!readers?.has(tool);
 
-/** Whether a model can call `read_result`. Where its tools are not known, it may if this process has made one. */
-export function offersReader(tools?: readonly object[]): boolean {
+/**
+ * Whether the model can call `read_result`. If its tools are unknown, it is assumed to if this process has
+ * made one.
+ */
+export function offersReadResult(tools?: readonly object[]): boolean {
   return !!readers && (tools?.some((tool) => "name" in tool && tool.name === READ_RESULT) ?? true);
 }

@@ -5,17 +5,23 @@ import { toToolOutput } from "@toolpipe/structured-merger";
 import { refuseAgentServer, refuseAsAgentTool } from "./mix-ups.js";
 import type { CallOptions, MCPServer } from "./server.js";
 
+/** An MCP tool as a plain function, with the definition to show a model. */
 export interface FunctionTool {
   name: string;
   description: string;
   /** The JSON Schema of the arguments. */
   parameters: Tool["inputSchema"];
-  /** Takes the arguments as an object or as a model's JSON text, and gives `toToolOutput` of the result. */
+  /**
+   * Calls the tool with arguments given as an object or as a model's JSON text, and returns `toToolOutput` of
+   * the result. That is never stringified, and has no `isError` or `_meta`: use the server's `callTool` if
+   * you need them.
+   */
   invoke(args?: Record<string, unknown> | string | null, options?: CallOptions): Promise<unknown>;
 }
 
 /**
- * One of a server's tools as a function for an agent loop of your own. For a framework's, use its `mcpTools`.
+ * Wraps one of a server's tools as a function, for an agent loop of your own. With a framework, use that
+ * framework's `mcpTools` instead.
  *
  * @example
  * const tools = (await server.listTools()).map((tool) => mcpToFunctionTool(tool, server));

@@ -1,12 +1,16 @@
-// OpenAI Agents has classes and a function of the same names as those here, which don't fit together with them. Mixed up,
-// they would send images as text or drop a guardrail, so each mix-up is refused with the line that works.
+// The OpenAI Agents SDK has classes and a function with the same names as those in this folder, but the two
+// sets are incompatible. Mixing them would silently send images as text or drop a guardrail, so each mix-up
+// throws an error that shows the code to use instead.
 import { isOpenAiServer } from "../clients/openai-server.js";
 
 const OURS = '"@toolpipe/agents/servers"';
 const REMEDY =
   'Give the Agent `tools: await mcpTools(server)`, with mcpTools from "@toolpipe/agents/openai-agents".';
 
-/** The options of OpenAI Agents' classes which decide what a tool may do or what a model sees. */
+/**
+ * The options of OpenAI Agents' classes that restrict what a tool may do or what a model sees. Ours don't
+ * have them.
+ */
 const AGENT_OPTIONS = [
   "toolFilter",
   "toolInputGuardrails",
@@ -30,13 +34,19 @@ export function refuseAgentServer(server: object): void {
     throw new TypeError(`mcpToFunctionTool of ${OURS} doesn't take a server of "@openai/agents". ${REMEDY}`);
 }
 
-/** OpenAI Agents reads a server's guardrails whenever it makes a tool of it, for `mcpServers` and in its `mcpToFunctionTool`. */
+/**
+ * Makes one of our servers throw when it is passed to OpenAI Agents. That SDK reads a server's guardrails
+ * whenever it makes a tool from it, both for `mcpServers` and in its `mcpToFunctionTool`.
+ */
 export function refuseAsAgentServer(server: object): void {
   const problem = `A server of ${OURS} fits neither \`mcpServers\` nor the mcpToFunctionTool of "@openai/agents".`;
   throwOnRead(server, "toolInputGuardrails", problem);
 }
 
-/** OpenAI Agents reads a tool's `type` before it does anything else with it. */
+/**
+ * Makes one of our function tools throw when it is passed to OpenAI Agents, which reads a tool's `type`
+ * first.
+ */
 export function refuseAsAgentTool<Made extends object>(tool: Made): Made {
   return throwOnRead(
     tool,
@@ -45,8 +55,8 @@ export function refuseAsAgentTool<Made extends object>(tool: Made): Made {
   );
 }
 
-/** The property is not enumerable, so the object can still be copied and printed. */
-function throwOnRead<Target extends object>(target: Target, property: string, problem: string): Target {
+/** Adds a getter that throws. It isn't enumerable, so the object can still be copied and printed. */
+function throwOnRead<Value extends object>(target: Value, property: string, problem: string): Value {
   return Object.defineProperty(target, property, {
     get() {
       throw new TypeError(`${problem} ${REMEDY}`);

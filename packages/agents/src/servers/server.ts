@@ -3,13 +3,18 @@ import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.j
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { Meta, Pipeline, Tool, ToolResult } from "@toolpipe/core";
 import { checkOptions, isRecord, rules } from "@toolpipe/core/kit";
-import { allTools, withinTimer } from "../clients/connection.js";
+import { allTools, withCappedTimeout } from "../clients/connection.js";
 import { refuseAgentOptions, refuseAsAgentServer } from "./mix-ups.js";
 
 export interface MCPServerOptions {
-  /** Names the server in errors. Its command or its URL's host by default. */
+  /** The server's name in error messages. By default, its command or the host of its URL. */
   name?: string;
-  /** Whether function tools return the structured content after the content. Off by default. */
+  /**
+   * Whether function tools return the structured content after the content. Off by default, because most
+   * servers repeat it as text, and the model would get it twice. Turn it on for a server that sends only
+   * structured content, or use a `pipeline` with `structuredMerger()`, which adds the data only where it is
+   * missing.
+   */
   useStructuredContent?: boolean;
   /** Runs every call and result through this pipeline. */
   pipeline?: Pipeline;
@@ -20,7 +25,7 @@ export interface CallOptions extends RequestOptions {
   _meta?: Meta;
 }
 
-/** An agent's connection to one MCP server, whose calls give the whole result. */
+/** A client for one MCP server, whose calls return the whole result. Each subclass provides a transport. */
 export abstract class MCPServer {
   readonly name: string;
   readonly useStructuredContent: boolean;
@@ -53,12 +58,16 @@ export abstract class MCPServer {
 
   protected abstract createTransport(): Transport;
 
-  /** Connects, unless it is connected. After `close`, a failure or the server's exit, it connects anew. */
+  /**
+   * Connects, unless already connected. After `close`, a failure or the server's exit, it opens a new
+   * connection.
+   */
   async connect(): Promise<void> {
     this.#connection ??= this.#open();
     await this.#connection.ready;
   }
 
+  /** Closes the connection, if there is one. */
   async close(): Promise<void> {
     const connection = this.#connection;
     this.#connection = undefined;
@@ -68,10 +77,10 @@ export abstract class MCPServer {
   /** The tools on all pages of the listing. */
   async listTools(options?: RequestOptions): Promise<Tool[]> {
     const client = await this.#client();
-    return allTools((params) => client.listTools(params, withinTimer(options)));
+    return allTools((params) => client.listTools(params, withCappedTimeout(options)));
   }
 
-  /** Calls a tool, and gives its whole result: content, structured content, `isError` and `_meta`. */
+  /** Calls a tool, and returns its whole result: content, structured content, `isError` and `_meta`. */
   async callTool(
     name: string,
     args?: Record<string, unknown> | null,
@@ -81,7 +90,7 @@ export abstract class MCPServer {
     const result = await client.callTool(
       { name, arguments: args ?? {}, ...(_meta && { _meta }) },
       undefined,
-      withinTimer(options),
+      withCappedTimeout(options),
     );
     return result as ToolResult<Record<string, unknown>>;
   }

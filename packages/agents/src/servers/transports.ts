@@ -11,7 +11,8 @@ import { rules } from "@toolpipe/core/kit";
 import { MCPServer, type MCPServerOptions } from "./server.js";
 
 /**
- * A server that runs as a child process.
+ * A client for a server that it starts as a child process. Takes the options of the SDK's stdio transport
+ * too.
  *
  * @example
  * const server = new MCPServerStdio({ command: "node", args: ["server.js"], useStructuredContent: true });
@@ -31,9 +32,9 @@ export class MCPServerStdio extends MCPServer {
 }
 
 /** How long a server gets to end its session before the connection is closed anyway. */
-const GOODBYE_MS = 2000;
+const END_SESSION_TIMEOUT_MS = 2000;
 
-/** A server behind Streamable HTTP. */
+/** A client for a server on Streamable HTTP. Takes `url`, and the options of the SDK's transport. */
 export class MCPServerStreamableHttp extends MCPServer {
   readonly #url: URL;
   readonly #options: StreamableHTTPClientTransportOptions;
@@ -49,16 +50,21 @@ export class MCPServerStreamableHttp extends MCPServer {
     return new StreamableHTTPClientTransport(this.#url, this.#options);
   }
 
-  /** Ends the session, so that the server can free it. One that is gone or slow doesn't hold up closing. */
+  /**
+   * Ends the session, so that the server can free it. A server that is slow or unreachable doesn't block
+   * closing.
+   */
   protected override async disconnect(client: Client): Promise<void> {
-    const timer = setTimeout(() => void client.close(), GOODBYE_MS);
+    const timer = setTimeout(() => void client.close(), END_SESSION_TIMEOUT_MS);
     await (client.transport as StreamableHTTPClientTransport | undefined)?.terminateSession().catch(() => {});
     clearTimeout(timer);
     await client.close();
   }
 }
 
-/** A server behind the older HTTP+SSE transport. */
+/**
+ * A client for a server on the older HTTP+SSE transport. Takes `url`, and the options of the SDK's transport.
+ */
 export class MCPServerSSE extends MCPServer {
   readonly #url: URL;
   readonly #options: SSEClientTransportOptions;
