@@ -43,6 +43,11 @@ const TARGET: ModelTarget = {
  * interrupt that `createMCPElicitationResume` answers, unless the client has its own request handlers. The
  * options and hooks of `@langchain/mcp-adapters` don't apply: attach a pipeline to the client instead.
  *
+ * With `needsApproval`, resume a `tool_approval` interrupt with `{ type: "approve" }` or
+ * `{ type: "reject", message }`, under its id: an answer without an id goes to every waiting call. A
+ * `ToolNode` runs again from its start after each answer. These tools still run once, but other tools in
+ * that node are repeated.
+ *
  * @example
  * const agent = createAgent({ model, tools: await mcpTools(client) });
  */

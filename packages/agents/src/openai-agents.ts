@@ -41,6 +41,9 @@ const TARGET: ModelTarget = {
  * `timeout`, and their `customDataExtractor` replaces the whole result in `customData`. The agent's
  * `mcpConfig` doesn't apply, and a tool's span has no `mcp_data`.
  *
+ * If such a server's URL has a query or credentials, the SDK replaces each error with one that says only
+ * that the call failed, so put keys in headers.
+ *
  * @example
  * const agent = new Agent({ name: "Baker", tools: await mcpTools(client) });
  */

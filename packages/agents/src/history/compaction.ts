@@ -26,8 +26,8 @@ export class Compaction {
   readonly #notes: HistoryNotes;
   readonly #results: ResultState[] = [];
   /**
-   * Positions in `#results`. The model has already `seen` the results before the first position. Results
-   * before the others have had their `media` removed, their long `text` removed, or have been `folded`.
+   * How many of the first `#results` the model has `seen` in an earlier request, how many have had their
+   * `media` removed, how many have had their long `text` removed, and how many have been `folded`.
    */
   readonly #done = { seen: 0, media: 0, text: 0, folded: 0 };
   /** The number of media items of tool results that are still shown. */
