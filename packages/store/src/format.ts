@@ -1,43 +1,53 @@
 import type { StoreEntry } from "@toolpipe/core";
 import { parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
-import { joined } from "./bytes.js";
+import { concatBytes } from "./bytes.js";
 
-// A stored entry is one line of JSON, its header, and then the payload's bytes.
+// The format of a stored entry, in every store: one line of JSON (the header), and then the payload's bytes.
+// The header is {"version":1,"mimeType","size","owner","expires","scope","checksum"}, and its last four keys
+// may be absent.
 
 const VERSION = 1;
 
-/** A header is longer only with a very long MIME type. */
+/** How many bytes to read to get only the header. A header is longer only if its MIME type is very long. */
 export const USUAL_HEADER_BYTES = 1024;
 
 export interface StoredEntry extends StoreEntry {
+  /** A hash that names the only caller who may read the entry. If it is absent, any caller may. */
   owner?: string;
-  /** In milliseconds since 1970; absent for never. */
+  /** When the entry expires, in milliseconds since 1970. Absent if it never does. */
   expires?: number;
-  /** The `scope` of the store that has put it. */
+  /** The `scope` option of the store that wrote the entry. */
   scope?: string;
 }
 
 /** The signature of `crc32` in `node:zlib`, which not every runtime has. Bun refuses `undefined` for `start`. */
 export type Crc32 = (data: string | Uint8Array, start: number) => number;
 
+/**
+ * The CRC-32 of the JSON array `[mimeType, owner, expires, scope]` followed by the payload, in hexadecimal.
+ */
 function checksumOf({ data, mimeType, owner, expires, scope }: StoredEntry, crc32: Crc32): string {
   const ofHeader = crc32(JSON.stringify([mimeType, owner, expires, scope]), 0);
-  // For an empty buffer zlib may give 0, whatever it started from.
+  // For an empty buffer zlib may return 0, whatever the start value was.
   return (data.length === 0 ? ofHeader : crc32(data, ofHeader)).toString(16).padStart(8, "0");
 }
 
+/** Serialises an entry. The header has a checksum only if `crc32` is given. */
 export function encode(entry: StoredEntry, crc32?: Crc32): Uint8Array {
   const { data, mimeType, owner, expires, scope } = entry;
   const checksum = crc32 && checksumOf(entry, crc32);
   const header = { version: VERSION, mimeType, size: data.length, owner, expires, scope, checksum };
-  return joined(new TextEncoder().encode(`${JSON.stringify(header)}\n`), data);
+  return concatBytes(new TextEncoder().encode(`${JSON.stringify(header)}\n`), data);
 }
 
-type Header = Omit<StoredEntry, "data"> & { size: number; checksum?: string };
+type StoredHeader = Omit<StoredEntry, "data"> & { size: number; checksum?: string };
 
-/** The header at the start of an entry, and its length; `undefined` if these bytes don't have all of it. */
-export function decodeHeader(start: Uint8Array): (Header & { length: number }) | undefined {
+/**
+ * Parses the header from the first bytes of an entry, and adds its `length` in bytes. Returns `undefined` if
+ * these bytes don't hold a whole header. Throws if the format's version is unknown.
+ */
+export function decodeHeader(start: Uint8Array): (StoredHeader & { length: number }) | undefined {
   const end = start.indexOf(0x0a);
   const header = parseJson(new TextDecoder().decode(start.subarray(0, Math.max(end, 0))));
   if (!isRecord(header) || typeof header.version !== "number") return undefined;
@@ -46,10 +56,13 @@ export function decodeHeader(start: Uint8Array): (Header & { length: number }) |
       `The stored entry has format version ${header.version}; update @toolpipe/store to read it`,
     );
   }
-  return { ...(header as Header), length: end + 1 };
+  return { ...(header as StoredHeader), length: end + 1 };
 }
 
-/** An entry with no checksum is checked by its size alone. */
+/**
+ * Parses a whole entry, and throws an error with the code `EDAMAGED` if its size or checksum is wrong. An
+ * entry with no checksum is checked by its size alone.
+ */
 export function decode(stored: Uint8Array, crc32?: Crc32): StoredEntry {
   const header = decodeHeader(stored);
   if (!header) throw damaged("it has no header");

@@ -1,56 +1,63 @@
 import { MAX_DELAY_MS } from "@toolpipe/core/internal";
 import { LRUCache } from "lru-cache";
-import { joined } from "./bytes.js";
-import { type Held, IDLE_MS, type Incoming, Ledger } from "./ledger.js";
-import type { Backend, Limits } from "./store.js";
+import { concatBytes } from "./bytes.js";
+import type { StoreBackend, StoreLimits } from "./store.js";
+import { IDLE_MS, type IncomingEntry, type TrackedEntry, UsageIndex } from "./usage-index.js";
 
-interface Entry extends Held {
+interface MemoryEntry extends TrackedEntry {
   id: string;
   bytes: Uint8Array;
 }
 
-/** Keeps bytes in this process. Idle entries make room, and then those of the account that has the most. */
-export function memoryBackend({ maxBytes, ttlMs }: Limits): Backend {
+/**
+ * Creates a backend that keeps bytes in this process. When it is full, it evicts idle entries, oldest first,
+ * and then the oldest entries of the largest account (a caller or session). `write` throws an error with the
+ * code `EFBIG` if that can't make room.
+ */
+export function memoryBackend({ maxBytes, ttlMs }: StoreLimits): StoreBackend {
   const now = forwardClock();
-  const ledger = new Ledger<Entry>();
-  const entries = new LRUCache<string, Entry>({
-    // The ledger makes room, and the cache only lets entries expire.
+  const usage = new UsageIndex<MemoryEntry>();
+  const entries = new LRUCache<string, MemoryEntry>({
+    // The LRU cache is used only to expire entries. `write` does the evicting, with the help of `usage`.
     maxSize: Number.MAX_SAFE_INTEGER,
     sizeCalculation: ({ size }) => size,
-    dispose: (entry) => ledger.remove(entry),
+    dispose: (entry) => usage.remove(entry),
     ...(ttlMs < MAX_DELAY_MS && { ttl: ttlMs, ttlAutopurge: true }),
   });
   let serial = 0;
 
-  function nextToGo(incoming: Incoming): Entry | undefined {
-    const oldest = ledger.oldest(incoming);
-    return oldest && now() - oldest.usedAt >= IDLE_MS ? oldest : ledger.oldestOfLargest(incoming);
+  function nextToEvict(incoming: IncomingEntry): MemoryEntry | undefined {
+    const oldest = usage.oldest(incoming);
+    return oldest && now() - oldest.usedAt >= IDLE_MS ? oldest : usage.oldestOfLargest(incoming);
   }
 
   return {
     async write(id, bytes, { account, batch }) {
       const size = bytes.length;
-      while (ledger.bytes + size > maxBytes) {
-        const old = size <= maxBytes && nextToGo({ account, batch, size });
+      while (usage.bytes + size > maxBytes) {
+        const old = size <= maxBytes && nextToEvict({ account, batch, size });
         if (!old) throw Object.assign(new Error("The result doesn't fit in memory"), { code: "EFBIG" });
         entries.delete(old.id);
       }
       const entry = { id, bytes, account, batch, size, usedAt: now(), serial: serial++ };
       entries.set(id, entry);
-      ledger.add(entry);
+      usage.add(entry);
     },
     async read(id, length) {
       const entry = entries.get(id);
       if (!entry) return undefined;
-      ledger.remove(entry);
-      ledger.add(Object.assign(entry, { usedAt: now(), serial: serial++ }));
-      return joined(entry.bytes.subarray(0, length)); // A copy, as any other store gives.
+      usage.remove(entry);
+      usage.add(Object.assign(entry, { usedAt: now(), serial: serial++ }));
+      return concatBytes(entry.bytes.subarray(0, length)); // A copy, as the other backends return.
     },
     remove: async (id) => void entries.delete(id),
   };
 }
 
-/** A clock that skips what the system's is set back by, so that a new entry never counts as older than an earlier one. */
+/**
+ * Returns a clock, in milliseconds, that doesn't go back when the system's clock is set back. A new entry
+ * therefore never counts as older than an earlier one.
+ */
 function forwardClock(): () => number {
   let [latest, elapsed] = [Date.now(), 0];
   return () => {

@@ -1,3 +1,6 @@
+// Builds a `Store` on top of a backend (memory, a folder or S3). A backend only keeps bytes by id; ids,
+// access control, expiry and serialisation are handled here, in the same way for every store.
+
 import type { Store, StoreEntry } from "@toolpipe/core";
 import { encodeBase64 } from "@toolpipe/core/internal";
 import { atLeast } from "@toolpipe/core/kit";
@@ -5,54 +8,73 @@ import { type Crc32, decode, decodeHeader, encode, type StoredEntry, USUAL_HEADE
 
 export const HOUR = 60 * 60 * 1000;
 
-/** The most that is kept in memory by default. */
-export const MEMORY_BYTES = 256 * 2 ** 20;
+/** The default limit on the bytes that are kept in memory. */
+export const DEFAULT_MEMORY_BYTES = 256 * 2 ** 20;
 
+/** The validation rule for an option that is a size or a duration. */
 export const positive = atLeast(1);
 
-export interface Limits {
+export interface StoreLimits {
   maxBytes: number;
   ttlMs: number;
 }
 
 export const limitRules = { maxBytes: positive, ttlMs: positive };
 
-/** Whose an entry is, and of which result. */
-export type Origin = Pick<StoreEntry, "account" | "batch">;
+/**
+ * The account (caller or session) that an entry counts toward, and the batch that identifies its tool result.
+ */
+export type EntryOrigin = Pick<StoreEntry, "account" | "batch">;
 
-/** Somewhere to keep bytes. An id that is read or removed may be any text that a caller sent. */
-export interface Backend {
-  /** For a place where bytes can change while they are kept. */
+/**
+ * A place that keeps bytes by id. The id given to `read` or `remove` is untrusted: it may be any text that a
+ * caller sent.
+ */
+export interface StoreBackend {
+  /** Set by a backend whose bytes can change while they are stored. Its entries then get a checksum. */
   crc32?: Crc32;
-  write(id: string, bytes: Uint8Array, origin: Origin): Promise<void>;
-  /** With a `length`, that many bytes from the start, or all if there are fewer. */
+  write(id: string, bytes: Uint8Array, origin: EntryOrigin): Promise<void>;
+  /**
+   * Returns an entry's bytes, or `undefined` if there is no such entry. With `length`, returns at most that
+   * many from the start.
+   */
   read(id: string, length?: number): Promise<Uint8Array | undefined>;
   remove(id: string): Promise<void>;
 }
 
-/** Gives a function that runs `load` when it is first called. Most results are never stored, so start-up is spared a backend's code. */
+/**
+ * Returns a function that runs `load` on its first call, and caches the promise. Most results are never
+ * stored, so a backend's code is not loaded at start-up.
+ */
 export function onFirstUse<Value>(load: () => Promise<Value>): () => Promise<Value> {
   let loading: Promise<Value> | undefined;
   return () => (loading ??= load());
 }
 
-/** 128 random bits, in base64url. */
+/** An id that can't be guessed: 128 random bits, in base64url. */
 function newId(): string {
   const base64 = encodeBase64(crypto.getRandomValues(new Uint8Array(16)));
   return base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
-/** What all stores share: ids, owners, expiry and the format. */
+/**
+ * Creates a store on a backend. An entry can be read until it expires, only under the store's `scope` if it
+ * has one, and only by its owner if it has one.
+ *
+ * `put` throws an error with the code `EFBIG` if one entry is over `maxBytes`, and `EBATCH` if the entries of
+ * one tool result together are.
+ */
 export function createStore(
-  getBackend: () => Backend | Promise<Backend>,
-  { ttlMs, maxBytes, scope }: Limits & { scope?: string },
+  getBackend: () => StoreBackend | Promise<StoreBackend>,
+  { ttlMs, maxBytes, scope }: StoreLimits & { scope?: string },
 ): Store {
-  /** The bytes that each batch has put. */
+  /** The bytes stored so far for each batch. A batch is the entries of one tool result. */
   const batches = new WeakMap<object, number>();
 
+  /** Whether the caller `reader` may read an entry. An entry that has expired is also deleted. */
   async function isReadable(id: string, entry: Partial<StoredEntry>, reader?: string): Promise<boolean> {
     if (entry.expires !== undefined && entry.expires <= Date.now()) {
-      await (await getBackend()).remove(id).catch(() => {}); // A reader may have no right to delete.
+      await (await getBackend()).remove(id).catch(() => {}); // A reader may lack the permission to delete.
       return false;
     }
     if (scope !== undefined && entry.scope !== scope) return false;
@@ -93,6 +115,8 @@ export function createStore(
       const start = await (await getBackend()).read(id, USUAL_HEADER_BYTES);
       if (!start) return false;
       const header = decodeHeader(start);
+      // A header that could not be parsed is either unusually long or damaged. Only a full read shows
+      // which.
       return header ? isReadable(id, header, owner) : (await store.get(id, owner)) !== undefined;
     },
   };

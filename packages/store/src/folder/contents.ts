@@ -1,53 +1,74 @@
+// This process's in-memory view of a store's folder, which other processes may change at any time. The view
+// is refreshed by listing the folder. A "partial" file is an entry that is still being written.
+
 import { closeSync, fstatSync, openSync, readSync, statSync, unlinkSync, utimesSync } from "node:fs";
 import { sep } from "node:path";
 import { decodeHeader, USUAL_HEADER_BYTES } from "../format.js";
-import { type Held, Ledger } from "../ledger.js";
-import type { Limits } from "../store.js";
-import { codeOf, eachInSlices, ifPossible, namesIn } from "./files.js";
-import { type FileFacts, keyOfName, keysOf, readEntryName, readPartialName } from "./names.js";
+import type { StoreLimits } from "../store.js";
+import { type TrackedEntry, UsageIndex } from "../usage-index.js";
+import { codeOf, eachInSlices, ignoreErrors, namesIn } from "./files.js";
+import { type EntryFileInfo, keyOfName, keysOf, readEntryName, readPartialName } from "./names.js";
 
-/** A time that is further ahead than this was taken before the clock was set back. Machines' clocks differ a little. */
+/**
+ * A timestamp further in the future than this was taken before the clock was set back. The slack allows for
+ * small differences between machines' clocks.
+ */
 const CLOCK_SLACK_MS = 2000;
 
-/** A file that is still unfinished after this long is deleted. If its writer lives, that keeps the entry in memory. */
+/**
+ * A partial file that is still unfinished after this long is deleted. If its writer is alive, the write
+ * fails, and the writer retries or keeps the entry in memory.
+ */
 const ABANDONED_MS = 60_000;
 
-export interface FolderLimits extends Limits {
-  /** How long after it was last written or read an entry is no longer in use. */
+export interface FolderLimits extends StoreLimits {
+  /**
+   * How long after its last write or read an entry becomes idle, which makes it the first choice for
+   * eviction.
+   */
   idleMs: number;
 }
 
-/** An entry's file. */
-export interface EntryFile extends Omit<Held, "account">, FileFacts {
+/** The file of a complete entry. */
+export interface EntryFile extends Omit<TrackedEntry, "account">, EntryFileInfo {
   name: string;
-  /** The number of the latest listing that has found it. */
+  /** The sequence number of the latest listing that found the file. */
   listing: number;
-  /** When it expires by today's clock, if it was written before the clock was set back. */
-  expiresAfterSetBack?: number;
+  /**
+   * When the entry expires by the current clock. Set only if it was written before the clock was set back.
+   */
+  expiresAfterClockChange?: number;
 }
 
 /** A file that is being written. */
 export interface PartialFile {
   name: string;
-  /** The size that it will have. */
+  /** The size that the file will have when it is complete. */
   size: number;
   bytesSoFar: number;
-  /** When this process first found it, by `performance.now()`. */
+  /** When this process first found the file, by `performance.now()`. */
   firstSeen: number;
 }
 
-/** What this process knows of the files in a folder, as of its latest listing. Files with other names are never touched. */
-export class Contents {
-  /** The entries that count toward this store's limit. */
-  readonly ledger = new Ledger<EntryFile>();
-  /** The unfinished files that do. */
+/**
+ * The entries and partial files in a folder, as of this process's latest listing and its own writes since.
+ * Files whose names are not in the store's format are never touched.
+ */
+export class FolderContents {
+  /** The entries that count toward this store's limit. Those of a cache store with a higher limit don't. */
+  readonly usage = new UsageIndex<EntryFile>();
+  /** The partial files that count toward this store's limit. */
   partials: PartialFile[] = [];
-  /** Whether the latest listing has found an entry that was new to this process. */
+  /**
+   * Whether the latest listing found an entry that was new to this process, which shows that another process
+   * has been writing.
+   */
   hasGrown = false;
+  /** The earliest expiry that the latest listing found, in milliseconds since 1970. */
   nextExpiry = Infinity;
   readonly #directory: string;
   readonly #limits: FolderLimits;
-  /** All entries, by their keys. */
+  /** All entries, counted or not, by the key at the start of their file names. */
   readonly #files = new Map<string, EntryFile>();
   #listings = 0;
   #serial = 0;
@@ -70,31 +91,37 @@ export class Contents {
     return this.#files.get(key) ?? this.#files.get(plainKey);
   }
 
-  add(name: string, facts: FileFacts & Pick<Held, "batch">): void {
+  add(name: string, info: EntryFileInfo & Pick<TrackedEntry, "batch">): void {
     const key = keyOfName(name);
-    const file = { name, usedAt: facts.writtenAt, serial: this.#serial++, listing: this.#listings, ...facts };
+    const file = { name, usedAt: info.writtenAt, serial: this.#serial++, listing: this.#listings, ...info };
     this.#forget(this.#files.get(key));
     this.#files.set(key, file);
-    if (file.limit <= this.#limits.maxBytes) this.ledger.add(file);
+    if (file.limit <= this.#limits.maxBytes) this.usage.add(file);
   }
 
-  /** Puts a file back that was taken off the ledger, unless it has been deleted meanwhile. */
+  /**
+   * Adds a file to `usage` again after it was chosen for an eviction that didn't happen, unless it has been
+   * deleted meanwhile.
+   */
   recount(file: EntryFile): void {
-    if (this.#files.get(keyOfName(file.name)) === file) this.ledger.add(file);
+    if (this.#files.get(keyOfName(file.name)) === file) this.usage.add(file);
   }
 
   delete(file: EntryFile): void {
     this.#forget(file);
-    ifPossible(() => unlinkSync(this.pathOf(file.name)));
+    ignoreErrors(() => unlinkSync(this.pathOf(file.name)));
   }
 
   #forget(file: EntryFile | undefined): void {
     if (!file) return;
     this.#files.delete(keyOfName(file.name));
-    this.ledger.remove(file);
+    this.usage.remove(file);
   }
 
-  /** Lists the folder, and deletes the entries that have expired and the files of writers that have died. */
+  /**
+   * Lists the folder and updates this view. Also deletes expired entries, and the partial files of writers
+   * that have died.
+   */
   async list(): Promise<void> {
     const listing = ++this.#listings;
     const seenBefore = new Map(this.partials.map(({ name, firstSeen }) => [name, firstSeen]));
@@ -103,35 +130,43 @@ export class Contents {
       await eachInSlices(names, (name) => {
         const known = this.#files.get(keyOfName(name));
         if (known?.name === name) known.listing = listing;
-        else this.#meet(name, seenBefore.get(name));
+        else this.#addListedFile(name, seenBefore.get(name));
       });
     }
     const now = Date.now();
     await eachInSlices(this.#files.values(), (file) => {
       if (file.listing < listing) return this.#forget(file);
-      const expires = file.writtenAt > now + CLOCK_SLACK_MS ? this.#expiryAfterSetBack(file) : file.expires;
+      const expires =
+        file.writtenAt > now + CLOCK_SLACK_MS ? this.#expiryAfterClockChange(file) : file.expires;
       if (expires <= now) return this.delete(file);
       this.nextExpiry = Math.min(this.nextExpiry, expires);
       if (file.usedAt > now + CLOCK_SLACK_MS) this.#setUsedAt(file, file.usedAt);
     });
   }
 
-  /** `firstSeen` is set for an unfinished file that the listing before has found too. */
-  #meet(name: string, firstSeen: number | undefined): void {
+  /**
+   * Records a listed file that is not a known entry. `firstSeen` is set for a partial file that the previous
+   * listing found too.
+   */
+  #addListedFile(name: string, firstSeen: number | undefined): void {
     const named = readEntryName(name);
-    const facts = named === "plain" ? ifPossible(() => this.#readFacts(name)) : named;
-    if (facts) {
-      this.add(name, facts);
+    const info = named === "plain" ? ignoreErrors(() => this.#readInfo(name)) : named;
+    if (info) {
+      this.add(name, info);
       this.hasGrown = true;
-    } else this.#meetPartial(name, firstSeen);
+    } else this.#addListedPartial(name, firstSeen);
   }
 
-  #readFacts(name: string): FileFacts {
+  /**
+   * Reads the size, owner and expiry of an entry whose file name is only a hash, from the file and its
+   * header.
+   */
+  #readInfo(name: string): EntryFileInfo {
     const descriptor = openSync(this.pathOf(name), "r");
     try {
       const { size, mtimeMs: writtenAt } = fstatSync(descriptor);
       const start = Buffer.allocUnsafe(USUAL_HEADER_BYTES);
-      const header = ifPossible(() => decodeHeader(start.subarray(0, readSync(descriptor, start))));
+      const header = ignoreErrors(() => decodeHeader(start.subarray(0, readSync(descriptor, start))));
       const expires = header ? (header.expires ?? Infinity) : writtenAt + this.#limits.ttlMs;
       return { account: header?.owner ?? "", size, writtenAt, expires, limit: 0 };
     } finally {
@@ -139,35 +174,39 @@ export class Contents {
     }
   }
 
-  #meetPartial(name: string, firstSeen = performance.now()): void {
-    const facts = readPartialName(name);
-    if (!facts) return;
-    // A file that is no longer there may have been finished since it was listed, so it still counts.
+  /** Counts a partial file toward the limit, or deletes it if its writer has died or taken too long. */
+  #addListedPartial(name: string, firstSeen = performance.now()): void {
+    const info = readPartialName(name);
+    if (!info) return;
+    // A file that is missing may have been finished and renamed since the listing, so it still counts.
     const { size: bytesSoFar = 0, mtimeMs = Date.now() } =
-      ifPossible(() => statSync(this.pathOf(name))) ?? {};
-    const { size = bytesSoFar, limit = 0, writtenAt = mtimeMs, pid } = facts;
-    // The clock may have been set, so it judges only a writer that can't be asked. A file server has a clock of its own.
+      ignoreErrors(() => statSync(this.pathOf(name))) ?? {};
+    const { size = bytesSoFar, limit = 0, writtenAt = mtimeMs, pid } = info;
+    // The clock may have been changed, so timestamps are used only if the writer's process can't be checked,
+    // as on another machine. Both timestamps must be old, since a file server has a clock of its own.
     const isDead =
       pid === undefined
         ? [writtenAt, mtimeMs].every((time) => Math.abs(Date.now() - time) >= ABANDONED_MS)
-        : hasEnded(pid);
+        : hasProcessExited(pid);
     if (isDead || performance.now() - firstSeen >= ABANDONED_MS)
-      ifPossible(() => unlinkSync(this.pathOf(name)));
+      ignoreErrors(() => unlinkSync(this.pathOf(name)));
     else if (limit <= this.#limits.maxBytes) this.partials.push({ name, size, bytesSoFar, firstSeen });
   }
 
   /**
-   * An entry from the future would outstay its lifetime by as much as the clock was set back. Its lifetime starts again
-   * from its file's time instead. Its name stays, since it may be today's clock that is wrong.
+   * The expiry of an entry whose write time is in the future, because the clock has been set back. Such an
+   * entry would live too long by that difference, so its lifetime restarts from the file's modification time,
+   * or from now if that is in the future too. The file is not renamed, since the current clock may be the
+   * wrong one.
    */
-  #expiryAfterSetBack(file: EntryFile): number {
-    if (file.expiresAfterSetBack === undefined) {
+  #expiryAfterClockChange(file: EntryFile): number {
+    if (file.expiresAfterClockChange === undefined) {
       const now = Date.now();
       const start = Math.min(this.#modifiedAt(file) ?? now, now);
-      if (start === now) ifPossible(() => utimesSync(this.pathOf(file.name), new Date(now), new Date(now)));
-      file.expiresAfterSetBack = start + (file.expires - file.writtenAt);
+      if (start === now) ignoreErrors(() => utimesSync(this.pathOf(file.name), new Date(now), new Date(now)));
+      file.expiresAfterClockChange = start + (file.expires - file.writtenAt);
     }
-    return Math.min(file.expiresAfterSetBack, file.expires);
+    return Math.min(file.expiresAfterClockChange, file.expires);
   }
 
   isIdle(file: EntryFile): boolean {
@@ -178,8 +217,11 @@ export class Contents {
     return Date.now() - (this.#modifiedAt(file) ?? 0) >= this.#limits.idleMs;
   }
 
-  /** A reader in any process sets a file's time. This moves a file up the ledger if one has, and says whether it did. */
-  catchUpOnUse(file: EntryFile): boolean {
+  /**
+   * Updates `usedAt` from the file's modification time, which a reader in any process sets. Returns whether
+   * the entry has been used more recently than this process knew.
+   */
+  refreshUsedAt(file: EntryFile): boolean {
     const readAt = this.#modifiedAt(file) ?? 0;
     if (readAt <= file.usedAt || readAt > Date.now() + CLOCK_SLACK_MS) return false;
     this.#setUsedAt(file, readAt);
@@ -187,19 +229,23 @@ export class Contents {
   }
 
   #modifiedAt({ name }: EntryFile): number | undefined {
-    return ifPossible(() => statSync(this.pathOf(name), { throwIfNoEntry: false }))?.mtimeMs;
+    return ignoreErrors(() => statSync(this.pathOf(name), { throwIfNoEntry: false }))?.mtimeMs;
   }
 
-  /** A use that lies in the future came before the clock was set back, and so before those that are going on. */
+  /**
+   * Sets `usedAt`, and keeps `usage` sorted. A time in the future was recorded before the clock was set back,
+   * so that use came before all current ones, and the entry counts as idle.
+   */
   #setUsedAt(file: EntryFile, time: number): void {
-    const [isCounted, now] = [this.ledger.remove(file), Date.now()];
+    const [isCounted, now] = [this.usage.remove(file), Date.now()];
     file.usedAt = time > now + CLOCK_SLACK_MS ? now - this.#limits.idleMs : time;
-    if (isCounted) this.ledger.add(file);
+    if (isCounted) this.usage.add(file);
   }
 }
 
-function hasEnded(pid: number): boolean {
+function hasProcessExited(pid: number): boolean {
   try {
+    // Signal 0 only tests whether the process exists.
     return !process.kill(pid, 0);
   } catch (error) {
     return codeOf(error) === "ESRCH";

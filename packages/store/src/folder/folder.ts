@@ -1,70 +1,98 @@
+// Reads and writes the entries' files in a store's folder. maintainer.ts decides whether there is room for
+// them.
+
 import { type FileHandle, open, rename, rm, utimes } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { IDLE_MS, type Incoming } from "../ledger.js";
-import { type Backend, HOUR, type Limits, type Origin } from "../store.js";
+import { type EntryOrigin, HOUR, type StoreBackend, type StoreLimits } from "../store.js";
+import { IDLE_MS, type IncomingEntry } from "../usage-index.js";
 import { codeOf, ignoreMissing, makeFolder, makePrivate, readStart } from "./files.js";
-import { Housekeeper } from "./housekeeper.js";
-import { keysOf, namesFor, tagOf, uniqueToken } from "./names.js";
+import { FolderMaintainer } from "./maintainer.js";
+import { keysOf, namesFor, shortHash, uniqueToken } from "./names.js";
 
-/** How long an entry is tried again while other processes take the room, and the longest pause between two attempts. */
-const CONTENTION_MS = { inAll: 5000, pause: 500 };
-/** How often an entry is tried while no other process is writing. */
-const LONE_ATTEMPTS = 3;
+/**
+ * While other processes compete for the room: how long a write is retried in total, and the longest pause
+ * between two attempts.
+ */
+const CONTENTION_MS = { total: 5000, maxPause: 500 };
+/** How many times a write is attempted while no other process is writing. */
+const UNCONTENDED_ATTEMPTS = 3;
 
-export interface FolderSettings extends Limits {
-  /** The user's cache is made private, and is shared by stores that were given different limits. */
+export interface FolderSettings extends StoreLimits {
+  /**
+   * Whether the folder is the user's cache, which is made private, and is shared by stores that have
+   * different limits.
+   */
   isCache: boolean;
 }
 
-/** Keeps each entry in a file of its own, in a folder that other processes may use too. */
-export class Folder implements Backend {
+/** A backend that keeps each entry in a file of its own, in a folder that other processes may use too. */
+export class FolderBackend implements StoreBackend {
   readonly #directory: string;
   readonly #settings: FolderSettings;
-  readonly #keeper: Housekeeper;
-  /** The account of the entries that name no caller and no session. */
+  readonly #maintainer: FolderMaintainer;
+  /**
+   * The account for entries that have neither a caller nor a session. A full folder is shared out by account.
+   */
   readonly #ownAccount = uniqueToken();
   /**
-   * One file is written and one is read at a time. A disk that stops answering then holds those two of libuv's four
-   * threads, and the listing's, and the process keeps one to load its modules with.
+   * Only one file is written and one is read at a time. A disk that hangs then blocks three of libuv's four
+   * threads at most (these two and a listing), and the process keeps one for loading modules.
    */
-  readonly #inTurn = { write: pLimit(1), read: pLimit(1) };
+  readonly #queue = { write: pLimit(1), read: pLimit(1) };
 
   constructor(directory: string, settings: FolderSettings) {
     this.#directory = directory;
     this.#settings = settings;
-    // The cache holds a week of sessions. The one that is going on is to keep its results as long as a memory store would.
-    this.#keeper = new Housekeeper(directory, { ...settings, idleMs: settings.isCache ? HOUR : IDLE_MS });
+    // The cache holds a week of sessions. Its entries become idle only after an hour, so that an active
+    // session keeps its results as long as it would in a memory store.
+    this.#maintainer = new FolderMaintainer(directory, {
+      ...settings,
+      idleMs: settings.isCache ? HOUR : IDLE_MS,
+    });
   }
 
-  async write(id: string, bytes: Uint8Array, { account = this.#ownAccount, batch }: Origin): Promise<void> {
-    const incoming = { account: tagOf(account), batch, size: bytes.length };
-    const { contents } = this.#keeper;
+  /** Writes an entry, and retries if the folder or the disk is full, or if the file was deleted meanwhile. */
+  async write(
+    id: string,
+    bytes: Uint8Array,
+    { account = this.#ownAccount, batch }: EntryOrigin,
+  ): Promise<void> {
+    const incoming = { account: shortHash(account), batch, size: bytes.length };
+    const { contents } = this.#maintainer;
     const [key] = keysOf(id);
     const disk = { capacity: 0, isQuota: false };
-    const deadline = performance.now() + CONTENTION_MS.inAll;
-    for (let attempt = 1, alone = 0; ; attempt++) {
-      const failure = await this.#inTurn
+    const deadline = performance.now() + CONTENTION_MS.total;
+    for (let attempt = 1, uncontended = 0; ; attempt++) {
+      const failure = await this.#queue
         .write(() => this.#writeOnce(key, bytes, incoming))
         .catch((error: Error) => error);
       if (!failure) return;
       disk.isQuota = codeOf(failure) === "EDQUOT";
-      if (disk.isQuota || codeOf(failure) === "ENOSPC") await this.#keeper.makeRoomOnDisk(incoming, disk);
-      // With ENOENT, the folder has been emptied during the write.
+      if (disk.isQuota || codeOf(failure) === "ENOSPC") await this.#maintainer.makeRoomOnDisk(incoming, disk);
+      // ENOENT means that the folder was emptied during the write. EFULL is thrown by `#writeOnce`.
       else if (codeOf(failure) !== "EFULL" && codeOf(failure) !== "ENOENT") throw failure;
       const isContended = contents.hasGrown || contents.partials.some(({ name }) => !name.startsWith(key));
-      if (performance.now() > deadline || (!isContended && ++alone === LONE_ATTEMPTS)) throw failure;
-      if (isContended) await sleep(Math.random() * Math.min(2 ** attempt, CONTENTION_MS.pause));
+      if (performance.now() > deadline || (!isContended && ++uncontended === UNCONTENDED_ATTEMPTS))
+        throw failure;
+      if (isContended) await sleep(Math.random() * Math.min(2 ** attempt, CONTENTION_MS.maxPause));
     }
   }
 
-  /** A file gets its name only when it is whole. It is not flushed: after a crash, its checksum shows any damage. */
-  async #writeOnce(key: string, bytes: Uint8Array, incoming: Incoming & { account: string }): Promise<void> {
-    const { contents } = this.#keeper;
+  /**
+   * Writes an entry under a temporary name, and renames the file when it is complete. The file is not flushed
+   * to disk, since its checksum reveals any damage after a crash.
+   */
+  async #writeOnce(
+    key: string,
+    bytes: Uint8Array,
+    incoming: IncomingEntry & { account: string },
+  ): Promise<void> {
+    const { contents } = this.#maintainer;
     const { isCache, maxBytes, ttlMs } = this.#settings;
     const writtenAt = Date.now();
-    const facts = { ...incoming, writtenAt, expires: writtenAt + ttlMs, limit: isCache ? maxBytes : 0 };
-    const { whole, partial } = namesFor(key, facts);
+    const info = { ...incoming, writtenAt, expires: writtenAt + ttlMs, limit: isCache ? maxBytes : 0 };
+    const { whole, partial } = namesFor(key, info);
     const create = async (): Promise<FileHandle> => {
       if (isCache) await makePrivate(this.#directory);
       return open(contents.pathOf(partial), "wx", 0o600);
@@ -75,11 +103,11 @@ export class Folder implements Backend {
       return create();
     });
     try {
-      const fits = await this.#keeper.withRoom(incoming, async () => {
+      const fits = await this.#maintainer.withRoom(incoming, async () => {
         await file.writeFile(bytes);
         await file.close();
         await rename(contents.pathOf(partial), contents.pathOf(whole));
-        contents.add(whole, facts);
+        contents.add(whole, info);
       });
       if (!fits) throw Object.assign(new Error("it is full of results that are in use"), { code: "EFULL" });
     } catch (error) {
@@ -90,19 +118,21 @@ export class Folder implements Backend {
   }
 
   async read(id: string, length?: number): Promise<Uint8Array | undefined> {
-    const { contents } = this.#keeper;
-    const file = contents.find(id) ?? (await this.#keeper.list().then(() => contents.find(id)));
+    const { contents } = this.#maintainer;
+    // An unknown id may belong to an entry that another process has written since the latest listing.
+    const file = contents.find(id) ?? (await this.#maintainer.list().then(() => contents.find(id)));
     if (!file) return undefined;
-    return this.#inTurn.read(async () => {
+    return this.#queue.read(async () => {
       const [path, now] = [contents.pathOf(file.name), new Date()];
-      // The file's time tells other processes that the entry is in use. A reader may have no right to set it.
+      // The modification time shows other processes that the entry is in use. A reader may lack the
+      // permission to set it.
       await utimes(path, now, now).catch(() => {});
       return readStart(path, length).catch(ignoreMissing);
     });
   }
 
   async remove(id: string): Promise<void> {
-    const { contents } = this.#keeper;
+    const { contents } = this.#maintainer;
     const file = contents.find(id);
     if (file) contents.delete(file);
   }

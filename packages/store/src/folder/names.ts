@@ -1,36 +1,49 @@
-// A file's name says all that other processes need to know of it. So the listing of the folder is all that they
-// rely on: there is no lock to be left behind by a killed process, and no index that could differ from the files.
+// Builds and parses the names of the files in a store's folder. A complete entry is named
+// KEY.ACCOUNT.SIZE.WRITTEN.EXPIRES.LIMIT.entry, where KEY is the start of the id's hash. While it is being
+// written, its name ends in .MACHINE.PID.partial instead.
+//
+// A name holds all that other processes need for eviction, so they rely only on a listing of the folder.
+// There is no lock that a killed process could leave behind, and no index that could differ from the files.
 import { hostname } from "node:os";
 import { hashedKey } from "../hashed-key.js";
 
 const KEY_LENGTH = 32;
-const TAG_LENGTH = 8;
+const SHORT_HASH_LENGTH = 8;
 
-const FACTS = String.raw`[0-9a-f]{32}\.([0-9a-f]{8})\.(\d+)\.(\d+)\.(\d+|Infinity)\.(\d+|Infinity)`;
-const ENTRY = new RegExp(String.raw`^${FACTS}\.entry$`);
-const PARTIAL = new RegExp(String.raw`^${FACTS}\.([0-9a-f]{8})\.([1-9]\d*)\.partial$`);
-/** Folders also hold files that are named by the whole hash alone, whose facts are in their headers. */
+const INFO_FIELDS = String.raw`[0-9a-f]{32}\.([0-9a-f]{8})\.(\d+)\.(\d+)\.(\d+|Infinity)\.(\d+|Infinity)`;
+const ENTRY = new RegExp(String.raw`^${INFO_FIELDS}\.entry$`);
+const PARTIAL = new RegExp(String.raw`^${INFO_FIELDS}\.([0-9a-f]{8})\.([1-9]\d*)\.partial$`);
+/**
+ * A folder may also hold "plain" files, whose name is only the id's whole hash. Their details are read from
+ * their headers.
+ */
 const PLAIN_ENTRY = /^[0-9a-f]{64}\.entry$/;
 const PLAIN_PARTIAL = /^[0-9a-f]{64}\.partial$/;
 
-/** What the name of an entry's file says, after its key. Times are in milliseconds since 1970. */
-export interface FileFacts {
-  /** A hash of the caller, session or process that it is for. */
+/** The fields that follow the key in an entry's file name. Times are in milliseconds since 1970. */
+export interface EntryFileInfo {
+  /** A hash of the caller, session or process that the entry counts toward. */
   account: string;
   size: number;
   writtenAt: number;
   expires: number;
-  /** Only a store with at least this `maxBytes` counts the entry, and may delete it to make room. */
+  /**
+   * The `maxBytes` of the cache store that wrote the entry, or 0 for a `fileStore`. Only a store with at
+   * least this `maxBytes` counts the entry, and may evict it.
+   */
   limit: number;
 }
 
-export function tagOf(text: string): string {
-  return hashedKey(text).slice(0, TAG_LENGTH);
+export function shortHash(text: string): string {
+  return hashedKey(text).slice(0, SHORT_HASH_LENGTH);
 }
 
-const MACHINE = tagOf(hostname());
+const MACHINE = shortHash(hostname());
 
-/** What the name of an id's file has before its first dot: in a name with facts, and in a plain one. */
+/**
+ * The two keys that an id's file name may have before its first dot: in a name with fields, and in a plain
+ * name.
+ */
 export function keysOf(id: string): [key: string, plainKey: string] {
   const hash = hashedKey(id);
   return [hash.slice(0, KEY_LENGTH), hash];
@@ -40,14 +53,14 @@ export function keyOfName(name: string): string {
   return name.slice(0, name.indexOf("."));
 }
 
-/** The name of an entry's file, and the one that it has until it is whole. */
-export function namesFor(key: string, facts: FileFacts): { whole: string; partial: string } {
-  const { account, size, writtenAt, expires, limit } = facts;
+/** The final name of an entry's file, and the temporary name that it has until it is complete. */
+export function namesFor(key: string, info: EntryFileInfo): { whole: string; partial: string } {
+  const { account, size, writtenAt, expires, limit } = info;
   const stem = [key, account, size, writtenAt, expires, limit].join(".");
   return { whole: `${stem}.entry`, partial: `${stem}.${MACHINE}.${process.pid}.partial` };
 }
 
-function factsIn([, account = "", size, writtenAt, expires, limit]: RegExpExecArray): FileFacts {
+function infoFromMatch([, account = "", size, writtenAt, expires, limit]: RegExpExecArray): EntryFileInfo {
   return {
     account,
     size: Number(size),
@@ -57,20 +70,26 @@ function factsIn([, account = "", size, writtenAt, expires, limit]: RegExpExecAr
   };
 }
 
-/** `"plain"` for an entry whose name has no facts, and `undefined` for a file that is no entry. */
-export function readEntryName(name: string): FileFacts | "plain" | undefined {
+/**
+ * Parses the name of a complete entry. Returns `"plain"` for a name that has no fields, and `undefined` for
+ * any other file.
+ */
+export function readEntryName(name: string): EntryFileInfo | "plain" | undefined {
   const match = ENTRY.exec(name);
-  return match ? factsIn(match) : PLAIN_ENTRY.test(name) ? "plain" : undefined;
+  return match ? infoFromMatch(match) : PLAIN_ENTRY.test(name) ? "plain" : undefined;
 }
 
-/** What the name of an unfinished file says, with the `pid` of a writer on this machine; `undefined` for any other file. */
-export function readPartialName(name: string): (Partial<FileFacts> & { pid?: number }) | undefined {
+/**
+ * Parses the name of a partial file, and returns `undefined` for any other file. `pid` is set only if the
+ * writer is on this machine.
+ */
+export function readPartialName(name: string): (Partial<EntryFileInfo> & { pid?: number }) | undefined {
   const match = PARTIAL.exec(name);
   if (!match) return PLAIN_PARTIAL.test(name) ? {} : undefined;
-  return { ...factsIn(match), pid: match[6] === MACHINE ? Number(match[7]) : undefined };
+  return { ...infoFromMatch(match), pid: match[6] === MACHINE ? Number(match[7]) : undefined };
 }
 
-/** A text that no other process comes up with. It need not be secret. */
+/** A string that no other process will generate. It need not be secret. */
 export function uniqueToken(): string {
   return `${process.pid}-${Math.random()}-${Math.random()}`;
 }

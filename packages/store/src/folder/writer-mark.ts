@@ -5,8 +5,11 @@ import { uniqueToken } from "./names.js";
 const NAME = "toolpipe-only-writer";
 
 /**
- * A file by which a process tells that no other has started to write since it listed the folder, and that it need not
- * list it again. The mark only saves time: if it is lost, the folder is listed.
+ * A marker file that lets the only writer in a large folder skip listing it. A process writes its own token
+ * into the file before it lists the folder, and any other process deletes the file before it writes an entry.
+ * While the token is there, the listing is therefore up to date.
+ *
+ * The mark only saves time: if it is lost, the folder is listed.
  */
 export class WriterMark {
   readonly #path: string;
@@ -16,13 +19,13 @@ export class WriterMark {
     this.#path = join(directory, NAME);
   }
 
-  /** To be done before the listing. */
+  /** Claims the mark. Call this before listing the folder, so that no write between the two is missed. */
   async set(): Promise<void> {
     this.#token = uniqueToken();
     await writeFile(this.#path, this.#token, { mode: 0o600 }).catch(() => this.remove());
   }
 
-  /** Tells whichever process has set the mark that there is another writer. */
+  /** Deletes the mark, which shows the process that set it that there is another writer. */
   async remove(): Promise<void> {
     this.#token = undefined;
     await unlink(this.#path).catch(() => {});
