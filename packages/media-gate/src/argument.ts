@@ -1,8 +1,14 @@
+// The gate's `argument` option: a boolean argument that is added to every tool, so that a model can choose
+// for each call whether it gets the media or only a description.
+
 import type { Context, Middleware, Tool } from "@toolpipe/core";
 import { own } from "@toolpipe/core/internal";
 import { errorResult, isRecord, mapTools, omit } from "@toolpipe/core/kit";
 
-/** The hooks that offer the argument in each tool's input schema, and take it out of each call. */
+/**
+ * Returns the hooks that add the argument to each tool's input schema, and remove it from each call before
+ * the tool runs. A tool that declares an argument of the same name is left alone.
+ */
 export function argumentHooks(
   argument: string,
   mode: "pass" | "summary",
@@ -12,7 +18,7 @@ export function argumentHooks(
     description: `Whether to return images, audio and files (true) or only describe them (false). Default: ${mode === "pass"}.`,
   };
 
-  function offer(tool: Tool): Tool {
+  function addArgument(tool: Tool): Tool {
     const schema = tool.inputSchema;
     if (!isRecord(schema) || declares(schema, argument)) return tool;
     const properties = { ...(isRecord(schema.properties) && schema.properties), [argument]: property };
@@ -20,11 +26,11 @@ export function argumentHooks(
   }
 
   return {
-    listTools: async (params, next) => mapTools(await next(params), offer),
+    listTools: async (params, next) => mapTools(await next(params), addArgument),
     async callTool(call, next, context) {
       const value = valueIn(call.arguments, argument);
       if (value === undefined || declares((await context.tool())?.inputSchema, argument)) return next(call);
-      // Models in strict mode send `null` for an argument that they leave out.
+      // Models in strict mode send `null` for an optional argument that they don't use.
       if (value !== null && typeof value !== "boolean") {
         return errorResult(`${argument} must be true or false. The tool did not run.`);
       }
@@ -33,7 +39,10 @@ export function argumentHooks(
   };
 }
 
-/** Whether the called tool offers the argument as ours, and what the call chose with it. */
+/**
+ * Reads the argument from the current call. `offered` is false if the tool has its own argument of that name.
+ * `include` is the call's value, if it gave a boolean.
+ */
 export async function choiceOf(
   argument: string,
   context: Context,
@@ -47,7 +56,10 @@ function valueIn(args: unknown, argument: string): unknown {
   return isRecord(args) ? own(args, argument) : undefined;
 }
 
-/** Whether a schema has this property, itself or in a schema that it is composed of. */
+/**
+ * Whether a JSON Schema declares this property, directly or through `allOf`, `anyOf`, `oneOf` or a local
+ * `$ref`.
+ */
 function declares(schema: unknown, argument: string, root = schema, seen = new Set<unknown>()): boolean {
   if (!isRecord(schema) || seen.has(schema)) return false;
   seen.add(schema);

@@ -2,19 +2,25 @@ import { bytesOf, decodeHead } from "@toolpipe/core/internal";
 import { mimeTypeOf } from "@toolpipe/core/kit";
 import { imageDimensionsFromData } from "image-dimensions";
 
-export interface Dimensions {
+export interface ImageDimensions {
   width: number;
   height: number;
 }
 
-/** How much of an image is read, in turn, to find its size. A JPEG's comes after its EXIF data and profile. */
+/**
+ * The numbers of bytes that are decoded, one after another, until an image's dimensions are found. A JPEG
+ * states them only after its EXIF data and colour profile.
+ */
 const HEAD_SIZES = [512, 16 * 1024, 256 * 1024, 4 * 1024 * 1024];
 
-const SIZED = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/heic"];
+const MEASURABLE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/heic"];
 
-/** An image's size in pixels, from its header; `undefined` for other formats and for a broken header. */
-export function dimensionsOf(base64: string): Dimensions | undefined {
-  if (!SIZED.includes(mimeTypeOf(base64) ?? "")) return undefined;
+/**
+ * Reads an image's width and height in pixels from its header. Returns `undefined` for an unsupported format
+ * or a broken header.
+ */
+export function dimensionsOf(base64: string): ImageDimensions | undefined {
+  if (!MEASURABLE_TYPES.includes(mimeTypeOf(base64) ?? "")) return undefined;
   for (const size of HEAD_SIZES) {
     const head = decodeHead(base64, size);
     const dimensions = measure(bytesOf(head));
@@ -23,10 +29,10 @@ export function dimensionsOf(base64: string): Dimensions | undefined {
   return undefined;
 }
 
-function measure(bytes: Uint8Array): Dimensions | undefined {
+function measure(bytes: Uint8Array): ImageDimensions | undefined {
   try {
     return imageDimensionsFromData(bytes);
   } catch {
-    return undefined; // Cut off in the middle of a field.
+    return undefined; // The bytes end in the middle of a header field.
   }
 }

@@ -1,13 +1,19 @@
+// The gate's `extract` option. A model can't see an image that a server has put into a text as base64, so
+// this moves such images into image blocks.
+
 import type { ToolResult } from "@toolpipe/core";
 import { liftFromTexts, MIN_INLINE_LENGTH, type Payload, toBase64 } from "@toolpipe/core/internal";
 import { defectOf } from "./defects.js";
-import type { Settings } from "./options.js";
+import type { MediaGateSettings } from "./options.js";
 
-/** No image's base64 is shorter. */
+/** The length of the shortest base64 that can be an image. */
 const SHORTEST_IMAGE = 40;
 
-/** Gives each image in a text block a block of its own. A log or a preview may hold only the start of one, which stays text. */
-export function extractImages(result: ToolResult, { extract, maxExtracted }: Settings): ToolResult {
+/**
+ * Moves each image that is embedded in a text block into a block of its own. A truncated image, as a log or a
+ * preview may hold, stays in the text.
+ */
+export function extractImages(result: ToolResult, { extract, maxExtracted }: MediaGateSettings): ToolResult {
   const wanted = (payload: Payload, isNew: boolean): boolean =>
     payload.type === "image" && (!isNew || (toBase64(payload.data) !== undefined && !defectOf(payload)));
   return liftFromTexts(result, {

@@ -1,23 +1,26 @@
-// The blocks of a GIF are those of https://www.w3.org/Graphics/GIF/spec-gif89a.txt.
+// Counts a GIF's frames, detects truncation and extracts the first frame, all without decoding pixels. The
+// format is specified in https://www.w3.org/Graphics/GIF/spec-gif89a.txt.
 import { decodeBase64, encodeBase64 } from "@toolpipe/core/internal";
 import { mimeTypeOf } from "@toolpipe/core/kit";
 
 const [EXTENSION, IMAGE, TRAILER] = [0x21, 0x2c, 0x3b];
 
-export interface Animation {
+export interface GifAnimation {
   frames: number;
-  /** A GIF of the first frame alone, in base64. No pixel is decoded for it. */
+  /** Returns a GIF that has only the first frame, in base64. */
   firstFrame(): string;
 }
 
-/** `undefined` for anything but a GIF of several frames. */
-export function animationIn(base64: string): Animation | undefined {
+/**
+ * Parses an animated GIF. Returns `undefined` for a GIF with fewer than two frames, and for any other data.
+ */
+export function animationIn(base64: string): GifAnimation | undefined {
   const gif = framesIn(base64);
   return gif && gif.frames > 1 ? gif : undefined;
 }
 
-/** `undefined` for anything but a GIF. */
-export function framesIn(base64: string): (Animation & { isCutOff: boolean }) | undefined {
+/** Walks through the blocks of a GIF, animated or not. Returns `undefined` for any other data. */
+export function framesIn(base64: string): (GifAnimation & { isCutOff: boolean }) | undefined {
   const bytes = mimeTypeOf(base64) === "image/gif" && decodeBase64(base64);
   if (!bytes) return undefined;
   const paletteSize = (flags = 0): number => (flags & 0x80 ? 3 * 2 ** ((flags & 7) + 1) : 0);
@@ -27,7 +30,7 @@ export function framesIn(base64: string): (Animation & { isCutOff: boolean }) | 
     // Decoders skip stray bytes between blocks.
     if (!isImage && bytes[at] !== EXTENSION) continue;
     at += isImage ? 11 + paletteSize(bytes[at + 9]) : 2;
-    // A block's data comes in pieces that each open with their length, and ends with an empty one.
+    // A block's data is a series of sub-blocks that each start with their length. An empty sub-block ends it.
     while (bytes[at]) at += (bytes[at] as number) + 1;
     isCutOff = at >= bytes.length;
     if (isImage && ++frames === 1) firstEnd = at + 1;

@@ -23,72 +23,83 @@ import {
 import { argumentHooks, choiceOf } from "./argument.js";
 import { extractImages } from "./extract.js";
 import {
-  inWords,
-  type Limits,
-  limits,
-  limitsAmong,
-  looksIntoPdfs,
-  type Objection,
+  checkerForPayloads,
+  createChecker,
+  formatObjection,
+  type LimitChecker,
+  needsPdfInfo,
+  type PayloadObjection,
   type PdfReader,
 } from "./limits.js";
 import { isPdf, NO_LOAD } from "./load.js";
 import { type MediaGateOptions, readOptions, TILE_PLAN_TYPE } from "./options.js";
-import { remedies } from "./remedies.js";
-import { roomForMedia } from "./room.js";
+import { roomForMedia } from "./result-size.js";
+import { createSubstituter } from "./substitute.js";
 
 /**
- * Decides for each image, audio block and blob whether it passes. One that doesn't is shrunk if it can be, and
- * else leaves a placeholder with its type, its size and the reason. With a store, the original is linked.
+ * Creates a middleware that checks each payload (the base64 of an image, audio block or blob) in a tool
+ * result against limits. An image that fails is shrunk or converted, if `resize` is given and can make it
+ * fit. Any other payload that fails is replaced by a placeholder: a text with its type, its size and the
+ * reason, which keeps the block's annotations and `_meta`. With a `store`, the original is saved and linked.
+ *
+ * Copies of a replaced payload in text, links and `structuredContent` are replaced too. The gate also works
+ * on a result that a gateway has serialised into a `call_tool` envelope.
  *
  * @example
- * pipeline([mediaGate({ maxBytes: 1_000_000, maxDimension: 2000, resize, store: memoryStore() })]).attach(server);
+ * pipeline([mediaGate({ maxBytes: 1_000_000, maxDimension: 2000, resize, store: memoryStore()
+ * })]).attach(server);
  */
 export function mediaGate(options: MediaGateOptions = {}): Middleware {
   const settings = readOptions(options);
   const { mode, argument, store, extract } = settings;
-  const usualLimits = limits(settings);
+  const defaultChecker = createChecker(settings);
   const resizer = typeof settings.resize === "function" ? settings.resize() : settings.resize;
-  const remedy = remedies(settings, resizer);
+  const substitute = createSubstituter(settings, resizer);
 
-  function limitsFor(result: ToolResult, pdfIn?: PdfReader): Limits {
+  /** The checker for one result, whose overall size or number of images may tighten the limits. */
+  function checkerFor(result: ToolResult, pdfInfoOf?: PdfReader): LimitChecker {
     const { maxResultBytes, maxTotalBytes, manyImages } = settings;
     const room =
       maxResultBytes === Infinity
         ? Infinity
         : (unlessTooDeep(result, () => roomForMedia(result, maxResultBytes)) ?? Infinity);
-    if (!pdfIn && room >= maxTotalBytes && result.content.length <= manyImages) return usualLimits;
-    return limitsAmong(
+    if (!pdfInfoOf && room >= maxTotalBytes && result.content.length <= manyImages) return defaultChecker;
+    return checkerForPayloads(
       payloadsIn(result),
       { ...settings, maxTotalBytes: Math.min(room, maxTotalBytes) },
-      { canShrink: !!resizer, pdfIn },
+      { canShrink: !!resizer, pdfInfoOf },
     );
   }
 
-  /** `summary` is why nothing passes, if nothing does. Blocks go one by one, since each uses up the total. */
+  /**
+   * Replaces each refused payload, and its copies elsewhere in the result. If `summary` is given, every
+   * payload is refused, with that as the reason unless it breaks a limit. Blocks are handled in order, since
+   * each payload that passes counts toward the totals for the next.
+   */
   async function withholdPayloads(
     result: ToolResult,
-    limit: Limits,
+    checker: LimitChecker,
     context: Context,
-    summary?: Objection,
+    summary?: PayloadObjection,
   ): Promise<ToolResult> {
     const content: ContentBlock[] = [];
     const replacements: Replacement[] = [];
     let [passed, marked] = [NO_LOAD, result];
     for (const block of result.content) {
       const payload = payloadOf(block);
-      const objection = payload && (limit.objection(payload, passed) ?? summary);
+      const objection = payload && (checker.objection(payload, passed) ?? summary);
       if (!payload || objection === undefined) {
         content.push(block);
-        if (payload) passed = limit.add(passed, payload);
+        if (payload) passed = checker.add(passed, payload);
         continue;
       }
-      const { action, blocks, text, tiles } = await remedy(
+      const { action, blocks, text, tiles } = await substitute(
         {
           block,
           payload,
-          objection: inWords(objection),
+          objection: formatObjection(objection),
           defect: objection.defect,
-          limit,
+          checker,
           passed,
           mayPass: !summary && !objection.isFinal,
         },
@@ -97,7 +108,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
       explain(context, `${payload.type} ${action}: ${objection.reason}`);
       content.push(...blocks);
       const fitted = payloadOf(blocks[0]);
-      if (fitted) passed = limit.add(passed, fitted);
+      if (fitted) passed = checker.add(passed, fitted);
       if (text !== undefined) replacements.push({ data: payload.data, text });
       if (tiles) marked = withReaderCall(marked, tiles.tool, tiles.id);
     }
@@ -108,37 +119,43 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
     const result = extract ? extractImages(received, settings) : received;
     if (result !== received) explain(context, "a model can't see an image that is base64 in a text");
     if (!blocksOf(result)?.some(payloadOf)) return result;
-    const hasPdf = looksIntoPdfs(settings) && payloadsIn(result).some(isPdf);
+    const hasPdf = needsPdfInfo(settings) && payloadsIn(result).some(isPdf);
     return hasPdf
-      ? import("./pdf.js").then(({ pdfIn }) => judge(result, limitsFor(result, pdfIn), context))
-      : judge(result, limitsFor(result), context);
+      ? import("./pdf.js").then(({ pdfInfoOf }) => applyGate(result, checkerFor(result, pdfInfoOf), context))
+      : applyGate(result, checkerFor(result), context);
   }
 
-  function judge(result: ToolResult, limit: Limits, context: Context): Awaitable<ToolResult> {
+  /** Applies the limits, or summarises all media if `mode` or the call's own argument asks for that. */
+  function applyGate(result: ToolResult, checker: LimitChecker, context: Context): Awaitable<ToolResult> {
     const decide = ({ offered = false, include = mode === "pass" }): Awaitable<ToolResult> => {
       if (include)
-        return passesWhole(result.content, limit) ? result : withholdPayloads(result, limit, context);
+        return allPayloadsPass(result.content, checker) ? result : withholdPayloads(result, checker, context);
       const reason = offered
         ? `to get it, call again with ${argument}: true`
         : "media is only summarised here";
-      return withholdPayloads(result, limit, context, { reason });
+      return withholdPayloads(result, checker, context, { reason });
     };
     return argument === undefined ? decide({}) : choiceOf(argument, context).then(decide);
   }
 
-  // Few images are shrunk, so start-up is spared the code for their tiles.
+  // Serves a tile (a full-resolution piece of a shrunk image) when `read_result` asks for one. Few images are
+  // shrunk, so the code for tiles is loaded on first use.
   const tiles: PageServer = (request, context) =>
     resizer?.crops && request.entry.mimeType === TILE_PLAN_TYPE
       ? import("./tiles.js").then(({ serveTile }) => serveTile(request, resizer, context))
       : undefined;
 
-  // Where media is only summarised, and no call can ask for it, no stage is to make an image either.
+  // The limits for images that stages create themselves, such as tiles and pictures of PDF pages, which don't
+  // pass through the gate. If media is only summarised and no call can ask for it, no image type is accepted.
   const imageLimits = (): ImageLimits => ({
-    maxBytes: Math.min(Math.floor(usualLimits.roomAfter(0) / 4) * 3, imageBytesIn(settings.maxResultBytes)),
-    maxDimension: usualLimits.longestSide(),
+    maxBytes: Math.min(
+      Math.floor(defaultChecker.maxBytesAfter(0) / 4) * 3,
+      imageBytesIn(settings.maxResultBytes),
+    ),
+    maxDimension: defaultChecker.longestSide(),
     mimeTypes:
       (mode === "pass" || argument) && settings.maxImages > 0
-        ? IMAGE_ENCODINGS.filter(usualLimits.accepts)
+        ? IMAGE_ENCODINGS.filter(defaultChecker.accepts)
         : [],
   });
 
@@ -156,14 +173,16 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
 
 const payloadsIn = ({ content }: ToolResult): Payload[] => content.flatMap((block) => payloadOf(block) ?? []);
 
-/** Most results pass whole, and then cost no promise. */
-function passesWhole(blocks: ContentBlock[], limit: Limits): boolean {
+/**
+ * Whether every payload is within the limits. This is synchronous, so that the usual result costs no promise.
+ */
+function allPayloadsPass(blocks: ContentBlock[], checker: LimitChecker): boolean {
   let passed = NO_LOAD;
   return blocks.every((block) => {
     const payload = payloadOf(block);
     if (!payload) return true;
-    const passes = limit.objection(payload, passed) === undefined;
-    passed = limit.add(passed, payload);
+    const passes = checker.objection(payload, passed) === undefined;
+    passed = checker.add(passed, payload);
     return passes;
   });
 }

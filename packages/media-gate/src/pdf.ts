@@ -1,55 +1,67 @@
-// Reads two facts from a PDF, in one pass over its objects. A PDF library would do it only asynchronously, and at many
-// times the size. The cross-reference table is often damaged, so it isn't used: of two objects with one number, the
-// later counts, as an update appends it. The syntax is that of ISO 32000-1, sections 7.3 and 7.5.
+// Reads a PDF's page count and whether it is encrypted, in one pass over its objects. A PDF library would be
+// asynchronous, and many times as large. The cross-reference table is often damaged, so it isn't used. If two
+// objects have the same number, the later one counts, because an update to a PDF is appended. The syntax is
+// that of ISO 32000-1, sections 7.3 and 7.5.
 import { bytesOf, decodeHead, type Payload } from "@toolpipe/core/internal";
-// The package's main entry needs Node.
+// fflate's main entry point needs Node.
 import { Unzlib } from "fflate/browser";
 import { isPdf } from "./load.js";
 
-export interface PdfFacts {
-  /** `undefined` if the file doesn't tell. */
+export interface PdfInfo {
+  /** The number of pages, or `undefined` if it can't be found. */
   pages?: number;
-  /** Also true of a file that opens without a password and has one only for its permissions. */
+  /** Also true for a file that opens without a password, and has one only to restrict its permissions. */
   isEncrypted: boolean;
 }
 
-/** For each key of a dictionary, the tokens of its value. A nested dictionary, an array or a string is one empty token. */
-type Dictionary = Map<string, string[]>;
+/**
+ * A PDF dictionary: the tokens of each key's value. A nested dictionary, an array or a string is kept as one
+ * empty token.
+ */
+type PdfDictionary = Map<string, string[]>;
 
-/** What is kept of each object that may lead to the count of pages, by its number: a dictionary, or an integer. */
-type Objects = Map<number, Dictionary | number>;
+/**
+ * The objects that may be needed to find the page count, by object number: integers, and dictionaries with
+ * `/Pages` or `/Count`.
+ */
+type PdfObjects = Map<number, PdfDictionary | number>;
 
-const START = /(?<!\d)(\d{1,10})[\0\s]{1,8}\d{1,5}[\0\s]{1,8}obj|trailer/g;
+/** Matches the start of an indirect object (`12 0 obj`), and captures its number. Also matches `trailer`. */
+const OBJECT_START = /(?<!\d)(\d{1,10})[\0\s]{1,8}\d{1,5}[\0\s]{1,8}obj|trailer/g;
 const TOKEN = /%[^\r\n]*|<<|>>|[[\](]|<[^<>]*>?|\/[^\0\s()<>[\]{}/%]*|[^\0\s()<>[\]{}/%]+/g;
 const STREAM = /[\0\s]*stream[ \t]*\r?\n?/y;
 const STREAM_END = /[\0\s]{0,4}endstream/y;
 
-/** Object streams may inflate to this many bytes and this many times the file's size. A few bytes can stand for gigabytes. */
-const ROOM = { bytes: 2 ** 24, times: 8 };
+/**
+ * A file's object streams may inflate to `bytes` plus `times` the file's size, in total. Without a limit, a
+ * few compressed bytes could expand to gigabytes.
+ */
+const INFLATE_LIMIT = { bytes: 2 ** 24, times: 8 };
 const INFLATE_STEP = 4096;
 
-/** A payload is asked about more than once, and a PDF takes a while to read. */
-const known = new WeakMap<Payload, PdfFacts>();
+/** The gate checks a payload more than once, and reading a PDF is slow. */
+const cache = new WeakMap<Payload, PdfInfo>();
 
-/** `undefined` for a payload that is no PDF. */
-export function pdfIn(payload: Payload): PdfFacts | undefined {
-  if (!known.has(payload) && isPdf(payload)) known.set(payload, readPdf(payload.data));
-  return known.get(payload);
+/** Reads a payload's page count and encryption. Returns `undefined` if it is not a PDF. */
+export function pdfInfoOf(payload: Payload): PdfInfo | undefined {
+  if (!cache.has(payload) && isPdf(payload)) cache.set(payload, readPdf(payload.data));
+  return cache.get(payload);
 }
 
-function readPdf(base64: string): PdfFacts {
+function readPdf(base64: string): PdfInfo {
   const text = decodeHead(base64, base64.length);
-  const objects: Objects = new Map();
-  const room = { left: ROOM.bytes + ROOM.times * text.length };
+  const objects: PdfObjects = new Map();
+  const allowance = { left: INFLATE_LIMIT.bytes + INFLATE_LIMIT.times * text.length };
   let root: string[] | undefined;
   let isEncrypted = false;
 
-  for (let start = match(START, text, 0); start; ) {
+  for (let start = match(OBJECT_START, text, 0); start; ) {
     const { value, end } = readValue(text, start.index + start[0].length);
     let next = end;
-    if (start[1]) keep(objects, Number(start[1]), value);
+    if (start[1]) recordObject(objects, Number(start[1]), value);
     if (value instanceof Map) {
       const type = value.get("/Type")?.[0];
+      // The trailer, or a cross-reference stream in its place, names the root object and any encryption.
       if (!start[1] || type === "/XRef") {
         root = value.get("/Root") ?? root;
         isEncrypted ||= (value.get("/Encrypt")?.[0] ?? "null") !== "null";
@@ -57,16 +69,16 @@ function readPdf(base64: string): PdfFacts {
       const stream = streamAt(text, end, value);
       if (stream && type === "/ObjStm") {
         const body = text.slice(stream.start, stream.end);
-        readObjectStream(value.has("/Filter") ? inflate(body, room) : body, value, objects);
+        readObjectStream(value.has("/Filter") ? inflate(body, allowance) : body, value, objects);
       }
       next = stream?.end ?? end;
     }
-    start = match(START, text, next);
+    start = match(OBJECT_START, text, next);
   }
 
-  const resolve = (tokens: string[] | undefined): Dictionary | number | undefined =>
+  const resolve = (tokens: string[] | undefined): PdfDictionary | number | undefined =>
     tokens?.[2] === "R" ? objects.get(Number(tokens[0])) : Number(tokens?.[0]);
-  const member = (of: Dictionary | number | undefined, key: string): Dictionary | number | undefined =>
+  const member = (of: PdfDictionary | number | undefined, key: string): PdfDictionary | number | undefined =>
     of instanceof Map ? resolve(of.get(key)) : undefined;
   const count = member(member(resolve(root), "/Pages"), "/Count");
   return { pages: typeof count === "number" && count >= 0 ? count : undefined, isEncrypted };
@@ -77,14 +89,17 @@ function match(pattern: RegExp, text: string, from: number): RegExpExecArray | n
   return pattern.exec(text);
 }
 
-function keep(objects: Objects, number: number, value: Dictionary | number | undefined): void {
+function recordObject(objects: PdfObjects, number: number, value: PdfDictionary | number | undefined): void {
   if (typeof value === "number" || value?.has("/Pages") || value?.has("/Count")) objects.set(number, value);
   else objects.delete(number);
 }
 
-/** Reads past the object that starts here, and gives it if it is a dictionary or an integer. */
-function readValue(text: string, from: number): { value?: Dictionary | number; end: number } {
-  const dictionary: Dictionary = new Map();
+/**
+ * Parses the object that starts at `from`. Returns where it ends, and its value if it is a dictionary or an
+ * integer.
+ */
+function readValue(text: string, from: number): { value?: PdfDictionary | number; end: number } {
+  const dictionary: PdfDictionary = new Map();
   let [at, depth, isDictionary] = [from, 0, false];
   let tokens: string[] | undefined;
   for (let found = match(TOKEN, text, at); found; found = match(TOKEN, text, at)) {
@@ -111,7 +126,10 @@ function readValue(text: string, from: number): { value?: Dictionary | number; e
   return { value: isDictionary ? dictionary : undefined, end: at };
 }
 
-/** A string is in parentheses, and may hold pairs of them. */
+/**
+ * The offset after the literal string at `start`. Such a string is in parentheses, and may contain balanced
+ * pairs of them.
+ */
 function endOfString(text: string, start: number): number {
   let depth = 0;
   for (let at = start; at < text.length; at++) {
@@ -122,11 +140,14 @@ function endOfString(text: string, start: number): number {
   return text.length;
 }
 
-/** Where the data of a stream lies, if one follows its dictionary here. Its length may be wrong, or in another object. */
+/**
+ * The range of a stream's data, if a stream follows the dictionary that ends at `at`. The stated `/Length`
+ * may be wrong or in another object, and `endstream` is then searched for.
+ */
 function streamAt(
   text: string,
   at: number,
-  dictionary: Dictionary,
+  dictionary: PdfDictionary,
 ): { start: number; end: number } | undefined {
   const opening = match(STREAM, text, at);
   if (!opening) return undefined;
@@ -139,8 +160,8 @@ function streamAt(
   return { start, end: end < 0 ? text.length : end };
 }
 
-/** An object stream opens with a number and an offset for each of its objects. */
-function readObjectStream(text: string, dictionary: Dictionary, objects: Objects): void {
+/** Records the objects inside an object stream, which starts with a number and an offset for each of them. */
+function readObjectStream(text: string, dictionary: PdfDictionary, objects: PdfObjects): void {
   const first = Number(dictionary.get("/First")?.[0]);
   const index = (
     text
@@ -150,26 +171,28 @@ function readObjectStream(text: string, dictionary: Dictionary, objects: Objects
   ).map(Number);
   for (let at = 0, done = 0; at + 1 < index.length; at += 2) {
     const [number = 0, offset = 0, , end = text.length] = index.slice(at, at + 4);
-    // Offsets rise, so no part is read twice.
+    // Offsets must increase, so that a malformed file can't have the same bytes parsed again and again.
     if (offset < done) return;
-    keep(objects, number, readValue(text.slice(first + offset, first + end), 0).value);
+    recordObject(objects, number, readValue(text.slice(first + offset, first + end), 0).value);
     done = Math.max(offset, end);
   }
 }
 
-/** As much of a stream as can be inflated: none of one that is encrypted. */
-function inflate(body: string, room: { left: number }): string {
+/**
+ * Decompresses as much of a stream as is intact and within the allowance. An encrypted stream gives nothing.
+ */
+function inflate(body: string, allowance: { left: number }): string {
   const decoder = new TextDecoder("latin1");
   let text = "";
   const inflater = new Unzlib((bytes) => {
-    room.left -= bytes.length;
+    allowance.left -= bytes.length;
     text += decoder.decode(bytes);
   });
   try {
-    for (let at = 0; at < body.length && room.left > 0; at += INFLATE_STEP)
+    for (let at = 0; at < body.length && allowance.left > 0; at += INFLATE_STEP)
       inflater.push(bytesOf(body.slice(at, at + INFLATE_STEP)), at + INFLATE_STEP >= body.length);
   } catch {
-    // What came before the damage still counts.
+    // Keep the text that was inflated before the error.
   }
   return text;
 }

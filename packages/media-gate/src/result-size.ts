@@ -1,26 +1,35 @@
+// The gate's `maxResultBytes` option: turns a limit on the whole result into a limit on its payloads (base64
+// media).
+
 import type { ToolResult } from "@toolpipe/core";
 import { copyReplacer, isWithinSize, jsonSize, mapStrings, payloadOf } from "@toolpipe/core/kit";
 
-/** What the placeholder, or the note on a resized image, and the link for one payload may take. */
+/** The bytes that are reserved for each payload's placeholder or resize note, and its link. */
 const NOTE_BYTES = 768;
 
 /**
- * How much a result's payloads may add up to for the whole to be within a size, with the copies that they have.
- * Text can be cut and read on, so it is given no more than a quarter.
+ * The total size that a result's payloads may have for the whole result to fit in `maxResultBytes`, allowing
+ * for copies of them elsewhere in the result. Returns `Infinity` if the result fits already, or if
+ * withholding media would not help.
+ *
+ * The rest of the result is allowed at most a quarter of the limit, because `budget` can shorten text and let
+ * the model read the remainder later.
  */
 export function roomForMedia(result: ToolResult, maxResultBytes: number): number {
   if (isWithinSize(result, maxResultBytes)) return Infinity;
   const payloads = result.content.flatMap((block) => payloadOf(block) ?? []);
-  // The blocks' own payloads count among the copies.
+  // `copiedBytes` counts every occurrence of a payload, including the one in its own block.
   let copiedBytes = 0;
   const leaveOut = copyReplacer(payloads, ({ data }) => {
     copiedBytes += data.length;
     return "";
   });
-  const rest = mapStrings(result, leaveOut);
-  const restBytes = isWithinSize(rest, maxResultBytes / 4) ? jsonSize(rest) : maxResultBytes / 4;
+  const withoutPayloads = mapStrings(result, leaveOut);
+  const restBytes = isWithinSize(withoutPayloads, maxResultBytes / 4)
+    ? jsonSize(withoutPayloads)
+    : maxResultBytes / 4;
   const room = maxResultBytes - restBytes - NOTE_BYTES * payloads.length;
-  // So many placeholders would take no less than the payloads do.
+  // The placeholders alone would fill the limit, so replacing the payloads would gain nothing.
   if (room <= 0) return Infinity;
   const payloadBytes = payloads.reduce((sum, { data }) => sum + data.length, 0);
   const copiesEach = Math.max(copiedBytes / payloadBytes || 1, 1);

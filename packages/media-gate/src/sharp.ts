@@ -1,38 +1,46 @@
+// The entry point `@toolpipe/media-gate/sharp`: the gate's image resizer. It is separate because it needs the
+// optional native package `sharp`.
+
 import { checkOptions, rules } from "@toolpipe/core/kit";
 import pLimit from "p-limit";
 import sharp, { type Metadata, type Sharp } from "sharp";
 import type { Fit, Fitted, Resizer } from "./resizer.js";
 
 export interface ResizeOptions {
-  /** The most pixels that an image may have; a larger one is refused before it is decoded. 100 million. */
+  /**
+   * The most pixels (width times height) that an input image may have. A larger image is refused before it is
+   * decoded. Default: 100 million.
+   */
   maxPixels?: number;
 }
 
 const defaults = { maxPixels: 100_000_000 } satisfies ResizeOptions;
 
-interface Encoding {
+interface ImageEncoding {
   mimeType: string;
-  /** What an image loses by it. */
+  /** What an image loses in this encoding, in words for the note to the model. */
   loss?: string;
   encode(image: Sharp): Sharp;
 }
 
-/** Quality goes before pixels do, since small text needs them. */
+/**
+ * The JPEG and WebP qualities to try. Quality is lowered before size is, because small text needs the pixels.
+ */
 const QUALITIES = [85, 60];
 const FINE_DETAIL = "its finest detail";
-const PNG: Encoding = { mimeType: "image/png", encode: (image) => image.png() };
-const PALETTES: Encoding[] = [
+const PNG: ImageEncoding = { mimeType: "image/png", encode: (image) => image.png() };
+const PALETTES: ImageEncoding[] = [
   { mimeType: "image/png", loss: "its colours past 256", encode: (image) => image.png({ palette: true }) },
 ];
 const WEBPS = QUALITIES.map(
-  (quality): Encoding => ({
+  (quality): ImageEncoding => ({
     mimeType: "image/webp",
     loss: FINE_DETAIL,
     encode: (image) => image.webp({ quality }),
   }),
 );
 const JPEGS = QUALITIES.map(
-  (quality): Encoding => ({
+  (quality): ImageEncoding => ({
     mimeType: "image/jpeg",
     loss: FINE_DETAIL,
     encode: (image) => image.flatten({ background: "white" }).jpeg({ quality }),
@@ -41,15 +49,16 @@ const JPEGS = QUALITIES.map(
 
 /** The longest side that WebP can hold. */
 const MAX_SIDE = 16_383;
-/** Below this, nothing can be made out, and a placeholder says more. */
+/** In an image smaller than this nothing can be recognised, and a placeholder is more useful. */
 const MIN_SIDE = 16;
 const LOSSY_FORMATS = ["jpeg", "webp", "heif"];
 
 /**
- * sharp works on libuv's threads, which files, name lookups and hashes need too. One is left free for those, or they
- * would wait for seconds behind a few large images.
+ * Limits how many sharp operations run at once. sharp uses libuv's thread pool, which file access, DNS
+ * lookups and hashing need too. One thread is left free for those, or they would wait for seconds behind a
+ * few large images.
  */
-const onThread = pLimit(Math.max(poolSize() - 1, 1));
+const limitConcurrency = pLimit(Math.max(poolSize() - 1, 1));
 
 function poolSize(): number {
   const { process } = globalThis as { process?: { env: Record<string, string | undefined> } };
@@ -57,7 +66,13 @@ function poolSize(): number {
 }
 
 /**
- * Makes images fit with sharp. Give `mediaGate` the function itself, or its result for other options.
+ * Creates a resizer for `mediaGate` that uses the `sharp` package. Pass this function itself, or call it to
+ * set options.
+ *
+ * A drawing or screenshot stays a PNG if that fits. Otherwise the image becomes a JPEG, or a WebP if it is
+ * transparent, and loses quality before it loses pixels. EXIF rotation is applied, and an animation keeps
+ * only its first frame. An SVG is drawn at least 1,568 pixels wide or high if the limits allow, unless it is
+ * a small icon with no text. sharp can't read BMP.
  *
  * @example
  * mediaGate({ maxBytes: 1_000_000, maxDimension: 2000, resize });
@@ -67,7 +82,7 @@ export function resize(options: ResizeOptions = {}): Resizer {
 
   async function fit(bytes: Uint8Array, limits: Fit): Promise<Fitted | { failure: string }> {
     const source = (): Sharp => sharp(bytes, { autoOrient: true, failOn: "error", limitInputPixels: false });
-    const header = await onThread(() => source().metadata()).catch(() => undefined);
+    const header = await limitConcurrency(() => source().metadata()).catch(() => undefined);
     if (!header) return { failure: "it is corrupt or of an unknown format" };
     const original = { ...header.autoOrient, frames: header.pages ?? 1 };
     const area = original.width * original.height;
@@ -81,12 +96,12 @@ export function resize(options: ResizeOptions = {}): Resizer {
       const { width, height } = region ?? original;
       const size = (bytes.length * width * height) / area;
       const part = region ? (): Sharp => source().extract(region) : source;
-      // One character for each byte, since only names in ASCII are looked for.
+      // Latin-1 is enough to decode the SVG, since only ASCII names are searched for.
       const markup = header.format === "svg" ? new TextDecoder("latin1").decode(bytes) : undefined;
       const minSide = markup === undefined || region ? 0 : sideToDraw(markup);
       const fitted = await shrink(part, { ...header, width, height, size, minSide }, limits);
       if ("failure" in fitted) return fitted;
-      const losses = markup === undefined ? lossesOf(header, bytes) : undrawnIn(markup);
+      const losses = markup === undefined ? rasterLosses(header, bytes) : svgLosses(markup);
       return { ...fitted, original, losses: [...losses, ...(fitted.losses ?? [])] };
     } catch {
       limits.signal.throwIfAborted();
@@ -97,12 +112,18 @@ export function resize(options: ResizeOptions = {}): Resizer {
   return { fit, crops: true };
 }
 
-/** Model APIs shrink an image with a longer side. */
+/** The longest side at which an SVG is drawn. Model APIs shrink an image with a longer side. */
 const DRAWING_SIDE = 1568;
-/** A longer SVG is no icon, and may have its words as outlines. */
+/**
+ * An SVG with more characters than this is not taken for an icon, since it may contain text drawn as
+ * outlines.
+ */
 const MAX_ICON_LENGTH = 4096;
 
-/** A drawing's own size says little: a board of 40 mm has 113 pixels. Only an icon stays at the size that it has in pixels. */
+/**
+ * The side, in pixels, to which an SVG is enlarged, or 0 for an icon, which keeps its size. A drawing's
+ * declared size is a poor guide: a circuit board of 40 mm would get only 113 pixels.
+ */
 function sideToDraw(svg: string): number {
   const isIcon =
     svg.length <= MAX_ICON_LENGTH &&
@@ -111,8 +132,9 @@ function sideToDraw(svg: string): number {
   return isIcon ? 0 : DRAWING_SIDE;
 }
 
-function undrawnIn(svg: string): string[] {
-  const kinds: [loss: string, sign: RegExp][] = [
+/** The features of an SVG that sharp doesn't draw, in words for the note to the model. */
+function svgLosses(svg: string): string[] {
+  const kinds: [loss: string, pattern: RegExp][] = [
     ["its parts in HTML (foreignObject)", /<(?:\w+:)?foreignObject\b/],
     ["its animation", /<(?:\w+:)?(?:animate\w*|set)\b|@keyframes/],
     ["what its scripts draw", /<(?:\w+:)?script\b/],
@@ -121,10 +143,11 @@ function undrawnIn(svg: string): string[] {
       /<(?:\w+:)?(?:image|use)\b[^<>]{0,1000}?href\s*=\s*["'](?!#|data:)|@import/,
     ],
   ];
-  return kinds.flatMap(([loss, sign]) => (sign.test(svg) ? loss : []));
+  return kinds.flatMap(([loss, pattern]) => (pattern.test(svg) ? loss : []));
 }
 
-function lossesOf({ format, depth, space, exif, xmp, iptc }: Metadata, bytes: Uint8Array): string[] {
+/** What a raster image loses by being encoded again, in words for the note to the model. */
+function rasterLosses({ format, depth, space, exif, xmp, iptc }: Metadata, bytes: Uint8Array): string[] {
   // sharp counts the frames of other formats, but reads an animated PNG or AVIF as a still one.
   const head = new TextDecoder("latin1").decode(bytes.subarray(0, 4096));
   const isAnimated =
@@ -137,37 +160,44 @@ function lossesOf({ format, depth, space, exif, xmp, iptc }: Metadata, bytes: Ui
   ].filter((loss) => typeof loss === "string");
 }
 
-interface Source extends Pick<Metadata, "width" | "height" | "format" | "hasAlpha"> {
-  /** In bytes. */
+interface SourceImageInfo extends Pick<Metadata, "width" | "height" | "format" | "hasAlpha"> {
+  /** The file's size in bytes, or a proportional estimate for a cropped region. */
   size: number;
-  /** A drawing is enlarged until its longest side has this many pixels, if the limits allow. */
+  /**
+   * An SVG is enlarged until its longest side has this many pixels, if the limits allow. 0 for no
+   * enlargement.
+   */
   minSide: number;
 }
 
-/** Tries each encoding at the largest size allowed, then at smaller ones, and gives the first that fits. */
+/**
+ * Tries each encoding at the largest size allowed, then at smaller sizes, and returns the first image that
+ * fits.
+ */
 async function shrink(
   source: () => Sharp,
-  { width, height, size, format, hasAlpha, minSide }: Source,
+  { width, height, size, format, hasAlpha, minSide }: SourceImageInfo,
   limits: Fit,
 ): Promise<Omit<Fitted, "original"> | { failure: string }> {
   const longest = Math.max(width, height, minSide);
   const scaled = (side: number): Sharp => source().resize(side, side, { fit: "inside" });
   let transparent: boolean | undefined;
 
-  async function* encodings(side: number): AsyncGenerator<Encoding> {
-    // A drawing or a screenshot stays sharp as a PNG, if its present size suggests that one could fit.
+  async function* encodings(side: number): AsyncGenerator<ImageEncoding> {
+    // PNG keeps a drawing or a screenshot crisp, so try it first if the file's present size suggests that it
+    // could fit.
     const mayFit = size * (side / longest) ** 2 < 2 * limits.maxBytes;
     if (mayFit && !LOSSY_FORMATS.includes(format) && limits.accepts("image/png")) yield PNG;
     transparent ??= hasAlpha && (await usesAlpha(scaled(side)));
     // JPEG has no transparency, so it is the last resort for a picture that has some.
     const choices = transparent ? [WEBPS, PALETTES, JPEGS] : [JPEGS, WEBPS, PALETTES];
-    yield* choices.find((ladder) => ladder.every(({ mimeType }) => limits.accepts(mimeType))) ?? [];
+    yield* choices.find((candidates) => candidates.every(({ mimeType }) => limits.accepts(mimeType))) ?? [];
   }
 
   for (let side = Math.min(longest, limits.maxDimension, MAX_SIDE); side >= Math.min(longest, MIN_SIDE); ) {
     let smallest = Infinity;
     for await (const { mimeType, loss, encode } of encodings(side)) {
-      const { data, info } = await onThread(() => {
+      const { data, info } = await limitConcurrency(() => {
         limits.signal.throwIfAborted();
         return encode(scaled(side)).toBuffer({ resolveWithObject: true });
       });
@@ -185,9 +215,9 @@ async function shrink(
   return { failure: "the limits leave too little room" };
 }
 
-/** Screenshots often have an alpha channel that they don't use. */
+/** Whether any pixel is transparent. Screenshots often have an alpha channel that they don't use. */
 async function usesAlpha(image: Sharp): Promise<boolean> {
-  const { data, info } = await onThread(() => image.raw().toBuffer({ resolveWithObject: true }));
+  const { data, info } = await limitConcurrency(() => image.raw().toBuffer({ resolveWithObject: true }));
   for (let index = info.channels - 1; index < data.length; index += info.channels)
     if (data[index] !== 255) return true;
   return false;

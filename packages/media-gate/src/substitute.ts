@@ -1,3 +1,6 @@
+// Builds the blocks that replace a payload (base64 media) that the gate has refused: a relabelled or resized
+// image where possible, and otherwise a text placeholder. With a store, the original is saved and linked.
+
 import type { ContentBlock, Context, StoreEntry } from "@toolpipe/core";
 import {
   annotationsOf,
@@ -18,55 +21,60 @@ import {
   placeholder,
   placeholderText,
 } from "@toolpipe/core/kit";
-import type { Defect } from "./defects.js";
+import type { PayloadDefect } from "./defects.js";
 import { dimensionsOf } from "./dimensions.js";
-import type { Limits } from "./limits.js";
+import type { LimitChecker } from "./limits.js";
 import type { MediaLoad } from "./load.js";
-import type { Settings } from "./options.js";
+import type { MediaGateSettings } from "./options.js";
 import type { Fitted, Resizer } from "./resizer.js";
 import type { TilesOffer } from "./tiles.js";
 
-/** A payload that can't pass as it is. */
-export interface Refused {
+/** A payload that can't pass unchanged. */
+export interface RefusedPayload {
   block: ContentBlock;
   payload: Payload;
-  /** Why not, and what would help. */
+  /** The reason for the refusal and any advice, as text for the model. */
   objection: string;
-  defect: Defect | undefined;
-  limit: Limits;
-  /** The payloads that have passed before it. */
+  defect: PayloadDefect | undefined;
+  checker: LimitChecker;
+  /** The totals of the payloads that have passed before this one. */
   passed: MediaLoad;
-  /** Whether it may pass once it fits. */
+  /**
+   * Whether a resized version may pass. False if media is only summarised, or the result has too many images.
+   */
   mayPass: boolean;
 }
 
-/** The blocks that take a payload's place, and the text that takes its copies' if it is gone. */
-export interface Remedy {
+/** What replaces a refused payload. */
+export interface PayloadSubstitute {
   action: "withheld" | "shrunk" | "converted" | "relabelled";
+  /** The blocks that replace the payload's block. */
   blocks: ContentBlock[];
+  /** The text that replaces copies of the payload elsewhere in the result. Absent if they can stay. */
   text?: string;
-  /** The call that the note names for the original's tiles. */
+  /** The `read_result` call that the note offers for tiles (full-resolution pieces) of the original. */
   tiles?: TilesOffer;
 }
 
-export function remedies(
-  settings: Settings,
+export function createSubstituter(
+  settings: MediaGateSettings,
   resizer: Resizer | undefined,
-): (refused: Refused, context: Context) => Promise<Remedy> {
+): (refused: RefusedPayload, context: Context) => Promise<PayloadSubstitute> {
   const { store } = settings;
 
   async function shrink(
     bytes: Uint8Array | undefined,
-    { payload, limit, passed }: Refused,
+    { payload, checker, passed }: RefusedPayload,
     context: Context,
   ): ReturnType<Resizer["fit"]> {
     if (!bytes || !resizer) return { failure: "its data is not base64" };
-    const room = Math.floor(limit.roomAfter(passed.bytes) / 4) * 3;
+    // Base64 takes four characters for three bytes.
+    const room = Math.floor(checker.maxBytesAfter(passed.bytes) / 4) * 3;
     try {
       return await resizer.fit(bytes, {
         maxBytes: room,
-        maxDimension: limit.longestSide(dimensionsOf(payload.data)),
-        accepts: limit.accepts,
+        maxDimension: checker.longestSide(dimensionsOf(payload.data)),
+        accepts: checker.accepts,
         signal: context.signal,
       });
     } catch (error) {
@@ -77,9 +85,10 @@ export function remedies(
   }
 
   return async (refused, context) => {
-    const { block, payload, objection, defect, limit, passed, mayPass } = refused;
+    const { block, payload, objection, defect, checker, passed, mayPass } = refused;
     const annotations = annotationsOf(block);
-    // The copies of a payload stand where a model reads, so they must not lead to an original that is the user's.
+    // A payload's copies are where the model can read them, so their replacement must not point to an
+    // original that is only for the user.
     const forCopies = (text: string): string => (isForUserAlone(block) ? FOR_THE_USER : text);
     const mimeType = mimeTypeOf(payload.data, payload.mimeType);
     if (defect === "empty")
@@ -87,11 +96,11 @@ export function remedies(
         action: "withheld",
         blocks: [placeholder(block, placeholderText({ ...payload, size: 0 }, objection))],
       };
-    const isOtherData = defect === "mislabelled" && beginsAsText(decodeHead(payload.data, 1024));
+    const isTextData = defect === "mislabelled" && beginsAsText(decodeHead(payload.data, 1024));
     const resizes =
-      mayPass && resizer && !isOtherData && (payload.type === "image" || mimeType?.startsWith("image/"));
-    // Only its label is wrong, and an image that fits is not encoded again.
-    if (resizes && mimeType && limit.objection({ ...payload, mimeType }, passed) === undefined) {
+      mayPass && resizer && !isTextData && (payload.type === "image" || mimeType?.startsWith("image/"));
+    // If only the declared MIME type is wrong, correct it. An image that fits is not encoded again.
+    if (resizes && mimeType && checker.objection({ ...payload, mimeType }, passed) === undefined) {
       return { action: "relabelled", blocks: [withPayload(block, payload.data, mimeType)] };
     }
 
@@ -107,11 +116,11 @@ export function remedies(
         ),
     ]);
     const [whereabouts, links] = kept ? [`; ${kept.whereabouts}`, kept.blocks] : ["", []];
-    const added = (text: string): ContentBlock =>
+    const noteBlock = (text: string): ContentBlock =>
       Object.assign(addedText(text), annotations && { annotations });
     const isSvg = essenceOf(mimeType ?? "") === "image/svg+xml";
-    const words =
-      mayPass && (isSvg || isOtherData) ? (await wordsOf(payload, isSvg, context)).map(added) : [];
+    const contentText =
+      mayPass && (isSvg || isTextData) ? (await textNotesFor(payload, isSvg, context)).map(noteBlock) : [];
     const size = payload.data.length;
     if (fitted && "data" in fitted) {
       const data = encodeBase64(fitted.data);
@@ -124,45 +133,55 @@ export function remedies(
               context,
             )
           : undefined;
-      const told = (advice?: string): string =>
-        `[image resized: ${describe(fitted, size, data.length, advice)}${whereabouts}]`;
+      const noteText = (advice?: string): string =>
+        `[image resized: ${describeResize(fitted, size, data.length, advice)}${whereabouts}]`;
       return {
         action: data.length < size || fitted.width < fitted.original.width ? "shrunk" : "converted",
-        blocks: [withPayload(block, data, fitted.mimeType), added(told(offer?.advice)), ...links, ...words],
-        text: forCopies(told()),
+        blocks: [
+          withPayload(block, data, fitted.mimeType),
+          noteBlock(noteText(offer?.advice)),
+          ...links,
+          ...contentText,
+        ],
+        text: forCopies(noteText()),
         tiles: offer,
       };
     }
-    const unfit = fitted ? `; it could not be resized, as ${fitted.failure}` : "";
+    const resizeFailure = fitted ? `; it could not be resized, as ${fitted.failure}` : "";
     const text = placeholderText(
       { type: payload.type, mimeType, size, uri: payload.uri },
-      objection + unfit + whereabouts,
+      objection + resizeFailure + whereabouts,
     );
     return {
       action: "withheld",
-      blocks: [placeholder(block, text), ...links, ...words],
+      blocks: [placeholder(block, text), ...links, ...contentText],
       text: forCopies(text),
     };
   };
 }
 
-const MAX_WORDS_LENGTH = 8000;
+const MAX_CONTENT_TEXT_LENGTH = 8000;
 
-/** The labels of an SVG, or the text that came as an image or a PDF, which is most often an error's message. */
-async function wordsOf({ data }: Payload, isSvg: boolean, context: Context): Promise<string[]> {
+/**
+ * Returns a note with a payload's readable text, or no note if it has none. That is an SVG's labels, or the
+ * content of a payload that claims to be an image or a PDF but is text, most often an error message.
+ */
+async function textNotesFor({ data }: Payload, isSvg: boolean, context: Context): Promise<string[]> {
   const file = new TextDecoder().decode(decodeBase64(data));
-  // `redact` stands further in, and has seen nothing of an image but its base64.
-  const words = concealed(
+  // Secrets must be removed here. `redact` runs before the gate, and has seen only the base64 of this text.
+  const contentText = concealed(
     context,
-    isSvg ? (await import("./svg-words.js")).wordsIn(file).join(" | ") : file.trim(),
+    isSvg ? (await import("./svg-labels.js")).svgLabels(file).join(" | ") : file.trim(),
   );
-  const rest = words.length - MAX_WORDS_LENGTH;
+  const rest = contentText.length - MAX_CONTENT_TEXT_LENGTH;
   const shown =
-    rest > 0 ? `${words.slice(0, MAX_WORDS_LENGTH).toWellFormed()}… and ${rest} more characters` : words;
-  return words ? [`[${isSvg ? "The words in that image" : "Its data is this text"}: ${shown}]`] : [];
+    rest > 0
+      ? `${contentText.slice(0, MAX_CONTENT_TEXT_LENGTH).toWellFormed()}… and ${rest} more characters`
+      : contentText;
+  return contentText ? [`[${isSvg ? "The words in that image" : "Its data is this text"}: ${shown}]`] : [];
 }
 
-/** What is no base64 is kept as the text that it is. */
+/** The store entry for a payload. Data that is not valid base64 is stored unchanged, as text. */
 function entryFor(
   { data }: Payload,
   bytes: Uint8Array | undefined,
@@ -176,11 +195,14 @@ function withPayload(block: ContentBlock, data: string, mimeType: string): Conte
   return { ...block, type: "image", data, mimeType };
 }
 
-/** Shrunk by this much, a page's body text is a blur. */
-const HARD_TO_READ = 2.5;
+/** When a page is scaled down by this factor, its body text can no longer be read. */
+const UNREADABLE_SCALE = 2.5;
 
-/** Both sizes and their ratio, since models click by coordinates. */
-function describe(
+/**
+ * Describes a resize for the model, with what the image has lost. It gives both sizes and their ratio,
+ * because models click by coordinates.
+ */
+function describeResize(
   { width, height, mimeType, original, losses = [] }: Fitted,
   oldSize: number,
   newSize: number,
@@ -191,7 +213,7 @@ function describe(
   return [
     `from ${original.width}x${original.height} (${oldSize} bytes) to ${width}x${height} (${mimeType}, ${newSize} bytes)`,
     ...(scale === 1 ? [] : [`multiply coordinates by ${scale} for the original`]),
-    ...(advice ? [advice] : scale >= HARD_TO_READ ? ["to read small text, ask for a part of it"] : []),
+    ...(advice ? [advice] : scale >= UNREADABLE_SCALE ? ["to read small text, ask for a part of it"] : []),
     ...(original.frames > 1 ? [`only the first of ${original.frames} frames`] : []),
     ...(losses.length > 0 ? [`without ${losses.join(", ")}`] : []),
   ].join("; ");

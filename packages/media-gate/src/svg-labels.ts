@@ -1,37 +1,39 @@
-// The words in an SVG. sharp draws none that are in HTML, as Mermaid's labels are, and none whose font the machine lacks.
+// Extracts the text of an SVG, which the gate gives to the model beside the image or its placeholder. sharp
+// draws no text that is in embedded HTML, as Mermaid's labels are, and none whose font the machine lacks.
 import { decodeHTML } from "entities/decode";
 import { Parser } from "saxen";
 
-/** The elements whose text is shown, or said to a reader who can't see. */
+/** The elements whose text is displayed, or read out by a screen reader. */
 const SHOWN = /^(?:text|flowRoot|foreignObject|title|desc)$/;
-const UNSEEN = /^(?:style|script|metadata)$/;
-/** A word may go on across these elements. */
+const HIDDEN = /^(?:style|script|metadata)$/;
+/** The elements that don't separate words. */
 const INLINE = /^(?:span|a|b|i|em|strong|u|font)$/;
 
-/** The labels, in the order of the file. What follows an error in the XML is missed. */
-export function wordsIn(svg: string): string[] {
+/** Returns an SVG's labels, in the order of the file. Labels after an error in the XML are missed. */
+export function svgLabels(svg: string): string[] {
   const labels: string[] = [];
-  let [label, shown, unseen] = ["", 0, 0];
-  const step = (tag: string, depth: number): void => {
+  let [label, shownDepth, hiddenDepth] = ["", 0, 0];
+  const onTag = (tag: string, depth: number): void => {
     const name = tag.slice(tag.indexOf(":") + 1);
-    if (UNSEEN.test(name)) unseen += depth;
-    if (SHOWN.test(name)) shown += depth;
+    if (HIDDEN.test(name)) hiddenDepth += depth;
+    if (SHOWN.test(name)) shownDepth += depth;
     if (!INLINE.test(name)) label += " ";
-    if (shown > 0) return;
+    if (shownDepth > 0) return;
     labels.push(label.replace(/\s\s*/g, " ").trim());
     label = "";
   };
   const add = (text: string): void => {
-    if (shown > 0 && unseen === 0) label += text;
+    if (shownDepth > 0 && hiddenDepth === 0) label += text;
   };
   new Parser()
-    .on("openTag", (tag) => step(tag, 1))
-    .on("closeTag", (tag) => step(tag, -1))
+    .on("openTag", (tag) => onTag(tag, 1))
+    .on("closeTag", (tag) => onTag(tag, -1))
     .on("text", (text) => add(decodeHTML(text)))
     .on("cdata", add)
     .on("error", () => {})
     .parse(svg);
-  // draw.io follows a label in HTML with the same in SVG, for programs that draw no HTML.
+  // draw.io writes each label twice inside a `<switch>`: in HTML, and then in SVG for programs that can't
+  // draw HTML.
   const hasCopies = svg.includes("<switch");
   return labels.filter(Boolean).filter((each, index, all) => !hasCopies || each !== all[index - 1]);
 }

@@ -1,4 +1,6 @@
-// The tiles of an image that was shrunk. The store gets a plan of them, and each is made when `read_result` asks for it.
+// Lets a model read the detail of an image that the gate has shrunk. A tile is a piece of the original at
+// full resolution. Only a plan of the tiles is stored, and each tile is made when the model asks for it with
+// `read_result`, the tool that `budget` adds.
 import type { Annotations, Context, Store, ToolResult } from "@toolpipe/core";
 import {
   DAMAGED,
@@ -15,37 +17,50 @@ import { addedText, errorResult, validAnnotations } from "@toolpipe/core/kit";
 import { TILE_PLAN_TYPE } from "./options.js";
 import type { Fitted, Region, Resizer } from "./resizer.js";
 
-/** All that it takes to make a tile, so that any gate on the store can, in any process. */
-interface Plan {
+/**
+ * Everything that is needed to make an image's tiles. It is stored as JSON, so that any gate that uses the
+ * same store can serve them, in any process.
+ */
+interface TilePlan {
   version: 1;
   /** The id of the original in the store. */
   image: string;
   /** The annotations of the original's block, which say who may see its tiles. */
   annotations?: Annotations;
+  /** The original's width in pixels. `height` is likewise the original's. */
   width: number;
   height: number;
-  /** The longest side of a tile. */
+  /** The longest side of a tile, in pixels. */
   side: number;
-  /** The most bytes of a tile's file. */
+  /** The largest size of a tile's file, in bytes. */
   maxBytes: number;
   mimeTypes: string[];
 }
 
+/** The tool that serves an image's tiles, and the id of their plan in the store. */
 export interface TilesOffer {
   tool: string;
   id: string;
-  /** For the note on the image. */
+  /** The sentence that tells the model how to get the first tile, for the note on the shrunk image. */
   advice: string;
 }
 
-/** Model APIs shrink an image that has a longer side, or many more pixels than its square. */
+/**
+ * The longest side of any tile. Model APIs shrink an image that has a longer side, or many more pixels than a
+ * square of this side.
+ */
 const MAX_SIDE = 1280;
-/** Neighbours share up to this many pixels, so that a line of text is whole in one of them. */
+/**
+ * Neighbouring tiles overlap by up to this many pixels, so that each line of text is whole in one of them.
+ */
 const OVERLAP = 40;
 
-/** Plans the tiles of the stored `image`; `undefined` if it has lost no pixels, or if no tool could give them. */
+/**
+ * Stores a plan for the tiles of the original whose id is `image`. Returns `undefined` if the resized image
+ * has lost no pixels, if the pipeline has no tool that could return tiles, or if the store fails.
+ */
 export async function offerTiles(
-  { image, annotations }: Pick<Plan, "image" | "annotations">,
+  { image, annotations }: Pick<TilePlan, "image" | "annotations">,
   { width, original }: Fitted,
   store: Store,
   context: Context,
@@ -53,7 +68,7 @@ export async function offerTiles(
   const reader = readerOn(store, context);
   const limits = reader && imageLimitsFor(reader, context);
   if (!reader || !limits || width >= original.width) return undefined;
-  const plan: Plan = {
+  const plan: TilePlan = {
     version: 1,
     image,
     annotations: validAnnotations(annotations),
@@ -76,13 +91,16 @@ export async function offerTiles(
   return { tool: reader.tool, id: kept.id, advice };
 }
 
-/** Makes the tile that `read_result` is asked for. */
+/**
+ * Handles a `read_result` call for a plan. Returns the tile that `page` names, counting from 1, with a note
+ * on its position in the original and the call for the next tile.
+ */
 export async function serveTile(
   { reader, entry, id, page = 1 }: Parameters<PageServer>[0],
   resizer: Resizer,
   context: Context,
 ): Promise<ToolResult> {
-  const plan = parseJson(new TextDecoder().decode(entry.data)) as Plan | undefined;
+  const plan = parseJson(new TextDecoder().decode(entry.data)) as TilePlan | undefined;
   if (!plan) return errorResult(`${whyUnreadable("The plan of these tiles", DAMAGED)}.`);
   if (plan.version !== 1) return errorResult("These tiles were planned by a later version of toolpipe.");
   const { columns, rows } = gridOf(plan);
@@ -113,18 +131,22 @@ export async function serveTile(
   return withReaderCall({ content }, reader.tool, id);
 }
 
-function gridOf({ width, height, side }: Plan): { columns: number; rows: number } {
+function gridOf({ width, height, side }: TilePlan): { columns: number; rows: number } {
   const overlap = overlapOf(side);
-  const along = (length: number): number => Math.max(Math.ceil((length - overlap) / (side - overlap)), 1);
-  return { columns: along(width), rows: along(height) };
+  const countAlong = (length: number): number =>
+    Math.max(Math.ceil((length - overlap) / (side - overlap)), 1);
+  return { columns: countAlong(width), rows: countAlong(height) };
 }
 
 function overlapOf(side: number): number {
   return Math.min(OVERLAP, Math.floor(side / 8));
 }
 
-/** Tiles are all of one size, and together cover the image. */
-function regionOf(plan: Plan, index: number): Region {
+/**
+ * The area of the tile with this index, counting from 0 row by row. All tiles have the same size, and
+ * together they cover the image.
+ */
+function regionOf(plan: TilePlan, index: number): Region {
   const { columns, rows } = gridOf(plan);
   const span = (length: number, count: number, place: number): [start: number, size: number] => {
     const size = Math.ceil((length + (count - 1) * overlapOf(plan.side)) / count);
