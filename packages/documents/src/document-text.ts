@@ -8,12 +8,20 @@ import {
 } from "@toolpipe/core/internal";
 import { blocksOf, isRecord, payloadOf, serveOffloaded, throughEnvelopes } from "@toolpipe/core/kit";
 import { type DocumentTextOptions, readOptions } from "./options.js";
-import type { Purpose } from "./replace-files.js";
+import type { FilePurpose } from "./replace-files.js";
 
 /**
- * Gives a model the text of each PDF, Office file and text file in a result. With a store, the file is linked,
- * and the `read_result` of a `budget` on that store gives any page of a PDF as a picture.
- * Where the pipeline has `redact`, a file whose text holds a secret is replaced by that text, less the secret.
+ * Creates a middleware that gives a model the text of each file that a tool result embeds as a blob: PDF,
+ * docx, pptx, xlsx, xls, ods and text files. A file is recognised by its bytes, and other kinds pass
+ * unchanged. A file that is locked, corrupt or over a limit gets a note that says so. No text is read from
+ * pictures. On a runtime without worker threads, only text files are read.
+ *
+ * With a `store`, the file is replaced by a link. If a `budget` uses the same store, its `read_result` tool
+ * can also return any page of a PDF as a picture.
+ *
+ * If the pipeline has `redact`, a file whose text contains a secret is replaced by the redacted text, and is
+ * neither stored nor linked. That also applies to a file that `reads` declines, and to one from
+ * `resources/read`.
  *
  * @example
  * pipeline([budget({ maxTokens: 10_000, store }), documentText({ store })]).attach(server);
@@ -28,7 +36,7 @@ export function documentText(options: DocumentTextOptions = {}): Middleware {
     phase: "read",
     stores: !!settings.store,
     result: throughEnvelopes((result, context) => {
-      const files = new Map<ContentBlock, Purpose>();
+      const files = new Map<ContentBlock, FilePurpose>();
       for (const block of blocksOf(result)?.filter(isFile) ?? []) {
         if (isWanted(block)) files.set(block, "read");
         else if (concealsSecrets(context)) files.set(block, "check");
@@ -39,21 +47,27 @@ export function documentText(options: DocumentTextOptions = {}): Middleware {
       );
     }),
     readResource(params, next, context) {
-      const checked: typeof next = async (inner) => {
-        const answer = await next(inner);
-        const { contents } = (answer ?? {}) as Partial<ReadResourceResult>;
+      // If the pipeline redacts, files in a `resources/read` response are checked for secrets too.
+      const nextChecked: typeof next = async (inner) => {
+        const response = await next(inner);
+        const { contents } = (response ?? {}) as Partial<ReadResourceResult>;
         if (
           !concealsSecrets(context) ||
           !Array.isArray(contents) ||
           !contents.every(isRecord) ||
           !contents.some((item) => "blob" in item)
         )
-          return answer;
-        return (await import("./secrets.js")).checkResource(answer as ReadResourceResult, settings, context);
+          return response;
+        return (await import("./secrets.js")).checkResource(
+          response as ReadResourceResult,
+          settings,
+          context,
+        );
       };
-      return serveStored ? serveStored(params, checked, context) : checked(params);
+      return serveStored ? serveStored(params, nextChecked, context) : nextChecked(params);
     },
     servesResources: !!serveStored,
+    // `read_result` calls this hook when it is asked for a page of a stored entry.
     [PAGE_HOOK]: (request, context) =>
       asksForPdfPage(request)
         ? import("./page-pictures.js").then(({ servePicture }) => servePicture(request, settings, context))

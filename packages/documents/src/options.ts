@@ -1,31 +1,44 @@
 import type { MiddlewareDescription, Store } from "@toolpipe/core";
 import { atLeast, checkOptions, rules, storeRule } from "@toolpipe/core/kit";
 
-/** An embedded blob. */
+/** A file that is embedded in a tool result as a blob. */
 export interface FileInResult {
-  /** Its base64. */
+  /** The file's content, in base64. */
   data: string;
-  /** Its label, which may be wrong. */
+  /** The MIME type that the server declared, which may be wrong. */
   mimeType?: string;
   uri?: string;
 }
 
 export interface DocumentTextOptions {
-  /** Keeps each file that is read, behind a link. Without one, the file stays in the result beside its text. */
+  /**
+   * Saves each file that is read, which is then replaced by a note and a link. Default: none, and the file
+   * stays in the result beside its text.
+   */
   store?: Store;
-  /** Whether to read a file. By default all are read; say `false` for one that the reader takes as it is. */
+  /**
+   * Decides whether to extract a file's text. Return `false` for a file that the host can take as it is.
+   * Default: all files are read.
+   */
   reads?(file: FileInResult): boolean;
-  /** `false` for a reader that can't take a `resource_link`. */
+  /**
+   * Whether to add a `resource_link` block for a stored file. Set it to `false` for a host that can't take
+   * one; the note has the URI either way. Default: `true`.
+   */
   links?: boolean;
-  /** How long the files of one result may take. 10,000. */
+  /**
+   * The time limit for reading all the files of one result, in milliseconds. Waiting for a worker thread
+   * doesn't count. A PDF that is too long for the limit gives its first pages. Default: 10,000.
+   */
   timeoutMs?: number;
-  /** The most bytes of a file, and of the XML that an Office file unpacks to. 64 MiB. */
+  /** The largest size of a file, and of the XML that an Office file unpacks to, in bytes. Default: 64 MiB. */
   maxBytes?: number;
 }
 
 const defaults = { links: true, timeoutMs: 10_000, maxBytes: 2 ** 26 } satisfies DocumentTextOptions;
 
-export type Settings = DocumentTextOptions & Required<Pick<DocumentTextOptions, keyof typeof defaults>>;
+export type DocumentTextSettings = DocumentTextOptions &
+  Required<Pick<DocumentTextOptions, keyof typeof defaults>>;
 
 const optionRules = {
   store: storeRule,
@@ -35,8 +48,9 @@ const optionRules = {
   maxBytes: rules.limit,
 };
 
+/** The middleware's name and option rules, which the `toolpipe` command uses for `--use` and config files. */
 export const description: MiddlewareDescription = { name: "documents", options: optionRules };
 
-export function readOptions(options: DocumentTextOptions): Settings {
+export function readOptions(options: DocumentTextOptions): DocumentTextSettings {
   return { ...defaults, ...checkOptions("documentText", options, optionRules) };
 }

@@ -1,3 +1,6 @@
+// Rewrites a tool result that contains files: extracts the text of each, stores the original, and builds the
+// blocks that the model gets. `documentText` loads this file when it first meets such a result.
+
 import type { ContentBlock, Context, ToolResult } from "@toolpipe/core";
 import {
   annotationsOf,
@@ -23,23 +26,33 @@ import {
   replaceCopies,
   textOf,
 } from "@toolpipe/core/kit";
-import type { Settings } from "./options.js";
+import type { DocumentPage, ExtractionResult } from "./jobs.js";
+import type { DocumentTextSettings } from "./options.js";
 import { pictureReader } from "./page-pictures.js";
 import { readFile } from "./read-file.js";
-import type { Page, Reading } from "./reading.js";
-import { WITHHELD, withoutSecrets } from "./secrets.js";
+import { WITHHELD_FOR_SECRET, withoutSecrets } from "./secrets.js";
 
-/** Whether a file's text is wanted, or the file is to stay unless that text has a secret. */
-export type Purpose = "read" | "check";
+/**
+ * Why a file is opened: `"read"` to give the model its text, or `"check"` only to look for secrets. A checked
+ * file stays unchanged unless it has one.
+ */
+export type FilePurpose = "read" | "check";
 
-/** The call in which each file was found to have no secret, so that a second stage need not read it again. */
+/**
+ * For each file that was checked and left unchanged, the tool call in which that happened. A second
+ * `documentText` in the pipeline then need not read it again.
+ */
 const checkedIn = new WeakMap<ContentBlock, unknown>();
 
-/** Puts a note, a link and the text in the place of each of these blocks that is a document. */
+/**
+ * Replaces each block in `files` that is a document with a note, a link to the stored original, and the text.
+ * Without a store, the block stays and the note and the text follow it. A file that contains a secret is
+ * neither kept nor stored, and its text is redacted.
+ */
 export async function replaceFiles(
   result: ToolResult,
-  files: Map<ContentBlock, Purpose>,
-  settings: Settings,
+  files: Map<ContentBlock, FilePurpose>,
+  settings: DocumentTextSettings,
   context: Context,
 ): Promise<ToolResult> {
   const { store, links, timeoutMs } = settings;
@@ -50,12 +63,13 @@ export async function replaceFiles(
   let marked = result;
   for (const block of result.content) {
     const isWanted = files.get(block) === "read";
-    const isDue = isWanted || (files.has(block) && checkedIn.get(block) !== context.call);
-    const payload = isDue ? (payloadOf(block) as Payload) : undefined;
-    // A stage that takes secrets out sees into a file of text by itself, and into no other.
-    const reading = payload && (await readFile(payload, settings, time, context, { readsText: isWanted }));
-    const hasSecret = !!reading && withoutSecrets(reading, context) !== undefined;
-    if (!payload || !reading || !(isWanted || hasSecret)) {
+    const needsReading = isWanted || (files.has(block) && checkedIn.get(block) !== context.call);
+    const payload = needsReading ? (payloadOf(block) as Payload) : undefined;
+    // A text file is not read just to check it, because `redact` decodes text files itself. It can't decode
+    // the other formats.
+    const extracted = payload && (await readFile(payload, settings, time, context, { readsText: isWanted }));
+    const hasSecret = !!extracted && withoutSecrets(extracted, context) !== undefined;
+    if (!payload || !extracted || !(isWanted || hasSecret)) {
       if (payload) checkedIn.set(block, context.call);
       content.push(block);
       continue;
@@ -65,13 +79,13 @@ export async function replaceFiles(
       hasSecret ? "a file holds a secret" : "the model is to get a document's text, in place of the file",
     );
     const annotations = annotationsOf(block);
-    const isUsers = isForUserAlone(block);
-    const added = (text: string): ContentBlock =>
+    const isUserOnly = isForUserAlone(block);
+    const addedBlock = (text: string): ContentBlock =>
       Object.assign(addedText(text), annotations && { annotations });
     const { data, uri } = payload;
-    const { pageToShow } = reading;
-    // A remark may quote the file.
-    const outcome = concealed(context, outcomeOf(reading));
+    const { pageToShow } = extracted;
+    // A remark may quote the file, so it is redacted too.
+    const outcome = concealed(context, describeOutcome(extracted));
     const mimeType = pageToShow ? "application/pdf" : mimeTypeOf(data, payload.mimeType);
     const bytes = !hasSecret && store && decodeBase64(data);
     if (bytes || hasSecret) {
@@ -79,32 +93,36 @@ export async function replaceFiles(
       const kept =
         store && entry
           ? await offloadWithLink(store, entry, { name: "original file", annotations, links }, context)
-          : { whereabouts: WITHHELD, blocks: [], id: undefined };
-      const told = (offer = ""): string =>
+          : { whereabouts: WITHHELD_FOR_SECRET, blocks: [], id: undefined };
+      const noteText = (offer = ""): string =>
         placeholderText(
           { type: "resource", mimeType, size: data.length, uri },
           `${outcome}; ${offer}${kept.whereabouts}`,
         );
-      const reader = pageToShow && !isUsers && pictureReader(settings, context);
+      const reader = pageToShow && !isUserOnly && pictureReader(settings, context);
       let offer: string | undefined;
       if (reader && kept.id !== undefined) {
         offer = `to see a page as a picture, call ${reader.call(kept.id, { page: pageToShow })}; `;
         marked = withReaderCall(marked, reader.tool, kept.id);
       }
-      content.push(placeholder(block, told(offer)), ...kept.blocks);
-      // A copy may stand in a JSON string, where the quotes of a call can't.
-      replacements.push({ data, text: isUsers ? FOR_THE_USER : told() });
-    } else content.push(block, added(describeResource("resource", { uri, mimeType, description: outcome })));
-    // The tool's own result goes into recordings.
+      content.push(placeholder(block, noteText(offer)), ...kept.blocks);
+      // The text for copies of the file omits the `read_result` call. A copy may be inside a JSON string,
+      // which the call's quotes would break.
+      replacements.push({ data, text: isUserOnly ? FOR_THE_USER : noteText() });
+    } else
+      content.push(block, addedBlock(describeResource("resource", { uri, mimeType, description: outcome })));
+    // Recordings contain the tool's original result, so the file with the secret is removed from that too.
     if (hasSecret && context.original)
       replaceOriginal(
         context,
         mapStrings(context.original, (text) => text.replaceAll(data, "")) as ToolResult,
       );
-    if (!("text" in reading) || reading.text === "") continue;
+    if (!("text" in extracted) || extracted.text === "") continue;
     const text =
-      typeof reading.text === "string" ? reading.text : (isUsers ? pageWriter([]) : write)(reading.text);
-    content.push(added(hasSecret ? concealed(context, text) : text));
+      typeof extracted.text === "string"
+        ? extracted.text
+        : (isUserOnly ? pageWriter([]) : write)(extracted.text);
+    content.push(addedBlock(hasSecret ? concealed(context, text) : text));
   }
   const isSame =
     content.length === result.content.length &&
@@ -112,16 +130,17 @@ export async function replaceFiles(
   return isSame ? result : replaceCopies({ ...marked, content }, replacements, context);
 }
 
-function outcomeOf(reading: NonNullable<Reading>): string {
-  if ("failure" in reading) return `no text could be read, as ${reading.failure}`;
-  return [reading.text === "" ? "it has no text" : "its text follows", ...reading.remarks].join("; ");
+function describeOutcome(extracted: NonNullable<ExtractionResult>): string {
+  if ("failure" in extracted) return `no text could be read, as ${extracted.failure}`;
+  return [extracted.text === "" ? "it has no text" : "its text follows", ...extracted.remarks].join("; ");
 }
 
 /**
- * Gives the function that writes a document's pages, to follow the blocks that `content` has by then. A form feed parts
- * pages, and `read_result` numbers them through all of the result that is for the model.
+ * Returns a function that joins a document's pages into one text, to be appended to `content` next. Pages are
+ * separated by form feeds. `read_result` numbers pages by counting form feeds through all the blocks that are
+ * for the model, so a heading also gives that number if earlier pages precede the document.
  */
-function pageWriter(content: ContentBlock[]): (pages: Page[]) => string {
+function pageWriter(content: ContentBlock[]): (pages: DocumentPage[]) => string {
   let [breaks, counted, isFirst] = [0, 0, true];
   return (pages) => {
     for (; counted < content.length; counted++) {

@@ -1,4 +1,6 @@
-// Formatting that changes what a text means: without it, a struck-out 40 before 35 would read as 4035.
+// Writes "marks" into extracted text: the kinds of formatting that change its meaning. Without them, a
+// struck-out 40 before 35 would read as 4035. Bold, italics and colours are left out, so that a search finds
+// a word however it is formatted.
 
 const MARKS = {
   inserted: ["<ins>", "</ins>"],
@@ -9,17 +11,18 @@ const MARKS = {
   subscript: ["<sub>", "</sub>"],
 } as const;
 
-export type Marks = Partial<Record<keyof typeof MARKS, boolean>>;
+export type FormatMarks = Partial<Record<keyof typeof MARKS, boolean>>;
 
-// Until a text is written, each mark is a pair of noncharacters, which Unicode keeps for a program's own use. A file
-// splits a word into runs at will, and the marks of neighbours can then be joined with no risk to the file's own text.
+// Until `writeMarks` runs, each mark is encoded as an opening and a closing noncharacter, which Unicode
+// reserves for a program's internal use. A file may split a word into several runs of text anywhere. With
+// this encoding, equal marks on adjacent runs can be merged with no risk of changing the file's own text.
 const OPENING = 0xfdd0;
 const CLOSING = 0xfde0;
 const CLUSTER = /[\ufdd0-\ufdd5\ufde0-\ufde5][\ufdd0-\ufdd5\ufde0-\ufde5]*/g;
 const NAMES = Object.keys(MARKS) as (keyof typeof MARKS)[];
 
-/** A run of text with these marks, for `writeMarks`. */
-export function marked(text: string, marks: Marks): string {
+/** Wraps a run of text in the noncharacters for its marks. `writeMarks` later turns those into tags. */
+export function marked(text: string, marks: FormatMarks): string {
   return NAMES.reduceRight(
     (inner, name, index) =>
       marks[name] && text !== ""
@@ -31,7 +34,10 @@ export function marked(text: string, marks: Marks): string {
 
 export const withoutMarks = (text: string): string => text.replace(CLUSTER, "");
 
-/** Writes the marks in a text as Markdown has them. */
+/**
+ * Replaces the noncharacters from `marked` with Markdown or HTML tags. A mark that closes and at once opens
+ * again is merged.
+ */
 export function writeMarks(text: string): string {
   return text.replace(CLUSTER, (cluster) => {
     const kept: number[] = [];

@@ -1,51 +1,56 @@
-// An Office file is a zip archive of XML parts, which refer to each other by relationships: ECMA-376, part 2.
+// Opens an Office file, which is a zip archive. The files inside it are called parts, and they refer to each
+// other through relationships (ECMA-376, part 2). Only the XML parts are unpacked.
 import { tryOr } from "@toolpipe/core/internal";
 import { unzipSync, zipSync } from "fflate";
-import { Unreadable } from "../../reading.js";
-import { type Element, parseXml, writeXml } from "./xml.js";
+import { UnreadableFileError } from "../../jobs.js";
+import { type OfficeElement, parseXml, writeXml } from "./xml.js";
 
 const XML = /\.(?:xml|rels)$|^mimetype$/i;
 
+/** A reference from one part to another. */
 export interface Relationship {
   id: string | undefined;
-  /** The last word of its type, such as "worksheet". */
+  /** The last segment of the relationship's type URI, such as "worksheet". */
   type: string | undefined;
   path: string;
 }
 
-/** Programs differ in the case of a part's name, and in its slashes. */
+/** Normalises a part's path for look-up, since programs differ in its letter case and its slashes. */
 const keyOf = (path: string): string => path.replaceAll("\\", "/").replace(/^\//, "").toLowerCase();
 
-export class Archive {
+export class OfficeArchive {
   readonly #bytes: Uint8Array;
   readonly #keys: string[] = [];
-  #size = 0;
+  #xmlBytes = 0;
   readonly #maxBytes: number;
   #unpacked: Map<string, [name: string, data: Uint8Array]> | undefined;
 
-  /** Throws if the bytes are no zip archive. Nothing is unpacked until a part is asked for. */
+  /**
+   * Lists the archive, and throws if the bytes are not a zip file. Nothing is unpacked until a part is first
+   * requested. `maxBytes` limits the total unpacked size of the XML parts.
+   */
   constructor(bytes: Uint8Array, maxBytes: number) {
     [this.#bytes, this.#maxBytes] = [bytes, maxBytes];
     unzipSync(bytes, {
       filter: ({ name, originalSize }) => {
         this.#keys.push(keyOf(name));
-        if (XML.test(name)) this.#size += originalSize;
+        if (XML.test(name)) this.#xmlBytes += originalSize;
         return false;
       },
     });
   }
 
-  /** Whether any file in it has such a name, in lower case. */
+  /** Whether any file's path matches. Paths are in lower case. */
   has(name: RegExp): boolean {
     return this.#keys.some((key) => name.test(key));
   }
 
   get #parts(): Map<string, [name: string, data: Uint8Array]> {
-    if (this.#size > this.#maxBytes)
-      throw new Unreadable({
-        failure: `it unpacks to ${this.#size} bytes, over the limit of ${this.#maxBytes}`,
+    if (this.#xmlBytes > this.#maxBytes)
+      throw new UnreadableFileError({
+        failure: `it unpacks to ${this.#xmlBytes} bytes, over the limit of ${this.#maxBytes}`,
       });
-    // An entry is unpacked to no more than the size that it claims.
+    // The check above also stops a zip bomb, because fflate unpacks no more of a file than its declared size.
     this.#unpacked ??= new Map(
       Object.entries(unzipSync(this.#bytes, { filter: ({ name }) => XML.test(name) })).map(([name, data]) => [
         keyOf(name),
@@ -59,17 +64,21 @@ export class Archive {
     return path === undefined ? undefined : this.#parts.get(keyOf(path))?.[1];
   }
 
-  tree(path: string | undefined): Element | undefined {
+  tree(path: string | undefined): OfficeElement | undefined {
     const part = this.part(path);
     return part?.length ? parseXml(part) : undefined;
   }
 
-  replace(path: string, root: Element): void {
+  /** Replaces the content of an existing part, for a later `zip`. */
+  replace(path: string, root: OfficeElement): void {
     const entry = this.#parts.get(keyOf(path));
     if (entry) entry[1] = writeXml(root);
   }
 
-  /** What a part refers to. The path "" stands for the archive itself. */
+  /**
+   * The relationships of the part at `path`, with their targets resolved. The path "" gives those of the
+   * archive itself.
+   */
   relationships(path: string): Relationship[] {
     const listed = this.tree(path.replace(/[^/]*$/, "_rels/$&.rels"))?.elements ?? [];
     return listed.map((each) => {
@@ -79,7 +88,10 @@ export class Archive {
     });
   }
 
-  /** A new archive of the XML parts alone, for a library that would trust the sizes in the original. */
+  /**
+   * Builds a new archive of only the XML parts, with any replacements. The parser anydoc gets this one, since
+   * it would trust the sizes that the original declares.
+   */
   zip(): Uint8Array {
     return zipSync(Object.fromEntries(this.#parts.values()), { level: 0 });
   }

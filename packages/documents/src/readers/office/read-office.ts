@@ -1,20 +1,22 @@
-// Tells which kind of Office file some bytes are, and has it read.
+// Detects an Office file's format from its content, and calls the reader for that format, so that a wrong
+// name or MIME type can't select the wrong reader. The rest of this folder has what those readers share: the
+// zip archive, its XML, and the library anydoc. A "part" here is a file inside the archive.
 import { tryOr } from "@toolpipe/core/internal";
 import {
   CORRUPT,
-  type Failure,
+  type DocumentFailure,
+  type ExtractionResult,
   type FileText,
   LOCKED,
-  type Reading,
   type TextJob,
   unlessCorrupt,
-} from "../../reading.js";
-import { Archive, pathOf } from "./archive.js";
+} from "../../jobs.js";
+import { OfficeArchive, pathOf } from "./archive.js";
 
-type Reader = (archive: Archive, main: string) => FileText | Failure;
+type OfficeFormatReader = (archive: OfficeArchive, main: string) => FileText | DocumentFailure;
 
-/** By the root element of an archive's main part. */
-const READERS = new Map<string, () => Promise<Reader>>([
+/** The reader for each format, by the name of the root element of the archive's main part. */
+const READERS = new Map<string, () => Promise<OfficeFormatReader>>([
   ["document", async () => (await import("../prose/docx.js")).readDocx],
   ["presentation", async () => (await import("../prose/pptx.js")).readPptx],
   ["workbook", async () => (await import("../workbooks/xlsx.js")).readXlsx],
@@ -22,12 +24,19 @@ const READERS = new Map<string, () => Promise<Reader>>([
 ]);
 const USUAL_MAIN_PARTS = ["word/document.xml", "ppt/presentation.xml", "xl/workbook.xml"];
 
-/** How the older container begins, which Office also uses for a file that has a password. */
+/**
+ * The first bytes of a compound file. That is the container of the older formats, such as xls, and of any
+ * Office file that has a password.
+ */
 const COMPOUND_FILE = [0xd0, 0xcf, 0x11, 0xe0];
 
-export async function readOffice({ bytes, claimsOffice, maxBytes }: TextJob): Promise<Reading> {
+/**
+ * Extracts an Office file's text. Returns `undefined` for an archive or a format that is not read, such as
+ * doc, ppt, xlsb, odt or odp.
+ */
+export async function readOffice({ bytes, claimsOffice, maxBytes }: TextJob): Promise<ExtractionResult> {
   if (COMPOUND_FILE.every((byte, index) => bytes[index] === byte)) return readCompoundFile(bytes);
-  const archive = tryOr(() => new Archive(bytes, maxBytes), undefined);
+  const archive = tryOr(() => new OfficeArchive(bytes, maxBytes), undefined);
   if (!archive) return claimsOffice ? CORRUPT : undefined;
   if (!archive.has(/^(?:_rels\/\.rels|content\.xml|(?:word|ppt|xl)\/\w+\.xml)$/)) return undefined;
   const main = unlessCorrupt(() => mainPartOf(archive));
@@ -36,8 +45,11 @@ export async function readOffice({ bytes, claimsOffice, maxBytes }: TextJob): Pr
   return read && (unlessCorrupt(() => read(archive, main.path)) ?? CORRUPT);
 }
 
-/** The root is empty for a sound file of a kind that is not read. */
-function mainPartOf(archive: Archive): { path: string; root: string } | undefined {
+/**
+ * Finds the archive's main part, and the name of its root element. `root` is empty for an intact file of a
+ * format that is not read. Returns `undefined` if the main part is missing or not XML.
+ */
+function mainPartOf(archive: OfficeArchive): { path: string; root: string } | undefined {
   const start = (path: string): string => new TextDecoder().decode(archive.part(path)?.subarray(0, 4096));
   if (archive.has(/^content\.xml$/)) {
     const isWorkbook = (start("mimetype") || start("META-INF/manifest.xml")).includes(
@@ -49,17 +61,17 @@ function mainPartOf(archive: Archive): { path: string; root: string } | undefine
     pathOf(archive.relationships(""), "officeDocument") ??
     USUAL_MAIN_PARTS.find((usual) => archive.part(usual));
   if (!path?.toLowerCase().endsWith(".xml")) return { path: "", root: "" };
-  // The zeros are those of UTF-16.
+  // Removing zero bytes lets the pattern match UTF-16 too.
   const root = /<(?:[\w.-]+:)?([\w-]+)[\s>/]/.exec(start(path).replaceAll("\0", ""))?.[1];
   return root === undefined ? undefined : { path, root };
 }
 
-async function readCompoundFile(bytes: Uint8Array): Promise<Reading> {
+async function readCompoundFile(bytes: Uint8Array): Promise<ExtractionResult> {
   const [{ default: cfb }, { readXls }] = await Promise.all([import("cfb"), import("../workbooks/xls.js")]);
   const container = tryOr(() => cfb.parse(bytes), undefined);
   const stream = container && (cfb.find(container, "/Workbook") ?? cfb.find(container, "/Book"));
   if (stream) return unlessCorrupt(() => readXls(stream.name, Uint8Array.from(stream.content))) ?? CORRUPT;
   if (new TextDecoder("utf-16le").decode(bytes).includes("EncryptedPackage")) return LOCKED;
-  // The list of its streams stands at a file's end.
+  // The directory of streams is at the end of the file, so a file without one has been truncated.
   return container?.FileIndex.length ? undefined : CORRUPT;
 }

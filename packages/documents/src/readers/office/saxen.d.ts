@@ -1,4 +1,4 @@
-// saxen has no types of its own. These are for the part of it that is used here.
+// The XML parser saxen ships no types. These declare the part of it that this package uses.
 declare module "saxen" {
   export class Parser {
     on(event: "openTag", listener: (name: string, attributes: () => Record<string, string>) => void): this;

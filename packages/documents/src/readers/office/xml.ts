@@ -1,20 +1,24 @@
-// The XML in an Office file. Programs choose their own prefixes, so elements and attributes are known by their local names.
+// Scans, parses and serialises the XML files ("parts") inside an Office file. Each program chooses its own
+// namespace prefixes, so elements and attributes are matched by their local names.
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
-// saxen's own decoder garbles a character past U+FFFF, such as an emoji.
+// saxen's own entity decoder garbles characters above U+FFFF, such as emoji.
 import { decodeXML } from "entities/decode";
 import { Parser } from "saxen";
 
-/** By their full names, with values as they are written. */
-export type Attributes = Record<string, string>;
+/** An element's attributes, by their names with prefixes. Entities in the values are not yet decoded. */
+export type OfficeAttributes = Record<string, string>;
 
-export interface XmlListener {
-  open(name: string, attributes: () => Attributes, prefix: string): void;
+export interface OfficeXmlListener {
+  open(name: string, attributes: () => OfficeAttributes, prefix: string): void;
   close?(name: string): void;
   text?(text: string): void;
 }
 
-/** Goes through a part without keeping it, since a sheet may have millions of elements. Throws if it is no XML. */
-export function scanXml(part: Uint8Array, { open, close, text }: XmlListener): void {
+/**
+ * Calls the listener for each tag and text, without building a tree, since a sheet may have millions of
+ * elements. Throws if the XML is malformed.
+ */
+export function scanXml(part: Uint8Array, { open, close, text }: OfficeXmlListener): void {
   new Parser()
     .on("openTag", (name, attributes) => {
       const start = name.indexOf(":") + 1;
@@ -28,8 +32,11 @@ export function scanXml(part: Uint8Array, { open, close, text }: XmlListener): v
 
 const decoded = (written: string): string => (written.includes("&") ? decodeXML(written) : written);
 
-/** An attribute's value, whatever its prefix. A name that starts with a colon asks for one that has a prefix. */
-export function attributeIn(attributes: Attributes, name: string): string | undefined {
+/**
+ * An attribute's decoded value, whatever its prefix. If `name` starts with a colon, as in ":id", only an
+ * attribute that has a prefix matches.
+ */
+export function attributeIn(attributes: OfficeAttributes, name: string): string | undefined {
   let value = attributes[name];
   for (const key in value === undefined ? attributes : {})
     if (key.endsWith(name) && (name[0] === ":" || key.at(-name.length - 1) === ":"))
@@ -37,63 +44,69 @@ export function attributeIn(attributes: Attributes, name: string): string | unde
   return value && decoded(value);
 }
 
-/** Whether a value is XML's true. */
+/** Whether a value is one of the two spellings of true in XML Schema. */
 export const isTrue = (value: string | undefined): boolean => value === "1" || value === "true";
 
-/** Whether an element that switches something on does so. It does unless its `val` says otherwise. */
-export const isOn = (element: Element | undefined): boolean =>
+/**
+ * Whether an on/off element such as `<strike/>` is on. It is on if it is present, unless its `val` attribute
+ * turns it off.
+ */
+export const isOn = (element: OfficeElement | undefined): boolean =>
   !!element && !/^(?:0|false|off)$/.test(element.get("val") ?? "");
 
-export class Element {
+/** An element in a mutable XML tree. Its `name` is the local name. */
+export class OfficeElement {
   constructor(
     public name: string,
-    /** With its colon, or empty. */
+    /** The namespace prefix with its colon, or "". */
     readonly prefix: string,
-    readonly attributes: Attributes = {},
-    public children: (Element | string)[] = [],
+    readonly attributes: OfficeAttributes = {},
+    public children: (OfficeElement | string)[] = [],
   ) {}
 
   get(name: string): string | undefined {
     return attributeIn(this.attributes, name);
   }
 
-  get elements(): Element[] {
+  get elements(): OfficeElement[] {
     return this.children.filter((child) => typeof child !== "string");
   }
 
-  /** The first child of a name, then the first of its children with the next name, and so on. */
-  child(name: string, ...further: string[]): Element | undefined {
-    const found = this.children.find((child) => (child as Element).name === name) as Element | undefined;
+  /** Follows a path of names, and takes the first matching child at each step. */
+  child(name: string, ...further: string[]): OfficeElement | undefined {
+    const found = this.children.find((child) => (child as OfficeElement).name === name) as
+      | OfficeElement
+      | undefined;
     return further.length > 0 ? found?.child(...(further as [string])) : found;
   }
 
-  /** The descendants of a name, in their order, but for those inside another such. */
-  all(name: string, found: Element[] = []): Element[] {
+  /** All descendants with this name, in document order. It doesn't search inside a match. */
+  all(name: string, found: OfficeElement[] = []): OfficeElement[] {
     for (const child of this.elements) child.name === name ? found.push(child) : child.all(name, found);
     return found;
   }
 
-  /** The text directly in it. */
+  /** The element's own text, without that of its descendants. */
   get text(): string {
     return this.children.filter((child) => typeof child === "string").join("");
   }
 
-  /** Takes out the children of these names. */
+  /** Removes the children that have any of these names. */
   remove(...names: string[]): void {
-    this.children = this.children.filter((child) => !names.includes((child as Element).name));
+    this.children = this.children.filter((child) => !names.includes((child as OfficeElement).name));
   }
 
-  /** A new element with this one's prefix. */
-  make(name: string, ...children: (Element | string)[]): Element {
-    return new Element(name, this.prefix, {}, children);
+  /** Creates an element with the same prefix as this one. It is not added to the tree. */
+  make(name: string, ...children: (OfficeElement | string)[]): OfficeElement {
+    return new OfficeElement(name, this.prefix, {}, children);
   }
 }
 
-export function parseXml(part: Uint8Array): Element {
-  const open = [new Element("", "")];
+export function parseXml(part: Uint8Array): OfficeElement {
+  const open = [new OfficeElement("", "")];
   scanXml(part, {
     open(name, attributes, prefix) {
-      const element = new Element(name, prefix, attributes());
+      const element = new OfficeElement(name, prefix, attributes());
       open.at(-1)?.children.push(element);
       open.push(element);
     },
@@ -105,9 +118,9 @@ export function parseXml(part: Uint8Array): Element {
   return root;
 }
 
-export function writeXml(root: Element): Uint8Array {
+export function writeXml(root: OfficeElement): Uint8Array {
   let xml = "";
-  function write(node: Element | string): void {
+  function write(node: OfficeElement | string): void {
     if (typeof node === "string") {
       xml += node.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
       return;

@@ -1,31 +1,43 @@
-// Sets a page's fragments as lines of text. A table keeps its columns, by spaces, so that a debit and a credit don't read
-// the same. Prose that is set in columns keeps the order in which it was written.
+// Arranges a PDF page's fragments (groups of adjacent words) as lines of plain text. A PDF has no structure,
+// so rows and columns are inferred from positions. A table's columns are aligned with spaces, so that a debit
+// and a credit can be told apart. Prose that is set in columns keeps the order in which the PDF draws it.
 import { heightOf } from "./characters.js";
-import type { Fragment } from "./fragments.js";
+import type { PdfFragment } from "./fragments.js";
 
-/** A fragment that is this many times as wide as it is high is a line of prose, and no figure or label. */
+/**
+ * A fragment that is more than this many times as wide as it is high is a line of prose, not a number or a
+ * label.
+ */
 const PROSE_WIDTH = 9;
-/** A column of prose has at least this many such lines. */
+/** A column of prose, or of numbers, has at least this many lines. */
 const PROSE_LINES = 4;
-/** A character takes about this share of its line's height. */
+/** The approximate width of a character, as a fraction of its line's height. */
 const CHARACTER_WIDTH = 0.45;
-/** No text is placed further right for its place on the page alone, however small its type is. */
+/**
+ * The highest text column that a position on the page can map to, however small the font is. Only text to its
+ * left can push a fragment further.
+ */
 const MAX_COLUMN = 300;
 
-const middleOf = ({ top, bottom }: Fragment): number => (top + bottom) / 2;
-const isProse = (fragment: Fragment): boolean =>
+const middleOf = ({ top, bottom }: PdfFragment): number => (top + bottom) / 2;
+const isProse = (fragment: PdfFragment): boolean =>
   fragment.right - fragment.left > PROSE_WIDTH * heightOf(fragment);
 
-/** `hasColumns` tells that prose stands side by side, and is given one column after the other. */
-export function layOut(fragments: Fragment[]): { text: string; hasColumns: boolean } {
+/**
+ * Returns a page's text. `hasColumns` is set if the page has prose side by side, which is given one column
+ * after the other.
+ */
+export function layOut(fragments: PdfFragment[]): { text: string; hasColumns: boolean } {
   const sections = sectionsOf(fragments.filter(({ isVertical }) => !isVertical));
   const lines = [...linesOf(sections.flatMap(rowsOf)), ...verticalLines(fragments)];
   return { text: lines.join("\n"), hasColumns: sections.length > 1 };
 }
 
-/** Vertical writing is read from the right, in tiers from the top. */
-function verticalLines(fragments: Fragment[]): string[] {
-  const tiers: Fragment[][] = [];
+/**
+ * Orders vertical writing as it is read: in horizontal bands from the top, and each band from right to left.
+ */
+function verticalLines(fragments: PdfFragment[]): string[] {
+  const tiers: PdfFragment[][] = [];
   let bottom = Infinity;
   for (const line of fragments.filter(({ isVertical }) => isVertical).sort((a, b) => b.top - a.top)) {
     if (line.top <= bottom) tiers.push([]);
@@ -35,54 +47,66 @@ function verticalLines(fragments: Fragment[]): string[] {
   return tiers.flatMap((tier) => tier.sort((a, b) => b.left - a.left).map(({ text }) => text));
 }
 
-/** Parts a page where its text goes back up, to set more prose beside prose. A table's cells do so with shorter texts. */
-function sectionsOf(fragments: Fragment[]): Fragment[][] {
-  const descents: Fragment[][] = [];
+/**
+ * Splits a page into its columns of prose. A "downward run" is a series of fragments that ends where the text
+ * jumps back up the page. A run starts a new section only if it sets prose beside earlier prose, since a
+ * table's cells jump up too, with shorter texts.
+ */
+function sectionsOf(fragments: PdfFragment[]): PdfFragment[][] {
+  const downwardRuns: PdfFragment[][] = [];
   for (const [index, fragment] of fragments.entries()) {
     const last = fragments[index - 1];
-    if (!last || middleOf(fragment) > last.top + heightOf(last)) descents.push([]);
-    descents.at(-1)?.push(fragment);
+    if (!last || middleOf(fragment) > last.top + heightOf(last)) downwardRuns.push([]);
+    downwardRuns.at(-1)?.push(fragment);
   }
-  const figures = descents.flatMap(columnOfFigures);
-  const sections: Fragment[][] = [];
-  for (const descent of descents) {
+  const figures = downwardRuns.flatMap(columnOfFigures);
+  const sections: PdfFragment[][] = [];
+  for (const downwardRun of downwardRuns) {
     const open = sections.at(-1);
-    if (!open || isNextColumn(descent, open, figures)) sections.push(descent);
-    else for (const fragment of descent) open.push(fragment);
+    if (!open || isNextColumn(downwardRun, open, figures)) sections.push(downwardRun);
+    else for (const fragment of downwardRun) open.push(fragment);
   }
   return sections;
 }
 
-/** The amounts or dates of a table that is written a column at a time. Numbers that count up by one may be those of an article's lines. */
-function columnOfFigures(descent: Fragment[]): Fragment[] {
-  const figures = descent.filter((each) => !isProse(each) && /^\W*\d[^\p{L}]*$/u.test(each.text));
+/**
+ * The amounts or dates in a run, if it is a column of a table that is drawn a column at a time. Numbers that
+ * count up by one are ignored, since they may be an article's line numbers.
+ */
+function columnOfFigures(downwardRun: PdfFragment[]): PdfFragment[] {
+  const figures = downwardRun.filter((each) => !isProse(each) && /^\W*\d[^\p{L}]*$/u.test(each.text));
   const countsUp = figures.every(({ text }, index) => Number(text) - index === Number(figures[0]?.text));
-  return figures.length >= PROSE_LINES && figures.length * 2 > descent.length && !countsUp ? figures : [];
+  return figures.length >= PROSE_LINES && figures.length * 2 > downwardRun.length && !countsUp ? figures : [];
 }
 
-function isNextColumn(descent: Fragment[], section: Fragment[], figures: Fragment[]): boolean {
-  const sharesRow = (line: Fragment): boolean =>
+/**
+ * Whether a run is a new column of prose beside `section`. Prose that shares its rows with `figures` is part
+ * of a table instead.
+ */
+function isNextColumn(downwardRun: PdfFragment[], section: PdfFragment[], figures: PdfFragment[]): boolean {
+  const sharesRow = (line: PdfFragment): boolean =>
     figures.some((figure) => Math.abs(middleOf(figure) - middleOf(line)) < heightOf(line) / 4);
-  const prose = descent.filter(isProse);
+  const prose = downwardRun.filter(isProse);
   if (prose.filter(sharesRow).length * 2 > prose.length) return false;
   const earlier =
     prose.length > 0
       ? section.filter(
-          (other) => isProse(other) && other.top < (descent[0] as Fragment).top + heightOf(other),
+          (other) => isProse(other) && other.top < (downwardRun[0] as PdfFragment).top + heightOf(other),
         )
       : [];
   const beside = prose.filter((line) =>
     earlier.some((other) => Math.abs(middleOf(other) - middleOf(line)) < heightOf(line)),
   );
-  // The last column of an article may have only a line or two, and then stands beside a full one.
+  // The last column of an article may have only a line or two. It counts if it is beside a full column.
   return (
-    beside.length >= PROSE_LINES || (beside.length * 2 >= descent.length && earlier.length > 3 * PROSE_LINES)
+    beside.length >= PROSE_LINES ||
+    (beside.length * 2 >= downwardRun.length && earlier.length > 3 * PROSE_LINES)
   );
 }
 
-/** From the top, and each from the left. */
-function rowsOf(section: Fragment[]): Fragment[][] {
-  const rows: Fragment[][] = [];
+/** Groups fragments into rows from top to bottom, and sorts each row from left to right. */
+function rowsOf(section: PdfFragment[]): PdfFragment[][] {
+  const rows: PdfFragment[][] = [];
   for (const fragment of section.toSorted((a, b) => middleOf(b) - middleOf(a))) {
     const [first] = rows.at(-1) ?? [];
     if (!first || middleOf(first) - middleOf(fragment) > Math.min(heightOf(first), heightOf(fragment)) / 2)
@@ -93,14 +117,17 @@ function rowsOf(section: Fragment[]): Fragment[][] {
   return rows.map((row, index) => withoutWordGaps(row, [rows[index - 1] ?? [], rows[index + 1] ?? []]));
 }
 
-/** A line of prose may have a wide space. That is no gap between columns, since the lines beside it run across it. */
-function withoutWordGaps(row: Fragment[], neighbours: Fragment[][]): Fragment[] {
-  const joined: Fragment[] = [];
+/**
+ * Joins fragments that are separated only by a wide space in a line of prose. Such a space is not a gap
+ * between columns, because the lines above or below run across it.
+ */
+function withoutWordGaps(row: PdfFragment[], neighbours: PdfFragment[][]): PdfFragment[] {
+  const joined: PdfFragment[] = [];
   for (const fragment of row) {
     const last = joined.at(-1);
-    const crosses = (other: Fragment[]): boolean =>
+    const crosses = (other: PdfFragment[]): boolean =>
       other.some(
-        (each) => isProse(each) && each.left < (last as Fragment).right && each.right > fragment.left,
+        (each) => isProse(each) && each.left < (last as PdfFragment).right && each.right > fragment.left,
       );
     const isWordGap =
       last &&
@@ -118,11 +145,13 @@ function withoutWordGaps(row: Fragment[], neighbours: Fragment[][]): Fragment[] 
   return joined;
 }
 
-function linesOf(rows: Fragment[][]): string[] {
-  // A row with one fragment, such as a lone total, belongs to the table above it until prose follows that.
-  let above: Fragment[] | undefined;
+/** Turns rows into lines of text, and pads the rows of tables so that their columns line up. */
+function linesOf(rows: PdfFragment[][]): string[] {
+  // A row with a single fragment, such as a lone total, belongs to the table above it. A line of prose ends
+  // the table, unless it starts under one of the table's later columns.
+  let above: PdfFragment[] | undefined;
   const tableRows = rows.filter((row) => {
-    const [only] = row as [Fragment];
+    const [only] = row as [PdfFragment];
     const isUnderCell = above?.slice(1).some(({ left }) => Math.abs(left - only.left) < heightOf(only));
     if (row.length > 1) above = row;
     else if (isProse(only) && !isUnderCell) above = undefined;
@@ -138,22 +167,23 @@ function linesOf(rows: Fragment[][]): string[] {
 }
 
 /**
- * The column of each fragment's first character. It is near the fragment's place on the page, so that a table's next page
- * looks alike. But it is always right of every text that lies wholly to its left, in any row, however narrow that text's type is.
+ * Assigns each fragment the text column of its first character. The column is proportional to the fragment's
+ * position, so that a table looks the same on its next page. But it is always to the right of every fragment,
+ * in any row, that lies wholly to its left on the page, however narrow that fragment's font is.
  */
-function columnsOf(fragments: Fragment[]): Map<Fragment, number> {
+function columnsOf(fragments: PdfFragment[]): Map<PdfFragment, number> {
   const [byLeft, byRight] = [
     fragments.toSorted((a, b) => a.left - b.left),
     fragments.toSorted((a, b) => a.right - b.right),
   ];
   const heights = Float64Array.from(fragments, heightOf).sort();
   const unit = CHARACTER_WIDTH * (heights[heights.length >> 1] || 1);
-  const columns = new Map<Fragment, number>();
+  const columns = new Map<PdfFragment, number>();
   let [passed, free] = [0, 0];
   for (const fragment of byLeft) {
     for (let other = byRight[passed]; other && other.right < fragment.left; other = byRight[++passed])
       free = Math.max(free, (columns.get(other) ?? 0) + other.text.length + 2);
-    const place = Math.round((fragment.left - (byLeft[0] as Fragment).left) / unit);
+    const place = Math.round((fragment.left - (byLeft[0] as PdfFragment).left) / unit);
     columns.set(fragment, Math.max(Math.min(place, MAX_COLUMN), free));
   }
   return columns;

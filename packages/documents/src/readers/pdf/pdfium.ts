@@ -1,11 +1,12 @@
-// PDFium as WebAssembly. The package's own classes give no positions and no annotations, so its C functions are called:
+// Loads the PDF library PDFium, compiled to WebAssembly, and manages its memory and handles. The classes of
+// its npm package give neither positions nor annotations, so its C functions are called directly:
 // https://pdfium.googlesource.com/pdfium/+/main/public/
 import { PDFiumModule } from "@hyzyla/pdfium";
-import { CORRUPT, LOCKED, Unreadable } from "../../reading.js";
+import { CORRUPT, LOCKED, UnreadableFileError } from "../../jobs.js";
 
-/** Every argument and every result is a number. A handle is 0 where there is no such thing. */
-type Call = (...numbers: number[]) => number;
-type Functions = Record<
+/** A C function of PDFium. Pointers and handles are numbers too, and a null handle is 0. */
+type PdfiumFunction = (...numbers: number[]) => number;
+type PdfiumFunctions = Record<
   `_${
     | `FPDF_${"InitLibrary" | "LoadMemDocument" | "GetLastError" | "CloseDocument" | "GetPageCount" | "LoadPage" | "ClosePage"}`
     | `FPDF_${"GetPageWidth" | "GetPageHeight" | "RenderPageBitmap" | "FFLDraw"}`
@@ -23,14 +24,16 @@ type Functions = Record<
     | "FPDFFont_GetIsEmbedded"
     | "malloc"
     | "free"}`,
-  Call
+  PdfiumFunction
 >;
 
-/** PDFium's memory is replaced when it grows, so `HEAPU8` is not to be kept. */
-export const pdfium = (await PDFiumModule({})) as unknown as Functions & { HEAPU8: Uint8Array };
+/** The WebAssembly module. Don't keep a reference to `HEAPU8`, which is replaced when the memory grows. */
+export const pdfium = (await PDFiumModule({})) as unknown as PdfiumFunctions & { HEAPU8: Uint8Array };
 pdfium._FPDF_InitLibrary();
 
-/** Where a function writes a few numbers. */
+/**
+ * The address of a small buffer for the output parameters of PDFium's functions. The next call overwrites it.
+ */
 export const scratch = pdfium._malloc(64);
 let [heap, view] = [pdfium.HEAPU8, new DataView(pdfium.HEAPU8.buffer)];
 
@@ -39,10 +42,10 @@ export function memory(): DataView {
   return view;
 }
 
-/** The float that was written at this place in `scratch`, from 0. */
+/** Reads the 32-bit float with this index in `scratch`, counting from 0. */
 export const floatAt = (index: number): number => memory().getFloat32(scratch + 4 * index, true);
 
-/** A copy of some bytes in PDFium's memory, which the caller has to free. */
+/** Copies bytes into PDFium's memory, and returns their address. The caller has to free it. */
 export function copyIn(bytes: Uint8Array): number {
   const address = pdfium._malloc(bytes.length);
   if (address === 0) throw new RangeError("PDFium's memory is full");
@@ -50,7 +53,10 @@ export function copyIn(bytes: Uint8Array): number {
   return address;
 }
 
-/** Calls a function that writes UTF-16, first for the size and then for the text. */
+/**
+ * Gets a string from a PDFium function that writes UTF-16 into a buffer. The function is called twice: for
+ * the size, and then for the text.
+ */
 export function stringFrom(write: (buffer: number, size: number) => number): string {
   const size = write(0, 0);
   if (size <= 2) return "";
@@ -61,14 +67,15 @@ export function stringFrom(write: (buffer: number, size: number) => number): str
   return text;
 }
 
-export interface Box {
+export interface PdfBox {
   left: number;
   right: number;
-  /** A PDF counts upward, so `top` is larger than `bottom`. */
+  /** A PDF's y axis points up, so `top` is larger than `bottom`. */
   top: number;
   bottom: number;
 }
 
+/** PDFium's codes for the types of objects on a page. A form object is a group of other objects. */
 export const OBJECT = { text: 1, path: 2, form: 5 };
 
 export function objectsOn(page: number): number[] {
@@ -77,32 +84,33 @@ export function objectsOn(page: number): number[] {
   );
 }
 
-export function boundsOf(object: number): Box {
+export function boundsOf(object: number): PdfBox {
   pdfium._FPDFPageObj_GetBounds(object, scratch, scratch + 4, scratch + 8, scratch + 12);
   return { left: floatAt(0), bottom: floatAt(1), right: floatAt(2), top: floatAt(3) };
 }
 
-export const hasOwnFont = (textObject: number): boolean =>
+export const hasEmbeddedFont = (textObject: number): boolean =>
   pdfium._FPDFFont_GetIsEmbedded(pdfium._FPDFTextObj_GetFont(textObject)) !== 0;
 
 /**
- * PDFium leaves out a text that has no width. That is so for a lone character or a vertical line in a font that neither the
- * file nor PDFium has, as is common in Chinese, Japanese and Korean. An outline gives such a text a width.
+ * Gives a text object of zero width an outline, and so a width, because PDFium would leave it out of the
+ * page's text. A lone character or a vertical line has zero width if neither the file nor PDFium has its
+ * font, as is common in Chinese, Japanese and Korean.
  */
 function outlineUndrawnText(object: number): void {
   const type = pdfium._FPDFPageObj_GetType(object);
   for (let index = type === OBJECT.form ? pdfium._FPDFFormObj_CountObjects(object) : 0; index-- > 0; )
     outlineUndrawnText(pdfium._FPDFFormObj_GetObject(object, index));
-  if (type !== OBJECT.text || hasOwnFont(object)) return;
+  if (type !== OBJECT.text || hasEmbeddedFont(object)) return;
   const { left, right } = boundsOf(object);
   if (right - left > 0.01) return;
   pdfium._FPDFTextObj_SetTextRenderMode(object, 1);
   pdfium._FPDFPageObj_SetStrokeWidth(object, 0.1);
-  // PDFium works out an object's bounds again when the object is moved, even by nothing.
+  // This transformation changes nothing, but makes PDFium recompute the object's bounds.
   pdfium._FPDFPageObj_Transform(object, 1, 0, 0, 1, 0, 0);
 }
 
-/** The handles of a page that is open. */
+/** PDFium's handles for an open page, for its text, and for the document's form. */
 export interface PdfPage {
   page: number;
   text: number;
@@ -111,20 +119,26 @@ export interface PdfPage {
 
 export interface Pdf {
   pageCount: number;
-  /** `undefined` if the page, counted from 1, is corrupt. */
+  /**
+   * Opens a page, counting from 1, runs `use` on it and closes it. Returns `undefined` if the page is
+   * corrupt.
+   */
   withPage<Value>(number: number, use: (page: PdfPage) => Value): Value | undefined;
 }
 
 const PASSWORD_ERRORS = [4, 5];
-/** FPDF_FORMFILLINFO: its version, and no callbacks. */
+/** An FPDF_FORMFILLINFO struct with version 2 and no callbacks. */
 const FORM_INFO = copyIn(Uint8Array.from({ length: 256 }, (_, index) => (index === 0 ? 2 : 0)));
 
+/**
+ * Opens a PDF, runs `use` on it and closes it. Throws an `UnreadableFileError` if it is locked or corrupt.
+ */
 export function withPdf<Value>(bytes: Uint8Array, use: (pdf: Pdf) => Value): Value {
   const file = copyIn(bytes);
   const document = pdfium._FPDF_LoadMemDocument(file, bytes.length, 0);
   if (document === 0) {
     pdfium._free(file);
-    throw new Unreadable(PASSWORD_ERRORS.includes(pdfium._FPDF_GetLastError()) ? LOCKED : CORRUPT);
+    throw new UnreadableFileError(PASSWORD_ERRORS.includes(pdfium._FPDF_GetLastError()) ? LOCKED : CORRUPT);
   }
   const form = pdfium._FPDFDOC_InitFormFillEnvironment(document, FORM_INFO);
   const withPage: Pdf["withPage"] = (number, usePage) => {
@@ -139,7 +153,7 @@ export function withPdf<Value>(bytes: Uint8Array, use: (pdf: Pdf) => Value): Val
     pdfium._FPDF_ClosePage(page);
     return value;
   };
-  // A throw ends the worker, and so frees all this.
+  // No `finally` is needed: an exception ends the worker, which frees all of PDFium's memory.
   const value = use({ pageCount: pdfium._FPDF_GetPageCount(document), withPage });
   pdfium._FPDFDOC_ExitFormFillEnvironment(form);
   pdfium._FPDF_CloseDocument(document);

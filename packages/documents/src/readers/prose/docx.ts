@@ -1,24 +1,26 @@
-// Reads a docx with anydoc, which knows its lists, tables, notes, equations and charts. What anydoc would drop or misread
-// is first rewritten as plain runs of text. The elements are those of ECMA-376, part 1, section 17.
-import { type Failure, type FileText, said } from "../../reading.js";
-import { type Marks, marked, writeMarks } from "../marks.js";
-import { structureOf } from "../office/anydoc.js";
-import { type Archive, pathOf } from "../office/archive.js";
-import { type Element, isOn } from "../office/xml.js";
-import { chosenContent, inSymbolFont, standIn } from "./drawings.js";
+// Converts a Word file (docx) to Markdown. This folder reads docx and pptx with the library anydoc, which
+// handles lists, tables, footnotes, equations and charts, but silently drops or misreads other content. So
+// that content is first rewritten in the XML as plain runs of text, and anydoc's output is then checked for
+// missing text. The elements are those of ECMA-376, part 1, section 17. A "part" is an XML file in the docx.
+import { type DocumentFailure, type FileText, nonEmpty } from "../../jobs.js";
+import { type FormatMarks, marked, writeMarks } from "../marks.js";
+import { parseWithAnydoc } from "../office/anydoc.js";
+import { type OfficeArchive, pathOf } from "../office/archive.js";
+import { isOn, type OfficeElement } from "../office/xml.js";
+import { chosenContent, inSymbolFont, objectPlaceholder } from "./drawings.js";
 import { MarkdownWriter } from "./markdown.js";
-import { SKIPPED_REMARK, skippedIn } from "./skipped.js";
+import { UNPLACED_REMARK, unplacedText } from "./unplaced-text.js";
 
-export function readDocx(archive: Archive, main: string): FileText | Failure {
+export function readDocx(archive: OfficeArchive, main: string): FileText | DocumentFailure {
   const related = archive.relationships(main);
-  const rewriter = new Rewriter(
+  const rewriter = new DocxRewriter(
     archive.tree(pathOf(related, "styles")),
     archive.tree(pathOf(related, "comments")),
   );
-  const document = rewriter.rewrite(archive.tree(main) as Element);
-  const margins = related.flatMap(({ type, path }) => {
+  const document = rewriter.rewrite(archive.tree(main) as OfficeElement);
+  const headersAndFooters = related.flatMap(({ type, path }) => {
     const part = (type === "header" || type === "footer") && archive.tree(path);
-    const words = part && rewriter.wordsOf(part);
+    const words = part && rewriter.plainTextOf(part);
     return words ? `[Page ${type}: ${words}]` : [];
   });
   archive.replace(main, document);
@@ -27,62 +29,76 @@ export function readDocx(archive: Archive, main: string): FileText | Failure {
     if (notes) archive.replace(path, rewriter.rewrite(notes));
   }
 
-  const writer = new MarkdownWriter(structureOf(archive.zip(), "docx"));
+  const writer = new MarkdownWriter(parseWithAnydoc(archive.zip(), "docx"));
   const written = writer.write();
-  const skipped = skippedIn(written, rewriter.runs);
-  const text = writeMarks([written + skipped, ...new Set(margins)].join("\n\n")).trim();
+  const skipped = unplacedText(written, rewriter.runs);
+  const text = writeMarks([written + skipped, ...new Set(headersAndFooters)].join("\n\n")).trim();
   if (text !== "" && text.replaceAll("[picture]", "").trim() === "")
     return { failure: "it has only pictures, and may be a scan" };
-  return { text, remarks: said(...rewriter.remarks, ...writer.remarks, skipped && SKIPPED_REMARK) };
+  return { text, remarks: nonEmpty(...rewriter.remarks, ...writer.remarks, skipped && UNPLACED_REMARK) };
 }
 
-/** The proposed changes, by their elements. */
-const CHANGES = new Map<string, Marks>([
+/** The elements of tracked changes, and the formatting mark that each gives to its text. */
+const TRACKED_CHANGES = new Map<string, FormatMarks>([
   ["ins", { inserted: true }],
   ["moveTo", { inserted: true }],
   ["del", { deleted: true }],
   ["moveFrom", { deleted: true }],
 ]);
-const PROPOSED = "with changes that are only proposed, in <ins> and <del>";
+const TRACKED_CHANGES_REMARK = "with changes that are only proposed, in <ins> and <del>";
 const DRAWINGS = ["drawing", "pict", "object"];
 /** Elements that only wrap their content. */
 const WRAPPERS = ["smartTag", "customXml", "dir", "bdo"];
-/** Fields that show nothing, or may rightly be empty. */
+/** The instructions of fields that display nothing, or that may legitimately be empty. */
 const SILENT_FIELDS =
   /^(?:XE|T[ACD]|RD|SET|ASK|ADVANCE|ADDIN|PRIVATE|PRINT|IF|NEXT\w*|FORM\w+|SHAPE|EMBED|INCLUDEPICTURE|HYPERLINK)\b|\\h\b(?<=SEQ.*)/i;
 
-/** A field that is spread over several runs: its instruction, and then the value that was saved with it. */
-interface Field {
+/**
+ * A Word field, such as a page number or a cross-reference, that spans several runs: first its instruction,
+ * and then its saved value.
+ */
+interface DocxField {
   instruction: string;
-  /** How many runs of text there were when its value began. */
+  /** The length of `runs` when the field's value began. Unset while its instruction is still being read. */
   valueFrom?: number;
 }
 
-class Rewriter {
-  /** The texts that anydoc is given, and so has to give back. */
+/**
+ * Rewrites a docx's XML in place, so that anydoc keeps tracked changes, comments, fields, symbols, check
+ * boxes and meaningful formatting.
+ */
+class DocxRewriter {
+  /** Every run of text that anydoc is given. Its output is checked against these. */
   readonly runs: string[] = [];
   readonly remarks = new Set<string>();
-  readonly #styles: Map<string | undefined, Element>;
-  readonly #comments: Map<string | undefined, Element>;
-  readonly #fields: Field[] = [];
-  /** The prefix of WordprocessingML in the part at hand. Equations and drawings have elements of the same names. */
+  readonly #styles: Map<string | undefined, OfficeElement>;
+  readonly #comments: Map<string | undefined, OfficeElement>;
+  /** The fields that are open at this point in the document, outermost first. */
+  readonly #fields: DocxField[] = [];
+  /**
+   * The prefix of WordprocessingML in the current part. It is needed because equations and drawings have
+   * elements with the same local names.
+   */
   #prefix = "";
 
-  constructor(styles: Element | undefined, comments: Element | undefined) {
+  constructor(styles: OfficeElement | undefined, comments: OfficeElement | undefined) {
     this.#styles = new Map(styles?.elements.map((style) => [style.get("styleId"), style]));
     this.#comments = new Map(comments?.elements.map((comment) => [comment.get("id"), comment]));
   }
 
-  rewrite(root: Element): Element {
+  rewrite(root: OfficeElement): OfficeElement {
     const outer = this.#prefix;
     this.#prefix = root.prefix;
-    root.children = this.#inside(root, {});
+    root.children = this.#rewriteChildren(root, {});
     this.#prefix = outer;
     return root;
   }
 
-  /** The text of a part that anydoc doesn't read, on one line. */
-  wordsOf(root: Element): string {
+  /**
+   * Returns the text of something that anydoc doesn't read, such as a header or a comment, on one line. Its
+   * runs are not added to `runs`.
+   */
+  plainTextOf(root: OfficeElement): string {
     const from = this.runs.length;
     const paragraphs = this.rewrite(root).all("p");
     this.runs.length = from;
@@ -95,52 +111,63 @@ class Rewriter {
     return lines.join(" ").replace(/\s+/g, " ").trim();
   }
 
-  #inside(parent: Element, marks: Marks, font?: string): (Element | string)[] {
+  #rewriteChildren(parent: OfficeElement, marks: FormatMarks, font?: string): (OfficeElement | string)[] {
     return parent.children.flatMap((child) =>
-      typeof child === "string" ? child : this.#rewritten(child, marks, font),
+      typeof child === "string" ? child : this.#rewriteElement(child, marks, font),
     );
   }
 
-  /** What takes an element's place. */
-  #rewritten(element: Element, marks: Marks, font?: string): Element | (Element | string)[] {
+  /** Rewrites an element, and returns the nodes that replace it. */
+  #rewriteElement(
+    element: OfficeElement,
+    marks: FormatMarks,
+    font?: string,
+  ): OfficeElement | (OfficeElement | string)[] {
     const { name } = element;
     if (name === "AlternateContent")
-      return chosenContent(element).flatMap((each) => this.#rewritten(each, marks, font));
+      return chosenContent(element).flatMap((each) => this.#rewriteElement(each, marks, font));
     if (element.prefix !== this.#prefix) {
-      // anydoc writes an equation's letters as LaTeX, so those can't be looked for in its text.
-      element.children = name === "t" ? [marked(element.text, marks)] : this.#inside(element, marks);
+      // An equation's text is not added to `runs`: anydoc converts it to LaTeX, so it would not be found in
+      // the output.
+      element.children = name === "t" ? [marked(element.text, marks)] : this.#rewriteChildren(element, marks);
       return element;
     }
-    const change = CHANGES.get(name);
-    if (change) this.remarks.add(PROPOSED);
-    if (change || WRAPPERS.includes(name)) return this.#inside(element, { ...marks, ...change });
+    const change = TRACKED_CHANGES.get(name);
+    if (change) this.remarks.add(TRACKED_CHANGES_REMARK);
+    if (change || WRAPPERS.includes(name)) return this.#rewriteChildren(element, { ...marks, ...change });
 
     const text = this.#textFor(element, font);
-    if (text !== undefined) return this.#text(element, text, marks);
-    if (name === "fldChar") return this.#fieldMark(element, marks);
+    if (text !== undefined) return this.#textElement(element, text, marks);
+    if (name === "fldChar") return this.#rewriteFieldChar(element, marks);
     this.#prepare(element);
     if (name === "rPr") return element;
 
     const from = this.runs.length;
     const ownFont = element.child("rPr", "rFonts")?.get("ascii");
-    element.children = this.#inside(element, { ...marks, ...this.#marksSetBy(element) }, ownFont);
+    element.children = this.#rewriteChildren(element, { ...marks, ...this.#marksSetBy(element) }, ownFont);
     if (name === "fldSimple" && this.runs.length === from)
-      element.children.push(element.make("r", ...this.#unfilled(element, element.get("instr") ?? "", marks)));
-    return DRAWINGS.includes(name) ? this.#withStandIn(element, marks) : element;
+      element.children.push(
+        element.make("r", ...this.#emptyFieldText(element, element.get("instr") ?? "", marks)),
+      );
+    return DRAWINGS.includes(name) ? this.#withPlaceholder(element, marks) : element;
   }
 
-  /** Changes or notes an element that stays, before its content is rewritten. */
-  #prepare(element: Element): void {
+  /**
+   * Adjusts an element that stays in the tree, or records a remark about it, before its children are
+   * rewritten.
+   */
+  #prepare(element: OfficeElement): void {
     switch (element.name) {
       case "delInstrText":
       case "instrText":
         element.name = "instrText";
         (this.#fields.at(-1) ?? { instruction: "" }).instruction += element.text;
         break;
-      // A change to a whole paragraph or row stands among its properties, and anydoc would drop one that is to go.
+      // A tracked change to a whole paragraph or row is among its properties. It is removed there, because
+      // anydoc would drop a paragraph or row that is marked as deleted.
       case "rPr":
       case "trPr":
-        element.remove(...CHANGES.keys());
+        element.remove(...TRACKED_CHANGES.keys());
         break;
       case "sdt":
         showCheckBox(element);
@@ -150,17 +177,17 @@ class Rewriter {
     }
   }
 
-  /** The marks that a run, a paragraph or a row gives to the text in it. */
-  #marksSetBy(element: Element): Marks | undefined {
+  /** The formatting marks that a run, a paragraph or a table row gives to the text inside it. */
+  #marksSetBy(element: OfficeElement): FormatMarks | undefined {
     if (element.name === "r") return this.#marksOf(element.child("rPr"), element.child("rPr", "rStyle"));
     if (element.name === "p") return this.#marksOf(undefined, element.child("pPr", "pStyle"));
-    const change = element.child("trPr")?.elements.find(({ name }) => CHANGES.has(name));
-    if (change) this.remarks.add(PROPOSED);
-    return change && CHANGES.get(change.name);
+    const change = element.child("trPr")?.elements.find(({ name }) => TRACKED_CHANGES.has(name));
+    if (change) this.remarks.add(TRACKED_CHANGES_REMARK);
+    return change && TRACKED_CHANGES.get(change.name);
   }
 
-  /** The text of an element that is nothing more to a reader. */
-  #textFor(element: Element, font: string | undefined): string | undefined {
+  /** The plain text that replaces an element, or `undefined` if the element is not replaced by text. */
+  #textFor(element: OfficeElement, font: string | undefined): string | undefined {
     switch (element.name) {
       case "t":
       case "delText":
@@ -177,31 +204,43 @@ class Rewriter {
         return element.get("pos") === undefined ? " " : undefined;
       case "ruby": {
         const [base, reading] = ["rubyBase", "rt"].map((name) =>
-          this.wordsOf(element.make("ruby", element.make("p", ...element.all(name)))),
+          this.plainTextOf(element.make("ruby", element.make("p", ...element.all(name)))),
         );
         return `${base}(${reading})`;
       }
       case "commentReference": {
         const comment = this.#comments.get(element.get("id"));
-        // A comment is given once, so one that refers to itself ends.
+        // Each comment is used only once, so that a comment that refers to itself can't cause endless
+        // recursion.
         this.#comments.delete(element.get("id"));
         const author = comment?.get("author");
-        return comment ? ` [Comment${author ? ` by ${author}` : ""}: ${this.wordsOf(comment)}]` : "";
+        return comment ? ` [Comment${author ? ` by ${author}` : ""}: ${this.plainTextOf(comment)}]` : "";
       }
       default:
         return undefined;
     }
   }
 
-  #text(beside: Element, text: string, marks: Marks): Element {
+  /**
+   * Creates a text element with formatting marks. The text is added to `runs`, unless it is inside a field's
+   * instruction.
+   */
+  #textElement(prefixSource: OfficeElement, text: string, marks: FormatMarks): OfficeElement {
     if (text !== "" && this.#fields.every(({ valueFrom }) => valueFrom !== undefined)) this.runs.push(text);
-    const element = beside.make("t", marked(text, marks));
+    const element = prefixSource.make("t", marked(text, marks));
     element.attributes["xml:space"] = "preserve";
     return element;
   }
 
-  /** The marks that a run's own properties set, over those of its style and of the styles that this is based on. */
-  #marksOf(properties: Element | undefined, styleName: Element | undefined, depth = 0): Marks {
+  /**
+   * The formatting marks of a run. Its own properties override those of its style, which override those of
+   * the styles that the style is based on.
+   */
+  #marksOf(
+    properties: OfficeElement | undefined,
+    styleName: OfficeElement | undefined,
+    depth = 0,
+  ): FormatMarks {
     const style = styleName && depth < 20 ? this.#styles.get(styleName.get("val")) : undefined;
     const marks = style ? this.#marksOf(style.child("rPr"), style.child("basedOn"), depth + 1) : {};
     for (const property of properties?.elements ?? []) {
@@ -215,11 +254,15 @@ class Rewriter {
     return marks;
   }
 
-  #fieldMark(mark: Element, marks: Marks): Element[] {
+  /**
+   * Handles a `fldChar`, which begins a field, separates its instruction from its value, or ends it. Adds
+   * text for a form field or an empty field.
+   */
+  #rewriteFieldChar(mark: OfficeElement, marks: FormatMarks): OfficeElement[] {
     const type = mark.get("fldCharType");
     if (type === "begin") {
       const value = formValue(mark.child("ffData"));
-      const shown = value === undefined ? [] : [this.#text(mark, value, marks)];
+      const shown = value === undefined ? [] : [this.#textElement(mark, value, marks)];
       this.#fields.push({ instruction: "" });
       return [...shown, mark];
     }
@@ -227,37 +270,43 @@ class Rewriter {
     if (!field) return [];
     field.valueFrom ??= this.runs.length;
     const isEmpty = type === "end" && field.valueFrom === this.runs.length;
-    return [mark, ...(isEmpty ? this.#unfilled(mark, field.instruction, marks) : [])];
+    return [mark, ...(isEmpty ? this.#emptyFieldText(mark, field.instruction, marks) : [])];
   }
 
-  /** A field that was saved with no value is shown by its instruction, as Word can show it. */
-  #unfilled(beside: Element, instruction: string, marks: Marks): Element[] {
+  /** The text for a field that has no saved value: its instruction in braces, as Word can show it. */
+  #emptyFieldText(prefixSource: OfficeElement, instruction: string, marks: FormatMarks): OfficeElement[] {
     const code = instruction.trim();
     if (code === "" || SILENT_FIELDS.test(code)) return [];
     this.remarks.add("a field that has no saved value stands as its {instruction}");
-    return [this.#text(beside, `{${code}}`, marks)];
+    return [this.#textElement(prefixSource, `{${code}}`, marks)];
   }
 
-  #withStandIn(drawing: Element, marks: Marks): Element[] {
+  /** Puts a placeholder such as "[picture]" before a drawing that is a picture or an embedded object. */
+  #withPlaceholder(drawing: OfficeElement, marks: FormatMarks): OfficeElement[] {
     const isPicture = drawing.all("blip").length + drawing.all("imagedata").length > 0;
     const what = drawing.all("OLEObject").length > 0 ? "embedded object" : isPicture ? "picture" : undefined;
     if (what) this.remarks.add(`without its ${what}s`);
-    return what ? [this.#text(drawing, standIn(what, drawing.all("docPr")[0]), marks), drawing] : [drawing];
+    return what
+      ? [this.#textElement(drawing, objectPlaceholder(what, drawing.all("docPr")[0]), marks), drawing]
+      : [drawing];
   }
 }
 
-const box = (isTicked: boolean): string => (isTicked ? "☒" : "☐");
+const checkBoxSymbol = (isTicked: boolean): string => (isTicked ? "☒" : "☐");
 
-/** The state of a check box or a drop-down list in an older form, which has no text of its own. */
-function formValue(data: Element | undefined): string | undefined {
+/** The state of a legacy form field (a check box or a drop-down list), which has no text of its own. */
+function formValue(data: OfficeElement | undefined): string | undefined {
   const [checkBox, list] = [data?.child("checkBox"), data?.child("ddList")];
-  if (checkBox) return box(isOn(checkBox.child("checked") ?? checkBox.child("default")));
+  if (checkBox) return checkBoxSymbol(isOn(checkBox.child("checked") ?? checkBox.child("default")));
   const chosen = (list?.child("result") ?? list?.child("default"))?.get("val");
   return list?.all("listEntry")[Number(chosen ?? 0)]?.get("val");
 }
 
-/** A newer form's check box may be drawn with any character of any font, so its state is what counts. */
-function showCheckBox(control: Element): void {
+/**
+ * Replaces the character of a check box content control with ☒ or ☐, according to its state. The original may
+ * be any character of any font.
+ */
+function showCheckBox(control: OfficeElement): void {
   const checkBox = control.child("sdtPr", "checkbox");
   const run =
     checkBox &&
@@ -265,5 +314,5 @@ function showCheckBox(control: Element): void {
       .child("sdtContent")
       ?.all("r")
       .find((each) => each.child("t") ?? each.child("sym"));
-  if (run) run.children = [run.make("t", box(isOn(checkBox.child("checked"))))];
+  if (run) run.children = [run.make("t", checkBoxSymbol(isOn(checkBox.child("checked"))))];
 }

@@ -1,14 +1,21 @@
-// What a docx and a pptx have in common: pictures, symbol fonts, and content that comes in two forms.
+// Helpers that the docx and pptx readers share: for pictures, symbol fonts and `AlternateContent`.
 import { codePoint } from "dingbat-to-unicode";
-import type { Element } from "../office/xml.js";
+import type { OfficeElement } from "../office/xml.js";
 
-/** What stands in the text for a picture or another object that is not read, with the description that its author gave it. */
-export function standIn(what: "picture" | "embedded object", properties: Element | undefined): string {
+/** The text that replaces a picture or an embedded object, with the description that its author gave it. */
+export function objectPlaceholder(
+  what: "picture" | "embedded object",
+  properties: OfficeElement | undefined,
+): string {
   const description = (properties?.get("descr") || properties?.get("title"))?.replace(/\s+/g, " ").trim();
   return description ? `[${what}: ${description}]` : `[${what}]`;
 }
 
-/** A symbol font draws µ or ☑ for a character that means something else, or nothing. */
+/**
+ * Converts text in a symbol font, such as Wingdings, to the Unicode characters that it displays. Such a font
+ * draws µ or ☑ for a code that otherwise means something else, or nothing. Text in other fonts is returned
+ * unchanged.
+ */
 export function inSymbolFont(text: string, font: string | undefined): string {
   if (!font || !/^(?:Symbol|W[ei]\w+dings)/i.test(font)) return text;
   return text.replace(
@@ -18,13 +25,14 @@ export function inSymbolFont(text: string, font: string | undefined): string {
 }
 
 /**
- * Newer content comes with a fallback for older programs, and one of the two is to be read. The fallback of an equation
- * or a text box is a mere picture or a copy, so it counts only where the newer form has no text.
+ * Picks one branch of an `AlternateContent` element, which holds newer content (`Choice`) and a `Fallback`
+ * for older programs. The fallback of an equation or a text box is only a picture or a copy, so it is used
+ * only if the newer content has no text.
  */
-export function chosenContent(alternatives: Element): Element[] {
+export function chosenContent(alternatives: OfficeElement): OfficeElement[] {
   const [choice, fallback] = [alternatives.child("Choice"), alternatives.child("Fallback")];
   const form = choice?.all("t").length || !fallback ? choice : fallback;
-  // The content needs the prefixes that were declared round it.
+  // The chosen elements leave their parents, so they need those parents' namespace declarations.
   const declarations = Object.entries({ ...alternatives.attributes, ...form?.attributes }).filter(([name]) =>
     name.startsWith("xmlns"),
   );

@@ -1,9 +1,13 @@
-// Writes a document's structure as Markdown. anydoc's own Markdown leaves merged cells blank, and its escapes and
-// emphasis would hide a word from a search, and a secret from `redact`.
+// Writes a docx or pptx that the library anydoc has parsed as Markdown. anydoc's own Markdown is not used: it
+// leaves merged cells blank, and its escapes and emphasis would hide words from a search, and secrets from
+// `redact`.
 import type { Block, CellSlot, Document, Inline, List, Table } from "@firecrawl/anydoc-wasm";
-import { said } from "../../reading.js";
+import { nonEmpty } from "../../jobs.js";
 
-/** A cell that is a number, however it is written. Repeated in the rows that it spans, it would count more than once. */
+/**
+ * Matches a cell that is a number, in any notation. A merged number is not repeated in the rows that it
+ * spans, since a sum would count it more than once.
+ */
 const NUMBER = /^[^\p{L}\d]{0,3}\d[^\p{L}]*$/u;
 const MAX_REPEATED_LENGTH = 100;
 
@@ -17,7 +21,9 @@ export class MarkdownWriter {
     this.#noteNumbers = new Map(document.notes.map(({ id }, index) => [id, index + 1]));
   }
 
-  /** The document with its footnotes. Its marks are still to be written. */
+  /**
+   * Returns the document, followed by its footnotes. The caller still has to run `writeMarks` on the text.
+   */
   write(): string {
     const { blocks, notes } = this.#document;
     const footnotes = notes.map(
@@ -26,9 +32,9 @@ export class MarkdownWriter {
     return [this.#blocks(blocks), ...footnotes].join("\n\n");
   }
 
-  /** What a reader of the written text has to be told. */
+  /** Remarks for the note to the model, on how to interpret the text. Read them after `write`. */
   get remarks(): string[] {
-    return said(this.#hasArrows && "in a table, ← or ↑ is a cell that is merged with that neighbour");
+    return nonEmpty(this.#hasArrows && "in a table, ← or ↑ is a cell that is merged with that neighbour");
   }
 
   #blocks(blocks: Block[] = [], separator = "\n\n"): string {
@@ -77,6 +83,8 @@ export class MarkdownWriter {
     const own = grid.map((row) =>
       row.map(({ cell }) => this.#blocks(cell?.blocks, "\n").replaceAll("\n", "<br>").replaceAll("|", "\\|")),
     );
+    // The text for a slot that a merged cell covers. A short text is repeated in each of its rows. Otherwise
+    // an arrow points toward the cell.
     const covered = ({ originRow = 0, originCol = 0 }: CellSlot, column: number): string => {
       const text = own[originRow]?.[originCol] ?? "";
       if (text === "" || (originCol === column && text.length <= MAX_REPEATED_LENGTH && !NUMBER.test(text)))
@@ -88,7 +96,8 @@ export class MarkdownWriter {
       slots.map((slot, column) => (slot.cell ? (own[row]?.[column] ?? "") : covered(slot, column))),
     );
     const width = rows.reduce((most, { length }) => Math.max(most, length), 0);
-    // Markdown takes the first row for a header, and a query would then miss a row of data.
+    // Markdown treats the first row as a header, and a query would then miss it. So if that row looks like
+    // data (it has a number that is not a year), an empty header is added.
     if (headerRows === 0 && rows[0]?.some((cell) => NUMBER.test(cell) && !/^(?:19|20)\d\d$/.test(cell)))
       rows.unshift([]);
     rows.splice(1, 0, new Array<string>(width).fill("---"));
@@ -114,7 +123,10 @@ const ROMAN = Object.entries({
   i: 1,
 });
 
-/** A list item's number as its readers see it, since a text refers to an item by that. After z, Word goes on with aa and bb. */
+/**
+ * Formats a list item's number as Word displays it, since the text may refer to the item by that label. After
+ * z, Word continues with aa and bb.
+ */
 function ordinal(number: number, marker: List["marker"]): string {
   if (marker === "decimal" || number < 1 || number > 3999) return String(number);
   let [letters, rest] = ["", number];

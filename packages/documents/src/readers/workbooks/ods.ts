@@ -1,33 +1,38 @@
-// Reads the cells of an ods in one pass. A cell has both its value and the text that it shows: OpenDocument 1.3, part 3, 9.1.
-import { type Failure, type FileText, LOCKED } from "../../reading.js";
-import { type Marks, marked, withoutMarks, writeMarks } from "../marks.js";
-import type { Archive } from "../office/archive.js";
-import { type Attributes, attributeIn, scanXml, type XmlListener } from "../office/xml.js";
+// Reads the cells of an OpenDocument spreadsheet (ods) in one pass over its XML. Each cell has both its value
+// and the text that it displays (OpenDocument 1.3, part 3, section 9.1).
+import { type DocumentFailure, type FileText, LOCKED } from "../../jobs.js";
+import { type FormatMarks, marked, withoutMarks, writeMarks } from "../marks.js";
+import type { OfficeArchive } from "../office/archive.js";
+import { attributeIn, type OfficeAttributes, type OfficeXmlListener, scanXml } from "../office/xml.js";
 import { NO_COMMENTS, NO_DRAWINGS, Sheet, workbookText } from "./sheet.js";
 import { clockTime, isShownAsCode, plainNumber, shortDate, unitExample } from "./values.js";
 
-/** What is in a sheet and is not read, by its element. */
-const LACKING = new Map([
+/** The elements in a sheet that are not read, and the remark that tells the model so. */
+const OMITTED_ELEMENTS = new Map([
   ["annotation", NO_COMMENTS],
   ...["shapes", "frame", "custom-shape", "g"].map((name) => [name, NO_DRAWINGS] as const),
 ]);
-/** No spreadsheet lets a cell have more characters in a row. */
+/**
+ * The most spaces that one element may expand to. No spreadsheet program allows more consecutive characters
+ * in a cell.
+ */
 const MAX_SPACES = 32_767;
 
-type Style = Marks & { isHiddenSheet?: boolean };
+type OdsStyle = FormatMarks & { isHiddenSheet?: boolean };
 
-export function readOds(archive: Archive, main: string): FileText | Failure {
+export function readOds(archive: OfficeArchive, main: string): FileText | DocumentFailure {
   if (archive.tree("META-INF/manifest.xml")?.all("encryption-data").length) return LOCKED;
-  const styles = new Map<string | undefined, Style>();
+  const styles = new Map<string | undefined, OdsStyle>();
   const common = archive.part("styles.xml");
   if (common?.length) scanXml(common, { open: styleReader(styles) });
-  const [sheets, lacking] = [[] as Sheet[], new Set<string>()];
-  scanXml(archive.part(main) as Uint8Array, sheetReader(styles, sheets, lacking));
-  return workbookText(sheets, [...lacking]);
+  const [sheets, omitted] = [[] as Sheet[], new Set<string>()];
+  scanXml(archive.part(main) as Uint8Array, sheetReader(styles, sheets, omitted));
+  return workbookText(sheets, [...omitted]);
 }
 
-function styleReader(styles: Map<string | undefined, Style>): XmlListener["open"] {
-  let style: Style = {};
+/** Returns a listener for opening tags that collects named styles into `styles`. */
+function styleReader(styles: Map<string | undefined, OdsStyle>): OfficeXmlListener["open"] {
+  let style: OdsStyle = {};
   return (name, attributes) => {
     const get = (key: string): string | undefined => attributeIn(attributes(), key);
     if (name === "style") {
@@ -49,32 +54,36 @@ function styleReader(styles: Map<string | undefined, Style>): XmlListener["open"
   };
 }
 
+/**
+ * Returns a listener for content.xml that fills `sheets`, and adds remarks on content that is not read to
+ * `omitted`.
+ */
 function sheetReader(
-  styles: Map<string | undefined, Style>,
+  styles: Map<string | undefined, OdsStyle>,
   sheets: Sheet[],
-  lacking: Set<string>,
-): XmlListener {
+  omitted: Set<string>,
+): OfficeXmlListener {
   const readStyle = styleReader(styles);
   let sheet: Sheet | undefined;
   let [row, column, rowCount] = [0, 0, 1];
-  /** The style of each column's cells, where they name none. */
+  /** The default style of each column, for cells that name none. */
   let columnStyles: (string | undefined)[] = [];
-  let cell: Attributes | undefined;
-  let cellMarks: Marks = {};
+  let cell: OfficeAttributes | undefined;
+  let cellMarks: FormatMarks = {};
   let paragraphs: string[] = [];
-  /** The marks of the paragraph and of each span that is open in it. */
-  const spans: Marks[] = [];
-  /** How deep the scan is inside something that is not read. */
-  let skipped = 0;
+  /** The formatting marks of the open paragraph, and of each span that is open inside it. */
+  const spans: FormatMarks[] = [];
+  /** The depth of the scan inside an omitted element, or 0 outside any. */
+  let skipDepth = 0;
 
-  const count = (attributes: Attributes, name: string): number =>
+  const count = (attributes: OfficeAttributes, name: string): number =>
     Math.max(Number.parseInt(attributeIn(attributes, name) ?? "", 10) || 1, 1);
   const add = (text: string): void => {
     const marks = spans.at(-1);
-    if (marks && skipped === 0) paragraphs.push(paragraphs.pop() + marked(text, marks));
+    if (marks && skipDepth === 0) paragraphs.push(paragraphs.pop() + marked(text, marks));
   };
 
-  function openInCell(name: string, attributes: () => Attributes): void {
+  function openInCell(name: string, attributes: () => OfficeAttributes): void {
     if (name === "p" || name === "h") {
       paragraphs.push("");
       spans.push(cellMarks);
@@ -84,10 +93,10 @@ function sheetReader(
     else if (name === "tab" || name === "line-break") add(name === "tab" ? "\t" : "\n");
   }
 
-  function endCell(attributes: Attributes, into: Sheet): void {
+  function endCell(attributes: OfficeAttributes, into: Sheet): void {
     const columnCount = count(attributes, "number-columns-repeated");
     const text = cellText(attributes, paragraphs.join("\n"), cellMarks, column, into);
-    // An empty cell may be repeated to the sheet's very end.
+    // Empty cells are skipped, since one may be repeated to the very end of the sheet.
     for (let down = 0; down < rowCount && text !== ""; down++)
       for (let across = 0; across < columnCount; across++) into.set(row + down, column + across, text);
     const rowsSpanned = count(attributes, "number-rows-spanned");
@@ -97,8 +106,8 @@ function sheetReader(
 
   return {
     open(name, attributes, prefix) {
-      if (skipped > 0 || (sheet && LACKING.has(name))) {
-        if (skipped++ === 0) lacking.add(LACKING.get(name) as string);
+      if (skipDepth > 0 || (sheet && OMITTED_ELEMENTS.has(name))) {
+        if (skipDepth++ === 0) omitted.add(OMITTED_ELEMENTS.get(name) as string);
       } else if (cell) openInCell(name, attributes);
       else if (name === "table-cell" || name === "covered-table-cell") {
         [cell, paragraphs] = [attributes(), []];
@@ -107,7 +116,7 @@ function sheetReader(
         const { isHiddenSheet = false } = styles.get(attributeIn(attributes(), "style-name")) ?? {};
         const title = attributeIn(attributes(), "name");
         sheet = new Sheet(title ?? "", isHiddenSheet);
-        // A table with no name is the cache of a link to another program.
+        // A table with no name is not a sheet, but the cached data of a link to another program.
         if (title !== undefined) sheets.push(sheet);
         [row, columnStyles] = [0, []];
       } else if (sheet && (name === "table-row" || name === "table-column")) {
@@ -124,7 +133,7 @@ function sheetReader(
     },
     text: add,
     close(name) {
-      if (skipped > 0) skipped--;
+      if (skipDepth > 0) skipDepth--;
       else if (name === "p" || name === "h" || name === "span") spans.pop();
       else if (name === "table-row") row += rowCount;
       else if (cell && name.endsWith("table-cell")) {
@@ -135,7 +144,14 @@ function sheetReader(
   };
 }
 
-function cellText(cell: Attributes, words: string, marks: Marks, column: number, sheet: Sheet): string {
+/** A cell's text for the CSV: its typed value, its displayed text, or its formula if no value was saved. */
+function cellText(
+  cell: OfficeAttributes,
+  words: string,
+  marks: FormatMarks,
+  column: number,
+  sheet: Sheet,
+): string {
   const type = attributeIn(cell, "value-type");
   if (type !== undefined && type !== "string")
     return writeMarks(marked(valueText(cell, type, withoutMarks(words), column, sheet), marks));
@@ -144,20 +160,29 @@ function cellText(cell: Attributes, words: string, marks: Marks, column: number,
   return formula?.replace(/^\w+:/, "") ?? (writeMarks(words) || (attributeIn(cell, "string-value") ?? ""));
 }
 
-function valueText(cell: Attributes, type: string, shown: string, column: number, sheet: Sheet): string {
+function valueText(
+  cell: OfficeAttributes,
+  type: string,
+  shown: string,
+  column: number,
+  sheet: Sheet,
+): string {
   const literal = attributeIn(cell, /^(?:date|time|boolean)$/.test(type) ? `${type}-value` : "value");
-  // A formula that has failed is saved with the value 0.
+  // A formula that failed is saved with the value 0, so its displayed error is used instead.
   if (literal === undefined || /^(?:#[A-Z]|Err:\d)/.test(shown)) return shown;
   if (type === "boolean") return literal;
   if (type === "date") return shortDate(literal);
   if (type === "time") return durationOf(literal) ?? shown;
   if (isShownAsCode(Number(literal), shown)) return shown.trim();
   const plain = plainNumber(literal);
-  sheet.noteUnit(column, unitExample(plain, shown));
+  sheet.recordUnit(column, unitExample(plain, shown));
   return plain;
 }
 
-/** Reads an ISO 8601 duration, such as "PT36H00M00S". */
+/**
+ * Converts an ISO 8601 duration, such as "PT36H00M00S", to "36:00:00". Returns `undefined` if it can't be
+ * parsed.
+ */
 function durationOf(iso: string): string | undefined {
   const [, sign, ...amounts] = /^(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?$/.exec(iso) ?? [];
   const seconds = [86_400, 3600, 60, 1].reduce(

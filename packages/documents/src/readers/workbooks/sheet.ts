@@ -1,17 +1,22 @@
-// A workbook's sheets as CSV, whatever the format of its file, with the remarks that keep a query from going wrong.
+// Collects a workbook's cells, and writes each sheet as CSV. The readers in this folder (xlsx.ts, xls.ts and
+// ods.ts) all fill `Sheet`s, and call `workbookText`. CSV loses units, merged cells and which rows are
+// hidden, so remarks tell the model about those, or its queries would give wrong answers.
 import { counted } from "@toolpipe/core/internal";
 import {
   CORRUPT,
-  type Failure,
+  type DocumentFailure,
   type FileText,
   MAX_TEXT_LENGTH,
-  said,
-  someOf,
+  nonEmpty,
+  shortList,
   TOO_LONG,
-  Unreadable,
-} from "../../reading.js";
+  UnreadableFileError,
+} from "../../jobs.js";
 
-/** Cells keep their places, which formulas refer to, but a longer gap of empty rows or columns is shortened to this. */
+/**
+ * Cells keep their positions, because formulas refer to them. But a longer gap of empty rows or columns is
+ * shortened to this many.
+ */
 const MAX_GAP = 50;
 const MAX_UNITS = 100;
 const MAX_COLUMNS = 16_384;
@@ -20,24 +25,27 @@ const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]\d+)?$/i;
 export const NO_COMMENTS = "without its comments";
 export const NO_DRAWINGS = "without its charts, shapes and pictures";
 
-/** The first column of a merged cell, and its first and last row. They count from 0. */
-interface Merge {
+/** The first column of a merged cell, and its first and last row, all counting from 0. */
+interface MergedCell {
   top: number;
   left: number;
   bottom: number;
 }
 
 export class Sheet {
-  /** Said in place of the cells of a sheet that has none to give. */
-  absence: "empty" | "a chart, which is not read" | "corrupt" = "empty";
+  /** Why the sheet has no cells, if it has none. The model reads it after "This sheet is". */
+  emptyReason: "empty" | "a chart, which is not read" | "corrupt" = "empty";
   /** How many rows and columns are hidden. */
   hidden = 0;
-  /** How many formulas stand in place of a value that was not saved. */
+  /** How many cells show a formula because no value was saved for it. */
   formulas = 0;
-  /** For each unit that numbers are shown with, an example such as "0.25 as 25%", and the columns that have it. */
+  /**
+   * For each unit that numbers are displayed with: an example such as "0.25 as 25%", and the columns that use
+   * it.
+   */
   readonly units = new Map<string, { example: string; columns: Set<number> }>();
   readonly #lastExamples: string[] = [];
-  readonly merges: Merge[] = [];
+  readonly merges: MergedCell[] = [];
   readonly #rows = new Map<number, string[]>();
   readonly #columns = new Set<number>();
   #length = 0;
@@ -51,19 +59,21 @@ export class Sheet {
     if (text === "") return;
     if (!(row >= 0 && column >= 0 && column < MAX_COLUMNS))
       throw new SyntaxError("A cell lies outside its sheet");
-    // A few bytes of a file can stand for one long text in a million cells.
+    // The total length is limited, because a few bytes of a file can repeat one long text in a million cells.
     this.#length += text.length + 1;
-    if (this.#length > MAX_TEXT_LENGTH) throw new Unreadable(TOO_LONG);
+    if (this.#length > MAX_TEXT_LENGTH) throw new UnreadableFileError(TOO_LONG);
     if (!this.#rows.has(row)) this.#rows.set(row, []);
     (this.#rows.get(row) as string[])[column] = text;
     this.#columns.add(column);
   }
 
-  noteUnit(column: number, example: string | undefined): void {
+  /** Records that a column displays its numbers with a unit. `example` comes from `unitExample`. */
+  recordUnit(column: number, example: string | undefined): void {
     if (example === undefined || example === this.#lastExamples[column]) return;
     this.#lastExamples[column] = example;
     const unit = example.replace(/[\d\s.,()-]/g, "");
-    // The note may take the place of a string in JSON, so it has nothing that needs an escape.
+    // The example goes into a note that may be put inside a JSON string, so it must have no character that
+    // needs an escape.
     const known = this.units.get(unit) ?? {
       example: example.replace(/["\\\p{Cc}]/gu, "'"),
       columns: new Set(),
@@ -77,19 +87,19 @@ export class Sheet {
   }
 
   /**
-   * Repeats the text of each merged cell in the rows that it spans, so that a query finds them all. A number would then
-   * count more than once, so it stays in its first row, and its column is returned. A title is not repeated to its right,
-   * where it would pass for a header.
+   * Repeats the text of each merged cell in the rows that it spans, so that a query finds all those rows. A
+   * number is not repeated, since a sum would count it more than once; its column is returned in
+   * `numberColumns` instead. Text is never repeated to the right, where a title would look like a header row.
    */
-  fillMerges(): { hasRepeated: boolean; ofNumbers: Set<number> } {
-    const filled = { hasRepeated: false, ofNumbers: new Set<number>() };
+  fillMerges(): { hasRepeated: boolean; numberColumns: Set<number> } {
+    const filled = { hasRepeated: false, numberColumns: new Set<number>() };
     const lastRow = [...this.#rows.keys()].reduce((last, row) => Math.max(last, row), 0);
     for (const { top, left, bottom } of this.merges) {
       const text = this.#rows.get(top)?.[left];
       if (text === undefined) continue;
       for (let row = top + 1; row <= Math.min(bottom, lastRow); row++) {
         if (!this.#rows.has(row) || this.#rows.get(row)?.[left] !== undefined) continue;
-        if (NUMBER.test(text)) filled.ofNumbers.add(left);
+        if (NUMBER.test(text)) filled.numberColumns.add(left);
         else {
           this.set(row, left, text);
           filled.hasRepeated = true;
@@ -101,7 +111,7 @@ export class Sheet {
 
   toCsv(): string {
     const [rows, columns] = [withShortGaps(this.#rows.keys()), withShortGaps(this.#columns)];
-    if (rows.length * columns.length > MAX_TEXT_LENGTH) throw new Unreadable(TOO_LONG);
+    if (rows.length * columns.length > MAX_TEXT_LENGTH) throw new UnreadableFileError(TOO_LONG);
     const quoted = (text = ""): string => (/[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
     const lines = rows.map((row) => {
       const cells = this.#rows.get(row);
@@ -111,7 +121,9 @@ export class Sheet {
   }
 }
 
-/** The places from 0 up to the last of those that are used. */
+/**
+ * The row or column indexes to write: all from 0 to the last one used, with long gaps shortened to `MAX_GAP`.
+ */
 function withShortGaps(used: Iterable<number>): number[] {
   const places: number[] = [];
   for (const place of Float64Array.from(used).sort())
@@ -120,46 +132,51 @@ function withShortGaps(used: Iterable<number>): number[] {
   return places;
 }
 
-/** `more` are the remarks of the file's own reader. */
-export function workbookText(sheets: Sheet[], more: string[]): FileText | Failure {
-  const corrupt = sheets.filter(({ absence }) => absence === "corrupt");
+/**
+ * Returns each sheet as a page of CSV, with the remarks for the note to the model. `readerRemarks` are
+ * appended to those.
+ */
+export function workbookText(sheets: Sheet[], readerRemarks: string[]): FileText | DocumentFailure {
+  const corrupt = sheets.filter(({ emptyReason }) => emptyReason === "corrupt");
   if (corrupt.length === sheets.length) return CORRUPT;
   const merged = new Map(sheets.map((sheet) => [sheet, sheet.fillMerges()]));
   const text = sheets.map((sheet, index) => ({
     heading: `Sheet ${index + 1} of ${sheets.length}: ${sheet.name}${sheet.isHidden ? " (hidden)" : ""}`,
-    text: sheet.isEmpty ? `[This sheet is ${sheet.absence}.]` : sheet.toCsv(),
+    text: sheet.isEmpty ? `[This sheet is ${sheet.emptyReason}.]` : sheet.toCsv(),
   }));
   const nameOf = (columns: Set<number>, sheet: Sheet): string => {
-    const letters = someOf([...columns].sort((a, b) => a - b).map(lettersOf));
+    const letters = shortList([...columns].sort((a, b) => a - b).map(columnLetters));
     return `column ${letters}${sheets.length > 1 ? ` of sheet ${sheets.indexOf(sheet) + 1}` : ""}`;
   };
   const units = sheets.flatMap((sheet) =>
     [...sheet.units.values()].map(({ example, columns }) => `${example} in ${nameOf(columns, sheet)}`),
   );
-  const mergedNumbers = [...merged].flatMap(([sheet, { ofNumbers }]) =>
-    ofNumbers.size > 0 ? nameOf(ofNumbers, sheet) : [],
+  const mergedNumbers = [...merged].flatMap(([sheet, { numberColumns }]) =>
+    numberColumns.size > 0 ? nameOf(numberColumns, sheet) : [],
   );
-  const hiding = sheets.flatMap((sheet, index) => (sheet.hidden > 0 && !sheet.isEmpty ? index + 1 : []));
+  const withHiddenCells = sheets.flatMap((sheet, index) =>
+    sheet.hidden > 0 && !sheet.isEmpty ? index + 1 : [],
+  );
   const formulas = sheets.reduce((sum, sheet) => sum + sheet.formulas, 0);
-  const remarks = said(
+  const remarks = nonEmpty(
     `${counted(sheets.length, "sheet")} as CSV`,
     corrupt.length > 0 && `${counted(corrupt.length, "sheet")} corrupt`,
     [...merged.values()].some(({ hasRepeated }) => hasRepeated) &&
       "the text of a merged cell is repeated in each of its rows",
     mergedNumbers.length > 0 &&
-      `a number that is merged over several rows stands only in the first, in ${someOf(mergedNumbers)}`,
+      `a number that is merged over several rows stands only in the first, in ${shortList(mergedNumbers)}`,
     formulas > 0 &&
       `${counted(formulas, "cell")} with no saved value ${formulas === 1 ? "shows its formula" : "show their formulas"}`,
-    hiding.length > 0 &&
-      `rows or columns that are hidden or filtered out are included, in sheet ${someOf(hiding)}`,
-    units.length > 0 && `numbers are given without their format, which shows ${someOf(units)}`,
-    ...more,
+    withHiddenCells.length > 0 &&
+      `rows or columns that are hidden or filtered out are included, in sheet ${shortList(withHiddenCells)}`,
+    units.length > 0 && `numbers are given without their format, which shows ${shortList(units)}`,
+    ...readerRemarks,
   );
   return { text, remarks };
 }
 
-function lettersOf(column: number): string {
+function columnLetters(column: number): string {
   return (
-    (column < 26 ? "" : lettersOf(Math.floor(column / 26) - 1)) + String.fromCharCode(65 + (column % 26))
+    (column < 26 ? "" : columnLetters(Math.floor(column / 26) - 1)) + String.fromCharCode(65 + (column % 26))
   );
 }

@@ -1,14 +1,18 @@
-// The runs of formatting in the shared strings of an xls, which anydoc passes over: [MS-XLS] 2.5.293.
+// Parses the formatting runs in the shared string table of an xls, which the library anydoc ignores. They
+// show which characters are struck out, superscript or subscript. The format is in [MS-XLS] section 2.5.293.
 
-export interface Runs {
-  /** The number of the string's characters. */
+export interface XlsRichString {
+  /** The string's length in characters. */
   length: number;
   /** Where each run starts, and the index of its font. */
   runs: { start: number; font: number }[];
 }
 
-/** By the index of each string that has runs. `records` are the data of the strings' record, and of those that continue it. */
-export function runsIn(records: Uint8Array[]): Map<number, Runs> {
+/**
+ * Returns the strings that have formatting runs, by their index in the table. `records` holds the data of the
+ * table's record (SST), and of the Continue records that follow it.
+ */
+export function richStringsIn(records: Uint8Array[]): Map<number, XlsRichString> {
   let [record, at] = [0, 8];
   const left = (): number => (records[record]?.length ?? 0) - at;
   const skip = (count: number): void => {
@@ -23,11 +27,12 @@ export function runsIn(records: Uint8Array[]): Map<number, Runs> {
     return value;
   };
 
-  const found = new Map<number, Runs>();
+  const found = new Map<number, XlsRichString>();
   for (let index = 0; record < records.length; index++) {
     const [length, flags] = [read(2), read(1)];
     const [count, extraSize] = [flags & 8 ? read(2) : 0, flags & 4 ? read(4) : 0];
-    // Where the characters go on in another record, a byte says again how wide they are.
+    // If a string's characters continue in the next record, that record starts with a byte that gives their
+    // width again.
     for (let [rest, width] = [length, 1 + (flags & 1)]; rest > 0 && record < records.length; ) {
       const taken = Math.min(rest, Math.floor(left() / width));
       skip(taken * width);

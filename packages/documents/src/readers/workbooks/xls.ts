@@ -1,13 +1,15 @@
-// Reads an xls with anydoc, which rounds numbers as they are shown, misses some formats of dates, and drops what is hidden.
-// So the records that say such things are changed first: https://learn.microsoft.com/en-us/openspecs/office_file_formats/ms-xls
+// Reads a legacy Excel workbook (xls) with the library anydoc. anydoc rounds numbers as they are displayed,
+// misses some date formats, and drops hidden sheets, rows and columns. So the binary records that hold those
+// settings are patched before anydoc sees them. The format is specified in
+// https://learn.microsoft.com/en-us/openspecs/office_file_formats/ms-xls
 import type { Block, Table } from "@firecrawl/anydoc-wasm";
 import cfb from "cfb";
-import { type Failure, type FileText, LOCKED, Unreadable } from "../../reading.js";
-import { type Marks, marked, writeMarks } from "../marks.js";
-import { structureOf } from "../office/anydoc.js";
+import { type DocumentFailure, type FileText, LOCKED, UnreadableFileError } from "../../jobs.js";
+import { type FormatMarks, marked, writeMarks } from "../marks.js";
+import { parseWithAnydoc } from "../office/anydoc.js";
 import { NO_COMMENTS, NO_DRAWINGS, Sheet, workbookText } from "./sheet.js";
-import { type NumberFormat, numberFormat } from "./values.js";
-import { runsIn } from "./xls-runs.js";
+import { type ExcelNumberFormat, numberFormat } from "./values.js";
+import { richStringsIn } from "./xls-runs.js";
 
 const RECORD = {
   start: 0x809,
@@ -27,36 +29,52 @@ const RECORD = {
   comment: 0x1c,
   drawing: 0xec,
 };
-/** The records of a formula, a number and a short number. A cell's record opens with its row, its column and its style. */
+/**
+ * The types of the records for a formula, a number and a compact (RK) number. Every cell record starts with
+ * its row, its column and its style.
+ */
 const NUMBER_RECORDS = [RECORD.formula, 0x203, 0x27e];
-/** With those of several numbers, of a boolean or an error, and of the three kinds of text. */
+/**
+ * All cell records: the above, and those for several numbers, a boolean or error, and the three kinds of
+ * text.
+ */
 const CELL_RECORDS = [...NUMBER_RECORDS, RECORD.numbers, 0x205, RECORD.sharedString, 0x204, 0xd6];
+/**
+ * The version number of the format of Excel 97 and later, which stores strings differently from older ones.
+ */
 const BIFF8 = 0x600;
 
-/** A sheet as the records tell of it. anydoc gives its cells from the first row and column that have any. */
-interface Listed {
+/**
+ * What the records say about a sheet. `top` and `left` are its first row and column that have cells, which is
+ * where anydoc's table starts.
+ */
+interface XlsSheetInfo {
   sheet: Sheet;
   top: number;
   left: number;
-  /** The cells that are struck out or have runs with marks, each with its place. */
+  /** The cells with formatting to mark: struck-out, superscript or subscript text. */
   marks: CellMarks[];
 }
 
 interface CellMarks {
   row: number;
   column: number;
-  /** The length of a text that has runs. */
+  /** The length of the cell's text, if that has formatting runs. */
   length?: number;
-  runs: { start: number; marks: Marks }[];
+  runs: { start: number; marks: FormatMarks }[];
 }
 
 const NO_MARKS = "some text that is struck out, raised or lowered could not be marked";
 
-export function readXls(streamName: string, stream: Uint8Array): FileText | Failure {
-  const { listed, remarks } = mend(stream);
-  const { blocks } = structureOf(compoundFileOf(streamName, stream), "xlsx");
-  // anydoc leaves out an empty sheet, and gives no name for a workbook's only one.
-  let [rest, name]: [Listed[], string | undefined] = [listed.filter(({ top }) => top < Infinity), undefined];
+export function readXls(streamName: string, stream: Uint8Array): FileText | DocumentFailure {
+  const { sheetInfos, remarks } = patchRecords(stream);
+  const { blocks } = parseWithAnydoc(compoundFileOf(streamName, stream), "xlsx");
+  // Match anydoc's tables to the sheets. anydoc omits empty sheets, and gives no name if the workbook has
+  // only one.
+  let [rest, name]: [XlsSheetInfo[], string | undefined] = [
+    sheetInfos.filter(({ top }) => top < Infinity),
+    undefined,
+  ];
   for (const { table, content } of blocks) {
     if (!table) name = content?.[0]?.text?.trim();
     else {
@@ -64,32 +82,37 @@ export function readXls(streamName: string, stream: Uint8Array): FileText | Fail
         rest.findIndex(({ sheet }) => sheet.name.trim() === name),
         0,
       );
-      if (rest[index] && !fill(rest[index], table)) remarks.add(NO_MARKS);
+      if (rest[index] && !fillSheet(rest[index], table)) remarks.add(NO_MARKS);
       rest = rest.slice(index + 1);
     }
   }
   return workbookText(
-    listed.map(({ sheet }) => sheet),
+    sheetInfos.map(({ sheet }) => sheet),
     [...remarks],
   );
 }
 
+/** Wraps the patched stream in a new compound file, the container that anydoc expects. */
 function compoundFileOf(name: string, stream: Uint8Array): Uint8Array {
   const container = cfb.utils.cfb_new();
   cfb.utils.cfb_add(container, name, stream);
   const written: Uint8Array = cfb.write(container, { type: "buffer" });
-  // anydoc wants the file to have every sector that its table has an entry for, and that table grows by 128 at a time.
+  // Pad the file. anydoc requires every sector that the allocation table has an entry for, and that table
+  // grows by 128 entries at a time.
   const file = new Uint8Array(512 + Math.ceil((written.length - 512) / 65_536) * 65_536);
   file.set(written);
   return file;
 }
 
-/** Gives a sheet its cells, and tells whether each mark has found its text. */
-function fill({ sheet, top, left, marks }: Listed, { grid }: Table): boolean {
+/**
+ * Copies anydoc's table into a sheet, and applies the formatting marks. Returns whether all marks could be
+ * applied.
+ */
+function fillSheet({ sheet, top, left, marks }: XlsSheetInfo, { grid }: Table): boolean {
   const textOf = ({ content = [] }: Block): string => content.map(({ text = "\n" }) => text).join("");
   const textAt = (row: number, column: number): string =>
     grid[row - top]?.[column - left]?.cell?.blocks.map(textOf).join("\n") ?? "";
-  sheet.absence = "empty";
+  sheet.emptyReason = "empty";
   for (const [down, slots] of grid.entries())
     for (const [across, { cell }] of slots.entries()) {
       const [row, column] = [top + down, left + across];
@@ -97,7 +120,8 @@ function fill({ sheet, top, left, marks }: Listed, { grid }: Table): boolean {
       if (cell && cell.rowSpan > 1)
         sheet.merges.push({ top: row, left: column, bottom: row + cell.rowSpan - 1 });
     }
-  // anydoc takes some characters out of a text, and the runs' places then no longer hold.
+  // anydoc removes some characters from a text. If its length has changed, the runs' offsets are wrong, so
+  // the cell is not marked.
   const placed = marks.filter(
     ({ row, column, length }) => length === undefined || length === textAt(row, column).length,
   );
@@ -110,9 +134,12 @@ function fill({ sheet, top, left, marks }: Listed, { grid }: Table): boolean {
   return placed.length === marks.length;
 }
 
-/** Changes the stream in place, and gives its sheets, still without their cells. */
-function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
-  // A record that is shorter than it should be reads as zeros.
+/**
+ * Patches the workbook's stream in place: unhides sheets, rows and columns, and replaces number formats with
+ * plain ones. Returns the sheets, still without their cells, and remarks for the note to the model.
+ */
+function patchRecords(stream: Uint8Array): { sheetInfos: XlsSheetInfo[]; remarks: Set<string> } {
+  // Bytes past the end of the stream read as zeros, so a record that is too short causes no error.
   const byte = (at: number): number => stream[at] ?? 0;
   const word = (at: number): number => byte(at) + 0x100 * byte(at + 1);
   const setWord = (at: number, value: number): void => {
@@ -126,31 +153,34 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
       stream.subarray(start, start + length * width),
     );
   };
-  /** Clears these bits of a byte, and tells whether any was set. */
+  /** Clears these bits of a byte, and returns whether any of them was set. */
   const clear = (at: number, bits: number): boolean => {
     const flags = byte(at);
     stream[at] = flags & ~bits;
     return (flags & bits) !== 0;
   };
 
-  const byOffset = new Map<number, Listed>();
+  const byOffset = new Map<number, XlsSheetInfo>();
   const [patterns, styles, remarks] = [
     new Map<number, string>(),
-    [] as (NumberFormat & { struck?: boolean })[],
+    [] as (ExcelNumberFormat & { struck?: boolean })[],
     new Set<string>(),
   ];
-  /** The sheet that the records belong to, and then each chart in it. A chart's records have cells too. */
-  const open: (Listed | undefined)[] = [];
+  /**
+   * A stack of the open substreams: the current sheet, and then `undefined` for a chart inside it. A chart
+   * has cell records too, which must be ignored.
+   */
+  const open: (XlsSheetInfo | undefined)[] = [];
 
-  const fonts: Marks[] = [];
-  // No font has the index 4.
-  const fontAt = (index: number): Marks => fonts[index > 4 ? index - 1 : index] ?? {};
+  const fonts: FormatMarks[] = [];
+  // The format skips the font index 4.
+  const fontAt = (index: number): FormatMarks => fonts[index > 4 ? index - 1 : index] ?? {};
   let [hasMarks, isInStrings] = [false, false];
   const stringRecords: Uint8Array[] = [];
-  let richStrings: ReturnType<typeof runsIn> | undefined;
+  let richStrings: ReturnType<typeof richStringsIn> | undefined;
 
-  function noteMarks(type: number, at: number, index: number, { marks }: Listed): void {
-    richStrings ??= runsIn(stringRecords);
+  function collectMarks(type: number, at: number, index: number, { marks }: XlsSheetInfo): void {
+    richStrings ??= richStringsIn(stringRecords);
     const rich =
       type === RECORD.sharedString ? richStrings.get(word(at + 6) + 0x10000 * word(at + 8)) : undefined;
     const runs = [
@@ -161,9 +191,10 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
       marks.push({ row: word(at), column: word(at + 2) + index, length: rich?.length, runs });
   }
 
-  function noteCell(type: number, at: number, length: number, entry: Listed): void {
+  function collectCell(type: number, at: number, length: number, entry: XlsSheetInfo): void {
     const [{ sheet }, column] = [entry, word(at + 2)];
-    // An empty text is also what a program that can't calculate saves for a formula.
+    // This formula's saved value is an empty string, which is also what a program saves if it can't
+    // calculate.
     if (type === RECORD.formula && word(at + 12) === 0xffff && byte(at + 6) === 3) {
       remarks.add("some formulas are empty, and may have been saved with no value");
       return;
@@ -171,26 +202,26 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
     [entry.top, entry.left] = [Math.min(entry.top, word(at)), Math.min(entry.left, column)];
     const count = type === RECORD.numbers ? (length - 6) / 6 : Number(NUMBER_RECORDS.includes(type));
     for (let index = 0; index < count; index++)
-      sheet.noteUnit(column + index, styles[word(at + 4 + 6 * index)]?.unit);
-    for (let index = 0; hasMarks && index < Math.max(count, 1); index++) noteMarks(type, at, index, entry);
-    // A sheet that has cells is not called empty if anydoc gives none.
-    sheet.absence = "corrupt";
+      sheet.recordUnit(column + index, styles[word(at + 4 + 6 * index)]?.unit);
+    for (let index = 0; hasMarks && index < Math.max(count, 1); index++) collectMarks(type, at, index, entry);
+    // The sheet has cells, so it is corrupt, not empty, if anydoc returns none. `fillSheet` resets this.
+    sheet.emptyReason = "corrupt";
   }
 
   for (let next = 0; next + 4 <= stream.length && next + 4 + word(next + 2) <= stream.length; ) {
-    // Numbers has written formulas with the type that they had in Excel 4.
+    // Apple's Numbers has been seen to write formulas with the record type of Excel 4.
     if (word(next) === 0x406) setWord(next, RECORD.formula);
     const [type, length, at, entry] = [word(next), word(next + 2), next + 4, open.at(-1)];
     isInStrings = type === RECORD.strings || (isInStrings && type === RECORD.continued);
-    if (type === RECORD.password) throw new Unreadable(LOCKED);
+    if (type === RECORD.password) throw new UnreadableFileError(LOCKED);
     if (type === RECORD.start)
-      open.push(byOffset.get(next)?.sheet.absence === "empty" ? byOffset.get(next) : undefined);
+      open.push(byOffset.get(next)?.sheet.emptyReason === "empty" ? byOffset.get(next) : undefined);
     else if (type === RECORD.end) open.pop();
     else if (type === RECORD.sheet) {
       const sheet = new Sheet(textAt(at + 7, byte(at + 6)), clear(at + 4, 3));
       const offset = word(at) + 0x10000 * word(at + 2);
-      if (byte(at + 5) === 2) sheet.absence = "a chart, which is not read";
-      if (offset >= stream.length) sheet.absence = "corrupt";
+      if (byte(at + 5) === 2) sheet.emptyReason = "a chart, which is not read";
+      if (offset >= stream.length) sheet.emptyReason = "corrupt";
       byOffset.set(offset, { sheet, top: Infinity, left: Infinity, marks: [] });
     } else if (type === RECORD.format)
       patterns.set(word(at), isBiff8 ? textAt(at + 4, word(at + 2)) : textAt(at + 3, byte(at + 2)));
@@ -211,9 +242,9 @@ function mend(stream: Uint8Array): { listed: Listed[]; remarks: Set<string> } {
     else if (type === RECORD.drawing) remarks.add(NO_DRAWINGS);
     else if (entry && (type === RECORD.row || type === RECORD.columns))
       entry.sheet.hidden += Number(type === RECORD.row ? clear(at + 12, 0x20) : clear(at + 8, 1));
-    else if (entry && CELL_RECORDS.includes(type)) noteCell(type, at, length, entry);
+    else if (entry && CELL_RECORDS.includes(type)) collectCell(type, at, length, entry);
     next = at + length;
   }
   if (open.length > 0) remarks.add("it is cut off, so rows may be missing");
-  return { listed: [...byOffset.values()], remarks };
+  return { sheetInfos: [...byOffset.values()], remarks };
 }

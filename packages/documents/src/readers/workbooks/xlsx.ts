@@ -1,23 +1,32 @@
-// Reads the cells of an xlsx in one pass over each sheet. The elements are those of ECMA-376, part 1, section 18.
-import { type Failure, type FileText, said, unlessCorrupt } from "../../reading.js";
-import { type Marks, marked, writeMarks } from "../marks.js";
-import { type Archive, pathOf } from "../office/archive.js";
-import { type Attributes, type Element, isOn, isTrue, scanXml, type XmlListener } from "../office/xml.js";
+// Reads the cells of an Excel workbook (xlsx) in one pass over each sheet's XML. No spreadsheet library is
+// used, since those give a cell's value or its format, but not both. The elements are those of ECMA-376, part
+// 1, section 18.
+import { type DocumentFailure, type FileText, nonEmpty, unlessCorrupt } from "../../jobs.js";
+import { type FormatMarks, marked, writeMarks } from "../marks.js";
+import { type OfficeArchive, pathOf } from "../office/archive.js";
+import {
+  isOn,
+  isTrue,
+  type OfficeAttributes,
+  type OfficeElement,
+  type OfficeXmlListener,
+  scanXml,
+} from "../office/xml.js";
 import { NO_COMMENTS, NO_DRAWINGS, Sheet, workbookText } from "./sheet.js";
-import { type NumberFormat, numberFormat, plainNumber, shortDate } from "./values.js";
+import { type ExcelNumberFormat, numberFormat, plainNumber, shortDate } from "./values.js";
 
-interface Workbook {
-  strings: Text[];
-  /** By a cell's `s`. */
-  styles: (NumberFormat & { isStruck: boolean })[];
-  /** Whether the program that wrote it has left the formulas for a spreadsheet to work out. */
+interface XlsxWorkbook {
+  strings: XlsxString[];
+  /** The cell styles, indexed by a cell's `s` attribute. */
+  styles: (ExcelNumberFormat & { isStruck: boolean })[];
+  /** Whether the program that wrote the file left its formulas to be calculated when it is next opened. */
   isUncalculated: boolean;
 }
 
-export function readXlsx(archive: Archive, main: string): FileText | Failure {
-  const root = archive.tree(main) as Element;
+export function readXlsx(archive: OfficeArchive, main: string): FileText | DocumentFailure {
+  const root = archive.tree(main) as OfficeElement;
   const related = archive.relationships(main);
-  const workbook: Workbook = {
+  const workbook: XlsxWorkbook = {
     strings: sharedStrings(archive.part(pathOf(related, "sharedStrings") ?? "xl/sharedStrings.xml")),
     styles: stylesIn(
       archive.tree(pathOf(related, "styles")),
@@ -30,28 +39,29 @@ export function readXlsx(archive: Archive, main: string): FileText | Failure {
     const newSheet = (): Sheet =>
       new Sheet(unescaped(entry.get("name") ?? ""), /hidden/i.test(entry.get("state") ?? ""));
     const { type, path } = byId.get(entry.get(":id")) ?? {};
-    if (type === "chartsheet") return Object.assign(newSheet(), { absence: "a chart, which is not read" });
-    // A module of macros is listed as a sheet, and has no part.
+    if (type === "chartsheet")
+      return Object.assign(newSheet(), { emptyReason: "a chart, which is not read" });
+    // A macro module is listed as a sheet, but has no XML of its own.
     if (!entry.get(":id")) return newSheet();
     const part = archive.part(path);
     const sheet = part && unlessCorrupt(() => readCells(part, newSheet(), workbook));
-    return sheet ?? Object.assign(newSheet(), { absence: "corrupt" });
+    return sheet ?? Object.assign(newSheet(), { emptyReason: "corrupt" });
   });
   return workbookText(
     sheets,
-    said(
+    nonEmpty(
       archive.has(/(?:^|\/)comments[^/]*(?:\/|\.xml$)/) && NO_COMMENTS,
       archive.has(/drawings\/drawing/) && NO_DRAWINGS,
     ),
   );
 }
 
-function stylesIn(root: Element | undefined, is1904: boolean): Workbook["styles"] {
+function stylesIn(root: OfficeElement | undefined, is1904: boolean): XlsxWorkbook["styles"] {
   const patterns = new Map(
     root?.child("numFmts")?.elements.map((each) => [each.get("numFmtId"), each.get("formatCode")]),
   );
   const fonts = root?.child("fonts")?.all("font") ?? [];
-  const formats = new Map<string, NumberFormat>();
+  const formats = new Map<string, ExcelNumberFormat>();
   return (root?.child("cellXfs")?.all("xf") ?? []).map((style) => {
     const id = style.get("numFmtId") ?? "0";
     if (!formats.has(id)) formats.set(id, numberFormat(Number(id), patterns.get(id), is1904));
@@ -59,28 +69,37 @@ function stylesIn(root: Element | undefined, is1904: boolean): Workbook["styles"
   });
 }
 
-/** Excel writes a character that XML can't hold as _x000D_, and a line break in either way. */
+/**
+ * Decodes Excel's escapes, such as _x000D_, for characters that XML can't hold. Also normalises line breaks,
+ * which may have a carriage return in either form.
+ */
 function unescaped(text: string): string {
   return text
     .replace(/_x([\da-f]{4})_/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)))
     .replace(/\r\r?\n/g, "\n");
 }
 
-/** A text as it reads in a usual cell, and in one whose font is struck out. A run with a font of its own reads alike in both. */
-type Text = [usual: string, struck: string];
+/**
+ * A string in two forms: for a normal cell, and for a cell whose font is struck out. A run that has its own
+ * font is the same in both.
+ */
+type XlsxString = [usual: string, struck: string];
 
-const inEitherCell = (text: string): Text => [text, text && `~~${text}~~`];
+const bothForms = (text: string): XlsxString => [text, text && `~~${text}~~`];
 
-/** Gathers the text of one string, which may come in runs with formatting, and with a guide to its pronunciation. */
-class RichText implements XmlListener {
-  #runs: { text: string; marks: Marks | undefined }[] = [];
-  #marks: Marks | undefined;
+/**
+ * Collects the text of one string, which may consist of several formatted runs. Its phonetic guide (`rPh`) is
+ * skipped.
+ */
+class RichText implements OfficeXmlListener {
+  #runs: { text: string; marks: FormatMarks | undefined }[] = [];
+  #marks: FormatMarks | undefined;
   #isInText = false;
-  #isInGuide = false;
+  #isInPhonetic = false;
 
-  open(name: string, attributes: () => Attributes): void {
-    if (name === "t") this.#isInText = !this.#isInGuide;
-    else if (name === "rPh") this.#isInGuide = true;
+  open(name: string, attributes: () => OfficeAttributes): void {
+    if (name === "t") this.#isInText = !this.#isInPhonetic;
+    else if (name === "rPh") this.#isInPhonetic = true;
     else if (name === "rPr") this.#marks = {};
     else if (name === "strike") this.#marks = { ...this.#marks, struck: isTrue(attributes().val ?? "1") };
     else if (name === "vertAlign") this.#marks = { ...this.#marks, [attributes().val ?? ""]: true };
@@ -88,7 +107,7 @@ class RichText implements XmlListener {
 
   close(name: string): void {
     if (name === "t") this.#isInText = false;
-    else if (name === "rPh") this.#isInGuide = false;
+    else if (name === "rPh") this.#isInPhonetic = false;
     else if (name === "r") this.#marks = undefined;
   }
 
@@ -96,17 +115,18 @@ class RichText implements XmlListener {
     if (this.#isInText) this.#runs.push({ text: unescaped(text), marks: this.#marks });
   }
 
-  take(): Text {
+  /** Returns the string collected so far, and starts the next. */
+  take(): XlsxString {
     const runs = this.#runs.splice(0);
-    if (runs.length < 2 && !runs[0]?.marks) return inEitherCell(runs[0]?.text ?? "");
+    if (runs.length < 2 && !runs[0]?.marks) return bothForms(runs[0]?.text ?? "");
     const written = (struck: boolean): string =>
       writeMarks(runs.map(({ text, marks = { struck } }) => marked(text, marks)).join(""));
     return [written(false), written(true)];
   }
 }
 
-function sharedStrings(part: Uint8Array | undefined): Text[] {
-  const [strings, rich] = [[] as Text[], new RichText()];
+function sharedStrings(part: Uint8Array | undefined): XlsxString[] {
+  const [strings, rich] = [[] as XlsxString[], new RichText()];
   if (part?.length)
     scanXml(part, {
       open: (name, attributes) => rich.open(name, attributes),
@@ -116,45 +136,51 @@ function sharedStrings(part: Uint8Array | undefined): Text[] {
   return strings;
 }
 
-/** The row and the column of an address such as "B7", from 0. */
-function placeOf(address: string): [row: number, column: number] {
+/** Parses an address such as "B7" into a row and a column, counting from 0. */
+function parseAddress(address: string): [row: number, column: number] {
   let [column, at] = [0, 0];
   for (; address.charCodeAt(at) >= 65; at++) column = column * 26 + (address.charCodeAt(at) & 31);
   return [Number(address.slice(at)) - 1, column - 1];
 }
 
-function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalculated }: Workbook): Sheet {
+function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalculated }: XlsxWorkbook): Sheet {
   const rich = new RichText();
   let [row, column] = [-1, -1];
-  let cell: Attributes | undefined;
+  let cell: OfficeAttributes | undefined;
   let [element, value, hasValue] = ["", "", false];
   let formula: string | undefined;
-  /** The first formula of each group that shares one, for its other cells, which don't repeat it. */
+  /**
+   * The text to show for each group of cells that share a formula. Only the group's first cell contains the
+   * formula.
+   */
   const shared = new Map<string | undefined, string>();
   let group: string | undefined;
-  /** A program that can't calculate may save 0 for every formula. */
+  /**
+   * The formulas whose saved value is 0, which a program that can't calculate may save for all of them. They
+   * are shown as formulas at the end, unless one formula has another value, which sets this to `undefined`.
+   */
   let zeros: [row: number, column: number, formula: string][] | undefined = isUncalculated ? [] : undefined;
 
-  function textOf(attributes: Attributes): string {
+  function textOf(attributes: OfficeAttributes): string {
     const { t: type, s = "0" } = attributes;
     const form = styles[Number(s)]?.isStruck ? 1 : 0;
     if (type === "s" && value !== "") return strings[Number(value)]?.[form] ?? "#REF!";
     const text = type === "inlineStr" ? rich.take()[form] : "";
-    return text || (form ? inEitherCell(valueText(attributes))[form] : valueText(attributes));
+    return text || (form ? bothForms(valueText(attributes))[form] : valueText(attributes));
   }
 
-  function valueText({ t: type, s = "0" }: Attributes): string {
+  function valueText({ t: type, s = "0" }: OfficeAttributes): string {
     if (value === "" || type === "str" || type === "inlineStr" || type === "e") return unescaped(value);
     if (type === "b") return String(isTrue(value));
     if (type === "d") return shortDate(value);
     const style = styles[Number(s)];
-    sheet.noteUnit(column, style?.unit);
+    sheet.recordUnit(column, style?.unit);
     return style?.write && Number.isFinite(Number(value))
       ? style.write(Number(value))
       : plainNumber(value.trim());
   }
 
-  function endCell(attributes: Attributes): void {
+  function endCell(attributes: OfficeAttributes): void {
     const text = textOf(attributes);
     sheet.set(row, column, text);
     if (formula === undefined) return;
@@ -175,7 +201,7 @@ function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalcul
       element = name;
       if (name === "c") {
         cell = attributes();
-        if (cell.r) [row, column] = placeOf(cell.r);
+        if (cell.r) [row, column] = parseAddress(cell.r);
         else column++;
         [value, formula, hasValue] = ["", undefined, false];
       } else if (name === "v") hasValue = true;
@@ -186,7 +212,7 @@ function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalcul
         if (name === "row") [row, column] = [r ? Number(r) - 1 : row + 1, -1];
         if (isTrue(hidden)) sheet.hidden++;
       } else if (name === "mergeCell") {
-        const [[top, left] = [0, 0], [bottom] = [0]] = (attributes().ref ?? "").split(":").map(placeOf);
+        const [[top, left] = [0, 0], [bottom] = [0]] = (attributes().ref ?? "").split(":").map(parseAddress);
         sheet.merges.push({ top, left, bottom });
       }
     },
@@ -198,7 +224,7 @@ function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalcul
     close(name) {
       element = "";
       if (name !== "c") return rich.close(name);
-      endCell(cell as Attributes);
+      endCell(cell as OfficeAttributes);
       cell = undefined;
     },
   });
