@@ -1,76 +1,89 @@
+// Repairs one content block of a tool result: text, image, audio, resource link or embedded resource.
+// https://modelcontextprotocol.io/specification/2025-11-25/server/tools
+
 import { hasBlockType, inlineUri } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
-import { mendAnnotations } from "./annotations.js";
-import { asString, Draft, type Fields } from "./draft.js";
-import { mendLink } from "./link.js";
-import { mendBlob, mendMedia } from "./media.js";
-import type { Place } from "./place.js";
+import { repairAnnotations } from "./annotations.js";
+import type { BlockRepairContext } from "./block-context.js";
+import { asString, Draft, type RawFields } from "./draft.js";
+import { repairLink } from "./link.js";
+import { repairBlob, repairMedia } from "./media.js";
 
-/** Mends one kind of block. Gives `false`, having changed nothing that matters, if the block isn't of that kind after all. */
-type Mender = (draft: Draft, place: Place) => boolean;
+/**
+ * Repairs one type of block. Returns `false` if the block turns out not to be of that type, and the draft is
+ * then discarded.
+ */
+type BlockRepairer = (draft: Draft, context: BlockRepairContext) => boolean;
 
-const BY_TYPE = new Map<unknown, Mender>([
-  ["text", mendText],
-  ["image", mendMedia],
-  ["audio", mendMedia],
-  ["resource_link", mendLink],
-  ["resource", mendResource],
+const BY_TYPE = new Map<unknown, BlockRepairer>([
+  ["text", repairText],
+  ["image", repairMedia],
+  ["audio", repairMedia],
+  ["resource_link", repairLink],
+  ["resource", repairResource],
 ]);
 
-/** A sound block for any item of `content`: the item itself if it is one. */
-export function mendBlock(item: unknown, place: Place): Fields {
-  if (!isRecord(item)) return { type: "text", text: place.asText(item) };
+/**
+ * Returns a valid block for any item of `content`. An item that is already valid is returned as the same
+ * object.
+ */
+export function repairBlock(item: unknown, context: BlockRepairContext): RawFields {
+  if (!isRecord(item)) return { type: "text", text: context.asText(item) };
   let draft = new Draft(item);
-  if (!menderFor(item)?.(draft, place)) {
-    // What nobody knows is still said, as JSON.
+  if (!repairerFor(item)?.(draft, context)) {
+    // An unrecognised block becomes a text block with its JSON, so that nothing is lost.
     const { annotations, _meta, ...rest } = item;
-    draft = new Draft({ type: "text", text: place.asText(rest) });
+    draft = new Draft({ type: "text", text: context.asText(rest) });
     draft.set("annotations", annotations);
     draft.set("_meta", _meta);
   }
-  forRevision(draft, place);
-  mendAnnotations(draft);
+  adaptToProtocolVersion(draft, context);
+  repairAnnotations(draft);
   return draft.finish();
 }
 
-/** The mender for what a block is meant to be: by its type, or where that is missing or unknown, by its fields. */
-export function menderFor(item: Fields): Mender | undefined {
+/**
+ * Picks the repairer for the type that a block was meant to have. It goes by `type`, or by the block's fields
+ * if the type is missing or unknown.
+ */
+export function repairerFor(item: RawFields): BlockRepairer | undefined {
   const known = BY_TYPE.get(item.type);
   if (known) return known;
   const type = typeof item.type === "string" ? item.type.toLowerCase().replace(/[^a-z]/g, "") : "";
-  if (/^(?:resource)?link$/.test(type)) return mendLink;
-  if (/^(?:embedded)?resource$/.test(type) || isRecord(item.resource)) return mendResource;
-  if (/^(?:input|output)?(?:image|audio)(?:url|content)?$/.test(type)) return mendMedia;
-  // The SDKs strip a block's unknown fields, so one with more to say than this is said whole, as JSON.
+  if (/^(?:resource)?link$/.test(type)) return repairLink;
+  if (/^(?:embedded)?resource$/.test(type) || isRecord(item.resource)) return repairResource;
+  if (/^(?:input|output)?(?:image|audio)(?:url|content)?$/.test(type)) return repairMedia;
+  // The SDKs strip a block's unknown fields. So a block is recognised by its fields only if it has no others;
+  // otherwise all of it is sent as JSON text.
   const has = (...fields: string[]): boolean =>
     typeof item[fields[0] as string] === "string" &&
     Object.keys(item).every((key) => fields.includes(key) || ["type", "annotations", "_meta"].includes(key));
-  if (/^(?:input|output)?text(?:content)?$/.test(type) || has("text")) return mendText;
+  if (/^(?:input|output)?text(?:content)?$/.test(type) || has("text")) return repairText;
   const labelled = typeof (item.mimeType ?? item.mime_type) === "string";
-  if (labelled && has("data", "mimeType", "mime_type")) return mendMedia;
-  return has("blob", "uri", "mimeType", "mime_type") ? mendResource : undefined;
+  if (labelled && has("data", "mimeType", "mime_type")) return repairMedia;
+  return has("blob", "uri", "mimeType", "mime_type") ? repairResource : undefined;
 }
 
-function mendText(draft: Draft, place: Place): boolean {
+function repairText(draft: Draft, context: BlockRepairContext): boolean {
   const { text } = draft.fields;
   const isMissing = text === undefined || text === null;
-  // The text may be there under another name.
+  // The text may be in a field with another name, so such a block is left to be sent as JSON.
   if (
     isMissing &&
     Object.keys(draft.fields).some((key) => !["type", "text", "annotations", "_meta"].includes(key))
   )
     return false;
   draft.setType("text");
-  draft.set("text", isMissing ? "" : place.asText(text));
+  draft.set("text", isMissing ? "" : context.asText(text));
   return true;
 }
 
 const CONTENTS_FIELDS = ["uri", "mimeType", "mime_type", "text", "blob"];
 
-function mendResource(draft: Draft, place: Place): boolean {
+function repairResource(draft: Draft, context: BlockRepairContext): boolean {
   let { resource } = draft.fields;
   if (resource === undefined || resource === null) {
-    // Its fields are on the block.
+    // The server has put the resource's fields directly on the block.
     resource = Object.fromEntries(
       Object.entries(draft.fields).filter(([key]) => CONTENTS_FIELDS.includes(key)),
     );
@@ -78,38 +91,45 @@ function mendResource(draft: Draft, place: Place): boolean {
   }
   if (!isRecord(resource)) return false;
   const contents = new Draft(resource);
-  const outcome = mendContents(contents, inlineUri(place.index), place.asText);
+  const outcome = repairContents(contents, inlineUri(context.index), context.asText);
   if (outcome === "unreadable") return false;
   if (outcome === "empty") {
-    // With nothing in it, it is a link.
+    // A resource with neither text nor blob is treated as a link.
     draft.fields = { ...contents.fields, ...omit(draft.fields, "resource") };
-    return mendLink(draft);
+    return repairLink(draft);
   }
   draft.setType("resource");
   draft.set("resource", contents.finish());
   return true;
 }
 
-/** Mends the text or blob of a resource. One that has no URI gets `uri`. */
-export function mendContents(
+/**
+ * Repairs the contents of a resource, which has a `text` or a `blob`. Contents without a URI get `uri`.
+ * Returns `"empty"` if there is neither text nor blob, and `"unreadable"` if the blob is neither bytes nor a
+ * string.
+ */
+export function repairContents(
   contents: Draft,
   uri: string,
-  asText: Place["asText"],
+  asText: BlockRepairContext["asText"],
 ): "mended" | "empty" | "unreadable" {
   contents.rename("mime_type", "mimeType");
   if (contents.fields.blob === null) contents.set("blob", undefined);
   if (contents.fields.text === null) contents.set("text", undefined);
   const { text, blob } = contents.fields;
   if (text === undefined && blob === undefined) return "empty";
-  contents.optional("uri", asString);
-  contents.optional("mimeType", asString);
+  contents.repairOptional("uri", asString);
+  contents.repairOptional("mimeType", asString);
   contents.set("uri", contents.fields.uri ?? uri);
   if (text !== undefined) contents.set("text", asText(text));
-  return text !== undefined || mendBlob(contents) ? "mended" : "unreadable";
+  return text !== undefined || repairBlob(contents) ? "mended" : "unreadable";
 }
 
-/** Turns a block of a type that the peer's revision lacks into one that it has. */
-function forRevision(draft: Draft, { index, protocolVersion }: Place): void {
+/**
+ * Replaces a block whose type the client's protocol version lacks. Audio (added in 2025-03-26) becomes an
+ * embedded resource, and a link (added in 2025-06-18) becomes JSON text.
+ */
+function adaptToProtocolVersion(draft: Draft, { index, protocolVersion }: BlockRepairContext): void {
   const { type } = draft.fields;
   if (type === "audio" && !hasBlockType(protocolVersion, type)) {
     const { data, mimeType, ...rest } = draft.fields;
@@ -119,6 +139,6 @@ function forRevision(draft: Draft, { index, protocolVersion }: Place): void {
     draft.fields = { type: "text", text: JSON.stringify(link) };
     draft.set("annotations", annotations);
     draft.set("_meta", _meta);
-    if (icons !== undefined) draft.keep("icons", icons);
+    if (icons !== undefined) draft.keepInvalid("icons", icons);
   }
 }

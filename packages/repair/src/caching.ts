@@ -1,11 +1,16 @@
 import { asNumber, type Draft } from "./draft.js";
 
-/** Mends the fields by which a listing or a resource says how long it holds. One that is missing counts as "not at all". */
-export function mendCaching(draft: Draft): void {
-  draft.optional("ttlMs", (value) => {
+/**
+ * Repairs `resultType` and the caching fields (`ttlMs`, `cacheScope`) of a `tools/list` or `resources/read`
+ * result. It is safe to remove an invalid caching field, because a missing one means "do not cache".
+ */
+export function repairCaching(draft: Draft): void {
+  draft.repairOptional("ttlMs", (value) => {
     const ms = asNumber(value);
     return ms !== undefined && ms >= 0 ? Math.floor(ms) : undefined;
   });
-  draft.optional("cacheScope", (value) => (value === "public" || value === "private" ? value : undefined));
-  draft.optional("resultType", (value) => (typeof value === "string" ? value : undefined));
+  draft.repairOptional("cacheScope", (value) =>
+    value === "public" || value === "private" ? value : undefined,
+  );
+  draft.repairOptional("resultType", (value) => (typeof value === "string" ? value : undefined));
 }

@@ -1,11 +1,19 @@
+// Repairs the `content` array of a tool result. `block.ts` repairs each block in it.
+
 import type { ContentBlock } from "@toolpipe/core";
 import { annotationsOf, Lifter } from "@toolpipe/core/internal";
 import { isRecord, stringifyExact } from "@toolpipe/core/kit";
-import { mendBlock, menderFor } from "./block.js";
+import { repairBlock, repairerFor } from "./block.js";
 
-/** A list of sound blocks from whatever stood as `content`: that very list if it was one. */
-export function mendContent(content: unknown, protocolVersion: string | undefined): unknown[] {
-  const items = itemsOf(content);
+/**
+ * Returns a list of valid blocks for whatever the server sent as `content`. A valid list is returned as the
+ * same object.
+ *
+ * Where data has to become JSON text, its payloads (base64 media) are replaced by placeholders and appended
+ * as blocks of their own, so that a model is not given base64 to read. Core's `Lifter` does that.
+ */
+export function repairContent(content: unknown, protocolVersion: string | undefined): unknown[] {
+  const items = contentItemsOf(content);
   let lifter: Lifter | undefined;
   const asText = (value: unknown): string => {
     if (typeof value === "string") return value.toWellFormed();
@@ -14,36 +22,38 @@ export function mendContent(content: unknown, protocolVersion: string | undefine
   };
 
   let blocks: unknown[] | undefined;
-  // Each item with its mended annotations, which say who a payload in it is for.
+  // Each item with its repaired annotations. Their `audience` decides whether a payload that was extracted
+  // from the item is for the user alone.
   const sources: unknown[] = [];
   for (let index = 0; index < items.length; index++) {
     const item = items[index];
     const block =
-      item === undefined || item === null ? undefined : mendBlock(item, { index, protocolVersion, asText });
+      item === undefined || item === null ? undefined : repairBlock(item, { index, protocolVersion, asText });
     if (!block || block !== item) blocks ??= items.slice(0, index);
     if (block) blocks?.push(block);
     if (block && lifter) sources.push({ item, annotations: annotationsOf(block as unknown as ContentBlock) });
   }
   const lifted = lifter
     ?.blocks(sources)
-    .map((block, at) => mendBlock(block, { index: items.length + at, protocolVersion, asText }));
+    .map((block, at) => repairBlock(block, { index: items.length + at, protocolVersion, asText }));
   return lifted ? [...(blocks ?? items), ...lifted] : (blocks ?? items);
 }
 
+/** Serialises a value as JSON, and keeps the original digits of numbers that a double can't hold. */
 export function toJson(value: unknown): string {
   try {
     return stringifyExact(value) ?? String(value);
   } catch {
-    // On a server a result is not serialised yet, and may have a BigInt.
+    // On a server the result has not been serialised yet, so it may contain a BigInt.
     return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? String(item) : item));
   }
 }
 
-function itemsOf(content: unknown): unknown[] {
+function contentItemsOf(content: unknown): unknown[] {
   if (!Array.isArray(content)) return content === undefined || content === null ? [] : [content];
   if (!content.some(Array.isArray)) return content;
-  // A list of blocks inside the list is spread; a list of data stays one item.
+  // A nested list of blocks is flattened. A nested list of other data stays one item.
   return content.flatMap((item) =>
-    Array.isArray(item) && item.every((inner) => isRecord(inner) && menderFor(inner)) ? item : [item],
+    Array.isArray(item) && item.every((inner) => isRecord(inner) && repairerFor(inner)) ? item : [item],
   );
 }

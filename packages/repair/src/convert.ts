@@ -1,79 +1,93 @@
+// Converts arguments that a host has sent as strings (`"4"`, `"true"`, `"null"`, `"[1]"`) to the JSON that
+// they hold, at any depth, where the tool's schema calls for it. Nothing is guessed: `"007"`, `"yes"` and
+// `""` stay.
+
 import { diff } from "@toolpipe/core";
 import { mapMembers, mapShared, own, patternOf } from "@toolpipe/core/internal";
 import { inexactNumbers, isRecord, jsonIn } from "@toolpipe/core/kit";
-import type { Fields } from "./draft.js";
+import type { RawFields } from "./draft.js";
 import { listAt, propertiesOf, requiredOf } from "./schema/read.js";
-import { itemsOf } from "./schema/tuples.js";
-import type { Checker } from "./schema/validator.js";
+import { itemSchemasOf } from "./schema/tuples.js";
+import type { SchemaChecker } from "./schema/validator.js";
 
 const LIKE_JSON = /^\s*(?:[[{"`]|(?:-?\d[\d.eE+-]*|true|false|null)\s*$)/;
-/** Keeps a cyclic value from being searched for ever. */
+/** Stops the search of a cyclic value, which would otherwise never end. */
 const MAX_DEPTH = 500;
 
-/** Whether a value has a `null` in it, or a string that may be JSON. */
-export function hasCandidate(value: unknown, depth = 0): boolean {
+/** Whether a value contains anything that might be converted: a `null`, or a string that looks like JSON. */
+export function mayBeConvertible(value: unknown, depth = 0): boolean {
   if (typeof value === "string") return LIKE_JSON.test(value);
   if (typeof value !== "object") return false;
   return (
     value === null ||
     depth === MAX_DEPTH ||
-    Object.values(value).some((item) => hasCandidate(item, depth + 1))
+    Object.values(value).some((item) => mayBeConvertible(item, depth + 1))
   );
 }
 
-/** Converts the values in one call's arguments that fail their part of the schema. */
-export class Converter {
-  readonly #checker: Checker;
+/**
+ * Converts the values in one call's arguments that fail their subschema. With `dropsNulls`, it also removes
+ * each optional property that is `null` where its schema allows no `null`.
+ */
+export class ArgumentConverter {
+  readonly #checker: SchemaChecker;
   readonly #dropsNulls: boolean;
-  #nullDropper: Converter | undefined;
-  /** The arms of a recursive union all lead to the same values. */
-  readonly #done = new Map<Fields, Map<unknown, unknown>>();
+  #nullDropper: ArgumentConverter | undefined;
+  /**
+   * The conversions made so far, by schema and value. The arms (alternatives) of a recursive union all lead
+   * to the same values, which would otherwise be converted again and again.
+   */
+  readonly #cache = new Map<RawFields, Map<unknown, unknown>>();
 
-  constructor(checker: Checker, dropsNulls: boolean) {
+  constructor(checker: SchemaChecker, dropsNulls: boolean) {
     this.#checker = checker;
     this.#dropsNulls = dropsNulls;
   }
 
-  /** The value itself if it fits, or if nothing can be done. */
+  /** Returns the converted value, or the same value if it already fits the schema or can't be converted. */
   convert(value: unknown, schema: unknown): unknown {
-    if (!isRecord(schema) || value === null || !hasCandidate(value)) return value;
-    const done = this.#done.get(schema) ?? new Map<unknown, unknown>();
-    this.#done.set(schema, done);
-    // It is noted first, for a reference that leads back to itself.
-    if (!done.has(value)) done.set(value, value).set(value, this.#convertAnew(value, schema));
-    return done.get(value);
+    if (!isRecord(schema) || value === null || !mayBeConvertible(value)) return value;
+    const cached = this.#cache.get(schema) ?? new Map<unknown, unknown>();
+    this.#cache.set(schema, cached);
+    // The unconverted value is cached first, so that a `$ref` that leads back to itself doesn't recurse for
+    // ever.
+    if (!cached.has(value)) cached.set(value, value).set(value, this.#convertUncached(value, schema));
+    return cached.get(value);
   }
 
-  #convertAnew(value: unknown, schema: Fields): unknown {
+  #convertUncached(value: unknown, schema: RawFields): unknown {
     const fits = this.#fits(value, schema);
-    if (typeof value === "string") return fits === false ? this.#fromText(value, schema) : value;
+    if (typeof value === "string") return fits === false ? this.#convertString(value, schema) : value;
     if (fits) return value;
     let converted: unknown = Array.isArray(value)
-      ? this.#items(value, schema)
-      : this.#members(value as Fields, schema);
+      ? this.#convertItems(value, schema)
+      : this.#convertProperties(value as RawFields, schema);
     for (const part of [this.#checker.references.targetOf(schema), ...listAt(schema, "allOf")])
       converted = this.convert(converted, part);
-    for (const keyword of ["anyOf", "oneOf"]) converted = this.#byArms(converted, listAt(schema, keyword));
+    for (const keyword of ["anyOf", "oneOf"])
+      converted = this.#convertForUnion(converted, listAt(schema, keyword));
     const holds = schema.if === undefined ? undefined : this.#fits(converted, schema.if);
     return holds === undefined ? converted : this.convert(converted, holds ? schema.then : schema.else);
   }
 
-  #fromText(text: string, schema: Fields): unknown {
+  #convertString(text: string, schema: RawFields): unknown {
     const json = jsonIn(text);
-    // A server may round a number that a double can't hold, and then act on another id.
+    // The string stays if it has a number that a double can't hold. The server might round that number, and
+    // then act on another id.
     if (!json || inexactNumbers(json.source).length > 0) return text;
     const parsed = this.convert(json.value, schema);
-    // Quotation marks may be part of a text, unless they are round an object or array that was encoded twice.
+    // Quotation marks may be part of the text, so they are removed only from an object or array that was
+    // encoded twice.
     if (typeof json.value === "string" && (typeof parsed !== "object" || parsed === null)) return text;
-    return this.#fitsButForNulls(parsed, schema) ? parsed : text;
+    return this.#fitsIgnoringNulls(parsed, schema) ? parsed : text;
   }
 
-  #items(items: unknown[], schema: Fields): unknown[] {
-    const { first, rest } = itemsOf(schema);
+  #convertItems(items: unknown[], schema: RawFields): unknown[] {
+    const { first, rest } = itemSchemasOf(schema);
     return mapShared(items, (item, index) => this.convert(item, first[index] ?? rest));
   }
 
-  #members(object: Fields, schema: Fields): Fields {
+  #convertProperties(object: RawFields, schema: RawFields): RawFields {
     const required = requiredOf(schema);
     const patterns = Object.entries(isRecord(schema.patternProperties) ? schema.patternProperties : {});
     const leftOut: string[] = [];
@@ -87,34 +101,43 @@ export class Converter {
       if (isLeftOut) leftOut.push(name);
       return isLeftOut ? undefined : this.convert(value, rule);
     });
-    // A member that is left out counts as a change, so these are deleted from a copy.
+    // Returning `undefined` above counts as a change, so `converted` is a copy and the caller's object is not
+    // mutated.
     for (const name of leftOut) delete converted[name];
     return converted;
   }
 
-  /** Where arms call for different conversions, one counts only if each of the others makes it too. */
-  #byArms(value: unknown, arms: unknown[]): unknown {
+  /**
+   * Converts a value that fits no arm of a union. If the arms call for different conversions, the smallest is
+   * used, and only if every other one includes it. Otherwise the value is ambiguous and stays as it is.
+   */
+  #convertForUnion(value: unknown, arms: unknown[]): unknown {
     if (arms.some((arm) => this.#fits(value, arm) !== false)) return value;
-    const readings = arms
+    const conversions = arms
       .map((arm) => ({ arm, converted: this.convert(value, arm) }))
-      .filter(({ arm, converted }) => converted !== value && this.#fitsButForNulls(converted, arm))
+      .filter(({ arm, converted }) => converted !== value && this.#fitsIgnoringNulls(converted, arm))
       .map(({ converted }) => converted);
-    if (readings.length < 2) return readings[0] ?? value;
-    const changes = readings.map((each) => new Set(diff(value, each).map(({ kind, path }) => kind + path)));
+    if (conversions.length < 2) return conversions[0] ?? value;
+    const changes = conversions.map(
+      (each) => new Set(diff(value, each).map(({ kind, path }) => kind + path)),
+    );
     const least = changes.reduce((fewest, each) => (each.size < fewest.size ? each : fewest));
     const isShared = changes.every((each) => [...least].every((change) => each.has(change)));
-    return isShared ? readings[changes.indexOf(least)] : value;
+    return isShared ? conversions[changes.indexOf(least)] : value;
   }
 
-  /** A `null` that is left for the server to judge doesn't cost the values beside it their conversion. */
-  #fitsButForNulls(value: unknown, schema: unknown): boolean | undefined {
+  /**
+   * Whether a value fits once its disallowed optional `null`s are ignored. Those are left for the server to
+   * judge, and must not prevent the conversion of the values beside them.
+   */
+  #fitsIgnoringNulls(value: unknown, schema: unknown): boolean | undefined {
     const fits = this.#fits(value, schema);
     if (fits !== false || this.#dropsNulls || typeof value !== "object") return fits;
-    this.#nullDropper ??= new Converter(this.#checker, true);
+    this.#nullDropper ??= new ArgumentConverter(this.#checker, true);
     return this.#fits(this.#nullDropper.convert(value, schema), schema);
   }
 
-  /** `undefined` if it can't be told. */
+  /** Whether a value fits a subschema, or `undefined` if the validator can't decide. */
   #fits(value: unknown, schema: unknown): boolean | undefined {
     if (!isRecord(schema)) return schema !== false;
     return this.#checker.validatorOf(schema)?.(value);

@@ -1,14 +1,22 @@
+// The building blocks of every repair in this package: a copy-on-write wrapper for the object that is being
+// repaired, and lenient conversions of scalars.
+
 import { INVALID_KEY } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
 
-export type Fields = Record<string, unknown>;
+/** A JSON object whose fields have not been validated. */
+export type RawFields = Record<string, unknown>;
 
-/** An object that is being mended. It is copied on the first change, so a sound one stays the same object. */
+/**
+ * An object that is being repaired. Changes are made to a copy, so the input is never mutated and a valid
+ * input stays the same object. Values that have to be removed are collected, and `finish` writes them to
+ * `_meta["toolpipe/invalid"]`, so that nothing is lost silently.
+ */
 export class Draft {
-  fields: Fields;
-  #kept: Fields | undefined;
+  fields: RawFields;
+  #invalid: RawFields | undefined;
 
-  constructor(fields: Fields) {
+  constructor(fields: RawFields) {
     this.fields = fields;
   }
 
@@ -18,7 +26,7 @@ export class Draft {
     this.fields = value === undefined ? omit(this.fields, key) : { ...this.fields, [key]: value };
   }
 
-  /** Moves a misspelt field to its right name, unless a value is there already. */
+  /** Moves a misspelt field to its right name, unless that name already has a value other than `null`. */
   rename(from: string, to: string): void {
     const value = this.fields[from];
     if (value === undefined || (this.fields[to] ?? undefined) !== undefined) return;
@@ -26,54 +34,60 @@ export class Draft {
     this.set(to, value);
   }
 
-  /** Sets a block's type, and keeps the one that it had. */
+  /** Sets a block's `type`. If the block had a different type, that is recorded as invalid. */
   setType(type: string): void {
     const given = this.fields.type ?? type;
-    if (given !== type) this.keep("type", given);
+    if (given !== type) this.keepInvalid("type", given);
     this.set("type", type);
   }
 
-  keep(path: string, value: unknown): void {
-    this.#kept = { ...this.#kept, [path]: value };
+  /** Records a value that had to be removed, under the path where it was, for `_meta["toolpipe/invalid"]`. */
+  keepInvalid(path: string, value: unknown): void {
+    this.#invalid = { ...this.#invalid, [path]: value };
   }
 
-  /** Gives an optional field the value that `mend` makes of it. One that it makes nothing of is kept in `_meta`. */
-  optional(key: string, mend: (value: unknown) => unknown): void {
+  /**
+   * Replaces an optional field with what `fix` returns for it. A `null` is simply removed. If `fix` returns
+   * `undefined`, the field is removed and its value is recorded as invalid.
+   */
+  repairOptional(key: string, fix: (value: unknown) => unknown): void {
     const value = this.fields[key];
     if (value === undefined) return;
-    const mended = value === null ? undefined : mend(value);
-    if (mended === undefined && value !== null) this.keep(key, value);
-    this.set(key, mended);
+    const repaired = value === null ? undefined : fix(value);
+    if (repaired === undefined && value !== null) this.keepInvalid(key, value);
+    this.set(key, repaired);
   }
 
-  /** The mended object, with a sound `_meta` that has what was kept. */
-  finish(): Fields {
-    // Python's models call it `meta`, and are often dumped without their aliases.
+  /** Returns the repaired object, with a valid `_meta` that includes the values recorded as invalid. */
+  finish(): RawFields {
+    // Python's models name the field `meta`, and servers often serialise them without the alias `_meta`.
     if (isRecord(this.fields.meta) || this.fields.meta === null) this.rename("meta", "_meta");
-    this.optional("_meta", asRecord);
-    if (!this.#kept) return this.fields;
+    this.repairOptional("_meta", asRecord);
+    if (!this.#invalid) return this.fields;
     const meta = asRecord(this.fields._meta);
     const earlier = meta?.[INVALID_KEY];
     const kept = {
       ...(earlier === undefined || isRecord(earlier) ? earlier : { [INVALID_KEY]: earlier }),
-      ...this.#kept,
+      ...this.#invalid,
     };
     return { ...this.fields, _meta: { ...meta, [INVALID_KEY]: kept } };
   }
 }
 
-function asRecord(value: unknown): Fields | undefined {
+function asRecord(value: unknown): RawFields | undefined {
   return isRecord(value) ? value : undefined;
 }
 
-/** The object itself if no member is `null`. */
-export function withoutNulls(fields: Fields): Fields {
+/** Removes the properties that are `null`. Returns the same object if there are none. */
+export function withoutNulls(fields: RawFields): RawFields {
   return Object.keys(fields)
     .filter((key) => fields[key] === null)
     .reduce(omit, fields);
 }
 
-/** A string without half surrogate pairs, which model APIs refuse, from a string or another scalar. */
+/**
+ * Converts a scalar or a `URL` to a string. Lone surrogates become U+FFFD, because model APIs refuse them.
+ */
 export function asString(value: unknown): string | undefined {
   if (typeof value === "string") return value.toWellFormed();
   if (value instanceof URL) return value.href;

@@ -1,54 +1,69 @@
+// Repairs image and audio blocks, and the blobs of resources. MCP requires plain base64 with a MIME type, but
+// servers also send `data:` URLs, base64url, unpadded base64, raw bytes, SVG markup and the image shapes of
+// model APIs.
+
 import { encodeBase64, inlineUri, payloadBlock, splitDataUrl, toBase64 } from "@toolpipe/core/internal";
 import { isRecord, mimeTypeOf, omit } from "@toolpipe/core/kit";
+import type { BlockRepairContext } from "./block-context.js";
 import { asString, type Draft } from "./draft.js";
-import { mendLink } from "./link.js";
+import { repairLink } from "./link.js";
 import { percentDecoded } from "./percent.js";
-import type { Place } from "./place.js";
 
-/** Longer text that is neither base64 nor prose is a damaged payload, which must stay out of a model's text. */
+/**
+ * The most characters of invalid `data` that are quoted in a text block, unless the data is prose. Anything
+ * longer is damaged media, which must stay out of the text that a model reads.
+ */
 const MAX_QUOTED = 200;
 
-export function mendMedia(draft: Draft, place: Place): boolean {
+/**
+ * Repairs an image or audio block. A missing or wrong MIME type is taken from the first bytes, and the block
+ * gets the type that suits it. A URL as `data` becomes a link, and a string that is not base64 becomes text
+ * that says so. Returns `false` if `data` is neither bytes nor a string.
+ */
+export function repairMedia(draft: Draft, context: BlockRepairContext): boolean {
   draft.rename("mime_type", "mimeType");
-  if (draft.fields.data === undefined || draft.fields.data === null) adoptOtherShapes(draft);
-  draft.optional("mimeType", asString);
+  if (draft.fields.data === undefined || draft.fields.data === null) adoptModelApiShape(draft);
+  draft.repairOptional("mimeType", asString);
   const { type, data: given } = draft.fields;
   const label = draft.fields.mimeType as string | undefined;
 
   if (typeof given === "string" && /^(?:https?|file):\/\/\S+$/i.test(given.slice(0, 8192))) {
     draft.fields = { ...omit(draft.fields, "data"), uri: given };
-    return mendLink(draft);
+    return repairLink(draft);
   }
   const payload = readPayload(given, label);
   if (!payload) {
     if (typeof given !== "string") return false;
     const quoted = given.length <= MAX_QUOTED || / \S+ /.test(given.slice(0, MAX_QUOTED));
-    if (!quoted) draft.keep("data", given);
-    const said = quoted ? given : `${given.length} characters, left out`;
+    if (!quoted) draft.keepInvalid("data", given);
+    const shown = quoted ? given : `${given.length} characters, left out`;
     draft.fields = {
       ...omit(omit(draft.fields, "data"), "mimeType"),
-      text: place.asText(`[Not base64 in ${label ?? "media"}: ${said}]`),
+      text: context.asText(`[Not base64 in ${label ?? "media"}: ${shown}]`),
     };
     draft.setType("text");
     return true;
   }
 
   const { data, mimeType } = payload;
-  const block = payloadBlock(data, mimeType, inlineUri(place.index));
-  // A label that the bytes don't contradict is the server's to choose.
-  const stays =
+  const block = payloadBlock(data, mimeType, inlineUri(context.index));
+  // The block keeps its type as long as the bytes don't contradict the MIME type that the server declared.
+  const keepsType =
     (type === "image" || type === "audio") &&
     (block.type === type || (mimeType === label && label !== undefined));
-  draft.setType(stays ? type : block.type);
-  const isMedia = stays || block.type !== "resource";
+  draft.setType(keepsType ? type : block.type);
+  const isMedia = keepsType || block.type !== "resource";
   draft.set("data", isMedia ? data : undefined);
   draft.set("mimeType", isMedia ? mimeType : undefined);
   if (!isMedia) draft.set("resource", block.resource);
   return true;
 }
 
-/** Mends the blob of an embedded resource, whose label is optional, and may be vague. */
-export function mendBlob(contents: Draft): boolean {
+/**
+ * Repairs the `blob` of a resource, whose MIME type is optional and may be generic. Returns `false` if the
+ * blob is neither bytes nor a string.
+ */
+export function repairBlob(contents: Draft): boolean {
   const { blob, mimeType: label } = contents.fields as { blob: unknown; mimeType?: string };
   const payload = readPayload(blob, label);
   if (payload) {
@@ -56,14 +71,17 @@ export function mendBlob(contents: Draft): boolean {
     const isVague = label === undefined || label === "application/octet-stream";
     if (!isVague || payload.data !== blob) contents.set("mimeType", payload.mimeType);
   } else if (typeof blob === "string") {
-    // Text that was never encoded.
+    // The server has sent plain text without encoding it.
     contents.set("blob", encodeText(blob));
   } else return false;
   return true;
 }
 
-/** The model APIs' shapes, which servers copy: `source: { data, media_type }`, `image_url: { url }` and the like. */
-function adoptOtherShapes(draft: Draft): void {
+/**
+ * Fills in `data` and `mimeType` from the shapes of the model APIs, which servers copy: `source: { data,
+ * media_type }`, `image_url: { url }` and the like.
+ */
+function adoptModelApiShape(draft: Draft): void {
   const key = ["source", "image_url", "input_audio", "image", "audio", "base64", "blob", "url", "uri"].find(
     (key) => draft.fields[key],
   );
@@ -74,7 +92,7 @@ function adoptOtherShapes(draft: Draft): void {
   if (isRecord(value)) draft.set("mimeType", draft.fields.mimeType ?? value.media_type ?? value.mimeType);
 }
 
-/** Base64 and its true type, from the forms in which servers send bytes. */
+/** Returns standard base64 and its real MIME type, from any of the forms in which servers send bytes. */
 function readPayload(
   given: unknown,
   label: string | undefined,
@@ -90,13 +108,17 @@ function fromString(text: string): string | undefined {
   const head = text.slice(0, 80);
   if (/^\s*</.test(head) && mimeTypeOf(encodeText(text.slice(0, 1024))) === "image/svg+xml")
     return encodeText(text);
-  // Python's `str()` of bytes.
+  // Python's `str()` of a bytes object wraps the base64 in `b'…'`.
   const base64 = toBase64(head.startsWith("b'") && text.endsWith("'") ? text.slice(2, -1) : text);
-  // A few words of letters alone would pass for base64.
+  // A few words without punctuation are valid base64 too, so a text with spaces counts only if it decodes to
+  // a known file format.
   return base64 !== undefined && /\S +\S/.test(head) && !mimeTypeOf(base64) ? undefined : base64;
 }
 
-/** A `Buffer`, as it is or as its JSON, or a list of bytes. */
+/**
+ * Encodes bytes that are given as a `Uint8Array`, an `ArrayBuffer`, the JSON of a `Buffer`, or an array of
+ * numbers.
+ */
 function fromBytes(given: unknown): string | undefined {
   if (given instanceof Uint8Array) return encodeBase64(given);
   if (given instanceof ArrayBuffer) return encodeBase64(new Uint8Array(given));
@@ -108,7 +130,7 @@ function fromBytes(given: unknown): string | undefined {
   return areBytes ? encodeBase64(Uint8Array.from(bytes)) : undefined;
 }
 
-/** A `data:` URL that has its text percent-encoded, as is usual for SVG. */
+/** Reads a `data:` URL whose content is percent-encoded text and not base64, as is usual for SVG. */
 function plainDataUrl(text: string): { mimeType: string; data: string } | undefined {
   const [header, mimeType = ""] = /^data:([^;,]*)[^,]*,/i.exec(text.slice(0, 256)) ?? [];
   return header ? { mimeType, data: encodeText(percentDecoded(text.slice(header.length))) } : undefined;

@@ -1,4 +1,7 @@
-/** A text with its percent-encoding undone, or as it is if that is not valid: not every writer escapes a `%`. */
+/**
+ * Decodes percent-encoding. A text with an invalid escape is returned unchanged, since not every server
+ * escapes `%`.
+ */
 export function percentDecoded(text: string): string {
   try {
     return decodeURIComponent(text);

@@ -1,35 +1,45 @@
+// Makes a result's `structuredContent` agree with the tool's `outputSchema` and with the protocol version,
+// because SDK clients throw when it doesn't. Data is only moved, parsed, wrapped or unwrapped; its values are
+// never edited.
+// https://modelcontextprotocol.io/specification/2025-11-25/server/tools#output-schema
+
 import type { Awaitable, Tool, ToolResult } from "@toolpipe/core";
 import { keysOf, serialisable, withoutPromisedData } from "@toolpipe/core/internal";
 import { inexactNumbers, isRecord, isText, jsonIn, moveStructuredToText, omit } from "@toolpipe/core/kit";
 import { toJson } from "./content.js";
-import type { Fields } from "./draft.js";
-import { mendOutput, needsWrapper } from "./listing/output.js";
-import { draftOf } from "./listing/tool.js";
+import type { RawFields } from "./draft.js";
+import { needsWrapper, repairOutputSchema } from "./listing/output.js";
+import { toolDraftOf } from "./listing/tool.js";
 import { checkerFor, type Validator } from "./schema/validator.js";
 
-/** A tool's `outputSchema` as it is listed, before any wrapper. */
-interface Promised {
-  schema: Fields;
+/** A tool's repaired `outputSchema`, before any `{ result: … }` wrapper is added, and its validator. */
+interface CompiledOutputSchema {
+  schema: RawFields;
   fits: Validator;
 }
 
-/** JSON has no such numbers, so they come as strings, which no schema for a number takes. */
+/** JSON has no such numbers, so servers send them as strings, which fail every schema for a number. */
 const NOT_FINITE = /"(?:NaN|-?Infinity)"/;
 
-/** Makes the structured content fit the tool's schema where that takes no edit, and the peer's revision. */
-export function mendStructured(
+/**
+ * Returns the result with structured content that the client will accept, where that is possible.
+ * `objectsOnly` is true before 2026-07-28, when structured content has to be an object; any other value is
+ * then wrapped as `{ result: … }`. For `misfitsAsErrors`, see `RepairOptions`.
+ */
+export function repairStructured(
   result: ToolResult,
   tool: Tool | undefined,
   objectsOnly: boolean,
   misfitsAsErrors?: boolean,
 ): Awaitable<ToolResult> {
   if (!tool || !(tool.outputSchema ?? tool.output_schema)) return objectsOnly ? asObject(result) : result;
-  return promisedBy(tool, objectsOnly).then((promised) => {
-    if (!promised) return objectsOnly ? asObject(result) : result;
-    const { schema, fits } = promised;
+  return outputSchemaOf(tool, objectsOnly).then((compiled) => {
+    if (!compiled) return objectsOnly ? asObject(result) : result;
+    const { schema, fits } = compiled;
     const value = result.structuredContent;
     const wraps = objectsOnly && needsWrapper(schema);
-    // It is as the peer will expect it: mended before, or wrapped by the server's SDK.
+    // The value already has the wrapper that the client expects, from an earlier repair or from the server's
+    // SDK.
     if (
       wraps &&
       isWrapper(value) &&
@@ -37,7 +47,7 @@ export function mendStructured(
       (!fits(value) || keysOf(schema).length === 0)
     )
       return result;
-    // A value that can't be judged is left as it is.
+    // A value that the validator can't judge is left as it is.
     const fitsAsItIs = value !== undefined && fits(value) !== false;
     const fitted = fitsAsItIs ? result : refit(result, fits);
     const data = fitted.structuredContent;
@@ -49,25 +59,34 @@ export function mendStructured(
   });
 }
 
-/** By the schema as the server gave it, for each kind of peer. */
-const promisedToObjectsOnly = new WeakMap<object, Promise<Promised | undefined>>();
-const promisedToOthers = new WeakMap<object, Promise<Promised | undefined>>();
+/**
+ * Caches of compiled schemas, one for each value of `objectsOnly`. The key is the schema object that the
+ * server listed, or else the tool.
+ */
+const compiledForObjectsOnly = new WeakMap<object, Promise<CompiledOutputSchema | undefined>>();
+const compiledForAnyValue = new WeakMap<object, Promise<CompiledOutputSchema | undefined>>();
 
-function promisedBy(tool: Tool, objectsOnly: boolean): Promise<Promised | undefined> {
-  const known = objectsOnly ? promisedToObjectsOnly : promisedToOthers;
+function outputSchemaOf(tool: Tool, objectsOnly: boolean): Promise<CompiledOutputSchema | undefined> {
+  const known = objectsOnly ? compiledForObjectsOnly : compiledForAnyValue;
   const key = isRecord(tool.outputSchema) ? tool.outputSchema : tool;
-  const promised = known.get(key) ?? readPromised(tool, objectsOnly);
-  known.set(key, promised);
-  return promised;
+  const compiled = known.get(key) ?? compileOutputSchema(tool, objectsOnly);
+  known.set(key, compiled);
+  return compiled;
 }
 
-async function readPromised(tool: Tool, objectsOnly: boolean): Promise<Promised | undefined> {
-  const given = draftOf(tool)?.fields.outputSchema;
-  const schema = given === undefined ? given : await mendOutput(given, objectsOnly, () => {});
+async function compileOutputSchema(
+  tool: Tool,
+  objectsOnly: boolean,
+): Promise<CompiledOutputSchema | undefined> {
+  const given = toolDraftOf(tool)?.fields.outputSchema;
+  const schema = given === undefined ? given : await repairOutputSchema(given, objectsOnly, () => {});
   return schema && { schema, fits: (await checkerFor(schema)).validatorOf() ?? (() => true) };
 }
 
-/** Before 2026-07-28 it has to be an object, and `null` is a way to say that there is none. */
+/**
+ * Wraps structured content that is not an object, as versions before 2026-07-28 require. `null` means that
+ * there is none, and is removed.
+ */
 function asObject(result: ToolResult): ToolResult {
   const value = result.structuredContent;
   if (value === undefined || isRecord(serialisable(value))) return result;
@@ -76,19 +95,28 @@ function asObject(result: ToolResult): ToolResult {
     : { ...result, structuredContent: { result: value } };
 }
 
-/** For a result that doesn't fit its schema. One for which nothing can be done comes back as it is. */
+/**
+ * Repairs a result that doesn't fit its schema. A successful result gets its structured content from the same
+ * data in another container, or else from the only text block that fits. If neither exists, it is returned
+ * unchanged.
+ */
 function refit(result: ToolResult, fits: Validator): ToolResult {
   const value = result.structuredContent;
   // An error need not have structured content, but SDK v1 rejects one whose structured content doesn't fit.
   if (result.isError) return intoText(result);
-  const repackaged = value === undefined || value === null ? undefined : readings(value).find(fits);
+  const repackaged = value === undefined || value === null ? undefined : repackagings(value).find(fits);
   if (repackaged !== undefined) return { ...result, structuredContent: repackaged };
-  const said = result.content.filter(isText).flatMap(({ text }) => readings(text).filter(fits).slice(0, 1));
-  return said.length === 1 ? { ...intoText(result), structuredContent: said[0] } : result;
+  const fromText = result.content
+    .filter(isText)
+    .flatMap(({ text }) => repackagings(text).filter(fits).slice(0, 1));
+  return fromText.length === 1 ? { ...intoText(result), structuredContent: fromText[0] } : result;
 }
 
-/** The same data in other containers: parsed if it is JSON text, and with a `result` wrapper taken off or put on. */
-function readings(value: unknown): unknown[] {
+/**
+ * The candidates for the same data in other containers: parsed if it is JSON text, and with a `result`
+ * wrapper removed or added.
+ */
+function repackagings(value: unknown): unknown[] {
   const json = typeof value === "string" ? jsonIn(value) : undefined;
   const values = json && inexactNumbers(json.source).length === 0 ? [json.value, value] : [value];
   return values.flatMap((each) => [each, isWrapper(each) ? each.result : { result: each }]);
@@ -98,7 +126,9 @@ function isWrapper(value: unknown): value is { result: unknown } {
   return isRecord(value) && value.result !== undefined && keysOf(value).length === 1;
 }
 
-/** Moves the structured content into the content, unless that holds it. */
+/**
+ * Moves the structured content into a text block, or just removes it if the content already has that data.
+ */
 function intoText(result: ToolResult): ToolResult {
   if (result.structuredContent === null) return omit(result, "structuredContent");
   return moveStructuredToText(result, toJson);

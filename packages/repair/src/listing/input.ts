@@ -1,48 +1,64 @@
+// Repairs a tool's `inputSchema`, which MCP requires to be a JSON Schema of the type `object`.
+// https://modelcontextprotocol.io/specification/2025-11-25/server/tools
+
 import { COMBINATORS, mapSubschemas, someSchema } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
-import type { Fields } from "../draft.js";
-import { formOf } from "../schema/form.js";
+import type { RawFields } from "../draft.js";
 import { inlineReferences } from "../schema/inline.js";
-import { type Keep, mendKeywords } from "../schema/keywords.js";
-import { hasType, propertiesOf, stepsTo } from "../schema/read.js";
-import { isLocal, References } from "../schema/references.js";
+import { type KeepInvalid, repairKeywords } from "../schema/keywords.js";
+import { mergeProperties } from "../schema/merge-properties.js";
+import { hasType, pointerSuffix, propertiesOf } from "../schema/read.js";
+import { isLocal, SchemaRefIndex } from "../schema/references.js";
 import { asObjectSchema, isBareProperties, readSchema } from "./object-schema.js";
 
-/** A valid `inputSchema` for whatever a tool has in its place: that very object if it is one. */
-export function mendInput(given: unknown, keep: Keep): Fields {
+/**
+ * Returns a valid `inputSchema` for whatever the tool has in that field: nothing, a schema in a string, a
+ * bare map of properties, or a schema with invalid keywords. A valid schema is returned as the same object.
+ */
+export function repairInputSchema(given: unknown, keepInvalid: KeepInvalid): RawFields {
   let schema = readSchema(given ?? {});
   if (schema && isBareProperties(schema)) schema = { type: "object", properties: schema };
-  schema &&= withoutDeadReferences(mendKeywords(schema, keep), keep);
+  schema &&= withoutDeadReferences(repairKeywords(schema, keepInvalid), keepInvalid);
   if (schema?.type === undefined) schema &&= withArmsProperties(schema);
   if (schema && (schema.type === undefined || hasType(schema, "object"))) return asObjectSchema(schema);
-  // Arguments are an object, whatever a schema says.
-  keep("", given);
+  // Arguments are always an object, so a schema for any other type is replaced.
+  keepInvalid("", given);
   return { type: "object" };
 }
 
-/** A reader that takes the root for an object looks there for its properties. */
-function withArmsProperties(schema: Fields): Fields {
+/**
+ * For a root that has no `type` but a union, `allOf` or `$ref`: copies the properties of those subschemas to
+ * the root, which is about to get the type `object` and is where hosts then look for them.
+ *
+ * This can make the schema stricter. A call no longer fits if it gives such a property another type, for an
+ * arm of the union that doesn't name the property.
+ */
+function withArmsProperties(schema: RawFields): RawFields {
   if (![...COMBINATORS, "$ref"].some((keyword) => schema[keyword] !== undefined)) return schema;
-  const { properties } = formOf(inlineReferences(schema), true);
+  const { properties } = mergeProperties(inlineReferences(schema), true);
   return { ...schema, properties: { ...Object.fromEntries(properties), ...propertiesOf(schema) } };
 }
 
-/** A provider may refuse all tools for one reference that leads nowhere. */
-function withoutDeadReferences(schema: Fields, keep: Keep): Fields {
+/**
+ * Fixes or removes each local `$ref` that has no target, because a model provider may refuse all tools for
+ * one such reference. Once the reference is removed, any value fits in its place.
+ */
+function withoutDeadReferences(schema: RawFields, keepInvalid: KeepInvalid): RawFields {
   if (!someSchema(schema, ({ $ref }) => isLocal($ref))) return schema;
-  const references = new References(schema);
-  function visit(part: Fields, pointer: string): Fields {
+  const references = new SchemaRefIndex(schema);
+  function visit(part: RawFields, pointer: string): RawFields {
     const visited = mapSubschemas(part, (inner, keyword, key) =>
-      visit(inner, pointer + stepsTo(keyword, key)),
+      visit(inner, pointer + pointerSuffix(keyword, key)),
     );
     const { $ref } = part;
     if (!isLocal($ref) || references.targetOf(part) !== undefined) return visited;
-    // The definitions were moved from OpenAPI or another dialect, and the references were not.
+    // The definitions may have been moved here from OpenAPI or another dialect without updating the
+    // references.
     const meant = ["$defs", "definitions"]
       .map((keyword) => `#/${keyword}/${$ref.split("/").at(-1)}`)
       .find((moved) => references.targetOf({ $ref: moved }) !== undefined);
     if (meant) return { ...visited, $ref: meant };
-    keep(`${pointer}/$ref`, $ref);
+    keepInvalid(`${pointer}/$ref`, $ref);
     return omit(visited, "$ref");
   }
   return visit(schema, "");

@@ -1,36 +1,45 @@
+// This folder repairs `tools/list` results: the page, each tool on it, and the tool's two schemas. An SDK
+// client rejects the whole listing for one invalid tool, and never finishes a listing whose cursors form a
+// loop. A valid tool stays as it is. Whatever has to be removed is kept in the `_meta["toolpipe/invalid"]` of
+// its tool or page.
+
 import type { ListToolsParams, ListToolsResult, RequestContext } from "@toolpipe/core";
 import { listingScope } from "@toolpipe/core/internal";
 import { allPages, omit } from "@toolpipe/core/kit";
-import { mendPage } from "./page.js";
-import type { Peer } from "./tool.js";
-import { callersCursor, Step, serversCursor } from "./walks.js";
+import { repairPage } from "./page.js";
+import { ToolPageTracker, toCallerCursor, toServerCursor } from "./pagination.js";
+import type { ListingRepairSettings } from "./tool.js";
 
-type Next = (params: ListToolsParams) => Promise<ListToolsResult>;
+type FetchToolsPage = (params: ListToolsParams) => Promise<ListToolsResult>;
 
-/** Asks for a page of tools, and mends it. Over all its pages a listing has each tool once, and it ends. */
-export async function listMended(
+/**
+ * Requests one page of tools from the server and repairs it. Across all its pages, the repaired listing has
+ * each tool once and always ends.
+ */
+export async function listRepairedTools(
   params: ListToolsParams,
-  next: Next,
+  next: FetchToolsPage,
   context: RequestContext,
-  peer: Peer,
+  settings: ListingRepairSettings,
 ): Promise<ListToolsResult> {
   const scope = listingScope(context);
-  const ask = (cursor: string | undefined): Promise<ListToolsResult> => {
-    const own = serversCursor(cursor) as string | undefined;
-    if (own === params.cursor) return next(params);
-    return next(own === undefined ? omit(params, "cursor") : { ...params, cursor: own });
+  const fetchPage = (cursor: string | undefined): Promise<ListToolsResult> => {
+    const original = toServerCursor(cursor) as string | undefined;
+    if (original === params.cursor) return next(params);
+    return next(original === undefined ? omit(params, "cursor") : { ...params, cursor: original });
   };
   const cursor = params.cursor ?? undefined;
-  let step = new Step(scope, cursor);
-  const page = await ask(params.cursor);
-  if (!step.knowsEarlierPages && callersCursor(page?.nextCursor) === cursor) {
-    // It goes round in a circle, and what the caller has had already has to be found out.
+  let tracker = new ToolPageTracker(scope, cursor);
+  const page = await fetchPage(params.cursor);
+  if (!tracker.knowsEarlierPages && toCallerCursor(page?.nextCursor) === cursor) {
+    // The server has returned the cursor that it was sent, so the listing loops. The earlier pages are not
+    // known here, so they are fetched again to find out which tools the caller already has.
     await allPages(async (earlier) =>
       earlier.cursor === cursor
         ? undefined
-        : mendPage(await ask(earlier.cursor), peer, new Step(scope, earlier.cursor)),
+        : repairPage(await fetchPage(earlier.cursor), settings, new ToolPageTracker(scope, earlier.cursor)),
     );
-    step = new Step(scope, cursor);
+    tracker = new ToolPageTracker(scope, cursor);
   }
-  return mendPage(page, peer, step);
+  return repairPage(page, settings, tracker);
 }

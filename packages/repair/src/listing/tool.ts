@@ -1,56 +1,68 @@
+// Repairs one tool definition of a `tools/list` result.
+// https://modelcontextprotocol.io/specification/2025-11-25/server/tools
+
 import type { Tool } from "@toolpipe/core";
 import { isTooDeep } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
-import { asBoolean, asString, Draft, type Fields, withoutNulls } from "../draft.js";
+import { asBoolean, asString, Draft, type RawFields, withoutNulls } from "../draft.js";
 import { asIcons } from "../link.js";
-import type { Keep } from "../schema/keywords.js";
-import { mendInput } from "./input.js";
-import { forObjectsOnly, mendOutput } from "./output.js";
+import type { KeepInvalid } from "../schema/keywords.js";
+import { repairInputSchema } from "./input.js";
+import { forObjectsOnly, repairOutputSchema } from "./output.js";
 import { withoutBadHeaders } from "./param-headers.js";
 
-/** Who a listing is mended for. */
-export interface Peer {
-  /** Whether it speaks 2026-07-28 or later. */
+/** The settings that decide how a listing is repaired. */
+export interface ListingRepairSettings {
+  /** Whether the protocol version is 2026-07-28 or later. */
   isStateless: boolean;
+  /** The option `outputSchemas: "drop"`. */
   dropsOutputSchemas: boolean;
 }
 
 const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 const TASK_SUPPORT: unknown[] = ["required", "optional", "forbidden"];
 
-/** A tool's definition as the peer accepts it, and as its mended results will fit it. `undefined` for what has no name. */
-export async function mendTool(
+/**
+ * Returns a definition that the client accepts, with an `outputSchema` that matches the tool's repaired
+ * results. Returns `undefined` for an entry that has no name.
+ */
+export async function repairTool(
   given: unknown,
-  { isStateless, dropsOutputSchemas }: Peer,
+  { isStateless, dropsOutputSchemas }: ListingRepairSettings,
 ): Promise<Tool | undefined> {
-  const draft = draftOf(given);
+  const draft = toolDraftOf(given);
   const name = asString(draft?.fields.name);
   if (!draft || !name) return undefined;
   draft.set("name", typeof draft.fields.name === "string" ? draft.fields.name : name);
-  for (const key of ["title", "description"]) draft.optional(key, asString);
-  draft.optional("icons", asIcons);
-  draft.optional("annotations", (value) => (isRecord(value) ? mendHints(value, draft) : undefined));
-  draft.optional("execution", (value) => {
+  for (const key of ["title", "description"]) draft.repairOptional(key, asString);
+  draft.repairOptional("icons", asIcons);
+  draft.repairOptional("annotations", (value) => (isRecord(value) ? repairHints(value, draft) : undefined));
+  draft.repairOptional("execution", (value) => {
     if (!isRecord(value)) return undefined;
     if (value.taskSupport === null) return omit(value, "taskSupport");
     return TASK_SUPPORT.includes(value.taskSupport ?? "optional") ? value : undefined;
   });
 
   const keepIn =
-    (field: string): Keep =>
+    (field: string): KeepInvalid =>
     (pointer, value) =>
-      draft.keep(field + pointer, value);
-  const input = mendInput(draft.fields.inputSchema, keepIn("inputSchema"));
+      draft.keepInvalid(field + pointer, value);
+  const input = repairInputSchema(draft.fields.inputSchema, keepIn("inputSchema"));
   draft.set("inputSchema", isStateless ? withoutBadHeaders(input, keepIn("inputSchema")) : input);
-  const promised = dropsOutputSchemas ? undefined : draft.fields.outputSchema;
+  const declared = dropsOutputSchemas ? undefined : draft.fields.outputSchema;
   const output =
-    promised === undefined ? undefined : await mendOutput(promised, !isStateless, keepIn("outputSchema"));
+    declared === undefined
+      ? undefined
+      : await repairOutputSchema(declared, !isStateless, keepIn("outputSchema"));
   draft.set("outputSchema", output && !isStateless ? forObjectsOnly(output) : output);
   return draft.finish() as Tool;
 }
 
-/** A definition with its fields under MCP's names, from the shapes of the model APIs and of Python's models too. */
-export function draftOf(given: unknown): Draft | undefined {
+/**
+ * Starts the repair of a tool definition by giving its fields MCP's names. Servers also send the tool shapes
+ * of the model APIs, and the snake_case names of Python's models.
+ */
+export function toolDraftOf(given: unknown): Draft | undefined {
   if (!isRecord(given)) return undefined;
   const draft = new Draft(
     withoutNulls(given.name === undefined && isRecord(given.function) ? given.function : given),
@@ -58,27 +70,30 @@ export function draftOf(given: unknown): Draft | undefined {
   draft.rename("input_schema", "inputSchema");
   draft.rename("parameters", "inputSchema");
   draft.rename("output_schema", "outputSchema");
-  // No client could compile or pass on such a schema, and it would take the other tools with it.
+  // No client could compile or forward a schema this deep, and the failure would lose the other tools too.
+  // Without its `inputSchema`, the tool accepts any arguments.
   for (const key of ["inputSchema", "outputSchema"]) {
     if (!isTooDeep(draft.fields[key])) continue;
-    draft.keep(key, "[It is nested more than 500 deep.]");
+    draft.keepInvalid(key, "[It is nested more than 500 deep.]");
     draft.set(key, undefined);
   }
-  // An empty list is no promise of an object.
+  // A boolean or an empty list doesn't promise an object as output, so it counts as no schema.
   const { outputSchema } = draft.fields;
   if (typeof outputSchema === "boolean" || (Array.isArray(outputSchema) && outputSchema.length === 0))
     draft.set("outputSchema", undefined);
   return draft;
 }
 
-function mendHints(annotations: Fields, tool: Draft): Fields {
+/** Repairs a tool's `annotations`. A value that can't be fixed is recorded in the tool's `_meta`. */
+function repairHints(annotations: RawFields, tool: Draft): RawFields {
   const draft = new Draft(annotations);
   for (const key of ["title", ...HINTS]) {
     const inSnakeCase = key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
     draft.rename(inSnakeCase, key);
     const value = draft.fields[key];
     const meant = key === "title" ? asString(value) : asBoolean(value);
-    if (meant === undefined && value !== undefined && value !== null) tool.keep(`annotations.${key}`, value);
+    if (meant === undefined && value !== undefined && value !== null)
+      tool.keepInvalid(`annotations.${key}`, value);
     draft.set(key, meant);
   }
   return draft.fields;

@@ -1,3 +1,7 @@
+// An alias replaces a tool or argument name that a host or a model provider would refuse. It depends only on
+// the name and the length limit, so that replicas of a server and stored conversations agree on it. That
+// makes it a stored format: the same name must give the same alias in every release.
+
 // An alias stands for a name that a host or provider would refuse. It depends on that name alone, so that replicas
 // and stored histories agree on it. That makes it a stored format: the same name has to give the same alias for good.
 import { fingerprint } from "@toolpipe/core/internal";
@@ -5,7 +9,10 @@ import { asString } from "../draft.js";
 
 const HASH_LENGTH = 8;
 
-/** As much of a name as fits, in letters, digits, `_` and `-`, and a hash of all of it. */
+/**
+ * Makes an alias of at most `maxLength` characters: the name reduced to letters, digits, `_` and `-`,
+ * followed by a hash of the whole name. For example, `orchard.trees` becomes `orchard_trees_29159f73`.
+ */
 export function aliasOf(name: string, maxLength: number): string {
   const hash = fingerprint(name, 0, name.length, name.length).toString(16).padStart(HASH_LENGTH, "0");
   const plain = name
@@ -14,12 +21,13 @@ export function aliasOf(name: string, maxLength: number): string {
     .replace(/[^\w-]+/g, "_")
     .replace(/^[_-]+|_$/g, "");
   const room = maxLength - HASH_LENGTH - 1;
-  // Behind a server's prefix, it is the end that tells one tool from another.
+  // A long name loses its middle. Tools often share a server's prefix, so it is the end that distinguishes
+  // them.
   const half = Math.floor((room - 1) / 2);
   return `${plain.length > room ? `${plain.slice(0, half)}-${plain.slice(-half)}` : plain}_${hash}`;
 }
 
-/** A description, which also gives the server's own name if letters of that are missing from the alias. */
+/** Appends the original name to a description if the alias has lost some of the name's letters or digits. */
 export function describedWithName(description: unknown, name: string, alias: string): unknown {
   const letters = (text: string): string => text.replace(/[^\p{L}\p{N}]/gu, "");
   if (letters(alias).startsWith(letters(name))) return description;

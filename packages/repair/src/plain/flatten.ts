@@ -1,39 +1,44 @@
+// Implements the need `flatRoot`. Some model providers refuse a union or a condition at the root of an
+// `inputSchema`, so the root becomes one object schema, and the removed rules are put into words for the
+// tool's description. An "arm" is one subschema of an `anyOf`, `oneOf` or `allOf`.
+
 import { COMBINATORS, keysOf } from "@toolpipe/core/internal";
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
-import { asString, type Fields } from "../draft.js";
-import { takesAnything } from "../schema/combine.js";
-import { formOf, objectArms } from "../schema/form.js";
+import { asString, type RawFields } from "../draft.js";
+import { acceptsAnything } from "../schema/combine.js";
+import { mergeProperties, objectArms } from "../schema/merge-properties.js";
 import { listAt } from "../schema/read.js";
 
 const CONDITIONS = ["not", "if", "then", "else", "enum", "const"];
-/** What goes unsaid of an arm if only its properties are listed. */
-const ARMS_RULES = [
-  "dependentRequired",
-  "dependentSchemas",
-  "dependencies",
-  "minProperties",
-  "maxProperties",
-];
+/** The keywords of an arm that are lost when only its properties are merged into the root. */
+const ARM_RULES = ["dependentRequired", "dependentSchemas", "dependencies", "minProperties", "maxProperties"];
 
-export function hasRulesAtRoot(schema: Fields): boolean {
+/** Whether the root has a combinator, a condition or a `$ref`, and so is not a flat object schema. */
+export function hasRulesAtRoot(schema: RawFields): boolean {
   return [...COMBINATORS, ...CONDITIONS, "$ref"].some((keyword) => schema[keyword] !== undefined);
 }
 
-/** One object schema with the properties of all arms, which takes all that they take. References have to be inlined before. */
-export function flatten(schema: Fields): Fields {
-  const { properties, required, others } = formOf(schema);
+/**
+ * Returns one object schema that has the properties of all arms, and accepts every object that the original
+ * accepts. References must already be inlined.
+ */
+export function flatten(schema: RawFields): RawFields {
+  const { properties, required, others } = mergeProperties(schema);
   const rest = [...COMBINATORS, ...CONDITIONS, "unevaluatedProperties"].reduce(omit, schema);
   return {
     ...rest,
     type: "object",
     properties: Object.fromEntries(properties),
     ...(required.size > 0 && { required: [...required] }),
-    ...(!takesAnything(others) && { additionalProperties: others }),
+    ...(!acceptsAnything(others) && { additionalProperties: others }),
   };
 }
 
-/** Says in words what `flatten` leaves out. `nameOf` gives the name under which an argument is listed. */
-export function rulesInWords(schema: Fields, nameOf: (name: string) => string, isArm = false): string[] {
+/**
+ * Describes, in sentences for the model, the rules that `flatten` removes. `nameOf` returns the name under
+ * which an argument is listed, which may be an alias.
+ */
+export function rulesInWords(schema: RawFields, nameOf: (name: string) => string, isArm = false): string[] {
   const unions = Object.entries({ anyOf: "at least one", oneOf: "exactly one" }).flatMap(
     ([keyword, count]) => {
       const arms = objectArms(listAt(schema, keyword)).map(
@@ -42,7 +47,7 @@ export function rulesInWords(schema: Fields, nameOf: (name: string) => string, i
       return arms.length > 0 ? `The arguments have to fit ${count} of these forms: ${arms.join("; ")}.` : [];
     },
   );
-  const keywords = [...CONDITIONS, ...(isArm ? ARMS_RULES : [])].filter((key) => schema[key] !== undefined);
+  const keywords = [...CONDITIONS, ...(isArm ? ARM_RULES : [])].filter((key) => schema[key] !== undefined);
   const conditions = stringifyExact(Object.fromEntries(keywords.map((key) => [key, schema[key]])));
   return [
     ...unions,
@@ -51,19 +56,23 @@ export function rulesInWords(schema: Fields, nameOf: (name: string) => string, i
   ];
 }
 
-function inWords(arm: Fields, nameOf: (name: string) => string): string {
-  const { properties, required } = formOf(arm);
-  const said = (name: string): string => nameOf(name) + valuesOf(properties.get(name));
-  const optional = [...properties.keys()].filter((name) => !required.has(name)).map(said);
+/** Describes one arm of a union: its required arguments, its optional ones, and any further rules. */
+function inWords(arm: RawFields, nameOf: (name: string) => string): string {
+  const { properties, required } = mergeProperties(arm);
+  const describe = (name: string): string => nameOf(name) + valuesOf(properties.get(name));
+  const optional = [...properties.keys()].filter((name) => !required.has(name)).map(describe);
   const names = [
-    ...[...required].map(said),
+    ...[...required].map(describe),
     ...(optional.length > 0 ? [`optionally ${optional.join(", ")}`] : []),
   ];
   const remarks = [asString(arm.description) ?? [], rulesInWords(arm, nameOf, true)].flat().join(" ");
   return `${names.join(", ") || "nothing in particular"}${remarks && ` (${remarks})`}`;
 }
 
-/** What tells one form from another: a tag's value, or else a type. */
+/**
+ * Describes what distinguishes a property between arms: its allowed values if there are at most three, or
+ * else its type.
+ */
 function valuesOf(property: unknown): string {
   if (!isRecord(property)) return "";
   const values = keysOf(property).includes("const") ? [property.const] : listAt(property, "enum");

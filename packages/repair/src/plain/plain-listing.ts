@@ -1,3 +1,8 @@
+// This folder simplifies tool listings that are valid, but that a host or a model provider's API can't
+// handle. A provider refuses the whole request for one such tool, and some hosts drop the tool or its
+// arguments. "Plain" means rewritten to meet the `ListingNeeds`: schemas use fewer features, and refused
+// names get aliases. What providers refuse is known from their documentation and from users' reports.
+
 import type { Context, ListToolsResult, Middleware, RequestContext, Tool, ToolCall } from "@toolpipe/core";
 import { ALIAS_KEY, isForAppAlone, listedTools, mayBeAlias } from "@toolpipe/core/internal";
 import {
@@ -14,12 +19,19 @@ import { aliasOf, describedWithName } from "./alias.js";
 import { type ListingNeeds, needsRules } from "./needs.js";
 import { plainTool } from "./plain-tool.js";
 
+/** The length limit for an alias when `maxToolName` is not set. */
 const MAX_TOOL_NAME = 64;
-const ODD_CHARACTERS = /[^\w-]/g;
+const UNSAFE_CHARACTERS = /[^\w-]/g;
 
 /**
- * Lists tools as a host or a model's API needs them, and maps the names in calls back. Every call that the server
- * takes can still be made, under the server's own names too. Put it outermost.
+ * Rewrites each listed tool to meet the needs of a host or a model provider's API, and maps aliases in calls
+ * back to the server's names. Calls under the server's own names work too. See `plainTool` for how schemas
+ * change. Put it outermost.
+ *
+ * A tool with an alias has its original name in `_meta["toolpipe/alias-of"]`. A host's rules that allow or
+ * deny a tool by name have to use the alias, or a denied tool would run. A tool with OAuth scopes on an SDK
+ * v2 server keeps its name, because the server checks scopes by name. A tool that only a widget (an MCP Apps
+ * UI) may call is left as it is.
  *
  * @example
  * pipeline([plainListing({ flatRoot: true, toolNames: "plain", maxToolName: 40 }), repair()]).attach(server);
@@ -30,25 +42,33 @@ export function plainListing(options: ListingNeeds): Middleware {
   const aliasFor = (name: string): string =>
     aliasOf(name, maxToolName < Infinity ? maxToolName : MAX_TOOL_NAME);
 
-  function listedName(name: string, context: RequestContext, mayMerge: (merged: string) => boolean): string {
-    const merged = name.replace(ODD_CHARACTERS, "_");
+  /**
+   * The name to list for a tool: its own, or an alias. `mayCollide` says whether another tool may have the
+   * same name once a host has replaced the unsafe characters with `_`.
+   */
+  function listedName(
+    name: string,
+    context: RequestContext,
+    mayCollide: (merged: string) => boolean,
+  ): string {
+    const merged = name.replace(UNSAFE_CHARACTERS, "_");
     const isRefused =
-      merged !== name && (toolNames === "plain" || (toolNames === "distinct" && mayMerge(merged)));
+      merged !== name && (toolNames === "plain" || (toolNames === "distinct" && mayCollide(merged)));
     return (isRefused || name.length > maxToolName) && !mustKeepName(context, name) ? aliasFor(name) : name;
   }
 
-  function plainPage(page: ListToolsResult, isWhole: boolean, context: RequestContext): ListToolsResult {
+  function plainPage(page: ListToolsResult, isOnlyPage: boolean, context: RequestContext): ListToolsResult {
     const counts = new Map<string, number>();
     for (const { name } of toolsOn([page])) {
-      const merged = name.replace(ODD_CHARACTERS, "_");
+      const merged = name.replace(UNSAFE_CHARACTERS, "_");
       counts.set(merged, (counts.get(merged) ?? 0) + 1);
     }
     return mapTools(page, (listed) => {
-      // No model is offered such a tool, and a widget knows it by the server's name.
+      // No model is offered a tool that only a widget may call, and the widget calls it by the server's name.
       if (typeof listed.name !== "string" || isForAppAlone(listed)) return listed;
       const { tool } = plainTool(listed, needs);
-      // A name on another page may be the same.
-      const name = listedName(tool.name, context, (merged) => !isWhole || (counts.get(merged) ?? 0) > 1);
+      // If there are other pages, a name on one of them may collide with this one.
+      const name = listedName(tool.name, context, (merged) => !isOnlyPage || (counts.get(merged) ?? 0) > 1);
       if (name === tool.name) return tool;
       const description = describedWithName(tool.description, tool.name, name) as string | undefined;
       const _meta = { ...tool._meta, [ALIAS_KEY]: tool.name };
@@ -57,7 +77,8 @@ export function plainListing(options: ListingNeeds): Middleware {
   }
 
   const byAlias = new WeakMap<object, Map<string, Tool>>();
-  function find(
+  /** Finds the tool that a call names, by its own name or by its alias. */
+  function findTool(
     tools: ReadonlyMap<string, Tool> | undefined,
     name: string,
     context: Context,
@@ -66,15 +87,19 @@ export function plainListing(options: ListingNeeds): Middleware {
     if (!byAlias.has(tools))
       byAlias.set(tools, new Map([...tools.values()].map((tool) => [aliasFor(tool.name), tool])));
     const tool = byAlias.get(tools)?.get(name);
-    // An alias that is never listed must not lead round a host's rule on the tool's own name.
+    // An alias that would never be listed is not accepted, or it could bypass a host's rule about the tool's
+    // own name.
     return tool && listedName(tool.name, context, () => true) === name ? tool : undefined;
   }
 
-  /** A replica that has seen no listing has to ask for one, as an alias doesn't hold the name. */
-  async function restore(call: ToolCall, context: Context): Promise<ToolCall> {
+  /**
+   * Maps the aliases in a call back to the server's names. An alias can't be decoded, so a process that has
+   * not seen a listing, such as another replica, has to request one first.
+   */
+  async function restoreCall(call: ToolCall, context: Context): Promise<ToolCall> {
     const tool =
-      find(await knownTools(context), call.name, context) ??
-      find(await listedTools(context), call.name, context);
+      findTool(await knownTools(context), call.name, context) ??
+      findTool(await listedTools(context), call.name, context);
     if (!tool) return call;
     const args = hasAliases(call.arguments) ? plainTool(tool, needs).restore(call.arguments) : call.arguments;
     if (args !== call.arguments) return { ...call, name: tool.name, arguments: args };
@@ -91,8 +116,11 @@ export function plainListing(options: ListingNeeds): Middleware {
         : page;
     },
     callTool: (call, next, context) =>
-      mayBeAlias(call.name) || hasAliases(call.arguments) ? restore(call, context).then(next) : next(call),
-    // A note may name another hop's tool for reading on.
+      mayBeAlias(call.name) || hasAliases(call.arguments)
+        ? restoreCall(call, context).then(next)
+        : next(call),
+    // The note on a cut (shortened and stored) result names the tool that reads the rest. That tool may
+    // belong to a server or proxy further in, and have an alias here.
     result(result, context) {
       const renamed = renameReader(result, (name) => listedName(name, context, () => false));
       if (renamed !== result) explain(context, "a note names a tool that is listed under an alias here");

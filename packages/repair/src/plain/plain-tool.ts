@@ -1,10 +1,10 @@
 import type { Tool } from "@toolpipe/core";
 import { isTooDeep, literalAt, mapSchemas, rememberLiteral, someSchema } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
-import { asNumber, type Fields } from "../draft.js";
+import { asNumber, type RawFields } from "../draft.js";
 import { either, keywordsOf } from "../schema/combine.js";
-import { formOf } from "../schema/form.js";
 import { inlineReferences } from "../schema/inline.js";
+import { mergeProperties } from "../schema/merge-properties.js";
 import { hasType, listAt, propertiesOf, requiredOf } from "../schema/read.js";
 import { withNeutralTuples } from "../schema/tuples.js";
 import { aliasOf, describedWithName } from "./alias.js";
@@ -15,19 +15,27 @@ import { withSingleTypes } from "./single-types.js";
 
 const MAX_ARGUMENT_NAME = 64;
 const ARGUMENT_NAME = /^[\w.-]{1,64}$/;
-/** The keywords beside `properties` and `required` that go by the names of arguments. */
-const BY_NAMES = ["dependentRequired", "dependentSchemas", "dependencies", "propertyNames"];
+/**
+ * The keywords, other than `properties` and `required`, that refer to arguments by name. They are removed
+ * when an argument gets an alias.
+ */
+const KEYWORDS_WITH_NAMES = ["dependentRequired", "dependentSchemas", "dependencies", "propertyNames"];
 
+/** A tool as `plainTool` has rewritten it. */
 export interface PlainTool {
-  /** The definition to give the model: the tool itself if nothing had to change. */
+  /** The definition to give the model. It is the original object if nothing had to change. */
   tool: Tool;
-  /** The arguments of a call of that definition, under the server's names. */
+  /** Maps the aliases in a call's arguments back to the server's argument names. */
   restore(args: Record<string, unknown>): Record<string, unknown>;
 }
 
 /**
- * Gives a tool an `inputSchema` that meets a reader's needs, and that takes each call which the server's takes. The
- * tool keeps its name. What the schema can no longer say is told in the description.
+ * Rewrites a tool's `inputSchema` to meet the needs of a host or a model provider. The tool keeps its name.
+ * Rules that the schema can no longer express are stated in a description.
+ *
+ * The new schema accepts every call that the server's accepts (see `ListingNeeds.items` for the one
+ * exception). It may accept more, and the server still validates. To keep that promise, a `oneOf` above a
+ * loosened subschema becomes `anyOf`, and a `not` or an `if` above one is removed.
  *
  * @example
  * const { tool, restore } = plainTool(listed, { flatRoot: true, argumentNames: true });
@@ -36,14 +44,15 @@ export function plainTool(tool: Tool, needs: ListingNeeds): PlainTool {
   const given: unknown = tool.inputSchema;
   if (!isRecord(given) || isTooDeep(given)) return { tool, restore: (args) => args };
   const isNested = hasRulesAtRoot(given);
-  let copy: Fields | undefined;
-  const inlined = (): Fields =>
+  let copy: RawFields | undefined;
+  const inlined = (): RawFields =>
     (copy ??= someSchema(given, ({ $ref }) => $ref !== undefined) ? inlineReferences(given) : given);
   const names = needs.argumentNames ? namesIn(isNested ? inlined() : given) : [];
   const aliases = new Map(
     names.filter((name) => !ARGUMENT_NAME.test(name)).map((name) => [name, aliasOf(name, MAX_ARGUMENT_NAME)]),
   );
-  // Arms and references would go on using the old names.
+  // Renaming an argument also flattens the root and inlines references, since subschemas would still use the
+  // old name.
   const flattens = isNested && (needs.flatRoot || aliases.size > 0);
   let schema = needs.inlineRefs || flattens || aliases.size > 0 ? inlined() : given;
 
@@ -56,25 +65,29 @@ export function plainTool(tool: Tool, needs: ListingNeeds): PlainTool {
   schema = needs.singleTypes ? withSingleTypes(loosened.schema) : loosened.schema;
   if (needs.properties && schema.properties === undefined) schema = { ...schema, properties: {} };
 
-  const told = rules.length > 0 && {
+  const withRules = rules.length > 0 && {
     description: [tool.description ?? tool.title, rules.join(" ")].filter(Boolean).join("\n\n"),
   };
   const serversNames = new Map([...aliases].map(([name, alias]) => [alias, name]));
   return {
-    tool: schema === given ? tool : { ...tool, ...told, inputSchema: schema as Tool["inputSchema"] },
+    tool: schema === given ? tool : { ...tool, ...withRules, inputSchema: schema as Tool["inputSchema"] },
     restore: (args) => renamed(args, serversNames),
   };
 }
 
-function namesIn(schema: Fields): string[] {
-  const { properties, required } = formOf(schema);
+function namesIn(schema: RawFields): string[] {
+  const { properties, required } = mergeProperties(schema);
   return [...properties.keys(), ...required];
 }
 
-function withAliases(schema: Fields, aliases: Map<string, string>): Fields {
+/**
+ * Renames the root's properties to their aliases. A required argument that has no entry in `properties` is
+ * given one.
+ */
+function withAliases(schema: RawFields, aliases: Map<string, string>): RawFields {
   const required = requiredOf(schema);
   const unnamed = required.filter((name) => aliases.has(name)).map((name) => [name, {}]);
-  const all: Fields = { ...Object.fromEntries(unnamed), ...propertiesOf(schema) };
+  const all: RawFields = { ...Object.fromEntries(unnamed), ...propertiesOf(schema) };
   const properties = Object.entries(all).map(([name, property]) => {
     const alias = aliases.get(name);
     if (alias === undefined) return [name, property];
@@ -85,24 +98,28 @@ function withAliases(schema: Fields, aliases: Map<string, string>): Fields {
     ? ["patternProperties", "additionalProperties", "unevaluatedProperties"]
     : [];
   return {
-    ...[...BY_NAMES, ...byPatterns].reduce(omit, schema),
+    ...[...KEYWORDS_WITH_NAMES, ...byPatterns].reduce(omit, schema),
     properties: Object.fromEntries(properties),
     ...(required.length > 0 && { required: required.map((name) => aliases.get(name) ?? name) }),
   };
 }
 
-function withItems(part: Fields): Fields {
+/** Gives an array schema a single object schema as `items`, if it lacks one. */
+function withItems(part: RawFields): RawFields {
   if (!hasType(part, "array") || isRecord(part.items)) return part;
   if (part.items === false) return { ...part, items: {}, maxItems: 0 };
   const first = listAt(part, "prefixItems");
   const anyItem = first.length > 0 ? either(first) : {};
-  // A tuple of one kind of item is taken to go on with that kind.
-  const speaksForAll = (asNumber(part.maxItems) ?? Infinity) <= first.length || anyItem.anyOf === undefined;
-  return { ...part, items: speaksForAll && part.items === undefined ? anyItem : {} };
+  // If a tuple's items all have the same schema, any further items are assumed to have it too.
+  const coversAllItems = (asNumber(part.maxItems) ?? Infinity) <= first.length || anyItem.anyOf === undefined;
+  return { ...part, items: coversAllItems && part.items === undefined ? anyItem : {} };
 }
 
-/** An argument that is given under both names keeps both. */
-function renamed(args: Fields, names: Map<string, string>): Fields {
+/**
+ * Renames arguments by a map from alias to original name. If a call has an argument under both names, both
+ * stay. The exact digits of large numbers move with their arguments.
+ */
+function renamed(args: RawFields, names: Map<string, string>): RawFields {
   const nameFor = (key: string): string => {
     const name = names.get(key);
     return name === undefined || Object.hasOwn(args, name) ? key : name;

@@ -1,35 +1,54 @@
+// Implements the needs `plainPatterns` and `stringEnums`. Some valid patterns and enums make a model provider
+// refuse the whole request. Such a rule is removed from the schema and stated in a description instead, and
+// the server still enforces it.
+
 // For some valid rules of JSON Schema, a provider refuses the whole request. Such a rule is told in words instead, and the
 // server still checks it.
 import { literalAt, mapSubschemas, someSchema } from "@toolpipe/core/internal";
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
-import { asString, type Fields } from "../draft.js";
-import { either, keepWider, takesAnything } from "../schema/combine.js";
+import { asString, type RawFields } from "../draft.js";
+import { acceptsAnything, either, withoutNarrowingRules } from "../schema/combine.js";
 import { inlineReferences, withoutDeepReferences } from "../schema/inline.js";
 import { listAt, typeOfValue } from "../schema/read.js";
 import type { ListingNeeds } from "./needs.js";
 
-/** Where a part under the first keyword takes more, the whole takes less, so all of these keywords go together. */
+/**
+ * Groups of keywords that are removed, and described, as a whole if the first one contains a refused rule.
+ * Loosening the subschema under `not` or `if` could make the whole schema stricter.
+ */
 const CONDITIONS = [["not"], ["if", "then", "else"]];
-/** A part that takes more can make the whole take less under these, also by way of a reference. */
+/**
+ * Under these keywords a looser subschema can make the whole schema stricter, even through a `$ref`. A schema
+ * that has any of them gets its references inlined first.
+ */
 const SENSITIVE = ["not", "if", "oneOf", "maxContains", "unevaluatedProperties", "unevaluatedItems"];
 
-interface Loosened {
-  schema: Fields;
-  /** The sentences for what has left the schema's top level. Those for a part further in are in its own description. */
+interface LoosenedSchema {
+  schema: RawFields;
+  /**
+   * Sentences that state the rules removed from this schema's top level. A rule removed from a subschema is
+   * stated in that subschema's `description`.
+   */
   rules: string[];
 }
 
-/** Takes out the patterns and the enums that the needs rule out. The schema then takes all that it took. */
-export function withoutRefusedRules(given: Fields, { plainPatterns, stringEnums }: ListingNeeds): Loosened {
+/**
+ * Removes the patterns and enums that the needs forbid. The new schema accepts every value that the old one
+ * did.
+ */
+export function withoutRefusedRules(
+  given: RawFields,
+  { plainPatterns, stringEnums }: ListingNeeds,
+): LoosenedSchema {
   const steps = [
     ...(plainPatterns ? [withoutPattern, withoutPatternProperties] : []),
-    ...(stringEnums ? [withoutValues] : []),
+    ...(stringEnums ? [withoutNonStringEnum] : []),
   ];
-  const isRefused = (part: Fields): boolean => steps.some((step) => step(part) !== undefined);
+  const isRefused = (part: RawFields): boolean => steps.some((step) => step(part) !== undefined);
   if (steps.length === 0 || !someSchema(given, isRefused)) return { schema: given, rules: [] };
 
-  const widened = new Set<Fields>();
-  function loosen(part: Fields): Loosened {
+  const widened = new Set<RawFields>();
+  function loosen(part: RawFields): LoosenedSchema {
     const rules: string[] = [];
     let schema = part;
     for (const keywords of CONDITIONS) {
@@ -46,21 +65,24 @@ export function withoutRefusedRules(given: Fields, { plainPatterns, stringEnums 
     }
     return { schema: mapSubschemas(schema, described), rules };
   }
-  function described(part: Fields): Fields {
+  function described(part: RawFields): RawFields {
     const { schema, rules } = loosen(part);
     if (rules.length === 0) return schema;
-    const told = {
+    const withRules = {
       ...schema,
       description: [asString(schema.description), `[${rules.join(" ")}]`].filter(Boolean).join(" "),
     };
-    widened.add(told);
-    return told;
+    widened.add(withRules);
+    return withRules;
   }
 
   const isSensitive = someSchema(given, (part) => SENSITIVE.some((keyword) => keyword in part));
   const { schema, rules } = loosen(isSensitive ? inlineReferences(given) : withoutDeepReferences(given));
   return {
-    schema: keepWider(schema, (part) => widened.has(part) || (part === schema && rules.length > 0)),
+    schema: withoutNarrowingRules(
+      schema,
+      (part) => widened.has(part) || (part === schema && rules.length > 0),
+    ),
     rules,
   };
 }
@@ -71,12 +93,12 @@ function isRefusedPattern(pattern: unknown): pattern is string {
   return [...pattern.matchAll(/(\\[pP]|\\u\{|\(\?<[^=!])|\\./gs)].some(([, refused]) => refused);
 }
 
-function withoutPattern(part: Fields): Loosened | undefined {
+function withoutPattern(part: RawFields): LoosenedSchema | undefined {
   if (!isRefusedPattern(part.pattern)) return undefined;
   return { schema: omit(part, "pattern"), rules: [`It has to match the regular expression ${part.pattern}`] };
 }
 
-function withoutPatternProperties(part: Fields): Loosened | undefined {
+function withoutPatternProperties(part: RawFields): LoosenedSchema | undefined {
   const all = isRecord(part.patternProperties) ? Object.entries(part.patternProperties) : [];
   const refused = all.filter(([pattern]) => isRefusedPattern(pattern));
   if (refused.length === 0) return undefined;
@@ -87,7 +109,7 @@ function withoutPatternProperties(part: Fields): Loosened | undefined {
     ([pattern, each]) =>
       `A member whose name matches the regular expression ${pattern} has to fit ${stringifyExact(each)}.`,
   );
-  if (!takesAnything(others))
+  if (!acceptsAnything(others))
     rules.push(
       others === false
         ? "No other member may be added."
@@ -97,8 +119,9 @@ function withoutPatternProperties(part: Fields): Loosened | undefined {
     schema: {
       ...schema,
       ...(kept.length > 0 && { patternProperties: Object.fromEntries(kept) }),
-      // The members that those patterns named are now additional ones.
-      ...(!takesAnything(others) && {
+      // The properties that the removed patterns matched fall under `additionalProperties`, which has to
+      // accept them.
+      ...(!acceptsAnything(others) && {
         additionalProperties: either([
           ...refused.map(([, each]) => each),
           ...(others === false ? [] : [others]),
@@ -109,11 +132,14 @@ function withoutPatternProperties(part: Fields): Loosened | undefined {
   };
 }
 
-/** Adapters for Gemini make an `enum` of a `const`. */
-function withoutValues(part: Fields): Loosened | undefined {
+/**
+ * Removes an `enum` or `const` with a value that is neither a string nor `null`, which Gemini refuses.
+ * `const` is included because adapters for Gemini turn it into an `enum`.
+ */
+function withoutNonStringEnum(part: RawFields): LoosenedSchema | undefined {
   const values = "const" in part ? [part.const] : listAt(part, "enum");
   if (values.every((value) => typeof value === "string" || value === null)) return undefined;
-  // An `enum` often stands in for the type, which Gemini needs too.
+  // A schema with an `enum` often omits `type`. Gemini needs a type, so it is derived from the values.
   const types = [...new Set(values.map(typeOfValue))];
   const distinct = types.includes("number") ? types.filter((type) => type !== "integer") : types;
   const typed = distinct.map((type) => (type === "array" ? { type, items: {} } : { type }));

@@ -1,33 +1,33 @@
-// Putting schemas together, so that no value is refused that fitted before.
+// Combines and loosens JSON Schemas, in such a way that every value which fitted before still fits.
 
 import { keysOf, mapSubschemas } from "@toolpipe/core/internal";
 import { isRecord, jsonEqual, omit, stringifyExact } from "@toolpipe/core/kit";
-import type { Fields } from "../draft.js";
+import type { RawFields } from "../draft.js";
 import { listAt } from "./read.js";
 
-/** The keywords that rule nothing out. */
+/** The keywords that only describe a value, and never reject one. */
 const ANNOTATIONS = new Set([
   ...["title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "$comment"],
 ]);
 
-/** A schema as an object, where it may be `true` or `false`. */
-export function keywordsOf(schema: unknown): Fields {
+/** Converts a schema to its object form: `true` becomes `{}`, and `false` becomes `{ not: {} }`. */
+export function keywordsOf(schema: unknown): RawFields {
   return isRecord(schema) ? schema : schema === false ? { not: {} } : {};
 }
 
-export function takesAnything(schema: unknown): boolean {
+export function acceptsAnything(schema: unknown): boolean {
   return keysOf(keywordsOf(schema)).every((key) => ANNOTATIONS.has(key));
 }
 
-/** What fits both. The annotations of the first count. */
-export function both(first: Fields, second: Fields): Fields {
-  if (takesAnything(first) || takesAnything(second) || jsonEqual(first, second))
+/** A schema for the values that fit both schemas. Where their annotations differ, those of the first win. */
+export function both(first: RawFields, second: RawFields): RawFields {
+  if (acceptsAnything(first) || acceptsAnything(second) || jsonEqual(first, second))
     return { ...second, ...first };
   return { ...first, allOf: [...listAt(first, "allOf"), second] };
 }
 
-/** What fits at least one of several, of which there is at least one. */
-export function either(schemas: unknown[]): Fields {
+/** A schema for the values that fit at least one of the schemas. The list must not be empty. */
+export function either(schemas: unknown[]): RawFields {
   const arms = schemas
     .map(keywordsOf)
     .flatMap((schema) => (isBareUnion(schema) ? listAt(schema, "anyOf").map(keywordsOf) : [schema]));
@@ -36,7 +36,8 @@ export function either(schemas: unknown[]): Fields {
   if (distinct.length === 1) return first;
   const description = [...schemas.map(keywordsOf), ...arms].find((arm) => arm.description)?.description;
   const choices = distinct.map((arm) => ("const" in arm ? [arm.const] : arm.enum));
-  // The tag of a discriminated union.
+  // Alternatives that are all string constants, like the tag of a discriminated union, are merged into one
+  // `enum`.
   const isTag = choices.every(
     (list) => Array.isArray(list) && list.every((item) => typeof item === "string"),
   );
@@ -46,25 +47,32 @@ export function either(schemas: unknown[]): Fields {
   return { ...union, ...(description !== undefined && { description }) };
 }
 
-function isBareUnion(schema: Fields): boolean {
-  return listAt(schema, "anyOf").length > 0 && takesAnything(omit(schema, "anyOf"));
+function isBareUnion(schema: RawFields): boolean {
+  return listAt(schema, "anyOf").length > 0 && acceptsAnything(omit(schema, "anyOf"));
 }
 
-function rulesOf(schema: Fields): Fields {
+function rulesOf(schema: RawFields): RawFields {
   return [...ANNOTATIONS].reduce(omit, schema);
 }
 
-/** The keywords under which a part that takes more makes the whole take less, with those that have to go for it. */
-const TURNING = new Map([
+/**
+ * The keywords under which a looser subschema can make the whole schema stricter, each with the keywords to
+ * remove in that case.
+ */
+const INVERTING_KEYWORDS = new Map([
   ["not", ["not"]],
   ["if", ["if", "then", "else"]],
   ["contains", ["maxContains"]],
 ]);
 
-/** For a schema in which some parts take more than they did: drops each rule by which the whole would then take less. */
-export function keepWider(schema: Fields, isWidened: (part: Fields) => boolean): Fields {
+/**
+ * Call this after loosening some subschemas, which `isWidened` identifies. It removes each rule above them
+ * that could then reject a value which fitted before: `not`, `if`, `maxContains` and `unevaluated…`. A
+ * `oneOf` becomes an `anyOf`, since a value may fit more than one of the looser alternatives.
+ */
+export function withoutNarrowingRules(schema: RawFields, isWidened: (part: RawFields) => boolean): RawFields {
   let count = 0;
-  function visit(part: Fields): Fields {
+  function visit(part: RawFields): RawFields {
     const before = count;
     const widened = new Set<string>();
     let kept = mapSubschemas(part, (inner, keyword) => {
@@ -75,7 +83,7 @@ export function keepWider(schema: Fields, isWidened: (part: Fields) => boolean):
     });
     if (isWidened(part)) count++;
     if (count === before) return kept;
-    const dropped = [...widened].flatMap((keyword) => TURNING.get(keyword) ?? []);
+    const dropped = [...widened].flatMap((keyword) => INVERTING_KEYWORDS.get(keyword) ?? []);
     kept = [...dropped, "unevaluatedProperties", "unevaluatedItems"].reduce(omit, kept);
     if (!widened.has("oneOf")) return kept;
     const union = { anyOf: kept.oneOf };

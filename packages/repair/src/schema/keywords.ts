@@ -1,15 +1,24 @@
+// Fixes the values of JSON Schema keywords, such as `bool` as a type, a bound in a string, `[]` for an
+// object, or the forms of draft-03 and draft-04.
+
 import { LISTS, MAPS, mapMembers, mapShared, mapSubschemas, own, SINGLES } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
-import { asBoolean, asNumber, asString, Draft, type Fields } from "../draft.js";
-import { propertiesOf, stepsTo } from "./read.js";
+import { asBoolean, asNumber, asString, Draft, type RawFields } from "../draft.js";
+import { pointerSuffix, propertiesOf } from "./read.js";
 
-/** Takes a value that could not stay, with its JSON Pointer in the schema. */
-export type Keep = (pointer: string, value: unknown) => void;
+/**
+ * Records a value that had to be removed from a schema, with its JSON Pointer, for
+ * `_meta["toolpipe/invalid"]`.
+ */
+export type KeepInvalid = (pointer: string, value: unknown) => void;
 
-/** What a keyword's value most likely meant: the value itself if it is valid, and `undefined` if it can't be told. */
-type Reading = (value: unknown) => unknown;
+/**
+ * Returns what a keyword's value most likely meant: the same value if it is valid, or `undefined` if its
+ * meaning is unclear.
+ */
+type KeywordFixer = (value: unknown) => unknown;
 
-/** JSON Schema's types, with their names in programming languages. */
+/** JSON Schema's types, each with the names that programming languages have for it. */
 const TYPE_NAMES = {
   string: "str text char",
   number: "float double decimal num float32 float64",
@@ -26,7 +35,7 @@ const TYPES = new Map(
 );
 
 function asTypeName(value: unknown): string | undefined {
-  // YAML reads an unquoted null as no string.
+  // YAML parses an unquoted `type: null` as the value `null`, not as the type's name.
   return value === null || typeof value === "string"
     ? TYPES.get(String(value).trim().toLowerCase())
     : undefined;
@@ -44,12 +53,15 @@ function distinct(list: unknown[]): unknown[] {
   return set.size === list.length ? list : [...set];
 }
 
-/** PHP writes an empty object as `[]`, and Lua an empty list as `{}`. */
+/**
+ * Whether a value is `[]` or `{}`. PHP writes an empty object as `[]`, and Lua writes an empty list as `{}`.
+ */
 function isEmpty(value: unknown): boolean {
   return typeof value === "object" && value !== null && Object.keys(value).length === 0;
 }
 
-export function asSchema(value: unknown): Fields | boolean | undefined {
+/** Reads a value as a schema. `null` and `[]` mean `{}`, and a type's name means a schema of that type. */
+export function asSchema(value: unknown): RawFields | boolean | undefined {
   if (isRecord(value) || typeof value === "boolean") return value;
   if (value === null || isEmpty(value)) return {};
   const type = asType(value);
@@ -62,11 +74,14 @@ function asSchemas(value: unknown): unknown {
   return schemas.includes(undefined) ? undefined : schemas;
 }
 
-/** Some servers list parameters, each with its name. */
-function asMap(value: unknown): Fields | undefined {
+/**
+ * Reads a map of subschemas, such as `properties`. Some servers send a list instead, in which each item has a
+ * `name`.
+ */
+function asMap(value: unknown): RawFields | undefined {
   if (!Array.isArray(value)) return isRecord(value) ? value : undefined;
   if (!value.every((item) => isRecord(item) && typeof item.name === "string")) return undefined;
-  return Object.fromEntries(value.map((item: Fields) => [item.name, omit(item, "name")]));
+  return Object.fromEntries(value.map((item: RawFields) => [item.name, omit(item, "name")]));
 }
 
 function asNames(value: unknown): unknown {
@@ -78,7 +93,7 @@ function asNames(value: unknown): unknown {
 }
 
 const numberThat =
-  (test: (number: number) => boolean): Reading =>
+  (test: (number: number) => boolean): KeywordFixer =>
   (value) => {
     const number = typeof value === "number" ? value : asNumber(value);
     return number !== undefined && test(number) ? number : undefined;
@@ -86,7 +101,7 @@ const numberThat =
 
 const SIZES = ["Length", "Items", "Properties", "Contains"].flatMap((what) => [`min${what}`, `max${what}`]);
 
-const READINGS = new Map(
+const FIXERS = new Map(
   (
     [
       [["type"], asType],
@@ -102,38 +117,44 @@ const READINGS = new Map(
       [["multipleOf"], numberThat((number) => number > 0)],
       [SIZES, numberThat((number) => Number.isInteger(number) && number >= 0)],
       [["uniqueItems", "deprecated", "readOnly", "writeOnly"], asBoolean],
-    ] satisfies [string[], Reading][]
-  ).flatMap(([keywords, read]) => keywords.map((keyword): [string, Reading] => [keyword, read])),
+    ] satisfies [string[], KeywordFixer][]
+  ).flatMap(([keywords, fix]) => keywords.map((keyword): [string, KeywordFixer] => [keyword, fix])),
 );
 
-/** Gives each keyword, at any depth, a value of the kind that JSON Schema has for it. A valid schema comes back as it is. */
-export function mendKeywords(schema: Fields, keep: Keep, pointer = ""): Fields {
+/**
+ * Gives each keyword, at any depth, the kind of value that JSON Schema requires. A keyword that can't be
+ * fixed is removed, so an unknown type accepts any value. A valid schema is returned as the same object.
+ */
+export function repairKeywords(schema: RawFields, keepInvalid: KeepInvalid, pointer = ""): RawFields {
   const draft = new Draft(schema);
-  mendBounds(draft);
+  repairBounds(draft);
   for (const [keyword, value] of Object.entries(draft.fields)) {
-    const read = READINGS.get(keyword);
-    if (!read || value === undefined) continue;
-    let meant = value === null ? undefined : read(value);
+    const fix = FIXERS.get(keyword);
+    if (!fix || value === undefined) continue;
+    let meant = value === null ? undefined : fix(value);
     const saysNothing =
       value === null || isEmpty(value) || (keyword === "required" && typeof value === "boolean");
-    if (meant === undefined && !saysNothing) keep(`${pointer}/${keyword}`, value);
+    if (meant === undefined && !saysNothing) keepInvalid(`${pointer}/${keyword}`, value);
     if (MAPS.includes(keyword) && isRecord(meant)) {
       meant = mapMembers(meant, (member, name) => {
         const subschema = asSchema(member);
-        if (subschema === undefined) keep(pointer + stepsTo(keyword, name), member);
+        if (subschema === undefined) keepInvalid(pointer + pointerSuffix(keyword, name), member);
         return subschema ?? {};
       });
     }
     draft.set(keyword, meant);
   }
-  mendRequired(draft);
+  repairRequired(draft);
   return mapSubschemas(draft.fields, (inner, keyword, key) =>
-    mendKeywords(inner, keep, pointer + stepsTo(keyword, key)),
+    repairKeywords(inner, keepInvalid, pointer + pointerSuffix(keyword, key)),
   );
 }
 
-/** In draft-04 a flag beside a bound makes it exclusive. */
-function mendBounds(draft: Draft): void {
+/**
+ * Converts the exclusive bounds of draft-04, where `exclusiveMinimum: true` is a flag beside `minimum`, to
+ * numbers.
+ */
+function repairBounds(draft: Draft): void {
   for (const [bound, flag] of [
     ["minimum", "exclusiveMinimum"],
     ["maximum", "exclusiveMaximum"],
@@ -145,11 +166,13 @@ function mendBounds(draft: Draft): void {
   }
 }
 
-/** In draft-03 each property says for itself that it is required. */
-function mendRequired(draft: Draft): void {
+/**
+ * Converts the `required: true` that draft-03 puts on a property to an entry in the parent's `required` list.
+ */
+function repairRequired(draft: Draft): void {
   const properties = propertiesOf(draft.fields);
   const names = Object.keys(properties).filter(
-    (name) => (own(properties, name) as Fields | undefined)?.required === true,
+    (name) => (own(properties, name) as RawFields | undefined)?.required === true,
   );
   if (names.length > 0) draft.set("required", distinct([draft.fields.required ?? [], names].flat()));
 }

@@ -1,40 +1,51 @@
+// Rewrites tuples so that both draft-07 and 2020-12 validators accept them. Up to draft-07, a tuple is a list
+// in `items`, and `additionalItems` covers the remaining items. In 2020-12 it is `prefixItems`, and `items`
+// covers the remaining items. A validator for one dialect either fails to compile the other's tuples, or
+// rejects their values.
+
 import { mapSchemas, someSchema } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
-import { asNumber, type Fields } from "../draft.js";
-import { either, keepWider, takesAnything } from "./combine.js";
+import { asNumber, type RawFields } from "../draft.js";
+import { acceptsAnything, either, withoutNarrowingRules } from "./combine.js";
 import { inlineReferences } from "./inline.js";
 import { listAt } from "./read.js";
 
-// Up to draft-07 a tuple is a list in `items`, and `additionalItems` is for the rest. From 2020-12 it is `prefixItems`,
-// and `items` is for the rest. A reader of the one dialect refuses the other's tuples, or every value of them.
-
-/** The schemas for an array's first items, which only a tuple has, and the one for the rest. */
-export function itemsOf(schema: Fields): { first: unknown[]; rest: unknown } {
+/**
+ * The schemas for an array's leading items, which only a tuple has, and the schema for the remaining items.
+ */
+export function itemSchemasOf(schema: RawFields): { first: unknown[]; rest: unknown } {
   return Array.isArray(schema.items)
     ? { first: schema.items, rest: schema.additionalItems }
     : { first: listAt(schema, "prefixItems"), rest: schema.items };
 }
 
-/** Whether one of the two dialects would fail on this tuple, or hold its first items to the rule for the rest. */
-function isMisreadTuple({ items, prefixItems }: Fields): boolean {
-  return Array.isArray(items) || (Array.isArray(prefixItems) && !takesAnything(items));
+/**
+ * Whether one of the two dialects would fail to compile this tuple, or would check its leading items against
+ * the schema for the remaining ones.
+ */
+function isMisreadTuple({ items, prefixItems }: RawFields): boolean {
+  return Array.isArray(items) || (Array.isArray(prefixItems) && !acceptsAnything(items));
 }
 
-/** Writes each such tuple as `prefixItems`, with an `items` that any of its items fits. */
-export function withNeutralTuples(schema: Fields): Fields {
+/**
+ * Rewrites each tuple that a dialect would misread as `prefixItems`, with an `items` schema that all its
+ * items fit.
+ */
+export function withNeutralTuples(schema: RawFields): RawFields {
   if (!someSchema(schema, isMisreadTuple)) return schema;
-  // A reference may lead into a tuple, or from under a `oneOf` to one.
+  // References are inlined first, because one may point into a tuple, or lead to a tuple from under a
+  // `oneOf`.
   const rewritten = mapSchemas(inlineReferences(schema), (part) =>
     isMisreadTuple(part) ? neutral(part) : part,
   );
-  return keepWider(rewritten, ({ prefixItems }) => prefixItems !== undefined);
+  return withoutNarrowingRules(rewritten, ({ prefixItems }) => prefixItems !== undefined);
 }
 
-function neutral(tuple: Fields): Fields {
-  const { first, rest } = itemsOf(tuple);
+function neutral(tuple: RawFields): RawFields {
+  const { first, rest } = itemSchemasOf(tuple);
   const maxItems = Math.min(asNumber(tuple.maxItems) ?? Infinity, rest === false ? first.length : Infinity);
   const items =
-    maxItems <= first.length ? either(first) : takesAnything(rest) ? {} : either([...first, rest]);
+    maxItems <= first.length ? either(first) : acceptsAnything(rest) ? {} : either([...first, rest]);
   return {
     ...omit(tuple, "additionalItems"),
     prefixItems: first,

@@ -1,42 +1,49 @@
+// Compiles JSON Schemas with Ajv, as the SDKs do, to predict whether a schema or a value will be accepted.
+
 import { RecentMap, tryOr } from "@toolpipe/core/internal";
 import type { Ajv } from "ajv";
-import type { Fields } from "../draft.js";
-import { References } from "./references.js";
+import type { RawFields } from "../draft.js";
+import { SchemaRefIndex } from "./references.js";
 
 export type Dialect = "draft-07" | "2020-12";
-/** Gives `undefined` where it can't be told: a reference may lead back to itself, and a pattern run out of stack. */
+/**
+ * Returns whether a value fits, or `undefined` if validation throws. A circular reference or a pattern can
+ * overflow the stack.
+ */
 export type Validator = (value: unknown) => boolean | undefined;
-type Interpreter = (schema: Fields, part: Fields) => Validator;
+type Interpreter = (schema: RawFields, part: RawFields) => Validator;
 
 const MAX_COMPILED = 1024;
 const ROOT = "toolpipe-root";
 
-/** One schema, whose parts are compiled as the SDKs would, each when it is first needed. */
-export class Checker {
-  /** The schema that the parts have to be taken from. */
-  readonly schema: Fields;
+/**
+ * Provides validators for one schema and its subschemas ("parts"). Each is compiled when it is first needed.
+ */
+export class SchemaChecker {
+  /** The root schema. Subschemas are looked up by identity, so they must be taken from this object. */
+  readonly schema: RawFields;
   readonly #engineFor: (dialect: Dialect) => Ajv;
   readonly #interpret: Interpreter | undefined;
   readonly #engines = new Map<Dialect, Ajv>();
-  readonly #validators = new Map<Fields, Validator | undefined>();
-  #references: References | undefined;
+  readonly #validators = new Map<RawFields, Validator | undefined>();
+  #references: SchemaRefIndex | undefined;
 
-  constructor(schema: Fields, engineFor: (dialect: Dialect) => Ajv, interpret?: Interpreter) {
+  constructor(schema: RawFields, engineFor: (dialect: Dialect) => Ajv, interpret?: Interpreter) {
     this.schema = schema;
     this.#engineFor = engineFor;
     this.#interpret = interpret;
   }
 
-  get references(): References {
-    this.#references ??= new References(this.schema);
+  get references(): SchemaRefIndex {
+    this.#references ??= new SchemaRefIndex(this.schema);
     return this.#references;
   }
 
-  /** `undefined` if the part can't be compiled. */
+  /** The validator for a subschema, by default the root. Returns `undefined` if it can't be compiled. */
   validatorOf(part = this.schema): Validator | undefined {
     if (!this.#validators.has(part)) {
       let compiled = this.#compile(part, dialectOf(this.schema));
-      // A schema that names no dialect may be of the older one.
+      // A schema that names no dialect may have been written for draft-07.
       if (compiled instanceof Error) compiled = this.#compile(part, "draft-07");
       if (compiled instanceof EvalError && this.#interpret) compiled = this.#interpret(this.schema, part);
       this.#validators.set(part, compiled instanceof Error ? undefined : compiled);
@@ -44,15 +51,18 @@ export class Checker {
     return this.#validators.get(part);
   }
 
-  /** Whether a reader of this dialect fails to compile the schema. On a runtime that compiles no code, that isn't known. */
+  /**
+   * Whether a validator for this dialect fails to compile the schema. On a runtime that forbids generated
+   * code this can't be known, and the result is `false`.
+   */
   failsIn(dialect: Dialect): boolean {
     const compiled = this.#compile(this.schema, dialect);
     return compiled instanceof Error && !(compiled instanceof EvalError);
   }
 
-  #compile(part: Fields, dialect: Dialect): Validator | Error {
+  #compile(part: RawFields, dialect: Dialect): Validator | Error {
     try {
-      // An engine of its own, since two servers may use one `$id`.
+      // Each schema gets its own Ajv instance, since two servers may use the same `$id`.
       const engine =
         this.#engines.get(dialect) ??
         this.#engineFor(dialect).addSchema({ ...this.schema, $async: undefined }, ROOT);
@@ -68,15 +78,18 @@ export class Checker {
   }
 }
 
-export function dialectOf({ $schema }: Fields): Dialect {
+export function dialectOf({ $schema }: RawFields): Dialect {
   return /draft-0\d|2019-09/.test(String($schema)) ? "draft-07" : "2020-12";
 }
 
-const byObject = new WeakMap<Fields, Promise<Checker>>();
-/** A stateless server lists its schemas anew for each call. */
-const byText = new RecentMap<string, Promise<Checker>>(MAX_COMPILED);
+const byObject = new WeakMap<RawFields, Promise<SchemaChecker>>();
+/**
+ * A second cache, keyed by the schema's JSON, because a stateless server creates new schema objects for each
+ * call.
+ */
+const byText = new RecentMap<string, Promise<SchemaChecker>>(MAX_COMPILED);
 
-export function checkerFor(schema: Fields): Promise<Checker> {
+export function checkerFor(schema: RawFields): Promise<SchemaChecker> {
   let checker = byObject.get(schema);
   if (checker) return checker;
   const text = JSON.stringify(schema);
@@ -86,15 +99,15 @@ export function checkerFor(schema: Fields): Promise<Checker> {
   return checker;
 }
 
-/** Ajv takes long to load, so it is loaded for the first schema that is needed. */
-async function load(schema: Fields): Promise<Checker> {
+/** Ajv is slow to load, so it is imported only when the first schema has to be compiled. */
+async function load(schema: RawFields): Promise<SchemaChecker> {
   const [{ Ajv }, { Ajv2020 }, formats, interpreter] = await Promise.all([
     import("ajv"),
     import("ajv/dist/2020.js"),
     import("ajv-formats"),
     compilesCode() ? undefined : import("./interpreter.js"),
   ]);
-  return new Checker(
+  return new SchemaChecker(
     schema,
     (dialect) => {
       const Engine = dialect === "draft-07" ? Ajv : Ajv2020;
