@@ -1,20 +1,29 @@
-import { MARKER, type Span } from "./marker.js";
+import { MARKER, type SecretSpan } from "./marker.js";
 
-/** A shorter value would be found by chance, so it is looked for only on request, and only as a whole word. */
-const SHORT = 6;
-/** A longer value is known by this many of its first characters, which keeps a search linear. */
-const HEAD = 32;
+/**
+ * The default minimum length of a value to search for. A shorter value would match by chance, so it is
+ * searched for only if the caller lowers the minimum, and then only as a whole word.
+ */
+const MIN_LENGTH = 6;
+/**
+ * A value is indexed by at most this many of its first characters (its "head"), which keeps the search
+ * linear.
+ */
+const HEAD_LENGTH = 32;
 const REST_OF_WORD = /[^\s"'\\,;|<>]*/y;
 
-/** The values that were found under secret keys. A result may repeat them with no key, in a sentence or a table. */
-export class Copies {
+/**
+ * The secrets that were found in one message by their name or context. The message may repeat them with no
+ * name, in a sentence or a table, so a second pass searches for these copies.
+ */
+export class FoundSecrets {
   readonly #byHead = new Map<string, string>();
-  /** The lengths of those heads, by their first characters. */
+  /** The lengths of the heads, keyed by their first `#shortest` characters. */
   readonly #lengths = new Map<string, Set<number>>();
 
   readonly #shortest: number;
 
-  constructor(shortest = SHORT) {
+  constructor(shortest = MIN_LENGTH) {
     this.#shortest = shortest;
   }
 
@@ -24,13 +33,14 @@ export class Copies {
 
   add(value: string): void {
     if (value.length < this.#shortest || value.includes(MARKER)) return;
-    const [start, head] = [value.slice(0, this.#shortest), value.slice(0, HEAD)];
+    const [start, head] = [value.slice(0, this.#shortest), value.slice(0, HEAD_LENGTH)];
     this.#byHead.set(head, value);
     this.#lengths.set(start, (this.#lengths.get(start) ?? new Set<number>()).add(head.length));
   }
 
-  spansIn(text: string): Span[] {
-    const spans: Span[] = [];
+  /** The positions of all copies of these secrets in a text. */
+  spansIn(text: string): SecretSpan[] {
+    const spans: SecretSpan[] = [];
     for (let at = 0; at + this.#shortest <= text.length; at++) {
       let longest = "";
       for (const length of this.#lengths.get(text.slice(at, at + this.#shortest)) ?? []) {
@@ -46,21 +56,27 @@ export class Copies {
   }
 }
 
-/** Where the text goes on otherwise than the value, it may be another value with the same head. */
+/**
+ * Where a copy ends. If the text departs from the value after the head, it may be another secret with the
+ * same head, so the rest of the word is included.
+ */
 function endOfCopy(text: string, start: number, value: string): number {
   let same = 0;
   while (same < value.length && text[start + same] === value[same]) same++;
-  if (same === value.length && same < HEAD) return start + same;
+  if (same === value.length && same < HEAD_LENGTH) return start + same;
   REST_OF_WORD.lastIndex = start + same;
   REST_OF_WORD.test(text);
   return REST_OF_WORD.lastIndex;
 }
 
-/** A password that is a plain word, such as "secret", is not given away by `client_secret`. */
+/**
+ * Whether a match is only part of a longer identifier. A password that is a plain word, such as "secret", is
+ * not revealed by `client_secret`.
+ */
 function isPartOfName(text: string, start: number, value: string): boolean {
   return (
-    value.length < HEAD &&
-    (value.length < SHORT || /^(?:[a-z]+|\d+)$/i.test(value)) &&
+    value.length < HEAD_LENGTH &&
+    (value.length < MIN_LENGTH || /^(?:[a-z]+|\d+)$/i.test(value)) &&
     (/[\w@/-]/.test(text.charAt(start - 1)) ||
       /^(?:\w|[./-]\w)/.test(text.slice(start + value.length, start + value.length + 2)))
   );

@@ -1,3 +1,8 @@
+// Keeps redacted structured content valid. A client rejects a result that doesn't fit the tool's
+// `outputSchema`, and the marker `[redacted]` is not a number, an e-mail address or a UUID. Where the marker
+// doesn't fit, a stand-in is used: a dummy value that the schema accepts.
+// https://modelcontextprotocol.io/specification/2025-11-25/server/tools#output-schema
+
 // A client throws a result away if its structured content doesn't fit the listed schema, and the marker is no number,
 // e-mail address or UUID.
 import { encodePointer, type Schema, Validator } from "@cfworker/json-schema";
@@ -6,9 +11,17 @@ import { mapMembers, mapShared, withoutPromisedData } from "@toolpipe/core/inter
 import { addedText, appendBlocks, isRecord, moveStructuredToText } from "@toolpipe/core/kit";
 import { asUri, MARKER } from "./marker.js";
 
+/** The most paths that the note about stand-ins lists. */
 const MAX_NAMED = 10;
 
-/** Makes redacted structured content fit the schema that it fitted `before`, with stand-ins where the marker doesn't. */
+/**
+ * Makes a redacted result fit the schema again. `before` is its structured content before redaction; if that
+ * didn't fit either, nothing is done. Each round tries the next stand-in for every value that still fails.
+ *
+ * If no stand-in fits, as with a required `enum`, the data is sent as text, in an error which says that the
+ * tool ran. The same happens if more values fail than the validator can handle: 40,000 work, and 400,000
+ * don't.
+ */
 export function fitSchema(result: ToolResult, before: unknown, schema: object): ToolResult {
   const misfitsOf = misfitFinder(schema);
   const original = asSent(before);
@@ -44,17 +57,24 @@ export function fitSchema(result: ToolResult, before: unknown, schema: object): 
     : appendBlocks(fitted, [addedText(noteOn(unmarked.map(([pointer]) => pointer)))]);
 }
 
-/** A value such as 0 looks like data. */
+/**
+ * The note that lists the stand-ins which don't say "redacted". A model could mistake a value such as 0 for
+ * real data.
+ */
 function noteOn(pointers: string[]): string {
   const named = pointers.slice(0, MAX_NAMED).map((pointer) => decodeURIComponent(pointer.slice(1)) || "/");
   const more = pointers.length > MAX_NAMED ? ` and ${pointers.length - MAX_NAMED} more` : "";
   return `[In the structured content, these are redacted, and hold only a stand-in or nothing: ${named.join(", ")}${more}]`;
 }
 
-/** What to try in a secret's place, those first that still say "redacted". `undefined` leaves the member out. */
+/**
+ * The values to try in place of a secret, in order. Those that still say "redacted" come first, and
+ * `undefined` removes the property. `marked` is the redacted value and `was` the original. `serial` makes
+ * values differ, for `uniqueItems`.
+ */
 function standInsFor(marked: unknown, was: unknown, schemaText: string, serial: number): unknown[] {
   if (typeof was !== "string") return [0, 1, 10 ** (String(was).length - 1), null, undefined];
-  // A start that the schema itself spells out, as in `^ghp_`, is no secret.
+  // A prefix that the schema's own pattern spells out, as in `^ghp_`, is not secret and can stay.
   let known = 0;
   while (known < was.length && schemaText.includes(`^${was.slice(0, known + 1)}`)) known++;
   const masked = (letter: (each: string) => string): string =>
@@ -79,7 +99,10 @@ function standInsFor(marked: unknown, was: unknown, schemaText: string, serial: 
   ];
 }
 
-/** Maps the strings and numbers that redacting has changed. */
+/**
+ * Walks the redacted value beside the original (`was`), and maps each string or number that redaction has
+ * changed.
+ */
 function mapChanged(
   value: unknown,
   was: unknown,
@@ -94,14 +117,15 @@ function mapChanged(
 }
 
 /**
- * Makes a function that gives the pointers at which a value doesn't fit, with `/*` for all items of an array that
- * have to differ. It gives `undefined` if the schema or the value is more than the validator can take.
+ * Makes a function that returns the JSON Pointers at which a value fails the schema. A pointer that ends in
+ * `/*` means all items of an array that fails `uniqueItems`. The function returns `undefined` if the
+ * validator throws on the schema or the value.
  */
 function misfitFinder(schema: object): (value: unknown) => Set<string> | undefined {
   let validator: Validator | undefined;
   return (value) => {
     try {
-      // The validator writes to the schema.
+      // The validator mutates the schema, so it gets a copy.
       validator ??= new Validator(structuredClone(schema) as Schema, "2020-12", false);
       const { errors } = validator.validate(value);
       return new Set(
@@ -115,6 +139,7 @@ function misfitFinder(schema: object): (value: unknown) => Set<string> | undefin
   };
 }
 
+/** The value as a client receives it, after serialisation to JSON. */
 function asSent(value: unknown): unknown {
   return JSON.parse(JSON.stringify(value) ?? "null");
 }

@@ -1,42 +1,55 @@
-// Finds the secrets that are known by their own form, or by the command or header that they stand in.
+// Finds the secrets that can be recognised without a name: by their own format, or by the command or header
+// that contains them. The regular expressions are in `credential-patterns.ts`.
 
-import { looksRandom } from "./looks.js";
-import type { Span } from "./marker.js";
+import { looksRandom } from "./appearance.js";
+import { COOKIES, KEY_AS_STRINGS, PRIVATE_KEY, WELL_KNOWN } from "./credential-patterns.js";
+import type { SecretSpan } from "./marker.js";
 import { matchesIn } from "./scan.js";
-import { COOKIES, KEY_AS_STRINGS, PRIVATE_KEY, WELL_KNOWN } from "./secrets.js";
 import { secretStart } from "./values.js";
 
-export function privateKeysIn(text: string): Span[] {
+/**
+ * The positions of the PEM private keys in a text. A key that is written as a list of strings gets one span
+ * for each line.
+ */
+export function privateKeysIn(text: string): SecretSpan[] {
   if (!text.includes("PRIVATE KEY")) return [];
   const whole = [...matchesIn(text, PRIVATE_KEY)].map(
-    ({ 0: key, index }): Span => [index, index + key.length],
+    ({ 0: key, index }): SecretSpan => [index, index + key.length],
   );
   const lines = [...matchesIn(text, KEY_AS_STRINGS)].flatMap(({ 0: key, index }) =>
-    within(key, index, /(?<=["'])[A-Za-z0-9+/=]+(?=\\n|["']|$)/g, (line) => line !== "+"),
+    secretMatches(key, index, /(?<=["'])[A-Za-z0-9+/=]+(?=\\n|["']|$)/g, (line) => line !== "+"),
   );
   return [...whole, ...lines];
 }
 
-/** `onFound` is told of those that are known only by their place, since the text may repeat them elsewhere. */
-export function wellKnownIn(text: string, onFound: (value: string) => void): Span[] {
-  const spans: Span[] = [];
+/**
+ * The positions of the well-known credentials and session cookies in a text. `onFound` is called for each
+ * secret that was recognised only by the text before it (its "lead"), since it may be repeated elsewhere
+ * without that lead.
+ */
+export function wellKnownIn(text: string, onFound: (value: string) => void): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   WELL_KNOWN.lastIndex = 0;
   for (let match = WELL_KNOWN.exec(text); match; match = WELL_KNOWN.exec(text)) {
     const { 0: whole, index } = match;
     const lead = match.slice(1).join("");
     const value = whole.slice(lead.length);
-    // A command's line may have other secrets before this one.
+    // The lead may span a command line that has other secrets in it, so the search continues inside the
+    // match.
     if (lead) WELL_KNOWN.lastIndex = index + 1;
     if (lead && !isPassword(value)) continue;
     if (lead) onFound(value);
     spans.push([index + whole.length - value.length, index + whole.length]);
   }
   for (const { 0: header, index } of matchesIn(text, COOKIES))
-    spans.push(...within(header, index, /(?<=[\s;:"']([\w.-]{1,80})=)[^\s;,"'\\]+/g, isSessionCookie));
+    spans.push(...secretMatches(header, index, /(?<=[\s;:"']([\w.-]{1,80})=)[^\s;,"'\\]+/g, isSessionCookie));
   return spans;
 }
 
-/** A manual has `user:password@host` and `-p"$PASSWORD"` in the same places. */
+/**
+ * Whether a value after a lead is a real password. Manuals have placeholders and variables in the same
+ * positions, such as `user:password@host` and `-p"$PASSWORD"`.
+ */
 function isPassword(value: string): boolean {
   return (
     !/^[<{]|^pass$/i.test(value) &&
@@ -52,13 +65,16 @@ function isSessionCookie(value: string, name = ""): boolean {
   );
 }
 
-/** `isSecret` is given the start of each match, and its group. */
-function within(
+/**
+ * The spans of the matches that `isSecret` accepts, shifted by `offset`. `isSecret` gets the first 256
+ * characters of each match, and its first capture group.
+ */
+function secretMatches(
   text: string,
   offset: number,
   pattern: RegExp,
   isSecret: (value: string, group?: string) => boolean,
-): Span[] {
+): SecretSpan[] {
   return [...text.matchAll(pattern)]
     .filter(([value, group]) => isSecret(value.slice(0, 256), group))
     .map(({ 0: value, index }) => [offset + index, offset + index + value.length]);

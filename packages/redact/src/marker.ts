@@ -1,18 +1,19 @@
-/** Stands where a secret was. */
+/** The text that replaces a secret. */
 export const MARKER = "[redacted]";
 
 /** Where a secret starts and ends in a text. */
-export type Span = [start: number, end: number];
+export type SecretSpan = [start: number, end: number];
 
-/** A URI can't hold brackets. */
+/** The marker with its brackets percent-encoded, because a valid URI can't contain them. */
 const MARKER_IN_URI = encodeURIComponent(MARKER);
 
+/** Percent-encodes the markers in a redacted URI, so that the URI stays valid. */
 export function asUri(marked: string): string {
   return marked.replaceAll(MARKER, MARKER_IN_URI);
 }
 
-/** A text with the marker in place of each span. Spans that overlap get one marker. */
-export function mark(text: string, spans: Span[]): string {
+/** Replaces each span of a text with the marker. Overlapping spans get one marker. */
+export function replaceWithMarker(text: string, spans: SecretSpan[]): string {
   let marked = "";
   let copied = 0;
   for (const [start, end] of spans.sort(([a], [b]) => a - b)) {
@@ -23,7 +24,10 @@ export function mark(text: string, spans: Span[]): string {
   return copied === 0 ? text : marked + text.slice(copied);
 }
 
-/** A pattern may match in a marker, or from one that ends a JSON string on into the JSON around it. */
+/**
+ * Whether a span starts in an existing marker and has to be skipped. A pattern may match inside a marker, or
+ * run from a marker at the end of a JSON string into the surrounding JSON.
+ */
 function isMarked(text: string, start: number, end: number, marker: string): boolean {
   const from = Math.max(start - marker.length + 1, 0);
   const at = text.slice(from, start + marker.length).indexOf(marker);

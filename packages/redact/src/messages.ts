@@ -1,37 +1,40 @@
-// The members of MCP's messages. Those that a client checks are kept from patterns, which could match in a type or a
-// date and have the whole message rejected. Every other member, known or not, is looked at.
+// Says how to redact each member of MCP's results and notifications. A valid value that a client checks, such
+// as a block's type or a date, is left alone: a user's pattern could match in it, and the client would reject
+// the whole message. Every other member, known or not, is redacted.
+// https://modelcontextprotocol.io/specification/2025-11-25/schema
 
 import { CHANGED_KEY, isKnownBlockType, isValidAnnotation, mapShared } from "@toolpipe/core/internal";
 import { isHopKey, isRecord, omit } from "@toolpipe/core/kit";
 import { asUri } from "./marker.js";
-import type { Members } from "./redactor.js";
+import type { MemberRedactors } from "./redactor.js";
 
-type Member = Members[string];
+type MemberRedactor = MemberRedactors[string];
 
-const anyValue: Member = (value, redactor) => redactor.value(value);
+const anyValue: MemberRedactor = (value, redactor) => redactor.value(value);
 
+/** Leaves a member alone if it is valid, and otherwise redacts it like any value. */
 const keptIf =
-  (isSound: (value: unknown) => boolean): Member =>
+  (isValid: (value: unknown) => boolean): MemberRedactor =>
   (value, redactor) =>
-    isSound(value) ? value : redactor.value(value);
+    isValid(value) ? value : redactor.value(value);
 
 const fields =
-  (members: Members): Member =>
+  (members: MemberRedactors): MemberRedactor =>
   (value, redactor) =>
     redactor.fields(value, members);
 
 const listOf =
-  (members: Members): Member =>
+  (members: MemberRedactors): MemberRedactor =>
   (value, redactor) =>
     Array.isArray(value)
       ? mapShared(value, (item) => redactor.fields(item, members))
       : redactor.fields(value, members);
 
-const asIs: Member = (value) => value;
+const asIs: MemberRedactor = (value) => value;
 const number = keptIf((value) => typeof value === "number");
-const payload: Member = (value, redactor, { mimeType }) => redactor.payload(value, mimeType);
+const payload: MemberRedactor = (value, redactor, { mimeType }) => redactor.payload(value, mimeType);
 
-const uri: Member = (value, redactor) => {
+const uri: MemberRedactor = (value, redactor) => {
   const redacted = redactor.value(value);
   return redacted !== value && typeof redacted === "string" ? asUri(redacted) : redacted;
 };
@@ -45,7 +48,7 @@ const annotations = fields(
   ),
 );
 
-const CONTENTS: Members = {
+const CONTENTS: MemberRedactors = {
   uri,
   mimeType: anyValue,
   text: anyValue,
@@ -54,7 +57,7 @@ const CONTENTS: Members = {
   _meta: anyValue,
 };
 
-const BLOCK: Members = {
+const BLOCK: MemberRedactors = {
   ...CONTENTS,
   type: keptIf(isKnownBlockType),
   data: payload,
@@ -71,29 +74,32 @@ const BLOCK: Members = {
   }),
 };
 
-/** A pattern could match in the mark that an earlier pass has left. */
-const resultMeta: Member = (value, redactor) => {
+/**
+ * Redacts a result's `_meta`, except for the `toolpipe/changed` flag of an earlier redaction, which a pattern
+ * could match.
+ */
+const resultMeta: MemberRedactor = (value, redactor) => {
   if (!isRecord(value) || value[CHANGED_KEY] !== true) return redactor.value(value);
   const rest = omit(value, CHANGED_KEY);
   const redacted = redactor.value(rest);
   return redacted === rest ? value : { ...(redacted as object), [CHANGED_KEY]: true };
 };
 
-export const RESULT: Members = {
+export const RESULT: MemberRedactors = {
   content: listOf(BLOCK),
   structuredContent: anyValue,
   isError: anyValue,
   _meta: resultMeta,
 };
 
-export const READ_RESULT: Members = {
+export const READ_RESULT: MemberRedactors = {
   contents: listOf(CONTENTS),
   ttlMs: number,
   cacheScope: keptIf((value) => value === "public" || value === "private"),
   _meta: anyValue,
 };
 
-export const NOTIFICATION_PARAMS: Members = {
+export const NOTIFICATION_PARAMS: MemberRedactors = {
   progressToken: asIs,
   progress: number,
   total: number,
@@ -103,7 +109,7 @@ export const NOTIFICATION_PARAMS: Members = {
   message: anyValue,
   logger: anyValue,
   data: anyValue,
-  // The protocol's own keys say which request it belongs to.
+  // The keys that the protocol reserves stay, because they say which request the notification belongs to.
   _meta: (meta, redactor) =>
     redactor.fields(
       meta,

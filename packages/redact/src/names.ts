@@ -1,33 +1,42 @@
-// What a name says of its value. The last word counts: `password_hint` is a hint, and `max_tokens` a count.
+// Decides whether a name, such as a JSON key, a variable or a column label, suggests that its value is a
+// secret. The last word decides: `password_hint` is a hint, and `max_tokens` is a count.
 
 /**
- * - `listed`: the user has given the name in `keys`, so everything under it goes.
- * - `secret`: a password or the like, which may be any word.
- * - `token`: often a secret, but also a word of a parser or an option, so a plain word stays.
- * - `key`: a secret only if it looks random.
- * - `id`: as often an id as a key, so it has to look more random than a hash or a UUID does.
+ * How strongly a name suggests a secret, from strongest to weakest.
+ * - `listed`: the user has given the name in `keys`, so everything under it is redacted.
+ * - `secret`: a password or the like, whose value may be any word.
+ * - `token`: often a secret, but also a term of parsers and options, so a plain word stays.
+ * - `key`: a secret only if the value looks random.
+ * - `id`: as often an id as a key, so the value has to look more random than a hash or a UUID.
  */
-export type Kind = "listed" | "secret" | "token" | "key" | "id";
+export type SecretNameKind = "listed" | "secret" | "token" | "key" | "id";
 
-/** Every name that has a kind by default has one of these in it, in any case. */
+/**
+ * A cheap first filter: every name that the built-in rules match contains one of these, in upper or lower
+ * case.
+ */
 export const KEYWORDS =
   "pass|kennwort|contrase|senha|pw|secret|token|key|auth|cred|cookie|sess|sid|sig|salt|pepper|psk|hmac|pat(?![a-z])";
 export const HAS_KEYWORD = new RegExp(KEYWORDS, "i");
-/** More words are a sentence. */
+/** A text with more spaces than this is a sentence, not a name. */
 const MAX_SPACES = 3;
 
-/** Each is tried on a name's words, in lower case and with a space between them. The first that matches counts. */
-const RULES: [RegExp, Kind | undefined][] = [
-  // A switch, or the name of a secret that is kept elsewhere.
+/**
+ * Each rule is tried on the name's words, in lower case and separated by spaces. The first match decides, and
+ * `undefined` means that the name is not a secret's.
+ */
+const RULES: [RegExp, SecretNameKind | undefined][] = [
+  // A boolean flag, or the name of a secret that is stored elsewhere.
   [
     /^(?:has|is|use|show|hide|forgot|allow|enable|requires?) (?!pass$)|(?:existing|pull|tls|external) secret$/,
     undefined,
   ],
-  // A model needs a cursor to go on, and a request's id to repeat it.
+  // Cursors and request ids stay, because a model needs them to fetch the next page or to repeat a request.
   [
     /(?:^| )(?:(?:next|prev)?page|paging|pagination|next|prev|previous|continuation|continue|cursor|marker|sync|delta|skip|resume|resumption|scroll|start|starting|forward|backward|progress|cancel|cancellation|idempotency|request|change|lock|lease|task|version|design|bos|eos|pad|unk) ?token$/,
     undefined,
   ],
+  // Public keys, and keys in the sense of identifiers.
   [
     /(?:^| )(?:pub|public|publishable|site|host|ssh|gpg|kms|foreign|partition|sort|range|hash|row|cache|idempotency|dedup|dedupe|unique|object|s3|file|blob|project|issue|item|component|node|style|group|next|last|start|evaluated) ?keys?$/,
     undefined,
@@ -56,7 +65,8 @@ const RULES: [RegExp, Kind | undefined][] = [
   ],
 ];
 
-export function kindOfName(name: string): Kind | undefined {
+/** Classifies a name by the built-in rules. Returns `undefined` if the name doesn't suggest a secret. */
+export function kindOfName(name: string): SecretNameKind | undefined {
   if (!HAS_KEYWORD.test(name) || name.split(" ").length > MAX_SPACES + 1) return undefined;
   const words = name
     .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z]{2})/g, "$1$3 $2$4")

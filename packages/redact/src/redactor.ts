@@ -1,39 +1,49 @@
+// Walks the values and texts of one message, and applies every rule to them. A value may be a secret because
+// of its name (a key, a column label or the previous list item), its format, or a user's pattern.
+
 import { literalAt, mapMembers, mapShared, rememberLiteral, toBase64 } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
-import { secretsInColumns } from "./columns.js";
-import { Copies } from "./copies.js";
-import { inBase64, inBase64Runs, inUrlParts, isBinary } from "./encodings.js";
+import { FoundSecrets } from "./copies.js";
+import { PEM_LINE, STARTS_KEY } from "./credential-patterns.js";
+import { isBinary, redactBase64, redactBase64Runs, redactUrlParts } from "./encodings.js";
 import { privateKeysIn, wellKnownIn } from "./formats.js";
-import { MARKER, mark, type Span } from "./marker.js";
-import { HAS_KEYWORD, type Kind } from "./names.js";
-import { mapNotation, type Visitor } from "./notation.js";
-import type { Rules } from "./options.js";
-import { HOLDS_VALUE, namedBy, nameInRecord } from "./records.js";
-import { isHeader, LABEL_MEMBERS, secretsInRows } from "./rows.js";
+import { isHeader, LABEL_MEMBERS, secretsInJsonTables } from "./json-tables.js";
+import { MARKER, replaceWithMarker, type SecretSpan } from "./marker.js";
+import { type NamedValueVisitor, redactNamedValues } from "./named-values.js";
+import { HAS_KEYWORD, type SecretNameKind } from "./names.js";
+import type { RedactionRules } from "./options.js";
+import { asSecretName, HOLDS_VALUE, nameInRecord } from "./records.js";
 import { matchesIn } from "./scan.js";
-import { PEM_LINE, STARTS_KEY } from "./secrets.js";
-import { type Form, isCommonWord, type Named, secretStart } from "./values.js";
+import { secretsInTextTables } from "./text-tables.js";
+import { isCommonWord, type SecretName, secretStart, type ValueSyntax } from "./values.js";
 
-/** For the members that the protocol defines, what to do with each. Their names are never secret. */
-export type Members = Readonly<
-  Record<string, (value: unknown, redactor: Redactor, holder: Fields) => unknown>
+/**
+ * How to redact each member that the protocol defines for an object. The keys of these members are never
+ * redacted.
+ */
+export type MemberRedactors = Readonly<
+  Record<string, (value: unknown, redactor: Redactor, holder: RedactableObject) => unknown>
 >;
 
-type Fields = Record<string, unknown>;
+type RedactableObject = Record<string, unknown>;
 
-/** How many encodings deep a text is looked at: JSON in JSON in base64, and so on. */
+/** How many nested encodings are decoded: JSON in a JSON string in base64, and so on. */
 const MAX_DEPTH = 8;
-/** Fewer characters hold no well-known secret, unless they have a name before it or an escape. */
+/**
+ * A shorter text can't hold a secret by the built-in rules, unless it has a name with a separator, or an
+ * escape.
+ */
 const SHORTEST_SECRET = 16;
+/** Base64 data that is shorter than this is also checked as it stands, without decoding. */
 const MAX_TOKEN = 256;
 const LIKE_BASE64 = /^[\w+/-]{16}/;
 
 /**
- * Runs `redact` with a new redactor, and once more if it has found values by their names or places, to take out their
- * copies. `shortest` is the length from which those are looked for.
+ * Calls `redact` with a new `Redactor`. If that pass finds secrets by their name or context, a second pass
+ * redacts their copies. `shortest` is the minimum length of a secret whose copies are searched for.
  */
-export function redacting<T>(
-  rules: Rules,
+export function redactWithCopies<T>(
+  rules: RedactionRules,
   value: T,
   redact: (value: T, redactor: Redactor) => T,
   shortest?: number,
@@ -43,93 +53,115 @@ export function redacting<T>(
   return first.found?.size ? redact(redacted, new Redactor(rules, { copies: first.found })) : redacted;
 }
 
-/** Takes secrets out of the texts and JSON values of one message. What has none is given back as it is. */
+/**
+ * One pass of redaction over the texts and JSON values of a message. A value without a secret is returned as
+ * the same object.
+ */
 export class Redactor {
-  found: Copies | undefined;
-  readonly #rules: Rules;
-  readonly #copies: Copies | undefined;
+  /** The secrets that this pass has found by their name or context. */
+  found: FoundSecrets | undefined;
+  readonly #rules: RedactionRules;
+  /** In a second pass, the secrets that the first pass found. */
+  readonly #copies: FoundSecrets | undefined;
   readonly #shortest: number | undefined;
-  #visitor: Visitor | undefined;
+  #visitor: NamedValueVisitor | undefined;
   #depth = 0;
 
-  constructor(rules: Rules, { copies, shortest }: { copies?: Copies; shortest?: number }) {
+  constructor(rules: RedactionRules, { copies, shortest }: { copies?: FoundSecrets; shortest?: number }) {
     this.#rules = rules;
     this.#copies = copies;
     this.#shortest = shortest;
   }
 
-  /** `named` is the name that the value stands under, if that may be a secret's. */
-  value(value: unknown, named?: Named, literal?: string): unknown {
+  /**
+   * Redacts any JSON value. `named` is the value's name, if that suggests a secret. `literal` has the
+   * original digits of a number that a double can't hold.
+   */
+  value(value: unknown, named?: SecretName, literal?: string): unknown {
     if (typeof value === "string") return this.#underName(value, named) ?? this.text(value);
     if (typeof value === "number" || typeof value === "bigint") {
-      if (!named && !this.#hasOwnRules) return value;
+      if (!named && !this.#hasPatternsOrCopies) return value;
       const digits = literal ?? String(value);
       return (
-        this.#underName(digits, named) ?? (this.#hasOwnRules && this.#isSecretNumber(digits) ? MARKER : value)
+        this.#underName(digits, named) ??
+        (this.#hasPatternsOrCopies && this.#isSecretNumber(digits) ? MARKER : value)
       );
     }
     if (typeof value !== "object" || value === null) return value;
-    // On a server a result is not serialised yet, and a `URL` is still an object.
+    // On a server the result has not been serialised yet, so an object such as a `URL` is checked in the form
+    // in which it will be sent.
     const sent =
       value instanceof String ? String(value) : ((value as { toJSON?(): unknown }).toJSON?.() ?? value);
     if (sent !== value) {
       const redacted = this.value(sent, named);
       return redacted === sent ? value : redacted;
     }
-    return Array.isArray(value) ? this.#list(value, named) : this.#record(value as Fields, undefined, named);
+    return Array.isArray(value)
+      ? this.#list(value, named)
+      : this.#record(value as RedactableObject, undefined, named);
   }
 
-  /** An object of the protocol's. Anything else in its place is taken as any value. */
-  fields(value: unknown, members: Members): unknown {
+  /**
+   * Redacts an object that the protocol defines, using `members` for its known members. If the value is not a
+   * plain object, it is redacted like any other.
+   */
+  fields(value: unknown, members: MemberRedactors): unknown {
     return isRecord(value) && !value.toJSON ? this.#record(value, members) : this.value(value);
   }
 
-  /** The base64 of a block. */
+  /** Redacts the base64 `data` or `blob` of a block, if it encodes text. */
   payload(base64: unknown, mimeType: unknown): unknown {
     if (typeof base64 !== "string") return this.value(base64);
     if (isBinary(base64)) return base64;
     if (toBase64(base64) !== base64) return this.text(base64);
-    // Some keys are valid base64 as they stand.
-    if (base64.length < MAX_TOKEN && this.#matches(base64) !== base64) return btoa(MARKER);
-    return inBase64(base64, typeof mimeType === "string" ? mimeType : "", this.#inner);
+    // Some API keys happen to be valid base64 themselves.
+    if (base64.length < MAX_TOKEN && this.#redactMatches(base64) !== base64) return btoa(MARKER);
+    return redactBase64(base64, typeof mimeType === "string" ? mimeType : "", this.#redactDecoded);
   }
 
+  /** Redacts a text, including the JSON strings, percent-encoding and base64 inside it. */
   text(text: string): string {
-    if (text.length < SHORTEST_SECRET && !this.#hasOwnRules && !/[:=%>,]/.test(text)) return text;
-    if (this.#depth === MAX_DEPTH) return this.#matches(this.#withoutKeys(text));
+    if (text.length < SHORTEST_SECRET && !this.#hasPatternsOrCopies && !/[:=%>,]/.test(text)) return text;
+    if (this.#depth === MAX_DEPTH) return this.#redactMatches(this.#withoutPrivateKeys(text));
     if (LIKE_BASE64.test(text)) {
-      // A pattern could match in an image by chance, and would ruin it.
+      // A pattern could match by chance in the base64 of an image, and would corrupt it.
       if (isBinary(text) && toBase64(text)) return text;
-      const encoded = inBase64(text, "", this.#inner);
+      const encoded = redactBase64(text, "", this.#redactDecoded);
       if (encoded !== text) return encoded;
     }
     this.#visitor ??= {
       rules: this.#rules,
-      string: this.#inner,
-      isSecretNumber: this.#hasOwnRules ? (literal) => this.#isSecretNumber(literal) : undefined,
+      string: this.#redactDecoded,
+      isSecretNumber: this.#hasPatternsOrCopies ? (literal) => this.#isSecretNumber(literal) : undefined,
       found: (value, kind) => this.#noteFound(value, kind),
     };
-    const named = mapNotation(this.#inColumns(this.#withoutKeys(text)), this.#visitor);
-    const inParts = inUrlParts(named, this.#inner);
-    return inBase64Runs(this.#matches(inParts), this.#inner);
+    const named = redactNamedValues(this.#redactTables(this.#withoutPrivateKeys(text)), this.#visitor);
+    const inParts = redactUrlParts(named, this.#redactDecoded);
+    return redactBase64Runs(this.#redactMatches(inParts), this.#redactDecoded);
   }
 
-  readonly #inner = (text: string): string => {
+  /** Redacts a text that was decoded from another text, and counts it toward `MAX_DEPTH`. */
+  readonly #redactDecoded = (text: string): string => {
     this.#depth++;
     const redacted = this.text(text);
     this.#depth--;
     return redacted;
   };
 
-  /** An item may be named by the one before it, as in `["--token", "…"]`, or be a line of a private key. */
-  #list(list: unknown[], named: Named | undefined, labels?: unknown): unknown[] {
+  /**
+   * Redacts an array. An item may be named by the item before it, as in `["--token", "…"]`, or be a line of a
+   * private key. An array of rows may be a table, whose column labels are its first row or `labels`.
+   */
+  #list(list: unknown[], named: SecretName | undefined, labels?: unknown): unknown[] {
     const [first] = list;
-    // Pairs, such as headers, have a name at the start of each row.
-    const hasHeader = !labels && isHeader(first) && !(first.length === 2 && namedBy(this.#rules, first[0]));
+    // In a list of pairs, such as HTTP headers, each row starts with its own name, so the first row is not a
+    // table's header.
+    const hasHeader =
+      !labels && isHeader(first) && !(first.length === 2 && asSecretName(this.#rules, first[0]));
     const header = hasHeader ? first : labels;
     const columns =
       Array.isArray(first) && isHeader(header) && !named
-        ? header.map((label) => namedBy(this.#rules, label))
+        ? header.map((label) => asSecretName(this.#rules, label))
         : [];
     const isTable = columns.some(Boolean);
     let isInKey = false;
@@ -140,14 +172,18 @@ export class Redactor {
       if (typeof item !== "string" || typeof previous !== "string" || named?.kind === "listed")
         return this.value(item, named, literalAt(list, index));
       isInKey = (isInKey || (this.#rules.hasDefaults && STARTS_KEY.test(previous))) && PEM_LINE.test(item);
-      const form = previous.startsWith("-") ? "literal" : list.length === 2 ? "loose" : "next";
+      const syntax = previous.startsWith("-") ? "literal" : list.length === 2 ? "loose" : "next";
       return isInKey
         ? MARKER
-        : (this.#underName(item, namedBy(this.#rules, previous), form) ?? this.value(item, named));
+        : (this.#underName(item, asSecretName(this.#rules, previous), syntax) ?? this.value(item, named));
     });
   }
 
-  #record(record: Fields, members: Members | undefined, outer?: Named): Fields {
+  #record(
+    record: RedactableObject,
+    members: MemberRedactors | undefined,
+    outer?: SecretName,
+  ): RedactableObject {
     let renamed: Map<string, string> | undefined;
     const mapped = mapMembers(record, (value, key) => {
       if (members && Object.hasOwn(members, key)) return members[key]?.(value, this, record);
@@ -156,7 +192,7 @@ export class Redactor {
       const named =
         outer?.kind === "listed"
           ? outer
-          : (namedBy(this.#rules, key) ??
+          : (asSecretName(this.#rules, key) ??
             (HOLDS_VALUE.test(key) ? (nameInRecord(record, this.#rules) ?? outer) : undefined));
       if (!Array.isArray(value) || !Array.isArray(value[0]))
         return this.value(value, named, literalAt(record, key));
@@ -166,64 +202,80 @@ export class Redactor {
         record[LABEL_MEMBERS.find((each) => each !== key && each in record) ?? ""],
       );
     });
-    return renamed ? withKeys(mapped, renamed) : mapped;
+    return renamed ? withRenamedKeys(mapped, renamed) : mapped;
   }
 
-  /** The value less its secret, or `undefined` if its name doesn't make it one. */
-  #underName(value: string, named: Named | undefined, form: Form = "literal"): string | undefined {
-    const start = named && value !== "" ? secretStart(named, value, form) : undefined;
+  /** Returns the value with its secret replaced, or `undefined` if its name doesn't make it a secret. */
+  #underName(
+    value: string,
+    named: SecretName | undefined,
+    syntax: ValueSyntax = "literal",
+  ): string | undefined {
+    const start = named && value !== "" ? secretStart(named, value, syntax) : undefined;
     if (!named || start === undefined) return undefined;
     this.#noteFound(value.slice(start), named.kind);
     return value.slice(0, start) + MARKER;
   }
 
-  /** Private keys go first. After `NAME=` the first word of one would go alone, and the rest would then be no key. */
-  #withoutKeys(text: string): string {
+  /**
+   * Private keys are redacted before the other rules run. After `NAME=`, those would remove only the first
+   * word of a key, and the rest would no longer be recognised.
+   */
+  #withoutPrivateKeys(text: string): string {
     const keys = this.#rules.hasDefaults ? privateKeysIn(text) : [];
-    return keys.length === 0 ? text : mark(text, keys);
+    return keys.length === 0 ? text : replaceWithMarker(text, keys);
   }
 
-  #inColumns(text: string): string {
+  #redactTables(text: string): string {
     const { kindOf, hasListedNames } = this.#rules;
     if (!/[\n[]/.test(text) || !(hasListedNames || HAS_KEYWORD.test(text))) return text;
-    const cells = [...secretsInColumns(text, kindOf), ...secretsInRows(text, kindOf)];
+    const cells = [...secretsInTextTables(text, kindOf), ...secretsInJsonTables(text, kindOf)];
     for (const [span, kind] of cells) this.#noteFound(text.slice(...span), kind);
-    return mark(
+    return replaceWithMarker(
       text,
       cells.map(([span]) => span),
     );
   }
 
-  #matches(text: string): string {
+  /** Redacts what needs no name: copies of known secrets, well-known formats and the user's patterns. */
+  #redactMatches(text: string): string {
     const { hasDefaults, patterns } = this.#rules;
-    let spans: Span[] = this.#copies?.spansIn(text) ?? [];
+    let spans: SecretSpan[] = this.#copies?.spansIn(text) ?? [];
     if (hasDefaults) spans = spans.concat(wellKnownIn(text, (value) => this.#noteFound(value, "secret")));
     for (const pattern of patterns)
       for (const { 0: match, index } of matchesIn(text, pattern))
         if (match !== "") spans.push([index, index + match.length]);
-    return spans.length === 0 ? text : mark(text, spans);
+    return spans.length === 0 ? text : replaceWithMarker(text, spans);
   }
 
-  /** Whether there is more to look for than the well-known formats, which no number or short text has. */
-  get #hasOwnRules(): boolean {
+  /**
+   * Whether there are user patterns or known secrets to search for. Unlike the built-in formats, those can
+   * match a number or a short text.
+   */
+  get #hasPatternsOrCopies(): boolean {
     return this.#rules.patterns.length > 0 || this.#copies !== undefined;
   }
 
   #isSecretNumber(literal: string): boolean {
-    return this.#matches(literal) !== literal;
+    return this.#redactMatches(literal) !== literal;
   }
 
-  #noteFound(value: string, kind: Kind): void {
-    // To take out the key "password" for a password that is that word would tell what it is.
+  /** Remembers a secret, so that the second pass redacts its copies. */
+  #noteFound(value: string, kind: SecretNameKind): void {
+    // Copies of a name or a common word are left alone. If a password is the word "password", redacting that
+    // key too would reveal it.
     const isName = kind === "listed" ? this.#rules.kindOf(value) === kind : isCommonWord(value);
     if (isName) return;
-    this.found ??= new Copies(this.#shortest);
+    this.found ??= new FoundSecrets(this.#shortest);
     this.found.add(value);
   }
 }
 
-/** Keys that have become the same are numbered, so that no member is lost. */
-function withKeys(record: Fields, renamed: Map<string, string>): Fields {
+/**
+ * Rebuilds an object with its redacted keys. Keys that have become equal are numbered, so that no member is
+ * lost.
+ */
+function withRenamedKeys(record: RedactableObject, renamed: Map<string, string>): RedactableObject {
   const taken = new Set(Object.keys(record));
   let count = 1;
   const members = Object.keys(record).map((key) => {

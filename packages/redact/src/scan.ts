@@ -1,10 +1,16 @@
+// Small helpers for scanning text without parsing it.
+
 import { parseJson } from "@toolpipe/core/internal";
 
-/** What the inside of a JSON string stands for; `undefined` if it has no escape, or one that is not JSON's. */
+/**
+ * Decodes the inside of a JSON string. Returns `undefined` if it has no escapes, or an escape that JSON
+ * doesn't allow.
+ */
 export function unescaped(raw: string): string | undefined {
   return raw.includes("\\") ? (parseJson(`"${raw}"`) as string | undefined) : undefined;
 }
 
+/** The text that a sticky (`y`) pattern matches at an index, if it matches there. */
 export function matchAt(sticky: RegExp, text: string, at: number): string | undefined {
   sticky.lastIndex = at;
   return sticky.exec(text)?.[0];
@@ -20,7 +26,10 @@ export function endOfQuoted(text: string, from: number, quote: string): number {
   return text.length;
 }
 
-/** `matchAll` copies the expression, which costs more than a search of a short text. */
+/**
+ * Like `matchAll`, but tests for a match first. `matchAll` copies the pattern, which costs more than
+ * searching a short text.
+ */
 export function matchesIn(text: string, pattern: RegExp): Iterable<RegExpExecArray> {
   pattern.lastIndex = 0;
   if (!pattern.test(text)) return [];

@@ -1,9 +1,10 @@
-// The formats of well-known credentials. No expression here can take more than linear time: a run of any length is
-// either the last thing that has to match, or can't hold a second start of the same expression.
+// The regular expressions for well-known credential formats, which `formats.ts` applies. None may take more
+// than linear time: an unbounded run is either the last thing that has to match, or can't contain a second
+// start of the same expression.
 
 /**
- * A prefix at the start of a word, which may also follow `\n` as JSON writes it, `%20`, or a terminal's colour code.
- * It looks back only after the prefix, since the engine can then skip most of a text.
+ * Matches a prefix at the start of a word. A word may also start after JSON's `\n`, after `%20`, or after a
+ * terminal colour code. The lookbehind comes after the prefix, so that the engine can skip most of a text.
  */
 const start = (prefix: string, inWord = "A-Za-z0-9"): string =>
   String.raw`${prefix}(?<=(?:^|[^${inWord}]|\\[nrt]|%[0-9A-Fa-f]{2}|[[;]\d{0,3}m)${prefix})`;
@@ -11,24 +12,31 @@ const start = (prefix: string, inWord = "A-Za-z0-9"): string =>
 const ALNUM = "[A-Za-z0-9]";
 const WORD = String.raw`[\w-]`;
 
-/** `{20,}` keeps a counter, which runs out of stack on megabytes. */
+/**
+ * Matches at least `count` characters. A plain `{20,}` keeps a counter, and overflows the stack on megabytes
+ * of text.
+ */
 const atLeast = (count: number, characters: string): string => `${characters}{${count}}${characters}*`;
 
 const PEM_HEADER = "-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----";
 
 const BASE64 = "[A-Za-z0-9+/=]";
-/** What parts the lines of a key: a line break, also as JSON writes it, with an indent, a diff's mark or a line's number. */
+/**
+ * What separates the lines of a PEM key: a space, or a line break (raw or JSON-escaped) with an optional
+ * indent, diff marker or line number.
+ */
 const PEM_BREAK = String.raw`(?:(?:\r?\n|(?:\\r)?\\n){1,2}[ \t>#-]{0,40}(?:\d{1,6}[\t→:|] {0,40})?| )`;
 
 export const PRIVATE_KEY = new RegExp(
   [
     `${PEM_HEADER}(?:(?!-----[BE])[^"]){8,20000}-----END [A-Z0-9 ]{10,40}-----`,
-    // A key whose end is cut off.
+    // A key that is truncated before its END line.
     String.raw`${PEM_HEADER}(?:${PEM_BREAK}[\w-]{1,20}: [\w,-]{1,80}){0,2}${PEM_BREAK}${BASE64}{16}${BASE64}*(?:${PEM_BREAK}${BASE64}{16}${BASE64}*){0,400}(?:${PEM_BREAK}${BASE64}${BASE64}*(?=$|…|\.\.\.|["\r\n]))?`,
   ].join("|"),
   "g",
 );
 
+/** Credentials that can be recognised by their own prefix or shape. */
 const TOKENS = [
   String.raw`${start("eyJ", String.raw`\w-`)}${atLeast(8, WORD)}\.eyJ${WORD}*\.${WORD}*`, // JWT
   `${start("A[KS]IA")}[A-Z0-9]{16}(?![A-Z0-9])`, // AWS
@@ -55,19 +63,26 @@ const TOKENS = [
   String.raw`:AA(?<=\d{8}:AA)${WORD}{33}(?![\w-])`, // Telegram, after the bot's id
 ];
 
-/** The rest of a command's line, up to one of its options. */
+/** The rest of a command line, up to one of its options. */
 const UP_TO = String.raw`[^\r\n|;&]{0,200}? `;
-/** A word of a command line, or the inside of its quotes. The lead ends before the opening quote. */
+/**
+ * A word of a command line, or the inside of a quoted one. The preceding pattern has already consumed any
+ * opening quote.
+ */
 const ARGUMENT = String.raw`(?:(?<=')[^'\r\n]{1,200}|(?<=")[^"\\\r\n]{1,200}|[^\s"'\\\x60-][^\s"'\\\x60]{0,200})`;
 
-/** Secrets that are known by what stands before them. That is the one group, and it stays. */
+/**
+ * Secrets that are recognised by the text before them, their "lead". Each pattern has one capture group,
+ * which is the lead and is not redacted.
+ */
 const AFTER_A_LEAD = [
   String.raw`([Bb]earer )(?=[A-Za-z_.~+/-]{0,60}\d)${atLeast(16, String.raw`[\w.~+/-]`)}=*`,
   String.raw`(hooks\.slack\.[\w.]{1,30}/services/)T\w{1,20}/B\w{1,20}/\w\w*`,
   String.raw`(/api/webhooks/\d{15,22}/)${atLeast(40, WORD)}`, // Discord
-  // The password in a URL. One with a sign that a URL can't have there counts only if it is no port with a path after it.
+  // The password in a URL. It may contain characters that a URL doesn't allow there, unless it could be read
+  // as a port followed by a path.
   String.raw`(://[\w.~%+$-]{0,200}(?:@[\w.-]{1,100})?:)(?!\d{1,5}(?:[/?#,;|)\]]|$))(?:[^\s/?#"\\]{1,200}|[^\s@"\\]{1,200})(?=@[\w[$<{/-])`,
-  String.raw`(:)(?<=["'=\s]\w{1,40}:)[^\s"'\\:]{1,100}(?=@(?:tcp|unix)\()`, // Go's address of MySQL
+  String.raw`(:)(?<=["'=\s]\w{1,40}:)[^\s"'\\:]{1,100}(?=@(?:tcp|unix)\()`, // A MySQL connection string in Go
   String.raw`((?:curl|wget|lftp)${UP_TO}(?:-u ?|--user[ =])["']?[\w.@$\{\}-]{1,80}[:,])${ARGUMENT}`,
   `((?:mysql|mariadb)${UP_TO}-p["']?)${ARGUMENT}`,
   `((?:sshpass|(?:docker|podman|registry|az|oc|cf) login|mongo(?:sh|dump|restore)?(?= ))(?:${UP_TO}| )-p ?["']?)${ARGUMENT}`,
@@ -83,10 +98,16 @@ const AFTER_A_LEAD = [
   String.raw`(:(?<=(?:^|\n)[\w.*-]{1,100}:)(?:\d{4,5}|\*):[\w*-]{1,60}:[\w*-]{1,60}:)[^\s"\\]{4,100}(?=\r?\n|$)`, // .pgpass
 ];
 
-/** Each match is a secret, less the text of its groups, which is at its start. */
+/**
+ * All of the formats above in one pattern. The secret is the match without its lead, which is the captured
+ * text at its start.
+ */
 export const WELL_KNOWN = new RegExp([...TOKENS, ...AFTER_A_LEAD].join("|"), "g");
 
-/** A key as a list of its lines, in JSON or in code. Each line is a string of its own, and stays one. */
+/**
+ * A private key written as a list of its lines, in JSON or in code. Each line is redacted separately, so that
+ * it remains a string.
+ */
 export const KEY_AS_STRINGS = new RegExp(
   String.raw`${PEM_HEADER}(?:(?:\\n)?["'][\s,+]{0,80}["']${BASE64}{1,100}(?=(?:\\n)?["']|$)){1,400}`,
   "g",
@@ -94,5 +115,5 @@ export const KEY_AS_STRINGS = new RegExp(
 export const PEM_LINE = new RegExp(`^${BASE64}{1,100}\\s*$`);
 export const STARTS_KEY = new RegExp(`^\\s*${PEM_HEADER}\\s*$`);
 
-/** A header with cookies. Any of them may be a session's, whatever its name. */
+/** A `Cookie` or `Set-Cookie` header. Any cookie in it may identify a session, whatever its name. */
 export const COOKIES = /cookie["']?:[^\r\n]{1,8192}/gi;

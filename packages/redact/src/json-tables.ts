@@ -1,11 +1,14 @@
+// Finds secrets in tables that are written as JSON text, as spreadsheet and database tools return them: an
+// array of column labels, followed by an array for each row.
+
 // Tables in JSON, as a spreadsheet or a database gives them: a list of labels, and then a list for each row.
-import { before } from "./candidates.js";
-import type { Span } from "./marker.js";
-import type { Kind } from "./names.js";
+import { textBefore } from "./candidates.js";
+import type { SecretSpan } from "./marker.js";
+import type { SecretNameKind } from "./names.js";
 import { matchAt, matchesIn } from "./scan.js";
 import { secretStart } from "./values.js";
 
-/** The members that hold the labels, where the rows are in another. */
+/** The keys under which an object may hold the column labels, when its rows are under another key. */
 export const LABEL_MEMBERS = [
   "columns",
   "cols",
@@ -21,11 +24,11 @@ const LABEL = String.raw`["'][\w ./#()-]{1,60}["']`;
 const HEADER = new RegExp(String.raw`\[\s{0,40}${LABEL}(?:,\s{0,40}${LABEL}){1,200}\s{0,40}\]`, "g");
 const TO_FIRST_ROW = /\s{0,40},\s{0,40}(?:["'](?:rows|values|data|records)["']:\s{0,40}\[\s{0,40})?(?=[[(])/y;
 const TO_NEXT_ROW = /\s{0,40},\s{0,40}(?=[[(])/y;
-/** A value with what follows it. */
+/** One cell, with the comma or closing bracket after it. */
 const CELL =
   /\s{0,40}(?:"((?:\\.|[^"\\]){0,4096})"|'((?:\\.|[^'\\]){0,4096})'|[\w.+-]{1,40})\s{0,40}([,\])])/dy;
 
-/** Whether a row has nothing but labels. */
+/** Whether a row could be a header, because all its cells look like labels. */
 export function isHeader(row: unknown): row is string[] {
   return (
     Array.isArray(row) &&
@@ -33,15 +36,20 @@ export function isHeader(row: unknown): row is string[] {
   );
 }
 
-/** The secrets in such tables of a text, each with the kind of its column. */
-export function secretsInRows(text: string, kindOf: (name: string) => Kind | undefined): [Span, Kind][] {
-  const found: [Span, Kind][] = [];
+/** Returns the position of each secret in a text's JSON tables, with the kind of its column's label. */
+export function secretsInJsonTables(
+  text: string,
+  kindOf: (name: string) => SecretNameKind | undefined,
+): [SecretSpan, SecretNameKind][] {
+  const found: [SecretSpan, SecretNameKind][] = [];
   let end = 0;
   for (const { 0: header, index } of matchesIn(text, HEADER)) {
     if (index < end) continue;
     const labels = header.match(/(?<=["'])[\w ./#()-]+(?=["']\s*[,\]])/g) ?? [];
     const kinds = labels.map(kindOf);
-    const isLabelled = AFTER_LABEL_MEMBER.test(before(text, index, 30));
+    const isLabelled = AFTER_LABEL_MEMBER.test(textBefore(text, index, 30));
+    // Two strings of which the first is a secret's name are a name and its value, unless a key says that they
+    // are labels.
     if (!kinds.some(Boolean) || !isHeader(labels) || (!isLabelled && labels.length === 2 && kinds[0]))
       continue;
     end = index + header.length;
