@@ -1,50 +1,70 @@
+// Reads and validates the arguments of the meta-tools (`list_tools`, `describe_tool`, `filter_tools` and
+// `call_tool`). Each function throws a `MetaToolError` for an invalid argument.
+
 import { HOST_ARGUMENTS } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";
 import { WRAP_RULES, type WrapOptions } from "./wrap.js";
 
-type Media = NonNullable<WrapOptions["media"]>;
+type EnvelopeMediaMode = NonNullable<WrapOptions["media"]>;
 
-export type Arguments = Record<string, unknown>;
+export type MetaToolArguments = Record<string, unknown>;
 
-/** Why a meta-tool won't do what was asked. It becomes an error result, in muster's words where it has any. */
-export class Refusal extends Error {}
+/**
+ * The reason why a meta-tool refuses a call. It becomes an error result for the model. Where muster, the
+ * gateway whose meta-tools these imitate, has the same error, the message is the same.
+ */
+export class MetaToolError extends Error {}
 
-export function nameIn({ name }: Arguments): string {
-  if (typeof name !== "string" || name === "") throw new Refusal("name argument is required");
+export function nameIn({ name }: MetaToolArguments): string {
+  if (typeof name !== "string" || name === "") throw new MetaToolError("name argument is required");
   return name;
 }
 
-export function argumentsIn({ arguments: args }: Arguments): Arguments {
+export function argumentsIn({ arguments: args }: MetaToolArguments): MetaToolArguments {
   if (args === undefined || args === null) return {};
-  if (!isRecord(args)) throw new Refusal("arguments must be a JSON object");
+  if (!isRecord(args)) throw new MetaToolError("arguments must be a JSON object");
   return args;
 }
 
-/** The mode that a call asks for with `include_media`: a boolean, or for programs a mode's name. */
-export function mediaIn({ include_media: value }: Arguments, usual: Media): Media {
-  if (value === undefined || value === null) return usual;
-  if (typeof value === "boolean") return !value ? "summary" : usual === "inline" ? usual : "attach";
+/**
+ * The media mode that a call requests with `include_media`: a boolean, or for programs the name of a mode.
+ * `false` means `"summary"`. `true` means `"attach"`, unless the configured mode is `"inline"`.
+ */
+export function mediaIn(
+  { include_media: value }: MetaToolArguments,
+  fallback: EnvelopeMediaMode,
+): EnvelopeMediaMode {
+  if (value === undefined || value === null) return fallback;
+  if (typeof value === "boolean") return !value ? "summary" : fallback === "inline" ? fallback : "attach";
   if (!WRAP_RULES.media.test(value))
-    throw new Refusal(`include_media must be true, false or ${WRAP_RULES.media.takes}`);
-  return value as Media;
+    throw new MetaToolError(`include_media must be true, false or ${WRAP_RULES.media.takes}`);
+  return value as EnvelopeMediaMode;
 }
 
-export function countIn(args: Arguments, key: string, least: number, usual: number): number {
-  const value = args[key] ?? usual;
-  if (typeof value !== "number") throw new Refusal(`${key} must be a number`);
-  if (Math.trunc(value) < least) throw new Refusal(`${key} must be at least ${least}`);
+/** Reads an optional number, and truncates it to an integer. */
+export function countIn(args: MetaToolArguments, key: string, minimum: number, fallback: number): number {
+  const value = args[key] ?? fallback;
+  if (typeof value !== "number") throw new MetaToolError(`${key} must be a number`);
+  if (Math.trunc(value) < minimum) throw new MetaToolError(`${key} must be at least ${minimum}`);
   return Math.trunc(value);
 }
 
-/** An optional argument of one type. Ignoring one of another would give a wrong answer that looks right. */
-export function optionalIn<T extends string | boolean>(args: Arguments, key: string, usual: T): T {
-  const value = args[key] ?? usual;
-  if (typeof value !== typeof usual) throw new Refusal(`${key} must be a ${typeof usual}`);
+/**
+ * Reads an optional argument of the same type as its default. Another type is refused, since ignoring it
+ * would give a wrong result that looks right.
+ */
+export function optionalIn<T extends string | boolean>(args: MetaToolArguments, key: string, fallback: T): T {
+  const value = args[key] ?? fallback;
+  if (typeof value !== typeof fallback) throw new MetaToolError(`${key} must be a ${typeof fallback}`);
   return value as T;
 }
 
-/** A filter that is ignored would let everything pass. One that is empty asks for nothing, and so does no harm. */
-export function refuseOthers(args: Arguments, known: string[]): void {
+/**
+ * Refuses an unknown argument, such as muster v5's `labels`, because ignoring a filter would let every tool
+ * through. An empty value filters nothing and is allowed, as are the arguments that a host adds to every
+ * call.
+ */
+export function refuseUnknownArguments(args: MetaToolArguments, known: string[]): void {
   const isEmpty = (value: unknown): boolean =>
     value === undefined ||
     value === "" ||
@@ -53,5 +73,7 @@ export function refuseOthers(args: Arguments, known: string[]): void {
     (key) => ![...known, ...HOST_ARGUMENTS].includes(key) && !isEmpty(args[key]),
   );
   if (other !== undefined)
-    throw new Refusal(`${other.slice(0, 60)} is not supported here; the arguments are ${known.join(", ")}`);
+    throw new MetaToolError(
+      `${other.slice(0, 60)} is not supported here; the arguments are ${known.join(", ")}`,
+    );
 }

@@ -1,11 +1,13 @@
 import type { Tool } from "@toolpipe/core";
 import { CALL_TOOL } from "@toolpipe/core/internal";
 
+/** How many tools `filter_tools` returns by default. */
 export const DEFAULT_LIMIT = 5;
 
 const name = { type: "string", description: "The tool's name." };
 const annotations = { readOnlyHint: true };
 
+/** The schemas of the arguments of `filter_tools`. */
 export const FILTER_ARGUMENTS = {
   pattern: { type: "string", description: "A glob for the name, such as git_*." },
   description_filter: { type: "string", description: "Text that the description must contain." },
@@ -19,7 +21,10 @@ export const FILTER_ARGUMENTS = {
   offset: { type: "number", description: "How many matches to skip. Default: 0." },
 };
 
-/** What a gateway lists in place of its tools. */
+/**
+ * The definitions of the four meta-tools, which a gateway lists in place of its own tools. A model finds and
+ * calls the hidden tools through them.
+ */
 export const META_TOOLS: readonly Tool[] = [
   {
     name: "list_tools",

@@ -1,13 +1,22 @@
 import type { Tool } from "@toolpipe/core";
 import { globMatcher } from "@toolpipe/core/kit";
-import { type Arguments, countIn, optionalIn, Refusal, refuseOthers } from "./arguments.js";
+import {
+  countIn,
+  type MetaToolArguments,
+  MetaToolError,
+  optionalIn,
+  refuseUnknownArguments,
+} from "./arguments.js";
 import { DEFAULT_LIMIT, FILTER_ARGUMENTS } from "./definitions.js";
 
 const SUMMARY_LENGTH = 120;
 
-/** The answer of `filter_tools`. */
-export async function filterTools(tools: Tool[], args: Arguments): Promise<object> {
-  refuseOthers(args, Object.keys(FILTER_ARGUMENTS));
+/**
+ * Implements the meta-tool `filter_tools`, by which a model searches the tools behind a gateway. It filters
+ * by name and description, ranks by `query` if there is one, and returns one page.
+ */
+export async function filterTools(tools: Tool[], args: MetaToolArguments): Promise<object> {
+  refuseUnknownArguments(args, Object.keys(FILTER_ARGUMENTS));
   const pattern = optionalIn<string>(args, "pattern", "");
   const description = optionalIn<string>(args, "description_filter", "");
   const query = optionalIn<string>(args, "query", "");
@@ -18,7 +27,7 @@ export async function filterTools(tools: Tool[], args: Arguments): Promise<objec
 
   const fold = (text: string): string => (caseSensitive ? text : text.toLowerCase());
   const nameMatches = matcher(fold(pattern) || "*", pattern);
-  // The search's libraries are loaded when they are first needed, and start-up is spared them.
+  // The search libraries are imported on first use, to keep start-up fast.
   const ranked = query
     ? (await import("./search/rank.js")).rank(tools, query)
     : tools.map((tool) => ({ tool, score: undefined }));
@@ -59,7 +68,10 @@ export function descriptionOf({ description }: Tool): string {
   return typeof description === "string" ? description : "";
 }
 
-/** The first line that has words. A Python docstring starts with an empty one. */
+/**
+ * The first line of the description that has any words, truncated. A Python docstring starts with an empty
+ * line.
+ */
 function summaryOf(tool: Tool): string {
   const lines = descriptionOf(tool).split(/[\r\n]/);
   const line = [...(lines.find((each) => /[\p{L}\p{N}]/u.test(each)) ?? "").trim()];
@@ -70,6 +82,6 @@ function matcher(glob: string, asGiven: string): (name: string) => boolean {
   try {
     return globMatcher(glob);
   } catch {
-    throw new Refusal(`Invalid pattern ${JSON.stringify(asGiven)}: syntax error in pattern`);
+    throw new MetaToolError(`Invalid pattern ${JSON.stringify(asGiven)}: syntax error in pattern`);
   }
 }

@@ -1,9 +1,13 @@
 import type { Tool } from "@toolpipe/core";
-import { type Arguments, countIn } from "./arguments.js";
+import { countIn, type MetaToolArguments } from "./arguments.js";
 import { descriptionOf } from "./filter-tools.js";
 
-/** The answer of `list_tools`. A caller that asks for no page may know nothing of pages, and so gets every tool. */
-export function listTools(all: Tool[], args: Arguments): object {
+/**
+ * Implements the meta-tool `list_tools`, which returns the name and description of each tool behind a
+ * gateway. A caller that gives neither `limit` nor `offset` may not know about paging, so it gets every tool
+ * and no paging fields.
+ */
+export function listTools(all: Tool[], args: MetaToolArguments): object {
   const limit = countIn(args, "limit", 1, Infinity);
   const offset = countIn(args, "offset", 0, 0);
   const tools = all

@@ -15,42 +15,58 @@ import {
   withMetaKey,
 } from "@toolpipe/core/internal";
 import { addedText, checkOptions, errorResult, explain, isRecord, rules } from "@toolpipe/core/kit";
-import { type Authorize, accessFor, modelAccessFor, readersFor } from "./access.js";
-import { type Arguments, argumentsIn, mediaIn, nameIn, Refusal } from "./arguments.js";
+import { type Authorize, accessFor, modelAccessFor, readerToolsFor } from "./access.js";
+import { argumentsIn, type MetaToolArguments, MetaToolError, mediaIn, nameIn } from "./arguments.js";
 import { META_TOOLS } from "./definitions.js";
 import { descriptionOf, filterTools } from "./filter-tools.js";
 import { listTools } from "./list-tools.js";
-import { refuseStrays } from "./strays.js";
+import { refuseMisplacedArguments } from "./misplaced-arguments.js";
 import { WRAP_DEFAULTS, WRAP_RULES, type WrapOptions, wrapResult } from "./wrap.js";
 
 export interface MetaToolsOptions extends WrapOptions {
   /**
-   * Whether a caller's token may see and call a tool; asked only for calls that carry `authInfo`. A server
-   * checks scopes on the name `call_tool` alone, so without this option such calls are refused.
+   * Returns `true` if a caller's token may see and call a hidden tool. It is consulted only for calls that
+   * carry `authInfo`. A server checks OAuth scopes only against the name `call_tool`, so without this option
+   * all such calls are refused.
+   *
+   * Allow `read_result` too, or the rest of a shortened result can't be read. On an `McpServer` of SDK v2,
+   * the hidden tool's own `scopeChallenge` applies as well.
    */
   authorize?: Authorize;
 }
 
 const optionRules = { ...WRAP_RULES, authorize: rules.function };
 
+/** The name and option rules of `metaTools`, for validating a configuration. */
 export const metaToolsDescription: MiddlewareDescription = { name: "metaTools", options: optionRules };
 
-/** Errors that tell the client what to do before it calls again: declare a capability, or visit a URL. */
+/**
+ * The JSON-RPC errors that the client itself has to act on, by declaring a capability (-32021) or visiting a
+ * URL (-32042). They are passed on as errors, and not turned into results.
+ */
 const ERRORS_FOR_THE_CLIENT = [-32021, -32042];
 
 /**
- * Lists `list_tools`, `describe_tool`, `filter_tools` and `call_tool` in place of a server's own tools, which
- * are then found and called through them.
+ * Makes a server a gateway: it lists `list_tools`, `describe_tool`, `filter_tools` and `call_tool` in place
+ * of its own tools, and a model finds and calls those hidden tools through them. `call_tool` returns the
+ * hidden tool's result in an envelope; see `wrapResult`. A hidden tool can still be called by its own name.
+ *
+ * The meta-tools' own errors are `isError` results without an envelope. So is a JSON-RPC error from the
+ * hidden tool, with its code and data in `_meta["toolpipe/error"]`, unless the client has to act on it.
+ *
+ * Put other middleware inside this one, where they see the hidden tool's name and result. `budget`,
+ * `mediaGate` and `forHost` work on either side.
  *
  * @example
- * pipeline([metaTools({ authorize: (tool, { authInfo }) => authInfo.scopes.includes(tool.name) })]).attach(server);
+ * pipeline([metaTools({ authorize: (tool, { authInfo }) => authInfo.scopes.includes(tool.name)
+ * })]).attach(server);
  */
 export function metaTools(options: MetaToolsOptions = {}): Middleware {
   const { authorize, media, hideMeta } = {
     ...WRAP_DEFAULTS,
     ...checkOptions("metaTools", options, optionRules),
   };
-  /** The errors of `call_tool` itself, which go without an envelope. */
+  /** The error results that this middleware has made itself. They are not wrapped in an envelope. */
   const ownErrors = new WeakSet<ToolResult>();
 
   async function serve(
@@ -61,23 +77,24 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
     const args = argumentsOf(call);
     switch (call.name) {
       case "list_tools":
-        return answer(listTools(await modelAccessFor(context, authorize).all(), args));
+        return jsonResult(listTools(await modelAccessFor(context, authorize).all(), args));
       case "describe_tool": {
         const tool = await modelAccessFor(context, authorize).find(nameIn(args));
         const { annotations, inputSchema, name, outputSchema } = tool;
-        return answer({ annotations, description: descriptionOf(tool), inputSchema, name, outputSchema });
+        return jsonResult({ annotations, description: descriptionOf(tool), inputSchema, name, outputSchema });
       }
       case "filter_tools":
-        return answer(await filterTools(await modelAccessFor(context, authorize).all(), args));
+        return jsonResult(await filterTools(await modelAccessFor(context, authorize).all(), args));
       case CALL_TOOL: {
         const hidden = { ...call, name: nameIn(args), arguments: argumentsIn(args) };
-        const form = { media: mediaIn(args, media), hideMeta }; // A bad value is refused before the tool has run.
-        refuseStrays(args, await modelAccessFor(context, authorize).find(hidden.name));
-        // The stages further in count the envelope toward their limits.
-        return next(withMetaKey(hidden, ENVELOPES_KEY, [form, ...announcedEnvelopes(hidden)]));
+        const envelopeOptions = { media: mediaIn(args, media), hideMeta }; // A bad value is refused before the tool has run.
+        refuseMisplacedArguments(args, await modelAccessFor(context, authorize).find(hidden.name));
+        // Announces the envelope in `_meta`, so that stages further in, such as `budget`, count it toward
+        // their size limits.
+        return next(withMetaKey(hidden, ENVELOPES_KEY, [envelopeOptions, ...announcedEnvelopes(hidden)]));
       }
       default:
-        // A tool can still be called by its own name, but that is no way round `authorize`.
+        // A tool can still be called by its own name, but that must not bypass `authorize`.
         if (authorize && context.authInfo) await accessFor(context, authorize).find(call.name);
         return next(call);
     }
@@ -86,21 +103,22 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
   return {
     name: "metaTools",
     phase: "gateway",
-    // The note of a cut result names the tool that reads on, and a model can call only what is listed.
+    // Tools such as `read_result` stay listed. The note on a cut (shortened) result tells the model to call
+    // one, and a model can call only listed tools.
     async listTools(_params, _next, context) {
-      const readers = await readersFor(context, authorize).catch(() => []);
+      const readers = await readerToolsFor(context, authorize).catch(() => []);
       return { tools: [...META_TOOLS, ...readers] };
     },
     callTool(call, next, context) {
       if (call.name !== CALL_TOOL) explain(context, "a meta-tool is answered here");
       return serve(call, next, context).catch((error: unknown) => {
-        const result = toResult(error, call);
+        const result = toErrorResult(error, call);
         explain(context, "the call failed, which a model is told in a result");
         ownErrors.add(result);
         return result;
       });
     },
-    // Wrapping here, not in `callTool`, reaches a task's result too.
+    // The envelope is added here and not in `callTool`, because this hook also sees the result of a task.
     result(result, context) {
       const { call } = context;
       if (call.name !== CALL_TOOL || ownErrors.has(result)) return result;
@@ -110,16 +128,20 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
   };
 }
 
-function argumentsOf(call: ToolCall): Arguments {
+function argumentsOf(call: ToolCall): MetaToolArguments {
   return isRecord(call.arguments) ? call.arguments : {};
 }
 
-function answer(value: object): ToolResult {
+function jsonResult(value: object): ToolResult {
   return { content: [addedText(JSON.stringify(value, null, 2))] };
 }
 
-function toResult(error: unknown, call: ToolCall): ToolResult {
-  if (error instanceof Refusal) return errorResult(error.message);
+/**
+ * Turns a refusal, or a hidden tool's JSON-RPC error, into an error result that the model can read. Any other
+ * error is thrown again.
+ */
+function toErrorResult(error: unknown, call: ToolCall): ToolResult {
+  if (error instanceof MetaToolError) return errorResult(error.message);
   if (call.name !== CALL_TOOL || !(error instanceof RpcError) || ERRORS_FOR_THE_CLIENT.includes(error.code))
     throw error;
   const { code, message, data } = error;

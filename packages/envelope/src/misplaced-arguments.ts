@@ -1,47 +1,60 @@
+// A gateway's `call_tool` passes only its `arguments` object to the hidden tool. Models sometimes put a
+// tool's arguments next to that object, or under another name. The tool would then run without them, and a
+// run that has lost its `dry_run` can't be undone.
+
 // Models sometimes put a tool's arguments beside `arguments`, or under another name. The tool would then run without
 // them, and a lost `dry_run` can't be taken back.
 import type { Tool } from "@toolpipe/core";
 import { CALL_TOOL, CALL_TOOL_ARGUMENTS, own } from "@toolpipe/core/internal";
 import { isRecord, jsonEqual, stringifyExact } from "@toolpipe/core/kit";
-import { type Arguments, argumentsIn, Refusal } from "./arguments.js";
+import { argumentsIn, type MetaToolArguments, MetaToolError } from "./arguments.js";
 
-/** A model has its own call before it, so the right form need not repeat a long value. */
+/**
+ * The error shows a longer value as `…`. The model can see its own call, so the value need not be repeated.
+ */
 const MAX_VALUE_LENGTH = 200;
+/** The most names or arguments that the error lists. */
 const MAX_NAMED = 20;
 
-/** Refuses a call of `call_tool` that has something which the hidden tool would not get, and shows the right form. */
-export function refuseStrays(call: Arguments, { name, inputSchema }: Tool): void {
+/**
+ * Refuses a call of `call_tool` that has arguments which the hidden tool would not receive. The error shows
+ * the call in its correct form.
+ */
+export function refuseMisplacedArguments(call: MetaToolArguments, { name, inputSchema }: Tool): void {
   const given = argumentsIn(call);
   const declared = isRecord(inputSchema?.properties) ? inputSchema.properties : {};
-  // `reason` is the gateway's, unless the tool takes one too and would go without.
-  const isGateways = (key: string): boolean =>
+  // `reason` belongs to the gateway, unless the hidden tool also declares a `reason` and `arguments` lacks
+  // it.
+  const belongsToGateway = (key: string): boolean =>
     CALL_TOOL_ARGUMENTS.includes(key) &&
     !(key === "reason" && Object.hasOwn(declared, key) && !Object.hasOwn(given, key));
-  // Models in strict mode send `null` for what they leave out.
-  const strays = Object.entries(call).filter(
-    ([key, value]) => !isGateways(key) && (value ?? null) !== null && !jsonEqual(value, own(given, key)),
+  // Models in strict mode send `null` for what they omit, so that is ignored. So is a value that `arguments`
+  // also has.
+  const misplaced = Object.entries(call).filter(
+    ([key, value]) =>
+      !belongsToGateway(key) && (value ?? null) !== null && !jsonEqual(value, own(given, key)),
   );
-  if (strays.length === 0) return;
+  if (misplaced.length === 0) return;
 
-  // An object that the tool doesn't take, such as `args`, stands for `arguments` itself.
-  const meant = strays.flatMap(([key, value]) =>
+  // An object that the tool doesn't declare, such as `args`, was meant to be `arguments` itself.
+  const meant = misplaced.flatMap(([key, value]) =>
     isRecord(value) && !Object.hasOwn(declared, key) ? Object.entries(value) : [[key, value] as const],
   );
   const members = Object.entries({ ...given, ...Object.fromEntries(meant) }).map(
-    ([key, value]) => `${written(key)}:${written(value)}`,
+    ([key, value]) => `${shortJson(key)}:${shortJson(value)}`,
   );
-  const names = strays.map(([key]) => written(key));
-  throw new Refusal(
-    `The tool did not run: ${CALL_TOOL} passes on only what is inside "arguments", and ${listed(names, ", ")} stood beside that. ` +
-      `Call it as {"name":${JSON.stringify(name)},"arguments":{${listed(members, ",")}}}`,
+  const names = misplaced.map(([key]) => shortJson(key));
+  throw new MetaToolError(
+    `The tool did not run: ${CALL_TOOL} passes on only what is inside "arguments", and ${shortList(names, ", ")} stood beside that. ` +
+      `Call it as {"name":${JSON.stringify(name)},"arguments":{${shortList(members, ",")}}}`,
   );
 }
 
-function written(value: unknown): string {
+function shortJson(value: unknown): string {
   const json = stringifyExact(value) ?? "null";
   return json.length > MAX_VALUE_LENGTH ? "…" : json;
 }
 
-function listed(items: string[], separator: string): string {
+function shortList(items: string[], separator: string): string {
   return [...items.slice(0, MAX_NAMED), ...(items.length > MAX_NAMED ? ["…"] : [])].join(separator);
 }

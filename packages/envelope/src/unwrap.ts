@@ -1,15 +1,21 @@
+// The client's side of a gateway. The gateway's `call_tool` returns an envelope, which is a hidden tool's
+// whole result serialised as JSON text, and these functions restore the original result.
+
 import type { Middleware, MiddlewareDescription, ToolResult } from "@toolpipe/core";
 import { CALL_TOOL, envelopeIn, resultIn } from "@toolpipe/core/internal";
 import { explain } from "@toolpipe/core/kit";
 
-/** That of `unwrapEnvelope`. */
+/** The name and option rules of `unwrapEnvelope`, for validating a configuration. */
 export const description: MiddlewareDescription = { name: "envelope", options: {} };
 
 /**
- * Takes a result out of its `call_tool` envelope, one layer a call. What is no envelope comes back as it is.
+ * Takes a result out of its `call_tool` envelope, and restores the media and `_meta` that travelled beside
+ * the text. It reads the envelopes of toolpipe, early muster and muster v5. Each call removes one envelope. A
+ * result that is not an envelope is returned unchanged.
  *
  * @example
- * const result = unwrapResult(await client.callTool({ name: "call_tool", arguments: { name: "screenshot" } }));
+ * const result = unwrapResult(await client.callTool({ name: "call_tool", arguments: { name: "screenshot" }
+ * }));
  */
 export function unwrapResult(outer: Partial<ToolResult>): ToolResult {
   const envelope = envelopeIn(outer);
@@ -17,7 +23,7 @@ export function unwrapResult(outer: Partial<ToolResult>): ToolResult {
 }
 
 /**
- * For a client of a gateway: unwraps the results of `call_tool`, and of no other tool.
+ * Middleware for a client of a gateway. It unwraps the results of `call_tool`, and of no other tool.
  *
  * @example
  * pipeline([unwrapEnvelope()]).attach(client);

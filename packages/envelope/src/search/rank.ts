@@ -1,4 +1,6 @@
-// Ranks tools for a search by BM25, over their names, descriptions and arguments.
+// This folder implements the `query` of the meta-tool `filter_tools`. It ranks tools by BM25 over their
+// names, titles, descriptions and arguments. A model searches without knowing the tools' exact words, so
+// words are compared by their English stems and by some synonyms. Nothing is translated.
 
 import type { Tool } from "@toolpipe/core";
 import { isRecord } from "@toolpipe/core/kit";
@@ -7,17 +9,23 @@ import MiniSearch from "minisearch";
 import { SYNONYMS } from "./synonyms.js";
 import { isStopWord, termsOf } from "./terms.js";
 
-/** How many times a word of a tool's name counts, and what a synonym and a stop word of the search are worth beside its other words. */
+/**
+ * `name` is how many times each word of a tool's name is indexed. `synonym` and `stopWord` scale the score of
+ * a synonym and of a stop word in the query, where any other word counts 1.
+ */
 const WEIGHTS = { name: 3, synonym: 0.6, stopWord: 0.2 };
 
-/** The indexes of the latest lists of tools, by their text. Callers who may see different tools have different ones. */
+/**
+ * Caches the indexes of recent tool lists, keyed by their text. Callers who may see different tools need
+ * different indexes.
+ */
 const indexes = new LRUCache<string, MiniSearch>({ max: 16 });
 
 let synonymGroups: string[][] | undefined;
 
-/** The tools that share a word or its synonym with the search, best first. */
+/** The tools that match a word of the query or one of its synonyms, best first. */
 export function rank(tools: Tool[], search: string): { tool: Tool; score: number }[] {
-  const index = indexOf(tools);
+  const index = searchIndexFor(tools);
   const scores = new Map<number, number>();
   for (const term of new Set(termsOf(search)))
     for (const [id, score] of scoresFor(term, index)) scores.set(id, (scores.get(id) ?? 0) + score);
@@ -26,7 +34,10 @@ export function rank(tools: Tool[], search: string): { tool: Tool; score: number
     .map(([id, score]) => ({ tool: tools[id] as Tool, score: Math.round(score * 1e4) / 1e4 }));
 }
 
-/** Of a term and its synonyms only the best counts for a tool, so that none gains by saying one thing in many ways. */
+/**
+ * Each tool's score for one term, keyed by the tool's position. Only the best match among the term and its
+ * synonyms counts, so that a tool doesn't gain by saying one thing in many ways.
+ */
 function scoresFor(term: string, index: MiniSearch): Map<number, number> {
   synonymGroups ??= SYNONYMS.map(termsOf);
   const ownWeight = isStopWord(term) ? WEIGHTS.stopWord : 1;
@@ -38,12 +49,13 @@ function scoresFor(term: string, index: MiniSearch): Map<number, number> {
   return best;
 }
 
-function indexOf(tools: Tool[]): MiniSearch {
+function searchIndexFor(tools: Tool[]): MiniSearch {
   const texts = tools.map((tool): [name: string, about: string] => [tool.name, wordsAbout(tool)]);
   const key = JSON.stringify(texts);
   const known = indexes.get(key);
   if (known) return known;
-  // All of a tool's terms are one field, since a word's rarity would otherwise be judged for each field alone.
+  // All of a tool's terms go in one field, because MiniSearch would otherwise compute a word's rarity
+  // separately for each field.
   const index = new MiniSearch({
     fields: ["terms"],
     tokenize: (terms) => terms.split(" "),
@@ -51,7 +63,7 @@ function indexOf(tools: Tool[]): MiniSearch {
   });
   index.addAll(
     texts.map(([name, about], id) => {
-      // In a name, even a stop word may be all that tells two tools apart: `log_in`, `get_me`.
+      // Stop words are kept in names, where one may be all that distinguishes two tools: `log_in`, `get_me`.
       const terms = [
         ...termsOf(`${name} `.repeat(WEIGHTS.name)),
         ...termsOf(about).filter((term) => !isStopWord(term)),

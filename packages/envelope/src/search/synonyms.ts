@@ -1,6 +1,7 @@
-// A search is written by someone who has not seen the tools, and who may well say "remove" where a tool says "delete".
+// The synonyms for the tool search of `filter_tools`. A model writes its query before it has seen the tools,
+// and may say "remove" where a tool says "delete".
 
-/** Everyday words of software, in groups that may stand for each other. A word may be in several. */
+/** Each string is a group of common software words that match each other. A word may be in several groups. */
 export const SYNONYMS: readonly string[] = [
   "create make new add generate build produce",
   "add append insert attach",

@@ -1,11 +1,15 @@
-// How a text is split into the terms that a search compares.
+// Splits queries and tool descriptions into the terms that the tool search of `filter_tools` compares.
 
 import { stem } from "porter2";
 
-/** Scripts that have no spaces between their words, or none before a word's endings. */
+/**
+ * A run of characters in a writing system that has no spaces between words, or none before a word's
+ * particles.
+ */
 const UNSPACED =
   /([\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]{1,1000})/u;
 const BETWEEN_WORDS = /[^\p{L}\p{M}\p{N}]/u;
+/** The boundaries inside a camelCase word. */
 const BETWEEN_PARTS = /(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/u;
 
 const STOP_WORDS = new Set(
@@ -14,12 +18,15 @@ const STOP_WORDS = new Set(
     will please so than then them they their some any s t`),
 );
 
-/** Whether a term is that of an English word which says next to nothing about a subject. */
+/** Whether a term is the stem of a common English word that says almost nothing about a subject. */
 export function isStopWord(term: string): boolean {
   return STOP_WORDS.has(term);
 }
 
-/** The stems of a text's words. In a script that has no spaces, each character and each pair of neighbours is a term. */
+/**
+ * The stems of a text's words. In a writing system without spaces, such as Chinese, each character and each
+ * pair of adjacent characters is a term.
+ */
 export function termsOf(text: string): string[] {
   return text
     .normalize("NFKC")
