@@ -2,8 +2,6 @@
 // tool's arguments next to that object, or under another name. The tool would then run without them, and a
 // run that has lost its `dry_run` can't be undone.
 
-// Models sometimes put a tool's arguments beside `arguments`, or under another name. The tool would then run without
-// them, and a lost `dry_run` can't be taken back.
 import type { Tool } from "@toolpipe/core";
 import { CALL_TOOL, CALL_TOOL_ARGUMENTS, own } from "@toolpipe/core/internal";
 import { isRecord, jsonEqual, stringifyExact } from "@toolpipe/core/kit";

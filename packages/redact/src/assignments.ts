@@ -2,7 +2,6 @@
 // URL or source code. The scanner in `named-values.ts` calls this for each name that suggests a secret, and
 // `values.ts` then decides whether a candidate really is one.
 
-// A value after `name:` or `name=`, in a file of settings, a log, a URL or source code.
 import {
   AFTER_NAME,
   blockScalar,

@@ -1,7 +1,6 @@
 // Reads a candidate from a given index of a text: a quoted string, a word, the text of an XML element or a
 // YAML block. A candidate is a piece of text that may be the value of a name which suggests a secret.
 
-// Reads what may be a value, from where it starts: a string, a word, an element's text or a block of YAML.
 import type { SecretSpan } from "./marker.js";
 import { endOfQuoted, matchAt } from "./scan.js";
 import type { SecretName, ValueSyntax } from "./values.js";

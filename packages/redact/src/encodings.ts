@@ -1,8 +1,6 @@
 // A secret may be inside base64 or percent-encoded text. These functions decode such text, pass it to a
 // `redact` callback, and encode it again only if it has changed.
 
-// A secret may stand in a text that is itself encoded. These functions give that text to `redact`, and encode it again
-// only if it has changed.
 import { beginsAsText, charsetOf, decodeBase64, decodeHead, encodeBase64 } from "@toolpipe/core/internal";
 import { mimeTypeOf } from "@toolpipe/core/kit";
 import { charsets } from "#charsets";

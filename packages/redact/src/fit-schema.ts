@@ -3,8 +3,6 @@
 // doesn't fit, a stand-in is used: a dummy value that the schema accepts.
 // https://modelcontextprotocol.io/specification/2025-11-25/server/tools#output-schema
 
-// A client throws a result away if its structured content doesn't fit the listed schema, and the marker is no number,
-// e-mail address or UUID.
 import { encodePointer, type Schema, Validator } from "@cfworker/json-schema";
 import type { ToolResult } from "@toolpipe/core";
 import { mapMembers, mapShared, withoutPromisedData } from "@toolpipe/core/internal";

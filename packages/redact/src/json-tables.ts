@@ -1,7 +1,6 @@
 // Finds secrets in tables that are written as JSON text, as spreadsheet and database tools return them: an
 // array of column labels, followed by an array for each row.
 
-// Tables in JSON, as a spreadsheet or a database gives them: a list of labels, and then a list for each row.
 import { textBefore } from "./candidates.js";
 import type { SecretSpan } from "./marker.js";
 import type { SecretNameKind } from "./names.js";

@@ -1,7 +1,6 @@
 // Handles records such as `{ name: "DB_PASSWORD", value: "…" }`, where one member holds the name of the value
 // that another member holds. It covers both parsed objects and records inside a text.
 
-// Records such as `{ name: "DB_PASSWORD", value: "…" }`, where the name of a value is the value of another member.
 import { type SecretNameInText, textBefore } from "./candidates.js";
 import type { RedactionRules } from "./options.js";
 import { matchAt } from "./scan.js";

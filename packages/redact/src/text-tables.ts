@@ -1,7 +1,6 @@
 // Finds secrets in plain-text tables whose header names a column of secrets: CSV, TSV, Markdown, and the
 // tables that a database client or a command prints.
 
-// Tables whose header names a column of secrets: CSV, TSV, Markdown, and those that a database or a command prints.
 import type { SecretSpan } from "./marker.js";
 import type { SecretNameKind } from "./names.js";
 import { HOLDS_NAME, HOLDS_VALUE } from "./records.js";

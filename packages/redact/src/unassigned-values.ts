@@ -3,8 +3,6 @@
 // search from a name is bounded, unless the text that it reads is then redacted.
 
 import { looksGenerated } from "./appearance.js";
-// The ways in which a text gives a value to a name without a `:` or `=`. A search from a name is bounded, unless what it
-// reads is then taken out.
 import {
   AFTER_NAME,
   candidateAt,

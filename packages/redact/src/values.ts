@@ -1,8 +1,6 @@
 // Decides whether a value is a secret, given a name that suggests one. The name alone is not enough: source
 // code, manuals and templates have the same names next to a type, a variable, a sentence or a placeholder.
 
-// Whether the value beside a name is a secret. Source code, manuals and templates have the same names, beside a type, a
-// variable, a sentence or a placeholder.
 import { looksGenerated, looksLikePassphrase, looksLikePassword, looksRandom } from "./appearance.js";
 import type { SecretNameKind } from "./names.js";
 

@@ -2,8 +2,6 @@
 // the name and the length limit, so that replicas of a server and stored conversations agree on it. That
 // makes it a stored format: the same name must give the same alias in every release.
 
-// An alias stands for a name that a host or provider would refuse. It depends on that name alone, so that replicas
-// and stored histories agree on it. That makes it a stored format: the same name has to give the same alias for good.
 import { fingerprint } from "@toolpipe/core/internal";
 import { asString } from "../draft.js";
 

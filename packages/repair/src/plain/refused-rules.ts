@@ -2,8 +2,6 @@
 // refuse the whole request. Such a rule is removed from the schema and stated in a description instead, and
 // the server still enforces it.
 
-// For some valid rules of JSON Schema, a provider refuses the whole request. Such a rule is told in words instead, and the
-// server still checks it.
 import { literalAt, mapSubschemas, someSchema } from "@toolpipe/core/internal";
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
 import { asString, type RawFields } from "../draft.js";

@@ -1,7 +1,6 @@
 // Implements the need `singleTypes`. In Gemini's schemas `type` is a single name. Gemini refuses a list of
 // types, and also a keyword beside a type that it doesn't apply to, such as `items` beside `string`.
 
-// In Gemini's schemas `type` is one name. It refuses a list, and a keyword such as `items` beside any type but its own.
 import { literalAt, mapSchemas, mapSubschemas, rememberLiteral, someSchema } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
 import type { RawFields } from "../draft.js";

@@ -2,8 +2,6 @@
 // On such a runtime the schema is interpreted with `@cfworker/json-schema`, the library that SDK v2 uses
 // there.
 
-// Ajv compiles a schema to code, which Cloudflare Workers forbid. There a schema is interpreted, with the library that SDK v2
-// uses on that runtime.
 import { dereference, type Schema, validate } from "@cfworker/json-schema";
 import type { RawFields } from "../draft.js";
 
