@@ -3,11 +3,16 @@ import { explain, mapBlocks } from "@toolpipe/core/kit";
 import { lift } from "./lift.js";
 import { restoreAnnotations } from "./restore.js";
 
+/**
+ * The name and option rules by which the proxy offers this middleware, as in `--use annotation-preserver`.
+ */
 export const description: MiddlewareDescription = { name: "annotation-preserver", options: {} };
 
 /**
- * Puts annotations back on blocks that an inner stage rebuilt without any, and lifts those nested in an
- * embedded resource to its block, where the SDKs keep them.
+ * Restores the annotations of blocks that an inner stage rebuilt without any, by comparing the result with
+ * the tool's original result. It also moves annotations from inside an embedded `resource` up to its block,
+ * since the SDKs keep them only there. Values for which the SDKs would reject the result, such as `priority:
+ * 5`, are neither restored nor moved.
  *
  * @example
  * pipeline([annotationPreserver(), someStageThatRebuildsBlocks]).attach(server);

@@ -1,10 +1,14 @@
+// Filters a result's blocks by `annotations.audience`, which says whether a block is meant for the user, for
+// the model ("assistant") or for both.
+
 import { isFor, type Middleware, type Role, type ToolResult } from "@toolpipe/core";
 import { blocksOf, explain, mapBlocks, oneOf, payloadOf, placeholderText } from "@toolpipe/core/kit";
 
 const ROLE = oneOf("user", "assistant");
 
 /**
- * The result with only the blocks that are meant for `role`. A block with no audience is for both.
+ * Returns the result with only the blocks that are meant for `role`, and no placeholders for the others. A
+ * block with no audience is meant for both roles.
  *
  * @example
  * render(forAudience(result, "user").content);
@@ -17,15 +21,17 @@ export function forAudience<Result extends ToolResult>(result: Result, role: Rol
 }
 
 /**
- * Withholds the blocks that are meant only for the other role. Each leaves a placeholder that tells its type
- * and nothing of what it says. Put it inside `structuredMerger`, which then sees what the role will see.
+ * A middleware that replaces each block meant only for the other role with a placeholder. The placeholder
+ * gives the block's type (and the MIME type and size of media), but none of its content. `structuredContent`
+ * has no audience, and is not filtered. Put this inside `structuredMerger`, so that the merger sees the same
+ * blocks as `role` will.
  *
  * @example
  * pipeline([structuredMerger(), audienceFilter("assistant")]).attach(client);
  */
 export function audienceFilter(role: Role): Middleware {
   checkRole("audienceFilter", role);
-  const advice = `it is meant for the ${otherThan(role)} only`;
+  const advice = `it is meant for the ${otherRole(role)} only`;
   return {
     name: "audienceFilter",
     result: (result, context) =>
@@ -42,11 +48,12 @@ export function audienceFilter(role: Role): Middleware {
   };
 }
 
-function checkRole(owner: string, role: Role): void {
+/** Throws if `role` is not an MCP role. `functionName` names the public function in the error message. */
+function checkRole(functionName: string, role: Role): void {
   if (!ROLE.test(role))
-    throw new TypeError(`${owner}: the role takes ${ROLE.takes}, but got ${JSON.stringify(role)}`);
+    throw new TypeError(`${functionName}: the role takes ${ROLE.takes}, but got ${JSON.stringify(role)}`);
 }
 
-function otherThan(role: Role): Role {
+function otherRole(role: Role): Role {
   return role === "user" ? "assistant" : "user";
 }

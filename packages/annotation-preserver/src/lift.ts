@@ -2,8 +2,11 @@ import type { ContentBlock } from "@toolpipe/core";
 import { isRecord, jsonEqual, omit, validAnnotations } from "@toolpipe/core/kit";
 
 /**
- * Moves annotations from inside an embedded resource to its block, whose own values win. Invalid ones stay
- * where they are: the SDKs ignore them there, but would reject the result for them on the block.
+ * Moves annotations from inside an embedded resource up to its block, where the SDKs keep them. If both have
+ * a key, the block's value wins.
+ *
+ * Invalid values are not moved: the SDKs ignore them in the resource, but would reject the result if they
+ * were on the block. The resource keeps its annotations unless the block ends up with all of their values.
  */
 export function lift(block: ContentBlock): ContentBlock {
   if (block.type !== "resource" || !isRecord(block.resource)) return block;

@@ -12,8 +12,12 @@ import {
 import { lift } from "./lift.js";
 
 /**
- * Gives each block of `rebuilt` that has no annotations those of its source: the block with the same content,
- * or else the one of the same type in the same place. Where that is ambiguous, the block is left as it is.
+ * Copies annotations from the blocks of `source` to the blocks of `rebuilt` that have none. Use it in a
+ * handler that relays another server's result.
+ *
+ * A block is matched with the source block that has the same content. Failing that, it is matched by
+ * position, if the types agree and the run of changed blocks around it has kept its length. A block whose
+ * match is ambiguous is left as it is, and so is a block made with `addedText`, which has no source.
  *
  * @example
  * const upstream = await client.callTool(call);
@@ -25,22 +29,27 @@ export function restoreAnnotations<Result extends ToolResult>(
 ): Result {
   const sources = blocksOf(source as ToolResult) ?? [];
   const blocks = blocksOf(rebuilt);
-  const isBare = (block: ContentBlock, index: number): boolean =>
+  const lacksAnnotations = (block: ContentBlock, index: number): boolean =>
     block !== sources[index] && isRecord(block) && block.annotations === undefined && !isAddedText(block);
-  if (!blocks?.some(isBare)) return rebuilt;
+  if (!blocks?.some(lacksAnnotations)) return rebuilt;
   const annotations = sources.map((block) =>
     isRecord(block) ? validAnnotations(lift(block).annotations) : undefined,
   );
   if (!annotations.some(Boolean)) return rebuilt;
 
   const candidates = blocks.flatMap((block, index) => (isAddedText(block) ? [] : [{ block, index }]));
-  const later = candidates.map(({ block }) => block);
-  const ambiguous = ambiguousBodies(sources, annotations, later);
+  const rebuiltBlocks = candidates.map(({ block }) => block);
+  const ambiguous = ambiguousBodies(sources, annotations, rebuiltBlocks);
   const found = new Map<number | undefined, Annotations | undefined>();
-  for (const { from, to, match } of alignBlocks(sources, later)) {
-    if (from === undefined || to === undefined || match === "guess" || ambiguous.has(bodyOf(later[to])))
+  for (const { from, to, match } of alignBlocks(sources, rebuiltBlocks)) {
+    if (
+      from === undefined ||
+      to === undefined ||
+      match === "guess" ||
+      ambiguous.has(bodyOf(rebuiltBlocks[to]))
+    )
       continue;
-    if (match !== "position" || sources[from]?.type === later[to]?.type)
+    if (match !== "position" || sources[from]?.type === rebuiltBlocks[to]?.type)
       found.set(candidates[to]?.index, annotations[from]);
   }
   return mapBlocks(rebuilt, (block, index) => {
@@ -49,11 +58,15 @@ export function restoreAnnotations<Result extends ToolResult>(
   });
 }
 
-/** Bodies that the source has with differing annotations, and that no longer occur as often as they did. */
+/**
+ * Finds the bodies (a block's text or data) that can't be matched safely. Such a body occurs in several
+ * source blocks with different annotations, and a different number of times in the rebuilt blocks, so nothing
+ * shows which of the copies have survived.
+ */
 function ambiguousBodies(
   sources: ContentBlock[],
   annotations: unknown[],
-  later: ContentBlock[],
+  rebuiltBlocks: ContentBlock[],
 ): Set<string | undefined> {
   const groups = new Map<string | undefined, { first: unknown; differ: boolean; surplus: number }>();
   sources.forEach((block, index) => {
@@ -62,7 +75,7 @@ function ambiguousBodies(
     group.surplus++;
     groups.set(bodyOf(block), group);
   });
-  for (const block of later) {
+  for (const block of rebuiltBlocks) {
     const group = groups.get(bodyOf(block));
     if (group) group.surplus--;
   }

@@ -1,6 +1,10 @@
-// Async context for a bundle that was not made for Node. Whether the runtime has any is found out as the bundle runs.
+// The version of `#async-context` for bundles that are not built for Node, such as Cloudflare Workers. It
+// looks for `AsyncLocalStorage` at run time, and still works, with a warning, if the runtime has none.
 
-/** A value that follows the work started while it is set. */
+/**
+ * The part of `AsyncLocalStorage` that this package uses: a value that follows the async work started under
+ * `run`.
+ */
 export interface AsyncContext<T> {
   getStore(): T | undefined;
   run<Result>(value: T, work: () => Promise<Result>): Promise<Result>;
@@ -11,15 +15,17 @@ interface AsyncHooks {
   AsyncLocalStorage?: new <T>() => AsyncContext<T>;
 }
 
+/** Creates an async context that looks for `AsyncLocalStorage` when `run` is first called. */
 export function createAsyncContext<T>(): AsyncContext<T> {
   let context: AsyncContext<T> | undefined;
   return {
     getStore: () => context?.getStore(),
     async run(value, work) {
       if (!context) {
-        // Calls don't share one promise for this, since Cloudflare Workers tie a promise to the request that made it.
+        // Concurrent calls each do this lookup and don't share one promise, since Cloudflare Workers tie a
+        // promise to the request that created it.
         const Storage = await findAsyncLocalStorage();
-        context ??= Storage ? new Storage<T>() : missingContext();
+        context ??= Storage ? new Storage<T>() : fallbackContext();
       }
       return context.run(value, work);
     },
@@ -27,8 +33,9 @@ export function createAsyncContext<T>(): AsyncContext<T> {
 }
 
 /**
- * Cloudflare Workers have the module only with a compatibility flag, and a static import would keep any other Worker
- * from loading. Bundlers leave an import that they can't resolve as it is, if it stands in a `try`.
+ * Imports `node:async_hooks` dynamically, unless the class is a global. Cloudflare Workers have the module
+ * only with a compatibility flag, so a static import would keep a Worker without that flag from loading. The
+ * import is in a `try` because bundlers then leave it as it is if they can't resolve it.
  */
 async function findAsyncLocalStorage(): Promise<AsyncHooks["AsyncLocalStorage"]> {
   try {
@@ -47,16 +54,17 @@ const NOT_FORWARDED =
   "Or use a client without metaForwarder, and pass _meta: forwardMeta(inboundMeta) yourself.";
 
 /**
- * Carries nothing, and tells the author so, once. It waits until a value is asked for while one should have been set,
- * because a client alone, or a server that calls no other, loses nothing without async context.
+ * The fallback for a runtime without `AsyncLocalStorage`: it carries no value, and logs one warning. The
+ * warning waits until `getStore` is called during a `run`, because a client alone, or a server that calls no
+ * other server, loses nothing without async context.
  */
-function missingContext<T>(): AsyncContext<T> {
+function fallbackContext<T>(): AsyncContext<T> {
   let running = 0;
-  let hasTold = false;
+  let hasWarned = false;
   return {
     getStore() {
-      if (running > 0 && !hasTold) {
-        hasTold = true;
+      if (running > 0 && !hasWarned) {
+        hasWarned = true;
         console.error(NOT_FORWARDED);
       }
       return undefined;

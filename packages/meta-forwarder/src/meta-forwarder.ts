@@ -1,3 +1,6 @@
+// The `metaForwarder` middleware. It plays two roles: on a server it tracks each "served call" (a tool call
+// that this process handles), and on a client it ties each "backend call" to the served call it is made for.
+
 import {
   type Context,
   isComplete,
@@ -8,19 +11,30 @@ import {
   type ToolResult,
 } from "@toolpipe/core";
 import { concealed, explain, isRecord } from "@toolpipe/core/kit";
-import { isWordedFor, metaFor, noteAnswer, withKnownBlocks } from "./answers.js";
+import { backendMetaFor, quotesArgument, recordBackendResult, withTrackedBlocks } from "./backend-results.js";
 import { scopes } from "./link-calls.js";
 import { type MetaForwarderOptions, readPolicy, traceIdsIn } from "./policy.js";
 import { oldestOpenCall, ServedCall } from "./served-call.js";
 
-/** How many calls are out that clients have made for a served call. A server looks for such a call only while there is one. */
-let sending = 0;
+/**
+ * How many backend calls are in flight for served calls. While there are none, a server's request can't come
+ * from a client in this process, so the server skips the async context lookup.
+ */
+let backendCallsInFlight = 0;
 
 const REASON = "_meta is carried across the hop, less the keys that are denied";
 
 /**
- * Carries `_meta` across hops. Attach it to a server and to the clients that its handlers use: the request's
- * trace keys go onto the calls made for it, and their results' `_meta` onto its result. Nearer values win.
+ * Forwards `_meta` through a server that calls other servers (backends). Attach it to the server and to the
+ * clients that its handlers use. The request's trace keys are added to the backend calls made for it, and the
+ * `_meta` of their results is added to its result. A key that a message already has is never overwritten, and
+ * a key is forwarded only if the options on both the server and the client allow it.
+ *
+ * If an inner stage returns a result with no `_meta` at all, the tool's own is restored. What is restored or
+ * forwarded to a result is redacted, if the pipeline has `redact`.
+ *
+ * Backend calls are found through `AsyncLocalStorage`. While the calls of different callers overlap, `_meta`
+ * that can't be tied to a request is left off, with one warning. Use `linkCalls` to tie it.
  *
  * @example
  * const pipe = pipeline([metaForwarder({ request: ["traceparent", "com.example/*"] })]);
@@ -30,16 +44,19 @@ const REASON = "_meta is carried across the hop, less the keys that are denied";
 export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
   const policy = readPolicy("metaForwarder", options);
 
-  /** Puts `farther` beneath a message's own `_meta`, and strips what is denied. */
-  function withMeta<T extends { _meta?: Meta }>(message: T, farther?: Meta): T {
-    const near = message._meta;
-    if (near !== undefined && !isRecord(near)) return message;
-    const merged = addsTo(near, farther) ? { ...farther, ...near } : near;
+  /** Adds `forwarded` to a message's `_meta`, whose own keys win, and strips the denied keys. */
+  function withMeta<T extends { _meta?: Meta }>(message: T, forwarded?: Meta): T {
+    const own = message._meta;
+    if (own !== undefined && !isRecord(own)) return message;
+    const merged = addsKeys(own, forwarded) ? { ...forwarded, ...own } : own;
     const _meta = merged && policy.strip(merged);
-    return _meta === near ? message : { ...message, _meta };
+    return _meta === own ? message : { ...message, _meta };
   }
 
-  /** A result with no `_meta` at all was rebuilt by a stage that didn't think of it. */
+  /**
+   * Restores the tool's `_meta` on a result that has none, since a stage has rebuilt that result and
+   * forgotten it. An empty `_meta` is taken as deliberate, and stays empty.
+   */
   function restore(result: ToolResult, context: Context): ToolResult {
     if (!isRecord(result)) return result;
     const lost = result._meta === undefined ? context.original?._meta : undefined;
@@ -48,22 +65,25 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
     return restored;
   }
 
-  /** What goes onto a call from the request that it may have been made for. */
+  /**
+   * Returns the `_meta` to add to a backend call from `outer`, the served call in whose async context it is
+   * made. Unless the call is known to be for `outer`, that is only the trace ids.
+   */
   function fromRequest(call: ToolCall, outer: ServedCall, isForOuter: boolean): Meta | undefined {
     const all = policy.request(outer.meta);
     if (!all || isForOuter) return all;
     const traceIds = traceIdsIn(all);
-    if (addsTo({ ...traceIds, ...call._meta }, all)) tellHowToLink();
+    if (addsKeys({ ...traceIds, ...call._meta }, all)) warnOfUnlinkedCall();
     return traceIds;
   }
 
-  /** What goes onto a result from the answers to the calls that were made for it. */
-  function fromAnswers(served: ServedCall, result: ToolResult, context: Context): Meta | undefined {
-    const { own, leftOff } = metaFor(served, context.original);
+  /** Returns the `_meta` to add to a served call's result, from the backend results that belong to it. */
+  function fromBackends(served: ServedCall, result: ToolResult, context: Context): Meta | undefined {
+    const { own, leftOff } = backendMetaFor(served, context.original);
     const merged = (metas: Meta[]): Meta | undefined =>
       policy.result(Object.fromEntries(metas.flatMap(Object.entries)));
     const meta = merged(own);
-    if (leftOff.length > 0 && addsTo({ ...meta, ...result._meta }, merged(leftOff))) tellHowToLink();
+    if (leftOff.length > 0 && addsKeys({ ...meta, ...result._meta }, merged(leftOff))) warnOfUnlinkedCall();
     return meta && concealed(context, meta);
   }
 
@@ -72,23 +92,25 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
     phase: "restore",
     result: restore,
     async callTool(received, next, context): Promise<Outcome> {
-      // With no transport there is no side, and a call may be both made for another and served here.
+      // Under `pipeline.run` there is no transport, so `side` is undefined. The call may then be both a
+      // backend call of `outer` and a served call itself.
       const { side } = context;
-      const scope = side === "server" && sending === 0 ? undefined : scopes.getStore();
-      const around = scope?.served.isOpen ? scope.served : undefined;
-      const outer = side === "server" ? undefined : around;
+      const scope = side === "server" && backendCallsInFlight === 0 ? undefined : scopes.getStore();
+      const enclosing = scope?.served.isOpen ? scope.served : undefined;
+      const outer = side === "server" ? undefined : enclosing;
+      // Async context is trusted if the handler used `linkCalls`, or if no other caller has overlapped.
       const isCertain = !!outer && (!!scope?.isLinked || !outer.hasOverlapped);
-      const hadOwnArguments = !!outer && !isCertain && outer.isHandedOnBy(received);
-      const call = withMeta(received, outer && fromRequest(received, outer, isCertain || hadOwnArguments));
+      const hadServedArguments = !!outer && !isCertain && outer.hasUniqueArgumentsOf(received);
+      const call = withMeta(received, outer && fromRequest(received, outer, isCertain || hadServedArguments));
 
-      const parent = scope?.isSending ? around : outer;
+      const parent = scope?.isSending ? enclosing : outer;
       const served =
         side === "client"
           ? undefined
           : new ServedCall(call, context.callerKey, policy.request(call._meta), parent);
       const inner = served ? { served } : outer && { served: outer, isSending: true };
       const sends = inner && !served ? 1 : 0;
-      sending += sends;
+      backendCallsInFlight += sends;
       let outcome: Outcome | undefined;
       let result: ToolResult;
       try {
@@ -96,42 +118,48 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
         if (!isRecord(outcome)) return outcome;
         if (!isComplete(outcome)) return withMeta(outcome);
         const restored = restore(outcome, context);
-        result = withMeta(restored, served && fromAnswers(served, restored, context));
+        result = withMeta(restored, served && fromBackends(served, restored, context));
       } finally {
-        sending -= sends;
-        served?.close({ mayWorkOn: context.toolMayBeRunning || isTask(outcome) });
+        backendCallsInFlight -= sends;
+        served?.close({ mayStillRun: context.toolMayBeRunning || isTask(outcome) });
       }
       if (result !== outcome) explain(context, REASON);
 
+      // Record a backend call's result, so that the served call can pick up its `_meta` when it ends.
       const isBackendCall = side === "client" || (side === undefined && !!scope);
       if (!isBackendCall || !oldestOpenCall()) return result;
       const meta = policy.result(result._meta);
-      const content = noteAnswer(result, meta);
+      const content = recordBackendResult(result, meta);
       const doubt = isCertain
         ? undefined
-        : { content, hadOwnArguments, isWordedForCall: isWordedFor(call, result) };
-      if (outer?.isOpen && (meta || doubt)) outer.answers.push({ meta, doubt });
-      // An SDK's client would copy the blocks, so only those of `run` can be known again.
-      return meta && doubt && side === undefined ? withKnownBlocks(result, meta) : result;
+        : { content, hadServedArguments, hasQuotedArgument: quotesArgument(call, result) };
+      if (outer?.isOpen && (meta || doubt)) outer.backendResults.push({ meta, doubt });
+      // An SDK client copies the blocks, so only under `pipeline.run` can they be recognised by identity.
+      return meta && doubt && side === undefined ? withTrackedBlocks(result, meta) : result;
     },
   };
 }
 
-const addsTo = (near: Meta | undefined, farther: Meta | undefined): boolean =>
-  !!farther && Object.keys(farther).some((key) => !near || !Object.hasOwn(near, key));
+/** Whether `forwarded` has a key that `own` lacks. */
+const addsKeys = (own: Meta | undefined, forwarded: Meta | undefined): boolean =>
+  !!forwarded && Object.keys(forwarded).some((key) => !own || !Object.hasOwn(own, key));
 
-/** A task's handler goes on after its call has been answered. */
+/** Whether the response is a task handle. A task's handler keeps running after that response. */
 const isTask = (outcome: Outcome | undefined): boolean =>
   isRecord(outcome) && !isComplete(outcome) && outcome.resultType !== "input_required";
 
-let hasTold = false;
+let hasWarned = false;
 
-function tellHowToLink(): void {
-  if (hasTold) return;
-  hasTold = true;
+/**
+ * Warns, once in the process, that `_meta` was left off because a backend call could not be tied to a
+ * request.
+ */
+function warnOfUnlinkedCall(): void {
+  if (hasWarned) return;
+  hasWarned = true;
   console.warn(
     "toolpipe: metaForwarder has left _meta off, because calls of different callers overlapped and it could not tell " +
-      "whose a backend call was. To link a handler's calls, use linkCalls of @toolpipe/meta-forwarder in the handler: " +
+      "which caller a backend call was made for. To link a handler's calls, use linkCalls of @toolpipe/meta-forwarder in the handler: " +
       "await linkCalls(() => backend.callTool(…))(), or queue.add(linkCalls(() => backend.callTool(…))).",
   );
 }

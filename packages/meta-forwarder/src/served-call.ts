@@ -1,39 +1,50 @@
-// Async context says which call a piece of work was started by. That is not always the call that it is for: a shared
-// queue runs everybody's jobs in the context of whichever handler started its worker. So async context is believed
-// only while no other caller has had a call open, and this file keeps track of that.
+// Tracks the tool calls that this process is serving, and whether those of different callers have overlapped.
+// Async context says which call started a piece of work, which is not always the call that the work is for: a
+// shared queue runs every job in the context of the handler that started its worker. So async context is
+// trusted only while no other caller has had a call open.
 
 import type { Meta, ToolCall } from "@toolpipe/core";
 import { isRecord, jsonEqual } from "@toolpipe/core/kit";
 
-/** Another server's answer to a call that was made in the async context of a served call. */
-export interface Answer {
-  /** What may cross of its `_meta`. */
+/** What is kept of a backend's result, when the backend was called in the async context of a served call. */
+export interface BackendResult {
+  /** The keys of the result's `_meta` that may be forwarded. */
   meta: Meta | undefined;
-  /** Set unless the answer is known to be for the served call. */
+  /**
+   * The evidence to weigh when the served call ends. It is absent if the result is known to belong to that
+   * call.
+   */
   doubt?: {
-    content: Excerpt[];
-    /** Whether the call that it answers had the served call's arguments. */
-    hadOwnArguments: boolean;
-    /** Whether the answer has a short text that is built round an argument of the call that it answers. */
-    isWordedForCall: boolean;
+    content: BlockFingerprint[];
+    /** Whether the backend call had the served call's arguments, which no other caller's open call had. */
+    hadServedArguments: boolean;
+    /** Whether the result has a short text that contains an argument of the backend call. */
+    hasQuotedArgument: boolean;
   };
 }
 
-/** A block's text or data in short, so that no answer is kept in memory: its length and its two ends. */
-export interface Excerpt {
+/** Identifies a block's text or data by its length and its two ends, so that no result is kept in memory. */
+export interface BlockFingerprint {
   length: number;
   key: string;
 }
 
-/** How long a handler that has not answered, because its call was cancelled or became a task, counts as still at work. */
+/**
+ * How long a call still counts for overlaps after it was cancelled, timed out or became a task, since its
+ * handler may still be running.
+ */
 const LINGER_MS = 60_000;
 
-/** The calls that are open side by side: those of the process, or those that it serves for one call of its own. */
+/**
+ * A set of concurrent calls: either the top-level calls of the process, or the calls that this process serves
+ * as the backend of one of its own served calls.
+ */
 class OpenCalls {
   readonly all = new Set<ServedCall>();
-  /** Goes up whenever a call starts while another caller's is open. */
+  /** Goes up whenever a call starts while another caller's call is open or lingering. */
   overlaps = 0;
   readonly #countByCaller = new Map<unknown, number>();
+  /** The caller whose call has ended while its handler may still be running, and until when that counts. */
   #lingering: { caller: unknown; until: number } | undefined;
 
   add(call: ServedCall): void {
@@ -43,14 +54,14 @@ class OpenCalls {
     if (this.#countByCaller.size > 1 || this.#lingersOtherThan(caller)) this.overlaps++;
   }
 
-  remove(call: ServedCall, mayWorkOn: boolean): void {
+  remove(call: ServedCall, mayStillRun: boolean): void {
     const { caller } = call;
     const count = this.#countByCaller.get(caller) as number;
     this.all.delete(call);
     if (count > 1) this.#countByCaller.set(caller, count - 1);
     else this.#countByCaller.delete(caller);
-    // Several callers who linger are kept as one that nobody is.
-    if (mayWorkOn)
+    // If several callers linger, a new object represents them all, since it differs from every caller.
+    if (mayStillRun)
       this.#lingering = {
         caller: this.#lingersOtherThan(caller) ? {} : caller,
         until: Date.now() + LINGER_MS,
@@ -64,23 +75,32 @@ class OpenCalls {
 }
 
 /** Shared by all forwarders, since a server may make a pipeline for each request and keep one queue for all. */
-const ofProcess = new OpenCalls();
+const topLevelCalls = new OpenCalls();
 let started = 0;
 
-/** A moment, for telling whether something has happened since a call began. */
-export const now = (): number => started;
+/**
+ * A logical clock: the number of served calls started so far. It shows whether something has happened since a
+ * given call began.
+ */
+export const logicalTime = (): number => started;
 
-export const oldestOpenCall = (): ServedCall | undefined => ofProcess.all.values().next().value;
+export const oldestOpenCall = (): ServedCall | undefined => topLevelCalls.all.values().next().value;
 
-/** A call that is being served, with the answers to the calls that were made in its async context. */
+/**
+ * A tool call that this process is serving, with the results of the backend calls made in its async context.
+ */
 export class ServedCall {
+  /** The request's `callerKey`, which is equal only for requests from the same caller. */
   readonly caller: unknown;
   readonly startedAt = ++started;
-  /** The request's `_meta`, as far as it may go on. */
+  /** The keys of the request's `_meta` that may be forwarded to a backend. */
   readonly meta: Meta | undefined;
-  /** Cleared when the call ends: timers and sockets made during it keep its async context for ever. */
+  /**
+   * False once the call has ended. Timers and sockets created during the call keep its async context for
+   * ever.
+   */
   isOpen = true;
-  answers: Answer[] = [];
+  backendResults: BackendResult[] = [];
 
   #arguments: ToolCall["arguments"];
   #parent: ServedCall | undefined;
@@ -88,14 +108,16 @@ export class ServedCall {
   readonly #overlapsBefore: number;
   #children: OpenCalls | undefined;
 
-  /** `parent` is the call that this one was made for, where a gateway and its backend are in one process. */
+  /**
+   * `parent` is the served call whose handler made this call, if a server and its backend share one process.
+   */
   constructor(call: ToolCall, caller: unknown, meta: Meta | undefined, parent: ServedCall | undefined) {
     this.caller = caller;
     this.meta = meta;
     this.#arguments = call.arguments;
     this.#parent = parent;
     if (parent) parent.#children ??= new OpenCalls();
-    this.#siblings = parent ? (parent.#children as OpenCalls) : ofProcess;
+    this.#siblings = parent ? (parent.#children as OpenCalls) : topLevelCalls;
     this.#overlapsBefore = this.#siblings.overlaps;
     this.#siblings.add(this);
   }
@@ -105,21 +127,26 @@ export class ServedCall {
     return this.#siblings.overlaps !== this.#overlapsBefore || !!this.#parent?.hasOverlapped;
   }
 
-  /** Whether a call hands on this one's arguments, which no other caller's open call has. */
-  isHandedOnBy({ arguments: given }: ToolCall): boolean {
+  /**
+   * Whether a backend call has exactly this call's arguments, and no other caller's open call has the same.
+   * That is evidence that the backend call was made for this call. Empty arguments are no evidence.
+   */
+  hasUniqueArgumentsOf({ arguments: given }: ToolCall): boolean {
     if (!isRecord(given) || Object.keys(given).length === 0 || !jsonEqual(given, this.#arguments))
       return false;
     for (const other of this.#siblings.all) {
       if (other.caller !== this.caller && jsonEqual(given, other.#arguments)) return false;
     }
-    return !this.#parent?.hasOverlapped || this.#parent.isHandedOnBy({ name: "", arguments: given });
+    return !this.#parent?.hasOverlapped || this.#parent.hasUniqueArgumentsOf({ name: "", arguments: given });
   }
 
-  /** Ends the call, and lets go of what a timer or socket would keep alive through its async context. */
-  close({ mayWorkOn }: { mayWorkOn: boolean }): void {
+  /**
+   * Ends the call, and releases the data that a timer or socket would keep alive through its async context.
+   */
+  close({ mayStillRun }: { mayStillRun: boolean }): void {
     this.isOpen = false;
-    this.answers = [];
+    this.backendResults = [];
     this.#arguments = this.#parent = undefined;
-    this.#siblings.remove(this, mayWorkOn);
+    this.#siblings.remove(this, mayStillRun);
   }
 }

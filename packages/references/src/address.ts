@@ -1,4 +1,6 @@
-// What a reference looks like, and where a call has any.
+// Parses references, and finds them in a call's arguments. A reference is a string that is nothing but the
+// address of a store entry (`toolpipe://store/ID`, with an optional query) or of a file
+// (`toolpipe://file/ABSOLUTE/PATH`). Either may have `as=base64` in its query.
 
 import { parseStoreUri } from "@toolpipe/core/internal";
 
@@ -6,36 +8,44 @@ const FILE_PREFIX = "toolpipe://file/";
 const START = /^\s{0,100}toolpipe:\/\/(?:store|file)\//;
 const AS_BASE64 = /[?&]as=base64$|(?<=\?)as=base64&/;
 
+/** A parsed reference: either the id of a store entry with an optional query, or the path of a file. */
 export type Reference = { asBase64: boolean } & (
   | { id: string; query: string | undefined }
   | { path: string }
 );
 
-/** The reference that a string is. One that goes on in other words is a text that speaks of an address. */
+/**
+ * Parses a string as a reference. Returns `undefined` for other strings, such as a sentence that only starts
+ * with an address.
+ */
 export function referenceIn(text: string): Reference | undefined {
   if (!START.test(text)) return undefined;
   const written = text.trim();
   const address = written.replace(AS_BASE64, "");
   const asBase64 = address !== written;
-  // A path may have spaces, and a jq program line breaks too.
+  // A path may contain spaces but no line breaks. A query may contain both, since a jq program can. An id may
+  // contain neither.
   if (address.startsWith(FILE_PREFIX))
     return /[\r\n]/.test(address) ? undefined : { path: address.slice(FILE_PREFIX.length - 1), asBase64 };
   const { id = "", part, query = part ? `part=${part}` : undefined } = parseStoreUri(address) ?? {};
   return /\s/.test(id) ? undefined : { id, query, asBase64 };
 }
 
-/** Each reference in a call's arguments, at any depth, with its text and the argument that it is in. */
+/**
+ * Finds the references in a call's arguments, at any depth. Each comes with the string as it was written
+ * (`text`) and the name of the top-level argument that contains it.
+ */
 export function referencesIn(args: unknown): { reference: Reference; text: string; argument: string }[] {
   const found = [];
   for (const [argument, given] of Object.entries(args ?? {})) {
-    // A list, since the arguments may be nested too deep for recursion.
-    const waiting: unknown[] = [given];
-    while (waiting.length > 0) {
-      const value = waiting.pop();
+    // An explicit stack, since the arguments may be nested too deeply for recursion.
+    const stack: unknown[] = [given];
+    while (stack.length > 0) {
+      const value = stack.pop();
       const reference = typeof value === "string" && referenceIn(value);
       if (reference) found.push({ reference, text: value, argument });
       else if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value))
-        for (const member of Object.values(value)) waiting.push(member);
+        for (const member of Object.values(value)) stack.push(member);
     }
   }
   return found;

@@ -1,8 +1,9 @@
-// What a reference to a file stands for. Node's modules are asked for at run time, so that the package loads without them.
+// Resolves a `toolpipe://file/` reference to the file's content, if the file is in one of the allowed
+// folders. Node's modules are loaded on first use, so that the package also loads on runtimes without them.
 
 import { encodeBase64, tryOr } from "@toolpipe/core/internal";
 import type { Reference } from "./address.js";
-import { type Content, type Refusal, textOrBase64, tooLarge } from "./content.js";
+import { type ReferenceContent, type ReferenceRefusal, textOrBase64, tooLarge } from "./content.js";
 
 const files = () => process.getBuiltinModule("node:fs/promises");
 const paths = () => process.getBuiltinModule("node:path");
@@ -11,16 +12,17 @@ export function absolute(folder: string): string {
   return paths().resolve(folder);
 }
 
+/** Reads the file that a reference names, as text if it is UTF-8 and as base64 otherwise, or says why not. */
 export async function fromFolders(
   { path: written, asBase64 }: Extract<Reference, { path: string }>,
   { folders, maxBytes }: { folders: string[]; maxBytes: number },
-): Promise<Content | Refusal> {
+): Promise<ReferenceContent | ReferenceRefusal> {
   if (folders.length === 0)
     return {
       refusal: 'No files can be passed: the option "folders" of references lists no folder.',
       isUnknown: true,
     };
-  // A model writes a path as it is, and a program encodes it.
+  // A model writes a path literally, whereas a program percent-encodes it, so both readings are tried.
   const path =
     (await realPathIn(folders, written)) ??
     (await realPathIn(
@@ -28,7 +30,8 @@ export async function fromFolders(
       tryOr(() => decodeURIComponent(written), written),
     ));
   if (path === undefined) {
-    // One message serves both cases, so that it doesn't tell what exists outside.
+    // A missing file and a file outside the folders get the same message, so that a caller can't learn which
+    // files exist outside.
     const hint = written.includes("?") ? " A file takes no query but ?as=base64." : "";
     return {
       refusal: `There is no such file in the folders that may be read: ${folders.join(", ")}.${hint}`,
@@ -44,9 +47,12 @@ export async function fromFolders(
   }
 }
 
-/** A path with its links and `..` resolved, if it then is in one of the folders. */
+/**
+ * Resolves the symbolic links and `..` in a path. Returns `undefined` unless it then exists in one of the
+ * folders.
+ */
 async function realPathIn(folders: string[], written: string): Promise<string | undefined> {
-  const path = paths().sep === "\\" ? onWindows(written, folders) : written;
+  const path = paths().sep === "\\" ? toWindowsPath(written, folders) : written;
   const real = (each: string): Promise<string | undefined> =>
     files()
       .realpath(each)
@@ -57,8 +63,11 @@ async function realPathIn(folders: string[], written: string): Promise<string | 
     : undefined;
 }
 
-/** To look at a path on another machine is to log in there, so such a path has to be in a folder as it is written. */
-function onWindows(written: string, folders: string[]): string | undefined {
+/**
+ * Converts a reference's path to a Windows drive path or UNC path. Merely resolving a UNC path makes Windows
+ * log in to that machine, so such a path is accepted only if it is in one of the folders as it is written.
+ */
+function toWindowsPath(written: string, folders: string[]): string | undefined {
   if (/^\/+[a-z]:[\\/]/i.test(written)) return written.replace(/^\/+/, "");
   const remote = written.replace(/^[\\/]+/, "\\\\");
   return folders.some((folder) => isIn(folder, remote)) ? remote : undefined;
@@ -66,18 +75,19 @@ function onWindows(written: string, folders: string[]): string | undefined {
 
 function isIn(folder: string, path: string): boolean {
   const { relative, isAbsolute, sep } = paths();
-  const way = relative(folder, path);
-  return !isAbsolute(way) && way.split(sep)[0] !== "..";
+  const relativePath = relative(folder, path);
+  return !isAbsolute(relativePath) && relativePath.split(sep)[0] !== "..";
 }
 
-async function bytesOf(path: string, maxBytes: number): Promise<Uint8Array | Refusal> {
-  // These flags keep a link that has taken the file's place from being followed, and a named pipe from blocking.
+async function bytesOf(path: string, maxBytes: number): Promise<Uint8Array | ReferenceRefusal> {
+  // O_NOFOLLOW refuses a symbolic link that has replaced the file since its path was checked. O_NONBLOCK
+  // keeps a named pipe from blocking the call.
   const { O_RDONLY, O_NOFOLLOW = 0, O_NONBLOCK = 0 } = files().constants;
   const file = await files().open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   try {
-    const facts = await file.stat();
-    if (!facts.isFile()) return { refusal: "That path is a folder, or something else that is no file." };
-    return facts.size > maxBytes ? tooLarge(maxBytes) : await file.readFile();
+    const stats = await file.stat();
+    if (!stats.isFile()) return { refusal: "That path is a folder, or something else that is no file." };
+    return stats.size > maxBytes ? tooLarge(maxBytes) : await file.readFile();
   } finally {
     await file.close();
   }

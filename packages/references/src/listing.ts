@@ -1,4 +1,5 @@
-// How a tool that takes references is listed.
+// Changes a tool's definition in `tools/list` so that the tool can be given references (addresses of stored
+// results or files). The description tells the model about them, and the input schema accepts them.
 
 import type { Tool } from "@toolpipe/core";
 import {
@@ -10,10 +11,13 @@ import {
 } from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
 
-type Schema = Record<string, unknown>;
+type ListedSchema = Record<string, unknown>;
 
-/** The line that tells a model of references. It goes with each tool in every request, so it has to stay short. */
-export function lineFor(folders: string[]): string {
+/**
+ * Returns the sentence that is added to a tool's description to tell the model about references. It is sent
+ * with each tool in every request to the model, so it has to stay short.
+ */
+export function referenceHint(folders: string[]): string {
   const files =
     folders.length > 0
       ? ` or toolpipe://file/ABSOLUTE/PATH (a file in ${folders.join(", ")}; base64 if binary)`
@@ -21,6 +25,10 @@ export function lineFor(folders: string[]): string {
   return `To pass data without retyping it, give as a whole string toolpipe://store/ID (a cut result or stored file; may end in ?jq=… or ?lines=…)${files}.`;
 }
 
+/**
+ * Marks a tool as taking references, so that an outer toolpipe passes on those that it can't resolve. If the
+ * tool takes a free-form string anywhere, `line` is added to its description and its schema is widened.
+ */
 export function withReferences(tool: Tool, line: string): Tool {
   const marked = withMetaKey(tool, REFERENCES_KEY, true);
   const { inputSchema, description } = tool;
@@ -31,54 +39,68 @@ export function withReferences(tool: Tool, line: string): Tool {
   const before = typeof description === "string" ? description : "";
   return {
     ...marked,
-    // A hop further in may have said the same.
+    // Another toolpipe closer to the server may already have added the same line.
     description: before.includes(line) ? before : [before, line].filter(Boolean).join("\n\n"),
     inputSchema: widened as Tool["inputSchema"],
   };
 }
 
-function takesText(schema: Schema): boolean {
+/** Whether a schema's type includes strings, and it doesn't restrict them to fixed values. */
+function takesText(schema: ListedSchema): boolean {
   return [schema.type].flat().includes("string") && schema.enum === undefined && schema.const === undefined;
 }
 
-/** Under these keywords, a schema that takes more would not make the whole take more. */
+/**
+ * Subschemas under these keywords are left alone, since widening them would not make the whole schema accept
+ * more values.
+ */
 const NOT_WIDENED = ["not", "if", "propertyNames"];
+/** The alternative that is appended to a string's `pattern`. */
 const OR_REFERENCE = "|^toolpipe://";
-/** The lengths between which every reference lies, unless its query is a very long one. */
-const LENGTH = { least: "toolpipe://file/a".length, most: 10_000 };
+/** The range of a reference's length, in characters. Only a very long query exceeds it. */
+const REFERENCE_LENGTH = { least: "toolpipe://file/a".length, most: 10_000 };
 
 /**
- * The schema with a reference allowed wherever a string is. A host that checks a call would refuse it otherwise. This adds
- * no `anyOf`, since Vertex AI refuses a whole request for one that has other keywords beside it.
+ * Returns the schema with a reference allowed wherever a string is, since a host that validates arguments
+ * would otherwise refuse the call. It does not add the reference as an `anyOf` alternative, since Vertex AI
+ * refuses the whole request if an `anyOf` has other keywords beside it.
  */
-function widen(given: Schema): Schema {
+function widen(given: ListedSchema): ListedSchema {
   const schema = mapSubschemas(given, (each, keyword) =>
     NOT_WIDENED.includes(keyword) ? each : widen(each),
   );
   const { oneOf, anyOf, allOf = [] } = schema;
   if (!Array.isArray(oneOf) || oneOf.filter(mayTakeText).length < 2 || oneOf === given.oneOf)
-    return withoutLimits(schema);
-  // One reference now fits several branches.
+    return relaxStringLimits(schema);
+  // A reference would match several of the widened branches, which `oneOf` forbids, so `anyOf` replaces it.
   const choice = anyOf === undefined ? { anyOf: oneOf } : { allOf: [allOf, { anyOf: oneOf }].flat() };
-  return withoutLimits({ ...omit(schema, "oneOf"), ...choice });
+  return relaxStringLimits({ ...omit(schema, "oneOf"), ...choice });
 }
 
+/** Like `takesText`, but also true of a schema with no `type`. */
 function mayTakeText(schema: unknown): boolean {
   return isRecord(schema) && takesText({ type: "string", ...schema });
 }
 
-/** A pattern is made to take a reference too. The other limits go into the description, and the server still checks them. */
-function withoutLimits(schema: Schema): Schema {
+/**
+ * Relaxes the constraints of one string schema that would reject a reference. `pattern` is extended to match
+ * references. `format`, `minLength` and `maxLength` move into the description, and the server still validates
+ * the real content against them.
+ */
+function relaxStringLimits(schema: ListedSchema): ListedSchema {
   if (!mayTakeText(schema)) return schema;
   const { pattern, format, minLength, maxLength, description } = schema;
   const isStrict = typeof pattern === "string" && !pattern.endsWith(OR_REFERENCE);
   const widened = isStrict ? { ...schema, pattern: pattern + OR_REFERENCE } : schema;
   const limits = Object.entries({
     format: format !== undefined,
-    minLength: Number(minLength) > LENGTH.least,
-    maxLength: Number(maxLength) < LENGTH.most,
+    minLength: Number(minLength) > REFERENCE_LENGTH.least,
+    maxLength: Number(maxLength) < REFERENCE_LENGTH.most,
   }).flatMap(([keyword, refusesReference]) => (refusesReference ? keyword : []));
   if (limits.length === 0) return widened;
-  const told = `(${limits.map((keyword) => `${keyword}: ${schema[keyword]}`).join(", ")})`;
-  return { ...limits.reduce(omit, widened), description: description ? `${description} ${told}` : told };
+  const limitsText = `(${limits.map((keyword) => `${keyword}: ${schema[keyword]}`).join(", ")})`;
+  return {
+    ...limits.reduce(omit, widened),
+    description: description ? `${description} ${limitsText}` : limitsText,
+  };
 }

@@ -24,20 +24,31 @@ import {
   storeRule,
 } from "@toolpipe/core/kit";
 import { referencesIn } from "./address.js";
-import { type Content, tooLarge } from "./content.js";
+import { type ReferenceContent, tooLarge } from "./content.js";
 import { absolute, fromFolders } from "./from-folders.js";
 import { fromStore } from "./from-store.js";
-import { lineFor, withReferences } from "./listing.js";
+import { referenceHint, withReferences } from "./listing.js";
 import { callsReader, refuse, resolvesFurtherIn } from "./refuse.js";
 
 export interface ReferencesOptions {
-  /** The store that results are cut into. */
+  /** The store that holds cut results: the one given to `budget` or `forHost`. The proxy supplies its own. */
   store: Store;
-  /** The folders whose files may be passed, with all the folders in them. None. */
+  /**
+   * The folders whose files may be passed, including their subfolders. The default is none. Every caller of
+   * the server may pass every file in them. A path is checked after its symbolic links and `..` are resolved.
+   * Files need Node, Deno or Bun.
+   */
   folders?: string[];
-  /** Globs for the tools that take references. All. */
+  /**
+   * Globs for the tools that take references. The default is all tools. A call to any other tool is refused
+   * if it has a reference. A model can send any stored result or allowed file to these tools, so name only
+   * those that you trust with that.
+   */
   tools?: string | string[];
-  /** The most bytes of JSON that a call's references may stand for. 10 MB, since an SDK's server on stdio hangs up at 10 MiB. */
+  /**
+   * The most content that the references of one call may expand to, in bytes of JSON. The default is
+   * 10,000,000, since an SDK server on stdio hangs up at 10 MiB.
+   */
   maxBytes?: number;
 }
 
@@ -48,6 +59,7 @@ const foldersRule: Rule = {
 };
 const optionRules = { store: storeRule, folders: foldersRule, tools: rules.globs, maxBytes: atLeast(1) };
 
+/** The name and option rules by which the proxy offers this middleware, as in `--use references`. */
 export const description: MiddlewareDescription = { name: "references", options: optionRules };
 
 const OTHER_TOOL = {
@@ -57,8 +69,19 @@ const OTHER_TOOL = {
 };
 
 /**
- * Replaces an argument that is the address of a stored result, or of a file, with its content. A model then needn't retype
- * that. A host's user approves the address, and doesn't see the content.
+ * Replaces each reference in a call's arguments with its content, so that a model needn't retype that
+ * content. A reference is a string, at any depth, that is nothing but one of these addresses:
+ *
+ * - `toolpipe://store/ID`: the text of a cut result, or a stored file as base64.
+ * - The same with `?lines=10-20`, `?page=2` or `?jq=…`: that slice. This needs `budget` or `forHost` in the
+ *   same pipeline.
+ * - `toolpipe://file/ABSOLUTE/PATH`: a file in one of `folders`, as text if it is UTF-8 and otherwise as
+ *   base64.
+ *
+ * `as=base64` in the query asks for base64 in any case. If a reference can't be resolved, the call gets an
+ * error result and the tool does not run.
+ *
+ * This is never on by default, because the host's user then approves an address without seeing the content.
  *
  * @example
  * const store = memoryStore();
@@ -74,8 +97,11 @@ export function references(options: ReferencesOptions): Middleware {
   check("references", 'option "store"', store, storeRule);
   const settings = { store, folders: given.map(absolute), maxBytes };
   const takesReferences = globMatcher(tools);
-  const line = lineFor(settings.folders);
+  const line = referenceHint(settings.folders);
 
+  /**
+   * Replaces the references in `found` and passes the call on, or refuses the call at the first that fails.
+   */
   async function resolve(
     found: ReturnType<typeof referencesIn>,
     call: ToolCall,
@@ -83,7 +109,7 @@ export function references(options: ReferencesOptions): Middleware {
     context: Context,
   ): Promise<Outcome> {
     if (await callsReader(context)) return next(call);
-    const contents = new Map<string, Content>();
+    const contents = new Map<string, ReferenceContent>();
     let bytes = 0;
     for (const { reference, text, argument } of found) {
       const content = !takesReferences(call.name)
@@ -93,6 +119,7 @@ export function references(options: ReferencesOptions): Middleware {
             ? fromFolders(reference, settings)
             : fromStore(reference, settings, context))));
       if ("refusal" in content) {
+        // Leave the address in place if a toolpipe closer to the tool may know it.
         if (content.isUnknown && (await resolvesFurtherIn(context))) continue;
         return refuse(argument, content.refusal, context);
       }

@@ -1,3 +1,7 @@
+// The calls that `keepAlive` has moved to the background. When a host would give up on a slow call, the model
+// is sent a note with an id while the tool keeps running. It collects the outcome later by calling the tool
+// `read_result` with that id.
+
 import type { Context, Outcome, ToolCall, ToolResult } from "@toolpipe/core";
 import {
   goOnInBackground,
@@ -11,46 +15,63 @@ import {
   withReaderCall,
 } from "@toolpipe/core/internal";
 import { errorResult, explain, isRecord } from "@toolpipe/core/kit";
-import type { Stoppable } from "./stoppable.js";
+import type { StoppableCall } from "./stoppable.js";
 import { wait } from "./time.js";
 
-/** How long an outcome is kept: until it is collected, and after that, in case the answer did not arrive. */
+/**
+ * How long an outcome is kept: a day if nobody collects it, and five minutes after it is collected, in case
+ * that response was lost.
+ */
 const KEPT_MS = { uncollected: 24 * 60 * 60_000, collected: 5 * 60_000 };
 
 const CANCELLED = "The call was cancelled.";
 
 interface BackgroundCall {
   call: Pick<ToolCall, "name" | "arguments">;
+  /**
+   * A hash of the caller's identity. Only that caller may collect the outcome, or anyone if it is
+   * `undefined`.
+   */
   owner: string | undefined;
+  /** Resolves when the tool has ended, with a function that returns its result or throws its error. */
   ended: Promise<Handover>;
-  stop: Stoppable["stop"];
+  stop: StoppableCall["stop"];
   /** How many calls of `read_result` are waiting for the outcome. */
   waiting: number;
   expiry?: ReturnType<typeof setTimeout>;
 }
 
-/** The id that a call of `read_result` asks for, if it is that of a call in the background. */
+/**
+ * Returns the id that a `read_result` call asks for, if it is the id of a background call. `read_result` may
+ * also be called through a gateway's `call_tool`, which nests the arguments.
+ */
 export function runningIdIn(call: ToolCall): string | undefined {
   if (!isCallOf(READ_RESULT, call)) return undefined;
-  const { id, arguments: hidden } = call.arguments ?? {};
-  const asked = isRecord(hidden) ? hidden.id : id;
+  const { id, arguments: nested } = call.arguments ?? {};
+  const asked = isRecord(nested) ? nested.id : id;
   return typeof asked === "string" && asked.startsWith(RUNNING_PREFIX) ? asked : undefined;
 }
 
-/** The calls that were answered with a note while their tools ran on. They are in memory, as the work ends with this process. */
+/**
+ * The calls that got a "still running" note in place of their result. They are kept only in memory, since the
+ * tools' work ends with this process anyway.
+ */
 export class BackgroundCalls {
   readonly #calls = new Map<string, BackgroundCall>();
   readonly #waitMs: number;
 
-  /** `waitMs` is how long `read_result` waits before it gives the note again. */
+  /** `waitMs` is how long `read_result` waits for the outcome before it returns the note again. */
   constructor(waitMs: number) {
     this.#waitMs = waitMs;
   }
 
-  /** Moves a call to the background, and gives its note; `undefined` where an answer would end the call. */
+  /**
+   * Moves a call to the background, and returns the note to respond with. Returns `undefined` if a response
+   * would end the tool's work, as under `wrapHandler` or on a server that is created for each request.
+   */
   keep(
     { name, arguments: args }: ToolCall,
-    { outcome, stop }: Stoppable,
+    { outcome, stop }: StoppableCall,
     context: Context,
   ): Promise<ToolResult> | undefined {
     const ended = goOnInBackground(context, outcome);
@@ -65,7 +86,10 @@ export class BackgroundCalls {
     });
   }
 
-  /** Answers a call of `read_result`. `passOn` sends a call inward. */
+  /**
+   * Handles a `read_result` call: returns the outcome of the background call `id`, or the note again if the
+   * tool is still running. `passOn` sends a call to the inner stages.
+   */
   async collect(
     id: string,
     context: Context,
@@ -74,10 +98,12 @@ export class BackgroundCalls {
     const { call } = context;
     const kept = this.#calls.get(id);
     if (!kept || (kept.owner !== undefined && kept.owner !== (await ownerOf(context)))) {
-      // The note may be that of a hop further in.
+      // The id may come from another toolpipe closer to the server, which then lists a `read_result` of its
+      // own.
       return (await context.tool(READ_RESULT)) ? passOn(call) : errorResult(OUTCOME_NOT_KNOWN);
     }
-    // The outcome was the tool's question to the user, and the client has sent this call again with the answer.
+    // The collected outcome was a question for the user (`input_required`), and the client has repeated this
+    // call with the user's answer. That answer is for the original tool, so call that tool with it.
     if (call.inputResponses !== undefined || call.requestState !== undefined) {
       this.#calls.delete(id);
       return passOn({ ...call, ...kept.call });
@@ -89,7 +115,10 @@ export class BackgroundCalls {
     return handover(context);
   }
 
-  /** A user who stops the wait means to stop the tool. */
+  /**
+   * Waits up to `waitMs` for the tool to end. If the last waiting `read_result` is cancelled, the tool is
+   * cancelled too, since a user who stops the wait means to stop the tool.
+   */
   async #waitFor(kept: BackgroundCall, { signal }: Context): Promise<Handover | undefined> {
     kept.waiting++;
     try {
@@ -106,7 +135,10 @@ export class BackgroundCalls {
   }
 }
 
-/** The note is an error, so that nobody takes the work for done. Its words say so too, since some hosts drop that flag. */
+/**
+ * Builds the "still running" note. It is an error result, so that nobody takes the work for done. Its text
+ * also says that there is no result yet, since some hosts drop `isError`.
+ */
 function noteFor(id: string, context: Context): ToolResult {
   explain(context, "the tool is still running, and its caller would give up");
   const note = `[No result yet: the tool is still running. Do not repeat the call, which would run it a second time. Wait for its result with ${readerCall(READ_RESULT, id, {})}]`;

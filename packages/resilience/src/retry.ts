@@ -8,34 +8,49 @@ import {
 import { REACHED_KEY, RESTARTED_KEY } from "@toolpipe/core/internal";
 import { INTERNAL_ERROR } from "@toolpipe/core/jsonrpc";
 import { atLeast, checkOptions, explain } from "@toolpipe/core/kit";
-import { type Setback, setbackIn, setbackOf } from "./setbacks.js";
 import { milliseconds, wait } from "./time.js";
+import { failureInError, failureInResult, type TransientFailure } from "./transient-failures.js";
 
 export interface RetryOptions {
-  /** How often a call is made at most, the first time included. 3. */
+  /** The most times that a call is made, the first time included. The default is 3. */
   attempts?: number;
-  /** The first pause. Each is twice the one before, up to ten seconds, and up to a quarter longer by chance. 200. */
+  /**
+   * The pause before the first retry, in milliseconds. The default is 200. Each pause is twice the one
+   * before, up to ten seconds, and random jitter adds up to a quarter.
+   */
   delayMs?: number;
 }
 
 const defaults = { attempts: 3, delayMs: 200 } satisfies RetryOptions;
 const optionRules = { attempts: atLeast(1), delayMs: milliseconds(0) };
 
+/** The name and option rules by which the proxy offers this middleware, as in `--use retry`. */
 export const retryDescription: MiddlewareDescription = { name: "retry", options: optionRules };
 
+/** The pause stops doubling at this length. */
 const MAX_DELAY_MS = 10_000;
-/** A server that didn't answer a call may not answer a listing either. */
+/**
+ * How long to wait for the tool's definition. A server that didn't respond to a call may not respond to
+ * `tools/list` either.
+ */
 const LISTING_WAIT_MS = 2000;
 
-/** One attempt that has ended. */
-interface Attempt {
+/** An attempt that has ended. */
+interface FinishedAttempt {
+  /** Already settled, with the attempt's result or error. */
   outcome: Promise<Outcome>;
-  setback: Setback | undefined;
+  /** `undefined` if the attempt succeeded, or failed in a way that a retry would not fix. */
+  failure: TransientFailure | undefined;
 }
 
 /**
- * Makes a call again after a timeout or a transport's failure, if it can't have run or its tool says that it is
- * read-only or idempotent.
+ * Retries a call after a timeout or a transport failure. If the tool may have run, the call is retried only
+ * if the tool has `readOnlyHint` or `idempotentHint`. A tool's own error is never retried, nor is the proxy's
+ * report that a server has restarted and lost its state.
+ *
+ * The caller gets the last failure, or the last in which the tool may have run. A client's connection that
+ * has closed is not reopened. `McpServer` turns what a tool throws into an error result, so on a server only
+ * `wrapHandler` lets this see the exception.
  *
  * @example
  * pipeline([retry({ attempts: 3 }), timeout({ ms: 10_000 })]).attach(client);
@@ -43,28 +58,34 @@ interface Attempt {
 export function retry(options: RetryOptions = {}): Middleware {
   const { attempts, delayMs } = { ...defaults, ...checkOptions("retry", options, optionRules) };
 
+  /**
+   * Retries after the `first` attempt has failed, for as long as that is safe, and returns the outcome to
+   * report.
+   */
   async function repeat(
     first: Promise<Outcome>,
     again: () => Promise<Outcome>,
     context: Context,
   ): Promise<Outcome> {
-    let told = await endOf(first, context);
+    let reported = await finishAttempt(first, context);
     let isSafe = false;
-    for (let made = 1, latest = told; latest.setback && made < attempts; made++) {
-      // Another attempt would run on the new process, and its caller would never learn that the old one's state is gone.
-      if (latest.setback.restart) break;
-      isSafe ||= latest.setback.mayHaveRun && (await isSafeToRepeat(context));
-      if (latest.setback.mayHaveRun && !isSafe) break;
+    for (let made = 1, latest = reported; latest.failure && made < attempts; made++) {
+      // A retry would run on the restarted server, and the caller would never learn that the server's state
+      // is gone.
+      if (latest.failure.restart) break;
+      isSafe ||= latest.failure.mayHaveRun && (await isSafeToRepeat(context));
+      if (latest.failure.mayHaveRun && !isSafe) break;
       const pause = Math.min(delayMs * 2 ** Math.min(made - 1, 30), Math.max(delayMs, MAX_DELAY_MS));
       await wait(pause * (1 + Math.random() / 4), context.signal);
       explain(context, "the call was made again");
-      latest = await endOf(again(), context);
-      // "The tool did not run" would be false after an attempt in which it may have.
-      if (latest.setback?.restart && told.setback?.mayHaveRun)
-        throw restartAfterAttempt(latest.setback.restart);
-      if (latest.setback?.mayHaveRun !== false || !told.setback?.mayHaveRun) told = latest;
+      latest = await finishAttempt(again(), context);
+      // Once the tool may have run, a later failure that says "The tool did not run" would mislead the
+      // caller, so it is never the one reported.
+      if (latest.failure?.restart && reported.failure?.mayHaveRun)
+        throw restartAfterAttempt(latest.failure.restart);
+      if (latest.failure?.mayHaveRun !== false || !reported.failure?.mayHaveRun) reported = latest;
     }
-    return told.outcome;
+    return reported.outcome;
   }
 
   return {
@@ -72,24 +93,33 @@ export function retry(options: RetryOptions = {}): Middleware {
     phase: "attempt",
     callTool(call, next, context) {
       const first = next(call);
-      const goOn = (): Promise<Outcome> => repeat(first, () => next(call), context);
-      return first.then((answer) => (setbackIn(answer) ? goOn() : answer), goOn);
+      const startRetrying = (): Promise<Outcome> => repeat(first, () => next(call), context);
+      return first.then((outcome) => (failureInResult(outcome) ? startRetrying() : outcome), startRetrying);
     },
   };
 }
 
+/**
+ * The error for a server restart that follows an attempt in which the tool may have run. It reports both
+ * facts.
+ */
 function restartAfterAttempt(restart: string): RpcError {
   const message = `${restart}. The tool may have run before that; check its effects before calling it again.`;
   return new RpcError(INTERNAL_ERROR, message, { [REACHED_KEY]: true, [RESTARTED_KEY]: restart });
 }
 
-function endOf(outcome: Promise<Outcome>, context: Context): Promise<Attempt> {
+function finishAttempt(outcome: Promise<Outcome>, context: Context): Promise<FinishedAttempt> {
   return outcome.then(
-    (answer) => ({ outcome, setback: setbackIn(answer) }),
-    (error: unknown) => ({ outcome, setback: setbackOf(error, context) }),
+    (result) => ({ outcome, failure: failureInResult(result) }),
+    (error: unknown) => ({ outcome, failure: failureInError(error, context) }),
   );
 }
 
+/**
+ * Whether the tool's annotations declare it read-only or idempotent. It is false if they can't be fetched in
+ * time.
+ * https://modelcontextprotocol.io/specification/2025-11-25/schema
+ */
 async function isSafeToRepeat(context: Context): Promise<boolean> {
   const hints = (await wait(LISTING_WAIT_MS, context.signal, context.tool()))?.annotations;
   return hints?.readOnlyHint === true || hints?.idempotentHint === true;

@@ -1,26 +1,38 @@
+// Passes a call to the inner stages in such a way that `timeout` or `keepAlive` can cancel it later, and
+// respond with an error result.
+
 import type { Context, Next, Outcome, ToolCall } from "@toolpipe/core";
 import { callFailure } from "@toolpipe/core/kit";
 
-/** A call that has been passed on. */
-export interface Stoppable {
+/** A call that is running in the inner stages. */
+export interface StoppableCall {
   outcome: Promise<Outcome>;
-  /** Cancels the call, unless it has ended. Its outcome is then an error with this statement, and whether the tool may have run. */
+  /**
+   * Cancels the call, unless it has ended. `outcome` then resolves to an error result that has `statement`
+   * and says whether the tool may have run.
+   */
   stop(statement: string, cause: "timeout" | "cancelled"): void;
 }
 
-/** A signal costs more to make than all the rest of a call's stages, and one that hasn't aborted can serve again. */
-let spare: AbortController | undefined;
+/**
+ * A controller left over from a finished call. Creating an `AbortSignal` costs more than all the rest of a
+ * call's stages, so a controller that was never aborted is reused.
+ */
+let spareController: AbortController | undefined;
 
-/** Passes a call on in the name of `middleware`. `onEnd` is called when the call has ended, in whichever way. */
+/**
+ * Calls `next` with a signal that `stop` aborts. `middleware` is the stage's name for the error result.
+ * `onEnd` is called when the call has ended, in whichever way.
+ */
 export function stoppable(
   call: ToolCall,
   next: Next,
   context: Context,
   middleware: string,
   onEnd: () => void,
-): Stoppable {
-  const controller = spare ?? new AbortController();
-  spare = undefined;
+): StoppableCall {
+  const controller = spareController ?? new AbortController();
+  spareController = undefined;
   let stopped: { statement: string; cause: string } | undefined;
   let hasEnded = false;
 
@@ -32,7 +44,7 @@ export function stoppable(
       return callFailure(context, stopped.statement, { middleware, cause: stopped.cause });
     } finally {
       hasEnded = true;
-      if (!stopped) spare = controller;
+      if (!stopped) spareController = controller;
       onEnd();
     }
   }

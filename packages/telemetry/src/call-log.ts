@@ -16,58 +16,76 @@ import {
 } from "@toolpipe/core/internal";
 import { checkOptions, isEmptyResult, isRecord, jsonEqual, rules, watchChanges } from "@toolpipe/core/kit";
 import {
+  classifyOutcome,
   concealedWithArguments,
-  type Ending,
   observe,
   type PayloadOptions,
   payloadRules,
+  type RecordedOutcome,
+  type RequestEnding,
   type Sizes,
   sizesOf,
-  type Verdict,
-  verdictOn,
 } from "./observe.js";
 
-export interface CallRecord extends Verdict {
-  /** When the call came, in ISO 8601. */
+/** What `callLog` records about one tool call. */
+export interface CallRecord extends RecordedOutcome {
+  /** When the call arrived, in ISO 8601. */
   time: string;
+  /** The JSON-RPC id that the caller sent. */
   requestId?: string | number;
-  /** As far as it is known: the host's name, the OAuth client, `authInfo.extra.sub` and the HTTP session. Never a token. */
+  /**
+   * Who made the call, as far as that is known: the host's name, the OAuth client id, `authInfo.extra.sub`
+   * and the HTTP session id. It never has a token.
+   */
   caller: { client?: string; clientId?: string; subject?: string; sessionId?: string };
+  /** The tool's name, as the caller sent it. */
   tool: string;
   durationMs: number;
   /** Set if the tool's own result has no text, no other block and no structured content. */
   isEmpty?: true;
   /**
-   * Why the tool gave no result: it was `"not-called"`, it answered with an `"error"`, its server was `"unreachable"` or
-   * had stopped, or the call ended `"unanswered"`.
+   * Why there is no result from the tool itself: the tool was `"not-called"`, it responded with an `"error"`,
+   * its server was `"unreachable"` or had stopped, or the call ended `"unanswered"`.
    */
   whyNoOriginal?: "not-called" | "error" | "unreachable" | "unanswered";
   sizes: Sizes;
-  /** What the stages inside have done to the result or the error: the first hundred changes. */
+  /**
+   * The first hundred changes that the inner stages made to the result or the error, each with its reason.
+   */
   changes: ExplainedChange[];
-  /** How many more there were. */
+  /** How many changes there were beyond those in `changes`. */
   moreChanges?: number;
+  /** With the option `arguments`: the call's arguments. */
   arguments?: unknown;
-  /** The result as the tool gave it, where a stage has changed that. */
+  /** With the option `originals`: the result as the tool gave it, if a stage has changed it. */
   original?: ToolResult;
-  /** The error that the tool gave, where a stage has changed it or answered in its place. */
+  /**
+   * With the option `originals`: the tool's own error, if a stage has changed it or replaced it with a
+   * result.
+   */
   originalError?: { code?: number; message: string; data?: unknown };
+  /** With the option `results`: the result that the caller was given. */
   result?: Outcome;
+  /** With the option `results`: the message of the error that the caller was given. */
   error?: string;
+  /** With the option `results`: the `data` of that error. */
   errorData?: unknown;
 }
 
 export interface CallLogOptions extends PayloadOptions {
-  /** Records the tool's own result or error too, where a stage has changed it. */
+  /** Also records the tool's own result or error, if a stage has changed it. The default is `false`. */
   originals?: boolean;
 }
 
 const optionRules = { ...payloadRules, originals: rules.boolean };
 
+/** The name and option rules by which the proxy offers this middleware, as in `--use call-log`. */
 export const callLogDescription: MiddlewareDescription = { name: "call-log", options: optionRules };
 
-interface Start {
+interface LoggedCallStart {
+  /** `Date.now()`, for the record's timestamp. */
   time: number;
+  /** `performance.now()`, for the duration. */
   clock: number;
   requestId: CallRecord["requestId"];
 }
@@ -75,20 +93,30 @@ interface Start {
 const MAX_CHANGES = 100;
 
 /**
- * Gives `log` one record for each call, when it has ended, and a second one for a task's result. Put it outermost.
+ * Calls `log` with a record of each tool call when the call has ended, and with a second record when a task's
+ * result arrives. If `log` throws, the error goes to `onError` and the call is not affected. Put this
+ * outermost, so that it sees what all other stages do.
  *
  * @example
  * pipeline([callLog((record) => console.error(JSON.stringify(record))), forHost()]).attach(server);
  */
 export function callLog(log: (record: CallRecord) => unknown, options: CallLogOptions = {}): Middleware {
   check("callLog", "the first argument", log, rules.function);
-  const wanted = checkOptions("callLog", options, optionRules);
-  /** For each call that was answered with no result, and so may be a task's: when it came. */
-  let pending: WeakMap<ToolCall, Start> | undefined;
+  const recorded = checkOptions("callLog", options, optionRules);
+  /**
+   * The start of each call whose response was not a final result, so that a task's result can be logged
+   * later.
+   */
+  let pending: WeakMap<ToolCall, LoggedCallStart> | undefined;
 
-  function logEnding(start: Start, ending: Ending, changes: ExplainedChange[], context: Context): unknown {
+  function logEnding(
+    start: LoggedCallStart,
+    ending: RequestEnding,
+    changes: ExplainedChange[],
+    context: Context,
+  ): unknown {
     const { call, original } = context;
-    const { outcome, errorType } = verdictOn(ending, context);
+    const { outcome, errorType } = classifyOutcome(ending, context);
     if (outcome === "pending") pending = (pending ?? new WeakMap()).set(call, start);
     const record: CallRecord = {
       time: isoTime(start.time),
@@ -104,28 +132,29 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
     if (changes.length > MAX_CHANGES) record.moreChanges = changes.length - MAX_CHANGES;
     if (original && isEmptyResult(original)) record.isEmpty = true;
     if (original === undefined && outcome !== "pending") record.whyNoOriginal = whyNoOriginal(context);
-    if (wanted.arguments || wanted.originals || wanted.results) addPayloads(record, ending, context);
+    if (recorded.arguments || recorded.originals || recorded.results) addPayloads(record, ending, context);
     return log(record);
   }
 
-  function addPayloads(record: CallRecord, ending: Ending, context: Context): void {
-    const [ofTool, given] = [
+  /** Adds the arguments, results and errors that the options ask for, with their secrets removed. */
+  function addPayloads(record: CallRecord, ending: RequestEnding, context: Context): void {
+    const [toolError, sentError] = [
       toolRunOf(context).error,
       "error" in ending ? errorFields(ending.error) : undefined,
     ];
     const [args, original, originalError, result, error] = concealedWithArguments(
       context,
-      wanted.originals && context.original !== ending.answer ? context.original : undefined,
-      wanted.originals && ofTool && !jsonEqual(ofTool, given)
-        ? ([ofTool.message, ofTool.data] as const)
+      recorded.originals && context.original !== ending.response ? context.original : undefined,
+      recorded.originals && toolError && !jsonEqual(toolError, sentError)
+        ? ([toolError.message, toolError.data] as const)
         : undefined,
-      wanted.results ? ending.answer : undefined,
-      wanted.results && given ? ([given.message, given.data] as const) : undefined,
+      recorded.results ? ending.response : undefined,
+      recorded.results && sentError ? ([sentError.message, sentError.data] as const) : undefined,
     );
-    if (wanted.arguments) record.arguments = args;
+    if (recorded.arguments) record.arguments = args;
     if (original !== undefined) record.original = original;
     if (originalError)
-      record.originalError = { code: ofTool?.code, message: originalError[0], data: originalError[1] };
+      record.originalError = { code: toolError?.code, message: originalError[0], data: originalError[1] };
     if (result !== undefined) record.result = result;
     if (error) record.error = error[0];
     if (error?.[1] !== undefined) record.errorData = error[1];
@@ -140,7 +169,7 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
       const changesSoFar = watchChanges(context);
       return observe(next(call), context, (ending) => logEnding(start, ending, changesSoFar(), context));
     },
-    // A task's result comes later, and passes only this hook.
+    // A task's result arrives in a later request, and passes only through this hook.
     result(result, context) {
       const start = pending?.get(context.call);
       if (!start) return result;
@@ -171,7 +200,10 @@ function callerOf({ clientInfo, authInfo, sessionId }: Context): CallRecord["cal
   };
 }
 
-/** Formatting a date costs more than the rest of a record, so the calls of one second share that. */
+/**
+ * The latest second that was formatted. Formatting a date costs more than the rest of a record, so calls in
+ * the same second share the text.
+ */
 let latest = { second: Number.NaN, text: "" };
 
 function isoTime(ms: number): string {

@@ -1,19 +1,23 @@
-// What OpenTelemetry's conventions for MCP ask of a request's attributes:
+// Builds a request's attributes as OpenTelemetry's semantic conventions for MCP define them:
 // https://github.com/open-telemetry/semantic-conventions-genai/blob/main/docs/gen-ai/mcp.md
 import type { Attributes } from "@opentelemetry/api";
 import { type RequestContext, RpcError } from "@toolpipe/core";
-import { type Ending, verdictOn } from "./observe.js";
+import { classifyOutcome, type RequestEnding } from "./observe.js";
 
-/** With these JSON-RPC codes the caller is at fault, so a server records the code and no error. */
+/**
+ * The JSON-RPC error codes that blame the caller. A server records such a code, but does not count it as an
+ * error.
+ */
 const CALLER_FAULTS: unknown[] = [-32700, -32600, -32601, -32602, -32002];
 
+/** Whether a request counts as a server's. So does one under `pipeline.run`, which has no side. */
 export const isServer = ({ side }: RequestContext): boolean => side !== "client";
 
-/** The attributes that have few values, and so go on metrics as well as on spans. */
+/** Returns the attributes that have few distinct values, and so can label metrics as well as spans. */
 export function labelsOf(method: string, tool: string | undefined, context: RequestContext): Attributes {
-  // A stage isn't told the transport, but only HTTP has headers and session ids.
+  // A stage doesn't know the transport, but only HTTP has headers and session ids.
   const isHttp = (context.headers ?? context.sessionId) !== undefined;
-  return defined({
+  return withoutUndefined({
     "mcp.method.name": method,
     "gen_ai.tool.name": tool,
     "gen_ai.operation.name": method === "tools/call" ? "execute_tool" : undefined,
@@ -23,20 +27,23 @@ export function labelsOf(method: string, tool: string | undefined, context: Requ
   });
 }
 
-/** The attributes of a request that has not succeeded. It counts as failed only if they have `error.type`. */
-export function faultOf(ending: Ending<unknown>, context: RequestContext): Attributes {
-  const { outcome, errorType } = verdictOn(ending, context);
+/**
+ * Returns the error attributes of a request, which are empty if it succeeded. The request counts as failed
+ * only if they include `error.type`.
+ */
+export function errorAttributesOf(ending: RequestEnding<unknown>, context: RequestContext): Attributes {
+  const { outcome, errorType } = classifyOutcome(ending, context);
   if (outcome === "error") {
     const cause = errorType === "tool_error" ? undefined : errorType;
-    return defined({ "error.type": "tool_error", "toolpipe.failure.cause": cause });
+    return withoutUndefined({ "error.type": "tool_error", "toolpipe.failure.cause": cause });
   }
   const code = ending.error instanceof RpcError ? ending.error.code : undefined;
-  return defined({
+  return withoutUndefined({
     "error.type": isServer(context) && CALLER_FAULTS.includes(code) ? undefined : errorType,
     "rpc.response.status_code": code?.toString(),
   });
 }
 
-export function defined(attributes: Attributes): Attributes {
+export function withoutUndefined(attributes: Attributes): Attributes {
   return Object.fromEntries(Object.entries(attributes).filter(([, value]) => value !== undefined));
 }

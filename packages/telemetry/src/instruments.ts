@@ -1,3 +1,6 @@
+// Gets the tracer and the histograms from the OpenTelemetry SDK that is registered. An SDK may be registered
+// after the middleware is created, so both are looked up for each request.
+
 import {
   createNoopMeter,
   type Histogram,
@@ -10,10 +13,10 @@ import {
 
 const SCOPE = "@toolpipe/telemetry";
 
-/** The conventions' own. */
-const SECONDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300];
-/** From 256 bytes to 64 MiB. */
-const BYTES = Array.from({ length: 10 }, (_, step) => 256 * 4 ** step);
+/** The bucket boundaries for durations that OpenTelemetry's conventions for MCP give. */
+const DURATION_BUCKETS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300];
+/** The bucket boundaries for sizes, from 256 bytes to 64 MiB. */
+const SIZE_BUCKETS = Array.from({ length: 10 }, (_, step) => 256 * 4 ** step);
 
 export interface Histograms {
   clientDuration: Histogram;
@@ -22,16 +25,16 @@ export interface Histograms {
   resultSize: Histogram;
 }
 
-/** An SDK may be registered after the middleware is made, so both of these are asked for with each request. */
+/** The histograms made for each meter provider, or `undefined` for a provider that records nothing. */
 const histograms = new WeakMap<MeterProvider, Histograms | undefined>();
 
-/** `undefined` while no SDK for traces is registered. */
+/** Returns the tracer, or `undefined` while no SDK for traces is registered. */
 export function currentTracer(): Tracer | undefined {
   const tracer = trace.getTracer(SCOPE);
   return tracer instanceof ProxyTracer ? undefined : tracer;
 }
 
-/** `undefined` while no SDK for metrics is registered. */
+/** Returns the histograms, or `undefined` while no SDK for metrics is registered. */
 export function currentHistograms(): Histograms | undefined {
   const provider = metrics.getMeterProvider();
   if (!histograms.has(provider)) histograms.set(provider, makeHistograms(provider));
@@ -50,7 +53,7 @@ function makeHistograms(provider: MeterProvider): Histograms | undefined {
     meter.createHistogram(name, {
       unit,
       description,
-      advice: { explicitBucketBoundaries: unit === "s" ? SECONDS : BYTES },
+      advice: { explicitBucketBoundaries: unit === "s" ? DURATION_BUCKETS : SIZE_BUCKETS },
     });
   return {
     clientDuration: histogram(

@@ -1,87 +1,106 @@
-// What `telemetry` and `callLog` both find out about a request.
+// What `telemetry` and `callLog` share: watching a request end, classifying its outcome, measuring its sizes,
+// and removing secrets from what is recorded.
 import { type Context, isComplete, type Outcome, type RequestContext, RpcError } from "@toolpipe/core";
 import { abandonment, FAILURE_KEY } from "@toolpipe/core/internal";
 import { concealed, isRecord, jsonSize, rules } from "@toolpipe/core/kit";
 
-/** What is recorded only when asked for. Where the pipeline has `redact`, it is redacted. */
+/**
+ * The content of calls that is recorded only on request. It is redacted if the pipeline has `redact`, and a
+ * secret found in the arguments is then also removed from the result and the error.
+ */
 export interface PayloadOptions {
-  /** Records each call's arguments. */
+  /** Records each call's arguments. The default is `false`. */
   arguments?: boolean;
-  /** Records each result, and an error's message. `callLog` has its `data` too. */
+  /**
+   * Records each result, or the error's message. `callLog` also records the error's `data`. The default is
+   * `false`.
+   */
   results?: boolean;
 }
 
 export const payloadRules = { arguments: rules.boolean, results: rules.boolean };
 
-/** In bytes of JSON. Each is absent if there was no such thing. */
+/** The sizes of a call, in bytes of JSON. A size is absent if there was no such value. */
 export interface Sizes {
   arguments?: number;
-  /** The result as the tool gave it. */
+  /** The result as the tool gave it, after `redact`. */
   original?: number;
-  /** The result as the stages have left it. */
+  /** The result after the inner stages have changed it. */
   result?: number;
 }
 
-/** How a request ended: with an answer, or with an error in its place. */
-export type Ending<Answer = Outcome> =
-  { answer: Answer; error?: undefined } | { answer?: undefined; error: unknown };
+/** How a request ended: with a response, or with a thrown error. */
+export type RequestEnding<ResponseValue = Outcome> =
+  { response: ResponseValue; error?: undefined } | { response?: undefined; error: unknown };
 
-export interface Verdict {
-  /** An `"error"` is a result with `isError`, and `"failed"` is no result at all. `"pending"` is a task or a question. */
+/** How a request ended, in terms that are safe to log and to use as a metric's label. */
+export interface RecordedOutcome {
+  /**
+   * `"error"` is a result with `isError`, and `"failed"` is a JSON-RPC error or an exception. `"pending"` is
+   * a task handle or a question for the user (`input_required`).
+   */
   outcome: "ok" | "error" | "failed" | "cancelled" | "pending";
   /** `tool_error`, `timeout`, `rate-limit`, `cancelled`, a JSON-RPC code, or an error's name. */
   errorType?: string;
 }
 
-/** The causes that toolpipe's stages give. A server's own word could be anything, and would become a label. */
+/**
+ * The failure causes that toolpipe's own stages give. Any other cause is reported as `tool_error`, since a
+ * server could send any text there, and it would become a metric's label.
+ */
 const CAUSES: unknown[] = ["timeout", "rate-limit"];
 
-/** Tells `onEnd` how a request has ended. A fault in that must not cost the caller its answer. */
-export function observe<Answer>(
-  answer: Promise<Answer>,
+/**
+ * Calls `onEnd` when `response` settles, and returns `response` itself. An error in `onEnd` is only reported,
+ * so that a logging fault never costs the caller its response.
+ */
+export function observe<ResponseValue>(
+  response: Promise<ResponseValue>,
   context: RequestContext,
-  onEnd: (ending: Ending<Answer>) => unknown,
-): Promise<Answer> {
-  const tell = (ending: Ending<Answer>): void => {
+  onEnd: (ending: RequestEnding<ResponseValue>) => unknown,
+): Promise<ResponseValue> {
+  const notify = (ending: RequestEnding<ResponseValue>): void => {
     try {
       (onEnd(ending) as Promise<unknown> | undefined)?.catch?.(context.reportError);
     } catch (error) {
       context.reportError(error);
     }
   };
-  answer.then(
+  response.then(
     (value) => {
+      // A response that comes after the caller has given up is never delivered, so it is recorded as an
+      // error.
       const abandoned = abandonment(context);
-      tell(abandoned ? { error: abandoned.reason } : { answer: value });
+      notify(abandoned ? { error: abandoned.reason } : { response: value });
     },
-    (error: unknown) => tell({ error }),
+    (error: unknown) => notify({ error }),
   );
-  return answer;
+  return response;
 }
 
-export function verdictOn(ending: Ending<unknown>, context: RequestContext): Verdict {
-  const { answer, error } = ending;
+export function classifyOutcome(ending: RequestEnding<unknown>, context: RequestContext): RecordedOutcome {
+  const { response, error } = ending;
   if ("error" in ending) {
     if (context.signal.aborted) return { outcome: "cancelled", errorType: "cancelled" };
     const errorType =
       error instanceof RpcError ? String(error.code) : error instanceof Error ? error.name : "_OTHER";
     return { outcome: "failed", errorType };
   }
-  if (!isRecord(answer)) return { outcome: "ok" };
-  if (!isComplete(answer as Outcome)) return { outcome: "pending" };
-  if (!answer.isError) return { outcome: "ok" };
-  const failure = (answer as Outcome)._meta?.[FAILURE_KEY];
+  if (!isRecord(response)) return { outcome: "ok" };
+  if (!isComplete(response as Outcome)) return { outcome: "pending" };
+  if (!response.isError) return { outcome: "ok" };
+  const failure = (response as Outcome)._meta?.[FAILURE_KEY];
   return {
     outcome: "error",
     errorType: isRecord(failure) && CAUSES.includes(failure.cause) ? String(failure.cause) : "tool_error",
   };
 }
 
-export function sizesOf({ answer }: Ending, { call, original }: Context): Sizes {
-  const result = sizeOf(answer);
+export function sizesOf({ response }: RequestEnding, { call, original }: Context): Sizes {
+  const result = sizeOf(response);
   return {
     arguments: sizeOf(call.arguments),
-    original: original === answer ? result : sizeOf(original),
+    original: original === response ? result : sizeOf(original),
     result,
   };
 }
@@ -95,8 +114,9 @@ function sizeOf(value: unknown): number | undefined {
 }
 
 /**
- * A call's arguments and what it gave, without their secrets. They are concealed together, since a server may repeat a
- * password from the arguments where nothing names it as one: "wrong password" and the password, for one.
+ * Returns the call's arguments, followed by `values`, all with their secrets removed. They are redacted
+ * together, since a server may repeat a password from the arguments in a text that doesn't label it as one,
+ * such as "wrong password" followed by the password.
  */
 export function concealedWithArguments<Values extends readonly unknown[]>(
   context: RequestContext & Partial<Pick<Context, "call">>,

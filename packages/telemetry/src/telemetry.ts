@@ -20,52 +20,64 @@ import type {
 } from "@toolpipe/core";
 import { errorFields } from "@toolpipe/core/internal";
 import { blocksOf, checkOptions, concealed, stringifyExact, textOf, watchChanges } from "@toolpipe/core/kit";
-import { defined, faultOf, isServer, labelsOf } from "./conventions.js";
+import { errorAttributesOf, isServer, labelsOf, withoutUndefined } from "./conventions.js";
 import { currentHistograms, currentTracer, hasTelemetrySdk } from "./instruments.js";
 import {
+  classifyOutcome,
   concealedWithArguments,
-  type Ending,
   observe,
   type PayloadOptions,
   payloadRules,
+  type RequestEnding,
   sizesOf,
-  verdictOn,
 } from "./observe.js";
-import { parentOf, withContext } from "./propagation.js";
-import { idsAskedFor, idsNoted, publicUri, withoutIds } from "./stored-ids.js";
+import { parentOf, withTraceContext } from "./propagation.js";
+import { idsAskedFor, idsInNotes, publicUri, withoutIds } from "./stored-ids.js";
 
+/** The name and option rules by which the proxy offers this middleware, as in `--use telemetry`. */
 export const telemetryDescription: MiddlewareDescription = { name: "telemetry", options: payloadRules };
 
-/** The SDK keeps 128 events of a span, and drops the earliest for more. */
+/**
+ * The most changes that become events of a span. The SDK keeps 128 events, and drops the earliest beyond
+ * that.
+ */
 const MAX_EVENTS = 100;
 
-interface Operation<Answer> {
+/** Describes one MCP request to `traced`. */
+interface TracedOperation<ResponseValue> {
   method: string;
   tool?: string;
   uri?: string;
-  /** The ids of stored results that the request and its answer name. */
-  storedIds?(ending: Ending<Answer>): unknown[];
-  /** Adds what only this kind of request has. */
-  onEnd?(ending: Ending<Answer>, span: Span | undefined, labels: Attributes): void;
+  /**
+   * Returns the ids of stored results in the request and its response, which have to be kept out of the span.
+   */
+  storedIds?(ending: RequestEnding<ResponseValue>): unknown[];
+  /** Records what is specific to this method, just before the span ends. */
+  onEnd?(ending: RequestEnding<ResponseValue>, span: Span | undefined, labels: Attributes): void;
 }
 
 /**
- * Makes a span and records a duration for each call, listing and read, by OpenTelemetry's conventions for MCP, and
- * carries the trace on to the next hop. Put it outermost.
+ * Records an OpenTelemetry span and a duration for each `tools/call`, `tools/list` and `resources/read`,
+ * following OpenTelemetry's conventions for MCP. The tool runs with the span active, and the trace continues
+ * to the next server in the request's `_meta`. Nothing is recorded until an OpenTelemetry SDK is registered.
+ *
+ * A tool call's span also has its sizes and the changes that inner stages made, in `toolpipe.*` attributes
+ * and events. A task's result arrives later, and is not recorded. Put this outermost.
  *
  * @example
  * pipeline([telemetry(), forHost()]).attach(server);
  */
 export function telemetry(options: PayloadOptions = {}): Middleware {
-  const wanted = checkOptions("telemetry", options, payloadRules);
-  const hasPayloads = wanted.arguments || wanted.results;
+  const recorded = checkOptions("telemetry", options, payloadRules);
+  const hasPayloads = recorded.arguments || recorded.results;
 
-  function traced<Params extends { _meta?: Meta }, Answer>(
-    { method, tool, uri, storedIds, onEnd }: Operation<Answer>,
+  /** Runs `next` inside a new span, and records the request's duration and any error when it ends. */
+  function traced<Params extends { _meta?: Meta }, ResponseValue>(
+    { method, tool, uri, storedIds, onEnd }: TracedOperation<ResponseValue>,
     params: Params,
-    next: (params: Params) => Promise<Answer>,
+    next: (params: Params) => Promise<ResponseValue>,
     context: RequestContext,
-  ): Promise<Answer> {
+  ): Promise<ResponseValue> {
     const start = performance.now();
     const labels = labelsOf(method, tool, context);
     const { parent, links } = parentOf(params._meta, isServer(context));
@@ -73,7 +85,7 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
       tool ? `${method} ${tool}` : method,
       {
         kind: isServer(context) ? SpanKind.SERVER : SpanKind.CLIENT,
-        attributes: defined({
+        attributes: withoutUndefined({
           ...labels,
           "jsonrpc.request.id": context.requestId?.toString(),
           "mcp.session.id": context.sessionId,
@@ -83,21 +95,24 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
       },
       parent,
     );
-    const inside = span && trace.setSpan(parent, span);
-    const answer = inside ? contexts.with(inside, () => next(withContext(params, inside))) : next(params);
+    const spanContext = span && trace.setSpan(parent, span);
+    const response = spanContext
+      ? contexts.with(spanContext, () => next(withTraceContext(params, spanContext)))
+      : next(params);
 
-    return observe(answer, context, (ending) => {
+    return observe(response, context, (ending) => {
       try {
-        const fault = faultOf(ending, context);
-        span?.setAttributes(fault);
-        if (span && fault["error.type"]) {
-          const message = wanted.results
-            ? withoutIds(concealedWithArguments(context, wordsOf(ending))[1], storedIds?.(ending) ?? [])
+        const errorAttributes = errorAttributesOf(ending, context);
+        span?.setAttributes(errorAttributes);
+        if (span && errorAttributes["error.type"]) {
+          // The conventions recommend the error's message here. It is opt-in, since messages quote arguments.
+          const message = recorded.results
+            ? withoutIds(concealedWithArguments(context, failureTextOf(ending))[1], storedIds?.(ending) ?? [])
             : undefined;
           span.setStatus({ code: SpanStatusCode.ERROR, message });
         }
         const duration = currentHistograms()?.[isServer(context) ? "serverDuration" : "clientDuration"];
-        duration?.record((performance.now() - start) / 1000, { ...labels, ...fault }, inside);
+        duration?.record((performance.now() - start) / 1000, { ...labels, ...errorAttributes }, spanContext);
         onEnd?.(ending, span, labels);
       } finally {
         span?.end();
@@ -105,34 +120,38 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
     });
   }
 
+  /** Traces a `tools/call`. `askedIds` are the ids of stored results in its arguments. */
   function tracedCall(call: ToolCall, next: Next, context: Context, askedIds: unknown[]): Promise<Outcome> {
     const changesSoFar = watchChanges(context);
-    const storedIds = ({ answer }: Ending): unknown[] => [...askedIds, ...idsNoted(answer, call)];
+    const storedIds = ({ response }: RequestEnding): unknown[] => [
+      ...askedIds,
+      ...idsInNotes(response, call),
+    ];
 
-    function addPayloads(span: Span, ending: Ending): void {
-      if (!wanted.arguments && !wanted.results) return;
+    function addPayloads(span: Span, ending: RequestEnding): void {
+      if (!recorded.arguments && !recorded.results) return;
       const ids = storedIds(ending);
       const json = (value: unknown): string | undefined =>
         value === undefined ? value : withoutIds(stringifyExact(value) ?? "", ids);
-      // The conventions keep the result for a call that has succeeded.
-      const hasResult = wanted.results && verdictOn(ending, context).outcome === "ok";
-      const [args, result] = concealedWithArguments(context, hasResult ? ending.answer : undefined);
+      // The conventions allow the result attribute only for a call that has succeeded.
+      const hasResult = recorded.results && classifyOutcome(ending, context).outcome === "ok";
+      const [args, result] = concealedWithArguments(context, hasResult ? ending.response : undefined);
       span.setAttributes(
-        defined({
-          "gen_ai.tool.call.arguments": wanted.arguments ? json(args) : undefined,
+        withoutUndefined({
+          "gen_ai.tool.call.arguments": recorded.arguments ? json(args) : undefined,
           "gen_ai.tool.call.result": json(result),
         }),
       );
     }
 
-    function onEnd(ending: Ending, span: Span | undefined, labels: Attributes): void {
+    function onEnd(ending: RequestEnding, span: Span | undefined, labels: Attributes): void {
       const sizes = sizesOf(ending, context);
       const histograms = currentHistograms();
       if (sizes.original !== undefined) histograms?.originalSize.record(sizes.original, labels);
       if (sizes.result !== undefined) histograms?.resultSize.record(sizes.result, labels);
       if (!span?.isRecording()) return;
       span.setAttributes(
-        defined({
+        withoutUndefined({
           "toolpipe.arguments.size": sizes.arguments,
           "toolpipe.original.size": sizes.original,
           "toolpipe.result.size": sizes.result,
@@ -160,12 +179,16 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
   };
 }
 
-/** What a failure says: the message of an error, or the text of a result with `isError`. */
-function wordsOf(ending: Ending<unknown>): string {
+/** Returns the text of a failure: the message of an error, or the text of a result with `isError`. */
+function failureTextOf(ending: RequestEnding<unknown>): string {
   if ("error" in ending) return errorFields(ending.error).message;
-  return (blocksOf(ending.answer as ToolResult) ?? []).flatMap((block) => textOf(block) ?? []).join("\n");
+  return (blocksOf(ending.response as ToolResult) ?? []).flatMap((block) => textOf(block) ?? []).join("\n");
 }
 
+/**
+ * Adds the changes that inner stages made to the result: which stages, how many changes, and an event for
+ * each.
+ */
 function addChanges(span: Span, changes: Change[]): void {
   if (changes.length === 0) return;
   span.setAttributes({

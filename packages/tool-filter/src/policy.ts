@@ -1,26 +1,54 @@
+// The options of `toolFilter`, and the decisions that follow from them: which tools are offered to the
+// client, and under which names. A tool's "own" name is the server's, and its "listed" name is the one the
+// client sees.
+
 import type { Rule, Tool } from "@toolpipe/core";
 import { ALIAS_KEY, isReader } from "@toolpipe/core/internal";
 import { checkOptions, globMatcher, isRecord, rules } from "@toolpipe/core/kit";
 
-/** Tools are named as their server names them. */
+/**
+ * The options name tools as their server does, even where `forHost` lists an alias. Behind a proxy with
+ * several servers, that name is `SERVER__NAME`.
+ */
 export interface ToolFilterOptions {
-  /** Globs for the only tools to offer. */
+  /**
+   * Globs for the only tools to offer. The default is all tools. `read_result` is offered even if it is not
+   * listed here, since the notes of cut results name it. In front of a gateway, list its four meta-tools too.
+   */
   allow?: string | readonly string[];
-  /** Globs for tools to hide, even if `allow` has them. They also match what follows `SERVER__`. */
+  /**
+   * Globs for tools to hide, even if `allow` has them. They also match the name after a `SERVER__` prefix, so
+   * `write_file` hides `files__write_file`. The default is none.
+   */
   deny?: string | readonly string[];
-  /** Hides every tool that doesn't say `readOnlyHint: true`. */
+  /**
+   * Hides every tool that doesn't have `readOnlyHint: true`, which is only the server's own claim. No call
+   * gets through a gateway's `call_tool`, since a gateway doesn't say which of its tools only read. The
+   * default is `false`.
+   */
   readOnly?: boolean;
-  /** New names, by the old ones. */
+  /**
+   * Maps tools' names to new names. The old name stops working, and a tool that already had the new name is
+   * hidden. A tool with OAuth scopes on SDK v2 keeps its name, with a warning, since the SDK checks scopes by
+   * name.
+   */
   rename?: Readonly<Record<string, string>>;
-  /** New descriptions, by the tools' names. */
+  /** Maps tools' names to new descriptions. */
   describe?: Readonly<Record<string, string>>;
 }
 
+/**
+ * The tool names that MCP recommends: https://modelcontextprotocol.io/specification/2025-11-25/server/tools
+ */
 const TOOL_NAME = /^[\w.-]{1,128}$/;
 
+/**
+ * The rule for an option that maps tool names to strings. `takes` describes those strings in the error
+ * message.
+ */
 function byToolName(takes: string, schema: object, test: (value: string) => boolean): Rule {
   return {
-    takes: `an object that gives tools' names ${takes}`,
+    takes: `an object that maps tool names to ${takes}`,
     test: (value) =>
       isRecord(value) && Object.values(value).every((each) => typeof each === "string" && test(each)),
     schema: { type: "object", additionalProperties: { type: "string", ...schema } },
@@ -32,19 +60,23 @@ export const optionRules: Record<keyof ToolFilterOptions, Rule> = {
   deny: rules.globs,
   readOnly: rules.boolean,
   rename: byToolName(
-    "new ones, of up to 128 letters, digits, _, - and .",
+    "new names of up to 128 letters, digits, _, - and .",
     { pattern: TOOL_NAME.source },
     (name) => TOOL_NAME.test(name),
   ),
-  describe: byToolName("their descriptions", {}, () => true),
+  describe: byToolName("descriptions", {}, () => true),
 };
 
-/** The options without the new names of some tools. What the options say of a new name then holds for the old one. */
+/**
+ * Returns the options without the renames of the tools in `names`. Whatever `allow` and `describe` say about
+ * a dropped new name is applied to the tool's own name.
+ */
 export function withNamesKept(options: ToolFilterOptions, names: string[]): ToolFilterOptions {
   const { allow = "*", describe = {} } = options;
   const renames = Object.entries(options.rename ?? {});
   const kept = new Set(names);
-  // A tool that was to take over a name which is now kept has to keep its own too. The loop sees what it adds.
+  // A tool that was to be renamed to a kept name has to keep its own name too. Iterating a `Set` visits the
+  // names that are added on the way, so this follows chains of renames.
   for (const name of kept) for (const [old, given] of renames) if (given === name) kept.add(old);
   const undone = renames.filter(([old]) => kept.has(old));
   const isAllowed = globMatcher(allow);
@@ -59,8 +91,8 @@ export function withNamesKept(options: ToolFilterOptions, names: string[]): Tool
   };
 }
 
-/** Which tools are offered, and as what. */
-export class Policy {
+/** Decides which tools are offered to the client, and with which names and descriptions. */
+export class ToolFilterPolicy {
   readonly readOnly: boolean;
   readonly #isAllowed: (name: string) => boolean;
   readonly #isDenied: (name: string) => boolean;
@@ -82,10 +114,10 @@ export class Policy {
     this.#newNames = new Map(Object.entries(rename));
     this.#descriptions = new Map(Object.entries(describe));
     for (const [old, name] of this.#newNames) {
-      const rival = this.#oldNames.get(name);
-      if (rival !== undefined)
+      const otherOldName = this.#oldNames.get(name);
+      if (otherOldName !== undefined)
         throw new TypeError(
-          `toolFilter: option "rename" gives both "${rival}" and "${old}" the name "${name}"`,
+          `toolFilter: option "rename" gives both "${otherOldName}" and "${old}" the name "${name}"`,
         );
       this.#oldNames.set(name, old);
     }
@@ -95,12 +127,15 @@ export class Policy {
     return this.#newNames.get(own) ?? own;
   }
 
-  /** The server's name for a name that is called; `undefined` for one that has been replaced. */
+  /**
+   * Returns the server's name for the name that a client calls, or `undefined` if that is a renamed tool's
+   * old name.
+   */
   ownName(called: string): string | undefined {
     return this.#oldNames.get(called) ?? (this.#newNames.has(called) ? undefined : called);
   }
 
-  /** Whether another tool has been given this one's name. */
+  /** Whether another tool has been renamed to this tool's name, which hides this tool. */
   #isDisplaced(own: string): boolean {
     return this.ownName(this.listedName(own)) !== own;
   }
@@ -109,17 +144,25 @@ export class Policy {
     return this.#isDenied(own);
   }
 
-  /** `tool` is the definition, if there is one. A hop further in may have listed it under an alias, before or behind a prefix. */
+  /**
+   * Whether a tool may be listed and called. `tool` is its definition, if that is known. An inner toolpipe
+   * may have listed the tool under an alias, so the options are also matched against the name that the alias
+   * replaced, with and without the `SERVER__` prefix.
+   */
   offers(own: string, tool: Tool | undefined): boolean {
     const alias = tool?._meta?.[ALIAS_KEY];
     const names = typeof alias === "string" ? [own, (/^.*?__/.exec(own)?.[0] ?? "") + alias, alias] : [own];
     if (names.some(this.#isDenied) || this.#isDisplaced(own)) return false;
     if (this.readOnly && tool?.annotations?.readOnlyHint !== true) return false;
-    // The note of a cut result names the tool that reads on, which gives only what the caller was to have anyway.
+    // `read_result` is always allowed, since the notes of cut results name it, and it returns only what the
+    // caller was to get anyway.
     return names.some(this.#isAllowed) || this.#isAllowed(this.listedName(own)) || (!!tool && isReader(tool));
   }
 
-  /** A tool as it is offered. `prefix` is what its name lacks of the one that the options use. */
+  /**
+   * Returns a tool's definition with its new name and description. `prefix` is the `SERVER__` prefix that the
+   * options use for a tool behind a gateway, and that the gateway's own definition lacks.
+   */
   present(tool: Tool, prefix = ""): Tool {
     const own = prefix + tool.name;
     const listed = this.listedName(own);
