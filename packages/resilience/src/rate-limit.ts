@@ -15,8 +15,8 @@ export interface RateLimitOptions {
   perMs?: number;
   /**
    * A limiter of `rate-limiter-flexible`, through which replicas can share a limit. Its own `points` and
-   * `duration` replace `calls` and `perMs`. It is given a hash of the caller's identity, never a token. While
-   * it fails, its `insuranceLimiter` counts, and without one every call is refused.
+   * `duration` replace `calls` and `perMs`. An authenticated caller's key is a hash, so the limiter never
+   * sees a token. While it fails, its `insuranceLimiter` counts, and without one every call is refused.
    */
   limiter?: Limiter;
   /**
