@@ -1,7 +1,11 @@
+// Defines the test suites as Vitest projects. `npm test` runs "default" and "alone", and each of the others
+// has a script `test:NAME`. CONTRIBUTING.md says what each suite needs.
+
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-// Tests import the packages by name, so they run what is published. Node loads it, as it does for users.
+// Tests import the packages by name, so they run the built code that is published. That code is marked as
+// external, so that Node loads it, as it does for users, and Vitest doesn't transform it.
 const shared = {
   testTimeout: 30_000,
   hookTimeout: 30_000,
@@ -16,7 +20,10 @@ const shared = {
   },
 };
 
-/** These go through every combination, or start a process for each case, and would take `npm test` past three minutes. */
+/**
+ * These files try every combination, or start a process for each case, and would take `npm test` past three
+ * minutes.
+ */
 const SLOW = [
   "tests/{approval,long-runs,matrix,orders,questions,readers,released-docs,secrets,stacked-proxies,stacks,types}.test.ts",
   "packages/agents/src/history/history.test.ts",
@@ -27,13 +34,16 @@ const SLOW = [
   "packages/resilience/src/keep-alive.test.ts",
   "packages/proxy/src/{stdio,http/{callers,http},upstream/recovery}.test.ts",
 ];
-/** The forwarder knows every caller of its process, and counts a call that another file has cancelled for a minute. */
+/**
+ * These files each need a process of their own. `metaForwarder` tracks every caller in its process, and a
+ * call that another test file has cancelled would count as an overlapping caller for a minute.
+ */
 const ALONE = ["packages/meta-forwarder/src/*.test.ts"];
 const inOneProcess = {
   ...shared,
   // A new process for each file would load the SDKs fifty times.
   isolate: false,
-  // Node reads these certificates as it starts, which would slow each of some hundred child processes.
+  // Node reads the extra certificates as it starts, which would slow each of several hundred child processes.
   env: { NODE_EXTRA_CA_CERTS: "" },
 };
 
@@ -41,9 +51,9 @@ export default defineConfig({
   test: {
     reporters: "dot",
     globalSetup: "tests/empty-home.js",
-    // The authorisation server warns that it is set up for trying out.
+    // The tests' OAuth server warns that its settings are only for development.
     onConsoleLog: (line) => !line.startsWith("oidc-provider"),
-    // Vitest leaves a core idle, which on a machine with two would be half of it.
+    // By default Vitest leaves one core idle, which is half of a machine with two.
     maxWorkers: Math.min(availableParallelism(), 8),
     projects: [
       {
@@ -80,7 +90,7 @@ export default defineConfig({
           name: "programs",
           include: ["tests/programs/*.test.ts"],
           testTimeout: 1_200_000,
-          // A host takes a core to start.
+          // Starting a real host keeps one core busy.
           maxConcurrency: Math.min(availableParallelism(), 4),
         },
       },

@@ -1,10 +1,14 @@
-// Adds up Vitest's JSON reports, and names what failed, since a CI service may keep only the end of a log.
+// Prints the totals of the Vitest JSON reports named in its arguments, and lists the failures. It runs last,
+// since a CI service may keep only the end of a log.
 import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 
 const LINES_OF_A_MESSAGE = 6;
 
-/** A file that failed before any of its tests did counts as one failure. */
+/**
+ * Returns a test file's failures. A file that failed with no failing test, as on an import error, counts as
+ * one.
+ */
 function failuresOf({ name, status, message, assertionResults }) {
   const file = relative(".", name);
   const tests = assertionResults

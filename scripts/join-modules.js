@@ -1,7 +1,8 @@
-// The second step of a package's build. Node takes half a millisecond to load a module, and a host waits for that
-// whenever it starts the proxy. So where a package's exports point into `dist/joined`, this joins the compiler's
-// output into a few files there. Its exports share them, and other packages stay outside. Each of its `imports` is a
-// program of its own, such as the command or the script of its HTML page, and is joined by itself.
+// The second step of a package's build, after `tsc`: it bundles the compiled modules into a few files. Node
+// takes half a millisecond to load each module, and a host waits for that whenever it starts the proxy.
+// Only the entries of package.json that point into `dist/joined` are bundled, and other packages stay
+// external. The `exports` are bundled together and share chunks. Each of the `imports` is a separate program,
+// such as the command or the script of its HTML page, and is bundled by itself.
 import { readFileSync, rmSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { build } from "rolldown";
@@ -14,12 +15,12 @@ const entriesOf = (targets) =>
     .filter((entry) => entry.default?.startsWith(FOLDER))
     .flatMap(({ types, default: usual, workerd }) => [
       [basename(usual, ".js"), types.replace(/\.d\.ts$/, ".js")],
-      // An export's form for Cloudflare Workers is made from the module of its own name.
+      // An export's variant for Cloudflare Workers is built from the compiled module of the same file name.
       ...(workerd ? [[basename(workerd, ".js"), `./dist/${basename(workerd)}`]] : []),
     ]);
 
-// Modules that several entries or commands share would each get a file. `joinedTogether` names those that are to be in one,
-// with all that they import.
+// By default, modules that several entries or commands share end up in many small chunks. `joinedTogether` in
+// package.json names the modules that are to go into one chunk, with all that they import.
 const groups = Object.entries(joinedTogether).map(([name, modules]) => ({
   name,
   test: (id) => modules.some((module) => id === resolve("dist", `${module}.js`)),
@@ -35,7 +36,8 @@ for (const entries of [entriesOf(exports), ...entriesOf(imports).map((entry) => 
     output: {
       dir: FOLDER,
       minifyInternalExports: false,
-      // Node keeps a module's text in memory, at two bytes a character if a single one is not Latin.
+      // Node keeps a module's source in memory, at two bytes a character if even one character is outside
+      // Latin-1. So doc comments are dropped, and the output is ASCII.
       comments: { jsdoc: false },
       minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
       codeSplitting: { groups: entries.some(([name]) => name === "index" || name === "main") ? groups : [] },

@@ -1,6 +1,6 @@
-// Turns the pending changesets into versions, and sets the ranges that those versions are published with. A package has
-// been built and tested only with the others as they are here, so its ranges start at their versions. Changesets
-// alone would leave a range as it is for as long as the newest version is within it.
+// The versioning step of a release. It runs `changeset version`, and then raises each released package's
+// ranges for other toolpipe packages to their current versions, since it has been built and tested only with
+// those. Changesets alone would leave a range unchanged for as long as the new version satisfies it.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -19,7 +19,9 @@ const pending = readdirSync(".changeset")
   .filter((file) => file.endsWith(".md"))
   .map((file) => readFileSync(`.changeset/${file}`, "utf8").split(/^---\s*$/m)[1]);
 
-// What only toolpipe's own packages import gets no changeset, as users don't see it. It has to be released all the same.
+// An export that only toolpipe's own packages use gets no changeset, since users don't see it, but it still
+// has to be released. So add a changeset for each package that has none and whose API report has changed
+// since its last version.
 for (const { folder, file, manifest } of before) {
   if (pending.some((head) => head?.match(/[@\w/-]+/g)?.includes(manifest.name))) continue;
   const released = git("log", "-1", "--format=%H", "-G", '^  "version":', "--", file);

@@ -1,8 +1,11 @@
+// Vitest's global setup. The proxy saves results in the user's home folder, so the tests, and every process
+// that they start, get a temporary one.
+
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-/** Gives the tests, and all that they start, a home of their own. The proxy saves results in its user's. */
+/** Points HOME at a new folder, and returns the teardown that deletes it. */
 export default function setup() {
   const home = mkdtempSync(join(tmpdir(), "toolpipe-home-"));
   Object.assign(process.env, { HOME: home, USERPROFILE: home });

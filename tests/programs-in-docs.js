@@ -1,10 +1,15 @@
+// Tests the documentation: every `ts` code block has to compile, run, and print what its comments say.
+
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { node, ROOT } from "@toolpipe/fixtures/helpers";
 import { snippetsIn } from "@toolpipe/fixtures/snippets";
 import { afterAll, beforeAll, expect, test } from "vitest";
 
-/** Adds a test for each program on these pages. They are compiled together, in a folder of this name. */
+/**
+ * Declares a test for each code block in these Markdown files. All blocks are compiled together, in
+ * `.tmp/FOLDER_NAME`.
+ */
 export function testPrograms(folderName, pages) {
   const snippets = pages.flatMap((page) =>
     snippetsIn(readFileSync(join(ROOT, page), "utf8")).map((snippet, index) => ({

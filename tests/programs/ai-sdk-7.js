@@ -1,4 +1,5 @@
-// Measures the AI SDK's loops with the packages in `PROGRAMS`, which are of version 7. It needs Node 24.
+// Run by ai-sdk-7.test.ts in a process of its own, on Node 24. It runs the agent loop named in its argument
+// on version 7 of the AI SDK, which is installed in `PROGRAMS`, and prints the measurements as JSON.
 import { importFromPrograms } from "@toolpipe/fixtures/from-programs";
 
 importFromPrograms(/^(?:ai$|@ai-sdk\/)/);

@@ -1,4 +1,5 @@
-// `forHost` with its own store, as a Worker's test. It prints the note, a search and a query.
+// A Cloudflare Worker that workerd.test.ts runs. It cuts a large result with `forHost` and its default store,
+// and prints the note, a search of the stored result and a jq query on it.
 import { forHost } from "@toolpipe/hosts";
 
 export default {

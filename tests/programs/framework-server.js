@@ -1,4 +1,6 @@
-// `framework-server.js FRAMEWORK WAY PORT` serves one tool, which says KEY, with a pipeline that redacts it.
+// A server built with a third-party MCP framework, to test that a pipeline can be attached to it. Its tool
+// returns the secret in the variable KEY, which the pipeline has to redact.
+// Usage: framework-server.js FRAMEWORK WAY PORT, where WAY selects how the pipeline is attached.
 import { createServer } from "node:http";
 import { budget } from "@toolpipe/budget";
 import { pipeline } from "@toolpipe/core";
@@ -57,7 +59,11 @@ const frameworks = {
     await server.start(port ? { transportType: "httpStream", httpStream } : { transportType: "stdio" });
     if (way === "late") pipe.attach(server);
   },
-  /** Signs users in by their Authorization header. `till` is wrapped in a stage that stores, inside the pipeline that redacts. */
+  /**
+   * A server that identifies users by their Authorization header. The tool `till` has its own pipeline, which
+   * stores results, inside the one that redacts. The tool `stored` says whether the secret has reached the
+   * store.
+   */
   async "fastmcp with users"() {
     const { FastMCP, FastMCPSession } = await import("fastmcp");
     const server = new FastMCP({

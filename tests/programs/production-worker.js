@@ -1,4 +1,5 @@
-// The middleware for production in a Worker, where each export's test is a request of its own on one pipeline.
+// A Cloudflare Worker that workerd.test.ts runs, with the middleware for logging, limits and retries. workerd
+// runs each export's `test` as a separate request, so this checks that two requests can share one pipeline.
 import { pipeline } from "@toolpipe/core";
 import { redact } from "@toolpipe/redact";
 import { rateLimit, retry, timeout } from "@toolpipe/resilience";

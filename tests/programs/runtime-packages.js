@@ -1,4 +1,6 @@
-// A use of each package that depends on what its runtime has. A request names one in its path, and gives its input as JSON.
+// A server that runtime-packages.test.ts starts in each JavaScript runtime. It exercises each package that
+// depends on features of the runtime. A request's path names one of the `uses`, and its body is that
+// function's input as JSON.
 import { mcpTools } from "@toolpipe/agents/ai-sdk";
 import { toAnthropic } from "@toolpipe/agents/anthropic";
 import { budget } from "@toolpipe/budget";

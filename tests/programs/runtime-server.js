@@ -1,4 +1,5 @@
-// A server with `forHost` and the four middleware. It uses only what every runtime has.
+// An MCP server with `forHost` and four other middleware, which runtimes.test.ts starts in each JavaScript
+// runtime. It uses only APIs that all of them have.
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { annotationPreserver } from "@toolpipe/annotation-preserver";

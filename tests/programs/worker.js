@@ -1,4 +1,5 @@
-// Core and the four middleware, as a Worker's test. It prints what came out.
+// A Cloudflare Worker that workerd.test.ts runs. It passes a result through core and four middleware, and
+// prints the responses and which of Node's globals exist. The test also calls `exercise` in Node, to compare.
 import { annotationPreserver } from "@toolpipe/annotation-preserver";
 import { pipeline } from "@toolpipe/core";
 import { checkMiddleware } from "@toolpipe/core/testing";

@@ -1,11 +1,15 @@
-// What the release checks share: a copy of the repository, and empty projects away from it.
+// Helpers for the release tests, which install toolpipe as a user would: they make a copy of the repository,
+// and empty projects outside the checkout.
 import { cp, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RAW } from "@toolpipe/fixtures/cli";
 import { makeClient, stdio } from "@toolpipe/fixtures/connect";
 import { ROOT, run } from "@toolpipe/fixtures/helpers";
 
-/** The environment, less what `npm run` has added to it, which would lead back to the checkout. */
+/**
+ * The environment without the variables and PATH entries that `npm run` adds, since they point into the
+ * checkout.
+ */
 export const ENV = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(
@@ -17,7 +21,7 @@ export const ENV = {
     .join(":"),
 };
 
-/** Makes a git repository of the checkout's files as they are now. */
+/** Copies the checkout's current files into a new git repository in `cwd`. */
 export async function copyRepository(cwd) {
   const { stdout } = await run("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
   for (const file of stdout.split("\0").filter(Boolean)) await cp(join(ROOT, file), join(cwd, file));
@@ -36,7 +40,10 @@ export async function emptyProject(folder) {
   return folder;
 }
 
-/** Calls a tool through `COMMAND proxy` with a result that an SDK client would reject, and gives its content. */
+/**
+ * Runs `COMMAND proxy` in front of a server whose result an SDK client would reject, and returns the content
+ * that the client gets. It succeeds only if the installed proxy has repaired the result.
+ */
 export async function callThrough([command, ...args], options, flags = []) {
   const client = makeClient({ sdk: "v1" });
   await client.connect(

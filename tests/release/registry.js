@@ -1,3 +1,5 @@
+// A private npm registry on loopback, to which the release tests publish toolpipe's packages.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFile } from "node:fs/promises";
@@ -9,8 +11,8 @@ import { node24, program } from "@toolpipe/fixtures/programs";
 import { ENV } from "./outside.js";
 
 /**
- * Starts Verdaccio on loopback, and gives the environment in which npm knows no other registry. Only the packages
- * of others come from the usual one.
+ * Starts Verdaccio, and returns an environment in which npm uses only that registry. Verdaccio fetches
+ * third-party packages from the usual registry, but never toolpipe's own.
  */
 export async function startRegistry(home) {
   const usual = (await run("npm", ["config", "get", "registry"], { env: ENV })).stdout.trim();

@@ -1,4 +1,5 @@
-// A replica whose rate limit is counted in the Redis at the port that it is given.
+// A stdio server for the test of a rate limit that replicas share. It counts calls in the Redis whose port is
+// its argument.
 import { once } from "node:events";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { pipeline } from "@toolpipe/core";

@@ -1,3 +1,6 @@
+// Vitest's global setup for the S3 suite: it starts SeaweedFS, an S3-compatible server, on loopback. The
+// executable is the one that the variable WEED names, or else `weed` on the PATH.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
@@ -6,8 +9,6 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { freePorts } from "@toolpipe/fixtures/ports";
-
-// Starts SeaweedFS on loopback for the S3 suite. `weed` comes from PATH, or from the variable WEED.
 
 const credentials = { accessKeyId: "toolpipe", secretAccessKey: "toolpipe" };
 
@@ -50,7 +51,7 @@ export default async function start() {
     await rm(home, { recursive: true });
   }
 
-  // It listens well before it can store anything.
+  // SeaweedFS listens well before it can store anything, so wait until a write succeeds.
   const endpoint = `http://127.0.0.1:${ports[0]}`;
   const s3 = new S3Client({
     endpoint,

@@ -1,4 +1,5 @@
-// Agent loops on the frameworks' own MCP clients, as their users write them. They are compiled, and run by the tests.
+// Agent loops that use the frameworks' own MCP clients, written as a user would write them. types.test.ts
+// compiles this file, and other tests run it.
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createMCPClient, type MCPClientConfig } from "@ai-sdk/mcp";
 import {
@@ -13,6 +14,7 @@ import { mcpTools as forAiSdk } from "@toolpipe/agents/ai-sdk";
 import { mcpTools as forAgents } from "@toolpipe/agents/openai-agents";
 import { generateText, type ModelMessage, stepCountIs } from "ai";
 
+/** How to reach the MCP server. */
 export type Place =
   { type: "stdio"; command: string; args: string[] } | { type: "http" | "sse"; url: string };
 
@@ -38,7 +40,10 @@ export async function onOpenAiServer(
   }
 }
 
-/** Runs a prompt, and approves the calls of the tools in `approved`. Gives the tools that it was asked about. */
+/**
+ * Runs a prompt, and approves only the calls of the tools in `approved`. Returns the tools for which approval
+ * was asked.
+ */
 export async function onAiSdkClient(
   transport: MCPClientConfig["transport"],
   baseURL: string,

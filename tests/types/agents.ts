@@ -1,3 +1,6 @@
+// Compiled by types.test.ts, and never run. It checks that the types of `@toolpipe/agents` fit those of the
+// agent frameworks and model SDKs.
+
 import type { MCPAdapter } from "@langchain/mcp-adapters";
 import type { Client as ClientV2 } from "@modelcontextprotocol/client";
 import type { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";

@@ -1,4 +1,5 @@
-// Compiled, never run: core's types have to be assignable to and from both SDKs' own.
+// Compiled by types.test.ts, and never run. It checks that core's types are assignable to and from those of
+// both MCP SDKs.
 import type * as client2 from "@modelcontextprotocol/client";
 import type { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import type { AuthInfo as AuthInfo1 } from "@modelcontextprotocol/sdk/server/auth/types.js";
@@ -13,6 +14,7 @@ import { isComplete, pipeline } from "@toolpipe/core";
 import { toToolOutput } from "@toolpipe/structured-merger";
 import { z } from "zod";
 
+/** Stands in for any value of type `T`. */
 declare function a<T>(): T;
 
 a<v1.CallToolResult>() satisfies core.ToolResult;
@@ -95,6 +97,6 @@ declare class Session {
 }
 pipe.attach(Session) satisfies typeof Session;
 
-// A wrapped callback gives a promise of a result, whatever the callback gives.
+// A wrapped callback returns a promise of a result, whatever the callback itself returns.
 pipe.wrapHandler((n: number) => ({ content: [], n }))(1) satisfies Promise<{ n: number }>;
 pipe.wrapHandler(() => "Baked")() satisfies Promise<{ content: unknown[] }>;
