@@ -1,4 +1,5 @@
-// The guide's approval example, with real clients of each era, wherever a pipeline can stand.
+// Tests the approval example from the guide to writing middleware. It uses real clients of the 2025 and 2026
+// protocol versions, and tries the pipeline in every position where it can be attached.
 import { join } from "node:path";
 import { pipeline } from "@toolpipe/core";
 import { checkMiddleware } from "@toolpipe/core/testing";

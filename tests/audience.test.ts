@@ -1,4 +1,5 @@
-// What is made from a block for the user alone, case by case. readers.test.ts looks for leaks in random stacks.
+// Tests, case by case, what stages make from a block that is meant only for the user. `readers.test.ts` looks
+// for such leaks in random combinations of stages.
 import { forModel } from "@toolpipe/agents";
 import { mcpTools } from "@toolpipe/agents/ai-sdk";
 import { budget } from "@toolpipe/budget";

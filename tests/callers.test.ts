@@ -1,4 +1,5 @@
-// Who counts as one caller, for stored results and for rate limits, on a server that sets no authInfo.
+// Tests which requests count as the same caller, for stored results and for rate limits, on a server that
+// sets no `authInfo`.
 import { budget } from "@toolpipe/budget";
 import { pipeline, when } from "@toolpipe/core";
 import { httpTransport, makeClient, serve } from "@toolpipe/fixtures/connect";

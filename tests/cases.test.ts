@@ -1,10 +1,11 @@
-// The faulty listings, arguments and lines of `fixtures/src/cases`, through the default proxy to real SDK clients.
+// Sends the faulty listings, arguments and stdout lines of `fixtures/src/cases` through the default proxy,
+// between a scripted server and real SDK clients.
 import { CASES, SCENE_SERVER, SOUND_TOOL } from "@toolpipe/fixtures/cases";
 import { eventually, rawHost, TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { callTool, makeClient, stdio } from "@toolpipe/fixtures/connect";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 
-/** One client and proxy for the tests of a `describe`. */
+/** Sets up one client and one proxy, which the tests of a `describe` share. */
 function stage(cell, flags = []) {
   const client = makeClient(cell);
   const host = {
@@ -12,13 +13,13 @@ function stage(cell, flags = []) {
     stderr: "",
     errors: [],
     call: (name, args) => callTool(client, { name, arguments: args }, { timeout: 5000 }),
-    /** The params that the server gets. */
+    /** Calls a tool, and returns the params that the server received. */
     sent: async (name, args) => JSON.parse((await host.call(name, args)).content[0].text).params,
     async set(scene) {
       await host.call("scene", { json: JSON.stringify(scene) });
       host.stderr = "";
     },
-    /** SDK v1 leaves paging to its caller. */
+    /** Lists the tools of all pages, since SDK v1 leaves paging to its caller. */
     async list(page) {
       await host.set({ page });
       const tools = [];
@@ -102,7 +103,7 @@ const RECEIVED = {
 
 const says = (text) => ({ content: [{ type: "text", text }] });
 const PEARS = says("12 pears");
-/** The result, or the error's message; and what is to be on stderr. */
+/** For each case: the expected result or error message, and the text expected on stderr, if any. */
 const ANSWERED = {
   "out-osc-prefix": [PEARS, "stdout: \\u001b]9;4;3\\u0007\n"],
   "out-dots-prefix": [PEARS, "stdout: working...\n"],
@@ -187,7 +188,8 @@ test("a host gets LF alone, its own id and no other member, and the server all d
   const received = async (...values) =>
     JSON.parse(await host.exchange(99, request(...values))).result.content[0].text;
   expect(await received('"7"', "[9007199254740995]")).toBe(request("7", "[9007199254740995]"));
-  // As numbers, these would be rounded by a server in JavaScript, which would then act on other records.
+  // These must stay strings. A JavaScript server would round them as numbers, and then act on the wrong
+  // records.
   const asStrings = ['"9007199254740993"', '"[9007199254740995]"'];
   expect(await received(...asStrings)).toBe(request(...asStrings));
 });

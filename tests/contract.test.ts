@@ -1,4 +1,4 @@
-// What keeps core small, and the contract between stages in one place.
+// Checks the architectural rules that keep core small, and keep the contract between stages in one place.
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -25,7 +25,8 @@ const sourcesOf = (folder) =>
 test("each of core's folders imports only from those that the architecture has above it", () => {
   const table = read("docs/architecture.md").split("## Core")[1].split("\n## ")[0];
   const layers = [...table.matchAll(/^\| `(\w+)\/`/gm)].map(([, folder]) => folder);
-  // The files at the top, and the tests for authors, come last.
+  // The files directly in `src`, and the checks for middleware authors in `testing`, may import from any
+  // layer.
   const layerOf = (file) =>
     dirname(file) === "." || file.startsWith("testing") ? Infinity : layers.indexOf(dirname(file));
   const imports = sourcesOf("core").flatMap(({ file, code }) =>
@@ -87,7 +88,10 @@ test("a stage that stands for another has every member that a middleware can hav
 });
 
 describe("with a second copy of core", () => {
-  /** Loads these entries of a copy of core and of `mediaGate`, as a plugin with its own packages would. */
+  /**
+   * Copies core and the media gate, and imports these entry points from the copy, as a plugin with its own
+   * packages would.
+   */
   async function fromCopy(...entries) {
     const modules = join(await scratch(onTestFinished, join(ROOT, ".tmp")), "node_modules/@toolpipe");
     for (const folder of ["core", "media-gate"])

@@ -25,7 +25,7 @@ describe.each([{ sdk: "v1" }, { sdk: "v2" }])(
       folder = await realpath(await mkdtemp(join(tmpdir(), "toolpipe-")));
       for (const [name, data] of Object.entries(FILES)) await writeFile(join(folder, name), data);
       await client.connect(stdio(cell, [officialServer("filesystem"), folder]));
-      // From here on the client checks each result against its tool's schema.
+      // Once the client has listed the tools, it validates each result against its tool's schema.
       expect(
         (await client.listTools()).tools.find(({ name }) => name === "read_media_file").outputSchema,
       ).toBeDefined();

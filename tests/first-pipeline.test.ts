@@ -1,4 +1,5 @@
-// People copy the README's first pipeline, and the set-up of a stateless server.
+// Tests the examples that people are likeliest to copy: the README's first pipeline, and the set-up of a
+// stateless server.
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -12,9 +13,11 @@ import { expect, onTestFinished, test } from "vitest";
 const [, EXAMPLE] = /```ts\n(.*?)```/s.exec(await readFile(join(ROOT, "README.md"), "utf8"));
 const CHART = { content: [image(png(8, 8, 4_000_000))] };
 
-/** Gives what a client of this name gets of a result from the example's server. */
+/**
+ * Makes a tool of the example's server return `result`, and returns what a client with this name receives.
+ */
 async function served(name, result, _meta) {
-  // Only a file inside the repository finds the packages by name.
+  // The example imports the packages by name, which works only from a file inside the repository.
   await mkdir(join(ROOT, ".tmp"), { recursive: true });
   const file = join(ROOT, `.tmp/first-pipeline-${randomUUID()}.mjs`);
   onTestFinished(() => rm(file));

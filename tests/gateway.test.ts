@@ -80,7 +80,7 @@ describe.each([
       {},
       { onprogress: ({ progress }) => steps.push(progress) },
     );
-    // SDK v1 may drop the last, which comes in one chunk with the result.
+    // SDK v1 may drop the last progress notification, which arrives in the same chunk as the result.
     expect(steps.slice(0, 2)).toEqual([1, 2]);
   });
 });

@@ -1,7 +1,9 @@
 import { node } from "@toolpipe/fixtures/helpers";
 import { expect, test } from "vitest";
 
-// V8 stops optimising regular expressions once a process has compiled many. The flag gives that state from the start.
+// V8 stops optimising regular expressions once a process has compiled many, and a long run of matching
+// characters can then overflow the stack. These tests start Node with a flag that gives that state from the
+// start.
 test.each([
   ["a data URL", '{ content: [text("See data:image/png;base64," + run("aGVs"))] }', "codex-cli"],
   ["an image in prose", '{ content: [text("See iVBORw0KGgoA" + run("aGVs") + " here")] }', "codex-cli"],

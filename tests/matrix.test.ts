@@ -13,7 +13,7 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 // The SDKs' stdio transports add a listener for each write that has to wait.
 setMaxListeners(2000);
 
-// On v2, stdio is served by `serveStdio`, and so is the 2026 era in memory.
+// On SDK v2, `serveStdio` serves stdio, and also the in-memory transport for protocol version 2026-07-28.
 const CELLS = [
   ...["memory", "stdio", "http", "sse"].map((transport) => ({ sdk: "v1", era: 2025, transport })),
   ...["memory", "stdio", "http", "createMcpHandler"].map((transport) => ({
@@ -57,11 +57,13 @@ async function open(cell, position) {
 }
 
 describe.each(CELLS)("$sdk $api, $era, $transport", (cell) => {
-  // A stateless 2025 server is gone by the time that a cancellation or an answer for it arrives.
+  // A stateless server of the 2025 protocol is gone by the time that the client's cancellation, or its
+  // response to the server's request, arrives.
   const hasBackChannel = cell.era === 2026 || cell.transport !== "createMcpHandler";
   const bare = {};
 
-  // The first position has no pipeline: it shows that what is expected of the others is what the SDKs do alone.
+  // The position "nowhere" has no pipeline. It shows that the behaviour expected in the other positions is
+  // what the SDKs do by themselves.
   describe.each(["nowhere", "server", "client"])("attached to: %s", (position) => {
     let peer;
     beforeAll(async () => {
@@ -171,14 +173,14 @@ describe.each(CELLS)("$sdk $api, $era, $transport", (cell) => {
       });
     }
 
-    // Over HTTP each call holds a socket, which many systems cap at 1,024 a process.
+    // Over HTTP each call holds a socket, and many systems allow a process only 1,024 of them.
     const count = ["memory", "stdio"].includes(cell.transport) ? 1000 : 50;
     test(`${count} concurrent calls, answered last first, each get their own result`, async () => {
       const numbers = Array.from({ length: count }, (_, n) => n);
       expect(await Promise.all(numbers.map((n) => peer.said("gather", { n, of: count })))).toEqual(numbers);
     });
 
-    // Over HTTP the SDKs notice a dead peer only by their timeout.
+    // Over HTTP, the SDKs notice a dead peer only when their timeout expires.
     if (["memory", "stdio"].includes(cell.transport)) {
       test("a peer that dies mid-call fails the call at once", async () => {
         await expect(peer.call("hang", {}, { onprogress: () => peer.stop() })).rejects.toThrow(

@@ -1,4 +1,5 @@
-// What `npm run test:programs` has measured on the real hosts, against the docs and the checker.
+// Checks that the docs and the checker agree with what `npm run test:programs` has measured on the real
+// hosts.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "@toolpipe/fixtures/helpers";
@@ -42,7 +43,7 @@ test.each(HOSTS)(
       const losses = lossesOn(hostProfiles[host], result, { name, ...definition });
       const outcome = outcomes.get(name) ?? "whole";
       const mustBeFound = /lost|text missing|from a file|refuses|_meta|together/.test(outcome);
-      // These are faults of the result itself, which no profile has a trait for.
+      // In these rows the result itself is faulty, and no trait of a host's profile describes that.
       if (/other_data|mislabelled_image|empty_image/.test(name)) return [];
       return (losses.length === 0 ? mustBeFound : outcome === "whole")
         ? [`${name}: ${outcome}; ${losses}`]

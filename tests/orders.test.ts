@@ -1,4 +1,4 @@
-// No order of stages lets a secret reach a store, and so a query or a link.
+// Tests that no order of stages lets a secret reach a store, from where a query or a link could reveal it.
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
@@ -36,12 +36,12 @@ const RESULTS = {
 };
 const TOOLS = Object.fromEntries(Object.entries(RESULTS).map(([name, result]) => [name, () => result]));
 
-/** Whether a text has the secret, as it is or in base64. */
+/** Whether a text contains the secret, either as plain text or in base64. */
 const shows = (said) =>
   said.includes(SECRET) ||
   (said.match(/[A-Za-z0-9+/]{16,}/g) ?? []).some((run) => Buffer.from(run, "base64").includes(SECRET));
 
-/** A store that also keeps, in the open, each id and each text that it is given. */
+/** A store that also records each id and each text that it is given, for the test to inspect. */
 function watchedStore() {
   const inner = memoryStore();
   const [ids, texts] = [[], []];
@@ -78,7 +78,10 @@ const SCOPES = {
   each: (stages) => pipeline(stages.map((stage) => when((name) => name !== "other", stage))),
 };
 
-/** All that a caller gets of each tool, and by every query and link that an id in the store allows. */
+/**
+ * Returns everything that a caller can get: each tool's result, and the response to every query and link for
+ * each id in the store.
+ */
 async function allThatIsSaid(stages, store) {
   const client = await stack(stages, TOOLS);
   const said = [];
@@ -268,7 +271,7 @@ describe.each(CELLS.filter(({ side }) => side === "server"))("a wrapped handler 
     expect(store.texts).not.toEqual([]);
     return [JSON.stringify(result), ...store.texts];
   }
-  // The second attempt goes to the SDK under another id.
+  // This stage makes each call twice. The second attempt reaches the SDK under another request id.
   const twice = { name: "twice", callTool: (call, next) => next(call).then(() => next(call)) };
 
   test.each(["budget", "archive"])("keeps from %s what an attached pipeline takes out", async (name) => {

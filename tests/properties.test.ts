@@ -45,7 +45,10 @@ const forAll = (values, check) =>
   fc.assert(fc.asyncProperty(values.map(deepFreeze), check), arbitrary.SEEDED);
 const anyResult = fc.oneof(arbitrary.result, arbitrary.anything);
 
-/** Every leaf of a value, as a pointer and a label that doesn't depend on its place in a list. */
+/**
+ * Returns every leaf of a value, with its JSON Pointer and a label that doesn't depend on its index in any
+ * array.
+ */
 function leaves(value, path = "", label = "") {
   if (typeof value !== "object" || value === null || Object.keys(value).length === 0)
     return [{ path, label: `${label}=${JSON.stringify(value)}` }];

@@ -1,5 +1,6 @@
-// Nothing reaches the wrong reader. Each caller's result has marks for its model, for its user alone and in `_meta`.
-// The callers overlap in a random stack, read on in every way, and try each other's ids.
+// Tests that no content reaches the wrong reader. Each caller's result has marker strings for its model, for
+// its user alone, and in `_meta`. The callers make overlapping calls through a random stack of stages, read
+// their stored results in every possible way, and try each other's ids.
 import { RunContext } from "@openai/agents";
 import { forModel } from "@toolpipe/agents";
 import * as aiSdk from "@toolpipe/agents/ai-sdk";
@@ -30,7 +31,10 @@ const HOSTS = ["claude-code", "codex-cli", "gemini-cli", "vscode", "opencode", "
 const MODES = ["merge", "fallback", "dedupe", "derive", "text-only"];
 const pick = (list, number) => list[number % list.length];
 
-/** Each takes a number from 1,500 up, and the store of its server or client. */
+/**
+ * Functions that make the stages. Each takes a random number of 1,500 or more, which sets a size or picks a
+ * variant, and the store of its server or client.
+ */
 const STAGES = {
   tokens: (size, store) => budget({ maxTokens: size, store }),
   bytes: (size, store) => budget({ maxBytes: size * 4, store }),
@@ -70,7 +74,9 @@ const stacks = fc.record({
 
 const listed = (name) => ({ name, inputSchema: { type: "object" } });
 
-/** A result as muster v5 answers with it, which has `_meta` and the user's blocks in its text. */
+/**
+ * Wraps a result as the gateway muster v5 does. The envelope's text includes `_meta` and the user's blocks.
+ */
 function asMuster({ content, isError = false, structuredContent, _meta }, name) {
   const items = content.map(({ data, ...item }) => (data ? { ...item, dataSize: data.length } : item));
   const text = JSON.stringify({ isError, content: items, structuredContent, _meta, tool: { name } });
@@ -81,7 +87,9 @@ function asMuster({ content, isError = false, structuredContent, _meta }, name) 
   };
 }
 
-/** Starts a stack, and gives a client for each caller. `errors` gets what stages throw. */
+/**
+ * Starts a stack, and returns a client for each caller. The errors that stages throw are pushed to `errors`.
+ */
 async function start({ backend, gateway, client, era }, naming, recipe, errors) {
   const pipeOf = (stages, ...innermost) => {
     const store = memoryStore();
@@ -110,7 +118,8 @@ async function start({ backend, gateway, client, era }, naming, recipe, errors) 
   const forwarder = metaForwarder();
   const backends = await connectAll(toBackend, () => pipeOf([], forwarder));
   const inTurn = gateway.queues ? sharedQueue() : (job) => job();
-  // No handler answers until all have their backend's answer, so that the first is still open when the others' come.
+  // No handler returns until every handler has its backend's response. The first caller's call is therefore
+  // still open when the responses for the others arrive.
   const leave = meeting(CALLERS.length);
   const isMuster = gateway.answer === "muster";
   const relay = {
@@ -141,7 +150,10 @@ async function start({ backend, gateway, client, era }, naming, recipe, errors) 
   return { clients: await connectAll(toGateway, () => pipeOf(client)), backends };
 }
 
-/** Each binds a client's tools, and gives the function that calls one and returns what the framework sends its model. */
+/**
+ * For each framework, a function that binds a client's tools. It returns a function that calls a tool and
+ * returns what the framework sends its model.
+ */
 const FRAMEWORKS = {
   async "ai-sdk"(client, options) {
     const tools = await aiSdk.mcpTools(client, options);
@@ -166,7 +178,7 @@ const converted = (result) =>
     convert === forModel ? convert(result) : convert(result, { id: "1", name: "card" }),
   );
 
-/** What a host that heeds audiences, and knows nothing of envelopes, shows its model. */
+/** The blocks that a host shows its model, if it respects audiences and knows nothing of envelopes. */
 const asPlainHost = ({ content }) =>
   content
     .filter(({ annotations }) => annotations?.audience?.includes("assistant") ?? true)
@@ -183,7 +195,10 @@ const QUERIES = [
 const uriOf = (id, query) => `toolpipe://store/${id}${query ? `?${new URLSearchParams(query)}` : ""}`;
 const orMessage = (promise) => promise.catch((error) => error.message);
 
-/** One caller's turn. `model` is all that its model was shown, and `app` all that its application got. */
+/**
+ * Makes one caller's calls. Returns all that its `model` was shown, all that its application (`app`)
+ * received, and the `ids` of its stored results.
+ */
 async function useStack(client, { backend, gateway, framework, viewTokens }) {
   const [model, app] = [[], []];
   const hasMuster = gateway?.answer === "muster";
@@ -205,7 +220,7 @@ async function useStack(client, { backend, gateway, framework, viewTokens }) {
     for (const query of QUERIES.slice(0, 2))
       model.push(await orMessage(client.readResource({ uri: uriOf(id, query) })));
   }
-  // An original may link a further one.
+  // A stored original may link to another stored entry.
   const ids = new Set(idsIn(app.slice(0, 1)));
   for (const id of ids) {
     const whole = await orMessage(client.readResource({ uri: uriOf(id) }));
@@ -215,7 +230,7 @@ async function useStack(client, { backend, gateway, framework, viewTokens }) {
   return { model, app, ids };
 }
 
-/** What a caller gets for ids that it has somehow learnt from another. */
+/** Returns what a caller gets when it tries to read another caller's ids. */
 async function tryIds(client, ids) {
   const asked = [...ids].flatMap((id) => [
     ...QUERIES.map((query) => client.callTool({ name: "read_result", arguments: { id, ...query } })),
@@ -229,7 +244,7 @@ const of = (marks, reader) => marks.filter((mark) => mark.includes(`_${reader}_`
 test.each(Object.keys(NAMINGS))(
   "with callers known by %s, each mark reaches its own reader and no other",
   (name) => {
-    // The forwarder tells an author once of calls that it can't link.
+    // Silence the forwarder's one warning about backend calls that it can't link to a caller.
     const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
     onTestFinished(() => warn.mockRestore());
     return fc.assert(
@@ -242,11 +257,12 @@ test.each(Object.keys(NAMINGS))(
         );
         await Promise.all([clients, backends].flatMap(Object.values).map((client) => client.close()));
 
-        // Cline would show its model any `_meta`, so `forHost` sends it none.
+        // Cline would show its model any `_meta`, so `forHost` removes `_meta` for that host.
         const losesMeta = [...stack.backend, ...(stack.gateway?.stages ?? [])].some(
           ([stage, size]) => stage === "host" && pick(HOSTS, size) === "cline-cli",
         );
-        // On a shared queue, nothing may show whose an answer is. The forwarder then leaves its `_meta` off.
+        // On a shared queue, there may be no evidence of which caller a backend's response is for. The
+        // forwarder then leaves that response's `_meta` off.
         const isInDoubt = stack.gateway?.queues && stack.gateway.answer === "rebuilt";
         for (const [index, caller] of CALLERS.entries()) {
           const planted = marksIn(markedResult(caller, recipe));

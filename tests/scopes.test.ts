@@ -1,4 +1,5 @@
-// An SDK v2 server asks for a tool's OAuth scopes by the name and the arguments that the caller has sent.
+// Tests that a pipeline doesn't bypass OAuth scopes. An SDK v2 server decides which scopes a call needs from
+// the tool name and the arguments that the caller sent, before any stage can change them.
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import {
   createMcpHandler,
@@ -41,7 +42,7 @@ function shop() {
   return server;
 }
 
-/** Each gives the function that answers an HTTP request, with the pipeline put on in its own way. */
+/** The ways to attach a pipeline to a server. Each returns the function that handles an HTTP request. */
 const WAYS = {
   "a server for each request": (pipe) => createMcpHandler(() => pipe.attach(shop())).fetch,
   "a session": (pipe) => inSession(pipe.attach(shop()), (transport) => transport),

@@ -1,4 +1,5 @@
-// Secrets that no rule finds where they stand: in the bytes of a file, in an echo of the arguments, and in messages that no hook sees.
+// Tests secrets in places where no redaction rule would find them by itself: in the bytes of a file, in an
+// echo of the arguments, and in messages that no hook sees.
 import { pipeline } from "@toolpipe/core";
 import { documentText } from "@toolpipe/documents";
 import { HELLO, RAW, rawHost } from "@toolpipe/fixtures/cli";

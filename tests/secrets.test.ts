@@ -1,4 +1,4 @@
-// A secret is planted anywhere in a result, and then looked for everywhere that a stack lets anything out.
+// Plants a secret at any place in a result, and then looks for it in every output of a stack of stages.
 
 import { cpSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -39,7 +39,7 @@ const cases = fc.record({ secret, isLong: fc.boolean() }).chain(({ secret, isLon
   })),
 );
 
-/** Calls the tool, and then follows every note and link. It gives all the answers. */
+/** Calls the tool, follows every note and link, and returns all the responses. */
 async function allAnswers(ask, call) {
   const answers = [await ask("tools/call", call)];
   const json = JSON.stringify(answers);
@@ -58,7 +58,10 @@ async function allAnswers(ask, call) {
   return answers;
 }
 
-/** Runs a result through a stack in the documented order, and gives all that came out of it, by where. */
+/**
+ * Runs a result through a stack in the documented order, and returns all of its output, grouped by where it
+ * went.
+ */
 async function outletsOf(result, redactor, { isEnveloped }) {
   const [stored, logged] = [[], []];
   const inner = memoryStore();
@@ -129,7 +132,7 @@ test("in the documented order, a planted secret is in no answer, page, query, li
     }),
     arbitrary.SEEDED,
   );
-  // Each of these places does get the secret when nothing takes it out.
+  // As a control: without redaction, the secret does reach each of these places.
   expect(Object.values(withoutRedact)).not.toContain(0);
 }, 120_000);
 
@@ -189,7 +192,8 @@ test("what metaForwarder brings from a backend's result is redacted too, and so 
   const cell = { sdk: "v2" };
   const keyed = () => makeServer(cell, { a: () => ({ content: [], _meta: { key: KEY } }) });
   const backend = await connect(cell, keyed, { onClient: pipeline([metaForwarder()]) });
-  // The backend call is linked, since the forwarder may still count callers of other test files as at work.
+  // The backend call needs `linkCalls`, since the forwarder may still count callers from other test files as
+  // active.
   const ask = () => backend.callTool({ name: "a", arguments: {} });
   const front = makeServer(cell, { a: () => linkCalls(ask)().then(() => ({ content: [] })) });
   front.registerResource("env", "file:///.env", {}, () => ({

@@ -244,7 +244,7 @@ describe("large integers, through the command,", () => {
       for (const result of [halves(EXACT, EXACT), beside]) {
         const { content, structuredContent } = JSON.parse(await answer(client, result)).result;
         expect(content.at(-1).text).toContain(`{"id":${EXACT}}`);
-        // Of Cursor it is not known which half it shows.
+        // Cursor keeps the structured content, since it is not known whether it shows that or the text.
         expect(structuredContent !== undefined).toBe(host === "cursor");
       }
     },

@@ -15,7 +15,7 @@ const PICTURE = png(8, 8, 3000);
 const DOCUMENT = Buffer.from(`%PDF-1.4\n${"A page of a menu. ".repeat(1200)}`).toString("base64");
 const LINES = ['GET /shelf "rye" 200', "Größe 東京 😀 <ok> & \\", "x".repeat(300)];
 
-/** Lines that all differ, with a marker at the start, at the end and in every 97th. */
+/** Returns lines that all differ. The first line, the last line and every 97th line have a marker. */
 function linesOf(length, line) {
   const lines = [];
   for (let size = 0; size < length; size += lines.at(-1).length + 1) {
@@ -33,7 +33,7 @@ const inGroups = (lines, groups) =>
 const embedded = (body, index = 0) =>
   blob({ uri: `file:///${index}.log`, mimeType: "text/plain", blob: undefined, text: body });
 
-/** Each gives a result, and `own` is its text where nothing but text is in it. */
+/** Functions that make a `result` from lines. If the result has nothing but text, `own` is that text. */
 const SHAPES = {
   log: (lines) => ({ result: { content: [text(lines.join("\n"))] }, own: lines.join("\n") }),
   error: (lines) => ({ result: { content: [text(lines.join("\n"))], isError: true }, own: lines.join("\n") }),
@@ -80,7 +80,7 @@ const LAYERS = {
 };
 
 const layer = (name) => fc.tuple(fc.constant(name), fc.integer({ min: 1500, max: 40_000 }));
-/** One `forHost` and some of the others, in any order. */
+/** Random stacks: `forHost` and some of the other layers, in any order. */
 const stacks = fc
   .subarray(["tokens", "tokens", "bytes", "gate", "gateway", "host", "hop", "hop", "prefix"])
   .chain((names) => fc.shuffledSubarray(["host", ...names], { minLength: names.length + 1 }))
@@ -128,7 +128,8 @@ test.each(Object.entries(HOSTS))(
           }
           expect([whole.length, rest.map(bodyOf).join("") === whole.slice(offset)]).toEqual([total, true]);
           expect(markers.filter((marker) => count(whole, marker) !== 1)).toEqual([]);
-          // Every line before the offset was shown, and what is said to be cut is the rest, less what was shown of it.
+          // Every line before the offset was shown. The note's count of cut characters is the length of the
+          // text after the offset, less any of that text that was shown.
           const shown = bodyOf(first);
           expect(markersIn(whole.slice(0, offset)).filter((marker) => !shown.includes(marker))).toEqual([]);
           const shownLater = whole
@@ -136,11 +137,12 @@ test.each(Object.entries(HOSTS))(
             .split("\n")
             .filter((line) => shown.includes(line))
             .join("\n").length;
-          // A line that is shown in part is not counted here, and a payload has another placeholder in the pages.
+          // The count is approximate: a partly shown line is not counted here, and a payload has a different
+          // placeholder in the pages.
           expect(Math.abs(total - offset - shownLater - hidden)).toBeLessThan(600);
           if (own) {
             expect([whole === own, hidden]).toEqual([true, total - offset]);
-            // Structured content that stays whole is shown apart from the text, and may repeat it.
+            // Structured content that stays whole is shown separately from the text, and may repeat the text.
             expect(
               shown.startsWith(own.slice(0, offset).trimEnd()) ||
                 shown.includes(JSON.stringify(result.structuredContent)),
@@ -150,7 +152,8 @@ test.each(Object.entries(HOSTS))(
           expect(await reader.search(next, "mark-")).toEqual(expected);
         } else {
           expect(first.note).not.toMatch(/^\[Cut/);
-          // Where it isn't known which half a host shows, either will do.
+          // If it isn't known whether a host shows the text or the structured content, a marker may be in
+          // either.
           const shown = bodyOf(first) + (host.halves ? "" : JSON.stringify(first.result.structuredContent));
           expect(markers.filter((marker) => !shown.includes(marker))).toEqual([]);
         }

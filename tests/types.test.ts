@@ -46,7 +46,7 @@ test("the published types compile under the strictest settings, with their decla
   const tsc = [join(ROOT, "node_modules/typescript/bin/tsc"), "-p", folder, "--listFiles"];
   const { stdout } = spawnSync(process.execPath, tsc, { cwd: ROOT, encoding: "utf8", maxBuffer: 2 ** 26 });
   expect(stdout).toContain("packages/core/dist/kit.d.ts");
-  // Some of the frameworks' own declarations don't pass.
+  // Errors in `node_modules` are ignored, since some of the frameworks' own declarations fail these settings.
   expect(
     stdout.split("\n").filter((line) => line.includes("error TS") && !line.startsWith("node_modules")),
   ).toEqual([]);

@@ -21,7 +21,9 @@ describe.each([
   { sdk: "v1", api: "Server" },
   { sdk: "v2", api: "Server", era: 2026 },
 ])("on SDK $sdk", (cell) => {
-  /** Gives the function that calls a tool. Each of the server's tools answers with `result`. */
+  /**
+   * Connects a client to a server whose tools all return `result`, and returns a function that calls a tool.
+   */
   async function open(name, capabilities, definitions, result, pipe = forHost()) {
     const tools = Object.fromEntries(
       Object.entries(definitions).map(([tool, definition]) => [

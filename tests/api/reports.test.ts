@@ -6,7 +6,7 @@ import { ROOT, scratch } from "@toolpipe/fixtures/helpers";
 import { PACKAGES } from "@toolpipe/fixtures/packages";
 import { expect, onTestFinished, test } from "vitest";
 
-// A change of the public API fails here until its report is committed with it: `npm run test:api -- -u`.
+// A change to the public API fails here until its report is updated and committed: `npm run test:api -- -u`.
 
 const ENTRIES = PACKAGES.flatMap((each) => each.entries.map((entry) => ({ ...each, entry })));
 
@@ -41,7 +41,7 @@ test.each(ENTRIES)("$entry is what its report says", async ({ name, directory, m
     Extractor.invoke(config, { localBuild: true, messageCallback: (message) => (message.handled = true) })
       .errorCount,
   ).toBe(0);
-  // Whether a thing has a doc comment is no part of the API.
+  // Drop the report's comments, since whether a declaration has a doc comment is not part of the API.
   const report = readFileSync(join(folder, reportFileName), "utf8")
     .replace(/^ *\/\/.*\n/gm, "")
     .replace(/\n{3,}/g, "\n\n");

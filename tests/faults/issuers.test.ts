@@ -1,4 +1,4 @@
-// Issuers that don't keep to the letter of the RFCs, as public reports describe them.
+// Tests logins at OAuth issuers that deviate from the RFCs, in ways that public reports describe.
 import { text } from "node:stream/consumers";
 import { configFile } from "@toolpipe/fixtures/cli";
 import { serving } from "@toolpipe/fixtures/library";
@@ -7,7 +7,11 @@ import { describe, expect, test } from "vitest";
 
 const TENANT = "72f988bf-86f1-41af-91ab-2d7cd011db47";
 
-/** A server that names the issuer `ORIGIN/named`, whose metadata calls it `ORIGIN/own`. `answer` gives what its page sends back. */
+/**
+ * Starts an MCP server and its issuer. The server names the issuer as `ORIGIN/named`, while the issuer's own
+ * metadata names it as `ORIGIN/own`. `answer` returns the parameters that the authorisation page redirects
+ * with.
+ */
 async function world({ named = "", own = named, metadata, answer } = {}) {
   const state = { pages: [], tokenRequests: 0 };
   const { url } = await serving(async (request, response) => {

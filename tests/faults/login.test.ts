@@ -1,5 +1,5 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: configs have variables of their own
-// Logins among other processes, other servers and faults.
+// Tests logins when other processes or other servers are involved, and when faults occur.
 import { generateKeyPairSync } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -234,7 +234,8 @@ describe("a refresh", () => {
   test("is not taken over from a process that stands still for eight seconds", async () => {
     const [server, user] = await loggedIn();
     const { url, issuer } = server;
-    // The server ends an idle connection after five seconds, and the process might wake to write its call to that.
+    // Turn keep-alive off. The server closes an idle connection after five seconds, and the stalled process
+    // might otherwise wake up and write its call to the closed connection.
     server.before = (_, response) => void response.setHeader("connection", "close");
     const stalled = await user.proxy(["--url", url]);
     await issuer.expire();

@@ -1,5 +1,6 @@
-// Eight clients call three servers, which are killed, stalled, restarted and cut off by a seeded plan. The judge
-// reads only what the clients got and what the servers wrote in their journal.
+// Eight clients call three servers through the proxy, while the servers are killed, stalled, restarted and
+// disconnected at random, from a seed. The assertions use only what the clients received and what the servers
+// wrote to their journal.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
@@ -16,7 +17,7 @@ import { expect, onTestFinished, test } from "vitest";
 
 const SEED = Number(process.env.SEED ?? 1);
 const SECONDS = Number(process.env.FAULT_SECONDS ?? 15);
-/** No fault lasts nearly as long, so a request that takes this has hung. */
+/** No injected fault lasts nearly this long, so a request that takes this long has hung. */
 const PATIENCE_MS = 45_000;
 const SERVER = script("journal-server.js");
 const CLIENTS = [
@@ -35,7 +36,7 @@ function dice(seed) {
   };
 }
 
-/** A server in a process of its own, behind a socket that can be cut. */
+/** Starts a server in a process of its own, behind a TCP relay whose connections can be cut. */
 async function remoteServer(journal, transport) {
   const free = await listen();
   await free.close();
@@ -95,7 +96,10 @@ async function stall(pid, ms) {
   signal(pid, "SIGCONT");
 }
 
-/** Makes calls, up to three at a time, and now and then cancels one or starts anew without a goodbye. */
+/**
+ * Acts as one client, which makes up to three calls at a time. Now and then it cancels a call, or drops its
+ * connection without ending the session and connects again.
+ */
 async function work(url, cell, name, { upTo, pick, chance }, isOver, record) {
   let count = 0;
   async function callOnce(client) {
@@ -167,7 +171,7 @@ test.skipIf(process.platform !== "linux").each(["shared", "sse"])(
         await kinds[kind](upTo(1500), pick);
       }
     }
-    /** One of the servers that this proxy has started. */
+    /** Returns the pid of one of the servers that this proxy has started, chosen at random. */
     async function child(pick) {
       const pids = await pidtree(proxy.child.pid);
       for (const pid of pids) descendants.add(pid);
@@ -202,7 +206,8 @@ test.skipIf(process.platform !== "linux").each(["shared", "sse"])(
       [...record.outcomes].filter(([mark, outcome]) => !ALLOWED_RUNS[outcome]?.includes(runs.get(mark) ?? 0)),
     ).toEqual([]);
     expect(record.crossed).toEqual([]);
-    // A run in which nothing went wrong, or nothing went right, would show nothing.
+    // Every kind of outcome must occur. A run in which no call failed, or none succeeded, would prove
+    // nothing.
     expect(Object.keys(counts).sort()).toEqual(Object.keys(ALLOWED_RUNS).sort());
     expect(counts.answered).toBeGreaterThan(record.outcomes.size / 4);
     if (third === "shared") expect([...record.eras].sort()).toEqual(["2025-11-25", "2026-07-28"]);

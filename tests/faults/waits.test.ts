@@ -1,4 +1,4 @@
-// Faults that take seconds to show, since the proxy has to run out of patience.
+// Tests faults that take seconds to show, because one of the proxy's timeouts has to expire.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -74,7 +74,7 @@ test("a server that has stopped answering keeps its place in the listings, and h
   expect((await host.ask("resources/read", { uri: "x://unlisted" })).result.from).toBe("well");
   expect(await isPending(hung)).toBe(true);
 
-  // Past the limit on what may wait, a call is refused at once.
+  // Once the data queued for the server is over the limit, a further call is refused at once.
   const flood = Array.from({ length: 5 }, () => host.call("stuck__echo", { text: "x".repeat(10_000_000) }));
   expect((await flood.at(-1)).error.message).toContain(
     "is not reading its input, and over 32 MiB wait for it. The tool did not run",

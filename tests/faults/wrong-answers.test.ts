@@ -1,4 +1,5 @@
-// Servers that public reports describe: they answer with the wrong id, with a result that is no object, or not at all.
+// Tests the proxy with faulty servers that public reports describe. They respond with the wrong id, with a
+// result that is not an object, or not at all.
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HELLO } from "@toolpipe/fixtures/cli";
@@ -8,7 +9,11 @@ import { expect, onTestFinished, test } from "vitest";
 
 const inNode = (code) => ({ command: process.execPath, args: ["-e", code] });
 
-/** `idOf` is the code that makes an answer's id of `id`. A call takes as long as its argument `ms` says. */
+/**
+ * Returns the command of a server whose responses have the id `idOf`, which is a JavaScript expression over
+ * the request's `id`. The code in `before` runs first. A call takes as many milliseconds as its argument `ms`
+ * says.
+ */
 const answering = (idOf, before = "") =>
   inNode(`let input = process.stdin; ${before}
     const results = { initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {}, prompts: {} }, serverInfo: { name: "s", version: "1" } },
@@ -106,7 +111,7 @@ test("a result that is no object becomes an error that has it", async () => {
 test("a server that waits for Content-Length is named, and one that is only slow is waited for", async () => {
   const block = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 28000);";
   const slowHandshake = rawServer({ initialize: { afterMs: 28_000 } });
-  // As `ssh` and `docker run -i` do, this reads its input at once, and its server gets that only much later.
+  // Like `ssh` and `docker run -i`, this reads its input at once, but passes it to the server much later.
   const relay = `input = new (require("stream").PassThrough)();
     input.cork();
     process.stdin.on("data", (data) => input.write(data));

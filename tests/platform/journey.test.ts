@@ -1,4 +1,5 @@
-// The command on each system: on this one, and on Windows' Node under Wine if WINDOWS_NODE names that.
+// Tests the `toolpipe` command from `install` to `uninstall`. It runs on this system, and also on Windows'
+// Node under Wine if WINDOWS_NODE has the path of that Node.
 import { mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { script } from "@toolpipe/fixtures/connect";
@@ -9,7 +10,10 @@ const JOURNEY = script("platform/journey.js");
 
 const natively = (...args) => run(process.execPath, [JOURNEY, ...args]);
 
-/** Wine has an empty home and environment, and loopback alone. Node can't write to a Unix pipe there, so it gets a file. */
+/**
+ * Runs the journey under Wine, with an empty home and environment, and no network but loopback. Node can't
+ * write to a Unix pipe under Wine, so its output goes to a file.
+ */
 async function underWine(...paths) {
   const HOME = await scratch(onTestFinished);
   const steps =
@@ -51,7 +55,7 @@ test.each([[process.platform, natively], ...(process.env.WINDOWS_NODE ? [["win32
     });
     expect(seen.first).toMatchObject({ status: 0, stderr: "" });
     expect(seen.isServerLeft).toBe(false);
-    // Another process answers the query, from the folder.
+    // A second proxy process answers the query, from the result that the first saved in the folder.
     expect([seen.saved, seen.second.texts]).toEqual([1, [expect.stringContaining("60000")]]);
     expect(seen.status).toEqual(saying(/\* café shop: wrapped.*use redact.*café shop: 3 calls/s));
     expect(seen.files).toEqual(["Rye.", "Rye.", expect.stringContaining("no such file in the folders")]);

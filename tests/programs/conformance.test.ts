@@ -45,7 +45,7 @@ test("every client scenario for authorisation passes through the proxy", async (
     } = await conformance("client", "--command", command, "--scenario", scenario);
     const report = stdout + stderr;
     expect.soft(report, scenario).toMatch(/^Passed: ([1-9]\d*)\/\1, 0 failed, 0 warnings/m);
-    // In these two, the right thing is to give up.
+    // In these two scenarios, the client is supposed to give up.
     const givesUp = /scope-retry-limit|resource-mismatch/.test(scenario);
     expect.soft([code, report.includes("Client exited")], scenario).toEqual([0, givesUp]);
   }

@@ -1,4 +1,4 @@
-// What real hosts give their models of documents and pictures, alone and behind the proxy.
+// Tests what real hosts give their models for documents and pictures, both alone and behind the proxy.
 import { TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { script } from "@toolpipe/fixtures/connect";
 import { saved } from "@toolpipe/fixtures/documents";
@@ -48,7 +48,7 @@ test.concurrent.for(REAL_HOSTS)(
     }
     const seen = (args) => drive(host, { command: process.execPath, args }, model());
     const [alone, proxied] = [await seen(SERVER), await seen(PROXIED)];
-    // Alone, Cline CLI doesn't give its model that text whole.
+    // Without the proxy, Cline CLI doesn't give its model the whole base64 text.
     expect(alone.base64).toBe(host !== "cline-cli");
     expect(proxied).toEqual(alone);
   },

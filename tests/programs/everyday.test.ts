@@ -1,4 +1,5 @@
-// Real hosts as people run them, alone and behind the default proxy.
+// Runs real hosts with their everyday settings, both alone and behind the default proxy, and checks that the
+// proxy makes nothing worse.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { TOOLPIPE } from "@toolpipe/fixtures/cli";
@@ -30,7 +31,10 @@ async function outcomesOn(setup, args) {
   return outcomes;
 }
 
-/** Codex CLI hangs up on a message of over 8 MiB. Behind the proxy such a call fails, and the next one works. */
+/**
+ * The faults that are expected behind the proxy. Codex CLI closes the connection on a message of over 8 MiB.
+ * Behind the proxy such a call fails, but the next call works.
+ */
 const CANNOT = {
   "codex-cli-scripts": { over_10_mib: ["wrong or no data"] },
 };
@@ -49,7 +53,9 @@ test.concurrent.for(Object.keys(EVERYDAY).filter((name) => REAL_HOSTS.includes(E
   },
 );
 
-/** Its command is not Node's, which is the one that the proxy has. */
+/**
+ * The server for the tests of rules. Its command must differ from the proxy's command, which is Node's path.
+ */
 const RULED = { command: "/usr/bin/env", args: [process.execPath, script("everyday/rules-server.js")] };
 
 test.concurrent.for(

@@ -1,3 +1,6 @@
+// Runs real hosts against a stand-in model, both alone and behind the proxy, and checks what reaches the
+// model. It also checks each host's profile against what the host really does.
+
 import { pipeline } from "@toolpipe/core";
 import { metaTools } from "@toolpipe/envelope";
 import { ISSUES } from "@toolpipe/fixtures/asking";
@@ -19,13 +22,13 @@ const alone = (group) => node(script("real-hosts/server.js"), group);
 const proxied = (group, ...flags) =>
   node(TOOLPIPE, "proxy", ...flags, "--", process.execPath, ...alone(group).args);
 
-/** This host has one provider, which takes an image of any size. */
+/** Gemini CLI has only one provider, which accepts an image of any size. */
 const MAX_SIDE = { "gemini-cli": Infinity };
 
 async function outcomesOn(host, serverFor, groups = GROUPS) {
   const outcomes = {};
   for (const [group, rows] of Object.entries(groups)) {
-    // The row that a host stalls on is left with "no answer".
+    // If a host stalls on a row of the heavy group, that row keeps the fault "no answer".
     await drive(host, serverFor(group), judge(rows, outcomes, MAX_SIDE[host])).catch((error) => {
       if (!(error instanceof Stalled) || group !== "heavy") throw error;
     });
@@ -41,14 +44,17 @@ const each = (rows, ...faults) => Object.fromEntries(rows.map((row) => [row, fau
 const withheld = (...rows) => each(rows, "media missing");
 const OPENCODE = withheld("audio", "bmp", "error_with_image");
 
-/** What still doesn't arrive behind the proxy: the host has no way to show it. sharp reads no BMP, so that is not converted. */
+/**
+ * The faults that remain behind the proxy, because the host has no way to show that content. A BMP is not
+ * converted, since sharp can't read it.
+ */
 const CANNOT = {
   "codex-cli": withheld("audio", "bmp", "embedded_pdf"),
   "gemini-cli": withheld("audio", "bmp", "error_with_image"),
   "claude-code": {},
   opencode: OPENCODE,
   kilo: OPENCODE,
-  // It drops every image for a provider of one's own, which the stand-in has to be.
+  // Copilot CLI drops every image when it uses a custom provider, and the stand-in model has to be one.
   "copilot-cli": {
     ...each(IMAGES, "media missing", "no word of the media"),
     ...withheld("audio", "bmp", "image_in_text", "svg", "embedded_svg", "heavy_image"),
@@ -60,21 +66,27 @@ const CANNOT = {
   "cline-cli": withheld(...IMAGES, "audio", "bmp", "embedded_pdf"),
   "continue-cli": {
     ...withheld(...IMAGES, "audio", "bmp", "embedded_pdf"),
-    // It has no `read_result` for the text as it was sent, so that text stays as it is.
+    // Continue CLI gets no `read_result` to fetch the original text with, so the image is left in the text.
     image_in_text: ["media missing", "base64 in text"],
   },
 };
 
-/** Given its true type, this image goes the way of all others there, where alone the host remarks on the label. */
+/**
+ * The rows that are worse behind the proxy. Alone, Copilot CLI remarks on this image's wrong type. Once the
+ * proxy has corrected the type, the host silently drops the image like any other.
+ */
 const WORSE = { "copilot-cli": ["mislabelled_image"] };
 
-/** The listing's judge goes by the strictest provider. These hosts have one provider, which takes this. */
+/**
+ * `listingJudge` applies the rules of the strictest provider. These hosts have only one provider, which
+ * accepts these faults.
+ */
 const TAKEN = {
   "claude-code": { no_items: ["no items"], no_properties: ["no properties"] },
   "gemini-cli": { dotted: ["name refused"] },
 };
 
-/** The rows that only an alias mends, which a tool gets only on request. */
+/** The rows that only an alias can fix. A tool gets an alias only if the config asks for aliases. */
 const ON_NAMES = ["long_name", "long_twin", "dotted", "merging", "merging_twin"];
 const withAliases = (group) => proxied(group, "--config", script("real-hosts/aliases.json"));
 
@@ -87,14 +99,17 @@ async function listingsOn(host, serverFor) {
   return outcomes;
 }
 
-/** The traits that the probe can tell and that need no tolerance. */
+/** The traits of a profile that the probe can measure, and that must match exactly. */
 const TOLD = [
   ...["shows", "errorShows", "keepsMedia", "showsJson", "image", "link", "embeddedText", "embeddedImage"],
   ...["errorBlocks", "parsesFirstText", "rendersWidgets"],
 ];
 const OWN_PROVIDER = { "copilot-cli": { image: "drops", embeddedImage: "drops", errorBlocks: undefined } };
 
-/** What a profile doesn't tell: media that passes with some models only, an image of no bytes, and a BMP that the host converts. */
+/**
+ * The rows that a host's profile predicts wrongly: media that passes only with some models, an empty image,
+ * and a BMP that the host converts.
+ */
 const UNTOLD = {
   "codex-cli": ["audio"],
   "gemini-cli": ["empty_image"],
@@ -111,7 +126,7 @@ describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
     });
     expect.soft(faultsIn(after)).toEqual(CANNOT[host]);
     expect.soft(worse).toEqual(WORSE[host] ?? []);
-    // The host never had to cut a result itself.
+    // Behind the proxy, the host never has to cut a result itself and save it to a file.
     expect.soft(Object.keys(after).filter((row) => after[row].way === "from a file")).toEqual([]);
     await expect(report).toMatchFileSnapshot(measuredFile(host));
   });
@@ -136,7 +151,7 @@ describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
     async function* comparing() {
       const wrong = {};
       for (const [name, row] of Object.entries(GROUPS.short)) {
-        // Data that doesn't fit its schema is a fault of the result, which no profile has a trait for.
+        // Data that doesn't fit its schema is a fault of the result, which no trait of a profile describes.
         if (name.endsWith("other_data")) continue;
         const real = yield { name };
         const blocks = shownOn(profile, await resultOf(row), { name, ...row.definition });
@@ -159,7 +174,7 @@ describe.concurrent.each(REAL_HOSTS)("%s", (host) => {
     expect.soft(probed.blockSeparator === "").toBe(row.blockSeparator === "");
     const limits = { ...row, maxTextBytes: row.maxTextChars ?? row.maxTextBytes };
     for (const trait of ["maxTextBytes", "maxLines", "maxErrorChars"]) {
-      // It searches to within an eighth, and then takes a tenth off.
+      // The probe finds a limit to within an eighth, and then subtracts a tenth.
       const share = probed[trait] === limits[trait] ? 1 : probed[trait] / limits[trait];
       expect.soft(share, trait).toBeGreaterThan(0.78);
       expect.soft(share, trait).toBeLessThanOrEqual(1);

@@ -1,4 +1,4 @@
-// `toolpipe install`, then a real host's call, then `toolpipe uninstall`.
+// Runs `toolpipe install`, has a real host make a call, and then runs `toolpipe uninstall`.
 import { mkdir, readFile, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { TOOLPIPE, toolpipe } from "@toolpipe/fixtures/cli";
@@ -9,13 +9,18 @@ import { test } from "vitest";
 
 const SERVER = { command: process.execPath, args: [script("real-hosts/server.js"), "short"] };
 
-/** Gives what the model is sent for a call, and whether it is offered the proxy's own tool. */
+/**
+ * A model that calls a tool. It returns the text that it is sent, and whether it is offered `read_result`.
+ */
 function* calling(name) {
   const offered = (yield { listsTools: true }).map((tool) => tool.name);
   return { text: (yield { name }).text, hasReader: offered.some((each) => each.endsWith("read_result")) };
 }
 
-/** Runs the host between `install` and `uninstall`, and holds each file to what it was. */
+/**
+ * Returns an `around` function for `drive`. It runs the host between `install` and `uninstall`, and checks
+ * that each config file is restored.
+ */
 function installed(expect, flags = []) {
   return async (home, files, run) => {
     const read = () => Promise.all(files.map((file) => readFile(join(home, file), "utf8")));
@@ -32,7 +37,7 @@ function installed(expect, flags = []) {
     for (const [index, after] of (await read()).entries()) {
       if (used[index] === wrapped[index]) expect(after).toBe(before[index]);
       else {
-        // The host has written settings of its own into the file, which stay.
+        // The host has written settings of its own into the file, and `uninstall` has to keep those.
         const { mcpServers, mcp } = JSON.parse(before[index]);
         expect(JSON.parse(after)).toEqual({ ...JSON.parse(used[index]), mcpServers, mcp });
       }

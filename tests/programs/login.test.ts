@@ -32,7 +32,7 @@ test("Chromium logs in, and with the token expired eight proxies that start at o
   expect(user.opened()).toHaveLength(1);
 });
 
-/** These ask for a server's tools once, and pay no heed to its word that they have changed. */
+/** These hosts list a server's tools once, and ignore the notification that the tools have changed. */
 const LIST_ONCE = ["codex-cli", "qwen-code", "cline-cli", "continue-cli"];
 
 test.each(REAL_HOSTS)(

@@ -1,4 +1,4 @@
-// A remote server behind a real forward proxy, with a private certificate authority.
+// Tests reaching a remote server through a real forward proxy, with a private certificate authority.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -102,7 +102,7 @@ test("loopback, and a range of addresses in NO_PROXY, are reached directly", asy
   ]).toEqual(["connected", "connected", expect.stringContaining("ECONNREFUSED")]);
 });
 
-/** A host's set-up with more variables. */
+/** Returns a host's set-up with further environment variables. */
 const withEnv = (host, env) => ({
   ...SETUPS[host],
   start(...given) {

@@ -1,4 +1,5 @@
-// Real Claude Code passes data from one server to another, and its model retypes none of it.
+// Tests references on real hosts. With them, Claude Code passes data from one server to another, and its
+// model retypes none of the data.
 import { randomBytes } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -56,7 +57,7 @@ test.concurrent.for(amongTried("claude-code"))(
   },
 );
 
-// Some hosts check a call against its schema, whose pattern here takes no address.
+// Some hosts validate a call against the tool's schema, and this tool's own `pattern` rejects a reference.
 test.concurrent.for(REAL_HOSTS)("%s lets a reference through", async (host, { expect, onTestFinished }) => {
   const folder = await scratch(onTestFinished);
   const photo = await photoIn(folder);

@@ -1,4 +1,5 @@
-// What docs/runtimes.md says of the other packages, in each runtime.
+// Checks, in each runtime, what docs/runtimes.md says about the packages that `runtimes.test.ts` doesn't
+// cover.
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { file, pdf, saved } from "@toolpipe/fixtures/documents";

@@ -1,4 +1,4 @@
-// One server, in each runtime, with a real client over HTTP.
+// Runs the same server in each JavaScript runtime, and calls it with a real client over HTTP.
 import { fileURLToPath } from "node:url";
 import { McpServer } from "@modelcontextprotocol/server";
 import { httpHandler, httpTransport, listen, makeClient } from "@toolpipe/fixtures/connect";
@@ -23,7 +23,10 @@ const LONG_TEXTS = {
   "a log": LOG,
   pages: LOG.replace(/\n(?=\d+00 )/g, "\n\f"),
 };
-/** For each query that the definition of `read_result` may have: a call, and what its answer has in every long text. */
+/**
+ * For each query that the definition of `read_result` may offer: the arguments of a call, and a pattern that
+ * its answer matches for every long text.
+ */
 const queriesOn = (id) => ({
   jq: [{ jq: '[.. | strings | select(test("burnt"))] | length' }, /^1$/],
   grep: [{ grep: "(?i)\\bBUR+NT\\b", context: 1 }, /burnt/],

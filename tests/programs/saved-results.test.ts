@@ -1,4 +1,5 @@
-// A model whose user has allowed one tool, and not `read_result`, reads on in a result that was cut.
+// Tests that a model can read the rest of a cut result as a resource, when its user has allowed only one tool
+// and not `read_result`.
 import { TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { script } from "@toolpipe/fixtures/connect";
 import { logOf } from "@toolpipe/fixtures/everyday/tools";
@@ -13,13 +14,16 @@ const SERVER = {
 };
 const LOG = logOf(5000);
 
-/** Each host's tool for resources, the texts in what that shows, and its arguments for going on with the last conversation. */
 const inJson = (shown) => JSON.parse(shown).contents.map(({ text }) => text);
 const openCode = {
   tool: "read_mcp_resource",
   textsIn: (shown) => shown.split(/(?:^|\n\n)Resource: .*\nMIME: .*\n/).slice(1),
   resumed: (args) => [...args, "--continue"],
 };
+/**
+ * For each host: its `tool` for reading resources, a function that extracts the texts from that tool's
+ * output, and a function that changes the host's arguments so that it resumes the last conversation.
+ */
 const HOSTS = {
   "claude-code": { tool: "ReadMcpResourceTool", textsIn: inJson, resumed: (args) => ["--continue", ...args] },
   "codex-cli": {
@@ -55,7 +59,7 @@ test.concurrent.for(amongTried(...Object.keys(HOSTS)))(
       expect((yield* read(address.replace("lines=1-200", "jq=length + 1"))).texts).toEqual(["5001"]);
       expect((yield* read(address.replace("1-200", "9000"))).texts[0]).toContain("has 5000 lines");
 
-      // The host cuts no page.
+      // Read all the pages, to check that the host truncates none of them.
       let whole = "";
       for (let uri = address.replace("lines=1-200", "offset=0"); uri; ) {
         const { texts } = yield* read(uri);

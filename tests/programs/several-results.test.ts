@@ -1,10 +1,11 @@
-// Whether real hosts pass on `also`, `diff` and `map`, whose values are a list, an id and a boolean.
+// Tests that real hosts pass on the `read_result` arguments `also`, `diff` and `map`, whose values are a
+// list, an id and a boolean.
 import { TOOLPIPE } from "@toolpipe/fixtures/cli";
 import { script } from "@toolpipe/fixtures/connect";
 import { drive, REAL_HOSTS } from "@toolpipe/fixtures/real-hosts/drive";
 import { test } from "vitest";
 
-/** Nothing is cut for Continue CLI. */
+/** Continue CLI is left out, since the proxy cuts no results for it. */
 const READING_HOSTS = REAL_HOSTS.filter((host) => host !== "continue-cli");
 
 test.concurrent.for(READING_HOSTS)(

@@ -1,4 +1,4 @@
-// A call that is silent for longer than some real hosts wait.
+// Tests a call whose tool is silent for longer than some real hosts wait.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { TOOLPIPE } from "@toolpipe/fixtures/cli";
@@ -7,7 +7,10 @@ import { scratch } from "@toolpipe/fixtures/helpers";
 import { amongTried, drive } from "@toolpipe/fixtures/real-hosts/drive";
 import { test } from "vitest";
 
-/** What the model is told, as it follows each note, and how often the tool has run. */
+/**
+ * Has a host call the slow tool, with a model that follows each note. Returns the texts that the model was
+ * sent (`told`), and a line for each time that the tool ran (`runs`).
+ */
 async function bake(host, ms, proxy, onTestFinished) {
   function* model() {
     const told = [(yield { name: "bake", arguments: { ms }, takesMs: ms }).text];
@@ -27,7 +30,10 @@ const PROXY = [TOOLPIPE, "proxy", "--", process.execPath];
 const BAKED = /The loaf is baked/;
 const NOTE = /No result yet/;
 
-/** For each host: how long the call takes, whether the host alone waits for that, and what its model is told behind the proxy. */
+/**
+ * For each host: how long the call takes, whether the host waits that long without the proxy, and the texts
+ * that its model is sent behind the proxy.
+ */
 const EXPECTED = {
   "claude-code": [70_000, true, [BAKED]],
   "codex-cli": [70_000, true, [BAKED]],
@@ -48,7 +54,7 @@ test.concurrent.for(amongTried(...Object.keys(EXPECTED)))(
     expect(BAKED.test(alone.told[0])).toBe(waitsAlone);
     expect(proxied.told).toEqual(told.map((each) => expect.stringMatching(each)));
     expect(proxied.runs).toHaveLength(1);
-    // Codex CLI says how long the call has taken.
+    // Numbers are left out of the comparison, since Codex CLI reports how long the call took.
     const timeless = ({ told, runs }) => [told[0].replace(/[\d.]+/g, ""), runs];
     if (waitsAlone) expect(timeless(proxied)).toEqual(timeless(alone));
   },

@@ -1,5 +1,5 @@
-// The questions of a user who is debugging, put to the page of a recording of real servers. With SCREENSHOTS set to a
-// folder, pictures of the page go there.
+// Records calls to real servers, and checks that the recording's page answers the questions of a user who is
+// debugging. If SCREENSHOTS names a folder, pictures of the page are saved there.
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -21,7 +21,10 @@ const NARROW = { viewport: { width: 375, height: 740 } };
 
 const cleanUps = [];
 const onEnd = (end) => cleanUps.push(end);
-/** For each call that a test looks at, its number and what the host was given. */
+/**
+ * For each call that a test looks at, by name: its number in the recording, and the result that the host
+ * received.
+ */
 const [number, given] = [{}, {}];
 let [home, recording, browser, picture] = [];
 
@@ -412,7 +415,10 @@ test.each([
   }
 });
 
-/** Runs in the page: the luminance of its ground, and the contrast of each element that has text. */
+/**
+ * Runs in the page. Returns the luminance of the page's background, and the contrast of each element that has
+ * text.
+ */
 function contrasts() {
   function luminance(colour) {
     const [r, g, b] = colour.match(/[\d.]+/g).map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4);

@@ -1,4 +1,4 @@
-// Real calls are recorded, and their page is opened in Chromium.
+// Records real calls, and tests the recording's page in Chromium.
 import { copyFile, readFile, truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { launchChromium, playwrightServer } from "@toolpipe/fixtures/browser";
@@ -71,7 +71,8 @@ test("lists the calls, and filters them", async () => {
   expect(await textIn("#count")).toBe("2 of 8 calls");
   await page.getByLabel("Errors").uncheck();
   await page.getByLabel("Changed").check();
-  // The failed click is among them, since Codex CLI's model is given a line that says it is an error.
+  // The failed click counts as changed, since the proxy adds a line for Codex CLI's model that marks it as an
+  // error.
   expect(await tools()).toEqual(["browser_snapshot", "browser_click", "browser_evaluate", "raw", "raw"]);
   await search("empty result");
   expect(await textIn(".sent")).toContain("The result is empty");
@@ -194,7 +195,8 @@ test("a recording of 10,000 calls opens, with only the rows in sight", async () 
   }
   const { page, textIn, tools } = await open(file);
   expect(await textIn("#count")).toBe("10,000 calls");
-  // A key that is held is one step for Back. A browser would refuse so many new addresses, and say so on its console.
+  // Holding a key down adds only one entry to the history. A browser would refuse a new address for every
+  // repeat, and would complain on its console.
   for (let repeat = 0; repeat < 250; repeat++) await page.keyboard.down("ArrowDown");
   await page.keyboard.up("ArrowDown");
   expect(await page.evaluate("location.hash")).toBe("#251");

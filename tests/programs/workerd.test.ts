@@ -19,7 +19,7 @@ const config :Workerd.Config = (services = [(name = "main", worker = (
   compatibilityDate = "2024-01-01",
 ))]);`;
 
-/** What a Worker in this folder prints. */
+/** Runs a Worker from this folder in workerd, and returns what it prints. */
 async function inWorkerd(name) {
   const cwd = await scratch(onTestFinished);
   const worker = fileURLToPath(new URL(name, import.meta.url));

@@ -10,7 +10,7 @@ import { describe, expect, test } from "vitest";
 const FILE = resolve(ROOT, process.env.RECORDED_RESULTS ?? "../shared/real", "tool-listings.json");
 const SERVERS = existsSync(FILE) ? JSON.parse(readFileSync(FILE, "utf8")) : undefined;
 if (!SERVERS) console.warn(`Skipping the tools of real servers: there is no ${FILE}.`);
-// Several servers have a tool of one name.
+// Each name gets its server's index, since several servers have tools of the same name.
 const TOOLS = Object.values(SERVERS ?? {}).flatMap((tools, server) =>
   tools.map((tool) => ({ ...tool, name: `${tool.name}_${server}` })),
 );

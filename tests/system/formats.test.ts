@@ -1,4 +1,5 @@
-// Questions on real output that no test has made up. Each is answered in two calls and at most 8,000 characters.
+// Queries real output of several formats, which was not made up for the tests. Each question has to be
+// answered in two calls and at most 8,000 characters.
 import { execFileSync, spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -16,7 +17,10 @@ const MIT = String(packages.filter(({ license }) => license === "MIT").length);
 const run = (command, args, input) =>
   execFileSync(command, args, { input, encoding: "utf8", cwd: ROOT, maxBuffer: 1e8 });
 
-/** The `lines` of the section with a title, from that line of the outline up to the next. */
+/**
+ * Returns a function that finds a section by its title in an outline, and returns the `lines` query for that
+ * section.
+ */
 const section = (title) => (map) => {
   const at = map.findIndex((line) => /^\d+: /.test(line) && line.includes(title));
   return { lines: `${Number.parseInt(map[at], 10)}-${Number.parseInt(map[at + 1], 10) - 1}` };

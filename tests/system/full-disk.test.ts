@@ -33,7 +33,8 @@ test("an image that the disk can't hold is served from memory, and stderr says s
 test("on a full disk the oldest entries make room, and no more of them than is needed", async () => {
   const directory = await smallDisk(MiB, onTestFinished);
   const [morning, ids] = [fileStore({ directory }), []];
-  // To another store, entries that were written in the same millisecond are equally old.
+  // The writes are spaced out, since another store can't order entries that were written in the same
+  // millisecond.
   for (; ids.length < 9; await sleep(5)) ids.push(await morning.put(entryOf(110_000)));
   const sixHoursAgo = new Date(Date.now() - 6 * 3_600_000);
   for (const name of await readdir(directory)) await utimes(join(directory, name), sixHoursAgo, sixHoursAgo);

@@ -1,4 +1,4 @@
-// What `toolpipe install` needs a terminal or a file system of its own for.
+// The tests of `toolpipe install` that need a terminal or a file system of their own.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
@@ -12,7 +12,7 @@ import { expect, test } from "vitest";
 
 const FILE = ".codex/config.toml";
 
-/** Runs `install` in a terminal up to its question, and gives the function that answers it. */
+/** Runs `install` in a terminal until it asks for confirmation, and returns a function that answers it. */
 async function asking(home) {
   const command = quote([process.execPath, TOOLPIPE, "install"]);
   const env = { HOME: home.at(""), PATH: "/usr/bin:/bin" };
@@ -90,7 +90,7 @@ test("on a full disk, the file stays whole", async () => {
   expect(stdout).toMatch(/config.toml is left as it is: ENOSPC.*\nconfig.toml\n$/);
 });
 
-/** A copy of the command, with links to its dependencies. */
+/** Copies the `toolpipe` command to a folder, with links to its dependencies. */
 async function copyToolpipe(folder) {
   for (const part of ["bin", "dist/joined", "package.json"])
     await cp(join(TOOLPIPE, "../..", part), join(folder, part), { recursive: true });
@@ -103,7 +103,7 @@ async function copyToolpipe(folder) {
   }
 }
 
-/** A Node as a version manager keeps it, with toolpipe among its packages. */
+/** Installs a copy of Node as a version manager would, with toolpipe among its global packages. */
 async function nodeWithToolpipe(home, version) {
   const [node, folder] = [
     home.at(`.nvm/${version}/bin/node`),
@@ -157,7 +157,8 @@ test("an entry outlives the Node and the toolpipe that installed it, and moves o
   expect(await next("status")).not.toContain("Run toolpipe install");
   expect(await startsBoth()).toEqual([true, true]);
 
-  // On another machine, VS Code's copy of the file starts once install has run there.
+  // Simulate another machine that VS Code has synced its file to. The server starts once `install` has run
+  // there.
   await rm(home.at(".local"), { recursive: true });
   await home.run(["install", "vscode", "--yes"]);
   expect((await startsBoth())[1]).toBe(true);

@@ -1,4 +1,4 @@
-// Results of the size at which maps and queries have failed, or have kept other callers waiting.
+// Tests results that are so large that a map or a query could fail, or could keep other callers waiting.
 import { Worker } from "node:worker_threads";
 import { budget } from "@toolpipe/budget";
 import { pipeline } from "@toolpipe/core";

@@ -2,8 +2,8 @@ import { FRAMEWORKS } from "@toolpipe/fixtures/frameworks";
 import { BOUNDED, expectBounded, longRun, rowsOf, screenshotOf } from "@toolpipe/fixtures/long-run";
 import { expect, test } from "vitest";
 
-// Each framework has one run at full size. With the AI SDK it is a stream, since `generateText` of version 6 keeps a
-// copy of the whole history for each step, which would be 6 GB.
+// Each framework has one run with full-size images. The AI SDK's run uses streaming, since `generateText` of
+// version 6 keeps a copy of the whole history for each step, which would take 6 GB.
 const AT_FULL_SIZE = ["OpenAI Agents, Responses", "AI SDK, Anthropic", "LangChain, Chat"];
 
 test.each(Object.keys(FRAMEWORKS).map((name) => [name, AT_FULL_SIZE.includes(name) ? 932_000 : 9000]))(

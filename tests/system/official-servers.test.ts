@@ -1,4 +1,5 @@
-// The official servers behind the proxy, in each pairing of transports. That starts some fifty processes.
+// Tests the official MCP servers behind the proxy, in each pairing of transports. This starts some fifty
+// processes.
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { proxied } from "@toolpipe/fixtures/cli";
@@ -38,7 +39,10 @@ async function direct(cell, args) {
   return client;
 }
 
-/** What server-everything answers each SDK with no proxy. It is started once for that. */
+/**
+ * The responses of server-everything to each SDK without a proxy. They are cached, so that it is started only
+ * once for them.
+ */
 const directAnswers = {};
 
 const PAIRINGS = [

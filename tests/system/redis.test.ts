@@ -1,4 +1,5 @@
-// `redis-server` comes from the path, or from the variable REDIS_SERVER.
+// Tests rate limits that are shared through a real Redis. `redis-server` is found on the PATH, or through the
+// variable REDIS_SERVER.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
@@ -46,7 +47,7 @@ test("two processes share one limit through Redis, and run nothing once it is do
       return () => client.callTool({ name: "pid", arguments: {} });
     }),
   );
-  // Each alone would be within the limit of 30.
+  // Each process makes 25 calls, which by themselves would be within the limit of 30.
   const results = await Promise.all(replicas.flatMap((call) => Array.from({ length: 25 }, call)));
   const texts = (isError) =>
     results.filter((result) => !!result.isError === isError).map(({ content }) => content[0].text);

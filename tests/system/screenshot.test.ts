@@ -89,7 +89,8 @@ test("a real full-page screenshot comes out under 1 MB and 2000 px, and the orig
     width: 1280,
     height: bottom - top,
   });
-  // With its photographs the tile is too large as a PNG, so its pixels are only close to the original's.
+  // The tile has photographs, which make it too large as a PNG. It is encoded lossily, so its pixels are only
+  // close to the original's.
   const [pixels, original] = await Promise.all(
     [open(tile), part].map((each) => each.removeAlpha().raw().toBuffer()),
   );

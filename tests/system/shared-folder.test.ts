@@ -1,4 +1,5 @@
-// Twenty processes on one folder, which are killed and replaced at random. `SEED` and `FAULT_SECONDS` set another run.
+// Twenty processes share one store folder, and are killed and replaced at random. The variables `SEED` and
+// `FAULT_SECONDS` set the seed and the length of the run.
 import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
@@ -19,7 +20,10 @@ const [KiB, MiB] = [2 ** 10, 2 ** 20];
 const maxBytes = 16 * MiB;
 const KILLS = 20;
 
-/** Each quiet process stays within an equal share of the smaller disk, among all the processes that there will be. */
+/**
+ * The kinds of process. A quiet process writes less than an equal share of the smaller disk, counting all the
+ * processes that will ever be started.
+ */
 const KINDS = {
   quiet: { count: 8, sizes: [KiB, 20 * KiB], total: 200 * KiB, pauseMs: 600 },
   flooding: { count: 7, sizes: [KiB, 600 * KiB], pauseMs: 5 },
@@ -39,7 +43,8 @@ test.for([
 
   function start(kind) {
     const { store = { maxBytes }, ...rest } = KINDS[kind];
-    // Two clocks that differ are to a third process what one that is set back or forward would be.
+    // The processes' clocks differ. To a third process, that looks like one clock that is set back or
+    // forward.
     const clockMs = kind === "brief" ? 0 : upTo(-1, 1) * 3_600_000;
     const options = { ...rest, clockMs, seed: upTo(0, 2 ** 30), store: { directory, ...store } };
     const child = spawn(process.execPath, [script("folder-user.js"), JSON.stringify(options)], {
@@ -52,7 +57,8 @@ test.for([
     return { kind, child, started: Promise.race([once(lines, "line"), exits.at(-1)]) };
   }
 
-  // The file system's own count is of one moment, which a listing of the files is not.
+  // Disk usage comes from the file system's own count, which is a snapshot. A listing of the files is not
+  // atomic.
   let most = 0;
   const watcher = setInterval(() => {
     const { blocks, bfree, bsize } = statfsSync(directory);
@@ -82,14 +88,15 @@ test.for([
     const entries = await Promise.all(puts.map(({ id }) => store.get(id)));
     return entries.map((entry) => entry && createHash("sha1").update(entry.data).digest("hex"));
   };
-  // What a full disk has left in a process's memory was read by that process, and has ended with it.
+  // On a full disk, an entry may have been kept in a process's memory. That process has read it back, and the
+  // entry is gone with the process, so it is left out here.
   const quiet = eventsOf("put", "quiet").filter(
     ({ mayBeInMemory }) => diskBytes > maxBytes || !mayBeInMemory,
   );
   expect(await found(quiet)).toEqual(quiet.map(({ hash }) => hash));
   expect(most).toBeLessThan(2 * maxBytes);
 
-  // The run has to have been a hard one.
+  // Check that the run really put the store under pressure.
   expect(most).toBeGreaterThan(0.9 * Math.min(maxBytes, diskBytes));
   expect(quiet.length).toBeGreaterThan(50);
   expect(

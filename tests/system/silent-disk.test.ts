@@ -17,7 +17,8 @@ test("with a cache on a disk that never answers, long results arrive and are rea
     const [, id] = /"id":"([\w-]{22})"/.exec(result.content.at(-1).text);
     return (await proxy.call("read_result", { id, jq: "length" })).result.content[0].text;
   }
-  // More calls at once than libuv has threads, and then one that finds the disk given up.
+  // Make more calls at once than libuv has threads, and then one more after the store has given up on the
+  // disk.
   expect(await Promise.all(Array.from({ length: 6 }, cutAndQuery))).toEqual(Array(6).fill("5000"));
   expect(await cutAndQuery()).toBe("5000");
   expect(proxy.stderr).toMatch(/^toolpipe: .*the disk has not answered.*kept in memory.*\n$/);
