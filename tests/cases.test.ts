@@ -123,7 +123,10 @@ const ANSWERED = {
   "content-length": [PEARS],
   "latin-1": [says("cr\ufffdme br\ufffdl\ufffde"), "not UTF-8"],
   "id-as-string": [PEARS],
-  "stray-reply": [PEARS, "replied to no request (id 0), with the error -32601: unknown method"],
+  "stray-reply": [
+    PEARS,
+    "sent a response that matches no request (id 0), with the error -32601: unknown method",
+  ],
 };
 
 describe.each(["v1", "v2"])("a %s client", (sdk) => {

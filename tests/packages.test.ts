@@ -4,6 +4,21 @@ import { node } from "@toolpipe/fixtures/helpers";
 import { PACKAGES } from "@toolpipe/fixtures/packages";
 import { describe, expect, test } from "vitest";
 
+test("no two types or classes in the packages have the same name", () => {
+  const names = PACKAGES.flatMap(({ directory }) =>
+    readdirSync(join(directory, "src"), { recursive: true })
+      .filter((file) => /(?<!\.test)\.ts$/.test(file))
+      .flatMap((file) => [
+        ...readFileSync(join(directory, "src", file), "utf8").matchAll(
+          /^(?:export )?(?:abstract )?(?:interface|type|class) (\w+)/gm,
+        ),
+      ])
+      .map(([, name]) => name),
+  );
+  expect(names.length).toBeGreaterThan(500);
+  expect(names.filter((name, index) => names.indexOf(name) < index)).toEqual([]);
+});
+
 describe.each(PACKAGES)("$name", ({ name, folder, directory, entries, manifest }) => {
   const { peerDependencies } = manifest;
 

@@ -138,7 +138,9 @@ test("an entry outlives the Node and the toolpipe that installed it, and moves o
   const old = await nodeWithToolpipe(home, "v20");
   await old("install", "--dry-run");
   expect(existsSync(home.at(".local"))).toBe(false);
-  expect(await old("install", "--yes")).toContain("the toolpipe on your PATH goes away with this Node");
+  expect(await old("install", "--yes")).toContain(
+    "the toolpipe on your PATH will be deleted with this version of Node",
+  );
   const installed = await Promise.all(Object.keys(files).map(home.read));
   expect(installed.join()).not.toContain(".nvm");
   expect(installed[1]).not.toContain(home.at(""));

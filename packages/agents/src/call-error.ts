@@ -3,9 +3,9 @@
 import type { Tool } from "@toolpipe/core";
 import {
   causesOf,
-  Lifter,
   MAY_HAVE_RUN,
   NEVER_CONNECTED,
+  PayloadLifter,
   REACHED_KEY,
   UNANSWERED_CODES,
 } from "@toolpipe/core/internal";
@@ -76,7 +76,7 @@ function mayBeAboutResult({ code, data }: Record<string, unknown>, { outputSchem
 function dataLine(data: unknown): string[] {
   const isPrivate = (key: string): boolean => key === "_meta" || key.startsWith("toolpipe/");
   const shown = isRecord(data) ? Object.keys(data).filter(isPrivate).reduce(omit, data) : data;
-  const lifter = new Lifter([], { advice: "an error can hold only text here" });
+  const lifter = new PayloadLifter([], { advice: "an error can hold only text here" });
   const json = stringifyExact(lifter.fromValue(shown ?? {}));
   return json === "{}" ? [] : [`The error's data: ${json}`];
 }

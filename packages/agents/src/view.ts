@@ -10,8 +10,8 @@ import {
   essenceOf,
   IN_A_BLOCK,
   isBlock,
-  Lifter,
   type Payload,
+  PayloadLifter,
   resultHookOf,
   splitDataUrl,
   structuredAsText,
@@ -158,7 +158,8 @@ function blockAsText(block: unknown): string {
   if (typeof text === "string") return text;
   const fields = isRecord(block) ? omit(omit(block, "_meta"), "annotations") : block;
   return (
-    stringifyExact(new Lifter([], { advice: "its block is of an unknown kind" }).fromValue(fields)) ?? ""
+    stringifyExact(new PayloadLifter([], { advice: "its block is of an unknown kind" }).fromValue(fields)) ??
+    ""
   );
 }
 

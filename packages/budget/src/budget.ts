@@ -12,12 +12,12 @@ import {
 } from "@toolpipe/core";
 import {
   andThen,
+  announcedEnvelopeWrapper,
   asAttachments,
   CALL_TOOL_ARGUMENTS,
-  envelopesAhead,
   innerDepthOf,
   isCallOf,
-  type OwnMiddleware,
+  type MiddlewareWithInternalHooks,
   parseStoreUri,
   putInEnvelope,
   READER_HOOK,
@@ -91,7 +91,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
    * a gateway has serialised as JSON text.
    */
   function meterFor(call: ToolCall, repack?: ResultWrapper): BudgetMeter {
-    const wrap = envelopesAhead(call);
+    const wrap = announcedEnvelopeWrapper(call);
     const asSent = wrap && repack ? (result: ToolResult) => wrap(repack(result)) : (wrap ?? repack);
     return asSent ? new BudgetMeter(settings, asSent) : directMeter;
   }
@@ -109,7 +109,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
       rendersWidgets(context) ? widgetUse(context) : undefined,
     ]);
     const unpacked = unpack(received, context.call);
-    const isEnveloped = unpacked !== undefined || envelopesAhead(context.call) !== undefined;
+    const isEnveloped = unpacked !== undefined || announcedEnvelopeWrapper(context.call) !== undefined;
     // Inside an envelope's text, a blob's base64 would count as tokens, which it doesn't in a direct call. So
     // blobs are attached as blocks of their own.
     const pack: ResultWrapper = (result) => {
@@ -187,7 +187,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
     });
   }
 
-  const middleware: OwnMiddleware = {
+  const middleware: MiddlewareWithInternalHooks = {
     name: "budget",
     phase: "fit",
     stores: !!store,

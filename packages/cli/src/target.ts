@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import type { ProxyOptions, ServerOptions } from "@toolpipe/proxy";
-import { ServerError, type Target, targetsOf } from "@toolpipe/proxy/kit";
+import { ServerError, type ServerTarget, targetsOf } from "@toolpipe/proxy/kit";
 import type { Flags } from "./arguments.js";
 import type { LoginPromptOptions } from "./login/prompt.js";
 import type { LoginTarget } from "./login/settings.js";
@@ -12,7 +12,7 @@ import { UsageError } from "./usage-error.js";
  * Returns the server that the command line names with `-- COMMAND` or `--url`, or `undefined` if it names
  * none.
  */
-export function targetOf(flags: Flags): Target | undefined {
+export function targetOf(flags: Flags): ServerTarget | undefined {
   const {
     command: [command, ...args],
     url,
@@ -58,7 +58,7 @@ export function requiredVariable(option: string, name: string): string {
  * tokens.
  */
 export async function serverOptionsOf(
-  targets: Target[],
+  targets: ServerTarget[],
   promptOptions: LoginPromptOptions,
 ): Promise<ProxyOptions["servers"]> {
   const entries = targets.map(async (target): Promise<[string, ServerOptions]> => {

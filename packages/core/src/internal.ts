@@ -8,18 +8,29 @@ export { RecentMap } from "./basics/recent-map.js";
 export { tryOr } from "./basics/try-or.js";
 export { warnOnce } from "./basics/warn-once.js";
 export * from "./contract/marks.js";
-export type { ImageLimits, OwnMiddleware, PageServer, Reader, Slicer } from "./contract/reader.js";
+export type {
+  EntryPageHandler,
+  ImageLimits,
+  MiddlewareWithInternalHooks,
+  Slicer,
+  StoredResultReader,
+} from "./contract/reader.js";
 export type { StoreFailure } from "./contract/store.js";
-export { goOnInBackground, type Handover, toolProgress, wantsProgress } from "./engine/background.js";
-export { identityOf, ownerOf, plainOwnerBy } from "./engine/caller.js";
+export {
+  type BackgroundOutcomeCollector,
+  continueInBackground,
+  toolProgress,
+  wantsProgress,
+} from "./engine/background.js";
+export { identityOf, ownerOf, unhashedOwnerBy } from "./engine/caller.js";
 export type { ExplainedChange } from "./engine/changes.js";
 export { concealIn } from "./engine/conceal.js";
 export {
-  abandonment,
+  callerAbortOf,
   concealsSecrets,
   listedTools,
   listingScope,
-  middlewareAround,
+  middlewareOfPipeline,
   replaceOriginal,
   resultAsSent,
   toolRunOf,
@@ -30,7 +41,7 @@ export {
   IMAGE_ENCODINGS,
   imageBytesIn,
   imageLimitsFor,
-  readerOn,
+  readerForStore,
   referencedStore,
 } from "./engine/reader-lookup.js";
 export {
@@ -39,16 +50,16 @@ export {
   READ_RESULT,
   RUNNING_PREFIX,
   readerCall,
-  WAITING_READER,
+  WAIT_ONLY_READ_RESULT,
   withReaderTool,
 } from "./engine/reader-tool.js";
 export { CALL_TOOL, CALL_TOOL_ARGUMENTS, HOST_ARGUMENTS, MAX_ENVELOPES } from "./envelope/format.js";
 export { hasPrivateParts } from "./envelope/kept-out.js";
 export {
   announcedEnvelopes,
+  announcedEnvelopeWrapper,
   asAttachments,
   callsGateway,
-  envelopesAhead,
   innermostCall,
   unpack,
 } from "./envelope/packing.js";
@@ -63,11 +74,11 @@ export { utf8Length } from "./json/size.js";
 export { writeIfInexact } from "./json/stringify.js";
 export {
   COMBINATORS,
-  LISTS,
-  MAPS,
   mapSchemas,
   mapSubschemas,
-  SINGLES,
+  SCHEMA_LIST_KEYWORDS,
+  SCHEMA_MAP_KEYWORDS,
+  SINGLE_SCHEMA_KEYWORDS,
   someSchema,
 } from "./json/subschemas.js";
 export { endOfString, stringAt } from "./json/text.js";
@@ -113,7 +124,7 @@ export {
 } from "./payload/base64.js";
 export { copiedIn } from "./payload/copies.js";
 export { liftFromTexts } from "./payload/lift-from-texts.js";
-export { IN_A_BLOCK, inlineUri, Lifter, MIN_INLINE_LENGTH, payloadBlock } from "./payload/lifter.js";
+export { IN_A_BLOCK, inlineUri, MIN_INLINE_LENGTH, PayloadLifter, payloadBlock } from "./payload/lifter.js";
 export { beginsAsText, charsetOf, essenceOf, mayBeOfficeFile } from "./payload/mime.js";
 export type { Payload } from "./payload/payload.js";
 export { BASE64_PLACEHOLDER } from "./payload/placeholder.js";
@@ -131,9 +142,9 @@ export { isForAppAlone, type WidgetUse } from "./protocol/widgets.js";
 export { hasPayloads, structuredAsText, withoutPointer } from "./structured/as-text.js";
 export { heldBlocks, holdsForModel } from "./structured/holds.js";
 export type { Replacement } from "./structured/replace-copies.js";
-export { patternOf, withoutPromisedData } from "./structured/schema.js";
+export { patternOf, withoutRequiredStructuredContent } from "./structured/schema.js";
 export { joinSegments, readText, type Segment, segmentsOf } from "./structured/segments.js";
 export { withoutUsersCopies } from "./structured/users-copies.js";
 export { isHeaderToken, mirroredArguments, paramHeaders, toHeaderValue } from "./transport/param-headers.js";
-export { asCaller } from "./transport/relay-job.js";
-export { workerObstacle } from "./worker/availability.js";
+export { withSenderMeta } from "./transport/relay-job.js";
+export { whyNoWorkers } from "./worker/availability.js";

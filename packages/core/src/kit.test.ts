@@ -1,5 +1,5 @@
 import { AnnotationsSchema } from "@modelcontextprotocol/sdk/types.js";
-import { decodeBase64, isValidAnnotation, Lifter, toBase64 } from "@toolpipe/core/internal";
+import { decodeBase64, isValidAnnotation, PayloadLifter, toBase64 } from "@toolpipe/core/internal";
 import {
   globMatcher,
   holds,
@@ -111,9 +111,9 @@ test("long text in the base64 alphabet is not taken for a payload", () => {
     "Rye\nSpelt\n".repeat(1000),
     btoa("a token".repeat(20)),
   ]) {
-    expect(new Lifter([]).fromString(text)).toBe(text);
+    expect(new PayloadLifter([]).fromString(text)).toBe(text);
   }
-  expect(new Lifter([]).fromString(btoa("any old bytes".repeat(500)))).toMatch(/^\[resource withheld/);
+  expect(new PayloadLifter([]).fromString(btoa("any old bytes".repeat(500)))).toMatch(/^\[resource withheld/);
 });
 
 test("a placeholder stays short and plain whatever the labels say", () => {

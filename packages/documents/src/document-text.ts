@@ -2,7 +2,7 @@ import type { ContentBlock, Middleware, ReadResourceResult } from "@toolpipe/cor
 import {
   asksForPdfPage,
   concealsSecrets,
-  type OwnMiddleware,
+  type MiddlewareWithInternalHooks,
   PAGE_HOOK,
   type Payload,
 } from "@toolpipe/core/internal";
@@ -31,7 +31,7 @@ export function documentText(options: DocumentTextOptions = {}): Middleware {
   const isFile = (block: ContentBlock): boolean => payloadOf(block)?.type === "resource";
   const isWanted = (block: ContentBlock): boolean => settings.reads?.(payloadOf(block) as Payload) !== false;
   const serveStored = settings.store && serveOffloaded(settings.store);
-  const middleware: OwnMiddleware = {
+  const middleware: MiddlewareWithInternalHooks = {
     name: "documentText",
     phase: "read",
     stores: !!settings.store,

@@ -2,12 +2,12 @@
 // with the id of a stored PDF and a page number, this code returns that page as a picture.
 import type { Context, ToolResult } from "@toolpipe/core";
 import {
+  type EntryPageHandler,
   encodeBase64,
   type ImageLimits,
   imageLimitsFor,
-  type PageServer,
-  type Reader,
-  readerOn,
+  readerForStore,
+  type StoredResultReader,
   withReaderCall,
 } from "@toolpipe/core/internal";
 import { addedText, concealed, errorResult } from "@toolpipe/core/kit";
@@ -18,7 +18,7 @@ import { workers } from "./workers.js";
 /**
  * The limits that a page's picture must meet, or `undefined` if neither a PNG nor a JPEG can reach the model.
  */
-function pictureLimits(reader: Reader, context: Context): ImageLimits | undefined {
+function pictureLimits(reader: StoredResultReader, context: Context): ImageLimits | undefined {
   const limits = imageLimitsFor(reader, context);
   return limits?.mimeTypes.some((type) => type === "image/png" || type === "image/jpeg") ? limits : undefined;
 }
@@ -27,8 +27,11 @@ function pictureLimits(reader: Reader, context: Context): ImageLimits | undefine
  * The `read_result` tool that can return a stored PDF's pages as pictures, if the pipeline has one on the
  * same store.
  */
-export function pictureReader({ store }: DocumentTextSettings, context: Context): Reader | undefined {
-  const reader = store && readerOn(store, context);
+export function pictureReader(
+  { store }: DocumentTextSettings,
+  context: Context,
+): StoredResultReader | undefined {
+  const reader = store && readerForStore(store, context);
   return reader && pictureLimits(reader, context) && reader;
 }
 
@@ -37,7 +40,7 @@ export function pictureReader({ store }: DocumentTextSettings, context: Context)
  * call for the next page.
  */
 export async function servePicture(
-  { reader, entry, id, page = 1 }: Parameters<PageServer>[0],
+  { reader, entry, id, page = 1 }: Parameters<EntryPageHandler>[0],
   { timeoutMs, maxBytes }: DocumentTextSettings,
   context: Context,
 ): Promise<ToolResult> {

@@ -6,7 +6,7 @@ import {
   andThen,
   asksForPdfPage,
   concealsSecrets,
-  type OwnMiddleware,
+  type MiddlewareWithInternalHooks,
   PAGE_HOOK,
   type ResultHook,
   resultHookOf,
@@ -55,13 +55,13 @@ export function hostMediaGate(
  * first use. With no `host`, no file counts as withheld.
  */
 export function hostDocuments(host: Traits | undefined, store: Store): Middleware {
-  const stage = byErrorFlag((isError): OwnMiddleware => {
+  const stage = byErrorFlag((isError): MiddlewareWithInternalHooks => {
     const objection =
       host && mediaObjection({ ...mediaOptions(host, isError), maxBytes: resultLimitOf(host) });
     const reads = (file: FileInResult): boolean =>
       objection?.({ type: "resource", ...file }, 0) !== undefined;
     const options = { store, reads, links: !!host && handlingOf(host, "link", isError) === "reads" };
-    const load = async (): Promise<OwnMiddleware> =>
+    const load = async (): Promise<MiddlewareWithInternalHooks> =>
       (await import("@toolpipe/documents")).documentText(options);
     return {
       name: "documentText",

@@ -91,10 +91,14 @@ async function withOriginalTextNote(
   { host, store }: { host: Traits; store: Store },
   context: Context,
 ): Promise<ToolResult> {
-  const { keep, queryUri } = await import("@toolpipe/budget/reader");
+  const { storeAndRemember, queryUri } = await import("@toolpipe/budget/reader");
   const original = resultAsSent(context);
   const sent = original && (unpack(original, context.call)?.result ?? original);
-  const kept = await keep(store, resultEntry(withChangesMarked({ content: texts }, sent)), context);
+  const kept = await storeAndRemember(
+    store,
+    resultEntry(withChangesMarked({ content: texts }, sent)),
+    context,
+  );
   const instruction =
     "id" in kept
       ? `For the text as the tool sent it, call ${readerCall(READ_RESULT, kept.id, { offset: 0 })}${host.readsResources ? ` or read the resource ${queryUri(kept.id, { offset: 0 })}` : ""}`

@@ -1,7 +1,7 @@
 // The built-in profiles: what is known about how each host treats tool results and listings, with the
 // evidence. A measured trait comes from running the host against a mock model and inspecting what that model
 // is sent. A reported trait comes from a public report, where no test can run the host or reach its provider.
-// To add a host, add a profile with its sources, and run `npm test -- -u` to update the generated table.
+// To add a host, add a profile with its sources.
 
 import type { HostProfile, TraitSource, Traits } from "./profile.js";
 

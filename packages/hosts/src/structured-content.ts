@@ -4,9 +4,9 @@
 import type { Awaitable, Context, Middleware, Store, ToolResult } from "@toolpipe/core";
 import {
   andThen,
-  envelopesAhead,
+  announcedEnvelopeWrapper,
   hasPayloads,
-  Lifter,
+  PayloadLifter,
   type ResultHook,
   resultHookOf,
   unlessTooDeep,
@@ -124,7 +124,7 @@ export function structuredContentStage(host: Traits | undefined, store: Store): 
     // If a gateway will put this result in an envelope, it repeats the structured content beside the
     // envelope, where that would hide the envelope or be shown twice. So the structured content is moved into
     // the blocks.
-    const outer = envelopesAhead(context.call) ? asBlocks : adaptDirect;
+    const outer = announcedEnvelopeWrapper(context.call) ? asBlocks : adaptDirect;
     if (!unpacked) return outer(received, context, use);
     return andThen(adaptInEnvelope(unpacked.result, context), (inner) =>
       outer(unpacked.repack(inner), context),
@@ -154,12 +154,12 @@ export function structuredContentStage(host: Traits | undefined, store: Store): 
 function liftRepeatedPayloads(result: ToolResult): ToolResult {
   const { content, structuredContent } = result;
   if (!hasPayloads(structuredContent)) return result;
-  const lifter = new Lifter(content);
+  const lifter = new PayloadLifter(content);
   lifter.fromValue(withoutUsersCopies(result));
   const payloadBlocks = lifter.blocks();
   const allBlocks = [...content, ...payloadBlocks];
   const known = new Set(allBlocks.map((block) => payloadOf(block)?.data));
-  const copies = new Lifter(allBlocks, { wanted: ({ data }) => known.has(data) });
+  const copies = new PayloadLifter(allBlocks, { wanted: ({ data }) => known.has(data) });
   const lifted = mapBlocks(result, (block) => {
     const text = textOf(block);
     const rest = text && copies.fromString(text);

@@ -1,12 +1,12 @@
 import type { Awaitable, ContentBlock, Context, Middleware, ToolResult } from "@toolpipe/core";
 import {
+  type EntryPageHandler,
   IMAGE_ENCODINGS,
   IMAGE_LIMITS_HOOK,
   type ImageLimits,
   imageBytesIn,
-  type OwnMiddleware,
+  type MiddlewareWithInternalHooks,
   PAGE_HOOK,
-  type PageServer,
   type Payload,
   type Replacement,
   unlessTooDeep,
@@ -140,7 +140,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
 
   // Serves a tile (a full-resolution piece of a shrunk image) when `read_result` asks for one. Few images are
   // shrunk, so the code for tiles is loaded on first use.
-  const tiles: PageServer = (request, context) =>
+  const tiles: EntryPageHandler = (request, context) =>
     resizer?.crops && request.entry.mimeType === TILE_PLAN_TYPE
       ? import("./tiles.js").then(({ serveTile }) => serveTile(request, resizer, context))
       : undefined;
@@ -159,7 +159,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
         : [],
   });
 
-  const middleware: OwnMiddleware = {
+  const middleware: MiddlewareWithInternalHooks = {
     name: "mediaGate",
     phase: "shape",
     stores: !!store,

@@ -4,12 +4,12 @@
 import type { Annotations, Context, Store, ToolResult } from "@toolpipe/core";
 import {
   DAMAGED,
+  type EntryPageHandler,
   encodeBase64,
   fetchOffloaded,
   imageLimitsFor,
-  type PageServer,
   parseJson,
-  readerOn,
+  readerForStore,
   whyUnreadable,
   withReaderCall,
 } from "@toolpipe/core/internal";
@@ -65,7 +65,7 @@ export async function offerTiles(
   store: Store,
   context: Context,
 ): Promise<TilesOffer | undefined> {
-  const reader = readerOn(store, context);
+  const reader = readerForStore(store, context);
   const limits = reader && imageLimitsFor(reader, context);
   if (!reader || !limits || width >= original.width) return undefined;
   const plan: TilePlan = {
@@ -96,7 +96,7 @@ export async function offerTiles(
  * on its position in the original and the call for the next tile.
  */
 export async function serveTile(
-  { reader, entry, id, page = 1 }: Parameters<PageServer>[0],
+  { reader, entry, id, page = 1 }: Parameters<EntryPageHandler>[0],
   resizer: Resizer,
   context: Context,
 ): Promise<ToolResult> {

@@ -67,7 +67,7 @@ interface HostSideTransport {
  * don't say which request got no response. Each message travels with its original bytes (`MessageSource`),
  * and those bytes are sent on if the stages return the same object.
  */
-export class Connection {
+export class RelayConnection {
   readonly #host: UpstreamHandlers;
   readonly #transport: HostSideTransport;
   readonly #upstream: Upstream;

@@ -1,15 +1,15 @@
 import type { Middleware } from "@toolpipe/core";
 import { toolFilter } from "@toolpipe/tool-filter";
 import { prefixed } from "./hub/names.js";
-import { prefixOf, type Target } from "./targets.js";
+import { prefixOf, type ServerTarget } from "./targets.js";
 
 /**
  * Returns one middleware that applies every server's `includeTools` and `excludeTools`. It runs innermost in
  * the pipeline, so that no other middleware sees a hidden tool. With `hasPrefixes`, the globs are matched
  * against names of the form `SERVER__NAME`.
  */
-export function filterFor(targets: Target[], hasPrefixes: boolean): Middleware {
-  const listed = ({ name }: Target, globs: readonly string[]): string[] =>
+export function filterFor(targets: ServerTarget[], hasPrefixes: boolean): Middleware {
+  const listed = ({ name }: ServerTarget, globs: readonly string[]): string[] =>
     hasPrefixes
       ? globs.flatMap((glob) => [prefixOf(name) + glob, prefixed(prefixOf(name), glob)])
       : [...globs];

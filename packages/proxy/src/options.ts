@@ -3,10 +3,10 @@
 import type { Pipeline, Rule } from "@toolpipe/core";
 import { check } from "@toolpipe/core/internal";
 import { atLeast, checkOptions, isRecord, rules } from "@toolpipe/core/kit";
-import { secretKeeper } from "./child/environment.js";
+import { secretFilterFor } from "./child/environment.js";
 import { MAX_MESSAGE_BYTES, MESSAGE_BYTES_RANGE } from "./limits.js";
 import { type Log, logToStderr, messageOf } from "./log.js";
-import { type ServerOptions, type Target, targetsOf } from "./targets.js";
+import { type ServerOptions, type ServerTarget, targetsOf } from "./targets.js";
 import type { WireFault } from "./wire/faults.js";
 
 /**
@@ -97,7 +97,7 @@ export interface ProxyOptions {
 export interface ResolvedProxyOptions
   extends Pick<ProxyOptions, "pipeline" | "onClient" | "onWireFault">,
     Required<Pick<ProxyOptions, "log" | "prefixNames" | "maxRestarts" | "maxMessageBytes" | "trustStages">> {
-  targets: Target[];
+  targets: ServerTarget[];
   http: HttpOptions & Required<Pick<HttpOptions, "maxSessions" | "idleSeconds">>;
 }
 
@@ -150,7 +150,7 @@ export function resolveOptions(options: ProxyOptions): ResolvedProxyOptions {
   const { servers, http = {}, inheritEnv, ...rest } = checkOptions("createProxy", options, RULES);
   check("createProxy", 'option "servers"', servers, object);
   const enabled = targetsOf(servers);
-  const withOwnSecrets = secretKeeper([
+  const withOwnSecrets = secretFilterFor([
     ...Object.entries(servers).map(([server, given]) => ({
       server,
       settings: { ...given, authProvider: undefined, url: given.url?.toString() },
@@ -160,8 +160,7 @@ export function resolveOptions(options: ProxyOptions): ResolvedProxyOptions {
   const targets = enabled.map((target) =>
     "command" in target ? withOwnSecrets({ ...target, inheritEnv: target.inheritEnv ?? inheritEnv }) : target,
   );
-  if (targets.length === 0)
-    throw new TypeError('createProxy: option "servers" has no server that is switched on');
+  if (targets.length === 0) throw new TypeError('createProxy: option "servers" has no enabled server');
   const log = guarded(rest.log ?? logToStderr, (_error, line) => logToStderr(line));
   return {
     maxRestarts: 5,

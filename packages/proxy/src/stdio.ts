@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { deferred } from "@toolpipe/core/internal";
 import { errorResponse, isRequest, PARSE_ERROR } from "@toolpipe/core/jsonrpc";
-import { Connection, type ConnectionSetup } from "./connection.js";
+import { type ConnectionSetup, RelayConnection } from "./connection.js";
 import { within } from "./wait.js";
 import { Channel } from "./wire/channel.js";
 import { decode, tooLarge, type UnreadableMessage, type WireOptions } from "./wire/codec.js";
@@ -38,7 +38,7 @@ export async function serveStdio(
   ];
   let [hasStdinEnded, isDown] = [false, false];
 
-  const connection: Connection = new Connection(
+  const connection: RelayConnection = new RelayConnection(
     {
       onMessage(message, source) {
         channel.send(message, source);

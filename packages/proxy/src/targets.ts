@@ -63,7 +63,7 @@ type Filter = Pick<ServerOptions, "includeTools" | "excludeTools">;
  * A server that runs as a child process. Logs and errors refer to it by `name`, because its arguments may
  * contain secrets.
  */
-export interface Command
+export interface CommandTarget
   extends Pick<ServerOptions, "env" | "cwd" | "inheritEnv" | "stderr" | "shared">,
     Filter {
   name: string;
@@ -72,7 +72,7 @@ export interface Command
 }
 
 /** A remote server. With no `type`, Streamable HTTP is tried and then SSE. */
-export interface Address extends Pick<ServerOptions, "shared" | "authProvider">, Filter {
+export interface RemoteTarget extends Pick<ServerOptions, "shared" | "authProvider">, Filter {
   name: string;
   url: URL;
   headers: Record<string, string>;
@@ -80,7 +80,7 @@ export interface Address extends Pick<ServerOptions, "shared" | "authProvider">,
 }
 
 /** A validated server entry. */
-export type Target = Command | Address;
+export type ServerTarget = CommandTarget | RemoteTarget;
 
 /** The names that some hosts' configs use for the same options. */
 interface ServerOptionAliases {
@@ -96,7 +96,7 @@ interface ServerOptionAliases {
 /**
  * Keys of a server's entry that only hosts read. They are ignored, so that an entry can be pasted as it is.
  */
-export const HOSTS_OWN_KEYS: readonly string[] =
+export const HOST_ONLY_KEYS: readonly string[] =
   "name description timeout trust autoApprove alwaysAllow source gallery version dev watchPaths".split(" ");
 
 /** The values that a server's `type` may have. */
@@ -166,7 +166,7 @@ export function prefixOf(server: string): string {
  * Validates the servers' entries, and returns those that are enabled. No error shows an argument, a URL or a
  * header's value, since those may contain secrets.
  */
-export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
+export function targetsOf(servers: Record<string, ServerOptions>): ServerTarget[] {
   const entries = Object.entries(servers)
     .map(([name, server]) => [name, checked(name, server)] as const)
     .filter(([, { disabled, enabled }]) => !disabled && enabled !== false);
@@ -183,7 +183,7 @@ export function targetsOf(servers: Record<string, ServerOptions>): Target[] {
 
 function checked(name: string, server: ServerOptions): ServerOptions & ServerOptionAliases {
   const withoutHostKeys = isRecord(server)
-    ? HOSTS_OWN_KEYS.reduce((rest, key) => omit(rest, key), server)
+    ? HOST_ONLY_KEYS.reduce((rest, key) => omit(rest, key), server)
     : server;
   return checkOptions<ServerOptions & ServerOptionAliases>(
     `createProxy: server "${name}"`,
@@ -192,7 +192,7 @@ function checked(name: string, server: ServerOptions): ServerOptions & ServerOpt
   );
 }
 
-function targetOf(name: string, server: ServerOptions & ServerOptionAliases): Target {
+function targetOf(name: string, server: ServerOptions & ServerOptionAliases): ServerTarget {
   const { command, args = [], env, cwd, inheritEnv, stderr, shared, headers = {}, authProvider } = server;
   const url = server.url ?? server.httpUrl ?? server.serverUrl;
   if (command && url) throw new ServerError(name, 'give "command" or "url", not both');

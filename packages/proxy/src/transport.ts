@@ -1,5 +1,5 @@
 import type { Message } from "@toolpipe/core/jsonrpc";
-import { Connection, type ConnectionSetup, ERROR_DELIVERY_MS } from "./connection.js";
+import { type ConnectionSetup, ERROR_DELIVERY_MS, RelayConnection } from "./connection.js";
 
 /** A transport that a client of SDK v1 or v2 can connect with. */
 export interface ProxyTransport {
@@ -19,12 +19,12 @@ export function inProcessTransport(
   load: () => Promise<ConnectionSetup>,
   open: Set<ProxyTransport>,
 ): ProxyTransport {
-  let connecting: Promise<Connection> | undefined;
+  let connecting: Promise<RelayConnection> | undefined;
   let closing: Promise<void> | undefined;
 
-  async function connect(): Promise<Connection> {
+  async function connect(): Promise<RelayConnection> {
     open.add(transport);
-    return new Connection(
+    return new RelayConnection(
       {
         // Each message gets its own turn of the event loop. The SDKs handle a notification slightly later
         // than a response, and would drop a progress notification that arrived just before the response.

@@ -5,7 +5,7 @@
 
 import { encodePointer, type Schema, Validator } from "@cfworker/json-schema";
 import type { ToolResult } from "@toolpipe/core";
-import { mapMembers, mapShared, withoutPromisedData } from "@toolpipe/core/internal";
+import { mapMembers, mapShared, withoutRequiredStructuredContent } from "@toolpipe/core/internal";
 import { addedText, appendBlocks, isRecord, moveStructuredToText } from "@toolpipe/core/kit";
 import { asUri, MARKER } from "./marker.js";
 
@@ -43,7 +43,7 @@ export function fitSchema(result: ToolResult, before: unknown, schema: object): 
       return choices[round];
     });
     if (isExhausted)
-      return withoutPromisedData(
+      return withoutRequiredStructuredContent(
         moveStructuredToText(result),
         "its data, with the secrets redacted, no longer fits its schema",
       );

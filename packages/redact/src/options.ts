@@ -69,7 +69,9 @@ function compile(pattern: RegExp | string, index: number): RegExp {
     // The engine's message repeats the pattern, which may be the secret itself, so only its last part is
     // kept.
     const cause = String(error).split(": ").at(-1);
-    throw new TypeError(`redact: option "patterns": number ${index + 1} is no regular expression (${cause})`);
+    throw new TypeError(
+      `redact: option "patterns": item ${index + 1} is not a valid regular expression (${cause})`,
+    );
   }
 }
 

@@ -162,7 +162,7 @@ describe("patterns", () => {
 
   test("one that is none is refused, and not repeated", () => {
     expect(() => redact({ patterns: ["a", "hunter("] })).toThrow(
-      /"patterns": number 2 is no regular expression \(Unterminated group\)$/,
+      /"patterns": item 2 is not a valid regular expression \(Unterminated group\)$/,
     );
     expect(() => redact({ pattern: /a/ })).toThrow('unknown option "pattern"');
   });

@@ -9,7 +9,7 @@ const START = /^\s{0,100}toolpipe:\/\/(?:store|file)\//;
 const AS_BASE64 = /[?&]as=base64$|(?<=\?)as=base64&/;
 
 /** A parsed reference: either the id of a store entry with an optional query, or the path of a file. */
-export type Reference = { asBase64: boolean } & (
+export type ParsedReference = { asBase64: boolean } & (
   | { id: string; query: string | undefined }
   | { path: string }
 );
@@ -18,7 +18,7 @@ export type Reference = { asBase64: boolean } & (
  * Parses a string as a reference. Returns `undefined` for other strings, such as a sentence that only starts
  * with an address.
  */
-export function referenceIn(text: string): Reference | undefined {
+export function referenceIn(text: string): ParsedReference | undefined {
   if (!START.test(text)) return undefined;
   const written = text.trim();
   const address = written.replace(AS_BASE64, "");
@@ -35,7 +35,9 @@ export function referenceIn(text: string): Reference | undefined {
  * Finds the references in a call's arguments, at any depth. Each comes with the string as it was written
  * (`text`) and the name of the top-level argument that contains it.
  */
-export function referencesIn(args: unknown): { reference: Reference; text: string; argument: string }[] {
+export function referencesIn(
+  args: unknown,
+): { reference: ParsedReference; text: string; argument: string }[] {
   const found = [];
   for (const [argument, given] of Object.entries(args ?? {})) {
     // An explicit stack, since the arguments may be nested too deeply for recursion.

@@ -2,7 +2,7 @@
 // folders. Node's modules are loaded on first use, so that the package also loads on runtimes without them.
 
 import { encodeBase64, tryOr } from "@toolpipe/core/internal";
-import type { Reference } from "./address.js";
+import type { ParsedReference } from "./address.js";
 import { type ReferenceContent, type ReferenceRefusal, textOrBase64, tooLarge } from "./content.js";
 
 const files = () => process.getBuiltinModule("node:fs/promises");
@@ -14,7 +14,7 @@ export function absolute(folder: string): string {
 
 /** Reads the file that a reference names, as text if it is UTF-8 and as base64 otherwise, or says why not. */
 export async function fromFolders(
-  { path: written, asBase64 }: Extract<Reference, { path: string }>,
+  { path: written, asBase64 }: Extract<ParsedReference, { path: string }>,
   { folders, maxBytes }: { folders: string[]; maxBytes: number },
 ): Promise<ReferenceContent | ReferenceRefusal> {
   if (folders.length === 0)

@@ -11,7 +11,7 @@ import {
   isAsSent,
   isMarkedAsChanged,
   isOwnEntry,
-  middlewareAround,
+  middlewareOfPipeline,
   parseResult,
   RESULT_TYPE,
   SLICER_HOOK,
@@ -20,10 +20,10 @@ import {
   textAsSent,
   whyUnreadable,
 } from "@toolpipe/core/internal";
-import type { Reference } from "./address.js";
+import type { ParsedReference } from "./address.js";
 import { type ReferenceContent, type ReferenceRefusal, textOrBase64, tooLarge } from "./content.js";
 
-type StoreReference = Extract<Reference, { id: string }>;
+type StoreReference = Extract<ParsedReference, { id: string }>;
 
 const UNKNOWN = {
   refusal: "That id has expired, is another caller's, or is not in this server's store.",
@@ -89,7 +89,7 @@ async function fromStoredResult(
   if (!isAsSent(result, segments)) return CHANGED;
   if (!asksForPart(reference)) return { text: textAsSent(segments) };
   // Queries are run by `budget`, which offers them to the other stages of its pipeline through this hook.
-  const slice = middlewareAround(context)
+  const slice = middlewareOfPipeline(context)
     .map((stage) => stage[SLICER_HOOK]?.(context))
     .find(Boolean);
   if (slice) return slice({ result, id: reference.id, query: reference.query }, context);

@@ -9,7 +9,13 @@ import {
   type Store,
   type ToolCall,
 } from "@toolpipe/core";
-import { check, isReader, NOTICE_KEY, type OwnMiddleware, REFERENCES_HOOK } from "@toolpipe/core/internal";
+import {
+  check,
+  isReader,
+  type MiddlewareWithInternalHooks,
+  NOTICE_KEY,
+  REFERENCES_HOOK,
+} from "@toolpipe/core/internal";
 import {
   addedText,
   appendBlocks,
@@ -139,7 +145,7 @@ export function references(options: ReferencesOptions): Middleware {
     return appendBlocks(outcome, [Object.assign(note, { _meta: { [NOTICE_KEY]: "remark" } })]);
   }
 
-  const middleware: OwnMiddleware = {
+  const middleware: MiddlewareWithInternalHooks = {
     name: "references",
     [REFERENCES_HOOK]: () => store,
     listTools: async (params, next) =>

@@ -4,7 +4,7 @@
 import type { Context, Store, ToolResult } from "@toolpipe/core";
 import { isReader, REFERENCES_KEY, storeIdOf, useStore } from "@toolpipe/core/internal";
 import { callFailure, textOf, withText } from "@toolpipe/core/kit";
-import type { Reference } from "./address.js";
+import type { ParsedReference } from "./address.js";
 
 /**
  * Returns the error result for a refused call. `reason` is added only to the text that the caller gets, and
@@ -34,7 +34,11 @@ export async function callsReader(context: Context): Promise<boolean> {
  * Whether a reference names an entry of this store. It is also true if the store fails, since the entry may
  * exist.
  */
-export async function isInStore(reference: Reference, store: Store, context: Context): Promise<boolean> {
+export async function isInStore(
+  reference: ParsedReference,
+  store: Store,
+  context: Context,
+): Promise<boolean> {
   if (!("id" in reference)) return false;
   const id = storeIdOf(reference.id);
   return !!(await useStore<unknown>(context, (owner) => store.has?.(id, owner) ?? store.get(id, owner)));

@@ -1,7 +1,7 @@
 // Repairs the `content` array of a tool result. `block.ts` repairs each block in it.
 
 import type { ContentBlock } from "@toolpipe/core";
-import { annotationsOf, Lifter } from "@toolpipe/core/internal";
+import { annotationsOf, PayloadLifter } from "@toolpipe/core/internal";
 import { isRecord, stringifyExact } from "@toolpipe/core/kit";
 import { repairBlock, repairerFor } from "./block.js";
 
@@ -10,14 +10,14 @@ import { repairBlock, repairerFor } from "./block.js";
  * same object.
  *
  * Where data has to become JSON text, its payloads (base64 media) are replaced by placeholders and appended
- * as blocks of their own, so that a model is not given base64 to read. Core's `Lifter` does that.
+ * as blocks of their own, so that a model is not given base64 to read. Core's `PayloadLifter` does that.
  */
 export function repairContent(content: unknown, protocolVersion: string | undefined): unknown[] {
   const items = contentItemsOf(content);
-  let lifter: Lifter | undefined;
+  let lifter: PayloadLifter | undefined;
   const asText = (value: unknown): string => {
     if (typeof value === "string") return value.toWellFormed();
-    lifter ??= new Lifter(items);
+    lifter ??= new PayloadLifter(items);
     return toJson(lifter.fromValue(value));
   };
 

@@ -4,7 +4,7 @@
 // https://modelcontextprotocol.io/specification/2025-11-25/server/tools#output-schema
 
 import type { Awaitable, Tool, ToolResult } from "@toolpipe/core";
-import { keysOf, serialisable, withoutPromisedData } from "@toolpipe/core/internal";
+import { keysOf, serialisable, withoutRequiredStructuredContent } from "@toolpipe/core/internal";
 import { inexactNumbers, isRecord, isText, jsonIn, moveStructuredToText, omit } from "@toolpipe/core/kit";
 import { toJson } from "./content.js";
 import type { RawFields } from "./draft.js";
@@ -53,7 +53,7 @@ export function repairStructured(
     const data = fitted.structuredContent;
     const fitsNow = fitsAsItIs || (data !== undefined && fits(data));
     if (!fitsNow && !fitted.isError && (misfitsAsErrors ?? NOT_FINITE.test(toJson(data))))
-      return withoutPromisedData(intoText(fitted), "it doesn't fit the tool's outputSchema");
+      return withoutRequiredStructuredContent(intoText(fitted), "it doesn't fit the tool's outputSchema");
     if (wraps && fitsNow) return { ...fitted, structuredContent: { result: data } };
     return objectsOnly ? asObject(fitted) : fitted;
   });

@@ -4,8 +4,8 @@
 
 import type { Context, Outcome, ToolCall, ToolResult } from "@toolpipe/core";
 import {
-  goOnInBackground,
-  type Handover,
+  type BackgroundOutcomeCollector,
+  continueInBackground,
   isCallOf,
   OUTCOME_NOT_KNOWN,
   ownerOf,
@@ -34,7 +34,7 @@ interface BackgroundCall {
    */
   owner: string | undefined;
   /** Resolves when the tool has ended, with a function that returns its result or throws its error. */
-  ended: Promise<Handover>;
+  ended: Promise<BackgroundOutcomeCollector>;
   stop: StoppableCall["stop"];
   /** How many calls of `read_result` are waiting for the outcome. */
   waiting: number;
@@ -74,7 +74,7 @@ export class BackgroundCalls {
     { outcome, stop }: StoppableCall,
     context: Context,
   ): Promise<ToolResult> | undefined {
-    const ended = goOnInBackground(context, outcome);
+    const ended = continueInBackground(context, outcome);
     if (!ended) return undefined;
     context.signal.addEventListener("abort", () => stop(CANCELLED, "cancelled"));
     const id = RUNNING_PREFIX + crypto.randomUUID().replaceAll("-", "");
@@ -119,7 +119,7 @@ export class BackgroundCalls {
    * Waits up to `waitMs` for the tool to end. If the last waiting `read_result` is cancelled, the tool is
    * cancelled too, since a user who stops the wait means to stop the tool.
    */
-  async #waitFor(kept: BackgroundCall, { signal }: Context): Promise<Handover | undefined> {
+  async #waitFor(kept: BackgroundCall, { signal }: Context): Promise<BackgroundOutcomeCollector | undefined> {
     kept.waiting++;
     try {
       return await wait(this.#waitMs, signal, kept.ended);

@@ -1,5 +1,5 @@
 import type { Context, Middleware, MiddlewareDescription, Next, Outcome, ToolCall } from "@toolpipe/core";
-import { toolProgress, WAITING_READER, wantsProgress, withReaderTool } from "@toolpipe/core/internal";
+import { toolProgress, WAIT_ONLY_READ_RESULT, wantsProgress, withReaderTool } from "@toolpipe/core/internal";
 import { checkOptions } from "@toolpipe/core/kit";
 import { BackgroundCalls, runningIdIn } from "./background-calls.js";
 import { type StoppableCall, stoppable } from "./stoppable.js";
@@ -112,7 +112,7 @@ export function keepAlive(options: KeepAliveOptions = {}): Middleware {
     // result.
     stores: true,
     listTools: async (params, next, context) =>
-      withReaderTool(await next(params), WAITING_READER, params, context),
+      withReaderTool(await next(params), WAIT_ONLY_READ_RESULT, params, context),
     callTool(call, next, context) {
       const id = runningIdIn(call);
       if (id === undefined) return watch(call, next, context);

@@ -1,7 +1,7 @@
 // What `telemetry` and `callLog` share: watching a request end, classifying its outcome, measuring its sizes,
 // and removing secrets from what is recorded.
 import { type Context, isComplete, type Outcome, type RequestContext, RpcError } from "@toolpipe/core";
-import { abandonment, FAILURE_KEY } from "@toolpipe/core/internal";
+import { callerAbortOf, FAILURE_KEY } from "@toolpipe/core/internal";
 import { concealed, isRecord, jsonSize, rules } from "@toolpipe/core/kit";
 
 /**
@@ -70,7 +70,7 @@ export function observe<ResponseValue>(
     (value) => {
       // A response that comes after the caller has given up is never delivered, so it is recorded as an
       // error.
-      const abandoned = abandonment(context);
+      const abandoned = callerAbortOf(context);
       notify(abandoned ? { error: abandoned.reason } : { response: value });
     },
     (error: unknown) => notify({ error }),

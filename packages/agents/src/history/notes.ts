@@ -1,4 +1,4 @@
-import { noteIn } from "@toolpipe/budget/reader";
+import { parseCutNote } from "@toolpipe/budget/reader";
 import { pipeline, type Store, type StoreEntry } from "@toolpipe/core";
 import {
   decodeBase64,
@@ -110,7 +110,7 @@ export class HistoryNotes {
    * because the application may have added words of its own, which can't be told apart from the rest.
    */
   async forText(holder: object, text: string): Promise<string> {
-    const cut = memoised(holder, "cut", [text], () => noteIn(text));
+    const cut = memoised(holder, "cut", [text], () => parseCutNote(text));
     const whole = cut && (this.canRead || cut.tool !== READ_RESULT) ? cut : undefined;
     const id = this.canRead ? await this.#idFor(holder, "text", text, () => textEntry(text)) : undefined;
     if (!whole)

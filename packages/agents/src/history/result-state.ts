@@ -1,4 +1,4 @@
-import { noteIn } from "@toolpipe/budget/reader";
+import { parseCutNote } from "@toolpipe/budget/reader";
 import { READ_RESULT } from "@toolpipe/core/internal";
 import type { HistorySettings } from "../options.js";
 import { announcementOf, ERROR_MARKER } from "../view.js";
@@ -107,7 +107,8 @@ export class ResultState {
    */
   async shortenText(tokens: number): Promise<void> {
     if (!this.#isTextRemovable || this.textTokens <= tokens) return;
-    if (!this.#notes.canRead || (this.tool !== READ_RESULT && noteIn(this.#text))) return this.hideText();
+    if (!this.#notes.canRead || (this.tool !== READ_RESULT && parseCutNote(this.#text)))
+      return this.hideText();
     // The cut is made lazily: most shortened texts become notes later in the history, and never need it.
     this.#replacement = async () =>
       this.#withErrorMarker(await this.#notes.startOf(this.holder, this.#text, tokens));

@@ -5,11 +5,11 @@
 import { estimateTokens, readerTool } from "@toolpipe/budget/reader";
 import { type Middleware, pipeline, type Store, type ToolCall, type ToolResult } from "@toolpipe/core";
 import {
+  type EntryPageHandler,
   encodeBase64,
   inlineUri,
   isOwnEntry,
   PAGE_HOOK,
-  type PageServer,
   payloadBlock,
   READ_RESULT,
   readerCallsIn,
@@ -74,7 +74,7 @@ export async function budgetedViewer(
   };
 
   function readerWith(readerCalls: ServerReaderCall[]): BoundTool {
-    const { description, inputSchema } = readerTool(READ_RESULT, { passesOn: readerCalls.length > 0 });
+    const { description, inputSchema } = readerTool(READ_RESULT, { forwardsCalls: readerCalls.length > 0 });
     return {
       name: READ_RESULT,
       description: description + DESCRIPTION_END,
@@ -118,7 +118,7 @@ export async function budgetedViewer(
  * entries, such as the plan of an image's tiles, and ids from a server's note, such as a PDF's. Those are
  * left to that server.
  */
-const serveFile: PageServer = ({ entry, id }) =>
+const serveFile: EntryPageHandler = ({ entry, id }) =>
   isOwnEntry(entry) || serverReaders.get(id)
     ? undefined
     : Promise.resolve({ content: [payloadBlock(encodeBase64(entry.data), entry.mimeType, inlineUri(0))] });

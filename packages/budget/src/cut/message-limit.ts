@@ -17,7 +17,7 @@ import {
   segmentsOf,
   withCut,
   withoutPointer,
-  withoutPromisedData,
+  withoutRequiredStructuredContent,
   withoutUsersCopies,
 } from "@toolpipe/core/internal";
 import {
@@ -74,7 +74,7 @@ export async function fitOneMessage(
   const shortened = strings && (await shortenStrings(result, strings, schema, cutContext));
   if (shortened && meter.fitsOneMessage(shortened)) return shortened;
   const rest = await offloadWhole(withoutPointer(result), cutContext);
-  return schema && rest.structuredContent === undefined ? withoutPromisedData(rest) : rest;
+  return schema && rest.structuredContent === undefined ? withoutRequiredStructuredContent(rest) : rest;
 }
 
 /**

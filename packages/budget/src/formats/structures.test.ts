@@ -1,6 +1,6 @@
 // The outlines of Markdown, HTML, source code, trees and XML, and the places that hits name.
 import { budget } from "@toolpipe/budget";
-import { noteIn } from "@toolpipe/budget/reader";
+import { parseCutNote } from "@toolpipe/budget/reader";
 import { renameReader } from "@toolpipe/core/kit";
 import { cutDown, times } from "@toolpipe/fixtures/asking";
 import { text } from "@toolpipe/fixtures/results";
@@ -103,7 +103,7 @@ describe("HTML", () => {
     expect((await read({ id: example.id, lines: "13-16" })).content[0].text).toBe(
       `## Oven 2\n\n${WORDS} Tray 2 is very hot.\na | 2`,
     );
-    expect(noteIn(result.content.map(({ text }) => text).join("\n"))?.total).toBe(given.length);
+    expect(parseCutNote(result.content.map(({ text }) => text).join("\n"))?.total).toBe(given.length);
     expect(renameReader(result, (tool) => `shop_${tool}`).content.at(-1).text).not.toMatch(/ read_result/);
   });
 

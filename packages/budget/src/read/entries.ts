@@ -26,7 +26,7 @@ export function issuedIdInfo(store: Store, id: string): IssuedIdInfo | undefined
  * Stores an entry that a note is about to name, and remembers its id, so that `read_result` can later say
  * that it has expired. Returns the id, or the reason why the store failed.
  */
-export async function keep(
+export async function storeAndRemember(
   store: Store,
   entry: StoreEntry,
   context: RequestContext,

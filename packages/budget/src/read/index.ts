@@ -14,6 +14,6 @@ export {
 } from "@toolpipe/core/internal";
 export { estimateTokens } from "../tokens.js";
 export { queryUri } from "./calls.js";
-export { keep } from "./entries.js";
-export { noteIn } from "./note.js";
+export { storeAndRemember } from "./entries.js";
+export { parseCutNote } from "./note.js";
 export { readerTool } from "./reader-tool.js";

@@ -191,7 +191,7 @@ const MAX_PREFACE_LENGTH = 900;
  * Returns `undefined` unless the text before the note is about as long as the note says. That rules out a
  * result which merely quotes a note.
  */
-export function noteIn(text: string): { tool: string; id: string; total: number } | undefined {
+export function parseCutNote(text: string): { tool: string; id: string; total: number } | undefined {
   const note = [...text.matchAll(OPENING)].at(-1);
   if (!note) return undefined;
   const [, hidden, total, tool = "", id = ""] = note;

@@ -2,7 +2,13 @@
 // of query.
 
 import type { Context, Store, ToolResult } from "@toolpipe/core";
-import { asksForPdfPage, innerId, isOwnEntry, middlewareAround, PAGE_HOOK } from "@toolpipe/core/internal";
+import {
+  asksForPdfPage,
+  innerId,
+  isOwnEntry,
+  middlewareOfPipeline,
+  PAGE_HOOK,
+} from "@toolpipe/core/internal";
 import { errorResult, isRecord } from "@toolpipe/core/kit";
 import type { CutContext } from "../cut/shorten.js";
 import { MAX_DATA_LENGTH } from "../query/jobs.js";
@@ -38,7 +44,7 @@ export async function readResult(
 
   // The entry is not a result's text. Another stage may serve it in pages, such as the tiles of an image.
   const request = { reader: readerFor(store, settings), entry: stored, id: query.id, page: query.page };
-  for (const stage of middlewareAround(context)) {
+  for (const stage of middlewareOfPipeline(context)) {
     const answer = stage[PAGE_HOOK]?.(request, context);
     if (answer) return answer;
   }

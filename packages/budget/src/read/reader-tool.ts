@@ -1,19 +1,25 @@
 import type { Context, Store, Tool, ToolResult } from "@toolpipe/core";
-import { isReader, READER_KEY, type Reader, readerCall, readerCallsIn } from "@toolpipe/core/internal";
+import {
+  isReader,
+  READER_KEY,
+  readerCall,
+  readerCallsIn,
+  type StoredResultReader,
+} from "@toolpipe/core/internal";
 import { renameReader } from "@toolpipe/core/kit";
 import type { BudgetSettings } from "../options.js";
 import { hasWorkers } from "../query/worker-module.js";
-import { keep } from "./entries.js";
+import { storeAndRemember } from "./entries.js";
 
 /**
  * Returns the definition of `read_result`, under this name. The definition goes to the model with every
  * request, so it has to stay short.
  *
- * It offers `jq` only where worker threads can run that. Set `passesOn` (default `false`) if the tool
+ * It offers `jq` only where worker threads can run that. Set `forwardsCalls` (default `false`) if the tool
  * forwards calls to servers, whose own notes may offer `jq`.
  */
-export function readerTool(name: string, { passesOn = false } = {}): Tool {
-  const hasJq = hasWorkers || passesOn;
+export function readerTool(name: string, { forwardsCalls = false } = {}): Tool {
+  const hasJq = hasWorkers || forwardsCalls;
   return {
     name,
     description:
@@ -80,12 +86,15 @@ export async function withListedReader(result: ToolResult, context: Context): Pr
 /**
  * Describes `read_result` to other middleware, so that they can store entries and write calls that read them.
  */
-export function readerFor(store: Store, { toolName, maxBytes, maxMessageBytes }: BudgetSettings): Reader {
+export function readerFor(
+  store: Store,
+  { toolName, maxBytes, maxMessageBytes }: BudgetSettings,
+): StoredResultReader {
   return {
     tool: toolName,
     store,
     maxBytes: Math.min(maxBytes, maxMessageBytes),
-    keep: (entry, context) => keep(store, entry, context),
+    keep: (entry, context) => storeAndRemember(store, entry, context),
     call: (id, args) => readerCall(toolName, id, args),
   };
 }

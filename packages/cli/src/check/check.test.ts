@@ -129,7 +129,7 @@ test("reports a listing that SDKs refuse, and a noisy stdout, with no tool calle
   expect(findings).toMatchObject([
     { kind: "rejected", mendedBy: "repair()" },
     { kind: "invalid", message: "/description is not valid, in pick" },
-    { kind: "wire", message: "The server wrote to stdout what is no message" },
+    { kind: "wire", message: "The server wrote something other than a JSON-RPC message to stdout" },
     { kind: "wire", message: "The server sent a message that is not on a line of its own" },
   ]);
   expect(remarks).toMatchObject([{ kind: "arguments", tools: ["pick"] }]);

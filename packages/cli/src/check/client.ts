@@ -12,7 +12,7 @@ import {
 } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord } from "@toolpipe/core/kit";
 import { createProxy, type ProxyOptions, type ProxyTransport, type WireFault } from "@toolpipe/proxy";
-import { logToStderr, Requests, within } from "@toolpipe/proxy/kit";
+import { logToStderr, OwnRequests, within } from "@toolpipe/proxy/kit";
 import type { ProxyCommandSettings } from "../proxy/settings.js";
 import { serverOptionsOf } from "../target.js";
 import { version } from "../usage.js";
@@ -36,7 +36,7 @@ export class BareClient {
   /** The faults in the server's output, such as noise on stdout, that the in-process proxy had to fix. */
   readonly wireFaults = new Set<WireFault>();
   readonly #transport: ProxyTransport;
-  readonly #requests = new Requests((message) => this.#send(message));
+  readonly #requests = new OwnRequests((message) => this.#send(message));
   readonly #timeoutSeconds: number;
   /** The `_meta` that goes with every request on protocol version 2026-07-28, which has no handshake. */
   #requestMeta: Fields | undefined;

@@ -2,7 +2,7 @@
 // fixes it.
 
 import { diff, pipeline, type Tool, type ToolResult } from "@toolpipe/core";
-import { Lifter } from "@toolpipe/core/internal";
+import { PayloadLifter } from "@toolpipe/core/internal";
 import {
   blocksOf,
   holds,
@@ -144,7 +144,7 @@ function byBase64({ content }: ToolResult): CheckFinding[] {
   return (content ?? []).flatMap((block, index) => {
     const text = isRecord(block) ? textOf(block) : undefined;
     if (text === undefined) return [];
-    const lifter = new Lifter([]);
+    const lifter = new PayloadLifter([]);
     const json = jsonIn(text);
     if (json) lifter.fromValue(json.value);
     else lifter.fromString(text);

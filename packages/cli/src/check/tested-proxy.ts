@@ -5,7 +5,13 @@ import { createRequire } from "node:module";
 import { type AddressInfo, connect, createServer } from "node:net";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Address, type Command, startProcess, stopProcess, type Target } from "@toolpipe/proxy/kit";
+import {
+  type CommandTarget,
+  type RemoteTarget,
+  type ServerTarget,
+  startProcess,
+  stopProcess,
+} from "@toolpipe/proxy/kit";
 import { parse, quote } from "shell-quote";
 import type { Flags } from "../arguments.js";
 import { targetOf } from "../target.js";
@@ -16,7 +22,7 @@ const START_MS = 60_000;
 
 /** How a client reaches the proxy under test, and how to stop it if closing the client doesn't. */
 export interface TestedProxy {
-  target: Target;
+  target: ServerTarget;
   stop(): Promise<void>;
 }
 
@@ -31,7 +37,7 @@ export async function launch(flags: Flags): Promise<TestedProxy> {
   if (!port && !flags.url) return { target: command, stop: async () => {} };
 
   const url = (flags.url ?? "http://127.0.0.1:{port}/mcp").replaceAll("{port}", port);
-  const target = targetOf({ ...flags, url }) as Address;
+  const target = targetOf({ ...flags, url }) as RemoteTarget;
   let failure: string | undefined;
   const child = startProcess(command)
     .on("error", ({ message }) => (failure = `could not be started: ${message}`))
@@ -51,7 +57,7 @@ export async function launch(flags: Flags): Promise<TestedProxy> {
  * Splits a command line as a shell would, without running one, and fills in `{port}` and `{server}`. A quoted
  * `{server}` stays one argument.
  */
-function commandIn(line: string, port: string): Command {
+function commandIn(line: string, port: string): CommandTarget {
   if (!line.includes("{server}"))
     throw new UsageError("--through needs {server} where the server's command goes");
   const marked = line.replace(/(["'])\{server\}\1/g, "$1{server-line}$1");

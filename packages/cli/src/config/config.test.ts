@@ -3,8 +3,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { configFile, RAW, toolpipe } from "@toolpipe/fixtures/cli";
 import { ROOT } from "@toolpipe/fixtures/helpers";
+import { hostProfiles } from "@toolpipe/hosts";
 import { afterAll, expect, test, vi } from "vitest";
 import { z } from "zod";
+import { MIDDLEWARE_NAMES } from "../proxy/built-in-middleware.js";
 import { loadConfig } from "./load.js";
 import { rulesOf } from "./option-rules.js";
 import { configSchemaWith } from "./schema.js";
@@ -16,6 +18,23 @@ afterAll(() => vi.unstubAllEnvs());
 test("the published JSON Schema is the one that is checked", async () => {
   const schema = z.toJSONSchema(configSchemaWith(await rulesOf()), { io: "input", target: "draft-7" });
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot("../../config.schema.json");
+});
+
+test.each(["config", "settings"])("every key in %s.schema.json has a description", (name) => {
+  const undescribed = [];
+  JSON.parse(readFileSync(join(ROOT, `packages/cli/${name}.schema.json`), "utf8"), (key, value) => {
+    if (key === "properties")
+      undescribed.push(...Object.keys(value).filter((each) => !value[each].description));
+    return value;
+  });
+  expect(undescribed).toEqual([]);
+});
+
+test("--help names every host and every built-in middleware", async () => {
+  const words = (await toolpipe(["--help"])).stdout.match(/[\w-]+/g);
+  expect([...Object.keys(hostProfiles), ...MIDDLEWARE_NAMES].filter((name) => !words.includes(name))).toEqual(
+    [],
+  );
 });
 
 const JSONC = `"mcpServers": { // pasted from a host

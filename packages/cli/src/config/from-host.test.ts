@@ -218,7 +218,7 @@ test.concurrent.for([
   const host = rawHost(["--config", home.at(path), "--use", "none"], options);
   if (!offered) {
     expect(await host.exited).toBe(2);
-    return expect(host.stderr).toContain("has no server that is switched on");
+    return expect(host.stderr).toContain("has no enabled server");
   }
   await host.ask("initialize", HELLO);
   expect((await host.ask("tools/list")).result.tools.map(({ name }) => name)).toEqual(offered);

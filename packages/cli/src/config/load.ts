@@ -8,7 +8,7 @@ import { dirname, extname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Pipeline, pipeline } from "@toolpipe/core";
 import { isRecord, omit } from "@toolpipe/core/kit";
-import { logToStderr, messageOf, type Target } from "@toolpipe/proxy/kit";
+import { logToStderr, messageOf, type ServerTarget } from "@toolpipe/proxy/kit";
 import { isUserLevelFile, projectOf } from "../host-files/find.js";
 import { UsageError } from "../usage-error.js";
 import type { ConfigDocument } from "./document.js";
@@ -25,7 +25,7 @@ import { errorAt, validate } from "./validate.js";
 export interface LoadedConfig extends ConfiguredServers {
   config: Config;
   /** Removes the config's secrets from the environment of a server that is named on the command line. */
-  restrictEnvironment(target: Target): Target;
+  restrictEnvironment(target: ServerTarget): ServerTarget;
   /** The pipeline that the config exports, if it is a JS module. */
   pipeline?: Pipeline;
 }

@@ -3,7 +3,7 @@
 
 import type { MetaToolsOptions } from "@toolpipe/envelope";
 import { type HostProfile, description as hosts } from "@toolpipe/hosts";
-import { HOSTS_OWN_KEYS, MESSAGE_BYTES_RANGE, TRANSPORT_NAMES } from "@toolpipe/proxy/kit";
+import { HOST_ONLY_KEYS, MESSAGE_BYTES_RANGE, TRANSPORT_NAMES } from "@toolpipe/proxy/kit";
 import { z } from "zod";
 import { isRedirectUri, REDIRECT_URI_RULE } from "../login/redirect-uri.js";
 import { BUILT_IN_MIDDLEWARE, MIDDLEWARE_NAMES } from "../proxy/built-in-middleware.js";
@@ -116,7 +116,7 @@ const server = configObject({
   tools: z.array(nonEmptyString).describe("Another name for includeTools."),
   excludeTools: z.array(nonEmptyString).describe("Tools to hide, as the server's own names or globs."),
   disabledTools: z.array(nonEmptyString).describe("Another name for excludeTools."),
-  ...forTheHost(HOSTS_OWN_KEYS),
+  ...forTheHost(HOST_ONLY_KEYS),
 });
 
 /** A middleware's `resize` option takes an object that a file can't hold, so here it is a boolean that asks for the proxy's. */

@@ -1,6 +1,6 @@
 // Keeps one server's secrets out of the environment of the others. A variable belongs to the servers whose
 // entries name it, or to the proxy if the config names it for `store` or `http.token`.
-import { type Holder, secretKeeper, type Target, withholding } from "@toolpipe/proxy/kit";
+import { type SecretOwner, type ServerTarget, secretFilterFor, withoutInherited } from "@toolpipe/proxy/kit";
 import type { ConfigDocument } from "./document.js";
 import type { Config } from "./schema.js";
 import type { VariableMention } from "./variables.js";
@@ -31,12 +31,12 @@ export function environmentRules(
   config: Config,
   mentions: VariableMention[],
   { withholds }: ConfigDocument,
-): (target: Target) => Target {
+): (target: ServerTarget) => ServerTarget {
   const { mcpServers, servers = mcpServers ?? {}, store, http, inheritEnv } = config;
   const namedUnder = (matches: (path: VariableMention["path"]) => boolean): string[] =>
     mentions.filter(({ path }) => matches(path)).map(({ name }) => name);
   const ofServers = Object.entries(servers).map(
-    ([server, settings]): Holder => ({
+    ([server, settings]): SecretOwner => ({
       server,
       settings,
       variables: namedUnder(
@@ -45,17 +45,19 @@ export function environmentRules(
       ),
     }),
   );
-  const ofProxy: Holder = {
+  const ofProxy: SecretOwner = {
     settings: [store, http],
     variables: [
       ...namedUnder(([key, field]) => key === "store" || (key === "http" && field === "token")),
       ...(store?.s3 && !store.s3.client?.credentials ? AWS_CREDENTIAL_VARIABLES : []),
     ],
   };
-  const withOwnSecrets = secretKeeper([...ofServers, ofProxy]);
+  const withOwnSecrets = secretFilterFor([...ofServers, ofProxy]);
   return (given) => {
     if (!("command" in given) || (given.inheritEnv ?? inheritEnv)) return given;
     const target = withOwnSecrets(given);
-    return withholds ? withholding(target, (name, value) => withholds(target.name, name, value)) : target;
+    return withholds
+      ? withoutInherited(target, (name, value) => withholds(target.name, name, value))
+      : target;
   };
 }

@@ -4,7 +4,7 @@
 import { readFileSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ServerOptions } from "@toolpipe/proxy";
-import { messageOf, ServerError, type Target, targetsOf } from "@toolpipe/proxy/kit";
+import { messageOf, ServerError, type ServerTarget, targetsOf } from "@toolpipe/proxy/kit";
 import dotenv from "dotenv";
 import { toolpipeCommandIn, valuesOf } from "../host-files/toolpipe-command.js";
 import type { ConfigDocument } from "./document.js";
@@ -14,7 +14,7 @@ import { describeFaults, errorAt } from "./validate.js";
 import type { ConfigFault } from "./variables.js";
 
 export interface ConfiguredServers {
-  targets: Target[];
+  targets: ServerTarget[];
   /**
    * Whether tools are named `SERVER__NAME`, which they are if the file has several servers. A server that is
    * left out for a fault still counts, so that the others' tools keep their names.

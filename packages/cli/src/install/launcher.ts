@@ -134,7 +134,7 @@ function riskOfPath(): string | undefined {
     if (!found) return "a project's config needs toolpipe on your PATH, or among the project's dependencies";
     const script = process.platform === "win32" ? SCRIPT : realpathSync(found);
     if (impermanentFolderOf(script))
-      return "the toolpipe on your PATH goes away with this Node, unlike one among the project's dependencies";
+      return "the toolpipe on your PATH will be deleted with this version of Node, unlike one among the project's dependencies";
     const isOlder = script !== SCRIPT && spawnSync(found, ["proxy", "--name", "a", "--help"]).status === 2;
     return isOlder ? "the toolpipe on your PATH is older than this one" : undefined;
   }

@@ -15,7 +15,9 @@ export function checkSender(
 ): void {
   const [got, sent] = [Buffer.from(params.get("state") ?? ""), Buffer.from(state)];
   if (got.length !== sent.length || !timingSafeEqual(got, sent))
-    throw new LoginError("the browser came back with a wrong state, so its answer was not to this login");
+    throw new LoginError(
+      "the browser came back with a wrong state parameter, so its response does not belong to this login",
+    );
   if (!metadata) return;
   const iss = params.get("iss");
   // Microsoft Entra's multi-tenant metadata has `{tenantid}` in its issuer, where a response has one tenant's
@@ -27,7 +29,7 @@ export function checkSender(
       : !names.includes(metadata.issuer)
   )
     throw new LoginError(
-      `the browser came back with an answer that is not from the issuer ${printable(metadata.issuer)}`,
+      `the browser came back with a response that is not from the issuer ${printable(metadata.issuer)}`,
     );
 }
 

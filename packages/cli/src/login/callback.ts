@@ -40,7 +40,7 @@ export async function listenForCallback(given = "http://127.0.0.1:0/callback"): 
     url.hostname === "localhost" ? "127.0.0.1" : url.hostname.replace(/[[\]]/g, ""),
   );
   await once(server, "listening").catch((error: unknown) => {
-    throw new LoginError(`nothing can listen at the redirect URI (${messageOf(error)})`);
+    throw new LoginError(`toolpipe can't listen at the redirect URI (${messageOf(error)})`);
   });
   const isAnyPort = url.port === "0";
   url.port = String((server.address() as AddressInfo).port);

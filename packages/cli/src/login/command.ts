@@ -4,7 +4,7 @@
 
 import { existsSync } from "node:fs";
 import { extractWWWAuthenticateParams } from "@modelcontextprotocol/client";
-import { clauseFor, fetchWithin, LoginError, logToStderr, messageOf } from "@toolpipe/proxy/kit";
+import { describeOAuthError, fetchWithin, LoginError, logToStderr, messageOf } from "@toolpipe/proxy/kit";
 import { type Flags, wholeNumber } from "../arguments.js";
 import { requiredVariable, targetOf } from "../target.js";
 import { UsageError } from "../usage-error.js";
@@ -58,7 +58,7 @@ export async function logout(flags: Flags): Promise<number> {
     saved?.tokens &&
     (await revoke(saved).catch((error: unknown) =>
       logToStderr(
-        `The tokens were not revoked, as ${clauseFor(error)}. End the login in your account there.`,
+        `The tokens were not revoked, as ${describeOAuthError(error)}. End the login in your account there.`,
       ),
     ));
   console.log(`Logged out of ${name}${isRevoked ? ", and its tokens are revoked" : ""}.`);

@@ -4,8 +4,8 @@
 import { auth, type OAuthClientProvider, type OAuthTokens } from "@modelcontextprotocol/client";
 import { counted, deferred } from "@toolpipe/core/internal";
 import {
-  clauseFor,
   type Discovery,
+  describeOAuthError,
   discover,
   IssuerError,
   isSafeAddress,
@@ -101,7 +101,7 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
   const options = { serverUrl: target.url, scope, resourceMetadataUrl, fetchFn: issuerFetch };
 
   async function fail(error: unknown): Promise<never> {
-    const failure = error instanceof LoginError ? error : new LoginError(clauseFor(error));
+    const failure = error instanceof LoginError ? error : new LoginError(describeOAuthError(error));
     await callback.close(`toolpipe could not log in: ${failure.message}.`, 400);
     throw failure;
   }
@@ -207,7 +207,7 @@ function whyNotStarted(
   if (!resourceMetadata && !metadata) return new NoOAuthError("it offers no login by OAuth");
   return metadata && !metadata.registration_endpoint && !client
     ? new LoginError(
-        "its authorisation server registers no clients by itself, so it needs --client-id, or oauth.clientId in a config",
+        "its authorisation server doesn't support dynamic client registration, so it needs --client-id, or oauth.clientId in a config",
       )
     : error;
 }

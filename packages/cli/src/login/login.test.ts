@@ -97,7 +97,7 @@ test("a client that is given is used from a config, and again for the next login
   };
   const [{ url, issuer }, user] = await serverAndUser({ clients: [client], registers: false });
   expect((await user.run(["login", url])).stderr).toContain(
-    "registers no clients by itself, so it needs --client-id",
+    "doesn't support dynamic client registration, so it needs --client-id",
   );
 
   const oauth = { clientId: "ours", clientSecret: "s3same", scopes: ["read", "write"], redirectUri };

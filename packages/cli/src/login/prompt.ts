@@ -154,7 +154,7 @@ export class LoginPrompt {
         const error =
           thrown instanceof NoOAuthError
             ? new LoginError(`${thrown.message}; check the Authorization header`)
-            : waiting(`, and no login can be started: ${messageOf(thrown)}; when that is mended, ${advice}`);
+            : waiting(`, and no login can be started: ${messageOf(thrown)}; when that is fixed, ${advice}`);
         this.#failedStart = { error, at: performance.now() };
         throw error;
       });

@@ -1,4 +1,4 @@
-import { clauseFor, endsLogin, issuerFetch, LoginError, oauthCodeOf } from "@toolpipe/proxy/kit";
+import { describeOAuthError, endsLogin, issuerFetch, LoginError, oauthCodeOf } from "@toolpipe/proxy/kit";
 import { withTokensLock } from "./lock.js";
 import type { LoginFile } from "./saved.js";
 
@@ -29,7 +29,7 @@ export async function refresh(file: LoginFile, refused: string | undefined): Pro
       }),
       (error: unknown) => {
         if (endsLogin(error)) return { tokens: undefined, endedBy: oauthCodeOf(error) };
-        throw new LoginError(`its token can't be renewed now, as ${clauseFor(error)}`);
+        throw new LoginError(`its token can't be renewed now, as ${describeOAuthError(error)}`);
       },
     );
     await file.write({ ...login, ...changed });

@@ -1,10 +1,10 @@
-import type { Address } from "@toolpipe/proxy/kit";
+import type { RemoteTarget } from "@toolpipe/proxy/kit";
 import type { ServerConfig } from "../config/schema.js";
 
 export type OAuthSettings = Exclude<ServerConfig["oauth"], false | undefined>;
 
 /** A remote server with its OAuth settings. */
-export interface LoginTarget extends Address {
+export interface LoginTarget extends RemoteTarget {
   oauth?: OAuthSettings | false;
   /** The config file that those settings came from. */
   configFile?: string;

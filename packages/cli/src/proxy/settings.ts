@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import type { Pipeline } from "@toolpipe/core";
-import { MESSAGE_BYTES_RANGE, type Target } from "@toolpipe/proxy/kit";
+import { MESSAGE_BYTES_RANGE, type ServerTarget } from "@toolpipe/proxy/kit";
 import { type Flags, wholeNumber } from "../arguments.js";
 import type { Config } from "../config/schema.js";
 import { namedIn, type Use, useOfFlags } from "../config/use.js";
@@ -17,7 +17,7 @@ import { MIDDLEWARE_NAMES } from "./built-in-middleware.js";
  */
 export interface ProxyCommandSettings extends Omit<Config, "use" | "http"> {
   /** The upstream servers. */
-  targets: Target[];
+  targets: ServerTarget[];
   /** The server's name, if the command line gives one. */
   name?: string;
   /** Whether tools are named `SERVER__NAME`. */
@@ -56,7 +56,7 @@ export async function settingsOf(flags: Flags): Promise<ProxyCommandSettings> {
     throw new UsageError(`${flags.config} names servers, and so does the command line; keep one of the two`);
   }
   if (!target && targets.length === 0) {
-    const why = flags.config ? `${flags.config} has no server that is switched on. ` : "";
+    const why = flags.config ? `${flags.config} has no enabled server. ` : "";
     throw new UsageError(
       `${why}Name a server: -- COMMAND ARGS, --url URL, or "mcpServers" in a --config file`,
     );

@@ -77,7 +77,7 @@ test.each([
   ['{"use": [{"redact": {\n  "key": ["a"]}}]}', '2:3: use[0].redact.key: unknown key "key"'],
   [
     `{"use": [\n  {"redact": {"patterns": ["(${SECRET}"]}}]}`,
-    '2:4: redact: option "patterns": number 1 is no regular expression',
+    '2:4: redact: option "patterns": item 1 is not a valid regular expression',
   ],
   ['{"servers": {"a": {\n  "log": "${NOT_SET}"}}}', "2:3: servers.a.log: the variable NOT_SET is not set"],
   ['{\n  "http": {"port": 1}}', '2:3: http: unknown key "http"'],

@@ -118,11 +118,11 @@ export const STAGES = Symbol.for("toolpipe.stages");
 /** On a pipeline: its `callerOf`. Written by `pipeline`. Read by a pipeline that nests it, and by `when`. */
 export const CALLER_OF = Symbol.for("toolpipe.callerOf");
 /**
- * On a middleware: the hook that returns its `Reader`. Written by `budget`. Read by `mediaGate` and
+ * On a middleware: the hook that returns its `StoredResultReader`. Written by `budget`. Read by `mediaGate` and
  * `documentText`.
  */
 export const READER_HOOK = Symbol.for("toolpipe.reader");
-/** On a middleware: its `PageServer`. Written by `mediaGate`, `documentText` and `mcpTools`. Read by `budget`. */
+/** On a middleware: its `EntryPageHandler`. Written by `mediaGate`, `documentText` and `mcpTools`. Read by `budget`. */
 export const PAGE_HOOK = Symbol.for("toolpipe.page");
 /**
  * On a middleware: the hook that returns its `ImageLimits`. Written by `mediaGate`. Read by `mediaGate` and

@@ -12,7 +12,7 @@ import type { Store, StoreEntry, StoreFailure } from "./store.js";
  * Describes the tool that reads a store's entries. It is offered only if the tool's caller can be shown an
  * image.
  */
-export interface Reader {
+export interface StoredResultReader {
   /** The tool's name. */
   tool: string;
   store: Store;
@@ -28,8 +28,8 @@ export interface Reader {
  * Handles a `read_result` call for an entry that is not a stored result, such as a page of a PDF or a tile of
  * an image. Returns `undefined` if the entry is not of this stage's kind.
  */
-export type PageServer = (
-  request: { reader: Reader; entry: StoreEntry; id: string; page: number | undefined },
+export type EntryPageHandler = (
+  request: { reader: StoredResultReader; entry: StoreEntry; id: string; page: number | undefined },
   context: Context,
 ) => Promise<ToolResult> | undefined;
 
@@ -57,9 +57,9 @@ export type Slicer = (
 ) => Promise<{ text: string; remarks: string[] } | { refusal: string }>;
 
 /** A middleware with the hooks that only toolpipe's own packages use. */
-export interface OwnMiddleware extends Middleware {
-  [READER_HOOK]?(context: Context): Reader | undefined;
-  [PAGE_HOOK]?: PageServer;
+export interface MiddlewareWithInternalHooks extends Middleware {
+  [READER_HOOK]?(context: Context): StoredResultReader | undefined;
+  [PAGE_HOOK]?: EntryPageHandler;
   [IMAGE_LIMITS_HOOK]?(context: Context): ImageLimits | undefined;
   [SLICER_HOOK]?(context: Context): Slicer | undefined;
   [REFERENCES_HOOK]?(context: Context): Store | undefined;

@@ -13,7 +13,7 @@ import type { Stage } from "./stage.js";
  * Returns the background call's outcome, or throws its error, in the later call that collects it. It also
  * copies what is known of the tool's run into that call's state, where outer stages look for it.
  */
-export type Handover = (collecting: Context) => Outcome;
+export type BackgroundOutcomeCollector = (collecting: Context) => Outcome;
 
 /** Whether the caller has asked for progress. */
 export function wantsProgress(context: Context): boolean {
@@ -30,7 +30,10 @@ export function toolProgress(context: Context): ToolProgress | undefined {
  * response. Returns `undefined` where a response always ends the tool's work, as on a stateless HTTP server
  * and under `wrapHandler`.
  */
-export function goOnInBackground(context: Context, outcome: Promise<Outcome>): Promise<Handover> | undefined {
+export function continueInBackground(
+  context: Context,
+  outcome: Promise<Outcome>,
+): Promise<BackgroundOutcomeCollector> | undefined {
   const { state, stage } = internalsOf(context);
   if (!state || state.endsWithAnswer) return undefined;
   state.background = outcome.then(ignore, ignore).then(() => {
@@ -49,7 +52,7 @@ function makeHandover(
   { original, originalError, isOriginalChanged, toolRan, changes = [] }: RequestState,
   stage: Stage | undefined,
   give: (later: RequestState | undefined) => Outcome,
-): Handover {
+): BackgroundOutcomeCollector {
   // The stage's own changes describe its early response, and not this outcome, so they are left out.
   const inner = changes.filter(({ middleware }) => middleware !== stage?.middleware.name);
   return (collecting) => {

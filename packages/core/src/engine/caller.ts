@@ -47,14 +47,14 @@ export async function ownerOf(context: RequestContext): Promise<string | undefin
 
 /** The owner before hashing. It may contain a token. */
 export function plainOwnerOf(context: RequestContext): string | undefined {
-  return plainOwnerBy(callerOfAt(context), context);
+  return unhashedOwnerBy(callerOfAt(context), context);
 }
 
 /**
  * The unhashed owner of a request that has no context yet. The proxy uses it before any stage has run, to
  * choose the caller's own servers.
  */
-export function plainOwnerBy(callerOf: Stage["callerOf"], caller: CallerDetails): string | undefined {
+export function unhashedOwnerBy(callerOf: Stage["callerOf"], caller: CallerDetails): string | undefined {
   return identityBy(callerOf, caller as RequestContext) ?? headerOf(caller);
 }
 

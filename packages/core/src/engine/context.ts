@@ -3,7 +3,7 @@
 import { STAGE, STATE } from "../contract/marks.js";
 import type { Tool, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Context, RequestContext } from "../contract/middleware.js";
-import type { OwnMiddleware } from "../contract/reader.js";
+import type { MiddlewareWithInternalHooks } from "../contract/reader.js";
 import { byName, type ToolsByName } from "../protocol/listing.js";
 import type { ErrorFields } from "../protocol/rpc-error.js";
 import { type WidgetUse, widgetUseIn } from "../protocol/widgets.js";
@@ -206,7 +206,7 @@ export function mustKeepName(context: RequestContext, name: string): boolean {
 /**
  * All middleware of this request's pipeline, for a stage that searches them for one of toolpipe's own hooks.
  */
-export function middlewareAround(context: RequestContext): OwnMiddleware[] {
+export function middlewareOfPipeline(context: RequestContext): MiddlewareWithInternalHooks[] {
   return internalsOf(context).state?.stages.map(({ middleware }) => middleware) ?? [];
 }
 
@@ -273,7 +273,7 @@ export function toolRunOf(context: RequestContext): { wasCalled: boolean; error:
  * The abort's reason, once a caller on a connection has cancelled or disconnected, so that no response will
  * reach it. Unlike reading `signal`, this creates no `AbortController`.
  */
-export function abandonment(context: RequestContext): { reason: unknown } | undefined {
+export function callerAbortOf(context: RequestContext): { reason: unknown } | undefined {
   const { state } = internalsOf(context);
   return state?.connection && state.aborted;
 }

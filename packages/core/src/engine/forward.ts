@@ -9,7 +9,7 @@ import {
   SLICER_HOOK,
 } from "../contract/marks.js";
 import type { Middleware, RequestContext } from "../contract/middleware.js";
-import type { OwnMiddleware } from "../contract/reader.js";
+import type { MiddlewareWithInternalHooks } from "../contract/reader.js";
 
 export const HOOKS = ["result", "callTool", "listTools", "readResource", "notify"] as const;
 
@@ -23,7 +23,7 @@ export type ChooseStage = (
   context: RequestContext,
   hook: (typeof HOOKS)[number] | "reader",
   input?: unknown,
-) => OwnMiddleware | undefined;
+) => MiddlewareWithInternalHooks | undefined;
 
 /**
  * Makes a stage that delegates each hook to the stage that `choose` picks. The engine reads which hooks a
@@ -31,9 +31,9 @@ export type ChooseStage = (
  * name and phase of the first.
  */
 export function forward(
-  candidates: [OwnMiddleware, ...OwnMiddleware[]],
+  candidates: [MiddlewareWithInternalHooks, ...MiddlewareWithInternalHooks[]],
   choose: ChooseStage = () => candidates[0],
-): OwnMiddleware {
+): MiddlewareWithInternalHooks {
   const hooks: Middleware = {
     name: candidates[0].name,
     // Every call passes this hook in each stage of `forHost`, so it avoids the slower lookup by name in

@@ -5,10 +5,10 @@
 // What a stage that leads its caller to a store has to learn from the other stages of its pipeline.
 import { IMAGE_LIMITS_HOOK, READER_HOOK, REFERENCES_HOOK } from "../contract/marks.js";
 import type { Context } from "../contract/middleware.js";
-import type { ImageLimits, PageServer, Reader } from "../contract/reader.js";
+import type { EntryPageHandler, ImageLimits, StoredResultReader } from "../contract/reader.js";
 import type { Store } from "../contract/store.js";
 import { essenceOf } from "../payload/mime.js";
-import { middlewareAround } from "./context.js";
+import { middlewareOfPipeline } from "./context.js";
 
 /** As base64, this size is within the 5 MB that model APIs accept for one image. */
 const MAX_IMAGE_BYTES = 3 * 2 ** 20;
@@ -18,8 +18,8 @@ const NOTE_BYTES = 2000;
 export const IMAGE_ENCODINGS = ["image/png", "image/jpeg", "image/webp"];
 
 /** The tool that reads this store, if the pipeline has one whose caller can be shown an image. */
-export function readerOn(store: Store, context: Context): Reader | undefined {
-  return middlewareAround(context)
+export function readerForStore(store: Store, context: Context): StoredResultReader | undefined {
+  return middlewareOfPipeline(context)
     .map((stage) => stage[READER_HOOK]?.(context))
     .find((reader) => reader?.store === store);
 }
@@ -28,8 +28,8 @@ export function readerOn(store: Store, context: Context): Reader | undefined {
  * The limits for an image in a result of the reader: the strictest of the reader's own and those of every
  * `mediaGate`. Returns `undefined` if no image could fit them.
  */
-export function imageLimitsFor(reader: Reader, context: Context): ImageLimits | undefined {
-  const gates = middlewareAround(context).flatMap((stage) => stage[IMAGE_LIMITS_HOOK]?.(context) ?? []);
+export function imageLimitsFor(reader: StoredResultReader, context: Context): ImageLimits | undefined {
+  const gates = middlewareOfPipeline(context).flatMap((stage) => stage[IMAGE_LIMITS_HOOK]?.(context) ?? []);
   const maxBytes = Math.min(
     MAX_IMAGE_BYTES,
     imageBytesIn(reader.maxBytes),
@@ -49,13 +49,13 @@ export function imageBytesIn(resultBytes: number): number {
 }
 
 /** Whether a `read_result` call asks for a page of a stored PDF, which `documentText` renders. */
-export function asksForPdfPage({ entry, page }: Parameters<PageServer>[0]): boolean {
+export function asksForPdfPage({ entry, page }: Parameters<EntryPageHandler>[0]): boolean {
   return page !== undefined && essenceOf(entry.mimeType) === "application/pdf";
 }
 
 /** The store whose entries this call's arguments may refer to, if the pipeline has `references`. */
 export function referencedStore(context: Context): Store | undefined {
-  return middlewareAround(context)
+  return middlewareOfPipeline(context)
     .map((stage) => stage[REFERENCES_HOOK]?.(context))
     .find(Boolean);
 }

@@ -38,7 +38,7 @@ export const OUTCOME_NOT_KNOWN = `The outcome of that call is not known: this se
  * The definition that is listed if the pipeline stores no results, so that the tool only waits for running
  * calls.
  */
-export const WAITING_READER: Tool = {
+export const WAIT_ONLY_READ_RESULT: Tool = {
   name: READ_RESULT,
   description: "Waits for the result of a tool call that is still running. The note of that call has its id.",
   inputSchema: { type: "object", properties: { id: { type: "string" } }, required: ["id"] },

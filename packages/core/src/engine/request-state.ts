@@ -191,7 +191,7 @@ export class RequestState extends Abortable {
     for (const found of concealPaths(this.stages, changes)) {
       const change = { ...found, middleware: stage.middleware.name };
       if (listener === "onChange") this.changes?.push(why ? { ...change, ...why } : change);
-      stage.tell(listener, {
+      stage.notifyListeners(listener, {
         ...change,
         ...(tool && { tool }),
         ...(requestId !== undefined && { requestId }),

@@ -1,7 +1,7 @@
 import { orElse } from "../basics/async.js";
 import type { Outcome } from "../contract/mcp.js";
 import type { Middleware, Phase, RequestContext } from "../contract/middleware.js";
-import type { OwnMiddleware } from "../contract/reader.js";
+import type { MiddlewareWithInternalHooks } from "../contract/reader.js";
 import { type Change, snapshotOf } from "./changes.js";
 
 /** The middleware that an error came from, and the tool that was being called, if any. */
@@ -43,7 +43,7 @@ export type ChangeListener = "onChange" | "onCallChange" | "onListingChange";
 
 /** A middleware in a pipeline, together with the listeners of all the pipelines that contain it. */
 export class Stage {
-  readonly middleware: OwnMiddleware;
+  readonly middleware: MiddlewareWithInternalHooks;
   /** The options of the pipelines that contain this stage, innermost first. */
   readonly listeners: readonly PipelineOptions[];
   /** Whether any listener wants this stage's changes to results, to calls and to listings. */
@@ -76,7 +76,7 @@ export class Stage {
    * Passes a change to each listener. A listener's error is only reported, so that it can't cost the caller a
    * result.
    */
-  tell(listener: ChangeListener, change: Change): void {
+  notifyListeners(listener: ChangeListener, change: Change): void {
     const onFailure = (error: unknown): void => this.reportError(error, change.tool);
     for (const { [listener]: hear } of this.listeners) if (hear) orElse(() => hear({ ...change }), onFailure);
   }

@@ -109,7 +109,7 @@ export function asAttachments(result: ToolResult, wanted?: (data: string) => boo
  * Returns a function that puts a result in the envelopes that outer gateways have announced in the call's
  * `_meta`; `undefined` if there are none.
  */
-export function envelopesAhead(call: ToolCall): ((result: ToolResult) => ToolResult) | undefined {
+export function announcedEnvelopeWrapper(call: ToolCall): ((result: ToolResult) => ToolResult) | undefined {
   if (call._meta?.[ENVELOPES_KEY] === undefined) return undefined;
   return (result) => announcedEnvelopes(call).reduce<ToolResult>(putInEnvelope, result);
 }

@@ -6,17 +6,23 @@ type SchemaKeywords = Record<string, unknown>;
 
 export const COMBINATORS = ["allOf", "anyOf", "oneOf"];
 /** The keywords whose value is one schema. `items` may also be a list. */
-export const SINGLES = [
+export const SINGLE_SCHEMA_KEYWORDS = [
   ...["additionalProperties", "unevaluatedProperties", "propertyNames", "items", "additionalItems"],
   ...["unevaluatedItems", "contains", "not", "if", "then", "else"],
 ];
 /** The keywords whose value is an array of schemas. */
-export const LISTS = [...COMBINATORS, "prefixItems"];
+export const SCHEMA_LIST_KEYWORDS = [...COMBINATORS, "prefixItems"];
 /** The keywords whose value is an object that maps names to schemas. */
-export const MAPS = ["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"];
+export const SCHEMA_MAP_KEYWORDS = [
+  "properties",
+  "patternProperties",
+  "dependentSchemas",
+  "$defs",
+  "definitions",
+];
 
-const BY_NAME = new Set([...MAPS, "dependencies"]);
-const IN_PLACE = new Set([...SINGLES, ...LISTS]);
+const BY_NAME = new Set([...SCHEMA_MAP_KEYWORDS, "dependencies"]);
+const IN_PLACE = new Set([...SINGLE_SCHEMA_KEYWORDS, ...SCHEMA_LIST_KEYWORDS]);
 
 /** `key` is the subschema's name or index under its keyword, if that has several. */
 type MapSubschema = (subschema: SchemaKeywords, keyword: string, key?: string | number) => SchemaKeywords;

@@ -7,7 +7,7 @@ import { isForUserAlone } from "../protocol/audience.js";
 import { blocksOf, isText, mapBlocks, textOf } from "../protocol/blocks.js";
 import { hasBase64Run } from "./base64.js";
 import { copiedIn } from "./copies.js";
-import { Lifter } from "./lifter.js";
+import { PayloadLifter } from "./lifter.js";
 import { type Payload, payloadOf } from "./payload.js";
 
 export interface LiftFromTextsOptions {
@@ -54,7 +54,7 @@ export function liftFromTexts(result: ToolResult, lifting: LiftFromTextsOptions)
     if (isNew) lifted.add(payload.data);
     return true;
   }
-  const lifter = new Lifter(blocks, { wanted, minInline });
+  const lifter = new PayloadLifter(blocks, { wanted, minInline });
   const steps = blocks.map((block) => {
     const from = lifted.size;
     if (!mayHavePayload(block)) return { block, from, to: from };
@@ -81,7 +81,7 @@ export function liftFromTexts(result: ToolResult, lifting: LiftFromTextsOptions)
   ]);
   // A second pass replaces any other copies of the payloads that now have blocks, also in the middle of
   // prose.
-  const copies = new Lifter(content, { wanted, minInline });
+  const copies = new PayloadLifter(content, { wanted, minInline });
   return mapBlocks({ ...result, content }, (block) => {
     const text = isText(block) && copies.fromString(block.text);
     return isText(block) && text && text !== block.text ? { ...block, text } : block;
@@ -92,7 +92,7 @@ export function liftFromTexts(result: ToolResult, lifting: LiftFromTextsOptions)
  * Lifts the payloads out of one text. It recurses into JSON strings, which may hold JSON again, as in a
  * gateway's response.
  */
-function lift(text: string, lifter: Lifter, minInline: number): string {
+function lift(text: string, lifter: PayloadLifter, minInline: number): string {
   if (text.length < minInline && text.startsWith("data:")) return text;
   const json = jsonIn(text);
   if (!json)

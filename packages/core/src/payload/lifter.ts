@@ -40,7 +40,7 @@ export interface LifterOptions {
  * Replaces payloads with placeholders in values that are to become text. It collects the payloads that are
  * not already in one of the result's blocks (`content`), and `blocks()` returns new blocks for those.
  */
-export class Lifter {
+export class PayloadLifter {
   readonly #content: readonly unknown[];
   readonly #options: LifterOptions;
   /** The payloads that `content` already has as blocks. */

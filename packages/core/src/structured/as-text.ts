@@ -10,7 +10,7 @@ import { utf8Length } from "../json/size.js";
 import { stringifyExact } from "../json/stringify.js";
 import { jsonEqual, omit } from "../json/values.js";
 import { appendBlocks, cutOf, withCut } from "../notes/cut.js";
-import { Lifter } from "../payload/lifter.js";
+import { PayloadLifter } from "../payload/lifter.js";
 import { addedText, blocksOf, isText } from "../protocol/blocks.js";
 import { holdsForModel } from "./holds.js";
 import { withoutUsersCopies } from "./users-copies.js";
@@ -32,7 +32,7 @@ export function structuredAsText(
   if (structuredContent === undefined || cutOf(result)?.cut.repeated)
     return { json: undefined, payloads: [] };
   const content = blocksOf(result) ?? [];
-  const lifter = new Lifter(content, { advice });
+  const lifter = new PayloadLifter(content, { advice });
   const value = lifter.fromValue(withoutUsersCopies(result));
   const isHeld =
     holdsForModel(content, structuredContent) ||
@@ -115,5 +115,5 @@ export function moveStructuredToText(result: ToolResult, stringify?: (value: unk
 
 /** Whether a JSON value has base64 in it that a model should not be given as text. */
 export function hasPayloads(value: unknown): boolean {
-  return new Lifter([]).fromValue(value) !== value;
+  return new PayloadLifter([]).fromValue(value) !== value;
 }

@@ -10,7 +10,7 @@ import { payloadOf } from "../payload/payload.js";
 import { BASE64_PLACEHOLDER, placeholder } from "../payload/placeholder.js";
 import { blocksOf, bodyOf, mapBlocks, textOf, withText } from "../protocol/blocks.js";
 import { moveStructuredToText } from "./as-text.js";
-import { standInPicker, withoutPromisedData } from "./schema.js";
+import { standInPicker, withoutRequiredStructuredContent } from "./schema.js";
 
 /** A payload's base64, and the placeholder text that replaces it. */
 export interface Replacement {
@@ -49,7 +49,7 @@ export function replaceCopies(
     });
     return fitsSchema
       ? { ...inBlocks, structuredContent }
-      : withoutPromisedData(moveStructuredToText(changed));
+      : withoutRequiredStructuredContent(moveStructuredToText(changed));
   });
 }
 

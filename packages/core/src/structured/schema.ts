@@ -68,7 +68,7 @@ export function patternOf(pattern: string): RegExp | undefined {
  * error, so a successful result is marked as one, with a note that the tool succeeded. `reason` completes
  * that note.
  */
-export function withoutPromisedData(
+export function withoutRequiredStructuredContent(
   result: ToolResult,
   reason = "its structured content is left out",
 ): ToolResult {

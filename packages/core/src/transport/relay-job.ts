@@ -139,7 +139,7 @@ export class RelayJob {
     const { pending } = this.connection;
     const { id } = this.request;
     const { requestSignal: _, ...extra } = withoutParamHeaders(forNewRequest(this.extra));
-    const params = asCaller(this.request, asked);
+    const params = withSenderMeta(this.request, asked);
     let timer: ReturnType<typeof setTimeout> | undefined;
 
     return new Promise<Fields>((resolve, reject) => {
@@ -227,7 +227,7 @@ export class RelayJob {
   #cancel(requestId: Id, reason: unknown, isKnown: boolean): void {
     this.#drop(requestId, reason);
     if (isKnown) return;
-    const params = asCaller(this.request, { requestId, reason: "Its answer is no longer waited for" });
+    const params = withSenderMeta(this.request, { requestId, reason: "Its answer is no longer waited for" });
     // If this can't be sent, a late response is still dropped.
     this.#send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(ignore);
   }
@@ -266,7 +266,7 @@ const REQUEST_KEYS = ["progressToken", "io.modelcontextprotocol/related-task"];
  * Copies the sender's details from the `_meta` of `served` into `params`. From protocol version 2026-07-28,
  * every message has to name its sender in that way.
  */
-export function asCaller(served: Request, params: Fields): Fields {
+export function withSenderMeta(served: Request, params: Fields): Fields {
   const meta = served.params?._meta;
   if (!isRecord(meta)) return params;
   const sender = filterMeta(meta, (key) => isHopKey(key) && !REQUEST_KEYS.includes(key));

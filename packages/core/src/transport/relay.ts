@@ -81,7 +81,9 @@ export class Relay {
   #accept(request: Request, extra: SdkMessageExtra | undefined): Awaitable<void> {
     if (this.#jobs.get(request.id)?.isInBackground === false) {
       // Two responses with one id could not be told apart, and one of them would bypass the stages.
-      return this.connection.toCaller(errorResponse(request.id, INVALID_REQUEST, "The id is in use"));
+      return this.connection.toCaller(
+        errorResponse(request.id, INVALID_REQUEST, "The id is in use by a request that has no response yet"),
+      );
     }
     // From protocol version 2026-07-28, an HTTP client cancels with this signal, which closes the request's
     // stream.

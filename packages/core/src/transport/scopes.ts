@@ -72,7 +72,7 @@ export function isBoundToName(name: string, check: ScopeCheck | undefined): bool
     check
       ? `the tool "${name}" is not renamed, because the SDK checks its OAuth scopes by that name. To rename it, register it under the new name.`
       : "no tool is renamed for a caller with a token, as the SDK may check scopes by name and this pipeline can't see " +
-          "whether it does. Attach it to the McpServer itself, or register the tools under the names that they are to have.",
+          "whether it does. Attach it to the McpServer itself, or register the tools under their new names.",
   );
   return true;
 }

@@ -33,7 +33,7 @@ export function needsOwnProcess(): boolean {
  * `base` is the caller's `import.meta.url`. It doesn't load `node:worker_threads`, so it is cheap enough to
  * call at start-up.
  */
-export function workerObstacle(module: string, base: string): string | undefined {
+export function whyNoWorkers(module: string, base: string): string | undefined {
   const { process, navigator, Deno } = runtime;
   // With `nodejs_compat`, Cloudflare Workers have a `node:worker_threads` whose `Worker` only throws.
   if (!process?.getBuiltinModule || navigator?.userAgent === "Cloudflare-Workers")

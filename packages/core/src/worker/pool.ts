@@ -1,4 +1,4 @@
-import { needsOwnProcess, workerObstacle } from "./availability.js";
+import { needsOwnProcess, whyNoWorkers } from "./availability.js";
 import { FairSemaphore } from "./fair-semaphore.js";
 import { type JobFailure, type JobOutcome, OUT_OF_MEMORY } from "./outcome.js";
 import { type JobLimits, PooledWorker, PROCESS_OUTGROWN } from "./pooled-worker.js";
@@ -42,7 +42,7 @@ export class WorkerPool<Job, Value> {
    * run.
    */
   get obstacle(): string | undefined {
-    return workerObstacle(this.#module, this.#base);
+    return whyNoWorkers(this.#module, this.#base);
   }
 
   /**

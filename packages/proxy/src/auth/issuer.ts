@@ -70,7 +70,7 @@ export function endsLogin(error: unknown): boolean {
  * Describes a failure of the SDK's OAuth client as a clause for an error message. Only the issuer's error
  * code is included, because its description may repeat a secret.
  */
-export function clauseFor(error: unknown): string {
+export function describeOAuthError(error: unknown): string {
   const code = oauthCodeOf(error);
   if (code !== undefined) return `the authorisation server refused with ${printable(code, 60)}`;
   const { name, status } = error as { name?: string; status?: number };

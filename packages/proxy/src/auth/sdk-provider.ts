@@ -7,7 +7,7 @@ import {
   type OAuthClientProvider,
 } from "@modelcontextprotocol/client";
 import { type Discovery, discover } from "./discovery.js";
-import { clauseFor, endsLogin, oauthCodeOf } from "./issuer.js";
+import { describeOAuthError, endsLogin, oauthCodeOf } from "./issuer.js";
 import { LOGIN_SECONDS, LoginError, type OAuthProvider, type TokenSource } from "./provider.js";
 
 const loginPendingError = (): LoginError =>
@@ -40,7 +40,7 @@ export function tokenSourceOf(given: OAuthProvider): TokenSource {
       const options = { serverUrl, resourceMetadataUrl, scope, fetchFn, forceReauthorization };
       const outcome = await authorize(provider, options).catch((error: unknown) => {
         const advice = oauthCodeOf(error) === "invalid_client" ? "; check the client's id and secret" : "";
-        throw new LoginError(clauseFor(error) + advice);
+        throw new LoginError(describeOAuthError(error) + advice);
       });
       if (outcome === "AUTHORIZED") return;
       pendingLogin = { refusedToken: token, at: performance.now() };

@@ -6,7 +6,7 @@ import { existsSync } from "node:fs";
 import { deferred } from "@toolpipe/core/internal";
 import { isRequest, isResponse, type Message } from "@toolpipe/core/jsonrpc";
 import { messageOf } from "../log.js";
-import type { Command } from "../targets.js";
+import type { CommandTarget } from "../targets.js";
 import type { LinkHandlers, ServerLink } from "../upstream/link.js";
 import { within } from "../wait.js";
 import { Channel } from "../wire/channel.js";
@@ -33,7 +33,7 @@ export class ChildProcessLink implements ServerLink {
   #gone: Promise<unknown> = Promise.resolve();
   #hasPendingRequest = false;
 
-  constructor(target: Command, wire: WireOptions, handlers: LinkHandlers) {
+  constructor(target: CommandTarget, wire: WireOptions, handlers: LinkHandlers) {
     const failed = (error: unknown): void =>
       handlers.onEnd({ cause: `could not be started: ${startFailureReason(target, error)}`, reached: false });
     try {
@@ -69,7 +69,12 @@ export class ChildProcessLink implements ServerLink {
     return this.#closing;
   }
 
-  #listen(child: ServerProcess, { name, stderr }: Command, wire: WireOptions, handlers: LinkHandlers): void {
+  #listen(
+    child: ServerProcess,
+    { name, stderr }: CommandTarget,
+    wire: WireOptions,
+    handlers: LinkHandlers,
+  ): void {
     const [exited, stdoutEnded] = [deferred<string>(), deferred()];
     const logged =
       child.stderr &&
@@ -122,7 +127,7 @@ export class ChildProcessLink implements ServerLink {
 }
 
 /** Explains why a command could not be started, without showing its arguments, which may be secret. */
-function startFailureReason({ command, cwd }: Command, error: unknown): string {
+function startFailureReason({ command, cwd }: CommandTarget, error: unknown): string {
   const { code } = error as NodeJS.ErrnoException;
   if (cwd !== undefined && !existsSync(cwd)) return `its working directory ${cwd} does not exist`;
   if (code === "EACCES") return `the command "${command}" is not executable (EACCES)`;

@@ -2,7 +2,7 @@
 // servers whose entries use it, or to the proxy if its own settings do, and is withheld from the other
 // servers.
 import { mapStrings } from "@toolpipe/core/kit";
-import type { Command } from "../targets.js";
+import type { CommandTarget } from "../targets.js";
 import { IS_WINDOWS } from "./process-tree.js";
 
 /**
@@ -34,7 +34,7 @@ const SECRET_NAME = /TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)?(?:_|$)|KEY(?:_|$)|CRED
 const MIN_SECRET_LENGTH = 6;
 
 /** A possible owner of secrets: one server or the proxy itself, with its settings. */
-export interface Holder {
+export interface SecretOwner {
   /** The server's name. It is absent for the proxy itself. */
   server?: string;
   /** The settings, with variables already replaced by their values. */
@@ -51,13 +51,13 @@ const variableKey = (name: string): string => (IS_WINDOWS ? name.toUpperCase() :
  * `process.env` itself. So a variable whose name suggests a secret also counts if the holder's `env` sets it,
  * or if its value appears in the settings.
  */
-function variablesOf({ settings, variables = [] }: Holder): string[] {
+function variablesOf({ settings, variables = [] }: SecretOwner): string[] {
   const texts: string[] = [];
   mapStrings(settings, (text) => {
     texts.push(text);
     return text;
   });
-  const { env } = (settings ?? {}) as Pick<Command, "env">;
+  const { env } = (settings ?? {}) as Pick<CommandTarget, "env">;
   const secrets = Object.entries(process.env).filter(([name]) => SECRET_NAME.test(name));
   const found = secrets.filter(
     ([name, value = ""]) =>
@@ -71,7 +71,7 @@ function variablesOf({ settings, variables = [] }: Holder): string[] {
  * Returns a function that changes a server's command so that it inherits no variable which belongs only to
  * other holders. A server with `inheritEnv: true` is left unchanged.
  */
-export function secretKeeper(holders: Holder[]): (target: Command) => Command {
+export function secretFilterFor(holders: SecretOwner[]): (target: CommandTarget) => CommandTarget {
   const named = holders.map((holder) => ({ server: holder.server, variables: variablesOf(holder) }));
   const all = new Set(named.flatMap(({ variables }) => variables));
   return (target) => {
@@ -81,7 +81,7 @@ export function secretKeeper(holders: Holder[]): (target: Command) => Command {
       ...named.flatMap(({ server, variables }) => (server === target.name ? variables : [])),
       ...target.args.flatMap((word) => word.split(/\W+/).map(variableKey)),
     ]);
-    return withholding(
+    return withoutInherited(
       target,
       (name) => all.has(variableKey(name)) && !own.has(variableKey(name)) && !SYSTEM_VARIABLES.test(name),
     );
@@ -92,7 +92,10 @@ export function secretKeeper(holders: Holder[]): (target: Command) => Command {
  * Returns the command with the inherited variables that `isWithheld` selects unset. Variables in the
  * command's own `env` are kept.
  */
-export function withholding(target: Command, isWithheld: (name: string, value: string) => boolean): Command {
+export function withoutInherited(
+  target: CommandTarget,
+  isWithheld: (name: string, value: string) => boolean,
+): CommandTarget {
   const given = new Set(Object.keys(target.env ?? {}).map(variableKey));
   const unset = Object.entries(process.env)
     .filter(([name, value = ""]) => !given.has(variableKey(name)) && isWithheld(name, value))
@@ -101,7 +104,7 @@ export function withholding(target: Command, isWithheld: (name: string, value: s
 }
 
 /** Builds a server's environment. `TOOLPIPE_TOKEN`, the proxy's own bearer token, is never inherited. */
-export function environmentOf({ env, inheritEnv = true }: Command): NodeJS.ProcessEnv {
+export function environmentOf({ env, inheritEnv = true }: CommandTarget): NodeJS.ProcessEnv {
   const { TOOLPIPE_TOKEN: _, ...all } = process.env;
   const inherited = inheritEnv
     ? all

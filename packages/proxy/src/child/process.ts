@@ -1,7 +1,7 @@
 import { type ChildProcessByStdio, spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import type { Readable, Writable } from "node:stream";
-import type { Command } from "../targets.js";
+import type { CommandTarget } from "../targets.js";
 import { environmentOf } from "./environment.js";
 import { IS_WINDOWS, stopProcessTree } from "./process-tree.js";
 import { unwatch, watch } from "./watchdog.js";
@@ -13,7 +13,7 @@ export type ServerProcess = ChildProcessByStdio<Writable, Readable, Readable | n
  * Starts a server's command with no shell, in its own process group. A watchdog stops the process if this one
  * dies without calling `stopProcess`.
  */
-export function startProcess(target: Command): ServerProcess {
+export function startProcess(target: CommandTarget): ServerProcess {
   const { command, args, cwd, stderr } = target;
   // Only Windows needs help to find and run `npx.cmd`.
   const run: typeof spawn = IS_WINDOWS ? createRequire(import.meta.url)("cross-spawn") : spawn;

@@ -1,5 +1,5 @@
 import type { Pipeline, RequestContext } from "@toolpipe/core";
-import { callerOfIn, plainOwnerBy } from "@toolpipe/core/internal";
+import { callerOfIn, unhashedOwnerBy } from "@toolpipe/core/internal";
 import { CLIENT_INFO_KEY } from "@toolpipe/core/jsonrpc";
 import { omit } from "@toolpipe/core/kit";
 import type { ConnectionSetup } from "../connection.js";
@@ -66,11 +66,11 @@ export class StatelessCallers {
       clientInfo: metaIn(message)?.[CLIENT_INFO_KEY],
     } as Partial<RequestContext>;
     try {
-      return plainOwnerBy(callerOfIn(this.#pipeline), caller);
+      return unhashedOwnerBy(callerOfIn(this.#pipeline), caller);
     } catch {
       // The user's `callerOf` has thrown. A middleware that asks for the caller gets the same error, and
       // responds with it.
-      return plainOwnerBy(undefined, caller);
+      return unhashedOwnerBy(undefined, caller);
     }
   }
 

@@ -1,6 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { deferred } from "@toolpipe/core/internal";
-import { Connection, type ConnectionSetup, ERROR_DELIVERY_MS } from "../connection.js";
+import { type ConnectionSetup, ERROR_DELIVERY_MS, RelayConnection } from "../connection.js";
 import type { OnMessage } from "../upstream/upstream.js";
 import { Rejection } from "./rejection.js";
 
@@ -10,7 +10,7 @@ import { Rejection } from "./rejection.js";
  * timeout, or when its server is gone for good.
  */
 export class ConnectionLifetime {
-  readonly connection: Connection;
+  readonly connection: RelayConnection;
   /** Resolves when the connection is closed and its servers have stopped. */
   readonly ended: Promise<void>;
   isEnding = false;
@@ -25,7 +25,7 @@ export class ConnectionLifetime {
       this.isEnding = true;
       setTimeout(() => this.end(), ERROR_DELIVERY_MS);
     };
-    this.connection = new Connection({ onMessage, onDown }, setup, sessionId);
+    this.connection = new RelayConnection({ onMessage, onDown }, setup, sessionId);
     this.#idle = setTimeout(() => this.#openResponses === 0 && this.end(), idleSeconds * 1000).unref();
     this.ended = this.#end.promise.then(() => this.connection.close());
   }

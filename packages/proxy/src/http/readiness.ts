@@ -1,6 +1,6 @@
 import { OWN_INFO } from "../own-info.js";
 import { isFailure } from "../upstream/failure.js";
-import { Requests } from "../upstream/requests.js";
+import { OwnRequests } from "../upstream/requests.js";
 import type { Upstream, UpstreamServer } from "../upstream/upstream.js";
 import { within } from "../wait.js";
 import { LATEST_SESSION_VERSION } from "../wire/messages.js";
@@ -50,7 +50,7 @@ export class ReadinessCheck {
   async #checkIfDue(server: UpstreamServer): Promise<void> {
     if (performance.now() < (this.#dueAt.get(server) ?? 0)) return;
     this.#dueAt.set(server, Infinity);
-    const requests = new Requests((message) => upstream.send(message));
+    const requests = new OwnRequests((message) => upstream.send(message));
     const upstream = server.open({ onMessage: (message) => requests.take(message), onDown() {} });
     this.#running.add(upstream);
     const params = { protocolVersion: LATEST_SESSION_VERSION, capabilities: {}, clientInfo: OWN_INFO };

@@ -1,5 +1,5 @@
 import type { ToolResult } from "@toolpipe/core";
-import { asCaller, RecentMap } from "@toolpipe/core/internal";
+import { RecentMap, withSenderMeta } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
 import { blocksOf } from "@toolpipe/core/kit";
 import { type Log, printable } from "../log.js";
@@ -70,7 +70,7 @@ export class HubDirectory {
    */
   async ownersOf(uri: string, served: Request): Promise<HubMember[]> {
     const linker = this.#linkers.get(uri);
-    const params = asCaller(served, {});
+    const params = withSenderMeta(served, {});
     const [resources, templates] = await Promise.all(
       RESOURCE_LISTS.map(async (method) => {
         if (!linker && !this.#owners.has(method)) await this.#gather(method, params, { isUrgent: true });

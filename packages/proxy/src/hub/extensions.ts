@@ -1,4 +1,4 @@
-import { asCaller, RecentMap } from "@toolpipe/core/internal";
+import { RecentMap, withSenderMeta } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
 import { isOfStatelessEra, LISTS, type ResultOrError, UNCACHED, withParams } from "../wire/messages.js";
 import { MemberListing } from "./listing.js";
@@ -51,7 +51,7 @@ export class ExtensionLists {
     const method = request.method.replace(/[^/]*$/, "list");
     const key = KEYS.map((each) => request.params?.[each]).find((value) => typeof value === "string");
     if (key === undefined || !method.includes("/") || LISTS.has(method)) return undefined;
-    if (!this.#lists.get(method)?.owners?.has(key)) await this.#gather(method, asCaller(request, {}));
+    if (!this.#lists.get(method)?.owners?.has(key)) await this.#gather(method, withSenderMeta(request, {}));
     const owner = this.#lists.get(method)?.owners?.get(key);
     return owner && [owner.member, withParams(request, owner.own) as Request];
   }

@@ -2,7 +2,7 @@ import { cancelledBy, type Fields, type Id, type Message } from "@toolpipe/core/
 import { type Log, printable } from "../log.js";
 import { prefixOf } from "../targets.js";
 import { isFailure } from "../upstream/failure.js";
-import { Requests } from "../upstream/requests.js";
+import { OwnRequests } from "../upstream/requests.js";
 import type { OnMessage, Upstream, UpstreamServer } from "../upstream/upstream.js";
 import { Backoff } from "../wait.js";
 import { INITIALIZED, LIST_KINDS, type ListKind } from "../wire/messages.js";
@@ -38,7 +38,7 @@ export class HubMember {
   isSilent = false;
 
   readonly #server: Pick<UpstreamServer, "isRemote" | "open">;
-  readonly #requests = new Requests((message) => this.send(message));
+  readonly #requests = new OwnRequests((message) => this.send(message));
   readonly #backoff = new Backoff();
   #upstream: Upstream;
   #isInitialized = false;

@@ -1,7 +1,7 @@
 import type { Credentials } from "../auth/credentials.js";
 import { LoginError } from "../auth/provider.js";
 import { messageOf, printable } from "../log.js";
-import type { Address } from "../targets.js";
+import type { RemoteTarget } from "../targets.js";
 import { UpstreamFailureError } from "../upstream/failure.js";
 import { DISCOVER } from "../wire/messages.js";
 import { Endpoint, type EndpointRequest, type Response } from "./endpoint.js";
@@ -14,7 +14,7 @@ import { type HttpFailure, lackingScope, readHttpFailure } from "./http-failure.
 export class AuthorizedEndpoint extends Endpoint {
   readonly #credentials: Credentials;
 
-  constructor(address: Address, maxBytes: number, credentials: Credentials) {
+  constructor(address: RemoteTarget, maxBytes: number, credentials: Credentials) {
     super(address, maxBytes);
     this.#credentials = credentials;
   }

@@ -1,6 +1,6 @@
 import { type Deferred, deferred } from "@toolpipe/core/internal";
 import type { Response } from "undici";
-import type { Address } from "../targets.js";
+import type { RemoteTarget } from "../targets.js";
 import { type DecodedMessages, decode, tooLarge } from "../wire/codec.js";
 import { type EventHandlers, type EventStreamPosition, eventReader } from "./events.js";
 import { request } from "./network.js";
@@ -32,7 +32,7 @@ export class Endpoint {
   readonly #maxBytes: number;
   #paused: Deferred<void> | undefined;
 
-  constructor({ url, headers }: Address, maxBytes: number) {
+  constructor({ url, headers }: RemoteTarget, maxBytes: number) {
     this.url = url;
     this.#headers = headers;
     this.#maxBytes = maxBytes;

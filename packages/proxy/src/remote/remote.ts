@@ -18,7 +18,7 @@ import {
 } from "@toolpipe/core/jsonrpc";
 import { jsonEqual } from "@toolpipe/core/kit";
 import type { Credentials } from "../auth/credentials.js";
-import type { Address } from "../targets.js";
+import type { RemoteTarget } from "../targets.js";
 import { failureFromErrorWithoutId } from "../upstream/failure.js";
 import type { LinkHandlers, ServerLink } from "../upstream/link.js";
 import { within } from "../wait.js";
@@ -83,7 +83,7 @@ const LIMIT_MS = {
  * back to SSE.
  */
 export class RemoteLink implements ServerLink {
-  readonly #target: Address;
+  readonly #target: RemoteTarget;
   readonly #wire: WireOptions;
   readonly #handlers: LinkHandlers;
   readonly #endpoint: Endpoint;
@@ -102,7 +102,7 @@ export class RemoteLink implements ServerLink {
   #loginFailure: HttpFailure | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(target: Address, wire: WireOptions, handlers: LinkHandlers, credentials?: Credentials) {
+  constructor(target: RemoteTarget, wire: WireOptions, handlers: LinkHandlers, credentials?: Credentials) {
     this.#target = target;
     this.#wire = wire;
     this.#handlers = handlers;

@@ -1,4 +1,4 @@
-import { plainOwnerBy, RecentMap } from "@toolpipe/core/internal";
+import { RecentMap, unhashedOwnerBy } from "@toolpipe/core/internal";
 import {
   cancelledBy,
   errorResponse,
@@ -217,7 +217,7 @@ export class Multiplexer<C extends MultiplexedClient> {
    */
   #callerOf(clientState: ClientState<C>, source: MessageSource | undefined): unknown {
     if (this.#era === "stateless") return clientState.client?.identity ?? clientState;
-    return plainOwnerBy(undefined, {
+    return unhashedOwnerBy(undefined, {
       authInfo: source?.authInfo,
       headers: source?.headers as Record<string, string>,
     });

@@ -14,7 +14,7 @@ import {
 import { isRecord } from "@toolpipe/core/kit";
 import type { Log } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
-import { Requests } from "../upstream/requests.js";
+import { OwnRequests } from "../upstream/requests.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers } from "../upstream/upstream.js";
 import { INITIALIZED, LATEST_SESSION_VERSION, responseWith } from "../wire/messages.js";
 import type { MessageSource } from "../wire/source.js";
@@ -55,7 +55,7 @@ export class SharedServer {
   readonly #name: string;
   readonly #log: Log;
   readonly #upstream: Upstream;
-  readonly #requests = new Requests((message) => this.#upstream.send(message));
+  readonly #requests = new OwnRequests((message) => this.#upstream.send(message));
   readonly #multiplexer: Multiplexer<SharingConnection>;
   readonly #connections = new Set<SharingConnection>();
   readonly #taskOwners = new RecentMap<unknown, SharingConnection>();

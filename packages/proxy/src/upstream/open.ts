@@ -2,7 +2,7 @@ import type { Credentials } from "../auth/credentials.js";
 import { isOAuthProvider } from "../auth/provider.js";
 import { ChildProcessLink } from "../child/child.js";
 import type { ResolvedProxyOptions } from "../options.js";
-import type { Target } from "../targets.js";
+import type { ServerTarget } from "../targets.js";
 import type { WireOptions } from "../wire/codec.js";
 import type { OpenLink } from "./link.js";
 import { guardLostState } from "./lost-state.js";
@@ -14,7 +14,10 @@ import type { OpenUpstream, UpstreamServer } from "./upstream.js";
  * if it is `shared`, and the guard against lost state. Only the modules that it needs are imported, and
  * nothing is started yet.
  */
-export async function serverFor(target: Target, settings: ResolvedProxyOptions): Promise<UpstreamServer> {
+export async function serverFor(
+  target: ServerTarget,
+  settings: ResolvedProxyOptions,
+): Promise<UpstreamServer> {
   const credentials = await credentialsFor(target);
   const openLink = await linksTo(target, settings, credentials);
   const supervised: OpenUpstream = (handlers) => new Supervisor({ ...settings, server, openLink }, handlers);
@@ -36,7 +39,7 @@ export async function serverFor(target: Target, settings: ResolvedProxyOptions):
  * Returns the token handling for a remote server with an `authProvider`. A configured `Authorization` header
  * takes precedence over it.
  */
-async function credentialsFor(target: Target): Promise<Credentials | undefined> {
+async function credentialsFor(target: ServerTarget): Promise<Credentials | undefined> {
   if ("command" in target || !target.authProvider) return undefined;
   if (Object.keys(target.headers).some((name) => name.toLowerCase() === "authorization")) return undefined;
   const { Credentials } = await import("../auth/credentials.js");
@@ -44,7 +47,11 @@ async function credentialsFor(target: Target): Promise<Credentials | undefined> 
   return new Credentials((await import("../auth/sdk-provider.js")).tokenSourceOf(target.authProvider));
 }
 
-async function linksTo(target: Target, wire: WireOptions, credentials?: Credentials): Promise<OpenLink> {
+async function linksTo(
+  target: ServerTarget,
+  wire: WireOptions,
+  credentials?: Credentials,
+): Promise<OpenLink> {
   if ("command" in target) return (handlers) => new ChildProcessLink(target, wire, handlers);
   const { RemoteLink } = await import("../remote/remote.js");
   return (handlers) => new RemoteLink(target, wire, handlers, credentials);

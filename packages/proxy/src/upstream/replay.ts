@@ -3,7 +3,7 @@ import { type Log, printable } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
 import { within } from "../wait.js";
 import { INITIALIZED, LIST_KINDS, listChanged } from "../wire/messages.js";
-import type { Requests } from "./requests.js";
+import type { OwnRequests } from "./requests.js";
 
 const HANDSHAKE_SECONDS = 20;
 const SETTINGS_MS = 5000;
@@ -62,7 +62,11 @@ export class SessionReplay {
    * Replays the setup, and returns the cause if the handshake fails. A setting that the server refuses is
    * only logged.
    */
-  async play(requests: Requests, notify: (message: Message) => void, log: Log): Promise<string | undefined> {
+  async play(
+    requests: OwnRequests,
+    notify: (message: Message) => void,
+    log: Log,
+  ): Promise<string | undefined> {
     if (!this.#handshake) return undefined;
     const response = await within(
       HANDSHAKE_SECONDS * 1000,

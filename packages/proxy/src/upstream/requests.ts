@@ -6,7 +6,7 @@ import { cancellation } from "../wire/messages.js";
  * Sends requests that toolpipe makes by itself, rather than relays, and matches their responses. Their ids
  * are 31-bit integers, which any server can echo. Pass every incoming message to `take`.
  */
-export class Requests {
+export class OwnRequests {
   readonly #send: (message: Message) => void;
   readonly #waiting = new Map<Id, (response: Message) => void>();
   readonly #cancelled = new RecentMap<Id, true>();

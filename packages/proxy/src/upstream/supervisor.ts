@@ -39,7 +39,7 @@ import { restartRefusal } from "./lost-state.js";
 import { MissingIdErrors } from "./missing-id.js";
 import { withFixNotices, withWrongIdWarning } from "./notices.js";
 import { SessionReplay } from "./replay.js";
-import { Requests } from "./requests.js";
+import { OwnRequests } from "./requests.js";
 import { type ServerRun, ServerRuns, type ServerRunsOptions } from "./runs.js";
 import { ServerRequests } from "./server-requests.js";
 import type { Upstream, UpstreamHandlers, UpstreamServer } from "./upstream.js";
@@ -76,7 +76,7 @@ export class Supervisor implements Upstream {
   readonly #backlog = new Backlog();
   readonly #replay = new SessionReplay();
   readonly #serverRequests = new ServerRequests();
-  readonly #ownRequests = new Requests((message) => this.#sendOwn(message));
+  readonly #ownRequests = new OwnRequests((message) => this.#sendOwn(message));
   readonly #missingId = new MissingIdErrors<SupervisedRequest>((call, failure) => this.#fail(call, failure));
   readonly #wrongId = new WrongIdResponses<SupervisedRequest>({
     onMatch: (call, source, { isInDoubt }) => {

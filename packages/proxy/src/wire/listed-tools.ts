@@ -1,5 +1,5 @@
 import type { Tool } from "@toolpipe/core";
-import { asCaller } from "@toolpipe/core/internal";
+import { withSenderMeta } from "@toolpipe/core/internal";
 import type { Fields, Request } from "@toolpipe/core/jsonrpc";
 import { allPages, isRecord, toolsOn } from "@toolpipe/core/kit";
 
@@ -38,7 +38,7 @@ export class ListedTools {
    * `tools/list` request and returns its result.
    */
   async refresh(served: Request, ask: (params: Fields) => Promise<Fields | undefined>): Promise<void> {
-    const pages = await allPages((params) => ask(asCaller(served, params))).catch(() => []);
+    const pages = await allPages((params) => ask(withSenderMeta(served, params))).catch(() => []);
     for (const page of pages) this.addPage(page);
   }
 }

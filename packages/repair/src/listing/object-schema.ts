@@ -1,6 +1,6 @@
 // Helpers for the root of a tool's `inputSchema` or `outputSchema`.
 
-import { keysOf, mapMembers, SINGLES } from "@toolpipe/core/internal";
+import { keysOf, mapMembers, SINGLE_SCHEMA_KEYWORDS } from "@toolpipe/core/internal";
 import { isRecord, jsonIn } from "@toolpipe/core/kit";
 import { Draft, type RawFields } from "../draft.js";
 import { keywordsOf } from "../schema/combine.js";
@@ -19,7 +19,10 @@ export function readSchema(given: unknown): RawFields | undefined {
 export function isBareProperties(schema: RawFields): boolean {
   const isProperty = (member: unknown): boolean => isRecord(member) && typeof member.type === "string";
   const names = keysOf(schema);
-  return names.length > 0 && names.every((name) => !SINGLES.includes(name) && isProperty(schema[name]));
+  return (
+    names.length > 0 &&
+    names.every((name) => !SINGLE_SCHEMA_KEYWORDS.includes(name) && isProperty(schema[name]))
+  );
 }
 
 /**

@@ -1,7 +1,15 @@
 // Fixes the values of JSON Schema keywords, such as `bool` as a type, a bound in a string, `[]` for an
 // object, or the forms of draft-03 and draft-04.
 
-import { LISTS, MAPS, mapMembers, mapShared, mapSubschemas, own, SINGLES } from "@toolpipe/core/internal";
+import {
+  mapMembers,
+  mapShared,
+  mapSubschemas,
+  own,
+  SCHEMA_LIST_KEYWORDS,
+  SCHEMA_MAP_KEYWORDS,
+  SINGLE_SCHEMA_KEYWORDS,
+} from "@toolpipe/core/internal";
 import { isRecord, omit } from "@toolpipe/core/kit";
 import { asBoolean, asNumber, asString, Draft, type RawFields } from "../draft.js";
 import { pointerSuffix, propertiesOf } from "./read.js";
@@ -105,10 +113,10 @@ const FIXERS = new Map(
   (
     [
       [["type"], asType],
-      [SINGLES, asSchema],
+      [SINGLE_SCHEMA_KEYWORDS, asSchema],
       [["items"], (value) => (Array.isArray(value) && value.length > 0 ? asSchemas(value) : asSchema(value))],
-      [LISTS, asSchemas],
-      [MAPS, asMap],
+      [SCHEMA_LIST_KEYWORDS, asSchemas],
+      [SCHEMA_MAP_KEYWORDS, asMap],
       [["required"], asNames],
       [["enum"], (value) => (Array.isArray(value) ? value : undefined)],
       [["examples"], (value) => (Array.isArray(value) ? value : [value])],
@@ -135,7 +143,7 @@ export function repairKeywords(schema: RawFields, keepInvalid: KeepInvalid, poin
     const saysNothing =
       value === null || isEmpty(value) || (keyword === "required" && typeof value === "boolean");
     if (meant === undefined && !saysNothing) keepInvalid(`${pointer}/${keyword}`, value);
-    if (MAPS.includes(keyword) && isRecord(meant)) {
+    if (SCHEMA_MAP_KEYWORDS.includes(keyword) && isRecord(meant)) {
       meant = mapMembers(meant, (member, name) => {
         const subschema = asSchema(member);
         if (subschema === undefined) keepInvalid(pointer + pointerSuffix(keyword, name), member);
