@@ -14,6 +14,14 @@ test("passes everything by default", async () => {
   expect(await through(mediaGate(), RICH)).toBe(RICH);
 });
 
+test("maxResultBytes withholds large images even if their placeholders fill the limit", async () => {
+  const large = Array.from({ length: 14 }, () => image(png(8, 8, 100_000)));
+  expect(await types({ maxResultBytes: 10_000 }, large)).not.toContain("image");
+  // A placeholder would be longer than one of these.
+  const tiny = Array.from({ length: 200 }, () => image(PNG));
+  expect(await gated({ maxResultBytes: 10_000 }, tiny)).toEqual(tiny);
+});
+
 test("summary describes each payload, and keeps annotations and _meta", async () => {
   const { content } = await through(mediaGate({ mode: "summary" }), RICH);
   const why = "media is only summarised here";

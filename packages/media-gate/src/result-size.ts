@@ -28,10 +28,13 @@ export function roomForMedia(result: ToolResult, maxResultBytes: number): number
   const restBytes = isWithinSize(withoutPayloads, maxResultBytes / 4)
     ? jsonSize(withoutPayloads)
     : maxResultBytes / 4;
-  const room = maxResultBytes - restBytes - NOTE_BYTES * payloads.length;
-  // The placeholders alone would fill the limit, so replacing the payloads would gain nothing.
-  if (room <= 0) return Infinity;
   const payloadBytes = payloads.reduce((sum, { data }) => sum + data.length, 0);
+  const noteBytes = NOTE_BYTES * payloads.length;
+  const free = maxResultBytes - restBytes;
+  // Where the placeholders alone would fill the limit, the result can't be made to fit. Withholding still
+  // helps if the payloads are larger than their placeholders.
+  if (noteBytes >= free && noteBytes >= payloadBytes) return Infinity;
+  const room = noteBytes < free ? free - noteBytes : free;
   const copiesEach = Math.max(copiedBytes / payloadBytes || 1, 1);
   return Math.floor(room / copiesEach);
 }
