@@ -68,7 +68,7 @@ export async function settingsOf(flags: Flags): Promise<ProxyCommandSettings> {
   const bytes = port === undefined ? readSettingsFile() : undefined;
   const own = bytes && (await userSettings(bytes, flags.name));
   const use = [...(given.use ?? []), ...useOfFlags(flags.use)];
-  const config = { ...own?.config, ...given, use: own?.withUse(use) ?? use };
+  const config = own?.under({ ...given, use }) ?? { ...given, use };
   const configFile = flags.config && pathFrom(process.cwd(), flags.config);
   const [settingsFolder, configFolders] = [dirname(settingsFile()), configFile ? [dirname(configFile)] : []];
   const pluginFolders = (name: string): string[] => {
@@ -101,19 +101,21 @@ export async function settingsOf(flags: Flags): Promise<ProxyCommandSettings> {
 }
 
 /**
- * Returns the user's settings for the server called `name`, and a function that merges another `use` list
- * into theirs.
+ * Returns the user's settings for the server called `name`, and a function that lays a config over them.
  */
 async function userSettings(
   bytes: Buffer,
   name: string | undefined,
-): Promise<{ config: Config; withUse(use: Use): Use }> {
-  const [{ settingsIn }, { settingsFor, mergeConfigUse }] = await Promise.all([
+): Promise<{ config: Config; under(upper: Config & { use: Use }): Config & { use: Use } }> {
+  const [{ settingsIn }, { settingsFor, mergeConfigUse, mergeLayers }] = await Promise.all([
     import("../user-settings/read.js"),
     import("../user-settings/layers.js"),
   ]);
   const config = settingsFor(await settingsIn(bytes), name);
-  return { config, withUse: (use) => mergeConfigUse(config.use ?? [], use) };
+  return {
+    config,
+    under: (upper) => ({ ...mergeLayers(config, upper), use: mergeConfigUse(config.use ?? [], upper.use) }),
+  };
 }
 
 /**

@@ -95,6 +95,19 @@ test("nothing is written with store.memory, over HTTP, or by check", async () =>
   expect(readdirSync(home)).toEqual([]);
 });
 
+test.each([
+  ["a config", {}, { store: { ttlMs: 60_000 } }],
+  ["the server's own settings", { servers: { shop: { store: { ttlMs: 60_000 } } } }, undefined],
+])("store.memory in the settings still holds when %s set only a limit", async (_, settings, config) => {
+  const { home, start } = await user();
+  mkdirSync(join(home, ".config/toolpipe"), { recursive: true });
+  const file = join(home, ".config/toolpipe/settings.jsonc");
+  writeFileSync(file, JSON.stringify({ store: { memory: true }, ...settings }));
+  const proxy = await start(config, ["--name", "shop", ...SERVER]);
+  expect(await proxy.read(await proxy.cut())).toBe(LINE);
+  expect(readdirSync(home)).toEqual([".config"]);
+});
+
 test("a directory may start with ~", async () => {
   const { home, start } = await user();
   await (await start({ store: { directory: "~/results" } })).cut();

@@ -1,6 +1,6 @@
 // Merges the layers of configuration. From lowest priority to highest, they are the general settings, one
 // server's settings, a config file and the command line. A higher layer replaces a key, except for `use`,
-// which adds up.
+// which adds up, and for `store` and `profiles`, which are merged.
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { withPathsFrom } from "../config/paths.js";
@@ -23,7 +23,7 @@ export function settingsFor(
 ): Config {
   const { without = [], ...own } =
     (name !== undefined && Object.hasOwn(servers, name) && servers[name]) || {};
-  const { log, record, ...rest } = { ...general, ...own };
+  const { log, record, ...rest } = mergeLayers(general, own);
   const inherited =
     own.use?.length === 0 ? [] : splitUse(general.use).filter((item) => !without.includes(nameOf(item)));
   return withPathsFrom(dirname(settingsFile()), {
@@ -33,6 +33,26 @@ export function settingsFor(
     ...(record && { record: record === true ? stateFile("record") : record }),
   });
 }
+
+/**
+ * Lays `upper` over `lower`. A `store` that sets only limits keeps the lower layer's place, so that it can't
+ * undo `memory: true` and write results to disk. Each host's profile is replaced separately.
+ */
+export function mergeLayers<Lower extends MergedKeys, Upper extends MergedKeys>(
+  lower: Lower,
+  upper: Upper,
+): Lower & Upper {
+  const { memory, directory, s3 } = upper.store ?? {};
+  const namesPlace = (memory ?? directory ?? s3) !== undefined;
+  return {
+    ...lower,
+    ...upper,
+    ...(lower.store && !namesPlace && { store: { ...lower.store, ...upper.store } }),
+    ...(lower.profiles && { profiles: { ...lower.profiles, ...upper.profiles } }),
+  };
+}
+
+type MergedKeys = Pick<Config, "store" | "profiles">;
 
 /** Middleware that hides things from the model. A config can't weaken these by giving them other options. */
 const GUARDS = ["redact", "tool-filter"];

@@ -210,6 +210,19 @@ test("a server's own middleware is added to the general, and a config can't take
   expect(mergeConfigUse(settings.use, [own, slow, "redact"])).toEqual([guard, own, slow]);
 });
 
+test("a server's own profiles and store limits are merged with the general ones", () => {
+  const general = {
+    store: { memory: true },
+    profiles: { kilo: { reader: "script" }, kiro: { link: "reads" } },
+  };
+  const merged = (own) => settingsFor({ ...general, servers: { shop: own } }, "shop");
+  expect(merged({ store: { ttlMs: 5 }, profiles: { kiro: { maxLines: 2000 } } })).toMatchObject({
+    store: { memory: true, ttlMs: 5 },
+    profiles: { kilo: { reader: "script" }, kiro: { maxLines: 2000 } },
+  });
+  expect(merged({ store: { s3: { bucket: "b" } } }).store).toEqual({ s3: { bucket: "b" } });
+});
+
 test("install writes the settings, and changes no host's file for that", async () => {
   const home = await homeWith({ ".cursor/mcp.json": '{"mcpServers": {"shop": {"command": "a"}}}' });
   await home.run(["install", "--yes"]);
