@@ -167,7 +167,7 @@ test("inheritEnv keeps one server from another's secrets", async () => {
 
 test.each([
   [{}, 'option "servers" takes an object'],
-  [{ servers: {} }, "has no server"],
+  [{ servers: {} }, "has no enabled server"],
   [{ servers: { a: { comand: "x" } } }, 'server "a": unknown option "comand"'],
   [{ servers: { a: { command: "x", excludeTools: "y" } } }, 'option "excludeTools" takes an array'],
   [{ servers: { a: { command: "x", args: "--key sesame" } } }, '"args" takes an array of strings'],

@@ -20,10 +20,11 @@ test("the published JSON Schema is the one that is checked", async () => {
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot("../../config.schema.json");
 });
 
-test.each(["config", "settings"])("every key in %s.schema.json has a description", (name) => {
+test("every key in the published JSON Schema has a description", () => {
   const undescribed = [];
-  JSON.parse(readFileSync(join(ROOT, `packages/cli/${name}.schema.json`), "utf8"), (key, value) => {
-    if (key === "properties")
+  JSON.parse(readFileSync(join(ROOT, "packages/cli/config.schema.json"), "utf8"), (key, value) => {
+    // A profile's `listing` has a boolean that is itself named `properties`.
+    if (key === "properties" && value.type !== "boolean")
       undescribed.push(...Object.keys(value).filter((each) => !value[each].description));
     return value;
   });
