@@ -1,3 +1,6 @@
+// Builds a `Pipeline` from a list of middleware (its "stages"), and validates them. The stages are run by
+// `engine/`, and `transport/` connects them to an SDK.
+
 import { CALLER_OF, STAGES } from "./contract/marks.js";
 import type { Incomplete, Outcome, Tool, ToolCall, ToolResult } from "./contract/mcp.js";
 import { type Awaitable, type Middleware, PHASES, type Phase } from "./contract/middleware.js";
@@ -69,9 +72,8 @@ type PipelineStageList = readonly (Middleware | Pipeline | false | undefined)[];
  * `isProduction && redact()`.
  *
  * @example
- * const pipe = pipeline([structuredMerger(), mediaGate({ maxBytes: 1_000_000 })], { onChange: console.error
- * });
- * pipe.attach(server);
+ * const stages = [structuredMerger(), mediaGate({ maxBytes: 1_000_000 })];
+ * pipeline(stages, { onChange: console.error }).attach(server);
  */
 export function pipeline(stages: PipelineStageList, options: PipelineOptions = {}): Pipeline {
   const given = checkOptions("pipeline", options, {

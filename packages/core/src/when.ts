@@ -32,18 +32,19 @@ export function when(
   });
   const applies = typeof tools === "function" ? tools : globMatcher(tools);
   const stages = toStages(stage, "when: the second argument");
-  if ("name" in stage) return scope(applies, stage);
+  // Only a middleware has a name. A pipeline is wrapped stage by stage.
+  if ("name" in stage) return limitToTools(applies, stage);
   return fromStages(
-    stages.map(({ middleware, listeners }) => new Stage(scope(applies, middleware), listeners)),
+    stages.map(({ middleware, listeners }) => new Stage(limitToTools(applies, middleware), listeners)),
     { phase: stage.phase, callerOf: callerOfIn(stage) },
   );
 }
 
 /**
- * Wraps one middleware so that its hooks run only for matching tools. Resource reads belong to no tool, and
- * always reach it.
+ * Wraps one middleware so that its hooks run only for matching tools. Resource reads, and the `"reader"`
+ * hooks that serve `read_result`, belong to no tool and always reach it.
  */
-function scope(applies: ToolPredicate, stage: Middleware): Middleware {
+function limitToTools(applies: ToolPredicate, stage: Middleware): Middleware {
   if (!HOOKS.some((hook) => stage[hook])) return stage;
   const whole = forward([stage]);
   const scoped = forward([stage], (context, hook) => {

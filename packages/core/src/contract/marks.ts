@@ -151,6 +151,7 @@ export const RPC_ERROR = Symbol.for("toolpipe.RpcError");
  */
 export const LAYER = Symbol.for("toolpipe.layer");
 /**
- * On a transport: its server's function for checking OAuth scopes. Written by `attach`. Read by the relay.
+ * On a transport: an object that holds its server's function for checking OAuth scopes. Written by `attach`
+ * and `wrapTransport`. Read by `PipelineConnection`.
  */
 export const SCOPE_CHECK = Symbol.for("toolpipe.scopeCheck");

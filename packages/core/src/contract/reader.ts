@@ -2,7 +2,6 @@
 // store. Middleware packages don't import each other, so `budget`, `mediaGate`, `documentText` and
 // `references` work together through the hooks defined here.
 
-// `read_result` is the tool of `budget`. This is all that other middleware knows of it.
 import type { IMAGE_LIMITS_HOOK, PAGE_HOOK, READER_HOOK, REFERENCES_HOOK, SLICER_HOOK } from "./marks.js";
 import type { ToolResult } from "./mcp.js";
 import type { Context, Middleware, RequestContext } from "./middleware.js";

@@ -63,7 +63,7 @@ export class Abortable {
  * is aborted.
  */
 export function runAttempt<T>(
-  around: Abortable,
+  enclosing: Abortable,
   signal: AbortSignal,
   work: (attempt: Abortable) => Promise<T>,
 ): Promise<T> {
@@ -71,7 +71,7 @@ export function runAttempt<T>(
   attempt.makeAbortable();
   const onSignal = (): void => attempt.abort(signal.reason);
   if (signal.aborted) onSignal();
-  around.onAbort((reason) => attempt.abort(reason));
+  enclosing.onAbort((reason) => attempt.abort(reason));
   // A stage that aborts an attempt seldom still awaits it, so this promise is tracked too.
   return attempt.track(
     new Promise<T>((resolve, reject) => {

@@ -22,7 +22,7 @@ export function wantsProgress(context: Context): boolean {
 
 /** The tool's latest progress notification for this call; `undefined` if it has sent none. */
 export function toolProgress(context: Context): ToolProgress | undefined {
-  return internalsOf(context).state?.channel?.progress.ofTool;
+  return internalsOf(context).state?.channel?.progress.latestFromTool;
 }
 
 /**
@@ -40,15 +40,15 @@ export function continueInBackground(
     state.background = undefined;
   });
   return outcome.then(
-    (value) => makeHandover(state, stage, () => value),
+    (value) => makeCollector(state, stage, () => value),
     (error: unknown) =>
-      makeHandover(state, stage, (later) => {
-        throw later?.fromInside(error) ?? error;
+      makeCollector(state, stage, (later) => {
+        throw later?.markAsInnerError(error) ?? error;
       }),
   );
 }
 
-function makeHandover(
+function makeCollector(
   { original, originalError, isOriginalChanged, toolRan, changes = [] }: RequestState,
   stage: Stage | undefined,
   give: (later: RequestState | undefined) => Outcome,

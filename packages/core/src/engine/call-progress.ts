@@ -13,13 +13,16 @@ export interface ToolProgress {
  * just enough.
  */
 export class CallProgress {
-  ofTool: ToolProgress | undefined;
+  latestFromTool: ToolProgress | undefined;
   /** Whether a stage has reported progress for this call. */
-  isShared = false;
+  hasStageReported = false;
   #highest = -Infinity;
 
-  noteTool({ total }: Fields = {}): void {
-    this.ofTool = { at: performance.now(), total: Number.isFinite(total) ? (total as number) : undefined };
+  recordFromTool({ total }: Fields = {}): void {
+    this.latestFromTool = {
+      at: performance.now(),
+      total: Number.isFinite(total) ? (total as number) : undefined,
+    };
   }
 
   /**
@@ -29,7 +32,7 @@ export class CallProgress {
   increasing<Message extends { params?: Fields }>(message: Message): Message {
     const { progress, total, ...rest } = message.params ?? {};
     if (typeof progress !== "number") return message;
-    if (progress > this.#highest || !this.isShared) {
+    if (progress > this.#highest || !this.hasStageReported) {
       this.#highest = Math.max(this.#highest, progress);
       return message;
     }

@@ -12,10 +12,10 @@ import type { Stage } from "./stage.js";
  * if there is none, with the token.
  */
 export function identityOf(context: RequestContext): string | undefined {
-  return identityBy(callerOfAt(context), context);
+  return identityBy(callerOfOptionIn(context), context);
 }
 
-const callerOfAt = (context: RequestContext): Stage["callerOf"] =>
+const callerOfOptionIn = (context: RequestContext): Stage["callerOf"] =>
   (context as { [STAGE]?: Stage })[STAGE]?.callerOf;
 
 function identityBy(callerOf: Stage["callerOf"], context: RequestContext): string | undefined {
@@ -47,7 +47,7 @@ export async function ownerOf(context: RequestContext): Promise<string | undefin
 
 /** The owner before hashing. It may contain a token. */
 export function plainOwnerOf(context: RequestContext): string | undefined {
-  return unhashedOwnerBy(callerOfAt(context), context);
+  return unhashedOwnerBy(callerOfOptionIn(context), context);
 }
 
 /**
@@ -55,10 +55,10 @@ export function plainOwnerOf(context: RequestContext): string | undefined {
  * choose the caller's own servers.
  */
 export function unhashedOwnerBy(callerOf: Stage["callerOf"], caller: CallerDetails): string | undefined {
-  return identityBy(callerOf, caller as RequestContext) ?? headerOf(caller);
+  return identityBy(callerOf, caller as RequestContext) ?? authorizationKeyOf(caller);
 }
 
-function headerOf({ headers }: CallerDetails): string | undefined {
+function authorizationKeyOf({ headers }: CallerDetails): string | undefined {
   return headers?.authorization ? JSON.stringify(["header", headers.authorization]) : undefined;
 }
 
@@ -71,7 +71,7 @@ export async function sha256(text: string): Promise<string> {
  * gets a key of its own. On other transports, the connection is the caller.
  */
 export function callerKeyOf(context: RequestContext, state: { connection: unknown }): unknown {
-  const known = identityOf(context) ?? context.sessionId ?? headerOf(context);
+  const known = identityOf(context) ?? context.sessionId ?? authorizationKeyOf(context);
   return known ?? (context.headers ? state : state.connection);
 }
 
@@ -85,6 +85,7 @@ export const MAX_LISTING_GROUPS = 256;
 export function listingGroupOf({ authInfo, clientInfo, headers, sessionId }: CallerDetails): string {
   const host = clientInfo?.name ?? "";
   if (authInfo) return `${authInfo.token}\n${authInfo.clientId}\n${authInfo.scopes}\n${host}`;
+  // A session has its own connection, and so its own cache. Only without one does the header have to count.
   return sessionId === undefined && headers?.authorization
     ? `${headers.authorization}\n${host}`
     : String(host);

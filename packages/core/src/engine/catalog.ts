@@ -1,6 +1,7 @@
 // Caches a connection's `tools/list` responses for `context.tool()` and `context.listTools()`. Each stage (a
 // middleware in the pipeline) has to see the tools as the stages inside it list them. So the server's own
-// pages are cached, and are run through the inner stages on demand.
+// pages are cached, and are run through the inner stages on demand. Throughout, `first` is the index of the
+// outermost stage that a listing is run through.
 
 import { RecentMap } from "../basics/recent-map.js";
 import type { ListToolsParams, Tool } from "../contract/mcp.js";
@@ -82,6 +83,7 @@ export class Catalog {
    * listing. It is `Infinity` on a stateless HTTP server, and where there is no transport.
    */
   definitions(caller: CallerDetails, fetchPage: FetchPage, graceMs = Infinity): ToolDefinitionLookup {
+    // An unknown name causes one new listing, since the server may have added the tool without saying so.
     const lookUp = async (first: number, name: string): Promise<ToolsByName> => {
       const known = this.#current(caller);
       const tools = known && (await this.#byName(known, first, caller, fetchPage));

@@ -27,6 +27,7 @@ export async function runRequest(
   handler: SendInward,
   first = 0,
 ): Promise<Fields> {
+  // The stages don't see the protocol's own fields, such as `progressToken`. `hop` removes and restores them.
   const hop = new HopFields<Fields, Fields>(params);
 
   function dispatch(index: number, params: Fields): Promise<Fields> {
@@ -37,7 +38,7 @@ export async function runRequest(
     const stage = state.stages[index];
     if (!stage) {
       const answer = await handler(hop.inward(params)).catch((error: unknown) => {
-        throw state.fromInside(error);
+        throw state.markAsInnerError(error);
       });
       return hop.receive(answer);
     }

@@ -3,7 +3,6 @@
 // through the `result` hooks. A stage that fails yields an error result which says whether the tool ran, so
 // that the caller neither gets a half-processed result nor repeats a call by mistake.
 
-// Runs calls and their results through the stages.
 import { andThen, ignore, isPromise } from "../basics/async.js";
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Awaitable, NextOptions } from "../contract/middleware.js";
@@ -24,6 +23,9 @@ import type { Stage } from "./stage.js";
 /** Sends the call to the tool. If `attempt` is given and is aborted, the handler has to stop and reject. */
 export type ToolCallHandler = (call: ToolCall, attempt: Abortable | undefined) => Awaitable<Outcome>;
 
+/**
+ * One pass of a call through the stages. `hop` hides the protocol's own fields from them, and restores them.
+ */
 interface CallPass extends PipelinePass {
   hop: HopFields<ToolCall, Outcome>;
   handler: ToolCallHandler;
@@ -35,6 +37,8 @@ export function runCall(state: RequestState, call: ToolCall, handler: ToolCallHa
   if (channel?.progressToken !== undefined)
     state.notifyFrom = (index, notification) =>
       channel.notify(() => runNotification(state, notification, index - 1));
+  // Here a question to the user ends the request, and the client repeats the call with the answer. Each such
+  // call is a "round".
   if (isStateless(state.caller.protocolVersion) || channel?.sdk === "v2") {
     state.round = new Round(call, () => plainOwnerOf(new StageContext({ state }, 0, call)));
     if (state.round.hasRunBefore) state.toolRan = "maybe";
@@ -107,7 +111,13 @@ function runCallHook(run: CallPass, first: number, index: number, call: ToolCall
     return fromNext;
   };
   const onFailure = (error: unknown): Awaitable<Outcome> =>
-    closeLayer(run, index - 1, first, call, failClosed(run, stage, call, snapshot ?? state.latest, error));
+    closeLayer(
+      run,
+      index - 1,
+      first,
+      call,
+      failClosed(run, stage, call, snapshot ?? state.latestOutcome, error),
+    );
 
   let outcome: Awaitable<Outcome>;
   try {
@@ -115,7 +125,8 @@ function runCallHook(run: CallPass, first: number, index: number, call: ToolCall
   } catch (error) {
     outcome = Promise.reject(error);
   }
-  // A fast path: the stage has returned the promise from `next`, and the layer has nothing else to do.
+  // A fast path: the stage has returned the promise from `next`, and `closeLayer` would have nothing to do.
+  // The layer has no `result` hook and is not the outermost, and no aborted attempt can need handling.
   if (
     fromNext &&
     outcome === fromNext &&
@@ -127,12 +138,13 @@ function runCallHook(run: CallPass, first: number, index: number, call: ToolCall
     return fromNext;
 
   return Promise.resolve(outcome).then((returned) => {
+    // If the tool's own result is malformed, a stage that passes it on is not at fault.
     const fault =
       invalidReturnError("callTool", returned, state.toolRan === "yes" ? state.original : NO_RESULT) ??
       unsupportedInputRequiredError(state, returned);
     if (fault) return onFailure(fault);
     state.reportErrorChanges(stage, undefined, call.name);
-    state.reportChanges(stage, snapshot ?? state.latest, returned, call.name);
+    state.reportChanges(stage, snapshot ?? state.latestOutcome, returned, call.name);
     return closeLayer(run, index, first, call, returned);
   }, onFailure);
 }
@@ -169,12 +181,15 @@ function runHandler(run: CallPass, first: number, call: ToolCall): Promise<Outco
         state.originalError = errorFields(error);
         state.latestError = state.originalError;
       }
-      return Promise.reject(attempt?.aborted ? error : state.fromInside(error));
+      return Promise.reject(attempt?.aborted ? error : state.markAsInnerError(error));
     },
   );
 }
 
-/** Runs a layer's `result` hooks. After the outermost layer's, the request is over. */
+/**
+ * Runs a layer's `result` hooks, from the stage at `last` outward to `first`. After the outermost layer's,
+ * the request is over.
+ */
 function closeLayer(
   run: CallPass,
   last: number,
@@ -231,7 +246,7 @@ function runResultHooks(
     if (isPromise(result)) return runRemainingHooks(result, run, index - 1, first, call);
     outcome = result;
   }
-  state.latest = outcome;
+  state.latestOutcome = outcome;
   return outcome;
 }
 

@@ -54,6 +54,7 @@ function hooksOnResults(middleware: Middleware): Middleware {
 export function checkMayStore(stages: readonly Stage[], stage: Stage): void {
   if (stage.middleware.stores) return;
   const [all, index] = [stages.map(({ middleware }) => middleware), stages.indexOf(stage)];
+  // A redacting stage further out is too late, unless the pipeline also lists it further in.
   const late = all.slice(0, index).find((outer) => outer.conceal && !all.includes(outer, index));
   if (late)
     throw new TypeError(

@@ -123,7 +123,7 @@ export class StageContext implements Context {
         // Once the tool may have run, passing on the JSON-RPC error would suggest that it had not. A plain
         // error makes the stage fail, with a result that says whether the tool ran.
         if (state.toolRan !== "no") throw new Error("The tools could not be listed", { cause });
-        throw state.fromInside(cause);
+        throw state.markAsInnerError(cause);
       });
   }
 }

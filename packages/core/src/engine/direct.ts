@@ -21,10 +21,11 @@ export interface RunOptions extends CallerDetails {
 
 export interface DirectOptions extends RunOptions {
   /**
-   * Set by `wrapHandler`. The SDK has validated the arguments and may have transformed them, so the tool's
-   * input schema no longer describes them.
+   * Under `wrapHandler`, the tool's work ends with its response. The SDK has also validated the arguments and
+   * may have transformed them, so the tool's input schema no longer describes them and `known` finds no
+   * tools.
    */
-  areArgumentsParsed?: boolean;
+  isUnderWrapHandler?: boolean;
   channel?: CallerChannel | undefined;
 }
 
@@ -32,20 +33,20 @@ export interface DirectOptions extends RunOptions {
 export class DirectRunner {
   readonly stages: readonly Stage[];
   /** The index of the innermost stage that has a `listTools` hook, or -1. */
-  readonly #lastListing: number;
+  readonly #lastListingStage: number;
   /** The lookups for calls that have no options, made once. */
   readonly #noTools: ToolDefinitionLookup;
 
   constructor(stages: readonly Stage[]) {
     this.stages = stages;
-    this.#lastListing = stages.findLastIndex(({ middleware }) => middleware.listTools);
+    this.#lastListingStage = stages.findLastIndex(({ middleware }) => middleware.listTools);
     this.#noTools = this.#definitions({});
   }
 
   run(call: ToolCall, handler: ToolCallHandler, options?: DirectOptions): Promise<Outcome> {
     const state = this.#state(options);
     state.channel = options?.channel;
-    state.endsWithAnswer = !!options?.areArgumentsParsed;
+    state.endsWithAnswer = !!options?.isUnderWrapHandler;
     const signal = options?.signal;
     const untilAborted: ToolCallHandler = (inner, attempt) => {
       const answer = handler(inner, attempt);
@@ -71,16 +72,16 @@ export class DirectRunner {
    */
   #definitions(options: DirectOptions): ToolDefinitionLookup {
     const { tools = [] } = options;
-    const open = (): ToolDefinitionLookup =>
+    const newCatalogLookup = (): ToolDefinitionLookup =>
       new Catalog(this.stages).definitions(options, async () => ({ tools }));
     let given: Promise<ToolsByName> | undefined;
     const listingFor: ToolDefinitionLookup["listingFor"] = (first, name) => {
-      if (first <= this.#lastListing) return open().listingFor(first, name);
+      if (first <= this.#lastListingStage) return newCatalogLookup().listingFor(first, name);
       given ??= Promise.resolve(byName(tools));
       return given;
     };
-    const known = options.areArgumentsParsed ? async () => new Map() : listingFor;
-    return { all: (first) => open().all(first), listingFor, known, scopes: () => [] };
+    const known = options.isUnderWrapHandler ? async () => new Map() : listingFor;
+    return { all: (first) => newCatalogLookup().all(first), listingFor, known, scopes: () => [] };
   }
 }
 

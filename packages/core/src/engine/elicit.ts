@@ -27,7 +27,7 @@ export class CannotAsk extends Error {
 
 export async function elicit(
   state: RequestState,
-  stage: string,
+  stageName: string,
   context: Context,
   question: ElicitParams,
 ): Promise<ElicitResult> {
@@ -43,12 +43,13 @@ export async function elicit(
   // In rounds, the question is the call's response, so it can't be asked once the call has had one.
   if (round ? state.isAnswered : state.ended) throw new CannotAsk("the call has been answered");
   if (!round && !channel) throw new CannotAsk("no client is waiting for this call");
+  // Under `wrapHandler` before 2026-07-28, only the SDK knows the client's capabilities.
   const isLeftToSdk = channel?.sdk && !isStateless(context.protocolVersion);
   if (!isLeftToSdk && !supportsForms(context.clientCapabilities))
     throw new CannotAsk("the client has not declared that it can ask (elicitation)");
 
   const answer = round
-    ? await askInRounds(round, stage, context, params)
+    ? await askInRounds(round, stageName, context, params)
     : await askByRequest(channel as CallerChannel, params, context.signal);
   const { action, content } = Object(answer) as Fields;
   if (action === "accept") return isRecord(content) ? { action, content } : { action };
@@ -67,9 +68,14 @@ function supportsForms(capabilities: Fields | undefined): boolean {
  * hash of the stage, the call, the question and the caller, so that an answer can't be reused for anything
  * else.
  */
-async function askInRounds(round: Round, stage: string, context: Context, params: Fields): Promise<unknown> {
+async function askInRounds(
+  round: Round,
+  stageName: string,
+  context: Context,
+  params: Fields,
+): Promise<unknown> {
   const { name, arguments: args } = context.call;
-  const subject = stringifyExact([stage, name, args, params]) as string;
+  const subject = stringifyExact([stageName, name, args, params]) as string;
   const times = round.count(subject);
   const key = `toolpipe-${(await sha256(`${times} ${await ownerOf(context)} ${subject}`)).slice(0, 22)}`;
   const answer = round.answerTo(key);

@@ -23,7 +23,7 @@ const TOOL_RAN_SENTENCES = {
 /**
  * Handles an error that a stage has thrown. The outer stages get an error result in place of the tool's
  * result, and the cause goes only to `onError`. An abort, an `RpcError` and an error of the handler or
- * transport are rethrown.
+ * transport are rethrown. `before` is the outcome that the stage was given, for reporting the change.
  */
 export function failClosed(
   { state, attempt }: PipelinePass,
@@ -32,6 +32,7 @@ export function failClosed(
   before: Outcome,
   error: unknown,
 ): Outcome {
+  // `context.elicit` throws to stop a hook whose question is to be the response. That is not a failure.
   if (state.round?.question && !state.aborted) return state.round.question;
   if (state.aborted || attempt?.aborted) throw error;
   if (state.letsThrough(error)) {
@@ -94,7 +95,7 @@ export function invalidReturnError(
  * would read that as an empty success.
  */
 export function unsupportedInputRequiredError(state: RequestState, returned: Outcome): TypeError | undefined {
-  if (state.round || !state.channel || !asksForInput(returned) || asksForInput(state.latest))
+  if (state.round || !state.channel || !asksForInput(returned) || asksForInput(state.latestOutcome))
     return undefined;
   return new TypeError(
     'This client\'s protocol version has no "input_required"; ask with context.elicit instead',

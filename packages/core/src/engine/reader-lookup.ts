@@ -2,7 +2,6 @@
 // (`read_result`), the limits for images, and the store for references. The hooks are in
 // `contract/reader.ts`.
 
-// What a stage that leads its caller to a store has to learn from the other stages of its pipeline.
 import { IMAGE_LIMITS_HOOK, READER_HOOK, REFERENCES_HOOK } from "../contract/marks.js";
 import type { Context } from "../contract/middleware.js";
 import type { EntryPageHandler, ImageLimits, StoredResultReader } from "../contract/reader.js";

@@ -46,6 +46,9 @@ export const WAIT_ONLY_READ_RESULT: Tool = {
   _meta: { [READER_KEY]: true },
 };
 
+/**
+ * Whether a tool is the wait-only `read_result`. The one that also reads stored results takes an `offset`.
+ */
 function onlyWaits(tool: Tool): boolean {
   const properties = tool.inputSchema?.properties;
   return isReader(tool) && isRecord(properties) && !properties.offset;

@@ -65,7 +65,7 @@ export class RequestState extends Abortable {
   /** The error that the tool's latest run ended with, if it had no result. */
   originalError: ErrorFields | undefined;
   /** The latest outcome to come out of the inner stages, which is what `next` has given the current stage. */
-  latest: Outcome = NO_RESULT;
+  latestOutcome: Outcome = NO_RESULT;
   /** The latest error to come out of the inner stages. A later outcome clears it. */
   latestError: ErrorFields | undefined;
   /** `"maybe"` once the call has been sent to the tool, and `"yes"` once a complete result has come back. */
@@ -134,7 +134,7 @@ export class RequestState extends Abortable {
   /** The rejected promise that `next` returns once the request has ended. */
   refuse(): Promise<never> {
     const reason = this.aborted ? this.aborted.reason : new Error("The request has already been answered");
-    const refusal = Promise.reject(this.fromInside(reason));
+    const refusal = Promise.reject(this.markAsInnerError(reason));
     refusal.catch(ignore);
     return refusal;
   }
@@ -143,7 +143,7 @@ export class RequestState extends Abortable {
    * Records that an error came from the handler or the transport, so that a stage which rethrows it is not
    * blamed. Returns the error.
    */
-  fromInside(error: unknown): unknown {
+  markAsInnerError(error: unknown): unknown {
     this.#innerErrors ??= [];
     this.#innerErrors.push(error);
     return error;

@@ -32,6 +32,7 @@ interface RoundState {
   answers: Fields;
   /** Set if the tool has already run for this call. `heldToolRuns` then has the outcomes. */
   hasRun?: boolean;
+  /** The tool's own `requestState` and `inputResponses`, which toolpipe's have displaced. */
   inner: Continuation;
 }
 
@@ -73,7 +74,7 @@ export class Round {
   /** Whether the tool has run in an earlier round. */
   readonly hasRunBefore: boolean = false;
 
-  readonly #ownerOf: () => unknown;
+  readonly #getOwner: () => unknown;
   readonly #runs: ToolRun[] = [];
   #answers: Fields | undefined;
   #id: string | undefined;
@@ -81,14 +82,15 @@ export class Round {
   #toReplay: ToolRun[] | undefined;
   #timesAsked: Map<string, number> | undefined;
 
-  constructor(call: ToolCall, ownerOf: () => unknown) {
+  constructor(call: ToolCall, getOwner: () => unknown) {
     this.call = call;
-    this.#ownerOf = ownerOf;
+    this.#getOwner = getOwner;
     if (!isRoundState(call.requestState)) return;
     const { requestState, inputResponses, ...bare } = call;
     const carried = Object(parseJson(requestState.slice(PREFIX.length))) as Partial<RoundState>;
     const { id = "", expires = 0, asked, answers, hasRun } = carried;
     const inner: Continuation = Object(carried.inner);
+    // If a stage has asked, the client's responses are for that stage, and the tool's own are in the state.
     const responses = asked === undefined ? inputResponses : inner.inputResponses;
     this.call = {
       ...bare,
@@ -150,7 +152,7 @@ export class Round {
   #loadEarlierRuns(): ToolRun[] {
     if (this.#toReplay) return this.#toReplay;
     const kept = heldToolRuns.get(this.#id as string);
-    if (!kept || kept.owner !== this.#ownerOf() || !isSameCall(kept.call, this.call))
+    if (!kept || kept.owner !== this.#getOwner() || !isSameCall(kept.call, this.call))
       throw toolAlreadyRanError("this process doesn't have its result for this call");
     heldToolRuns.delete(this.#id as string);
     this.#toReplay = kept.runs;
@@ -172,11 +174,13 @@ export class Round {
   /** Adds the `requestState` for the next round, and keeps the finished tool runs for replay. */
   async #withState(outcome: Incomplete): Promise<Incomplete> {
     const settled = await Promise.allSettled(this.#runs.map((run) => run.outcome));
+    // A run that has asked for input is not kept, since the tool has to be called again with the answers.
     const runs = this.#runs.filter((_, index) => {
       const each = settled[index];
       return each?.status === "rejected" || !asksForInput(each?.value);
     });
     const kept = [...runs, ...(this.hasRunBefore ? this.#loadEarlierRuns() : [])];
+    // A tool that has finished has used up its own state and responses.
     const { requestState, inputResponses } =
       runs.length > 0 ? ({} as Continuation) : (this.call as Continuation);
     const carried: RoundState = {
@@ -191,7 +195,7 @@ export class Round {
     if (carried.hasRun)
       heldToolRuns.set(carried.id, {
         expires: carried.expires,
-        owner: this.#ownerOf(),
+        owner: this.#getOwner(),
         call: this.call,
         runs: kept,
       });

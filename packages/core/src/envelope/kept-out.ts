@@ -40,8 +40,9 @@ export function hasPrivateParts({ _meta, content }: EnvelopeItem & { content: En
 }
 
 /**
- * Splits an item into the part for the text and its `_meta`. The attachment id of a nested envelope stays in
- * the text, since a gateway or proxy on the way may strip all other `_meta`.
+ * Splits an item into the part for the text and its `_meta`. `shown` is the item itself if nothing has to be
+ * removed. The attachment id of a nested envelope stays in the text, since a gateway or proxy on the way may
+ * strip all other `_meta`.
  */
 export function splitMeta(item: EnvelopeItem): [shown: EnvelopeItem, kept: EnvelopeItem] {
   const { _meta, resource } = item;

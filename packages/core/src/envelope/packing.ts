@@ -3,8 +3,6 @@
 // direct call. This file lets a stage outside a gateway work on the result inside the envelope, and lets a
 // stage inside a gateway learn that its result will be put in one.
 
-// Through `call_tool` a model is to get what a direct call gives it. So a stage outside a gateway works on the
-// result inside the envelope, and a stage inside one is told that its result will be put in an envelope.
 import { andThen } from "../basics/async.js";
 import { ATTACHMENT_KEY, ENVELOPES_KEY } from "../contract/marks.js";
 import type { ToolCall, ToolResult } from "../contract/mcp.js";
@@ -38,6 +36,8 @@ export function unpack(
   const envelope = depth <= MAX_ENVELOPES && callsGateway(call) && envelopeIn(outer);
   if (!envelope) return undefined;
   const result = resultIn(envelope, outer);
+  // An envelope doesn't record its options, so they are inferred from its text, to repack it in the same
+  // form.
   const form: EnvelopeForm = {
     media: envelope.content.some(({ data, dataSize }) => data && dataSize) ? "inline" : "attach",
     hideMeta: forModel || envelope._meta === undefined,

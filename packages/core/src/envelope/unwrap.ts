@@ -83,6 +83,7 @@ function withUsersFields(block: ContentBlock, item: EnvelopeItem, fields: unknow
  */
 function isOuterCopyUsable(outer: unknown, enveloped: unknown): boolean {
   if (!outer || !jsonEqual(outer, enveloped)) return false;
+  // The checksum covers only the numbers that a double can't hold, so 0 means that there are none to lose.
   const digits = checksumOfMembers(enveloped);
   return digits === 0 || digits === checksumOfMembers(outer);
 }
@@ -93,17 +94,20 @@ function isOuterCopyUsable(outer: unknown, enveloped: unknown): boolean {
  */
 function isEnvelope(value: unknown): value is Envelope {
   if (!isRecord(value) || typeof value.isError !== "boolean" || !Array.isArray(value.content)) return false;
-  return value.content.every((item) => isSized(item) || isBlock(item));
+  return value.content.every((item) => isMediaItem(item) || isBlock(item));
 }
 
-function isSized(item: unknown): boolean {
+function isMediaItem(item: unknown): boolean {
   return (
     isRecord(item) && (item.type === "image" || item.type === "audio") && typeof item.dataSize === "number"
   );
 }
 
+/**
+ * Whether a media item has neither data nor an attachment's id, so that only its size can lead to its block.
+ */
 function isSizeOnly(item: EnvelopeItem): boolean {
-  return isSized(item) && item.attachment === undefined && typeof item.data !== "string";
+  return isMediaItem(item) && item.attachment === undefined && typeof item.data !== "string";
 }
 
 /**
@@ -115,10 +119,11 @@ function toBlock(
   isFromMuster5: boolean,
 ): ContentBlock {
   if (item.type === "resource_link") {
+    // The format has these two fields even if the link had neither.
     const empty = ["description", "mimeType"].filter((key) => item[key] === "");
     return empty.reduce(omit, item) as unknown as ContentBlock;
   }
-  if (!isSized(item)) {
+  if (!isMediaItem(item)) {
     const attached = item.type === "text" && claim(item);
     if (!attached) return item as unknown as ContentBlock;
     return { ...omit(attached, "_meta"), ...(isRecord(item._meta) && { _meta: item._meta }) };

@@ -60,8 +60,9 @@ export function putInEnvelope(
   const kept: KeptOut = {};
   const noteIndex = cutOf(whole)?.noteIndex;
   const items = blocks.map((given, index) => {
-    const request = given?._meta?.[ATTACHMENT_KEY];
-    const block = request === true ? withoutMetaKey(given, ATTACHMENT_KEY) : given;
+    // The mark is `true` if a stage wants the block attached, or the id that an inner envelope has given it.
+    const attachmentMark = given?._meta?.[ATTACHMENT_KEY];
+    const block = attachmentMark === true ? withoutMetaKey(given, ATTACHMENT_KEY) : given;
     const payload = payloadOf(block);
     const addAttachment = (attached: ContentBlock): string => {
       // The hash distinguishes this block from the one at the same index in another envelope. A user-only
@@ -73,7 +74,7 @@ export function putInEnvelope(
     };
     if (isMedia(block)) {
       if (media === "summary") return toItem(block, {});
-      if (media === "inline" && request !== true && !isKeptOut(block))
+      if (media === "inline" && attachmentMark !== true && !isKeptOut(block))
         return toItem(block, { data: block.data });
       return toItem(block, { attachment: addAttachment(toAttachment(block)) });
     }
@@ -81,12 +82,12 @@ export function putInEnvelope(
       const annotations = usersAnnotations(block);
       const item = { type: "text", text: FOR_THE_USER, annotations, _meta: block._meta };
       // An SDK would reject the whole result for a block of an unknown type, and no host could show it.
-      const isNative = bodyOf(block) !== undefined;
+      const isKnownKind = bodyOf(block) !== undefined;
       kept.blocks ??= {};
-      kept.blocks[index] = omit(isNative ? withoutBody(block) : { ...block }, "_meta");
-      return isNative ? { ...item, attachment: addAttachment({ ...block, annotations }) } : item;
+      kept.blocks[index] = omit(isKnownKind ? withoutBody(block) : { ...block }, "_meta");
+      return isKnownKind ? { ...item, attachment: addAttachment({ ...block, annotations }) } : item;
     }
-    if (payload && request !== undefined) {
+    if (payload && attachmentMark !== undefined) {
       const text = placeholderText({ ...payload, size: payload.data.length }, IN_A_BLOCK);
       return { type: "text", text, _meta: block._meta, attachment: addAttachment(block) };
     }
@@ -105,15 +106,16 @@ export function putInEnvelope(
     _meta: metaInText(fields, hideMeta),
   };
   const sent = media === "summary" ? withoutCopies(envelope, blocks.filter(isMedia)) : envelope;
+  // A second pass moves the fields that a model must not read out of the items, into `kept`.
   const content = sent.content.map((item, index) => {
     if (!isRecord(item)) return item;
     const block = blocks[index] as ContentBlock;
     const [plain, own] = isMedia(block) && isKeptOut(block) ? splitUsersMedia(item) : [item, {}];
     const [shown, meta] = hideMeta ? splitMeta(plain) : [plain, {}];
-    const lacking: EnvelopeItem = joinFields(own, meta);
-    if (Object.keys(lacking).length > 0) {
+    const removedFields: EnvelopeItem = joinFields(own, meta);
+    if (Object.keys(removedFields).length > 0) {
       kept.items ??= {};
-      kept.items[index] = lacking;
+      kept.items[index] = removedFields;
     }
     return shown;
   });

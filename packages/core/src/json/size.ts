@@ -107,6 +107,7 @@ function addBounds(
   if (bounds.least > maxBytes || hasToJson(value)) return;
   if (Array.isArray(value)) for (const item of value) addBounds(item, false, bounds, maxBytes);
   else if (isRecord(value)) {
+    // The key of the base64, if this is an image, audio or embedded blob.
     const payloadKey = value.type === "image" || value.type === "audio" ? "data" : value.uri && "blob";
     for (const key of Object.keys(value)) {
       const member = value[key];

@@ -22,8 +22,8 @@ export function stringifyExact(value: unknown): string {
 const MEMBERS_AT_A_TIME = 1024;
 
 /**
- * Serialises an object or array that has a number with recorded digits, at any depth. Returns `undefined` if
- * it has none, so that `JSON.stringify` will do.
+ * Serialises an object or array that has, at any depth, a number whose original digits (its "literal")
+ * `parseExact` has recorded. Returns `undefined` if it has none, so that `JSON.stringify` will do.
  */
 export function writeIfInexact(value: unknown, recall: LiteralLookup | undefined): string | undefined {
   if (typeof value !== "object" || value === null || hasToJson(value)) return undefined;

@@ -71,14 +71,15 @@ function labelsIfAsSent(result: ToolResult, sent: ToolResult): Map<ContentBlock,
     while (at < sources.length && !isShownAs(sources[at] as ContentBlock, text)) at++;
     const source = sources[at];
     if (!source) {
+      // A block with no source is accepted once, if it is the JSON of the tool's structured content.
       if (hasJson || !isJsonBlockOf(block, sent.structuredContent)) return undefined;
       hasJson = true;
       continue;
     }
     lacksText ||= sources.slice(next, at).some(textOf);
     next = at + 1;
-    const label = (text?.length ?? 0) - (textOf(source)?.length ?? Infinity);
-    if (label > 0) labels.set(block, label);
+    const labelLength = (text?.length ?? 0) - (textOf(source)?.length ?? Infinity);
+    if (labelLength > 0) labels.set(block, labelLength);
   }
   // A missing text is accepted if the structured content is there, since a text that only repeats it may have
   // been dropped.

@@ -138,6 +138,7 @@ export function serveOffloaded(store: Store): NonNullable<Middleware["readResour
     // The link may belong to another store, in an inner stage or the server. If they fail too, the error is
     // replaced by one that says why, unless it already does.
     return next(params).catch(async (error: unknown) => {
+      // An error that is not the server's response, such as an abort, is also left as it is.
       const isExplained = !(error instanceof RpcError) || (isRecord(error.data) && LINK_KEY in error.data);
       const entry = wanted.query === undefined ? found : !isExplained && (await fetchEntry());
       if (entry && "failure" in entry)

@@ -35,6 +35,7 @@ export async function offload(
 ): Promise<{ id: string } | StoreFailure> {
   const { state, stage } = internalsOf(context);
   if (state && stage) checkMayStore(state.stages, stage);
+  // Any object that is unique to the request will do. A context that no pipeline has made has no state.
   const batch = state?.batch ?? context.signal;
   return useStore(context, async (owner) => {
     // A whole team may send one Authorization header. So without a verified identity, each session gets its

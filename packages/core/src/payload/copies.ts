@@ -62,7 +62,7 @@ function indexedReplacer<Found extends { data: string }>(
   const searched = distinctive
     .slice(0, MAX_SEARCHED)
     .map((payload) => ({ payload, start: startPatternOf(payload.data) }));
-  const shortest = distinctive.at(-1)?.data.length ?? 0;
+  const shortestLength = distinctive.at(-1)?.data.length ?? 0;
   const lengthsByEnd = new Map<string, Set<number>>();
   for (const { data } of distinctive.slice(MAX_SEARCHED)) {
     const end = data.slice(-MIN_DISTINCTIVE_LENGTH);
@@ -89,7 +89,7 @@ function indexedReplacer<Found extends { data: string }>(
       rest = rest.replaceAll(payload.data, () => standInFor(payload));
       rest = replaceRespelt(rest, payload.data, start, () => standInFor(payload));
     }
-    if (lengthsByEnd.size === 0 || !hasBase64Run(rest, shortest)) return rest;
+    if (lengthsByEnd.size === 0 || !hasBase64Run(rest, shortestLength)) return rest;
     return rest.replace(BASE64_RUN, (run) => run.split(OTHER_ESCAPE).map(replaceRun).join("\\"));
   };
 }
@@ -152,11 +152,13 @@ function matchPayloadAt(text: string, from: number, data: string): { end: number
     else {
       RESPELT.lastIndex = at;
       const [written, slash, code, urlSafe] = RESPELT.exec(text) ?? [];
+      // The base64 character that the text spells here; `undefined` for white space or an escaped line break.
       const meant = code
         ? String.fromCharCode(Number.parseInt(code, 16))
         : urlSafe === "-"
           ? "+"
           : (slash ?? (urlSafe && "/"));
+      // A copy may lack its padding.
       if (wanted === "=" && meant !== "=") return { end: at, isWhole: data.length - index <= 2 };
       if (!written || (meant && meant !== wanted)) return { end: at, isWhole: false };
       at += written.length;

@@ -55,6 +55,7 @@ export function liftFromTexts(result: ToolResult, lifting: LiftFromTextsOptions)
     return true;
   }
   const lifter = new PayloadLifter(blocks, { wanted, minInline });
+  // `from` and `to` give the range of `added` (below) that was lifted from each block.
   const steps = blocks.map((block) => {
     const from = lifted.size;
     if (!mayHavePayload(block)) return { block, from, to: from };
@@ -63,20 +64,21 @@ export function liftFromTexts(result: ToolResult, lifting: LiftFromTextsOptions)
   });
   if (steps.every(({ block }, index) => block === blocks[index])) return result;
 
+  // With `[]`, the lifter marks no block as user-only. The annotations are set below.
   const added = lifter.blocks([]);
   // A payload gets only one block. If it came from a user-only text but a text for the model has it too, the
   // block must not be marked as user-only.
-  const fromUsers = steps
+  const fromUserOnlyTexts = steps
     .flatMap(({ block, from, to }) => (isForUserAlone(block) ? added.slice(from, to) : []))
     .map((block) => ({ block, data: payloadOf(block)?.data ?? "" }));
   const modelsTexts = blocks.filter((block) => isText(block) && !isForUserAlone(block)).map(textOf);
-  const modelsToo = new Set(Array.from(copiedIn(modelsTexts, fromUsers), ({ block }) => block));
+  const alsoForModel = new Set(Array.from(copiedIn(modelsTexts, fromUserOnlyTexts), ({ block }) => block));
   const content = steps.flatMap(({ block, from, to }): ContentBlock[] => [
     block,
     ...added
       .slice(from, to)
       .map((each) =>
-        block.annotations && !modelsToo.has(each) ? { ...each, annotations: block.annotations } : each,
+        block.annotations && !alsoForModel.has(each) ? { ...each, annotations: block.annotations } : each,
       ),
   ]);
   // A second pass replaces any other copies of the payloads that now have blocks, also in the middle of

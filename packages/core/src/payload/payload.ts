@@ -52,6 +52,8 @@ export function payloadInString(
 ): Payload | undefined {
   const declared = asString(parent?.mimeType ?? parent?.mime_type ?? parent?.media_type);
   const isMedia = parent?.type === "image" || parent?.type === "audio";
+  // `isBody`: the string is where a block or resource has its base64. It then counts at any length, unless it
+  // is our own placeholder.
   const isBody =
     key === "blob" ? !!(declared ?? parent?.uri) : key === "data" && (isMedia || isBinary(declared));
   if (isBody ? text === BASE64_PLACEHOLDER : text.length < MIN_WITH_SIGNATURE) return undefined;

@@ -16,7 +16,8 @@ export function annotationsOf(block: ContentBlock): Annotations | undefined {
 }
 
 /**
- * Whether a block is meant for this role. A block with no audience is for both.
+ * Whether a block is meant for this role. A block is for both if it has no audience, or one that names
+ * neither.
  *
  * @example
  * const texts = result.content.filter((block) => isFor(block, "assistant"));

@@ -40,24 +40,24 @@ export function widgetUseIn(tools: ToolsByName, name: string): WidgetUse {
   const tool = tools.get(name);
   if (isForAppAlone(tool)) return "app";
   if (hasWidget(tool)) return "widget";
-  return tool && serversWithWidgets(tools)(name) ? "sibling" : undefined;
+  return tool && widgetServerTestFor(tools)(name) ? "sibling" : undefined;
 }
 
-const known = new WeakMap<ToolsByName, (name: string) => boolean>();
+const testsByListing = new WeakMap<ToolsByName, (name: string) => boolean>();
 
 /**
  * Returns a test, cached for each listing, for whether a tool's server has widgets. Where a proxy serves
  * several servers as one, tool names start with `SERVER__`.
  */
-function serversWithWidgets(tools: ToolsByName): (name: string) => boolean {
-  let test = known.get(tools);
+function widgetServerTestFor(tools: ToolsByName): (name: string) => boolean {
+  let test = testsByListing.get(tools);
   if (!test) {
     const serverOf = (name: string): string => String(name).slice(0, Math.max(String(name).indexOf("__"), 0));
     const servers = new Set([...tools.values()].filter(hasWidget).map(({ name }) => serverOf(name)));
     // A tool with no prefix may belong to any server, and a widget with no prefix may call any tool.
     test = (name) =>
       servers.has("") || servers.has(serverOf(name)) || (servers.size > 0 && serverOf(name) === "");
-    known.set(tools, test);
+    testsByListing.set(tools, test);
   }
   return test;
 }

@@ -37,6 +37,7 @@ export function structuredAsText(
   const isHeld =
     holdsForModel(content, structuredContent) ||
     (value !== structuredContent && holdsForModel(content, value));
+  // The structured content may itself be a number that a double can't hold, whose digits the result keeps.
   const json = isHeld ? undefined : (literalAt(result, "structuredContent") ?? stringify(value));
   return { json, payloads: lifter.blocks(), value };
 }

@@ -59,16 +59,17 @@ export function redundantTexts(content: ContentBlock[], structured: unknown): Se
 
 /**
  * The Python SDK sends a list as one text block for each item, and again as structured content. This returns
- * those blocks if every item has one, in order. It returns `undefined` if the side that `loses` names has
- * digits that the other side lacks.
+ * those blocks if every item has one, in order. It also compares the digits of large numbers: `rejectIf` says
+ * which side, the text or the list, must not have digits that the other lacks.
  */
 function itemBlocks(
   list: unknown,
   content: ContentBlock[],
-  loses: "textHasMore" | "valueHasMore",
+  rejectIf: "textHasMore" | "valueHasMore",
 ): ContentBlock[] | undefined {
   if (!Array.isArray(list) || list.length === 0 || list.length > content.length) return undefined;
   const blocks: ContentBlock[] = [];
+  // How many more blocks may be something other than an item.
   let spare = content.length - list.length;
   for (const block of content) {
     const item: unknown = list[blocks.length];
@@ -77,7 +78,7 @@ function itemBlocks(
     if (blocks.length === list.length) break;
   }
   const json = blocks.flatMap((block, index) => (textOf(block) === list[index] ? [] : textOf(block)));
-  return compareDigits(json.join(), list)[loses] ? undefined : blocks;
+  return compareDigits(json.join(), list)[rejectIf] ? undefined : blocks;
 }
 
 function isJsonOf(text: string, value: unknown): boolean {

@@ -30,18 +30,18 @@ export function replaceCopies(
   context: Context,
 ): Awaitable<ToolResult> {
   const replace = copyReplacer(replacements, ({ text }) => text);
-  const repoint = pointerReplacer(result, replacements);
-  const inBlocks = mapBlocks(result, (block) => replaceInBlock(block, (text) => replace(repoint(text))));
-  const described = mapSafely(result.structuredContent, replace);
-  if (described === result.structuredContent) return inBlocks;
+  const replaceStale = stalePlaceholderReplacer(result, replacements);
+  const inBlocks = mapBlocks(result, (block) => replaceInBlock(block, (text) => replace(replaceStale(text))));
+  const withPlaceholders = mapStringsUnlessTooDeep(result.structuredContent, replace);
+  if (withPlaceholders === result.structuredContent) return inBlocks;
 
   return context.tool().then((tool) => {
-    const changed = { ...inBlocks, structuredContent: described };
+    const changed = { ...inBlocks, structuredContent: withPlaceholders };
     if (!tool?.outputSchema) return changed;
     const pick = standInPicker(tool.outputSchema);
     const replaceByWord = copyReplacer(replacements, () => BASE64_PLACEHOLDER);
     let fitsSchema = true;
-    const structuredContent = mapSafely(result.structuredContent, (text) => {
+    const structuredContent = mapStringsUnlessTooDeep(result.structuredContent, (text) => {
       const standIn = replace(text);
       const picked = standIn === text ? text : pick(text, [standIn, replaceByWord(text)]);
       fitsSchema &&= picked !== undefined;
@@ -58,18 +58,18 @@ export function replaceCopies(
  * own", which is no longer true. The returned function swaps it for the payload's new placeholder. They are
  * matched by size, so nothing is swapped if a remaining block has the same size.
  */
-function pointerReplacer(result: ToolResult, replacements: Replacement[]): (text: string) => string {
+function stalePlaceholderReplacer(result: ToolResult, replacements: Replacement[]): (text: string) => string {
   const notes = new Map(replacements.map(({ data, text }) => [data.length, text]));
   for (const block of blocksOf(result) ?? []) notes.delete(payloadOf(block)?.data.length ?? -1);
   // A payload that came without padding has been padded in its block, so its size may have been rounded up.
   const noteFor = (size: number): string | undefined => notes.get(size) ?? notes.get(Math.ceil(size / 4) * 4);
   return (text) =>
     notes.size > 0 && text.includes(IN_A_BLOCK)
-      ? text.replace(POINTER_TO_BLOCK, (pointer, size: string) => noteFor(Number(size)) ?? pointer)
+      ? text.replace(IN_A_BLOCK_PLACEHOLDER, (pointer, size: string) => noteFor(Number(size)) ?? pointer)
       : text;
 }
 
-const POINTER_TO_BLOCK = new RegExp(
+const IN_A_BLOCK_PLACEHOLDER = new RegExp(
   `\\[\\w{1,40} withheld: (?:[^[\\]]{1,101}, )?(\\d+) bytes, ${IN_A_BLOCK}\\]`,
   "g",
 );
@@ -85,10 +85,10 @@ function replaceInBlock(block: ContentBlock, replace: (text: string) => string):
   const uri = block.type === "resource_link" ? bodyOf(block) : undefined;
   if (uri?.startsWith("data:") && replace(uri) !== uri) return placeholder(block, replace(uri));
   const fields = omit(omit(block, "type"), "_meta");
-  const changed = mapSafely(fields, replace);
+  const changed = mapStringsUnlessTooDeep(fields, replace);
   return changed === fields ? block : { ...block, ...(changed as object) };
 }
 
-function mapSafely(value: unknown, map: (text: string) => string): unknown {
+function mapStringsUnlessTooDeep(value: unknown, map: (text: string) => string): unknown {
   return unlessTooDeep(value, () => mapStrings(value, map)) ?? value;
 }

@@ -39,8 +39,7 @@ export interface CheckOptions {
  * and 2026-07-28, with a user who accepts every question.
  *
  * @example
- * test("shorten keeps the rules", () => checkMiddleware(shorten({ max: 20 }), { results: [long], make:
- * shorten }));
+ * it("keeps the rules", () => checkMiddleware(shorten({ max: 20 }), { results: [long], make: shorten }));
  */
 export async function checkMiddleware(
   stage: Middleware | Pipeline,
@@ -65,7 +64,8 @@ export async function checkMiddleware(
   const faults = new Set<string>();
   for (const protocolVersion of PROTOCOL_VERSIONS)
     await tryAll(new MiddlewareChecker(stages, protocolVersion, faults), call, results);
-  if (make && takesAnyOption(make)) faults.add("it accepts an unknown option without throwing an error");
+  if (make && acceptsUnknownOption(make))
+    faults.add("it accepts an unknown option without throwing an error");
 
   if (faults.size === 0) return;
   throw new Error(
@@ -105,7 +105,7 @@ async function tryAll(
     );
 }
 
-function takesAnyOption(make: NonNullable<CheckOptions["make"]>): boolean {
+function acceptsUnknownOption(make: NonNullable<CheckOptions["make"]>): boolean {
   try {
     make({ unknownOption: true } as never);
     return true;
@@ -139,7 +139,8 @@ class MiddlewareChecker {
 
   /**
    * Runs `work` on a copy of the inputs, to detect whether a stage mutates them. Returns `undefined` if a
-   * stage has thrown, which is a fault unless it has refused the request with an `RpcError`.
+   * stage has thrown, which is a fault unless it has refused the request with an `RpcError`. `sample` is only
+   * quoted in that fault.
    */
   async run<Inputs extends { tools: Tool[] }, Output>(
     sample: unknown,

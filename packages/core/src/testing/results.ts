@@ -14,7 +14,8 @@ const FIELD = "unknownField";
 const MIN_BASE64_LENGTH = 64;
 
 /**
- * Adds a block of an unknown type, and an unknown field with a unique value to the result and to each block.
+ * Adds a block of an unknown type ("hologram"), and an unknown field with a unique value to the result and to
+ * each block.
  */
 export function withUnknowns(result: ToolResult): ToolResult {
   const blocks = [...(blocksOf(result) ?? []), { type: "hologram" }];

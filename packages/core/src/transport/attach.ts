@@ -4,7 +4,7 @@
 // implements `pipe.attach`, which patches `connect` to wrap its transport.
 
 import { guardFastMcp, refuseMastra, warnUnlessConnected } from "./frameworks.js";
-import { keepScopeCheck } from "./scopes.js";
+import { captureScopeCheck } from "./scopes.js";
 import type { Transport } from "./wrap-transport.js";
 
 /** A server or client of either SDK. */
@@ -30,7 +30,7 @@ const attached = new WeakMap<SdkServerOrClient, Set<TransportWrapper>>();
  */
 export function attach<Target extends object>(target: Target, wrap: TransportWrapper): Target {
   const isClass = typeof target === "function";
-  const peer = isClass ? connectable(Reflect.get(target, "prototype")) : peerOf(target);
+  const peer = isClass ? requireConnectable(Reflect.get(target, "prototype")) : objectToPatch(target);
   const wraps = attached.get(peer) ?? new Set();
   if (wraps.has(wrap)) return target;
   attached.set(peer, wraps.add(wrap));
@@ -42,7 +42,7 @@ export function attach<Target extends object>(target: Target, wrap: TransportWra
     const self = isClass ? this : peer;
     return connect.call(self, wrap(transport, self.getServerVersion?.bind(self)), ...rest);
   };
-  if (!isClass && peer !== target) watchForScopeCheck(connectable(target));
+  if (!isClass && peer !== target) watchForScopeCheck(requireConnectable(target));
   return target;
 }
 
@@ -53,7 +53,7 @@ export function attach<Target extends object>(target: Target, wrap: TransportWra
 function watchForScopeCheck(outer: SdkServerOrClient): void {
   const { connect } = outer;
   outer.connect = (transport, ...rest) => {
-    keepScopeCheck(Object(transport));
+    captureScopeCheck(Object(transport));
     return connect.call(outer, transport, ...rest);
   };
 }
@@ -61,9 +61,9 @@ function watchForScopeCheck(outer: SdkServerOrClient): void {
 /**
  * Returns the object whose `connect` has to be patched. Throws if a pipeline on it would not see the calls.
  */
-function peerOf(target: object): SdkServerOrClient {
+function objectToPatch(target: object): SdkServerOrClient {
   refuseMastra(target);
-  const outer = connectable(target);
+  const outer = requireConnectable(target);
   guardFastMcp(outer);
   // An `McpServer` connects through its low-level `server`, which its user may also connect directly.
   const peer = typeof outer.server?.connect === "function" ? outer.server : outer;
@@ -73,7 +73,7 @@ function peerOf(target: object): SdkServerOrClient {
   return peer;
 }
 
-function connectable(target: Partial<SdkServerOrClient> | undefined): SdkServerOrClient {
+function requireConnectable(target: Partial<SdkServerOrClient> | undefined): SdkServerOrClient {
   if (typeof target?.connect === "function") return target as SdkServerOrClient;
   throw new TypeError("attach takes an MCP server or client; for a transport, use wrapTransport");
 }

@@ -29,7 +29,7 @@ export function watchCallsInSdk(): void {
 export const areCallsInSdkWatched = (): boolean => !!calls;
 
 /** Registers a running call. Returns the function that unregisters it. */
-export function noteCallInSdk(sessionId: unknown, requestId: unknown, call: CallInSdk): () => void {
+export function registerCallInSdk(sessionId: unknown, requestId: unknown, call: CallInSdk): () => void {
   const key = callKeyOf(sessionId, requestId);
   const same = calls?.get(key) ?? new Set();
   calls?.set(key, same.add(call));

@@ -50,7 +50,7 @@ export class PipelineConnection {
   readonly concealing: readonly Stage[];
   readonly catalog: Catalog;
   /** The requests that were sent to the callee and have no response yet. */
-  readonly pending = new PendingRequests();
+  readonly pendingAtCallee = new PendingRequests();
   /** The requests that stages have sent to the caller and that have no response yet. */
   readonly pendingAtCaller = new PendingRequests();
   readonly toCaller: Deliver;
@@ -76,7 +76,7 @@ export class PipelineConnection {
     this.stages = shared.stages;
     this.concealing = shared.concealing ?? [];
     this.catalog = new Catalog(shared.stages);
-    this.hasNotifyHook = this.has("notify");
+    this.hasNotifyHook = this.hasHook("notify");
     this.servesResources = shared.stages.some(({ middleware }) => servesResources(middleware));
     this.#transport = transport;
     this.#askSdk = shared.serverInfo;
@@ -86,7 +86,7 @@ export class PipelineConnection {
   /** Reports a failure that belongs to no request, through the transport's `onerror`. */
   readonly onError = (error: unknown): void => this.#transport.onerror?.(error);
 
-  has(hook: "result" | "readResource" | "notify"): boolean {
+  hasHook(hook: "result" | "readResource" | "notify"): boolean {
     return this.stages.some(({ middleware }) => middleware[hook]);
   }
 
@@ -94,13 +94,13 @@ export class PipelineConnection {
    * Records the protocol version and the details of client and server from an `initialize` request and its
    * result.
    */
-  noteHandshake(params: Fields | undefined, { protocolVersion, serverInfo }: Fields): void {
+  recordHandshake(params: Fields | undefined, { protocolVersion, serverInfo }: Fields): void {
     if (this.side === "client") this.#serverInfo = asPeerInfo(serverInfo);
     this.#handshake = callerFrom(protocolVersion, params?.clientInfo, params?.capabilities);
   }
 
   /** Records the server's name and version, which from protocol version 2026-07-28 are in every result. */
-  noteServer({ result }: Message): void {
+  recordServerInfo({ result }: Message): void {
     const meta = result?._meta as Fields | undefined;
     if (this.side === "client") this.#serverInfo ??= asPeerInfo(meta?.[SERVER_INFO_KEY]);
   }
@@ -149,6 +149,7 @@ export class PipelineConnection {
     state.connection = this;
     state.endsWithAnswer = isForOneRequest;
     const check = this.scopeCheckFor(extra);
+    // An authenticated request of SDK v2 may be subject to a scope check that the pipeline can't see.
     if (check || (extra?.request && extra.authInfo))
       state.mustKeepName = (name) => isBoundToName(name, check);
     return state;

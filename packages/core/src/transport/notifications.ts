@@ -31,24 +31,24 @@ export class NotificationRelay {
    * Registers a job (one request from the caller) under its progress token, so that its progress can be
    * traced to it.
    */
-  expect(job: RelayJob): void {
+  register(job: RelayJob): void {
     const token = metaOf(job.request)?.progressToken;
     if (token !== undefined) this.#byProgressToken.set(token, job);
   }
 
-  forget(job: RelayJob): void {
+  unregister(job: RelayJob): void {
     const token = metaOf(job.request)?.progressToken;
     if (this.#byProgressToken.get(token) === job) this.#byProgressToken.delete(token);
   }
 
   /** Sends a stage's own progress, unless the call ends before the notification has passed the hooks. */
   fromStage(job: RelayJob, make: () => Awaitable<Notification | null>): void {
-    const stage = (): Awaitable<Message | null> =>
+    const prepare = (): Awaitable<Message | null> =>
       andThen(make(), (staged) =>
         staged && !job.state?.ended && !job.isInBackground ? { jsonrpc: "2.0", ...staged } : null,
       );
-    job.progress.isShared = true;
-    orElse(() => this.#enqueue(stage, job, { relatedRequestId: job.request.id }), this.#connection.onError);
+    job.progress.hasStageReported = true;
+    orElse(() => this.#enqueue(prepare, job, { relatedRequestId: job.request.id }), this.#connection.onError);
   }
 
   /**
@@ -60,14 +60,18 @@ export class NotificationRelay {
     if (method === "notifications/tasks" || method === "notifications/tasks/status") {
       const job = this.#jobOf(message, extra);
       const concealed = concealInTasks(connection.stages, message);
-      const hasResult = isRecord(params?.result) && connection.has("result");
-      return this.#enqueue(() => (hasResult ? this.#withResult(concealed, job) : concealed), job, extra);
+      const hasResult = isRecord(params?.result) && connection.hasHook("result");
+      return this.#enqueue(
+        () => (hasResult ? this.#throughResultHooks(concealed, job) : concealed),
+        job,
+        extra,
+      );
     }
     const isProgress = method === "notifications/progress";
-    const reporting = isProgress ? this.#byProgressToken.get(params?.progressToken) : undefined;
-    reporting?.progress.noteTool(params);
-    // A caller that has had its response no longer knows the progress token.
-    if (reporting?.isInBackground) return;
+    const progressJob = isProgress ? this.#byProgressToken.get(params?.progressToken) : undefined;
+    progressJob?.progress.recordFromTool(params);
+    // A job in the background has had its response, so the caller no longer knows the progress token.
+    if (progressJob?.isInBackground) return;
     const isForHooks = isProgress || method === "notifications/message";
     if (!isForHooks || !connection.hasNotifyHook || !isRecord(params)) return this.#send(message, extra);
     const job = this.#byProgressToken.get(params.progressToken) ?? this.#jobOf(message, extra);
@@ -84,9 +88,15 @@ export class NotificationRelay {
     return [...this.#queues.values()];
   }
 
+  /**
+   * The job that a notification belongs to: the subscription that it names, or the request on whose stream it
+   * is sent.
+   */
   #jobOf(message: Message, extra: SdkMessageExtra | undefined): RelayJob | undefined {
     const subscriptionId = metaOf(message)?.[SUBSCRIPTION_KEY];
-    return this.#jobs.get(subscriptionId ?? this.#connection.pending.callerIdOf(extra?.relatedRequestId));
+    return this.#jobs.get(
+      subscriptionId ?? this.#connection.pendingAtCallee.callerIdOf(extra?.relatedRequestId),
+    );
   }
 
   #throughHooks(notification: Notification, message: Message, job?: RelayJob): Awaitable<Message | null> {
@@ -101,9 +111,9 @@ export class NotificationRelay {
 
   /**
    * Runs a finished task's result through the `result` hooks. From protocol version 2026-07-28, a server may
-   * push that result in `notifications/tasks`.
+   * push that result in `notifications/tasks`. `subscription` is the caller's request for such notifications.
    */
-  async #withResult(notification: Message, subscription?: RelayJob): Promise<Message> {
+  async #throughResultHooks(notification: Message, subscription?: RelayJob): Promise<Message> {
     const connection = this.#connection;
     const { result, ...task } = notification.params ?? {};
     const { request = notification, extra } = subscription ?? {};
@@ -122,12 +132,16 @@ export class NotificationRelay {
   }
 
   /**
-   * Runs `stage` and sends its message, after the earlier notifications of the same request. It stays
-   * synchronous if it can.
+   * Runs `prepare` and sends its message, if any, after the earlier notifications of the same request. It
+   * stays synchronous if it can.
    */
-  #enqueue(stage: () => Awaitable<Message | null>, job?: RelayJob, extra?: SdkMessageExtra): Awaitable<void> {
+  #enqueue(
+    prepare: () => Awaitable<Message | null>,
+    job?: RelayJob,
+    extra?: SdkMessageExtra,
+  ): Awaitable<void> {
     const id = job?.request.id;
-    const staged = this.#queues.get(id)?.then(stage) ?? stage();
+    const staged = this.#queues.get(id)?.then(prepare) ?? prepare();
     const sent = andThen(staged, (message) => (message ? this.#send(message, extra) : undefined));
     if (!isPromise(staged)) return sent;
     const forget = (): void => {
@@ -143,7 +157,7 @@ export class NotificationRelay {
    * goes on the stream of the caller's request.
    */
   #send(message: Message, extra: SdkMessageExtra | undefined): Awaitable<void> {
-    const callerId = this.#connection.pending.callerIdOf(extra?.relatedRequestId);
+    const callerId = this.#connection.pendingAtCallee.callerIdOf(extra?.relatedRequestId);
     const related = this.#jobs.get(callerId);
     const relatedRequestId = related ? related.streamId : callerId;
     const options = relatedRequestId === extra?.relatedRequestId ? extra : { ...extra, relatedRequestId };

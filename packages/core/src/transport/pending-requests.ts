@@ -11,7 +11,7 @@ export interface ResponseWaiter {
    * Set for a `tools/list` request of the pipeline's own. Its response is not queued behind notifications,
    * since a `notify` hook may be waiting for it.
    */
-  isUrgent?: boolean;
+  skipsNotificationQueue?: boolean;
   onResponse(response: Message, extra: SdkMessageExtra | undefined): Awaitable<void>;
   onClose(reason: Error): void;
 }
@@ -54,7 +54,7 @@ export class PendingRequests {
    * Removes and returns the waiter for a response: `null` if the request was abandoned, and `undefined` if
    * the id is unknown.
    */
-  settle(id: Id): ResponseWaiter | null | undefined {
+  takeWaiter(id: Id): ResponseWaiter | null | undefined {
     const key = keyOf(id);
     const waiter = this.#waiting.get(key);
     this.#waiting.delete(key);

@@ -12,7 +12,7 @@ import { isRecord } from "../json/values.js";
 import { type Fields, type Id, INTERNAL_ERROR, type Message, type Request } from "../protocol/jsonrpc.js";
 import { filterMeta, isHopKey } from "../protocol/meta.js";
 import { errorIn, isMethodNotFound, RpcError } from "../protocol/rpc-error.js";
-import { areCallsInSdkWatched, noteCallInSdk } from "./calls-in-sdk.js";
+import { areCallsInSdkWatched, registerCallInSdk } from "./calls-in-sdk.js";
 import type { PipelineConnection } from "./connection.js";
 import { forNewRequest, type SdkMessageExtra } from "./extra.js";
 import { withoutParamHeaders } from "./param-headers.js";
@@ -22,10 +22,10 @@ import type { ResponseWaiter } from "./pending-requests.js";
 const LISTING_TIMEOUT_MS = 15_000;
 
 /**
- * Which of a job's requests need no `notifications/cancelled`, because the server already knows that they are
- * over: none, the one with the caller's own id, or all.
+ * For which of a job's pending requests the server is sent `notifications/cancelled`. It needs none for a
+ * request that it already knows to be over, as when the caller has cancelled it or the connection has closed.
  */
-type KnownToBeOver = "none" | "own" | "all";
+type CancellationsToSend = "cancel-all" | "cancel-all-but-callers-id" | "cancel-none";
 
 /** One request from the caller, with the requests that are sent to the server to serve it. */
 export class RelayJob {
@@ -42,9 +42,12 @@ export class RelayJob {
    * background.
    */
   readonly done = deferred();
+  /** Whether the transport has accepted any of the job's requests. */
   wasSent = false;
   /** The server's latest response. If no stage changes it, this very message is passed on. */
-  latest: { response: Message; extra: SdkMessageExtra | undefined; error: RpcError | undefined } | undefined;
+  lastReceived:
+    | { response: Message; extra: SdkMessageExtra | undefined; error: RpcError | undefined }
+    | undefined;
   readonly progress = new CallProgress();
   /** Whether the caller has had its response while the tool is still running. */
   isInBackground = false;
@@ -54,7 +57,7 @@ export class RelayJob {
   readonly #onEnd: () => void;
   /** The function that rejects each pending request to the server, by that request's id. */
   readonly #inFlight = new Map<Id, (reason: unknown) => void>();
-  #usedId = false;
+  #hasUsedCallersId = false;
   #ended = false;
 
   constructor(
@@ -71,7 +74,7 @@ export class RelayJob {
 
   /** Whether the server has responded to everything, so that only the stages have yet to finish. */
   get isAnswered(): boolean {
-    return this.latest !== undefined && this.#inFlight.size === 0;
+    return this.lastReceived !== undefined && this.#inFlight.size === 0;
   }
 
   /**
@@ -91,7 +94,7 @@ export class RelayJob {
     try {
       await this.#send(sent, this.extra);
     } catch (error) {
-      this.abort(error, "all");
+      this.abort(error, "cancel-none");
       throw error;
     }
   }
@@ -104,16 +107,17 @@ export class RelayJob {
     return new Promise((resolve, reject) => {
       if (this.#ended) throw new DOMException("The request has ended", "AbortError");
       if (attempt?.aborted) throw attempt.aborted.reason;
-      const own = this.#usedId ? forNewRequest(extra) : extra;
+      const baseOptions = this.#hasUsedCallersId ? forNewRequest(extra) : extra;
       // From protocol version 2026-07-28, an HTTP client cancels a request by closing its stream.
-      const closesStream = !!attempt && !!own?.requestSignal;
-      const options = closesStream ? { ...own, requestSignal: attempt.signal } : own;
+      const closesStream = !!attempt && !!baseOptions?.requestSignal;
+      const options = closesStream ? { ...baseOptions, requestSignal: attempt.signal } : baseOptions;
       const request = params === this.request.params ? this.request : { ...this.request, params };
       const onResponse = (response: Message, extra: SdkMessageExtra | undefined): Awaitable<void> => {
         const error = errorIn(response);
-        this.latest = { response, extra, error };
+        this.lastReceived = { response, extra, error };
         if (error) reject(error);
         else resolve(response.result as Fields);
+        // Whoever has delivered the response can wait until the stages have finished with it.
         return this.done.promise;
       };
       const sent = this.#open(request, onResponse, reject);
@@ -121,11 +125,11 @@ export class RelayJob {
         // If the whole job has ended, it has already cancelled its requests.
         if (!this.#ended && this.#inFlight.has(sent.id)) this.#cancel(sent.id, reason, closesStream);
       });
-      if (areCallsInSdkWatched()) this.#noteCallInSdk(sent);
+      if (areCallsInSdkWatched()) this.#registerCallInSdk(sent);
       const sending = this.#send(sent, options);
-      if (!sending) this.#noteSent();
+      if (!sending) this.#markSent();
       sending?.then(
-        () => this.#noteSent(),
+        () => this.#markSent(),
         (error: unknown) => this.#drop(sent.id, error),
       );
     });
@@ -136,7 +140,7 @@ export class RelayJob {
    * not cancelled when this job ends.
    */
   listPage(asked: Fields): Promise<Fields> {
-    const { pending } = this.connection;
+    const { pendingAtCallee } = this.connection;
     const { id } = this.request;
     const { requestSignal: _, ...extra } = withoutParamHeaders(forNewRequest(this.extra));
     const params = withSenderMeta(this.request, asked);
@@ -146,12 +150,17 @@ export class RelayJob {
       const fail = (why: unknown): void => (isMethodNotFound(why) ? resolve({ tools: [] }) : reject(why));
       const onResponse = (response: Message): void =>
         response.error ? fail(errorIn(response)) : resolve(response.result as Fields);
-      const waiter: ResponseWaiter = { callerId: id, isUrgent: true, onResponse, onClose: reject };
-      const sent = pending.open({ jsonrpc: "2.0", id, method: "tools/list", params }, waiter, {
+      const waiter: ResponseWaiter = {
+        callerId: id,
+        skipsNotificationQueue: true,
+        onResponse,
+        onClose: reject,
+      };
+      const sent = pendingAtCallee.open({ jsonrpc: "2.0", id, method: "tools/list", params }, waiter, {
         freshId: true,
       });
       const giveUp = (reason: unknown): void => {
-        pending.abandon(sent.id);
+        pendingAtCallee.abandon(sent.id);
         fail(reason);
       };
       const timeOut = (): void => giveUp(new RpcError(INTERNAL_ERROR, "tools/list timed out"));
@@ -170,18 +179,19 @@ export class RelayJob {
     this.isInBackground ||= !!this.state?.background;
     if (this.state?.background) return true;
     const reason = this.#inFlight.size > 0 && new DOMException("A stage has answered the call", "AbortError");
-    this.#stop(reason || undefined, "none");
+    this.#stop(reason || undefined, "cancel-all");
     return true;
   }
 
   /** Ends the job without a response. */
-  abort(reason: unknown, known: KnownToBeOver): void {
+  abort(reason: unknown, cancellations: CancellationsToSend): void {
     if (this.#ended) return;
-    this.#stop(reason ?? new DOMException("The request was aborted", "AbortError"), known);
-    this.settle();
+    this.#stop(reason ?? new DOMException("The request was aborted", "AbortError"), cancellations);
+    this.markDone();
   }
 
-  settle(): void {
+  /** Resolves `done`, and `accepted` if nothing was sent. Call it last, once the response has been sent. */
+  markDone(): void {
     // The condition avoids resolving a promise twice, which is slow in Node because it looks for a listener
     // to report that to.
     if (!this.wasSent) this.accepted.resolve();
@@ -198,35 +208,42 @@ export class RelayJob {
    * Registers a call, so that a pipeline in the tool's `wrapHandler` can find this connection's redacting
    * stages.
    */
-  #noteCallInSdk({ id, method, params }: Request): void {
+  #registerCallInSdk({ id, method, params }: Request): void {
     const { state, connection } = this;
     const { concealing } = connection;
     if (!state || method !== "tools/call" || connection.side !== "server" || concealing.length === 0) return;
     const call = params as ToolCall;
     const tool = (): Promise<Tool | undefined> =>
+      // The index past the last stage selects the server's own listing, and `true` skips the wait for a slow
+      // one.
       state.definitions.listingFor(state.stages.length, call.name, true).then(
         (tools) => tools.get(call.name),
         () => undefined,
       );
-    void this.done.promise.then(noteCallInSdk(state.caller.sessionId, id, { call, concealing, tool }));
+    void this.done.promise.then(registerCallInSdk(state.caller.sessionId, id, { call, concealing, tool }));
   }
 
-  #noteSent(): void {
+  #markSent(): void {
     if (!this.wasSent) this.accepted.resolve();
     this.wasSent = true;
   }
 
-  #stop(reason: unknown, known: KnownToBeOver): void {
+  #stop(reason: unknown, cancellations: CancellationsToSend): void {
     this.#ended = true;
     this.#onEnd();
     if (reason !== undefined) this.state?.abort(reason);
     for (const id of this.#inFlight.keys())
-      this.#cancel(id, reason, known === "all" || (known === "own" && id === this.request.id));
+      this.#cancel(
+        id,
+        reason,
+        cancellations === "cancel-none" ||
+          (cancellations === "cancel-all-but-callers-id" && id === this.request.id),
+      );
   }
 
-  #cancel(requestId: Id, reason: unknown, isKnown: boolean): void {
+  #cancel(requestId: Id, reason: unknown, serverAlreadyKnows: boolean): void {
     this.#drop(requestId, reason);
-    if (isKnown) return;
+    if (serverAlreadyKnows) return;
     const params = withSenderMeta(this.request, { requestId, reason: "Its answer is no longer waited for" });
     // If this can't be sent, a late response is still dropped.
     this.#send({ jsonrpc: "2.0", method: "notifications/cancelled", params })?.catch(ignore);
@@ -246,16 +263,17 @@ export class RelayJob {
         return onResponse(sent.id === callerId ? response : { ...response, id: callerId }, extra);
       },
     };
-    const sent = this.connection.pending.open(request, waiter, { freshId: this.#usedId });
-    this.#usedId = true;
+    const sent = this.connection.pendingAtCallee.open(request, waiter, { freshId: this.#hasUsedCallersId });
+    this.#hasUsedCallersId = true;
     this.#inFlight.set(sent.id, reject);
     return sent;
   }
 
+  /** Rejects a pending request and ignores its response, without telling the server. */
   #drop(id: Id, reason: unknown): void {
     this.#inFlight.get(id)?.(reason);
     this.#inFlight.delete(id);
-    this.connection.pending.abandon(id);
+    this.connection.pendingAtCallee.abandon(id);
   }
 }
 

@@ -22,7 +22,10 @@ import { serve } from "./serve.js";
 export class Relay {
   readonly connection: PipelineConnection;
   readonly #notifications: NotificationRelay;
-  /** The caller's requests that have no response yet or continue in the background, by id. */
+  /**
+   * The caller's requests, by id. Each stays until it has its response, or longer if a stage has responded
+   * early and the tool is still running "in the background".
+   */
   readonly #jobs = new Map<unknown, RelayJob>();
 
   constructor(connection: PipelineConnection) {
@@ -37,22 +40,28 @@ export class Relay {
       // pass the stages.
       return this.connection.toCaller(errorResponse(null, INVALID_REQUEST, "The id is null"));
     }
-    const waiter = isResponse(message) ? this.connection.pendingAtCaller.settle(message.id) : undefined;
+    // A response to a stage's own request, such as a question, is not for the callee. The waiter is `null` if
+    // that request was cancelled, and `undefined` if no stage has sent it.
+    const waiter = isResponse(message) ? this.connection.pendingAtCaller.takeWaiter(message.id) : undefined;
     if (waiter !== undefined) return waiter?.onResponse(message, extra);
     if (message.method === "notifications/cancelled") {
       const { requestId, reason = "The request was cancelled" } = message.params ?? {};
-      this.#jobs.get(requestId)?.abort(new DOMException(String(reason), "AbortError"), "own");
+      // The notification is passed on below, and cancels the request that has the caller's id. Any others
+      // that the job has sent, such as retries, need their own.
+      this.#jobs
+        .get(requestId)
+        ?.abort(new DOMException(String(reason), "AbortError"), "cancel-all-but-callers-id");
     }
     return this.connection.toCallee(message, extra);
   }
 
   fromCallee(message: Message, extra: SdkMessageExtra | undefined): Awaitable<void> {
     if (isResponse(message)) {
-      const waiter = this.connection.pending.settle(message.id);
-      // The request was cancelled, so its late response is dropped.
+      const waiter = this.connection.pendingAtCallee.takeWaiter(message.id);
+      // `null` means that the request was cancelled, so its late response is dropped.
       if (waiter === null) return;
-      this.connection.noteServer(message);
-      if (waiter?.isUrgent) return waiter.onResponse(message, extra);
+      this.connection.recordServerInfo(message);
+      if (waiter?.skipsNotificationQueue) return waiter.onResponse(message, extra);
       if (waiter) return this.#notifications.after(waiter.callerId, () => waiter.onResponse(message, extra));
     }
     if (message.method === "notifications/tools/list_changed") this.connection.catalog.invalidate();
@@ -71,9 +80,9 @@ export class Relay {
     const finishing: Promise<unknown>[] = drain ? this.#notifications.unfinished() : [];
     for (const job of this.#jobs.values()) {
       if (drain && job.isAnswered) finishing.push(job.done.promise);
-      else job.abort(reason, "all");
+      else job.abort(reason, "cancel-none");
     }
-    this.connection.pending.close(reason);
+    this.connection.pendingAtCallee.close(reason);
     this.connection.pendingAtCaller.close(reason);
     return finishing.length > 0 ? Promise.all(finishing) : undefined;
   }
@@ -89,15 +98,15 @@ export class Relay {
     // stream.
     const signal = extra?.requestSignal;
     signal?.throwIfAborted();
-    const onAbort = (): void => job.abort(signal?.reason, "all");
+    const onAbort = (): void => job.abort(signal?.reason, "cancel-none");
     const job: RelayJob = new RelayJob(request, extra, this.connection, () => {
       // A caller may reuse an id once it has had the response, so the entry may belong to a newer job.
       if (this.#jobs.get(request.id) === job) this.#jobs.delete(request.id);
-      this.#notifications.forget(job);
+      this.#notifications.unregister(job);
       signal?.removeEventListener("abort", onAbort);
     });
     this.#jobs.set(request.id, job);
-    this.#notifications.expect(job);
+    this.#notifications.register(job);
     signal?.addEventListener("abort", onAbort);
 
     return serve(job, this.#notifications);

@@ -2,9 +2,6 @@
 // name and arguments that the caller sent. A stage that changes either could let a forbidden call through. So
 // a changed call is checked again here, and a tool that has a check is never renamed.
 
-// An `McpServer` of SDK v2 checks a tool's OAuth scopes before the transport hands the request on, by the name and the
-// arguments that the caller sent. A stage that changes either would let a call pass that the server refuses, so a
-// changed call is checked again here, and a tool that has a check keeps its name.
 import { ignore } from "../basics/async.js";
 import { warnOnce } from "../basics/warn-once.js";
 import { SCOPE_CHECK } from "../contract/marks.js";
@@ -25,7 +22,7 @@ const SETTER = "setScopeChallengeResolver";
  * Patches a transport to keep the check that an `McpServer` hands to it on connecting. There is no other
  * public way to get that check.
  */
-export function keepScopeCheck(transport: object): void {
+export function captureScopeCheck(transport: object): void {
   if (SCOPE_CHECK in transport) return;
   const kept: { check?: ScopeCheck } = {};
   const setOwn: unknown = Reflect.get(transport, SETTER);

@@ -13,6 +13,7 @@ export interface SdkRequest {
   id?: string | number;
   signal?: AbortSignal;
   _meta?: Meta;
+  /** SDK v2's name for the protocol's own `_meta` keys, which describe the sender. */
   envelope?: Meta;
   inputResponses?: unknown;
   requestState?(): unknown;
@@ -71,7 +72,7 @@ export function channelOf(context: SdkContext | undefined): CallerChannel | unde
       (await sendRequest?.({ method, params }, ANY_RESULT, { signal, timeout: MAX_DELAY_MS })) ?? {},
     notify: (make) =>
       void orElse(async () => {
-        progress.isShared = true;
+        progress.hasStageReported = true;
         const notification = await make();
         if (notification) await send(progress.increasing(notification));
       }, ignore),
@@ -86,7 +87,7 @@ export function withSharedProgress(context: SdkContext | undefined, { progress }
   const send = senderOf(context) as Send;
   const notify: Send = (notification) => {
     if (notification.method !== "notifications/progress") return send(notification);
-    progress.noteTool(notification.params);
+    progress.recordFromTool(notification.params);
     return send(progress.increasing(notification));
   };
   return context?.mcpReq ? withRequest(context, { notify }) : { ...context, sendNotification: notify };

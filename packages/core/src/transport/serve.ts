@@ -1,5 +1,5 @@
-// Serves each request from the caller, which is tracked as a "job". Tool calls, listings, resource reads and
-// task results go through the stages (the pipeline's middleware). Other requests go straight to the server.
+// Serves each request from the caller, which is tracked as a "job". Tool calls, tool listings, resource reads
+// and task results go through the stages (the pipeline's middleware). Other requests pass no hook.
 
 import type { Outcome, ToolCall, ToolResult } from "../contract/mcp.js";
 import type { Abortable } from "../engine/abortable.js";
@@ -24,9 +24,9 @@ import { concealInTasks, runTaskResult } from "./tasks.js";
  * when it responds.
  */
 export function serve(job: RelayJob, notifications: NotificationRelay): Promise<void> {
-  const method = handlerFor(job);
-  if (!method) return passOn(job);
-  throughStages(job, method, notifications).catch(job.connection.onError);
+  const handler = handlerFor(job);
+  if (!handler) return passOn(job);
+  throughStages(job, handler, notifications).catch(job.connection.onError);
   return job.accepted.promise;
 }
 
@@ -36,11 +36,11 @@ function passOn(job: RelayJob): Promise<void> {
   const { method, params } = job.request;
   return job.forward((response, extra) => {
     job.end();
-    if (method === "initialize" && response.result) connection.noteHandshake(params, response.result);
-    const advertises =
+    if (method === "initialize" && response.result) connection.recordHandshake(params, response.result);
+    const declaresResources =
       (method === "initialize" || method === "server/discover") && connection.servesResources;
     return connection.toCaller(
-      concealInResponse(advertises ? withResources(response) : response, job),
+      concealInResponse(declaresResources ? withResources(response) : response, job),
       extra,
     );
   });
@@ -62,42 +62,46 @@ function withResources(response: Message): Message {
 
 async function throughStages(
   job: RelayJob,
-  method: StagedRequestHandler,
+  handler: StagedRequestHandler,
   notifications: NotificationRelay,
 ): Promise<void> {
   const { request, extra, connection } = job;
   const caller = connection.callerDetailsOf(request, extra);
   job.state = connection.stateFor(caller, extra, (params) => job.listPage(params));
   job.state.makeAbortable();
-  if (method === serveToolCall) job.state.channel = new RelayJobChannel(job, notifications);
+  if (handler === serveToolCall) job.state.channel = new RelayJobChannel(job, notifications);
 
   let response: Message;
   try {
-    const answer = await method(job, job.state);
+    const answer = await handler(job, job.state);
     const result = isStateless(caller.protocolVersion) ? withRequiredFields(request.method, answer) : answer;
-    const inner = job.latest?.response;
-    response = inner && inner.result === result ? inner : { jsonrpc: "2.0", id: request.id, result };
+    const fromServer = job.lastReceived?.response;
+    response =
+      fromServer && fromServer.result === result ? fromServer : { jsonrpc: "2.0", id: request.id, result };
   } catch (error) {
-    // The client's transport has refused the request. The SDK gets that same error, which it needs in order
-    // to authorise or reconnect. Once a request has been sent, such an error would invite a retry of a call
-    // that has run.
+    // The client's transport has refused to send the request. The SDK's `send` rejects with that same error,
+    // which it needs in order to authorise or reconnect. That is done only if no earlier attempt was sent,
+    // since the SDK might otherwise repeat a call that has run.
     if (connection.side === "client" && !job.wasSent && !(error instanceof RpcError)) {
       job.accepted.reject(error);
-      return job.abort(error, "none");
+      return job.abort(error, "cancel-all");
     }
     response =
-      job.latest && error === job.latest.error ? job.latest.response : failureResponse(request.id, error);
+      job.lastReceived && error === job.lastReceived.error
+        ? job.lastReceived.response
+        : failureResponse(request.id, error);
   }
   try {
-    if (job.end()) await connection.toCaller(concealInResponse(response, job), job.latest?.extra);
+    if (job.end()) await connection.toCaller(concealInResponse(response, job), job.lastReceived?.extra);
   } catch (error) {
-    await respondUnsent(job, response, error).catch(connection.onError);
+    await reportUnsentResponse(job, response, error).catch(connection.onError);
   }
+  // A stage has responded early, so `end` above has left the tool running. The job ends when that finishes.
   if (job.isInBackground) {
     await job.state.background;
     job.end();
   }
-  job.settle();
+  job.markDone();
 }
 
 const CACHEABLE = ["tools/list", "resources/list", "resources/templates/list", "resources/read"];
@@ -112,13 +116,15 @@ function withRequiredFields(method: string, result: Fields): Fields {
 }
 
 /**
- * Sends an error after a response could not be sent, as when a stage has made it unserialisable. With no
- * response at all, it would look as if nothing had run.
+ * Reports that a response could not be sent, as when a stage has made it unserialisable. The caller gets an
+ * error in its place, or it would look as if nothing had run. That is skipped on a client, whose SDK has
+ * already been handed the response, and for the server's unchanged response, which would fail without the
+ * pipeline too.
  */
-async function respondUnsent(job: RelayJob, response: Message, error: unknown): Promise<void> {
+async function reportUnsentResponse(job: RelayJob, response: Message, error: unknown): Promise<void> {
   const { request, connection } = job;
   connection.onError(error);
-  if (connection.side === "client" || response === job.latest?.response) return;
+  if (connection.side === "client" || response === job.lastReceived?.response) return;
   const message = "The request was served, but its result could not be sent";
   await connection.toCaller(errorResponse(request.id, INTERNAL_ERROR, message));
 }
@@ -135,7 +141,7 @@ function handlerFor({ request: { method, params }, connection }: RelayJob): Stag
     case "tools/list":
       return serveToolListing;
     case "resources/read":
-      return typeof params?.uri === "string" && connection.has("readResource")
+      return typeof params?.uri === "string" && connection.hasHook("readResource")
         ? serveResourceRead
         : undefined;
     case "resources/list":
@@ -143,7 +149,7 @@ function handlerFor({ request: { method, params }, connection }: RelayJob): Stag
       return connection.servesResources ? serveResourceListing : undefined;
     case "tasks/result":
     case "tasks/get":
-      return connection.has("result") ? serveTaskResult : undefined;
+      return connection.hasHook("result") ? serveTaskResult : undefined;
     default:
       return undefined;
   }
@@ -152,9 +158,12 @@ function handlerFor({ request: { method, params }, connection }: RelayJob): Stag
 const serveToolCall: StagedRequestHandler = async (job, state) => {
   const { request, extra, connection } = job;
   const call = request.params as ToolCall;
-  const mirrorsArguments = connection.side === "client" && isStateless(state.caller.protocolVersion);
+  // From 2026-07-28 a client repeats some arguments in `Mcp-Param-*` headers, which have to match a changed
+  // call.
+  const sendsParamHeaders = connection.side === "client" && isStateless(state.caller.protocolVersion);
 
-  async function askWithHeaders(inner: ToolCall, attempt: Abortable | undefined): Promise<Fields> {
+  async function sendWithNewParamHeaders(inner: ToolCall, attempt: Abortable | undefined): Promise<Fields> {
+    // The index past the last stage selects the server's own listing.
     const tools = await state.definitions.listingFor(state.stages.length, inner.name).catch(() => undefined);
     const tool = tools?.get(inner.name);
     return job.sendRequest(
@@ -164,19 +173,24 @@ const serveToolCall: StagedRequestHandler = async (job, state) => {
     );
   }
 
+  // `runCall` fills this with the call as each stage receives it, for notifications and for a task's result.
   const calls: ToolCall[] = [];
   state.calls = calls;
   const outcome = await runCall(state, call, (inner, attempt) => {
     const changed = inner.name !== call.name || inner.arguments !== call.arguments;
     const check = changed && connection.scopeCheckFor(extra);
-    const ask = (): Promise<Fields> =>
-      changed && mirrorsArguments ? askWithHeaders(inner, attempt) : job.sendRequest(inner, extra, attempt);
-    const answer = check ? requireScopesOf(inner, request, extra?.authInfo, check).then(ask) : ask();
+    const send = (): Promise<Fields> =>
+      changed && sendsParamHeaders
+        ? sendWithNewParamHeaders(inner, attempt)
+        : job.sendRequest(inner, extra, attempt);
+    const answer = check ? requireScopesOf(inner, request, extra?.authInfo, check).then(send) : send();
     return answer as Promise<ToolResult>;
   });
-  const task = isPending(outcome) && connection.has("result") && taskIn(outcome);
+  const task = isPending(outcome) && connection.hasHook("result") && taskIn(outcome);
   if (task)
-    connection.tasksFor(extra).remember(task, { calls, caller: state.caller, isWatched: !!state.changes });
+    connection
+      .tasksFor(extra)
+      .remember(task, { calls, caller: state.caller, recordsChanges: !!state.changes });
   return outcome;
 };
 
@@ -190,7 +204,7 @@ const serveToolListing: StagedRequestHandler = (job, state) => {
 };
 
 // A `readResource` hook may serve resources even if the server has none. The next two functions then make the
-// server look like one that supports resources and merely lists none.
+// server look like one that supports resources and merely lists none. No hook sees a resource listing.
 
 const serveResourceRead: StagedRequestHandler = (job, state) =>
   runRequest(state, "readResource", job.request.params as Fields, (inner) =>

@@ -19,7 +19,7 @@ export interface TaskOrigin {
    * Whether a stage has called `watchChanges` for the call, so that changes to the task's result are recorded
    * too.
    */
-  isWatched: boolean;
+  recordsChanges: boolean;
 }
 
 /**
@@ -31,7 +31,7 @@ export function runTaskResult(
   result: ToolResult,
   origin?: TaskOrigin,
 ): Promise<Outcome> {
-  if (origin?.isWatched) state.changes = [];
+  if (origin?.recordsChanges) state.changes = [];
   return runResult({ state, calls: origin?.calls }, result);
 }
 

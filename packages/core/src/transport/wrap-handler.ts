@@ -16,7 +16,10 @@ import { channelOf, isSdkContext, type SdkContext, withRequest, withSharedProgre
 
 export type ToolCallback = (...params: unknown[]) => Awaitable<Outcome>;
 
-/** Wraps a callback that the SDKs call as `(args, context)`, or as `(context)` if the tool has no input. */
+/**
+ * Wraps a callback that the SDKs call as `(args, context)`, or as `(context)` if the tool has no input.
+ * `given` has the stages as the user listed them, and `direct` runs them.
+ */
 export function wrapHandler(
   given: readonly Stage[],
   direct: DirectRunner,
@@ -33,17 +36,20 @@ export function wrapHandler(
    * secret is stored here before they see it. They need the tool's name and schema, which are taken from the
    * call that is running.
    */
-  async function runInside(
-    around: CallInSdk[],
+  async function runInsideAttached(
+    attachedCalls: CallInSdk[],
     call: ToolCall,
     handler: ToolCallHandler,
     options: DirectOptions,
   ): Promise<Outcome> {
-    const stages = withConcealingOf([...new Set(around.flatMap(({ concealing }) => concealing))], given);
-    const last = around.at(-1) as CallInSdk;
+    const stages = withConcealingOf(
+      [...new Set(attachedCalls.flatMap(({ concealing }) => concealing))],
+      given,
+    );
+    const last = attachedCalls.at(-1) as CallInSdk;
     // If the name is ambiguous it stays empty, and then a redacting stage under `when` always applies.
     const name =
-      call.name || (around.every((each) => each.call.name === last.call.name) ? last.call.name : "");
+      call.name || (attachedCalls.every((each) => each.call.name === last.call.name) ? last.call.name : "");
     const listed = name === last.call.name ? await last.tool() : undefined;
     const tools = [{ ...definition, ...listed, ...tool, name }];
     return new DirectRunner(stages).run({ ...call, name }, handler, { ...options, tools });
@@ -57,6 +63,7 @@ export function wrapHandler(
     if (hasArguments) call.arguments = params[0] as ToolCall["arguments"];
     if (_meta) call._meta = _meta;
     const requestState = context?.mcpReq?.requestState?.();
+    // From 2026-07-28, the client repeats a call to answer a stage's question (see `engine/rounds.ts`).
     const isRound = isRoundState(requestState);
     if (isRound) Object.assign(call, { requestState, inputResponses: context?.mcpReq?.inputResponses });
 
@@ -80,14 +87,17 @@ export function wrapHandler(
       requestId: context?.mcpReq?.id ?? context?.requestId,
       signal,
       tools: [definition],
-      areArgumentsParsed: true,
+      isUnderWrapHandler: true,
       channel,
     };
     if (!stores) return direct.run(call, handler, options);
-    const around = options.channel
+    // No channel means a framework's own context, which has no request id to look the call up by.
+    const attachedCalls = options.channel
       ? callsInSdk(options.sessionId, options.requestId)
       : callsInSdkOf(call.name);
-    return around.length > 0 ? runInside(around, call, handler, options) : direct.run(call, handler, options);
+    return attachedCalls.length > 0
+      ? runInsideAttached(attachedCalls, call, handler, options)
+      : direct.run(call, handler, options);
   };
 }
 

@@ -7,7 +7,7 @@ import { isRequest, type Message } from "../protocol/jsonrpc.js";
 import { PipelineConnection, type SharedPipelineState, type UsedTransportMembers } from "./connection.js";
 import type { Deliver, SdkMessageExtra } from "./extra.js";
 import { Relay } from "./relay.js";
-import { keepScopeCheck } from "./scopes.js";
+import { captureScopeCheck } from "./scopes.js";
 
 /** A transport of either SDK. */
 export interface Transport {
@@ -17,8 +17,9 @@ export interface Transport {
 }
 
 /**
- * One of the pipelines that wrap a transport. `given` has its stages. `outer` links to the pipeline that sees
- * a result after this one, which depends on whether the transport is a server's or a client's.
+ * One of the pipelines that wrap a transport. `given` has its stages as the user listed them. `outer` links
+ * to the pipeline that sees a result after this one, which depends on whether the transport is a server's or
+ * a client's.
  */
 interface PipelineLayer {
   given: readonly Stage[];
@@ -43,7 +44,7 @@ export function wrapTransport<T extends Transport>(
     throw new TypeError("wrapTransport takes an MCP transport; for a server or client, use attach");
   }
   if (shared.stages.length === 0) return transport;
-  keepScopeCheck(transport);
+  captureScopeCheck(transport);
   const wire = transport as unknown as UsedTransportMembers;
   const toSdk: Deliver = (message, extra) => overrides.onmessage?.(message, extra);
   const onError = (error: unknown): void => wire.onerror?.(error);
@@ -59,6 +60,7 @@ export function wrapTransport<T extends Transport>(
 
   function open(side: PipelineConnection["side"]): Relay {
     const outer = stagesOutside(layer, side);
+    // An outer pipeline's redacting stages are repeated in this one, so that it stores no secret.
     const repeatsOuter = outer.length > 0 && given.some(({ middleware }) => middleware.stores);
     const stages = repeatsOuter ? withConcealingOf(outer, given) : shared.stages;
     const concealing = [...outer, ...given].filter(({ middleware }) => middleware.conceal);
@@ -120,7 +122,8 @@ export function wrapTransport<T extends Transport>(
       if (key === LAYER) return layer;
       if (Object.hasOwn(overrides, key)) return Reflect.get(overrides, key);
       const value = Reflect.get(target, key);
-      // Methods are bound for transports with private fields, which a proxy doesn't have.
+      // Methods are bound for transports with private fields, which a proxy doesn't have. `onerror` is not a
+      // method, but the SDK's own listener.
       const isMethod = typeof value === "function" && key !== "constructor" && key !== "onerror";
       return isMethod ? value.bind(target) : value;
     },

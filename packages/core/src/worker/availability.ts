@@ -49,6 +49,7 @@ export function whyNoWorkers(module: string, base: string): string | undefined {
 
   // A bundle lacks the files that were beside its sources, and may have no `import.meta.url`.
   const url = URL.canParse(module, base) && new URL(module, base);
+  // A module that is not a file is assumed to exist, but a child process can be started only from a file.
   const isThere =
     url &&
     (url.protocol === "file:"

@@ -55,6 +55,8 @@ export class WorkerPool<Job, Value> {
     if (obstacle) return { cause: "fault", failure: obstacle };
     return withSlot(this.#slots, limits, async () => {
       const first = await this.#runOn(this.#takeIdle() ?? this.#start(needsOwnProcess()), job, limits);
+      // The whole process has grown too much, which may not be this job's doing. It is run again in its own
+      // process.
       if (first !== PROCESS_OUTGROWN) return first;
       return withSlot(secondRuns, limits, async () => {
         const second = await this.#runOn(this.#start(true), job, { ...limits, keepsWorker: false });

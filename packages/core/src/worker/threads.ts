@@ -1,7 +1,6 @@
 // Starts worker threads and watches the process's memory. Node's modules are loaded with `getBuiltinModule`
 // and not imported, so that a bundle for another runtime still builds and loads.
 
-// Node's modules are asked for, not imported, so that a bundle for another runtime still builds and loads.
 import { isRecord } from "../json/values.js";
 import { fault, type JobFailure, OUT_OF_MEMORY } from "./outcome.js";
 
