@@ -78,17 +78,17 @@ export function budget(options: BudgetOptions = {}): Middleware {
   const hasOnlyMessageLimit = maxMessageBytes < Infinity && Math.min(maxTokens, maxBytes) === Infinity;
   /**
    * Whether structured content is left in place, so that output schemas can stay listed. Structured content
-   * that the reader is never shown costs no tokens.
+   * that the model is never shown costs no tokens.
    */
-  const keepsData =
+  const keepsStructured =
     hasOnlyMessageLimit ||
     (maxBytes === Infinity && settings.shownTexts?.({ content: [], structuredContent: {} }).length === 0);
-  const keepsSchemas = settings.outputSchemas ? settings.outputSchemas === "keep" : keepsData;
+  const keepsSchemas = settings.outputSchemas ? settings.outputSchemas === "keep" : keepsStructured;
 
   /**
-   * Returns a meter that measures a result in the form in which this call's reader receives it: wrapped by
-   * `repack`, and then in any envelopes that outer stages have announced. An envelope is a whole result that
-   * a gateway has serialised as JSON text.
+   * Returns a meter that measures a result in the form in which the client receives it: wrapped by `repack`,
+   * and then in any envelopes that outer stages have announced. An envelope is a whole result that a gateway
+   * has serialised as JSON text.
    */
   function meterFor(call: ToolCall, repack?: ResultWrapper): BudgetMeter {
     const wrap = announcedEnvelopeWrapper(call);
@@ -103,7 +103,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
   }
 
   async function cutToSize(received: ToolResult, context: Context): Promise<ToolResult> {
-    const [{ shorten, shortenBlocks }, { fitOneMessage }, use] = await Promise.all([
+    const [{ shorten, shortenBlocks }, { fitOneMessage }, widgetUsage] = await Promise.all([
       import("./cut/shorten.js"),
       import("./cut/message-limit.js"),
       rendersWidgets(context) ? widgetUse(context) : undefined,
@@ -118,20 +118,21 @@ export function budget(options: BudgetOptions = {}): Middleware {
     };
     const meter = meterFor(context.call, isEnveloped ? pack : undefined);
     let result = unpacked?.result ?? received;
-    // The result of an inner stage's `read_result` is not a tool's own output, so it has no original.
+    // `sent` is the tool's own result, before any stage changed it. A result of an inner stage's
+    // `read_result` is not a tool's output, so it has none.
     const original = isCallOf(toolName, context.call) ? undefined : resultAsSent(context);
     const sent =
       original === received ? result : original && (unpack(original, context.call)?.result ?? original);
     const cutContext = { settings, meter, context, sent };
-    // A tool for the app alone is not cut: its widget (an MCP Apps UI) is a program, and can't ask for the
-    // rest.
-    if (use !== "app" && !meter.fits(result)) {
+    // A widget (an MCP Apps UI) is a program, and can't ask for the rest. So a result for the widget alone
+    // ("app") is not cut, and one that it shares with the model keeps its structured content.
+    if (widgetUsage !== "app" && !meter.fits(result)) {
       explain(context, "the result is too long for its reader");
-      result = await (use ? shortenBlocks : shorten)(result, cutContext);
+      result = await (widgetUsage ? shortenBlocks : shorten)(result, cutContext);
     }
     // An unchanged result with no envelope and no widget is already known to be too large, so it is not
     // measured again.
-    if ((result === received && meter.isDirect && !use) || !meter.fitsOneMessage(result)) {
+    if ((result === received && meter.isDirect && !widgetUsage) || !meter.fitsOneMessage(result)) {
       explain(context, `the result is over the ${maxMessageBytes} bytes of one message`);
       result = await fitOneMessage(result, cutContext);
     }
@@ -142,7 +143,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
    * Handles a call of `read_result`. The call may come through a gateway's `call_tool`, which a model may
    * have been told to use for every tool.
    */
-  async function read(
+  async function handleReaderCall(
     store: Store,
     call: ToolCall,
     next: (call: ToolCall) => Promise<Outcome>,
@@ -167,7 +168,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
     if ("content" in answer) return asAnswer(answer);
     // The server or an inner `budget` may have a tool of the same name, so a call that this store can't serve
     // is passed on if such a tool is listed.
-    if (answer.isOwn || (isDirect && !(await context.tool()))) return asAnswer(errorResult(answer.refusal));
+    if (answer.isFinal || (isDirect && !(await context.tool()))) return asAnswer(errorResult(answer.refusal));
     // The outcome is fitted here, because `when` may exclude this call from the `result` hook.
     const outcome = await next(call);
     return isComplete(outcome) ? fit(outcome, context) : outcome;
@@ -178,7 +179,7 @@ export function budget(options: BudgetOptions = {}): Middleware {
     (await import("./read/slice-for-call.js")).sliceForCall(request, { settings, context });
 
   /** Shortens a JSON-RPC error that is larger than `maxMessageBytes`. */
-  function withinLimit<Answer>(answer: Awaitable<Answer>, context: RequestContext): Awaitable<Answer> {
+  function withErrorShortened<Answer>(answer: Awaitable<Answer>, context: RequestContext): Awaitable<Answer> {
     if (maxMessageBytes === Infinity) return answer;
     return Promise.resolve(answer).catch(async (error: unknown) => {
       if (!(error instanceof RpcError) || isWithinSize([error.message, error.data], maxMessageBytes))
@@ -192,12 +193,13 @@ export function budget(options: BudgetOptions = {}): Middleware {
     phase: "fit",
     stores: !!store,
     [SLICER_HOOK]: () => slice,
+    // If the result suggests calls of an inner `read_result`, a gateway may have renamed that tool since.
     result: (result, context) =>
       readerCallsIn(result)
         ? andThen(withListedReader(result, context), (renamed) => fit(renamed, context))
         : fit(result, context),
     async listTools(params, next, context) {
-      const listed = await withinLimit(next(params), context);
+      const listed = await withErrorShortened(next(params), context);
       const page = keepsSchemas ? listed : mapTools(listed, (tool) => omit(tool, "outputSchema"));
       return readerStore ? withReaderTool(page, readerTool(toolName), params, context) : page;
     },
@@ -205,24 +207,26 @@ export function budget(options: BudgetOptions = {}): Middleware {
   if (readerStore && settings.images) middleware[READER_HOOK] = () => readerFor(readerStore, settings);
   if (readerStore || maxMessageBytes < Infinity) {
     middleware.callTool = (call, next, context) =>
-      withinLimit(
-        readerStore && isCallOf(toolName, call) ? read(readerStore, call, next, context) : next(call),
+      withErrorShortened(
+        readerStore && isCallOf(toolName, call)
+          ? handleReaderCall(readerStore, call, next, context)
+          : next(call),
         context,
       );
   }
   if (store) {
     const serve = serveOffloaded(store);
     middleware.readResource = (params, next, context) => {
-      // A text inside a result, such as a page's visible text, has no store entry. It can only be read by a
-      // query.
+      // A text inside a result, such as a page's visible text, has no store entry of its own. So its URI is
+      // read as the query `offset=0`.
       const { id = "", query = innerDepthOf(id) > 0 ? "offset=0" : undefined } =
         parseStoreUri(params.uri) ?? {};
       const askInnerStages = async () => serve(params, next, context);
-      if (query === undefined) return withinLimit(askInnerStages(), context);
+      if (query === undefined) return withErrorShortened(askInnerStages(), context);
       const answer = import("./read/resource.js").then(({ queryResource }) =>
         queryResource({ uri: params.uri, id, query, askInnerStages }, store, settings, context),
       );
-      return withinLimit(answer, context);
+      return withErrorShortened(answer, context);
     };
   }
   return middleware;
@@ -246,6 +250,7 @@ function isWithin(meter: BudgetMeter, result: ToolResult): boolean {
  * not be kept.
  */
 function checkRoomForNote(meter: BudgetMeter, { toolName: tool, readsResources }: BudgetSettings): void {
+  // With `"too"`, the note names a resource as well as the tool, which makes it longer.
   const note = noteFor({ ...longestFacts(tool), resource: readsResources ? "too" : undefined });
   const room = meter.roomLeftBy({ content: [addedText("A line."), addedText(note)], isError: true });
   for (const [option, measure] of [

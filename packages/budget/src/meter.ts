@@ -12,7 +12,7 @@ export interface BudgetCost {
 export const NO_COST: BudgetCost = { bytes: 0, tokens: 0 };
 
 /**
- * Converts a result to the form in which it reaches its reader. That may be an envelope: the whole result,
+ * Converts a result to the form in which it reaches the client. That may be an envelope: the whole result,
  * serialised as JSON text by a gateway.
  */
 export type ResultWrapper = (result: ToolResult) => ToolResult;
@@ -79,8 +79,8 @@ export class BudgetMeter {
   }
 
   /**
-   * Whether the reader is shown the structured content in place of the blocks. Such a reader would never see
-   * the note that ends a cut result.
+   * Whether the host shows its model the structured content in place of the blocks. Such a model would never
+   * see the note that ends a cut result.
    */
   hidesBlocks(isError: boolean | undefined): boolean {
     const sample = { content: [addedText("sample")], structuredContent: {}, isError };

@@ -3,7 +3,10 @@ import { READ_RESULT } from "@toolpipe/core/internal";
 import { atLeast, checkOptions, oneOf, rules, storeRule } from "@toolpipe/core/kit";
 import { estimateTokens } from "./tokens.js";
 
-/** The options of `budget`. At least one of `maxTokens`, `maxBytes` and `maxMessageBytes` is required. */
+/**
+ * The options of `budget`. At least one of `maxTokens`, `maxBytes` and `maxMessageBytes` is required. The
+ * "reader" in these options is the host or program that receives the results.
+ */
 export interface BudgetOptions {
   /**
    * The most tokens of text and structured content in a result. Images, audio and blobs don't count. Default:

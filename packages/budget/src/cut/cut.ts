@@ -15,7 +15,8 @@ import type { CutSource } from "./source.js";
 import { fitUsersBlocks } from "./users-blocks.js";
 
 /**
- * A cut result, with the segments of the model's text and the user-only blocks that it doesn't show in full.
+ * A cut result, with what it doesn't show in full: segments (the blocks for the model, as text), and blocks
+ * for the user alone.
  */
 export interface CutOutcome {
   result: ToolResult;
@@ -37,14 +38,19 @@ export function cut(source: CutSource, meter: BudgetMeter): CutOutcome {
   // A short start is of use only with its map. If the map has no room, the text fills the budget instead.
   const endOfStart = map || !source.preview?.map ? source.preview?.endOfStart : undefined;
   const keepsStructured = frame.structuredContent !== undefined;
-  const isGone = source.result.structuredContent !== undefined && !keepsStructured;
-  const structured = isGone ? "gone" : keepsStructured ? (facts.structured ?? "whole") : facts.structured;
+  const isStructuredGone = source.result.structuredContent !== undefined && !keepsStructured;
+  const structured = isStructuredGone
+    ? "gone"
+    : keepsStructured
+      ? (facts.structured ?? "whole")
+      : facts.structured;
   const candidates = segments.filter(({ isStructured }) => !(isStructured && keepsStructured));
   const ordered = byPriority(candidates);
 
   const roomForStart = minus(roomWithMap, costOfMap);
   const preface = map ? fitPreface(source, roomForStart, costs.block) : undefined;
 
+  // Each attempt that is over the limit is repeated with less room. Only the first has the preface.
   for (
     let room = preface ? minus(roomForStart, costs.block(preface)) : roomForStart, attempt = 0;
     ;
@@ -52,7 +58,7 @@ export function cut(source: CutSource, meter: BudgetMeter): CutOutcome {
   ) {
     const shown = select(ordered, room, costs.block, endOfStart);
     const isEmpty = shown.size === 0;
-    const content = users.among(
+    const content = users.mergeWith(
       candidates.map((segment) => {
         const length = shown.get(segment);
         if (length === undefined) return [];
@@ -63,10 +69,11 @@ export function cut(source: CutSource, meter: BudgetMeter): CutOutcome {
         ];
       }),
     );
-    const isOtherGone = candidates.some(
+    const isNonTextGone = candidates.some(
       (segment) => !shown.has(segment) && textOf(segment.block) === undefined,
     );
     const unshown = candidates.filter((segment) => shown.get(segment) !== segment.text.length);
+    // Structured content that was kept is a last segment that counts as shown in the note's figures.
     const last = segments.at(-1);
     if (last?.isStructured && keepsStructured) shown.set(last, last.text.length);
     const result = withNote(
@@ -76,7 +83,7 @@ export function cut(source: CutSource, meter: BudgetMeter): CutOutcome {
         ...figuresOf(source, shown, unshown, meter),
         structured,
         map,
-        more: usersUnshown.length > 0 || facts.more === "users" ? "users" : isOtherGone ? "other" : more,
+        more: usersUnshown.length > 0 || facts.more === "users" ? "users" : isNonTextGone ? "other" : more,
       },
       meter,
     );
@@ -122,8 +129,8 @@ function lessRoom(room: BudgetCost, left: BudgetCost, attempt: number): BudgetCo
 
 /**
  * Returns the frame, which is what stays of a result apart from its blocks, and the room that the frame and
- * the note leave for blocks. The structured content and the other fields are each kept whole or dropped
- * whole, and each may take half of the room. `more` says what was dropped.
+ * the note leave for blocks. The other fields, such as `_meta`, and then the structured content are each kept
+ * whole if they take at most half of the room, or else dropped. `more` says what was dropped.
  */
 function frameOf(
   { result, facts }: CutSource,
@@ -137,6 +144,7 @@ function frameOf(
   const [bareRoom, fullRoom] = [bare, full].map((frame) =>
     meter.roomLeftBy(withNote(frame, longest, meter)),
   ) as [BudgetCost, BudgetCost];
+  // `Math.min` is for a room that is negative, whose half would be more than the room itself.
   const leavesHalf = (measure: keyof BudgetCost): boolean =>
     fullRoom[measure] >= Math.min(bareRoom[measure], bareRoom[measure] / 2);
   // A `_meta` that is not an object can't hold the note's figures, so it is dropped.

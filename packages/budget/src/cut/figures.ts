@@ -5,9 +5,10 @@ import type { CutSource } from "./source.js";
 import { spansOf } from "./spans.js";
 
 /**
- * Computes the numbers for the note of a cut result: the offset of the first character that is not shown, and
- * how many characters are hidden. Both refer to the text of the tool's own result, even after an earlier cut.
- * `shown` has the shown length of each segment, and `unshown` the segments that are not shown in full.
+ * Computes the numbers for the note of a cut result: the offset of the first character that is not shown, how
+ * many characters are hidden, and the ranges (`spans`) that are shown. All refer to the text of the tool's
+ * own result, even after an earlier cut. `shown` has the shown length of each segment (a block, as text), and
+ * `unshown` the segments that are not shown in full.
  */
 export function figuresOf(
   { segments, facts, changedAt }: CutSource,
@@ -15,6 +16,7 @@ export function figuresOf(
   unshown: Segment[],
   meter: BudgetMeter,
 ): Pick<NoteFacts, "hidden" | "offset" | "spans"> {
+  /** How much of the tool's text a segment shows. `lead` is what a stage has put before that text. */
   const ownLength = (segment: Segment): number => Math.max((shown.get(segment) ?? 0) - segment.lead, 0);
   const shownSegments = segments.filter((segment) => shown.has(segment));
   const firstCut = unshown.find((segment) => segment.offset !== undefined);
@@ -35,10 +37,10 @@ export function figuresOf(
     .filter((segment) => segment !== firstCut && (segment.offset ?? -1) >= offset)
     .reduce((sum, segment) => sum + ownLength(segment) + 1, 0);
   const lengths = shownSegments.map((segment): [Segment, number] => [segment, shown.get(segment) ?? 0]);
-  const arePlacesKnown = facts.spans !== undefined || changedAt === undefined;
+  const areOffsetsKnown = facts.spans !== undefined || changedAt === undefined;
   return {
     offset,
     hidden: Math.max(facts.total - offset - shownLater, 0),
-    spans: arePlacesKnown ? spansOf(lengths, meter.limit.bytes) : undefined,
+    spans: areOffsetsKnown ? spansOf(lengths, meter.limit.bytes) : undefined,
   };
 }

@@ -23,6 +23,7 @@ export function withLongStart(
   meter: BudgetMeter,
 ): CutPreview {
   const most = Math.min(Math.floor(filling * 0.55), MAX_START_LENGTH);
+  // The length check only saves measuring a text that is clearly too long.
   if (!preview.mayBeReadWhole || text.length > (filling + most) * 1.5) return preview;
   const facts = { total: text.length, tool, id, advice: fitRemarks(remarks, meter, tool) };
   const restFits = (start: number): boolean =>
@@ -36,6 +37,7 @@ export function withLongStart(
     else tooShort = middle;
   }
   const end = enough + text.slice(enough, enough + 200).indexOf("\n") + 1;
+  // Keep the usual start if that is long enough already.
   if (end <= (preview.endOfStart?.(Infinity) ?? 0)) return preview;
   return { ...preview, start: "long", endOfStart: (limit) => Math.min(end, limit) };
 }

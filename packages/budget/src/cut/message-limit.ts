@@ -49,8 +49,8 @@ import { type CutContext, NOTE_BYTES, storeWhole } from "./shorten.js";
 import { recutSource, uncutSource } from "./source.js";
 
 /**
- * Only strings longer than this are shortened. It is also how many bytes are shown of a result that is stored
- * whole, and the most bytes of `data` that an error keeps.
+ * Only strings longer than this are shortened. It is also the most bytes of `data` that an error keeps and,
+ * without `maxTokens`, how many bytes are shown of a result that is stored whole.
  */
 const LONG_TEXT = 64 * 1024;
 /** How many characters a shortened string keeps. */
@@ -107,6 +107,7 @@ function longestStrings(
   for (const [text, count] of [...counts].sort(([a], [b]) => b.length - a.length)) {
     if (excess <= 0) break;
     chosen.push(text);
+    // Each occurrence saves all but its start and its placeholder. The link to the original is added once.
     excess -= (jsonSize(text) - jsonSize(startOf(text)) - NOTE_BYTES) * count * growth - NOTE_BYTES;
   }
   return excess <= 0 ? chosen : undefined;
@@ -124,17 +125,19 @@ async function shortenStrings(
 ): Promise<ToolResult> {
   const placeholders = new Map<string, string>();
   const added: ContentBlock[] = [];
-  const models = modelsStrings(result);
-  const toolsOwn = sent ? modelsStrings({ ...sent, content: blocksOf(sent) ?? [] }) : new Set();
+  const stringsForModel = modelsStrings(result);
+  const stringsAsSent = sent ? modelsStrings({ ...sent, content: blocksOf(sent) ?? [] }) : new Set();
   const named: { id?: string; lines: string }[] = [];
   for (const text of strings) {
     const entry = { data: new TextEncoder().encode(text), mimeType: "text/plain" };
     // A string from `_meta` or from a user-only block is not for the model. Its link is marked for the user,
     // and the note doesn't name it.
-    const annotations: Annotations | undefined = models.has(text) ? undefined : { audience: ["user"] };
+    const annotations: Annotations | undefined = stringsForModel.has(text)
+      ? undefined
+      : { audience: ["user"] };
     const { id, whereabouts, blocks } = await offloadWithLink(
       settings.store,
-      toolsOwn.has(text) ? entry : markedAsChanged(entry),
+      stringsAsSent.has(text) ? entry : markedAsChanged(entry),
       { name: "original", links: settings.links, annotations },
       context,
     );
@@ -158,6 +161,7 @@ async function shortenStrings(
     if (placeholder === undefined) return text;
     const standIns = standInsFor(text, placeholder);
     const standIn = pick(text, standIns) ?? text;
+    // If the schema forbids the placeholder inside the string, a text block carries it.
     if (standIn !== standIns[0]) added.push(addedText(`[In the structured content:] ${placeholder}`));
     return standIn;
   });
@@ -165,6 +169,7 @@ async function shortenStrings(
   const structured = structuredContent === undefined ? undefined : isShortened ? "shortened" : "whole";
   const shortened = appendBlocks(structured ? { ...inText, structuredContent } : inText, added);
 
+  // A result that is already cut keeps its note. Only the data in its `_meta` is updated.
   const before = earlierCutOf(shortened);
   if (before) return withCut(shortened, { ...cutOf(shortened)?.cut, ...(structured && { structured }) });
   const { total, repeated } = uncutSource(result, {}).facts;
@@ -211,6 +216,8 @@ async function offloadWhole(result: ToolResult, cutContext: CutContext): Promise
     bytes: settings.maxTokens < Infinity ? settings.maxMessageBytes - 2 * NOTE_BYTES : LONG_TEXT,
   });
   const before = earlierCutOf(result);
+  // A result that is already cut is not stored again. A page or a match list of `read_result` has a `kind`,
+  // and is treated as a new result.
   if (before && !before.facts.kind) return cut(recutSource(before), smaller).result;
   const { rest, ...notices } = takeNotices(result);
   const { facts, links } = await storeWhole(rest, cutContext);

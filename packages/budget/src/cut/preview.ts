@@ -11,8 +11,8 @@ import { hasWorkers, OTHER_QUERIES } from "../query/worker-module.js";
 import type { StoredText } from "../read/stored-text.js";
 
 /**
- * Also caches the text's layout and sections on `stored`, for later queries. `innerIds` are the ids of the
- * texts inside the result that the map names, such as the visible text of an HTML page.
+ * Returns the preview, and caches the text's layout and sections on `stored` for later queries. `innerIds`
+ * are the ids of the texts inside the result that the map names, such as the visible text of an HTML page.
  */
 export async function previewOf(
   stored: StoredText,
@@ -20,17 +20,17 @@ export async function previewOf(
   context: RequestContext,
 ): Promise<CutPreview & Pick<ReadingResults["outline"], "similarity"> & { innerIds: string[] }> {
   const { text, blocks, warning } = stored;
-  const without = (reason: string): CutPreview & { innerIds: string[] } => ({
+  const withoutMap = (reason: string): CutPreview & { innerIds: string[] } => ({
     map: () => [`${reason} ${OTHER_QUERIES}.`],
     start: "filling",
     innerIds: [],
   });
   if (text.length > MAX_DATA_LENGTH)
-    return without(
+    return withoutMap(
       `It is over ${MAX_DATA_LENGTH} characters, too long for a map${hasWorkers ? " and for jq" : ""}.`,
     );
   const outcome = await runReading({ kind: "outline", text, blocks, ...request }, context);
-  if (!("value" in outcome)) return without(`It has no map, as ${outcome.failure}.`);
+  if (!("value" in outcome)) return withoutMap(`It has no map, as ${outcome.failure}.`);
 
   const { maps, fillsBudget, start, layout, sectionIndex, innerTextCount = 0, ...rest } = outcome.value;
   stored.knownLayout = layout;

@@ -10,9 +10,9 @@ import type { BudgetSettings } from "../options.js";
  * A result is forgotten after this long. By then the model may be in another conversation, or may have lost
  * the map from its history.
  */
-const MAX_PAUSE_MS = 5 * 60_000;
+const MAX_AGE_MS = 5 * 60_000;
 /** How many results are remembered for each caller. */
-const MAX_SHAPES = 4;
+const MAX_RESULTS = 4;
 const MAX_CALLERS = 500;
 
 type TimedSeenResult = SeenResult & { at: number };
@@ -40,7 +40,7 @@ function recentResults(
       : [callers.named, JSON.stringify([callerKey, sessionId])]
   ) as [Map<unknown, TimedSeenResult[]>, unknown];
   if (latest) map.set(key, latest);
-  return (map.get(key) ?? []).filter(({ at }) => Date.now() - at < MAX_PAUSE_MS);
+  return (map.get(key) ?? []).filter(({ at }) => Date.now() - at < MAX_AGE_MS);
 }
 
 /** The results that this caller has recently been given a map of, the latest first. */
@@ -56,5 +56,5 @@ export function recordSeen(
   replaced: SeenResult | undefined,
 ): void {
   const others = recentResults(settings, context).filter((entry) => entry !== replaced);
-  recentResults(settings, context, [{ ...seen, at: Date.now() }, ...others].slice(0, MAX_SHAPES));
+  recentResults(settings, context, [{ ...seen, at: Date.now() }, ...others].slice(0, MAX_RESULTS));
 }

@@ -30,15 +30,17 @@ export function byPriority(segments: Segment[]): Segment[] {
 }
 
 function priorityOf({ block, text, offset }: Segment): number {
+  // A segment has no offset if a stage has added or changed it since an earlier cut.
   if (offset === undefined && text.length <= SHORT_ADDITION) return Number.MAX_VALUE;
   const priority = block?.annotations?.priority;
   return typeof priority === "number" ? priority : DEFAULT_PRIORITY;
 }
 
 /**
- * Chooses the segments that fit the `given` room, and returns how many characters of each are shown. With
- * `endOfStart`, the text is shown only up to that offset, except for blocks of a higher priority than the
- * longest block.
+ * Chooses the segments that fit the `given` room, and returns how many characters of each are shown.
+ *
+ * `endOfStart` is given if only a short start is wanted. It returns the offset, up to its `limit`, at which
+ * that start ends. Media, and blocks of a higher priority than the longest block, are shown past it.
  */
 export function select(
   ordered: Segment[],
@@ -53,8 +55,8 @@ export function select(
     room = minus(room, cost);
   };
 
-  // If only tokens are limited, a media block costs at most its entry in a gateway's envelope. Media is
-  // therefore chosen first, so that text doesn't displace it.
+  // If only tokens are limited, a media block costs nothing, or a few tokens if a gateway lists it in a text.
+  // Media is therefore chosen first, in up to half of the room, so that text doesn't displace it.
   const media = given.bytes === Infinity ? ordered.filter(({ block }) => payloadOf(block)) : [];
   for (const segment of media) {
     const cost = costOf(segment.block);
@@ -87,6 +89,7 @@ export function select(
       const wanted = clip(text, maxLength, "");
       const length = endOfSlice(wanted, 0, (slice) => fitsIn(costOf(withText(block, slice)), room));
       if (length < wanted.length || cost) {
+        // A short start that doesn't fit ends at the previous end of a line or a record, if there is one.
         const earlier = maxLength < Infinity ? (endOfStart?.(offset + length) ?? 0) - offset : 0;
         const end = earlier > 0 ? codePointStart(text, earlier) : length;
         // Once a text has run out of room, nothing of lower priority is shown.

@@ -71,13 +71,15 @@ export interface CutContext<Request extends RequestContext = RequestContext> {
  */
 export async function shorten(received: ToolResult, cutContext: CutContext): Promise<ToolResult> {
   const { meter, settings } = cutContext;
+  // An answer of an inner `read_result` ends with a block of remarks (warnings about its data). They move
+  // into the note, so that they are not cut off.
   const answer = takeRemarks(received);
   if (answer) {
     const advice = fitRemarks(answer.lines, meter, settings.toolName);
     return shorten(answer.rest, { ...cutContext, advice, remarks: answer.remarks });
   }
-  // Structured content moves into the text if the reader would show it in place of the note, or if a block
-  // points to it. That pointer would be false once the cut has removed the structured content.
+  // Structured content moves into the text if the host would show it in place of the blocks, and so hide the
+  // note. It also moves if a block refers the model to it, since the cut may remove it.
   const movesData = meter.hidesBlocks(received.isError) || withoutPointer(received) !== received;
   const result = movesData ? moveStructuredToText(received) : received;
   if (result !== received && meter.fits(result)) return result;
@@ -88,7 +90,7 @@ export async function shorten(received: ToolResult, cutContext: CutContext): Pro
   const { rest, otherIds, advice = cutContext.advice } = takeNotices(result);
   const { facts, stored } = await storeWhole(withRemarks(rest, cutContext.remarks), cutContext);
   const source = uncutSource(rest, { ...facts, structured, advice, otherIds });
-  return cutWhole(withReferenceAdvice(source, stored, cutContext), cutContext);
+  return cutStored(withReferenceAdvice(source, stored, cutContext), cutContext);
 }
 
 /**
@@ -116,7 +118,7 @@ function hidesText({ unshown }: { unshown: Segment[] }): boolean {
  * Cuts a result that has just been stored. If text is hidden and `read_result` can query it, the result gets
  * a map (an outline of the whole).
  */
-async function cutWhole(source: CutSource, cutContext: CutContext): Promise<ToolResult> {
+async function cutStored(source: CutSource, cutContext: CutContext): Promise<ToolResult> {
   const { meter, remarks, settings, context, askedBy } = cutContext;
   const plain = cut(source, meter);
   const { tool, id, resource, otherIds = [] } = source.facts;
@@ -135,6 +137,7 @@ async function cutWhole(source: CutSource, cutContext: CutContext): Promise<Tool
     hasNoSections: !!stored.knownSections && !stored.knownSections.sectionIndex,
   });
   cacheForFirstQuery(settings.store, id, stored);
+  // The cut without a map shows how many characters of the text fill the budget.
   const filling = earlierCutOf(plain.result)?.facts.offset ?? 0;
   return cutWith(
     withLongStart(preview, stored, asking, filling, meter),
@@ -177,7 +180,9 @@ export async function storeWhole(
   const entry = resultEntry(stored);
   const { id, failure, blocks } = await offloadWithLink(store, entry, { name: "original", links }, context);
   if (id !== undefined) rememberId(store, id);
+  // `read_result` is not listed if `maxMessageBytes` is the only limit.
   const tool = id !== undefined && Math.min(maxTokens, maxBytes) < Infinity ? toolName : undefined;
+  // The link comes with a text block if the entry is too large for one message. The note then says so itself.
   const size = blocks.some(isText) ? entry.data.length : undefined;
   const resource = askedBy === "resource" ? "only" : !askedBy && settings.readsResources ? "too" : undefined;
   const facts = { tool, id, failure, size, resource, noQueries: !hasWorkers || undefined } as const;
@@ -190,6 +195,7 @@ export async function storeWhole(
  */
 async function shortenAgain(before: EarlierCut, cutContext: CutContext): Promise<ToolResult | undefined> {
   const { meter } = cutContext;
+  // A `kind` marks an answer of `read_result`: a page for `offset`, or the matches of `search`.
   if (before.facts.kind === "page") return shortenPage(before, meter);
   if (before.facts.kind === "matches") return shortenMatches(before, meter);
   const source = recutSource(before);

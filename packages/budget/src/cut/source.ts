@@ -10,6 +10,7 @@ import { locate } from "./spans.js";
 export interface CutSource {
   /** The result, without the note of any earlier cut. */
   result: ToolResult;
+  /** The result's blocks for the model, and any structured content that they don't repeat, as text. */
   segments: Segment[];
   /**
    * The data of the earlier cut's note. For a first cut, the values for a result of which nothing is hidden.

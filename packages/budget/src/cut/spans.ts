@@ -27,8 +27,8 @@ export function spansOf(shown: [Segment, number][], maxBytes: number): ShownSpan
     if (offset === undefined || length < lead) continue;
     const [last, isPlain] = [runs.at(-1), block?.type === "text" && !isStructured];
     const [own, end] = [text.slice(lead, length), offset + length - lead];
-    // A block that is not plain text is likely to be converted, so it gets its own span while enough spans
-    // are left.
+    // Adjacent blocks share a span. A block that is not plain text is likely to be converted, so it gets its
+    // own span until three quarters of the spans are used.
     const joinsLast =
       last?.end === offset - 1 && lead === 0 && ((isPlain && last.isPlain) || runs.length > most * 0.75);
     if (last && joinsLast) Object.assign(last, { end }).texts.push(own);
@@ -41,8 +41,9 @@ export function spansOf(shown: [Segment, number][], maxBytes: number): ShownSpan
 }
 
 /**
- * Gives each segment that a span covers its offset in the tool's text. The others get no offset. `changedAt`
- * is the offset of the first span that can no longer be found.
+ * Gives each segment (a block, as text) that a span covers its offset in the tool's text, and its `lead`: how
+ * many characters a stage has put before that text. The others get no offset. `changedAt` is the offset of
+ * the first span that can no longer be found. Without `spans`, the whole text counts as changed.
  */
 export function locate(
   given: Segment[],

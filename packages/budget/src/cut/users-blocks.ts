@@ -15,10 +15,10 @@ export interface UsersBlocks {
   /** The user's blocks that are not shown whole. */
   unshown: ContentBlock[];
   /**
-   * Puts the user's blocks back in their original positions. `parts` has what is shown of each of the model's
-   * segments.
+   * Returns the result's content, with the user's blocks back in their original positions. `parts` has what
+   * is shown of each block for the model, in order.
    */
-  among(parts: ContentBlock[][]): ContentBlock[];
+  mergeWith(parts: ContentBlock[][]): ContentBlock[];
 }
 
 /** Gives the user's blocks up to half of the room, the shortest first. A text that is too long keeps its start. */
@@ -28,10 +28,10 @@ export function fitUsersBlocks(
   costOf: (block: ContentBlock) => BudgetCost,
 ): UsersBlocks {
   const sizeAt = (index: number): number => bodyOf(content[index])?.length ?? 0;
-  const sectionIndex = content.flatMap((block, index) => (isForUserAlone(block) ? index : []));
+  const usersIndexes = content.flatMap((block, index) => (isForUserAlone(block) ? index : []));
   const shown = new Map<number, ContentBlock>();
   let [share, left] = [{ bytes: room.bytes / 2, tokens: room.tokens / 2 }, room];
-  for (const index of sectionIndex.toSorted((a, b) => sizeAt(a) - sizeAt(b))) {
+  for (const index of usersIndexes.toSorted((a, b) => sizeAt(a) - sizeAt(b))) {
     const block = fitted(content[index] as ContentBlock, (each) => fitsIn(costOf(each), share));
     if (!block) continue;
     const cost = costOf(block);
@@ -41,7 +41,7 @@ export function fitUsersBlocks(
   return {
     room: left,
     unshown: content.filter((block, index) => isForUserAlone(block) && shown.get(index) !== block),
-    among(parts) {
+    mergeWith(parts) {
       let next = 0;
       const placed = content.flatMap(
         (block, index) => (isForUserAlone(block) ? shown.get(index) : parts[next++]) ?? [],

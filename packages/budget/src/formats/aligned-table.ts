@@ -1,5 +1,6 @@
-// Finds tables whose columns are aligned by spaces, as kubectl, docker and ps print them. Blank lines may
-// separate several tables.
+// Finds tables whose columns are aligned by spaces, as kubectl, docker and ps print them, and makes each a
+// part (data that jq can query). Blank lines may separate several tables.
+
 import { quoted } from "../slice.js";
 import { eachLine } from "../text/lines.js";
 import type { OffsetRange } from "../text/range.js";
@@ -86,6 +87,8 @@ function readTable(source: LineIndexedText, place: OffsetRange): DataPart | unde
   const found = headerOf(names, sample);
   const isCapitals = headerLine === headerLine.toUpperCase() && !/\d\d/.test(headerLine);
   const isSure = isRuled || (found && isCapitals) || found === "sure";
+  // A header that is only likely must have three or more short, plain names. The model is then warned, in a
+  // remark in which "." is jq's input.
   const isLikely =
     found && names.length > 2 && names.every((name) => /^[\p{L}_][\p{L}\d_ ./()-]{0,24}$/u.test(name));
   if (sample.length === 0 || !(isSure || isLikely)) return undefined;
@@ -146,7 +149,8 @@ function columnRangesOf(header: LineCharacters, text: string, rows: OffsetRange)
   const starts = runs.filter((run, index) => {
     const before = runs[index - 1];
     if (!before) return true;
-    // A run with no name above it belongs to the nearer of the two columns beside it.
+    // A run with no name above it is nearer to one of the names beside it, and belongs to that column. If
+    // that is the next name, the column starts at this run, and not at the name.
     if (!run.isNamed) return before.isNamed && gapBefore(index + 1) < gapBefore(index);
     if (!before.isNamed && runs[index - 2]?.isNamed && gapBefore(index) < gapBefore(index - 1)) return false;
     return !isInName(run) || (isTight && hasOwnCells(index));

@@ -1,5 +1,7 @@
-// Finds CSV tables, with commas, semicolons, tabs or bars between their cells. Blank lines may separate
-// several tables in one text.
+// Finds CSV tables, with commas, semicolons, tabs or bars between their cells, and makes each a part (data
+// that jq can query). Blank lines may separate several tables in one text. In the remarks (warnings to the
+// model), "." is jq's input: the table's rows.
+
 import { quoted } from "../slice.js";
 import { occurrences } from "../text/counts.js";
 import { joined, type OffsetRange, sizeOf, sizeOfAll } from "../text/range.js";
@@ -12,8 +14,10 @@ import { TableBuilder } from "./table/table.js";
 /** A text with more paragraphs than this is treated as one paragraph. */
 const MAX_PARAGRAPHS = 2000;
 const MAX_CLOSING_LINES = 10;
-const MIN_ROWS_AMONG_WORDS = 10;
-const MAX_SHORT_UNSURE = 5;
+/** The fewest rows of a long table. Only long tables count where there is reason for doubt. */
+const MIN_LONG_ROWS = 10;
+/** With more tables than this that lack a definite header, the short ones are dropped. */
+const MAX_UNSURE_TABLES = 5;
 /**
  * The share of rows that must have the same number of cells if the header is in doubt. Only that regularity
  * then tells a table from source code or settings.
@@ -32,10 +36,10 @@ export const findCsv: DataFormat = (source, sections) => {
     const tables = tablesIn(source.text, section);
     const read = (some: FoundTable[]): DataPart[] => some.flatMap((table) => readTable(source, table) ?? []);
     const sure = read(tables.filter(({ header }) => header === "sure"));
-    const isLong = (part: DataPart): boolean => part.objects() >= MIN_ROWS_AMONG_WORDS;
+    const isLong = (part: DataPart): boolean => part.objects() >= MIN_LONG_ROWS;
     // Many short runs of lines without a definite header are settings or a table of contents.
     const unsure = read(tables.filter(({ header }) => header !== "sure"));
-    const all = [...sure, ...(unsure.length > MAX_SHORT_UNSURE ? unsure.filter(isLong) : unsure)];
+    const all = [...sure, ...(unsure.length > MAX_UNSURE_TABLES ? unsure.filter(isLong) : unsure)];
     // In a text that is mostly something else, lines with commas are seldom a table. Only long tables with a
     // definite header count there.
     return sizeOfAll(all) * 2 >= sizeOf(section) ? all : sure.filter(isLong);
@@ -125,6 +129,7 @@ function readTable(source: LineIndexedText, found: FoundTable): DataPart | undef
   const [header] = found.header === "none" ? [] : firstRows(csv.slice(0, 8 * START_LENGTH), separator, 1);
   const table = new TableBuilder(source, { start, end, notation, separator, header, width });
   const hasReturns = csv.includes("\r\n");
+  // The header is row -1.
   let index = header ? -1 : 0;
   eachRow(csv, separator, (row) => {
     const place = { start: start + row.start, end: start + row.end };
@@ -148,6 +153,7 @@ function readTable(source: LineIndexedText, found: FoundTable): DataPart | undef
       start: possibleHeader,
       end,
     });
+  // Text after the table is quoted, unless it starts as a code fence, a tag or a ruled line does.
   const after = text.slice(end, found.end).trim();
   const remarks = [
     found.header === "likely" &&

@@ -1,6 +1,8 @@
 // Finds a unified diff, as `diff -u`, `git diff` and `git log -p` write it:
 // https://git-scm.com/docs/diff-format
-// For jq it becomes an array with `{path, added, removed}` for each file, and its outline lists those files.
+// For jq it becomes an array with `{path, added, removed}` for each file, which the remarks (warnings to the
+// model) call ".". Its outline lists those files.
+
 import { counted, tryOr } from "@toolpipe/core/internal";
 import type { parsePatch } from "diff";
 import { eachLine } from "../text/lines.js";
@@ -11,7 +13,7 @@ import { convertedPart } from "./values/converted-part.js";
 import { wholeFormat } from "./whole-text.js";
 
 const HUNK = /^@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@/;
-const NAMES = /--- .*\r?\n\+\+\+ .*\r?\n@@ /y;
+const FILE_NAME_LINES = /--- .*\r?\n\+\+\+ .*\r?\n@@ /y;
 const COMMIT = /^(?:commit [\da-f]{7}|From [\da-f]{40} )/;
 const HEADER =
   /^(?:index|(?:old|new|deleted file|new file) mode|(?:dis)?similarity index|(?:rename|copy) (?:from|to)|Binary files|---|\+\+\+) /;
@@ -61,6 +63,7 @@ export const findDiff = wholeFormat({
       outlineItems: files.map(({ start, end, added, removed }, index) => {
         const path = changes[index]?.path ?? "";
         const title = `${path.length > 80 ? `…${titleOf(path.slice(-79))}` : titleOf(path)} +${added} -${removed}`;
+        // An outline that is too long drops level 1 first: the files with no changed line.
         return { start, end, level: Number(added + removed === 0), title };
       }),
     };
@@ -80,8 +83,8 @@ function pathOf(header: string[], parse: typeof parsePatch): string | undefined 
 }
 
 /**
- * Splits a diff into its files. Returns `undefined` if a line belongs to no file or commit, or if the text is
- * truncated. Irregular lines are counted in `noted`.
+ * Splits a diff into its files. Returns `undefined` if a line belongs to no file or commit, or if a diff of
+ * several files is truncated. Irregular lines are counted in `noted`.
  */
 function filesIn(
   text: string,
@@ -92,28 +95,31 @@ function filesIn(
   let state = "between" as "between" | "header" | "hunk" | "binary" | "message";
   let commits = 0;
   /** The current hunk's header, and how many more lines of the old and the new file that header announces. */
-  let [hunk, old, fresh] = [body, 0, 0];
+  let [hunk, oldLeft, newLeft] = [body, 0, 0];
   for (const [line, start] of eachLine(text, body)) {
     const file = files.at(-1) as ChangedFile;
     const place = { start, end: start + line.length };
-    NAMES.lastIndex = start;
+    FILE_NAME_LINES.lastIndex = start;
     // A hunk's last two lines may remove "-- a" and add "++ b", which look like the names of the next file.
-    const hasNames = line[0] === "-" && NAMES.test(text) && !(state === "hunk" && old === 1 && fresh === 1);
+    const hasNames =
+      line[0] === "-" && FILE_NAME_LINES.test(text) && !(state === "hunk" && oldLeft === 1 && newLeft === 1);
     if (state === "hunk") {
-      const isOver = old <= 0 && fresh <= 0;
+      const isOver = oldLeft <= 0 && newLeft <= 0;
       if (line === "" && isOver) continue;
+      // After a complete hunk, "-- " is not a removed line. It starts the signature of `git format-patch`.
       if (/^[-+ \\]|^$/.test(line) && !hasNames && !(isOver && line === "-- ")) {
         if (line[0] === "+") file.added++;
-        else if (line[0] !== "\\") old--;
+        else if (line[0] !== "\\") oldLeft--;
         if (line[0] === "-") file.removed++;
-        else if (line[0] !== "\\") fresh--;
+        else if (line[0] !== "\\") newLeft--;
         file.end = place.end;
         continue;
       }
-      if (old !== 0 || fresh !== 0) countLine(noted, MISCOUNTED, hunk);
+      if (oldLeft !== 0 || newLeft !== 0) countLine(noted, MISCOUNTED, hunk);
     }
     const counts: string[] | null = state === "hunk" || state === "header" ? HUNK.exec(line) : null;
-    if (counts) [state, hunk, old, fresh] = ["hunk", place, Number(counts[1] ?? 1), Number(counts[2] ?? 1)];
+    if (counts)
+      [state, hunk, oldLeft, newLeft] = ["hunk", place, Number(counts[1] ?? 1), Number(counts[2] ?? 1)];
     else if (line.startsWith("diff -") || (hasNames && state !== "header")) {
       files.push({ ...place, header: [line], added: 0, removed: 0 });
       state = "header";
@@ -129,11 +135,12 @@ function filesIn(
       state = "between";
     }
   }
-  if (state !== "hunk" || (old === 0 && fresh === 0)) return { files, commits };
+  if (state !== "hunk" || (oldLeft === 0 && newLeft === 0)) return { files, commits };
   // The last lines of a hunk may be blank, and so have been trimmed off the end of the body.
   const lost = /^[ \r\n]*/.exec(text.slice(body.end, body.end + 100))?.[0].split("\n").length ?? 0;
-  if (old === fresh && old > 0 && old < lost) return { files, commits };
-  if (old >= 0 && fresh >= 0 && !noted.has(MISCOUNTED) && files.length > 1) return undefined;
+  if (oldLeft === newLeft && oldLeft > 0 && oldLeft < lost) return { files, commits };
+  // If only the last hunk of several files is short, the diff is truncated, and its totals would be wrong.
+  if (oldLeft >= 0 && newLeft >= 0 && !noted.has(MISCOUNTED) && files.length > 1) return undefined;
   countLine(noted, MISCOUNTED, hunk);
   return { files, commits };
 }

@@ -18,8 +18,8 @@ const MAX_WORDS_BESIDE = 2000;
 export interface TextAnalysis extends DataContents {
   text: string;
   /**
-   * `"data"` if the text is mostly parts (lists, tables or other values), and `"document"` if those are
-   * tables amid text that should be read too.
+   * `"data"` if the text is mostly parts (lists, tables or other values), `"document"` if those are tables
+   * amid text that should be read too, and `"other"` if it is mostly not parts.
    */
   kind: "data" | "document" | "other";
   structure?: TextStructure;
@@ -51,6 +51,7 @@ function kindOf(text: string, { parts, main }: DataContents): TextAnalysis["kind
   const share = sizeOfParts(parts) / text.length;
   if (!main || share < 0.5) return "other";
   const hasWords = share < 0.9 && text.length * (1 - share) > MAX_WORDS_BESIDE;
+  // The main part has no `values` unless it is JSON. A text with several pages of tables is a workbook.
   return hasWords && main.values.length === 0 && pagesOf(text).length === 1 ? "document" : "data";
 }
 
@@ -58,7 +59,7 @@ function kindOf(text: string, { parts, main }: DataContents): TextAnalysis["kind
  * The range in which to look for a structure: the block that is over half of the text, or else the whole
  * text.
  */
-export function blockOf({ text, blocks }: ResultText): OffsetRange {
+export function mainBlockOf({ text, blocks }: ResultText): OffsetRange {
   const largest = largestOf(blocks);
   return largest && sizeOf(largest) * 2 > text.length ? largest : { start: 0, end: text.length };
 }
@@ -68,10 +69,10 @@ async function structureOf(
   kind: TextAnalysis["kind"],
   { main }: DataContents,
 ): Promise<TextStructure | undefined> {
-  const [text, block] = [result.text, blockOf(result)];
+  const [text, block] = [result.text, mainBlockOf(result)];
   // A document with pages is navigated by page number, so it gets no outline.
   if (text.includes("\f")) return undefined;
-  // An HTML page may consist mostly of the JSON in one of its scripts.
+  // Data has no structure, except an HTML page that consists mostly of the JSON in one of its scripts.
   if (kind === "data")
     return (startOfHtml(text, block, true) ?? Infinity) < (main?.start ?? 0)
       ? findHtml(text, block)

@@ -14,9 +14,9 @@ const MIN_ELEMENTS = 10;
 const PAGE = /^[ \t\ufeff]*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)?<(?:!doctype html|html)[\s>]/im;
 const FRAGMENT =
   /^[ \t\ufeff]*<(?:head|body|meta|style|div|table|section|article|main|header|nav|p|h[1-6]|[ou]l)[\s>]/im;
-const names = (list: string): Set<string> => new Set(list.split(" "));
-const INVISIBLE = names("script style template noscript svg iframe");
-const BLOCKS = names(
+const nameSet = (list: string): Set<string> => new Set(list.split(" "));
+const INVISIBLE = nameSet("script style template noscript svg iframe");
+const BLOCKS = nameSet(
   "address article aside blockquote br caption dd details div dl dt fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 " +
     "header hr legend li main nav ol option p pre section summary table title tr ul",
 );
@@ -52,6 +52,7 @@ export const findHtml: StructureFormat = async (text, block) => {
   if (!page) return undefined;
   const { start, outlineItems, sections, visible } = page;
   const lineAt = lineCounter(visible.text);
+  // Each title also gets the heading's line number in the visible text.
   for (const [index, item] of outlineItems.entries())
     item.title += ` [text ${lineAt(sections[index]?.start ?? 0)}]`;
   const readable = { text: visible.text, sections };
@@ -80,8 +81,11 @@ export async function readHtml(
   const { Parser } = await import("htmlparser2");
   const visible = new VisibleText(withOffsets);
   const [outlineItems, sections]: [OutlineItem[], OffsetRange[]] = [[], []];
-  const [inHtml, inText] = [new NestingStack(), new NestingStack<OffsetRange>()];
+  const [htmlNesting, textNesting] = [new NestingStack(), new NestingStack<OffsetRange>()];
+  /** The open heading. `start` is its offset in the HTML, and `from` that in the visible text. */
   let heading: { depth: number; level: number; start: number; words: string; from?: number } | undefined;
+  // `outside` counts the characters outside any element. `invisibleFrom` and `preFrom` are the depths of the
+  // outermost open element that is invisible, or is a `<pre>`.
   let [depth, elements, outside, markdownHeadings, invisibleFrom, preFrom] = [0, 0, 0, 0, Infinity, Infinity];
   let isTooDeep = false;
   /** The open tables. The first entry takes the cells that are outside any table. */
@@ -93,8 +97,8 @@ export async function readHtml(
     const title = `${"#".repeat(level) || "title:"} ${titleOf(words).replace(/[¶§]$/, "")}`;
     // The `<title>` names the whole page, so no heading nests under it.
     const rank = level || Infinity;
-    outlineItems.push(inHtml.open(rank, { start, end: block.end, level, title }));
-    sections.push(inText.open(rank, { start: from, end: Infinity }));
+    outlineItems.push(htmlNesting.open(rank, { start, end: block.end, level, title }));
+    sections.push(textNesting.open(rank, { start: from, end: Infinity }));
   }
 
   const parser = new Parser({
@@ -105,11 +109,11 @@ export async function readHtml(
       const isHidden = (hidden !== undefined && hidden !== "until-found") || /display:\s*none/i.test(style);
       if (INVISIBLE.has(name) || isHidden) invisibleFrom = Math.min(invisibleFrom, depth);
       const mark = depth < invisibleFrom && MARKS.get(name)?.[0];
-      if (mark) visible.keep(mark);
+      if (mark) visible.addVerbatim(mark);
       if (name === "table") grids.push(new HtmlTableGrid());
       else if (name === "tr") grids.at(-1)?.nextRow();
       if (depth >= invisibleFrom || depth > preFrom)
-        return name === "br" && depth < invisibleFrom ? visible.keep("\n") : undefined;
+        return name === "br" && depth < invisibleFrom ? visible.addVerbatim("\n") : undefined;
       if (heading) return name === "br" || BLOCKS.has(name) ? visible.space() : undefined;
       const level = name === "title" ? 0 : /^h[1-6]$/.test(name) ? Number(name[1]) : undefined;
       if (level !== undefined) {
@@ -118,7 +122,8 @@ export async function readHtml(
       } else if (name === "pre") {
         preFrom = depth;
         visible.breakLine(1);
-        visible.keep("````\n");
+        // Four backticks, since the text may contain a fence of three.
+        visible.addVerbatim("````\n");
       } else if (name === "td" || name === "th") {
         // An empty or spanned cell gets its bar too, or the cells after it would appear in the wrong columns.
         for (let bars = grids.at(-1)?.place(colspan, rowspan) ?? 0; bars > 0; bars--) visible.bar();
@@ -127,7 +132,7 @@ export async function readHtml(
     ontext(chunk) {
       if (depth === 0) outside += chunk.length;
       if (depth >= invisibleFrom) return;
-      if (depth >= preFrom) return visible.keep(chunk, start + parser.startIndex);
+      if (depth >= preFrom) return visible.addVerbatim(chunk, start + parser.startIndex);
       if (chunk.includes("\n#")) markdownHeadings += chunk.match(/\n#{1,6} /g)?.length ?? 0;
       const before = visible.length;
       visible.add(chunk, start + parser.startIndex);
@@ -138,14 +143,14 @@ export async function readHtml(
     onclosetag(name) {
       if (name === "table") grids.pop();
       const mark = depth < invisibleFrom && MARKS.get(name)?.[1];
-      if (mark) visible.keep(mark);
+      if (mark) visible.addVerbatim(mark);
       if (depth === heading?.depth) {
         endHeading(heading);
         heading = undefined;
         visible.breakLine(2, "");
       } else if (depth === preFrom) {
         preFrom = Infinity;
-        visible.keep("\n````");
+        visible.addVerbatim("\n````");
         visible.breakLine(1);
       } else if (depth < Math.min(invisibleFrom, preFrom) && !heading && BLOCKS.has(name))
         visible.breakLine(1, name === "li" ? "" : undefined);
@@ -163,7 +168,7 @@ export async function readHtml(
   )
     return undefined;
   for (const section of sections) section.end = Math.min(section.end, visible.length);
-  return { start, outlineItems, sections, visible: visible.form() };
+  return { start, outlineItems, sections, visible: visible.toSearchable() };
 }
 
 /** Cell spans are clamped to this column, so that a few tags can't produce a huge number of bars. */
@@ -235,7 +240,7 @@ class VisibleText {
   /** Writes the bar that separates two cells of a row. */
   bar(): void {
     this.space();
-    this.keep("|");
+    this.addVerbatim("|");
     this.space();
   }
 
@@ -243,13 +248,13 @@ class VisibleText {
   add(chunk: string, offset: number): void {
     for (const { index, 0: words } of chunk.matchAll(/\S\S*(?: \S\S*){0,200}/g)) {
       if (index > 0) this.space();
-      this.keep(words, offset + index);
+      this.addVerbatim(words, offset + index);
     }
     if (/\s/.test(chunk.at(-1) ?? "")) this.space();
   }
 
   /** Adds a text without collapsing its white space. */
-  keep(text: string, offset?: number): void {
+  addVerbatim(text: string, offset?: number): void {
     const breaks = this.length > 0 ? "\n".repeat(this.#breaks) : "";
     if (breaks) this.lineStart = this.length + breaks.length;
     const before = this.#breaks > 0 || this.length === 0 ? breaks + this.#marker : this.#space;
@@ -261,7 +266,7 @@ class VisibleText {
     this.#pieces = [];
   }
 
-  form(): SearchableText {
+  toSearchable(): SearchableText {
     const offsets = this.#offsets ?? [];
     return {
       text: [...this.#batches, ...this.#pieces].join(""),

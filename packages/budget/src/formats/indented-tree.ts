@@ -18,7 +18,7 @@ const INDENT = /^[ \t\u00a0│]*(?:(?:[├└]─+|[|`+\\]--+) ?)?/;
 const LIKE_CODE = /^(?:[\]})]|<\/|\/[/*]|# |[\w.]+\(.*\)$|end(?:if)?$)|[,;{(\\]$/i;
 /** Text with fewer levels is a list or a stack trace. */
 const MIN_DEPTH = 2;
-/** The children of a node that has more than this many are listed only after all other nodes. */
+/** The children of a node that has more than this many are the first to be dropped from a long outline. */
 const MAX_CHILDREN = 40;
 
 interface IndentedNode extends OutlineItem {
@@ -34,6 +34,7 @@ export const findIndentedTree: StructureFormat = (text, block) => {
     const last = nodes.at(-1);
     if (last?.children === 0 && last.level >= MIN_DEPTH) nodes.pop();
   }
+  // Counts of lines: all, deeply nested, indented by other than the first `step`, and like source code.
   let [count, deep, uneven, code, step, lastIndent] = [0, 0, 0, 0, 0, 0];
   for (const [line, start] of eachLine(text, block)) {
     const indent = INDENT.exec(line)?.[0].length ?? 0;

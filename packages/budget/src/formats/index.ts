@@ -61,6 +61,7 @@ export async function contentsOf(
     const found = await find(source, rest);
     for (const remark of found.remarks ?? []) remarks.add(remark);
     parts = parts.concat(found.parts);
+    // The text between a part's JSON values stays available to the later formats.
     const taken = found.parts.flatMap((part): OffsetRange[] =>
       part.values.length > 0 ? part.values : [part],
     );
@@ -92,7 +93,9 @@ function remarkOnUnparsedRecords(source: LineIndexedText, parts: DataPart[], res
   for (const [{ remarks }, lines] of unparsed) remarks.push({ text: remarkOnLines(source, what, lines) });
 }
 
-/** Chooses the largest part as `.`, unless its block is mostly other text, such as a manual or a log. */
+/**
+ * Chooses the largest part as `.`, unless its block or page is mostly other text, such as a manual or a log.
+ */
 function mainOf(parts: DataPart[], sections: OffsetRange[]): DataPart | undefined {
   const [largest] = parts.toSorted((a, b) => b.size - a.size);
   const section = largest && sections[indexAt(sections, largest.start)];

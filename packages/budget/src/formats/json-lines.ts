@@ -1,5 +1,6 @@
 // Finds JSON lines: one value on each line, or pretty-printed values that each open and close in the first
-// column.
+// column. Together they become one part (data that jq can query).
+
 import { type OffsetRange, sizeOf, sizeOfAll } from "../text/range.js";
 import type { DataFormat } from "./part.js";
 import { arrayPart } from "./values/json-part.js";

@@ -10,8 +10,8 @@ import { type JsonValue, parseLeniently, parseStrictly, toStrictJson } from "./v
 const OPENING =
   /(?:\{(?=\s*(?:["}]|\/[/*]))|\[(?=\s*(?:[[\]{"\d-]|true|false|null|NaN|\/[/*])))(?<![^\s:>`].)/g;
 /**
- * A block with more openings than this is JSON lines, a log or source code. A text with more arrays than this
- * has them as rows of one list.
+ * The limit on two counts. A block with more openings is JSON lines, a log or source code, and is skipped. If
+ * a text has more arrays, they are the rows of one list, and not separate parts.
  */
 const MAX_VALUES = 50;
 /** Shorter JSON in the middle of a line, such as "[3]", belongs to its sentence. */
@@ -29,15 +29,16 @@ const AFTER_LABEL = /[\r\n](?:[ \t\ufeff]{0,3}|[^\s"'][^\r\n=({]*[:>] ?)$/;
 const DOMINANT = 0.9;
 
 /** Finds the JSON that makes up at least half of its block. */
-export const findJson: DataFormat = (source, sections) => find(source, sections, 0.5);
+export const findJson: DataFormat = (source, sections) => findJsonWithShare(source, sections, 0.5);
 
-export const findJsonAmongWords: DataFormat = (source, sections) => find(source, sections, 0);
+/** Finds JSON however little of its block it makes up. */
+export const findJsonAmongWords: DataFormat = (source, sections) => findJsonWithShare(source, sections, 0);
 
 /**
- * Finds the JSON in sections that have at least `minShare` of it. Each array is a part (a value that jq can
- * query), and the objects together form one array of records.
+ * Finds the JSON in sections that have at least `minShare` of it. Usually each array is a part (a value that
+ * jq can query), and the objects together form one array of records.
  */
-function find(source: LineIndexedText, sections: OffsetRange[], minShare: number): FoundParts {
+function findJsonWithShare(source: LineIndexedText, sections: OffsetRange[], minShare: number): FoundParts {
   const remarks: string[] = [];
   const values = sections.flatMap((section) => {
     const { values, invalid } = valuesIn(source.text, section);
@@ -58,7 +59,7 @@ function find(source: LineIndexedText, sections: OffsetRange[], minShare: number
   return { parts: records.length > 0 ? [...parts, recordsPart(source, records, values)] : parts, remarks };
 }
 
-/** Whether another object has at least half of this one's keys. */
+/** Whether another object has at least half of this one's keys. An array counts as being like the others. */
 function isLikeAnother({ value: own }: JsonValue, all: JsonValue[]): boolean {
   if (!isRecord(own)) return true;
   const count = Object.keys(own).length;
@@ -73,6 +74,7 @@ function isLikeAnother({ value: own }: JsonValue, all: JsonValue[]): boolean {
 function recordsPart(source: LineIndexedText, records: JsonValue[], all: JsonValue[]): DataPart {
   const [first, last] = [records[0], records.at(-1)] as [JsonValue, JsonValue];
   if (first === last) return valuePart(source, first);
+  // Text between the records is a gap only if it has a word. Commas and code fences don't count.
   const gaps = without([{ start: first.start, end: last.end }], all).flatMap(({ start, end }) => {
     const lead = source.text.slice(start, end).search(/(?<![`\w])[\p{L}\p{N}]/u);
     return lead < 0 ? [] : [{ start: start + lead, end }];
@@ -86,7 +88,8 @@ interface JsonInBlock {
 }
 
 /**
- * Finds the JSON values in a block. It returns none if they follow one another directly, as JSON lines do.
+ * Finds the JSON values in a block. It returns none if the block looks like JSON lines: values follow one
+ * another directly, or more than two objects start a line.
  */
 function valuesIn(text: string, section: OffsetRange): JsonInBlock {
   const block = text.slice(section.start, section.end);

@@ -1,6 +1,6 @@
-// Decides how to show a cut text that is neither data nor outlined by a structure. A log gets a short start
-// and a map of its lines, while prose and documents fill the budget. For jq, such a text is the array of its
-// lines.
+// Decides how to show a cut text that is neither data nor outlined by a structure. A log (the style
+// "records") gets a short start and a map, which is a summary of its lines. Other text fills the budget. For
+// jq, such a text is the array of its lines.
 
 import { LinesMap } from "../map/lines-map.js";
 import { type PreviewSpec, type RenderMap, renderSections, type WriteCall } from "../map/render.js";
@@ -34,6 +34,7 @@ export function previewOfLines(
   const lines = linesOf(text);
   const style = styleOf(lines);
   if (isDocument || style === "prose" || (pageCount > 1 && text.length / pageCount < MAX_PAGE_LENGTH)) {
+    // An empty preview means that the text fills the budget, with no map.
     if (!ofData && extraLines.length === 0) return {};
     return { fillsBudget: true, map: (maxLength) => [...extraLines, ...(ofData?.(maxLength - 100) ?? [])] };
   }

@@ -84,6 +84,7 @@ function readTable(
         header: row,
         width: row.length,
       });
+      // Skip the row of dashes.
       nextLine();
     }
   }

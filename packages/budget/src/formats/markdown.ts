@@ -44,6 +44,7 @@ export const findMarkdown: StructureFormat = async (text, block) => {
       // matter.
       if (content === "" || (isUnderlined && (content.includes("\n") || next.length < content.length * 0.8)))
         continue;
+      // A comment in a script has a single #, and code directly below it.
       sure += Number(isUnderlined ? underlinedCounts : level > 1 || next === "");
       const [start, title] = [block.start + offset + lineStart, titleOf(`${"#".repeat(level)} ${content}`)];
       outlineItems.push(nesting.open(level, { start, end: block.end, level, title }));

@@ -17,6 +17,7 @@ const REGIONS = roles(
     "menu toolbar iframe Iframe table grid article",
 );
 const CONTROLS = roles("button textbox searchbox combobox checkbox radio switch slider spinbutton tab");
+/** Common roles that no outline lists. They only help to recognise the format. */
 const OTHERS = roles("heading link list listitem paragraph text generic img cell row code /url");
 /**
  * Outline levels. Regions have 0 and headings 1 to 6, so controls and very common roles are dropped first.
@@ -39,6 +40,7 @@ export const findPageSnapshot: StructureFormat = (text, block) => {
   /** For each heading, the region that contains it. The heading's section ends no later than that region. */
   const regionOf = new Map<OutlineItem, OutlineItem>();
   const regions = new NestingStack();
+  // How many lines are recognisably nodes, and how many lines there are.
   let [known, all] = [0, 0];
 
   for (const [line, start] of eachLine(text, { start: tree.start, end: block.end })) {

@@ -1,6 +1,7 @@
-// Finds lists, tuples and dicts as Python's `repr` and `pprint` write them, and converts them to JSON for jq.
-// SQL servers in Python return their rows in this form.
+// Finds lists, tuples and dicts as Python's `repr` and `pprint` write them, and converts them to JSON for jq,
+// which the remarks (warnings to the model) call ".". SQL servers in Python return their rows in this form.
 // https://docs.python.org/3/reference/lexical_analysis.html#literals
+
 import { tryOr } from "@toolpipe/core/internal";
 import { convertedPart } from "./values/converted-part.js";
 import { wholeFormat } from "./whole-text.js";
@@ -159,6 +160,7 @@ class ReprReader {
     const named = new Map<string, string>();
     const given = this.#members(() => {
       const keyword = this.#take(KEYWORD)?.slice(0, -1);
+      // A time zone becomes its offset from UTC in seconds, for `isoTime`.
       const value = this.#take(UTC) ? "0" : (this.#zone() ?? this.#value(depth));
       if (keyword !== undefined) named.set(keyword, value);
       return keyword === undefined ? value : "";
@@ -166,7 +168,7 @@ class ReprReader {
     const time = isoTime(name, given, named.get("tzinfo"));
     if (time) return this.#remarking("date", `"${time}"`);
     const [only = ""] = given.length === 1 && named.size === 0 ? given : [];
-    if (/(?:^|\.)Decimal$/.test(name) && WHOLE_NUMBER.test(only)) return only.slice(1, -1);
+    if (/(?:^|\.)Decimal$/.test(name) && QUOTED_NUMBER.test(only)) return only.slice(1, -1);
     if (only && WRAPPERS.test(name)) return only;
     // A call with only keyword arguments is a named tuple or a data class, and becomes an object.
     return given.length === 0 && named.size > 0 && !name.startsWith("datetime.")
@@ -184,7 +186,7 @@ class ReprReader {
 
 const UTC = /datetime\.(?:timezone\.utc|UTC)\b|<UTC>|tzutc\(\)|zoneinfo\.ZoneInfo\(key='(?:Etc\/)?UTC'\)/y;
 const FIXED_ZONE = /datetime\.timezone\(datetime\.timedelta\((?:days=-1, )?seconds=\d+\)(?:, '\w+')?\)/y;
-const WHOLE_NUMBER = new RegExp(`^"${NUMBER.source}"$`);
+const QUOTED_NUMBER = new RegExp(`^"${NUMBER.source}"$`);
 /** Matches the classes whose single argument is their whole value. */
 const WRAPPERS =
   /(?:^|\.)(?:UUID|ObjectId|\w*Path|IPv[46]Address|OrderedDict|RealDictRow|frozenset|(?:u?int|float)\d+|str_)$/;

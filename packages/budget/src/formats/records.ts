@@ -28,6 +28,8 @@ export const findRecords = wholeFormat({
     const form = sample.length < MIN_RECORDS ? undefined : recordFormOf(sample);
     if (!form) return undefined;
 
+    // `header` grows as new labels are met. Records may have any number of fields, so the table's width and
+    // each row's cell count are both given as 0, and no row is reported as uneven.
     const header: string[] = [];
     const labels = new Set<string>();
     const table = new TableBuilder(source, {
@@ -123,14 +125,15 @@ function recordFormOf(sample: string[][]): RecordForm | undefined {
     sample.flatMap((lines) => [...new Set(lines.flatMap((line) => labelOf(line) ?? []))]),
     0.5,
   );
-  const beforeText = sample.flatMap((lines) => {
+  // For each record that has unlabelled, unindented text, the last usual label before that text.
+  const labelsBeforeText = sample.flatMap((lines) => {
     const end = lines.findIndex((line) => !LABEL.test(line) && !/^[ \t]+\S/.test(line));
     const labels = lines.slice(0, Math.max(end, 0)).flatMap((line) => labelOf(line) ?? []);
     return labels.length > 1 ? (labels.findLast((label) => usual.includes(label)) ?? []) : [];
   });
   // Reject a log, whose lines start with levels such as "INFO:".
   if (usual.length < 2 || usual.some((label) => levelOf(label) === label)) return undefined;
-  const [textLabel] = beforeText.length > 1 ? mostOf(beforeText, 0.2) : [];
+  const [textLabel] = labelsBeforeText.length > 1 ? mostOf(labelsBeforeText, 0.2) : [];
   return { usual: new Set(usual), textLabel };
 }
 

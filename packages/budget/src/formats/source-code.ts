@@ -35,7 +35,7 @@ const SIGNATURE = pattern(
 );
 const STATEMENT =
   /^(?:if|else|elif|for|foreach|while|do|switch|match|case|try|catch|except|finally|with|return|yield|await|new|throw|raise|assert|import|from|using|var|const|let|go|defer|print|echo|super|this|lambda|del|not|and|or|in)\b/;
-const TEST = /^(?:describe|context|it|test)(?:\.\w+)?\((["'`]).*?\1/;
+const TEST_CASE = /^(?:describe|context|it|test)(?:\.\w+)?\((["'`]).*?\1/;
 const CONSTANT = pattern(`^(?:const|let|var) +${NAME}(?=.*[[({]$)`);
 const COMMENT = /^(?:\/[/*]|\*|#(?!\w+\()|--|@)/;
 const LIKE_CODE =
@@ -56,6 +56,7 @@ export const findSourceCode: StructureFormat = (text, block) => {
   let closer: string | undefined;
   /** Where the comments and decorators directly above the next line start. */
   let above: number | undefined;
+  // How many lines are evidence for source code, and how many for prose or Markdown.
   let [code, other] = [0, 0];
 
   for (const [whole, start] of eachLine(text, body)) {
@@ -116,7 +117,8 @@ function closerOf(line: string, indent: number): string | undefined {
 
 /**
  * Finds the declaration that a line starts. A line without a keyword can declare a function only if
- * `isMember` is set: at the top level, or directly in a class. In a function's body it is a call.
+ * `isMember` is set: at the top level, or directly in a class. In a function's body it is a call. `following`
+ * returns the text after the line, in which a signature may continue.
  */
 function declarationIn(
   line: string,
@@ -128,7 +130,7 @@ function declarationIn(
   const holder = CONTAINER_DECLARATION.exec(rest)?.[0];
   if (holder !== undefined) return { title: holder, holdsOthers: true };
   const named =
-    DEFINITION.exec(rest) ?? TEST.exec(rest) ?? (isOutermost && isMember ? CONSTANT.exec(rest) : null);
+    DEFINITION.exec(rest) ?? TEST_CASE.exec(rest) ?? (isOutermost && isMember ? CONSTANT.exec(rest) : null);
   if (named) return { title: named[0], holdsOthers: false };
   const signature =
     isMember && rest.includes("(") && !STATEMENT.test(rest) ? SIGNATURE.exec(rest)?.[0] : undefined;

@@ -68,8 +68,10 @@ async function readAmongWords(
       ...eachLine(text, { start: all.start, end: first.start }),
       ...eachLine(text, { start: body.end, end: all.end }),
     ];
+    // If a line outside the data looks like one of its records, only some of the data has parsed.
     if (words.some(([line]) => first.isLikeRecord(line))) return undefined;
     const after = text.slice(body.end, all.end).trim();
+    // Text after the data is quoted, unless it is a closing fence or tag. In the remark, "." is jq's input.
     if (/^[^`~<]/.test(after))
       last.remarks.push({ text: `What follows the data is not in . : ${quoted(after)}.` });
     return found;
@@ -78,8 +80,9 @@ async function readAmongWords(
 }
 
 /**
- * Returns the candidate ranges for the data. Each starts at the format's first line, and ends at a closing
- * fence or tag, at the end of the text, or before the last paragraph or block.
+ * Returns the candidate ranges for the data, each at least half of `all`. Each starts at the format's first
+ * line, and ends at a closing fence or tag, at the end of the text, or before the last paragraph or block.
+ * `lastBlock` is the offset at which that block starts.
  */
 export function bodiesOf(
   text: string,

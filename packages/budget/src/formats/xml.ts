@@ -39,6 +39,7 @@ interface XmlOutlineElement extends OutlineItem {
 
 export const findXml: StructureFormat = async (text, block) => {
   const start = bodiesOf(text, block, /^[ \t]*<(?:\?xml|!|[A-Za-z_][\w:.-]*[\s>])/m)[0]?.start;
+  // The XML must be at least 90% of its block.
   const end = text.lastIndexOf(">", block.end) + 1;
   if (start === undefined || (end - start) * 10 < sizeOf(block) * 9) return undefined;
   const { Parser } = await import("htmlparser2");
@@ -97,6 +98,7 @@ export const findXml: StructureFormat = async (text, block) => {
         const { element, children } = open.pop() as (typeof open)[number];
         if (!element) return;
         element.end = start + parser.endIndex + 1;
+        // The parser reports an implied end for `<a/>`, and also for an element that is never closed.
         isBroken ||= isImplied && !text.startsWith("/>", element.end - 2);
         if (unnamed.at(-1) === element) unnamed.pop();
         // Drop a one-line leaf among very many. No outline lists it, and a search hit in it shows its line

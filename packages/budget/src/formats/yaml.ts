@@ -20,6 +20,7 @@ const MIN_GROWN_LENGTH = 1_000_000;
 /** Matches a line before which a piece may end: the start of a document, a sequence item or a key. */
 const ENTRY = /\n(?:---|( *)(?:(-)|[\w$./@"'][^\s:]{0,200}:))(?=\s)/g;
 const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+// Remarks (warnings to the model), in which "." is jq's input.
 const COMMENTED = "Lines with a comment after their value, which is not in .";
 const TAGGED = "Values with a tag, which is not in .";
 
@@ -122,6 +123,7 @@ class YamlReader {
       if (this.#values > 1000 && this.#fields * 10 < this.#values) return false;
       const parents = kept.slice(0, -1);
       above = parents.map(({ column, isList }) => `${" ".repeat(column)}${isList ? "-" : "_:"}\n`).join("");
+      // The next piece's events for those lines are skipped: the document, each collection, and each "_" key.
       syntheticEvents =
         kept.length > 0 ? 1 + kept.length + parents.filter(({ isList }) => !isList).length : 0;
       [from, length] = [next?.start ?? end, PIECE_LENGTH];

@@ -57,6 +57,7 @@ export function previewOfData(
 function textInside({ root }: PathMap, data: DataPart): { example: string; map?: RenderMap } | undefined {
   const lengthOf = (strings: unknown[]): number =>
     strings.reduce((sum: number, each) => sum + String(each).length, 0);
+  // Find one string, or the strings of one array, that make up over half of the data.
   const shape = descendantsOf(root).find(
     ({ count, types, scalars, parent, children }) =>
       types.string === count &&

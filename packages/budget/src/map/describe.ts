@@ -10,7 +10,11 @@ import type { PathShape, ShapeValueType } from "./shape.js";
 
 export interface PathDescription {
   line: string;
-  /** What the line adds to the path's name and type. This decides its priority when room is short. */
+  /**
+   * What the line adds to the path's name and type, which decides its priority when room is short: a list's
+   * length, the single value, all of a few values, how often the field is present, a range or the commonest
+   * values, a sample, or little of use.
+   */
   detailKind: "list" | "value" | "values" | "presence" | "range" | "sample" | "little";
   /** The field's values if it has few, or else its commonest ones. The commonest comes first. */
   values?: ShapeScalar[];
@@ -44,6 +48,7 @@ export function describe(shape: PathShape): PathDescription {
   if (tree) return { line: treeLine(shape, tree), detailKind: "list" };
   if (shape.isSingle && !list && types.object === 0)
     return { line: `${path} = ${loneValue(scalars[0])}`, detailKind: "value" };
+  // How many objects could have this field.
   const holders = shape.key === undefined ? count : (shape.parent?.types.object ?? count);
   const present = typesIn(types);
   const named = present.map((type) => {

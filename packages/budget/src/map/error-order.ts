@@ -16,8 +16,8 @@ export interface ErrorOrder {
 }
 
 /**
- * Sorts the most severe first. Within a severity the commonest error comes first, and then the rarest. The
- * first group of each message gets its `similar` count.
+ * Sorts the most severe first. Within a severity the rarest come first, except for the one commonest error of
+ * all, which leads its severity. The first group of each message gets its `similar` count.
  */
 export function orderErrors(errors: LineGroup[]): ErrorOrder {
   const isName = namesIn(errors);
@@ -35,6 +35,7 @@ export function orderErrors(errors: LineGroup[]): ErrorOrder {
     group: { ...(groups[0] as LineGroup), similar: count },
   }));
   const commonest = ranked
+    // A severity of 1 is only a warning.
     .filter(({ group }) => group.severity > 1)
     .sort((a, b) => b.group.similar - a.group.similar)[0];
   ranked.sort(

@@ -20,6 +20,7 @@ export function exampleQuery(map: PathMap): string {
  */
 function listQuery(map: PathMap, list: PathShape): string {
   const items = list.items as PathShape;
+  // A keyed list is an object whose keys are ids, and not an array.
   const isKeyed = list.list?.keys !== undefined;
   const fields = items.children.filter(
     ({ key = "", types }) => /^.{1,40}$/.test(key) && types.object + types.array === 0,

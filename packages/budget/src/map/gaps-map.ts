@@ -15,7 +15,7 @@ const MORE_LENGTH = 50;
 /** `gaps` are the ranges of plain text. Similar lines are shown once, and the most severe get room first. */
 export function mapOfLinesIn({ text, lineAt }: LineIndexedText, gaps: OffsetRange[]): RenderMap {
   let found: { lines: string[]; numbers: number[]; groups: LineGroup[] } | undefined;
-  function fold(): NonNullable<typeof found> {
+  function groupGapLines(): NonNullable<typeof found> {
     const [lines, numbers]: [string[], number[]] = [[], []];
     for (const { start, end } of gaps) {
       for (const { index, 0: line } of text.slice(start, end).matchAll(/\S.*/g)) {
@@ -26,7 +26,7 @@ export function mapOfLinesIn({ text, lineAt }: LineIndexedText, gaps: OffsetRang
     return { lines, numbers, groups: groupLines(lines).sort((a, b) => b.severity - a.severity) };
   }
   return (maxLength) => {
-    found ??= fold();
+    found ??= groupGapLines();
     const { lines, numbers, groups } = found;
     const shown: [number, string][] = [];
     let [room, hidden] = [Math.min(maxLength, MAX_LENGTH) - TITLE.length - MORE_LENGTH, lines.length];

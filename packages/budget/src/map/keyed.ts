@@ -19,6 +19,7 @@ export function areKeyedByIds(columns: Map<string, unknown[]>, count: number): b
   const hasIds = sample.filter(([key]) => LIKE_AN_ID.test(key)).length >= sample.length * 0.8;
 
   if (count > 1) {
+    // `rare` counts the members whose key is in at most a fifth of the objects, or in only one.
     const members = entries.reduce((sum, [, column]) => sum + column.length, 0);
     const rare = entries.reduce(
       (sum, [, { length }]) => sum + (length <= Math.max(count / 5, 1) ? length : 0),
@@ -30,6 +31,7 @@ export function areKeyedByIds(columns: Map<string, unknown[]>, count: number): b
       ? hasIds || rare * 2 >= members
       : columns.size >= 10 && hasIds && rare * 2 >= members;
   }
+  // For a single object, the weaker the other evidence is, the more keys it takes.
   if (kind === "object" && areAlike(values.filter(isRecord))) return hasIds || columns.size >= 8;
   return columns.size >= (hasIds ? 12 : kind === "array" ? 40 : 150);
 }

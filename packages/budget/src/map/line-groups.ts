@@ -30,6 +30,7 @@ const WORD_WITH_DIGIT = new RegExp(`(?<![^${SEPARATORS}])[^${SEPARATORS}\\d]*\\d
 
 const LEVEL =
   /\b(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|SEVERE|CRITICAL|FATAL)\b|(?<=\blevel"?[=:] ?"?)[a-z]+/;
+/** The patterns for the severities 3, 2 and 1, in that order. */
 const SEVERITIES = [
   /\b(?:FATAL|PANIC|CRITICAL|CRIT|EMERG(?:ENCY)?|OOMKilled|SIG(?:SEGV|ABRT)|[Ff]atal|panic(?:ked)?|[Ss]egmentation fault|[Oo]ut of memory)\b|^F\d{4} /,
   /\b(?:ERROR|ERR|SEVERE|FAIL(?:ED|URE)?|Traceback)\b|(?:Error|Exception)(?![\w/]|\.\w)|\berror(?:[:\]]|\[| [A-Z]+\d)|[=:] ?"?error\b|^E\d{4} |(?:\b[Ss]tatus(?:_?[Cc]ode)?"?[=: ]+|HTTP\/[\d.]+"? )5\d\d\b/,

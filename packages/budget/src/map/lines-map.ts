@@ -46,7 +46,7 @@ export class LinesMap {
   readonly #lines: string[];
   readonly #sections: LinesMapSection[];
   /** How many distinct error and warning messages there are. */
-  readonly #messages: number;
+  readonly #messageCount: number;
   /** The number of lines, in all and by log level. */
   readonly summary: string;
   /** A word that occurs in some of the lines, for an example query. */
@@ -62,10 +62,11 @@ export class LinesMap {
     const last = lastLines(lines);
     const { groups: errors, distinct } = orderErrors(
       groups.filter(({ severity, first }) =>
+        // Outside a log, warnings (severity 1) and mere mentions of errors don't count.
         isLog ? severity > 0 : severity > 1 && isErrorReport(lines[first] as string),
       ),
     );
-    this.#messages = distinct;
+    this.#messageCount = distinct;
     const usual = isLog
       ? groups.filter(({ severity, first }) => severity === 0 && !last.some((run) => run.first === first))
       : [];
@@ -90,10 +91,10 @@ export class LinesMap {
   }
 
   lines(maxLength: number): string[] {
-    const isCrowded = this.#messages * MAX_LINE_LENGTH > USUAL_LENGTH * DISTINCT_SHARE;
+    const isCrowded = this.#messageCount * MAX_LINE_LENGTH > USUAL_LENGTH * DISTINCT_SHARE;
     const room = Math.min(maxLength, isCrowded ? CROWDED_LENGTH : USUAL_LENGTH);
     const widest = Math.min(MAX_LINE_LENGTH, room / 5);
-    const fitting = (room * DISTINCT_SHARE) / this.#messages - COUNTS_LENGTH;
+    const fitting = (room * DISTINCT_SHARE) / this.#messageCount - COUNTS_LENGTH;
     const width = Math.floor(Math.max(Math.min(widest, Math.max(fitting, widest / 2)), MIN_LINE_LENGTH));
     const shown = new Map(this.#sections.map((section) => [section, new Map<LineGroup, string>()]));
     let length = 0;
@@ -101,12 +102,13 @@ export class LinesMap {
       for (const [section, lines] of shown) {
         const before = length;
         for (const group of section.groups.slice(lines.size)) {
-          const isDistinct = section === this.#sections[0] && lines.size < this.#messages;
+          const isDistinct = section === this.#sections[0] && lines.size < this.#messageCount;
           const limit = isFirstRound ? before + room * (isDistinct ? DISTINCT_SHARE : section.share) : room;
           const line = lineFor(group, this.#lines, width);
           const opening = lines.size > 0 ? 0 : section.title.length + 2 + (section.others ? MORE_LENGTH : 0);
           const longer = length + opening + line.length + 1;
-          // The worst error and the very last line may take more than their share.
+          // The first line of the errors and of the last lines, which have the shares of 0.3 or more, may
+          // take more than its section's share.
           if (longer > (lines.size === 0 && section.share >= 0.3 ? room : Math.min(limit, room))) break;
           length = longer;
           lines.set(group, line);

@@ -29,6 +29,7 @@ interface PathChoice {
 export class PathMap {
   /** The paths depth first, in the order of the JSON. */
   readonly #shapes: PathShape[];
+  /** How many steps each path is from the main list. It is the base of the path's rank. */
   readonly #distances = new Map<PathShape, number>();
   readonly #descriptions = new Map<PathShape, PathDescription>();
   readonly root: PathShape;
@@ -45,6 +46,7 @@ export class PathMap {
       if (this.#distances.has(shape)) continue;
       this.#distances.set(
         shape,
+        // A step to a list's items has no key, and counts for little.
         (this.#distances.get(shape.parent as PathShape) ?? 0) + (shape.key === undefined ? 0.1 : 1),
       );
     }
@@ -57,6 +59,7 @@ export class PathMap {
   }
 
   lines(maxLength: number): string[] {
+    // Objects with the same paths are described only once if the names alone would take most of the room.
     const names = this.#shapes.reduce((sum, { key = "" }) => sum + key.length + 2, 0);
     const copies =
       names > Math.min(maxLength, USUAL_LENGTH) * 0.7
@@ -145,7 +148,7 @@ function choose(choices: PathChoice[], maxLength: number): Map<PathShape, string
     for (const { shape, line } of choices.filter((choice) => choice.isNeeded === isNeeded)) {
       const isNamed = chosen.has(shape);
       if (isNamed && (line === undefined || chosen.get(shape) !== undefined)) continue;
-      const group = groupOf(shape, []);
+      const group = groupLine(shape, []);
       const others = (groupSizes.get(group) ?? 0) - Number(isNamed);
       const nameLength = keyInBraces(shape.key ?? "").length + 2 + (others === 0 ? group.length : 0);
       const growth = line === undefined ? nameLength : line.length + 1 - (isNamed ? nameLength : 0);
@@ -158,14 +161,17 @@ function choose(choices: PathChoice[], maxLength: number): Map<PathShape, string
   return chosen;
 }
 
-/** Writes the line that names several fields of one object that have the same type. */
-function groupOf(shape: PathShape, keys: string[]): string {
+/**
+ * Writes the line that names several fields of one object that have the same type. With no `keys`, it serves
+ * as the key of that group.
+ */
+function groupLine(shape: PathShape, keys: string[]): string {
   return `${shape.parent?.path} | {${keys.map(keyInBraces).join(", ")}}: ${typeNames(shape)}`;
 }
 
 /**
  * Writes the chosen lines. Values that occur only once come first, since a later stage may drop lines from
- * the end.
+ * the end. Lines are written lazily, because a group's line needs the keys that are met after it.
  */
 function write(shapes: PathShape[], chosen: Map<PathShape, string | undefined>): string[] {
   const groups = new Map<string, string[]>();
@@ -175,10 +181,10 @@ function write(shapes: PathShape[], chosen: Map<PathShape, string | undefined>):
     .flatMap((shape): (() => string)[] => {
       const line = chosen.get(shape);
       if (line !== undefined) return [() => line];
-      const keys = groups.get(groupOf(shape, [])) ?? [];
-      groups.set(groupOf(shape, []), keys);
+      const keys = groups.get(groupLine(shape, [])) ?? [];
+      groups.set(groupLine(shape, []), keys);
       if (keys.push(shape.key as string) > 1) return [];
-      return [() => (keys.length > 1 ? groupOf(shape, keys) : `${shape.path}: ${typeNames(shape)}`)];
+      return [() => (keys.length > 1 ? groupLine(shape, keys) : `${shape.path}: ${typeNames(shape)}`)];
     });
   return lines.map((line) => line());
 }

@@ -43,10 +43,11 @@ export async function previewSpecOf(
   const call: WriteCall = (args) => formatQueryCall(asking, args);
   const title = depth === 0 ? "Map of the whole result" : "Map of that text";
   // Lines that repeat, as a log's do, are queried and never read in full.
-  const wanted = (): Pick<PreviewSpec, "mayBeReadWhole"> => ({
+  const readWholeFlag = (): Pick<PreviewSpec, "mayBeReadWhole"> => ({
     mayBeReadWhole: styleOf(sampleOfLines(text)) !== "records",
   });
 
+  // The visible text of HTML, which has `sections`, is covered by the page's own outline.
   const isMappedInside = inner && !structure?.readable?.sections && depth < MAX_INNER_DEPTH;
   const inside = isMappedInside ? await inner.examined() : undefined;
   if (inside && hasOwnMap(inside)) {
@@ -60,13 +61,14 @@ export async function previewSpecOf(
     ...pageNames(text, pages),
   ];
   if (main && kind === "data" && !structure) {
+    // A part has no `values` unless it is JSON.
     const isWorkbook = pages.length > 1 && main.values.length === 0;
     const others = isWorkbook
       ? sheetLines(text, pages, found)
       : [...partLines(text, found), ...wordsAfter(text, parts)];
     const spec = previewOfData(main, call, [...remarks, ...paging, ...others], `${title}.`);
     if (spec.similarity) spec.similarity.own.whole = hashOf(text);
-    return main.mayBeReadWhole ? { ...spec, ...wanted() } : spec;
+    return main.mayBeReadWhole ? { ...spec, ...readWholeFlag() } : spec;
   }
   const hasParts = sizeOfParts(parts) / text.length >= MIN_PARTS_SHARE;
   const lines = [...remarks, ...(hasParts ? partLines(text, found) : [])];
@@ -84,13 +86,13 @@ export async function previewSpecOf(
   const innerCall: WriteCall = (args) => formatQueryCall(innerAsking, args);
   return {
     ...previewOfStructure(found, structure, { title, call, innerCall, lines, ofData, within }),
-    ...wanted(),
+    ...readWholeFlag(),
   };
 }
 
 /**
- * Whether an inner text needs its own map. JSON or a log inside a string doesn't: the map of the enclosing
- * JSON covers it.
+ * Whether an inner text needs its own map: it has a structure, or is data other than one JSON value. The map
+ * of the enclosing JSON covers a JSON value or a log inside a string.
  */
 function hasOwnMap({ kind, main, structure }: TextAnalysis): boolean {
   return structure !== undefined || (kind === "data" && main?.values.length !== 1);

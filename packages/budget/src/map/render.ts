@@ -24,8 +24,8 @@ export type WriteCall = (args: QueryArguments) => string;
 export interface CutPreview {
   map?: RenderMap;
   /**
-   * How much of the room the text gets: a little, about half at most, or nearly all. The map may have the
-   * rest.
+   * How much of the room the text gets: a little (`"short"`, the default), up to about half (`"long"`), or
+   * nearly all (`"filling"`). The map may have the rest.
    */
   start?: "short" | "long" | "filling";
   /** Returns the offset at which the shown start ends, which is at most `limit`. */

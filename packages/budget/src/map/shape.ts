@@ -50,7 +50,7 @@ const MAX_ODD_MEMBERS = 10;
  * is needed only for numbers that a double can't hold.
  */
 export function shapesOf(root: unknown, json: () => string): PathShape[] {
-  const readExact = digitsReader(json, root);
+  const readExact = exactValueReader(json, root);
   const shapes = shapesWith(new Map(), root, readExact);
   const trees = treesIn(shapes[0] as PathShape);
   return trees.size > 0 ? shapesWith(trees, root, readExact) : shapes;
@@ -176,7 +176,7 @@ function sortByType(values: unknown[], shape: PathShape): { objects: ShapeObject
 
 /**
  * Returns a member of an object or array, as a `NumberWithLiteral` if it is a number that a double can't
- * hold.
+ * hold. `isAlone` says that it is the only value at its path.
  */
 type ExactValueReader = (holder: object, key: string | number, value: unknown, isAlone: boolean) => unknown;
 
@@ -184,13 +184,13 @@ type ExactValueReader = (holder: object, key: string | number, value: unknown, i
  * Finding the literals takes longer than parsing, so it is done only on demand: for a large integer, or for a
  * long decimal that occurs alone.
  */
-function digitsReader(json: () => string, root: unknown): ExactValueReader {
-  let hasDigits = false;
+function exactValueReader(json: () => string, root: unknown): ExactValueReader {
+  let hasLiterals = false;
   return (holder, key, value, isAlone) => {
     if (typeof value !== "number") return value;
     if (Math.abs(value) <= Number.MAX_SAFE_INTEGER && !(isAlone && String(value).length > 15)) return value;
-    if (!hasDigits) rememberLiterals(json(), root, { hidden: false });
-    hasDigits = true;
+    if (!hasLiterals) rememberLiterals(json(), root, { hidden: false });
+    hasLiterals = true;
     const literal = literalAt(holder, key);
     return literal ? new NumberWithLiteral(literal, value) : value;
   };
@@ -226,8 +226,8 @@ function valuesByKey(objects: ShapeObject[], readExact: ExactValueReader): Map<s
 }
 
 /**
- * Removes the entries of id-keyed objects from `columns`, and returns them. The ordinary fields beside them
- * stay in `columns`.
+ * Removes the entries of id-keyed objects from `columns`, and returns them. If `count`, the number of
+ * objects, is 1, a few members of another kind stay in `columns` as ordinary fields.
  */
 function takeEntries(columns: Map<string, unknown[]>, count: number): Map<string, unknown[]> {
   const entries = new Map(columns);

@@ -54,6 +54,7 @@ export function similarityOfData(
     const changed = new Set([...paging, ...singles.filter(isNew), ...repeated.filter(isNew)]);
     const fields = items?.children.flatMap(({ key }) => (key === undefined ? [] : keyInBraces(key))) ?? [];
     const lines = [
+      // `repeats` counts the short maps that the caller has had. Only the first spells out how to use `also`.
       `Same shape as a result just before. "map":true gives the whole map${hasWorkers && seen.repeats > 0 ? ', and "also" queries several' : ""}.`,
       ...(hasWorkers && seen.repeats === 0
         ? [

@@ -19,7 +19,7 @@ export interface ResultSignature {
 }
 
 export interface SeenResult extends ResultSignature {
-  /** How many similar results have had a short note. */
+  /** How many similar results have been given a short map since the full one. */
   repeats: number;
 }
 

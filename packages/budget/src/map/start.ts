@@ -9,7 +9,10 @@ export const START_LENGTH = 800;
 /** The most characters that are shown of the text before the data. */
 export const MAX_LEAD = 1200;
 
-/** Where the data starts, and the ranges of those of its JSON values that a start may show. */
+/**
+ * Where the data starts, and the ranges of those of its JSON values that a start may show. `values` is empty
+ * for a table, or for a notation other than JSON.
+ */
 export interface DataStart {
   start: number;
   values: OffsetRange[];
@@ -63,6 +66,7 @@ function endOfRecord(text: string, { start, values }: DataStart, limit: number):
   const value = values[index] as OffsetRange;
   const before = value.end <= limit ? value : values[index - 1];
   if (before) return withLineEnd(text, before.end, limit);
+  // An object counts as a list if it has several members, and all are objects or arrays.
   const list = openAt(text, value.start, limit).find(({ isArray, ended, endedContainers }) =>
     isArray ? ended > 0 : ended > 1 && endedContainers >= ended,
   );

@@ -30,7 +30,9 @@ export interface StructurePreviewInput {
   innerCall: WriteCall;
   /** Extra lines for the map, about the text's lists and tables. */
   lines: string[];
+  /** The map of the data that is `.` in jq, if the text has any. */
   ofData?: RenderMap;
+  /** Narrows the outline to this range of the text. */
   within?: OffsetRange;
 }
 
@@ -46,6 +48,7 @@ export function previewOfStructure(
   const after = isTree ? wordsAfter(text, [structure], "the tree") : [];
   const head = [
     `${title}: ${summary}.${main || !hasWorkers ? "" : " For jq, . is the array of its lines."}`,
+    // The only data that has a structure of its own is a diff.
     ...(main?.structure
       ? [
           hasWorkers ? `For jq, . is ${main.subject}, as in ${call({ jq: "max_by(.added)" })}` : [],
@@ -60,7 +63,7 @@ export function previewOfStructure(
     ...extraLines,
   ];
   const outline = outlineMap(text, structure, within);
-  const reports = structure.mayQuoteErrors && !within ? reportsIn(text, structure) : [];
+  const reports = structure.mayQuoteErrors && !within ? errorLinesIn(text, structure) : [];
   const map: RenderMap = (maxLength) =>
     renderSections(maxLength, [
       () => head,
@@ -69,6 +72,7 @@ export function previewOfStructure(
       ofData,
     ]);
   const lead = Math.min(structure.start, MAX_LEAD);
+  // Only HTML has a readable form with sections: its visible text.
   if (readable?.sections)
     return {
       map,
@@ -104,7 +108,7 @@ function exampleLines(text: string, sections: OffsetRange[]): string {
  * Lists the first lines that report an error. A report in Markdown may quote a build's output, whose errors
  * no heading shows.
  */
-function reportsIn(text: string, range: OffsetRange): string[] {
+function errorLinesIn(text: string, range: OffsetRange): string[] {
   const [lines, lineAt]: [string[], (offset: number) => number] = [[], lineCounter(text)];
   let count = 0;
   for (const [line, start] of eachLine(text, range))

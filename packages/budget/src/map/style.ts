@@ -55,6 +55,7 @@ export function styleOf(lines: string[]): ContentStyle {
   // A log may be written in sentences, so sentences that report an error don't count as prose.
   if (shareOf(sample, isSentences) >= 0.4) return filled.some(isErrorReport) ? "text" : "prose";
 
+  // Lines count as records if most of them start with the same three words as several others.
   const forms = sample.map((line) => wordsOf(line).slice(0, 3).join(" "));
   const counts = countsOf(forms);
   return shareOf(sample, (_, index) => (counts.get(forms[index] as string) ?? 0) > 2) >= 0.6

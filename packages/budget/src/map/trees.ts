@@ -29,6 +29,7 @@ export function treesIn(
   return found;
 }
 
+/** Finds the routes from `node` that lead to a similar shape twice in a row. `steps` have led to `from`. */
 function routesToChildren(node: ShapeNode, from: ShapeNode, steps: ChildRoute): ChildRoute[] {
   if (steps.length === MAX_STEPS) return [];
   return from.children.flatMap((child) => {

@@ -45,6 +45,7 @@ export function diff({ old, text, names, context, sectionIndex, timeoutMs }: Dif
     LineWithOffset[],
   ];
   const [oldLines, lines] = [before.map(([line]) => line), after.map(([line]) => line)];
+  // A web page's accessibility tree gets new node ids on each load, so lines are first compared without them.
   let changes = changesBetween(oldLines.map(withoutNodeIds), lines.map(withoutNodeIds), deadline);
   let renamed = changes ? renamedCount(oldLines, lines, changes) : 0;
   // If nearly all nodes have kept their ids, the ids are the best guide to which lines correspond, so compare
@@ -55,7 +56,7 @@ export function diff({ old, text, names, context, sectionIndex, timeoutMs }: Dif
     return { text: "", error: "The two results differ in too much for a diff. Ask each with grep or lines." };
 
   const remarks = new Set<string>();
-  const placeAt = sectionNamer(sectionIndex);
+  const sectionAt = sectionNamer(sectionIndex);
   const output = [`--- ${names[0]}`, `+++ ${names[1]}`];
   const unchanged = (from: number, to: number): void => {
     for (const line of lines.slice(from, to)) output.push(` ${clip(line, CONTEXT_LENGTH)}`);
@@ -65,9 +66,10 @@ export function diff({ old, text, names, context, sectionIndex, timeoutMs }: Dif
     const [lead, trail] = [Math.min(context, first.start), Math.min(context, lines.length - last.end)];
     const range = (start: number, end: number): string => {
       const count = end - start + lead + trail;
+      // Lines count from 1, but a unified diff gives an empty range the number of the line before it.
       return `${start - lead + Math.min(count, 1)},${count}`;
     };
-    const place = placeAt(after[first.start]?.[1] ?? text.length);
+    const place = sectionAt(after[first.start]?.[1] ?? text.length);
     output.push(
       `@@ -${range(first.oldStart, last.oldEnd)} +${range(first.start, last.end)} @@${place ? ` ${place}` : ""}`,
     );
@@ -77,7 +79,7 @@ export function diff({ old, text, names, context, sectionIndex, timeoutMs }: Dif
       const [removed, added] = [oldLines.slice(oldStart, oldEnd), lines.slice(start, end)];
       const isLong = (line: string): boolean => line.length > MAX_LINE_LENGTH;
       const pieces =
-        removed.some(isLong) && added.some(isLong) ? inPieces(removed, added, deadline) : undefined;
+        removed.some(isLong) && added.some(isLong) ? diffOfPieces(removed, added, deadline) : undefined;
       if (pieces) remarks.add(SHORTENED);
       for (const line of pieces ?? [...removed.map((each) => `-${each}`), ...added.map((each) => `+${each}`)])
         output.push(line);
@@ -141,7 +143,7 @@ function hunksOf(changes: DiffChange[], context: number): DiffChange[][] {
  * Returns diff lines for only those pieces of long lines that differ. Each change follows the text just
  * before it, which may identify its record.
  */
-function inPieces(removed: string[], added: string[], deadline: number): string[] | undefined {
+function diffOfPieces(removed: string[], added: string[], deadline: number): string[] | undefined {
   const [old, pieces] = [removed, added].map((lines) =>
     lines
       .flatMap((line) => line.split(AFTER_PIECE))

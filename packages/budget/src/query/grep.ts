@@ -24,8 +24,8 @@ export function grep(job: GrepJob): QueryOutput {
   const expression = compile(job);
   if (typeof expression === "string") return { text: "", error: expression };
   const lines = linesFor(job);
-  const placeIn = lineSearch(job, (text) => text.search(expression));
-  return report(job, expression, lines, lines.map(placeIn));
+  const matchColumnIn = lineSearch(job, (text) => text.search(expression));
+  return formatMatches(job, expression, lines, lines.map(matchColumnIn));
 }
 
 /**
@@ -61,7 +61,7 @@ export function lineSearch({ pattern }: GrepJob, find: (text: string) => number)
  * Formats the matches as `grep -n -C` would: a colon after the number of a matching line, and a dash after
  * that of a context line. `matchColumns` has the index of the first match in each line, or -1.
  */
-export function report(
+export function formatMatches(
   { input, firstLine, firstOffset, context, hasPages, sectionIndex }: GrepJob,
   expression: RegExp,
   lines: string[],

@@ -22,12 +22,13 @@ export interface JqJob {
   kind: "jq";
   program: string;
   /**
-   * The texts to query, each with the inputs that jq gets from it. `text` is "" if no input is read from it.
+   * The texts to query, each with the inputs that jq gets from it. The input `"lines"` is the array of the
+   * text's lines. `text` is "" if no input is read from it.
    */
   sources: { text: string; inputs: (PartInput | "lines")[] }[];
   /**
-   * How many of the first inputs make up `$parts`, the lists and tables of the result. The others follow `.`
-   * in `$results`.
+   * How many of the first inputs make up `$parts`, the lists and tables of the result. The remaining inputs
+   * are from other results. `$results` has `.`, and then those.
    */
   partCount: number;
   /** The text whose lines are `$lines`, if the program needs them. */

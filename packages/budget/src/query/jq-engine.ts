@@ -48,7 +48,8 @@ function moduleWith(pages: number): Uint8Array {
   const at = bytes.indexOf(DECLARED_SECTION);
   if (at < 0) throw new Error("This is not the version of jq-wasm that toolpipe needs");
   // The loader refuses to grow memory past the originally declared size, so the memory starts at its full
-  // size.
+  // size. The section is its id, its length, one memory, a flag for "has a maximum", and then the minimum and
+  // the maximum in LEB128.
   const size = [(pages & 0x7f) | 0x80, ((pages >> 7) & 0x7f) | 0x80, pages >> 14];
   const section = [5, 8, 1, 1, ...size, ...size];
   const module = new Uint8Array(bytes.length - DECLARED_SECTION.length + section.length);

@@ -48,8 +48,9 @@ export function inputFor({ sources, lines, partCount, main }: JqJob): { input: s
 }
 
 /**
- * Generates the jq code that turns a `TableInput` into an array of objects. `cells` has the letter of each
- * column's encoding.
+ * Generates the jq code that turns a `TableInput` into an array of objects. `cells` has a letter for each
+ * column: `s` if its cells are indexes into `$head`, and `n` if they are numbers. Adding 0 to those makes jq
+ * drop their literals, which saves memory.
  */
 function tableReader(cells: string): string {
   const fields = [...cells].map((letter, index) => {

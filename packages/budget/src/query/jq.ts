@@ -35,10 +35,10 @@ export async function jq(job: JqJob): Promise<QueryOutput> {
     };
   }
   if (stdout.length > MAX_OUTPUT_LENGTH) return TOO_MUCH_OUTPUT;
-  const isEmpty = job.partCount > 0 && NOTHING.test(stdout.slice(0, SHORT_OUTPUT));
+  const looksEmpty = job.partCount > 0 && NOTHING.test(stdout.slice(0, SHORT_OUTPUT));
   return {
     text: stdout,
-    unknownField: isEmpty ? unknownField(program, input) : undefined,
+    unknownField: looksEmpty ? unknownField(program, input) : undefined,
     remarks: [
       roundingRemark(program, input, stdout) ?? [],
       job.lines?.includes("\x1b[") ? UNCOLOURED : [],
@@ -52,6 +52,7 @@ export async function jq(job: JqJob): Promise<QueryOutput> {
  */
 function unknownField(program: string, json: string): string | undefined {
   const code = program.replace(/"(?:[^"\\]|\\.)*"/g, '""');
+  // These built-in functions create objects with fields of their own.
   const made = /entries|capture|match/.test(code)
     ? ["key", "value", "name", "string", "offset", "captures", "length"]
     : [];

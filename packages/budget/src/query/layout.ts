@@ -27,7 +27,7 @@ export interface PartsLayout {
 
 /**
  * Whether the layout would be cheap to keep: it would hold only offsets into the text, and no table cells or
- * converted JSON.
+ * converted JSON. That is so if each part is JSON (has `values`), or is too large to be given to jq.
  */
 export function hasLightLayout({ parts }: DataContents): boolean {
   return parts.every((part) => part.values.length > 0 || part.objects() > MAX_OBJECTS);

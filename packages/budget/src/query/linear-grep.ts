@@ -4,7 +4,7 @@
 import type { JobFailure, JobLimits } from "@toolpipe/core/worker";
 import { RE2JS, RE2JSException } from "re2js";
 import { clip } from "../slice.js";
-import { compile, lineSearch, linesFor, report } from "./grep.js";
+import { compile, formatMatches, lineSearch, linesFor } from "./grep.js";
 import type { GrepJob, QueryOutput } from "./jobs.js";
 
 /**
@@ -33,7 +33,7 @@ export async function linearGrep(
   if (typeof program === "string") return refusal(program);
 
   const lines = linesFor(job);
-  const placeIn = lineSearch(job, (text) => {
+  const matchColumnIn = lineSearch(job, (text) => {
     const matcher = program.matcher(text);
     return matcher.find() ? matcher.start() : -1;
   });
@@ -51,9 +51,9 @@ export async function linearGrep(
       if (performance.now() > deadline)
         return { cause: "time", failure: `it ran past the time limit of ${timeoutMs / 1000} s` };
     }
-    matchColumns.push(placeIn(line));
+    matchColumns.push(matchColumnIn(line));
   }
-  return { value: report(job, expression, lines, matchColumns) };
+  return { value: formatMatches(job, expression, lines, matchColumns) };
 }
 
 function refusal(reason: string): { value: QueryOutput } {

@@ -31,7 +31,7 @@ export function matchFormatter(text: string, values: OffsetRange[]): (offset: nu
     const index = indexAt(values, offset);
     const value = values[index];
     if (!value || offset >= value.end)
-      return oneLine(withoutColour(`line ${lineAt(offset)}: ${inLine(text, offset)}`));
+      return oneLine(withoutColour(`line ${lineAt(offset)}: ${showInLine(text, offset)}`));
     if (current?.index !== index) current = { index, cursor: new JsonCursor(text, value.start) };
     const { cursor } = current;
     const passed = cursor.advanceTo(offset + 1);
@@ -40,8 +40,9 @@ export function matchFormatter(text: string, values: OffsetRange[]): (offset: nu
     const isInString =
       passed > offset && text[cursor.tokenStart] === '"' && passed === endOfString(text, cursor.tokenStart);
     const token = isInString ? { start: cursor.tokenStart, end: passed } : scalarAt(text, offset);
+    // If there is only one JSON value, it is the whole data, and so is not a record.
     const record = recordIn(text, values.length > 1 ? cursor.open : cursor.open.slice(1), value);
-    return oneLine(`${path} ${inRecord(text, offset, token, record, cursor.open.at(-1))}`);
+    return oneLine(`${path} ${showInRecord(text, offset, token, record, cursor.open.at(-1))}`);
   };
 }
 
@@ -53,7 +54,8 @@ function scalarAt(text: string, offset: number): OffsetRange {
 
 /**
  * Finds the record that a match is in: the outermost open container that is one among many. That is the
- * issue, for example, and not the label inside it that has matched.
+ * issue, for example, and not the label inside it that has matched. An array counts only if the match is
+ * directly in it, as in a table's row.
  */
 function recordIn(text: string, open: CursorContainer[], value: OffsetRange): OffsetRange | undefined {
   for (const { start, isArray } of open.slice(0, 16)) {
@@ -64,7 +66,7 @@ function recordIn(text: string, open: CursorContainer[], value: OffsetRange): Of
   return undefined;
 }
 
-function inRecord(
+function showInRecord(
   text: string,
   offset: number,
   token: OffsetRange,
@@ -110,7 +112,7 @@ function summariseRecord(json: string): string {
  * Shows the line at an offset, followed by the lines that it is indented under, such as the table row above a
  * button in a page's tree.
  */
-export function inLine(text: string, offset: number): string {
+export function showInLine(text: string, offset: number): string {
   const above = text.slice(Math.max(offset - LOOK_BACK, 0), offset).split("\n");
   const before = above.pop() as string;
   const [after = ""] = text.slice(offset, offset + WHOLE_LENGTH * 2).split("\n", 1);

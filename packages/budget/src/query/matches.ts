@@ -1,6 +1,6 @@
 // Implements the `search` query of `read_result`, which finds plain text.
 
-import { blockOf } from "../formats/examine.js";
+import { mainBlockOf } from "../formats/examine.js";
 import { readHtml } from "../formats/html.js";
 import { contentsOf, JSON_FORMATS } from "../formats/index.js";
 import type { ResultText } from "../formats/part.js";
@@ -10,7 +10,7 @@ import { offsetsOf } from "../text/find-text.js";
 import { formsOf, mentionsColour, type SearchableText } from "../text/forms.js";
 import { lineCounter } from "../text/lines.js";
 import { MAX_DATA_LENGTH, MAX_MATCHES, type SearchMatchLine, type SectionIndex } from "./jobs.js";
-import { inLine, matchFormatter } from "./match-context.js";
+import { matchFormatter, showInLine } from "./match-context.js";
 import { sectionNamer } from "./sections.js";
 
 export interface SearchMatchList {
@@ -32,7 +32,9 @@ export async function matchesIn(
   sectionIndex?: SectionIndex,
 ): Promise<SearchMatchList> {
   const { text } = result;
-  const visible = sectionIndex?.hasTags ? (await readHtml(text, blockOf(result), true))?.visible : undefined;
+  const visible = sectionIndex?.hasTags
+    ? (await readHtml(text, mainBlockOf(result), true))?.visible
+    : undefined;
   // Matches are marked by offset, because several forms of the text may find the same one.
   const isMatch = new Uint8Array(text.length);
   let count = 0;
@@ -74,7 +76,7 @@ export async function matchesIn(
     const [at, section] = [inVisible.get(offset), sectionAt(offset)];
     const found =
       visible && at !== undefined
-        ? `line ${lineAt(offset)}: ${oneLine(inLine(visible.text, at))}`
+        ? `line ${lineAt(offset)}: ${oneLine(showInLine(visible.text, at))}`
         : asWritten(offset);
     return section ? `${found} (in ${section})` : found;
   }

@@ -58,6 +58,7 @@ export async function runQuery(
     maxBytes: WORKER_BYTES + (job.kind === "jq" ? job.maxBytes : 0),
     keepsWorker: length <= MAX_KEPT_LENGTH.query,
   };
+  // Without workers, the pool returns the failure for jq.
   if (hasWorkers || job.kind === "jq") return queries.run(job, limits);
   if (job.kind === "diff") return { value: (await import("./diff.js")).diff(job) };
   return (await import("./linear-grep.js")).linearGrep(job, limits);

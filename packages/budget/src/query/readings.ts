@@ -51,6 +51,7 @@ export interface ReadingResults {
   layout: PartsLayout;
   /** Descriptions of jq's `.` for a model whose query has failed, the longest first. */
   shape: string[][];
+  /** The text's sections, for saying where a hit is. */
   places: { sectionIndex?: SectionIndex };
   /** The text inside the result that has its own id, such as the visible text of an HTML page. */
   inner: { text?: string };

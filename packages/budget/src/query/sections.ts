@@ -33,6 +33,7 @@ export async function sectionIndexOf({
   // Translate the offsets in the decoded string to offsets in the JSON, where an escape takes 2 or 6
   // characters.
   const { spans } = sectionIndex;
+  // Each section has four numbers in `spans`, of which the first two are offsets.
   const offsets = [...spans.keys()].filter((index) => index % 4 < 2);
   let [written, read] = [cursor.tokenStart + 1, 0];
   for (const index of offsets.sort((a, b) => (spans[a] as number) - (spans[b] as number))) {

@@ -71,8 +71,9 @@ export async function fitAnswer(
     const withShape = (start: string | undefined): string => [start ?? [], shape].flat().join("\n");
     const result =
       note === undefined ? resultOf(withShape(text), advice) : resultOf(text, withShape(advice) || undefined);
-    const hasOnlyRemarks = advice !== undefined && remarks.length > 0 && shape.length === 0;
-    const marked = hasOnlyRemarks ? markRemarks(result, opening.length) : result;
+    // The mark says that the block has remarks from some line to its end, so a shape must not follow them.
+    const endsWithRemarks = advice !== undefined && remarks.length > 0 && shape.length === 0;
+    const marked = endsWithRemarks ? markRemarks(result, opening.length) : result;
     const named = namedIds.reduce((each, id) => withReaderCall(each, settings.toolName, id), marked);
     if (meter.fits(named)) return named;
   }

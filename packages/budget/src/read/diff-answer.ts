@@ -26,6 +26,7 @@ export async function diffAnswer(
       old: old.text,
       text: stored.text,
       names: [query.diff ?? "", query.id],
+      // The query has 0 if `context` was not given, so a given 0 gets the default too.
       context: query.context || DEFAULT_CONTEXT,
       sectionIndex: await stored.sectionIndex(cutContext.context),
     },

@@ -77,6 +77,7 @@ export async function jqAnswer(
     ],
     partCount: used.length + Number(!!inner.value),
     lines: needsLines ? text.slice(page?.start, page?.end) : undefined,
+    // Without `$parts`, the main part is the only one sent, so its index is 0. -1 means that there is none.
     main: needsParts ? layout.main : Math.min(layout.main, 0),
     maxBytes: Math.min(
       2 ** Math.ceil(Math.log2(Math.max(length * MEMORY.perCharacter, MEMORY.least))),
@@ -164,6 +165,7 @@ function remarksFor(
     const name = needsParts && parts.length > 1 ? `Where . is $parts[${index}]: ` : "";
     return needsParts || index === main ? part.remarks.filter(isRelevant).map(({ text }) => name + text) : [];
   });
+  // `main` is -1 if `.` is the array of lines. No text is then left out.
   if (main < 0 && !needsParts) return remarks;
   const isOneOfSeveral = parts.length > 1 && !needsParts;
   return [

@@ -34,5 +34,6 @@ export async function mapAnswer(
   // This block only reserves room for the note, the remarks and the ids that are added to the answer later.
   const beside = addedText([note, ...remarks, ...innerIds].join(" ".repeat(50)));
   const fitting = forms.find((form) => meter.fits({ content: [addedText(form), beside] }));
+  // The empty preview keeps a map that is still too long from getting a map of its own.
   return { text: fitting ?? forms.at(-1) ?? "", note, namedIds: [id, ...innerIds], preview: {} };
 }

@@ -34,7 +34,7 @@ export interface NoteFacts extends Omit<CutMark, "note">, QueryTarget {
   failure?: string;
   /**
    * What was removed apart from text: only the structured content (`"structured"`), also media or other
-   * fields (`"other"`), or also blocks for the user (`"users"`).
+   * fields (`"other"`), or also blocks for the user alone (`"users"`).
    */
   more?: "structured" | "other" | "users";
   /** The size of the stored result in bytes, if one message can't hold it. */
@@ -66,8 +66,8 @@ export function noteFor(facts: NoteFacts): string {
   const opening =
     facts.kind === "page" ? pageNote(facts) : facts.kind === "matches" ? matchesNote(facts) : cutNote(facts);
   const { id, size = 0, advice, map = [] } = facts;
-  const inParts = id !== undefined && namesWhole(facts) && partsAdvice(storeUri(id), size);
-  return [`[${opening}]`, resourceAdvice(facts), inParts, advice, ...map].filter(Boolean).join("\n");
+  const readingAdvice = id !== undefined && namesWhole(facts) && partsAdvice(storeUri(id), size);
+  return [`[${opening}]`, resourceAdvice(facts), readingAdvice, advice, ...map].filter(Boolean).join("\n");
 }
 
 /**
@@ -81,8 +81,8 @@ function resourceAdvice({ resource, tool, id, hidden, noQueries }: NoteFacts): s
 }
 
 /**
- * Whether the note gives the URI of the whole result. It does so if `read_result` can't return everything
- * that was removed, or if there is no such tool.
+ * Whether the note of a cut gives the URI of the whole result. It does so if something other than text was
+ * removed, which `read_result` can't return, or if there is no such tool.
  */
 function namesWhole({ kind, more, tool, hidden }: NoteFacts): boolean {
   return !kind && (more !== undefined || !tool || !hidden);
@@ -118,7 +118,10 @@ function matchesNote({ offset, total, matches }: NoteFacts): string {
  */
 const OPENING_LENGTH = 16;
 
-/** A budget of fewer bytes has no room for both the note and a full mark. Its mark has only `structured`. */
+/**
+ * A budget of fewer bytes has no room for both the note and a full mark. Its mark then says only what
+ * happened to the structured content.
+ */
 const BYTES_FOR_FULL_MARK = 480;
 
 /** Appends the note for these facts to a result, and sets the mark in its `_meta`. */

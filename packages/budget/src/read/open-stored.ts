@@ -39,12 +39,12 @@ function keyOf(store: Store, id: string): string {
 }
 
 /**
- * The message that says why a read is refused. Unless `isOwn` is set, the id may belong to an inner stage or
- * the server, so the call can be passed on.
+ * The message that says why a read is refused. Unless `isFinal` is set, the id may belong to an inner stage
+ * or the server, so the call can be passed on.
  */
 export interface ReadRefusal {
   refusal: string;
-  isOwn?: boolean;
+  isFinal?: boolean;
   isDamaged?: boolean;
 }
 
@@ -66,7 +66,7 @@ export async function storedText(
   return "refusal" in found || innerDepthOf(id) === 0 ? found : NO_INNER_TEXT;
 }
 
-const NO_INNER_TEXT = { refusal: "That result has no other text inside it.", isOwn: true };
+const NO_INNER_TEXT = { refusal: "That result has no other text inside it.", isFinal: true };
 
 /**
  * Returns the text that an id names, given the whole text of its store entry. Each `~text` at the end of the
@@ -80,7 +80,8 @@ export async function innerText(
   let text = whole;
   for (let depth = innerDepthOf(id); depth > 0; depth--) {
     const inner = await text.inner(context);
-    if (!("value" in inner)) return { refusal: `That text can't be made, as ${inner.failure}.`, isOwn: true };
+    if (!("value" in inner))
+      return { refusal: `That text can't be made, as ${inner.failure}.`, isFinal: true };
     if (!inner.value) return NO_INNER_TEXT;
     text = inner.value;
   }
@@ -92,8 +93,8 @@ async function openEntry(
   id: string,
   context: RequestContext,
 ): Promise<StoredText | StoreEntry | ReadRefusal> {
-  // This id names a running call, and `keepAlive` answers for those that it knows. It may be an inner stage,
-  // so `isOwn` stays unset.
+  // This id names a running call, and the `keepAlive` middleware answers for those that it knows. That may be
+  // an inner stage, so `isFinal` stays unset.
   if (id.startsWith(RUNNING_PREFIX)) return { refusal: OUTCOME_NOT_KNOWN };
   const key = keyOf(store, id);
   const known = texts.get(key) ?? cachedForFirstQuery(store, id);
@@ -107,12 +108,12 @@ async function openEntry(
   if (!found)
     return {
       refusal: isOwn ? "That id has expired, or is not one of this caller's." : NOT_THIS_SERVERS,
-      isOwn,
+      isFinal: isOwn,
     };
   if (found === true) return cached(key, known as StoredText);
   const unreadable = (failure: StoreFailure): ReadRefusal => ({
     refusal: `${whyUnreadable("The result", failure)}.`,
-    isOwn: isOwn || failure.isDamaged,
+    isFinal: isOwn || failure.isDamaged,
     isDamaged: failure.isDamaged,
   });
   if ("failure" in found) return unreadable(found);

@@ -30,7 +30,7 @@ export function pageResult(
 }
 
 /** Makes a page of the longest prefix of `text` that fits the budget. */
-export function page(
+export function longestPage(
   text: string,
   { maxLength = Infinity, ...facts }: PageFacts,
   meter: BudgetMeter,
@@ -42,12 +42,13 @@ export function page(
 }
 
 /**
- * Shortens a page that an inner `budget` has made. Returns `undefined` if not even a very short page would
- * fit.
+ * Shortens a page that an inner `budget` has made. Returns `undefined` if it has no text, or if not even a
+ * very short page would fit.
  */
 export function shortenPage({ rest, facts }: EarlierCut, meter: BudgetMeter): ToolResult | undefined {
   const { total, tool, id = "", start = 0, offset, advice } = facts;
   const { segments } = locate(segmentsOf({ content: rest.content }), facts.spans);
+  // Find the block that still starts with the page's text. `lead` is text that a stage has put before that.
   const index = segments.findIndex((segment) => segment.offset === start && segment.lead === 0);
   const longest = segments.reduce(
     (most, segment) => (segment.text.length > (most?.text.length ?? 0) ? segment : most),
@@ -59,7 +60,7 @@ export function shortenPage({ rest, facts }: EarlierCut, meter: BudgetMeter): To
     ...rest,
     content: rest.content.map((block) => (block === body.block ? withText(block, slice) : block)),
   });
-  const { result, length } = page(body.text, { total, tool, id, start, advice }, meter, wrap);
+  const { result, length } = longestPage(body.text, { total, tool, id, start, advice }, meter, wrap);
   if (length > 0 && index >= 0) return result;
 
   // Either nothing fits, or a stage has changed the page, so that its offsets in the tool's text are unknown.

@@ -13,7 +13,7 @@ export interface LineRange {
 export interface ReaderQuery {
   /** The id as the note gave it, with any suffixes. */
   id: string;
-  /** The most characters to return for `offset`. A suffix of the id sets it. */
+  /** The most characters to return for `offset`. The id's suffix `~~N` sets it. */
   pageLength: number;
   offset: number;
   search?: string;
@@ -45,7 +45,7 @@ export const QUERY_NAMES = [
   "map",
 ];
 
-/** The pairs of queries that one call may combine. */
+/** The pairs of queries that one call may combine, each in the order in which `readQuery` lists them. */
 const COMBINATIONS = ["jq page", "grep page", "grep lines", "lines map"];
 const MAX_ALSO = 200;
 const MAX_QUERY_LENGTH = 10_000;
@@ -63,14 +63,15 @@ export function readQuery(args: Record<string, unknown>): ReaderQuery | string {
     args[name] === null || args[name] === "" ? undefined : args[name];
 
   const numbers = ["offset", "context", "page"].map((name) => [name, wholeNumber(given(name) ?? 0)] as const);
-  const [noNumber] = numbers.find(([, value]) => value === undefined) ?? [];
-  if (noNumber) return `${noNumber} must be a whole number from ${noNumber === "page" ? 1 : 0} up.`;
+  const [invalidNumberName] = numbers.find(([, value]) => value === undefined) ?? [];
+  if (invalidNumberName)
+    return `${invalidNumberName} must be a whole number from ${invalidNumberName === "page" ? 1 : 0} up.`;
   const [offset = 0, context = 0, page = 0] = numbers.map(([, value]) => value);
   if (context > MAX_CONTEXT) return `context may be at most ${MAX_CONTEXT}.`;
 
   const names = ["jq", "grep", "search", "diff"].filter((name) => given(name) !== undefined);
-  const noString = names.find((name) => typeof given(name) !== "string");
-  if (noString) return `${noString} must be a string.`;
+  const invalidStringName = names.find((name) => typeof given(name) !== "string");
+  if (invalidStringName) return `${invalidStringName} must be a string.`;
   const [jq, grep, search, diff] = ["jq", "grep", "search", "diff"].map(given) as (string | undefined)[];
   if ((jq ?? grep ?? "").length > MAX_QUERY_LENGTH)
     return `${names[0]} may be at most ${MAX_QUERY_LENGTH} characters long.`;
@@ -94,6 +95,7 @@ export function readQuery(args: Record<string, unknown>): ReaderQuery | string {
     return `${asked.join(" and ")} can't be given together. Give one; page may go with jq or grep, and lines with grep or map.`;
   if (offset > 0 && asked.length > 0 && search === undefined)
     return `offset can't go with ${asked[0]}. To read on in an answer that was cut, give offset alone, with the id in that answer's note.`;
+  // A `page` of 0 counts as absent beside another query or an offset. Alone, it is a mistake.
   if (asked.length === 0 && offset === 0 && given("page") !== undefined && given("offset") === undefined)
     return "page must be a whole number from 1 up.";
 

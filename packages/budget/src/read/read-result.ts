@@ -19,7 +19,7 @@ import { diffAnswer } from "./diff-answer.js";
 import { jqAnswer } from "./jq-answer.js";
 import { mapAnswer } from "./map-answer.js";
 import { type ReadRefusal, storedText } from "./open-stored.js";
-import { page } from "./page.js";
+import { longestPage } from "./page.js";
 import { type ReaderQuery, readQuery } from "./query.js";
 import { readerFor } from "./reader-tool.js";
 import { fitRemarks } from "./remarks.js";
@@ -50,7 +50,7 @@ export async function readResult(
   }
   // The call may be passed on in two cases. An entry that toolpipe made, such as a plan of tiles, may belong
   // to an inner proxy that shares the store. And such a proxy may be able to render a PDF's page.
-  return { refusal: NO_RESULT, isOwn: !isOwnEntry(stored) && !asksForPdfPage(request) };
+  return { refusal: NO_RESULT, isFinal: !isOwnEntry(stored) && !asksForPdfPage(request) };
 }
 
 const NO_RESULT =
@@ -76,6 +76,7 @@ export async function answerFrom(
       cutContext,
     );
   const excerpt = excerptFor(text, query);
+  // A string is the error message for a page or lines that don't exist.
   if (typeof excerpt === "string")
     return (await answerFromInner(stored, query, cutContext)) ?? refuse(excerpt);
   if (query.map) return fit(await mapAnswer(stored, query.id, excerpt, cutContext));
@@ -113,7 +114,7 @@ export async function answerFrom(
     start,
     maxLength: Math.max(query.pageLength, 2),
   };
-  return page(text.slice(start), facts, meter).result;
+  return longestPage(text.slice(start), facts, meter).result;
 }
 
 /**

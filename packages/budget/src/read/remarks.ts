@@ -14,7 +14,7 @@ const MAX_COUNT = 16;
 
 /**
  * Formats as many of the first remarks as leave room for some of the answer, each in brackets on its own
- * line.
+ * line. If not even one fits, the first is truncated. `tool` is the name of `read_result`.
  */
 export function fitRemarks(remarks: string[], meter: BudgetMeter, tool: string): string | undefined {
   if (remarks.length === 0) return undefined;

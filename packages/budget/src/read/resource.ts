@@ -40,8 +40,8 @@ export async function queryResource(
     const texts = [result.isError ? `[The query failed.] ${first}` : first, ...rest];
     return { contents: texts.map((text) => ({ uri, mimeType: "text/plain", text })) };
   };
-  // Some hosts show their model the response's JSON, and others count its lines. The text that is measured
-  // has both the JSON's length and the lines.
+  // Builds the text that is measured. Some hosts show their model the response's JSON, and others count its
+  // lines. So each escaped line break is replaced by a real one and a space, which keeps the length.
   const asShown = (result: ToolResult): ToolResult => ({
     content: [
       addedText(HOST_PADDING + JSON.stringify({ uri, ...asContents(result) }).replaceAll("\\n", " \n")),

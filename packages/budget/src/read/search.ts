@@ -47,8 +47,8 @@ function listMatches(
     );
   };
   const lines = matches.map(({ line }) => line);
-  const fitting = lines.findIndex((_, index) => !meter.fits(listing(lines.slice(0, index + 1))));
-  if (fitting !== 0) return listing(fitting < 0 ? lines : lines.slice(0, fitting));
+  const firstTooMany = lines.findIndex((_, index) => !meter.fits(listing(lines.slice(0, index + 1))));
+  if (firstTooMany !== 0) return listing(firstTooMany < 0 ? lines : lines.slice(0, firstTooMany));
   // Not even one match fits. The first is given with its line truncated, so that a search always advances.
   const [first = ""] = lines;
   return listing([

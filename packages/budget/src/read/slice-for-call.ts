@@ -16,7 +16,7 @@ const SLICES = ["jq", "lines", "page"];
 
 export async function sliceForCall(
   { result, id, query: written }: Parameters<Slicer>[0],
-  asking: Pick<CutContext, "settings" | "context">,
+  cutContext: Pick<CutContext, "settings" | "context">,
 ): ReturnType<Slicer> {
   const address: ParsedUriQuery = written === undefined ? { values: {} } : parseUriQuery(written);
   if (address.fault || Object.keys(address.values).some((name) => !SLICES.includes(name)))
@@ -28,7 +28,7 @@ export async function sliceForCall(
   if (Object.values(address.values).includes("")) return { refusal: "Its query is empty." };
 
   const outer = segmentsOf(result);
-  const stored = await innerText(new StoredText(result, outer), id, asking.context);
+  const stored = await innerText(new StoredText(result, outer), id, cutContext.context);
   if ("refusal" in stored) return stored;
   const segments: Segment[] =
     innerDepthOf(id) > 0 ? segmentsOf({ content: [addedText(stored.text)] }) : outer;
@@ -37,7 +37,14 @@ export async function sliceForCall(
   if (query.jq === undefined)
     return { text: textAsSent(segments, excerpt?.start, excerpt?.end), remarks: [] };
 
-  const { text, note, isError, isEmpty, remarks = [] } = await jqAnswer([stored], excerpt, query.jq, asking);
+  // `note` is set if the program reads a field that doesn't exist.
+  const {
+    text,
+    note,
+    isError,
+    isEmpty,
+    remarks = [],
+  } = await jqAnswer([stored], excerpt, query.jq, cutContext);
   if (isError || isEmpty) return { refusal: text };
   if (note !== undefined || text === "null") return { refusal: note ?? "The query gave null." };
   // jq writes each output on one line. Strings are passed on without their quotes.

@@ -53,8 +53,8 @@ export function excerptAnswer(
   { start, end, name }: NamedExcerpt,
   { lines }: ReaderQuery,
 ): QueryAnswer {
-  // The model has asked for these lines in order to read them, so a long range fills the budget and gets no
-  // map.
+  // The model has asked for `lines` in order to read them, so a long range gets the empty preview: it fills
+  // the budget and has no map. A long page is cut like a tool's result.
   return { text: text.slice(start, end), note: `${name}.`, preview: lines && {} };
 }
 

@@ -39,13 +39,13 @@ export function parseUriQuery(query: string): ParsedUriQuery {
     values[name] = value;
 
     // A `+` is ambiguous unless the value writes a space in another way.
-    const hasOpenPlus = written.includes("+") && !/ |%20/.test(written);
-    isGuess ||= hasOpenPlus && isForm && !written.includes("%");
+    const hasAmbiguousPlus = written.includes("+") && !/ |%20/.test(written);
+    isGuess ||= hasAmbiguousPlus && isForm && !written.includes("%");
     // A pattern for a log may contain a literal `%20` or `&offset=`, so those are ambiguous too. A jq program
     // that is fully encoded is not: it can only have been meant as encoded.
     const isEncodedProgram = name === "jq" && (isForm || isSameEncoding(encodeURIComponent(value), written));
     const mayBeText = /%[0-9a-f]{2}/i.test(written) || index < pairs.length - 1;
-    isInDoubt ||= hasOpenPlus || (TEXT_NAMES.includes(name) && mayBeText && !isEncodedProgram);
+    isInDoubt ||= hasAmbiguousPlus || (TEXT_NAMES.includes(name) && mayBeText && !isEncodedProgram);
   }
   if (!isInDoubt) return { values };
   const read = Object.entries(values).map(

@@ -33,7 +33,9 @@ export function indexAt(ranges: OffsetRange[], offset: number): number {
   return low - 1;
 }
 
-/** Splits a text into pages at its form feeds. A form feed at the very end starts no new page. */
+/**
+ * Splits a text into pages at its form feeds. A form feed with only white space after it starts no new page.
+ */
 export function pagesOf(text: string): OffsetRange[] {
   const pages: OffsetRange[] = [];
   let start = 0;
@@ -46,7 +48,10 @@ export function pagesOf(text: string): OffsetRange[] {
     : [...pages, { start, end: text.length }];
 }
 
-/** Subtracts `taken` from `ranges`, which must be sorted. Leftovers of a single character are dropped. */
+/**
+ * Subtracts `taken` from `ranges`, which must be sorted. Leftovers of a single character are dropped: they
+ * are mostly the line breaks between taken ranges, and too short to hold any data.
+ */
 export function without(ranges: OffsetRange[], taken: OffsetRange[]): OffsetRange[] {
   const holes = taken.toSorted((a, b) => a.start - b.start);
   const rest: OffsetRange[] = [];
@@ -63,8 +68,8 @@ export function without(ranges: OffsetRange[], taken: OffsetRange[]): OffsetRang
 }
 
 /**
- * Merges ranges into one, if neighbours are at most one character (a line break) apart. Otherwise returns
- * `undefined`.
+ * Merges sorted ranges into one, if neighbours are at most one character apart. Otherwise returns
+ * `undefined`. That character is not checked; it is usually the line break between two blocks.
  */
 export function joined(ranges: OffsetRange[]): OffsetRange | undefined {
   const [first, last] = [ranges[0], ranges.at(-1)];

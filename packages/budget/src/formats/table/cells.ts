@@ -46,7 +46,7 @@ const MAX_NUMBER_LENGTH = 100;
  * A column with more text cells than this for each number is plainly text, and gets no warning about its
  * numbers.
  */
-const MIN_NUMBERS_RATIO = 20;
+const MAX_WORDS_PER_NUMBER = 20;
 
 const asStrings = (remark?: string): ColumnReading => ({ literalOf: () => undefined, remark });
 
@@ -63,6 +63,7 @@ export function readColumn(
   const counts = column.counts(rows);
   const [numeric, words]: [string[], string[]] = [[], []];
   let [numberCount, wordCount] = [0, 0];
+  // Code 0 is the empty cell, which is skipped.
   for (let code = 1; code < counts.length; code++) {
     const [cell, count] = [column.values[code] as string, counts[code] as number];
     if (count === 0) continue;
@@ -76,10 +77,10 @@ export function readColumn(
   if (numberCount <= wordCount)
     return asStrings(
       remarkOnText(words) ??
-        (numberCount * MIN_NUMBERS_RATIO >= wordCount ? remarkOnMinority(numeric) : undefined),
+        (numberCount * MAX_WORDS_PER_NUMBER >= wordCount ? remarkOnMinority(numeric) : undefined),
     );
 
-  const format = formatOf(numeric, separator);
+  const format = numberNotationOf(numeric, separator);
   if (typeof format !== "object") return asStrings(remarkOnText(numeric) ?? format);
   const remarks = [
     format.remark,
@@ -112,7 +113,7 @@ function isNumeric(cell: string): boolean {
  * Returns the notation that all these cells share, or the reason why they stay strings. Codes, IP addresses
  * and versions are plainly text, and get `undefined` in place of a reason.
  */
-function formatOf(cells: string[], separator: string): ColumnNumberNotation | string | undefined {
+function numberNotationOf(cells: string[], separator: string): ColumnNumberNotation | string | undefined {
   const fits = ({ pattern }: ColumnNumberNotation): boolean => cells.every((cell) => pattern.test(cell));
   const format = [PLAIN, THOUSANDS_COMMAS, DECIMAL_COMMA].find(fits);
   const withComma = format === PLAIN ? undefined : cells.find((cell) => cell.includes(","));
@@ -147,8 +148,8 @@ function whyZerosCount(cells: string[], { plain }: ColumnNumberNotation): string
 }
 
 /**
- * Warns if the points may separate thousands. Spreadsheets in many countries write 1.200 for twelve hundred,
- * beside 950.
+ * Warns if the points may separate thousands, as in many countries' spreadsheets, which write 1.200 for
+ * twelve hundred. In CSV with commas, that is suspected only if some cells have no point, such as 950.
  */
 function remarkOnPoints(cells: string[], separator: string): string | false {
   const pointed = cells.find((cell) => cell.includes("."));

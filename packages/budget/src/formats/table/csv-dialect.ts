@@ -10,7 +10,7 @@ export interface CsvDialect {
   start: number;
   /**
    * Whether the first row is a header. It is `"sure"` if that row has a word above a column of numbers or
-   * dates.
+   * dates, or names several periods such as years. It is `"likely"` if it only differs in form from the rows.
    */
   header: "sure" | "likely" | "none";
   /** The number of cells in a row. */
@@ -52,6 +52,7 @@ export function dialectOf(text: string, { start, end }: OffsetRange): CsvDialect
   )[0];
 }
 
+/** Tries one separator. `lines` are the first lines of the sample, each of which may be the header. */
 function dialectWith(separator: string, sample: string, lines: RegExpExecArray[]): CsvDialect | undefined {
   const rows = lines[0] ? firstRows(sample.slice(lines[0].index), separator, SAMPLE_ROWS) : [];
   const width = usualWidth(rows);
@@ -84,11 +85,12 @@ function dialectWith(separator: string, sample: string, lines: RegExpExecArray[]
     // Without a definite header, lines that mostly just end in the separator are source code.
     if (header !== "sure" && usuallyFilled < 2 && filled(below.at(-1) ?? []) < 2) return undefined;
     if (header !== "sure" && line.includes(`${separator} `) && agreeing.every(endsAsCode)) return undefined;
+    // A line such as "name: Ada, age: 36" has labelled values, and is not a header.
     if (header && isSpaced && first.some((name) => LABEL.test(name))) return undefined;
     if (header === "sure" || (header && !(isSpaced && readsAsProse(first, agreeing))))
       return { separator, start, header, width };
     if (first.length === width)
-      return !header && isHeaderless(agreeing, isSpaced)
+      return !header && isTableWithoutHeader(agreeing, isSpaced)
         ? { separator, start: firstRow ?? start, header: "none", width }
         : undefined;
   }
@@ -116,13 +118,15 @@ const LABEL = /^["']?\p{L}[\p{L}\d_ .-]{0,40}["']?(?::(?!\/\/)|=)/u;
  * list. A real table's header would not share these traits with its rows.
  */
 function isOtherNotation(rows: string[][]): boolean {
-  const isPiece = (cell: string): boolean =>
+  const isCodeFragment = (cell: string): boolean =>
     /^'.*'$/.test(cell) || (cell.match(/[([{]/g)?.length ?? 0) !== (cell.match(/[)\]}]/g)?.length ?? 0);
   const isItem = ([first = ""]: string[]): boolean => /^(?:[-*•]|\d+[.)]) /.test(first);
   const hasLabel = (_: string, column: number): boolean => rows.every((row) => LABEL.test(row[column] ?? ""));
   const isUsual = (test: (row: string[]) => boolean): boolean =>
     rows.filter(test).length >= rows.length * MIN_AGREEMENT;
-  return isUsual((row) => row.some(isPiece)) || isUsual(isItem) || (rows[0] as string[]).some(hasLabel);
+  return (
+    isUsual((row) => row.some(isCodeFragment)) || isUsual(isItem) || (rows[0] as string[]).some(hasLabel)
+  );
 }
 
 const NUMERIC = /^[-+]?\d[\d.,:/ TZ+-]*$/;
@@ -168,7 +172,7 @@ function readsAsProse(first: string[], rows: string[][]): boolean {
  * Whether rows without a header are still a table. Only a column of numbers, among at least three, tells them
  * from sentences and log lines with commas.
  */
-function isHeaderless(rows: string[][], isSpaced: boolean): boolean {
+function isTableWithoutHeader(rows: string[][], isSpaced: boolean): boolean {
   const [first = []] = rows;
   const isLog = first.some((cell) => /^[[{"]|\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)\b/.test(cell));
   const isNumbers = (column: number): boolean =>

@@ -31,6 +31,7 @@ export function eachRow(written: string, separator: string, take: (row: CsvRow) 
         const end = from + meta.cursor;
         if (errors.length === 0) continues = take({ cells, start, end }) !== false;
         else {
+          // After an error, the row's first line is taken by itself, and the rest is parsed again.
           do start = takeLine(start);
           while (continues && depth === MAX_REPARSES && start < end);
           if (continues && start < end) parse(start, end, depth + 1);

@@ -17,7 +17,8 @@ const TOTAL_LABEL = /^(?:grand )?totals?:?$|^sum:?$/i;
 
 /**
  * Returns the range of rows that are the table's data. A row is left out only if it is certainly not data.
- * Every row that is left out or in doubt gets a remark, which is a warning to the model.
+ * Every row that is left out or in doubt gets a remark, which is a warning to the model. In a remark, "." is
+ * jq's input: the rows in that range.
  */
 export function dataRows(columns: EncodedColumn[], count: number): RowRange & { remarks: string[] } {
   const rows = { from: 0, to: count };
@@ -26,6 +27,7 @@ export function dataRows(columns: EncodedColumn[], count: number): RowRange & { 
     columns.filter((column) => isMostlyAmounts(column, count)).map((column) => [column, amountsOf(column)]),
   );
   const all = [...numeric.values()];
+  // Code 0 is the empty cell.
   const filledIn = (row: number): EncodedColumn[] => columns.filter((column) => column.codeAt(row) > 0);
   const shown = (row: number): string =>
     quoted(
@@ -37,6 +39,7 @@ export function dataRows(columns: EncodedColumn[], count: number): RowRange & { 
     all.every((amounts) => Number.isNaN(amounts(row))) && filledIn(row).some((column) => numeric.has(column));
 
   if (count > 2 && (isWords(0) || [...numeric.keys()].some((column) => startsWithUnit(column, rows)))) {
+    // The row is certainly units if it fills only numeric columns, and with words that occur nowhere else.
     if (
       isWords(0) &&
       filledIn(0).every((column) => numeric.has(column) && column.counts(rows)[column.codeAt(0)] === 1)
@@ -135,6 +138,7 @@ function isNear(amount: number, sum: number): boolean {
   return sum !== 0 && Math.abs(amount - sum) <= Math.abs(sum) * 1e-4;
 }
 
+/** Whether a row's amount is the sum of the others. A sum that equals one of them may be a mere repeat. */
 function isSumOf(amounts: Amounts, row: number, others: RowRange): boolean {
   const { sum, largest } = statsOf(amounts, others);
   return isNear(amounts(row), sum) && Math.abs(sum) !== largest;

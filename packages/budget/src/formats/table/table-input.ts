@@ -22,9 +22,11 @@ const MIN_REPEATS = 4;
 
 export function tableInput(columns: NamedColumn[], { from, to }: RowRange): TableInput {
   const head = [
+    // The head starts with the number of batches and the column names. Shared values are appended to it.
     String(Math.ceil((to - from) / BATCH_ROWS)),
     ...columns.map(({ name }) => JSON.stringify(name)),
   ];
+  // Each column's letter is "v" (values as written), "n" (plain doubles) or "s" (indexes of shared values).
   const writers = columns.map(({ column, literalOf }) => {
     const counts = column.counts({ from, to });
     const jsonOf = (cell: string): string =>

@@ -1,6 +1,8 @@
 // This folder turns the rows that a format has parsed, in any notation, into a part: data that jq can query
 // as an array of objects. It types the columns, and leaves out or warns of rows that are not data, so that a
-// count or a sum is not silently wrong. Such warnings to the model are called remarks.
+// count or a sum is not silently wrong. Such warnings to the model are called remarks, and in them "." is
+// jq's input.
+
 import { collectGarbageOf } from "../../garbage.js";
 import { NumberWithLiteral, type ShapeScalar } from "../../map/scalars.js";
 import { tableShapes } from "../../map/shape.js";
@@ -36,7 +38,7 @@ export interface TableSpec extends OffsetRange {
 
 export class TableBuilder {
   readonly #source: LineIndexedText;
-  readonly #form: TableSpec;
+  readonly #spec: TableSpec;
   readonly #columns: EncodedColumn[] = [];
   /** For each kind of line that needs a remark, how many there are, and the first of them. */
   readonly #noted = new Map<string, CountedLines>();
@@ -44,9 +46,9 @@ export class TableBuilder {
   #uneven = 0;
   #isTooLarge = false;
 
-  constructor(source: LineIndexedText, form: TableSpec) {
+  constructor(source: LineIndexedText, spec: TableSpec) {
     this.#source = source;
-    this.#form = form;
+    this.#spec = spec;
   }
 
   /**
@@ -54,11 +56,11 @@ export class TableBuilder {
    * has padded or truncated `cells`.
    */
   add(cells: string[], place: OffsetRange, written = cells.length): void {
-    const { header, width } = this.#form;
+    const { header, width } = this.#spec;
     const columns = this.#columns;
     this.#isTooLarge ||=
       cells.length > MAX_COLUMNS ||
-      this.#count * Math.max(columns.length, width) > sizeOf(this.#form) * MAX_CELLS_PER_CHARACTER;
+      this.#count * Math.max(columns.length, width) > sizeOf(this.#spec) * MAX_CELLS_PER_CHARACTER;
     if (this.#isTooLarge) return;
     if (cells.every((cell) => cell.trim() === "")) {
       if (written > 1) this.note("Rows of nothing but empty cells, which are not in .", place);
@@ -96,14 +98,14 @@ export class TableBuilder {
   /**
    * Builds the part, or returns `undefined` if the table is too large. `more` are the format's own remarks.
    */
-  toPart(more: string[], end = this.#form.end): DataPart | undefined {
+  toPart(more: string[], end = this.#spec.end): DataPart | undefined {
     if (this.#isTooLarge) return undefined;
-    const { start, notation, header } = this.#form;
+    const { start, notation, header } = this.#spec;
     collectGarbageOf(end - start);
-    const rows = this.#form.isAllData
+    const rows = this.#spec.isAllData
       ? { from: 0, to: this.#count, remarks: [] }
       : dataRows(this.#columns, this.#count);
-    const columns = this.#named(rows);
+    const columns = this.#namedColumns(rows);
     const noted = [...this.#noted].map(([what, lines]) => remarkOnLines(this.#source, what, lines));
     const count = rows.to - rows.from;
     const names = header ? "named by its header" : "numbered, as it has no header";
@@ -118,7 +120,7 @@ export class TableBuilder {
         ...[...rows.remarks, ...noted, ...more].map((text) => ({ text })),
         ...columns.flatMap((column) => remarksOn(column, rows)),
       ],
-      isLikeRecord: (line) => isLikeRow(line, this.#form),
+      isLikeRecord: (line) => isLikeRow(line, this.#spec),
       objects: () => count,
       shapes: () =>
         tableShapes(count, new Map(columns.map((column) => [column.name, () => valuesOf(column, rows)]))),
@@ -127,11 +129,11 @@ export class TableBuilder {
   }
 
   /**
-   * Gives each column a unique name, and decides how its cells are read. An empty column without a name is
-   * dropped.
+   * Gives each column a unique name, and decides how its cells are read. A column with no name and only empty
+   * cells is dropped.
    */
-  #named(rows: RowRange): NamedColumn[] {
-    const { header = [], separator } = this.#form;
+  #namedColumns(rows: RowRange): NamedColumn[] {
+    const { header = [], separator } = this.#spec;
     const taken = new Set<string>();
     const length = Math.max(header.length, this.#columns.length);
     return Array.from({ length }, (_, index) => this.#columns[index] ?? new EncodedColumn()).flatMap(

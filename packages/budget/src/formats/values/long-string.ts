@@ -13,7 +13,8 @@ const MAX_DEPTH = 8;
 export function longStringIn(root: unknown, json: string): { text: string; path: string } | undefined {
   function find(value: unknown, path: string, depth: number): { text: string; path: string } | undefined {
     if (typeof value === "string") {
-      // An escape such as \u4e2d takes six characters for one.
+      // The string must be over half of the JSON, where an escape such as \u4e2d counts as one character and
+      // not six. The first check is a cheap bound, which assumes that the JSON is all escapes.
       const isMost = (length: number): boolean => value.length * 2 > length;
       const isLong = value.length >= MIN_LENGTH && isMost(json.length / 6);
       return isLong && isMost(json.length - 5 * occurrences(json, "\\u")) ? { text: value, path } : undefined;
