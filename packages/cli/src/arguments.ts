@@ -75,7 +75,7 @@ type OptionValueTypes = { value: string; values: string[]; switch: true };
 
 export type Flags = { -readonly [Name in keyof OptionKinds]?: OptionValueTypes[OptionKinds[Name]] } & {
   /** The positional arguments: a server's command and its arguments, host names, a file or a URL. */
-  command: string[];
+  positionals: string[];
   /** The options in the order that they were given. */
   order: { name: string; value?: string }[];
 };
@@ -95,16 +95,16 @@ export async function readArguments(command: CommandName, args: string[]): Promi
       } as const,
     ]),
   );
-  const flags: Flags & Record<string, unknown> = { command: [], order: [] };
+  const flags: Flags & Record<string, unknown> = { positionals: [], order: [] };
   for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     if (token.kind !== "option" && command !== "proxy" && command !== "check") {
-      if (token.kind === "positional") flags.command.push(token.value);
+      if (token.kind === "positional") flags.positionals.push(token.value);
       continue;
     }
     // npx and PowerShell may swallow the `--`, so the first positional argument also starts the server's
     // command.
     if (token.kind !== "option") {
-      flags.command = args.slice(token.index + (token.kind === "positional" ? 0 : 1));
+      flags.positionals = args.slice(token.index + (token.kind === "positional" ? 0 : 1));
       break;
     }
     const { name, value, rawName, inlineValue } = token;
@@ -115,6 +115,7 @@ export async function readArguments(command: CommandName, args: string[]): Promi
       throw new UsageError(`${command} has no option ${rawName}; ${didYouMean(rawName, names)}`);
     }
     if (kind === "switch" && value !== undefined) throw new UsageError(`${rawName} takes no value`);
+    // A separate value that starts with `--` is the next option, so the user has left the value out.
     if (kind !== "switch" && (!value || (!inlineValue && value.startsWith("--")))) {
       throw new UsageError(`${rawName} needs a value`);
     }

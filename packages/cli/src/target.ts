@@ -14,7 +14,7 @@ import { UsageError } from "./usage-error.js";
  */
 export function targetOf(flags: Flags): ServerTarget | undefined {
   const {
-    command: [command, ...args],
+    positionals: [command, ...args],
     url,
     header = [],
     "header-env": named = [],

@@ -16,13 +16,14 @@ export interface PlannedToolCall {
  * Pairs each `named` call with its tool's definition. With `readOnly`, it adds a call of every other tool
  * that is marked read-only and has no required arguments.
  */
-export function withTools(
+export function pairWithTools(
   named: PlannedToolCall[],
   tools: Tool[],
   readOnly = false,
 ): { call: PlannedToolCall; tool: Tool }[] {
   const safe = tools.filter(
-    (tool) => readOnly && isSafe(tool) && !named.some(({ name }) => name === tool.name),
+    (tool) =>
+      readOnly && isReadOnlyAndNeedsNoArguments(tool) && !named.some(({ name }) => name === tool.name),
   );
   return [...named, ...safe.map(({ name }) => ({ name, arguments: {} }))].map((call) => ({
     call,
@@ -56,7 +57,7 @@ function argumentsIn(json: string): Fields {
   throw new UsageError("--args takes a JSON object");
 }
 
-function isSafe({ annotations, inputSchema }: Tool): boolean {
+function isReadOnlyAndNeedsNoArguments({ annotations, inputSchema }: Tool): boolean {
   const required = isRecord(inputSchema) && inputSchema.required;
   return (
     isRecord(annotations) &&

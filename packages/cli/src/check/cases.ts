@@ -22,6 +22,8 @@ const TEXT = { type: "text", text: "Größe: 3 😀" };
 /** Returns a result with a one-pixel PNG, padded with a comment chunk until its base64 has this size. */
 function largeImage(mebibytes: number): Fields {
   const small = Buffer.from(PNG, "base64");
+  // A PNG chunk has 12 bytes of length, type and CRC. It goes after the signature and header, which end at
+  // 33.
   const chunk = Buffer.alloc(mebibytes * 0.75 * 2 ** 20 - small.length, "padding ");
   chunk.writeUInt32BE(chunk.length - 12);
   chunk.write("tEXtComment\0", 4, "latin1");
@@ -77,5 +79,6 @@ export const CASES: FidelityCase[] = [
   },
   { tool: "large_image", feature: "a 5 MiB image", result: () => largeImage(5) },
   { tool: "huge_image", feature: "a 12 MiB image", result: () => largeImage(12) },
+  // Shows whether the connection has survived the 12 MiB message.
   blockCase("afterwards", "the call after that", TEXT),
 ];

@@ -29,6 +29,8 @@ export async function checkedHostsOf(
   }
   const profile = host === undefined ? undefined : all[host];
   if (!host || !profile) return { host, profiles: all };
+  // `clients` has globs for the names that the host's client sends. The first, without its `*`, is such a
+  // name.
   const [glob = host] = profile.clients ?? [];
   return { host, profile, profiles: { [host]: profile }, clientName: glob.replaceAll("*", "") };
 }

@@ -23,7 +23,7 @@ export async function check(flags: Flags): Promise<number> {
 async function runCheck(flags: Flags): Promise<CheckReport> {
   const timeoutSeconds = wholeNumber(flags, "timeout", [1, 86_400]);
   if (flags.through) {
-    if (flags.command.length > 0 || flags.tool || flags.args || flags["read-only"]) {
+    if (flags.positionals.length > 0 || flags.tool || flags.args || flags["read-only"]) {
       throw new UsageError("--through takes its whole command in one pair of quotes, and no tools");
     }
     if (flags.config || flags.host || flags.show)

@@ -18,9 +18,9 @@ import { repair } from "@toolpipe/repair";
 import { listedBy } from "./listed.js";
 import { replay } from "./replay.js";
 
-/** The two fixes that the proxy doesn't apply for every host by default. */
-export const BY_ALIASES = "forHost(undefined, { aliases: true })";
-export const BY_DROPPING_SCHEMAS = 'repair({ outputSchemas: "drop" })';
+/** Values of `mendedBy` for the two fixes that the proxy doesn't apply for every host by default. */
+export const FIX_WITH_ALIASES = "forHost(undefined, { aliases: true })";
+export const FIX_BY_DROPPING_SCHEMAS = 'repair({ outputSchemas: "drop" })';
 
 /** One problem that the check has found. It is printed as it is by `--json`. */
 export interface CheckFinding {
@@ -70,13 +70,13 @@ export async function findingsInResult(
     tools: [listed],
     protocolVersion,
   });
-  const refusals = await bySdk(result, repaired, tool, protocolVersion);
+  const refusals = await sdkFindings(result, repaired, tool, protocolVersion);
   return [
     ...refusals,
-    ...bySize(result),
+    ...sizeFindings(result),
     ...(refusals.length === 0 && isEmptyResult(repaired) ? [EMPTY] : []),
-    ...byStructure(repaired),
-    ...byBase64(blocksOf(result) ? result : repaired),
+    ...structuredContentFindings(repaired),
+    ...base64Findings(blocksOf(result) ? result : repaired),
   ];
 }
 
@@ -84,7 +84,7 @@ export async function findingsInResult(
  * Finds out whether a real SDK client rejects the result or strips fields from it, and whether `repair` would
  * help.
  */
-async function bySdk(
+async function sdkFindings(
   result: ToolResult,
   repaired: ToolResult,
   tool: Tool,
@@ -110,7 +110,7 @@ async function bySdk(
     };
     if ("received" in (await judge(repaired, tool))) return [{ ...finding, mendedBy: "repair()" }];
     const withoutSchema = await judge(repaired, omit(tool, "outputSchema"));
-    return ["received" in withoutSchema ? { ...finding, mendedBy: BY_DROPPING_SCHEMAS } : finding];
+    return ["received" in withoutSchema ? { ...finding, mendedBy: FIX_BY_DROPPING_SCHEMAS } : finding];
   }
   return diff(omit(result, "resultType"), verdict.received)
     .filter(({ kind }) => kind === "removed")
@@ -121,7 +121,7 @@ async function bySdk(
     }));
 }
 
-function bySize(result: ToolResult): CheckFinding[] {
+function sizeFindings(result: ToolResult): CheckFinding[] {
   const size = Buffer.byteLength(stringifyExact(result));
   if (size <= SDK_MESSAGE_LIMIT) return [];
   const message = `At ${size} bytes it is over the 10 MiB at which SDK clients close a stdio connection`;
@@ -129,7 +129,7 @@ function bySize(result: ToolResult): CheckFinding[] {
   return [{ kind: "oversized", message, mendedBy }];
 }
 
-function byStructure({ content, structuredContent }: ToolResult): CheckFinding[] {
+function structuredContentFindings({ content, structuredContent }: ToolResult): CheckFinding[] {
   if (structuredContent === undefined) return [];
   if (holds(content, structuredContent)) {
     const message = "The structured content is duplicated in the blocks; a host that sends both pays twice";
@@ -140,7 +140,7 @@ function byStructure({ content, structuredContent }: ToolResult): CheckFinding[]
   return [{ kind: "structured-only", message, mendedBy: "structuredMerger()" }];
 }
 
-function byBase64({ content }: ToolResult): CheckFinding[] {
+function base64Findings({ content }: ToolResult): CheckFinding[] {
   return (content ?? []).flatMap((block, index) => {
     const text = isRecord(block) ? textOf(block) : undefined;
     if (text === undefined) return [];

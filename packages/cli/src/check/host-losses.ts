@@ -49,6 +49,8 @@ export function linesOfLosses(
   { profile, profiles }: CheckedHosts,
   remedyContext: RemedyContext,
 ): string[] {
+  // `hosts` is absent if the call gave no result, or if a proxy adapts results to each caller (the mark "by
+  // caller") and no host was named.
   if (!hosts)
     return remedyContext.mark === "by caller"
       ? ["  ~ The proxy adapts results to each host; --host NAME checks what one host gets"]

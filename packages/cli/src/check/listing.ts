@@ -7,7 +7,7 @@ import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, omit, toolsOn } from "@toolpipe/core/kit";
 import { type HostProfile, hostProfiles } from "@toolpipe/hosts";
 import { type ListingNeeds, plainListing, repair } from "@toolpipe/repair";
-import { BY_ALIASES, type CheckFinding } from "./findings.js";
+import { type CheckFinding, FIX_WITH_ALIASES } from "./findings.js";
 import { listedBy } from "./listed.js";
 import { markOn } from "./proxy-mark.js";
 import { replay } from "./replay.js";
@@ -18,15 +18,15 @@ export interface CheckedListing {
   remarks: CheckFinding[];
 }
 
-const BY_REPAIR = "repair()";
-const BY_HOSTS = "forHost()";
+const FIX_WITH_REPAIR = "repair()";
+const FIX_WITH_FOR_HOST = "forHost()";
 /** The most tool names that one message lists. */
-const MAX_NAMED = 5;
+const MAX_NAMES_SHOWN = 5;
 /**
  * The longest tool name that model providers accept. A shorter name may still be too long once a host adds
  * its prefix.
  */
-const MAX_NAME = 64;
+const MAX_TOOL_NAME_LENGTH = 64;
 
 /** So many tools fail these requirements that each is only a remark, and not a finding. */
 const COMMON_NEEDS: (keyof ListingNeeds)[] = ["inlineRefs", "properties", "singleTypes", "stringEnums"];
@@ -54,35 +54,42 @@ export async function checkListing(
   protocolVersion: string,
   profiles: Record<string, HostProfile> = hostProfiles,
 ): Promise<CheckedListing> {
+  // Fetching stops early only when the cursors or the pages repeat, so a cursor on the last page means a
+  // loop.
   const lastCursor = pages.at(-1)?.nextCursor ?? undefined;
   const refusals: CheckFinding[] = [];
   const changes: Change[] = [];
   const repairedPages: Fields[] = [];
   const pipe = pipeline([repair()], { onListingChange: (change) => changes.push(change) });
   for (const sent of pages) {
+    // Each page is replayed alone, without the cursor that the client would follow.
     const page = typeof sent.nextCursor === "string" ? omit(sent, "nextCursor") : sent;
     const verdict = await replay(protocolVersion, page);
     const repaired = await replay(protocolVersion, page, { pipe });
     if ("received" in repaired) repairedPages.push(repaired.received);
     if (!("rejected" in verdict) || refusals.length > 0) continue;
     const message = `SDK clients reject the whole listing: ${verdict.rejected}`;
-    refusals.push({ kind: "rejected", message, ...("received" in repaired && { mendedBy: BY_REPAIR }) });
+    refusals.push({
+      kind: "rejected",
+      message,
+      ...("received" in repaired && { mendedBy: FIX_WITH_REPAIR }),
+    });
   }
-  const circle: CheckFinding = {
+  const cursorLoop: CheckFinding = {
     kind: "endless",
     message: "The listing's cursors form a loop, so a client that follows them never finishes",
-    mendedBy: BY_REPAIR,
+    mendedBy: FIX_WITH_REPAIR,
   };
   const tools = toolsOn(repairedPages);
   const unmet = await unmetNeeds(tools, profiles);
   return {
     findings: [
       ...refusals,
-      ...byChanges(changes),
-      ...(lastCursor === undefined ? [] : [circle]),
+      ...findingsFromRepairs(changes),
+      ...(lastCursor === undefined ? [] : [cursorLoop]),
       ...unmet.findings,
     ],
-    remarks: [...unmet.remarks, ...byArguments(tools)],
+    remarks: [...unmet.remarks, ...remarksOnArguments(tools)],
   };
 }
 
@@ -90,7 +97,7 @@ export async function checkListing(
  * Makes one finding for each field of a tool definition that `repair` has changed, with all the tools that it
  * affects.
  */
-function byChanges(changes: Change[]): CheckFinding[] {
+function findingsFromRepairs(changes: Change[]): CheckFinding[] {
   const places = new Map<string, Set<string>>();
   for (const { tool, path, kind } of changes) {
     const inTool = tool === undefined ? path : path.replace(/^\/tools\/\d+/, "");
@@ -104,15 +111,16 @@ function byChanges(changes: Change[]): CheckFinding[] {
     const where = tools.length > 0 ? `, in ${nameList(tools)}` : ", in the page";
     if (place === "/outputSchema") {
       const message = `An SDK client refuses the outputSchema, can't compile it or misreads it${where}`;
-      return { kind: "output-schema", message, tools, mendedBy: BY_REPAIR };
+      return { kind: "output-schema", message, tools, mendedBy: FIX_WITH_REPAIR };
     }
     const message = place === "" ? `A name is listed twice${where}` : `${place} is not valid${where}`;
-    return { kind: "invalid", message, tools, mendedBy: BY_REPAIR };
+    return { kind: "invalid", message, tools, mendedBy: FIX_WITH_REPAIR };
   });
 }
 
 /**
  * Finds the tools that fail a host's requirement, by seeing which of them `plainListing` rewrites to meet it.
+ * `forHost()` meets a profile's `listing` requirements by default, and its `toolAliases` only with `aliases`.
  */
 async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>): Promise<CheckedListing> {
   const hostsByNeed = new Map<string, string[]>();
@@ -126,9 +134,13 @@ async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>):
   for (const [key, hosts] of hostsByNeed) {
     const [need, value, isMetByDefault] = JSON.parse(key) as [keyof ListingNeeds, unknown, boolean];
     const listed = await listedBy(plainListing({ [need]: value }), tools);
-    const isForPrefix = need === "maxToolName" && Number(value) < MAX_NAME;
+    // A lower limit leaves room for a host's prefix. A name that is over the providers' limit is reported
+    // under that limit alone.
+    const isForPrefix = need === "maxToolName" && Number(value) < MAX_TOOL_NAME_LENGTH;
     const names = tools
-      .filter((tool, index) => listed[index] !== tool && !(isForPrefix && tool.name.length > MAX_NAME))
+      .filter(
+        (tool, index) => listed[index] !== tool && !(isForPrefix && tool.name.length > MAX_TOOL_NAME_LENGTH),
+      )
       .map(({ name }) => name);
     if (names.length === 0) continue;
     const isCommon = COMMON_NEEDS.includes(need) || isForPrefix;
@@ -136,26 +148,27 @@ async function unmetNeeds(tools: Tool[], profiles: Record<string, HostProfile>):
       kind: "awkward",
       message: `${UNMET[need](value)}, in ${nameList(names)}, can make tools unusable on ${hosts.join(", ")}`,
       tools: names,
-      mendedBy: isMetByDefault ? BY_HOSTS : BY_ALIASES,
+      mendedBy: isMetByDefault ? FIX_WITH_FOR_HOST : FIX_WITH_ALIASES,
     });
   }
   return checked;
 }
 
 /** Remarks on the tools that have arguments other than strings, which some hosts send as strings. */
-function byArguments(tools: Tool[]): CheckFinding[] {
-  const takesMore = ({ inputSchema: { properties } }: Tool): boolean =>
+function remarksOnArguments(tools: Tool[]): CheckFinding[] {
+  const hasNonStringArgument = ({ inputSchema: { properties } }: Tool): boolean =>
     isRecord(properties) &&
     Object.values(properties).some((each) => isRecord(each) && each.type !== "string");
-  // Tools behind a proxy with the default stages are skipped, since those stages convert the arguments.
+  // Tools behind a proxy with the default stages (any mark but "none") are skipped, since those stages
+  // convert the arguments.
   const names = tools
-    .filter((tool) => takesMore(tool) && !isReader(tool) && (markOn(tool) ?? "none") === "none")
+    .filter((tool) => hasNonStringArgument(tool) && !isReader(tool) && (markOn(tool) ?? "none") === "none")
     .map(({ name }) => name);
   const message = `Some hosts send every argument as a string, which a strict server refuses for ${nameList(names)}`;
-  return names.length > 0 ? [{ kind: "arguments", message, tools: names, mendedBy: BY_REPAIR }] : [];
+  return names.length > 0 ? [{ kind: "arguments", message, tools: names, mendedBy: FIX_WITH_REPAIR }] : [];
 }
 
 function nameList(names: string[]): string {
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-  return names.slice(0, MAX_NAMED).join(", ") + more;
+  const more = names.length > MAX_NAMES_SHOWN ? ` and ${names.length - MAX_NAMES_SHOWN} more` : "";
+  return names.slice(0, MAX_NAMES_SHOWN).join(", ") + more;
 }

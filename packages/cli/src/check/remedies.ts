@@ -1,11 +1,14 @@
 // Words the remedy for a finding of `toolpipe check`, both as a use of the proxy and as middleware in code.
 import { printable } from "@toolpipe/proxy/kit";
-import { BY_ALIASES, BY_DROPPING_SCHEMAS, type CheckFinding } from "./findings.js";
+import { type CheckFinding, FIX_BY_DROPPING_SCHEMAS, FIX_WITH_ALIASES } from "./findings.js";
 import type { ProxyMark } from "./proxy-mark.js";
 
 /** The facts about the check that decide which remedy applies. */
 export interface RemedyContext {
-  /** Set if the tool is behind toolpipe's proxy already. */
+  /**
+   * Set if the tool is behind toolpipe's proxy already. That proxy adapts results to each caller's host ("by
+   * caller"), to the host in its `--host` ("fixed"), or not at all ("none").
+   */
   mark?: ProxyMark;
   /** The host that `--host` names. */
   host?: string;
@@ -15,7 +18,7 @@ export interface RemedyContext {
  * The proxy fixes these findings in the way that the caller's host needs, and so only for a host that it
  * recognises.
  */
-const BY_HOST: CheckFinding["kind"][] = [
+const HOST_DEPENDENT_KINDS: CheckFinding["kind"][] = [
   "duplicated",
   "structured-only",
   "base64-in-text",
@@ -24,6 +27,7 @@ const BY_HOST: CheckFinding["kind"][] = [
   "lost",
 ];
 
+/** Formats a finding and its remedy. `sign` is "!" for a finding, and "~" for a mere remark. */
 export function linesOfFinding(finding: CheckFinding, remedyContext: RemedyContext, sign = "!"): string[] {
   return [`  ${sign} ${printable(finding.message, 500)}`, `    ${remedyFor(finding, remedyContext)}`];
 }
@@ -33,10 +37,10 @@ export function remedyFor(
   { mark, host }: RemedyContext,
 ): string {
   if (!mendedBy) return "only the server can fix this";
-  if (mendedBy === BY_ALIASES)
+  if (mendedBy === FIX_WITH_ALIASES)
     return `fixed by "aliases": true in the proxy's settings or config, or in code by ${mendedBy}; a host's rules then have to name the aliases`;
   // Dropping `outputSchema`, after which no result can violate it, is also done only for a recognised host.
-  const needsHost = BY_HOST.includes(kind) || mendedBy === BY_DROPPING_SCHEMAS;
+  const needsHost = HOST_DEPENDENT_KINDS.includes(kind) || mendedBy === FIX_BY_DROPPING_SCHEMAS;
   const verb =
     kind === "empty"
       ? "only the server can add content, but the model is told that it is empty by"

@@ -1,3 +1,6 @@
+// Asks a real SDK client what it makes of a server's response, so that `toolpipe check` need not imitate its
+// validation.
+
 import {
   Client,
   InMemoryTransport,
@@ -24,9 +27,12 @@ export async function replay(
   { call, pipe }: { call?: { name: string; result: unknown }; pipe?: Pipeline } = {},
 ): Promise<ReplayOutcome> {
   const stateless = isStateless(protocolVersion);
+  // Protocol version 2026-07-28 requires these fields in a listing.
   const required = stateless ? { resultType: "complete", ttlMs: 0, cacheScope: "private" } : {};
   const about = { name: CHECKER_NAME, version: "0" };
   const capabilities = { tools: {} };
+  // The round trip copies the results as a real transport would, since the in-memory one passes them by
+  // reference.
   const results: Fields = JSON.parse(
     JSON.stringify({
       initialize: { protocolVersion, capabilities, serverInfo: about },

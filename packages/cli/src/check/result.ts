@@ -64,8 +64,8 @@ export async function checkCall(
   });
   const structured = result?.structuredContent;
   const { profile, host = "" } = checkedHosts;
-  // For a host whose models also call tools from scripts, the proxy lists `outputSchema` for those scripts.
-  // The result of a direct call doesn't have to fit it.
+  // Where a host's models also call tools from scripts (`reader` is "either"), toolpipe's proxy lists
+  // `outputSchema` for those scripts. The result of a direct call doesn't have to fit it.
   const isForScripts = profile?.reader === "either" && markOn(tool) !== undefined;
   const definition = isForScripts ? { ...tool, outputSchema: undefined } : tool;
   const findings = await findingsInResult(result, definition, protocolVersion);
@@ -78,7 +78,7 @@ export async function checkCall(
   );
   // If the host's profile says how it shows blocks and structured content, its losses replace these two
   // general findings.
-  const isKnown = ({ kind }: CheckFinding): boolean =>
+  const isReplacedByLosses = ({ kind }: CheckFinding): boolean =>
     !!(profile?.shows ?? profile?.showsJson) && (kind === "duplicated" || kind === "structured-only");
   const isRejected = findings.some(({ kind }) => kind === "rejected");
   return {
@@ -86,7 +86,7 @@ export async function checkCall(
     ...(result?.isError === true && { isError: true, error: messageIn(conceal(result)) }),
     blocks,
     ...(structured !== undefined && { structuredBytes: Buffer.byteLength(stringifyExact(structured)) }),
-    findings: [...findings.filter((finding) => !isKnown(finding)), ...lost],
+    findings: [...findings.filter((finding) => !isReplacedByLosses(finding)), ...lost],
     ...losses,
     ...(show && { shown: await show({ ...call }, result, tool, { tools, protocolVersion, isRejected }) }),
   };

@@ -3,7 +3,7 @@ import { toolsOn } from "@toolpipe/core/kit";
 import { prefixOf, printable, WIRE_FAULTS } from "@toolpipe/proxy/kit";
 import type { Flags } from "../arguments.js";
 import { settingsOf } from "../proxy/settings.js";
-import { callsIn, withTools } from "./calls.js";
+import { callsIn, pairWithTools } from "./calls.js";
 import { checkedHostsOf } from "./checked-hosts.js";
 import { BareClient } from "./client.js";
 import type { CheckFinding } from "./findings.js";
@@ -20,8 +20,8 @@ import { createPreviewer } from "./show.js";
  */
 export async function checkServer(flags: Flags, timeoutSeconds: number): Promise<CheckReport> {
   const named = callsIn(flags);
-  // For `check`, `--host` says who reads the results. Only a config's `host` fixes the form that the stages
-  // give them.
+  // For `check`, `--host` names the host to check for, and is not a setting of the proxy that `--show`
+  // previews. Only a config's `host` is such a setting.
   const settings = await settingsOf({ ...flags, host: undefined });
   const checkedHosts = await checkedHostsOf(flags.host ?? settings.host, settings.profiles);
   const { show, conceal } = await createPreviewer(settings, checkedHosts);
@@ -30,7 +30,7 @@ export async function checkServer(flags: Flags, timeoutSeconds: number): Promise
     const { protocolVersion } = client;
     const pages = await client.listPages();
     const tools = toolsOn(pages);
-    const calls = withTools(named, tools, flags["read-only"]);
+    const calls = pairWithTools(named, tools, flags["read-only"]);
     const remedyContextOf = (name: string | undefined): RemedyContext => ({
       mark: markOn(tools.find((tool) => name === undefined || tool.name === name)),
       host: checkedHosts.host,
@@ -53,12 +53,12 @@ export async function checkServer(flags: Flags, timeoutSeconds: number): Promise
     const count = findings.length + results.reduce((sum, result) => sum + result.findings.length, 0);
     const names = tools.map(({ name }) => name);
     const behindProxy = tools.length > 0 && tools.every(markOn);
-    const inListing = (finding: CheckFinding, sign: string): string[] =>
+    const linesOfListingFinding = (finding: CheckFinding, sign: string): string[] =>
       linesOfFinding(finding, remedyContextOf(finding.tools?.[0]), sign);
     const lines = [
       `${tools.length} tools, on protocol version ${printable(protocolVersion)}${behindProxy ? ", behind toolpipe's proxy" : ""}: ${names.map((name) => printable(name)).join(", ")}`,
-      ...findings.flatMap((finding) => inListing(finding, "!")),
-      ...remarks.flatMap((remark) => inListing(remark, "~")),
+      ...findings.flatMap((finding) => linesOfListingFinding(finding, "!")),
+      ...remarks.flatMap((remark) => linesOfListingFinding(remark, "~")),
       ...results.flatMap((result) => linesOfResult(result, checkedHosts, remedyContextOf(result.tool))),
       "",
       ...(results.length === 0 ? ["No tool was called. Name one with --tool, or give --read-only."] : []),

@@ -36,6 +36,8 @@ export async function createPreviewer(
   settings: ProxyCommandSettings,
   { host, profile, clientName }: CheckedHosts,
 ): Promise<ModelPreviewer> {
+  // If no real host is named, the proxy is previewed with `--host generic`, unless its default stages are
+  // off.
   const isGeneric = !profile && (host === "generic" || !settings.use.includes("none"));
   const { make } = await stagesFor({
     ...settings,
@@ -62,6 +64,7 @@ export async function createPreviewer(
       const title = isRejected ? `${who}, if it doesn't reject the result as the SDKs do` : who;
       // Secrets are removed twice, because the text of an embedded file is visible only after it is decoded.
       const asItIs = { title, pieces: conceal(piecesOf(partsOf(conceal(result), tool))) };
+      // A result from a toolpipe proxy with its default stages has been adapted already.
       const mark = markOn(tool);
       if (mark && mark !== "none") return [asItIs];
       const made = settings.metaTools ? { name: CALL_TOOL, arguments: { ...call } } : call;

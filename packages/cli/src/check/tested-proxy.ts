@@ -17,8 +17,8 @@ import type { Flags } from "../arguments.js";
 import { targetOf } from "../target.js";
 import { UsageError } from "../usage-error.js";
 
-const SERVER = [process.execPath, createRequire(import.meta.url).resolve("#fixture-server")];
-const START_MS = 60_000;
+const FIXTURE_SERVER_COMMAND = [process.execPath, createRequire(import.meta.url).resolve("#fixture-server")];
+const START_TIMEOUT_MS = 60_000;
 
 /** How a client reaches the proxy under test, and how to stop it if closing the client doesn't. */
 export interface TestedProxy {
@@ -44,7 +44,7 @@ export async function launch(flags: Flags): Promise<TestedProxy> {
     .on("exit", (code, signal) => (failure ??= `ended with ${signal ?? `code ${code}`}`));
   child.stdin.on("error", () => {});
   child.stdout.resume();
-  for (const end = performance.now() + START_MS; !(await isListening(target.url)); await sleep(50)) {
+  for (const end = performance.now() + START_TIMEOUT_MS; !(await isListening(target.url)); await sleep(50)) {
     if (!failure && performance.now() < end) continue;
     const cause = failure ?? `did not listen on ${target.name}`;
     await stopProcess(child);
@@ -71,7 +71,9 @@ function commandIn(line: string, port: string): CommandTarget {
       );
     }
     const text = (typeof word === "string" ? word : word.pattern).replaceAll("{port}", port);
-    return text === "{server}" ? SERVER : text.replace(/\{server(?:-line)?\}/g, () => quote(SERVER));
+    return text === "{server}"
+      ? FIXTURE_SERVER_COMMAND
+      : text.replace(/\{server(?:-line)?\}/g, () => quote(FIXTURE_SERVER_COMMAND));
   });
   const [command = "", ...args] = words;
   return { name: basename(command), command, args, stderr: "inherit" };

@@ -57,15 +57,15 @@ type FixtureToolCaller = (tool: string) => ReturnType<BareClient["ask"]>;
  * the tools behind `call_tool`, so that is found out from one known name.
  */
 async function callerFor(client: BareClient): Promise<FixtureToolCaller> {
-  const MARKER = "unknown_block_field";
+  const KNOWN_TOOL = "unknown_block_field";
   const listed = toolsOn(await client.listPages()).map(({ name }) => name);
-  const isHidden = !listed.some((name) => name.endsWith(MARKER)) && listed.includes("call_tool");
+  const isHidden = !listed.some((name) => name.endsWith(KNOWN_TOOL)) && listed.includes("call_tool");
   const names = isHidden
     ? (JSON.stringify(await client.require("tools/call", { name: "list_tools", arguments: {} })).match(
         /[\w./-]+/g,
       ) ?? [])
     : listed;
-  const prefix = names.find((name) => name.endsWith(MARKER))?.slice(0, -MARKER.length);
+  const prefix = names.find((name) => name.endsWith(KNOWN_TOOL))?.slice(0, -KNOWN_TOOL.length);
   if (prefix === undefined) throw new UsageError("The proxy does not list the tools of the server behind it");
   return async (tool) => {
     const call = { name: prefix + tool, arguments: {} };
@@ -83,6 +83,8 @@ async function tryCase(
   const response = await call(tool);
   if (!response) return { verdict: "no answer", details: [] };
   if (response.error) return { verdict: "error", details: [String(response.error.message)] };
+  // `markDigits` turns a number that a double can't hold into a string of its digits, so that rounding shows
+  // as a change.
   const changes = diff(markDigits(expected), markDigits(response.result));
   const details = changes.map(({ kind, path }) => `${kind} ${path}`);
   const hasFailed = response.result?.isError && !expected.isError;

@@ -1,5 +1,6 @@
 // Descriptions of each built-in middleware, of its options and of the traits in a host's profile, for the
-// published JSON Schemas. The rules that validate these keys come from other packages, and have only types.
+// published JSON Schemas. Other packages export the rules that validate these keys, but those rules have no
+// descriptions.
 
 /** A description for each key of an object. */
 export type KeyDescriptions = Record<string, string>;
@@ -19,7 +20,7 @@ export const MIDDLEWARE_DESCRIPTIONS: Record<string, { summary: string; options?
       "Cuts a long result, saves all of it, and adds the tool read_result, with which the model reads the rest.",
     options: {
       maxTokens:
-        "The most tokens of text and structured content in a result, at three bytes a token. Default: 25,000, unless maxBytes or maxMessageBytes is given.",
+        "The most tokens of text and structured content in a result, at three bytes a token. Default: 25,000, or no token limit if maxBytes or maxMessageBytes is given.",
       maxBytes: "The most bytes of a whole result as JSON, media included.",
       maxMessageBytes:
         "The most bytes that the client accepts in one result or error. Beyond it, the longest strings are shortened and their originals linked.",
@@ -43,7 +44,10 @@ export const MIDDLEWARE_DESCRIPTIONS: Record<string, { summary: string; options?
       maxBytes: "The most bytes of a file, and of the XML that an Office file unpacks to. Default: 64 MiB.",
     },
   },
-  envelope: { summary: "Unwraps the results of a gateway's call_tool. To be such a gateway, use metaTools." },
+  envelope: {
+    summary:
+      "Unwraps a result that an upstream gateway's call_tool has serialised as JSON text. To make the proxy itself such a gateway, use metaTools.",
+  },
   "media-gate": {
     summary:
       "Replaces images, audio and files that are over a limit with a description and a link. With no options, maxBytes is 1,000,000; otherwise only the given limits apply.",
@@ -53,7 +57,7 @@ export const MIDDLEWARE_DESCRIPTIONS: Record<string, { summary: string; options?
       maxTotalBytes:
         "The most bytes of all the media in one result, as base64. Earlier blocks are kept first.",
       maxResultBytes:
-        "The most bytes of a whole result as JSON. Media makes room for text, down to three quarters of this.",
+        "The most bytes of a whole result as JSON. Media gets the room that the rest of the result leaves, but at least about three quarters of this limit. Text is never shortened.",
       maxDimension: "The longest side of an image, in pixels.",
       maxPatches: "The most patches of 32 by 32 pixels that it may take to cover an image.",
       maxImages: "The most images in one result.",
@@ -81,9 +85,10 @@ export const MIDDLEWARE_DESCRIPTIONS: Record<string, { summary: string; options?
   },
   references: {
     summary:
-      "Lets the model pass a saved result or a file to a tool, as an argument such as toolpipe://store/ID. The host's user then approves the URI, and not the content.",
+      "Lets the model pass a saved result or a file to a tool, as an argument such as toolpipe://store/ID. Take care: a host that asks its user to approve the call shows only the URI, and not the content that the tool gets.",
     options: {
-      folders: "The folders whose files may be passed, relative to this file. Default: none.",
+      folders:
+        "The folders whose files the model may pass to a tool. Paths are relative to the file that has this setting. Default: none.",
       tools: "Globs for the tools that accept references. Default: all.",
       maxBytes: "The most bytes of JSON that the references in one call may expand to. Default: 10,000,000.",
     },
@@ -106,7 +111,8 @@ export const MIDDLEWARE_DESCRIPTIONS: Record<string, { summary: string; options?
     options: {
       mode: '"merge" (the default) appends the JSON unless the text has it. "fallback" does so only if there is no text. "dedupe" removes text that only repeats it. "derive" fills missing structured content from a lone JSON text. "text-only" merges, and then removes the structured content.',
       maxBytes: "The most bytes of JSON to append. Beyond it, a note is added instead. Default: 1 MiB.",
-      widgets: "Whether to leave alone the tools that have a widget (an MCP Apps UI). Default: true.",
+      widgets:
+        "true (the default) leaves the results of a tool with a widget (an MCP Apps UI) unchanged. false treats them like any others.",
     },
   },
   redact: {
@@ -122,7 +128,7 @@ export const MIDDLEWARE_DESCRIPTIONS: Record<string, { summary: string; options?
     summary: "Hides, renames or redescribes tools. With no options, it offers only the read-only tools.",
     options: {
       allow: "Globs for the only tools to offer.",
-      deny: "Globs for tools to hide, even if allow matches them. They also match the name after SERVER__.",
+      deny: "Globs for tools to hide, even if allow matches them. With several servers, tools are named SERVER__NAME, and a glob may match NAME alone.",
       readOnly: "Hides every tool that the server doesn't mark with readOnlyHint: true.",
       rename: "Maps tools' names to new names.",
       describe: "Maps tools' names to new descriptions.",
@@ -141,7 +147,7 @@ export const MIDDLEWARE_DESCRIPTIONS: Record<string, { summary: string; options?
       progressEveryMs:
         "How often to send progress to a client that has asked for it, in milliseconds. Default: 10,000.",
       noteAfterMs:
-        "After how many milliseconds a call that gets no progress returns a note, which tells the model to collect the result with read_result. Default: never.",
+        "For a client that is sent no progress: after this many milliseconds, a slow call returns a note that tells the model to collect the result later with read_result. The tool keeps running. Default: never.",
     },
   },
   retry: {
@@ -186,6 +192,7 @@ export const META_TOOLS_DESCRIPTIONS: KeyDescriptions = {
     "Whether to keep _meta, and blocks for the user alone, out of the JSON text that a model may read. Default: true.",
 };
 
+/** Describes a trait that says how the host treats one kind of content block. */
 const describeTreatment = (blocks: string): string =>
   `What the host does with ${blocks}: the model "reads" it, gets it "bare" (without its URI) or gets its "json", or the host "drops" it or "fails" the call.`;
 
@@ -194,8 +201,9 @@ export const TRAIT_DESCRIPTIONS: KeyDescriptions = {
   title: "The host's name, for display.",
   clients: "Case-insensitive globs for the clientInfo.name that the host sends. Default: the profile's name.",
   reader:
-    'Who reads the results: the "model", a "script" that the model writes, or "either" if the host marks a script\'s calls. A script gets results as the server sent them.',
-  shows: "What the model is shown of a result that has both content blocks and structured content.",
+    'Who reads the results: the "model", or a "script" (code that the model writes, which calls tools). "either" is for a host that has both, and marks the calls that come from a script. A script gets results as the server sent them.',
+  shows:
+    'What the model is shown of a result that has both content blocks and structured content: only the blocks ("content"), only the "structured" content, or "both".',
   errorShows:
     'The same as shows, for an error result, if that differs. "json" is the whole result as JSON text.',
   keepsMedia: "Images and audio still reach the model when structured content replaces the text.",
@@ -236,19 +244,21 @@ export const TRAIT_DESCRIPTIONS: KeyDescriptions = {
   ignoresProgress: "Progress notifications don't make the host wait longer.",
   heedsAudience: "The host hides from its model the blocks that are annotated for the user alone.",
   parsesFirstText:
-    "The host takes a first text block that is JSON for missing structured content, and fails unless it is an object.",
+    "If a result has no structured content and its first text block is JSON, the host uses that JSON as the structured content, and fails the call unless it is an object.",
   dropsErrorFlag: "The host doesn't tell the model that a result is an error.",
-  passesEmpty: "The host doesn't tell the model that a result is empty.",
+  passesEmpty:
+    "The host passes an empty result on without telling the model that it is empty, so the proxy adds a line that says so.",
   checksOutputSchema: "The host fails a call whose result doesn't fit the tool's outputSchema.",
   rendersWidgets:
     "Whether the host renders widgets (MCP Apps UIs). Used only if the client's capabilities are not known.",
   rejectsDraft07: "The host can't call a tool whose outputSchema has a draft-07 $schema.",
   fetchesImageLinks: "The host reads a link to an image, and gives the model that image.",
-  readsResources: "The model can read resources, whichever tools the user has allowed.",
+  readsResources:
+    "The model can read resources even if the user has denied it the tool read_result, so the note on a cut result also names a resource URI.",
   listing:
     "What the host, or its model provider, requires of tool definitions. The proxy rewrites them to fit. This replaces a built-in profile's listing as a whole.",
   toolAliases:
-    "The tool names that the host's model provider accepts. Other tools get aliases, but only with aliases: true.",
+    "The rules that the host's model provider has for tool names. If the top-level key aliases is true, a tool whose name breaks them is listed under an alias.",
 
   flatRoot: "No anyOf, oneOf, allOf, not, if or enum at the root of an inputSchema.",
   inlineRefs: "No local $ref.",

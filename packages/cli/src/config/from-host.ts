@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import type { Fields } from "@toolpipe/core/jsonrpc";
 import { isRecord, mapStrings } from "@toolpipe/core/kit";
-import { hasHostsName, hostsOf, projectFolders } from "../host-files/find.js";
+import { hasHostConfigName, hostsOf, projectFolders } from "../host-files/find.js";
 import { isWithheldBy, requestedVariables } from "../host-files/inherited.js";
 import { entriesIn, type HostServerEntry, isForProject } from "../host-files/servers.js";
 import { isRedirectUri } from "../login/redirect-uri.js";
@@ -51,14 +51,15 @@ export function fromHost(
   const hasHostLayout =
     basename(file) === ".claude.json" ||
     all.some(({ layout, path }) => layout !== "mcpServers" || !isCommonLayout(path));
-  const isKnown = hasHostLayout || hasHostsName(file);
+  const isSurelyHostFile = hasHostLayout || hasHostConfigName(file);
+  // These top-level keys are taken for the host's own settings, and are dropped.
   const unrelated = Object.keys(value).filter((key) =>
     hasHostLayout
       ? !CONFIG_KEYS.includes(key) || ALSO_HOST_KEYS.includes(key)
       : isUnrelated(key, TOOLPIPE_KEYS),
   );
-  if (!isKnown && (entries.length === 0 || unrelated.length === 0)) return document;
-  if (!isKnown)
+  if (!isSurelyHostFile && (entries.length === 0 || unrelated.length === 0)) return document;
+  if (!isSurelyHostFile)
     warn(`${file}: these keys look like a host's own settings, and are ignored: ${unrelated.join(", ")}`);
 
   const byName = new Map(entries.map((entry) => [entry.name, entry]));
@@ -108,7 +109,10 @@ const HOST_BY_FILE_NAME: Record<string, string> = {
   ".claude.json": "claude-code",
 };
 
-/** Returns the hosts whose rules apply to a server, judging by the file's layout, path, name and keys. */
+/**
+ * Returns the hosts whose rules apply to a server, judging by the file's layout, path and name. The last
+ * resort is an object under `mcp` or `tools`, as Gemini CLI's settings have.
+ */
 function hostsFor({ layout }: HostServerEntry, file: string, { mcp, tools }: Fields): string[] {
   if (layout === "codex") return ["codex-cli"];
   if (layout === "opencode") return ["opencode"];
@@ -127,7 +131,8 @@ function toServerConfig(entry: HostServerEntry, file: string): Fields {
   const members: [string, unknown][] = [];
   for (const [key, value] of Object.entries({ ...outer, ...entry.fields })) {
     const name = Object.hasOwn(TOOLPIPE_KEY_NAMES, key) ? (TOOLPIPE_KEY_NAMES[key] as string) : key;
-    // Codex CLI has settings for each tool under `tools`.
+    // An object under `tools` is Codex CLI's settings for each tool, and one under `transport` is Cline
+    // CLI's. OpenCode's type "remote" names no transport.
     const isForHostOnly = (name === "tools" || name === "transport") && isRecord(value);
     if (isForHostOnly || (name === "type" && value === "remote")) continue;
     // A host's `auth` key is dropped explicitly, because it would otherwise count as a typo for `oauth`.
@@ -186,7 +191,7 @@ function moreHeaders({
     .map(([name, variable]) => [name, `\${${variable}}`]);
   const given = isRecord(requestOptions) && isRecord(requestOptions.headers) ? requestOptions.headers : {};
   return {
-    ...(mapStrings(given, fromContinue) as Fields),
+    ...(mapStrings(given, withContinueSecretsAsVariables) as Fields),
     ...Object.fromEntries(fromVariables),
     ...(typeof token === "string" && { Authorization: `Bearer \${${token}}` }),
   };
@@ -202,10 +207,10 @@ function withToolpipeVariables(
   layout: HostServerEntry["layout"],
   file: string,
 ): string {
-  const asText = (): string => text.replace(/\$\{[^}]*\}/g, "$$$&");
-  if (layout === "codex") return asText();
-  if (layout === "opencode") return asText().replace(/(?<!\$)\{(?:env|file):[^}]*\}/g, "$$$&");
-  if (layout === "continue") return fromContinue(text);
+  const escaped = (): string => text.replace(/\$\{[^}]*\}/g, "$$$&");
+  if (layout === "codex") return escaped();
+  if (layout === "opencode") return escaped().replace(/(?<!\$)\{(?:env|file):[^}]*\}/g, "$$$&");
+  if (layout === "continue") return withContinueSecretsAsVariables(text);
   if (basename(file) !== "settings.json") return text;
   // Gemini CLI and Qwen Code also expand `$NAME`. In a command line they leave an unset one as it is, since
   // it may be meant for a shell.
@@ -214,6 +219,6 @@ function withToolpipeVariables(
   );
 }
 
-function fromContinue(text: string): string {
+function withContinueSecretsAsVariables(text: string): string {
   return text.replace(/\$\{\{\s*secrets\.(\w+)\s*\}\}/g, (_, name: string) => `\${${name}}`);
 }

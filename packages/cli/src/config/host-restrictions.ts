@@ -48,12 +48,16 @@ export function withRestrictions(
         `a rule allows tools of "${entry.name}" that an earlier, wider rule denies; toolpipe can't express that exception, and keeps those switched off`,
       );
   }
+  // Rules that deny every tool but a few become `includeTools`.
   const only = effects.find(({ allowsOthers }) => !allowsOthers)?.rules.filter(({ allows }) => allows);
   const allowed = only?.map(({ glob }) => glob);
   return withToolFilter(rest, allowed, denied);
 }
 
-/** Returns a sample tool name that a rule's glob matches, to test whether an earlier rule covers this one. */
+/**
+ * Returns a sample tool name that a rule's glob matches, to test whether an earlier rule covers this one. A
+ * `[^…]` in the glob stands for `_`.
+ */
 const sampleOf = (glob: string): string => glob.replace(/\[\^[^\]]*\]/g, "_");
 
 /**

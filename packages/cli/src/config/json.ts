@@ -29,6 +29,7 @@ export const parseJsonc: ConfigParser = (source, fail) => {
     end: offset - shift + length,
   });
 
+  // `isTextual` is set under a key of `STRING_ONLY_KEYS`, where a number keeps its source text.
   function read(parsed: Jsonc.Node, isTextual: boolean): { value: unknown; root: ConfigNode } {
     const root: ConfigNode = spanOf(parsed);
     if (parsed.type === "array") {

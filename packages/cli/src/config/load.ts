@@ -18,7 +18,7 @@ import { rulesNamedIn } from "./option-rules.js";
 import { withPathsFrom } from "./paths.js";
 import { decode, readerFor } from "./read.js";
 import { type Config, configSchemaWith } from "./schema.js";
-import { environmentRules } from "./secrets.js";
+import { environmentFilterFor } from "./secrets.js";
 import { type ConfiguredServers, serversIn } from "./servers.js";
 import { errorAt, validate } from "./validate.js";
 
@@ -59,7 +59,7 @@ export async function loadConfig(
   const missing = await missingPlugins(config.use, ["use"], folder);
   if (missing.length > 0) throw errorAt(document, ...missing);
   const { targets, prefixNames } = serversIn(config, { file, document, base: workspace, unset, warn });
-  const restrictEnvironment = environmentRules(config, mentions, document);
+  const restrictEnvironment = environmentFilterFor(config, mentions, document);
   return {
     config: withPathsFrom(folder, config),
     targets: targets.map(restrictEnvironment),
@@ -78,6 +78,7 @@ async function readModule(file: string): Promise<{ document: ConfigDocument; sta
   try {
     const exports = await import(pathToFileURL(resolve(file)).href);
     const exported: unknown = "default" in exports ? exports.default : { ...exports };
+    // A pipeline has `attach`, and a single middleware has `name`.
     const isConfig = isRecord(exported) && !("attach" in exported) && !("name" in exported);
     const stages = isConfig ? exported.pipeline : exported;
     if (isConfig ? Object.keys(exported).length === 0 : !stages) throw new Error("it exports no pipeline");

@@ -15,7 +15,7 @@ import {
   VARIABLES_DESCRIPTION,
 } from "./descriptions.js";
 import type { OptionRules } from "./option-rules.js";
-import { acceptingQuoted, configObject, described, fromJsonSchema, fromRules } from "./types.js";
+import { acceptingQuoted, configObject, described, fromJsonSchema, fromRules } from "./zod-types.js";
 
 /** Accepts keys that only a host reads, so that a block pasted from a host's config is valid as it is. */
 const forTheHost = (keys: readonly string[]): object =>
@@ -119,7 +119,10 @@ const server = configObject({
   ...forTheHost(HOST_ONLY_KEYS),
 });
 
-/** A middleware's `resize` option takes an object that a file can't hold, so here it is a boolean that asks for the proxy's. */
+/**
+ * In code, a middleware's `resize` option takes an image resizer. A file can't hold one, so here it is a
+ * boolean that asks for the proxy's own resizer.
+ */
 const resize = flag.describe(
   "Shrinks or converts an image that is over a limit, instead of withholding it. Needs the package sharp.",
 );

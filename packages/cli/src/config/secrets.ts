@@ -24,10 +24,11 @@ const AWS_CREDENTIAL_VARIABLES = [
 
 /**
  * Returns a function that removes from a server's environment the variables that belong to another server or
- * to the proxy, and those that the server's own host would withhold. It leaves a server with `inheritEnv:
- * true` as it is.
+ * to the proxy. If the config is a host's own file, such as Codex CLI's, it also removes those that this host
+ * would withhold. It leaves a server alone if `inheritEnv` is true, in its entry or else at the config's top
+ * level.
  */
-export function environmentRules(
+export function environmentFilterFor(
   config: Config,
   mentions: VariableMention[],
   { withholds }: ConfigDocument,
@@ -35,6 +36,8 @@ export function environmentRules(
   const { mcpServers, servers = mcpServers ?? {}, store, http, inheritEnv } = config;
   const namedUnder = (matches: (path: VariableMention["path"]) => boolean): string[] =>
     mentions.filter(({ path }) => matches(path)).map(({ name }) => name);
+  // An owner's `settings` are searched for the values of secret variables too, since a JS module has no
+  // `${…}`.
   const ofServers = Object.entries(servers).map(
     ([server, settings]): SecretOwner => ({
       server,
@@ -52,10 +55,10 @@ export function environmentRules(
       ...(store?.s3 && !store.s3.client?.credentials ? AWS_CREDENTIAL_VARIABLES : []),
     ],
   };
-  const withOwnSecrets = secretFilterFor([...ofServers, ofProxy]);
+  const withoutOthersSecrets = secretFilterFor([...ofServers, ofProxy]);
   return (given) => {
     if (!("command" in given) || (given.inheritEnv ?? inheritEnv)) return given;
-    const target = withOwnSecrets(given);
+    const target = withoutOthersSecrets(given);
     return withholds
       ? withoutInherited(target, (name, value) => withholds(target.name, name, value))
       : target;

@@ -31,8 +31,8 @@ export function validate<Value>(
 ): VariableReport & { config: Value } {
   const { value, unset, mentions } = expand(document.value, workspace);
   const { data, error } = schema.safeParse(value, { reportInput: true });
-  const areServers = unset.every(({ path: [key] }) => key === "mcpServers" || key === "servers");
-  if (data && areServers) return { config: data, unset, mentions };
+  const areUnsetOnlyInServers = unset.every(({ path: [key] }) => key === "mcpServers" || key === "servers");
+  if (data && areUnsetOnlyInServers) return { config: data, unset, mentions };
   throw errorAt(document, ...unset, ...(error?.issues ?? []).flatMap((issue) => faultsOfIssue(issue, [])));
 }
 

@@ -41,7 +41,7 @@ export function expand(config: unknown, workspace: string): VariableReport & { v
   const lookUp = (name: string): string | undefined =>
     name !== "userHome" && Object.hasOwn(process.env, name) ? process.env[name] : variables.get(name);
 
-  function inText(text: string, path: ConfigPath): string {
+  function expandText(text: string, path: ConfigPath): string {
     return text.replace(/\$(\$?)\{([^}]*)\}/g, (whole, escaped: string, body: string) => {
       if (escaped) return whole.slice(1);
       const [, name = "", fallback] = /^(?:env:)?(\w+|\/)(?::-(.*))?$/s.exec(body) ?? [];
@@ -56,24 +56,25 @@ export function expand(config: unknown, workspace: string): VariableReport & { v
     });
   }
 
-  function inValue(value: unknown, path: ConfigPath): unknown {
-    if (typeof value === "string") return inText(value, path);
-    if (Array.isArray(value)) return value.map((item, index) => inValue(item, [...path, index]));
+  function expandValue(value: unknown, path: ConfigPath): unknown {
+    if (typeof value === "string") return expandText(value, path);
+    if (Array.isArray(value)) return value.map((item, index) => expandValue(item, [...path, index]));
     if (!isRecord(value)) return value;
-    const known = unset.length;
+    const unsetBefore = unset.length;
     // In the user's settings, a server has its own list at `servers.NAME.use`.
-    const placeOfUse = path[0] === "servers" ? 2 : 0;
-    const isInUse = path[placeOfUse] === "use";
+    const depthOfUse = path[0] === "servers" ? 2 : 0;
+    const isInUse = path[depthOfUse] === "use";
     const entries = Object.entries(value).flatMap(([key, item]) => {
       // YAML gives `null` for a key with no value, and such a key is dropped. The exception is inside `use`:
       // after a middleware's name `null` means no options, and among its options it is kept for the
       // middleware to validate.
-      if (item === null) return isInUse ? [[key, path.length === placeOfUse + 2 ? {} : null]] : [];
-      return [[key, path.length === 0 && key === "inputs" ? item : inValue(item, [...path, key])]];
+      if (item === null) return isInUse ? [[key, path.length === depthOfUse + 2 ? {} : null]] : [];
+      // VS Code's top-level `inputs` are for the host alone, and are not expanded.
+      return [[key, path.length === 0 && key === "inputs" ? item : expandValue(item, [...path, key])]];
     });
-    // A disabled server may name variables that are not set.
-    if (path.length === 2 && (value.disabled === true || value.enabled === false)) unset.length = known;
+    // A disabled server may name variables that are not set, so the faults in its entry are discarded.
+    if (path.length === 2 && (value.disabled === true || value.enabled === false)) unset.length = unsetBefore;
     return Object.fromEntries(entries);
   }
-  return { value: inValue(config, []), unset, mentions };
+  return { value: expandValue(config, []), unset, mentions };
 }

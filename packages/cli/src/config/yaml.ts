@@ -19,6 +19,8 @@ export const parseYaml: ConfigParser = (text, fail) => {
   // Keep the source text of scalars under keys such as `args`, so that `1.10` doesn't become 1.1.
   visit(document, {
     Scalar(place, node, ancestors) {
+      // `own` is the pair whose value this scalar is. `holder` is the nearest pair further out, as for an
+      // item of `args` or a value in `env`.
       const holder = ancestors.findLast((each, index) => index < ancestors.length - 1 && isPair(each));
       const own = place === "value" && node.value !== null && ancestors.at(-1);
       const isTextual = [holder, own].some(

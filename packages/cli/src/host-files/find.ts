@@ -66,7 +66,7 @@ export function filesAt(glob: string): string[] {
 }
 
 /** Whether the file has a name that some host uses for its config. */
-export function hasHostsName(file: string): boolean {
+export function hasHostConfigName(file: string): boolean {
   // Kilo's `config.json` and Continue's `config.yaml` are too generic to count. Those files are recognised by
   // their layout.
   const names = Object.values(LOCATIONS).flatMap(({ userFiles, projectFiles }) =>

@@ -13,10 +13,12 @@ import type { HostServerEntry } from "./servers.js";
 type WithholdingRule = (name: string, value: string, settings: Fields) => boolean;
 
 const splitWords = (text: string): string[] => text.split(/\s+/);
+/** A rule that withholds every variable but `names` and the basic ones, such as PATH and HOME. */
 const allBut =
   (names: string[]): WithholdingRule =>
   (name) =>
     !BASIC_VARIABLES.includes(name) && !names.includes(name);
+/** A rule that withholds only the variables that match. */
 const only =
   (names: RegExp): WithholdingRule =>
   (name) =>
@@ -35,7 +37,7 @@ const GEMINI_SECRET_PATTERNS = {
     /-----BEGIN (?:\w+ PRIVATE KEY|CERTIFICATE)|(?:https?|ftp|smtp):\/\/[^\s:]+:[^\s@]+@|(?:gh[pousr]|github_pat)_\w{36}|AIzaSy[\w-]{33}|AKIA\w{16}|eyJ[\w-]*\.[\w-]*\.|[rs]k_(?:live|test)_\w{24}|xox[abpr]-\w/i,
 };
 
-const byGemini: WithholdingRule = (name, value, settings) => {
+const geminiWithholds: WithholdingRule = (name, value, settings) => {
   const isListed = (list: string): boolean =>
     [valueAt(settings, `security.environmentVariableRedaction.${list}`)]
       .flat()
@@ -57,7 +59,7 @@ const WITHHOLDING_RULES: Record<string, WithholdingRule> = {
   "copilot-cli": only(
     /^(?:COPILOT_(?:PROVIDER_\w+|GITHUB_TOKEN|OFFLINE)|GITHUB_(?:COPILOT_API_|PERSONAL_ACCESS_)?TOKEN|OPENAI_API_KEY)$/,
   ),
-  "gemini-cli": byGemini,
+  "gemini-cli": geminiWithholds,
   "qwen-code": only(/^QWEN_(?:SERVER|DAEMON|CODE_EXTERNAL_TOOL_GUARD)_TOKEN$/),
 };
 

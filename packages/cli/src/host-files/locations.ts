@@ -21,22 +21,24 @@ interface HostFileLocations {
 }
 
 /** A folder in the home folder, unless the environment variable `variable` names another. */
-const inHome =
+const homeSubfolder =
   (name: string, variable = "") =>
   ({ home, env }: Machine): string =>
     env[variable] || `${home}/${name}`;
 
-const xdgConfig = inHome(".config", "XDG_CONFIG_HOME");
+const xdgConfig = homeSubfolder(".config", "XDG_CONFIG_HOME");
 
 /** Where desktop programs keep their settings. */
 function appData(machine: Machine): string {
   if (machine.platform === "darwin") return `${machine.home}/Library/Application Support`;
-  return machine.platform === "win32" ? inHome("AppData/Roaming", "APPDATA")(machine) : xdgConfig(machine);
+  return machine.platform === "win32"
+    ? homeSubfolder("AppData/Roaming", "APPDATA")(machine)
+    : xdgConfig(machine);
 }
 
 /** Windows gives an app that was installed as an MSIX package a private copy of `%APPDATA%`. */
-function inMsixPackage(machine: Machine): string[] {
-  const packages = `${inHome("AppData/Local", "LOCALAPPDATA")(machine)}/Packages`;
+function msixConfigFiles(machine: Machine): string[] {
+  const packages = `${homeSubfolder("AppData/Local", "LOCALAPPDATA")(machine)}/Packages`;
   return machine.platform === "win32"
     ? [`${packages}/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json`]
     : [];
@@ -48,39 +50,39 @@ const jsonAndJsonc = (...names: string[]): string[] =>
 /** The keys are the hosts' names in `hostProfiles`. */
 export const LOCATIONS: Record<string, HostFileLocations> = {
   "claude-code": {
-    folder: inHome("", "CLAUDE_CONFIG_DIR"),
+    folder: homeSubfolder("", "CLAUDE_CONFIG_DIR"),
     userFiles: [".claude.json"],
     projectFiles: [".mcp.json"],
   },
   "claude-desktop": {
     folder: appData,
     userFiles: ["Claude/claude_desktop_config.json"],
-    otherUserFiles: inMsixPackage,
+    otherUserFiles: msixConfigFiles,
     projectFiles: [],
   },
   "cline-cli": {
-    folder: inHome(".cline/data", "CLINE_DATA_DIR"),
+    folder: homeSubfolder(".cline/data", "CLINE_DATA_DIR"),
     userFiles: ["settings/cline_mcp_settings.json"],
     projectFiles: [],
   },
   "codex-cli": {
-    folder: inHome(".codex", "CODEX_HOME"),
+    folder: homeSubfolder(".codex", "CODEX_HOME"),
     userFiles: ["config.toml"],
     projectFiles: [".codex/config.toml"],
   },
   "continue-cli": {
-    folder: inHome(".continue"),
+    folder: homeSubfolder(".continue"),
     userFiles: ["config.yaml"],
     projectFiles: ["yaml", "yml", "json"].map((extension) => `.continue/mcpServers/*.${extension}`),
   },
   "copilot-cli": {
-    folder: inHome(".copilot", "COPILOT_HOME"),
+    folder: homeSubfolder(".copilot", "COPILOT_HOME"),
     userFiles: ["mcp-config.json"],
     projectFiles: [".mcp.json", ".github/mcp.json"],
   },
-  cursor: { folder: inHome(".cursor"), userFiles: ["mcp.json"], projectFiles: [".cursor/mcp.json"] },
+  cursor: { folder: homeSubfolder(".cursor"), userFiles: ["mcp.json"], projectFiles: [".cursor/mcp.json"] },
   "gemini-cli": {
-    folder: inHome("", "GEMINI_CLI_HOME"),
+    folder: homeSubfolder("", "GEMINI_CLI_HOME"),
     userFiles: [".gemini/settings.json"],
     projectFiles: [".gemini/settings.json"],
   },
@@ -90,7 +92,7 @@ export const LOCATIONS: Record<string, HostFileLocations> = {
     projectFiles: jsonAndJsonc("kilo", ".kilo/kilo"),
   },
   kiro: {
-    folder: inHome(".kiro"),
+    folder: homeSubfolder(".kiro"),
     userFiles: ["settings/mcp.json"],
     projectFiles: [".kiro/settings/mcp.json"],
   },
@@ -100,7 +102,7 @@ export const LOCATIONS: Record<string, HostFileLocations> = {
     projectFiles: jsonAndJsonc("opencode", ".opencode/opencode"),
   },
   "qwen-code": {
-    folder: inHome(".qwen", "QWEN_HOME"),
+    folder: homeSubfolder(".qwen", "QWEN_HOME"),
     userFiles: ["settings.json"],
     projectFiles: [".qwen/settings.json"],
   },
@@ -122,6 +124,7 @@ export function userFilesOf(host: string, machine: Machine): string[] {
   const { join } = machine.platform === "win32" ? win32 : posix;
   return [
     ...userFiles.map((file) => join(folder(machine), file)),
+    // `join` with one argument normalises the separators.
     ...(otherUserFiles?.(machine) ?? []).map((file) => join(file)),
   ];
 }

@@ -51,8 +51,8 @@ interface RuleFiles {
 const COMMAND_RULE = /serverCommand|serverUrl|mcp_servers.*identity|requirements_toml_base64/s;
 
 /**
- * Chooses the folder of an administrator's settings for this operating system, and expands a Windows
- * `%VARIABLE%`.
+ * Chooses the folder of an administrator's settings for this operating system. A Windows `%VARIABLE%` is
+ * expanded, to its usual value if it is not set.
  */
 function managedFolder({ platform, env }: Machine, linux: string, mac: string, windows: string): string {
   if (platform === "win32")
@@ -76,17 +76,17 @@ function preferences({ platform }: Machine, domain: string): string[] {
 const copilotManaged = (machine: Machine): string =>
   `${managedFolder(machine, "/etc/github-copilot", `${APP_SUPPORT}/GitHubCopilot`, "%ProgramFiles%/GitHubCopilot")}/managed-settings.json`;
 
-const inFolder = (folder: string, ...names: string[]): string[] => names.map((name) => `${folder}/${name}`);
+const pathsUnder = (folder: string, ...names: string[]): string[] => names.map((name) => `${folder}/${name}`);
 
 const RULE_FILES: Record<string, RuleFiles> = {
   "claude-code": {
     userFiles: (machine) => [
-      ...inFolder(
+      ...pathsUnder(
         machine.env.CLAUDE_CONFIG_DIR || `${machine.home}/.claude`,
         "settings.json",
         "remote-settings.json",
       ),
-      ...inFolder(
+      ...pathsUnder(
         managedFolder(machine, "/etc/claude-code", `${APP_SUPPORT}/ClaudeCode`, "%ProgramFiles%/ClaudeCode"),
         "managed-settings.json",
         "managed-settings.d/*.json",
@@ -99,7 +99,7 @@ const RULE_FILES: Record<string, RuleFiles> = {
   "codex-cli": {
     userFiles: (machine, folder) => [
       `${folder}/*.config.toml`,
-      ...inFolder(
+      ...pathsUnder(
         managedFolder(machine, "/etc/codex", "/etc/codex", "%ProgramData%/OpenAI/Codex"),
         "config.toml",
         "managed_config.toml",
@@ -119,7 +119,7 @@ const RULE_FILES: Record<string, RuleFiles> = {
   "gemini-cli": {
     userFiles: (machine, folder) => [
       `${folder}/.gemini/policies/*.toml`,
-      ...inFolder(
+      ...pathsUnder(
         managedFolder(machine, "/etc/gemini-cli", `${APP_SUPPORT}/GeminiCli`, "%ProgramData%/gemini-cli"),
         "system-defaults.json",
         "settings.json",
@@ -172,8 +172,8 @@ export async function relatedSettingsOf(found: HostFile, value: unknown): Promis
     const inProjects = (names: string[]) =>
       projects.flatMap((project) => names.map((name) => ({ glob: join(project, name), project })));
     const ofUser = (globs: string[] = []) => globs.map((glob) => ({ glob, project: undefined }));
-    const forRules = [...ofUser(userFiles?.(machine, folder(machine))), ...inProjects(projectFiles)];
-    for (const each of [...ofUser(userFilesOf(host, machine)), ...inProjects(configs), ...forRules]) {
+    const ruleFiles = [...ofUser(userFiles?.(machine, folder(machine))), ...inProjects(projectFiles)];
+    for (const each of [...ofUser(userFilesOf(host, machine)), ...inProjects(configs), ...ruleFiles]) {
       for (const file of filesAt(normalize(each.glob))) {
         const isConfig = realpathSync(file) === realpathSync(found.file);
         const read = isConfig ? config : await contentOf(file);
@@ -181,7 +181,7 @@ export async function relatedSettingsOf(found: HostFile, value: unknown): Promis
           settings.push({ host, file: isConfig ? found.file : file, value: read, project: each.project });
         // A file that can't be parsed matters only for a host with `policies`, since no other has rules on
         // commands.
-        else if (policies && forRules.includes(each) && mayHaveRules(file)) unreadable.push(file);
+        else if (policies && ruleFiles.includes(each) && mayHaveRules(file)) unreadable.push(file);
       }
     }
     const policyFiles = (policies?.(machine, folder(machine)) ?? []).flatMap((glob) =>
@@ -201,6 +201,9 @@ async function contentOf(file: string): Promise<unknown> {
   }
 }
 
+/**
+ * Whether a file's text has a rule on a server's command. A file that can't be read is assumed to have one.
+ */
 function mayHaveRules(file: string): boolean {
   try {
     // With its zero bytes removed, UTF-16 can be searched like any other text.

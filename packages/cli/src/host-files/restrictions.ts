@@ -75,6 +75,7 @@ export function restrictionsOf(
 
   if (host === "gemini-cli") {
     const [allowed, excluded] = [all("mcp.allowed"), all("mcp.excluded")];
+    // If `tools.core` is set, only the tools that it or `tools.allowed` names are offered.
     const hasCore = settings.some((each) => Array.isArray(valueAt(each, "tools.core")));
     const ofServer = (patterns: string[]): string[] =>
       patterns.flatMap((pattern) => geminiGlobs(name, pattern));
@@ -225,6 +226,7 @@ export const sanitisedName = (name: string): string => name.replace(/[^\w-]/g, "
  * wildcards.
  */
 function globsAfter(prefix: string, pattern: string): string[] {
+  // Returns what may be left of a pattern once it has matched one more character of the prefix.
   const after = (rest: string, character: string): string[] => {
     if (rest.startsWith("*")) return [rest, ...after(rest.replace(/^\*+/, ""), character)];
     return rest.startsWith(character) || rest.startsWith("?") ? [rest.slice(1)] : [];

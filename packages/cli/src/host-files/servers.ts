@@ -57,6 +57,7 @@ export function entriesIn(file: unknown): HostServerEntry[] {
   ];
 }
 
+/** Tells an OpenCode server that is named "servers" from VS Code's `mcp.servers`. */
 function isServer(value: unknown): boolean {
   return isRecord(value) && typeof value.type === "string";
 }

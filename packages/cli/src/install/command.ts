@@ -16,7 +16,7 @@ import { UsageError } from "../usage-error.js";
 import { settingsFile } from "../user-settings/file.js";
 import type { UserSettings } from "../user-settings/schema.js";
 import { planSettings } from "../user-settings/write.js";
-import { usesRuntime } from "./launcher.js";
+import { usesKeptRuntime } from "./launcher.js";
 import { hostNamed, labelOf, notesOnNames, printLine, titleOf } from "./output.js";
 import type { HostFilePlan, InstallRequest } from "./plan.js";
 import { applyPlan, readPlan } from "./plan-file.js";
@@ -27,13 +27,13 @@ import { isRuntimeUpToDate, keepRuntime, RUNTIME } from "./runtime.js";
  * there is no terminal to ask in.
  */
 export async function editHostFiles(action: InstallRequest["action"], flags: Flags): Promise<number> {
-  const [hosts, servers] = [flags.command.map(hostNamed), flags.server ?? []];
+  const [hosts, servers] = [flags.positionals.map(hostNamed), flags.server ?? []];
   const requested = { use: useOfFlags(flags.use), log: "log" in flags, record: "record" in flags };
   // The settings are checked first: if they are broken, no wrapped server would start.
   const settings = action === "install" ? await planSettings(requested, servers) : undefined;
   const files = findHostFiles(hosts);
   let status = 0;
-  const leave = (file: string, error: unknown): void => {
+  const reportFailure = (file: string, error: unknown): void => {
     logToStderr(printable(`${shortPath(file)} is left as it is: ${messageOf(error)}`, 2000));
     status = 1;
   };
@@ -42,7 +42,7 @@ export async function editHostFiles(action: InstallRequest["action"], flags: Fla
   for (const found of files)
     await readPlan(found, action, servers).then(
       (plan) => plans.push(plan),
-      (error: unknown) => leave(found.file, error),
+      (error: unknown) => reportFailure(found.file, error),
     );
   const rows = plans.flatMap((plan) => plan.rows);
   const unknown = servers.find((name) => !rows.some(({ entry }) => entry.name === name));
@@ -58,7 +58,7 @@ export async function editHostFiles(action: InstallRequest["action"], flags: Fla
   }
   const updatesRuntime =
     action === "install" &&
-    rows.some(({ next }) => usesRuntime(toolpipeCommandOf(next)?.launcher ?? [])) &&
+    rows.some(({ next }) => usesKeptRuntime(toolpipeCommandOf(next)?.launcher ?? [])) &&
     !isRuntimeUpToDate();
   if (updatesRuntime)
     printLine(
@@ -115,7 +115,7 @@ export async function editHostFiles(action: InstallRequest["action"], flags: Fla
       );
       hasChanged = true;
     } catch (error) {
-      leave(plan.context.file, error);
+      reportFailure(plan.context.file, error);
     }
   }
   if (hasChanged)

@@ -57,13 +57,20 @@ export function settingsOfHost(
 }
 
 /** Returns the folder in which the host starts a server whose entry has no `cwd`. */
-export function folderOf({ project }: HostServerEntry, { file, isProjectFile }: HostFileContext): string {
+export function startFolderOf(
+  { project }: HostServerEntry,
+  { file, isProjectFile }: HostFileContext,
+): string {
   return project ?? ((isProjectFile && projectOf(file)) || process.cwd());
 }
 
 /** Resolves a path in an entry. Returns `undefined` if it has a variable that only the host can expand. */
-export function pathIn(text: string, entry: HostServerEntry, context: HostFileContext): string | undefined {
-  const folder = folderOf(entry, context);
+export function resolveEntryPath(
+  text: string,
+  entry: HostServerEntry,
+  context: HostFileContext,
+): string | undefined {
+  const folder = startFolderOf(entry, context);
   const path = text
     .replace(/^\$\{userHome\}|^~(?=[\\/])/, homedir)
     .replace(/^\$\{workspaceFolder\}/, () => folder);

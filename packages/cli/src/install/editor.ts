@@ -101,6 +101,8 @@ export class EntryEditor {
   /** Whether `nextKey` directly follows the value of `key`, with no comment or other member between them. */
   isNextTo(key: string, nextKey: string): boolean {
     const [start, end] = [this.#node(key).end, this.#keyOf(nextKey).start];
+    // `lead` is what precedes the key on its line, such as the `server.` of a dotted TOML key, which the next
+    // key repeats.
     const lead = this.#lineAt(this.#keyOf(key).start).before.trim();
     return start <= end && ["", ",", lead].includes(this.#textOf({ start, end }).trim());
   }

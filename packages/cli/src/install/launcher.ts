@@ -6,7 +6,7 @@ import { basename, delimiter, dirname, join, sep } from "node:path";
 import which from "which";
 import { type HostFile, projectFolders } from "../host-files/find.js";
 import { commandLineOf, type HostServerEntry } from "../host-files/servers.js";
-import { type HostFileContext, pathIn } from "./context.js";
+import { type HostFileContext, resolveEntryPath } from "./context.js";
 import { hasDependency } from "./missing.js";
 import { variablesOf } from "./obstacles.js";
 import {
@@ -31,7 +31,7 @@ export function launcherFor({ hosts, isProjectFile }: HostFile): string[] {
   if (isProjectFile) return isProjectDependency() ? PROJECT_LAUNCHER : ["toolpipe"];
   if (hosts.includes("vscode")) return USER_HOME_LAUNCHER;
   const node = stableNodePath();
-  const isDirect = node && !impermanentFolderOf(SCRIPT) && !isSplit([node, SCRIPT], hosts);
+  const isDirect = node && !impermanentFolderOf(SCRIPT) && !wouldBeSplit([node, SCRIPT], hosts);
   return isDirect ? [node, SCRIPT] : keptLauncher();
 }
 
@@ -40,7 +40,8 @@ const isProjectDependency = (): boolean =>
   projectFolders().some((folder) => SCRIPT.startsWith(join(folder, "node_modules", sep)));
 
 /** Whether a launcher starts the copies of Node and toolpipe that `keepRuntime` makes. */
-export function usesRuntime(words: string[]): boolean {
+export function usesKeptRuntime(words: string[]): boolean {
+  // The second word is the script's path.
   return [USER_HOME_LAUNCHER, keptLauncher()].some((kept) => kept[1] === words[1]);
 }
 
@@ -57,7 +58,7 @@ export function isLauncher(words: string[]): boolean {
  * Whether one of `hosts` would split these words wrongly. Cursor splits a command at its spaces. On Windows,
  * Cline CLI passes the whole line to a shell without quotes.
  */
-export function isSplit(words: string[], hosts: string[]): boolean {
+export function wouldBeSplit(words: string[], hosts: string[]): boolean {
   if (hosts.includes("cline-cli") && process.platform === "win32")
     return words.some((word) => /[\s&|<>^()]/.test(word));
   return hosts.includes("cursor") && /\s/.test(words[0] ?? "");
@@ -72,13 +73,15 @@ export function obstacleToLauncher(
   entry: HostServerEntry,
   context: HostFileContext,
 ): string | undefined {
-  if (isSplit(launcher, context.hosts))
+  if (wouldBeSplit(launcher, context.hosts))
     return "its host would split the path of toolpipe, which has a space in it";
   if (launcher[0] !== "toolpipe" && launcher[0] !== "npx") return undefined;
   const variables = variablesOf(entry, context);
   if (variables.some((name) => /^path$/i.test(name)))
     return "it sets a PATH of its own, on which toolpipe may not be found";
   const [command = "", ...args] = (commandLineOf(entry) ?? []).map(String);
+  // On Windows, `toolpipe` and `npx` are batch files. These two hosts may fail to start one, and cmd.exe
+  // would interpret these characters in an argument.
   const isBatchFileUnfit =
     context.hosts.some((host) => host === "claude-code" || host === "copilot-cli") ||
     args.some((word) => /[&|<>^%"]/.test(word));
@@ -87,7 +90,7 @@ export function obstacleToLauncher(
   if (launcher[0] === "toolpipe") return undefined;
 
   const { cwd = "." } = entry.fields;
-  const folder = pathIn(String(cwd), entry, context);
+  const folder = resolveEntryPath(String(cwd), entry, context);
   // If the project's dependencies are not installed yet, any folder inside the project is accepted.
   const isFound = (from: string): boolean =>
     hasDependency(process.cwd())
@@ -135,6 +138,7 @@ function riskOfPath(): string | undefined {
     const script = process.platform === "win32" ? SCRIPT : realpathSync(found);
     if (impermanentFolderOf(script))
       return "the toolpipe on your PATH will be deleted with this version of Node, unlike one among the project's dependencies";
+    // A toolpipe that is too old to know `--name` exits with status 2.
     const isOlder = script !== SCRIPT && spawnSync(found, ["proxy", "--name", "a", "--help"]).status === 2;
     return isOlder ? "the toolpipe on your PATH is older than this one" : undefined;
   }

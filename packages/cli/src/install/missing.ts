@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import which from "which";
 import { envOf, type HostServerEntry } from "../host-files/servers.js";
 import { shortPath } from "../paths.js";
-import { folderOf, type HostFileContext, pathIn } from "./context.js";
+import { type HostFileContext, resolveEntryPath, startFolderOf } from "./context.js";
 
 /**
  * Returns the program or script that is missing on this machine, given a launcher (the words that start
@@ -16,23 +16,28 @@ export function missingFrom(
   entry: HostServerEntry,
   context: HostFileContext,
 ): { name: string; isSoughtOnPath?: true } | undefined {
-  const cwd = typeof entry.fields.cwd === "string" ? pathIn(entry.fields.cwd, entry, context) : undefined;
+  const cwd =
+    typeof entry.fields.cwd === "string" ? resolveEntryPath(entry.fields.cwd, entry, context) : undefined;
+  // `resolveEntryPath` resolves against an entry's `project`, so `cwd` is put there.
   const from = cwd ? { ...entry, project: cwd } : entry;
   const isPath = (text: string): boolean => /[\\/]/.test(text);
-  const path = pathIn(program, from, context);
-  // A relative path in a user-level entry can't be checked either, since the host may start it in any
-  // project.
-  const isJudged =
+  const path = resolveEntryPath(program, from, context);
+  // A relative path in a user-level entry can't be checked, since the host may start it in any project. Nor
+  // can a bare name, if the entry sets its own PATH.
+  const canBeChecked =
     path &&
     (isPath(program)
       ? path === program || /^[$~]/.test(program) || cwd || context.isProjectFile || entry.project
       : !Object.keys(envOf(entry)).some((name) => /^path$/i.test(name)));
-  if (isJudged && !which.sync(isPath(program) ? path : program, { nothrow: true }))
+  if (canBeChecked && !which.sync(isPath(program) ? path : program, { nothrow: true }))
     return isPath(program) ? { name: shortPath(path) } : { name: program, isSoughtOnPath: true };
   const script =
-    rest.length === 1 && /toolpipe\.js$/.test(rest[0] ?? "") && pathIn(rest[0] as string, from, context);
+    rest.length === 1 &&
+    /toolpipe\.js$/.test(rest[0] ?? "") &&
+    resolveEntryPath(rest[0] as string, from, context);
   if (script && !existsSync(script)) return { name: shortPath(script) };
-  return rest[0] === "--no-install" && !hasDependency(folderOf(from, context))
+  // This is the launcher `npx --no-install toolpipe`.
+  return rest[0] === "--no-install" && !hasDependency(startFolderOf(from, context))
     ? { name: "the project's toolpipe" }
     : undefined;
 }

@@ -14,7 +14,7 @@ import {
   URL_KEYS,
 } from "../host-files/servers.js";
 import { shortPath } from "../paths.js";
-import { type HostFileContext, mergedEntriesOf, pathIn, settingsApplyingTo } from "./context.js";
+import { type HostFileContext, mergedEntriesOf, resolveEntryPath, settingsApplyingTo } from "./context.js";
 import { ruleHidingReadResult, ruleOnCommand } from "./rules.js";
 
 /**
@@ -25,10 +25,10 @@ export function obstacleTo(entry: HostServerEntry, context: HostFileContext): st
   return (
     ruleOnCommand(entry, line, context) ??
     (line
-      ? (inEnvironment(entry, context) ?? byHost(entry, line.map(String), context))
-      : inRemoteKeys(entry)) ??
-    inSandbox(entry, context) ??
-    inOtherFiles(entry, context) ??
+      ? (obstacleInEnvironment(entry, context) ?? obstacleInHostHandling(entry, line.map(String), context))
+      : obstacleInRemoteKeys(entry)) ??
+    obstacleOfSandbox(entry, context) ??
+    obstacleInOtherFiles(entry, context) ??
     ruleHidingReadResult(entry, context)
   );
 }
@@ -37,7 +37,7 @@ export function obstacleTo(entry: HostServerEntry, context: HostFileContext): st
 const AFFECTS_PROXY =
   /^(?:NODE_OPTIONS|NODE_PRESERVE_SYMLINKS|OPENSSL_CONF|LD_PRELOAD|LD_LIBRARY_PATH|DYLD_\w+|HOME|USERPROFILE)$/i;
 
-function inEnvironment(entry: HostServerEntry, context: HostFileContext): string | undefined {
+function obstacleInEnvironment(entry: HostServerEntry, context: HostFileContext): string | undefined {
   const name = variablesOf(entry, context).find((each) => AFFECTS_PROXY.test(each));
   return name && `its ${name} would apply to the proxy too`;
 }
@@ -45,7 +45,7 @@ function inEnvironment(entry: HostServerEntry, context: HostFileContext): string
 /** Returns the names of the variables that the host sets for this server in particular. */
 export function variablesOf(entry: HostServerEntry, context: HostFileContext): string[] {
   const { envFile, env_vars: inherited } = entry.fields;
-  const file = typeof envFile === "string" ? pathIn(envFile, entry, context) : undefined;
+  const file = typeof envFile === "string" ? resolveEntryPath(envFile, entry, context) : undefined;
   const fromFile = file && existsSync(file) ? dotenv.parse(readFileSync(file)) : {};
   const set = [entry, ...mergedEntriesOf(entry, context).map(({ merged }) => merged)].flatMap((each) =>
     Object.entries(envOf(each)),
@@ -63,7 +63,7 @@ export function variablesOf(entry: HostServerEntry, context: HostFileContext): s
 /**
  * Detects a host that treats this server's command specially, or that doesn't simply run it on this machine.
  */
-function byHost(
+function obstacleInHostHandling(
   { fields }: HostServerEntry,
   [command = "", ...args]: string[],
   { hosts }: HostFileContext,
@@ -99,7 +99,7 @@ const TRANSPORT_NEUTRAL_KEYS = [
 ].flatMap((keys) => keys.split(" "));
 
 /** Detects a key of a remote server that would stop working once the entry becomes a stdio server. */
-function inRemoteKeys({ fields, outer, layout }: HostServerEntry): string | undefined {
+function obstacleInRemoteKeys({ fields, outer, layout }: HostServerEntry): string | undefined {
   const carried = [
     ...URL_KEYS,
     typeKeyOf(fields),
@@ -115,7 +115,7 @@ function inRemoteKeys({ fields, outer, layout }: HostServerEntry): string | unde
   return key && `its "${key}" would stop working behind the proxy; give the proxy --url and --header by hand`;
 }
 
-function inSandbox(entry: HostServerEntry, context: HostFileContext): string | undefined {
+function obstacleOfSandbox(entry: HostServerEntry, context: HostFileContext): string | undefined {
   const sandboxing = settingsApplyingTo(entry, context).find(({ host, value }) =>
     host === "copilot-cli"
       ? valueAt(value, "sandbox.enabled") === true && valueAt(value, "sandbox.sandboxMcpServers") !== false
@@ -131,7 +131,7 @@ function inSandbox(entry: HostServerEntry, context: HostFileContext): string | u
  * Detects an entry that the host merges with a partial entry in another file. The command could then come
  * from one file, and the arguments or the URL from the other.
  */
-function inOtherFiles(entry: HostServerEntry, context: HostFileContext): string | undefined {
+function obstacleInOtherFiles(entry: HostServerEntry, context: HostFileContext): string | undefined {
   const has = ({ fields }: HostServerEntry, key: string): boolean => fields[key] !== undefined;
   const isWhole = (each: HostServerEntry): boolean =>
     Array.isArray(each.fields.command) || (has(each, "command") && has(each, "args"));

@@ -88,7 +88,7 @@ export async function planFor(
     return toolpipe ? renew(entry, toolpipe, editor, undo, wrapping) : wrap(entry, editor, wrapping);
   }
   const rows = new Map<HostServerEntry, PlannedServer>();
-  const leave = (entry: HostServerEntry, description: string, isUpToDate = false) =>
+  const leaveAlone = (entry: HostServerEntry, description: string, isUpToDate = false) =>
     rows.set(entry, { entry, next: entry, description, isChanged: false, isUpToDate });
   const tried: EntryChange[] = [];
   for (const entry of wanted) {
@@ -98,14 +98,15 @@ export async function planFor(
       if (!step) continue;
       tried.push({ ...step, entry, editor });
       // This row is replaced below if the change passes verification.
-      leave(entry, NOT_EDITABLE);
+      leaveAlone(entry, NOT_EDITABLE);
     } catch (error) {
       if (!(error instanceof LeftAloneError)) throw error;
-      leave(entry, error.message, error instanceof UpToDateError);
+      leaveAlone(entry, error.message, error instanceof UpToDateError);
     }
   }
   const changes = verifiedChanges(tried, document, read);
 
+  // A proxy with no undo information was not added by `install`. `wasThere` tells `uninstall` to leave it.
   for (const entry of action === "install" ? entries : []) {
     if (toolpipeCommandOf(entry) && !undos.has(undoKeyOf(entry)))
       undos.set(undoKeyOf(entry), { wasThere: true });
@@ -127,7 +128,7 @@ export async function planFor(
     const toolpipe = !servers.includes(entry.name) && toolpipeCommandOf(entry);
     const gone = toolpipe && missingFrom(toolpipe.launcher, entry, context)?.name;
     if (gone)
-      leave(
+      leaveAlone(
         entry,
         `it was not named, but can't start without ${gone}; run install without --server to fix that`,
       );

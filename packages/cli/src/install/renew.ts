@@ -7,7 +7,7 @@ import { commandLineOf, envKeyOf, type HostServerEntry } from "../host-files/ser
 import { type ToolpipeCommand, valuesOf } from "../host-files/toolpipe-command.js";
 import { type EntryEditor, LeftAloneError, stringValue } from "./editor.js";
 import type { UndoInfo } from "./history.js";
-import { isLauncher, obstacleToLauncher, usesRuntime } from "./launcher.js";
+import { isLauncher, obstacleToLauncher, usesKeptRuntime } from "./launcher.js";
 import { missingFrom } from "./missing.js";
 import { addNetworkVariables, namesNetworkVariables } from "./network.js";
 import { obstacleTo } from "./obstacles.js";
@@ -38,46 +38,52 @@ export function renew(
   undo: UndoInfo | undefined,
   { launcher, isNamed, context }: ServerWrapOptions,
 ): EntryEditResult {
-  const isInstalled = !!undo && !undo.wasThere;
+  const wasWrappedByInstall = !!undo && !undo.wasThere;
   const unwrapped = withoutProxy(entry, toolpipe);
-  const onLine = ruleOnCommand(entry, commandLineOf(entry), context);
-  const onServer = unwrapped && ruleOnCommand(unwrapped, commandLineOf(unwrapped), context);
-  // A rule that matches the wrapped command line was written for it, so that line must not change.
-  if (onLine && (!onServer || context.unreadable.length > 0))
-    throw new LeftAloneError(`${WRAPPED}, and ${onLine}`);
+  const ruleOnProxy = ruleOnCommand(entry, commandLineOf(entry), context);
+  const ruleOnServer = unwrapped && ruleOnCommand(unwrapped, commandLineOf(unwrapped), context);
+  // A rule that matches the wrapped command line, and not the server's own, was written for the proxy, so
+  // that line must not change. The same goes for a rule that can't be read.
+  if (ruleOnProxy && (!ruleOnServer || context.unreadable.length > 0))
+    throw new LeftAloneError(`${WRAPPED}, and ${ruleOnProxy}`);
 
-  const starting = context.isProjectFile ? toolpipe.launcher : launcher;
+  // `setLauncher` replaces only paths, so a project's `toolpipe` or `npx` stays.
+  const nextLauncher = context.isProjectFile ? toolpipe.launcher : launcher;
   const obstacle =
     unwrapped &&
     (obstacleTo(unwrapped, context) ??
-      (isInstalled ? obstacleToLauncher(starting, unwrapped, context) : undefined));
-  if (obstacle && isInstalled && !hasOptionsOfUser(toolpipe))
+      (wasWrappedByInstall ? obstacleToLauncher(nextLauncher, unwrapped, context) : undefined));
+  // A server that `install` would not wrap today is unwrapped, unless the user has added options to its
+  // proxy.
+  if (obstacle && wasWrappedByInstall && !hasOptionsOfUser(toolpipe))
     return { description: `${unwrap(entry, editor, undo, true)?.description}, as ${obstacle}` };
   const missing = missingFrom(toolpipe.launcher, entry, context)?.name;
   // If a rule matches the server's own command, a missing path is not fixed: that would start a server that
   // the rule denies.
-  if (obstacle && (onServer || !missing))
+  if (obstacle && (ruleOnServer || !missing))
     throw new LeftAloneError(
       `${WRAPPED}, although ${obstacle}; toolpipe uninstall --server NAME takes the proxy out`,
     );
 
-  const mayChange = toolpipe.name === "proxy" && isLauncher(toolpipe.launcher) && (isInstalled || isNamed);
-  const ofNetwork =
-    isInstalled && undo.urlKey ? addNetwork(entry, toolpipe, editor, context.hosts) : undefined;
+  const mayChange =
+    toolpipe.name === "proxy" && isLauncher(toolpipe.launcher) && (wasWrappedByInstall || isNamed);
+  // `undo.urlKey` is set for a server that was remote.
+  const networkUndo =
+    wasWrappedByInstall && undo.urlKey ? addNetwork(entry, toolpipe, editor, context.hosts) : undefined;
   const description = [
     (mayChange || missing) &&
       setLauncher(entry, toolpipe, editor, launcher) &&
       `${displayedCommand(toolpipe.launcher)}${missing ? ", which is gone" : ""}  →  ${displayedCommand(launcher)}`,
     mayChange && addName(entry, toolpipe, editor, nameOption(entry, context)),
-    ofNetwork && "it gets the variables for a company's HTTP proxy",
+    networkUndo && "it gets the variables for a company's HTTP proxy",
   ];
-  const nextUndo = undo ? { ...undo, ...ofNetwork } : { wasThere: true };
+  const nextUndo = undo ? { ...undo, ...networkUndo } : { wasThere: true };
   const step = { description: description.filter(Boolean).join("; "), undo: nextUndo, warning: obstacle };
   const renewed = mayChange ? withReadResult(step, entry, editor, context) : step;
   if (editor.edits.length > 0) return renewed;
 
   if (toolpipe.name === "probe") throw new LeftAloneError("it is toolpipe's probe");
-  if (missing && !usesRuntime(toolpipe.launcher))
+  if (missing && !usesKeptRuntime(toolpipe.launcher))
     throw new LeftAloneError(`${WRAPPED}, but can't start without ${missing}`);
   const list = listLackingReadResult(entry, context);
   if (!list) throw new UpToDateError(WRAPPED);
@@ -101,7 +107,7 @@ function setLauncher(
   launcher: string[],
 ): boolean {
   const arePaths = (words: string[]): boolean =>
-    words.length === 2 && (usesRuntime(words) || words.every((each) => isAbsolute(each)));
+    words.length === 2 && (usesKeptRuntime(words) || words.every((each) => isAbsolute(each)));
   if (!arePaths(toolpipe.launcher) || !arePaths(launcher) || String(toolpipe.launcher) === String(launcher))
     return false;
   const [key, before] = listOf(entry);
@@ -136,6 +142,7 @@ function addNetwork(
 ): UndoInfo | undefined {
   const { args, env_vars: listed = [] } = entry.fields;
   const tokens = valuesOf(toolpipe, "--bearer-env");
+  // `env_vars` is left alone if it has anything but the bearer token's variable.
   if (!args || namesNetworkVariables(entry) || String(listed) !== String(tokens)) return undefined;
   const token = tokens.length > 0 ? { key: "env_vars", name: editor.read("env_vars", 0) } : undefined;
   const before = editor.edits.length;
@@ -150,8 +157,8 @@ function addNetwork(
 function withoutProxy(entry: HostServerEntry, toolpipe: ToolpipeCommand): HostServerEntry | undefined {
   const { fields, layout } = entry;
   const [[url], [command, ...args]] = [valuesOf(toolpipe, "--url"), toolpipe.server];
-  const ofStdio = ["command", "args", "env_vars", envKeyOf(layout)];
-  if (url) return { ...entry, fields: { ...ofStdio.reduce(omit, fields), url } };
+  const stdioKeys = ["command", "args", "env_vars", envKeyOf(layout)];
+  if (url) return { ...entry, fields: { ...stdioKeys.reduce(omit, fields), url } };
   if (command === undefined) return undefined;
   const line = Array.isArray(fields.command) ? { command: toolpipe.server } : { command, args };
   return { ...entry, fields: { ...fields, ...line } };

@@ -88,6 +88,7 @@ export function ruleHidingReadResult(entry: HostServerEntry, context: HostFileCo
   const isHidden = context.hosts.some((host) => {
     const settings = settingsOfHost(host, entry, context);
     const agents = settings.flatMap(({ agent }) => Object.keys(isRecord(agent) ? agent : {}));
+    // `undefined` checks the general rules, and each of OpenCode's agents may add its own.
     return [undefined, ...agents].some((agent) => {
       const { ruleLists } = restrictionsOf(host, settings, entry, agent);
       const offersAny = ruleLists

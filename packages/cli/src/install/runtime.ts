@@ -34,12 +34,12 @@ export const RUNTIME = ".local/share/toolpipe/runtime";
 
 const IS_WINDOWS = process.platform === "win32";
 const NODE = realpathSync(process.execPath);
-const inRuntime = (...names: string[]): string => join(homedir(), RUNTIME, ...names);
+const runtimePath = (...names: string[]): string => join(homedir(), RUNTIME, ...names);
 
 /** The paths of the kept Node and of the starter script. */
 export const keptLauncher = (): [string, string] => [
-  inRuntime(IS_WINDOWS ? "node.exe" : "node"),
-  inRuntime("toolpipe.js"),
+  runtimePath(IS_WINDOWS ? "node.exe" : "node"),
+  runtimePath("toolpipe.js"),
 ];
 
 /**
@@ -101,7 +101,7 @@ export function impermanentFolderOf(file: string): string | undefined {
  */
 function starterScript(): string {
   const folder = impermanentFolderOf(SCRIPT);
-  const scripts = [SCRIPT, ...(folder ? [inRuntime("package", relative(folder, SCRIPT))] : [])];
+  const scripts = [SCRIPT, ...(folder ? [runtimePath("package", relative(folder, SCRIPT))] : [])];
   const facts = {
     format: 1,
     node: process.version,
@@ -116,7 +116,7 @@ import("node:fs").then(({ existsSync }) => import(scripts.find((url) => existsSy
 
 export function isRuntimeUpToDate(): boolean {
   const [node, script] = keptLauncher();
-  const isKeptOne = SCRIPT.startsWith(inRuntime() + sep);
+  const isKeptOne = SCRIPT.startsWith(runtimePath() + sep);
   return (
     isKeptOne || (existsSync(node) && existsSync(script) && readFileSync(script, "utf8") === starterScript())
   );
@@ -125,11 +125,11 @@ export function isRuntimeUpToDate(): boolean {
 /** Creates or updates the kept Node, the kept toolpipe and the starter script. */
 export async function keepRuntime(): Promise<void> {
   const [node, script] = keptLauncher();
-  mkdirSync(inRuntime(), { recursive: true, mode: 0o700 });
+  mkdirSync(runtimePath(), { recursive: true, mode: 0o700 });
   const stable = !IS_WINDOWS && stableNodePath();
   await replacePath(node, (fresh) => (stable ? symlinkSync(stable, fresh) : linkOrCopy(NODE, fresh)));
   const folder = impermanentFolderOf(SCRIPT);
-  await replacePath(inRuntime("package"), (fresh) => folder && linkOrCopy(folder, fresh));
+  await replacePath(runtimePath("package"), (fresh) => folder && linkOrCopy(folder, fresh));
   await writeAtomically(script, [starterScript()]);
 }
 

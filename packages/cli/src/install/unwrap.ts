@@ -15,7 +15,7 @@ import { type EntryEditor, LeftAloneError, type WrittenValue } from "./editor.js
 import type { UndoInfo } from "./history.js";
 import { isLauncher } from "./launcher.js";
 import { removeNetworkVariables } from "./network.js";
-import { addressOf, type EntryEditResult } from "./wrap.js";
+import { displayedUrl, type EntryEditResult } from "./wrap.js";
 
 /**
  * Edits the entry, or returns `undefined` if it is not wrapped. `undo` is what `install` saved about it, and
@@ -33,8 +33,8 @@ export function unwrap(
     undo?.urlKey && toolpipe.options.includes("--url")
       ? unwrapRemote(entry, editor, toolpipe, undo)
       : unwrapStdio(entry, editor, toolpipe, undo, isNamed);
-  // Without undo information, `read_result` is assumed to have been added by `install` if it is first in its
-  // list.
+  // `undo.readerIn` names the list of allowed tools to which `install` added `read_result`. Without undo
+  // information, `install` is assumed to have added it if it is first in its list.
   const key = undo
     ? undo.readerIn
     : ALLOW_LIST_KEYS.find((each) => [entry.fields[each]].flat()[0] === READ_RESULT);
@@ -65,9 +65,10 @@ function unwrapStdio(
       "its proxy was not put there by install; give --server NAME to remove it anyway",
     );
 
+  // The number of words before the server's command. The 2 is for `proxy` and `--`.
   const count = toolpipe.launcher.length + toolpipe.options.length + 2;
   const shown = `${toolpipe.server[0]}${toolpipe.server.length > 1 ? " …" : ""}`;
-  const description = `toolpipe proxy${namesOf(toolpipe.options)} -- ${shown}  →  ${shown}`;
+  const description = `toolpipe proxy${displayedOptions(toolpipe.options)} -- ${shown}  →  ${shown}`;
   if (Array.isArray(entry.fields.command)) {
     editor.shift("command", count);
     return { description };
@@ -98,6 +99,7 @@ function unwrapRemote(
       "variables or headers were added to it after install, so its proxy has to be taken out by hand",
     );
 
+  // The URL's index in the whole command line. The 2 is for `proxy` and `--url`.
   const at = toolpipe.launcher.length + toolpipe.options.indexOf("--url") + 2;
   const url = asWritten(isList ? editor.read("command", at) : editor.read("args", at - 1), undo);
   editor.set("command", url);
@@ -110,8 +112,8 @@ function unwrapRemote(
   }
   const typeKey = typeKeyOf(fields);
   if (typeKey && undo.type) editor.setWord(typeKey, undo.type);
-  const shown = addressOf(String(url.value));
-  return { description: `toolpipe proxy${namesOf(toolpipe.options)}  →  ${shown}` };
+  const shown = displayedUrl(String(url.value));
+  return { description: `toolpipe proxy${displayedOptions(toolpipe.options)}  →  ${shown}` };
 }
 
 /**
@@ -122,7 +124,7 @@ function asWritten(item: WrittenValue, undo: UndoInfo | undefined): WrittenValue
 }
 
 /** Formats the proxy's options for display. Their values are left out, since they may be secrets. */
-function namesOf(options: string[]): string {
+function displayedOptions(options: string[]): string {
   return options
     .flatMap((option) => /^--(?!name\b)[a-z-]+(?==|$)/.exec(option)?.map((name) => ` ${name} …`) ?? [])
     .join("");

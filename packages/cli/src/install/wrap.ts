@@ -14,7 +14,7 @@ import { shortPath } from "../paths.js";
 import type { HostFileContext } from "./context.js";
 import { type EntryEditor, LeftAloneError, listValue, stringValue, type WrittenValue } from "./editor.js";
 import type { UndoInfo } from "./history.js";
-import { isSplit, obstacleToLauncher, riskOfLauncher } from "./launcher.js";
+import { obstacleToLauncher, riskOfLauncher, wouldBeSplit } from "./launcher.js";
 import { addNetworkVariables } from "./network.js";
 import { obstacleTo } from "./obstacles.js";
 import { listLackingReadResult, ruleOnCommand } from "./rules.js";
@@ -65,6 +65,7 @@ export function wrap(
   const step = urlKey
     ? wrapRemote(entry, editor, urlKey, toolpipeWords, context)
     : wrapStdio(entry, editor, toolpipeWords);
+  // A rule may also match the new command line.
   const rule = ruleOnCommand(entry, commandLineOf({ ...entry, fields: editor.fields }), context);
   if (rule) throw new LeftAloneError(rule);
   return withReadResult({ ...step, ...(risk && { warning: risk }) }, entry, editor, context);
@@ -74,7 +75,7 @@ export function wrap(
  * Returns `--name` with the server's name, or nothing if a host or a shell would expand or split that name.
  */
 export function nameOption({ name }: HostServerEntry, { hosts }: HostFileContext): string[] {
-  if (!/^[^$%{"\p{Cc}]+$/u.test(name) || isSplit(["proxy", name], hosts)) return [];
+  if (!/^[^$%{"\p{Cc}]+$/u.test(name) || wouldBeSplit(["proxy", name], hosts)) return [];
   return name.startsWith("-") ? [`--name=${name}`] : ["--name", name];
 }
 
@@ -141,6 +142,7 @@ function wrapStdio(entry: HostServerEntry, editor: EntryEditor, toolpipeWords: s
  * doesn't count.
  */
 export function hasArgumentsIn(command: string): boolean {
+  // A host's variable may have spaces in it, so each is treated as part of a path.
   const plain = command.replace(/\$?\{+[^}]*\}+/g, "/");
   return /^[^\s\\/]+\s|\s--?\w|^["']/.test(plain) && !existsSync(command);
 }
@@ -186,7 +188,7 @@ function wrapRemote(
     editor.set(urlKey, words[0] as WrittenValue);
     editor.addAfter(urlKey, "args", listValue(words.slice(1)));
   }
-  const ofNetwork = addNetworkVariables(entry, editor, hosts, {
+  const networkUndo = addNetworkVariables(entry, editor, hosts, {
     last: urlKey,
     env: headers ? headersKey : "env",
     token: token ? { key: "bearer_token_env_var", name: editor.read("bearer_token_env_var") } : undefined,
@@ -196,10 +198,10 @@ function wrapRemote(
   if (token) editor.rename("bearer_token_env_var", "env_vars");
   const typeKey = typeKeyOf(fields);
   if (typeKey) editor.setWord(typeKey, layout === "opencode" ? "local" : "stdio");
-  const shown = addressOf(url);
+  const shown = displayedUrl(url);
   return {
     description: `${shown}  →  ${displayedCommand(toolpipeWords)} --url ${shown}`,
-    undo: { ...undo, ...ofNetwork, urlKey, type: typeKey && String(fields[typeKey]) },
+    undo: { ...undo, ...networkUndo, urlKey, type: typeKey && String(fields[typeKey]) },
   };
 }
 
@@ -207,6 +209,6 @@ function wrapRemote(
 export const displayedCommand = (words: string[]): string => words.map(shortPath).join(" ");
 
 /** Formats a URL for display as its origin alone, since its path, query or password may be a secret. */
-export function addressOf(url: string): string {
+export function displayedUrl(url: string): string {
   return URL.canParse(url) ? `${new URL(url).origin}/…` : "its address";
 }

@@ -66,9 +66,9 @@ export async function logout(flags: Flags): Promise<number> {
 }
 
 function targetIn(command: string, flags: Flags): LoginTarget {
-  const [url, ...more] = flags.command;
+  const [url, ...more] = flags.positionals;
   if (!url || more.length > 0) throw new UsageError(`${command} takes the URL of one server`);
-  return targetOf({ ...flags, command: [], url }) as LoginTarget;
+  return targetOf({ ...flags, positionals: [], url }) as LoginTarget;
 }
 
 /** Adds the `oauth` settings that `--config` has for this URL, overridden by the flags. */

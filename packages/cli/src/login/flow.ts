@@ -58,7 +58,7 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
   const last = file.readIfValid();
   const { client, redirectUri } = clientFor(target, last);
   const callback = await listenForCallback(redirectUri);
-  const held: {
+  const authState: {
     client?: SavedLogin["client"];
     discovery?: Discovery;
     issuer?: string;
@@ -80,23 +80,23 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
     // OpenID Connect gives a refresh token only with `prompt=consent`. Microsoft Entra doesn't need that
     // parameter, and refuses it where users may not consent.
     get skipOfflineAccessConsentPrompt() {
-      return held.discovery?.isEntra;
+      return authState.discovery?.isEntra;
     },
     // The SDK's warnings are silenced, because they repeat the authorisation server's responses.
     sdkLogger: { warn() {} },
     state: () => callback.state,
-    clientInformation: () => held.client,
+    clientInformation: () => authState.client,
     // This method is left out for a client that the user has given. The SDK then refuses to send that
     // client's credentials to any issuer but its own.
     ...(!client && {
-      saveClientInformation: (registered) => void Object.assign(held, { client: registered }),
+      saveClientInformation: (registered) => void Object.assign(authState, { client: registered }),
     }),
-    discoveryState: () => held.discovery,
-    codeVerifier: () => held.verifier ?? "",
-    saveCodeVerifier: (verifier) => void Object.assign(held, { verifier }),
-    redirectToAuthorization: (address) => void Object.assign(held, { address }),
+    discoveryState: () => authState.discovery,
+    codeVerifier: () => authState.verifier ?? "",
+    saveCodeVerifier: (verifier) => void Object.assign(authState, { verifier }),
+    redirectToAuthorization: (address) => void Object.assign(authState, { address }),
     tokens: () => undefined,
-    saveTokens: (tokens, context) => void Object.assign(held, { tokens, issuer: context?.issuer }),
+    saveTokens: (tokens, context) => void Object.assign(authState, { tokens, issuer: context?.issuer }),
   };
   const options = { serverUrl: target.url, scope, resourceMetadataUrl, fetchFn: issuerFetch };
 
@@ -108,19 +108,19 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
 
   const address = await findIssuer(target, resourceMetadataUrl, last)
     .then((discovery) => {
-      held.discovery = discovery;
+      authState.discovery = discovery;
       return auth(provider, options);
     })
     .then(
-      () => checkedLoginUrl(held.address as URL),
-      (error: unknown) => Promise.reject(whyNotStarted(error, held)),
+      () => checkedLoginUrl(authState.address as URL),
+      (error: unknown) => Promise.reject(whyNotStarted(error, authState)),
     )
     .catch(fail);
   log(`To log in to "${target.name}", open this address in a browser:\n${address.href}`);
   const isOpened = opensBrowser ? openInBrowser(address) : Promise.resolve(false);
 
   const cancelled = deferred<undefined>();
-  const metadata = held.discovery?.authorizationServerMetadata;
+  const metadata = authState.discovery?.authorizationServerMetadata;
   async function awaitResponse(): Promise<URLSearchParams> {
     const params = await within(seconds * 1000, Promise.race([callback.arrived(), cancelled.promise]));
     if (!params) throw new LoginError(`the login was not finished within ${counted(seconds, "second")}`);
@@ -138,12 +138,12 @@ export async function startLogin(request: LoginRequest): Promise<StartedLogin> {
       authorizationCode: codeIn(await awaitResponse()),
       iss: metadata?.issuer,
     });
-    const { access_token, refresh_token } = held.tokens as OAuthTokens;
+    const { access_token, refresh_token } = authState.tokens as OAuthTokens;
     const login: SavedLogin = {
-      issuer: held.issuer as string,
+      issuer: authState.issuer as string,
       metadata,
       resource: address.searchParams.get("resource") ?? undefined,
-      client: held.client as SavedLogin["client"],
+      client: authState.client as SavedLogin["client"],
       givenClient: client && { redirectUri },
       scope: address.searchParams.get("scope") ?? undefined,
       tokens: { access_token, refresh_token: refresh_token || undefined },

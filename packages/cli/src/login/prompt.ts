@@ -1,3 +1,5 @@
+// Asks the user to log in while the proxy is running, when a remote server refuses its requests.
+
 import {
   computeScopeUnion,
   extractWWWAuthenticateParams,
@@ -84,6 +86,8 @@ export class LoginPrompt {
     const asked = extractWWWAuthenticateParams(challenge.response);
     const need = this.#needOf(challenge, asked);
     if (!need) return;
+    // A probe is a `server/discover` from a process that its host ends at once, so no login is started for
+    // it.
     if (!this.#promptOptions.opensBrowser || challenge.isProbe)
       throw new LoginError(`${need.cause}; ${need.advice}`);
     return this.#askUser(need, challenge, asked);
@@ -138,23 +142,27 @@ export class LoginPrompt {
       !!saved?.tokens &&
       saved.tokens.access_token !== token &&
       !(response.status === 403 && isStrictScopeSuperset(scope, saved.scope));
-    const waiting = (ending: string): LoginError =>
+    // `awaitsLogin` tells the proxy that the user can fix this error by logging in.
+    const awaitingLoginError = (ending: string): LoginError =>
       new LoginError(`${cause}${ending}`, { awaitsLogin: true });
     if (!this.#attempt) {
       if (this.#failedStart && performance.now() - this.#failedStart.at < PAUSE_AFTER_FAILED_START_MS)
         throw this.#failedStart.error;
       const recent = this.#startedAt.filter((time) => performance.now() - time < LOGIN_RATE_LIMIT.perMs);
       if (recent.length >= LOGIN_RATE_LIMIT.count)
-        throw waiting(`, after ${recent.length} logins in a row; ${advice}`);
+        throw awaitingLoginError(`, after ${recent.length} logins in a row; ${advice}`);
       const release = await tryLock(this.#file, "browser");
-      if (!release) throw waiting(`. Another toolpipe has started one. ${nextStep(undefined, advice)}`);
+      if (!release)
+        throw awaitingLoginError(`. Another toolpipe has started one. ${nextStep(undefined, advice)}`);
       if (isMetBy(this.#file.readIfValid())) return release();
       const login = await startLogin(request).catch(async (thrown: unknown) => {
         await release();
         const error =
           thrown instanceof NoOAuthError
             ? new LoginError(`${thrown.message}; check the Authorization header`)
-            : waiting(`, and no login can be started: ${messageOf(thrown)}; when that is fixed, ${advice}`);
+            : awaitingLoginError(
+                `, and no login can be started: ${messageOf(thrown)}; when that is fixed, ${advice}`,
+              );
         this.#failedStart = { error, at: performance.now() };
         throw error;
       });
@@ -163,7 +171,7 @@ export class LoginPrompt {
     }
     const attempt = this.#attempt;
     const isOpened = await attempt?.login.isOpened;
-    throw waiting(
+    throw awaitingLoginError(
       attempt?.failure
         ? `, and ${attempt.failure}; to try again, ${advice}`
         : `. ${nextStep(isOpened, advice)}`,

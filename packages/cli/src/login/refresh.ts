@@ -9,11 +9,11 @@ import type { LoginFile } from "./saved.js";
  * login is kept.
  */
 export async function refresh(file: LoginFile, refused: string | undefined): Promise<boolean> {
-  const isDue = (login = file.read()): boolean => login?.tokens?.access_token === refused;
+  const isStillRefusedToken = (login = file.read()): boolean => login?.tokens?.access_token === refused;
   async function replace(): Promise<void> {
     const login = file.read();
     const refreshToken = login?.tokens?.refresh_token;
-    if (!refreshToken || !isDue(login)) return;
+    if (!refreshToken || !isStillRefusedToken(login)) return;
     const { issuer, metadata, resource, client: clientInformation } = login;
     // The SDK is imported only here, so that a process which only waits for the new token doesn't load it.
     const { refreshAuthorization } = await import("@modelcontextprotocol/client");
@@ -34,6 +34,6 @@ export async function refresh(file: LoginFile, refused: string | undefined): Pro
     );
     await file.write({ ...login, ...changed });
   }
-  await withTokensLock(file, replace, isDue);
+  await withTokensLock(file, replace, isStillRefusedToken);
   return !!file.read()?.tokens;
 }

@@ -107,6 +107,7 @@ export class LoginFile {
 function isLogin(value: unknown): value is SavedLogin {
   if (!isRecord(value) || value.version !== VERSION) return false;
   const { issuer, client, tokens, metadata = {}, resource = "", scope = "" } = value;
+  // A token goes into an HTTP header, so it has to be printable ASCII.
   const hasTokens =
     isRecord(tokens) &&
     [tokens.access_token, tokens.refresh_token ?? "none"].every(

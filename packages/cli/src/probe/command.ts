@@ -17,14 +17,14 @@ import { UsageError } from "../usage-error.js";
 import { type ProbedClient, ProbeRun } from "./probe-run.js";
 
 /** Serves the probe on stdio, until the host closes the connection or a signal arrives. */
-export async function probe({ command }: Flags): Promise<number> {
-  if (command.length > 0) throw new UsageError("probe takes no arguments: it is a server itself");
+export async function probe({ positionals }: Flags): Promise<number> {
+  if (positionals.length > 0) throw new UsageError("probe takes no arguments: it is a server itself");
   if (process.stdin.isTTY)
     logToStderr('This is an MCP server. Add it to your host, and tell the model: "Run the toolpipe probe."');
-  const left = deferred();
-  process.stdin.on("close", () => left.resolve());
+  const hostClosed = deferred();
+  process.stdin.on("close", () => hostClosed.resolve());
   serveStdio(probeServer);
-  await Promise.race([left.promise, terminationSignal()]);
+  await Promise.race([hostClosed.promise, terminationSignal()]);
   return 0;
 }
 

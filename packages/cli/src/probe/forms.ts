@@ -19,7 +19,7 @@ interface NamedSample<Name extends string> extends ProbeSample {
 /**
  * Makes a sample with a new mark for each name. The mark named `drawn` is a number, to be drawn in an image.
  */
-function form<Name extends string>(
+function newSample<Name extends string>(
   names: Name[],
   make: (marks: Record<Name, string>) => ToolResult,
 ): NamedSample<Name> {
@@ -55,7 +55,7 @@ const image = ({ drawn }: { drawn: string }): ContentBlock => ({
 
 /** A sample with both text and structured content, and `_meta` on the block and on the result. */
 function textAndData(isError: boolean): NamedSample<"text" | "data" | "blockMeta" | "resultMeta"> {
-  return form(["text", "data", "blockMeta", "resultMeta"], ({ text, data, blockMeta, resultMeta }) => ({
+  return newSample(["text", "data", "blockMeta", "resultMeta"], ({ text, data, blockMeta, resultMeta }) => ({
     content: [{ ...textWithMark(text), ...metaWithMark(blockMeta) }],
     structuredContent: { mark: data },
     ...metaWithMark(resultMeta),
@@ -72,7 +72,7 @@ function besideText<Name extends string>(
   block: (marks: Record<Name, string>) => ContentBlock,
   isError = false,
 ): NamedSample<Name | "text" | "meta"> {
-  return form([...names, "text", "meta"], (marks) => ({
+  return newSample([...names, "text", "meta"], (marks) => ({
     content: [textWithMark(marks.text), { ...block(marks), ...metaWithMark(marks.meta) }],
     ...(isError && { isError }),
   }));
@@ -89,9 +89,9 @@ function twoBlocks(): NamedSample<"apart" | "joined"> {
 
 function newForms() {
   return {
-    plain: form(["text"], ({ text }) => ({ content: [textWithMark(text)] })),
-    halves: textAndData(false),
-    errorHalves: textAndData(true),
+    plain: newSample(["text"], ({ text }) => ({ content: [textWithMark(text)] })),
+    withData: textAndData(false),
+    errorWithData: textAndData(true),
     link: besideText(["body"], ({ body }) => link(body)),
     embeddedText: besideText(["body", "uri"], ({ body, uri }) => embeddedText(body, uri)),
     image: besideText(["drawn"], image),
@@ -100,15 +100,15 @@ function newForms() {
       resource: { uri: "probe:///number.png", mimeType: "image/png", blob: drawDigits(drawn) },
     })),
     errorImage: besideText(["drawn"], image, true),
-    errorBlocks: form(["text", "link", "embeddedText"], (marks) => ({
+    errorBlocks: newSample(["text", "link", "embeddedText"], (marks) => ({
       content: [textWithMark(marks.text), link(marks.link), embeddedText(marks.embeddedText, "text")],
       isError: true,
     })),
-    imageAndData: form(["drawn", "data"], (marks) => ({
+    imageAndData: newSample(["drawn", "data"], (marks) => ({
       content: [image(marks)],
       structuredContent: { mark: marks.data },
     })),
-    jsonArray: form(["text"], ({ text }) => ({ content: [addedText(JSON.stringify([text]))] })),
+    jsonArray: newSample(["text"], ({ text }) => ({ content: [addedText(JSON.stringify([text]))] })),
     twoBlocks: twoBlocks(),
   };
 }
@@ -118,7 +118,10 @@ function whatIsShown(seen: MarksSeen<"text" | "data">): HostProfile["shows"] {
   return seen?.data ? "structured" : undefined;
 }
 
-/** Works out what the host does with one kind of block, from the marks that the model saw. */
+/**
+ * Works out what the host does with one kind of block, from the marks that the model saw. The model gets its
+ * raw "json", "reads" it, or gets it "bare" of its URI; or the host "drops" it or "fails" the call.
+ */
 function treatmentOf(
   seen: Partial<MarksSeen<"text" | "meta" | "body" | "drawn" | "uri">>,
 ): HostProfile["link"] {
@@ -145,6 +148,8 @@ function errorBlocksOf(
   const seen = { image: withImage.drawn, link: blocks.link, embeddedText: blocks.embeddedText };
   const kinds = Object.keys(seen) as (keyof typeof seen)[];
   const isLost = (kind: keyof typeof seen): boolean => treatments[kind] !== "drops" && !seen[kind];
+  // By default an error that is shown as JSON has no image, and any other error keeps the blocks that a
+  // success keeps.
   const differs = errorShows === "json" ? seen.image : kinds.some(isLost);
   return differs ? kinds.filter((kind) => seen[kind]) : undefined;
 }
@@ -158,7 +163,7 @@ export function* measureForms(): ProbeRounds<HostProfile | undefined> {
   const reported = yield Object.values(forms);
   const seen = <Name extends string>(each: NamedSample<Name>): MarksSeen<Name> => seenIn(reported, each);
   if (!seen(forms.plain)?.text) return undefined;
-  const [usual, error] = [seen(forms.halves), seen(forms.errorHalves)];
+  const [usual, error] = [seen(forms.withData), seen(forms.errorWithData)];
   const shows = whatIsShown(usual);
   if (usual?.blockMeta) return { shows, showsJson: usual.resultMeta ? "result" : "content" };
 
@@ -173,6 +178,8 @@ export function* measureForms(): ProbeRounds<HostProfile | undefined> {
       shows === "structured" && treatments.image === "reads" ? seen(forms.imageAndData)?.drawn : undefined,
     ...treatments,
     errorBlocks: errorBlocksOf(treatments, seen(forms.errorBlocks), seen(forms.errorImage), errorShows),
+    // A host that parses a first text as structured content fails the call on a JSON array, so its mark is
+    // not seen.
     parsesFirstText: seen(forms.jsonArray)?.text === false || undefined,
     blockSeparator: seen(forms.twoBlocks)?.joined ? "" : undefined,
   };

@@ -17,6 +17,9 @@ const BYTES_PER_SHORT_LINE = 4;
 /** The filler has long lines, so that a host's limit on lines is not reached before its limit on size. */
 const FILLER = `${"This sentence only takes up room, and there is nothing to do about it. ".repeat(3)}\n`;
 
+/**
+ * Makes a text of marks with a filler between them. `part` makes that filler, given the marks' total length.
+ */
 function markedSample(part: (markLength: number) => string, isError = false): ProbeSample {
   const marks = Array.from({ length: PARTS + 1 }, newMark);
   const text = marks.join(part(marks.join("").length));
@@ -60,6 +63,7 @@ function* findLimit(
 
 export function* measureLimits(): ProbeRounds<HostProfile> {
   const maxTextBytes = yield* findLimit(longTextSample, TEXT_SIZES, SMALLEST_TEXT);
+  // The other samples stay within this size, so that the limit on size isn't mistaken for another limit.
   const room = maxTextBytes ?? 40_000;
   const lineCounts = LINE_COUNTS.filter((lines) => lines * BYTES_PER_SHORT_LINE <= room);
   return {

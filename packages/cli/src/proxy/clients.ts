@@ -27,7 +27,8 @@ export async function checkHostName(
 
 /**
  * Returns a function that maps a client's name to the host that it is recognised as, and to the profile that
- * is applied. The two differ with `--host`, and no profile is applied without the default stages.
+ * is applied. The two differ with `--host`. No profile is applied if `--use none` has removed the default
+ * stages, which are those that adapt results to a host.
  */
 export function profileFinder(
   settings: ProxyCommandSettings,
@@ -43,11 +44,12 @@ export function profileFinder(
 }
 
 /**
- * Returns a function that logs once for each client: advice if it has no profile, or else, with `--verbose`,
- * its profile.
+ * Returns a function that logs once for each client. If the default stages run and have no profile for the
+ * client, it logs advice. Otherwise, with `--verbose`, it logs the client's profile.
  */
 export function clientLogger(settings: ProxyCommandSettings): (clientInfo: { name: string }) => void {
   const profileOf = profileFinder(settings);
+  // `toolpipe check` is not a host and needs no profile, so nothing is logged for it.
   const seen = new Set([CHECKER_NAME]);
   return (info) => {
     const name = info.name.slice(0, 200);

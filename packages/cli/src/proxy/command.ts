@@ -39,6 +39,7 @@ export async function proxy(flags: Flags): Promise<number> {
     servers: await serverOptionsOf(targets, { opensBrowser: !http, listsLogin, log: logToStderr }),
     prefixNames,
     pipeline,
+    // Built-in stages never mutate a message, so the proxy need not check for that.
     trustStages: !hasCustomStages,
     onClient(clientInfo) {
       client = clientInfo.name;

@@ -28,6 +28,7 @@ export async function serveHttp(
   const allowedHosts = [listen, ...(isLoopback(listen) ? [] : [hostname()]), ...(http.allowedHosts ?? [])];
   const proxy = createProxy({ ...options, http: { ...http, allowedHosts } });
 
+  // Idle connections stay open for longer than the 60 seconds that load balancers commonly keep them.
   const server = createServer({ keepAliveTimeout: 65_000 }, (request, response) => {
     if (PATH.test(request.url ?? "")) void proxy.handle(request, response);
     else response.writeHead(404, { "content-type": "application/json" }).end(NO_SUCH_PATH);
@@ -41,6 +42,7 @@ export async function serveHttp(
   await stop;
   server.close();
   await proxy.close();
+  // Let the last responses be written before their connections are closed.
   await new Promise(setImmediate);
   server.closeAllConnections();
   return 0;

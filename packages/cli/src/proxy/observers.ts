@@ -3,7 +3,7 @@ import { omit } from "@toolpipe/core/kit";
 import { scriptDetector } from "@toolpipe/hosts";
 import { printable } from "@toolpipe/proxy/kit";
 import { callLog } from "@toolpipe/telemetry/call-log";
-import { FILE_BYTES, type LoggedCall, PAYLOADS } from "../record/format.js";
+import { CONTENT_FIELDS, FILE_BYTES, type LoggedCall } from "../record/format.js";
 import { lineFile } from "../record/line-file.js";
 import { recorder } from "../record/recorder.js";
 import { linesOfCall } from "../record/words.js";
@@ -28,7 +28,7 @@ export function observersFor(settings: ProxyCommandSettings, warn: (line: string
     callLog((logged) => {
       const call: LoggedCall = { ...logged, server, ...profileOf(logged.caller.client), script };
       if (verbose) for (const line of linesOfCall(call)) warn(printable(line, 1000));
-      if (toLog) toLog(JSON.stringify(PAYLOADS.reduce(omit, call)));
+      if (toLog) toLog(JSON.stringify(CONTENT_FIELDS.reduce(omit, call)));
       recording?.record(call, profiles?.[call.host ?? call.profile ?? ""]);
     }, recording && { arguments: true, originals: true, results: true });
   const isScript = scriptDetector(settings.host, profiles);

@@ -1,3 +1,6 @@
+// Works out what `toolpipe proxy` and `toolpipe check` run with, from the flags, the config and the user's
+// settings.
+
 import { dirname } from "node:path";
 import type { Pipeline } from "@toolpipe/core";
 import { MESSAGE_BYTES_RANGE, type ServerTarget } from "@toolpipe/proxy/kit";
@@ -63,12 +66,11 @@ export async function settingsOf(flags: Flags): Promise<ProxyCommandSettings> {
   }
   const port = wholeNumber(flags, "port", [0, 65_535]) ?? given.http?.port;
   if (port === undefined && (flags.listen || given.http)) throw new UsageError("Serving HTTP needs --port");
-  // A proxy on HTTP ignores the user's settings. It serves other people, whose calls those must not log or
-  // record.
+  // A proxy on HTTP ignores the user's settings, which might otherwise log or record other people's calls.
   const bytes = port === undefined ? readSettingsFile() : undefined;
   const own = bytes && (await userSettings(bytes, flags.name));
   const use = [...(given.use ?? []), ...useOfFlags(flags.use)];
-  const config = own?.under({ ...given, use }) ?? { ...given, use };
+  const config = own?.overriddenBy({ ...given, use }) ?? { ...given, use };
   const configFile = flags.config && pathFrom(process.cwd(), flags.config);
   const [settingsFolder, configFolders] = [dirname(settingsFile()), configFile ? [dirname(configFile)] : []];
   const pluginFolders = (name: string): string[] => {
@@ -106,7 +108,7 @@ export async function settingsOf(flags: Flags): Promise<ProxyCommandSettings> {
 async function userSettings(
   bytes: Buffer,
   name: string | undefined,
-): Promise<{ config: Config; under(upper: Config & { use: Use }): Config & { use: Use } }> {
+): Promise<{ config: Config; overriddenBy(upper: Config & { use: Use }): Config & { use: Use } }> {
   const [{ settingsIn }, { settingsFor, mergeConfigUse, mergeLayers }] = await Promise.all([
     import("../user-settings/read.js"),
     import("../user-settings/layers.js"),
@@ -114,7 +116,10 @@ async function userSettings(
   const config = settingsFor(await settingsIn(bytes), name);
   return {
     config,
-    under: (upper) => ({ ...mergeLayers(config, upper), use: mergeConfigUse(config.use ?? [], upper.use) }),
+    overriddenBy: (upper) => ({
+      ...mergeLayers(config, upper),
+      use: mergeConfigUse(config.use ?? [], upper.use),
+    }),
   };
 }
 

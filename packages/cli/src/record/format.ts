@@ -20,7 +20,14 @@ export const FILE_BYTES = { least: 2 ** 16, usual: 64 * 2 ** 20, most: 256 * 2 *
 export const olderFileOf = (file: string): string => `${file}.1`;
 
 /** The fields that hold a call's content, which may be secret. A recording has them, and a log does not. */
-export const PAYLOADS = ["arguments", "original", "originalError", "result", "error", "errorData"] as const;
+export const CONTENT_FIELDS = [
+  "arguments",
+  "original",
+  "originalError",
+  "result",
+  "error",
+  "errorData",
+] as const;
 
 /** A line of `--log`. */
 export interface LoggedCall extends CallRecord {

@@ -39,7 +39,7 @@ export function lineFile(
   file: string,
   { what, start, maxBytes, warn }: LineFileOptions,
 ): (line: string) => void {
-  function opened<T>(use: (descriptor: number, stats: Stats) => T): T {
+  function withOpenFile<T>(use: (descriptor: number, stats: Stats) => T): T {
     const descriptor = openSync(file, "a+", PRIVATE_MODE);
     try {
       return use(descriptor, fstatSync(descriptor));
@@ -50,7 +50,7 @@ export function lineFile(
 
   /** Appends the line, or rotates the file and returns `false` if it is full. */
   function append(line: string): boolean {
-    const full = opened((descriptor, stats) => {
+    const full = withOpenFile((descriptor, stats) => {
       if (stats.size > 0 && stats.size + Buffer.byteLength(line) + 2 > maxBytes) return stats;
       // A proxy that was killed may have left half a line.
       const isCutOff = stats.size > 0 && bytesAt(descriptor, stats.size - 1, 1)[0] !== LINE_FEED;
@@ -67,7 +67,7 @@ export function lineFile(
 
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    opened((descriptor, stats) => {
+    withOpenFile((descriptor, stats) => {
       if (!stats.isFile()) throw new Error("it is not a regular file");
       if (!fileStartsWith(file, start)) throw new Error(`it has something other than a ${what} in it`);
       fchmodSync(descriptor, PRIVATE_MODE);
@@ -79,6 +79,7 @@ export function lineFile(
   let isFailing = false;
   return (line) => {
     try {
+      // If the first attempt finds the file full and rotates it, the second writes to the new file.
       if (!append(line) && !append(line)) throw new Error("other proxies are filling it too fast");
       isFailing = false;
     } catch (error) {

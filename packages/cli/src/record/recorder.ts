@@ -2,9 +2,15 @@ import type { Middleware, Tool } from "@toolpipe/core";
 import { filterMeta, RecentMap } from "@toolpipe/core/internal";
 import { isRecord, stringifyExact, toolsOn } from "@toolpipe/core/kit";
 import type { HostProfile } from "@toolpipe/hosts";
-import { LINE_START, type LoggedCall, PAYLOADS, RECORDING_VERSION, type RecordedCall } from "./format.js";
+import {
+  CONTENT_FIELDS,
+  LINE_START,
+  type LoggedCall,
+  RECORDING_VERSION,
+  type RecordedCall,
+} from "./format.js";
 import { type LineFileOptions, lineFile } from "./line-file.js";
-import { withinSize } from "./shorten.js";
+import { shortenToFit } from "./shorten.js";
 
 export interface Recorder {
   /** A stage that remembers the tools' definitions as the host receives them. */
@@ -13,7 +19,7 @@ export interface Recorder {
   record(call: LoggedCall, traits: HostProfile | undefined): void;
 }
 
-const LARGE_FIELDS = [...PAYLOADS, "changes"] as const;
+const LARGE_FIELDS = [...CONTENT_FIELDS, "changes"] as const;
 
 /**
  * Creates the writer for `--record`. A field that is too large is shortened or left out, and named in
@@ -42,7 +48,7 @@ export function recorder(file: string, options: Pick<LineFileOptions, "maxBytes"
       for (const field of LARGE_FIELDS) {
         // A call has at most four large fields, so a quarter of the file's limit for each lets its line fit.
         const kept =
-          call[field] === undefined ? undefined : withinSize(call[field], Math.floor(options.maxBytes / 4));
+          call[field] === undefined ? undefined : shortenToFit(call[field], Math.floor(options.maxBytes / 4));
         if (kept !== call[field])
           Object.assign(line, { [field]: kept, shortened: [...(line.shortened ?? []), field] });
       }

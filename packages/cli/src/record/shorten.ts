@@ -10,12 +10,12 @@ const MIN_KEPT = 100;
 const MARK = /… \[(\d+) more characters were not recorded\]/g;
 
 /** Returns how many characters were truncated from a text, by adding up its markers. */
-export function unrecordedIn(text: string): number {
+export function truncatedCharacterCount(text: string): number {
   return [...text.matchAll(MARK)].reduce((sum, [, count]) => sum + Number(count), 0);
 }
 
 /** Returns a truncated text without its markers. */
-export function recordedOf(text: string): string {
+export function withoutTruncationMarkers(text: string): string {
   return text.replace(MARK, "");
 }
 
@@ -23,7 +23,7 @@ export function recordedOf(text: string): string {
  * Truncates a value's longest strings until its JSON is within `maxBytes`. Returns the value itself if it
  * fits, and `undefined` if truncating strings is not enough.
  */
-export function withinSize(value: unknown, maxBytes: number): unknown {
+export function shortenToFit(value: unknown, maxBytes: number): unknown {
   return unlessTooDeep(value, () => {
     if (isWithinSize(value, maxBytes)) return value;
     for (let kept = maxBytes >> 1; kept >= MIN_KEPT; kept >>= 2) {

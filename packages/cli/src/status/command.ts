@@ -18,7 +18,7 @@ import { linesOfSettings } from "./settings.js";
 
 /** Prints the status. Returns 1 if a file is broken, or if a wrapped server can't start. */
 export async function status(flags: Flags): Promise<number> {
-  const hosts = flags.command.map(hostNamed);
+  const hosts = flags.positionals.map(hostNamed);
   const { settings = {}, fault, isThere } = await readSettings();
   let isHealthy = !fault;
   const section = (title: string, lines: string[]): void => {

@@ -4,8 +4,8 @@ import { existsSync } from "node:fs";
 import { restrictionsOf } from "../host-files/restrictions.js";
 import { commandLineOf, type HostServerEntry, toolpipeCommandOf, URL_KEYS } from "../host-files/servers.js";
 import { type ToolpipeCommand, valuesOf } from "../host-files/toolpipe-command.js";
-import { type HostFileContext, pathIn, settingsOfHost } from "../install/context.js";
-import { usesRuntime } from "../install/launcher.js";
+import { type HostFileContext, resolveEntryPath, settingsOfHost } from "../install/context.js";
+import { usesKeptRuntime } from "../install/launcher.js";
 import { missingFrom } from "../install/missing.js";
 import { labelOf, notesOnNames } from "../install/output.js";
 import type { HostFilePlan, PlannedServer } from "../install/plan.js";
@@ -55,11 +55,12 @@ export function serverStatusesOf(
         ],
         isBroken: !!fault && !!toolpipe && !isOff,
         name: toolpipe && valuesOf(toolpipe, "--name")[0],
-        log: log && pathIn(log, entry, context),
+        log: log && resolveEntryPath(log, entry, context),
       };
     });
 }
 
+/** Says why a server is not wrapped. Only a server of another project has no `row` in the plan. */
 function whyNot(row: PlannedServer | undefined): string {
   if (!row) return "install has not been run in that project";
   return row.isChanged ? "install has not been run since it was added" : row.description;
@@ -68,7 +69,7 @@ function whyNot(row: PlannedServer | undefined): string {
 function notesOnWrapped({ launcher }: ToolpipeCommand, row: PlannedServer | undefined): string[] {
   if (row?.isChanged) return [`Run toolpipe install, which would change it: ${row.description}.`];
   if (row && !row.isUpToDate) return [`Take care: ${row.description}.`];
-  const isStale = usesRuntime(launcher) && !isRuntimeUpToDate();
+  const isStale = usesKeptRuntime(launcher) && !isRuntimeUpToDate();
   return isStale
     ? [
         "It starts from kept copies of Node and toolpipe that differ from the ones running now. Run toolpipe install to renew them.",
@@ -92,10 +93,11 @@ function missingToStart(
   ];
   const missing = programs.map((words) => words && missingFrom(words, entry, context)).find(Boolean);
   if (missing) return `${missing.name} is not ${missing.isSoughtOnPath ? "on this shell's PATH" : "there"}`;
+  // A relative path in a user-level file is skipped, since the host may start the server in any project.
   const paths = [entry.fields.cwd, ...(toolpipe ? valuesOf(toolpipe, "--config") : [])]
     .filter((path) => typeof path === "string")
     .filter((path) => context.isProjectFile || /^(?:[\\/~]|\$\{userHome|\w:)/.test(path))
-    .map((path) => pathIn(path, entry, context));
+    .map((path) => resolveEntryPath(path, entry, context));
   const gone = paths.find((path) => path && !existsSync(path));
   return gone && `${shortPath(gone)} is not there`;
 }

@@ -13,6 +13,7 @@ import type { UserSettings } from "./schema.js";
 export function plainValueOf(text: string): unknown {
   const json = stripJsonComments(text.replaceAll("\r", "\n"), { trailingCommas: true });
   const value = parseJson(json);
+  // Parsing drops a repeated key, so the keys are counted before and after.
   const keysIn = (each = ""): number =>
     (each.match(/"(?:[^"\\]|\\.)*"\s*:?/g) ?? []).filter((token) => token.endsWith(":")).length;
   const again = JSON.stringify(value);
@@ -36,6 +37,7 @@ export function isPlain(value: unknown, rules: OptionRules): value is UserSettin
     Object.entries(options).every(([key, each]) => rules[name]?.[key]?.schema && rules[name][key].test(each));
   const isUse = (item: unknown): boolean =>
     isName(item) || (isRecord(item) && Object.entries(item).every(takes));
+  // Section 0 is the top level, and the others are servers' sections.
   return sectionsOf(value).every(
     (part, index) =>
       isRecord(part) &&

@@ -3,7 +3,7 @@ import type { ConfigDocument, ConfigPath } from "../config/document.js";
 import { rulesNamedIn } from "../config/option-rules.js";
 import { decode, readerFor } from "../config/read.js";
 import { BUILT_IN_MIDDLEWARE } from "../proxy/built-in-middleware.js";
-import { loadMiddleware } from "../proxy/choose.js";
+import { loadMiddleware } from "../proxy/load-middleware.js";
 import { UsageError } from "../usage-error.js";
 import { settingsFile } from "./file.js";
 import { isPlain, plainValueOf, sectionsOf } from "./plain.js";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { VARIABLES_DESCRIPTION } from "../config/descriptions.js";
 import type { OptionRules } from "../config/option-rules.js";
 import { configSchemaWith, middlewareName } from "../config/schema.js";
-import { acceptingQuoted, configObject } from "../config/types.js";
+import { acceptingQuoted, configObject } from "../config/zod-types.js";
 
 /**
  * The schema of the settings file, from which settings.schema.json is generated. It has the config keys that

@@ -71,6 +71,7 @@ export async function planSettings(requested: RequestedSettings, servers: string
     original,
   );
   const after = encodeLike(before ?? Buffer.alloc(0), text);
+  // The edited text is read again, to verify that it is valid and has every addition.
   const next = await settingsIn(after).catch(() => current);
   if (additionsTo(next).length > 0)
     throw new UsageError(`${file} is written in a way that can't be edited in place; change it by hand`);
@@ -98,6 +99,7 @@ function additionsFor(
   }
   return [
     ...[...items].map(([name, value]) => ({
+      // For jsonc-parser, the index -1 appends to a list.
       path: [...base, "use", -1],
       value,
       description: `${whom} gets ${name}`,

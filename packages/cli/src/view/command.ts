@@ -21,7 +21,7 @@ import { sidesOf } from "./sides.js";
 import { summaryOf } from "./summary.js";
 
 /** Writes the page. Like the recording, it may hold secrets, so only the user can read it. */
-export async function view({ command: [given, ...more], out }: Flags): Promise<number> {
+export async function view({ positionals: [given, ...more], out }: Flags): Promise<number> {
   if (more.length > 0) throw new UsageError("view takes one recording: toolpipe view FILE");
   const file =
     given === undefined
@@ -45,6 +45,7 @@ export async function view({ command: [given, ...more], out }: Flags): Promise<n
         calls.push(summaryOf(call, sides, links.add(calls.length, call, sides)));
         blocks.push(block);
       } catch {
+        // A line may be valid JSON and still lack a field that is needed above.
         damaged.push(place);
       }
     }

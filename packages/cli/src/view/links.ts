@@ -31,11 +31,12 @@ export class CallLinker {
   /** Returns a call's links to earlier calls. Calls have to be added in the order of the recording. */
   add(index: number, call: RecordedCall, { given }: CallSides): CallRelations {
     const { name, args } = realCallOf(call);
+    // `id`, `diff` and `also` are the arguments of `read_result` that name stored results.
     const asked = (isRecord(args) ? [args.id, args.diff, args.also].flat() : [])
       .filter((id) => typeof id === "string")
       .map(storeIdOf)
-      // A server's own text may name one of its tools in the same way. So a tool with another name than
-      // `read_result` counts only if its call got no result from the server.
+      // A server's text may look like a note that names one of its own tools. So a tool that is not called
+      // `read_result` counts only if a note named it and its call got no result from the server.
       .filter(
         (id) => name.endsWith(READ_RESULT) || (this.#ids.get(id)?.tool === name && !call.sizes.original),
       );
@@ -48,10 +49,12 @@ export class CallLinker {
     };
     const links = [
       ...this.#linkToTask(index, call),
+      // An id with this prefix belongs to a slow call whose result was still to come.
       ...asked.flatMap((id) => linkTo(id, id.startsWith(RUNNING_PREFIX) ? "collects" : "reads")),
       ...referenced.flatMap((id) => linkTo(id, "refers")),
     ];
 
+    // Remember the ids that this result introduces, for later calls to link to.
     let isRunning = false;
     for (const { kind, body = "" } of given.parts) {
       if (kind !== "text" && kind !== "json") continue;

@@ -3,7 +3,7 @@
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { beginsAsText, decodeHead, essenceOf, keysOf, type Payload, toBase64 } from "@toolpipe/core/internal";
 import { blocksOf, isRecord, mimeTypeOf, omit, payloadOf, stringifyExact, textOf } from "@toolpipe/core/kit";
-import { recordedOf, unrecordedIn } from "../record/shorten.js";
+import { truncatedCharacterCount, withoutTruncationMarkers } from "../record/shorten.js";
 import { sizeInWords } from "../record/words.js";
 import type { DisplayPart } from "./page/data.js";
 
@@ -57,9 +57,9 @@ function partOfPayload(name: string, payload: Payload): SizedPart {
   const data = toBase64(payload.data);
   const labelled = `${name}, ${payload.mimeType ?? "with no type"}`;
   if (data === undefined) {
-    const missing = unrecordedIn(payload.data);
+    const missing = truncatedCharacterCount(payload.data);
     if (missing === 0) return { kind: "text", label: `${labelled}, not base64`, body: payload.data };
-    const mediaBytes = Math.floor(((recordedOf(payload.data).length + missing) * 3) / 4);
+    const mediaBytes = Math.floor(((withoutTruncationMarkers(payload.data).length + missing) * 3) / 4);
     return {
       kind: "label",
       label: `${labelled}, ${sizeInWords(mediaBytes)}, too large to be recorded`,

@@ -7,7 +7,7 @@ import { blocksOf, isRecord, mapStrings, payloadOf } from "@toolpipe/core/kit";
 import { lossesOn, shownOn } from "@toolpipe/hosts";
 import { profileNamed, type TitledProfile } from "../profiles.js";
 import type { RecordedCall } from "../record/format.js";
-import { recordedOf, unrecordedIn } from "../record/shorten.js";
+import { truncatedCharacterCount, withoutTruncationMarkers } from "../record/shorten.js";
 import type { DisplaySize } from "./page/data.js";
 import { jsonPart, partOfBlock, partsOfResult, type SizedPart } from "./parts.js";
 
@@ -50,15 +50,18 @@ export function isOfUnknownSource({ outcome, sizes, whyNoOriginal }: RecordedCal
 
 function sentSide(call: RecordedCall, given: FullSide): FullSide {
   const { original, sizes, shortened = [] } = call;
+  // A "pending" call got a task or a request for input, and has no result yet.
   if (call.outcome === "pending") return { ...given, title: SENT, notes: [] };
   if (sizes.original === undefined) return withoutResult(call, given);
   const empty = call.isEmpty
     ? ["The result is empty: it has no text, no other block and no structured content."]
     : [];
+  // The recorder leaves `original` out if no stage changed the result.
   if (original === undefined && !shortened.includes("original"))
     return { ...given, title: SENT, notes: empty };
   const host = hostProfileOf(call);
-  const losses = host && !call.script && isRecord(original) ? lossesOn(host, asBase64(original).result) : [];
+  const losses =
+    host && !call.script && isRecord(original) ? lossesOn(host, withValidBase64(original).result) : [];
   const notes = [
     ...empty,
     ...(losses.length > 0 ? [`Without toolpipe, ${host?.title} ${losses.join("; ")}.`] : []),
@@ -123,7 +126,7 @@ function modelSide(call: RecordedCall): FullSide | undefined {
   const host = hostProfileOf(call);
   if (!host || call.script || !isRecord(call.result) || !isComplete(call.result)) return undefined;
   const tool = { name: call.tool, ...call.definition } as Tool;
-  const { result, asRecorded } = asBase64(call.result);
+  const { result, asRecorded } = withValidBase64(call.result);
   const parts = asRecorded(shownOn(host, result, tool)).map(partOfBlock);
   const losses = lossesOn(host, result, tool);
   const isMeasured = Object.values(host.sources ?? {}).some(({ basis }) => basis === "measured");
@@ -145,12 +148,12 @@ function modelSide(call: RecordedCall): FullSide | undefined {
  * Replaces each payload that the recorder has truncated with valid base64, so that no host is wrongly said to
  * refuse it. `asRecorded` puts the truncated text back.
  */
-function asBase64(recorded: ToolResult): { result: ToolResult; asRecorded<T>(value: T): T } {
+function withValidBase64(recorded: ToolResult): { result: ToolResult; asRecorded<T>(value: T): T } {
   const starts = new Map<string, string>();
   for (const block of blocksOf(recorded) ?? []) {
     const data = payloadOf(block)?.data;
-    if (data?.endsWith("]") && unrecordedIn(data) > 0) {
-      const start = recordedOf(data);
+    if (data?.endsWith("]") && truncatedCharacterCount(data) > 0) {
+      const start = withoutTruncationMarkers(data);
       starts.set(data, toBase64(start.slice(0, start.length - (start.length % 4))) ?? data);
     }
   }
@@ -184,7 +187,7 @@ function sizeOf(parts: SizedPart[], isShortened: boolean): DisplaySize {
     if (mediaBytes !== undefined) size.media += mediaBytes;
     else if (!isNotForModel)
       size.text += isShortened
-        ? Buffer.byteLength(recordedOf(body)) + unrecordedIn(body)
+        ? Buffer.byteLength(withoutTruncationMarkers(body)) + truncatedCharacterCount(body)
         : Buffer.byteLength(body);
   }
   return size;

@@ -35,7 +35,7 @@ export function summaryOf(
     got: call.script || outcome === "pending" ? { text: 0, media: 0 } : (model ?? given).size,
     isUsual: outcome === "ok" && !isEmpty,
     isError: !isRunning && countsAsError(call),
-    // If a stage answered without a response from the server, there was nothing to change.
+    // A stage can have changed only a result or an error that came from the server or its connection.
     isChanged:
       (call.sizes.original !== undefined || whyNoOriginal === "error" || whyNoOriginal === "unreachable") &&
       call.changes?.length !== 0,

@@ -4,7 +4,7 @@ import type { CallDetails, CallSide, CallSummary } from "./data.js";
 import { element, fold, notesOf } from "./dom.js";
 import type { CallMatch } from "./find.js";
 import { partView } from "./part.js";
-import { inSteps } from "./show-more.js";
+import { withShowMore } from "./show-more.js";
 
 export function badgesOf({ outcome, isUsual, isError, isChanged }: CallSummary): HTMLElement[] {
   return [
@@ -29,7 +29,7 @@ export function callView(
     const also: [number, number] | undefined = at === undefined ? at : [at, at + 1];
     return [
       ...notesOf(side.notes),
-      inSteps(side.parts.length, { first: 50, step: 200, noun: "blocks", also }, (from, to) =>
+      withShowMore(side.parts.length, { first: 50, step: 200, noun: "blocks", also }, (from, to) =>
         side.parts
           .slice(from, to)
           .map((part, offset) =>

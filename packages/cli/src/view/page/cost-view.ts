@@ -3,7 +3,7 @@
 import { durationInWords, sizeInWords } from "../../record/words.js";
 import { type CallCosts, costsOf } from "./cost.js";
 import type { CallSummary } from "./data.js";
-import { button, type DomChild, element, inDigits } from "./dom.js";
+import { button, type DomChild, element, formatCount } from "./dom.js";
 
 interface CostColumn {
   title: string;
@@ -21,9 +21,9 @@ const MODEL_GOT: CostColumn = {
 };
 
 const COLUMNS: CostColumn[] = [
-  { title: "Calls", figure: ({ calls }) => calls, inWords: inDigits },
-  { title: "Reads", figure: ({ reads }) => reads, inWords: inDigits },
-  { title: "Errors", figure: ({ errors }) => errors, inWords: inDigits },
+  { title: "Calls", figure: ({ calls }) => calls, inWords: formatCount },
+  { title: "Reads", figure: ({ reads }) => reads, inWords: formatCount },
+  { title: "Errors", figure: ({ errors }) => errors, inWords: formatCount },
   { title: "Time", figure: ({ ms }) => ms, inWords: durationInWords },
   { title: "Server sent", figure: ({ sent }) => sent.text, inWords: sizeInWords, side: "sent" },
   MODEL_GOT,

@@ -38,6 +38,7 @@ export function costsOf(calls: CallSummary[]): { total: CallCosts; servers: Serv
   const [total, servers] = [noCost(""), new Map<string, ServerCost>()];
   const origins: CallSummary[] = [];
   for (const [index, call] of calls.entries()) {
+    // A read of a read leads back to the first call. A call that reads nothing is its own origin.
     const origin = origins[originOf(call) ?? -1] ?? call;
     origins.push(origin);
     const server = servers.get(origin.server) ?? { ...noCost(origin.server), tools: new Map() };

@@ -43,7 +43,7 @@ export function notesOf(notes: string[]): HTMLElement[] {
   return notes.map((note) => element("p", "note", note));
 }
 
-export const inDigits = (count: number): string => count.toLocaleString("en");
+export const formatCount = (count: number): string => count.toLocaleString("en");
 
 export const counted = (count: number, noun: string): string =>
-  `${inDigits(count)} ${noun}${count === 1 ? "" : "s"}`;
+  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,7 +1,7 @@
 // The controls above the page's list of calls: the search box, the filters and the sort order.
 import type { CallCosts } from "./cost.js";
 import type { CallSummary } from "./data.js";
-import { byId, counted, inDigits } from "./dom.js";
+import { byId, counted, formatCount } from "./dom.js";
 import { patternOf } from "./matches.js";
 import { type SearchSnippets, searchCalls } from "./search.js";
 
@@ -27,8 +27,8 @@ export class CallFilters {
   constructor(calls: CallSummary[], onChange: (cause: FilterChangeCause) => void) {
     this.#calls = calls;
     this.#onChange = onChange;
-    byId("error-count").textContent = inDigits(calls.filter(({ isError }) => isError).length);
-    byId("changed-count").textContent = inDigits(calls.filter(({ isChanged }) => isChanged).length);
+    byId("error-count").textContent = formatCount(calls.filter(({ isError }) => isError).length);
+    byId("changed-count").textContent = formatCount(calls.filter(({ isChanged }) => isChanged).length);
     for (const id of ["errors", "changed"]) byId(id).addEventListener("input", () => onChange("filter"));
     byId("order").addEventListener("input", () => onChange("order"));
     byId("search").addEventListener("input", () => this.#search(byId<HTMLInputElement>("search").value));
@@ -57,7 +57,7 @@ export class CallFilters {
       .sort((a, b) => figure(at(b)) - figure(at(a)));
     const total = counted(calls.length, "call");
     byId("count").textContent =
-      passing.length === calls.length ? total : `${inDigits(passing.length)} of ${total}`;
+      passing.length === calls.length ? total : `${formatCount(passing.length)} of ${total}`;
     return passing;
   }
 

@@ -2,7 +2,7 @@
 
 import { counted, element, fold } from "./dom.js";
 import { MAX_MATCHES, type Marking, matchesIn, withMarks } from "./matches.js";
-import { inSteps, longText } from "./show-more.js";
+import { longText, withShowMore } from "./show-more.js";
 
 /** A number as it was written, since a double may not hold all its digits. */
 class SourceNumber {
@@ -136,6 +136,7 @@ function treeNodeView(
     return element("div", "leaf", name, element("span", kind, ...withMarks(leafText(value), marking(false))));
   }
   const isList = Array.isArray(value);
+  // The lines that are left after one for each member are divided equally among the members.
   const share = (room - members.length) / members.length;
   const inside = (from: number, to: number): HTMLElement[] =>
     members.slice(from, to).map(([inner, member], offset) => {
@@ -148,11 +149,12 @@ function treeNodeView(
         place && index === next ? { ...place, path } : undefined,
       );
     });
+  // Also show the member that has the current match, and two on each side of it.
   const also: [number, number] | undefined = next === undefined ? next : [next - 2, next + 3];
   return fold(
     [name, isList ? "[…]" : "{…}", sizeNote(members.length, isList ? "item" : "key")],
     () => [
-      inSteps(
+      withShowMore(
         members.length,
         { first: OPEN_LINES, step: 500, noun: isList ? "items" : "keys", also },
         inside,

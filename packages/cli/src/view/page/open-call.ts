@@ -1,7 +1,7 @@
 // The pane of the page that shows the selected call, with the find box that steps through the matches in it.
 import { badgesOf, callView } from "./call.js";
 import type { CallDetails, CallSummary } from "./data.js";
-import { byId, dataIn, element, inDigits } from "./dom.js";
+import { byId, dataIn, element, formatCount } from "./dom.js";
 import { type CallMatch, findIn } from "./find.js";
 import { MAX_MATCHES, patternOf } from "./matches.js";
 import { relatedCalls } from "./related.js";
@@ -63,8 +63,8 @@ export class OpenCall {
     pane.replaceChildren(...callView(summary, details, related, this.#pattern, this.#found[this.#current]));
     if (hadFocus) pane.focus();
     pane.querySelector("mark.current")?.scrollIntoView({ block: "nearest" });
-    const total = `${inDigits(count)}${count >= MAX_MATCHES ? " or more" : ""}`;
+    const total = `${formatCount(count)}${count >= MAX_MATCHES ? " or more" : ""}`;
     byId("found").textContent =
-      count > 0 ? `${inDigits(this.#current + 1)} of ${total}` : this.#pattern ? "No match" : "";
+      count > 0 ? `${formatCount(this.#current + 1)} of ${total}` : this.#pattern ? "No match" : "";
   }
 }

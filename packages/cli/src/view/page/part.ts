@@ -41,6 +41,7 @@ export function partView(
     return element("div", "part", head, shown);
   }
 
+  // `current` counts the matches in the URI first, and then those in the body.
   const marking = {
     pattern,
     current: current !== undefined && current >= inUri.length ? current - inUri.length : undefined,

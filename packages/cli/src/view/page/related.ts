@@ -3,7 +3,7 @@
 import { sizeInWords } from "../../record/words.js";
 import type { CallLink, CallSummary } from "./data.js";
 import { element } from "./dom.js";
-import { inSteps } from "./show-more.js";
+import { withShowMore } from "./show-more.js";
 
 const WORDS: Record<CallLink["kind"], { back: string; on: string }> = {
   reads: { back: "Reads the result of", on: "Read by" },
@@ -21,7 +21,7 @@ export function relatedCalls(calls: CallSummary[], index: number): HTMLElement[]
   for (const [call, { links }] of calls.entries())
     for (const link of links) if (link.call === index) related.push({ words: WORDS[link.kind].on, call });
   if (related.length === 0) return [];
-  const lines = inSteps(related.length, { first: 8, step: 100, noun: "calls" }, (from, to) =>
+  const lines = withShowMore(related.length, { first: 8, step: 100, noun: "calls" }, (from, to) =>
     related.slice(from, to).map(({ words, call }) => {
       const { tool, preview, got } = calls[call] as CallSummary;
       return element(

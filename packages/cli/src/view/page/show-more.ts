@@ -1,5 +1,5 @@
 // Renders only the start of a long text or list on the page, with a "Show more" button for the rest.
-import { button, type DomChild, element, inDigits } from "./dom.js";
+import { button, type DomChild, element, formatCount } from "./dom.js";
 import { type HighlightRange, marked } from "./matches.js";
 
 interface ShowMoreOptions {
@@ -18,8 +18,9 @@ interface ShowMoreOptions {
 type RenderRange = (from: number, to: number) => DomChild[];
 
 /** Renders `count` items in steps. `make` renders a range of them. */
-export function inSteps(count: number, steps: ShowMoreOptions, make: RenderRange): HTMLElement {
+export function withShowMore(count: number, steps: ShowMoreOptions, make: RenderRange): HTMLElement {
   const { first, also: [from, to] = [0, 0] } = steps;
+  // A later range that is near the start is shown together with the start, with no button between them.
   if (from <= first * 2) return expandableRange(0, count, { ...steps, first: Math.max(first, to) }, make);
   return element(
     "span",
@@ -44,7 +45,7 @@ function expandableRange(
     const from = start + length;
     length = Math.min(stop - start, length === 0 ? first : Math.max(length + step, length * 4));
     for (const child of make(from, start + length)) if (child) shown.append(child);
-    more.textContent = `Show more (${inDigits(stop - start - length)} ${noun} left)`;
+    more.textContent = `Show more (${formatCount(stop - start - length)} ${noun} left)`;
     if (start + length < stop) return;
     // Move the focus, which would be lost when the button is removed.
     if (document.activeElement === more)
@@ -63,6 +64,7 @@ const AROUND = 300;
  * are shown.
  */
 export function longText(text: string, matches: HighlightRange[]): HTMLElement {
+  // The start is the first 12 lines, and at most 1,000 characters.
   const start = /^(?:[^\n]*\n){12}/.exec(text.slice(0, 1000))?.[0].length ?? 1000;
   // A text that is only a little longer than its start is shown whole, without a button.
   const first = text.length < start * 2 ? text.length : start;
@@ -71,7 +73,7 @@ export function longText(text: string, matches: HighlightRange[]): HTMLElement {
     lineStartBefore(text, current.start),
     current.end + AROUND,
   ];
-  return inSteps(text.length, { first, step: 50_000, noun: "characters", also }, (from, to) =>
+  return withShowMore(text.length, { first, step: 50_000, noun: "characters", also }, (from, to) =>
     marked(text, matches, from, to),
   );
 }
