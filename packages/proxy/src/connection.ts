@@ -1,5 +1,5 @@
 // Joins one host to its servers through the pipeline. Every way of serving hosts (stdio, HTTP and in-process)
-// creates one `Connection` for each client or session.
+// creates one `RelayConnection` for each client or session.
 
 import type { AuthInfo, Pipeline } from "@toolpipe/core";
 import { parseJson } from "@toolpipe/core/internal";
@@ -23,7 +23,7 @@ import { idInUse } from "./wire/refusal.js";
 import { withObjectResult } from "./wire/response-shapes.js";
 import type { MessageSource } from "./wire/source.js";
 
-/** What is needed to create a `Connection`. It is the same for all connections of a proxy. */
+/** What is needed to create a `RelayConnection`. It is the same for all connections of a proxy. */
 export interface ConnectionSetup extends Pick<ResolvedProxyOptions, "trustStages" | "onClient" | "log"> {
   /** Opens the upstream: the server behind the proxy, or several servers presented as one. */
   open: OpenUpstream;
@@ -82,6 +82,7 @@ export class RelayConnection {
     const { open, pipeline, trustStages, onClient, log } = setup;
     this.#host = host;
     this.#onClient = onClient;
+    // `trustStages` promises that no stage changes a message in place, so the bytes need no check.
     const checkedSource = trustStages ? (source: MessageSource | undefined) => source : withoutStaleLine;
     const report = (error: unknown): void => log(messageOf(error));
     const noop = async (): Promise<void> => {};
@@ -97,8 +98,8 @@ export class RelayConnection {
     piped.onmessage = (message, extra) => this.#upstream.send(message, checkedSource(extra?.source));
     const throughStages = piped.send;
     this.#upstream = open({
-      // A pipeline treats the side that makes the first request as the client. A server's request therefore
-      // bypasses the stages until the host has made one.
+      // A pipeline treats the side that makes the first request, other than a ping, as the client. A server's
+      // request therefore bypasses the stages until the host has made one.
       onMessage: (message, source, relatedRequestId) =>
         (this.#hasRequest || !isRequest(message) ? throughStages : this.#transport.send)(message, {
           source,
@@ -135,6 +136,7 @@ export class RelayConnection {
   close(): Promise<void> {
     this.#closing ??= (async () => {
       await this.#upstream.close();
+      // Let the upstream's errors for the pending requests pass through the stages first.
       await new Promise(setImmediate);
       this.#transport.onclose?.();
       const statement = "The proxy closed the connection before it had the answer";

@@ -8,7 +8,8 @@ import { prefixOf, type ServerTarget } from "./targets.js";
  * the pipeline, so that no other middleware sees a hidden tool. With `hasPrefixes`, the globs are matched
  * against names of the form `SERVER__NAME`.
  */
-export function filterFor(targets: ServerTarget[], hasPrefixes: boolean): Middleware {
+export function toolFilterFor(targets: ServerTarget[], hasPrefixes: boolean): Middleware {
+  // A name that is too long is shortened when it gets its prefix, so both forms are matched.
   const listed = ({ name }: ServerTarget, globs: readonly string[]): string[] =>
     hasPrefixes
       ? globs.flatMap((glob) => [prefixOf(name) + glob, prefixed(prefixOf(name), glob)])

@@ -1,7 +1,8 @@
 // `@toolpipe/proxy` relays MCP between hosts and servers through a pipeline, and stays up when a server
 // fails.
-// A request travels: stdio, HTTP or `transport()` → `Connection` → pipeline → `Hub` (if there are several
-// servers) → `SharedServer` (if the server is shared) → `Supervisor` → a child process or a remote session.
+// A request travels: stdio, HTTP or `transport()` → `RelayConnection` → pipeline → `Hub` (if there are
+// several servers) → `SharedServer` (if the server is shared) → `Supervisor` → a child process or a remote
+// session.
 
 export type { Challenge, OAuthProvider, TokenSource } from "./auth/provider.js";
 export type { Log } from "./log.js";

@@ -150,15 +150,18 @@ export function resolveOptions(options: ProxyOptions): ResolvedProxyOptions {
   const { servers, http = {}, inheritEnv, ...rest } = checkOptions("createProxy", options, RULES);
   check("createProxy", 'option "servers"', servers, object);
   const enabled = targetsOf(servers);
-  const withOwnSecrets = secretFilterFor([
+  const withoutOthersSecrets = secretFilterFor([
     ...Object.entries(servers).map(([server, given]) => ({
       server,
+      // The settings' strings are searched for secrets, so a `URL` becomes one, and the provider is left out.
       settings: { ...given, authProvider: undefined, url: given.url?.toString() },
     })),
     { settings: http },
   ]);
   const targets = enabled.map((target) =>
-    "command" in target ? withOwnSecrets({ ...target, inheritEnv: target.inheritEnv ?? inheritEnv }) : target,
+    "command" in target
+      ? withoutOthersSecrets({ ...target, inheritEnv: target.inheritEnv ?? inheritEnv })
+      : target,
   );
   if (targets.length === 0) throw new TypeError('createProxy: option "servers" has no enabled server');
   const log = guarded(rest.log ?? logToStderr, (_error, line) => logToStderr(line));

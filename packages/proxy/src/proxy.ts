@@ -154,7 +154,7 @@ async function loadSetup(
     : [];
   const filter =
     targets.some(({ includeTools, excludeTools }) => includeTools ?? excludeTools) &&
-    (await import("./filters.js")).filterFor(targets, prefixNames);
+    (await import("./filters.js")).toolFilterFor(targets, prefixNames);
   const pipeline = (sessionId?: string): Pipeline =>
     compose([...outermost, typeof stages === "function" ? stages(sessionId) : stages, filter]);
   return { open, pipeline, trustStages, onClient, log };

@@ -69,8 +69,9 @@ export async function serveStdio(
 
   const lines = new LineSplitter(wire.maxMessageBytes, {
     onLine(line) {
-      const decoded = decode(line, { isLine: true });
+      const decoded = decode(line, { keepsRawLine: true });
       if (Array.isArray(decoded)) for (const source of decoded) receive(source);
+      // A short blank line is ignored. The length is tested first, to avoid decoding a long line.
       else if (line.length > 64 || line.toString().trim()) refuse(decoded);
     },
     onOversize: (outline) => refuse(tooLarge(wire.maxMessageBytes, outline)),

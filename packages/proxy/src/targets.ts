@@ -1,5 +1,5 @@
-// Validates the entries of the option `servers`, and turns each into a `Target`: a command to start, or a URL
-// to connect to.
+// Validates the entries of the option `servers`, and turns each into a `ServerTarget`: a command to start, or
+// a URL to connect to.
 
 import type { Rule } from "@toolpipe/core";
 import { checkOptions, globMatcher, isRecord, omit, oneOf, rules } from "@toolpipe/core/kit";

@@ -47,6 +47,7 @@ export function inProcessTransport(
     close() {
       closing ??= (async () => {
         await (await connecting?.catch(() => undefined))?.close();
+        // Let the errors for the pending requests be delivered before `onclose`.
         await new Promise(setImmediate);
         open.delete(transport);
         transport.onclose?.();

@@ -45,7 +45,7 @@ interface BackgroundCall {
  * Returns the id that a `read_result` call asks for, if it is the id of a background call. `read_result` may
  * also be called through a gateway's `call_tool`, which nests the arguments.
  */
-export function runningIdIn(call: ToolCall): string | undefined {
+export function backgroundIdIn(call: ToolCall): string | undefined {
   if (!isCallOf(READ_RESULT, call)) return undefined;
   const { id, arguments: nested } = call.arguments ?? {};
   const asked = isRecord(nested) ? nested.id : id;
@@ -69,7 +69,7 @@ export class BackgroundCalls {
    * Moves a call to the background, and returns the note to respond with. Returns `undefined` if a response
    * would end the tool's work, as under `wrapHandler` or on a server that is created for each request.
    */
-  keep(
+  moveToBackground(
     { name, arguments: args }: ToolCall,
     { outcome, stop }: StoppableCall,
     context: Context,
@@ -108,11 +108,11 @@ export class BackgroundCalls {
       this.#calls.delete(id);
       return passOn({ ...call, ...kept.call });
     }
-    const handover = await this.#waitFor(kept, context);
-    if (!handover) return noteFor(id, context);
+    const collectOutcome = await this.#waitFor(kept, context);
+    if (!collectOutcome) return noteFor(id, context);
     this.#forgetAfter(KEPT_MS.collected, id, kept);
     explain(context, "this is the outcome of an earlier call");
-    return handover(context);
+    return collectOutcome(context);
   }
 
   /**

@@ -1,7 +1,7 @@
 import type { Context, Middleware, MiddlewareDescription, Next, Outcome, ToolCall } from "@toolpipe/core";
 import { toolProgress, WAIT_ONLY_READ_RESULT, wantsProgress, withReaderTool } from "@toolpipe/core/internal";
 import { checkOptions } from "@toolpipe/core/kit";
-import { BackgroundCalls, runningIdIn } from "./background-calls.js";
+import { BackgroundCalls, backgroundIdIn } from "./background-calls.js";
 import { type StoppableCall, stoppable } from "./stoppable.js";
 import { formatDuration, timeLimit } from "./time.js";
 
@@ -88,7 +88,7 @@ export function keepAlive(options: KeepAliveOptions = {}): Middleware {
       }
       if (now >= noteAt) {
         noteAt = Infinity;
-        const note = background?.keep(call, running, context);
+        const note = background?.moveToBackground(call, running, context);
         if (note) respondEarly?.(note);
       }
       scheduleTimer(now, lastProgressAt + giveUpAfterMs);
@@ -107,14 +107,13 @@ export function keepAlive(options: KeepAliveOptions = {}): Middleware {
   return {
     name: "keepAlive",
     phase: "fit",
-    // A collected result leaves as the result of `read_result`. An outer `redact` that `when` limits to
-    // certain tools may not run for that tool, so secrets have to be removed before this stage keeps the
-    // result.
+    // A collected result is returned as the result of `read_result`, so an outer `redact` that is limited to
+    // certain tools may not see it. With `stores`, secrets are removed before this stage keeps the result.
     stores: true,
     listTools: async (params, next, context) =>
       withReaderTool(await next(params), WAIT_ONLY_READ_RESULT, params, context),
     callTool(call, next, context) {
-      const id = runningIdIn(call);
+      const id = backgroundIdIn(call);
       if (id === undefined) return watch(call, next, context);
       return background.collect(id, context, (inner) => watch(inner, next, context));
     },

@@ -57,11 +57,11 @@ export function rateLimit(options: RateLimitOptions): Middleware {
   const {
     calls,
     perMs,
-    limiter: shared,
+    limiter: external,
     giveUpAfterMs = 2000,
     callerOf,
   } = checkOptions("rateLimit", options, optionRules);
-  const limiter = shared ?? inMemory(calls, perMs);
+  const limiter = external ?? inMemory(calls, perMs);
 
   return {
     name: "rateLimit",
@@ -69,12 +69,12 @@ export function rateLimit(options: RateLimitOptions): Middleware {
     async callTool(call, next, context) {
       const key =
         callerOf?.(context) ??
-        (shared ? await hashedKeyOf(context) : identityOf(context)) ??
+        (external ? await hashedKeyOf(context) : identityOf(context)) ??
         anonymousKeyOf(context);
       try {
-        await (shared ? consumeWithin(giveUpAfterMs, shared, key, context) : limiter.consume(key));
+        await (external ? consumeWithin(giveUpAfterMs, external, key, context) : limiter.consume(key));
       } catch (refusal) {
-        if (shared) context.signal.throwIfAborted();
+        if (external) context.signal.throwIfAborted();
         return refuse(refusal, context);
       }
       return await next(call);

@@ -75,6 +75,7 @@ export function retry(options: RetryOptions = {}): Middleware {
       if (latest.failure.restart) break;
       isSafe ||= latest.failure.mayHaveRun && (await isSafeToRepeat(context));
       if (latest.failure.mayHaveRun && !isSafe) break;
+      // The exponent is capped, because a `delayMs` of 0 times `Infinity` would be `NaN`.
       const pause = Math.min(delayMs * 2 ** Math.min(made - 1, 30), Math.max(delayMs, MAX_DELAY_MS));
       await wait(pause * (1 + Math.random() / 4), context.signal);
       explain(context, "the call was made again");

@@ -26,6 +26,7 @@ export const timeoutDescription: MiddlewareDescription = { name: "timeout", opti
  */
 export function timeout(options: TimeoutOptions): Middleware {
   const { ms } = checkOptions("timeout", options, optionRules);
+  // `checkOptions` accepts a missing option, but this one is required.
   check("timeout", 'option "ms"', ms, timeLimit);
   const statement = `The call timed out after ${formatDuration(ms)}, and was cancelled.`;
 

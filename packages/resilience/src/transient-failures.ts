@@ -29,7 +29,10 @@ const BROKEN_CONNECTION =
  */
 const TRY_LATER_STATUSES: unknown[] = [408, 429];
 
-/** Recognises the error result of a `timeout` stage. No other result is a transient failure. */
+/**
+ * Recognises the error result of a call that `timeout` or `keepAlive` has timed out. No other result is a
+ * transient failure.
+ */
 export function failureInResult(outcome: Outcome): TransientFailure | undefined {
   const failure = outcome?.isError ? outcome._meta?.[FAILURE_KEY] : undefined;
   return isRecord(failure) && failure.cause === "timeout"
@@ -51,8 +54,8 @@ export function failureInError(error: unknown, { side, signal }: Context): Trans
   }
   const causes = causesOf(error);
   const hasCode = (codes: RegExp): boolean => causes.some(({ code }) => codes.test(String(code)));
-  // Except on a client, a failed connection is one that the tool's handler tried to make, so the tool has
-  // started.
+  // When the pipeline is not on a client, the error comes from the tool's handler. So the tool has started,
+  // even if a connection that it tried to make never opened.
   if (side !== "client") {
     const isTimeout = causes.some(
       ({ name, code }) => name === "TimeoutError" || UNANSWERED_CODES.includes(code),

@@ -22,6 +22,7 @@ export function memoryBackend({ maxBytes, ttlMs }: StoreLimits): StoreBackend {
     maxSize: Number.MAX_SAFE_INTEGER,
     sizeCalculation: ({ size }) => size,
     dispose: (entry) => usage.remove(entry),
+    // A timer can't wait longer than `MAX_DELAY_MS`. A longer lifetime is enforced when the entry is read.
     ...(ttlMs < MAX_DELAY_MS && { ttl: ttlMs, ttlAutopurge: true }),
   });
   let serial = 0;

@@ -61,8 +61,8 @@ const READ_CHECK_MS = 60_000;
  * bytes have changed throws an error with the code `EDAMAGED`.
  *
  * @example
- * mediaGate({ maxBytes: 1_000_000, store: s3Store({ bucket: "payloads", client: { region: "eu-west-1" } })
- * });
+ * const store = s3Store({ bucket: "payloads", client: { region: "eu-west-1" } });
+ * mediaGate({ maxBytes: 1_000_000, store });
  */
 export function s3Store(options: S3StoreOptions): Store {
   check("s3Store", 'option "bucket"', options?.bucket, rules.name);
@@ -84,16 +84,16 @@ export function s3Store(options: S3StoreOptions): Store {
     Bucket: bucket,
     Key: prefix + key,
   });
-  const withTimeout = (): { abortSignal: AbortSignal } => ({
+  const timeoutOptions = (): { abortSignal: AbortSignal } => ({
     abortSignal: AbortSignal.timeout(Math.min(timeoutMs, MAX_DELAY_MS)),
   });
 
   const write = (key: string, bytes: Uint8Array): Promise<unknown> =>
-    s3.send(new PutObjectCommand({ ...locationOf(key), Body: bytes }), withTimeout());
+    s3.send(new PutObjectCommand({ ...locationOf(key), Body: bytes }), timeoutOptions());
 
   async function read(key: string, length?: number): Promise<Uint8Array | undefined> {
     const Range = length === undefined ? undefined : `bytes=0-${length - 1}`;
-    const { Body } = await s3.send(new GetObjectCommand({ ...locationOf(key), Range }), withTimeout());
+    const { Body } = await s3.send(new GetObjectCommand({ ...locationOf(key), Range }), timeoutOptions());
     return Body?.transformToByteArray();
   }
 
@@ -123,7 +123,7 @@ export function s3Store(options: S3StoreOptions): Store {
         throw error;
       }),
     async remove(id) {
-      await s3.send(new DeleteObjectCommand(locationOf(hashedKey(id))), withTimeout());
+      await s3.send(new DeleteObjectCommand(locationOf(hashedKey(id))), timeoutOptions());
     },
   };
   return createStore(() => backend, { ttlMs, maxBytes: Infinity });

@@ -81,6 +81,7 @@ export class Credentials {
     await within(3000, Promise.allSettled(this.#renewals.values()));
   }
 
+  /** Resolves to `true`, so that `renew` can distinguish a finished renewal from a timeout. */
   async #runRenewal(challenge: Omit<Challenge, "fetchFn">): Promise<true> {
     // The token may already have been renewed for another request, whose refusal arrived earlier.
     const current = await this.token();

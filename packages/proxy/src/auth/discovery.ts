@@ -44,19 +44,23 @@ export async function discover(server: URL, resourceMetadataUrl?: URL, trusted?:
     fetchFn,
     skipIssuerMetadataValidation: true,
   });
-  const { authorizationServerUrl: named, authorizationServerMetadata: metadata, resourceMetadata } = found;
-  const claimed = metadata?.issuer ?? named;
+  const {
+    authorizationServerUrl: nameFromServer,
+    authorizationServerMetadata: metadata,
+    resourceMetadata,
+  } = found;
+  const nameFromIssuer = metadata?.issuer ?? nameFromServer;
   // A server of protocol version 2025-03-26 names no issuer. It serves the issuer's metadata at its own root,
   // even if the issuer's identifier has a path.
-  const isServersOwn = !resourceMetadata && claimed.startsWith(`${server.origin}/`);
-  if (isSameIssuer(claimed, named) || isServersOwn) return { ...found, isEntra };
-  if (!trusted || !isSameIssuer(claimed, trusted))
+  const isServersOwn = !resourceMetadata && nameFromIssuer.startsWith(`${server.origin}/`);
+  if (isSameIssuer(nameFromIssuer, nameFromServer) || isServersOwn) return { ...found, isEntra };
+  if (!trusted || !isSameIssuer(nameFromIssuer, trusted))
     throw new LoginError(
-      `its authorisation server ${printable(named)} calls itself ${printable(claimed)}; if you trust that, give it as oauth.issuer in a config`,
+      `its authorisation server ${printable(nameFromServer)} calls itself ${printable(nameFromIssuer)}; if you trust that, give it as oauth.issuer in a config`,
     );
-  if (originOf(claimed) === originOf(named)) return { ...found, isEntra };
+  if (originOf(nameFromIssuer) === originOf(nameFromServer)) return { ...found, isEntra };
   // Any server can claim the trusted name in its metadata, and would then be sent the secrets meant for that
   // issuer. So the endpoints are fetched from the trusted issuer itself.
-  const own = await discoverAuthorizationServerMetadata(claimed, { fetchFn });
-  return { ...found, authorizationServerUrl: claimed, authorizationServerMetadata: own, isEntra };
+  const own = await discoverAuthorizationServerMetadata(nameFromIssuer, { fetchFn });
+  return { ...found, authorizationServerUrl: nameFromIssuer, authorizationServerMetadata: own, isEntra };
 }

@@ -76,7 +76,7 @@ export class ChildProcessLink implements ServerLink {
     handlers: LinkHandlers,
   ): void {
     const [exited, stdoutEnded] = [deferred<string>(), deferred()];
-    const logged =
+    const stderrEnded =
       child.stderr &&
       (stderr === "inherit"
         ? copyToStderr(child.stderr)
@@ -103,6 +103,7 @@ export class ChildProcessLink implements ServerLink {
     });
     this.#channel = new Channel(child.stdout, child.stdin, this.#output, {
       log: wire.log,
+      // A process that can take no more input counts as congested, so that messages wait for the next one.
       onCongestion: (congested) => handlers.onCongestion(congested || isDying || !child.stdin.writable),
       onEnd: stdoutEnded.resolve,
     });
@@ -118,7 +119,7 @@ export class ChildProcessLink implements ServerLink {
       handlers.onCongestion(true);
       const [cause] = await Promise.all([
         within(SETTLE_MS, exited.promise),
-        within(SETTLE_MS, Promise.all([stdoutEnded.promise, logged])),
+        within(SETTLE_MS, Promise.all([stdoutEnded.promise, stderrEnded])),
       ]);
       const closed = child.stdout.readable ? "closed its input" : "closed its output";
       if (!this.#closing) handlers.onEnd({ cause: firstMessage.explain(cause ?? closed), reached: true });

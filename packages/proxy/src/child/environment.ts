@@ -37,7 +37,10 @@ const MIN_SECRET_LENGTH = 6;
 export interface SecretOwner {
   /** The server's name. It is absent for the proxy itself. */
   server?: string;
-  /** The settings, with variables already replaced by their values. */
+  /**
+   * The server's entry in `servers`, or the proxy's own options, with variables already replaced by their
+   * values. Its strings are searched for the values of secrets.
+   */
   settings: unknown;
   /** The names of the variables that the settings referred to, such as `KEY` for `${KEY}`, if known. */
   variables?: string[];
@@ -47,9 +50,9 @@ export interface SecretOwner {
 const variableKey = (name: string): string => (IS_WINDOWS ? name.toUpperCase() : name);
 
 /**
- * Returns the names of the variables that belong to a holder. A config in code has no `${…}`, and reads
- * `process.env` itself. So a variable whose name suggests a secret also counts if the holder's `env` sets it,
- * or if its value appears in the settings.
+ * Returns the names of the variables that belong to an owner. A config written in code has no `${…}`, and
+ * reads `process.env` itself. So a variable whose name suggests a secret also counts if the owner's `env`
+ * sets it, or if its value appears in the settings.
  */
 function variablesOf({ settings, variables = [] }: SecretOwner): string[] {
   const texts: string[] = [];
@@ -69,10 +72,10 @@ function variablesOf({ settings, variables = [] }: SecretOwner): string[] {
 
 /**
  * Returns a function that changes a server's command so that it inherits no variable which belongs only to
- * other holders. A server with `inheritEnv: true` is left unchanged.
+ * other owners. A server with `inheritEnv: true` is left unchanged.
  */
-export function secretFilterFor(holders: SecretOwner[]): (target: CommandTarget) => CommandTarget {
-  const named = holders.map((holder) => ({ server: holder.server, variables: variablesOf(holder) }));
+export function secretFilterFor(owners: SecretOwner[]): (target: CommandTarget) => CommandTarget {
+  const named = owners.map((owner) => ({ server: owner.server, variables: variablesOf(owner) }));
   const all = new Set(named.flatMap(({ variables }) => variables));
   return (target) => {
     if (target.inheritEnv) return target;
@@ -103,7 +106,10 @@ export function withoutInherited(
   return unset.length > 0 ? { ...target, env: { ...Object.fromEntries(unset), ...target.env } } : target;
 }
 
-/** Builds a server's environment. `TOOLPIPE_TOKEN`, the proxy's own bearer token, is never inherited. */
+/**
+ * Builds a server's environment. `TOOLPIPE_TOKEN`, the proxy's own bearer token, is never inherited. Other
+ * secrets are withheld beforehand, by an `undefined` in `env`: see `withoutInherited`.
+ */
 export function environmentOf({ env, inheritEnv = true }: CommandTarget): NodeJS.ProcessEnv {
   const { TOOLPIPE_TOKEN: _, ...all } = process.env;
   const inherited = inheritEnv

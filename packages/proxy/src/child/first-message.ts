@@ -7,7 +7,7 @@ import { isRequest, type Message, ownId } from "@toolpipe/core/jsonrpc";
  * the server behind them is still starting, so giving up comes as late as possible before an SDK client's own
  * 60 s timeout. The warning is for hosts that give up after 30 s.
  */
-const WAIT_MS = { start: 15_000, reading: 5000, pinged: 5000, logged: 30_000 };
+const WAIT_MS = { beforeReadTest: 15_000, beforePing: 5000, beforeWarning: 5000, beforeGivingUp: 30_000 };
 /**
  * How many spaces are written to test whether the server reads. It is more than a pipe holds on any system,
  * so the write completes only if the server reads. A JSON parser ignores the spaces.
@@ -52,7 +52,7 @@ export class FirstMessageWatch {
    */
   noteSent(message: Message): void {
     if (this.#isOver || this.#timer || !isRequest(message)) return;
-    if (QUICK_METHODS.test(message.method)) this.#after(WAIT_MS.start, () => this.#testReading());
+    if (QUICK_METHODS.test(message.method)) this.#after(WAIT_MS.beforeReadTest, () => this.#testReading());
     else this.stop();
   }
 
@@ -91,16 +91,16 @@ export class FirstMessageWatch {
 
   #testReading(): void {
     this.#input.write(" ".repeat(PADDING_BYTES), (error) => {
-      if (!error) this.#after(WAIT_MS.reading, () => this.#ping());
+      if (!error) this.#after(WAIT_MS.beforePing, () => this.#ping());
     });
   }
 
   #ping(): void {
     this.#pingId = ownId();
     this.#input.write(`${JSON.stringify({ jsonrpc: "2.0", id: this.#pingId, method: "ping" })}\n`);
-    this.#after(WAIT_MS.pinged, () => {
+    this.#after(WAIT_MS.beforeWarning, () => {
       this.#handlers.onSuspected(SILENCE_CAUSE);
-      this.#after(WAIT_MS.logged, () => this.#handlers.onGivenUp(SILENCE_CAUSE));
+      this.#after(WAIT_MS.beforeGivingUp, () => this.#handlers.onGivenUp(SILENCE_CAUSE));
     });
   }
 

@@ -8,10 +8,10 @@ const MAX_LOGGED_LENGTH = 2000;
 const MAX_SEARCHED_BYTES = 65_536;
 const JSONRPC = "jsonrpc";
 
-const key = (names: string): string => `\\\\?["']?(?:${names})\\\\?["']?\\s{0,8}:`;
+const keyPattern = (names: string): string => `\\\\?["']?(?:${names})\\\\?["']?\\s{0,8}:`;
 /** Matches the start of a message, also as a debugger or Python prints it, or as a JSON log escapes it. */
 const MESSAGE_START = new RegExp(
-  `\\{\\s{0,64}(?:${key("id|method")}[^{}]{0,128}?)?${key("jsonrpc|result|params")}|\\{\\s{0,64}(?:${key("id")}[^{}]{0,128}?)?${key("error")}\\s{0,8}\\{`,
+  `\\{\\s{0,64}(?:${keyPattern("id|method")}[^{}]{0,128}?)?${keyPattern("jsonrpc|result|params")}|\\{\\s{0,64}(?:${keyPattern("id")}[^{}]{0,128}?)?${keyPattern("error")}\\s{0,8}\\{`,
 );
 const RESULT_START = /^\{\s*"result"\s*:\s*\{\s*"(?:content|structuredContent|tools|contents)"/;
 const BASE64_RUN = /[A-Za-z0-9+/]{200}[A-Za-z0-9+/]*/g;
@@ -129,7 +129,9 @@ export class NonMessageOutput {
   #report(fragment: MessageFragment): void {
     const { outline, isQuoted, isBroken, isOversize, isProtocol, isReported } = fragment;
     const { id } = outline;
+    // An MCP message that broke off after its id is assumed to be a response.
     const kind = outline.kind ?? (isProtocol && id !== undefined ? "response" : undefined);
+    // A possible quote counts only if it is an MCP response. Other JSON counts only if it has an id.
     const isMessage = isProtocol ? !isQuoted || kind === "response" : !isQuoted && id !== undefined;
     if (isReported || !isBroken || !kind || !isMessage) return;
     fragment.isReported = true;

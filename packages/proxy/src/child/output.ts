@@ -21,7 +21,7 @@ const WAIT_MS = {
  */
 const STEADY_BYTES = 1024;
 const [NEWLINE, OPEN_OBJECT] = [0x0a, 0x7b];
-/** The characters that typically come just before a message which a log line quotes. */
+/** The characters that typically precede a message when a log line quotes it, as in `Sending: {…}`. */
 const BEFORE_QUOTE = Buffer.from(" \t:=>");
 const JSONRPC = '"jsonrpc"';
 
@@ -58,19 +58,19 @@ export class OutputReader implements ChunkConsumer {
     });
     this.#scanner = new JsonObjectScanner<FoundMessages>(maxBytes, {
       read: (object, before) => this.#read(object, before),
-      onFound: ({ decoded, isQuoted }) => this.#deliver(decoded, isQuoted),
+      onFound: ({ decoded, isQuoted }) => this.#deliver(decoded, { isQuoted }),
       onSkipped: (rest) => this.#nonMessages.add(rest),
     });
     this.#lines = new LineSplitter(maxBytes, {
       onLine: (line) => {
         const decoded =
           this.#scanner.isIdle && mayBeJson(line)
-            ? decode(line, { isLine: true, fixesFaults: true })
+            ? decode(line, { keepsRawLine: true, fixesFaults: true })
             : NOT_A_MESSAGE;
         if (needsScan(decoded)) this.#scanner.add(line);
-        else this.#deliver(decoded, false);
+        else this.#deliver(decoded, { isQuoted: false });
       },
-      onOversize: (outline) => this.#deliver(tooLarge(maxBytes, outline), false),
+      onOversize: (outline) => this.#deliver(tooLarge(maxBytes, outline), { isQuoted: false }),
     });
   }
 
@@ -85,7 +85,7 @@ export class OutputReader implements ChunkConsumer {
     this.#chunkCount++;
     this.#lines.add(chunk);
     if (!this.#scanner.isIdle) this.#scanPartialLine();
-    this.#updateTimer(chunk.length >= STEADY_BYTES);
+    this.#updateTimer({ restarts: chunk.length >= STEADY_BYTES });
   }
 
   /**
@@ -93,7 +93,7 @@ export class OutputReader implements ChunkConsumer {
    */
   pause(paused: boolean): void {
     this.#isPaused = paused;
-    this.#updateTimer(true);
+    this.#updateTimer({ restarts: true });
   }
 
   end(): void {
@@ -113,7 +113,7 @@ export class OutputReader implements ChunkConsumer {
     // A proper line also gets here if it arrived slowly. That is not a framing fault.
     const isLine = before === NEWLINE && !object.includes(NEWLINE);
     const decoded = decode(isLine ? Buffer.concat([object, Buffer.of(NEWLINE)]) : object, {
-      isLine,
+      keepsRawLine: isLine,
       fixesFaults: true,
     });
     if (needsScan(decoded)) return decoded === NOT_A_MESSAGE ? undefined : "broken";
@@ -124,7 +124,7 @@ export class OutputReader implements ChunkConsumer {
     return { decoded, isQuoted };
   }
 
-  #deliver(decoded: DecodedMessages, isQuoted: boolean): void {
+  #deliver(decoded: DecodedMessages, { isQuoted }: { isQuoted: boolean }): void {
     this.#nonMessages.end();
     if (!Array.isArray(decoded)) this.#quotes.addUnreadable(decoded, { isQuoted });
     else if (isQuoted) for (const source of decoded) this.#quotes.addPossibleQuote(source);
@@ -147,10 +147,14 @@ export class OutputReader implements ChunkConsumer {
     return unfinished === "indented" ? WAIT_MS.indented : WAIT_MS.rest;
   }
 
-  #updateTimer(isSteady: boolean): void {
+  /**
+   * Sets the timer to the wait that applies now. A timer that is already running for that wait is restarted
+   * only with `restarts`, or within a pretty-printed object.
+   */
+  #updateTimer({ restarts }: { restarts: boolean }): void {
     const ms = this.#waitMs();
     if (ms === this.#wait?.ms) {
-      if (isSteady || ms === WAIT_MS.indented) this.#wait?.timer.refresh();
+      if (restarts || ms === WAIT_MS.indented) this.#wait?.timer.refresh();
       return;
     }
     clearTimeout(this.#wait?.timer);
@@ -171,7 +175,7 @@ export class OutputReader implements ChunkConsumer {
         this.#scanner.giveUp();
         this.#nonMessages.stopWaiting();
       }
-      this.#updateTimer(true);
+      this.#updateTimer({ restarts: true });
     });
   }
 }

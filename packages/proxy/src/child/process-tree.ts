@@ -7,7 +7,7 @@ export const IS_WINDOWS = process.platform === "win32";
  * The time allowed for listing a server's descendants, for exiting after its stdin closes, and for exiting
  * after a signal. SDK clients also give a server two seconds after closing stdin, to save its state.
  */
-const GRACE_MS = { listing: 400, input: 2000, sendSignal: 800 };
+const GRACE_MS = { listing: 400, afterInputClosed: 2000, afterSignal: 800 };
 
 export interface ProcessGroupLeader {
   pid: number;
@@ -26,14 +26,14 @@ export async function stopProcessTree({ pid, isRunning, closeInput }: ProcessGro
   const descendants = isRunning() ? await within(GRACE_MS.listing, descendantsOf(pid)) : [];
   const targets = [groupOf(pid), ...(descendants ?? []).flatMap((each) => [each, groupOf(each)])];
   closeInput();
-  await until(() => !isRunning(), GRACE_MS.input);
+  await until(() => !isRunning(), GRACE_MS.afterInputClosed);
   let left = targets.filter((target) => sendSignal(target, "SIGTERM"));
   await until(() => {
     left = left.filter((target) => sendSignal(target, 0));
     return left.length === 0;
-  }, GRACE_MS.sendSignal);
+  }, GRACE_MS.afterSignal);
   for (const target of left) sendSignal(target, "SIGKILL");
-  await until(() => !isRunning(), GRACE_MS.sendSignal);
+  await until(() => !isRunning(), GRACE_MS.afterSignal);
 }
 
 async function descendantsOf(pid: number): Promise<number[]> {

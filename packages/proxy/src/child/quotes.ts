@@ -48,16 +48,16 @@ export class QuotedMessageFilter {
     const { message } = source;
     const held = this.#held;
     if (held) {
-      const hasId = held.id === undefined || keyOf(held.id) === keyOf(message.id ?? "");
-      this.release({ drops: hasId && held.isResponse === isResponse(message) });
+      const idMatches = held.id === undefined || keyOf(held.id) === keyOf(message.id ?? "");
+      this.release({ drops: idMatches && held.isResponse === isResponse(message) });
     }
     if (isRequest(message)) this.#latestRequestId = message.id;
     this.#handlers.onMessage(source);
   }
 
   /**
-   * Handles a message that may be a log's quote. A notification is passed on at once, and anything else is
-   * held back or dropped.
+   * Handles a message that may be a log's quote. A notification is passed on at once, and a copy of the
+   * server's latest request is dropped. Anything else is held back.
    */
   addPossibleQuote(source: MessageSource): void {
     const { id, method } = source.message;

@@ -116,6 +116,7 @@ export class JsonObjectScanner<Found> {
     if (unread < 0) return;
     let before = quote - 1;
     while (this.#bytes[before] === BACKSLASH) before--;
+    // After an odd number of backslashes, the quote is escaped and the string continues.
     this.#inString = (quote - before) % 2 === 0;
   }
 

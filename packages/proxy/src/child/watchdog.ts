@@ -41,6 +41,7 @@ function startWatchdog(): Socket | undefined {
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,
     cwd: "/",
+    // Inside an Electron application, `process.execPath` acts as Node only with `ELECTRON_RUN_AS_NODE`.
     env: { ...process.env, NODE_OPTIONS: "", ELECTRON_RUN_AS_NODE: "1" },
   });
   const input = shell.stdin as Socket | undefined;

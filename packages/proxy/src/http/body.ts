@@ -9,7 +9,7 @@ export function readBody(request: IncomingMessage, maxBytes: number): Promise<De
   const toBody = (chunks: Buffer[], size: number): DecodedMessages =>
     size > maxBytes
       ? tooLarge(maxBytes)
-      : decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks), { isLine: false });
+      : decode(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks), { keepsRawLine: false });
   if (request.readableEnded) {
     const bytes = parsedBodyOf(request);
     return Promise.resolve(toBody([bytes], bytes.length));
@@ -28,7 +28,10 @@ export function readBody(request: IncomingMessage, maxBytes: number): Promise<De
   });
 }
 
-/** Returns the bytes of a body that an Express body parser has already consumed. */
+/**
+ * Returns the bytes of a body that an Express body parser has already consumed. If the parser has left an
+ * object, the original bytes are gone, so the object is serialised again.
+ */
 function parsedBodyOf({ body = "" }: IncomingMessage & { body?: unknown }): Buffer {
   return Buffer.isBuffer(body) ? body : Buffer.from(typeof body === "string" ? body : JSON.stringify(body));
 }

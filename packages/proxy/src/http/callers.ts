@@ -52,7 +52,7 @@ export class StatelessCallers {
   }
 
   /**
-   * Identifies a request's caller in the same way as the stores do: by the pipeline's `callerOf`, the
+   * Identifies a request's caller as middleware does for stored results: by the pipeline's `callerOf`, the
    * authenticated user, or the `Authorization` header. If a user's token changes and names no subject, each
    * new token is thus a new caller. The proxy's own bearer token is the same for everyone, so it identifies
    * nobody.
@@ -68,8 +68,8 @@ export class StatelessCallers {
     try {
       return unhashedOwnerBy(callerOfIn(this.#pipeline), caller);
     } catch {
-      // The user's `callerOf` has thrown. A middleware that asks for the caller gets the same error, and
-      // responds with it.
+      // The user's `callerOf` has thrown, so the caller is identified without it. A middleware that asks for
+      // the caller gets the same error, and responds with it.
       return unhashedOwnerBy(undefined, caller);
     }
   }

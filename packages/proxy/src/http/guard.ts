@@ -18,7 +18,7 @@ import { Rejection } from "./rejection.js";
  */
 export class AccessGuard {
   readonly #hosts: string[];
-  readonly #hasOwnHosts: boolean;
+  readonly #hasAllowedHosts: boolean;
   readonly #originNames: string[];
   readonly #corsOrigins: readonly string[];
   readonly #token: Buffer | undefined;
@@ -27,7 +27,7 @@ export class AccessGuard {
 
   constructor({ token, allowedHosts, allowedOrigins = [] }: HttpOptions) {
     this.#hosts = [...localhostAllowedHostnames(), ...(allowedHosts ?? []).map(hostnameIn)];
-    this.#hasOwnHosts = allowedHosts !== undefined;
+    this.#hasAllowedHosts = allowedHosts !== undefined;
     this.#originNames = [...localhostAllowedOrigins(), ...allowedOrigins.map(hostnameIn)];
     this.#corsOrigins = allowedOrigins.map((text) =>
       text.includes("://") && URL.canParse(text) ? schemeAndHostOf(new URL(text)) : hostnameIn(text),
@@ -91,8 +91,10 @@ export class AccessGuard {
       return undefined;
     }
     const isOnLoopback = /^(?:::1$|(?:::ffff:)?127\.)/.test(socket.localAddress ?? "");
-    if (!this.#hasOwnHosts && (isAuthenticated || !isOnLoopback)) return undefined;
-    // DNS rebinding needs a host name, so a bare IP address is safe.
+    // With no `allowedHosts`, only the requests at risk are checked: unauthenticated ones over loopback.
+    if (!this.#hasAllowedHosts && (isAuthenticated || !isOnLoopback)) return undefined;
+    // DNS rebinding needs a host name, so a bare IP address is accepted, except over loopback with no token
+    // configured.
     const isAddress = isIP(host.hostname?.replace(/^\[|\]$/g, "") ?? "") > 0;
     if (isAddress && (!isOnLoopback || this.#token)) return undefined;
     return new Rejection(403, `${host.message}; see "http.allowedHosts"`);

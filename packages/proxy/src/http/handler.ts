@@ -13,7 +13,7 @@ import { errorForUnreadable } from "../wire/refusal.js";
 import type { MessageSource } from "../wire/source.js";
 import { readBody } from "./body.js";
 import { StatelessCallers } from "./callers.js";
-import { isStatelessPost } from "./era.js";
+import { isStatelessPost } from "./classify-post.js";
 import type { HttpExchange } from "./exchange.js";
 import { AccessGuard } from "./guard.js";
 import { type ConnectionLifetime, makeRoom } from "./lifetime.js";
@@ -105,6 +105,7 @@ export class HttpHandler {
     }
     session?.lifetime.hold(response);
     const sources = method === "POST" ? await this.#read(exchange, session) : [];
+    // The session may have ended while the body was being read.
     checkSession();
     if (session) return session.serve(exchange, sources);
     if (this.#isClosed()) throw new Rejection(503, "The proxy is stopping");

@@ -5,7 +5,7 @@ import type { OnMessage } from "../upstream/upstream.js";
 import { Rejection } from "./rejection.js";
 
 /**
- * Owns the `Connection` of an HTTP session or a stateless caller, and decides when it ends. HTTP has no
+ * Owns the `RelayConnection` of an HTTP session or a stateless caller, and decides when it ends. HTTP has no
  * lasting socket whose closing would signal that. So the connection is closed on request, after an idle
  * timeout, or when its server is gone for good.
  */

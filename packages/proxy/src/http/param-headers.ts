@@ -35,6 +35,7 @@ function agrees(header: string | undefined, value: unknown): boolean {
   )
     return header === undefined;
   if (header === undefined || typeof value === "object") return false;
+  // A number is also compared by value, so that `42.0` agrees with `42`.
   return (
     header === String(value) ||
     (typeof value === "number" && /^-?\d+(?:\.\d+)?$/.test(header) && Number(header) === value)

@@ -1,5 +1,5 @@
 import { OWN_INFO } from "../own-info.js";
-import { isFailure } from "../upstream/failure.js";
+import { isProxyError } from "../upstream/failure.js";
 import { OwnRequests } from "../upstream/requests.js";
 import type { Upstream, UpstreamServer } from "../upstream/upstream.js";
 import { within } from "../wait.js";
@@ -59,7 +59,7 @@ export class ReadinessCheck {
       .ask("initialize", params)
       .then((handshake) => (handshake.result ? requests.ask("ping") : handshake));
     const response = await within(WAIT_MS.check, asking);
-    server.state = response && !isFailure(response) ? "ready" : "down";
+    server.state = response && !isProxyError(response) ? "ready" : "down";
     this.#dueAt.set(server, performance.now() + CHECK_INTERVAL_MS);
     void upstream.close().then(() => this.#running.delete(upstream));
   }

@@ -138,6 +138,7 @@ export class HttpSession {
         this.#waiting.add({ id, method, progressToken: metaIn(message)?.progressToken, post });
         this.#flushHeld();
       }
+      // A cancelled request gets no response, so its POST's stream must not wait for one.
       const cancelled = this.#waiting.take(cancelledBy(message));
       if (cancelled && --cancelled.post.unanswered === 0) cancelled.post.reply.end();
       this.lifetime.connection.receive(message, source);

@@ -34,8 +34,8 @@ const STATUSES = new Map<unknown, number>([
 ]);
 
 /**
- * How long a server has to respond to `server/discover`. It is a little longer than the hub waits for each of
- * several servers.
+ * How long a server has to respond to `server/discover`. A proxy with several servers waits `SLOW_SERVER_MS`
+ * for each, and this is a little longer.
  */
 const DISCOVER_MS = 6000;
 /**
@@ -60,7 +60,7 @@ export class StatelessConnection {
   readonly #tools = new ListedTools();
   #listing: { done: Promise<void>; startedAt: number } | undefined;
   /** Whether a server has returned a result on this connection, and so supports stateless requests. */
-  #hasServed = false;
+  #hasReturnedResult = false;
   /**
    * Whether a `server/discover` has timed out and is still pending. Some servers of earlier protocol versions
    * ignore it.
@@ -100,9 +100,10 @@ export class StatelessConnection {
     const caller: MultiplexedClient = {
       identity,
       onMessage: (received, itsSource) => {
+        // A cancellation from the server ends a subscription, and so is the last event of its stream.
         if (!isResponse(received))
           return reply.send(received, itsSource, { isLast: cancelledBy(received) !== undefined });
-        this.#hasServed ||= !!received.result;
+        this.#hasReturnedResult ||= !!received.result;
         if (message.method === "tools/list") this.#tools.addPage(received.result);
         // Some servers respond to an unknown tool with "method not found". The method exists, so that is no
         // 404.
@@ -139,14 +140,14 @@ export class StatelessConnection {
     const notFound = methodNotFound(request.id);
     if (this.#ignoresDiscover) return finish(reply, notFound);
     const asking = this.#ask(source);
-    const response = await (this.#hasServed ? asking : within(DISCOVER_MS, asking));
+    const response = await (this.#hasReturnedResult ? asking : within(DISCOVER_MS, asking));
     finish(reply, response ?? notFound);
     this.#ignoresDiscover = !response;
     const { result } = await asking;
     this.#ignoresDiscover = false;
-    this.#hasServed ||= !!result;
+    this.#hasReturnedResult ||= !!result;
     // The server doesn't support stateless requests, and was started only to find that out, so it is stopped.
-    if (!this.#hasServed && this.#multiplexer.isIdle) void this.lifetime.end();
+    if (!this.#hasReturnedResult && this.#multiplexer.isIdle) void this.lifetime.end();
   }
 
   /**
@@ -189,9 +190,10 @@ export class StatelessConnection {
       return;
     }
     if (message.method === listChanged("tools").method) this.#tools.markStale();
+    // A stateless client gets `list_changed` only through a subscription, so any other is dropped.
     if (this.#multiplexer.fromServer(message, source) || message.method?.endsWith("/list_changed")) return;
-    const cause = this.#multiplexer.recipientOf(message, relatedId);
-    if (cause) this.#multiplexer.deliverTo(cause.client, message, source);
+    const recipient = this.#multiplexer.recipientOf(message, relatedId);
+    if (recipient) this.#multiplexer.deliverTo(recipient.client, message, source);
     else if (!this.#hasWarned) {
       this.#hasWarned = true;
       this.#log(

@@ -10,7 +10,7 @@ import { MemberListing } from "./listing.js";
 import type { HubMember } from "./member.js";
 import { prefixed } from "./names.js";
 import type { TaskOwners } from "./tasks.js";
-import { fixedLength, matchesTemplate } from "./templates.js";
+import { literalLength, matchesTemplate } from "./templates.js";
 
 const RESOURCE_LISTS = ["resources/list", "resources/templates/list"];
 
@@ -64,16 +64,16 @@ export class HubDirectory {
   }
 
   /**
-   * Returns the servers that a URI or a template may belong to: the first that lists it, or else the one that
-   * linked to it, or else those with a matching template, best match first. The servers' lists are fetched if
-   * necessary, on behalf of the client that sent `served`.
+   * Returns the servers that a URI or a template may belong to: the first that lists it, or else the one
+   * whose tool result linked to it, or else those with a matching template, best match first. Lists that are
+   * not cached are fetched on behalf of the client that sent `clientRequest`, unless there was such a link.
    */
-  async ownersOf(uri: string, served: Request): Promise<HubMember[]> {
+  async ownersOf(uri: string, clientRequest: Request): Promise<HubMember[]> {
     const linker = this.#linkers.get(uri);
-    const params = withSenderMeta(served, {});
+    const params = withSenderMeta(clientRequest, {});
     const [resources, templates] = await Promise.all(
       RESOURCE_LISTS.map(async (method) => {
-        if (!linker && !this.#owners.has(method)) await this.#gather(method, params, { isUrgent: true });
+        if (!linker && !this.#owners.has(method)) await this.#gather(method, params, { waitsBriefly: true });
         return this.#owners.get(method);
       }),
     );
@@ -81,7 +81,7 @@ export class HubDirectory {
     if (listed) return [listed];
     const matches = [...(templates ?? [])].filter(([template]) => matchesTemplate(template, uri));
     return [
-      ...new Set(matches.sort(([a], [b]) => fixedLength(b) - fixedLength(a)).map(([, member]) => member)),
+      ...new Set(matches.sort(([a], [b]) => literalLength(b) - literalLength(a)).map(([, member]) => member)),
     ];
   }
 
@@ -93,12 +93,16 @@ export class HubDirectory {
     };
   }
 
-  async #gather(method: string, params: Fields | undefined, { isUrgent = false } = {}): Promise<Fields[]> {
+  async #gather(
+    method: string,
+    params: Fields | undefined,
+    { waitsBriefly = false } = {},
+  ): Promise<Fields[]> {
     const members = this.#members.filter((member) => member.offers(method.split("/")[0]));
     const lists = await Promise.all(
       members.map(async (member) => ({
         member,
-        items: (await this.#listings.get(method)?.get(member)?.get(params, { isUrgent })) ?? [],
+        items: (await this.#listings.get(method)?.get(member)?.get(params, { waitsBriefly })) ?? [],
       })),
     );
     if (RESOURCE_LISTS.includes(method)) this.#noteOwners(method, lists);

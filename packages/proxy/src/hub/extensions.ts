@@ -15,7 +15,7 @@ const MAX_LISTS = 64;
 interface ExtensionListState {
   listings: Map<HubMember, MemberListing>;
   /** By the name or URI that the host sees: each entry's server, and the params that name the entry there. */
-  owners?: Map<unknown, { member: HubMember; own: Fields }>;
+  owners?: Map<unknown, { member: HubMember; serverSideParams: Fields }>;
 }
 
 /**
@@ -38,8 +38,8 @@ export class ExtensionLists {
   async list(request: Request): Promise<ResultOrError | undefined> {
     // A merged list has one page, so a cursor can only come from a single server's own response.
     if (request.params?.cursor !== undefined) return undefined;
-    const { field, entries, servers } = await this.#gather(request.method, request.params);
-    if (servers < 2) return undefined;
+    const { field, entries, serverCount } = await this.#gather(request.method, request.params);
+    if (serverCount < 2) return undefined;
     return { result: { [field as string]: entries, ...(isOfStatelessEra(request) && UNCACHED) } };
   }
 
@@ -53,22 +53,23 @@ export class ExtensionLists {
     if (key === undefined || !method.includes("/") || LISTS.has(method)) return undefined;
     if (!this.#lists.get(method)?.owners?.has(key)) await this.#gather(method, withSenderMeta(request, {}));
     const owner = this.#lists.get(method)?.owners?.get(key);
-    return owner && [owner.member, withParams(request, owner.own) as Request];
+    return owner && [owner.member, withParams(request, owner.serverSideParams) as Request];
   }
 
   async #gather(
     method: string,
     params: Fields | undefined,
-  ): Promise<{ field?: string; entries: Fields[]; servers: number }> {
+  ): Promise<{ field?: string; entries: Fields[]; serverCount: number }> {
     const state: ExtensionListState = this.#lists.get(method) ?? {
       listings: new Map(this.#members.map((member) => [member, new MemberListing(member, method)])),
     };
     this.#lists.set(method, state);
+    // With no capability named, `offers` tests only whether the server is available.
     const asked = [...state.listings].filter(([member]) => member.offers(undefined));
     const lists = await Promise.all(
       asked.map(async ([member, listing]) => ({
         member,
-        items: await listing.get(params, { isUrgent: false }),
+        items: await listing.get(params, { waitsBriefly: false }),
       })),
     );
     const owners: ExtensionListState["owners"] = new Map();
@@ -77,12 +78,13 @@ export class ExtensionLists {
         const key = KEYS.find((each) => typeof item[each] === "string") ?? "";
         const isTaken = key === "name" && (owners.get(item.name)?.member ?? member) !== member;
         const entry = isTaken ? { ...item, name: member.prefix + item.name } : item;
-        if (!owners.has(entry[key])) owners.set(entry[key], { member, own: { [key]: item[key] } });
+        if (!owners.has(entry[key]))
+          owners.set(entry[key], { member, serverSideParams: { [key]: item[key] } });
         return entry;
       }),
     );
     state.owners = owners;
     const fields = asked.flatMap(([, { field }]) => field ?? []);
-    return { field: fields[0], entries, servers: fields.length };
+    return { field: fields[0], entries, serverCount: fields.length };
   }
 }

@@ -5,7 +5,7 @@ import { type Fields, INTERNAL_ERROR, SERVER_INFO_KEY } from "@toolpipe/core/jso
 import { isRecord } from "@toolpipe/core/kit";
 import { type Log, printable } from "../log.js";
 import { OWN_INFO } from "../own-info.js";
-import { isFailure } from "../upstream/failure.js";
+import { isProxyError } from "../upstream/failure.js";
 import { within } from "../wait.js";
 import { DISCOVER, LIST_KINDS, methodNotFound, type ResultOrError, UNCACHED } from "../wire/messages.js";
 import type { HubMember } from "./member.js";
@@ -70,12 +70,13 @@ export async function discoverAll(members: HubMember[], params: Fields | undefin
       const response = await within(SLOW_SERVER_MS, member.ask(DISCOVER, params));
       member.handshakeResult = response?.result;
       member.isSilent = !response;
-      member.isLate = !!response && isFailure(response) && member.mayStillJoin;
+      member.isLate = !!response && isProxyError(response) && member.mayStillJoin;
       return response;
     }),
   );
+  // A server that could not be reached is left out. One that timed out or refused supports no version.
   const [first = [], ...others] = responses
-    .filter((response) => !response || !isFailure(response))
+    .filter((response) => !response || !isProxyError(response))
     .map((response) => [response?.result?.supportedVersions ?? []].flat());
   const supportedVersions = first.filter((version) => others.every((own) => own.includes(version)));
   if (supportedVersions.length === 0) return NOT_FOUND;
@@ -110,6 +111,7 @@ function mergeHandshakes(members: HubMember[]): Fields {
   };
 }
 
+/** Merges two capability values at every depth. Of two flags, one that is set wins. */
 function union(a: unknown, b: unknown): unknown {
   if (!isRecord(a) || !isRecord(b)) return a || (b ?? a);
   return Object.fromEntries(Object.keys({ ...a, ...b }).map((key) => [key, union(a[key], b[key])]));

@@ -120,6 +120,7 @@ export class Hub implements Upstream {
     const { id, method, params } = request;
     if (isOfStatelessEra(request))
       for (const member of this.#members) if (member.reopenIfDue()) this.#subscriptions.add(member);
+    // `named` is the object whose `name` is a prefixed tool or prompt name, if the request has one.
     const ref = method === "completion/complete" ? (params?.ref as Fields | undefined) : undefined;
     const named =
       method === "tools/call" || method === "prompts/get"
@@ -173,7 +174,8 @@ export class Hub implements Upstream {
     if (method === "logging/setLevel" || method === "ping") return { result: {} };
 
     const [namespace] = method.split("/");
-    const others = (): HubMember[] =>
+    // The available servers. For a request about resources, only those that have that capability.
+    const candidates = (): HubMember[] =>
       this.#members.filter((member) => member.offers(namespace === "resources" ? namespace : undefined));
     if (namespace !== "resources" && namespace !== "tasks" && namespace !== "completion") {
       const found = await (method.endsWith("/list")
@@ -182,12 +184,12 @@ export class Hub implements Upstream {
       if (found) return found;
       // A server may have entries that it doesn't list, and a `get` has no side effects, so every server can
       // be asked.
-      if (method.endsWith("/get")) return lookUp(others(), request, signal, { isGuessing: true });
-      return askInTurn(others(), request, signal);
+      if (method.endsWith("/get")) return lookUp(candidates(), request, signal, { isGuessing: true });
+      return askInTurn(candidates(), request, signal);
     }
     const uri = params?.uri ?? (params?.ref as Fields | undefined)?.uri;
     const owners = typeof uri === "string" ? await this.#directory.ownersOf(uri, request) : [];
-    return lookUp(owners.length > 0 ? owners : others(), request, signal, {
+    return lookUp(owners.length > 0 ? owners : candidates(), request, signal, {
       isGuessing: owners.length === 0,
     });
   }

@@ -7,9 +7,9 @@ import { SLOW_SERVER_MS } from "./handshake.js";
 import type { HubMember } from "./member.js";
 
 /**
- * How long to wait for a server whose previous list is cached, or whose list another request is waiting for.
+ * The shorter wait for a list. It applies if the server's previous list is cached, or with `waitsBriefly`.
  */
-const RELISTING_MS = 1000;
+const BRIEF_WAIT_MS = 1000;
 /** The time limit for fetching all pages, including the time after the host was answered without them. */
 const GIVE_UP_MS = 60_000;
 
@@ -33,13 +33,13 @@ export class MemberListing {
   }
 
   /**
-   * Returns the items of all pages. `isUrgent` shortens the wait, for when another request is waiting and can
-   * do without the list.
+   * Returns the items of all pages. `waitsBriefly` is for when the list only helps to route another request,
+   * which can do without it.
    */
-  async get(params: Fields | undefined, { isUrgent }: { isUrgent: boolean }): Promise<Fields[]> {
+  async get(params: Fields | undefined, { waitsBriefly }: { waitsBriefly: boolean }): Promise<Fields[]> {
     if (this.#isOverdue) return this.#items ?? [];
     const fetching = this.#fetch(params);
-    const waitMs = this.#member.isSilent ? 0 : this.#items || isUrgent ? RELISTING_MS : SLOW_SERVER_MS;
+    const waitMs = this.#member.isSilent ? 0 : this.#items || waitsBriefly ? BRIEF_WAIT_MS : SLOW_SERVER_MS;
     const inTime = await within(waitMs, fetching);
     if (inTime) this.#items = inTime.items ?? this.#items;
     else if (!this.#isOverdue) void this.#awaitLate(fetching);

@@ -1,7 +1,7 @@
 import { cancelledBy, type Fields, type Id, type Message } from "@toolpipe/core/jsonrpc";
 import { type Log, printable } from "../log.js";
 import { prefixOf } from "../targets.js";
-import { isFailure } from "../upstream/failure.js";
+import { isProxyError } from "../upstream/failure.js";
 import { OwnRequests } from "../upstream/requests.js";
 import type { OnMessage, Upstream, UpstreamServer } from "../upstream/upstream.js";
 import { Backoff } from "../wait.js";
@@ -19,7 +19,7 @@ export interface MemberHandlers {
   log: Log;
 }
 
-/** How long after a server was given up a stateless request may start it again. */
+/** How long after the proxy has given up on a server a stateless request may start that server again. */
 const REOPEN_AFTER_MS = 30_000;
 
 /** One of the hub's servers, with its handshake result and its availability. */
@@ -29,7 +29,7 @@ export class HubMember {
   readonly handlers: MemberHandlers;
   /** The server's result for `initialize` or `server/discover`. */
   handshakeResult: Fields | undefined;
-  /** Set while the server has yet to respond to the host's `initialize`. */
+  /** Set while the server has yet to respond to the host's `initialize`. It resolves when the server does. */
   joining: Promise<unknown> | undefined;
   /** Whether the host's handshake was answered without this server, which may still join. */
   isLate = false;
@@ -42,10 +42,10 @@ export class HubMember {
   readonly #backoff = new Backoff();
   #upstream: Upstream;
   #isInitialized = false;
-  #level: Fields | undefined;
+  #logLevelParams: Fields | undefined;
   #retry: NodeJS.Timeout | undefined;
   #wentDownAt = Infinity;
-  #closed: Promise<unknown> | undefined;
+  #previousUpstreamClosed: Promise<unknown> | undefined;
   #isClosed = false;
 
   constructor(server: Pick<UpstreamServer, "name" | "isRemote" | "open">, handlers: MemberHandlers) {
@@ -80,7 +80,7 @@ export class HubMember {
     // during the handshake and wait for that response.
     if (this.joining && message.method) return void this.joining.then(() => this.send(message, source));
     if (message.method === INITIALIZED.method) this.#isInitialized = true;
-    if (message.method === "logging/setLevel") this.#level = message.params;
+    if (message.method === "logging/setLevel") this.#logLevelParams = message.params;
     // A server that is down has had no handshake, so it gets no notifications. A request still goes to its
     // supervisor, which fails it with the cause.
     if (!this.isDown || message.id !== undefined || cancelledBy(message) !== undefined)
@@ -109,7 +109,7 @@ export class HubMember {
    */
   reopenIfDue(): boolean {
     if (this.#isClosed || performance.now() - this.#wentDownAt < REOPEN_AFTER_MS) return false;
-    this.#closed = this.#upstream.close();
+    this.#previousUpstreamClosed = this.#upstream.close();
     [this.isDown, this.#wentDownAt] = [false, Infinity];
     this.#upstream = this.#open();
     return true;
@@ -122,7 +122,7 @@ export class HubMember {
   close(): Promise<unknown> {
     this.#isClosed = true;
     clearTimeout(this.#retry);
-    return Promise.all([this.#closed, this.#upstream.close()]);
+    return Promise.all([this.#previousUpstreamClosed, this.#upstream.close()]);
   }
 
   #open(): Upstream {
@@ -134,7 +134,7 @@ export class HubMember {
         this.#wentDownAt = performance.now();
         if (wasListed) this.#announceChange();
       },
-      // If the server declares `listChanged`, its supervisor has already told the host.
+      // If the server declares `listChanged`, the layer that restarted it has already notified the host.
       onRestart: () => {
         if (this.handshakeResult && !this.#capabilities?.tools?.listChanged) this.#announceChange();
       },
@@ -158,7 +158,7 @@ export class HubMember {
     this.handshakeResult = response.result;
     this.isDown = !response.result;
     if (response.result && this.isLate) this.#announceChange();
-    if (isFailure(response) && this.#server.isRemote && !this.#isClosed)
+    if (isProxyError(response) && this.#server.isRemote && !this.#isClosed)
       this.#retry = setTimeout(() => void this.#joinAgain(params), this.#backoff.next());
   }
 
@@ -169,7 +169,7 @@ export class HubMember {
     this.#upstream = this.#open();
     const response = await this.ask("initialize", params);
     if (response.result && this.#isInitialized) this.#upstream.send(INITIALIZED);
-    if (response.result && this.#level) void this.ask("logging/setLevel", this.#level);
+    if (response.result && this.#logLevelParams) void this.ask("logging/setLevel", this.#logLevelParams);
     this.#onHandshakeResponse(response, params);
   }
 }

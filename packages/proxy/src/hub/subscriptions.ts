@@ -1,5 +1,5 @@
 import { type Id, type Message, type Request, SUBSCRIPTION_KEY } from "@toolpipe/core/jsonrpc";
-import { isFailure } from "../upstream/failure.js";
+import { isProxyError } from "../upstream/failure.js";
 import { Backoff } from "../wait.js";
 import { RequestsById } from "../wire/by-id.js";
 import { ACKNOWLEDGED, LIST_KINDS, type ListKind, listsChangedFor } from "../wire/messages.js";
@@ -68,7 +68,7 @@ export class HubSubscriptions {
   onEnded(member: HubMember, id: Id | undefined, message: Message): void {
     const subscription = this.#open.find(id);
     if (!subscription?.members.has(member)) return;
-    if (member.isDown || (message.error && !isFailure(message))) {
+    if (member.isDown || (message.error && !isProxyError(message))) {
       subscription.members.delete(member);
       if (subscription.members.size === 0 && this.#open.take(id)) this.#toHost(message);
       return;

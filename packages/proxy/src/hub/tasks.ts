@@ -19,6 +19,7 @@ export class TaskOwners {
 
   /** Registers a server's task, and returns the id that the host is to see. */
   hostSideIdOf(member: HubMember, taskId: string): string {
+    // A task that has been given a prefix keeps it, even if the other server's task has been forgotten.
     const isTaken =
       (this.ownerOf(taskId) ?? member) !== member || this.ownerOf(member.prefix + taskId) === member;
     const hostSideId = isTaken ? member.prefix + taskId : taskId;

@@ -6,6 +6,7 @@
 export function matchesTemplate(template: string, uri: string): boolean {
   /** The indexes in the URI at which the template's parts so far can end. */
   let ends = [0];
+  // The parts alternate between literal text and the insides of `{…}` expressions.
   for (const [index, part] of template.split(/\{([^{}]*)\}/).entries()) {
     if (index % 2 === 0) ends = ends.filter((at) => uri.startsWith(part, at)).map((at) => at + part.length);
     else ends = endsOfExpression(part[0] ?? "", uri, ends);
@@ -35,6 +36,6 @@ function endsOfExpression(operator: string, uri: string, starts: number[]): numb
  * Returns the length of a template's literal text. Of two templates that match, the one with more is the
  * better match.
  */
-export function fixedLength(template: string): number {
+export function literalLength(template: string): number {
   return template.replace(/\{[^{}]*\}/g, "").length;
 }

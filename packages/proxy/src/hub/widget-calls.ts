@@ -7,8 +7,8 @@ import { prefixed } from "./names.js";
 
 /**
  * A middleware that adds the server's prefix to tool calls from a widget (an MCP Apps UI). A widget calls
- * tools by its own server's names, and knows nothing of the hub's prefixes. The call goes to the server that
- * has widgets and lists that tool for them, and is refused if there are several.
+ * tools by its own server's names, without the `SERVER__` that the proxy puts before them. The call goes to
+ * the server that has widgets and lists that tool for them, and is refused if there are several.
  *
  * This middleware is the outermost, so that the others see a listed name, and a tool that one of them hides
  * can't be reached.

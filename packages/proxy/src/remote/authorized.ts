@@ -14,8 +14,8 @@ import { type HttpFailure, lackingScope, readHttpFailure } from "./http-failure.
 export class AuthorizedEndpoint extends Endpoint {
   readonly #credentials: Credentials;
 
-  constructor(address: RemoteTarget, maxBytes: number, credentials: Credentials) {
-    super(address, maxBytes);
+  constructor(target: RemoteTarget, maxBytes: number, credentials: Credentials) {
+    super(target, maxBytes);
     this.#credentials = credentials;
   }
 
@@ -34,6 +34,7 @@ export class AuthorizedEndpoint extends Endpoint {
       const httpFailure = withoutToken(await readHttpFailure(response), token);
       const answered = `answered with HTTP ${status}`;
       const scope = lackingScope(response);
+      // A 403 that asks for no scope would not be cured by a new token.
       if (status === 403 && scope === undefined)
         throw new UpstreamFailureError(
           token ? { ...httpFailure, cause: `${answered}: the login has no right to this` } : httpFailure,

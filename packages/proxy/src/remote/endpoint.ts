@@ -84,7 +84,7 @@ export class Endpoint {
       chunks.push(chunk);
       await this.#paused?.promise;
     }
-    return size === 0 ? [] : decode(Buffer.concat(chunks), { isLine: false, fixesFaults: true });
+    return size === 0 ? [] : decode(Buffer.concat(chunks), { keepsRawLine: false, fixesFaults: true });
   }
 }
 

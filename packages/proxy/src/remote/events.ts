@@ -33,6 +33,7 @@ export function eventReader(
   handlers: EventHandlers,
 ): (chunk: Buffer) => void {
   let data: Buffer[] = [];
+  // The bytes after `data:` so far. They include a space and a line break, hence the `+ 3` in the limits.
   let size = 0;
   let type = "";
   let id: string | undefined;
@@ -45,7 +46,7 @@ export function eventReader(
     if (type === "endpoint") handlers.onEndpoint?.(bytes.toString().trim());
     else if (!isBlank && (type === "" || type === "message"))
       handlers.onMessages(
-        size > maxBytes + 3 ? tooLarge(maxBytes) : decode(bytes, { isLine: false, fixesFaults: true }),
+        size > maxBytes + 3 ? tooLarge(maxBytes) : decode(bytes, { keepsRawLine: false, fixesFaults: true }),
       );
     [data, size, type, id] = [[], 0, "", undefined];
   }
@@ -63,6 +64,7 @@ export function eventReader(
       }
       const [, field, value = ""] =
         /^(event|id|retry)(?:: ?([^\n]*)|\n)/.exec(line.toString("utf8", 0, MAX_FIELD_BYTES)) ?? [];
+      // An empty line, which has only its line feed, ends the event.
       if (line.length === 1) endEvent();
       else if (field === "event") type = value.trim();
       else if (field === "id" && !value.includes("\0")) id = value;

@@ -50,8 +50,11 @@ interface RemoteRequest {
   source?: MessageSource;
   stop: AbortController;
   ended: Deferred<void>;
-  /** `"accepted"` applies to the SSE transport, where the POST completes before the response arrives. */
-  stage: "waiting" | "posted" | "accepted";
+  /**
+   * `"waiting"` means that the POST has not begun. `"accepted"` applies to the SSE transport, where the POST
+   * completes before the response arrives.
+   */
+  state: "waiting" | "posted" | "accepted";
   /**
    * Set for a request that the link makes by itself. Its outcome goes here, and not to the link's handlers.
    */
@@ -130,7 +133,7 @@ export class RemoteLink implements ServerLink {
   send(message: Message, source?: MessageSource): void {
     if (this.#closing) return;
     if (isRequest(message)) {
-      const call = this.#open(message, source);
+      const call = this.#track(message, source);
       void this.#sendQueue.then(() => this.#sendRequest(call));
       if (message.method === "initialize") this.#sendQueue = call.ended.promise;
       return;
@@ -184,14 +187,14 @@ export class RemoteLink implements ServerLink {
     return httpFailure;
   }
 
-  #open(request: Request, source?: MessageSource): RemoteRequest {
+  #track(request: Request, source?: MessageSource): RemoteRequest {
     return this.#calls.add({
       id: request.id,
       request,
       source,
       stop: new AbortController(),
       ended: deferred(),
-      stage: "waiting",
+      state: "waiting",
     });
   }
 
@@ -206,7 +209,7 @@ export class RemoteLink implements ServerLink {
     // From protocol version 2026-07-28, a request is cancelled by closing its response stream.
     // https://modelcontextprotocol.io/specification/2026-07-28/basic/transports/streamable-http#cancellation
     const byClosing = isOfStatelessEra(call.request) && this.#transport instanceof StreamableTransport;
-    if (byClosing || call.stage === "waiting") call.stop.abort();
+    if (byClosing || call.state === "waiting") call.stop.abort();
     else void this.#sendWithoutResponse(message, source).then(() => call.stop.abort());
   }
 
@@ -218,7 +221,7 @@ export class RemoteLink implements ServerLink {
   ): Promise<HttpFailure | undefined> {
     if (this.#endCause) return { cause: this.#endCause, reached: false, isSessionGone: true };
     if (this.#loginFailure) return this.#loginFailure;
-    if (call) call.stage = "posted";
+    if (call) call.state = "posted";
     this.#posts.add(stop);
     try {
       return await this.#transport.post({
@@ -253,12 +256,12 @@ export class RemoteLink implements ServerLink {
       this.#calls.holds(call) ? this.#post(call.request, call.source, call.stop, call) : undefined;
     let httpFailure = await post();
     if (httpFailure && this.#shouldTrySse(call, httpFailure)) {
-      const overSse = await this.#openSse();
+      const sseFailure = await this.#openSse();
       // A 401 shows that the SSE stream exists, so it is more informative than the refusal of the POST.
-      httpFailure = overSse ? (overSse.status === 401 ? overSse : httpFailure) : await post();
+      httpFailure = sseFailure ? (sseFailure.status === 401 ? sseFailure : httpFailure) : await post();
     } else if (httpFailure && (await this.#refreshParamHeaders(call, httpFailure)))
       httpFailure = await post();
-    if (!httpFailure) call.stage = "accepted";
+    if (!httpFailure) call.state = "accepted";
     else if (this.#calls.holds(call)) {
       const isSessionGone = !call.onOutcome && (await this.#checkSessionEnded(httpFailure));
       this.#fail(call, { ...httpFailure, isSessionGone });
@@ -307,13 +310,17 @@ export class RemoteLink implements ServerLink {
     method: string,
     params?: Fields,
   ): Promise<{ result?: Fields; status?: number } | undefined> {
-    const call = this.#open({ jsonrpc: "2.0", id: ownId(), method, ...(params && { params }) });
+    const call = this.#track({ jsonrpc: "2.0", id: ownId(), method, ...(params && { params }) });
     const outcome = deferred<{ result?: Fields; status?: number }>();
     call.onOutcome = outcome.resolve;
     void this.#sendRequest(call);
     return within(LIMIT_MS.ownRequest, outcome.promise);
   }
 
+  /**
+   * Ends a request whose POST has failed. If the server refuses a `server/discover` with a status that
+   * suggests an earlier protocol version, the host gets "method not found", and falls back to `initialize`.
+   */
   #fail(call: RemoteRequest, httpFailure: HttpFailure): void {
     if (!this.#calls.holds(call)) return;
     const { body, status = 0, isSessionGone } = httpFailure;
@@ -338,16 +345,17 @@ export class RemoteLink implements ServerLink {
       return;
     }
     for (const received of decoded) {
-      const source = related ? this.#addressedTo(related, received) : received;
+      const source = related ? this.#withCorrectedId(related, received) : received;
       const { message } = source;
       const call = isResponse(message) ? this.#calls.find(message.id) : undefined;
       if (call) this.#onResponse(call, message);
       if (call?.onOutcome) call.onOutcome(message);
       else if (related && isErrorWithoutId(message)) {
+        // A parse error or an invalid request shows that the server did not act on the request.
         const code = message.error?.code;
         this.#fail(
           related,
-          failureFromErrorWithoutId(message, code !== PARSE_ERROR && code !== INVALID_REQUEST),
+          failureFromErrorWithoutId(message, { reached: code !== PARSE_ERROR && code !== INVALID_REQUEST }),
         );
       } else this.#handlers.onMessage(source, related?.id);
     }
@@ -357,7 +365,7 @@ export class RemoteLink implements ServerLink {
    * Corrects a wrong id. A JSON-RPC response that arrives in the HTTP response to a POST belongs to that
    * POST's request, unless it has the id of another pending request.
    */
-  #addressedTo(call: RemoteRequest, source: MessageSource): MessageSource {
+  #withCorrectedId(call: RemoteRequest, source: MessageSource): MessageSource {
     const { message, faults = [] } = source;
     const hasUnknownId =
       message.method === undefined &&
@@ -388,14 +396,14 @@ export class RemoteLink implements ServerLink {
    * get its response, or be refused and so be safe to send again.
    */
   #giveUpIfDrained(): void {
-    if (this.#endCause && !this.#closing && this.#calls.list().every(({ stage }) => stage === "accepted"))
+    if (this.#endCause && !this.#closing && this.#calls.list().every(({ state }) => state === "accepted"))
       this.#giveUp();
   }
 
   #giveUp(): void {
     const cause = this.#endCause ?? "";
     for (const call of this.#calls.list())
-      if (call.stage === "waiting") this.#fail(call, { cause, reached: false, isSessionGone: true });
+      if (call.state === "waiting") this.#fail(call, { cause, reached: false, isSessionGone: true });
     this.#handlers.onEnd({ cause, reached: true });
   }
 }

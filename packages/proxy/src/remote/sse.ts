@@ -4,7 +4,7 @@ import { discard, type Endpoint, EVENT_STREAM, hasEvents } from "./endpoint.js";
 import type { EventHandlers } from "./events.js";
 import { type HttpFailure, readHttpFailure } from "./http-failure.js";
 import { networkFailure } from "./network.js";
-import { JSON_BODY, type OutgoingPost, type RemoteTransport } from "./transport.js";
+import { JSON_CONTENT_TYPE, type OutgoingPost, type RemoteTransport } from "./transport.js";
 
 const OPEN_SECONDS = 10;
 
@@ -62,7 +62,7 @@ export class SseTransport implements RemoteTransport {
     const response = await this.#endpoint.fetch({
       method: "POST",
       url: this.#address,
-      headers: JSON_BODY,
+      headers: JSON_CONTENT_TYPE,
       body,
       signal,
     });

@@ -14,7 +14,7 @@ import {
 import type { EventHandlers, EventStreamPosition } from "./events.js";
 import { type HttpFailure, readHttpFailure } from "./http-failure.js";
 import { networkFailure } from "./network.js";
-import { JSON_BODY, type OutgoingPost, type RemoteTransport } from "./transport.js";
+import { JSON_CONTENT_TYPE, type OutgoingPost, type RemoteTransport } from "./transport.js";
 
 /**
  * `onMessages` receives the messages on the notification stream: the GET stream that belongs to no request.
@@ -73,7 +73,7 @@ export class StreamableTransport implements RemoteTransport {
    */
   async post({ method, body, headers: own, signal, call }: OutgoingPost): Promise<HttpFailure | undefined> {
     if (method === "initialize") this.#sessionId = undefined;
-    const headers = { ...own, ...JSON_BODY, accept: `application/json, ${EVENT_STREAM}` };
+    const headers = { ...own, ...JSON_CONTENT_TYPE, accept: `application/json, ${EVENT_STREAM}` };
     const response = await this.#fetch({ method: "POST", headers, body, signal }).finally(() => {
       if (method === INITIALIZED.method && !this.#stream) void this.#listen();
     });
@@ -182,6 +182,7 @@ export class StreamableTransport implements RemoteTransport {
       const httpFailure = await reading;
       hadOutage ||= !!httpFailure;
       if (httpFailure && !isOutage(httpFailure)) {
+        // A server that refuses the first GET, or any with 405, offers no such stream.
         if (!wasOpen || httpFailure.status === 405) break;
         // The server may only have forgotten the last event id, so first try again without it.
         if (position.lastEventId) position.lastEventId = undefined;

@@ -28,4 +28,4 @@ export interface RemoteTransport {
   close(options: { deletesSession: boolean }): Promise<void>;
 }
 
-export const JSON_BODY = { "content-type": "application/json" };
+export const JSON_CONTENT_TYPE = { "content-type": "application/json" };

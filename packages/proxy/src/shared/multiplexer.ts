@@ -76,6 +76,7 @@ export class Multiplexer<C extends MultiplexedClient> {
   /** The server's pending requests to clients. */
   readonly #serverRequests = new RequestsById<{ id: Id; client: C; progressToken: unknown }>();
   #lastNumber = 0;
+  /** Whether the server has had any request other than those of `PASSIVE_METHODS`. */
   #hasWorked = false;
   #loggedAt = -Infinity;
   /**
@@ -178,6 +179,7 @@ export class Multiplexer<C extends MultiplexedClient> {
     const related = typeof relatedId === "number" ? [this.#calls.get(relatedId)] : undefined;
     if (!related && !isRequest(message)) {
       if (this.#servedCallers.size > 1) return undefined;
+      // All of the work so far was for one caller, so the stream of any of its pending requests will do.
       if (this.#era === "stateless") {
         const client = [...this.#calls.values()].find((call) => call.mayCauseMessages)?.clientState.client;
         return client && { client };
@@ -211,9 +213,10 @@ export class Multiplexer<C extends MultiplexedClient> {
 
   /**
    * Identifies the caller of a request. A stateless request with no identity could be anyone's, so it counts
-   * as a caller of its own. Sessions with no authentication are not counted as callers, because the
-   * conformance suite, for example, opens them one after another and expects the log messages of each. Among
-   * such sessions, a late log message about one call can therefore reach the next caller.
+   * as a caller of its own. A session is identified by its user or its `Authorization` header. Sessions with
+   * neither are not counted as callers, because MCP's conformance suite, for example, opens them one after
+   * another and expects the log messages of each. Among such sessions, a late log message about one call can
+   * therefore reach the next caller.
    */
   #callerOf(clientState: ClientState<C>, source: MessageSource | undefined): unknown {
     if (this.#era === "stateless") return clientState.client?.identity ?? clientState;

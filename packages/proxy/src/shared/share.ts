@@ -46,10 +46,10 @@ export function share(name: string, open: OpenUpstream, log: Log): Pick<Upstream
           const era = isOfStatelessEra(message) ? "stateless" : "sessions";
           // A connection joins an instance with its first request. It moves if it sends `initialize` later,
           // as a host does after its `server/discover` has failed.
-          const moves = membership
+          const shouldJoin = membership
             ? membership.era !== era && message.method === "initialize"
             : isRequest(message);
-          if (moves && !isClosed) {
+          if (shouldJoin && !isClosed) {
             void leave();
             const server = serverOf(era);
             membership = { era, server, ...server.join(handlers) };

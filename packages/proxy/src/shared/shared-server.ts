@@ -137,6 +137,7 @@ export class SharedServer {
   }
 
   #send(connection: SharingConnection, message: Message, source: MessageSource | undefined): void {
+    // The proxy sends `initialized` itself, once, and declares no roots.
     if (message.method === INITIALIZED.method || message.method === "notifications/roots/list_changed")
       return;
     if (isRequest(message) && message.method === "initialize")
@@ -224,6 +225,7 @@ export class SharedServer {
       this.#upstream.send(responseWith(message.id, { result: {} }));
     else if (method.endsWith("/list_changed")) this.#broadcast(message, source, () => true);
     else if (method === "notifications/resources/updated" && typeof uri === "string") {
+      // A subscription also covers the URIs below its own.
       const covers = (subscribed: unknown): boolean =>
         typeof subscribed === "string" &&
         (uri === subscribed || uri.startsWith(subscribed.replace(/\/?$/, "/")));
@@ -231,6 +233,7 @@ export class SharedServer {
     } else this.#deliverToOwner(message, source, relatedId);
   }
 
+  /** Sends a notification to the sessions that `isFor` selects. Stateless connections are left out. */
   #broadcast(
     message: Message,
     source: MessageSource | undefined,
@@ -247,6 +250,7 @@ export class SharedServer {
   #deliverToOwner(message: Message, source: MessageSource | undefined, relatedId: Id | undefined): void {
     const taskId = taskIdIn(message);
     const recipient = taskId === undefined ? this.#multiplexer.recipientOf(message, relatedId) : undefined;
+    // If only one connection has ever joined, every message must be for that one.
     const [onlyOne] = this.#joinCount === 1 ? this.#connections : [];
     const connection = recipient?.client ?? this.#taskOwners.get(taskId) ?? onlyOne;
     if (isRequest(message)) {

@@ -55,7 +55,7 @@ export function failureResponse(
 }
 
 /** Whether a response is an error that the proxy made because the server gave no response. */
-export function isFailure({ error }: Message): boolean {
+export function isProxyError({ error }: Message): boolean {
   return isRecord(error?.data) && REACHED_KEY in error.data;
 }
 
@@ -65,7 +65,10 @@ export function mayHaveReached({ error }: Message): boolean {
 }
 
 /** Converts a server's error with a `null` or missing id into the failure of the request that it was for. */
-export function failureFromErrorWithoutId({ error }: Message, reached: boolean): UpstreamFailure {
+export function failureFromErrorWithoutId(
+  { error }: Message,
+  { reached }: { reached: boolean },
+): UpstreamFailure {
   const code = Number.isInteger(error?.code) ? error?.code : undefined;
   return { cause: "answered with an error that has no id", detail: error?.message ?? error, code, reached };
 }

@@ -9,7 +9,7 @@ import {
 } from "@toolpipe/core/jsonrpc";
 import { isRecord, toolsOn } from "@toolpipe/core/kit";
 import type { MessageSource } from "../wire/source.js";
-import { failureResponse, isFailure } from "./failure.js";
+import { failureResponse, isProxyError } from "./failure.js";
 import { withNotice } from "./notices.js";
 import type { OpenUpstream, Upstream, UpstreamHandlers, UpstreamServer } from "./upstream.js";
 
@@ -69,7 +69,8 @@ export function guardLostState(server: UpstreamServer, open: OpenUpstream, host:
   });
 
   function send(message: Message, source?: MessageSource): void {
-    // A call to a remote server may be resent in a new session, and its result then needs the remark.
+    // A call's response is needed to set `hasServed`, or to add a notice. A call to a remote server is always
+    // watched, because it may be resent in a new session, and its result then needs the remark.
     const watchesCalls = !hasServed || owesNotice || server.isRemote;
     if (!isRequest(message)) {
       watched.delete(cancelledBy(message));
@@ -115,7 +116,7 @@ export function guardLostState(server: UpstreamServer, open: OpenUpstream, host:
       }
       return message;
     }
-    if (isFailure(message)) return message;
+    if (isProxyError(message)) return message;
     hasServed = true;
     return owesNotice ? withRestartNotice(message) : message;
   }

@@ -28,6 +28,7 @@ export class MissingIdErrors<C> {
   }
 
   add(error: UpstreamFailure, pending: C[]): void {
+    // After a notification, "method not found" is taken to be the server's reply to that notification.
     if (this.followsNotification && error.code === METHOD_NOT_FOUND) return;
     this.#errors.push(error);
     for (const call of pending) this.#candidates.add(call);

@@ -9,7 +9,7 @@ import { failureResponse } from "./failure.js";
 
 /**
  * Returns the response with a text block appended to its tool result, or `undefined` if it has no tool
- * result.
+ * result. A `"warning"` says that the result may be wrong. A `"remark"` is only a hint for a model.
  */
 export function withNotice(response: Message, kind: "warning" | "remark", text: string): Message | undefined {
   const { result } = response;

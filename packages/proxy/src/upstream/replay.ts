@@ -20,7 +20,7 @@ export class SessionReplay {
    * server is available.
    */
   #isAnsweringForServer = false;
-  #level: Fields | undefined;
+  #logLevelParams: Fields | undefined;
   readonly #subscriptions = new Map<unknown, Fields | undefined>();
 
   noteSent({ method, params }: Message): void {
@@ -31,7 +31,7 @@ export class SessionReplay {
   /** Call this for each request that the server has answered with a result. */
   noteAccepted({ method, params }: Message, result: Fields): void {
     if (method === "initialize") this.#handshake = { params, capabilities: result.capabilities };
-    else if (method === "logging/setLevel") this.#level = params;
+    else if (method === "logging/setLevel") this.#logLevelParams = params;
     else if (method === "resources/subscribe") this.#subscriptions.set(params?.uri, params);
     else if (method === "resources/unsubscribe") this.#subscriptions.delete(params?.uri);
   }
@@ -83,7 +83,7 @@ export class SessionReplay {
         );
     };
     const settings = [...this.#subscriptions.values()].map((params) => resend("resources/subscribe", params));
-    if (this.#level) settings.push(resend("logging/setLevel", this.#level));
+    if (this.#logLevelParams) settings.push(resend("logging/setLevel", this.#logLevelParams));
     await within(SETTINGS_MS, Promise.all(settings));
     return undefined;
   }
@@ -91,7 +91,8 @@ export class SessionReplay {
   /**
    * Returns the `list_changed` notifications for a host that may have missed a change. There is one for each
    * list that the server declared with `listChanged`, or with `always`, for each list that it declared at
-   * all.
+   * all. It also clears `isAnsweringForServer`, since these notifications tell the host that the server is
+   * available.
    */
   changeNotices({ always = this.#isAnsweringForServer } = {}): Message[] {
     const capabilities = this.#handshake?.capabilities as Record<string, Fields | undefined> | undefined;

@@ -9,6 +9,7 @@ import { cancellation } from "../wire/messages.js";
 export class OwnRequests {
   readonly #send: (message: Message) => void;
   readonly #waiting = new Map<Id, (response: Message) => void>();
+  /** The ids of cancelled requests, so that `take` also consumes a late response to one. */
   readonly #cancelled = new RecentMap<Id, true>();
 
   constructor(send: (message: Message) => void) {

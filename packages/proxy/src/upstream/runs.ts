@@ -37,16 +37,19 @@ export interface ServerRunsHandlers {
   /** A run accepts no more messages. */
   onRetired(run: ServerRun): void;
   /**
-   * None of a run's pending requests will get a response. With `failsWaiting`, the queued requests should
+   * None of a run's pending requests will get a response. With `failsQueued`, the queued requests should
    * fail too, instead of waiting for the next run.
    */
-  onEnd(run: ServerRun, failure: UpstreamFailure, options: { failsWaiting: boolean }): void;
+  onEnd(run: ServerRun, failure: UpstreamFailure, options: { failsQueued: boolean }): void;
   /**
    * Whether a first run that has ended had only `server/discover` requests pending, and so may have exited
    * because of that probe for protocol version 2026-07-28.
    */
   wasOnlyProbed(run: ServerRun): boolean;
-  /** The next process has outlived this run, which shows that the `server/discover` made this one exit. */
+  /**
+   * The `server/discover` requests that were pending on this run should be refused now. The next process has
+   * had time to exit too, and would have failed them if the server were simply broken.
+   */
   onProbeRefused(run: ServerRun): void;
   /** There will be no further run. */
   onGiveUp(cause: string): void;
@@ -77,7 +80,7 @@ export class ServerRuns {
   readonly #unclosed = new Set<ServerLink>();
   readonly #startedAt = performance.now();
   #count = 0;
-  #hasStarted = false;
+  #hasReturnedResult = false;
   #isPaused = false;
   #isOver = false;
   #lastCause: string | undefined;
@@ -102,7 +105,7 @@ export class ServerRuns {
    * a tool call's result resets the count of restarts.
    */
   noteResult(method: string): void {
-    this.#hasStarted ||= method !== "ping";
+    this.#hasReturnedResult ||= method !== "ping";
     if (method === "tools/call") this.#backoff.reset();
   }
 
@@ -116,8 +119,7 @@ export class ServerRuns {
 
   /** Ends a run whose handshake failed, and fails the requests that were queued for it. */
   failReplay(run: ServerRun, { cause, awaitsLogin }: Pick<UpstreamFailure, "cause" | "awaitsLogin">): void {
-    if (run === this.current)
-      this.#onEnd(run, { cause, awaitsLogin, reached: false }, { failsWaiting: true });
+    if (run === this.current) this.#onEnd(run, { cause, awaitsLogin, reached: false }, { failsQueued: true });
   }
 
   pause(paused: boolean): void {
@@ -145,7 +147,7 @@ export class ServerRuns {
         if (run === this.current && this.takesMessages) this.#handlers.onReady({ isNew: false });
       },
       onSessionEnd: (cause) => this.#retire(run, cause),
-      onEnd: (failure) => this.#onEnd(run, failure, { failsWaiting: false }),
+      onEnd: (failure) => this.#onEnd(run, failure, { failsQueued: false }),
     });
     const run: ServerRun = { link, number: ++this.#count, isCongested: false, isReplaying: this.#count > 1 };
     this.#unclosed.add(link);
@@ -162,15 +164,20 @@ export class ServerRuns {
       if (run !== this.current || this.downCause) return;
       run.isReplaying = false;
       if (this.#isPaused) run.link.pause(true);
-      if (this.#hasStarted) this.log("is back");
+      if (this.#hasReturnedResult) this.log("is back");
       this.#handlers.onReady({ isNew: true });
     });
   }
 
-  #onEnd(run: ServerRun, failure: UpstreamFailure, options: { failsWaiting: boolean }): void {
+  #onEnd(run: ServerRun, failure: UpstreamFailure, options: { failsQueued: boolean }): void {
     const closed = run.link.close().then(() => void this.#unclosed.delete(run.link));
     if (this.#isOver) return;
-    if (this.#count === 1 && !this.#hasStarted && failure.reached && this.#handlers.wasOnlyProbed(run)) {
+    if (
+      this.#count === 1 &&
+      !this.#hasReturnedResult &&
+      failure.reached &&
+      this.#handlers.wasOnlyProbed(run)
+    ) {
       this.#restartAfterProbe(run, closed);
       return;
     }
@@ -179,6 +186,7 @@ export class ServerRuns {
     if (!this.downCause || this.#isOver) return;
     this.#isOver = true;
     const { server } = this.#options;
+    // Every new session tries a remote server again, so its outage is logged only once.
     if (!server.isRemote || server.state !== "down") this.log(this.downCause);
     server.state = "down";
     this.#handlers.onGiveUp(this.downCause);
@@ -207,13 +215,14 @@ export class ServerRuns {
     const { failures } = this.#backoff;
     this.current = undefined;
     this.#handlers.onRetired(run);
-    if (!this.#hasStarted || maxRestarts === 0) this.downCause = cause;
+    if (!this.#hasReturnedResult || maxRestarts === 0) this.downCause = cause;
     else if (!server.isRemote && failures >= maxRestarts)
       this.downCause = `${cause}, after ${failures} restarts in a row`;
     if (this.downCause) return;
     const pauseMs = this.#backoff.next();
     server.state = server.isRemote && run.isReplaying ? "down" : "restarting";
     if (!server.isRemote) this.log(`${cause}; it is started again in ${pauseMs} ms`);
+    // Of the failed attempts to reconnect, only the first is logged, and only if its cause is a new one.
     else if (!run.isReplaying || (failures === 1 && cause !== this.#lastCause))
       this.log(`${cause}; a new session is opened when it answers`);
     this.#lastCause = cause;

@@ -122,12 +122,12 @@ export class Supervisor implements Upstream {
         this.#toHost(this.#serverRequests.withdraw(link));
         host.onStateLost?.();
       },
-      onEnd: (run, failure, { failsWaiting }) => {
-        const waiting = failsWaiting ? [...this.#backlog.drain()] : [];
+      onEnd: (run, failure, { failsQueued }) => {
+        const waiting = failsQueued ? [...this.#backlog.drain()] : [];
         for (const call of this.#callsOn(run)) this.#fail(call, failure);
         for (const outgoing of waiting)
           this.#fail(outgoing, { cause: failure.cause, awaitsLogin: failure.awaitsLogin, reached: false });
-        if (run.hasServed && !this.#server.isRemote && !this.#runs.downCause) this.#refuseWaitingCalls();
+        if (run.hasServed && !this.#server.isRemote && !this.#runs.downCause) this.#refuseQueuedToolCalls();
       },
       wasOnlyProbed: (run) => {
         const calls = this.#callsOn(run);
@@ -216,7 +216,7 @@ export class Supervisor implements Upstream {
 
   #write(outgoing: OutgoingMessage): void {
     const run = this.#runs.current;
-    if (isCall(outgoing)) outgoing.run = run;
+    if (isSupervisedRequest(outgoing)) outgoing.run = run;
     else this.#missingId.followsNotification = true;
     this.#replay.noteSent(outgoing.message);
     try {
@@ -233,7 +233,7 @@ export class Supervisor implements Upstream {
     if (isResponse(message)) this.#onResponse(run, message, source);
     else if (isErrorWithoutId(message)) {
       this.#runs.log("sent an error that has no id");
-      this.#onErrorWithoutId(run, failureFromErrorWithoutId(message, true));
+      this.#onErrorWithoutId(run, failureFromErrorWithoutId(message, { reached: true }));
     } else if (message.method === undefined) this.#onUnmatchedResponse(run, source);
     else if (message.method === ACKNOWLEDGED) this.#onAcknowledged(source, relatedId);
     else {
@@ -272,6 +272,7 @@ export class Supervisor implements Upstream {
 
   #onUnmatchedResponse(run: ServerRun, source: MessageSource): void {
     if (!this.#wrongId.isKnownWrongId(source.message.id)) this.#faults.addStrayReply(source.message);
+    // `#missingId` is passed only for its `followsNotification`.
     this.#wrongId.add(source, this.#awaitingResponse(run), this.#missingId);
   }
 
@@ -324,6 +325,7 @@ export class Supervisor implements Upstream {
     else if (run.isReplaying && call.message.method === "initialize") this.#runs.failReplay(run, failure);
     else if (failure.awaitsLogin && call.message.method === "initialize" && this.#runs.mayReopen) {
       const result = this.#replay.answerForServer(call.message, this.#statement(failure.cause));
+      // This counts as a first result, without which no further run would be opened after the login.
       this.#runs.noteResult(call.message.method);
       this.#respondForServer(call, responseWith(call.id, { result }));
       this.#runs.failReplay(run, failure);
@@ -342,7 +344,7 @@ export class Supervisor implements Upstream {
    * Refuses the tool calls that were queued while a process was dying. They were meant for that process and
    * its state, and must not run on the next.
    */
-  #refuseWaitingCalls(): void {
+  #refuseQueuedToolCalls(): void {
     for (const call of this.#calls.list())
       if (!call.run && call.message.method === "tools/call")
         this.#respondForServer(call, restartRefusal(this.#server.name, call.message));
@@ -357,7 +359,7 @@ export class Supervisor implements Upstream {
    * temporary.
    */
   #fail(call: OutgoingMessage, failure: UpstreamFailure): void {
-    if (!isCall(call) || !this.#calls.holds(call)) return;
+    if (!isSupervisedRequest(call) || !this.#calls.holds(call)) return;
     if (call.resubscribing && !this.#runs.downCause && isOutage(failure)) {
       call.run = undefined;
       setTimeout(() => this.#calls.holds(call) && this.#submit(call), call.resubscribing.next()).unref();
@@ -396,6 +398,6 @@ export class Supervisor implements Upstream {
   }
 }
 
-function isCall(outgoing: OutgoingMessage): outgoing is SupervisedRequest {
+function isSupervisedRequest(outgoing: OutgoingMessage): outgoing is SupervisedRequest {
   return "mayBeResent" in outgoing;
 }

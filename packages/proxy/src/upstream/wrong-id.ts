@@ -4,8 +4,9 @@ import { mayBeResponseTo } from "../wire/response-shapes.js";
 import type { MessageSource } from "../wire/source.js";
 
 /**
- * How long to wait for a response with the right id, before using one with a wrong id. The wait is longer if
- * the server has previously returned correct ids for the same method.
+ * How long to wait for a response with the right id, before using one with a wrong id. `proven` applies if
+ * the server has previously returned the correct id for the same method. Otherwise there is no wait once the
+ * server is known to use wrong ids.
  */
 const GRACE_MS = { unproven: 1000, proven: 3000 };
 /** How long after a cancellation the response to that request is still expected. */
@@ -80,8 +81,10 @@ export class WrongIdResponses<C extends TrackedRequest> {
   /** Handles a response whose id matches none of the `pending` requests. */
   add(source: MessageSource, pending: C[], { followsNotification }: { followsNotification: boolean }): void {
     const { message } = source;
+    // One correct id proves nothing, since a server that always sends the same id may be right by chance.
     const echoesIds = this.#echoed.size > 1 && !this.#lastWrong;
     const key = keyOf(message.id ?? "");
+    // A second response to a request that has already ended is dropped.
     const isRepeated =
       (echoesIds && this.#echoed.has(key)) ||
       (this.#endedInDoubt.has(key) && !this.isKnownWrongId(message.id));
@@ -94,6 +97,7 @@ export class WrongIdResponses<C extends TrackedRequest> {
       [...this.#cancelled].find(
         ([, { method, at }]) => fits(method) && performance.now() - at < CANCELLED_MS,
       ) ?? [];
+    // If no pending request fits, this was the response to the cancelled one, if there is such a request.
     if (candidates.length === 0) return void this.#cancelled.delete(cancelled ?? "");
 
     const proven = new Set(this.#echoed.values());
@@ -139,7 +143,7 @@ export class WrongIdResponses<C extends TrackedRequest> {
   /**
    * Assigns the unmatched responses whose wait is over. Responses that share candidate requests are decided
    * together, once there are at least as many responses as candidates. One response with one candidate is a
-   * match. With more, the candidates are all ambiguous.
+   * match, unless it could be for a cancelled request. Otherwise the candidates are all ambiguous.
    */
   #matchResponses(): void {
     for (const response of this.#unmatched) {

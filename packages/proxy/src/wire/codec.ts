@@ -52,17 +52,19 @@ export function tooLarge(maxBytes: number, { id, kind }: Partial<MessageOutline>
 const CARRIAGE_RETURN = 0x0d;
 
 /**
- * Parses one message, or a batch, whose messages are then relayed one at a time. With `isLine`, the bytes are
- * a whole line and can be kept for sending on. With `fixesFaults`, which is used for a server's output,
- * invalid UTF-8, JSON and members are fixed, and listed in each message's `faults`.
+ * Parses one message, or a batch, whose messages are then relayed one at a time. With `keepsRawLine`, the
+ * bytes must be a whole line, and are kept so that they can be sent on unchanged. With `fixesFaults`, which
+ * is used for a server's output, invalid UTF-8, JSON and members are fixed, and listed in each message's
+ * `faults`.
  */
 export function decode(
   bytes: Buffer,
-  { isLine, fixesFaults = false }: { isLine: boolean; fixesFaults?: boolean },
+  { keepsRawLine, fixesFaults = false }: { keepsRawLine: boolean; fixesFaults?: boolean },
 ): DecodedMessages {
   const { deepest, hasLongNumber } = new MessageOutline({ readsMembers: false }).add(bytes);
   if (deepest > MAX_DEPTH) return unreadable(bytes, `is nested more than ${MAX_DEPTH} deep`);
   const isAllAscii = isAscii(bytes);
+  // For ASCII, Latin-1 gives the same text, and is quicker to decode.
   const text = bytes.toString(isAllAscii ? "latin1" : "utf8");
   let json = text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
   let faults: WireFault[] | undefined =
@@ -82,7 +84,7 @@ export function decode(
   if (messages !== received) faults = [...(faults ?? []), "members"];
   const invalid = messages.find(hasWrongTypes);
   if (invalid) return wrongTypesFault(invalid);
-  const isAsSent = isLine && json === text && !faults && !Array.isArray(value);
+  const isAsSent = keepsRawLine && json === text && !faults && !Array.isArray(value);
   const line = isAsSent ? withoutCarriageReturn(bytes) : undefined;
   return messages.map((message) => ({
     message: hasLongNumber ? withExactIds(message) : message,
@@ -114,8 +116,8 @@ function unreadable(
 ): UnreadableMessage {
   const { id, kind } = new MessageOutline({ readsMembers: true }).add(bytes);
   // A log line may quote a message, so only bytes that start with `{` count as one.
-  const isWhole = /^\s*\{/.test(bytes.toString("utf8", 0, 64));
-  return isWhole && kind ? { fault, id, kind, ...more } : NOT_A_MESSAGE;
+  const startsLikeMessage = /^\s*\{/.test(bytes.toString("utf8", 0, 64));
+  return startsLikeMessage && kind ? { fault, id, kind, ...more } : NOT_A_MESSAGE;
 }
 
 /** Whether a JSON value is meant as a message. Being an object is not enough, since servers log JSON too. */

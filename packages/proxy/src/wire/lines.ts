@@ -50,22 +50,22 @@ export class LineSplitter {
     if (this.#size > 0) this.#addPiece(Buffer.of(NEWLINE), true);
   }
 
-  #addPiece(piece: Buffer, isLast: boolean): void {
+  #addPiece(piece: Buffer, endsLine: boolean): void {
     const size = this.#size + piece.length;
-    this.#size = isLast ? 0 : size;
-    if (size - Number(isLast) > this.#maxBytes) this.#skipOversize(piece, isLast);
-    else if (!isLast) this.#pieces.push(piece);
+    this.#size = endsLine ? 0 : size;
+    if (size - Number(endsLine) > this.#maxBytes) this.#skipOversize(piece, endsLine);
+    else if (!endsLine) this.#pieces.push(piece);
     else if (size === piece.length) this.#handlers.onLine(piece);
     else this.#handlers.onLine(Buffer.concat([...this.#pieces.splice(0), piece], size));
   }
 
-  #skipOversize(piece: Buffer, isLast: boolean): void {
+  #skipOversize(piece: Buffer, endsLine: boolean): void {
     const outline = this.#oversize ?? new MessageOutline({ readsMembers: true });
-    this.#oversize = isLast ? undefined : outline;
+    this.#oversize = endsLine ? undefined : outline;
     if (outline === "reported") return;
     for (const each of [...this.#pieces.splice(0), piece]) outline.add(each);
-    if (!isLast && (outline.id === undefined || outline.kind === undefined)) return;
-    if (!isLast) this.#oversize = "reported";
+    if (!endsLine && (outline.id === undefined || outline.kind === undefined)) return;
+    if (!endsLine) this.#oversize = "reported";
     this.#handlers.onOversize(outline);
   }
 }

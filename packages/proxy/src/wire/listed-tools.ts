@@ -34,11 +34,11 @@ export class ListedTools {
   }
 
   /**
-   * Lists all tools again, on behalf of the client that sent the request `served`. `ask` sends one
+   * Lists all tools again, on behalf of the client that sent `clientRequest`. `ask` sends one
    * `tools/list` request and returns its result.
    */
-  async refresh(served: Request, ask: (params: Fields) => Promise<Fields | undefined>): Promise<void> {
-    const pages = await allPages((params) => ask(withSenderMeta(served, params))).catch(() => []);
+  async refresh(clientRequest: Request, ask: (params: Fields) => Promise<Fields | undefined>): Promise<void> {
+    const pages = await allPages((params) => ask(withSenderMeta(clientRequest, params))).catch(() => []);
     for (const page of pages) this.addPage(page);
   }
 }

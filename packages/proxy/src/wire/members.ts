@@ -26,6 +26,7 @@ export function isLikelyLog(message: Message): boolean {
  */
 export function fixMembers(message: Message): Message {
   const { jsonrpc, id, method, result } = message;
+  // The fast path, for the usual valid result.
   if (jsonrpc === "2.0" && result && isId(id) && Object.keys(message).length === 3) return message;
   const fixed = method ? asRequest(message) : asResponse(message);
   const keys = Object.keys(fixed) as (keyof Message)[];

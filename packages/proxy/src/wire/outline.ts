@@ -49,10 +49,12 @@ export class MessageOutline {
         continue;
       }
       const byte = bytes[at] as number;
+      // A digit or a decimal point.
       if ((byte >= 0x30 && byte <= 0x39) || byte === 0x2e) {
         if (++this.#digits >= 16) this.hasLongNumber = true;
         continue;
       }
+      // An `e` or `E` after a digit is an exponent.
       if (this.#digits > 0 && (byte | 0x20) === 0x65) this.hasLongNumber = true;
       this.#digits = 0;
       if (byte === QUOTE) this.#inString = true;
@@ -87,6 +89,7 @@ export class MessageOutline {
         }
       }
       if (this.#escaped) continue;
+      // Jump to the next quote, but stop at any backslashes before it, which the loop above has to read.
       const quote = bytes.indexOf(QUOTE, at);
       let next = quote < 0 ? bytes.length : quote;
       while (next > at && bytes[next - 1] === BACKSLASH) next--;

@@ -35,6 +35,7 @@ export function mapTasksFromServer(received: Message, rename: RenameTaskId): Mes
   if (!isRecord(result)) return message;
   const task = renameTask(result.task, rename);
   if (task !== result.task) return { ...message, result: { ...result, task } };
+  // A result with a `status`, as from `tasks/get`, is itself the task.
   return "status" in result ? withMember(message, "result", renameTask(result, rename)) : message;
 }
 

@@ -56,7 +56,7 @@ test("a message that is written anew keeps the digits of every integer", () => {
   fc.assert(
     fc.property(fc.bigInt({ min: -(10n ** 30n), max: 10n ** 30n }), (n) => {
       const json = `{"jsonrpc":"2.0","id":${n},"result":{"a":${n},"b":[${n + 1n},"${n}",{"__proto__":${n - 1n}}]}}`;
-      const [source] = decode(Buffer.from(json), { isLine: true });
+      const [source] = decode(Buffer.from(json), { keepsRawLine: true });
       expect(encode({ ...source.message }, source, console.error)).toBe(`${json}\n`);
     }),
     SEEDED,
@@ -72,5 +72,5 @@ test.each([
     { fault: "is not valid JSON", id: 4, kind: "response", isMalformed: true },
   ],
 ])("%s is no message", (line, expected) => {
-  expect(decode(Buffer.from(line), { isLine: true })).toEqual(expected);
+  expect(decode(Buffer.from(line), { keepsRawLine: true })).toEqual(expected);
 });

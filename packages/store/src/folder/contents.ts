@@ -63,7 +63,7 @@ export class FolderContents {
    * Whether the latest listing found an entry that was new to this process, which shows that another process
    * has been writing.
    */
-  hasGrown = false;
+  foundNewEntries = false;
   /** The earliest expiry that the latest listing found, in milliseconds since 1970. */
   nextExpiry = Infinity;
   readonly #directory: string;
@@ -125,7 +125,7 @@ export class FolderContents {
   async list(): Promise<void> {
     const listing = ++this.#listings;
     const seenBefore = new Map(this.partials.map(({ name, firstSeen }) => [name, firstSeen]));
-    [this.partials, this.hasGrown, this.nextExpiry] = [[], false, Infinity];
+    [this.partials, this.foundNewEntries, this.nextExpiry] = [[], false, Infinity];
     for await (const names of namesIn(this.#directory)) {
       await eachInSlices(names, (name) => {
         const known = this.#files.get(keyOfName(name));
@@ -150,10 +150,11 @@ export class FolderContents {
    */
   #addListedFile(name: string, firstSeen: number | undefined): void {
     const named = readEntryName(name);
+    // A "plain" name is only a hash, and has none of the entry's details.
     const info = named === "plain" ? ignoreErrors(() => this.#readInfo(name)) : named;
     if (info) {
       this.add(name, info);
-      this.hasGrown = true;
+      this.foundNewEntries = true;
     } else this.#addListedPartial(name, firstSeen);
   }
 
@@ -168,6 +169,7 @@ export class FolderContents {
       const start = Buffer.allocUnsafe(USUAL_HEADER_BYTES);
       const header = ignoreErrors(() => decodeHeader(start.subarray(0, readSync(descriptor, start))));
       const expires = header ? (header.expires ?? Infinity) : writtenAt + this.#limits.ttlMs;
+      // With a `limit` of 0, every store counts the entry.
       return { account: header?.owner ?? "", size, writtenAt, expires, limit: 0 };
     } finally {
       closeSync(descriptor);

@@ -68,11 +68,13 @@ function* evictionCandidates(
   const isFull = (): boolean => usage.bytes + space.reserved > target;
   const isNewAccount = incoming.size > 0 && usage.bytesOf(incoming.account) === 0;
   const share = target / (usage.accountCount + Number(isNewAccount));
-  const shareOfStore = (share * (space.maxBytes ?? space.limit)) / space.limit;
+  // What the share would be if the disk had room. It equals `share` unless the disk is full.
+  const shareWithoutDiskLimit = (share * (space.maxBytes ?? space.limit)) / space.limit;
   const bytesOf = (account: string | undefined): number =>
     usage.bytesOf(account) + (account === incoming.account ? incoming.size : 0);
 
   const oldest = usage.oldest(incoming);
+  // If even the oldest entry is in use, none is idle, and the list need not be built.
   const files = oldest && contents.isIdle(oldest) ? usage.oldestFirst() : [];
 
   function* idleOfAccountsOver(bytes: number): Generator<EntryFile | undefined> {
@@ -108,7 +110,7 @@ function* evictionCandidates(
     if (contents.refreshUsedAt(file)) yield undefined;
     // An entry in use is never evicted just because the disk is full, since the new entry can be kept in
     // memory.
-    else if (bytesOf(file.account) > shareOfStore || contents.isIdleByFileTime(file)) yield file;
+    else if (bytesOf(file.account) > shareWithoutDiskLimit || contents.isIdleByFileTime(file)) yield file;
     else return;
   }
 }

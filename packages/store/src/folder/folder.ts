@@ -32,7 +32,8 @@ export class FolderBackend implements StoreBackend {
   readonly #settings: FolderSettings;
   readonly #maintainer: FolderMaintainer;
   /**
-   * The account for entries that have neither a caller nor a session. A full folder is shared out by account.
+   * The account (the holder of one share of a full folder) for entries that have neither a caller nor a
+   * session.
    */
   readonly #ownAccount = uniqueToken();
   /**
@@ -72,7 +73,8 @@ export class FolderBackend implements StoreBackend {
       if (disk.isQuota || codeOf(failure) === "ENOSPC") await this.#maintainer.makeRoomOnDisk(incoming, disk);
       // ENOENT means that the folder was emptied during the write. EFULL is thrown by `#writeOnce`.
       else if (codeOf(failure) !== "EFULL" && codeOf(failure) !== "ENOENT") throw failure;
-      const isContended = contents.hasGrown || contents.partials.some(({ name }) => !name.startsWith(key));
+      const isContended =
+        contents.foundNewEntries || contents.partials.some(({ name }) => !name.startsWith(key));
       if (performance.now() > deadline || (!isContended && ++uncontended === UNCONTENDED_ATTEMPTS))
         throw failure;
       if (isContended) await sleep(Math.random() * Math.min(2 ** attempt, CONTENTION_MS.maxPause));

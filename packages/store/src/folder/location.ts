@@ -1,5 +1,5 @@
-// Finds a store's folder. This is apart from the backend, so that start-up can check for the folder without
-// loading that.
+// Finds a store's folder. This is a separate module, so that start-up can check for the folder without
+// loading the backend.
 
 import { access } from "node:fs/promises";
 import { homedir } from "node:os";

@@ -96,6 +96,7 @@ export class FolderMaintainer {
       return true;
     } finally {
       written.ended += incoming.size;
+      // As soon as `SWEEP_MS` allows.
       this.#scheduleSweep(0);
     }
   }
@@ -114,7 +115,7 @@ export class FolderMaintainer {
       const { bavail, bsize } = disk.isQuota ? { bavail: 0, bsize: 0 } : await statfs(this.#directory);
       const used = contents.partials.reduce((sum, { bytesSoFar }) => sum + bytesSoFar, contents.usage.bytes);
       disk.capacity = Math.max(
-        contents.hasGrown ? 0 : disk.capacity,
+        contents.foundNewEntries ? 0 : disk.capacity,
         used + bavail * bsize - BLOCK_SLACK_BYTES,
       );
       const reserved = this.#reserved + incoming.size;
