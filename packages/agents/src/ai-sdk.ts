@@ -27,8 +27,9 @@ const TARGET: ModelTarget = { limits: commonLimits, marksErrors: true, hasTextEr
  * tool.
  *
  * A tool's output has only what the model may see, since the SDK may replay it to the model unchanged. Use
- * `onResult` to get the whole result. Replay stored UI messages with `convertToModelMessages(messages, {
- * tools })`: without `tools`, the SDK sends each output as JSON, base64 included.
+ * `onResult` to get the whole result. Replay stored UI messages with
+ * `convertToModelMessages(messages, { tools })`: without `tools`, the SDK sends each output as JSON, base64
+ * included.
  *
  * @example
  * await generateText({ model, prompt, tools: await mcpTools(client), stopWhen: stepCountIs(5) });

@@ -22,7 +22,7 @@ export interface BoundTool {
    */
   call(
     args: unknown,
-    id: string | undefined,
+    callId: string | undefined,
     signal: AbortSignal | undefined,
     options?: Omit<RequestOptions, "signal">,
   ): Promise<{ result: ToolResult; parts: ModelPart[] }>;

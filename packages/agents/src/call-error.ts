@@ -54,8 +54,9 @@ function mayHaveRun(error: Record<string, unknown>, causes: Record<string, unkno
   if (causes.some(({ code }) => code === "NOT_CONNECTED" || NEVER_CONNECTED.test(String(code)))) return false;
   // This is an HTTP status or a JSON-RPC code. SDK v1 puts both in `code`. The `code` of a `DOMException` is
   // neither.
-  const number = error instanceof DOMException ? undefined : (status ?? statusCode ?? code);
-  if (typeof number === "number") return UNANSWERED_CODES.includes(number) || (number >= 500 && number < 600);
+  const statusOrCode = error instanceof DOMException ? undefined : (status ?? statusCode ?? code);
+  if (typeof statusOrCode === "number")
+    return UNANSWERED_CODES.includes(statusOrCode) || (statusOrCode >= 500 && statusOrCode < 600);
   // Clients throw an error with no code and no cause when they are not connected or not logged in.
   const isBare =
     (name === "Error" || name === "UnauthorizedError") && code === undefined && causes.length === 1;
@@ -64,7 +65,8 @@ function mayHaveRun(error: Record<string, unknown>, causes: Record<string, unkno
 
 /**
  * Whether the client may have rejected the result after the tool ran. When a result doesn't match the output
- * schema, SDK clients throw the same codes with which a server refuses a request.
+ * schema, SDK clients throw the same codes with which a server refuses a request: -32600 (invalid request)
+ * and -32602 (invalid params).
  */
 function mayBeAboutResult({ code, data }: Record<string, unknown>, { outputSchema }: Tool): boolean {
   return !!outputSchema && (code === -32600 || code === -32602) && data === undefined;

@@ -26,6 +26,7 @@ export function isClient(value: unknown): value is McpClient {
 export function connectionTo(client: object): McpToolsConnection {
   if (isOpenAiServer(client)) return openAiConnection(client);
   if (isAiSdkClient(client)) return aiSdkConnection(client);
+  // Of the remaining kinds, only this package's own classes have this property.
   return "useStructuredContent" in client
     ? ownConnection(client as MCPServer)
     : sdkConnection(client as SdkClient);

@@ -104,6 +104,8 @@ export async function onceAcrossPauses<Outcome, Invoked>(
     providedCall.then((call) => call()).then((outcome) => ({ outcome }), failureAsValue),
   )();
   callsOfNode.set(nodeInput, [...(callsOfNode.get(nodeInput) ?? []), started.catch((reason) => reason)]);
+  // A LangChain callback may stop the tool before it provides its call. The `finally` below then ends the
+  // task, for which the graph would otherwise wait for ever.
   return invoke(async (call) => {
     provideCall(call);
     const kept = await started.catch(async (error: unknown) => {
@@ -115,8 +117,6 @@ export async function onceAcrossPauses<Outcome, Invoked>(
     });
     if ("failure" in kept) throw new CallError(kept.failure.message, kept.failure);
     return kept.outcome;
-    // A callback may stop the tool before it provides its call. The graph would then wait for the task for
-    // ever.
   }).finally(() => provideCall(() => Promise.reject(new CallError("The tool did not run.", {}))));
 }
 

@@ -81,6 +81,7 @@ class UncheckedTool extends DynamicStructuredTool {
     super.call.apply(Object.create(this, { schema: { value: { type: "object" } } }), params) as never;
 }
 
+/** The key under which `call` hands `func` the function that keeps a tool from running again on resume. */
 const RUN_ONCE = Symbol("once");
 type CallConfig = ToolRunnableConfig & { [RUN_ONCE]?: RunOnce<LangChainToolOutput> };
 
@@ -99,6 +100,7 @@ function toTool(bound: BoundTool, langGraph?: LangGraph): DynamicStructuredTool 
       const id = config.toolCall?.id;
       const call = (): Promise<LangChainToolOutput> => runTool(bound, input, config);
       const { content, artifact, isError } = await (config[RUN_ONCE]?.(call) ?? call());
+      // Only a `ToolMessage` can carry the error status, and it needs the id of a model's call.
       if (!isError || !id) return [content, artifact];
       return [
         new ToolMessage({ status: "error", content, artifact, name, metadata, tool_call_id: id }),
@@ -146,8 +148,9 @@ async function runTool(
   // minute.
   const timeout = config.metadata?.timeoutMs as number | undefined;
   const { result, parts } = await bound
-    .call(input, id, config.signal, { timeout, ...(canPause(config) && { ask: askQuestions }) })
+    .call(input, id, config.signal, { timeout, ...(canPause(config) && { askUser: askQuestions }) })
     .catch((error: Error) => {
+      // An interrupt for a server's question arrives wrapped in a `CallError`.
       throw pausesGraph(error?.cause) ? error.cause : error;
     });
   const content = parts.some(isMedia) ? parts.map(toLangChainBlock) : textOfView(parts);

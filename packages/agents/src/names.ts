@@ -10,6 +10,7 @@ const MAX_NAME_LENGTH = 64;
 export function uniqueNames(wanted: string[], illegal: RegExp): string[] {
   const legal = (name: string): string => name.replace(illegal, "_").slice(0, MAX_NAME_LENGTH);
   const taken = new Set<string>();
+  // The last term reserves each name that can stay, and is always false.
   const toChange = [...wanted.entries()].filter(
     ([, name]) => legal(name) !== name || taken.has(name) || !taken.add(name),
   );

@@ -75,6 +75,7 @@ function toTool({ name, description, schema, isReader, origin, needsApproval, ca
     needsApproval: needsApproval && ((_run, input) => needsApproval(input)),
     inputGuardrails: server?.inputGuardrails,
     outputGuardrails: server?.outputGuardrails,
+    // Not `??`, because `null` is a setting: it lets an error end the run.
     errorFunction: server?.errorFunction === undefined ? messageOf : server.errorFunction,
     async execute(input, run, { toolCall, signal } = {}) {
       const meta = run && (await server?.metaFor(run, input));

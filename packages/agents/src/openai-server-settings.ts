@@ -77,17 +77,18 @@ export function serverSettings(
       ...guardrail,
       async run(data) {
         const { result, error } = finished(data.context, data.toolCall.callId) ?? {};
-        // The option `budget` may have cut an error's text too, so the guardrail is given the whole text.
+        // If the output is the message of toolpipe's own error, the option `budget` may have cut it, so the
+        // guardrail is given the whole text.
         const isOwnText = error instanceof CallError && data.output === error.message;
-        const [usual, ...added] = result
+        const [usual, ...dropped] = result
           ? guardrailOutputs(result, server)
           : [isOwnText ? describeError(error.cause, tool) : data.output];
         // If the result has structured content, the guardrail runs a second time, on what the SDK would have
         // dropped.
         const verdict = await guardrail.run({ ...withServerArgumentNames(data), output: usual });
         const isAllowed = (verdict.behavior?.type ?? "allow") === "allow";
-        return isAllowed && added.length > 0
-          ? guardrail.run({ ...withServerArgumentNames(data), output: added[0] })
+        return isAllowed && dropped.length > 0
+          ? guardrail.run({ ...withServerArgumentNames(data), output: dropped[0] })
           : verdict;
       },
     })),

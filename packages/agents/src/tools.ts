@@ -85,21 +85,22 @@ export async function bindTools(
         return result;
       }
       const usable = (await connection.list()).filter((tool) => !isForAppAlone(tool) && !requiresTask(tool));
-      // The model gets one `read_result`, which forwards a server's own ids to that server's `read_result`.
-      // Forwarding would bypass the server's guardrails, so a server with such settings keeps its own as a
-      // separate tool.
+      // With the option `budget`, the model gets one `read_result`, which forwards a server's own ids to that
+      // server's `read_result`. Forwarding would bypass the server's guardrails, so a server with such
+      // settings keeps its own as a separate tool.
       const ownReader =
         viewer && runSettings.length === 0
           ? usable.find((tool) => tool.name === READ_RESULT && isReader(tool))
           : undefined;
-      const ask: ServerReaderCall | undefined = ownReader && ((...request) => run(ownReader, ...request));
+      const serverReader: ServerReaderCall | undefined =
+        ownReader && ((...request) => run(ownReader, ...request));
       return {
         client,
         prefix,
         run,
-        ask,
+        serverReader,
         tools: usable.filter((tool) => tool !== ownReader),
-        names: new Map<string, string>(),
+        namesForModel: new Map<string, string>(),
       };
     }),
   );
@@ -113,7 +114,7 @@ export async function bindTools(
 
   const bound = listed.map(({ server, tool }, index): BoundTool => {
     const { tool: plain, restore } = plainTool(tool, commonListingNeeds);
-    server.names.set(tool.name, names[index] as string);
+    server.namesForModel.set(tool.name, names[index] as string);
     const argumentsOf = (input: unknown): Record<string, unknown> => (isRecord(input) ? restore(input) : {});
     return {
       name: names[index] as string,
@@ -129,10 +130,12 @@ export async function bindTools(
         const result = await server.run(tool, call.arguments, id, signal, request);
         // A server's note may name its own `read_result`, which the model may know under a prefixed or
         // numbered name.
-        const renamed = renameReader(result, (reader) => server.names.get(reader) ?? reader);
-        return { result, parts: await view(renamed, { call, signal, ask: server.ask }) };
+        const renamed = renameReader(result, (reader) => server.namesForModel.get(reader) ?? reader);
+        return { result, parts: await view(renamed, { call, signal, serverReader: server.serverReader }) };
       },
     };
   });
-  return viewer ? [...bound, viewer.reader(servers.flatMap(({ ask }) => ask ?? []))] : bound;
+  return viewer
+    ? [...bound, viewer.reader(servers.flatMap(({ serverReader }) => serverReader ?? []))]
+    : bound;
 }

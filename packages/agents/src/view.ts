@@ -101,6 +101,7 @@ export function piecesOf(
   limits: MediaLimits = {},
 ): ViewPiece[] {
   if (!isRecord(result)) throw new TypeError(`Expected a tool result, but got ${String(result)}`);
+  // `withoutPointer` drops a block that only refers to the structured content, which is about to become text.
   const blocks = blocksForModel(withoutPointer(withoutPrivateEnvelopes(result as ToolResult, target.call)));
   // A text may repeat a media block's base64. Such copies become placeholders.
   const payloads = blocks.flatMap((block) => payloadIn(block) ?? []);
@@ -198,9 +199,11 @@ function piecesForPayloads(
   const objections = payloads.map((payload) => {
     if (!payload.data) return "its data is empty, or not base64";
     if (isError && target.hasTextErrors) return "an error can hold only text here";
+    // The 0 is the bytes of media before this payload, so only its own type and size are checked.
     return (payload.kind === "file" ? fileProblem : mediaProblem)(payload, 0);
   });
   const candidates = payloads.filter((_, index) => !objections[index]);
+  // `maxBytes` has been checked above, where files may have a limit of their own.
   const verdicts = mediaVerdicts(candidates, { ...limits, maxBytes: Infinity }).values();
 
   return payloads.map(({ kind: type, mimeType, uri }, index) => {
@@ -210,6 +213,7 @@ function piecesForPayloads(
       return [
         caption(placeholderText({ type, mimeType, size: sent[index]?.data.length, uri }, verdict.objection)),
       ];
+    // toolpipe makes up such a URI for a payload that has none.
     const hasName = uri !== undefined && !uri.startsWith("toolpipe://inline/");
     return [
       ...(hasName ? [caption(describeResource(type, { uri }))] : []),

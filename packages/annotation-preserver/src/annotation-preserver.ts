@@ -1,6 +1,6 @@
 import type { Middleware, MiddlewareDescription } from "@toolpipe/core";
 import { explain, mapBlocks } from "@toolpipe/core/kit";
-import { lift } from "./lift.js";
+import { liftAnnotations } from "./lift.js";
 import { restoreAnnotations } from "./restore.js";
 
 /**
@@ -11,8 +11,8 @@ export const description: MiddlewareDescription = { name: "annotation-preserver"
 /**
  * Restores the annotations of blocks that an inner stage rebuilt without any, by comparing the result with
  * the tool's original result. It also moves annotations from inside an embedded `resource` up to its block,
- * since the SDKs keep them only there. Values for which the SDKs would reject the result, such as `priority:
- * 5`, are neither restored nor moved.
+ * since the SDKs keep them only there. Values for which the SDKs would reject the result, such as
+ * `priority: 5`, are neither restored nor moved.
  *
  * @example
  * pipeline([annotationPreserver(), someStageThatRebuildsBlocks]).attach(server);
@@ -23,7 +23,7 @@ export function annotationPreserver(): Middleware {
     phase: "restore",
     result(result, context) {
       const { original } = context;
-      const lifted = mapBlocks(result, lift);
+      const lifted = mapBlocks(result, liftAnnotations);
       const kept = original && original !== result ? restoreAnnotations(lifted, original) : lifted;
       if (kept !== result) explain(context, "a block's annotations would be lost");
       return kept;

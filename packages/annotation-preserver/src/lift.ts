@@ -8,7 +8,7 @@ import { isRecord, jsonEqual, omit, validAnnotations } from "@toolpipe/core/kit"
  * Invalid values are not moved: the SDKs ignore them in the resource, but would reject the result if they
  * were on the block. The resource keeps its annotations unless the block ends up with all of their values.
  */
-export function lift(block: ContentBlock): ContentBlock {
+export function liftAnnotations(block: ContentBlock): ContentBlock {
   if (block.type !== "resource" || !isRecord(block.resource)) return block;
   const nested = (block.resource as { annotations?: unknown }).annotations;
   const valid = validAnnotations(nested);

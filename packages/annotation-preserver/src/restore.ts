@@ -9,7 +9,7 @@ import {
   mapBlocks,
   validAnnotations,
 } from "@toolpipe/core/kit";
-import { lift } from "./lift.js";
+import { liftAnnotations } from "./lift.js";
 
 /**
  * Copies annotations from the blocks of `source` to the blocks of `rebuilt` that have none. Use it in a
@@ -33,7 +33,7 @@ export function restoreAnnotations<Result extends ToolResult>(
     block !== sources[index] && isRecord(block) && block.annotations === undefined && !isAddedText(block);
   if (!blocks?.some(lacksAnnotations)) return rebuilt;
   const annotations = sources.map((block) =>
-    isRecord(block) ? validAnnotations(lift(block).annotations) : undefined,
+    isRecord(block) ? validAnnotations(liftAnnotations(block).annotations) : undefined,
   );
   if (!annotations.some(Boolean)) return rebuilt;
 
@@ -41,6 +41,8 @@ export function restoreAnnotations<Result extends ToolResult>(
   const rebuiltBlocks = candidates.map(({ block }) => block);
   const ambiguous = ambiguousBodies(sources, annotations, rebuiltBlocks);
   const found = new Map<number | undefined, Annotations | undefined>();
+  // `from` indexes `sources`, and `to` indexes `rebuiltBlocks`. A `"guess"` is a match by position in a run
+  // of changed blocks whose length has changed.
   for (const { from, to, match } of alignBlocks(sources, rebuiltBlocks)) {
     if (
       from === undefined ||

@@ -28,9 +28,10 @@ export function argumentsIn({ arguments: args }: MetaToolArguments): MetaToolArg
 
 /**
  * The media mode that a call requests with `include_media`: a boolean, or for programs the name of a mode.
- * `false` means `"summary"`. `true` means `"attach"`, unless the configured mode is `"inline"`.
+ * `false` means `"summary"` (only sizes). `true` means `"attach"` (blocks after the envelope), unless
+ * `fallback`, the configured mode, is `"inline"` (inside the envelope's JSON).
  */
-export function mediaIn(
+export function mediaModeIn(
   { include_media: value }: MetaToolArguments,
   fallback: EnvelopeMediaMode,
 ): EnvelopeMediaMode {
@@ -42,7 +43,11 @@ export function mediaIn(
 }
 
 /** Reads an optional number, and truncates it to an integer. */
-export function countIn(args: MetaToolArguments, key: string, minimum: number, fallback: number): number {
+export function countIn(
+  args: MetaToolArguments,
+  key: string,
+  { minimum, fallback }: { minimum: number; fallback: number },
+): number {
   const value = args[key] ?? fallback;
   if (typeof value !== "number") throw new MetaToolError(`${key} must be a number`);
   if (Math.trunc(value) < minimum) throw new MetaToolError(`${key} must be at least ${minimum}`);

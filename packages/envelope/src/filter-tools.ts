@@ -22,18 +22,19 @@ export async function filterTools(tools: Tool[], args: MetaToolArguments): Promi
   const query = optionalIn<string>(args, "query", "");
   const caseSensitive = optionalIn<boolean>(args, "case_sensitive", false);
   const includeSchema = optionalIn<boolean>(args, "include_schema", false);
-  const limit = countIn(args, "limit", 1, DEFAULT_LIMIT);
-  const offset = countIn(args, "offset", 0, 0);
+  const limit = countIn(args, "limit", { minimum: 1, fallback: DEFAULT_LIMIT });
+  const offset = countIn(args, "offset", { minimum: 0, fallback: 0 });
 
-  const fold = (text: string): string => (caseSensitive ? text : text.toLowerCase());
-  const nameMatches = matcher(fold(pattern) || "*", pattern);
+  const foldCase = (text: string): string => (caseSensitive ? text : text.toLowerCase());
+  const nameMatches = matcher(foldCase(pattern) || "*", pattern);
   // The search libraries are imported on first use, to keep start-up fast.
   const ranked = query
     ? (await import("./search/rank.js")).rank(tools, query)
     : tools.map((tool) => ({ tool, score: undefined }));
   const ordered = ranked.filter(
     ({ tool }) =>
-      nameMatches(fold(tool.name)) && (!description || fold(descriptionOf(tool)).includes(fold(description))),
+      nameMatches(foldCase(tool.name)) &&
+      (!description || foldCase(descriptionOf(tool)).includes(foldCase(description))),
   );
   const page = ordered.slice(offset, offset + limit);
 

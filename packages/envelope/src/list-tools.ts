@@ -8,8 +8,8 @@ import { descriptionOf } from "./filter-tools.js";
  * and no paging fields.
  */
 export function listTools(all: Tool[], args: MetaToolArguments): object {
-  const limit = countIn(args, "limit", 1, Infinity);
-  const offset = countIn(args, "offset", 0, 0);
+  const limit = countIn(args, "limit", { minimum: 1, fallback: Infinity });
+  const offset = countIn(args, "offset", { minimum: 0, fallback: 0 });
   const tools = all
     .slice(offset, offset + limit)
     .map((tool) => ({ name: tool.name, description: descriptionOf(tool) }));

@@ -16,7 +16,7 @@ import {
 } from "@toolpipe/core/internal";
 import { addedText, checkOptions, errorResult, explain, isRecord, rules } from "@toolpipe/core/kit";
 import { type Authorize, accessFor, modelAccessFor, readerToolsFor } from "./access.js";
-import { argumentsIn, type MetaToolArguments, MetaToolError, mediaIn, nameIn } from "./arguments.js";
+import { argumentsIn, type MetaToolArguments, MetaToolError, mediaModeIn, nameIn } from "./arguments.js";
 import { META_TOOLS } from "./definitions.js";
 import { descriptionOf, filterTools } from "./filter-tools.js";
 import { listTools } from "./list-tools.js";
@@ -58,8 +58,8 @@ const ERRORS_FOR_THE_CLIENT = [-32021, -32042];
  * `mediaGate` and `forHost` work on either side.
  *
  * @example
- * pipeline([metaTools({ authorize: (tool, { authInfo }) => authInfo.scopes.includes(tool.name)
- * })]).attach(server);
+ * const gateway = metaTools({ authorize: (tool, { authInfo }) => authInfo.scopes.includes(tool.name) });
+ * pipeline([gateway]).attach(server);
  */
 export function metaTools(options: MetaToolsOptions = {}): Middleware {
   const { authorize, media, hideMeta } = {
@@ -87,7 +87,8 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
         return jsonResult(await filterTools(await modelAccessFor(context, authorize).all(), args));
       case CALL_TOOL: {
         const hidden = { ...call, name: nameIn(args), arguments: argumentsIn(args) };
-        const envelopeOptions = { media: mediaIn(args, media), hideMeta }; // A bad value is refused before the tool has run.
+        // `include_media` is read here too, so that a bad value is refused before the tool has run.
+        const envelopeOptions = { media: mediaModeIn(args, media), hideMeta };
         refuseMisplacedArguments(args, await modelAccessFor(context, authorize).find(hidden.name));
         // Announces the envelope in `_meta`, so that stages further in, such as `budget`, count it toward
         // their size limits.
@@ -106,6 +107,7 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
     // Tools such as `read_result` stay listed. The note on a cut (shortened) result tells the model to call
     // one, and a model can call only listed tools.
     async listTools(_params, _next, context) {
+      // The meta-tools are listed even if the server's own listing fails.
       const readers = await readerToolsFor(context, authorize).catch(() => []);
       return { tools: [...META_TOOLS, ...readers] };
     },
@@ -123,7 +125,7 @@ export function metaTools(options: MetaToolsOptions = {}): Middleware {
       const { call } = context;
       if (call.name !== CALL_TOOL || ownErrors.has(result)) return result;
       explain(context, `${CALL_TOOL} answers in an envelope`);
-      return wrapResult(result, { media: mediaIn(argumentsOf(call), media), hideMeta });
+      return wrapResult(result, { media: mediaModeIn(argumentsOf(call), media), hideMeta });
     },
   };
 }

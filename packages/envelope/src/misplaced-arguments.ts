@@ -21,8 +21,8 @@ const MAX_NAMED = 20;
 export function refuseMisplacedArguments(call: MetaToolArguments, { name, inputSchema }: Tool): void {
   const given = argumentsIn(call);
   const declared = isRecord(inputSchema?.properties) ? inputSchema.properties : {};
-  // `reason` belongs to the gateway, unless the hidden tool also declares a `reason` and `arguments` lacks
-  // it.
+  // `reason` is an argument of `call_tool` itself, which some gateways log, unless the hidden tool also
+  // declares a `reason` and `arguments` lacks it.
   const belongsToGateway = (key: string): boolean =>
     CALL_TOOL_ARGUMENTS.includes(key) &&
     !(key === "reason" && Object.hasOwn(declared, key) && !Object.hasOwn(given, key));

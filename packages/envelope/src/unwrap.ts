@@ -10,12 +10,12 @@ export const description: MiddlewareDescription = { name: "envelope", options: {
 
 /**
  * Takes a result out of its `call_tool` envelope, and restores the media and `_meta` that travelled beside
- * the text. It reads the envelopes of toolpipe, early muster and muster v5. Each call removes one envelope. A
- * result that is not an envelope is returned unchanged.
+ * the text. It reads the envelopes of toolpipe, and those of the gateway muster in its early versions and v5.
+ * Each call removes one envelope. A result that is not an envelope is returned unchanged.
  *
  * @example
- * const result = unwrapResult(await client.callTool({ name: "call_tool", arguments: { name: "screenshot" }
- * }));
+ * const outer = await client.callTool({ name: "call_tool", arguments: { name: "screenshot" } });
+ * const result = unwrapResult(outer);
  */
 export function unwrapResult(outer: Partial<ToolResult>): ToolResult {
   const envelope = envelopeIn(outer);

@@ -1,7 +1,6 @@
 // Finds documents (PDF, Office and text files) that a tool has put into its text as base64, which a model
 // can't read. Each is moved to a block of its own, so that a later stage can extract its text.
 
-// Documents that come as base64 in a tool's text.
 import {
   beginsAsText,
   decodeHead,
@@ -13,7 +12,10 @@ import {
 } from "@toolpipe/core/internal";
 import { blocksOf, explain, textOf } from "@toolpipe/core/kit";
 
-/** The shortest base64 that is considered. Even a PDF with one line of text is longer than this. */
+/**
+ * The shortest base64 that is considered, in characters. Even a PDF with one line of text is longer than
+ * this.
+ */
 const MIN_FILE_LENGTH = 400;
 
 const isPdfOrOfficeFile = ({ mimeType, data }: Payload): boolean =>
@@ -21,7 +23,8 @@ const isPdfOrOfficeFile = ({ mimeType, data }: Payload): boolean =>
 
 /**
  * Whether base64 holds a text file. A cursor or a token may be the base64 of a text too, and has to stay as
- * it is so that the model can pass it back. Unlike a file, it has no line breaks.
+ * it is so that the model can pass it back. Unlike a file, it is usually short, and its decoded text has no
+ * line breaks.
  */
 function isTextFile({ data }: Payload): boolean {
   const head = decodeHead(data, 1024);

@@ -1,3 +1,7 @@
+// Builds the pipeline of `forHost`. It has one stage for each slot, which is a position in the order of
+// stages.ts. What runs in a slot depends on the request's reader: a host's model, a script or an unknown
+// client.
+
 import {
   type MiddlewareDescription,
   type Pipeline,
@@ -82,33 +86,36 @@ export function forHost(name?: string, options: ForHostOptions = {}): Pipeline {
     giveUpAfterMs,
   } = checkOptions("forHost", options, optionRules);
   for (const [key, profile] of Object.entries(profiles)) checkProfile(key, profile);
-  const rows = profilesWith(profiles);
-  if (aliases !== undefined) for (const [key, row] of rows) rows.set(key, withAliases(row, aliases));
-  if (name !== undefined) check("forHost", "the first argument", name, oneOf(...rows.keys()));
+  const allProfiles = profilesWith(profiles);
+  if (aliases !== undefined)
+    for (const [key, profile] of allProfiles) allProfiles.set(key, withAliases(profile, aliases));
+  if (name !== undefined) check("forHost", "the first argument", name, oneOf(...allProfiles.keys()));
   // Build the stages of each user profile once, so that limits which `budget` refuses throw here and not in a
   // call.
-  for (const key of Object.keys(profiles)) stagesFor({ traits: rows.get(key), isScript: false }, { store });
+  for (const key of Object.keys(profiles))
+    stagesFor({ traits: allProfiles.get(key), isScript: false }, { store });
 
   const stagesOfRequest = perReader(
     name,
-    rows,
+    allProfiles,
     (reader) => stagesFor(reader, { store, resize, giveUpAfterMs }),
     warnOfNamelessClient,
   );
-  const traits = name === undefined ? ALL_HOOKS : { ...rows.get(name), reader: undefined };
+  // `reader` is cleared because `"either"` leaves out a `listTools` hook that some requests still need.
+  const traits = name === undefined ? ALL_HOOKS : { ...allProfiles.get(name), reader: undefined };
   const withAllHooks = stagesFor({ traits, isScript: false }, { store });
   // Each slot gets one stage, which forwards every hook to the stage that this request's reader has in that
   // slot.
   const stages = SLOTS.map((slot) => {
-    const candidate = withAllHooks[slot];
+    const defaultStage = withAllHooks[slot];
     return (
-      candidate &&
-      forward([candidate], (context, hook, input) => {
+      defaultStage &&
+      forward([defaultStage], (context, hook, input) => {
         if (hook !== "readResource") return stagesOfRequest(context)[slot];
         // All readers share one store, so any reader's stage can serve a resource from it. Only the budget
         // stage's response depends on the reader.
         const isStored = slot === "budget" && parseStoreUri((input as ReadResourceParams).uri);
-        return (isStored && stagesOfRequest(context).budget) || candidate;
+        return (isStored && stagesOfRequest(context).budget) || defaultStage;
       })
     );
   });

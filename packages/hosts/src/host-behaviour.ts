@@ -1,7 +1,6 @@
 // Models what a host does with a result, according to its profile. The stages of `forHost`, `lossesOn` and
 // `shownOn` all use these functions, so that what is fixed and what is reported agree.
 
-// How a host reads a result, going by its profile. The stages, `lossesOn` and `shownOn` all ask here.
 import type { ContentBlock, Meta, ToolResult } from "@toolpipe/core";
 import {
   ATTACHMENT_KEY,
@@ -69,6 +68,7 @@ export function handlingOf(host: Traits, kind: ProfileBlockKind, isError = false
   if (kind === "text") return "reads";
   if (isError && host.errorBlocks?.includes(kind) === false) return "drops";
   const isPayload = kind !== "link" && kind !== "embeddedText";
+  // An error that is shown as JSON has its media in it as base64, unless `errorBlocks` says otherwise.
   if (isError && host.errorShows === "json" && !host.errorBlocks && isPayload) return "json";
   return host[kind] ?? (host.showsJson ? "json" : "reads");
 }
@@ -85,6 +85,7 @@ export function refusedType(
   const trait = kind === "embeddedFile" ? "fileTypes" : "imageTypes";
   const accepted = kind !== "audio" && host[trait];
   if (!payload || !accepted) return undefined;
+  // Both the declared type and the type detected from the bytes have to be accepted.
   const type = [payload.mimeType, mimeTypeOf(payload.data, payload.mimeType)]
     .map((each) => essenceOf(each ?? ""))
     .find((each) => !globMatcher(accepted)(each));
@@ -165,7 +166,8 @@ export function shownTexts(host: Traits, result: ToolResult): string[] {
   if (showsData) texts.push(stringifyExact(structuredContent));
   if (host.blockOverhead && blocks.length > 0) texts.push(" ".repeat(host.blockOverhead * blocks.length));
   if (host.blockSeparator === undefined || texts.length === 0) return texts;
-  // The last text has a separator too, so that a block costs the same alone as among others.
+  // A host with an empty separator is sent line breaks between the texts. The last text has a separator too,
+  // so that a block costs the same alone as among others.
   const separator = host.blockSeparator || "\n";
   // Another toolpipe between here and the server may already have put these line breaks between the blocks.
   const joined = host.blockSeparator ? texts : texts.filter((text) => text !== separator);
@@ -214,12 +216,12 @@ function withOnlyMarks<Holder extends { _meta?: Meta }>(holder: Holder): Holder 
 
 /**
  * The value that a host with `parsesFirstText` would use as structured content, or `undefined` if there is
- * none.
+ * none. It is also `undefined` for a JSON object in a successful result, which does no harm and so isn't
+ * worth parsing.
  */
 export function parsedFirstText(host: Traits, result: ToolResult): unknown {
   if (!host.parsesFirstText || result.structuredContent) return undefined;
   const [first] = blocksOf(result) ?? [];
   if (!isText(first) || !/^\s*(?:[[{"\d-]|true|false|null)/.test(first.text)) return undefined;
-  // A JSON object does no harm in a successful result, so it isn't worth parsing.
   return !result.isError && /^\s*\{/.test(first.text) ? undefined : parseJson(first.text);
 }

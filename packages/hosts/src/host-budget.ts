@@ -54,6 +54,7 @@ function withoutStoredMeta(response: ReadResourceResult): ReadResourceResult {
 }
 
 function budgetWithLimits(host: Traits, store: Store): Middleware {
+  /** `toolLimit` is a limit in characters that the called tool has set for its own results. */
   function make(isError: boolean, toolLimit?: number): Middleware {
     const limits = textLimitsOf(host, isError, toolLimit).map(({ label }) => label);
     return wrapResultHook(
@@ -67,6 +68,7 @@ function budgetWithLimits(host: Traits, store: Store): Middleware {
     );
   }
   const usual = make(false);
+  // `errorBlocks` matters because the note of a cut error can have a link only if the host passes that on.
   if (!host.maxErrorChars && !host.maxToolChars && !host.errorBlocks) return usual;
   const forErrors = make(true);
 

@@ -40,6 +40,7 @@ export function hostMediaGate(
       ...mediaOptions(host, isError),
       store,
       resize: handlingOf(host, "image", isError) === "reads" ? resize : undefined,
+      // `"large"` leaves small images, such as icons in source code, in the text.
       extract: lifts && "large",
       maxExtracted: MAX_EXTRACTED,
     }),
@@ -58,18 +59,26 @@ export function hostDocuments(host: Traits | undefined, store: Store): Middlewar
   const stage = byErrorFlag((isError): MiddlewareWithInternalHooks => {
     const objection =
       host && mediaObjection({ ...mediaOptions(host, isError), maxBytes: resultLimitOf(host) });
-    const reads = (file: FileInResult): boolean =>
+    // Each file is checked as if it were alone in the result: 0 bytes of media come before it.
+    const isWithheld = (file: FileInResult): boolean =>
       objection?.({ type: "resource", ...file }, 0) !== undefined;
-    const options = { store, reads, links: !!host && handlingOf(host, "link", isError) === "reads" };
+    const options = {
+      store,
+      reads: isWithheld,
+      links: !!host && handlingOf(host, "link", isError) === "reads",
+    };
     const load = async (): Promise<MiddlewareWithInternalHooks> =>
       (await import("@toolpipe/documents")).documentText(options);
     return {
       name: "documentText",
       stores: true,
       result: (result, context) =>
-        blocksOf(result)?.some((block) => isFileAnd(block, (file) => reads(file) || concealsSecrets(context)))
+        blocksOf(result)?.some((block) =>
+          isFileAnd(block, (file) => isWithheld(file) || concealsSecrets(context)),
+        )
           ? load().then((stage) => resultHookOf(stage)(result, context))
           : result,
+      // Serves a `read_result` call that asks for a page of a stored PDF.
       [PAGE_HOOK]: (request, context) =>
         asksForPdfPage(request)
           ? load().then((stage) => stage[PAGE_HOOK]?.(request, context) as Promise<ToolResult>)
@@ -96,12 +105,12 @@ function isFileAnd(block: ContentBlock, test: (file: FileInResult) => boolean): 
 }
 
 /**
- * Hides the structured content from `hook` if a widget may read the result. The hook would otherwise replace
- * base64 payloads there too, and the widget needs them.
+ * Hides the structured content from `hook` if a widget (an MCP Apps UI) may read the result. The hook would
+ * otherwise replace base64 payloads there too, and the widget needs them.
  */
 function onBlocksOnly(host: Traits, hook: ResultHook): ResultHook {
-  return unlessAppOnly(host, (result, context, use) => {
-    if (!use || result?.structuredContent === undefined) return hook(result, context);
+  return unlessAppOnly(host, (result, context, widgetUse) => {
+    if (!widgetUse || result?.structuredContent === undefined) return hook(result, context);
     const { structuredContent } = result;
     const blocks = omit(result, "structuredContent");
     return andThen(hook(blocks, context), (changed) =>

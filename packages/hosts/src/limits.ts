@@ -1,6 +1,5 @@
 // Converts a profile's limits into options for the middleware that enforces them: `budget` and `mediaGate`.
 
-// A profile's limits, as options for the middleware that keeps them.
 import type { BudgetOptions } from "@toolpipe/budget";
 import type { MediaGateOptions } from "@toolpipe/media-gate";
 import { handlingOf, shownTexts } from "./host-behaviour.js";
@@ -36,14 +35,17 @@ export function resultLimitOf(host: Traits): number {
 }
 
 /**
- * Whether the model on this host gets the tool `read_result`. It does if the profile limits results or their
- * text.
+ * Whether the model on this host gets the tool `read_result`. It does if the profile limits the size of
+ * results or their text, even if only for errors.
  */
 export function offersReadResult(host: Traits): boolean {
   return (host.maxBytes ?? Infinity) < Infinity || textLimitsOf(host, true).length > 0;
 }
 
-/** The options that make `budget` cut a result before the host would, so that the model can read the rest. */
+/**
+ * The options that make `budget` cut a result before the host would, so that the model can read the rest.
+ * `toolLimit` is a limit in characters that the called tool has set for its own results.
+ */
 export function budgetOptions(host: Traits, isError = false, toolLimit?: number): BudgetOptions {
   const limits = textLimitsOf(host, isError, toolLimit).map(({ max, margin, count, isPerText }) =>
     isPerText ? asTotalLimit(max - margin, count) : { room: max - margin, count },
@@ -77,7 +79,8 @@ function asTotalLimit(max: number, count: TextLimit["count"]): { room: number; c
 }
 
 /**
- * Whether `outputSchema` stays listed for the sake of scripts, whose return types the host derives from it.
+ * Whether `outputSchema` stays listed for the sake of scripts (code that a model writes to call tools), whose
+ * return types the host derives from it. `reader: "either"` is a host that has both scripts and direct calls.
  * That is safe for the model's direct calls too, as long as the host doesn't validate results against the
  * schema.
  */

@@ -101,6 +101,7 @@ function refusals(host: Traits, result: ToolResult, tool: Tool | undefined): (st
       host.checksOutputSchema &&
       !isError &&
       structuredContent === undefined &&
+      // Such a host accepts a JSON object in the first text as the structured content.
       !(host.parsesFirstText && isRecord(parseJson(textOf(content[0]) ?? ""))) &&
       "fails the call, for lack of the structured content that the outputSchema promises",
     parsed !== undefined && !isRecord(parsed) && "fails the call, as the first text is JSON but no object",
@@ -125,19 +126,20 @@ function hasMeta(block: ContentBlock): boolean {
  */
 function structuredContentLosses(host: Traits, result: ToolResult): (string | false)[] {
   const shown = displayModeOf(host, result);
-  if (!shown) return [];
-  const isLone = host.showsLoneData && !result.isError && result.content.length === 0;
-  if (shown === "content") return [!isLone && !isInBlocks(result) && "drops the structured content"];
-  const json = shown === "both" && host.skipsExactCopy && stringifyExact(result.structuredContent);
-  const isSkipped = result.content.some((block) => textOf(block) === json);
+  if (!shown) return []; // The profile doesn't say what the host shows.
+  const isShownAlone = host.showsLoneData && !result.isError && result.content.length === 0;
+  if (shown === "content") return [!isShownAlone && !isInBlocks(result) && "drops the structured content"];
+  const exactCopy = shown === "both" && host.skipsExactCopy && stringifyExact(result.structuredContent);
+  const isCopySkipped = result.content.some((block) => textOf(block) === exactCopy);
   const hidden = shown === "structured" ? hiddenBlocks(host, result) : [];
   return [
     ...hidden.map(
       (block) =>
+        // Media is reported only if the host is known to drop it, and not if `keepsMedia` is unset.
         (isText(block) || host.keepsMedia === false) &&
         `drops ${KIND_NOUNS[kindOf(block)]} for the structured content`,
     ),
-    shown !== "structured" && !isSkipped && isInBlocks(result) && "shows the structured content twice",
+    shown !== "structured" && !isCopySkipped && isInBlocks(result) && "shows the structured content twice",
     hasPayloads(result.structuredContent) && "shows the base64 in the structured content as text",
   ];
 }

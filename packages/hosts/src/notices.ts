@@ -2,8 +2,6 @@
 // restart or a malformed response that it had to fix. A model can read a notice, but a program would mistake
 // it for data.
 
-// A proxy ends a result with a notice when something has happened on the way: a restart, or an answer that it had to
-// mend. A model reads those. A program would take one for a part of its data.
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
 import { NOTICE_KEY } from "@toolpipe/core/internal";
 import { blocksOf } from "@toolpipe/core/kit";

@@ -2,8 +2,6 @@
 // replaces base64 in a tool's text with a placeholder, the original text is stored, and a note names the call
 // that reads it.
 
-// Models copy what they read into edits, and write it back. So where a stage puts a placeholder into a tool's text,
-// the text as it was sent has to be one call away.
 import type { ContentBlock, Context, Store, ToolResult } from "@toolpipe/core";
 import {
   andThen,
@@ -58,7 +56,10 @@ export function storingOriginalText(hook: ResultHook, host: Traits, store: Store
     });
 }
 
-/** Whether an earlier stage, or another toolpipe nearer the server, has already stored the result's texts. */
+/**
+ * Whether an earlier stage, or another toolpipe nearer the server, has already stored the result's texts. It
+ * has if the result was cut, or has the note that this file adds.
+ */
 function isStoredAlready(result: ToolResult): boolean {
   return !!cutOf(result) || !!blocksOf(result)?.some((block) => block?._meta?.[NOTICE_KEY] === "original");
 }
@@ -76,12 +77,13 @@ function replacedTexts(before: ToolResult, after: ToolResult): ContentBlock[] | 
   const blocks = blocksOf(before) ?? [];
   const texts = blocks.filter((block) => textOf(block) !== undefined && !isForUserAlone(block));
   const kept = new Set(after.content.map((block) => textOf(block) ?? payloadOf(block)?.data));
+  // Whether a payload from the structured content has become a block of `after`.
   const isDataLifted = (): boolean =>
     hasPayloads(structuredContent) &&
     structuredAsText(before).payloads.some((block) => kept.has(textOf(block) ?? payloadOf(block)?.data));
   if (texts.every((block) => kept.has(textOf(block))) && !isDataLifted()) return undefined;
-  const isHeld = structuredContent === undefined || holdsForModel(blocks, structuredContent);
-  return isHeld ? texts : [...texts, addedText(stringifyExact(withoutUsersCopies(before)))];
+  const isDataInTexts = structuredContent === undefined || holdsForModel(blocks, structuredContent);
+  return isDataInTexts ? texts : [...texts, addedText(stringifyExact(withoutUsersCopies(before)))];
 }
 
 /** Stores the texts, and appends a note that says how to read them, or why they could not be stored. */
@@ -92,6 +94,8 @@ async function withOriginalTextNote(
   context: Context,
 ): Promise<ToolResult> {
   const { storeAndRemember, queryUri } = await import("@toolpipe/budget/reader");
+  // The entry is marked as changed if an earlier stage has altered these texts, so that it isn't taken for
+  // what the tool sent.
   const original = resultAsSent(context);
   const sent = original && (unpack(original, context.call)?.result ?? original);
   const kept = await storeAndRemember(

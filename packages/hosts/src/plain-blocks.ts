@@ -55,9 +55,9 @@ function plainBlock(host: Traits, block: ContentBlock, isError: boolean): Conten
   if (block.type !== "resource" && block.type !== "resource_link") return block;
   // A link to the store leads to an image that `mediaGate` has offloaded. A host that fetched it would undo
   // that.
-  const isOffloaded =
+  const wouldFetchOffloaded =
     host.fetchesImageLinks && block.type === "resource_link" && parseStoreUri(block.uri) !== undefined;
-  if (handlingOf(host, kindOf(block), isError) === "reads" && !isOffloaded)
+  if (handlingOf(host, kindOf(block), isError) === "reads" && !wouldFetchOffloaded)
     return host.fileTypes ? withMimeType(block) : block;
 
   const payload = block.type === "resource" ? payloadOf(block) : splitDataUrl(block.uri);
@@ -66,6 +66,7 @@ function plainBlock(host: Traits, block: ContentBlock, isError: boolean): Conten
     const media = payloadBlock(payload.data, mimeTypeOf(payload.data, payload.mimeType), name);
     if (media.type !== "resource" && handlingOf(host, kindOf(media), isError) === "reads") {
       const label = placeholder(block, describeResource(media.type, { uri: name }));
+      // The media block gets the label's other fields, which carry over the original block's annotations.
       const { type: _type, text: _text, ...fields } = label;
       return [{ ...media, ...fields }, label];
     }

@@ -52,7 +52,10 @@ const OPENAI = { flatRoot: true, items: true, properties: true, argumentNames: t
  */
 const GEMINI = { plainPatterns: true, singleTypes: true, stringEnums: true };
 
-/** For a host that passes schemas unchanged to a provider of the user's choice. */
+/**
+ * For a host that passes schemas unchanged to a provider of the user's choice. Each flag turns on one rewrite
+ * of input schemas (see `ListingNeeds`), and a profile turns off those that its host doesn't need.
+ */
 const ANY_PROVIDER = { ...OPENAI, ...GEMINI };
 
 /** The traits of OpenCode, and of its fork Kilo, which treats results the same way. */

@@ -21,10 +21,10 @@ const ERROR_LINE = "[The tool reported an error.]";
 export function hostQuirks(host: Traits): Middleware {
   return {
     name: "hostQuirks",
-    result: unlessAppOnly(host, (received, context, use) => {
+    result: unlessAppOnly(host, (received, context, widgetUse) => {
       if (!received?.content || !blocksOf(received)) return received;
-      // A widget may read `_meta`.
-      const result = showsMeta(host, received) && !use ? withoutMeta(received) : received;
+      // `_meta` stays if a widget (an MCP Apps UI) may read this result too.
+      const result = showsMeta(host, received) && !widgetUse ? withoutMeta(received) : received;
       if (result !== received) explain(context, "the host would show _meta to its model");
       const content = withLeadingLines(host, result, context);
       const separated = host.blockSeparator === "" ? withLineBreaks(content) : content;
@@ -48,6 +48,7 @@ function withLeadingLines(host: Traits, result: ToolResult, context: Context): C
     return [...lines.map(addedText), ...content];
   };
   if (host.passesEmpty && isBlank(host, result)) {
+    // An earlier stage has put any other structured content into the text, so what is left is a widget's.
     const what = structuredContent === undefined ? "an empty result" : "data for its widget, with no text";
     const lines = isError ? [ERROR_LINE, "[It gave no message.]"] : [`[The tool ran, and gave ${what}.]`];
     return prepend("the host would send its model nothing", ...lines);

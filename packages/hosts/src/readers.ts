@@ -59,7 +59,7 @@ const MARKED_SCRIPT = 1;
 const CODE_MODE = 2;
 /** The call comes from the model in `CODEX_DIRECT`. */
 const KNOWN_MODEL = 4;
-/** The call came over HTTP. Codex CLI's limit on the size of a message applies only on stdio. */
+/** The call came over HTTP from Codex CLI, whose limit on the size of a message applies only on stdio. */
 const OVER_HTTP = 8;
 /**
  * The host's `reader` is `"either"`, but the pipeline isn't on a server: for example, it is attached to a
@@ -74,11 +74,12 @@ function flagsOf(context: RequestContext, host: HostProfile | undefined, mayBeIn
   const { call } = context as Partial<Context>;
   const turn = call?._meta?.[CODEX_TURN_KEY];
   let flags = host?.reader === "either" && context.side !== "server" ? IN_PROCESS : 0;
-  const hasStdioLimit = turn !== undefined || host?.maxMessageBytes === CODEX.maxMessageBytes;
+  const isCodex = turn !== undefined || host?.maxMessageBytes === CODEX.maxMessageBytes;
   // Reading the headers stops a listing from being cached for all callers, so they are read only for a tool
   // call.
-  if (call?.name && hasStdioLimit && context.headers) flags += OVER_HTTP;
+  if (call?.name && isCodex && context.headers) flags += OVER_HTTP;
   if (!isRecord(turn)) return flags;
+  // Codex CLI marks a script's call by this prefix of its id.
   if (String(call?._meta?.callId).startsWith("exec-")) return flags + MARKED_SCRIPT;
   return String(turn.model).startsWith(CODEX_DIRECT.model) ? flags + KNOWN_MODEL : flags;
 }
@@ -89,6 +90,7 @@ function readerWith(flags: number, host: HostProfile | undefined): HostReader {
   // An SDK client with a pipeline attached validates each result against its `outputSchema`, so the schemas
   // can't stay listed for scripts.
   if (flags & IN_PROCESS) traits = { ...traits, reader: undefined };
+  // The next three are only defaults: a value that the user's profile sets wins.
   if (flags & CODE_MODE) traits = { reader: "script", ...traits };
   if (flags & MARKED_SCRIPT) traits = { maxMessageBytes: CODEX.maxMessageBytes, ...traits };
   if (flags & KNOWN_MODEL && traits?.maxTextBytes === CODEX.maxTextBytes)
@@ -119,9 +121,14 @@ export function perReader<Value>(
   function lookUpClient(client: string | undefined) {
     const known = recognise(client);
     const host = profiles.get(name ?? known ?? "");
-    const made = valuesByHost.get(host) ?? [];
-    valuesByHost.set(host, made);
-    return { client, host, made, mayBeInCodeMode: known !== undefined && inCodeMode.includes(known) };
+    const valuesByFlags = valuesByHost.get(host) ?? [];
+    valuesByHost.set(host, valuesByFlags);
+    return {
+      client,
+      host,
+      valuesByFlags,
+      mayBeInCodeMode: known !== undefined && inCodeMode.includes(known),
+    };
   }
 
   // A connection usually has one client, so the latest lookup is cached.
@@ -131,8 +138,8 @@ export function perReader<Value>(
     if (client !== latest.client) latest = lookUpClient(client);
     if (client === undefined && name === undefined && context.side === "server") onNameless?.();
     const flags = flagsOf(context, latest.host, latest.mayBeInCodeMode);
-    latest.made[flags] ??= make(readerWith(flags, latest.host));
-    return latest.made[flags];
+    latest.valuesByFlags[flags] ??= make(readerWith(flags, latest.host));
+    return latest.valuesByFlags[flags];
   };
 }
 

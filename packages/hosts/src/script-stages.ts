@@ -2,7 +2,6 @@
 // shape, and reads no notes. So it gets either the result as the server sent it, or an error that it can't
 // mistake for data.
 
-// A script reads no notes, so its result is either as the server sent it, or an error that it can't take for data.
 import type { ContentBlock, Middleware, Store, ToolResult } from "@toolpipe/core";
 import { andThen, unlessTooDeep } from "@toolpipe/core/internal";
 import { addedText, explain, isWithinSize, moveStructuredToText, redundantTexts } from "@toolpipe/core/kit";
@@ -16,7 +15,7 @@ import { wrapResultHook } from "./wrap-stage.js";
 
 const ERROR_PREFIX = "[The tool ran. This is marked as an error only because";
 
-type ScriptStages = Record<"budget" | "halves" | "repair", Middleware> & { media?: Middleware };
+type ScriptStages = Record<"budget" | "structured" | "repair", Middleware> & { media?: Middleware };
 
 /**
  * Makes the stages for a script's call. They repair an invalid result. They change a valid one only if it is
@@ -27,11 +26,13 @@ export function scriptStages(
   { store, resize }: MediaGateOptions & { store: Store },
 ): ScriptStages {
   const limit = host.maxMessageBytes && messageLimitOf(host);
-  const checks = !!host.checksOutputSchema;
+  const validatesResults = !!host.checksOutputSchema;
   return {
     budget: scriptBudget(host, limit, store),
     media: limit ? mediaGate({ maxResultBytes: limit, store, resize }) : undefined,
-    halves: {
+    // This slot merges nothing for a script. It drops the proxy's hints for a model, and turns a result that
+    // the proxy has warned about into an error.
+    structured: {
       name: "structuredMerger",
       result(received, context) {
         const result = withoutRemarks(received);
@@ -42,7 +43,7 @@ export function scriptStages(
         return asError(moveStructuredToText(rest), [...warnings, addedText(`${ERROR_PREFIX} of that.]`)]);
       },
     },
-    repair: repair({ misfitsAsErrors: checks, errorData: checks ? "fit" : "keep" }),
+    repair: repair({ misfitsAsErrors: validatesResults, errorData: validatesResults ? "fit" : "keep" }),
   };
 }
 
@@ -52,6 +53,7 @@ export function scriptStages(
  * the model's direct calls, a script can call that tool too.
  */
 function scriptBudget(host: Traits, limit: number | undefined, store: Store): Middleware {
+  // Where only scripts call tools, the host's limits on the model's text don't apply.
   const budget = hostBudget(
     host.reader === "script" ? { maxMessageBytes: host.maxMessageBytes } : host,
     store,

@@ -23,8 +23,10 @@ import { type TextLimit, textLimitsOf, toolLimitOf } from "./text-limits.js";
  * long text is shown from its start up to the limit. `lossesOn` says what is missing.
  *
  * @example
- * shownOn(hostProfiles["codex-cli"], { content: [{ type: "text", text: "Rye" }], structuredContent: { loaves:
- * 3 } });
+ * shownOn(hostProfiles["codex-cli"], {
+ *   content: [{ type: "text", text: "Rye" }],
+ *   structuredContent: { loaves: 3 },
+ * });
  * // [{ type: "text", text: '{"loaves":3}' }]
  */
 export function shownOn(host: Traits, received: ToolResult, tool?: Tool): ContentBlock[] {
@@ -44,8 +46,8 @@ function blocksBeforeLimits(host: Traits, result: ToolResult): ContentBlock[] {
   const data = asJson(structuredContent);
   if (shown === "content") return host.showsLoneData && !isError && content.length === 0 ? [data] : blocks;
   if (shown === "structured") {
-    const beside = content.filter((block) => host.keepsMedia && !isText(block));
-    return [...beside.flatMap((block) => shownBlock(host, block, isError)), data];
+    const keptMedia = content.filter((block) => host.keepsMedia && !isText(block));
+    return [...keptMedia.flatMap((block) => shownBlock(host, block, isError)), data];
   }
   // If the profile doesn't say what the host shows, don't claim that the model gets the same data twice.
   const isCopied = shown

@@ -3,7 +3,8 @@ import { keepAlive } from "@toolpipe/resilience/keep-alive";
 import type { HostReader } from "./readers.js";
 
 /**
- * How long before the host's timeout the note is sent: `ms`, or this `share` of the timeout if that is less.
+ * How long before the host's timeout the note is sent in place of the result: `ms`, or this `share` of the
+ * timeout if that is less.
  */
 const NOTE_MARGIN = { ms: 5000, share: 0.2 };
 /** Progress is sent this many times within the host's timeout, so that one late notification does no harm. */
@@ -12,7 +13,8 @@ const PROGRESS_PER_TIMEOUT = 4;
 /**
  * Makes `keepAlive` for a host that times out a silent call, or returns `undefined` for any other host. The
  * stage sends progress notifications. If that can't keep the host waiting, it responds with a note that tells
- * the model to collect the result with `read_result`. A script never gets that note in place of its data.
+ * the model to collect the result with `read_result`. A script (code that a model has written to call tools)
+ * never gets that note in place of its data.
  */
 export function hostKeepAlive(
   { traits, isScript }: HostReader,

@@ -17,11 +17,10 @@ import { dropsSchemas } from "./structured-content-plan.js";
 
 /**
  * The positions of the stages in `forHost`, outermost first. A result passes each once, from the last to the
- * first. `"halves"` reconciles a result's two halves: its content blocks and its structured content.
- * `"waiting"` keeps slow calls alive.
+ * first. `"structured"` reconciles a result's content blocks and its structured content.
  */
 export const SLOTS = [
-  "waiting",
+  "keepAlive",
   "annotations",
   "listing",
   "quirks",
@@ -29,7 +28,7 @@ export const SLOTS = [
   "blocks",
   "media",
   "documents",
-  "halves",
+  "structured",
   "repair",
 ] as const;
 
@@ -45,11 +44,11 @@ export function stagesFor(
 ): HostStagesBySlot {
   const { traits: host, isScript } = reader;
   const { store } = options;
-  const waiting = hostKeepAlive(reader, giveUpAfterMs);
+  const keepAlive = hostKeepAlive(reader, giveUpAfterMs);
   const listing = host?.listing && plainListing(host.listing);
-  if (isScript) return { waiting, listing, ...scriptStages(host ?? {}, options) };
+  if (isScript) return { keepAlive, listing, ...scriptStages(host ?? {}, options) };
   return {
-    waiting,
+    keepAlive,
     annotations: annotationPreserver(),
     listing,
     quirks: host && hostQuirks(host),
@@ -57,7 +56,9 @@ export function stagesFor(
     blocks: host && plainBlocks(host),
     media: host ? hostMediaGate(host, options) : mediaGate({ ...mediaOptions({}), store }),
     documents: hostDocuments(host, store),
-    halves: structuredContentStage(host, store),
+    structured: structuredContentStage(host, store),
+    // A result that doesn't fit its `outputSchema` becomes an error only if the host gets that schema and
+    // validates results against it. An unknown client gets `repair`'s default.
     repair: repair({ misfitsAsErrors: host && !!host.checksOutputSchema && !dropsSchemas(host) }),
   };
 }

@@ -45,22 +45,22 @@ const DISPLAY_REASONS = {
   json: "the host shows its model the whole result as JSON",
 };
 
-const textOnly = structuredMerger({ mode: "text-only", widgets: false });
-const moveToText = resultHookOf(textOnly);
+const merger = structuredMerger({ mode: "text-only", widgets: false });
+const moveToText = resultHookOf(merger);
 
 /**
  * Makes a hook that adds the structured content as text if the result has no text. It adds nothing if the
- * structured content is too large for one message, since the added note would point to data that is removed
- * later.
+ * structured content is too large for one message: the merger would add a note that points to it, and a later
+ * stage would remove it. With `widgets`, a tool that has a widget (an MCP Apps UI) is skipped.
  */
-function addingIfNoText(widgets: boolean): ResultHook {
+function addingIfNoText({ widgets }: { widgets: boolean }): ResultHook {
   const fallback = resultHookOf(structuredMerger({ mode: "fallback", widgets }));
   return (result, context) =>
     andThen(fallback(result, context), (merged) =>
       merged === result || isWithinSize(result.structuredContent, resultLimitOf({})) ? merged : result,
     );
 }
-const addIfNoText = addingIfNoText(false);
+const addIfNoText = addingIfNoText({ widgets: false });
 
 /**
  * Moves the structured content into the blocks, and takes its base64 payloads out of any text that repeats
@@ -71,7 +71,10 @@ const liftAndMove: ResultHook = (result, context) => {
   return andThen(moveToText(lifted, context), (moved) => (moved === lifted ? result : moved));
 };
 
-/** Turns a hook that moves the structured content into the blocks into a hook that copies it there. */
+/**
+ * Turns a hook that moves the structured content into the blocks into a hook that copies it there. A cut
+ * result keeps its own `_meta`, since the move records there that the structured content is gone.
+ */
 function copying(move: ResultHook): ResultHook {
   return (result, context) => {
     const { content } = result;
@@ -86,56 +89,61 @@ function copying(move: ResultHook): ResultHook {
 
 /**
  * Makes the stage for a host. With no `host`, the client may be a program, so the stage only removes the
- * proxy's remarks, and adds the structured content as text if there is no other text.
+ * hints that the proxy adds for a model, and adds the structured content as text if there is no other text.
  */
 export function structuredContentStage(host: Traits | undefined, store: Store): Middleware {
   if (!host) {
-    const add = addingIfNoText(true);
-    return { name: textOnly.name, result: (result, context) => add(withoutRemarks(result), context) };
+    const add = addingIfNoText({ widgets: true });
+    return { name: merger.name, result: (result, context) => add(withoutRemarks(result), context) };
   }
-  const asBlocks = offersReadResult(host) ? storingOriginalText(liftAndMove, host, store) : moveToText;
-  const alsoAsBlocks = copying(asBlocks);
+  const moveToBlocks = offersReadResult(host) ? storingOriginalText(liftAndMove, host, store) : moveToText;
+  const copyToBlocks = copying(moveToBlocks);
   const planFor = structuredContentPlanner(host);
 
-  const adaptDirect = (received: ToolResult, context: Context, use?: WidgetUse): Awaitable<ToolResult> => {
+  const applyPlan = (
+    received: ToolResult,
+    context: Context,
+    widgetUse?: WidgetUse,
+  ): Awaitable<ToolResult> => {
     const content = blocksOf(received);
     if (!content || received.structuredContent === undefined) return received;
     const result = received.content ? received : { ...received, content };
     const shown = displayModeOf(host, result);
     if (shown) explain(context, DISPLAY_REASONS[shown]);
-    const plan = planFor(result, use, context.original);
+    const plan = planFor(result, widgetUse, context.original);
     if (plan === "move" || plan === "copy")
-      return (plan === "move" ? asBlocks : alsoAsBlocks)(result, context);
+      return (plan === "move" ? moveToBlocks : copyToBlocks)(result, context);
     return plan === "leave" ? received : addIfNoText(received, context);
   };
 
   /**
    * Adapts the result inside an envelope (a whole result that a gateway has serialised as JSON text). The
-   * model reads that JSON, so it sees both the blocks and the structured content. An envelope from the
-   * gateway muster also shows it `_meta` and blocks meant for the user, until the envelope is repacked.
+   * model reads that JSON, so it sees both the blocks and the structured content. An envelope from muster, a
+   * third-party gateway, may also show it `_meta` and blocks meant for the user. `repack` takes those out.
    */
   const adaptInEnvelope: ResultHook = (result, context) =>
     result.structuredContent !== undefined && (isInBlocks(result) || hasPayloads(result.structuredContent))
-      ? asBlocks(result, context)
+      ? moveToBlocks(result, context)
       : result;
 
-  const adapt = (received: ToolResult, context: Context, use?: WidgetUse): Awaitable<ToolResult> => {
+  const adapt = (received: ToolResult, context: Context, widgetUse?: WidgetUse): Awaitable<ToolResult> => {
     const unpacked = unpack(received, context.call, { forModel: true });
     // If a gateway will put this result in an envelope, it repeats the structured content beside the
     // envelope, where that would hide the envelope or be shown twice. So the structured content is moved into
     // the blocks.
-    const outer = announcedEnvelopeWrapper(context.call) ? asBlocks : adaptDirect;
-    if (!unpacked) return outer(received, context, use);
+    const outer = announcedEnvelopeWrapper(context.call) ? moveToBlocks : applyPlan;
+    if (!unpacked) return outer(received, context, widgetUse);
     return andThen(adaptInEnvelope(unpacked.result, context), (inner) =>
       outer(unpacked.repack(inner), context),
     );
   };
   return {
-    name: textOnly.name,
+    name: merger.name,
     stores: true,
     result: unlessAppOnly(
       host,
-      (received, context, use) => unlessTooDeep(received, () => adapt(received, context, use)) ?? received,
+      (received, context, widgetUse) =>
+        unlessTooDeep(received, () => adapt(received, context, widgetUse)) ?? received,
     ),
     listTools:
       dropsSchemas(host) && !keepsSchemasForScripts(host)

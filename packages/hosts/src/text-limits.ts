@@ -30,8 +30,8 @@ export function toolLimitOf({ maxToolChars }: Traits, tool: Tool | undefined): n
 }
 
 /**
- * The host's limits on a result's text. A tool's own limit replaces the host's limits on total bytes,
- * characters and tokens, but not its limit for errors.
+ * The host's limits on a result's text. A tool's own `toolLimit`, in characters, replaces the host's limits
+ * on total bytes, characters and tokens, but not its limit for errors.
  */
 export function textLimitsOf(host: Traits, isError = false, toolLimit?: number): TextLimit[] {
   const usual: Traits = toolLimit ? { maxTextChars: toolLimit } : host;

@@ -18,8 +18,8 @@ export function mayRenderWidgets(host: Traits, context: RequestContext): boolean
 
 /**
  * Wraps a hook that adapts results for a model, so that it skips the tools that only a widget may call (those
- * whose `_meta.ui.visibility` lacks `"model"`). For other tools, `use` tells the hook whether a widget may
- * read the result too.
+ * whose `_meta.ui.visibility` lacks `"model"`). Their `use` is `"app"`. For other tools, the hook gets a
+ * `use` if a widget may read the result too.
  */
 export function unlessAppOnly(
   host: Traits,

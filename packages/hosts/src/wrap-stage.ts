@@ -4,9 +4,9 @@ import type { Middleware, ToolResult } from "@toolpipe/core";
 import { forward, type ResultHook, resultHookOf } from "@toolpipe/core/internal";
 
 /**
- * Makes a stage from two variants, for a host whose limits differ for error results. The error variant gets
- * only the `result` hook of errors. Everything else, such as listing tools and serving resources, goes to the
- * usual one.
+ * Makes a stage from two variants, for a host whose limits differ for error results. The error variant runs
+ * only as the `result` hook, and only for error results. Everything else, such as listing tools and serving
+ * resources, goes to the usual one.
  */
 export function byErrorFlag(make: (isError: boolean) => Middleware): Middleware {
   const [usual, forErrors] = [make(false), make(true)];

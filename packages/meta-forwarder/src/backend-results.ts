@@ -59,6 +59,7 @@ export function recordBackendResult(result: ToolResult, meta: Meta | undefined):
   const content = fingerprintsOf(result);
   const key = keyOf(content);
   const last = recentContents.get(key);
+  // Content with no entry may have had one that was evicted, so it is assumed to have differed then.
   const differedAt = !last ? evictedAt : jsonEqual(last.meta, meta) ? last.differedAt : last.at;
   recentContents.delete(key);
   const neededSince = oldestOpenCall()?.startedAt ?? Infinity;
@@ -115,6 +116,7 @@ export function backendMetaFor(
     const origin = blockOrigins.get(block);
     return origin && origin.at >= served.startedAt ? [origin.meta] : [];
   });
+  // If no `_meta` is in doubt, all of it is the call's own, and the evidence needn't be gathered.
   const isOwn = served.backendResults.some(({ meta, doubt }) => meta && doubt) && evidenceIn(result, served);
   const own: Meta[] = [];
   const leftOff: Meta[] = [];

@@ -96,6 +96,8 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
       // backend call of `outer` and a served call itself.
       const { side } = context;
       const scope = side === "server" && backendCallsInFlight === 0 ? undefined : scopes.getStore();
+      // The served call whose handler started this work. A request that a server receives is never a backend
+      // call, so it has no `outer`.
       const enclosing = scope?.served.isOpen ? scope.served : undefined;
       const outer = side === "server" ? undefined : enclosing;
       // Async context is trusted if the handler used `linkCalls`, or if no other caller has overlapped.
@@ -103,24 +105,25 @@ export function metaForwarder(options: MetaForwarderOptions = {}): Middleware {
       const hadServedArguments = !!outer && !isCertain && outer.hasUniqueArgumentsOf(received);
       const call = withMeta(received, outer && fromRequest(received, outer, isCertain || hadServedArguments));
 
+      // A server in this process may be receiving the backend call that a client here is sending.
       const parent = scope?.isSending ? enclosing : outer;
       const served =
         side === "client"
           ? undefined
           : new ServedCall(call, context.callerKey, policy.request(call._meta), parent);
-      const inner = served ? { served } : outer && { served: outer, isSending: true };
-      const sends = inner && !served ? 1 : 0;
-      backendCallsInFlight += sends;
+      const innerScope = served ? { served } : outer && { served: outer, isSending: true };
+      const backendCalls = innerScope && !served ? 1 : 0;
+      backendCallsInFlight += backendCalls;
       let outcome: Outcome | undefined;
       let result: ToolResult;
       try {
-        outcome = await (inner ? scopes.run(inner, () => next(call)) : next(call));
+        outcome = await (innerScope ? scopes.run(innerScope, () => next(call)) : next(call));
         if (!isRecord(outcome)) return outcome;
         if (!isComplete(outcome)) return withMeta(outcome);
         const restored = restore(outcome, context);
         result = withMeta(restored, served && fromBackends(served, restored, context));
       } finally {
-        backendCallsInFlight -= sends;
+        backendCallsInFlight -= backendCalls;
         served?.close({ mayStillRun: context.toolMayBeRunning || isTask(outcome) });
       }
       if (result !== outcome) explain(context, REASON);

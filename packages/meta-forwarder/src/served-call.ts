@@ -137,6 +137,7 @@ export class ServedCall {
     for (const other of this.#siblings.all) {
       if (other.caller !== this.caller && jsonEqual(given, other.#arguments)) return false;
     }
+    // If the parent has overlapped with another caller, the arguments have to identify the parent too.
     return !this.#parent?.hasOverlapped || this.#parent.hasUniqueArgumentsOf({ name: "", arguments: given });
   }
 

@@ -18,7 +18,7 @@ export type ParsedReference = { asBase64: boolean } & (
  * Parses a string as a reference. Returns `undefined` for other strings, such as a sentence that only starts
  * with an address.
  */
-export function referenceIn(text: string): ParsedReference | undefined {
+export function parseReference(text: string): ParsedReference | undefined {
   if (!START.test(text)) return undefined;
   const written = text.trim();
   const address = written.replace(AS_BASE64, "");
@@ -27,6 +27,7 @@ export function referenceIn(text: string): ParsedReference | undefined {
   // contain neither.
   if (address.startsWith(FILE_PREFIX))
     return /[\r\n]/.test(address) ? undefined : { path: address.slice(FILE_PREFIX.length - 1), asBase64 };
+  // An address that names a part of an entry is treated as the query `part=…`.
   const { id = "", part, query = part ? `part=${part}` : undefined } = parseStoreUri(address) ?? {};
   return /\s/.test(id) ? undefined : { id, query, asBase64 };
 }
@@ -44,7 +45,7 @@ export function referencesIn(
     const stack: unknown[] = [given];
     while (stack.length > 0) {
       const value = stack.pop();
-      const reference = typeof value === "string" && referenceIn(value);
+      const reference = typeof value === "string" && parseReference(value);
       if (reference) found.push({ reference, text: value, argument });
       else if (typeof value === "object" && value !== null && !ArrayBuffer.isView(value))
         for (const member of Object.values(value)) stack.push(member);

@@ -8,7 +8,7 @@ import { type ReferenceContent, type ReferenceRefusal, textOrBase64, tooLarge } 
 const files = () => process.getBuiltinModule("node:fs/promises");
 const paths = () => process.getBuiltinModule("node:path");
 
-export function absolute(folder: string): string {
+export function toAbsolutePath(folder: string): string {
   return paths().resolve(folder);
 }
 

@@ -59,6 +59,7 @@ function fromStoredFile(
   reference: StoreReference,
   maxBytes: number,
 ): ReferenceContent | ReferenceRefusal {
+  // toolpipe made this entry for its own use, as it does the layout of an image's tiles.
   if (isOwnEntry(entry))
     return {
       refusal: "That id is neither a result's nor a file's. Refer to the original that its note names.",
@@ -73,7 +74,8 @@ function fromStoredFile(
 }
 
 /**
- * Whether the reference asks for less than the whole entry: it has a query, or names a text inside the entry.
+ * Whether the reference asks for less than the whole entry: it has a query, or its id has the suffix that
+ * selects a text nested in the entry.
  */
 function asksForPart({ id, query }: StoreReference): boolean {
   return query !== undefined || innerDepthOf(id) > 0;

@@ -24,8 +24,8 @@ export function referenceGuard(store: Store): Middleware {
     next: Next,
     context: Context,
   ): Promise<Outcome> {
-    // The address is harmless if this pipeline or an inner one handles references, or if the tool is
-    // `read_result`.
+    // The address is harmless if this pipeline has `references`, if a toolpipe closer to the tool has, or if
+    // the tool is `read_result`.
     if (referencedStore(context) || (await resolvesFurtherIn(context)) || (await callsReader(context)))
       return next(call);
     for (const { reference, argument } of found)

@@ -27,9 +27,9 @@ export function referenceHint(folders: string[]): string {
 
 /**
  * Marks a tool as taking references, so that an outer toolpipe passes on those that it can't resolve. If the
- * tool takes a free-form string anywhere, `line` is added to its description and its schema is widened.
+ * tool takes a free-form string anywhere, `hint` is added to its description and its schema is widened.
  */
-export function withReferences(tool: Tool, line: string): Tool {
+export function withReferences(tool: Tool, hint: string): Tool {
   const marked = withMetaKey(tool, REFERENCES_KEY, true);
   const { inputSchema, description } = tool;
   const widened =
@@ -39,8 +39,8 @@ export function withReferences(tool: Tool, line: string): Tool {
   const before = typeof description === "string" ? description : "";
   return {
     ...marked,
-    // Another toolpipe closer to the server may already have added the same line.
-    description: before.includes(line) ? before : [before, line].filter(Boolean).join("\n\n"),
+    // Another toolpipe closer to the server may already have added the same hint.
+    description: before.includes(hint) ? before : [before, hint].filter(Boolean).join("\n\n"),
     inputSchema: widened as Tool["inputSchema"],
   };
 }
@@ -70,6 +70,7 @@ function widen(given: ListedSchema): ListedSchema {
     NOT_WIDENED.includes(keyword) ? each : widen(each),
   );
   const { oneOf, anyOf, allOf = [] } = schema;
+  // `oneOf` can stay if at most one branch takes strings, or if widening has changed no branch.
   if (!Array.isArray(oneOf) || oneOf.filter(mayTakeText).length < 2 || oneOf === given.oneOf)
     return relaxStringLimits(schema);
   // A reference would match several of the widened branches, which `oneOf` forbids, so `anyOf` replaces it.

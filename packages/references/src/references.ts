@@ -31,7 +31,7 @@ import {
 } from "@toolpipe/core/kit";
 import { referencesIn } from "./address.js";
 import { type ReferenceContent, tooLarge } from "./content.js";
-import { absolute, fromFolders } from "./from-folders.js";
+import { fromFolders, toAbsolutePath } from "./from-folders.js";
 import { fromStore } from "./from-store.js";
 import { referenceHint, withReferences } from "./listing.js";
 import { callsReader, refuse, resolvesFurtherIn } from "./refuse.js";
@@ -101,9 +101,9 @@ export function references(options: ReferencesOptions): Middleware {
     maxBytes = 10_000_000,
   } = checkOptions("references", options, optionRules);
   check("references", 'option "store"', store, storeRule);
-  const settings = { store, folders: given.map(absolute), maxBytes };
+  const settings = { store, folders: given.map(toAbsolutePath), maxBytes };
   const takesReferences = globMatcher(tools);
-  const line = referenceHint(settings.folders);
+  const hint = referenceHint(settings.folders);
 
   /**
    * Replaces the references in `found` and passes the call on, or refuses the call at the first that fails.
@@ -114,6 +114,7 @@ export function references(options: ReferencesOptions): Middleware {
     next: Next,
     context: Context,
   ): Promise<Outcome> {
+    // An address in the arguments of `read_result` is a text to search for.
     if (await callsReader(context)) return next(call);
     const contents = new Map<string, ReferenceContent>();
     let bytes = 0;
@@ -147,10 +148,11 @@ export function references(options: ReferencesOptions): Middleware {
 
   const middleware: MiddlewareWithInternalHooks = {
     name: "references",
+    // Tells the pipeline's other stages that references are on, and for which store.
     [REFERENCES_HOOK]: () => store,
     listTools: async (params, next) =>
       mapTools(await next(params), (tool) =>
-        takesReferences(String(tool.name)) && !isReader(tool) ? withReferences(tool, line) : tool,
+        takesReferences(String(tool.name)) && !isReader(tool) ? withReferences(tool, hint) : tool,
       ),
     callTool(call, next, context) {
       const found = referencesIn(call.arguments);

@@ -91,7 +91,7 @@ export const derive: MergerMode = (result, content, { context }) => {
   if (!json || inexactNumbers(json.source).length > 0) return result;
   const { side, protocolVersion } = context;
   // Before protocol version 2026-07-28, structured content has to be an object, so any other value is
-  // wrapped.
+  // wrapped. With neither a `side` nor a version, the result isn't going over MCP, and needs no wrapper.
   const objectsOnly = (side !== undefined || protocolVersion !== undefined) && !isStateless(protocolVersion);
   return {
     ...result,

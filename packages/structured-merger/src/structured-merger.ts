@@ -20,8 +20,8 @@ export interface StructuredMergerOptions {
    * - `"dedupe"` removes text blocks that only repeat the structured content. It keeps a block that has
    * annotations, `_meta`, or a number that parsing would round.
    * - `"derive"` fills in missing structured content from the only text block, if that is JSON and the result
-   * is no error. Before protocol version 2026-07-28, a value that is no object is wrapped as `{ "result": …
-   * }`.
+   * is no error. Before protocol version 2026-07-28, a value that is no object is wrapped as
+   * `{ "result": … }`.
    * - `"text-only"` merges, then removes `structuredContent` and the listed `outputSchema`.
    *
    * Merged text has placeholders in place of base64 media. A block that is only for the user never counts as

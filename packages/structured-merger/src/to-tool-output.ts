@@ -22,6 +22,7 @@ export function toToolOutput(result: Partial<ToolResult>, options: ToolOutputOpt
   const { useStructuredContent } = checkOptions("toToolOutput", options, {
     useStructuredContent: rules.boolean,
   });
+  // A value that is no result, such as a bare array of blocks, is taken as the content.
   const { content, structuredContent } = isRecord(result)
     ? result
     : { content: result, structuredContent: undefined };

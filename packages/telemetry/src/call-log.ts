@@ -107,7 +107,7 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
    * The start of each call whose response was not a final result, so that a task's result can be logged
    * later.
    */
-  let pending: WeakMap<ToolCall, LoggedCallStart> | undefined;
+  let pendingStarts: WeakMap<ToolCall, LoggedCallStart> | undefined;
 
   function logEnding(
     start: LoggedCallStart,
@@ -117,7 +117,7 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
   ): unknown {
     const { call, original } = context;
     const { outcome, errorType } = classifyOutcome(ending, context);
-    if (outcome === "pending") pending = (pending ?? new WeakMap()).set(call, start);
+    if (outcome === "pending") pendingStarts = (pendingStarts ?? new WeakMap()).set(call, start);
     const record: CallRecord = {
       time: isoTime(start.time),
       requestId: start.requestId,
@@ -132,12 +132,12 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
     if (changes.length > MAX_CHANGES) record.moreChanges = changes.length - MAX_CHANGES;
     if (original && isEmptyResult(original)) record.isEmpty = true;
     if (original === undefined && outcome !== "pending") record.whyNoOriginal = whyNoOriginal(context);
-    if (recorded.arguments || recorded.originals || recorded.results) addPayloads(record, ending, context);
+    if (recorded.arguments || recorded.originals || recorded.results) addContent(record, ending, context);
     return log(record);
   }
 
   /** Adds the arguments, results and errors that the options ask for, with their secrets removed. */
-  function addPayloads(record: CallRecord, ending: RequestEnding, context: Context): void {
+  function addContent(record: CallRecord, ending: RequestEnding, context: Context): void {
     const [toolError, sentError] = [
       toolRunOf(context).error,
       "error" in ending ? errorFields(ending.error) : undefined,
@@ -164,16 +164,16 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
     name: "callLog",
     phase: "observe",
     callTool(call, next, context) {
-      pending?.delete(call);
+      pendingStarts?.delete(call);
       const start = { time: Date.now(), clock: performance.now(), requestId: context.requestId };
       const changesSoFar = watchChanges(context);
       return observe(next(call), context, (ending) => logEnding(start, ending, changesSoFar(), context));
     },
     // A task's result arrives in a later request, and passes only through this hook.
     result(result, context) {
-      const start = pending?.get(context.call);
+      const start = pendingStarts?.get(context.call);
       if (!start) return result;
-      pending?.delete(context.call);
+      pendingStarts?.delete(context.call);
       const changes = watchChanges(context)();
       return observe(Promise.resolve(result), context, (ending) =>
         logEnding(start, ending, changes, context),
@@ -185,6 +185,7 @@ export function callLog(log: (record: CallRecord) => unknown, options: CallLogOp
 function whyNoOriginal(context: Context): CallRecord["whyNoOriginal"] {
   const { wasCalled, error } = toolRunOf(context);
   if (!error) return wasCalled ? "unanswered" : "not-called";
+  // Only toolpipe's own errors about the connection to the server have `REACHED_KEY`, whatever its value.
   const { [REACHED_KEY]: reached, [FAILURE_KEY]: failure } = isRecord(error.data) ? error.data : {};
   if (isRecord(failure) && failure.toolRan === "no") return "not-called";
   return reached === undefined ? "error" : "unreachable";

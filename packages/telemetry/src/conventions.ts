@@ -5,8 +5,8 @@ import { type RequestContext, RpcError } from "@toolpipe/core";
 import { classifyOutcome, type RequestEnding } from "./observe.js";
 
 /**
- * The JSON-RPC error codes that blame the caller. A server records such a code, but does not count it as an
- * error.
+ * The JSON-RPC error codes that blame the caller: parse error, invalid request, method not found, invalid
+ * params and resource not found. A server records such a code, but does not count it as an error.
  */
 const CALLER_FAULTS: unknown[] = [-32700, -32600, -32601, -32602, -32002];
 

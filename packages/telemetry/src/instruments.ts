@@ -31,6 +31,7 @@ const histograms = new WeakMap<MeterProvider, Histograms | undefined>();
 /** Returns the tracer, or `undefined` while no SDK for traces is registered. */
 export function currentTracer(): Tracer | undefined {
   const tracer = trace.getTracer(SCOPE);
+  // The API hands out a `ProxyTracer` until an SDK is registered.
   return tracer instanceof ProxyTracer ? undefined : tracer;
 }
 
@@ -48,6 +49,7 @@ export function hasTelemetrySdk(): boolean {
 
 function makeHistograms(provider: MeterProvider): Histograms | undefined {
   const meter = provider.getMeter(SCOPE);
+  // Despite its name, `createNoopMeter` returns one shared object.
   if (meter === createNoopMeter()) return undefined;
   const histogram = (name: string, unit: "s" | "By", description: string): Histogram =>
     meter.createHistogram(name, {

@@ -82,6 +82,7 @@ export function classifyOutcome(ending: RequestEnding<unknown>, context: Request
   const { response, error } = ending;
   if ("error" in ending) {
     if (context.signal.aborted) return { outcome: "cancelled", errorType: "cancelled" };
+    // `_OTHER` is OpenTelemetry's value for an error of no known type.
     const errorType =
       error instanceof RpcError ? String(error.code) : error instanceof Error ? error.name : "_OTHER";
     return { outcome: "failed", errorType };

@@ -40,6 +40,7 @@ export async function idsAskedFor(context: Context): Promise<unknown[]> {
   // A renamed `read_result` is recognised by its definition. The tools behind a gateway are not listed and
   // have no definition here, so the usual name counts too.
   const tool = name.endsWith("read_result") || (await context.tool(name));
+  // `diff` and `also` are the arguments that name further stored results.
   return tool === true || (tool && isReader(tool)) ? [args.id, args.diff, args.also].flat() : [];
 }
 

@@ -69,7 +69,7 @@ interface TracedOperation<ResponseValue> {
  */
 export function telemetry(options: PayloadOptions = {}): Middleware {
   const recorded = checkOptions("telemetry", options, payloadRules);
-  const hasPayloads = recorded.arguments || recorded.results;
+  const recordsContent = recorded.arguments || recorded.results;
 
   /** Runs `next` inside a new span, and records the request's duration and any error when it ends. */
   function traced<Params extends { _meta?: Meta }, ResponseValue>(
@@ -128,7 +128,7 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
       ...idsInNotes(response, call),
     ];
 
-    function addPayloads(span: Span, ending: RequestEnding): void {
+    function addContent(span: Span, ending: RequestEnding): void {
       if (!recorded.arguments && !recorded.results) return;
       const ids = storedIds(ending);
       const json = (value: unknown): string | undefined =>
@@ -158,7 +158,7 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
         }),
       );
       addChanges(span, changesSoFar());
-      if (hasPayloads) addPayloads(span, ending);
+      if (recordsContent) addContent(span, ending);
     }
 
     return traced({ method: "tools/call", tool: call.name, storedIds, onEnd }, call, next, context);
@@ -169,7 +169,7 @@ export function telemetry(options: PayloadOptions = {}): Middleware {
     phase: "observe",
     callTool(call, next, context) {
       if (!hasTelemetrySdk()) return next(call);
-      if (!hasPayloads) return tracedCall(call, next, context, []);
+      if (!recordsContent) return tracedCall(call, next, context, []);
       return idsAskedFor(context).then((ids) => tracedCall(call, next, context, ids));
     },
     listTools: (params, next, context) => traced({ method: "tools/list" }, params, next, context),

@@ -15,11 +15,11 @@ const NAMES_A_TOOL = /^(.*__)?(?:call|describe)_tool$/s;
 const RETURNS_TOOLS = /^(.*__)?(?:list_tools|filter_tools|describe_tool)$/s;
 
 /**
- * Checks the tool that a `call_tool` or `describe_tool` call names, also through nested gateways. Returns the
- * call with the server's name in place of a new name or, if the tool is hidden, just the name that was asked
- * for. Any other call is returned as it is.
+ * Checks the tool that a `call_tool` or `describe_tool` call names, also through nested gateways. If that
+ * tool is hidden, this returns a string: the name that was asked for. Otherwise it returns the call, with the
+ * server's name for a renamed tool.
  */
-export function callThroughGateway(
+export function checkGatewayCall(
   call: ToolCall,
   policy: ToolFilterPolicy,
   outerPrefix = "",
@@ -32,16 +32,18 @@ export function callThroughGateway(
   if (!match || !isRecord(args) || args.name === undefined) return call;
   const prefix = outerPrefix + (match[1] ?? "");
   const called = String(args.name);
-  const own = policy.ownName(prefix + called);
+  const onServer = policy.nameOnServer(prefix + called);
+  // The tools behind a gateway have no definitions here, so the name alone decides. A call that is nested too
+  // deeply to check is refused, and so is a name that `rename` maps to another server's tool.
   if (
-    own === undefined ||
-    !own.startsWith(prefix) ||
-    !policy.offers(own, undefined) ||
+    onServer === undefined ||
+    !onServer.startsWith(prefix) ||
+    !policy.offers(onServer, undefined) ||
     depth === MAX_ENVELOPES
   )
     return called;
-  const name = own.slice(prefix.length);
-  const inner = callThroughGateway(
+  const name = onServer.slice(prefix.length);
+  const inner = checkGatewayCall(
     (name === args.name ? args : { ...args, name }) as ToolCall,
     policy,
     prefix,
@@ -65,7 +67,7 @@ export function filterGatewayResult(outer: ToolResult, call: ToolCall, policy: T
 
 /**
  * Returns the name of the tool that is finally called, since one gateway's meta-tools may be behind another's
- * `call_tool`.
+ * `call_tool`. The name has the `SERVER__` prefix of each `call_tool` on the way.
  */
 function innermostName({ name, arguments: args }: ToolCall, depth = 0): string {
   if (!name.endsWith(CALL_TOOL) || typeof args?.name !== "string" || depth === MAX_ENVELOPES) return name;
@@ -79,20 +81,20 @@ function innermostName({ name, arguments: args }: ToolCall, depth = 0): string {
 function withOfferedTools(result: ToolResult, prefix: string, policy: ToolFilterPolicy): ToolResult {
   const isTool = (value: unknown): value is Tool => isRecord(value) && typeof value.name === "string";
 
-  function present(tool: Tool): Tool {
-    const presented = policy.present(tool, prefix);
+  function asListed(tool: Tool): Tool {
+    const presented = policy.asListed(tool, prefix);
     // A gateway's `summary` is the start of the old description, so it is dropped when that is replaced.
     return presented.description === tool.description ? presented : omit(presented, "summary");
   }
 
   function filter(json: unknown): unknown {
-    if (isTool(json)) return present(json);
+    if (isTool(json)) return asListed(json);
     if (!isRecord(json) || !Array.isArray(json.tools)) return json;
     const all: unknown[] = json.tools;
     const tools = all
       .filter(isTool)
       .filter((tool) => policy.offers(prefix + tool.name, undefined))
-      .map(present);
+      .map(asListed);
     if (tools.length === all.length && tools.every((tool, index) => tool === all[index])) return json;
     return { ...json, tools, ...("filtered_count" in json && { filtered_count: tools.length }) };
   }

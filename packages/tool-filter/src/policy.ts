@@ -131,13 +131,13 @@ export class ToolFilterPolicy {
    * Returns the server's name for the name that a client calls, or `undefined` if that is a renamed tool's
    * old name.
    */
-  ownName(called: string): string | undefined {
+  nameOnServer(called: string): string | undefined {
     return this.#oldNames.get(called) ?? (this.#newNames.has(called) ? undefined : called);
   }
 
   /** Whether another tool has been renamed to this tool's name, which hides this tool. */
   #isDisplaced(own: string): boolean {
-    return this.ownName(this.listedName(own)) !== own;
+    return this.nameOnServer(this.listedName(own)) !== own;
   }
 
   isDenied(own: string): boolean {
@@ -163,7 +163,7 @@ export class ToolFilterPolicy {
    * Returns a tool's definition with its new name and description. `prefix` is the `SERVER__` prefix that the
    * options use for a tool behind a gateway, and that the gateway's own definition lacks.
    */
-  present(tool: Tool, prefix = ""): Tool {
+  asListed(tool: Tool, prefix = ""): Tool {
     const own = prefix + tool.name;
     const listed = this.listedName(own);
     const name = listed.startsWith(prefix) ? listed.slice(prefix.length) : listed;

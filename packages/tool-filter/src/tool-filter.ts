@@ -12,7 +12,7 @@ import {
 import { mayBeAlias } from "@toolpipe/core/internal";
 import { INVALID_PARAMS } from "@toolpipe/core/jsonrpc";
 import { errorResult, explain, isRecord, mapTools, mustKeepName, renameReader } from "@toolpipe/core/kit";
-import { callThroughGateway, filterGatewayResult } from "./gateway.js";
+import { checkGatewayCall, filterGatewayResult } from "./gateway.js";
 import { optionRules, type ToolFilterOptions, ToolFilterPolicy, withNamesKept } from "./policy.js";
 
 const HIDDEN = "the tool is hidden here";
@@ -29,8 +29,8 @@ export const description: MiddlewareDescription = { name: "tool-filter", options
  * `list_tools` and `filter_tools`.
  *
  * @example
- * pipeline([toolFilter({ deny: ["write_*", "move_file"], rename: { read_text_file: "read" }
- * })]).attach(server);
+ * const filter = toolFilter({ deny: ["write_*", "move_file"], rename: { read_text_file: "read" } });
+ * pipeline([filter]).attach(server);
  */
 export function toolFilter(options: ToolFilterOptions = {}): Middleware {
   const defaultPolicy = new ToolFilterPolicy(options);
@@ -65,30 +65,32 @@ export function toolFilter(options: ToolFilterOptions = {}): Middleware {
       if (!isRecord(page) || !Array.isArray(page.tools)) return page;
       const tools = page.tools.filter((tool) => !isRecord(tool) || policy.offers(String(tool.name), tool));
       return mapTools(tools.length === page.tools.length ? page : { ...page, tools }, (tool) =>
-        typeof tool.name === "string" ? policy.present(tool) : tool,
+        typeof tool.name === "string" ? policy.asListed(tool) : tool,
       );
     },
     callTool(call, next, context) {
       const policy = policyFor(context);
-      const name = policy.ownName(call.name);
+      const name = policy.nameOnServer(call.name);
       const refuse = (): never => {
         explain(context, HIDDEN);
         throw notFound(call);
       };
       if (name === undefined || policy.isDenied(name)) return refuse();
       const passOn = (): Awaitable<Outcome> => {
-        const inner = callThroughGateway(name === call.name ? call : { ...call, name }, policy);
+        const inner = checkGatewayCall(name === call.name ? call : { ...call, name }, policy);
         if (typeof inner !== "string") return next(inner);
         explain(context, HIDDEN);
+        // A string is the name of a hidden tool behind a gateway, which reports an unknown tool in a result.
         return errorResult(notFound({ name: inner }).message);
       };
-      // The name alone usually decides, and the call then needn't wait for `tools/list`.
+      // The name alone usually decides, and the call then needn't wait for `tools/list`. An alias that an
+      // inner toolpipe has listed needs the definition, which has the real name.
       if (!mayBeAlias(name) && policy.offers(name, undefined)) return passOn();
       return definitionOf(name, context).then((tool) => (policy.offers(name, tool) ? passOn() : refuse()));
     },
     result(result, context) {
       const [{ call }, policy] = [context, policyFor(context)];
-      const name = policy.ownName(call.name) ?? "";
+      const name = policy.nameOnServer(call.name) ?? "";
       const filtered = filterGatewayResult(result, name === call.name ? call : { ...call, name }, policy);
       // If `read_result` has been renamed, the notes of cut results have to use its new name.
       const shown = renameReader(filtered, (reader) => policy.listedName(reader));

@@ -18,7 +18,7 @@ export interface RequestOptions {
    * Asks a person a server's questions, for a client that can't. Returns the answers under the keys of
    * `requests`.
    */
-  ask?(questions: ElicitationQuestions): Promise<Record<string, unknown>>;
+  askUser?(questions: ElicitationQuestions): Promise<Record<string, unknown>>;
 }
 
 /** The questions that a server asks the user during one tool call. */

@@ -20,15 +20,15 @@ export interface SdkClient {
 }
 
 export function sdkConnection(client: SdkClient): McpToolsConnection {
-  // In SDK v1, `callTool` takes a result schema before the options.
+  // In SDK v1, `callTool` takes a result schema before the options. `undefined` selects its default.
   const schema = client.getNegotiatedProtocolVersion ? [] : [undefined];
   return {
     list: () => allTools((params) => client.listTools(params)),
-    call({ name }, args, { ask, signal, timeout }) {
+    call({ name }, args, { askUser, signal, timeout }) {
       const options = withCappedTimeout({ signal, timeout });
       const call = { name, arguments: args };
-      return ask && leavesQuestionsToCaller(client)
-        ? callInRounds(client, call, options, ask)
+      return askUser && leavesQuestionsToCaller(client)
+        ? callInRounds(client, call, options, askUser)
         : client.callTool(call, ...schema, options);
     },
   };
@@ -74,7 +74,7 @@ async function callInRounds(
   client: SdkClient,
   call: ToolCall,
   options: RequestOptions,
-  ask: NonNullable<RequestOptions["ask"]>,
+  askUser: NonNullable<RequestOptions["askUser"]>,
 ): Promise<ToolResult> {
   let retryParams = {};
   for (let round = 0; round <= MAX_ROUNDS; round++) {
@@ -93,7 +93,7 @@ async function callInRounds(
     if (asked.length === 0) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
     retryParams = {
       requestState: result.requestState,
-      ...(asked.length > 0 && { inputResponses: await ask(questions) }),
+      ...(asked.length > 0 && { inputResponses: await askUser(questions) }),
     };
   }
   throw new RangeError(`The server still asks for input after ${MAX_ROUNDS} rounds`);

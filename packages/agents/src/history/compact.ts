@@ -18,10 +18,14 @@ import { ResultState } from "./result-state.js";
 export async function compact<Message extends object>(
   given: Message[],
   format: HistoryMessageFormat<Message>,
-  { settings, canRead, warn }: CompactionContext,
+  { settings, hasReadResult, warn }: CompactionContext,
 ): Promise<{ compacted: Message[]; isChanged: boolean; isOver: boolean }> {
   const messages = originalMessages(given);
-  const notes = new HistoryNotes(await storeFor("history", settings.store), { settings, canRead, warn });
+  const notes = new HistoryNotes(await storeFor("history", settings.store), {
+    settings,
+    hasReadResult,
+    warn,
+  });
   const compaction = new Compaction(settings, notes, { ...format.limits, ...settings.limits });
   const states = new Map<number, ResultState[]>();
   let previous: string | undefined;

@@ -31,13 +31,13 @@ export class Compaction {
    */
   readonly #done = { seen: 0, media: 0, text: 0, folded: 0 };
   /** The number of media items of tool results that are still shown. */
-  #media = 0;
+  #mediaCount = 0;
   /** The tokens of the request so far. */
   #tokens = 0;
   /** The part of `#tokens` that is long texts and media, which could still become notes. */
-  #removable = 0;
-  /** The part of `#tokens` that can't be removed. */
-  #fixed = 0;
+  #removableTokens = 0;
+  /** The part of `#tokens` that can't be removed. The rest is notes and short texts, which can be folded. */
+  #fixedTokens = 0;
   /** The media still shown in tool results. `#fixedLoad` is the media in all other messages. */
   readonly #load: RequestLoad;
   readonly #fixedLoad: RequestLoad;
@@ -60,7 +60,7 @@ export class Compaction {
 
   addResult(result: ResultState): void {
     this.#results.push(result);
-    this.#addFixed(0);
+    this.#addFixed(0); // Only the frame around the result.
     for (const load of result.loads()) this.#load.count(load, 1);
     this.#count(result, 1);
   }
@@ -71,14 +71,15 @@ export class Compaction {
     const { keepImages } = this.#settings;
     // An image that the model has asked for with `read_result` is shown once, even if `keepImages` is 0.
     const maxMedia = newest.some(({ tool }) => tool === READ_RESULT) ? Math.max(keepImages, 1) : keepImages;
-    const room = this.#limit - (this.#tokens - this.#removable);
+    // The tokens that would be left if every long text and media item were removed.
+    const room = this.#limit - (this.#tokens - this.#removableTokens);
     // First reduce each new result that is over a limit by itself, since compacting older results can't make
     // it fit.
     for (const result of newest) {
       if (result.textTokens > room) await this.#shorten(result);
-      while (result.media > maxMedia) await this.#hideOneMedia(result);
+      while (result.mediaCount > maxMedia) await this.#hideOneMedia(result);
     }
-    if (this.#media > maxMedia || this.#tokens > this.#limit || this.#isOverMediaLimits())
+    if (this.#mediaCount > maxMedia || this.#tokens > this.#limit || this.#isOverMediaLimits())
       await this.#compactOlder(newest);
 
     // Older results can't shrink any further, so any remaining excess has to come out of the newest results.
@@ -90,8 +91,8 @@ export class Compaction {
     }
     for (const result of newest) {
       while (
-        result.media > 0 &&
-        (this.#media > maxMedia || this.#tokens > this.#limit || this.#isOverMediaLimits())
+        result.mediaCount > 0 &&
+        (this.#mediaCount > maxMedia || this.#tokens > this.#limit || this.#isOverMediaLimits())
       )
         await this.#hideOneMedia(result);
     }
@@ -104,7 +105,7 @@ export class Compaction {
    */
   get #limit(): number {
     const { maxTokens } = this.#settings;
-    return this.#fixed > maxTokens * 0.9 ? this.#fixed + maxTokens / 2 : maxTokens;
+    return this.#fixedTokens > maxTokens * 0.9 ? this.#fixedTokens + maxTokens / 2 : maxTokens;
   }
 
   /**
@@ -132,22 +133,24 @@ export class Compaction {
   async #compactOlder(newest: ResultState[]): Promise<void> {
     const { keepImages } = this.#settings;
     const limit = this.#limit;
-    const perStep = (measure: (result: ResultState) => number): number =>
+    // How much that many more steps would add. A step has three frames: message, call and result.
+    const ofNextSteps = (measure: (result: ResultState) => number): number =>
       STEPS_BETWEEN_BATCHES * newest.reduce((sum, result) => sum + measure(result), 0);
-    const mediaGoal = Math.min(keepImages / 2, keepImages - perStep(({ media }) => media));
+    const mediaGoal = Math.min(keepImages / 2, keepImages - ofNextSteps(({ mediaCount }) => mediaCount));
     const tokenGoal = Math.min(
-      (limit + this.#tokens - this.#removable) / 2,
-      limit - perStep(({ tokens }) => tokens + 3 * FRAME_TOKENS),
+      (limit + this.#tokens - this.#removableTokens) / 2,
+      limit - ofNextSteps(({ tokens }) => tokens + 3 * FRAME_TOKENS),
     );
-    await this.#hideMediaWhile(() => this.#media > mediaGoal || this.#isOverMediaLimits(1 / 2));
+    await this.#hideMediaWhile(() => this.#mediaCount > mediaGoal || this.#isOverMediaLimits(1 / 2));
     const done = this.#done;
     for (; done.text < done.seen && this.#tokens > tokenGoal; done.text++) {
       const result = this.#results[done.text] as ResultState;
       await this.#change(result, () => result.hideText());
     }
     await this.#hideMediaWhile(() => this.#tokens > limit);
-    const staying = this.#tokens - this.#removable;
-    if (this.#tokens > limit || (staying > limit * FOLDING_SHARE && staying - this.#fixed > limit / 10))
+    const staying = this.#tokens - this.#removableTokens;
+    // Short of the limit, folding is worthwhile only if the notes take over a tenth of it.
+    if (this.#tokens > limit || (staying > limit * FOLDING_SHARE && staying - this.#fixedTokens > limit / 10))
       await this.#fold();
   }
 
@@ -155,7 +158,7 @@ export class Compaction {
     const done = this.#done;
     while (done.media < done.seen && isNeeded()) {
       const result = this.#results[done.media] as ResultState;
-      if (result.media === 0) done.media++;
+      if (result.mediaCount === 0) done.media++;
       else await this.#hideOneMedia(result);
     }
   }
@@ -166,13 +169,14 @@ export class Compaction {
    */
   async #fold(): Promise<void> {
     const older = this.#results.slice(this.#done.folded, this.#done.text);
-    const end = older.findIndex(({ media }) => media > 0);
+    // A result that still shows media can't be folded, so the batch ends before it.
+    const end = older.findIndex(({ mediaCount }) => mediaCount > 0);
     const results = end < 0 ? older : older.slice(0, end);
     const marks = await this.#notes.forFolded(results);
     if (!marks) return;
     for (const [index, result] of results.entries()) {
       await this.#change(result, () => result.fold(marks[index] as string));
-      this.#fixed += result.tokens;
+      this.#fixedTokens += result.tokens;
     }
     this.#done.folded += results.length;
   }
@@ -192,14 +196,16 @@ export class Compaction {
     this.#count(result, 1);
   }
 
-  #count({ media, tokens, removableTokens }: ResultState, sign: 1 | -1): void {
-    this.#media += sign * media;
+  /** Adds a result to the totals, or with a `sign` of -1 removes it. */
+  #count({ mediaCount, tokens, removableTokens }: ResultState, sign: 1 | -1): void {
+    this.#mediaCount += sign * mediaCount;
     this.#tokens += sign * tokens;
-    this.#removable += sign * removableTokens;
+    this.#removableTokens += sign * removableTokens;
   }
 
+  /** Counts tokens that can't be removed, and the frame that the provider puts around them. */
   #addFixed(tokens: number): void {
-    this.#fixed += tokens + FRAME_TOKENS;
+    this.#fixedTokens += tokens + FRAME_TOKENS;
     this.#tokens += tokens + FRAME_TOKENS;
   }
 }

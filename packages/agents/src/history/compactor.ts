@@ -24,9 +24,13 @@ export function compactor<Message extends object>(
   };
   return async (messages, tools) => {
     const { compact } = await import("./compact.js");
-    const canRead = offersReadResult(tools);
-    const { compacted, isChanged, isOver } = await compact(messages, format, { settings, canRead, warn });
-    if (isChanged && !canRead)
+    const hasReadResult = offersReadResult(tools);
+    const { compacted, isChanged, isOver } = await compact(messages, format, {
+      settings,
+      hasReadResult,
+      warn,
+    });
+    if (isChanged && !hasReadResult)
       warn(
         `the model has no ${READ_RESULT} tool, so it can't get back the results that were removed from the request; give mcpTools the option "budget"`,
       );

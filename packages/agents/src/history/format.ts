@@ -50,13 +50,14 @@ export type CompactedContent = (string | object)[];
  * Makes an item from a part that isn't text. `data` is the part's base64 or `data:` URL. Anything else there,
  * such as an ordinary URL, gives an item without `data`.
  */
-export function mediaIn(
+export function toMediaItem(
   part: object,
   { data: given, mimeType: label }: { data: unknown; mimeType?: unknown },
 ): HistoryItem {
   if (typeof given !== "string") return { part };
   const { data, mimeType } = splitDataUrl(given) ?? { data: given, mimeType: label };
   const type = (typeof mimeType === "string" && essenceOf(mimeType)) || mimeTypeOf(data);
+  // Base64 has no colon, so one near the start is that of a URL's scheme.
   return type && !data.slice(0, 16).includes(":") ? { part, data, mimeType: type } : { part };
 }
 

@@ -1,3 +1,6 @@
+// Stores what `compactHistory` takes out of a request, and writes the notes that take its place. Throughout,
+// a `holder` is the framework's object for a message or a result, under which computed values are cached.
+
 import { parseCutNote } from "@toolpipe/budget/reader";
 import { pipeline, type Store, type StoreEntry } from "@toolpipe/core";
 import {
@@ -46,29 +49,29 @@ const idsByStore = new WeakMap<Store, RecentMap<string, Promise<string>>>();
  */
 interface StoredHistoryEntry {
   id: string;
-  original: HistoryEntryFactory;
+  rebuild: HistoryEntryFactory;
 }
 
 /** What compacting one request needs, apart from its messages. */
 export interface CompactionContext {
   settings: HistorySettings;
-  /** Whether the model has `read_result`. */
-  canRead: boolean;
+  /** Without that tool, nothing is stored, and a note says that the content is lost. */
+  hasReadResult: boolean;
   warn(warning: string, cause?: unknown): void;
 }
 
-/** Stores the content that compaction removes from a request, and writes the notes that replace it. */
+/** The notes for one request, and the store behind them. */
 export class HistoryNotes {
-  readonly canRead: boolean;
+  readonly hasReadResult: boolean;
   readonly #store: Store;
   readonly #settings: HistorySettings;
   readonly #warn: CompactionContext["warn"];
 
   constructor(store: Store, options: CompactionContext) {
-    [this.#store, this.#settings, this.canRead, this.#warn] = [
+    [this.#store, this.#settings, this.hasReadResult, this.#warn] = [
       store,
       options.settings,
-      options.canRead,
+      options.hasReadResult,
       options.warn,
     ];
   }
@@ -96,12 +99,12 @@ export class HistoryNotes {
     index: number,
     { data, mimeType }: { data: string; mimeType: string },
   ): Promise<string> {
-    if (!this.canRead) return unreadable(mimeType);
-    const original = (): StoreEntry => ({
+    if (!this.hasReadResult) return unreadable(mimeType);
+    const rebuild = (): StoreEntry => ({
       data: decodeBase64(data) ?? new TextEncoder().encode(data),
       mimeType,
     });
-    return note(mimeType, READ_RESULT, await this.#idFor(holder, `media ${index}`, data, original));
+    return note(mimeType, READ_RESULT, await this.#idFor(holder, `media ${index}`, data, rebuild));
   }
 
   /**
@@ -111,8 +114,11 @@ export class HistoryNotes {
    */
   async forText(holder: object, text: string): Promise<string> {
     const cut = memoised(holder, "cut", [text], () => parseCutNote(text));
-    const whole = cut && (this.canRead || cut.tool !== READ_RESULT) ? cut : undefined;
-    const id = this.canRead ? await this.#idFor(holder, "text", text, () => textEntry(text)) : undefined;
+    // The earlier cut is of use only if the model can call the tool that its note names.
+    const whole = cut && (this.hasReadResult || cut.tool !== READ_RESULT) ? cut : undefined;
+    const id = this.hasReadResult
+      ? await this.#idFor(holder, "text", text, () => textEntry(text))
+      : undefined;
     if (!whole)
       return id
         ? note(`${text.length} characters`, READ_RESULT, id)
@@ -145,7 +151,7 @@ export class HistoryNotes {
     results: { holder: object; tool?: string; tokens: number; line(): Promise<string> }[],
   ): Promise<string[] | undefined> {
     const [first] = results;
-    if (!first || !this.canRead) return undefined;
+    if (!first || !this.hasReadResult) return undefined;
     const opening = (id: string): string =>
       `[This result and the next ${results.length - 1} are withheld. Each is a line of one text, as in ${readerCall(READ_RESULT, id, { lines: "1" })}]`;
     const others = results.slice(1).map((_, index) => `[withheld: line ${index + 2}]`);
@@ -158,14 +164,15 @@ export class HistoryNotes {
     return [opening(await this.#idFor(first.holder, "folded", text, () => textEntry(text))), ...others];
   }
 
-  async #idFor(holder: object, name: string, body: string, original: HistoryEntryFactory): Promise<string> {
+  /** Stores an entry, unless `body` is already cached under `holder` and `name`, and returns its id. */
+  async #idFor(holder: object, name: string, body: string, rebuild: HistoryEntryFactory): Promise<string> {
     const kept = await memoised(
       holder,
       name,
       [this.#store, body],
-      async (): Promise<StoredHistoryEntry> => ({ id: await this.#put(original()), original }),
+      async (): Promise<StoredHistoryEntry> => ({ id: await this.#put(rebuild()), rebuild }),
     );
-    historyEntries.set(kept.id, kept.original);
+    historyEntries.set(kept.id, kept.rebuild);
     return kept.id;
   }
 

@@ -22,6 +22,7 @@ const SHORT_TOKENS = 80;
  * it.
  */
 export class ResultState {
+  /** The framework's object for this result, which is the key for cached values. */
   readonly holder: object;
   readonly tool: string | undefined;
   readonly #items: HistoryItem[];
@@ -65,7 +66,7 @@ export class ResultState {
   }
 
   /** How many media items are shown. */
-  get media(): number {
+  get mediaCount(): number {
     return this.#mediaIndexes.length - this.#mediaNotes.size;
   }
 
@@ -78,11 +79,11 @@ export class ResultState {
   }
 
   get tokens(): number {
-    return this.textTokens + this.#mediaNoteTokens + this.media * MEDIA_TOKENS;
+    return this.textTokens + this.#mediaNoteTokens + this.mediaCount * MEDIA_TOKENS;
   }
 
   get removableTokens(): number {
-    return (this.#isTextRemovable ? this.textTokens : 0) + this.media * MEDIA_TOKENS;
+    return (this.#isTextRemovable ? this.textTokens : 0) + this.mediaCount * MEDIA_TOKENS;
   }
 
   /** Replaces the first media item that is still shown with a note. */
@@ -102,12 +103,13 @@ export class ResultState {
   }
 
   /**
-   * Cuts the text to its start and an outline, in this many tokens. A tool's text that had already been cut
-   * becomes a note instead, since its whole result is in the store.
+   * Cuts the text to its start and an outline, in this many tokens. It becomes a note instead if the model
+   * has no `read_result`, or if the text had already been cut and so has its whole result in the store. A
+   * page from `read_result` is cut like any other text.
    */
   async shortenText(tokens: number): Promise<void> {
     if (!this.#isTextRemovable || this.textTokens <= tokens) return;
-    if (!this.#notes.canRead || (this.tool !== READ_RESULT && parseCutNote(this.#text)))
+    if (!this.#notes.hasReadResult || (this.tool !== READ_RESULT && parseCutNote(this.#text)))
       return this.hideText();
     // The cut is made lazily: most shortened texts become notes later in the history, and never need it.
     this.#replacement = async () =>
@@ -115,7 +117,10 @@ export class ResultState {
     this.textTokens = tokens;
   }
 
-  /** Replaces the whole result with `mark`. The result must have no media and no long text left. */
+  /**
+   * Replaces the whole result with `mark`, which names its line in a stored text of several results. The
+   * result must have no media and no long text left.
+   */
   fold(mark: string): void {
     [this.#replacement, this.textTokens, this.#mediaNoteTokens] = [() => mark, this.#count(mark), 0];
     this.#isFolded = true;

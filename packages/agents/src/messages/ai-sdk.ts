@@ -8,8 +8,8 @@ import {
   type CompactedContent,
   type HistoryItem,
   type HistoryMessageFormat,
-  mediaIn,
   mediaParts,
+  toMediaItem,
 } from "../history/format.js";
 import { commonLimits } from "../limits.js";
 import type { CompactHistoryOptions } from "../options.js";
@@ -37,6 +37,7 @@ export function mediaInUserMessages({ messages }: { messages: ModelMessage[] }):
         const items = part.output.value;
         const files = items.flatMap(toFile);
         const texts = items.flatMap((item) => (item.type === "text" ? item.text : []));
+        // A result with any other kind of item, such as a URL, is left whole, since that item would be lost.
         if (files.length === 0 || files.length + texts.length < items.length) return part;
         trailing.push({
           role: "user",
@@ -60,8 +61,8 @@ function toFile(item: AiSdkOutputItem): FilePart[] {
  * `mcpTools` adds. The stored history, and the user's and the model's messages, are not changed.
  *
  * @example
- * await generateText({ model, prompt, tools, prepareStep: compactHistory({ keepImages: 6, maxTokens: 60_000
- * }) });
+ * const prepareStep = compactHistory({ keepImages: 6, maxTokens: 60_000 });
+ * await generateText({ model, prompt, tools, prepareStep });
  */
 export function compactHistory(
   options: CompactHistoryOptions,
@@ -77,7 +78,7 @@ const FORMAT: HistoryMessageFormat<ModelMessage> = {
   limits: commonLimits,
   authorOf: ({ role }) => (role === "assistant" ? "model" : role === "tool" ? role : "user"),
   textFieldsOf: ({ content }) => content,
-  mediaOf: ({ content }) => mediaParts(content).map((part) => mediaIn(part, dataIn(part))),
+  mediaOf: ({ content }) => mediaParts(content).map((part) => toMediaItem(part, dataIn(part))),
   resultsIn: ({ content }) =>
     (content as ToolContent)
       .filter(isResult)
@@ -96,7 +97,7 @@ const FORMAT: HistoryMessageFormat<ModelMessage> = {
 function itemsIn(output: AiSdkToolOutput): HistoryItem[] {
   if (output.type === "content")
     return output.value.map((item) =>
-      item.type === "text" ? { text: item.text } : mediaIn(item, dataIn(item)),
+      item.type === "text" ? { text: item.text } : toMediaItem(item, dataIn(item)),
     );
   const { value } = output as { value: unknown };
   return [{ text: output.type.endsWith("text") ? String(value) : (stringifyExact(value) ?? "") }];

@@ -9,7 +9,7 @@ import {
 import { isRecord } from "@toolpipe/core/kit";
 import { mediaHeading } from "../call.js";
 import { compactor } from "../history/compactor.js";
-import { type HistoryItem, type HistoryMessageFormat, mediaIn, mediaParts } from "../history/format.js";
+import { type HistoryItem, type HistoryMessageFormat, mediaParts, toMediaItem } from "../history/format.js";
 import { commonLimits } from "../limits.js";
 import type { CompactHistoryOptions } from "../options.js";
 import { isAddedReader } from "../reading/registry.js";
@@ -54,8 +54,8 @@ function splitMedia(message: BaseMessage): [BaseMessage, ...BaseMessage[]] | und
  * changed.
  *
  * @example
- * const agent = createAgent({ model, tools, middleware: [compactHistory({ keepImages: 6, maxTokens: 60_000
- * })] });
+ * const middleware = [compactHistory({ keepImages: 6, maxTokens: 60_000 })];
+ * const agent = createAgent({ model, tools, middleware });
  */
 export function compactHistory(options: CompactHistoryOptions): {
   name: string;
@@ -121,7 +121,7 @@ function itemOf(block: string | ContentBlock): HistoryItem {
   if (block.type === "text") return { text: String(block.text) };
   const { image_url: url, source } = block;
   const { data, mimeType, mime_type, media_type } = isRecord(source) ? source : block;
-  return mediaIn(block, {
+  return toMediaItem(block, {
     data: data ?? (isRecord(url) ? url.url : url),
     mimeType: mimeType ?? mime_type ?? media_type,
   });

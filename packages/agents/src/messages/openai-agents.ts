@@ -11,7 +11,7 @@ import type { Awaitable } from "@toolpipe/core";
 import { isRecord } from "@toolpipe/core/kit";
 import { mediaHeading } from "../call.js";
 import { compactor } from "../history/compactor.js";
-import { type HistoryItem, type HistoryMessageFormat, mediaIn, mediaParts } from "../history/format.js";
+import { type HistoryItem, type HistoryMessageFormat, mediaParts, toMediaItem } from "../history/format.js";
 import { openaiLimits } from "../limits.js";
 import type { CompactHistoryOptions } from "../options.js";
 import { withTrailing } from "./trailing.js";
@@ -22,8 +22,8 @@ import { withTrailing } from "./trailing.js";
  * session would then store the added messages, again on each run.
  *
  * @example
- * new Agent({ name: "Baker", tools, model: mediaInUserMessages(new OpenAIChatCompletionsModel(openai,
- * "gpt-5")) });
+ * const model = mediaInUserMessages(new OpenAIChatCompletionsModel(openai, "gpt-5"));
+ * new Agent({ name: "Baker", tools, model });
  */
 export function mediaInUserMessages(model: Model): Model {
   return withInput(model, (input) => withTrailing(input, splitMedia));
@@ -89,6 +89,8 @@ const FORMAT: HistoryMessageFormat<AgentInputItem> = {
   limits: openaiLimits,
   authorOf(item) {
     if (item.type === "function_call_result") return "tool";
+    // An item with no role is the model's (a call or its reasoning), unless it is another kind of tool's
+    // output.
     const isModels = "role" in item ? item.role === "assistant" : !/_(?:result|output)$/.test(item.type);
     return isModels ? "model" : "user";
   },
@@ -114,9 +116,10 @@ const FORMAT: HistoryMessageFormat<AgentInputItem> = {
 
 function itemOf(part: string | Record<string, unknown>, index: number): HistoryItem {
   if (typeof part === "string") return { text: part };
+  // Every text but the first was given a leading line break, which isn't the tool's.
   if (typeof part.text === "string") return { text: index > 0 ? part.text.replace(/^\n/, "") : part.text };
   const content = part.image ?? part.file;
-  return mediaIn(
+  return toMediaItem(
     part,
     isRecord(content) ? { data: content.data, mimeType: content.mediaType } : { data: content },
   );

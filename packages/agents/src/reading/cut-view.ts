@@ -11,6 +11,7 @@ import { announcementOf, ERROR_MARKER, type ViewPiece } from "../view.js";
 /** The labels that may stay beside the text of a cut view, and for which the budget has to leave room. */
 const LONGEST_LABELS = `${ERROR_MARKER}\n${announcementOf("application/pdf")}\n`;
 
+/** Makes `budget` for a view. A view is plain text, so the note of a cut has no link block. */
 export function viewBudget({ maxTokens, countTokens }: ViewBudget, store: Store): Middleware {
   const shownTexts = ({ content }: ToolResult): string[] => [LONGEST_LABELS + content.map(textOf).join("\n")];
   return budget({ maxTokens, countTokens, store, shownTexts, links: false });
@@ -39,6 +40,7 @@ export async function cutPieces(
       },
     ];
   });
+  // If the server has already cut the result, its mark is passed on so that the budget knows of that cut.
   const mark = source?._meta?.[CUT_KEY];
   const cut = await pipe.transform(
     withChangesMarked({ content, ...(mark !== undefined && { _meta: { [CUT_KEY]: mark } }) }, source),
@@ -53,6 +55,7 @@ export async function cutPieces(
       if (piece.type !== "text") return piece;
       return piece.isLabel ? (firstMedia < 0 || index < firstMedia ? piece : []) : (shown.get(index) ?? []);
     }),
+    // Blocks with no index were added by the cut, such as its note.
     ...cut.content.filter((block) => block._meta?.[PIECE_KEY] === undefined).map(asPiece),
   ];
 }

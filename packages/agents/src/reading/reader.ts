@@ -26,12 +26,12 @@ import { type ServerReaderCall, serverReaders, storeFor } from "./registry.js";
 
 export interface BudgetedViewer {
   /**
-   * What the model sees of a result, cut if it is too long. `ask` calls the server's own `read_result`, if it
+   * What the model sees of a result, cut if it is too long. `serverReader` calls the server's own `read_result`, if it
    * has one.
    */
   view(
     result: ToolResult,
-    from: { call: ToolCall; signal?: AbortSignal; ask?: ServerReaderCall },
+    from: { call: ToolCall; signal?: AbortSignal; serverReader?: ServerReaderCall },
   ): Promise<ModelPart[]>;
   /**
    * Makes the `read_result` tool. It forwards the ids that came from these servers to their own
@@ -59,17 +59,18 @@ export async function budgetedViewer(
     { ...viewBudget(budget, readingFromAllStores(own)), [PAGE_HOOK]: serveFile } as Middleware,
   ]);
 
-  const view: BudgetedViewer["view"] = async (result, { call, signal, ask }) => {
+  const view: BudgetedViewer["view"] = async (result, { call, signal, serverReader }) => {
     let parts = joinTexts(piecesOf(result, { ...target, call }, limits));
     if (countTokens(textOfView(parts)) > maxTokens) {
       // A gateway's envelope is a result serialised as JSON, which is unreadable once truncated. So the
       // result inside it is cut instead.
       const inner = unpack(result, call)?.result ?? result;
       parts = joinTexts(
+        // An empty `call` is no gateway's, so nothing more is unwrapped.
         await cutPieces(piecesOf(inner, { ...target, call: {} }, limits), pipe, inner, signal),
       );
     }
-    if (ask) for (const id of readerCallsIn(result)?.ids ?? []) serverReaders.set(id, ask);
+    if (serverReader) for (const id of readerCallsIn(result)?.ids ?? []) serverReaders.set(id, serverReader);
     return parts;
   };
 
@@ -87,15 +88,16 @@ export async function budgetedViewer(
         const server =
           serverReaders.get(String(call.arguments.id)) ??
           (readerCalls.length === 1 ? readerCalls[0] : undefined);
-        let ask: ServerReaderCall | undefined;
+        let serverReader: ServerReaderCall | undefined;
         const passOn = (): Promise<ToolResult> => {
-          ask = server as ServerReaderCall;
-          return ask(call.arguments, callId, signal);
+          serverReader = server as ServerReaderCall;
+          return serverReader(call.arguments, callId, signal);
         };
+        // Listing the tool tells the budget stage that there is a `read_result` to pass calls on to.
         const tools = server ? [{ name: READ_RESULT, inputSchema }] : [];
         // The budget stage serves the ids that it finds in a store, and calls `passOn` for others.
         const result = (await pipe.run(call, passOn, { signal, tools })) as ToolResult;
-        return { result, parts: await view(result, { call, signal, ask }) };
+        return { result, parts: await view(result, { call, signal, serverReader }) };
       },
     };
   }
@@ -114,9 +116,9 @@ export async function budgetedViewer(
 }
 
 /**
- * Serves an image or a file that `compactHistory` has taken out of a history. It declines toolpipe's own
- * entries, such as the plan of an image's tiles, and ids from a server's note, such as a PDF's. Those are
- * left to that server.
+ * Serves an image or a file that `compactHistory` has taken out of a history. It returns `undefined`, which
+ * leaves the entry to others, if toolpipe made the entry itself (such as the layout of an image's tiles), or
+ * if the id came from a server's note (such as a PDF's).
  */
 const serveFile: EntryPageHandler = ({ entry, id }) =>
   isOwnEntry(entry) || serverReaders.get(id)

@@ -9,7 +9,7 @@ import type { BoundTool } from "../bound-tool.js";
 /** Calls a server's own `read_result`. */
 export type ServerReaderCall = (
   args: Record<string, unknown>,
-  id?: string,
+  callId?: string,
   signal?: AbortSignal,
 ) => Promise<ToolResult>;
 
@@ -67,7 +67,10 @@ export function storesInUse(): Store[] {
   return stores.flatMap((each) => each.deref() ?? []);
 }
 
-/** The framework tools that were made from an added `read_result`. `undefined` until the first is made. */
+/**
+ * The framework tools that were made from the `read_result` that `mcpTools` adds, as opposed to a server's
+ * own. `undefined` until the first is made.
+ */
 let readers: WeakSet<object> | undefined;
 
 /** Records a framework's tool if it was made from an added `read_result`, and returns it. */

@@ -32,6 +32,7 @@ export function termsOf(text: string): string[] {
     .normalize("NFKC")
     .split(BETWEEN_WORDS)
     .flatMap((word) =>
+      // `split` puts the captured runs at the odd indexes.
       word.split(UNSPACED).flatMap((run, at) => (at % 2 ? charactersAndPairs(run) : stemsOf(run))),
     );
 }
