@@ -36,6 +36,8 @@ export function documentText(options: DocumentTextOptions = {}): Middleware {
     phase: "read",
     stores: !!settings.store,
     result: throughEnvelopes((result, context) => {
+      // A file that `reads` declines is still opened if the pipeline redacts, but only to check it for
+      // secrets.
       const files = new Map<ContentBlock, FilePurpose>();
       for (const block of blocksOf(result)?.filter(isFile) ?? []) {
         if (isWanted(block)) files.set(block, "read");

@@ -49,7 +49,9 @@ export async function readFile(
   const isText = !(claimsPdf && head.includes("%PDF-")) && !isContainer && beginsAsText(head, file.mimeType);
   const format = isText ? undefined : isContainer || claimsOffice ? "office" : claimsPdf ? "pdf" : undefined;
   if (!format && !(isText && readsText)) return undefined;
+  // Base64 has three bytes in four characters, and up to two of those bytes are padding.
   if (file.data.length * 0.75 > maxBytes + 2) {
+    // An archive that doesn't claim to be an Office file may be any zip, so it gets no note.
     return format === "office" && !claimsOffice
       ? undefined
       : { failure: `it is over the limit of ${maxBytes} bytes` };
@@ -64,6 +66,7 @@ export async function readFile(
   if (left <= 0) return timedOut;
   // Copy the bytes. A small Buffer is a view of a pool with other data, all of which would be sent to the
   // worker.
+  // `stopAt` is set in `onStart`.
   const job: TextJob = { format, bytes: new Uint8Array(bytes), claimsOffice, maxBytes, stopAt: 0 };
   // The clock starts when a worker takes the job, since the time in the queue doesn't depend on the file.
   let start: number | undefined;

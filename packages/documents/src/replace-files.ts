@@ -30,7 +30,7 @@ import type { DocumentPage, ExtractionResult } from "./jobs.js";
 import type { DocumentTextSettings } from "./options.js";
 import { pictureReader } from "./page-pictures.js";
 import { readFile } from "./read-file.js";
-import { WITHHELD_FOR_SECRET, withoutSecrets } from "./secrets.js";
+import { redactedTextIfSecret, WITHHELD_FOR_SECRET } from "./secrets.js";
 
 /**
  * Why a file is opened: `"read"` to give the model its text, or `"check"` only to look for secrets. A checked
@@ -60,7 +60,7 @@ export async function replaceFiles(
   const content: ContentBlock[] = [];
   const replacements: Replacement[] = [];
   const write = pageWriter(content);
-  let marked = result;
+  let withCalls = result;
   for (const block of result.content) {
     const isWanted = files.get(block) === "read";
     const needsReading = isWanted || (files.has(block) && checkedIn.get(block) !== context.call);
@@ -68,7 +68,7 @@ export async function replaceFiles(
     // A text file is not read just to check it, because `redact` decodes text files itself. It can't decode
     // the other formats.
     const extracted = payload && (await readFile(payload, settings, time, context, { readsText: isWanted }));
-    const hasSecret = !!extracted && withoutSecrets(extracted, context) !== undefined;
+    const hasSecret = !!extracted && redactedTextIfSecret(extracted, context) !== undefined;
     if (!payload || !extracted || !(isWanted || hasSecret)) {
       if (payload) checkedIn.set(block, context.call);
       content.push(block);
@@ -86,8 +86,10 @@ export async function replaceFiles(
     const { pageToShow } = extracted;
     // A remark may quote the file, so it is redacted too.
     const outcome = concealed(context, describeOutcome(extracted));
+    // Only a PDF has a `pageToShow`.
     const mimeType = pageToShow ? "application/pdf" : mimeTypeOf(data, payload.mimeType);
     const bytes = !hasSecret && store && decodeBase64(data);
+    // The file leaves the result if it can be stored or has a secret. Otherwise it stays, beside its text.
     if (bytes || hasSecret) {
       const entry = bytes && { data: bytes, mimeType: mimeType ?? "application/octet-stream" };
       const kept =
@@ -103,7 +105,7 @@ export async function replaceFiles(
       let offer: string | undefined;
       if (reader && kept.id !== undefined) {
         offer = `to see a page as a picture, call ${reader.call(kept.id, { page: pageToShow })}; `;
-        marked = withReaderCall(marked, reader.tool, kept.id);
+        withCalls = withReaderCall(withCalls, reader.tool, kept.id);
       }
       content.push(placeholder(block, noteText(offer)), ...kept.blocks);
       // The text for copies of the file omits the `read_result` call. A copy may be inside a JSON string,
@@ -118,6 +120,7 @@ export async function replaceFiles(
         mapStrings(context.original, (text) => text.replaceAll(data, "")) as ToolResult,
       );
     if (!("text" in extracted) || extracted.text === "") continue;
+    // Pages that are only for the user get a writer of their own, since `read_result` doesn't count them.
     const text =
       typeof extracted.text === "string"
         ? extracted.text
@@ -127,7 +130,7 @@ export async function replaceFiles(
   const isSame =
     content.length === result.content.length &&
     content.every((block, index) => block === result.content[index]);
-  return isSame ? result : replaceCopies({ ...marked, content }, replacements, context);
+  return isSame ? result : replaceCopies({ ...withCalls, content }, replacements, context);
 }
 
 function describeOutcome(extracted: NonNullable<ExtractionResult>): string {
@@ -137,8 +140,9 @@ function describeOutcome(extracted: NonNullable<ExtractionResult>): string {
 
 /**
  * Returns a function that joins a document's pages into one text, to be appended to `content` next. Pages are
- * separated by form feeds. `read_result` numbers pages by counting form feeds through all the blocks that are
- * for the model, so a heading also gives that number if earlier pages precede the document.
+ * separated by form feeds. `read_result` (the tool that `budget` adds) numbers pages by counting form feeds
+ * through all the blocks that are for the model, so a heading also gives that number if earlier pages precede
+ * the document.
  */
 function pageWriter(content: ContentBlock[]): (pages: DocumentPage[]) => string {
   let [breaks, counted, isFirst] = [0, 0, true];

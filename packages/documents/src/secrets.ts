@@ -11,10 +11,13 @@ export const WITHHELD_FOR_SECRET =
   "the file itself is withheld, as it holds a secret that was taken out of the text";
 
 /**
- * Returns a file's text with its secrets removed, or `undefined` if it contains none or the pipeline doesn't
- * redact.
+ * Returns a file's text with its secrets removed. Returns `undefined` if no text could be read, the text has
+ * no secret, or the pipeline doesn't redact.
  */
-export function withoutSecrets(extracted: ExtractionResult, context: RequestContext): string | undefined {
+export function redactedTextIfSecret(
+  extracted: ExtractionResult,
+  context: RequestContext,
+): string | undefined {
   if (!extracted || !("text" in extracted) || !concealsSecrets(context)) return undefined;
   const { text } = extracted;
   const whole =
@@ -36,11 +39,12 @@ export async function checkResource(
   const contents: ReadResourceResult["contents"] = [];
   for (const item of response.contents) {
     const { blob: data, ...rest } = item as typeof item & { blob?: unknown };
+    // Text files are skipped, because `redact` decodes those itself.
     const extracted =
       typeof data === "string"
         ? await readFile({ ...rest, data }, settings, time, context, { readsText: false })
         : undefined;
-    const text = withoutSecrets(extracted, context);
+    const text = redactedTextIfSecret(extracted, context);
     contents.push(
       text === undefined
         ? item

@@ -7,7 +7,8 @@ import { errorResult, isRecord, mapTools, omit } from "@toolpipe/core/kit";
 
 /**
  * Returns the hooks that add the argument to each tool's input schema, and remove it from each call before
- * the tool runs. A tool that declares an argument of the same name is left alone.
+ * the tool runs. A tool that declares an argument of the same name is left alone. `mode` applies to a call
+ * that omits the argument: "pass" returns media, and "summary" describes it.
  */
 export function argumentHooks(
   argument: string,

@@ -29,6 +29,7 @@ const END_CHECKS = new Map<string, EndOfFileCheck>([
     "application/pdf",
     {
       usual: /%%EOF/,
+      // A PDF is taken as complete if any part of a trailer follows its last object.
       isCutOff: (file) => !/trailer|startxref|%%EOF/.test(file.slice(file.lastIndexOf("endobj") + 1)),
     },
   ],
@@ -60,6 +61,7 @@ export function defectOf({ data, mimeType: label = "" }: Payload): PayloadDefect
   const type = mimeTypeOf(data) ?? (isPdfWithPrefix() ? "application/pdf" : undefined);
   if (!type) return TYPES_WITH_SIGNATURE.test(essenceOf(label)) ? "mislabelled" : undefined;
   const endCheck = END_CHECKS.get(type);
+  // A WebP has no end marker, so its size is compared with the one in its header.
   const isCutOff = endCheck
     ? !endCheck.usual.test(decodeHead(data.slice(-TAIL_LENGTH), TAIL_LENGTH)) &&
       endCheck.isCutOff(decodeHead(data, data.length), data)

@@ -14,12 +14,14 @@ const SHORTEST_IMAGE = 40;
  * preview may hold, stays in the text.
  */
 export function extractImages(result: ToolResult, { extract, maxExtracted }: MediaGateSettings): ToolResult {
+  // `isNew` is false for a copy of an image that already has a block, which needs no check here.
   const wanted = (payload: Payload, isNew: boolean): boolean =>
     payload.type === "image" && (!isNew || (toBase64(payload.data) !== undefined && !defectOf(payload)));
   return liftFromTexts(result, {
     wanted,
     maxCount: maxExtracted,
     minLength: SHORTEST_IMAGE,
+    // With "large", a small image inside a text, such as an icon in source code, stays there.
     minInline: extract === "large" ? MIN_INLINE_LENGTH : 0,
   });
 }

@@ -25,6 +25,7 @@ export function framesIn(base64: string): (GifAnimation & { isCutOff: boolean })
   if (!bytes) return undefined;
   const paletteSize = (flags = 0): number => (flags & 0x80 ? 3 * 2 ** ((flags & 7) + 1) : 0);
   let [frames, firstEnd, isCutOff] = [0, 0, false];
+  // The header has 13 bytes and an optional palette. An image block has 11 and a palette before its data.
   for (let at = 13 + paletteSize(bytes[10]); at < bytes.length && bytes[at] !== TRAILER; at++) {
     const isImage = bytes[at] === IMAGE;
     // Decoders skip stray bytes between blocks.

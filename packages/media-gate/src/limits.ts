@@ -48,6 +48,7 @@ export interface LimitChecker {
   add(passed: MediaLoad, payload: Payload): MediaLoad;
 }
 
+/** Some model APIs measure an image by the number of squares ("patches") of this side that cover it. */
 const PATCH_PIXELS = 32;
 const patchesOf = (width: number, height: number): number =>
   Math.ceil(width / PATCH_PIXELS) * Math.ceil(height / PATCH_PIXELS);
@@ -158,6 +159,7 @@ export function createChecker(
   function longestSide({ width, height }: ImageDimensions = { width: 1, height: 1 }): number {
     if (maxPatches === Infinity) return maxDimension;
     const ratio = Math.min(width, height) / Math.max(width, height) || 1;
+    // Estimate the side from the area, then reduce it, since partial patches count as whole ones.
     let side = Math.floor(Math.min(Math.sqrt(maxPatches / ratio), maxPatches)) * PATCH_PIXELS;
     while (side > 0 && patchesOf(side, side * ratio) > maxPatches) side -= PATCH_PIXELS;
     return Math.min(side, maxDimension);
@@ -190,6 +192,7 @@ export function checkerForPayloads(
   const defaultChecker = createChecker(settings, pdfInfoOf);
   if (payloads.length <= manyImages || settings.maxImages <= manyImages || side >= settings.maxDimension)
     return defaultChecker;
+  // If images can't be shrunk, those that are refused anyway don't count.
   const images = payloads.filter(
     (each) => isImage(each) && (canShrink || !defaultChecker.objection(each, NO_LOAD)),
   );

@@ -1,4 +1,4 @@
-// Measures payloads (base64 images, audio and files) by the quantities that model APIs limit.
+// Measures payloads (base64 images, audio and files) by the quantities that model APIs limit: their "load".
 import { essenceOf, type Payload } from "@toolpipe/core/internal";
 import { mimeTypeOf } from "@toolpipe/core/kit";
 import { dimensionsOf } from "./dimensions.js";

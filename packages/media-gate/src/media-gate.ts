@@ -46,8 +46,8 @@ import { createSubstituter } from "./substitute.js";
  * on a result that a gateway has serialised into a `call_tool` envelope.
  *
  * @example
- * pipeline([mediaGate({ maxBytes: 1_000_000, maxDimension: 2000, resize, store: memoryStore()
- * })]).attach(server);
+ * const gate = mediaGate({ maxBytes: 1_000_000, maxDimension: 2000, resize, store: memoryStore() });
+ * pipeline([gate]).attach(server);
  */
 export function mediaGate(options: MediaGateOptions = {}): Middleware {
   const settings = readOptions(options);
@@ -63,6 +63,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
       maxResultBytes === Infinity
         ? Infinity
         : (unlessTooDeep(result, () => roomForMedia(result, maxResultBytes)) ?? Infinity);
+    // The usual case: no PDF has to be read, and nothing tightens the limits.
     if (!pdfInfoOf && room >= maxTotalBytes && result.content.length <= manyImages) return defaultChecker;
     return checkerForPayloads(
       payloadsIn(result),
@@ -84,7 +85,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
   ): Promise<ToolResult> {
     const content: ContentBlock[] = [];
     const replacements: Replacement[] = [];
-    let [passed, marked] = [NO_LOAD, result];
+    let [passed, withCalls] = [NO_LOAD, result];
     for (const block of result.content) {
       const payload = payloadOf(block);
       const objection = payload && (checker.objection(payload, passed) ?? summary);
@@ -107,12 +108,13 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
       );
       explain(context, `${payload.type} ${action}: ${objection.reason}`);
       content.push(...blocks);
+      // A resized or relabelled image is the first block, and counts toward the totals.
       const fitted = payloadOf(blocks[0]);
       if (fitted) passed = checker.add(passed, fitted);
       if (text !== undefined) replacements.push({ data: payload.data, text });
-      if (tiles) marked = withReaderCall(marked, tiles.tool, tiles.id);
+      if (tiles) withCalls = withReaderCall(withCalls, tiles.tool, tiles.id);
     }
-    return replaceCopies({ ...marked, content }, replacements, context);
+    return replaceCopies({ ...withCalls, content }, replacements, context);
   }
 
   function result(received: ToolResult, context: Context): Awaitable<ToolResult> {
@@ -127,6 +129,7 @@ export function mediaGate(options: MediaGateOptions = {}): Middleware {
 
   /** Applies the limits, or summarises all media if `mode` or the call's own argument asks for that. */
   function applyGate(result: ToolResult, checker: LimitChecker, context: Context): Awaitable<ToolResult> {
+    // `offered` says whether the tool has the gate's `argument`, and `include` whether media is wanted.
     const decide = ({ offered = false, include = mode === "pass" }): Awaitable<ToolResult> => {
       if (include)
         return allPayloadsPass(result.content, checker) ? result : withholdPayloads(result, checker, context);

@@ -76,6 +76,7 @@ function readPdf(base64: string): PdfInfo {
     start = match(OBJECT_START, text, next);
   }
 
+  // A value is a number, or a reference to another object, written as `12 0 R`.
   const resolve = (tokens: string[] | undefined): PdfDictionary | number | undefined =>
     tokens?.[2] === "R" ? objects.get(Number(tokens[0])) : Number(tokens?.[0]);
   const member = (of: PdfDictionary | number | undefined, key: string): PdfDictionary | number | undefined =>
@@ -116,6 +117,7 @@ function readValue(text: string, from: number): { value?: PdfDictionary | number
       const word = token.replace(/#([\da-f]{2})/gi, (_, hex) =>
         String.fromCharCode(Number.parseInt(hex, 16)),
       );
+      // A name starts a new key, unless the previous key has no value yet.
       if (token.startsWith("/") && tokens?.length !== 0) {
         tokens = [];
         dictionary.set(word, tokens);
@@ -152,6 +154,7 @@ function streamAt(
   const opening = match(STREAM, text, at);
   if (!opening) return undefined;
   const start = at + opening[0].length;
+  // A second token means that the length is a reference to another object.
   const [length, generation] = dictionary.get("/Length") ?? [];
   const stated = start + Number(length);
   if (generation === undefined && stated >= start && match(STREAM_END, text, stated))

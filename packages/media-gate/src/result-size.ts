@@ -34,6 +34,7 @@ export function roomForMedia(result: ToolResult, maxResultBytes: number): number
   // Where the placeholders alone would fill the limit, the result can't be made to fit. Withholding still
   // helps if the payloads are larger than their placeholders.
   if (noteBytes >= free && noteBytes >= payloadBytes) return Infinity;
+  // If the notes can't fit anyway, no room is reserved for them.
   const room = noteBytes < free ? free - noteBytes : free;
   const copiesEach = Math.max(copiedBytes / payloadBytes || 1, 1);
   return Math.floor(room / copiesEach);

@@ -98,6 +98,7 @@ export function resize(options: ResizeOptions = {}): Resizer {
       const part = region ? (): Sharp => source().extract(region) : source;
       // Latin-1 is enough to decode the SVG, since only ASCII names are searched for.
       const markup = header.format === "svg" ? new TextDecoder("latin1").decode(bytes) : undefined;
+      // `minSide` is the side to which a whole SVG is enlarged. 0 means no enlargement.
       const minSide = markup === undefined || region ? 0 : sideToDraw(markup);
       const fitted = await shrink(part, { ...header, width, height, size, minSide }, limits);
       if ("failure" in fitted) return fitted;
@@ -210,6 +211,7 @@ async function shrink(
       smallest = Math.min(smallest, data.length);
     }
     if (smallest === Infinity) return { failure: "neither PNG, JPEG nor WebP is accepted" };
+    // The file's size is roughly proportional to the area. Each attempt is at least a tenth smaller.
     side = Math.floor(side * Math.min(0.9, Math.sqrt(limits.maxBytes / smallest)));
   }
   return { failure: "the limits leave too little room" };

@@ -1,5 +1,6 @@
-// Builds the blocks that replace a payload (base64 media) that the gate has refused: a relabelled or resized
-// image where possible, and otherwise a text placeholder. With a store, the original is saved and linked.
+// Builds the blocks that replace a payload (base64 media) that the gate has refused: a resized image or one
+// with its MIME type corrected ("relabelled") where possible, and otherwise a text placeholder. With a store,
+// the original of a resized or withheld payload is saved and linked.
 
 import type { ContentBlock, Context, StoreEntry } from "@toolpipe/core";
 import {
@@ -87,8 +88,8 @@ export function createSubstituter(
   return async (refused, context) => {
     const { block, payload, objection, defect, checker, passed, mayPass } = refused;
     const annotations = annotationsOf(block);
-    // A payload's copies are where the model can read them, so their replacement must not point to an
-    // original that is only for the user.
+    // The model can read a payload's copies. So if the block is only for the user, the text that replaces
+    // them must not point to the original.
     const forCopies = (text: string): string => (isForUserAlone(block) ? FOR_THE_USER : text);
     const mimeType = mimeTypeOf(payload.data, payload.mimeType);
     if (defect === "empty")
@@ -96,6 +97,7 @@ export function createSubstituter(
         action: "withheld",
         blocks: [placeholder(block, placeholderText({ ...payload, size: 0 }, objection))],
       };
+    // The payload claims to be an image or a PDF, but is text, such as an error message.
     const isTextData = defect === "mislabelled" && beginsAsText(decodeHead(payload.data, 1024));
     const resizes =
       mayPass && resizer && !isTextData && (payload.type === "image" || mimeType?.startsWith("image/"));

@@ -1,5 +1,6 @@
-// Extracts the text of an SVG, which the gate gives to the model beside the image or its placeholder. sharp
-// draws no text that is in embedded HTML, as Mermaid's labels are, and none whose font the machine lacks.
+// Extracts the text of an SVG, which the gate gives to the model beside the image or its placeholder. The
+// resizer, sharp, doesn't draw text that is in embedded HTML, as Mermaid's labels are, or whose font the
+// machine lacks.
 import { decodeHTML } from "entities/decode";
 import { Parser } from "saxen";
 
@@ -13,10 +14,10 @@ const INLINE = /^(?:span|a|b|i|em|strong|u|font)$/;
 export function svgLabels(svg: string): string[] {
   const labels: string[] = [];
   let [label, shownDepth, hiddenDepth] = ["", 0, 0];
-  const onTag = (tag: string, depth: number): void => {
+  const onTag = (tag: string, step: number): void => {
     const name = tag.slice(tag.indexOf(":") + 1);
-    if (HIDDEN.test(name)) hiddenDepth += depth;
-    if (SHOWN.test(name)) shownDepth += depth;
+    if (HIDDEN.test(name)) hiddenDepth += step;
+    if (SHOWN.test(name)) shownDepth += step;
     if (!INLINE.test(name)) label += " ";
     if (shownDepth > 0) return;
     labels.push(label.replace(/\s\s*/g, " ").trim());

@@ -65,6 +65,7 @@ export async function offerTiles(
   store: Store,
   context: Context,
 ): Promise<TilesOffer | undefined> {
+  // `reader` is the pipeline's `read_result` tool for this store.
   const reader = readerForStore(store, context);
   const limits = reader && imageLimitsFor(reader, context);
   if (!reader || !limits || width >= original.width) return undefined;

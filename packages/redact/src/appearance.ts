@@ -36,8 +36,8 @@ export function looksGenerated(value: string): boolean {
 }
 
 /**
- * Whether the case changes at random. In a camelCase identifier, several lower-case letters follow each
- * capital.
+ * Whether the case changes at random. It doesn't in a camelCase identifier, where several lower-case letters
+ * follow each capital.
  */
 function hasShuffledCase(value: string): boolean {
   const turns = count(value, /[a-z][A-Z]/g);
@@ -72,6 +72,7 @@ export function looksLikePassphrase(value: string): boolean {
   const words = value.split(" ");
   const isNoise =
     value.length >= 32 && count(value, /[^\w\s./:-]/g) > 4 && words.length < 6 && /\d/.test(value);
+  // Spaces round a brace or `=`, or a line break, suggest source code.
   if (isNoise) return !/[{}=] | [{}=]|\n/.test(value);
   if (words.length > 10 || value.includes("\n") || SENTENCE_WORDS.test(value)) return false;
   const isOdd = (word: string): boolean =>

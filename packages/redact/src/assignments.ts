@@ -1,6 +1,8 @@
 // Finds the value in an assignment: the text after a name and a `:` or `=`, in a configuration file, a log, a
 // URL or source code. The scanner in `named-values.ts` calls this for each name that suggests a secret, and
-// `values.ts` then decides whether a candidate really is one.
+// `values.ts` then decides whether a candidate really is one. A candidate's syntax says how surely it is the
+// name's value: from "setting" (`NAME=value`), through "literal" (a string) and "bare" (an unquoted word), to
+// "loose" (only near the name).
 
 import {
   AFTER_NAME,
@@ -57,13 +59,14 @@ export function assignedValues(
     text.slice(at.end, from),
     matchAt(QUOTE, text, from),
   ];
-  const inPairs = /[?&]$/.test(lead) ? WORDS.inQuery : WORDS.inPairs;
+  const wordPattern = /[?&]$/.test(lead) ? WORDS.inQuery : WORDS.inPairs;
   const scheme = matchAt(/(?:bearer|basic|token|apikey|bot|ssws) (?=\S)/iy, text, from) ?? "";
+  // The user has listed this name in `keys`, so its whole value is taken, whatever it looks like.
   if (at.kind === "listed") {
     const start = from + (quote?.length ?? 0);
     if (quote) return [{ span: [start, endOfQuoted(text, start, quote)], syntax: "literal" }];
     if (!sign.includes("=")) return [candidateAt(from, matchAt(LINE, text, from) ?? "", "literal")];
-    return [candidateAt(from, scheme + (matchAt(inPairs, text, from + scheme.length) ?? ""), "literal")];
+    return [candidateAt(from, scheme + (matchAt(wordPattern, text, from + scheme.length) ?? ""), "literal")];
   }
   // These colons are not assignments: they are in a conditional expression, an address or an AWS ARN.
   if (/\? ["']?$/.test(lead) || (sign === ":" && /[:/]$/.test(lead))) return [];
@@ -82,7 +85,7 @@ export function assignedValues(
   const code = quote ? "" : matchAt(BEFORE_STRING, text, from);
   if (code !== undefined) return [quoted(text, from + code.length, "literal")];
 
-  const value = wordAt(text, from, sign === "=" ? inPairs : WORDS.plain);
+  const value = wordAt(text, from, sign === "=" ? wordPattern : WORDS.plain);
   if (scheme) return [candidateAt(from, scheme + wordAt(text, from + scheme.length), "bare")];
   // The name starts its line if only an indent, a list or diff marker, a line number or a comment sign
   // precedes it.
@@ -126,6 +129,7 @@ function syntaxOfWord(
     (isVariable || name.startsWith("-") || /[?&;]$/.test(lead) || (startsLine && name.includes(".")))
   )
     return "setting";
+  // A colon with no space after it is seldom an assignment.
   if (sign === ":") return "loose";
   if (!/^[a-z_]+$/i.test(value)) return "bare";
   // A plain word may be a password in a configuration file or a log. Elsewhere it is a variable or the start
@@ -134,5 +138,6 @@ function syntaxOfWord(
   if (sign === "=") return endsLine || rest[0] === " " ? "bare" : "loose";
   if (!startsLine || !endsLine) return "loose";
   if (!sign.includes("=")) return isVariable ? "setting" : "bare";
+  // This is `name = word` on its own line. If it is indented or the name has a dot, it is probably code.
   return /[ \t]$/.test(lead) || name.includes(".") ? "loose" : "bare";
 }

@@ -1,5 +1,6 @@
 // Reads a candidate from a given index of a text: a quoted string, a word, the text of an XML element or a
-// YAML block. A candidate is a piece of text that may be the value of a name which suggests a secret.
+// YAML block. A candidate is a piece of text that may be the value of a name which suggests a secret. Its
+// syntax is "literal" if it is clearly written as a value, and "loose" if it is only near the name.
 
 import type { SecretSpan } from "./marker.js";
 import { endOfQuoted, matchAt } from "./scan.js";
@@ -79,6 +80,7 @@ export function wordAt(text: string, from: number, pattern = WORDS.plain): strin
  * it was read.
  */
 export function endOfSecret(text: string, [start, end]: SecretSpan): number {
+  // `wordAt` may have trimmed up to eight characters. A quoted string is never truncated.
   const isCutShort = end - start >= MAX_WORD_READ - 8 && !/["'`]/.test(text.charAt(start - 1));
   return end + (isCutShort ? (matchAt(/[^\s"'&<\\]*/y, text, end)?.length ?? 0) : 0);
 }

@@ -1,8 +1,8 @@
 import { MARKER, type SecretSpan } from "./marker.js";
 
 /**
- * The default minimum length of a value to search for. A shorter value would match by chance, so it is
- * searched for only if the caller lowers the minimum, and then only as a whole word.
+ * The default minimum length of a value to search for, since a shorter value would match by chance. If the
+ * caller lowers the minimum, a shorter value matches only as a whole word.
  */
 const MIN_LENGTH = 6;
 /**
@@ -57,8 +57,8 @@ export class FoundSecrets {
 }
 
 /**
- * Where a copy ends. If the text departs from the value after the head, it may be another secret with the
- * same head, so the rest of the word is included.
+ * Where a copy ends. A value that is shorter than a full head ends with its last character. A longer one may
+ * share its head with another secret, so the rest of the word is included.
  */
 function endOfCopy(text: string, start: number, value: string): number {
   let same = 0;

@@ -34,6 +34,10 @@ export function redactBase64(base64: string, mimeType: string, redact: RedactTex
  * groups.
  */
 const ASCII_GROUP = "[CDI-Za-f][A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/]";
+/**
+ * Matches a `data:` URL, and captures its header, MIME type and data. Also matches bare base64 that starts
+ * like ASCII text; the lookbehind makes sure that the match is the start of its run.
+ */
 const BASE64_RUN = new RegExp(
   String.raw`(data:([^,\s"]{0,200});base64,)([\w+/-][\w+/-]*=*)|${ASCII_GROUP.repeat(4)}(?<![A-Za-z0-9+/]{17})[A-Za-z0-9+/]*={0,2}`,
   "g",
@@ -58,6 +62,7 @@ const ESCAPED_PART = /(?<![\w.~+!*%-])[\w.~+!*-]*%[\w.~+!*%-]*/g;
 export function redactUrlParts(text: string, redact: RedactText): string {
   if (!text.includes("%")) return text;
   return text.replace(ESCAPED_PART, (part) => {
+    // `URLSearchParams` tolerates invalid escapes, but would read `+` as a space.
     const decoded = new URLSearchParams(`part=${part.replaceAll("+", "%2B")}`).get("part") ?? part;
     const redacted = decoded === part ? decoded : redact(decoded);
     return redacted === decoded ? part : encodeURIComponent(redacted);

@@ -35,6 +35,7 @@ export function fitSchema(result: ToolResult, before: unknown, schema: object): 
       serial++;
       const tried = standIns.get(pointer);
       const round = tried ? tried.round + 1 : 0;
+      // A pointer that ends in `/*` covers every item of an array that has duplicates.
       const isMisfit = misfits?.has(pointer) || misfits?.has(pointer.replace(/[^/]*$/, "*"));
       const choices = isMisfit ? standInsFor(marked, was, schemaText, serial) : [];
       if (round >= choices.length) return tried ? tried.value : marked;
@@ -52,14 +53,14 @@ export function fitSchema(result: ToolResult, before: unknown, schema: object): 
   const fitted = { ...result, structuredContent: data };
   return unmarked.length === 0
     ? fitted
-    : appendBlocks(fitted, [addedText(noteOn(unmarked.map(([pointer]) => pointer)))]);
+    : appendBlocks(fitted, [addedText(standInNote(unmarked.map(([pointer]) => pointer)))]);
 }
 
 /**
  * The note that lists the stand-ins which don't say "redacted". A model could mistake a value such as 0 for
  * real data.
  */
-function noteOn(pointers: string[]): string {
+function standInNote(pointers: string[]): string {
   const named = pointers.slice(0, MAX_NAMED).map((pointer) => decodeURIComponent(pointer.slice(1)) || "/");
   const more = pointers.length > MAX_NAMED ? ` and ${pointers.length - MAX_NAMED} more` : "";
   return `[In the structured content, these are redacted, and hold only a stand-in or nothing: ${named.join(", ")}${more}]`;
@@ -71,6 +72,7 @@ function noteOn(pointers: string[]): string {
  * values differ, for `uniqueItems`.
  */
 function standInsFor(marked: unknown, was: unknown, schemaText: string, serial: number): unknown[] {
+  // The third number has as many digits as the original, for a schema that sets a range.
   if (typeof was !== "string") return [0, 1, 10 ** (String(was).length - 1), null, undefined];
   // A prefix that the schema's own pattern spells out, as in `^ghp_`, is not secret and can stay.
   let known = 0;
@@ -124,6 +126,7 @@ function misfitFinder(schema: object): (value: unknown) => Set<string> | undefin
   return (value) => {
     try {
       // The validator mutates the schema, so it gets a copy.
+      // `false` makes the validator report every error, and not only the first.
       validator ??= new Validator(structuredClone(schema) as Schema, "2020-12", false);
       const { errors } = validator.validate(value);
       return new Set(

@@ -48,7 +48,8 @@ export function wellKnownIn(text: string, onFound: (value: string) => void): Sec
 
 /**
  * Whether a value after a lead is a real password. Manuals have placeholders and variables in the same
- * positions, such as `user:password@host` and `-p"$PASSWORD"`.
+ * positions, such as `user:password@host` and `-p"$PASSWORD"`. A longer value is judged as if it were a
+ * string assigned to the name "password".
  */
 function isPassword(value: string): boolean {
   return (
@@ -58,6 +59,9 @@ function isPassword(value: string): boolean {
   );
 }
 
+/**
+ * A cookie is a secret if it looks random, or if its name suggests a session and its value could be a token.
+ */
 function isSessionCookie(value: string, name = ""): boolean {
   const isNamed = /sess|sid$|auth|token|jwt|remember/i.test(name);
   return (

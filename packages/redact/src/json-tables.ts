@@ -35,7 +35,10 @@ export function isHeader(row: unknown): row is string[] {
   );
 }
 
-/** Returns the position of each secret in a text's JSON tables, with the kind of its column's label. */
+/**
+ * Returns the position of each secret in a text's JSON tables, with its kind: how strongly its column's label
+ * suggests a secret.
+ */
 export function secretsInJsonTables(
   text: string,
   kindOf: (name: string) => SecretNameKind | undefined,
@@ -63,6 +66,7 @@ export function secretsInJsonTables(
           kinds[column],
           labels[column],
         ];
+        // Only quoted cells have a span. `secretStart` returns `undefined` if a value is not a secret.
         const offset =
           span && kind && span[1] > span[0]
             ? secretStart({ name, kind }, text.slice(...span), "literal")

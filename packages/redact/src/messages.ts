@@ -18,6 +18,9 @@ const keptIf =
   (value, redactor) =>
     isValid(value) ? value : redactor.value(value);
 
+/**
+ * Redacts a member that is an object, with these rules for its own members. `listOf` does so for each item.
+ */
 const fields =
   (members: MemberRedactors): MemberRedactor =>
   (value, redactor) =>

@@ -33,8 +33,12 @@ export interface NamedValueVisitor {
 }
 
 const QUOTE = String.raw`(?<!\w)"`;
-/** The end of a name, starting at its keyword. Searching for keywords is faster than examining every word. */
+/**
+ * The end of a name, starting at its keyword, such as "token". Searching for keywords is faster than
+ * examining every word.
+ */
 const NAME_END = String.raw`((?:${KEYWORDS}|value)[\w.-]*)`;
+/** Any word that may be a name. It is needed if the user has listed names, which may have no keyword. */
 const ANY_NAME = String.raw`(?<![\w.-])([A-Za-z_-][\w.-]*)(?=\\{0,16}["']|[ \t]{0,40}[:=<>\r\n])`;
 const JSON_NUMBER = String.raw`(-?\d(?<=(?:":|[[,])\s{0,80}-?\d)[\d.eE+-]*)(?=\s{0,80}[,\]}])`;
 /**
@@ -120,7 +124,8 @@ class NamedValueScanner {
     while (start > from && end - start <= MAX_NAME && /[\w.-]/.test(text.charAt(start - 1))) start--;
     if (end - start > MAX_NAME) return end;
     const word = text.slice(start, end);
-    // A label may have several words, as "API key" and "next page token" do.
+    // A label may have several words, as "API key" and "next page token" do. The previous word is ignored if
+    // the user has listed this word itself, or if it would only give the weak kind "key".
     const [first = ""] =
       (/^(?:key|token)$/i.test(word) && /[a-z]+ $/i.exec(textBefore(text, start, 20))) || [];
     const isLabel =
@@ -141,12 +146,15 @@ class NamedValueScanner {
   #redactValueOf(name: string, start: number, end: number): number | undefined {
     const text = this.#text;
     const own = asSecretName(this.#visitor.rules, name);
+    // A key such as `value` takes its name from another member of its record. The kind "listed" means that
+    // the user has given this very name in `keys`.
     const holdsValue = own?.kind !== "listed" && HOLDS_VALUE.test(name);
     if (!own && !holdsValue) return undefined;
     this.#records ??= new RecordsInText(text, this.#visitor.rules);
     const named = holdsValue ? this.#records.nameFor(start, end) : own;
     if (!named) return undefined;
-    // In a URL's query, `key` and `sig` are seldom ids, so a weaker sign of randomness is enough.
+    // In a URL's query, `key` and `sig` are seldom ids, so they get the kind "key", for which a weaker sign
+    // of randomness is enough.
     const kind = named.kind === "id" && /[?&]/.test(text.charAt(start - 1)) ? "key" : named.kind;
     const at: SecretNameInText = { name: named.name, kind, start, end };
     const separator = text[end] === '"' && kind === "listed" && matchAt(JSON_SEPARATOR, text, end + 1);

@@ -28,7 +28,7 @@ export interface RedactOptions {
 /** The options, validated and compiled: what counts as a secret. */
 export interface RedactionRules {
   /** Whether the built-in names and formats apply, which is the option `secrets`. */
-  hasDefaults: boolean;
+  usesBuiltInRules: boolean;
   /**
    * Whether the user has given `keys`. Any word may then be a secret's name, not only one with a built-in
    * keyword.
@@ -53,7 +53,7 @@ export function readRules(options: RedactOptions): RedactionRules {
   const { patterns = [], keys = [], secrets = true } = checkOptions("redact", options, optionRules);
   const globs = [keys].flat();
   return {
-    hasDefaults: secrets,
+    usesBuiltInRules: secrets,
     hasListedNames: globs.length > 0,
     patterns: [patterns].flat().map(compile),
     kindOf: nameMatcher(globs, secrets),
@@ -79,7 +79,8 @@ function compile(pattern: RegExp | string, index: number): RegExp {
 const MAX_REMEMBERED = 1000;
 const MAX_KEY_LENGTH = 200;
 
-function nameMatcher(globs: string[], hasDefaults: boolean): RedactionRules["kindOf"] {
+function nameMatcher(globs: string[], usesBuiltInRules: boolean): RedactionRules["kindOf"] {
+  // A `-` inside a glob's brackets stays, because it makes a range.
   const plain = (name: string): string => name.toLowerCase().replace(/[\s_]|-(?![^[]*\])/g, "");
   const matches = globMatcher(globs.map(plain));
   // The last segment of a name counts by itself too, so a glob for `password` matches `db.password` and
@@ -91,7 +92,9 @@ function nameMatcher(globs: string[], hasDefaults: boolean): RedactionRules["kin
     let kind = known.get(name);
     if (kind === undefined) {
       kind =
-        globs.length > 0 && isListed(plain(name)) ? "listed" : (hasDefaults && kindOfName(name)) || false;
+        globs.length > 0 && isListed(plain(name))
+          ? "listed"
+          : (usesBuiltInRules && kindOfName(name)) || false;
       known.set(name, kind);
     }
     return kind || undefined;

@@ -16,6 +16,7 @@ export const HOLDS_VALUE = /^(?:parameter|option|setting|config|current|default|
 /** A type or a flag by which a record marks its value as secret, whatever its name is. */
 const MARKED_SECRET =
   /\b(?:type["']?: ?["'](?:secret|securestring|password|concealed)["']|(?:sensitive|(?:is_?)?secret|secured|masked)["']?: ?true)/i;
+/** The name for a value that its record marks as secret. */
 const UNNAMED: SecretName = { name: "", kind: "secret" };
 
 /** A name with its kind, or `undefined` if the name doesn't suggest a secret. */
@@ -32,7 +33,7 @@ export function nameInRecord(record: Record<string, unknown>, rules: RedactionRu
     .find(Boolean);
   const isMark = ([key, value]: [string, unknown]): boolean =>
     MARKED_SECRET.test(`${key}:${value === true ? value : `"${String(value).slice(0, 20)}"`}`);
-  return named || (rules.hasDefaults && members.some(isMark) ? UNNAMED : undefined);
+  return named || (rules.usesBuiltInRules && members.some(isMark) ? UNNAMED : undefined);
 }
 
 const BEFORE_NAME = new RegExp(String.raw`(?:^|[^a-z])(?:${NAME_MEMBER})["']?\s*[:=>]\s*["']?[\w/]*$`, "i");
@@ -71,10 +72,11 @@ export class RecordsInText {
     const [text, open] = [this.#text, this.#pendingName];
     if (open && start - open.end < MAX_RECORD && !END_OF_RECORD.test(text.slice(open.end, start)))
       return open;
+    // In JSON, the name may also come after the value, or the record may be marked as secret.
     if (!/^["']\s*:/.test(text.slice(end, end + 4))) return undefined;
     const [head, tail] = [textBefore(text, start, MAX_RECORD), matchAt(REST_OF_RECORD, text, end) ?? ""];
     const members = head.slice(Math.max(head.lastIndexOf("{"), head.lastIndexOf("}")) + 1) + tail;
     const named = asSecretName(this.#rules, NAME_AFTER_VALUE.exec(tail)?.[1]);
-    return named ?? (this.#rules.hasDefaults && MARKED_SECRET.test(members) ? UNNAMED : undefined);
+    return named ?? (this.#rules.usesBuiltInRules && MARKED_SECRET.test(members) ? UNNAMED : undefined);
   }
 }

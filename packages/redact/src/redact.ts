@@ -63,6 +63,7 @@ export function redact(options: RedactOptions = {}): Middleware {
     const redacted = clean(parts);
     if (redacted === parts) throw error;
     explain(context, "the error holds a secret");
+    // Only a JSON-RPC error code is kept. Other errors have codes too, such as "ENOENT".
     const isRpcCode = error instanceof RpcError || (Number.isInteger(code) && (code as number) < 0);
     throw new RpcError(isRpcCode ? (code as number) : INTERNAL_ERROR, String(redacted[0]), redacted[1]);
   }
@@ -85,7 +86,7 @@ export function redact(options: RedactOptions = {}): Middleware {
       const marked = needsMark ? withMetaKey(redacted, CHANGED_KEY, true) : redacted;
       return redacted.structuredContent === result.structuredContent
         ? marked
-        : withinSchema(marked, result, context);
+        : fitToOutputSchema(marked, result, context);
     },
     callTool: (call, next, context) => next(call).catch((error: unknown) => rethrow(error, context)),
     // A request for input is left alone, because its `requestState` has to return to the server unchanged.
@@ -107,7 +108,11 @@ export function redact(options: RedactOptions = {}): Middleware {
 }
 
 /** Makes redacted structured content fit the tool's `outputSchema`, if the tool has one. */
-async function withinSchema(redacted: ToolResult, result: ToolResult, context: Context): Promise<ToolResult> {
+async function fitToOutputSchema(
+  redacted: ToolResult,
+  result: ToolResult,
+  context: Context,
+): Promise<ToolResult> {
   const schema = (await context.tool())?.outputSchema;
   if (!isRecord(schema)) return redacted;
   const { fitSchema } = await import("./fit-schema.js");

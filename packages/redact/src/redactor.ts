@@ -30,12 +30,12 @@ type RedactableObject = Record<string, unknown>;
 /** How many nested encodings are decoded: JSON in a JSON string in base64, and so on. */
 const MAX_DEPTH = 8;
 /**
- * A shorter text can't hold a secret by the built-in rules, unless it has a name with a separator, or an
- * escape.
+ * By the built-in rules, a shorter text can hold a secret only if it has a separator after a name, or a
+ * percent escape.
  */
 const SHORTEST_SECRET = 16;
 /** Base64 data that is shorter than this is also checked as it stands, without decoding. */
-const MAX_TOKEN = 256;
+const MAX_KEY_AS_BASE64 = 256;
 const LIKE_BASE64 = /^[\w+/-]{16}/;
 
 /**
@@ -78,12 +78,12 @@ export class Redactor {
    * original digits of a number that a double can't hold.
    */
   value(value: unknown, named?: SecretName, literal?: string): unknown {
-    if (typeof value === "string") return this.#underName(value, named) ?? this.text(value);
+    if (typeof value === "string") return this.#redactByName(value, named) ?? this.text(value);
     if (typeof value === "number" || typeof value === "bigint") {
       if (!named && !this.#hasPatternsOrCopies) return value;
       const digits = literal ?? String(value);
       return (
-        this.#underName(digits, named) ??
+        this.#redactByName(digits, named) ??
         (this.#hasPatternsOrCopies && this.#isSecretNumber(digits) ? MARKER : value)
       );
     }
@@ -113,9 +113,10 @@ export class Redactor {
   payload(base64: unknown, mimeType: unknown): unknown {
     if (typeof base64 !== "string") return this.value(base64);
     if (isBinary(base64)) return base64;
+    // Data that is not standard base64 is redacted as ordinary text.
     if (toBase64(base64) !== base64) return this.text(base64);
     // Some API keys happen to be valid base64 themselves.
-    if (base64.length < MAX_TOKEN && this.#redactMatches(base64) !== base64) return btoa(MARKER);
+    if (base64.length < MAX_KEY_AS_BASE64 && this.#redactMatches(base64) !== base64) return btoa(MARKER);
     return redactBase64(base64, typeof mimeType === "string" ? mimeType : "", this.#redactDecoded);
   }
 
@@ -171,11 +172,14 @@ export class Redactor {
       const previous = list[index - 1];
       if (typeof item !== "string" || typeof previous !== "string" || named?.kind === "listed")
         return this.value(item, named, literalAt(list, index));
-      isInKey = (isInKey || (this.#rules.hasDefaults && STARTS_KEY.test(previous))) && PEM_LINE.test(item);
+      isInKey =
+        (isInKey || (this.#rules.usesBuiltInRules && STARTS_KEY.test(previous))) && PEM_LINE.test(item);
+      // How surely the item is the value of the previous one: most after a flag, less in a pair, and least in
+      // a longer list, where it may be just another name.
       const syntax = previous.startsWith("-") ? "literal" : list.length === 2 ? "loose" : "next";
       return isInKey
         ? MARKER
-        : (this.#underName(item, asSecretName(this.#rules, previous), syntax) ?? this.value(item, named));
+        : (this.#redactByName(item, asSecretName(this.#rules, previous), syntax) ?? this.value(item, named));
     });
   }
 
@@ -189,11 +193,14 @@ export class Redactor {
       if (members && Object.hasOwn(members, key)) return members[key]?.(value, this, record);
       const name = this.text(key);
       if (name !== key) renamed = (renamed ?? new Map()).set(key, name);
+      // Everything under a name that the user has listed in `keys` is secret. Any other outer name passes
+      // only to a member such as `value`.
       const named =
         outer?.kind === "listed"
           ? outer
           : (asSecretName(this.#rules, key) ??
             (HOLDS_VALUE.test(key) ? (nameInRecord(record, this.#rules) ?? outer) : undefined));
+      // A list of rows may be a table whose labels are in a sibling member, such as `columns`.
       if (!Array.isArray(value) || !Array.isArray(value[0]))
         return this.value(value, named, literalAt(record, key));
       return this.#list(
@@ -206,7 +213,7 @@ export class Redactor {
   }
 
   /** Returns the value with its secret replaced, or `undefined` if its name doesn't make it a secret. */
-  #underName(
+  #redactByName(
     value: string,
     named: SecretName | undefined,
     syntax: ValueSyntax = "literal",
@@ -222,7 +229,7 @@ export class Redactor {
    * word of a key, and the rest would no longer be recognised.
    */
   #withoutPrivateKeys(text: string): string {
-    const keys = this.#rules.hasDefaults ? privateKeysIn(text) : [];
+    const keys = this.#rules.usesBuiltInRules ? privateKeysIn(text) : [];
     return keys.length === 0 ? text : replaceWithMarker(text, keys);
   }
 
@@ -239,9 +246,10 @@ export class Redactor {
 
   /** Redacts what needs no name: copies of known secrets, well-known formats and the user's patterns. */
   #redactMatches(text: string): string {
-    const { hasDefaults, patterns } = this.#rules;
+    const { usesBuiltInRules, patterns } = this.#rules;
     let spans: SecretSpan[] = this.#copies?.spansIn(text) ?? [];
-    if (hasDefaults) spans = spans.concat(wellKnownIn(text, (value) => this.#noteFound(value, "secret")));
+    if (usesBuiltInRules)
+      spans = spans.concat(wellKnownIn(text, (value) => this.#noteFound(value, "secret")));
     for (const pattern of patterns)
       for (const { 0: match, index } of matchesIn(text, pattern))
         if (match !== "") spans.push([index, index + match.length]);

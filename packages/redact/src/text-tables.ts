@@ -9,7 +9,7 @@ import { secretStart, type ValueSyntax } from "./values.js";
 /**
  * The table formats, in the order in which they are tried. Each has a test for its header line, and a pattern
  * for one cell with the delimiter after it. Lines with a space after each comma may also be the arguments of
- * a function call, so their values are only `loose` evidence.
+ * a function call, so their syntax is "loose": such a value has to look like a secret by itself.
  */
 const TABLE_FORMATS: [hasDelimiter: RegExp, cell: RegExp, syntax?: ValueSyntax][] = [
   [/[|│]/, /((?:\\\||[^|│\r\n]){0,4096})([|│])?/y],
@@ -72,6 +72,7 @@ export function secretsInTextTables(
     );
     if (columns.length === 0 || !startsTable(text, header.index, line)) continue;
     let at = text.indexOf("\n", header.index) + 1;
+    // A blank line ends the table.
     for (
       let brokenRows = 0;
       at < text.length && brokenRows < MAX_BROKEN_ROWS && !/[\r\n]/.test(text.charAt(at));
@@ -87,6 +88,7 @@ export function secretsInTextTables(
         if (kind && offset !== undefined) found.push([[start + offset, end], kind]);
       }
       at = next;
+      // A row of this table is not tried as the header of another.
       if (fits) HEADER.lastIndex = at;
     }
   }

@@ -1,6 +1,8 @@
 // Finds the value of a name that no `:` or `=` follows: in an XML element, a function call, a table cell, a
 // command line or a sentence. `assignments.ts` handles the names that have one. To keep the time linear, each
-// search from a name is bounded, unless the text that it reads is then redacted.
+// search from a name is bounded, unless the text that it reads is then redacted. A candidate's syntax says
+// how surely it is the name's value: from "literal" (a string), through "bare" (an unquoted word) and "loose"
+// (only near the name), to "next" (the next string of a list).
 
 import { looksGenerated } from "./appearance.js";
 import {
@@ -76,13 +78,15 @@ export function unassignedValues(text: string, at: SecretNameInText): (SecretCan
   const cell = after(NEXT_CELL);
   if (cell) {
     const isCsv = /[,;]/.test(text.charAt(cell - 1));
+    // Several words count as one value only under a name such as `db_password`, and if they have a digit.
     const phrase = isCsv || !/\w[_.]pass/i.test(name) ? undefined : phraseAt(text, cell);
     return [
       phrase && /\d/.test(text.slice(...phrase.span)) ? phrase : undefined,
       nearValue(text, cell, isCsv ? WORDS.inCell : WORDS.plain),
     ];
   }
-  // In a sentence, words such as "key" and "auth" precede too many things that are not secrets.
+  // The kinds "id" and "key" are the weakest names, such as "key" and "auth". In a sentence, they precede too
+  // many things that are not secrets.
   if (kind === "id" || (kind === "key" && !/[_-]/.test(name))) return [];
   const [direct, inSentence] = [after(SPACE), after(WORDS_BETWEEN)];
   const isStatement = isFlag || /^(?:[A-Z\d_]*_[A-Z]+|PASSWORD)$/.test(name);
@@ -105,6 +109,7 @@ function argumentAt(text: string, from: number): SecretCandidate | undefined {
 
 /** A web page or a command that mentions a password or a key may show it on the next line, with no name. */
 function loneWordAfter(text: string, { end, kind }: SecretNameInText): SecretCandidate | undefined {
+  // The kind "secret" is the strongest built-in one, for names such as "password" and "API key".
   const gap = kind === "secret" ? matchAt(TO_LONE_WORD, text, end) : undefined;
   const value = gap ? wordAt(text, end + gap.length) : "";
   return gap && looksGenerated(value) ? candidateAt(end + gap.length, value, "loose") : undefined;

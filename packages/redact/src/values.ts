@@ -73,6 +73,7 @@ const JUDGED_LENGTH = 256;
  */
 export function secretStart(named: SecretName, given: string, syntax: ValueSyntax): number | undefined {
   if (syntax === "next") return LIKE_A_NAME.test(given) ? undefined : secretStart(named, given, "loose");
+  // Under a name that the user has listed in `keys`, any value is a secret.
   if (named.kind === "listed" && syntax !== "loose") return 0;
   const start = given.slice(0, JUDGED_LENGTH);
   // A value that was wrapped over several lines, or that ends in a line break, is judged by its first line.
@@ -81,7 +82,7 @@ export function secretStart(named: SecretName, given: string, syntax: ValueSynta
   const value = judged.slice(scheme.length);
   if (isHarmless(named.name, value) || ((syntax === "bare" || syntax === "loose") && isCode(value)))
     return undefined;
-  const isSecret = scheme ? isCredential(value) : fitsKind(named, value, syntax);
+  const isSecret = scheme ? isCredential(value) : looksSecretEnough(named, value, syntax);
   return isSecret ? scheme.length : undefined;
 }
 
@@ -119,11 +120,12 @@ function isCredential(value: string): boolean {
 
 /**
  * Whether a value looks enough like a secret. The weaker the name and the syntax, the more the value itself
- * has to show.
+ * has to show. From strong to weak, the built-in kinds of name are "secret", "token", "key" and "id".
  */
-function fitsKind({ name, kind }: SecretName, value: string, syntax: ValueSyntax): boolean {
+function looksSecretEnough({ name, kind }: SecretName, value: string, syntax: ValueSyntax): boolean {
   if (kind === "token" && DESIGN_TOKEN.test(value)) return false;
   if (kind === "id") return value.length >= 30 && looksGenerated(value);
+  // A credential may be a user name, then `:` or `/`, and then the password.
   const [, afterUser] = (/auth|cred/i.test(name) && /^[\w.@-]+[:/]([^\s/]*\d[^\s/]*)$/.exec(value)) || [];
   if (looksRandom(value) || (afterUser && looksLikePassword(afterUser))) return true;
   // Some secrets contain spaces. Google's app passwords are four groups of four letters, and WordPress keys

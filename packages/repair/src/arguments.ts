@@ -80,6 +80,7 @@ function inputSchemaOf(tool: Tool): RawFields {
  * conversion of the other arguments.
  */
 function compilable(part: RawFields): RawFields {
+  // Ajv refuses draft-04's `id`, and `nullable` without a `type`.
   const unusable = ["id", ...(part.type === undefined ? ["nullable"] : [])];
   if (typeof part.pattern === "string" && !patternOf(part.pattern)) unusable.push("pattern");
   return unusable.reduce(omit, part);

@@ -55,6 +55,7 @@ export function repairerFor(item: RawFields): BlockRepairer | undefined {
   if (/^(?:input|output)?(?:image|audio)(?:url|content)?$/.test(type)) return repairMedia;
   // The SDKs strip a block's unknown fields. So a block is recognised by its fields only if it has no others;
   // otherwise all of it is sent as JSON text.
+  // Whether the first of these fields is a string, and the block has no fields but these and the common ones.
   const has = (...fields: string[]): boolean =>
     typeof item[fields[0] as string] === "string" &&
     Object.keys(item).every((key) => fields.includes(key) || ["type", "annotations", "_meta"].includes(key));
@@ -112,7 +113,7 @@ export function repairContents(
   contents: Draft,
   uri: string,
   asText: BlockRepairContext["asText"],
-): "mended" | "empty" | "unreadable" {
+): "repaired" | "empty" | "unreadable" {
   contents.rename("mime_type", "mimeType");
   if (contents.fields.blob === null) contents.set("blob", undefined);
   if (contents.fields.text === null) contents.set("text", undefined);
@@ -122,7 +123,7 @@ export function repairContents(
   contents.repairOptional("mimeType", asString);
   contents.set("uri", contents.fields.uri ?? uri);
   if (text !== undefined) contents.set("text", asText(text));
-  return text !== undefined || repairBlob(contents) ? "mended" : "unreadable";
+  return text !== undefined || repairBlob(contents) ? "repaired" : "unreadable";
 }
 
 /**

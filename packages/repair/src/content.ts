@@ -21,6 +21,7 @@ export function repairContent(content: unknown, protocolVersion: string | undefi
     return toJson(lifter.fromValue(value));
   };
 
+  // `blocks` stays undefined until an item has to change.
   let blocks: unknown[] | undefined;
   // Each item with its repaired annotations. Their `audience` decides whether a payload that was extracted
   // from the item is for the user alone.

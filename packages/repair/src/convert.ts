@@ -94,6 +94,7 @@ export class ArgumentConverter {
     const converted = mapMembers(object, (value, name) => {
       const rule =
         own(propertiesOf(schema), name) ??
+        // A pattern that can't be compiled counts as matching.
         patterns.find(([pattern]) => patternOf(pattern)?.test(name) ?? true)?.[1] ??
         schema.additionalProperties;
       const isLeftOut =

@@ -66,6 +66,8 @@ export class Draft {
     if (!this.#invalid) return this.fields;
     const meta = asRecord(this.fields._meta);
     const earlier = meta?.[INVALID_KEY];
+    // Values that an earlier repair recorded stay. If that key holds anything but an object, that is recorded
+    // too.
     const kept = {
       ...(earlier === undefined || isRecord(earlier) ? earlier : { [INVALID_KEY]: earlier }),
       ...this.#invalid,

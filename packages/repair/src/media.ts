@@ -34,6 +34,7 @@ export function repairMedia(draft: Draft, context: BlockRepairContext): boolean 
   const payload = readPayload(given, label);
   if (!payload) {
     if (typeof given !== "string") return false;
+    // Data with a word between two spaces is prose, and is quoted whole.
     const quoted = given.length <= MAX_QUOTED || / \S+ /.test(given.slice(0, MAX_QUOTED));
     if (!quoted) draft.keepInvalid("data", given);
     const shown = quoted ? given : `${given.length} characters, left out`;
@@ -47,7 +48,8 @@ export function repairMedia(draft: Draft, context: BlockRepairContext): boolean 
 
   const { data, mimeType } = payload;
   const block = payloadBlock(data, mimeType, inlineUri(context.index));
-  // The block keeps its type as long as the bytes don't contradict the MIME type that the server declared.
+  // The block keeps its type if its bytes suit that type, or don't contradict the MIME type that the server
+  // declared.
   const keepsType =
     (type === "image" || type === "audio") &&
     (block.type === type || (mimeType === label && label !== undefined));
@@ -68,6 +70,8 @@ export function repairBlob(contents: Draft): boolean {
   const payload = readPayload(blob, label);
   if (payload) {
     contents.set("blob", payload.data);
+    // A missing or generic MIME type is replaced only if the blob itself had to change, so that a valid
+    // resource stays the same.
     const isVague = label === undefined || label === "application/octet-stream";
     if (!isVague || payload.data !== blob) contents.set("mimeType", payload.mimeType);
   } else if (typeof blob === "string") {

@@ -52,7 +52,7 @@ function repairItem(item: unknown, uri: string): RawFields {
     if (isMedia && !isRecord(item.data) && (item.text ?? undefined) === undefined)
       draft.rename("data", "blob");
     if ((draft.fields.blob ?? undefined) === undefined) draft.rename("content", "text");
-    if (repairContents(draft, uri, asText) === "mended") return draft.finish();
+    if (repairContents(draft, uri, asText) === "repaired") return draft.finish();
   }
   return { uri, text: asText(item) };
 }

@@ -81,6 +81,7 @@ export function repair(options: RepairOptions = {}): Middleware {
           return fitted;
         });
       const isExempt = drop || (errorData === "keep" && result.isError);
+      // Without a tool, no `outputSchema` is applied, and only the protocol version's rules are.
       return isExempt || !context.call.name ? fit() : context.tool().then(fit);
     },
     callTool: (call, next, context) =>

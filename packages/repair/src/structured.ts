@@ -39,7 +39,8 @@ export function repairStructured(
     const value = result.structuredContent;
     const wraps = objectsOnly && needsWrapper(schema);
     // The value already has the wrapper that the client expects, from an earlier repair or from the server's
-    // SDK.
+    // SDK. If the wrapper itself fits the schema, it may be the data, and is wrapped again unless the schema
+    // is empty.
     if (
       wraps &&
       isWrapper(value) &&

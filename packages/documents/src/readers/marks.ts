@@ -18,6 +18,7 @@ export type FormatMarks = Partial<Record<keyof typeof MARKS, boolean>>;
 // this encoding, equal marks on adjacent runs can be merged with no risk of changing the file's own text.
 const OPENING = 0xfdd0;
 const CLOSING = 0xfde0;
+/** Matches consecutive noncharacters of marks. */
 const CLUSTER = /[\ufdd0-\ufdd5\ufde0-\ufde5][\ufdd0-\ufdd5\ufde0-\ufde5]*/g;
 const NAMES = Object.keys(MARKS) as (keyof typeof MARKS)[];
 
@@ -46,6 +47,7 @@ export function writeMarks(text: string): string {
       if (kept.at(-1) === code + CLOSING - OPENING) kept.pop();
       else kept.push(code);
     }
+    // A noncharacter's last four bits are the index of its mark.
     return kept
       .map((code) => MARKS[NAMES[code & 15] as keyof typeof MARKS][Number(code >= CLOSING)])
       .join("");

@@ -21,20 +21,22 @@ export function repairInputSchema(given: unknown, keepInvalid: KeepInvalid): Raw
   schema &&= withoutDeadReferences(repairKeywords(schema, keepInvalid), keepInvalid);
   if (schema?.type === undefined) schema &&= withArmsProperties(schema);
   if (schema && (schema.type === undefined || hasType(schema, "object"))) return asObjectSchema(schema);
-  // Arguments are always an object, so a schema for any other type is replaced.
+  // Arguments are always an object, so a schema for any other type is replaced. The pointer "" records the
+  // whole schema as invalid.
   keepInvalid("", given);
   return { type: "object" };
 }
 
 /**
- * For a root that has no `type` but a union, `allOf` or `$ref`: copies the properties of those subschemas to
- * the root, which is about to get the type `object` and is where hosts then look for them.
+ * For a root that has no `type` but a union, `allOf` or `$ref`: copies the properties of those subschemas
+ * ("arms") to the root. The root is about to get the type `object`, and hosts look for properties only there.
  *
- * This can make the schema stricter. A call no longer fits if it gives such a property another type, for an
- * arm of the union that doesn't name the property.
+ * This can make the schema stricter. An arm that doesn't name a property allowed any value for it, but the
+ * root now requires the type that another arm gives it.
  */
 function withArmsProperties(schema: RawFields): RawFields {
   if (![...COMBINATORS, "$ref"].some((keyword) => schema[keyword] !== undefined)) return schema;
+  // With `true`, only the arms that name a property decide its schema.
   const { properties } = mergeProperties(inlineReferences(schema), true);
   return { ...schema, properties: { ...Object.fromEntries(properties), ...propertiesOf(schema) } };
 }

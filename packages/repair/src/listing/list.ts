@@ -22,6 +22,7 @@ export async function listRepairedTools(
   context: RequestContext,
   settings: ListingRepairSettings,
 ): Promise<ListToolsResult> {
+  // `scope` identifies the caller. A server's cursor that is not a string reaches the caller encoded as one.
   const scope = listingScope(context);
   const fetchPage = (cursor: string | undefined): Promise<ListToolsResult> => {
     const original = toServerCursor(cursor) as string | undefined;

@@ -60,6 +60,7 @@ async function compiles(listed: RawFields, maybeV1: boolean): Promise<boolean> {
   return !failsInV1 && !checker.failsIn(dialectOf(listed)) && !checker.references.areCircular;
 }
 
+/** An empty `enum` doesn't compile, but any other does. */
 function mayNotCompile(part: RawFields): boolean {
   return Object.keys(part).some(
     (key) => !SAFE_KEYWORDS.has(key) && !(key === "enum" && listAt(part, key).length > 0),
@@ -88,6 +89,7 @@ function forBothDialects(schema: RawFields, maybeV1: boolean): RawFields {
     dialectOf(schema) === "2020-12" && someSchema(schema, ({ items }) => Array.isArray(items));
   const isNewer = (part: RawFields): boolean => NEWER_KEYWORDS.some((keyword) => part[keyword] !== undefined);
   if (!hasOldTuples && !(maybeV1 && someSchema(schema, isNewer))) return schema;
+  // A draft-07 validator ignores `minContains: 0`, and would require a matching item.
   const neutral = mapSchemas(withNeutralTuples(schema), (part) =>
     part.minContains === 0 ? ["contains", "minContains", "maxContains"].reduce(omit, part) : part,
   );

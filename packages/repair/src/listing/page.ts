@@ -23,6 +23,7 @@ export async function repairPage(
   const repaired = await Promise.all(entries.map((entry) => repairTool(entry, settings)));
 
   const byName = new Map<string, Tool>();
+  // The entries to record as invalid: those without a name, and duplicates that differ from the first.
   const unusable = entries.filter((entry, index) => {
     const tool = repaired[index];
     if (!tool) return entry !== null && entry !== undefined;
@@ -39,6 +40,7 @@ export async function repairPage(
     .map((tool) => withoutReusedIds(tool, tracker.scope));
   const isSame = tools.length === entries.length;
   draft.set("tools", isSame ? mapShared(entries, (_, index) => tools[index]) : tools);
+  // The second argument says that all of this page's tools were on earlier pages.
   draft.set(
     "nextCursor",
     tracker.cursorAfter(draft.fields.nextCursor, byName.size > 0 && tools.length === 0),

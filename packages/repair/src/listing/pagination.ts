@@ -83,6 +83,7 @@ export class ToolPageTracker {
     return cursor;
   }
 
+  /** Returns the page on which a key first appeared, and records `page` as that page if the key is new. */
   #firstPage(pages: Map<string, number>, key: string, page: number): number {
     if (!pages.has(key)) pages.set(key, page);
     return pages.get(key) as number;

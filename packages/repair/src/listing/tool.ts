@@ -33,6 +33,7 @@ export async function repairTool(
   const draft = toolDraftOf(given);
   const name = asString(draft?.fields.name);
   if (!draft || !name) return undefined;
+  // A name that is a string stays exactly as it is, because calls have to match it.
   draft.set("name", typeof draft.fields.name === "string" ? draft.fields.name : name);
   for (const key of ["title", "description"]) draft.repairOptional(key, asString);
   draft.repairOptional("icons", asIcons);
@@ -43,6 +44,7 @@ export async function repairTool(
     return TASK_SUPPORT.includes(value.taskSupport ?? "optional") ? value : undefined;
   });
 
+  // Makes a callback that records a value removed from this schema in the tool's `_meta`.
   const keepIn =
     (field: string): KeepInvalid =>
     (pointer, value) =>

@@ -1,5 +1,5 @@
-// Implements the need `flatRoot`. Some model providers refuse a union or a condition at the root of an
-// `inputSchema`, so the root becomes one object schema, and the removed rules are put into words for the
+// Implements `flatRoot` of `ListingNeeds`. Some model providers refuse a union or a condition at the root of
+// an `inputSchema`, so the root becomes one object schema, and the removed rules are put into words for the
 // tool's description. An "arm" is one subschema of an `anyOf`, `oneOf` or `allOf`.
 
 import { COMBINATORS, keysOf } from "@toolpipe/core/internal";
@@ -42,7 +42,7 @@ export function rulesInWords(schema: RawFields, nameOf: (name: string) => string
   const unions = Object.entries({ anyOf: "at least one", oneOf: "exactly one" }).flatMap(
     ([keyword, count]) => {
       const arms = objectArms(listAt(schema, keyword)).map(
-        (arm, index) => `(${index + 1}) ${inWords(arm, nameOf)}`,
+        (arm, index) => `(${index + 1}) ${describeArm(arm, nameOf)}`,
       );
       return arms.length > 0 ? `The arguments have to fit ${count} of these forms: ${arms.join("; ")}.` : [];
     },
@@ -57,7 +57,7 @@ export function rulesInWords(schema: RawFields, nameOf: (name: string) => string
 }
 
 /** Describes one arm of a union: its required arguments, its optional ones, and any further rules. */
-function inWords(arm: RawFields, nameOf: (name: string) => string): string {
+function describeArm(arm: RawFields, nameOf: (name: string) => string): string {
   const { properties, required } = mergeProperties(arm);
   const describe = (name: string): string => nameOf(name) + valuesOf(properties.get(name));
   const optional = [...properties.keys()].filter((name) => !required.has(name)).map(describe);

@@ -9,8 +9,8 @@ export interface ListingNeeds {
   /**
    * Lists one object schema in place of `anyOf`, `oneOf`, `allOf`, `not`, `if`, `enum` or `const` at the root
    * of an `inputSchema`. The removed rule is stated in the tool's description, and the tool's references are
-   * inlined. An argument that one alternative names, and another would accept with any value, is listed as
-   * that type or any value.
+   * inlined. If one alternative gives an argument a type and another allows any value for it, the argument is
+   * listed as either.
    */
   flatRoot?: boolean;
   /**

@@ -54,6 +54,7 @@ export function plainListing(options: ListingNeeds): Middleware {
     const merged = name.replace(UNSAFE_CHARACTERS, "_");
     const isRefused =
       merged !== name && (toolNames === "plain" || (toolNames === "distinct" && mayCollide(merged)));
+    // `mustKeepName` is true for a tool with OAuth scopes, which the server checks by name.
     return (isRefused || name.length > maxToolName) && !mustKeepName(context, name) ? aliasFor(name) : name;
   }
 
@@ -88,7 +89,7 @@ export function plainListing(options: ListingNeeds): Middleware {
       byAlias.set(tools, new Map([...tools.values()].map((tool) => [aliasFor(tool.name), tool])));
     const tool = byAlias.get(tools)?.get(name);
     // An alias that would never be listed is not accepted, or it could bypass a host's rule about the tool's
-    // own name.
+    // own name. A collision is assumed, since the listing may have had one.
     return tool && listedName(tool.name, context, () => true) === name ? tool : undefined;
   }
 

@@ -43,17 +43,17 @@ export interface PlainTool {
 export function plainTool(tool: Tool, needs: ListingNeeds): PlainTool {
   const given: unknown = tool.inputSchema;
   if (!isRecord(given) || isTooDeep(given)) return { tool, restore: (args) => args };
-  const isNested = hasRulesAtRoot(given);
+  const hasRootRules = hasRulesAtRoot(given);
   let copy: RawFields | undefined;
   const inlined = (): RawFields =>
     (copy ??= someSchema(given, ({ $ref }) => $ref !== undefined) ? inlineReferences(given) : given);
-  const names = needs.argumentNames ? namesIn(isNested ? inlined() : given) : [];
+  const names = needs.argumentNames ? namesIn(hasRootRules ? inlined() : given) : [];
   const aliases = new Map(
     names.filter((name) => !ARGUMENT_NAME.test(name)).map((name) => [name, aliasOf(name, MAX_ARGUMENT_NAME)]),
   );
   // Renaming an argument also flattens the root and inlines references, since subschemas would still use the
   // old name.
-  const flattens = isNested && (needs.flatRoot || aliases.size > 0);
+  const flattens = hasRootRules && (needs.flatRoot || aliases.size > 0);
   let schema = needs.inlineRefs || flattens || aliases.size > 0 ? inlined() : given;
 
   const rules = flattens ? rulesInWords(schema, (name) => aliases.get(name) ?? name) : [];
@@ -81,8 +81,8 @@ function namesIn(schema: RawFields): string[] {
 }
 
 /**
- * Renames the root's properties to their aliases. A required argument that has no entry in `properties` is
- * given one.
+ * Renames the root's properties to their aliases. A required argument that gets an alias, but has no entry in
+ * `properties`, is given one.
  */
 function withAliases(schema: RawFields, aliases: Map<string, string>): RawFields {
   const required = requiredOf(schema);
@@ -94,6 +94,7 @@ function withAliases(schema: RawFields, aliases: Map<string, string>): RawFields
     const description = describedWithName(keywordsOf(property).description, name, alias);
     return [alias, description === undefined ? property : { ...keywordsOf(property), description }];
   });
+  // An alias may not match the patterns that the name did, so the rules that depend on them are removed.
   const byPatterns = schema.patternProperties
     ? ["patternProperties", "additionalProperties", "unevaluatedProperties"]
     : [];

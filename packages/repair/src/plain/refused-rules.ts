@@ -1,6 +1,6 @@
-// Implements the needs `plainPatterns` and `stringEnums`. Some valid patterns and enums make a model provider
-// refuse the whole request. Such a rule is removed from the schema and stated in a description instead, and
-// the server still enforces it.
+// Implements `plainPatterns` and `stringEnums` of `ListingNeeds`. Some valid patterns and enums make a model
+// provider refuse the whole request. Such a rule is removed from the schema and stated in a description
+// instead, and the server still enforces it.
 
 import { literalAt, mapSubschemas, someSchema } from "@toolpipe/core/internal";
 import { isRecord, omit, stringifyExact } from "@toolpipe/core/kit";
@@ -38,6 +38,7 @@ export function withoutRefusedRules(
   given: RawFields,
   { plainPatterns, stringEnums }: ListingNeeds,
 ): LoosenedSchema {
+  // Each step returns `undefined` if a subschema has nothing for it to remove.
   const steps = [
     ...(plainPatterns ? [withoutPattern, withoutPatternProperties] : []),
     ...(stringEnums ? [withoutNonStringEnum] : []),
@@ -88,6 +89,7 @@ export function withoutRefusedRules(
 /** OpenAI compiles a pattern with Python's `re`, which knows neither these escapes nor JavaScript's named groups. */
 function isRefusedPattern(pattern: unknown): pattern is string {
   if (typeof pattern !== "string") return false;
+  // Other escapes are matched too, so that an escaped backslash or parenthesis is skipped.
   return [...pattern.matchAll(/(\\[pP]|\\u\{|\(\?<[^=!])|\\./gs)].some(([, refused]) => refused);
 }
 

@@ -1,5 +1,5 @@
-// Implements the need `singleTypes`. In Gemini's schemas `type` is a single name. Gemini refuses a list of
-// types, and also a keyword beside a type that it doesn't apply to, such as `items` beside `string`.
+// Implements `singleTypes` of `ListingNeeds`. In Gemini's schemas `type` is a single name. Gemini refuses a
+// list of types, and also a keyword beside a type that it doesn't apply to, such as `items` beside `string`.
 
 import { literalAt, mapSchemas, mapSubschemas, rememberLiteral, someSchema } from "@toolpipe/core/internal";
 import { omit } from "@toolpipe/core/kit";
@@ -72,6 +72,7 @@ function split(part: RawFields): RawFields {
   const arms = [...listed].flatMap((type): RawFields[] => {
     const own = (KEYWORDS_BY_TYPE.get(type) ?? []).filter((keyword) => keyword in part);
     const arm: RawFields = { type, ...Object.fromEntries(own.map((keyword) => [keyword, part[keyword]])) };
+    // A bound that a double can't hold keeps its original digits.
     for (const keyword of own) {
       const literal = literalAt(part, keyword);
       if (literal) rememberLiteral(arm, keyword, literal);

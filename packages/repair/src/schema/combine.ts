@@ -71,6 +71,7 @@ const INVERTING_KEYWORDS = new Map([
  * `oneOf` becomes an `anyOf`, since a value may fit more than one of the looser alternatives.
  */
 export function withoutNarrowingRules(schema: RawFields, isWidened: (part: RawFields) => boolean): RawFields {
+  // `count` is the number of loosened subschemas so far. If it grows during a visit, that subtree has one.
   let count = 0;
   function visit(part: RawFields): RawFields {
     const before = count;

@@ -44,6 +44,7 @@ export function inlineReferences(schema: RawFields): RawFields {
     const inlined = inline(schema, references, limits, room);
     if (inlined) return inlined;
   }
+  // With limits of 0 nothing is copied, so this always fits.
   return inline(schema, references, { recursion: 0, nesting: 0 }, room) as RawFields;
 }
 
@@ -64,7 +65,9 @@ function inline(
     const unwanted = open.length > 1 ? [...TARGET_KEYWORDS, "$schema", "x-mcp-header"] : TARGET_KEYWORDS;
     const own = mapSubschemas(unwanted.reduce(omit, part), (inner) => expand(inner, level + 1));
     const found = references.targetOf(part);
+    // A local reference with no target is treated as one to a schema that accepts anything.
     if (found === undefined && !isLocal(part.$ref)) return own;
+    // `beside` has the keywords that are next to the `$ref`.
     const [target, beside] = [keywordsOf(found), omit(own, "$ref")];
     const depth = open.filter((each) => each === target).length;
     if (left < 0 || level > MAX_LEVEL || depth >= limits.recursion || open.length > limits.nesting) {
@@ -93,6 +96,7 @@ function stubFor(beside: RawFields, { type, nullable }: RawFields, isRecursion: 
   const note = isRecursion
     ? "[It has the same form as further out, to any depth.]"
     : "[Its form is left out, as the schema would be too large.]";
+  // With OpenAPI's `nullable`, the type alone would reject `null`.
   const typed = type === undefined || nullable ? {} : { type };
   return { ...typed, ...beside, description: [asString(beside.description), note].filter(Boolean).join(" ") };
 }

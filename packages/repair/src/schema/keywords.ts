@@ -92,6 +92,7 @@ function asMap(value: unknown): RawFields | undefined {
   return Object.fromEntries(value.map((item: RawFields) => [item.name, omit(item, "name")]));
 }
 
+/** Reads `required`. A lone name becomes a list, but a word such as "true" is a flag and not a name. */
 function asNames(value: unknown): unknown {
   if (typeof value === "string") return asBoolean(value) === undefined ? [value] : undefined;
   if (!Array.isArray(value)) return undefined;
@@ -140,6 +141,8 @@ export function repairKeywords(schema: RawFields, keepInvalid: KeepInvalid, poin
     const fix = FIXERS.get(keyword);
     if (!fix || value === undefined) continue;
     let meant = value === null ? undefined : fix(value);
+    // Such a value is removed without being recorded. A boolean `required` is read by the parent's
+    // `repairRequired`.
     const saysNothing =
       value === null || isEmpty(value) || (keyword === "required" && typeof value === "boolean");
     if (meant === undefined && !saysNothing) keepInvalid(`${pointer}/${keyword}`, value);

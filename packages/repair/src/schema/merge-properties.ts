@@ -22,10 +22,10 @@ export interface MergedProperties {
  * Merges a schema's own properties with those of its arms. References must already be inlined.
  *
  * If one arm of a union names a property and another allows it without naming it, the merged property also
- * accepts what that other arm allows, which is usually any value. With `namesDecide`, only the arms that name
- * the property count, so the result may be stricter than the schema.
+ * accepts what that other arm allows, which is usually any value. With `ignoresSilentArms`, only the arms
+ * that name the property count, so the result may be stricter than the schema.
  */
-export function mergeProperties(schema: RawFields, namesDecide = false): MergedProperties {
+export function mergeProperties(schema: RawFields, ignoresSilentArms = false): MergedProperties {
   const { patternProperties, additionalProperties } = schema;
   const own: MergedProperties = {
     properties: new Map(Object.entries(propertiesOf(schema)).map(([name, each]) => [name, keywordsOf(each)])),
@@ -33,12 +33,12 @@ export function mergeProperties(schema: RawFields, namesDecide = false): MergedP
     others: patternProperties ? {} : additionalProperties !== false && keywordsOf(additionalProperties),
   };
   const mergeEach = (arms: RawFields[]): MergedProperties[] =>
-    arms.map((arm) => mergeProperties(arm, namesDecide));
+    arms.map((arm) => mergeProperties(arm, ignoresSilentArms));
   const branches = schema.if === undefined ? [] : [schema.then, schema.else];
   const unions = [listAt(schema, "anyOf"), listAt(schema, "oneOf"), branches]
     .map(objectArms)
     .filter((arms) => arms.length > 0)
-    .map((arms) => mergeAnyOf(mergeEach(arms), namesDecide));
+    .map((arms) => mergeAnyOf(mergeEach(arms), ignoresSilentArms));
   return mergeAllOf([own, ...mergeEach(objectArms(listAt(schema, "allOf"))), ...unions]);
 }
 
@@ -53,6 +53,7 @@ function mergeAllOf(arms: MergedProperties[]): MergedProperties {
   const properties = new Map<string, RawFields>();
   for (const [name, schema] of arms.flatMap((arm) => [...arm.properties])) {
     const known = properties.get(name);
+    // A union with an arm that accepts anything adds no rule to a property that already has a type.
     const addsNothing = known?.type !== undefined && listAt(schema, "anyOf").some(acceptsAnything);
     if (!addsNothing) properties.set(name, known ? both(known, schema) : schema);
   }
@@ -63,15 +64,16 @@ function mergeAllOf(arms: MergedProperties[]): MergedProperties {
   };
 }
 
-function mergeAnyOf(arms: MergedProperties[], namesDecide: boolean): MergedProperties {
+function mergeAnyOf(arms: MergedProperties[], ignoresSilentArms: boolean): MergedProperties {
   const named = new Map<string, RawFields[]>();
   for (const [name, schema] of arms.flatMap((arm) => [...arm.properties])) {
     if (!named.get(name)?.push(schema)) named.set(name, [schema]);
   }
+  // The arms that allow properties which they don't name.
   const open = arms.filter(({ others }) => others);
   const unnamed = open.length > 0 && either(open.map(({ others }) => others));
   const isSilentOn = (name: string): boolean =>
-    !namesDecide && open.some(({ properties }) => !properties.has(name));
+    !ignoresSilentArms && open.some(({ properties }) => !properties.has(name));
   return {
     properties: new Map(
       [...named].map(([name, schemas]) => [name, either(isSilentOn(name) ? [...schemas, unnamed] : schemas)]),

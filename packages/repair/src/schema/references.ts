@@ -56,6 +56,7 @@ export class SchemaRefIndex {
    * Whether references form a cycle that never descends into the value, so that validation would never end.
    */
   get areCircular(): boolean {
+    // `cleared` has the subschemas that are known to lead to no cycle, and `open` those on the current path.
     const cleared = new Set<RawFields>();
     const open = new Set<RawFields>();
     const leadsBack = (part: unknown): boolean => {

@@ -43,8 +43,9 @@ export class SchemaChecker {
   validatorOf(part = this.schema): Validator | undefined {
     if (!this.#validators.has(part)) {
       let compiled = this.#compile(part, dialectOf(this.schema));
-      // A schema that names no dialect may have been written for draft-07.
+      // A schema that doesn't compile may have been written for draft-07 without saying so.
       if (compiled instanceof Error) compiled = this.#compile(part, "draft-07");
+      // An `EvalError` means that the runtime forbids generated code.
       if (compiled instanceof EvalError && this.#interpret) compiled = this.#interpret(this.schema, part);
       this.#validators.set(part, compiled instanceof Error ? undefined : compiled);
     }
@@ -63,6 +64,7 @@ export class SchemaChecker {
   #compile(part: RawFields, dialect: Dialect): Validator | Error {
     try {
       // Each schema gets its own Ajv instance, since two servers may use the same `$id`.
+      // With `$async`, Ajv would return a promise instead of a boolean.
       const engine =
         this.#engines.get(dialect) ??
         this.#engineFor(dialect).addSchema({ ...this.schema, $async: undefined }, ROOT);
@@ -78,6 +80,7 @@ export class SchemaChecker {
   }
 }
 
+/** The dialect to compile a schema in. 2019-09 counts as draft-07, because it writes tuples the same way. */
 export function dialectOf({ $schema }: RawFields): Dialect {
   return /draft-0\d|2019-09/.test(String($schema)) ? "draft-07" : "2020-12";
 }

@@ -5,6 +5,7 @@ import { unzipSync, zipSync } from "fflate";
 import { UnreadableFileError } from "../../jobs.js";
 import { type OfficeElement, parseXml, writeXml } from "./xml.js";
 
+/** Matches the XML parts, and the file `mimetype`, which names an OpenDocument file's format. */
 const XML = /\.(?:xml|rels)$|^mimetype$/i;
 
 /** A reference from one part to another. */
@@ -80,6 +81,7 @@ export class OfficeArchive {
    * archive itself.
    */
   relationships(path: string): Relationship[] {
+    // The relationships of `dir/name` are in the part `dir/_rels/name.rels`.
     const listed = this.tree(path.replace(/[^/]*$/, "_rels/$&.rels"))?.elements ?? [];
     return listed.map((each) => {
       const target = each.get("Target")?.replaceAll("\\", "/") ?? "";
@@ -97,5 +99,6 @@ export class OfficeArchive {
   }
 }
 
+/** The path of the first related part of this type. */
 export const pathOf = (relationships: Relationship[], type: string): string | undefined =>
   relationships.find((each) => each.type === type)?.path;

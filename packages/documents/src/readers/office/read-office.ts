@@ -13,6 +13,7 @@ import {
 } from "../../jobs.js";
 import { OfficeArchive, pathOf } from "./archive.js";
 
+/** `main` is the path of the archive's main part. */
 type OfficeFormatReader = (archive: OfficeArchive, main: string) => FileText | DocumentFailure;
 
 /** The reader for each format, by the name of the root element of the archive's main part. */
@@ -38,6 +39,7 @@ export async function readOffice({ bytes, claimsOffice, maxBytes }: TextJob): Pr
   if (COMPOUND_FILE.every((byte, index) => bytes[index] === byte)) return readCompoundFile(bytes);
   const archive = tryOr(() => new OfficeArchive(bytes, maxBytes), undefined);
   if (!archive) return claimsOffice ? CORRUPT : undefined;
+  // An archive with none of these parts is an ordinary zip file.
   if (!archive.has(/^(?:_rels\/\.rels|content\.xml|(?:word|ppt|xl)\/\w+\.xml)$/)) return undefined;
   const main = unlessCorrupt(() => mainPartOf(archive));
   if (!main) return claimsOffice ? CORRUPT : undefined;
@@ -71,6 +73,7 @@ async function readCompoundFile(bytes: Uint8Array): Promise<ExtractionResult> {
   const container = tryOr(() => cfb.parse(bytes), undefined);
   const stream = container && (cfb.find(container, "/Workbook") ?? cfb.find(container, "/Book"));
   if (stream) return unlessCorrupt(() => readXls(stream.name, Uint8Array.from(stream.content))) ?? CORRUPT;
+  // A docx, pptx or xlsx with a password is stored in a stream of this name.
   if (new TextDecoder("utf-16le").decode(bytes).includes("EncryptedPackage")) return LOCKED;
   // The directory of streams is at the end of the file, so a file without one has been truncated.
   return container?.FileIndex.length ? undefined : CORRUPT;

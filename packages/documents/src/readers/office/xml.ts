@@ -38,6 +38,7 @@ const decoded = (written: string): string => (written.includes("&") ? decodeXML(
  */
 export function attributeIn(attributes: OfficeAttributes, name: string): string | undefined {
   let value = attributes[name];
+  // Attributes with a prefix are searched only if none has exactly this name.
   for (const key in value === undefined ? attributes : {})
     if (key.endsWith(name) && (name[0] === ":" || key.at(-name.length - 1) === ":"))
       value ??= attributes[key];

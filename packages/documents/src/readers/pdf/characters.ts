@@ -22,6 +22,7 @@ export function rotated(box: PdfBox, turns: number): PdfBox {
     : rotated({ left: -box.top, right: -box.bottom, top: box.right, bottom: box.left }, turns - 1);
 }
 
+/** Reads the 64-bit float with this index in `scratch`, the buffer where PDFium writes its outputs. */
 const doubleAt = (index: number): number => memory().getFloat64(scratch + 8 * index, true);
 
 /** The characters of one page, by index. It is constructed from PDFium's handle for the page's text. */
@@ -50,6 +51,7 @@ export class PdfPageCharacters {
     return pdfium._FPDFText_GetUnicode(this.#textPage, index);
   }
 
+  /** By how many quarter turns one character is rotated, from 0 to 3. */
   turnsAt(index: number): number {
     return Math.round(pdfium._FPDFText_GetCharAngle(this.#textPage, index) / (Math.PI / 2)) & 3;
   }

@@ -34,9 +34,11 @@ export function fragmentsOf(handles: PdfPage, struck: PdfBox[]): PdfFragment[] {
   const page = new PdfPageCharacters(handles.text);
   const lines = [...thinLinesOn(handles.page), ...struck].map((line) => rotated(line, page.turns));
   const fragments: PdfFragment[] = [];
+  /** The characters of the fragment that is being collected. */
   let run: PdfCharacter[] = [];
   /**
-   * `turns` is the number of quarter turns by which the current run is rotated against the rest of the page.
+   * `isLineOver` is set if PDFium has reported a line break since the last character. `turns` is the number
+   * of quarter turns by which the current run is rotated against the rest of the page.
    */
   let [hasSpaceBefore, isLineOver, turns] = [false, false, 0];
   const endRun = (): void => {
@@ -124,7 +126,9 @@ function rotatedFragmentOf(run: PdfCharacter[]): PdfFragment {
 }
 
 function fragmentOf(run: PdfCharacter[], lines: PdfBox[], page: PdfPageCharacters): PdfFragment {
+  // `body` is a character of the run's normal size, so that a superscript doesn't shift the fragment's row.
   const [box, body] = [boxAround(run), bodyCharacterOf(run, page)];
+  // A run that is about two lines high or more, and higher than it is wide, is vertical writing.
   if (heightOf(box) > Math.max(1.9 * heightOf(body), box.right - box.left))
     return { ...box, text: plainText(run), isVertical: true };
   return {

@@ -88,6 +88,7 @@ function isNextColumn(downwardRun: PdfFragment[], section: PdfFragment[], figure
     figures.some((figure) => Math.abs(middleOf(figure) - middleOf(line)) < heightOf(line) / 4);
   const prose = downwardRun.filter(isProse);
   if (prose.filter(sharesRow).length * 2 > prose.length) return false;
+  // The section's lines of prose that are not above the start of this run.
   const earlier =
     prose.length > 0
       ? section.filter(
@@ -179,6 +180,8 @@ function columnsOf(fragments: PdfFragment[]): Map<PdfFragment, number> {
   const heights = Float64Array.from(fragments, heightOf).sort();
   const unit = CHARACTER_WIDTH * (heights[heights.length >> 1] || 1);
   const columns = new Map<PdfFragment, number>();
+  // `passed` counts the fragments that end to the left of this one. `free` is the first text column after all
+  // of those, with a gap of two spaces.
   let [passed, free] = [0, 0];
   for (const fragment of byLeft) {
     for (let other = byRight[passed]; other && other.right < fragment.left; other = byRight[++passed])

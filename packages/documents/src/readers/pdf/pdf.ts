@@ -25,7 +25,7 @@ import {
   withPdf,
 } from "./pdfium.js";
 
-/** PDFium's codes for the subtypes of annotations. */
+/** PDFium's codes for the subtypes of annotations. A widget is a form field. */
 const ANNOTATION = { link: 2, strikeOut: 12, popup: 16, widget: 20 };
 const CONTENTS_KEY = copyIn(new TextEncoder().encode("Contents\0"));
 
@@ -52,6 +52,7 @@ function readPages({ pageCount, withPage }: Pdf, stopAt: number): ExtractionResu
       if (hasColumns) inColumns.push(number);
       return text;
     });
+    // `withPage` returns `undefined` for a corrupt page.
     if (!text) (text === undefined ? corrupt : blank).push(number);
     const emptyPageNote =
       text === undefined

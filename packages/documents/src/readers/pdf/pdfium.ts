@@ -59,6 +59,7 @@ export function copyIn(bytes: Uint8Array): number {
  */
 export function stringFrom(write: (buffer: number, size: number) => number): string {
   const size = write(0, 0);
+  // The size is in bytes, and includes a terminator of two.
   if (size <= 2) return "";
   const buffer = copyIn(new Uint8Array(size));
   write(buffer, size);
@@ -94,8 +95,8 @@ export const hasEmbeddedFont = (textObject: number): boolean =>
 
 /**
  * Gives a text object of zero width an outline, and so a width, because PDFium would leave it out of the
- * page's text. A lone character or a vertical line has zero width if neither the file nor PDFium has its
- * font, as is common in Chinese, Japanese and Korean.
+ * page's text. A lone character or a vertical line of text has zero width if neither the file nor PDFium has
+ * its font, as is common in Chinese, Japanese and Korean.
  */
 function outlineUndrawnText(object: number): void {
   const type = pdfium._FPDFPageObj_GetType(object);
@@ -104,6 +105,7 @@ function outlineUndrawnText(object: number): void {
   if (type !== OBJECT.text || hasEmbeddedFont(object)) return;
   const { left, right } = boundsOf(object);
   if (right - left > 0.01) return;
+  // Render mode 1 draws the outlines of glyphs.
   pdfium._FPDFTextObj_SetTextRenderMode(object, 1);
   pdfium._FPDFPageObj_SetStrokeWidth(object, 0.1);
   // This transformation changes nothing, but makes PDFium recompute the object's bounds.
@@ -126,6 +128,7 @@ export interface Pdf {
   withPage<Value>(number: number, use: (page: PdfPage) => Value): Value | undefined;
 }
 
+/** FPDF_ERR_PASSWORD and FPDF_ERR_SECURITY. */
 const PASSWORD_ERRORS = [4, 5];
 /** An FPDF_FORMFILLINFO struct with version 2 and no callbacks. */
 const FORM_INFO = copyIn(Uint8Array.from({ length: 256 }, (_, index) => (index === 0 ? 2 : 0)));

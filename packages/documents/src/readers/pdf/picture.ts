@@ -43,6 +43,7 @@ export function drawPage({ bytes, page: number, limits }: PictureJob): PagePictu
         );
         if (encoded.data.length <= limits.maxBytes)
           return { ...encoded, pageCount, text: textOfPage(page).text, remarks };
+        // The file's size is roughly proportional to the area. Each attempt is at least a tenth smaller.
         side = Math.floor(side * Math.min(0.9, Math.sqrt(limits.maxBytes / encoded.data.length)));
       }
       return { failure: "the limits leave too little room" };
@@ -51,6 +52,7 @@ export function drawPage({ bytes, page: number, limits }: PictureJob): PagePictu
   });
 }
 
+/** Draws a page with its form fields, with `side` pixels on its longest side. */
 function draw({ page, form }: PdfPage, side: number): RgbaBitmap {
   const sides = [pdfium._FPDF_GetPageWidth(page), pdfium._FPDF_GetPageHeight(page)];
   const [width = 1, height = 1] = sides.map((each) => Math.round((each * side) / Math.max(...sides)) || 1);

@@ -60,13 +60,16 @@ export function markedText(
   const [size, baseline] = [page.sizeAt(body.index), page.baselineAt(body.index)];
   const characters = run.map((character, at) => {
     const { index, text, hasSpaceBefore } = character;
+    // How far the character is above the baseline, as a fraction of the font size. Only a smaller character
+    // counts as raised or lowered.
     const rise = page.sizeAt(index) < 0.9 * size ? (page.baselineAt(index) - baseline) / size : 0;
     const marks = { struck: struck.has(character), superscript: rise > 0.06, subscript: rise < -0.06 };
-    const isInStrike = hasSpaceBefore && marks.struck && struck.has(run[at - 1] as PdfCharacter);
+    // A space between two struck-out characters is marked too, so that a phrase gets one pair of tags.
+    const isSpaceStruck = hasSpaceBefore && marks.struck && struck.has(run[at - 1] as PdfCharacter);
     return {
       ...character,
-      text: marked(isInStrike ? ` ${text}` : text, marks),
-      hasSpaceBefore: hasSpaceBefore && !isInStrike,
+      text: marked(isSpaceStruck ? ` ${text}` : text, marks),
+      hasSpaceBefore: hasSpaceBefore && !isSpaceStruck,
     };
   });
   return writeMarks(plainText(characters));
@@ -85,6 +88,7 @@ function struckBy(
 ): PdfCharacter[] {
   const y = (top + bottom) / 2;
   if (y < body.bottom || y > body.top) return [];
+  // The characters whose middle half the line spans.
   const covered = run.filter(
     (each) => left < (3 * each.left + each.right) / 4 && right > (each.left + 3 * each.right) / 4,
   );

@@ -1,13 +1,14 @@
 // Converts a Word file (docx) to Markdown. This folder reads docx and pptx with the library anydoc, which
 // handles lists, tables, footnotes, equations and charts, but silently drops or misreads other content. So
 // that content is first rewritten in the XML as plain runs of text, and anydoc's output is then checked for
-// missing text. The elements are those of ECMA-376, part 1, section 17. A "part" is an XML file in the docx.
+// missing text. The elements are those of ECMA-376, part 1, section 17: `p` is a paragraph, `r` a run, `t`
+// its text, and a name that ends in `Pr` holds properties. A "part" is an XML file in the docx.
 import { type DocumentFailure, type FileText, nonEmpty } from "../../jobs.js";
 import { type FormatMarks, marked, writeMarks } from "../marks.js";
 import { parseWithAnydoc } from "../office/anydoc.js";
 import { type OfficeArchive, pathOf } from "../office/archive.js";
 import { isOn, type OfficeElement } from "../office/xml.js";
-import { chosenContent, inSymbolFont, objectPlaceholder } from "./drawings.js";
+import { chosenContent, decodeSymbolFont, objectPlaceholder } from "./drawings.js";
 import { MarkdownWriter } from "./markdown.js";
 import { UNPLACED_REMARK, unplacedText } from "./unplaced-text.js";
 
@@ -145,6 +146,7 @@ class DocxRewriter {
     const from = this.runs.length;
     const ownFont = element.child("rPr", "rFonts")?.get("ascii");
     element.children = this.#rewriteChildren(element, { ...marks, ...this.#marksSetBy(element) }, ownFont);
+    // A field that has added no run has no saved value.
     if (name === "fldSimple" && this.runs.length === from)
       element.children.push(
         element.make("r", ...this.#emptyFieldText(element, element.get("instr") ?? "", marks)),
@@ -191,9 +193,9 @@ class DocxRewriter {
     switch (element.name) {
       case "t":
       case "delText":
-        return inSymbolFont(element.text, font);
+        return decodeSymbolFont(element.text, font);
       case "sym":
-        return inSymbolFont(
+        return decodeSymbolFont(
           String.fromCharCode(Number.parseInt(element.get("char") ?? "", 16) || 0xfffd),
           element.get("font"),
         );
@@ -201,7 +203,9 @@ class DocxRewriter {
         return "-";
       case "tab":
       case "ptab":
+        // A `tab` with a position defines a tab stop, and is not a character.
         return element.get("pos") === undefined ? " " : undefined;
+      // Ruby is a pronunciation guide that is set above East Asian text.
       case "ruby": {
         const [base, reading] = ["rubyBase", "rt"].map((name) =>
           this.plainTextOf(element.make("ruby", element.make("p", ...element.all(name)))),
@@ -241,6 +245,7 @@ class DocxRewriter {
     styleName: OfficeElement | undefined,
     depth = 0,
   ): FormatMarks {
+    // The limit on depth ends a cycle of styles that are based on each other.
     const style = styleName && depth < 20 ? this.#styles.get(styleName.get("val")) : undefined;
     const marks = style ? this.#marksOf(style.child("rPr"), style.child("basedOn"), depth + 1) : {};
     for (const property of properties?.elements ?? []) {

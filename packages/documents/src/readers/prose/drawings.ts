@@ -16,7 +16,7 @@ export function objectPlaceholder(
  * draws µ or ☑ for a code that otherwise means something else, or nothing. Text in other fonts is returned
  * unchanged.
  */
-export function inSymbolFont(text: string, font: string | undefined): string {
+export function decodeSymbolFont(text: string, font: string | undefined): string {
   if (!font || !/^(?:Symbol|W[ei]\w+dings)/i.test(font)) return text;
   return text.replace(
     /[!-\xff\uf020-\uf0ff]/g,
@@ -30,13 +30,14 @@ export function inSymbolFont(text: string, font: string | undefined): string {
  * only if the newer content has no text.
  */
 export function chosenContent(alternatives: OfficeElement): OfficeElement[] {
+  // Text is in `t` elements.
   const [choice, fallback] = [alternatives.child("Choice"), alternatives.child("Fallback")];
-  const form = choice?.all("t").length || !fallback ? choice : fallback;
+  const chosen = choice?.all("t").length || !fallback ? choice : fallback;
   // The chosen elements leave their parents, so they need those parents' namespace declarations.
-  const declarations = Object.entries({ ...alternatives.attributes, ...form?.attributes }).filter(([name]) =>
-    name.startsWith("xmlns"),
+  const declarations = Object.entries({ ...alternatives.attributes, ...chosen?.attributes }).filter(
+    ([name]) => name.startsWith("xmlns"),
   );
-  for (const { attributes } of form?.elements ?? [])
+  for (const { attributes } of chosen?.elements ?? [])
     for (const [name, value] of declarations) attributes[name] ??= value;
-  return form?.elements ?? [];
+  return chosen?.elements ?? [];
 }

@@ -1,5 +1,5 @@
-// Writes a docx or pptx that the library anydoc has parsed as Markdown. anydoc's own Markdown is not used: it
-// leaves merged cells blank, and its escapes and emphasis would hide words from a search, and secrets from
+// Writes Markdown for a docx or pptx that the library anydoc has parsed. anydoc's own Markdown is not used:
+// it leaves merged cells blank, and its escapes and emphasis would hide words from a search, and secrets from
 // `redact`.
 import type { Block, CellSlot, Document, Inline, List, Table } from "@firecrawl/anydoc-wasm";
 import { nonEmpty } from "../../jobs.js";
@@ -79,12 +79,13 @@ export class MarkdownWriter {
   }
 
   #table({ grid, headerRows, kind }: Table): string {
+    // A layout table only positions its content, which is written as ordinary paragraphs.
     if (kind === "layout") return this.#blocks(grid.flat().flatMap(({ cell }) => cell?.blocks ?? []));
     const own = grid.map((row) =>
       row.map(({ cell }) => this.#blocks(cell?.blocks, "\n").replaceAll("\n", "<br>").replaceAll("|", "\\|")),
     );
-    // The text for a slot that a merged cell covers. A short text is repeated in each of its rows. Otherwise
-    // an arrow points toward the cell.
+    // The text for a slot that a merged cell covers. In the cell's first column, a short text that is not a
+    // number is repeated. Otherwise an arrow points toward the cell, unless that is empty.
     const covered = ({ originRow = 0, originCol = 0 }: CellSlot, column: number): string => {
       const text = own[originRow]?.[originCol] ?? "";
       if (text === "" || (originCol === column && text.length <= MAX_REPEATED_LENGTH && !NUMBER.test(text)))

@@ -8,7 +8,7 @@ import { marked, writeMarks } from "../marks.js";
 import { parseWithAnydoc } from "../office/anydoc.js";
 import { type OfficeArchive, pathOf } from "../office/archive.js";
 import { OfficeElement } from "../office/xml.js";
-import { chosenContent, inSymbolFont, objectPlaceholder } from "./drawings.js";
+import { chosenContent, decodeSymbolFont, objectPlaceholder } from "./drawings.js";
 import { MarkdownWriter } from "./markdown.js";
 import { UNPLACED_REMARK, unplacedText } from "./unplaced-text.js";
 
@@ -74,6 +74,8 @@ function rewriteSlide(
     const { name } = element;
     if (name === "AlternateContent")
       return chosenContent(element).flatMap((each) => rewriteElement(each, isNotes));
+    // A shape (`sp`) may fill a placeholder (`ph`) of the slide's layout. Those for the slide's number, its
+    // thumbnail and the header are dropped.
     const place = name === "sp" ? element.child("nvSpPr", "nvPr") : undefined;
     const role = place?.child("ph")?.get("type") ?? "";
     if (/^(?:sldNum|sldImg|hdr)$/.test(role)) return [];
@@ -89,6 +91,7 @@ function rewriteSlide(
       omitted.add(`${what}s`);
       return [shapeWith(element, objectPlaceholder(what, element.all("cNvPr")[0]))];
     }
+    // A run (`r`) or a field (`fld`) has its text in a `t` element.
     const text = name === "r" || name === "fld" ? element.child("t") : undefined;
     if (text) markRun(text, element.child("rPr"));
     // An equation is not entered: anydoc converts its text to LaTeX, so that would not be found in the
@@ -99,8 +102,9 @@ function rewriteSlide(
   }
 
   function markRun(text: OfficeElement, properties: OfficeElement | undefined): void {
+    // Only characters in this private-use range are drawn in the run's symbol font.
     const words = text.text.replace(/[\uf020-\uf0ff]/g, (symbol) =>
-      inSymbolFont(symbol, properties?.child("sym")?.get("typeface")),
+      decodeSymbolFont(symbol, properties?.child("sym")?.get("typeface")),
     );
     const rise = Number.parseFloat(properties?.get("baseline") ?? "0");
     const struck = (properties?.get("strike") ?? "noStrike") !== "noStrike";
@@ -118,6 +122,7 @@ function rewriteSlide(
   return { isHidden: /^(?:0|false)$/.test(slide.get("show") ?? ""), runs };
 }
 
+/** Creates a shape that holds only this text. */
 function shapeWith(prefixSource: OfficeElement, text: string): OfficeElement {
   const paragraph = new OfficeElement("p", "a:", { "xmlns:a": DRAWING_ML });
   paragraph.children = [paragraph.make("r", paragraph.make("t", text))];

@@ -16,6 +16,7 @@ export const UNPLACED_REMARK = "some text could not be put in its place, and sta
  */
 export function unplacedText(text: string, runs: string[]): string {
   let at = 0;
+  // The search goes forward from the previous match, since the runs are mostly in order, and then backward.
   const isMissing = (words: string): boolean => {
     const next = text.indexOf(words, at - LOOK_BACK);
     const found = next < 0 ? text.lastIndexOf(words, at) : next;

@@ -1,5 +1,6 @@
 // Reads the cells of an OpenDocument spreadsheet (ods) in one pass over its XML. Each cell has both its value
-// and the text that it displays (OpenDocument 1.3, part 3, section 9.1).
+// and the text that it displays (OpenDocument 1.3, part 3, section 9.1). "Marks" are the formatting that is
+// kept: struck-out, superscript and subscript text.
 import { type DocumentFailure, type FileText, LOCKED } from "../../jobs.js";
 import { type FormatMarks, marked, withoutMarks, writeMarks } from "../marks.js";
 import type { OfficeArchive } from "../office/archive.js";
@@ -65,6 +66,7 @@ function sheetReader(
 ): OfficeXmlListener {
   const readStyle = styleReader(styles);
   let sheet: Sheet | undefined;
+  // `rowCount` is the number of times that the current row is repeated.
   let [row, column, rowCount] = [0, 0, 1];
   /** The default style of each column, for cells that name none. */
   let columnStyles: (string | undefined)[] = [];
@@ -83,6 +85,7 @@ function sheetReader(
     if (marks && skipDepth === 0) paragraphs.push(paragraphs.pop() + marked(text, marks));
   };
 
+  /** Handles a paragraph (`p`), a heading (`h`), a span, or white space. `s` stands for `c` spaces. */
   function openInCell(name: string, attributes: () => OfficeAttributes): void {
     if (name === "p" || name === "h") {
       paragraphs.push("");
@@ -121,7 +124,7 @@ function sheetReader(
         [row, columnStyles] = [0, []];
       } else if (sheet && (name === "table-row" || name === "table-column")) {
         const own = attributes();
-        if ((attributeIn(own, "visibility") ?? "visible") !== "visible") sheet.hidden++;
+        if ((attributeIn(own, "visibility") ?? "visible") !== "visible") sheet.hiddenCount++;
         if (name === "table-row") [column, rowCount] = [0, count(own, "number-rows-repeated")];
         else {
           const repeated = new Array<string | undefined>(
@@ -156,7 +159,7 @@ function cellText(
   if (type !== undefined && type !== "string")
     return writeMarks(marked(valueText(cell, type, withoutMarks(words), column, sheet), marks));
   const formula = type === undefined && words === "" ? attributeIn(cell, "formula") : undefined;
-  if (formula) sheet.formulas++;
+  if (formula) sheet.unsavedFormulaCount++;
   return formula?.replace(/^\w+:/, "") ?? (writeMarks(words) || (attributeIn(cell, "string-value") ?? ""));
 }
 

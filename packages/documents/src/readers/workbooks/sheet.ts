@@ -36,14 +36,15 @@ export class Sheet {
   /** Why the sheet has no cells, if it has none. The model reads it after "This sheet is". */
   emptyReason: "empty" | "a chart, which is not read" | "corrupt" = "empty";
   /** How many rows and columns are hidden. */
-  hidden = 0;
+  hiddenCount = 0;
   /** How many cells show a formula because no value was saved for it. */
-  formulas = 0;
+  unsavedFormulaCount = 0;
   /**
    * For each unit that numbers are displayed with: an example such as "0.25 as 25%", and the columns that use
    * it.
    */
   readonly units = new Map<string, { example: string; columns: Set<number> }>();
+  /** The latest example for each column, so that a column's other cells can be skipped cheaply. */
   readonly #lastExamples: string[] = [];
   readonly merges: MergedCell[] = [];
   readonly #rows = new Map<number, string[]>();
@@ -71,6 +72,7 @@ export class Sheet {
   recordUnit(column: number, example: string | undefined): void {
     if (example === undefined || example === this.#lastExamples[column]) return;
     this.#lastExamples[column] = example;
+    // Examples that differ only in their numbers have the same unit.
     const unit = example.replace(/[\d\s.,()-]/g, "");
     // The example goes into a note that may be put inside a JSON string, so it must have no character that
     // needs an escape.
@@ -98,6 +100,7 @@ export class Sheet {
       const text = this.#rows.get(top)?.[left];
       if (text === undefined) continue;
       for (let row = top + 1; row <= Math.min(bottom, lastRow); row++) {
+        // An empty row stays empty, and a cell that has its own text keeps it.
         if (!this.#rows.has(row) || this.#rows.get(row)?.[left] !== undefined) continue;
         if (NUMBER.test(text)) filled.numberColumns.add(left);
         else {
@@ -155,9 +158,9 @@ export function workbookText(sheets: Sheet[], readerRemarks: string[]): FileText
     numberColumns.size > 0 ? nameOf(numberColumns, sheet) : [],
   );
   const withHiddenCells = sheets.flatMap((sheet, index) =>
-    sheet.hidden > 0 && !sheet.isEmpty ? index + 1 : [],
+    sheet.hiddenCount > 0 && !sheet.isEmpty ? index + 1 : [],
   );
-  const formulas = sheets.reduce((sum, sheet) => sum + sheet.formulas, 0);
+  const formulas = sheets.reduce((sum, sheet) => sum + sheet.unsavedFormulaCount, 0);
   const remarks = nonEmpty(
     `${counted(sheets.length, "sheet")} as CSV`,
     corrupt.length > 0 && `${counted(corrupt.length, "sheet")} corrupt`,

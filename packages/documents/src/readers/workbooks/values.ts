@@ -75,13 +75,14 @@ export function numberFormat(id: number, pattern: string | undefined, is1904: bo
   const { type, isPercent } = getFormatInfo(code);
   if (type === "error") return { plainId: 0, unit: `numbers in the format ${code.slice(0, 40)}` };
   if (/\[(?:h+|m+|s+)\]/i.test(code))
-    return { plainId: PLAIN_IDS.duration, write: (days) => clockTime(inMilliseconds(days, code)) };
+    return { plainId: PLAIN_IDS.duration, write: (days) => clockTime(toMilliseconds(days, code)) };
   if (type === "date" || type === "datetime" || type === "time")
     return {
       plainId: PLAIN_IDS[type],
       write: (serial) => dateOf(serial, code, { isTime: type === "time", is1904 }),
     };
   const show = (value: number): string => format(code, value, { throws: false, nbsp: false }).trim();
+  // A format is for codes if it pads a short sample with zeros, or puts hyphens into a long one.
   if ([1, 1_234_567_890].some((sample) => isShownAsCode(sample, show(sample))))
     return {
       write: (value) =>
@@ -95,18 +96,21 @@ export function numberFormat(id: number, pattern: string | undefined, is1904: bo
  * Converts days to milliseconds. Fractions of a second are floating-point noise, and are rounded away unless
  * the format displays them.
  */
-function inMilliseconds(days: number, code: string): number {
+function toMilliseconds(days: number, code: string): number {
   return /s\]?\.0/i.test(code) ? Math.round(days * DAY_MS) : Math.round(days * 86_400) * 1000;
 }
 
+/**
+ * Writes a serial number, which counts days from the start of the workbook's calendar, as a date or a time.
+ */
 function dateOf(
   serial: number,
   code: string,
   { isTime, is1904 }: { isTime: boolean; is1904: boolean },
 ): string {
-  const milliseconds = inMilliseconds(serial, code);
-  // A sum of times may exceed a day. It is written as a duration, and not as a date in the calendar's first
-  // year.
+  const milliseconds = toMilliseconds(serial, code);
+  // A sum of times may exceed a day, so a value under a year in a time format is written as a duration. In a
+  // date format, a value under one day has no date, except in the 1904 calendar.
   if (isTime ? serial < 366 : serial >= 0 && serial < 1 && !is1904) return clockTime(milliseconds);
   // Excel counts 29 February 1900, a day that didn't exist, so earlier dates are off by one.
   const start = is1904 ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, serial > 0 && serial < 60 ? 31 : 30);

@@ -13,8 +13,10 @@ export interface XlsRichString {
  * table's record (SST), and of the Continue records that follow it.
  */
 export function richStringsIn(records: Uint8Array[]): Map<number, XlsRichString> {
+  // The table starts with eight bytes of counts.
   let [record, at] = [0, 8];
   const left = (): number => (records[record]?.length ?? 0) - at;
+  // `skip` and `read` continue into the next record. `read` returns a little-endian integer of `size` bytes.
   const skip = (count: number): void => {
     for (at += count; left() < 0 && record < records.length; record++) at = -left();
   };
@@ -29,6 +31,7 @@ export function richStringsIn(records: Uint8Array[]): Map<number, XlsRichString>
 
   const found = new Map<number, XlsRichString>();
   for (let index = 0; record < records.length; index++) {
+    // The flag 1 means two bytes per character, 4 that phonetic data follows, and 8 that runs follow.
     const [length, flags] = [read(2), read(1)];
     const [count, extraSize] = [flags & 8 ? read(2) : 0, flags & 4 ? read(4) : 0];
     // If a string's characters continue in the next record, that record starts with a byte that gives their

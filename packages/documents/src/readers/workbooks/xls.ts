@@ -46,7 +46,7 @@ const BIFF8 = 0x600;
 
 /**
  * What the records say about a sheet. `top` and `left` are its first row and column that have cells, which is
- * where anydoc's table starts.
+ * where anydoc's table starts. They are `Infinity` for a sheet with no cells.
  */
 interface XlsSheetInfo {
   sheet: Sheet;
@@ -68,6 +68,7 @@ const NO_MARKS = "some text that is struck out, raised or lowered could not be m
 
 export function readXls(streamName: string, stream: Uint8Array): FileText | DocumentFailure {
   const { sheetInfos, remarks } = patchRecords(stream);
+  // anydoc's format "xlsx" covers xls too.
   const { blocks } = parseWithAnydoc(compoundFileOf(streamName, stream), "xlsx");
   // Match anydoc's tables to the sheets. anydoc omits empty sheets, and gives no name if the workbook has
   // only one.
@@ -146,6 +147,7 @@ function patchRecords(stream: Uint8Array): { sheetInfos: XlsSheetInfo[]; remarks
     [stream[at], stream[at + 1]] = [value & 0xff, value >> 8];
   };
   const isBiff8 = word(4) === BIFF8;
+  // In BIFF8, a string starts with a byte whose lowest bit means two bytes per character.
   const textAt = (at: number, length: number): string => {
     const width = isBiff8 && byte(at) & 1 ? 2 : 1;
     const start = at + Number(isBiff8);
@@ -160,6 +162,7 @@ function patchRecords(stream: Uint8Array): { sheetInfos: XlsSheetInfo[]; remarks
     return (flags & bits) !== 0;
   };
 
+  /** The sheets, by the offset in the stream at which their records start. */
   const byOffset = new Map<number, XlsSheetInfo>();
   const [patterns, styles, remarks] = [
     new Map<number, string>(),
@@ -179,6 +182,10 @@ function patchRecords(stream: Uint8Array): { sheetInfos: XlsSheetInfo[]; remarks
   const stringRecords: Uint8Array[] = [];
   let richStrings: ReturnType<typeof richStringsIn> | undefined;
 
+  /**
+   * Records the formatting of a cell. `at` is the start of the record's data, and `index` counts the cells of
+   * a record that has several.
+   */
   function collectMarks(type: number, at: number, index: number, { marks }: XlsSheetInfo): void {
     richStrings ??= richStringsIn(stringRecords);
     const rich =
@@ -200,6 +207,8 @@ function patchRecords(stream: Uint8Array): { sheetInfos: XlsSheetInfo[]; remarks
       return;
     }
     [entry.top, entry.left] = [Math.min(entry.top, word(at)), Math.min(entry.left, column)];
+    // `count` is how many numbers the record holds. A `numbers` record has six bytes for each, starting with
+    // its style.
     const count = type === RECORD.numbers ? (length - 6) / 6 : Number(NUMBER_RECORDS.includes(type));
     for (let index = 0; index < count; index++)
       sheet.recordUnit(column + index, styles[word(at + 4 + 6 * index)]?.unit);
@@ -208,16 +217,19 @@ function patchRecords(stream: Uint8Array): { sheetInfos: XlsSheetInfo[]; remarks
     sheet.emptyReason = "corrupt";
   }
 
+  // A record has two bytes for its type, two for its length, and then its data.
   for (let next = 0; next + 4 <= stream.length && next + 4 + word(next + 2) <= stream.length; ) {
     // Apple's Numbers has been seen to write formulas with the record type of Excel 4.
     if (word(next) === 0x406) setWord(next, RECORD.formula);
     const [type, length, at, entry] = [word(next), word(next + 2), next + 4, open.at(-1)];
     isInStrings = type === RECORD.strings || (isInStrings && type === RECORD.continued);
     if (type === RECORD.password) throw new UnreadableFileError(LOCKED);
+    // A sheet whose `emptyReason` is already something else is a chart or corrupt, and is not read.
     if (type === RECORD.start)
       open.push(byOffset.get(next)?.sheet.emptyReason === "empty" ? byOffset.get(next) : undefined);
     else if (type === RECORD.end) open.pop();
     else if (type === RECORD.sheet) {
+      // The bits that are cleared, here and for rows and columns below, are those that mean "hidden".
       const sheet = new Sheet(textAt(at + 7, byte(at + 6)), clear(at + 4, 3));
       const offset = word(at) + 0x10000 * word(at + 2);
       if (byte(at + 5) === 2) sheet.emptyReason = "a chart, which is not read";
@@ -226,6 +238,7 @@ function patchRecords(stream: Uint8Array): { sheetInfos: XlsSheetInfo[]; remarks
     } else if (type === RECORD.format)
       patterns.set(word(at), isBiff8 ? textAt(at + 4, word(at + 2)) : textAt(at + 3, byte(at + 2)));
     else if (type === RECORD.style) {
+      // The calendar (1900 or 1904) doesn't matter here, because anydoc writes the dates.
       const format = numberFormat(word(at + 2), patterns.get(word(at + 2)), false);
       if (format.plainId !== undefined) setWord(at + 2, format.plainId);
       styles.push({ ...format, struck: fontAt(word(at)).struck });
@@ -241,7 +254,7 @@ function patchRecords(stream: Uint8Array): { sheetInfos: XlsSheetInfo[]; remarks
     else if (type === RECORD.comment) remarks.add(NO_COMMENTS);
     else if (type === RECORD.drawing) remarks.add(NO_DRAWINGS);
     else if (entry && (type === RECORD.row || type === RECORD.columns))
-      entry.sheet.hidden += Number(type === RECORD.row ? clear(at + 12, 0x20) : clear(at + 8, 1));
+      entry.sheet.hiddenCount += Number(type === RECORD.row ? clear(at + 12, 0x20) : clear(at + 8, 1));
     else if (entry && CELL_RECORDS.includes(type)) collectCell(type, at, length, entry);
     next = at + length;
   }

@@ -1,6 +1,8 @@
 // Reads the cells of an Excel workbook (xlsx) in one pass over each sheet's XML. No spreadsheet library is
 // used, since those give a cell's value or its format, but not both. The elements are those of ECMA-376, part
-// 1, section 18.
+// 1, section 18. A cell `c` has a value `v` and a formula `f`, and the attributes `r` (address), `s` (style)
+// and `t` (type). The types are "s" (an index into the shared strings), "inlineStr", "str" (a formula's text
+// result), "e" (error), "b" (boolean) and "d" (date); any other is a number.
 import { type DocumentFailure, type FileText, nonEmpty, unlessCorrupt } from "../../jobs.js";
 import { type FormatMarks, marked, writeMarks } from "../marks.js";
 import { type OfficeArchive, pathOf } from "../office/archive.js";
@@ -163,6 +165,7 @@ function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalcul
 
   function textOf(attributes: OfficeAttributes): string {
     const { t: type, s = "0" } = attributes;
+    // The index into an `XlsxString`: 1 selects the struck-out form.
     const form = styles[Number(s)]?.isStruck ? 1 : 0;
     if (type === "s" && value !== "") return strings[Number(value)]?.[form] ?? "#REF!";
     const text = type === "inlineStr" ? rich.take()[form] : "";
@@ -186,6 +189,7 @@ function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalcul
     if (formula === undefined) return;
     if (formula && group) shared.set(group, `=(like ${attributes.r}: ${formula})`);
     const written = formula ? `=${formula}` : (shared.get(group) ?? "=(formula)");
+    // An empty cell has no saved value, unless its formula has really produced an empty string.
     if (text === "" && (attributes.t !== "str" || !hasValue)) showFormula(row, column, written);
     else if (value === "0") zeros?.push([row, column, written]);
     else zeros = undefined;
@@ -193,7 +197,7 @@ function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalcul
 
   function showFormula(...place: [row: number, column: number, formula: string]): void {
     sheet.set(...place);
-    sheet.formulas++;
+    sheet.unsavedFormulaCount++;
   }
 
   scanXml(part, {
@@ -210,7 +214,7 @@ function readCells(part: Uint8Array, sheet: Sheet, { strings, styles, isUncalcul
       else if (name === "row" || name === "col") {
         const { r, hidden } = attributes();
         if (name === "row") [row, column] = [r ? Number(r) - 1 : row + 1, -1];
-        if (isTrue(hidden)) sheet.hidden++;
+        if (isTrue(hidden)) sheet.hiddenCount++;
       } else if (name === "mergeCell") {
         const [[top, left] = [0, 0], [bottom] = [0]] = (attributes().ref ?? "").split(":").map(parseAddress);
         sheet.merges.push({ top, left, bottom });
