@@ -1,7 +1,6 @@
 // Checks that three things take linear time: skipping noise on a server's stdout, repairing a tool list, and
 // converting arguments.
 
-// How the time grows of what comes before a result: noise on a server's stdout, a listing, and arguments.
 import { pipeline, type RequestContext, type Tool } from "@toolpipe/core";
 import { createProxy } from "@toolpipe/proxy";
 import { plainListing, repair } from "@toolpipe/repair";

@@ -1,7 +1,6 @@
 // A worker thread that makes small calls in its own session until it is told to stop, and then reports its
 // longest wait.
 
-// A thread that makes small calls in a session of its own until it is told to stop, and then tells its longest wait.
 import type { ChildProcess } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parentPort, workerData } from "node:worker_threads";

@@ -1,7 +1,6 @@
 // What it costs to find an answer in a large result in each of four ways: a query, paging, truncation, or the
 // whole result in TOON.
 
-// What it costs to reach an answer in a large result, in four ways.
 import { encode } from "@toon-format/toon";
 import { median } from "../measure.js";
 import { ask, type Call, connectAsCodex, nextIn } from "./ask.js";

@@ -1,7 +1,6 @@
 // The four large results that the questions are about: recorded ones if they are available, and otherwise
 // generated ones of the same shapes and sizes.
 
-// Four large results: recorded ones if they are at hand, and else made-up ones of the same shapes and sizes.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";

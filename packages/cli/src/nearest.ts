@@ -20,5 +20,5 @@ export function didYouMean(word: string, valid: readonly string[]): string {
   const [nearest = ""] = valid.toSorted((a, b) => distanceTo(a) - distanceTo(b));
   return distanceTo(nearest) <= Math.max(2, word.length / 3)
     ? `did you mean "${nearest}"?`
-    : `the nearest is "${nearest}", of ${valid.join(", ")}`;
+    : `the nearest is "${nearest}", and the valid names are: ${valid.join(", ")}`;
 }

@@ -67,7 +67,7 @@ export { envelopeIn, resultIn } from "./envelope/unwrap.js";
 export { putInEnvelope } from "./envelope/wrap.js";
 export { literalAt, rememberLiteral } from "./json/digits.js";
 export { fingerprint } from "./json/fingerprint.js";
-export { checksumOfMembers } from "./json/numbers.js";
+export { checksumOfInexactNumbers } from "./json/numbers.js";
 export { rememberLiterals } from "./json/parse.js";
 export { keyOfStep, pointerStep } from "./json/pointer.js";
 export { utf8Length } from "./json/size.js";

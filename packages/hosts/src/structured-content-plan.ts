@@ -3,7 +3,7 @@
 // twice.
 
 import type { ContentBlock, ToolResult } from "@toolpipe/core";
-import { checksumOfMembers, hasPayloads, keysOf, type WidgetUse } from "@toolpipe/core/internal";
+import { checksumOfInexactNumbers, hasPayloads, keysOf, type WidgetUse } from "@toolpipe/core/internal";
 import { isRecord, isWithinSize, payloadOf } from "@toolpipe/core/kit";
 import { mediaObjection } from "@toolpipe/media-gate";
 import {
@@ -100,7 +100,7 @@ export function structuredContentPlanner(
  * are none.
  */
 function losesDigits({ structuredContent }: ToolResult): boolean {
-  return checksumOfMembers(structuredContent) !== 0;
+  return checksumOfInexactNumbers(structuredContent) !== 0;
 }
 
 function isWrapper(value: unknown): boolean {

@@ -223,6 +223,13 @@ test("a server's own profiles and store limits are merged with the general ones"
   expect(merged({ store: { s3: { bucket: "b" } } }).store).toEqual({ s3: { bucket: "b" } });
 });
 
+test("a server that has profiles of its own can name a general one as its host", async () => {
+  const shop = { host: "mine", profiles: { kiro: { maxLines: 2000 } } };
+  const settings = JSON.stringify({ profiles: { mine: { link: "drops" } }, servers: { shop } });
+  const home = await homeWith({ ".config/toolpipe/settings.jsonc": settings });
+  expect(await home.run(["status"])).toMatchObject({ status: 0 });
+});
+
 test("install writes the settings, and changes no host's file for that", async () => {
   const home = await homeWith({ ".cursor/mcp.json": '{"mcpServers": {"shop": {"command": "a"}}}' });
   await home.run(["install", "--yes"]);

@@ -24,7 +24,7 @@ export async function validateSettings(parsed: ConfigDocument): Promise<UserSett
   const overrides = Object.entries(settings.servers ?? {}).map(
     ([name, part]): [ConfigPath, ServerSettingsSection] => [["servers", name], part],
   );
-  for (const [path, { use, without = [], host, profiles = settings.profiles }] of [
+  for (const [path, { use, without = [], host, profiles }] of [
     [[], settings] as [ConfigPath, ServerSettingsSection],
     ...overrides,
   ]) {
@@ -41,7 +41,7 @@ export async function validateSettings(parsed: ConfigDocument): Promise<UserSett
       ),
     ];
     if (faults.length > 0) throw errorAt(document, ...faults);
-    const hosts = Object.keys({ ...hostProfiles, generic: {}, ...profiles });
+    const hosts = Object.keys({ ...hostProfiles, generic: {}, ...settings.profiles, ...profiles });
     if (host !== undefined && !hosts.includes(host))
       throw errorAt(document, {
         path: [...path, "host"],

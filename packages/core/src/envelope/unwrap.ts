@@ -5,7 +5,7 @@
 import { ATTACHMENT_KEY } from "../contract/marks.js";
 import type { ContentBlock, ToolResult } from "../contract/mcp.js";
 import { carryLiterals } from "../json/digits.js";
-import { checksumOfMembers } from "../json/numbers.js";
+import { checksumOfInexactNumbers } from "../json/numbers.js";
 import { rememberLiterals } from "../json/parse.js";
 import { asString, isRecord, isTooDeep, jsonEqual, omit, parseJson } from "../json/values.js";
 import { placeholder, placeholderText } from "../payload/placeholder.js";
@@ -84,8 +84,8 @@ function withUsersFields(block: ContentBlock, item: EnvelopeItem, fields: unknow
 function isOuterCopyUsable(outer: unknown, enveloped: unknown): boolean {
   if (!outer || !jsonEqual(outer, enveloped)) return false;
   // The checksum covers only the numbers that a double can't hold, so 0 means that there are none to lose.
-  const digits = checksumOfMembers(enveloped);
-  return digits === 0 || digits === checksumOfMembers(outer);
+  const digits = checksumOfInexactNumbers(enveloped);
+  return digits === 0 || digits === checksumOfInexactNumbers(outer);
 }
 
 /**

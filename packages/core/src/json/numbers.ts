@@ -54,7 +54,7 @@ function significantDigits(literal: string): string {
 export function compareDigits(json: string, value: unknown): { textHasMore: boolean; valueHasMore: boolean } {
   let inText = 0;
   for (const literal of eachInexactNumber(json)) inText += checksumOf(literal);
-  const inValue = checksumOfMembers(value);
+  const inValue = checksumOfInexactNumbers(value);
   return {
     textHasMore: inText !== 0 && inText !== inValue,
     valueHasMore: inValue !== 0 && inValue !== inText,
@@ -65,12 +65,12 @@ export function compareDigits(json: string, value: unknown): { textHasMore: bool
  * The sum of the checksums of the literals recorded in a value, at any depth; 0 if no number has more digits
  * than its double.
  */
-export function checksumOfMembers(value: unknown): number {
+export function checksumOfInexactNumbers(value: unknown): number {
   if (typeof value !== "object" || value === null) return 0;
   let sum = 0;
   for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
     const literal = literalAt(value, key);
-    sum += literal === undefined ? checksumOfMembers(Reflect.get(value, key)) : checksumOf(literal);
+    sum += literal === undefined ? checksumOfInexactNumbers(Reflect.get(value, key)) : checksumOf(literal);
   }
   return sum;
 }
