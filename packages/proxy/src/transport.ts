@@ -12,8 +12,8 @@ export interface ProxyTransport {
 }
 
 /**
- * Creates the transport for a client in this process. The transport is in the set `open` while it is
- * connected, so that the proxy can close it.
+ * Creates the transport for a client in this process. The transport is in the set `open` from its start until
+ * it is closed, so that the proxy can close it.
  */
 export function inProcessTransport(
   load: () => Promise<ConnectionSetup>,
@@ -29,6 +29,7 @@ export function inProcessTransport(
         // Each message gets its own turn of the event loop. The SDKs handle a notification slightly later
         // than a response, and would drop a progress notification that arrived just before the response.
         onMessage: (message) => void setImmediate(() => transport.onmessage?.(message)),
+        // No server can be used any more. The errors for pending requests are delivered before the close.
         onDown: () => void setTimeout(() => transport.close(), ERROR_DELIVERY_MS),
       },
       await load(),

@@ -10,7 +10,8 @@ const FIXERS: Record<string, (value: unknown) => unknown> = {
   audience: (value) =>
     [value].flat().map((role) => (typeof role === "string" ? role.trim().toLowerCase() : role)),
   priority: asNumber,
-  // Converts a time to ISO 8601. A time without a zone stays invalid, because no zone is guessed.
+  // Fixes a `Date`, a space in place of the `T`, and an offset without its colon. A time without a zone stays
+  // invalid, because no zone is guessed.
   lastModified(value) {
     const time = serialisable(value);
     return typeof time === "string" ? time.replace(" ", "T").replace(/([+-]\d\d)(\d\d)$/, "$1:$2") : time;
@@ -19,8 +20,8 @@ const FIXERS: Record<string, (value: unknown) => unknown> = {
 const FIELDS = Object.entries(FIXERS);
 
 /**
- * Fixes each invalid annotation of a block. A value that can't be fixed, such as `priority: 5`, moves to the
- * block's `_meta["toolpipe/invalid"]`.
+ * Fixes each invalid annotation of a block. `null` is removed. Any other value that can't be fixed, such as
+ * `priority: 5`, moves to the block's `_meta["toolpipe/invalid"]`.
  */
 export function repairAnnotations(block: Draft): void {
   block.repairOptional("annotations", (annotations) => {
@@ -41,7 +42,7 @@ export function repairAnnotations(block: Draft): void {
 
 /**
  * The valid roles of an invalid `audience`. Dropping the whole audience because of one unknown role would
- * show the block to both the user and the model.
+ * show the block to both the user and the model, so it is dropped only if no role is valid.
  */
 function knownRoles(roles: unknown[]): unknown[] | undefined {
   const known = roles.filter((role) => isValidAnnotation("audience", [role]));

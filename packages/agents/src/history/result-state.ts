@@ -9,11 +9,11 @@ import type { MediaItemLoad } from "./request-load.js";
 /** An estimate of the tokens that a provider adds around each message, call and result. */
 export const FRAME_TOKENS = 8;
 /**
- * The tokens of the text that accompanies each media item: the line that announces it, and the lines that
- * `mediaInUserMessages` adds.
+ * The tokens of the text that accompanies each media item: the line that announces it, and the labels that
+ * are added when the function `mediaInUserMessages` moves it to a user message.
  */
 const MEDIA_TOKENS = 70;
-/** A text of up to this many tokens is never replaced, since its note would be almost as long. */
+/** A text of up to this many tokens gets no note of its own, since that would be almost as long. */
 const SHORT_TOKENS = 80;
 
 /**
@@ -70,7 +70,10 @@ export class ResultState {
     return this.#mediaIndexes.length - this.#mediaNotes.size;
   }
 
-  /** What each media item that is still shown adds to a request, for the first `most` of them. */
+  /**
+   * The bytes, images and PDF pages that each media item still shown adds to a request, for the first `most`
+   * items.
+   */
   loads(most = Infinity): MediaItemLoad[] {
     const first = this.#mediaNotes.size;
     return this.#mediaIndexes
@@ -104,8 +107,8 @@ export class ResultState {
 
   /**
    * Cuts the text to its start and an outline, in this many tokens. It becomes a note instead if the model
-   * has no `read_result`, or if the text had already been cut and so has its whole result in the store. A
-   * page from `read_result` is cut like any other text.
+   * has no `read_result`, or if it had already been cut: it is then only the start of a stored result, and an
+   * outline of that start would mislead. A page from `read_result` is cut like any other text.
    */
   async shortenText(tokens: number): Promise<void> {
     if (!this.#isTextRemovable || this.textTokens <= tokens) return;
@@ -118,8 +121,9 @@ export class ResultState {
   }
 
   /**
-   * Replaces the whole result with `mark`, which names its line in a stored text of several results. The
-   * result must have no media and no long text left.
+   * Replaces the whole result with a short `mark`. When the notes themselves take too much room, the `line()`
+   * of each old result is moved into one stored text, and the mark gives its line number there. The result
+   * must have no media and no long text left.
    */
   fold(mark: string): void {
     [this.#replacement, this.textTokens, this.#mediaNoteTokens] = [() => mark, this.#count(mark), 0];

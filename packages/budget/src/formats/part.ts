@@ -1,4 +1,8 @@
 // The types that the data formats share. A format finds parts in a result's text: lists, tables and other
+// values that a jq query can read, and that the result's map (its overview for the model) describes. Each
+// format has its own file, and `index.ts` tries them in turn.
+
+// The types that the data formats share. A format finds parts in a result's text: lists, tables and other
 // values that a jq query can read. Each format has its own file, and `index.ts` tries them in turn.
 import type { RenderMap } from "../map/render.js";
 import type { PathShape } from "../map/shape.js";
@@ -38,11 +42,12 @@ export interface JsonInput {
 }
 
 /**
- * jq input for a table, encoded so that rows don't repeat the column names.
+ * jq input for a table, encoded so that rows repeat neither the column names nor frequent values.
  *
- * `json` starts with an array of the number of batches, the column names and the shared values. The batches
- * of rows follow. `cells` has a letter for each column: `s` if its cells are indexes of shared values, `n` if
- * they are numbers that a double holds exactly as written, and `v` for any other values.
+ * `json` is a series of JSON texts. The first is an array of the number of batches, the column names, and a
+ * list of the values that cells share. Each further text is one batch of rows. `cells` gives the encoding of
+ * each column as a letter: `s` for indexes into the shared values, `n` for numbers that a double holds
+ * exactly as written, and `v` for any other values.
  */
 export interface TableInput {
   /** Encoded as UTF-8, since a string takes twice the memory if any of its characters is outside Latin-1. */
@@ -59,7 +64,10 @@ export type PartInput = JsonInput | TableInput | ConvertedInput;
 
 /** A list, a table or another value in a result. */
 export interface DataPart extends OffsetRange {
-  /** A phrase that completes ". is …" for the model, such as "the array of its JSON lines". */
+  /**
+   * Tells the model what jq's input `.` is, by completing ". is …". An example is "the array of its JSON
+   * lines".
+   */
   subject: string;
   /** A few words on its size and fields, such as "an array of 40". */
   summary: string;
@@ -75,6 +83,7 @@ export interface DataPart extends OffsetRange {
   isLikeRecord(line: string): boolean;
   /** An upper bound on its objects and arrays. Each row of a table counts as one. */
   objects(): number;
+  /** The type and the values found at each jq path, from which the map is written. */
   shapes(): PathShape[];
   forJq(): PartInput;
   /** Renders the map of the non-JSON lines between its values. */
@@ -83,7 +92,10 @@ export interface DataPart extends OffsetRange {
   longString?(): { text: string; path: string } | undefined;
   /** Set if its map should be an outline, as for a diff, in place of a list of paths. */
   structure?: TextStructure;
-  /** Set for a notation that may be read in full as well as queried, such as YAML. */
+  /**
+   * Set for a notation that a model may want to read from top to bottom, such as a YAML file. If such a text
+   * is only a little too long, its start is made long enough for the rest to fit in one more call.
+   */
   mayBeReadWhole?: true;
 }
 

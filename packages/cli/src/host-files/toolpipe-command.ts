@@ -21,7 +21,9 @@ export function valuesOf({ options }: ToolpipeCommand, option: string): string[]
   });
 }
 
-/** Parses a command line that runs toolpipe. Returns `undefined` for any other. */
+/**
+ * Parses a command line that runs `toolpipe proxy` or `toolpipe probe`. Returns `undefined` for any other.
+ */
 export function toolpipeCommandIn(line: readonly unknown[]): ToolpipeCommand | undefined {
   const words = line.map(String);
   const at = words.findIndex(

@@ -4,8 +4,8 @@ import { UsageError } from "../usage-error.js";
 let loading: Promise<Resizer | undefined> | undefined;
 
 /**
- * Loads the image resizer once, or gives `undefined`. sharp is an optional dependency, which npm skips on
- * platforms that have no build of it.
+ * Creates the image resizer once, or gives `undefined` if sharp is missing or fails to load. sharp is an
+ * optional dependency, which npm skips on platforms that have no build of it.
  */
 function loadSharp(): Promise<Resizer | undefined> {
   loading ??= import("@toolpipe/media-gate/sharp").then(
@@ -20,6 +20,7 @@ function loadSharp(): Promise<Resizer | undefined> {
  * and its placeholder says why.
  */
 export const resizeIfPossible: Resizer = {
+  // This resizer can also cut out a region, so the model may be offered tiles of a large image.
   crops: true,
   fit: async (image, fit) =>
     (await loadSharp())?.fit(image, fit) ?? { failure: "sharp is not installed beside toolpipe" },

@@ -57,7 +57,7 @@ export function detailsOf(call: RecordedCall, { sent, given, model }: CallSides)
     got: packed(model ?? given),
     given: model && packed(given),
     stages: stagesOf(call),
-    noChanges: isOfUnknownSource(call)
+    noChangesText: isOfUnknownSource(call)
       ? "Changes to an error were not recorded."
       : `No stage changed the ${call.outcome === "failed" ? "error" : "result"}.`,
     bodies: [...bodies.keys()],

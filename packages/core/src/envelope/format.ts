@@ -1,7 +1,7 @@
 // Serialises an envelope: a whole tool result as JSON text, as a gateway's `call_tool` returns it. The format
-// comes from muster (https://github.com/giantswarm/muster), a gateway written in Go. So the bytes match those
-// of `json.Marshal` in Go 1.22: no white space, a struct's fields in their declared order, and a map's keys
-// sorted.
+// comes from muster (https://github.com/giantswarm/muster), a gateway written in Go. So that muster's clients
+// and other ports see no difference, the bytes match those of `json.Marshal` in Go 1.22: no white space, a
+// struct's fields in their declared order, and a map's keys sorted.
 
 import { literalAt } from "../json/digits.js";
 import { withComma } from "../json/stringify.js";
@@ -23,10 +23,10 @@ export const CALL_TOOL_ARGUMENTS = ["name", "arguments", "include_media", "reaso
 export const MAX_ENVELOPES = 4;
 
 /**
- * The fields that the envelope adds to an image or audio item. If a block has its own fields of these names,
- * they move into `shadowed`.
+ * The fields that the envelope adds to an image or audio item: the length of its base64, the id of the outer
+ * block that carries the data, and an object for any of the block's own fields that have these three names.
  */
-export const ITEM_FIELDS = ["dataSize", "attachment", "shadowed"];
+export const MEDIA_ITEM_FIELDS = ["dataSize", "attachment", "shadowed"];
 
 /**
  * The fields that come first in an object, in order, each with the field order for its value. Other fields
@@ -34,31 +34,31 @@ export const ITEM_FIELDS = ["dataSize", "attachment", "shadowed"];
  */
 type GoFieldOrder = { [field: string]: GoFieldOrder | ((value: unknown) => GoFieldOrder) };
 
-/** No field comes first, so all are sorted, as in a Go map. */
-const MAP: GoFieldOrder = {};
+/** No field comes first, so all are sorted, as in a Go map. It also stands for values that have no fields. */
+const SORTED: GoFieldOrder = {};
 const ANNOTATED: GoFieldOrder = {
-  annotations: { audience: MAP, priority: MAP, lastModified: MAP },
-  _meta: MAP,
-  type: MAP,
+  annotations: { audience: SORTED, priority: SORTED, lastModified: SORTED },
+  _meta: SORTED,
+  type: SORTED,
 };
 const LINK: GoFieldOrder = {
   ...ANNOTATED,
-  uri: MAP,
-  name: MAP,
-  title: MAP,
-  description: MAP,
-  mimeType: MAP,
-  size: MAP,
+  uri: SORTED,
+  name: SORTED,
+  title: SORTED,
+  description: SORTED,
+  mimeType: SORTED,
+  size: SORTED,
 };
 const RESOURCE: GoFieldOrder = {
   ...ANNOTATED,
-  resource: { _meta: MAP, uri: MAP, mimeType: MAP, text: MAP, blob: MAP },
+  resource: { _meta: SORTED, uri: SORTED, mimeType: SORTED, text: SORTED, blob: SORTED },
 };
-const ENVELOPE: GoFieldOrder = { isError: MAP, content: fieldOrderOfItem, structuredContent: MAP };
+const ENVELOPE: GoFieldOrder = { isError: SORTED, content: fieldOrderOfItem, structuredContent: SORTED };
 
 function fieldOrderOfItem(item: unknown): GoFieldOrder {
   const type = isRecord(item) && item.type;
-  return type === "resource_link" ? LINK : type === "resource" ? RESOURCE : MAP;
+  return type === "resource_link" ? LINK : type === "resource" ? RESOURCE : SORTED;
 }
 
 /** Serialises an envelope as Go would. Numbers keep the digits that they were parsed with. */
@@ -80,7 +80,7 @@ function marshalValue(raw: unknown, layout: GoFieldOrder[string]): string {
   const rest = keysOf(value).filter((key) => !first.includes(key) && typeof value[key] !== "function");
   const members = [...first, ...rest.sort(byUtf8)].map(
     (key, index) =>
-      `${quote(key)}:${literalAt(value, key) ?? marshalValue(value[key], (index < first.length && fields[key]) || MAP)}`,
+      `${quote(key)}:${literalAt(value, key) ?? marshalValue(value[key], (index < first.length && fields[key]) || SORTED)}`,
   );
   return `{${members.reduce(withComma, "")}}`;
 }

@@ -16,7 +16,7 @@ import { FOR_THE_USER, isForUserAlone } from "../protocol/audience.js";
 import { addedText, bodyOf, isText } from "../protocol/blocks.js";
 import { filterMeta, isHopKey, withMetaKey, withoutMetaKey } from "../protocol/meta.js";
 import { withoutUsersCopies } from "../structured/users-copies.js";
-import { ITEM_FIELDS, marshal } from "./format.js";
+import { MEDIA_ITEM_FIELDS, marshal } from "./format.js";
 import {
   joinFields,
   type KeptOut,
@@ -151,9 +151,9 @@ function toItem(
   carrier: { data?: string; attachment?: string },
 ): object {
   const entries = Object.entries(fields);
-  const shadowed = entries.filter(([key]) => ITEM_FIELDS.includes(key));
+  const shadowed = entries.filter(([key]) => MEDIA_ITEM_FIELDS.includes(key));
   return {
-    ...Object.fromEntries(entries.filter(([key]) => !ITEM_FIELDS.includes(key))),
+    ...Object.fromEntries(entries.filter(([key]) => !MEDIA_ITEM_FIELDS.includes(key))),
     ...(shadowed.length > 0 && { shadowed: Object.fromEntries(shadowed) }),
     dataSize: data.length,
     ...carrier,

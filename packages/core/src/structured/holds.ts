@@ -11,12 +11,12 @@ import { isForUserAlone } from "../protocol/audience.js";
 import { bodyOf, isText, textOf } from "../protocol/blocks.js";
 
 /**
- * Whether the blocks contain everything that the structured content does, including every digit of large
- * numbers.
+ * Whether the blocks contain everything that the structured content does. Where a text is the JSON of the
+ * structured content, it must also have every digit of large numbers.
  */
 export function holds(content: ContentBlock[], structured: unknown): boolean {
-  const { copies, compare } = prepareComparison(structured);
-  if (originalsOf(copies, content) || itemBlocks(copies, content, "valueHasMore")) return true;
+  const { unwrapped, compare } = prepareComparison(structured);
+  if (originalsOf(unwrapped, content) || itemBlocks(unwrapped, content, "valueHasMore")) return true;
   return content.some((block) => {
     const text = textOf(block);
     return text !== undefined && (compare(text)?.valueHasMore === false || isEnvelopeOf(text, structured));
@@ -25,8 +25,8 @@ export function holds(content: ContentBlock[], structured: unknown): boolean {
 
 /**
  * Like `holds`, for what a model gets. A model may not be shown the user-only blocks, so their text doesn't
- * count. But structured content that only copies blocks counts as held, since the model must not get such
- * copies either.
+ * count. But if the structured content only repeats blocks, the answer is still true: otherwise a caller
+ * would add it as text, and so show the user-only blocks to the model.
  */
 export function holdsForModel(content: ContentBlock[], structured: unknown): boolean {
   if (!content.some(isForUserAlone)) return holds(content, structured);
@@ -48,8 +48,8 @@ function isEnvelopeOf(text: string, structured: unknown): boolean {
  * content loses nothing without them.
  */
 export function redundantTexts(content: ContentBlock[], structured: unknown): Set<ContentBlock> {
-  const { copies, compare } = prepareComparison(structured);
-  const copied = new Set(originalsOf(copies, content) ?? itemBlocks(copies, content, "textHasMore"));
+  const { unwrapped, compare } = prepareComparison(structured);
+  const copied = new Set(originalsOf(unwrapped, content) ?? itemBlocks(unwrapped, content, "textHasMore"));
   return new Set(
     content.filter(
       (block) => isText(block) && (copied.has(block) || compare(block.text)?.textHasMore === false),
@@ -93,12 +93,12 @@ function isJsonOf(text: string, value: unknown): boolean {
 type DigitComparison = { textHasMore: boolean; valueHasMore: boolean };
 
 /**
- * Prepares structured content for comparison with many blocks. `copies` is the content without a wrapper such
- * as `{ result: … }`. `compare` returns `undefined` for a text that differs from it, and costs time in line
- * with that text's length.
+ * Prepares structured content for comparison with many blocks. `unwrapped` is the structured content without
+ * a wrapper such as `{ result: … }`. `compare` returns `undefined` for a text that differs from it. Apart
+ * from the first two mismatches, a comparison costs time in line with the text's length.
  */
 function prepareComparison(structured: unknown): {
-  copies: unknown;
+  unwrapped: unknown;
   compare(text: string): DigitComparison | undefined;
 } {
   const keys = isRecord(structured) ? keysOf(structured) : [];
@@ -123,7 +123,7 @@ function prepareComparison(structured: unknown): {
     if (++misses === 2) shortest = countValues(inner ?? structured);
     return undefined;
   }
-  return { copies: inner ?? structured, compare };
+  return { unwrapped: inner ?? structured, compare };
 }
 
 function countValues(value: unknown): number {
@@ -132,8 +132,8 @@ function countValues(value: unknown): number {
 }
 
 /**
- * If the structured content consists only of copies of blocks, returns the blocks of `content` that it
- * copies.
+ * The reverse of `holds`: if the structured content consists only of copies of blocks, returns the blocks of
+ * `content` that it copies.
  */
 export function heldBlocks(content: ContentBlock[], structured: unknown): ContentBlock[] | undefined {
   return originalsOf(soleMemberOf(structured) ?? structured, content);
@@ -154,8 +154,9 @@ function originalsOf(copies: unknown, content: ContentBlock[]): ContentBlock[] |
 }
 
 /**
- * A copy may omit fields of its block, but not add any. If a block's media was withheld, its copy has the
- * same placeholder text in place of the base64.
+ * A copy may omit fields of its block, but may add only annotations. If a block's media was withheld, the
+ * block is now a placeholder text, and its copy is still a media block with that same text in place of the
+ * base64.
  */
 function isCopyOf(copy: unknown, block: unknown): boolean {
   if (!isRecord(copy) || !isRecord(block) || bodyOf(copy) !== bodyOf(block)) return false;

@@ -6,6 +6,7 @@ import type { CallMatch } from "./find.js";
 import { partView } from "./part.js";
 import { withShowMore } from "./show-more.js";
 
+/** The badges for any outcome other than a success with content, and for a result that was changed. */
 export function badgesOf({ outcome, isUsual, isError, isChanged }: CallSummary): HTMLElement[] {
   return [
     ...(isUsual ? [] : [element("span", `badge ${isError ? "error" : "other"}`, outcome)]),
@@ -15,7 +16,7 @@ export function badgesOf({ outcome, isUsual, isError, isChanged }: CallSummary):
 
 /**
  * Renders the call with the matches of `pattern` highlighted, and unfolded as far as the current match,
- * `found`.
+ * `found`. `related` has the links to connected calls, such as those that read this call's stored result.
  */
 export function callView(
   summary: CallSummary,
@@ -26,6 +27,7 @@ export function callView(
 ): HTMLElement[] {
   const inside = (side: CallSide): HTMLElement[] => {
     const at = found?.side === side ? found.part : undefined;
+    // The block with the current match is shown even if it is beyond the first 50.
     const also: [number, number] | undefined = at === undefined ? at : [at, at + 1];
     return [
       ...notesOf(side.notes),
@@ -38,14 +40,15 @@ export function callView(
       ),
     ];
   };
-  const column = (side: CallSide, name: string, more?: CallSide): HTMLElement => {
+  const column = (side: CallSide, className: string, more?: CallSide): HTMLElement => {
     const folded = more && fold([more.title], () => inside(more), found?.side === more);
-    const section = element("section", name, element("h3", "", side.title), ...inside(side), folded);
+    const section = element("section", className, element("h3", "", side.title), ...inside(side), folded);
     return Object.assign(section, { tabIndex: -1 });
   };
   const preview = element("span", "faint preview", summary.preview);
   const facts = [
     ["Time", new Date(summary.time).toLocaleString()],
+    // `through` is the gateway tool, such as `call_tool`, by which this tool was called.
     ...(summary.through === undefined ? [] : [["Called through", summary.through]]),
     ...call.facts,
   ].map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value)));
@@ -59,12 +62,13 @@ export function callView(
     ),
     ...related,
     element("section", "stages", element("h3", "", "What each stage changed"), stagesView(call)),
+    // The result that the host was `given` is folded away under what its model `got` of that.
     element("div", "sides", column(call.sent, "sent"), column(call.got, "got", call.given)),
   ];
 }
 
-function stagesView({ stages, noChanges }: CallDetails): HTMLElement {
-  if (stages.length === 0) return element("p", "faint", noChanges);
+function stagesView({ stages, noChangesText }: CallDetails): HTMLElement {
+  if (stages.length === 0) return element("p", "faint", noChangesText);
   const rows = stages.map(({ name, reason, changes }) =>
     element(
       "tr",

@@ -35,7 +35,7 @@ export interface CallDetails {
   given?: CallSide;
   stages: { name: string; reason?: string; changes: string[] }[];
   /** What to say if `stages` is empty. */
-  noChanges: string;
+  noChangesText: string;
   bodies: string[];
 }
 

@@ -42,8 +42,8 @@ export class OfficeArchive {
   }
 
   /** Whether any file's path matches. Paths are in lower case. */
-  has(name: RegExp): boolean {
-    return this.#keys.some((key) => name.test(key));
+  has(pattern: RegExp): boolean {
+    return this.#keys.some((key) => pattern.test(key));
   }
 
   get #parts(): Map<string, [name: string, data: Uint8Array]> {
@@ -91,8 +91,9 @@ export class OfficeArchive {
   }
 
   /**
-   * Builds a new archive of only the XML parts, with any replacements. The parser anydoc gets this one, since
-   * it would trust the sizes that the original declares.
+   * Builds a new archive of only the XML parts, with any replacements. anydoc, the library that converts
+   * Office files to text, gets this archive. The original's declared sizes may be false, and only fflate is
+   * known to stay within them.
    */
   zip(): Uint8Array {
     return zipSync(Object.fromEntries(this.#parts.values()), { level: 0 });
