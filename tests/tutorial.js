@@ -24,10 +24,10 @@ export async function followTutorial(cwd, env) {
   for (const block of codeBlocks(PAGE, "js|console")) {
     const [, first, rest] = /^(.*?)\n(.*)$/s.exec(block);
     if (first.startsWith("$ ")) {
-      // `check` exits with 1 when it has findings. npx must not fetch a package of this name.
+      // `check` exits with 1 when it has findings. npx must not fetch a package, or warn about its own configuration.
       const { stdout, stderr } = await run("sh", ["-c", `${first.slice(2)} || true`], {
         cwd,
-        env: { ...env, npm_config_yes: "false", npm_config_offline: "true" },
+        env: { ...env, npm_config_yes: "false", npm_config_offline: "true", npm_config_loglevel: "error" },
       });
       const id = /"id":"([\w-]+)"/.exec(stdout)?.[1] ?? "…";
       printed.push(stdout.replaceAll(id, "…") + stderr);
