@@ -28,7 +28,7 @@ const SLOW = [
   "tests/{approval,long-runs,matrix,orders,questions,readers,released-docs,secrets,stacked-proxies,stacks,types}.test.ts",
   "packages/agents/src/history/history.test.ts",
   "packages/budget/src/formats/formats.property.test.ts",
-  "packages/cli/src/{check/check,config/{from-host,secrets},install/{install,network,rules},login/login}.test.ts",
+  "packages/cli/src/{check/check,config/{from-host,secrets},install/{install,network,rules},login/{login,prompt}}.test.ts",
   "packages/cli/src/{proxy/{plugins,references,slow-calls,store,use},user-settings/settings}.test.ts",
   "packages/references/src/from-store.test.ts",
   "packages/resilience/src/keep-alive.test.ts",

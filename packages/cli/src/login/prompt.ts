@@ -152,9 +152,10 @@ export class LoginPrompt {
       if (recent.length >= LOGIN_RATE_LIMIT.count)
         throw awaitingLoginError(`, after ${recent.length} logins in a row; ${advice}`);
       const release = await tryLock(this.#file, "browser");
+      // Another process may have saved a login meanwhile, and may not have released the lock yet.
+      if (isMetBy(this.#file.readIfValid())) return release?.();
       if (!release)
         throw awaitingLoginError(`. Another toolpipe has started one. ${nextStep(undefined, advice)}`);
-      if (isMetBy(this.#file.readIfValid())) return release();
       const login = await startLogin(request).catch(async (thrown: unknown) => {
         await release();
         const error =
