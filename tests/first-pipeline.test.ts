@@ -7,10 +7,11 @@ import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { ROOT, run } from "@toolpipe/fixtures/helpers";
 import { HOST_RESULTS } from "@toolpipe/fixtures/host-results";
 import { image, png } from "@toolpipe/fixtures/results";
+import { codeBlocks } from "@toolpipe/fixtures/snippets";
 import { hostProfiles, shownOn } from "@toolpipe/hosts";
 import { expect, onTestFinished, test } from "vitest";
 
-const [, EXAMPLE] = /```ts\n(.*?)```/s.exec(await readFile(join(ROOT, "README.md"), "utf8"));
+const [EXAMPLE] = codeBlocks(await readFile(join(ROOT, "README.md"), "utf8"), "ts");
 const CHART = { content: [image(png(8, 8, 4_000_000))] };
 
 /**

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { configFile, RAW, toolpipe } from "@toolpipe/fixtures/cli";
 import { ROOT } from "@toolpipe/fixtures/helpers";
+import { codeBlocks } from "@toolpipe/fixtures/snippets";
 import { hostProfiles } from "@toolpipe/hosts";
 import { afterAll, expect, test, vi } from "vitest";
 import { z } from "zod";
@@ -218,13 +219,13 @@ test("--use takes the folder of every middleware", async () => {
 });
 
 test("the configs in the docs are valid", async () => {
-  const blocks = [
-    ...["proxy", "teams"]
-      .map((page) => readFileSync(join(ROOT, `docs/${page}.md`), "utf8"))
-      .join("")
-      .matchAll(/^```(jsonc?|yaml)\n(.*?)^```$/gms),
-  ];
+  const pages = ["proxy", "teams"]
+    .map((page) => readFileSync(join(ROOT, `docs/${page}.md`), "utf8"))
+    .join("");
+  const blocks = ["json", "jsonc", "yaml"].flatMap((type) =>
+    codeBlocks(pages, type).map((content) => [type, content]),
+  );
   expect(blocks.length).toBeGreaterThan(2);
   for (const name of ["DOCS_TOKEN", "SEARCH_KEY", "JOBS_SECRET"]) vi.stubEnv(name, "t");
-  for (const [, type, content] of blocks) expect((await load(content, `a.${type}`)).targets).not.toEqual([]);
+  for (const [type, content] of blocks) expect((await load(content, `a.${type}`)).targets).not.toEqual([]);
 });
