@@ -10,11 +10,11 @@ export interface LineGroup {
   count: number;
   /** 3 for a fatal error, 2 for an error, 1 for a warning or a word such as "failed", and otherwise 0. */
   severity: number;
-  /** Its words, with `VARIES` in place of each word that varies. */
+  /** The words of the group's lines, with `VARIES` in place of each word that varies. */
   words: string[];
-  /** How many of its words occur in hardly any other line. */
+  /** How many of the group's words occur in hardly any other line. */
   rareWords: number;
-  /** Its plain word that occurs in the fewest lines, for an example query. */
+  /** The group's plain word that occurs in the fewest lines, for an example query. */
   keyword?: string;
   /** How many lines have the same message, whatever names are in it. Set by `orderErrors`. */
   similar?: number;

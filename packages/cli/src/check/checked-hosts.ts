@@ -8,7 +8,7 @@ import { checkHostName } from "../proxy/clients.js";
 export interface CheckedHosts {
   /** The host that `--host` or the config names, if any. */
   host?: string;
-  /** That host's profile. Absent for `generic`, which is not a real host. */
+  /** The profile of `host`. Absent for `generic`, which is not a real host. */
   profile?: TitledProfile;
   /** The profile of that host alone, or else of every known host. */
   profiles: Record<string, TitledProfile>;

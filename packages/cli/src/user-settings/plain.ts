@@ -1,6 +1,6 @@
 // A fast path for reading the settings. Most files have only booleans and built-in middleware, and are valid.
-// Those are read without jsonc-parser and Zod, which would take as long to load as the rest of the proxy. Any
-// file that is in doubt here goes to the full parser and schema.
+// Such files are read without jsonc-parser and Zod, which would take as long to load as the rest of the proxy.
+// Any file that is in doubt here goes to the full parser and schema.
 
 import { parseJson } from "@toolpipe/core/internal";
 import { isRecord } from "@toolpipe/core/kit";

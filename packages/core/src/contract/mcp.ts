@@ -1,6 +1,6 @@
 // The MCP types that middleware works with: https://modelcontextprotocol.io/specification/2025-11-25/schema
-// They are structural, so that core needs no SDK. Optional members allow `undefined`, as in the SDKs' types,
-// which would otherwise not be assignable to these under `exactOptionalPropertyTypes`.
+// The types are structural, so that core needs no SDK. Optional members allow `undefined`, as in the SDKs'
+// types, which would otherwise not be assignable to these under `exactOptionalPropertyTypes`.
 
 /** The value of a `_meta` field. */
 export type Meta = Record<string, unknown>;

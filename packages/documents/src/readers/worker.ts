@@ -1,7 +1,7 @@
 // The entry point of the worker threads that read files. This folder has a reader for each format: pdf/,
 // prose/ (docx and pptx) and workbooks/ (xlsx, xls and ods), with office/ for what the Office formats share.
-// They run in workers so that a huge or malformed file can be stopped at a limit on time or memory, without
-// blocking other calls. Each reader and its libraries are loaded when a file first needs them.
+// The readers run in workers so that a huge or malformed file can be stopped at a limit on time or memory,
+// without blocking other calls. Each reader and its libraries are loaded when a file first needs them.
 import { serveJobs } from "@toolpipe/core/worker";
 import {
   type ExtractionResult,
